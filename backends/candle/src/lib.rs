@@ -1,0 +1,1 @@
+//! candle's dtype claims, checked by opinfo.

@@ -1,0 +1,1 @@
+//! The workers, gate and test runner behind the opinfo crate.

@@ -1,0 +1,154 @@
+//! The attributes of a call: everything that is not a tensor.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DType, Misuse, UnknownName};
+
+/// The value of an attribute. Make one with `into()`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Attr {
+    /// A switch, such as `keepdim`.
+    Flag(bool),
+    /// An axis, a count or an offset.
+    Int(i64),
+    /// A scalar such as `eps`. It is finite, and already rounded to the cell's dtype.
+    Float(f64),
+    /// A list of axes or lengths.
+    Sizes(Vec<usize>),
+    /// The name of a mode.
+    Text(String),
+    /// The target of a cast.
+    DType(DType),
+}
+
+macro_rules! conversions {
+    ($($type:ty => $variant:ident),+) => {$(
+        impl From<$type> for Attr {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )+};
+}
+conversions!(
+    bool => Flag, i32 => Int, i64 => Int, f64 => Float, Vec<usize> => Sizes, &[usize] => Sizes,
+    &str => Text, DType => DType
+);
+
+impl From<usize> for Attr {
+    fn from(value: usize) -> Self {
+        Self::Int(value.try_into().unwrap_or(i64::MAX))
+    }
+}
+
+impl<const N: usize> From<[usize; N]> for Attr {
+    fn from(value: [usize; N]) -> Self {
+        Self::Sizes(value.into())
+    }
+}
+
+impl fmt::Display for Attr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(value) => write!(f, "{value}"),
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Sizes(value) => write!(f, "{value:?}"),
+            Self::Text(value) => write!(f, "{value:?}"),
+            Self::DType(value) => write!(f, "{value}"),
+        }
+    }
+}
+
+/// The attributes of a call, by name.
+///
+/// Asking for one that the op does not have, or as another type, is an error of the run. It is
+/// never counted against the library.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attrs(pub(crate) Vec<(String, Attr)>);
+
+impl Attrs {
+    /// A switch.
+    pub fn flag(&self, name: &str) -> bool {
+        match self.value(name) {
+            Attr::Flag(value) => *value,
+            other => mistyped(name, other, "a flag"),
+        }
+    }
+
+    /// An integer that may be negative.
+    pub fn int(&self, name: &str) -> i64 {
+        match self.value(name) {
+            Attr::Int(value) => *value,
+            other => mistyped(name, other, "an integer"),
+        }
+    }
+
+    /// An axis, a length or a count.
+    pub fn size(&self, name: &str) -> usize {
+        let size = self.int(name).try_into();
+        size.unwrap_or_else(|_| mistyped(name, self.value(name), "a size"))
+    }
+
+    /// A list of axes or lengths.
+    pub fn sizes(&self, name: &str) -> &[usize] {
+        match self.value(name) {
+            Attr::Sizes(value) => value,
+            other => mistyped(name, other, "a list"),
+        }
+    }
+
+    /// A scalar. It is already rounded to the cell's dtype.
+    pub fn float(&self, name: &str) -> f64 {
+        match self.value(name) {
+            Attr::Float(value) => *value,
+            other => mistyped(name, other, "a float"),
+        }
+    }
+
+    /// The name of a mode.
+    pub fn text(&self, name: &str) -> &str {
+        match self.value(name) {
+            Attr::Text(value) => value,
+            other => mistyped(name, other, "text"),
+        }
+    }
+
+    /// The target of a cast.
+    pub fn target(&self, name: &str) -> DType {
+        match self.value(name) {
+            Attr::DType(value) => *value,
+            other => mistyped(name, other, "a dtype"),
+        }
+    }
+
+    /// Every name and value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Attr)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Attr> {
+        self.iter().find(|attr| attr.0 == name).map(|attr| attr.1)
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: Attr) {
+        match self.0.iter_mut().find(|attr| attr.0 == name) {
+            Some(attr) => attr.1 = value,
+            None => self.0.push((name.to_owned(), value)),
+        }
+    }
+
+    fn value(&self, name: &str) -> &Attr {
+        self.find(name).unwrap_or_else(|| {
+            Misuse::raise(UnknownName::new("attribute", name, self.iter().map(|attr| attr.0)))
+        })
+    }
+}
+
+fn mistyped(name: &str, value: &Attr, wanted: &str) -> ! {
+    Misuse::raise(format_args!("attribute {name:?} is {value}, not {wanted}"))
+}

@@ -1,0 +1,90 @@
+//! What opinfo needs of a tensor library.
+
+use std::fmt::Display;
+
+use crate::conventions::Conventions;
+use crate::{Device, Tensor, View};
+
+/// A tensor library: its devices, and how tensors get on and off them.
+///
+/// `open`, `upload`, `download`, `view` and autograd run only in worker processes. The other
+/// methods run in the parent too, so they should not touch a driver.
+pub trait Backend: Sized + 'static {
+    /// The library's tensor.
+    type Tensor;
+    /// The library's handle to an opened device.
+    type Device;
+    /// The library's error. Returning one is how a call is refused.
+    type Error: Display;
+
+    /// The name that trials and reports carry.
+    fn name(&self) -> &str;
+
+    /// The library's version.
+    fn version(&self) -> &str;
+
+    /// Every device that claims may name, present on this machine or not.
+    fn devices(&self) -> Vec<Device> {
+        vec![Device::new("cpu")]
+    }
+
+    /// Opens a device. An error means that it is absent, and says why.
+    fn open(&self, device: &str) -> Result<Self::Device, Self::Error>;
+
+    /// Copies a tensor's bytes to the device. Never go through the library's own casts.
+    fn upload(&self, tensor: &Tensor, device: &Self::Device) -> Result<Self::Tensor, Self::Error>;
+
+    /// Copies a tensor back, in row-major order and in the dtype that it has.
+    fn download(&self, tensor: &Self::Tensor) -> Result<Tensor, Self::Error>;
+
+    /// Takes a view, for the `layout` family. `None` means that the library has no such view, and
+    /// the sample is left out.
+    fn view(
+        &self,
+        tensor: &Self::Tensor,
+        view: &View,
+    ) -> Option<Result<Self::Tensor, Self::Error>> {
+        let _ = (tensor, view);
+        None
+    }
+
+    /// The library's automatic differentiation. With it, every differentiable op gets backward cells.
+    fn autograd(&self) -> Option<Autograd<Self>> {
+        None
+    }
+
+    /// The library's choices where correct libraries differ.
+    fn conventions(&self) -> Conventions {
+        Conventions::default()
+    }
+
+    /// The library's dtypes that opinfo does not have. Reports list them as not covered.
+    fn other_dtypes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+type Track<B> = fn(<B as Backend>::Tensor) -> Result<<B as Backend>::Tensor, <B as Backend>::Error>;
+type Differentiate<B> = fn(
+    &<B as Backend>::Tensor,
+    &<B as Backend>::Tensor,
+    &[&<B as Backend>::Tensor],
+) -> Result<Vec<Option<<B as Backend>::Tensor>>, <B as Backend>::Error>;
+
+/// How a library differentiates.
+pub struct Autograd<B: Backend> {
+    #[doc(hidden)]
+    pub track: Track<B>,
+    #[doc(hidden)]
+    pub differentiate: Differentiate<B>,
+}
+
+impl<B: Backend> Autograd<B> {
+    /// `track(tensor)` marks an operand as wanting a gradient.
+    ///
+    /// `differentiate(output, upstream, operands)` sends `upstream` back from `output`, and returns
+    /// the gradient of each tracked operand: `None` where the library gives none.
+    pub fn new(track: Track<B>, differentiate: Differentiate<B>) -> Self {
+        Self { track, differentiate }
+    }
+}

@@ -1,0 +1,147 @@
+//! A device of a backend, and how it may be used.
+
+use std::time::Duration;
+
+use crate::{DType, Family};
+
+/// A device that a backend offers, with the limits under which it is probed.
+///
+/// ```
+/// # use opinfo_core::{DType, Device};
+/// # use std::time::Duration;
+/// let simulator = Device::new("simulator")
+///     .exclusive()
+///     .sample_limit(Duration::from_secs(120))
+///     .dtypes([DType::BF16, DType::F32])
+///     .quick();
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Device(DeviceSettings);
+
+/// Everything that was said of a [`Device`].
+#[derive(Debug, Clone)]
+pub struct DeviceSettings {
+    /// The name in trials and claims.
+    pub name: String,
+    /// How many workers may run at once; `None` is one per core.
+    pub workers: Option<usize>,
+    /// How long a worker may take to open the device.
+    pub start_limit: Duration,
+    /// How long one sample may take.
+    pub sample_limit: Duration,
+    /// The most elements in the operands of one sample.
+    pub largest_sample: usize,
+    /// Whether one worker at a time may use the device, across processes.
+    pub exclusive: bool,
+    /// Whether only a few samples of each family are run.
+    pub quick: bool,
+    /// The dtypes that are probed.
+    pub dtypes: Vec<DType>,
+    /// The families that are run.
+    pub families: Vec<Family>,
+    /// How the device computes.
+    pub precision: Precision,
+}
+
+/// The ways in which a device computes less precisely by design.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Precision {
+    /// Whether f32 factors of matrix products are rounded to TF32.
+    pub tf32: bool,
+    /// The float dtype that sums are accumulated in, if not f32 or wider.
+    pub accumulator: Option<DType>,
+    /// The error of transcendental functions: relative above 1, absolute below.
+    pub function_error: f64,
+}
+
+impl Device {
+    /// A device with one worker per core, 60 s to start and 10 s for a sample.
+    pub fn new(name: &str) -> Self {
+        Self(DeviceSettings {
+            name: name.to_owned(),
+            workers: None,
+            start_limit: Duration::from_secs(60),
+            sample_limit: Duration::from_secs(10),
+            largest_sample: usize::MAX,
+            exclusive: false,
+            quick: false,
+            dtypes: DType::ALL.to_vec(),
+            families: Family::ALL.to_vec(),
+            precision: Precision::default(),
+        })
+    }
+
+    /// Runs at most this many workers at once.
+    pub fn workers(mut self, count: usize) -> Self {
+        self.0.workers = Some(count);
+        self
+    }
+
+    /// How long a worker may take to open the device.
+    pub fn start_limit(mut self, limit: Duration) -> Self {
+        self.0.start_limit = limit;
+        self
+    }
+
+    /// How long one sample may take before its cell is `hung`.
+    pub fn sample_limit(mut self, limit: Duration) -> Self {
+        self.0.sample_limit = limit;
+        self
+    }
+
+    /// Leaves out samples whose operands hold more elements than this.
+    pub fn largest_sample(mut self, elements: usize) -> Self {
+        self.0.largest_sample = elements;
+        self
+    }
+
+    /// Admits one worker at a time, across all runs on this machine.
+    pub fn exclusive(mut self) -> Self {
+        self.0.exclusive = true;
+        self
+    }
+
+    /// Runs the `basic` samples and only a few of each other family.
+    pub fn quick(mut self) -> Self {
+        self.0.quick = true;
+        self
+    }
+
+    /// Probes only these dtypes.
+    pub fn dtypes(mut self, dtypes: impl IntoIterator<Item = DType>) -> Self {
+        self.0.dtypes = dtypes.into_iter().collect();
+        self
+    }
+
+    /// Runs only these families.
+    pub fn families(mut self, families: impl IntoIterator<Item = Family>) -> Self {
+        self.0.families = families.into_iter().collect();
+        self
+    }
+
+    /// Declares that matrix products and convolutions round their f32 factors to TF32.
+    pub fn tf32(mut self) -> Self {
+        self.0.precision.tf32 = true;
+        self
+    }
+
+    /// Declares the float dtype that sums are accumulated in. Wider data is accumulated as it is.
+    pub fn accumulator(mut self, dtype: DType) -> Self {
+        self.0.precision.accumulator = Some(dtype);
+        self
+    }
+
+    /// Declares approximate transcendental functions, with an error that is relative for results
+    /// above 1 and absolute below.
+    pub fn function_error(mut self, error: f64) -> Self {
+        self.0.precision.function_error = error;
+        self
+    }
+}
+
+impl From<Device> for DeviceSettings {
+    fn from(device: Device) -> Self {
+        device.0
+    }
+}

@@ -1,0 +1,32 @@
+//! The families that samples belong to.
+
+use crate::names::named;
+
+/// A kind of sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Family {
+    /// Small, asymmetric inputs with every attribute varied. They decide what must be claimed.
+    Basic,
+    /// Small integers, whose sums and products every correct kernel gives exactly.
+    Exact,
+    /// Scalars, empty and unit axes, broadcasting, and lengths around vector and block widths.
+    Shape,
+    /// Operands that are transposed, offset, narrowed, stepped or broadcast views.
+    Layout,
+    /// Reduced axes of thousands of elements.
+    Long,
+    /// Values whose answer fits the dtype though a naive intermediate does not.
+    Range,
+    /// NaN, infinities, signed zeros, subnormals, arguments outside the domain, and ties.
+    Special,
+    /// Every value of an 8- or 16-bit dtype.
+    Exhaustive,
+    /// Inputs that must be refused.
+    Invalid,
+}
+
+named!(Family, "family", {
+    Basic => "basic", Exact => "exact", Shape => "shape", Layout => "layout", Long => "long",
+    Range => "range", Special => "special", Exhaustive => "exhaustive", Invalid => "invalid",
+});

@@ -1,0 +1,189 @@
+//! The declaration that binds an op to a library.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use crate::declaration::{CodeClaim, CodeSkip, Declaration, StatedTolerance};
+use crate::samples::{Limit, Samples};
+use crate::{Args, Backend, DType, Op, Operands, Outputs, Pass, Signature, Tensor, Tolerance};
+
+type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
+type Forward<B> = Box<dyn Fn(&Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
+type Backward<B> = Box<
+    dyn Fn(&Args<'_, B>, &<B as Backend>::Tensor) -> Returned<B, Option<<B as Backend>::Tensor>>,
+>;
+
+/// The code that an [`OpInfo`] runs in a worker.
+pub struct Kernels<B: Backend> {
+    /// Missing only where the declaration lists that as a mistake.
+    pub forward: Option<Forward<B>>,
+    /// Given the upstream gradient, returns one gradient for each operand of the call, in order.
+    /// Without it, the backend's autograd serves.
+    pub backward: Option<Backward<B>>,
+}
+
+/// One op of one backend: what it is, what is claimed of it, and how to call it.
+#[must_use]
+pub struct OpInfo<B: Backend> {
+    declaration: Declaration,
+    kernels: Kernels<B>,
+}
+
+impl<B: Backend> OpInfo<B> {
+    /// An op of your own. Give it [`samples`](Self::samples), and a [`reference`](Self::reference)
+    /// if its values are to be judged.
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        Self::of(Op::new(name, "own"))
+    }
+
+    #[track_caller]
+    fn of(op: Op) -> Self {
+        let declaration = Declaration {
+            op,
+            variant: None,
+            location: Location::caller(),
+            claims: Vec::new(),
+            skips: Vec::new(),
+            tolerances: Vec::new(),
+            limits: Vec::new(),
+            has_backward: false,
+            mistakes: Vec::new(),
+        };
+        Self { declaration, kernels: Kernels { forward: None, backward: None } }
+    }
+
+    /// Names a second implementation of the op. It gets cells of its own, as in `softmax.fused`.
+    pub fn variant(mut self, name: &str) -> Self {
+        self.declaration.variant = Some(name.to_owned());
+        self
+    }
+
+    /// Adds cases to those that the op has.
+    pub fn samples(mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) -> Self {
+        let earlier = self.declaration.op.cases.clone();
+        self.declaration.op.cases = Arc::new(move |samples| {
+            earlier(samples);
+            cases(samples);
+        });
+        self
+    }
+
+    /// Gives the right answer, computed in `f64` from operands that are already rounded to the
+    /// cell's dtype.
+    ///
+    /// An `f64` tensor stands for a result in the cell's dtype. A tensor of another dtype, such as
+    /// `bool`, stands for a result of exactly that dtype and those values.
+    pub fn reference<R: Outputs<Tensor>>(
+        mut self,
+        reference: impl Fn(&Operands<Tensor>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.declaration.op.reference = Some(Arc::new(move |args| reference(args).into_vec()));
+        self
+    }
+
+    /// Claims these dtypes on a device. Leave it out to claim in `claims.toml`.
+    #[track_caller]
+    pub fn dtypes(self, device: &str, dtypes: impl IntoIterator<Item = DType>) -> Self {
+        self.claim(device, Pass::Forward, dtypes.into_iter().map(Signature::plain).collect())
+    }
+
+    /// Claims each of `dtypes` with each of `role_dtypes` in one role, as in
+    /// `.mixed("cpu", [BF16], "params", [F32])` or, for `cast`, `.mixed("cpu", [F32], "to", [F16])`.
+    #[track_caller]
+    pub fn mixed(
+        self,
+        device: &str,
+        dtypes: impl IntoIterator<Item = DType>,
+        role: &str,
+        role_dtypes: impl IntoIterator<Item = DType>,
+    ) -> Self {
+        let others: Vec<DType> = role_dtypes.into_iter().collect();
+        let pairs =
+            |dtype| others.iter().map(move |&other| Signature::plain(dtype).with(role, other));
+        self.claim(device, Pass::Forward, dtypes.into_iter().flat_map(pairs).collect())
+    }
+
+    /// Claims right gradients in these dtypes on a device.
+    #[track_caller]
+    pub fn backward(self, device: &str, dtypes: impl IntoIterator<Item = DType>) -> Self {
+        self.claim(device, Pass::Backward, dtypes.into_iter().map(Signature::plain).collect())
+    }
+
+    #[track_caller]
+    fn claim(mut self, device: &str, pass: Pass, signatures: Vec<Signature>) -> Self {
+        let (device, location) = (device.to_owned(), Location::caller());
+        self.declaration.claims.push(CodeClaim { device, pass, signatures, location });
+        self
+    }
+
+    /// Leaves these dtypes unprobed on a device. Reports show the reason.
+    #[track_caller]
+    pub fn skip(
+        mut self,
+        device: &str,
+        dtypes: impl IntoIterator<Item = DType>,
+        reason: &str,
+    ) -> Self {
+        self.declaration.skips.push(CodeSkip {
+            device: device.to_owned(),
+            dtypes: dtypes.into_iter().collect(),
+            reason: reason.to_owned(),
+            location: Location::caller(),
+        });
+        self
+    }
+
+    /// Replaces the derived or default bound for one dtype, on every device.
+    pub fn tolerance(self, dtype: DType, tolerance: Tolerance) -> Self {
+        self.state(StatedTolerance { device: None, dtype, tolerance })
+    }
+
+    /// Replaces the bound for one dtype on one device.
+    pub fn tolerance_on(self, device: &str, dtype: DType, tolerance: Tolerance) -> Self {
+        self.state(StatedTolerance { device: Some(device.to_owned()), dtype, tolerance })
+    }
+
+    fn state(mut self, stated: StatedTolerance) -> Self {
+        if !stated.tolerance.is_valid() {
+            let mistake = format!("the tolerance for {} is negative or not finite", stated.dtype);
+            self.declaration.mistakes.push(mistake);
+        }
+        self.declaration.tolerances.push(stated);
+        self
+    }
+
+    /// Says what the library's API cannot express.
+    pub fn limit(mut self, limit: Limit) -> Self {
+        self.declaration.limits.push(limit);
+        self
+    }
+
+    /// Calls the library. An error is a refusal. Outputs after the first may be left out.
+    pub fn run<R: Outputs<B::Tensor>>(
+        mut self,
+        kernel: impl Fn(&Args<'_, B>) -> Result<R, B::Error> + 'static,
+    ) -> Self {
+        self.kernels.forward = Some(Box::new(move |args| kernel(args).map(R::into_vec)));
+        self
+    }
+
+    /// Calls a hand-written backward kernel, in place of the backend's autograd. It gets the
+    /// upstream gradient, and returns a gradient or `None` for each operand of the call, in order.
+    pub fn run_backward(
+        mut self,
+        kernel: impl Fn(&Args<'_, B>, &B::Tensor) -> Result<Vec<Option<B::Tensor>>, B::Error> + 'static,
+    ) -> Self {
+        self.declaration.has_backward = true;
+        self.kernels.backward = Some(Box::new(kernel));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn into_parts(mut self) -> (Declaration, Kernels<B>) {
+        if self.kernels.forward.is_none() {
+            self.declaration.mistakes.push("it has no kernel: add `.run(|args| ...)`".into());
+        }
+        (self.declaration, self.kernels)
+    }
+}

@@ -1,0 +1,43 @@
+//! The inside of [opinfo](https://docs.rs/opinfo): dtypes, samples, references and the judge.
+//!
+//! It does no I/O. Depend on `opinfo`, not on this: only what that crate re-exports is stable.
+
+mod args;
+mod attr;
+mod backend;
+mod call;
+pub mod conventions;
+mod declaration;
+mod device;
+mod dtype;
+mod family;
+mod float;
+mod info;
+mod misuse;
+mod names;
+mod op;
+pub mod probe;
+mod result;
+pub mod samples;
+mod scalar;
+mod signature;
+mod tensor;
+mod tolerance;
+
+pub use args::{Args, Operands, Outputs};
+pub use attr::{Attr, Attrs};
+pub use backend::{Autograd, Backend};
+pub use call::{Call, Input, View};
+pub use declaration::{CodeClaim, CodeSkip, Declaration, StatedTolerance};
+pub use device::{Device, DeviceSettings, Precision};
+pub use dtype::{DType, parse_dtypes};
+pub use family::Family;
+pub use info::{Kernels, OpInfo};
+pub use misuse::Misuse;
+pub use names::UnknownName;
+pub use op::Op;
+pub use result::{Accuracy, Cell, Finding, Status};
+pub use scalar::Scalar;
+pub use signature::{Pass, Signature};
+pub use tensor::{Element, Tensor, TensorError};
+pub use tolerance::Tolerance;

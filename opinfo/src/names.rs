@@ -1,0 +1,104 @@
+//! Errors for names that are not on a list, with the nearest one that is.
+
+/// A name that is not among the valid ones.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("unknown {what} {given:?}{advice}")]
+pub struct UnknownName {
+    what: &'static str,
+    given: String,
+    advice: String,
+}
+
+const LONGEST_LIST: usize = 20;
+
+impl UnknownName {
+    /// `what` says what was being named: "op", "device", "key".
+    pub fn new(
+        what: &'static str,
+        given: &str,
+        valid: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let valid: Vec<String> = valid.into_iter().map(|n| n.as_ref().to_owned()).collect();
+        let mut advice = String::new();
+        if let Some(nearest) = nearest(given, &valid) {
+            advice += &format!("; did you mean {nearest:?}?");
+        }
+        if (2..=LONGEST_LIST).contains(&valid.len()) {
+            advice += &format!(" (valid: {})", valid.join(", "));
+        }
+        let given = given.to_owned();
+        Self { what, given, advice }
+    }
+}
+
+fn nearest<'a>(given: &str, valid: &'a [String]) -> Option<&'a String> {
+    let given = given.trim().to_lowercase();
+    let shared_start = |name: &str| {
+        let pairs = name.chars().zip(given.chars());
+        pairs.take_while(|(a, b)| a == b).count()
+    };
+    valid.iter().min_by_key(|name| {
+        let distance = strsim::damerau_levenshtein(&given, name);
+        (distance, std::cmp::Reverse(shared_start(name)))
+    })
+}
+
+/// Gives a field-less enum its names, in text and in serde. Parsing ignores case and outer spaces.
+macro_rules! named {
+    ($type:ident, $what:literal, { $($variant:ident => $name:literal),+ $(,)? } $(, $alias:path)?) => {
+        impl $type {
+            /// Every value, in order.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            /// The name used in files and reports.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),+ }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::UnknownName;
+
+            fn from_str(given: &str) -> Result<Self, Self::Err> {
+                let name = given.trim().to_lowercase();
+                let all = || Self::ALL.iter().copied();
+                all().find(|value| value.name() == name)
+                    $(.or_else(|| $alias(&name)))?
+                    .ok_or_else(|| $crate::UnknownName::new($what, given, all().map(Self::name)))
+            }
+        }
+
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use named;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_the_nearest_name_and_lists_a_short_list() {
+        let error = UnknownName::new("device", "cdua", ["cpu", "cuda", "metal"]);
+        assert_eq!(
+            error.to_string(),
+            r#"unknown device "cdua"; did you mean "cuda"? (valid: cpu, cuda, metal)"#
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! What was measured of one cell: the plain data that reports and the gate read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::named;
+use crate::{DType, Family, Pass, Signature};
+
+/// The state of a cell or a finding. Worse ones come first, so a cell takes the least that applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Status {
+    /// A sample got no answer within the time limit.
+    Hung,
+    /// The worker died.
+    Crashed,
+    /// A wrong value, shape or dtype, a missing gradient, a changed input, or an invalid input accepted.
+    Wrong,
+    /// A panic, where the backend does not refuse by panicking.
+    Panicked,
+    /// Off only as far as narrow accumulators or intermediates explain.
+    Imprecise,
+    /// Every valid, non-empty sample was refused.
+    Refused,
+    /// Some samples were refused.
+    Partial,
+    /// All samples ran, but none could be judged.
+    Unchecked,
+    /// All samples ran, and every judged one was right.
+    Ok,
+}
+
+named!(Status, "status", {
+    Hung => "hung", Crashed => "crashed", Wrong => "wrong", Panicked => "panicked",
+    Imprecise => "imprecise", Refused => "refused", Partial => "partial",
+    Unchecked => "unchecked", Ok => "ok",
+});
+
+impl Status {
+    /// Whether a finding of this status needs a known entry.
+    pub fn is_defect(self) -> bool {
+        !matches!(self, Self::Refused | Self::Unchecked | Self::Ok)
+    }
+}
+
+/// One op, device, pass and dtype signature, as measured.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// The device's name.
+    pub device: String,
+    /// The op's name, followed by `.variant` for a second implementation.
+    pub op: String,
+    /// Forward or backward.
+    pub pass: Pass,
+    /// The dtypes.
+    #[serde(flatten)]
+    pub signature: Signature,
+    /// Whether the signature is claimed.
+    pub claimed: bool,
+    /// The first status that applies.
+    pub status: Status,
+    /// How many samples were sent.
+    pub samples: usize,
+    /// How many were judged and right.
+    pub passed: usize,
+    /// How many ran but could not be judged.
+    #[serde(default)]
+    pub unjudged: usize,
+    /// Whether the `basic` samples all ran with none worse than `imprecise`; absent where the run
+    /// left some of them out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub works: Option<bool>,
+    /// Whether a hang or repeated crashes kept some samples from being sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_short: bool,
+    /// The dtypes that came back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<DType>,
+    /// How close the float results came.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<Accuracy>,
+    /// Everything that was not right, worst first.
+    pub findings: Vec<Finding>,
+}
+
+/// The error of the finite float results of a sample or a cell.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Accuracy {
+    /// The worst error, in units in the last place of the result's dtype.
+    pub ulps: f64,
+    /// The worst error divided by its bound: above 1 is outside.
+    pub over_bound: f64,
+    /// Whether every result is the reference's value, rounded once.
+    pub rounded_once: bool,
+}
+
+impl Accuracy {
+    /// The worse of each figure.
+    pub fn worst(self, other: Self) -> Self {
+        Self {
+            ulps: self.ulps.max(other.ulps),
+            over_bound: self.over_bound.max(other.over_bound),
+            rounded_once: self.rounded_once && other.rounded_once,
+        }
+    }
+}
+
+/// The samples of one family that failed alike in one cell.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// How they failed. Refused samples are `partial` in a cell where others ran.
+    pub status: Status,
+    /// Their family.
+    pub family: Family,
+    /// What was seen: on `smallest` where there is one, else on the first of `samples`.
+    pub message: String,
+    /// Their names within the family.
+    #[serde(default)]
+    pub samples: Vec<String>,
+    /// A few words that findings with the same likely cause share, across ops and dtypes.
+    #[serde(default)]
+    pub cause: String,
+    /// What the evidence points to, such as "only when weight is transposed".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
+    /// The smallest input found that fails the same way, ready for a bug report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub smallest: Option<String>,
+    /// What the kernel printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub printed: String,
+    /// The reason of the known entry that excuses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}

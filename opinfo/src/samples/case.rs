@@ -1,0 +1,162 @@
+//! Cases: the shapes and attributes from which samples are made.
+
+use std::ops::RangeInclusive;
+
+use super::operand::{Content, Operand};
+use crate::{Attr, Attrs, Family, Misuse, Op, UnknownName};
+
+/// Collects the cases of an op. opinfo fills each with values for every dtype.
+pub struct Samples<'a> {
+    op: &'a Op,
+    pub(crate) cases: Vec<Case>,
+    pub(crate) derived: Vec<Family>,
+}
+
+impl<'a> Samples<'a> {
+    pub(crate) fn new(op: &'a Op) -> Self {
+        Self { op, cases: Vec::new(), derived: op.derived.clone() }
+    }
+
+    /// Adds a `basic` case. Give its axes different lengths: that is what shows a mixed-up axis.
+    pub fn basic(&mut self, name: &str) -> &mut Case {
+        self.add(Family::Basic, name)
+    }
+
+    /// Adds a case to any family. Its name is made of letters, digits and `-_.+`.
+    pub fn add(&mut self, family: Family, name: &str) -> &mut Case {
+        let attrs = self.op.attrs.clone();
+        self.cases.push(Case { family, name: name.to_owned(), operands: Vec::new(), attrs });
+        self.cases.last_mut().expect("a case was just added")
+    }
+
+    /// Derives these families from the `basic` cases too, as `layout` always is.
+    ///
+    /// `Exact`, `Range` and `Special` put other values in the operands that were not given any.
+    /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink.
+    pub fn derive(&mut self, families: impl IntoIterator<Item = Family>) {
+        self.derived.extend(families);
+    }
+
+    /// Adds a case whose shapes are those of the op's first operands, in order.
+    pub(crate) fn case(&mut self, family: Family, name: &str, shapes: &[&[usize]]) -> &mut Case {
+        let declared = &self.op.operands;
+        assert!(shapes.len() <= declared.len(), "case {name} has too many shapes");
+        let case = self.add(family, name);
+        for (operand, shape) in declared.iter().zip(shapes) {
+            case.push(operand.clone(), shape, None);
+        }
+        case
+    }
+}
+
+/// The operands and attributes of one call, in any dtype.
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub(crate) family: Family,
+    pub(crate) name: String,
+    pub(crate) operands: Vec<Slot>,
+    pub(crate) attrs: Attrs,
+}
+
+/// An operand with its shape in one case.
+#[derive(Debug, Clone)]
+pub(crate) struct Slot {
+    pub operand: Operand,
+    pub shape: Vec<usize>,
+    pub given: Option<Vec<f64>>,
+}
+
+impl Case {
+    /// Adds an operand in the cell's dtype, with seeded values between -4 and 4.
+    pub fn operand(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {
+        self.push(Operand::data(name), shape.as_ref(), None)
+    }
+
+    /// Adds an operand whose values stay within a range, in every family.
+    pub fn operand_within(
+        &mut self,
+        name: &str,
+        shape: impl AsRef<[usize]>,
+        range: RangeInclusive<f64>,
+    ) -> &mut Self {
+        let (low, high) = range.into_inner();
+        if !(low <= high && (high - low).is_finite()) {
+            Misuse::raise(format_args!("operand {name:?} has no values in {low}..={high}"));
+        }
+        self.push(Operand::data(name).within(low, high).tame(), shape.as_ref(), None)
+    }
+
+    /// Adds an operand with these row-major values, rounded to the cell's dtype.
+    pub fn values(&mut self, name: &str, shape: impl AsRef<[usize]>, values: &[f64]) -> &mut Self {
+        self.push(Operand::data(name).tame(), shape.as_ref(), None).given(name, values)
+    }
+
+    /// Adds an operand in the backend's index dtype, with seeded values below `bound`.
+    pub fn indices(&mut self, name: &str, shape: impl AsRef<[usize]>, bound: usize) -> &mut Self {
+        self.push(Operand::discrete(name, Content::IndicesBelow(bound)), shape.as_ref(), None)
+    }
+
+    /// Adds an operand in the backend's mask dtype, with seeded zeros and ones.
+    pub fn mask(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {
+        self.push(Operand::mask(name), shape.as_ref(), None)
+    }
+
+    /// Sets an attribute. A float is rounded to the cell's dtype.
+    pub fn attr(&mut self, name: &str, value: impl Into<Attr>) -> &mut Self {
+        let value = value.into();
+        if matches!(value, Attr::Float(float) if !float.is_finite()) {
+            Misuse::raise(format_args!("attribute {name:?} is {value}; it must be finite"));
+        }
+        self.attrs.set(name, value);
+        self
+    }
+
+    /// Fixes the values of an operand that the case already has.
+    pub(crate) fn given(&mut self, name: &str, values: &[f64]) -> &mut Self {
+        let place = self.place(name);
+        let slot = &mut self.operands[place];
+        if values.len() != slot.shape.iter().product() {
+            let (count, shape) = (values.len(), &slot.shape);
+            Misuse::raise(format_args!(
+                "{count} values do not fill operand {name:?} of shape {shape:?}"
+            ));
+        }
+        slot.given = Some(values.to_vec());
+        self
+    }
+
+    /// Leaves out an optional operand.
+    pub(crate) fn without(&mut self, name: &str) -> &mut Self {
+        self.operands.remove(self.place(name));
+        self
+    }
+
+    pub(crate) fn shape(&self, name: &str) -> &[usize] {
+        &self.operands[self.place(name)].shape
+    }
+
+    pub(crate) fn slot(&self, name: &str) -> Option<&Slot> {
+        self.operands.iter().find(|slot| slot.operand.name == name)
+    }
+
+    pub(crate) fn elements(&self) -> usize {
+        self.operands.iter().map(|slot| slot.shape.iter().product::<usize>()).sum()
+    }
+
+    fn place(&self, name: &str) -> usize {
+        let names = || self.operands.iter().map(|slot| &slot.operand.name);
+        let place = names().position(|present| present == name);
+        place.unwrap_or_else(|| Misuse::raise(UnknownName::new("operand", name, names())))
+    }
+
+    fn push(&mut self, operand: Operand, shape: &[usize], given: Option<Vec<f64>>) -> &mut Self {
+        if self.slot(&operand.name).is_some() {
+            Misuse::raise(format_args!(
+                "case {:?} has operand {:?} twice",
+                self.name, operand.name
+            ));
+        }
+        self.operands.push(Slot { operand, shape: shape.to_vec(), given });
+        self
+    }
+}

@@ -1,0 +1,149 @@
+//! What a library's API cannot express, and how cases are fitted to that.
+
+use std::ops::RangeInclusive;
+
+use super::Case;
+use crate::{Attr, UnknownName};
+
+/// Something that a library's API has no way to say, such as padding for a pool that takes none.
+///
+/// Samples are fitted to it. What does not fit is not covered, and never counts as refused.
+#[derive(Debug, Clone)]
+pub struct Limit(Rule);
+
+#[derive(Debug, Clone)]
+enum Rule {
+    OneOf(String, Vec<Attr>),
+    Uniform(String),
+    LastAxis(String),
+    SingleAxis(String),
+    Rank(String, RangeInclusive<usize>),
+    Without(String),
+    With(String),
+    SameShapes,
+}
+
+impl Limit {
+    /// The attribute always has this value.
+    pub fn fixed(attr: &str, value: impl Into<Attr>) -> Self {
+        Self::one_of(attr, [value])
+    }
+
+    /// The attribute has one of these values.
+    pub fn one_of(attr: &str, values: impl IntoIterator<Item = impl Into<Attr>>) -> Self {
+        Self(Rule::OneOf(attr.into(), values.into_iter().map(Into::into).collect()))
+    }
+
+    /// All entries of a list attribute are equal, as when one stride serves both axes.
+    pub fn uniform(attr: &str) -> Self {
+        Self(Rule::Uniform(attr.into()))
+    }
+
+    /// The attribute names the last axis of the first operand, and no other.
+    pub fn last_axis(attr: &str) -> Self {
+        Self(Rule::LastAxis(attr.into()))
+    }
+
+    /// A list of axes holds exactly one.
+    pub fn single_axis(attr: &str) -> Self {
+        Self(Rule::SingleAxis(attr.into()))
+    }
+
+    /// The operand has one of these ranks.
+    pub fn rank(operand: &str, ranks: RangeInclusive<usize>) -> Self {
+        Self(Rule::Rank(operand.into(), ranks))
+    }
+
+    /// An optional operand is never passed.
+    pub fn without(operand: &str) -> Self {
+        Self(Rule::Without(operand.into()))
+    }
+
+    /// An optional operand is always passed.
+    pub fn with(operand: &str) -> Self {
+        Self(Rule::With(operand.into()))
+    }
+
+    /// All operands have one shape: there is no broadcasting.
+    pub fn same_shapes() -> Self {
+        Self(Rule::SameShapes)
+    }
+
+    /// Checks that the limit speaks of something that these cases have.
+    pub(crate) fn check(&self, cases: &[Case]) -> Result<(), String> {
+        let attrs = || cases.iter().flat_map(|case| case.attrs.iter());
+        let find = |what, name: &str, mut valid: Vec<&str>| {
+            valid.sort_unstable();
+            valid.dedup();
+            let found = valid.contains(&name).then_some(());
+            found.ok_or_else(|| UnknownName::new(what, name, valid).to_string())
+        };
+        match &self.0 {
+            Rule::OneOf(name, _)
+            | Rule::Uniform(name)
+            | Rule::LastAxis(name)
+            | Rule::SingleAxis(name) => {
+                find("attribute", name, attrs().map(|attr| attr.0).collect())?;
+                let (_, present) = attrs().find(|attr| attr.0 == name).expect("it was found");
+                let alike =
+                    |value| std::mem::discriminant(value) == std::mem::discriminant(present);
+                let fits = match &self.0 {
+                    Rule::OneOf(_, values) => !values.is_empty() && values.iter().all(alike),
+                    Rule::LastAxis(_) => matches!(present, Attr::Int(_) | Attr::Sizes(_)),
+                    _ => matches!(present, Attr::Sizes(_)),
+                };
+                let misfit = || {
+                    format!(
+                        "the limit does not suit attribute {name:?}, which has values like {present}"
+                    )
+                };
+                fits.then_some(()).ok_or_else(misfit)
+            }
+            Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) => {
+                let slots = cases.iter().flat_map(|case| &case.operands);
+                find("operand", name, slots.map(|slot| slot.operand.name.as_str()).collect())
+            }
+            Rule::SameShapes => Ok(()),
+        }
+    }
+
+    /// Changes the case to obey the limit. Returns false where it cannot.
+    pub(crate) fn fit(&self, case: &mut Case) -> bool {
+        let rank = case.operands.first().map_or(0, |slot| slot.shape.len());
+        let (name, value) = match &self.0 {
+            Rule::OneOf(name, values) => match case.attrs.find(name) {
+                Some(value) if !values.contains(value) => (name, values[0].clone()),
+                _ => return true,
+            },
+            Rule::Uniform(name) => match case.attrs.find(name) {
+                Some(Attr::Sizes(sizes)) if !sizes.is_empty() => {
+                    (name, vec![sizes[0]; sizes.len()].into())
+                }
+                _ => return true,
+            },
+            Rule::SingleAxis(name) => match case.attrs.find(name) {
+                Some(Attr::Sizes(axes)) if axes.is_empty() => return false,
+                Some(Attr::Sizes(axes)) => (name, [axes[0]].into()),
+                _ => return true,
+            },
+            Rule::LastAxis(name) => match (case.attrs.find(name), rank.checked_sub(1)) {
+                (_, None) => return false,
+                (Some(Attr::Sizes(_)), Some(last)) => (name, [last].into()),
+                (_, Some(last)) => (name, last.into()),
+            },
+            Rule::Rank(name, ranks) => {
+                return case.slot(name).is_none_or(|slot| ranks.contains(&slot.shape.len()));
+            }
+            Rule::Without(name) => {
+                case.operands.retain(|slot| slot.operand.name != *name);
+                return true;
+            }
+            Rule::With(name) => return case.slot(name).is_some(),
+            Rule::SameShapes => {
+                return case.operands.windows(2).all(|pair| pair[0].shape == pair[1].shape);
+            }
+        };
+        case.attrs.set(name, value);
+        true
+    }
+}

@@ -1,0 +1,90 @@
+//! What an operand is for, and which values it ordinarily holds.
+
+use super::{Case, Rng};
+
+/// Draws the values of an index operand, given the case and how many are needed.
+pub type DrawIndices = fn(&Case, usize, &mut Rng) -> Vec<usize>;
+
+/// An operand of an op.
+#[derive(Debug, Clone)]
+pub struct Operand {
+    /// The name that kernels ask for.
+    pub name: String,
+    pub(crate) content: Content,
+    pub(crate) domain: Domain,
+    /// Whether `range` and `special` samples put their values in it.
+    pub(crate) stressed: bool,
+    pub(crate) differentiable: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Content {
+    Data,
+    Mask,
+    Indices(DrawIndices),
+    IndicesBelow(usize),
+}
+
+/// Where the values of `basic` samples lie. Integers take the whole numbers in it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Domain {
+    pub low: f64,
+    pub high: f64,
+    pub excludes_zero: bool,
+}
+
+impl Operand {
+    /// An operand in the cell's dtype, with values between -4 and 4.
+    pub(crate) fn data(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            content: Content::Data,
+            domain: Domain { low: -4.0, high: 4.0, excludes_zero: false },
+            stressed: true,
+            differentiable: true,
+        }
+    }
+
+    pub(crate) fn mask(name: &str) -> Self {
+        Self::discrete(name, Content::Mask)
+    }
+
+    pub(crate) fn indices(name: &str, draw: DrawIndices) -> Self {
+        Self::discrete(name, Content::Indices(draw))
+    }
+
+    pub(super) fn discrete(name: &str, content: Content) -> Self {
+        Self { content, ..Self::data(name).tame().constant() }
+    }
+
+    pub(crate) fn within(mut self, low: f64, high: f64) -> Self {
+        self.domain = Domain { low, high, ..self.domain };
+        self
+    }
+
+    pub(crate) fn positive(self) -> Self {
+        self.within(0.25, 8.0)
+    }
+
+    /// Keeps ordinary values away from zero, as a divisor needs.
+    pub(crate) fn nonzero(mut self) -> Self {
+        self.domain.excludes_zero = true;
+        self
+    }
+
+    /// Holds ordinary values in every family: the op is not defined for others.
+    pub(crate) fn tame(mut self) -> Self {
+        self.stressed = false;
+        self
+    }
+
+    /// Has no gradient.
+    pub(crate) fn constant(mut self) -> Self {
+        self.differentiable = false;
+        self
+    }
+
+    pub(crate) fn is_data(&self) -> bool {
+        matches!(self.content, Content::Data)
+    }
+}

@@ -1,0 +1,172 @@
+//! Tensors in host memory.
+
+use std::fmt;
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use crate::{DType, Scalar};
+
+#[cfg(target_endian = "big")]
+compile_error!("opinfo reads tensor bytes as little-endian");
+
+/// A dense, row-major tensor in host memory: what a backend uploads and downloads.
+///
+/// ```
+/// # use opinfo_core::{DType, Tensor};
+/// let tensor = Tensor::new([2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// assert_eq!(tensor.dtype(), DType::F32);
+/// assert_eq!(tensor.as_slice::<f32>()?[3], 4.0);
+/// assert!(tensor.as_slice::<i32>().is_err());
+/// # Ok::<(), opinfo_core::TensorError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Tensor {
+    dtype: DType,
+    shape: Vec<usize>,
+    // Words, so that a slice of any element type is aligned.
+    words: Vec<u64>,
+}
+
+/// Data that does not fit a tensor's dtype or shape.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TensorError(String);
+
+/// A Rust type that is the element of a [`DType`]. The 8-bit floats have none: use their bytes.
+pub trait Element: sealed::Sealed + Copy + 'static {
+    /// The dtype whose elements have this type.
+    const DTYPE: DType;
+}
+
+mod sealed {
+    pub trait Sealed: super::NoUninit + super::CheckedBitPattern {}
+}
+
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),+) => {$(
+        impl sealed::Sealed for $type {}
+        impl Element for $type {
+            const DTYPE: DType = DType::$dtype;
+        }
+    )+};
+}
+elements!(
+    bool => Bool, u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32,
+    i64 => I64, half::f16 => F16, half::bf16 => BF16, f32 => F32, f64 => F64
+);
+
+impl Tensor {
+    /// Copies `values`, which must fill the shape.
+    pub fn new<T: Element>(shape: impl AsRef<[usize]>, values: &[T]) -> Result<Self, TensorError> {
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(values))
+    }
+
+    /// Copies little-endian elements, which must fill the shape.
+    pub fn from_bytes(
+        dtype: DType,
+        shape: impl AsRef<[usize]>,
+        bytes: &[u8],
+    ) -> Result<Self, TensorError> {
+        let shape = shape.as_ref().to_vec();
+        let needed = shape.iter().try_fold(dtype.size(), |n, &axis| n.checked_mul(axis));
+        if needed != Some(bytes.len()) {
+            return Err(TensorError(format!(
+                "{} bytes do not make a {dtype} tensor of shape {shape:?}",
+                bytes.len()
+            )));
+        }
+        let mut words = vec![0u64; bytes.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+        Ok(Self { dtype, shape, words })
+    }
+
+    /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap.
+    pub fn from_f64(
+        dtype: DType,
+        shape: impl AsRef<[usize]>,
+        values: &[f64],
+    ) -> Result<Self, TensorError> {
+        Self::from_bytes(dtype, shape, &encode(dtype, values.iter().copied()))
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis. A scalar has none.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether some axis has length zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The elements as little-endian bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len() * self.dtype.size()]
+    }
+
+    /// The elements, if they are of type `T`.
+    pub fn as_slice<T: Element>(&self) -> Result<&[T], TensorError> {
+        if self.dtype != T::DTYPE {
+            return Err(TensorError(format!("expected {}, got {}", T::DTYPE, self.dtype)));
+        }
+        bytemuck::checked::try_cast_slice(self.bytes())
+            .map_err(|_| TensorError("a bool tensor holds a byte other than 0 and 1".into()))
+    }
+
+    /// The elements as `f64`. That is exact, except for integers above 2^53.
+    pub fn to_f64(&self) -> Vec<f64> {
+        self.scalars().map(Scalar::to_f64).collect()
+    }
+
+    /// Panics unless `values` fill the shape.
+    #[doc(hidden)]
+    pub fn from_scalars(
+        dtype: DType,
+        shape: &[usize],
+        values: impl IntoIterator<Item = impl Into<Scalar>>,
+    ) -> Self {
+        Self::from_bytes(dtype, shape, &encode(dtype, values)).expect("values fill the shape")
+    }
+
+    #[doc(hidden)]
+    pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
+        let elements = self.bytes().chunks_exact(self.dtype.size());
+        elements.map(|bytes| Scalar::decode(self.dtype, bytes))
+    }
+
+    /// A tensor of `shape` whose elements are those at the given flat positions of this one.
+    pub(crate) fn pick(&self, shape: &[usize], positions: impl Iterator<Item = usize>) -> Self {
+        let (size, source) = (self.dtype.size(), self.bytes());
+        let mut bytes = Vec::with_capacity(size * shape.iter().product::<usize>());
+        for position in positions {
+            bytes.extend_from_slice(&source[position * size..][..size]);
+        }
+        Self::from_bytes(self.dtype, shape, &bytes).expect("positions fill the shape")
+    }
+}
+
+fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
+    let values = values.into_iter();
+    let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size());
+    for value in values {
+        bytes.extend_from_slice(&value.into().encode(dtype).to_le_bytes()[..dtype.size()]);
+    }
+    bytes
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{:?} ", self.dtype, self.shape)?;
+        f.debug_list().entries(self.scalars().map(|s| s.to_string())).finish()
+    }
+}

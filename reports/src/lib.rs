@@ -1,0 +1,1 @@
+//! Renders the results of an opinfo run.
