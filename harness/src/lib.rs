@@ -1,1 +1,3 @@
 //! The workers, gate and test runner behind the opinfo crate.
+
+pub mod worker;
