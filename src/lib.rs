@@ -1,1 +1,115 @@
-//! opinfo
+//! Checks which ops of a tensor library give right answers in which dtypes on which device, and
+//! fails when that differs from what the library claims.
+//!
+//! Add a test target that opinfo runs:
+//!
+//! ```toml
+//! [[test]]
+//! name = "conformance"
+//! harness = false
+//! ```
+//!
+//! In `tests/conformance.rs`, declare each op with [`register!`] and call [`main`]:
+//!
+//! ```no_run
+//! use opinfo::{DType, Host, OpInfo, Tensor};
+//!
+//! fn cube(values: &[f32]) -> Vec<f32> {
+//!     values.iter().map(|x| x * x * x).collect()
+//! }
+//!
+//! opinfo::register! { Host:
+//!     OpInfo::new("cube")
+//!         .dtypes("cpu", [DType::F32])
+//!         .samples(|samples| {
+//!             samples.basic("matrix").operand("input", [3, 5]);
+//!         })
+//!         .reference(|args| {
+//!             let cubes: Vec<f64> = args["input"].to_f64().iter().map(|x| x.powi(3)).collect();
+//!             Tensor::new(args["input"].shape(), &cubes).unwrap()
+//!         })
+//!         .run(|args| {
+//!             let input = &args["input"];
+//!             Ok(Tensor::new(input.shape(), &cube(input.as_slice()?))?)
+//!         })
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     opinfo::main(Host::new("cubes", "1.0.0"))
+//! }
+//! ```
+//!
+//! `cargo test --test conformance` then probes `cube` in every dtype, claimed or not. Kernels run
+//! in worker processes, so one that crashes or hangs costs one cell.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | check kernels over slices | [`Host`] |
+//! | check a library with a tensor type of its own | [`Backend`], [`Autograd`] |
+//! | declare an op and its claims | [`OpInfo`], [`Args`] |
+//! | give an op samples and a bound | [`Samples`], [`Case`], [`Tolerance`] |
+//! | say what a library's API cannot express | [`Limit`] |
+//! | describe a slow, exclusive or approximate device | [`Device`] |
+//! | state choices on which correct libraries differ | [`conventions`] |
+
+mod host;
+mod registry;
+
+use std::process::ExitCode;
+
+use opinfo_harness::Suite;
+use opinfo_harness::worker::{self, Launch};
+
+pub use half;
+pub use host::Host;
+pub use opinfo_core::samples::{Case, Limit, Samples};
+pub use opinfo_core::{
+    Args, Attr, Attrs, Autograd, Backend, DType, Device, Element, Family, OpInfo, Operands,
+    Outputs, Tensor, TensorError, Tolerance, UnknownName, View, conventions,
+};
+
+/// What [`register!`] expands to. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::registry::{Registration, erase};
+    pub use inventory;
+}
+
+/// Checks every op that is [registered](register!) for this backend. Return it from the `main` of
+/// a test with `harness = false`.
+///
+/// It takes libtest's filters and flags. The exit status is 0 if the gate passed, 1 or 101 if it
+/// failed, and 2 if the run could not be made.
+///
+/// The program starts itself again for each worker, with the same environment and no arguments.
+/// So whatever comes before this call runs in every worker too, and must arrive at the same
+/// backend. Leave drivers alone until [`Backend::open`].
+pub fn main<B: Backend>(backend: B) -> ExitCode {
+    if worker::is_worker() {
+        return worker::serve(&backend, registry::infos::<B>);
+    }
+    match registry::infos::<B>() {
+        Ok(infos) => opinfo_harness::run(suite(&backend, infos)),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn suite<B: Backend>(backend: &B, infos: Vec<OpInfo<B>>) -> Suite {
+    let mut declarations: Vec<_> = infos.into_iter().map(|info| info.into_parts().0).collect();
+    declarations.sort_by_cached_key(|declaration| (declaration.name(), declaration.location));
+    Suite {
+        backend: backend.name().to_owned(),
+        version: backend.version().to_owned(),
+        devices: backend.devices().into_iter().map(Into::into).collect(),
+        conventions: backend.conventions(),
+        other_dtypes: backend.other_dtypes(),
+        autograd: backend.autograd().is_some(),
+        declarations,
+        launch: Launch::this_program(),
+        package: registry::package::<B>(),
+        profile: if cfg!(debug_assertions) { "dev" } else { "release" },
+    }
+}

@@ -1,11 +1,21 @@
 //! How a worker is started.
 
 use std::ffi::OsString;
-use std::io;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::{env, fmt, io};
 
 /// Tells a program that it is a worker.
 const WORKER_VARIABLE: &str = "OPINFO_WORKER";
+
+/// Two threads, so that a library's parallel paths still run. The number depends on neither cores
+/// nor workers, because the order of a parallel sum depends on it.
+const THREAD_LIMITS: [(&str, &str); 3] =
+    [("RAYON_NUM_THREADS", "2"), ("OMP_NUM_THREADS", "2"), ("OMP_WAIT_POLICY", "PASSIVE")];
+
+/// Whether this process was started as a worker.
+pub fn is_worker() -> bool {
+    env::var_os(WORKER_VARIABLE).is_some_and(|value| !value.is_empty())
+}
 
 /// The command that starts a worker.
 #[derive(Debug, Clone)]
@@ -38,13 +48,29 @@ impl Launch {
         self
     }
 
-    #[doc(hidden)]
-    pub fn to_command(&self) -> io::Result<Command> {
+    /// Adds the thread limits that the user has not set.
+    pub(super) fn sharing_cores(&self) -> Self {
+        let unset = THREAD_LIMITS.iter().filter(|(name, _)| env::var_os(name).is_none());
+        let defaults = unset.map(|(name, value)| (name.into(), value.into()));
+        Self { variables: defaults.chain(self.variables.clone()).collect(), ..self.clone() }
+    }
+
+    pub(super) fn to_command(&self) -> io::Result<Command> {
         let mut command = match &self.program {
             Some(program) => Command::new(program),
-            None => Command::new(std::env::current_exe()?),
+            None => Command::new(env::current_exe()?),
         };
         command.args(&self.arguments).env(WORKER_VARIABLE, "1").envs(self.variables.clone());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Ok(command)
+    }
+}
+
+impl fmt::Display for Launch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.program {
+            Some(program) => write!(f, "{program:?}"),
+            None => f.write_str("this program"),
+        }
     }
 }

@@ -1,5 +1,22 @@
 //! The processes in which the library under test runs.
+//!
+//! The parent holds a [`Pool`] for each device and sends calls through a [`Lease`]. The worker's
+//! side is [`serve`]. Between them run frames, over the worker's stdin and stdout.
 
+mod clock;
+mod execute;
+mod frame;
+mod gradient;
 mod launch;
+mod lock;
+mod message;
+mod os;
+pub mod panics;
+mod pool;
+mod printed;
+mod process;
+mod serve;
 
-pub use launch::Launch;
+pub use launch::{Launch, is_worker};
+pub use pool::{Lease, Opened, Pool};
+pub use serve::serve;

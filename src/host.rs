@@ -1,0 +1,101 @@
+//! The backend for kernels over slices.
+
+use std::error::Error;
+
+use opinfo_core::conventions::Conventions;
+use opinfo_core::{Backend, Device, Tensor};
+
+/// The backend for kernels over plain slices: its tensor is [`Tensor`] itself.
+///
+/// A kernel refuses a call by returning any error, with `?` or as `Err("why".into())`. It never
+/// gets a view. `args.device()` is the name of the device that is being probed.
+///
+/// ```
+/// use opinfo::half::bf16;
+/// use opinfo::{Backend, DType, Device, Host, OpInfo, Tensor};
+///
+/// opinfo::register! { Host:
+///     OpInfo::new("negate")
+///         .dtypes("scalar", [DType::BF16])
+///         .samples(|samples| {
+///             samples.basic("vector").operand("input", [7]);
+///         })
+///         .run(|args| {
+///             if args.device() == "simd" {
+///                 return Err("not written yet".into());
+///             }
+///             let input = &args["input"];
+///             let negated: Vec<bf16> = input.as_slice::<bf16>()?.iter().map(|x| -*x).collect();
+///             Ok(Tensor::new(input.shape(), &negated)?)
+///         })
+/// }
+///
+/// let host = Host::new("kernels", "1.0.0").with_devices([Device::new("scalar"), Device::new("simd")]);
+/// assert_eq!(host.devices().len(), 2);
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Host {
+    name: String,
+    version: String,
+    devices: Vec<Device>,
+    conventions: Conventions,
+}
+
+impl Host {
+    /// A library of this name and version, with one device `cpu` and the default conventions.
+    pub fn new(name: &str, version: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            version: version.to_owned(),
+            devices: vec![Device::new("cpu")],
+            conventions: Conventions::default(),
+        }
+    }
+
+    /// Replaces the devices. Each counts as present.
+    pub fn with_devices(mut self, devices: impl IntoIterator<Item = Device>) -> Self {
+        self.devices = devices.into_iter().collect();
+        self
+    }
+
+    /// Replaces the conventions.
+    pub fn with_conventions(mut self, conventions: Conventions) -> Self {
+        self.conventions = conventions;
+        self
+    }
+}
+
+impl Backend for Host {
+    type Tensor = Tensor;
+    type Device = String;
+    type Error = Box<dyn Error + Send + Sync>;
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn devices(&self) -> Vec<Device> {
+        self.devices.clone()
+    }
+
+    fn open(&self, device: &str) -> Result<String, Self::Error> {
+        Ok(device.to_owned())
+    }
+
+    fn upload(&self, tensor: &Tensor, _device: &String) -> Result<Tensor, Self::Error> {
+        Ok(tensor.clone())
+    }
+
+    fn download(&self, tensor: &Tensor) -> Result<Tensor, Self::Error> {
+        Ok(tensor.clone())
+    }
+
+    fn conventions(&self) -> Conventions {
+        self.conventions
+    }
+}

@@ -1,0 +1,42 @@
+//! Kernels that leave their worker alive.
+
+use opinfo::OpInfo;
+use opinfo::half::prelude::*;
+use rayon::prelude::*;
+
+use crate::library::{Array, Faulty};
+
+/// An op that does something, and then returns its worker's id.
+#[track_caller]
+pub fn doing(name: &str, action: fn()) -> OpInfo<Faulty> {
+    OpInfo::new(name).run(move |_| {
+        action();
+        Ok(Array::number(std::process::id()))
+    })
+}
+
+opinfo::register! { Faulty:
+    doing("pid", || {}),
+    OpInfo::new("echo").run(|args| Ok(args.tensors().into_iter().cloned().collect::<Vec<_>>())),
+    OpInfo::new("scale").run(|args| Ok(args["a"].scaled(args.float("factor")))),
+    OpInfo::new("scale").variant("own").run(|args| Ok(args["a"].scaled(2.0))).run_backward(
+        |args, upstream| Ok(args.tensors().iter().map(|_| Some(upstream.scaled(5.0))).collect()),
+    ),
+    doing("no_gradients", || {}).run_backward(|_, _| Ok(Vec::new())),
+    doing("overwrite_upstream", || {}).run_backward(|_, upstream| {
+        upstream.overwrite();
+        Ok(vec![None])
+    }),
+    OpInfo::new("overwrite").run(|args| {
+        args["b"].overwrite();
+        Ok(args["a"].clone())
+    }),
+    OpInfo::new("refuse").run(|_| Err::<Array, _>("not today".into())),
+    OpInfo::new("refuse_at_length").run(|_| Err::<Array, _>("é".repeat(1 << 20))),
+    OpInfo::new("fail_late").run(|_| Ok((Array::number(1), Array::new(Err("too late".into()))))),
+    OpInfo::new("threads").run(|_| Ok(Array::number(rayon::current_num_threads() as u32))),
+    doing("panic", || panic!("in the kernel")),
+    doing("panic_in_rayon", || (0..64).into_par_iter().for_each(|n| assert!(n != 40, "in rayon"))),
+    doing("panic_in_thread", || std::thread::spawn(|| panic!("in a thread")).join().unwrap()),
+    doing("panic_in_dependency", || [f16::ONE].convert_to_f32_slice(&mut [])),
+}

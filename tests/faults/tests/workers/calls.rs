@@ -1,0 +1,143 @@
+//! Forward calls that leave the worker alive.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::*;
+
+#[test]
+fn tensors_cross_bit_for_bit_whatever_their_size() {
+    let large: Vec<u32> = (0..1 << 20).collect();
+    let tensors = [
+        vector(&[f32::from_bits(0xffa0_0001), -0.0]),
+        Tensor::new([1 << 10, 1 << 10], &large).unwrap(),
+        Tensor::from_bytes(DType::F8E4M3, [], &[0x7f]).unwrap(),
+        Tensor::new::<i64>([3, 0], &[]).unwrap(),
+    ];
+    let inputs = tensors.clone().map(|tensor| input("any", tensor));
+    assert!(outcome(&call("echo", inputs)) == returned(tensors));
+}
+
+#[test]
+fn a_kernel_gets_its_attributes_and_views() {
+    let a = narrowed(input("a", vector(&[1.0, 2.0, 3.0, 4.0])), 1, 2);
+    assert_eq!(outcome(&call("scale", [a])), returned([vector(&[6.0, 9.0])]));
+}
+
+#[test]
+fn a_view_that_the_library_lacks_is_not_covered() {
+    let a = input("a", Tensor::new([1, 1], &[1f32]).unwrap());
+    let a = Input { view: Some(View::Broadcast { shape: vec![2, 2] }), ..a };
+    assert_eq!(outcome(&call("echo", [a])), Outcome::NoSuchView);
+}
+
+#[test]
+fn errors_carry_their_stage() {
+    let u16s = input("a", Tensor::new([], &[1u16]).unwrap());
+    let empty = narrowed(input("a", vector(&[1.0])), 0, 0);
+    assert_eq!(outcome(&call("echo", [u16s])), refused(Stage::Upload, "no u16"));
+    assert_eq!(outcome(&call("echo", [empty])), refused(Stage::View, "an empty view"));
+    assert_eq!(outcome(&call("refuse", [])), refused(Stage::Forward, "not today"));
+    assert_eq!(outcome(&call("fail_late", [])), refused(Stage::Download, "too late"));
+}
+
+#[test]
+fn an_endless_error_is_clipped() {
+    let expected = format!("{} [...]", "é".repeat(8 << 10));
+    assert!(outcome(&call("refuse_at_length", [])) == refused(Stage::Forward, &expected));
+}
+
+#[test]
+fn a_panic_has_its_own_text_and_line_and_keeps_the_worker() {
+    let source = include_str!("../../src/answers.rs");
+    let pool = pool();
+    let worker = pid(&pool);
+    for (op, message) in [
+        ("panic", "in the kernel"),
+        ("panic_in_rayon", "in rayon"),
+        ("panic_in_thread", "in a thread"),
+    ] {
+        let line = source.lines().position(|line| line.contains(message)).unwrap() + 1;
+        let location = format!("tests/faults/src/answers.rs:{line}");
+        let outcome =
+            Outcome::Panicked { stage: Stage::Forward, message: message.into(), location };
+        assert_eq!(reply(&pool, op), Reply { outcome, printed: String::new() });
+    }
+    assert_eq!(pid(&pool), worker);
+}
+
+#[test]
+fn a_panic_carries_its_stage_and_no_directory_of_this_machine() {
+    let i16s = input("a", Tensor::new([], &[1i16]).unwrap());
+    let in_upload = outcome(&call("echo", [i16s]));
+    assert!(matches!(in_upload, Outcome::Panicked { stage: Stage::Upload, .. }), "{in_upload:?}");
+    let in_half = outcome(&call("panic_in_dependency", []));
+    let Outcome::Panicked { location, .. } = in_half else { panic!("{in_half:?}") };
+    assert!(location.starts_with("half") && location.contains("/src/slice.rs:"), "{location}");
+}
+
+#[test]
+fn a_changed_input_is_named_even_behind_a_view() {
+    let [a, b] = ["a", "b"].map(|name| input(name, vector(&[1.0, 2.0])));
+    let changed = Outcome::ChangedInput("b".into());
+    assert_eq!(outcome(&call("overwrite", [a.clone(), b.clone()])), changed);
+    assert_eq!(outcome(&call("overwrite", [a, narrowed(b, 0, 1)])), changed);
+}
+
+#[test]
+fn an_upload_that_converts_is_not_a_changed_input() {
+    let mask = input("a", Tensor::new([2], &[true, false]).unwrap());
+    assert_eq!(outcome(&call("echo", [mask])), returned([Tensor::new([2], &[1u8, 0]).unwrap()]));
+}
+
+#[test]
+fn an_adapter_s_mistake_is_an_error_of_the_run() {
+    let pool = pool();
+    let worker = pid(&pool);
+    let error = |call| pool.lease().run(&call).unwrap_err();
+    let (a, b) = (input("a", vector(&[1.0])), input("b", vector(&[1.0])));
+    assert_eq!(error(call("scale", [b])), r#"op "scale": unknown operand "a"; did you mean "b"?"#);
+    let without_attrs = Call { attrs: Attrs::default(), ..call("scale", [a]) };
+    assert_eq!(error(without_attrs), r#"op "scale": unknown attribute "factor""#);
+    assert!(error(call("scael", [])).contains(r#"did you mean "scale"?"#));
+    assert_eq!(pid(&pool), worker);
+}
+
+#[test]
+fn workers_are_added_only_while_the_others_are_taken() {
+    let pool = open(&launch(), device("cpu").workers(3));
+    let first = pid(&pool);
+    assert_eq!(pid(&pool), first);
+    let held = pool.lease();
+    let second = pid(&pool);
+    drop(held);
+    assert_ne!(second, first);
+    assert!([first, second].contains(&pid(&pool)));
+}
+
+#[test]
+fn many_threads_share_few_workers() {
+    let pool = open(&launch(), device("cpu").workers(2));
+    let leased = AtomicUsize::new(0);
+    let work = || {
+        let mut lease = pool.lease();
+        assert!(leased.fetch_add(1, Ordering::SeqCst) < 2);
+        let worker = number(&lease.run(&call("pid", [])).unwrap().outcome);
+        leased.fetch_sub(1, Ordering::SeqCst);
+        worker
+    };
+    let mut workers: Vec<u32> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..16).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    workers.sort_unstable();
+    workers.dedup();
+    assert!(workers.len() <= 2, "{workers:?}");
+}
+
+#[test]
+fn a_library_gets_two_threads_unless_the_user_says_otherwise() {
+    let threads = |launch| number(&reply(&open(&launch, device("cpu")), "threads").outcome);
+    let inherited = std::env::var("RAYON_NUM_THREADS").map_or(2, |count| count.parse().unwrap());
+    assert_eq!(threads(launch()), inherited);
+    assert_eq!(threads(launch().variable("RAYON_NUM_THREADS", "5")), 5);
+}

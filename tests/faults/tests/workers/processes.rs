@@ -1,0 +1,166 @@
+//! Which processes exist, and who has an exclusive device.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Instant;
+
+use tempfile::TempDir;
+
+use crate::*;
+
+#[track_caller]
+fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < AMPLE, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// An orphan stays a zombie where nothing reaps it, as in some containers.
+fn is_running(process: u32) -> bool {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let mut states =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("stat")).ok());
+    states.any(|stat| !stat.contains(") Z ") && !stat.contains(") X "))
+}
+
+#[track_caller]
+fn assert_ends(process: u32) {
+    eventually(|| (!is_running(process)).then_some(()));
+}
+
+fn noted(folder: &TempDir, name: &str) -> u32 {
+    eventually(|| {
+        fs::read_to_string(folder.path().join(name)).ok()?.strip_suffix('\n')?.parse().ok()
+    })
+}
+
+/// Another run, which holds device `gpu` while it calls one op. Dropping it kills it.
+struct Parent(Child);
+
+impl Parent {
+    fn start(folder: &TempDir, op: &str, fault: &str) -> Self {
+        let mut command = Command::new(FAULTS);
+        command.args(["hold", "gpu", op]).env("FAULT", fault).stderr(Stdio::piped());
+        Self(command.env("NOTES", folder.path()).env("TMPDIR", folder.path()).spawn().unwrap())
+    }
+}
+
+impl Drop for Parent {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn dropping_a_pool_ends_its_worker_and_what_that_forked() {
+    let folder = TempDir::new().unwrap();
+    let pool = open(&launch().variable("NOTES", folder.path()), device("cpu"));
+    reply(&pool, "fork");
+    let (worker, child) = (pid(&pool), noted(&folder, "child"));
+    assert!(is_running(worker) && is_running(child));
+    drop(pool);
+    assert!(!is_running(worker));
+    assert_ends(child);
+}
+
+#[test]
+fn a_crash_takes_the_kernel_s_children_with_it() {
+    let folder = TempDir::new().unwrap();
+    let pool = open(&launch().variable("NOTES", folder.path()), device("cpu"));
+    reply(&pool, "fork_and_segfault");
+    assert_ends(noted(&folder, "child"));
+}
+
+#[test]
+fn a_hung_worker_and_its_children_end_with_a_killed_parent() {
+    for op in ["stall_with_a_child", "stall_deaf_with_a_child"] {
+        let folder = TempDir::new().unwrap();
+        let parent = Parent::start(&folder, op, "");
+        let (worker, child) = (noted(&folder, "worker"), noted(&folder, "child"));
+        assert!(is_running(worker) && is_running(child));
+        drop(parent);
+        assert_ends(worker);
+        assert_ends(child);
+    }
+}
+
+#[test]
+fn a_worker_that_stalls_before_main_ends_with_a_killed_parent() {
+    let folder = TempDir::new().unwrap();
+    let parent = Parent::start(&folder, "pid", "stall");
+    let worker = noted(&folder, "worker");
+    drop(parent);
+    assert_ends(worker);
+}
+
+#[test]
+fn a_worker_outlives_the_thread_that_started_it() {
+    let start = || {
+        let pool = pool();
+        // SAFETY: it has no conditions.
+        (unsafe { libc::gettid() }, pid(&pool), pool)
+    };
+    let (thread, worker, pool) = std::thread::spawn(start).join().unwrap();
+    eventually(|| (!fs::exists(format!("/proc/self/task/{thread}")).unwrap()).then_some(()));
+    assert_eq!(pid(&pool), worker);
+}
+
+#[test]
+fn a_worker_that_died_while_idle_costs_no_call() {
+    let pool = pool();
+    let worker = pid(&pool);
+    // SAFETY: the pool has not reaped it, so the id is still its own.
+    unsafe { libc::kill(worker as i32, libc::SIGKILL) };
+    assert_ends(worker);
+    assert_ne!(pid(&pool), worker);
+}
+
+#[test]
+fn a_worker_may_leave_no_core_file() {
+    let pool = pool();
+    let limits = fs::read_to_string(format!("/proc/{}/limits", pid(&pool))).unwrap();
+    let core = limits.lines().find_map(|line| line.strip_prefix("Max core file size")).unwrap();
+    assert_eq!(core.split_whitespace().collect::<Vec<_>>(), ["0", "0", "bytes"]);
+}
+
+#[test]
+fn a_second_run_waits_for_an_exclusive_device_until_the_first_one_s_worker_is_gone() {
+    let folder = TempDir::new().unwrap();
+    let first = Parent::start(&folder, "stall_deaf_with_a_child", "");
+    let worker = noted(&folder, "worker");
+    let lock = folder.path().join("opinfo-device-gpu.lock");
+    assert!(fs::read_dir(format!("/proc/{worker}/fd")).unwrap().flatten().any(|descriptor| {
+        fs::read_link(descriptor.path()).is_ok_and(|file| file.file_name() == lock.file_name())
+    }));
+    assert_eq!(fs::metadata(&lock).unwrap().permissions().mode() & 0o777, 0o644);
+
+    let mut second = Parent::start(&folder, "pid", "");
+    let said = BufReader::new(second.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert_eq!(said, r#"waiting for device "gpu", which another run is using"#);
+    assert!(second.0.try_wait().unwrap().is_none());
+    drop(first);
+    assert!(eventually(|| second.0.try_wait().unwrap()).success());
+}
+
+#[test]
+fn an_exclusive_device_has_one_worker_and_stays_locked_for_the_pool_s_life() {
+    let name = format!("faults-{}", std::process::id());
+    let path = std::env::temp_dir().join(format!("opinfo-device-{name}.lock"));
+    let is_locked =
+        || matches!(File::open(&path).unwrap().try_lock(), Err(TryLockError::WouldBlock));
+    let pool = open(&launch(), device(&name).workers(8).exclusive());
+    assert_eq!(pool.capacity(), 1);
+    reply(&pool, "segfault");
+    assert!(is_locked());
+    drop(pool);
+    assert!(!is_locked());
+    fs::remove_file(path).unwrap();
+}

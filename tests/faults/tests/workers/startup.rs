@@ -1,0 +1,78 @@
+//! All that can happen before the first call.
+
+use std::process::Command;
+
+use crate::*;
+
+fn error(launch: &Launch, device: Device) -> String {
+    Pool::open(launch, &device.into()).err().expect("it should not open")
+}
+
+#[test]
+fn an_error_or_a_panic_in_open_means_absent() {
+    for (name, expected) in [("absent", "no driver"), ("panicking", "no adapter")] {
+        let opened = Pool::open(&launch(), &device(name).into());
+        assert!(matches!(opened, Ok(Opened::Absent(reason)) if reason == expected), "{name}");
+    }
+}
+
+#[test]
+fn text_printed_before_main_breaks_nothing() {
+    let pool = open(&launch().variable("FAULT", "chatter"), device("cpu"));
+    assert_eq!(pid(&pool), pid(&pool));
+}
+
+#[test]
+fn a_missing_program_is_named() {
+    let error = error(&Launch::command("no-such-worker", ["--flag"]), device("cpu"));
+    assert!(error.starts_with(r#"cannot start "no-such-worker" as a worker for device "cpu": "#));
+}
+
+#[test]
+fn a_death_at_start_up_comes_with_what_was_printed() {
+    assert_eq!(
+        error(&launch(), device("dying")),
+        "the worker for device \"dying\" died as it started: exit status 4\nit printed:\nopening dying"
+    );
+}
+
+#[test]
+fn a_stall_ends_at_the_start_limit() {
+    let before_main = error(&launch().variable("FAULT", "stall"), device("cpu").start_limit(SHORT));
+    assert_eq!(before_main, r#"the worker for device "cpu" did not start within 1s"#);
+    let in_open = error(&launch(), device("stalling").start_limit(3 * SHORT));
+    assert!(
+        in_open.ends_with("did not start within 3s\nit printed:\nopening stalling"),
+        "{in_open}"
+    );
+}
+
+#[test]
+fn a_bad_greeting_is_explained() {
+    let greeting =
+        |fault, limit| error(&launch().variable("FAULT", fault), device("cpu").start_limit(limit));
+    let other = "sent a frame of protocol version 9, but this opinfo speaks version 1";
+    assert!(greeting("other-version", AMPLE).ends_with(other));
+    assert!(greeting("truncated", 3 * SHORT).ends_with("sent a truncated frame"));
+}
+
+#[test]
+fn a_device_without_workers_is_an_error() {
+    assert_eq!(
+        error(&launch(), device("cpu").workers(0)),
+        r#"device "cpu" needs at least one worker"#
+    );
+}
+
+#[test]
+fn a_panic_while_building_an_op_is_one_error_with_status_2() {
+    let output = Command::new(FAULTS).env("FAULT", "unbuildable").output().unwrap();
+    let mut source = include_str!("../../src/main.rs").lines();
+    let line = source.position(|line| line.contains("no name")).unwrap() + 1;
+    let place = format!("tests/faults/src/main.rs:{line}");
+    assert_eq!(
+        String::from_utf8_lossy(&output.stderr).replace('\\', "/"),
+        format!("error: building an OpInfo panicked at {place}: no name\n  --> {place}\n")
+    );
+    assert_eq!(output.status.code(), Some(2));
+}
