@@ -113,3 +113,6 @@ fn suite<B: Backend>(backend: &B, infos: Vec<OpInfo<B>>) -> Suite {
         profile: if cfg!(debug_assertions) { "dev" } else { "release" },
     }
 }
+
+#[cfg(test)]
+mod tests;

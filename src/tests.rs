@@ -1,0 +1,49 @@
+//! What `register!` hands to the harness.
+
+use crate::{DType, Device, Host, registry, suite};
+
+#[deny(unused_imports)]
+mod with_an_import {
+    use crate::{DType, Host, OpInfo};
+
+    crate::register! { Host:
+        OpInfo::new("zeta").run(|args| Ok(args["input"].clone())),
+        OpInfo::new("alpha")
+            .variant("fused")
+            .dtypes("cpu", [DType::F32])
+            .run(|args| Ok(args["input"].clone())),
+    }
+}
+
+crate::register! { Host: OpInfo::new("alpha").run(|args| Ok(args["input"].clone())) }
+
+fn line_of(start: &str) -> u32 {
+    let mut lines = include_str!("tests.rs").lines();
+    lines.position(|line| line.trim_start().starts_with(start)).unwrap() as u32 + 1
+}
+
+#[test]
+fn ops_come_sorted_with_their_own_lines() {
+    let declarations = suite(&Host::new("host", "1"), registry::infos().unwrap()).declarations;
+    let found: Vec<_> = declarations.iter().map(|op| (op.name(), op.location.line())).collect();
+    let expected = [
+        ("alpha", "crate::register! { Host: OpInfo"),
+        ("alpha.fused", r#"OpInfo::new("alpha")"#),
+        ("zeta", r#"OpInfo::new("zeta")"#),
+    ];
+    assert_eq!(found, expected.map(|(name, start)| (name.to_owned(), line_of(start))));
+    let claim = declarations[1].claims[0].location;
+    assert_eq!((claim.file(), claim.line()), (file!(), line_of(".dtypes(")));
+}
+
+#[test]
+fn the_suite_describes_the_backend_and_the_registering_package() {
+    let mut conventions = crate::conventions::Conventions::default();
+    conventions.indices = DType::U32;
+    let host = Host::new("host", "1.2").with_devices([Device::new("simd")]);
+    let suite = suite(&host.with_conventions(conventions), Vec::new());
+    assert_eq!([&suite.backend, &suite.version, &suite.devices[0].name], ["host", "1.2", "simd"]);
+    assert_eq!((suite.conventions, suite.autograd), (conventions, false));
+    let package = suite.package.unwrap();
+    assert_eq!((&*package.name, package.dir), ("opinfo", env!("CARGO_MANIFEST_DIR").into()));
+}
