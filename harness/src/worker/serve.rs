@@ -132,6 +132,6 @@ impl Parent {
 fn last_words() {
     let _ = io::stdout().flush();
     if let Some(panic) = panics::uncaught() {
-        let _ = writeln!(io::stderr(), "panicked at {}: {}", panic.location, panic.message);
+        let _ = writeln!(io::stderr(), "\npanicked at {}: {}", panic.location, panic.message);
     }
 }
