@@ -4,6 +4,9 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::declaration::{CodeClaim, CodeSkip, Declaration, StatedTolerance};
+use crate::op::Reference;
+use crate::ops::{StandardOp, own};
+use crate::roles::RoleKind;
 use crate::samples::{Limit, Samples};
 use crate::{Args, Backend, DType, Op, Operands, Outputs, Pass, Signature, Tensor, Tolerance};
 
@@ -34,7 +37,46 @@ impl<B: Backend> OpInfo<B> {
     /// if its values are to be judged.
     #[track_caller]
     pub fn new(name: &str) -> Self {
-        Self::of(Op::new(name, "own"))
+        Self::of(Op::bare(name, "own"))
+    }
+
+    /// A standard op. Its samples and its reference come with it.
+    #[track_caller]
+    pub fn standard(op: StandardOp) -> Self {
+        Self::of(op.definition())
+    }
+
+    /// An elementwise op of your own on the operand `input`, with every family of samples.
+    #[track_caller]
+    pub fn unary(name: &str, reference: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::of(own::unary(name, reference))
+    }
+
+    /// An elementwise op of your own on `input` and `other`, with every family of samples. They
+    /// broadcast, unless you add [`Limit::same_shapes`].
+    #[track_caller]
+    pub fn binary(name: &str, reference: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::of(own::binary(name, reference))
+    }
+
+    /// An op of your own that reduces each row of `input` along the attribute `axis` to one value,
+    /// with every family of samples. The flag `keepdim` keeps the axis.
+    #[track_caller]
+    pub fn reduction(
+        name: &str,
+        reference: impl Fn(&[f64]) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self::of(own::reduction(name, reference))
+    }
+
+    /// An op of your own that maps each row of `input` along the attribute `axis` to one as long,
+    /// with every family of samples.
+    #[track_caller]
+    pub fn rowwise(
+        name: &str,
+        reference: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::of(own::rowwise(name, reference))
     }
 
     #[track_caller]
@@ -61,24 +103,34 @@ impl<B: Backend> OpInfo<B> {
 
     /// Adds cases to those that the op has.
     pub fn samples(mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) -> Self {
-        let earlier = self.declaration.op.cases.clone();
-        self.declaration.op.cases = Arc::new(move |samples| {
-            earlier(samples);
-            cases(samples);
-        });
+        self.declaration.op = self.declaration.op.cases(cases);
         self
     }
 
     /// Gives the right answer, computed in `f64` from operands that are already rounded to the
     /// cell's dtype.
     ///
-    /// An `f64` tensor stands for a result in the cell's dtype. A tensor of another dtype, such as
-    /// `bool`, stands for a result of exactly that dtype and those values.
+    /// A float tensor stands for a result in the cell's dtype. An integer or `bool` tensor stands
+    /// for a result of exactly that dtype and those values.
     pub fn reference<R: Outputs<Tensor>>(
         mut self,
         reference: impl Fn(&Operands<Tensor>) -> R + Send + Sync + 'static,
     ) -> Self {
-        self.declaration.op.reference = Some(Arc::new(move |args| reference(args).into_vec()));
+        self.declaration.op.reference =
+            Some(Reference::Plain(Arc::new(move |args| reference(args).into_vec())));
+        self
+    }
+
+    /// Names operands that can have a float dtype of their own, such as a weight and a bias. Every
+    /// pair of different floats is then probed as a mixed signature.
+    pub fn role(mut self, name: &str, operands: &[&str]) -> Self {
+        if self.declaration.op.roles.iter().any(|role| role.name == name) {
+            self.declaration.mistakes.push(format!("it has the role {name:?} twice"));
+        }
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
+            self.declaration.mistakes.push(format!("{name:?} cannot name a role: use a-z and _"));
+        }
+        self.declaration.op = self.declaration.op.role(name, RoleKind::Floats, operands);
         self
     }
 

@@ -1,7 +1,12 @@
 //! Runs the samples of a cell and gives it a status.
 
+mod diagnose;
+mod prober;
 mod runner;
 mod search;
+mod shrink;
+mod tally;
 
+pub use prober::Prober;
 pub use runner::{Outcome, Reply, Runner, Stage};
 pub use search::Search;

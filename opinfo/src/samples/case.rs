@@ -67,6 +67,9 @@ pub(crate) struct Slot {
 }
 
 impl Case {
+    /// Far above real use, and low enough that a slip in a shape is an error and not a swapping machine.
+    pub(crate) const MOST_ELEMENTS: usize = 1 << 24;
+
     /// Adds an operand in the cell's dtype, with seeded values between -4 and 4.
     pub fn operand(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {
         self.push(Operand::data(name), shape.as_ref(), None)
@@ -125,12 +128,6 @@ impl Case {
         self
     }
 
-    /// Leaves out an optional operand.
-    pub(crate) fn without(&mut self, name: &str) -> &mut Self {
-        self.operands.remove(self.place(name));
-        self
-    }
-
     pub(crate) fn shape(&self, name: &str) -> &[usize] {
         &self.operands[self.place(name)].shape
     }
@@ -140,7 +137,21 @@ impl Case {
     }
 
     pub(crate) fn elements(&self) -> usize {
-        self.operands.iter().map(|slot| slot.shape.iter().product::<usize>()).sum()
+        let count = |slot: &Slot| {
+            slot.shape.iter().fold(1, |count: usize, &axis| count.saturating_mul(axis))
+        };
+        self.operands.iter().map(count).fold(0, usize::saturating_add)
+    }
+
+    /// Whether both have the same operands, shapes and attributes.
+    pub(crate) fn same_call(&self, other: &Self) -> bool {
+        let alike = |(a, b): (&Slot, &Slot)| {
+            (&a.operand.name, &a.shape, &a.given) == (&b.operand.name, &b.shape, &b.given)
+        };
+        let operands = self.operands.iter().zip(&other.operands);
+        self.attrs == other.attrs
+            && self.operands.len() == other.operands.len()
+            && operands.into_iter().all(alike)
     }
 
     fn place(&self, name: &str) -> usize {

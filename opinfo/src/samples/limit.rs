@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Case;
+use super::{Case, Dimension};
 use crate::{Attr, UnknownName};
 
 /// Something that a library's API has no way to say, such as padding for a pool that takes none.
@@ -21,6 +21,7 @@ enum Rule {
     Without(String),
     With(String),
     SameShapes,
+    LongestAxis(usize),
 }
 
 impl Limit {
@@ -69,6 +70,17 @@ impl Limit {
         Self(Rule::SameShapes)
     }
 
+    /// No axis is longer than this, as for a kernel whose memory grows with the square of one.
+    pub fn longest_axis(length: usize) -> Self {
+        Self(Rule::LongestAxis(length))
+    }
+
+    /// Whether the case obeys the limit as it is.
+    pub(crate) fn admits(&self, case: &Case) -> bool {
+        let mut fitted = case.clone();
+        self.fit(&mut fitted) && fitted.same_call(case)
+    }
+
     /// Checks that the limit speaks of something that these cases have.
     pub(crate) fn check(&self, cases: &[Case]) -> Result<(), String> {
         let attrs = || cases.iter().flat_map(|case| case.attrs.iter());
@@ -103,7 +115,7 @@ impl Limit {
                 let slots = cases.iter().flat_map(|case| &case.operands);
                 find("operand", name, slots.map(|slot| slot.operand.name.as_str()).collect())
             }
-            Rule::SameShapes => Ok(()),
+            Rule::SameShapes | Rule::LongestAxis(_) => Ok(()),
         }
     }
 
@@ -136,6 +148,12 @@ impl Limit {
             }
             Rule::Without(name) => {
                 case.operands.retain(|slot| slot.operand.name != *name);
+                return true;
+            }
+            Rule::LongestAxis(longest) => {
+                for dimension in Dimension::free(case).iter().filter(|d| d.length > *longest) {
+                    *case = dimension.resized(case, *longest);
+                }
                 return true;
             }
             Rule::With(name) => return case.slot(name).is_some(),

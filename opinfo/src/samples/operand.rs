@@ -3,11 +3,11 @@
 use super::{Case, Rng};
 
 /// Draws the values of an index operand, given the case and how many are needed.
-pub type DrawIndices = fn(&Case, usize, &mut Rng) -> Vec<usize>;
+pub(crate) type DrawIndices = fn(&Case, usize, &mut Rng) -> Vec<usize>;
 
 /// An operand of an op.
 #[derive(Debug, Clone)]
-pub struct Operand {
+pub(crate) struct Operand {
     /// The name that kernels ask for.
     pub name: String,
     pub(crate) content: Content,
@@ -26,11 +26,15 @@ pub(crate) enum Content {
 }
 
 /// Where the values of `basic` samples lie. Integers take the whole numbers in it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Domain {
     pub low: f64,
     pub high: f64,
     pub excludes_zero: bool,
+}
+
+impl Domain {
+    pub const DEFAULT: Self = Self { low: -4.0, high: 4.0, excludes_zero: false };
 }
 
 impl Operand {
@@ -39,7 +43,7 @@ impl Operand {
         Self {
             name: name.to_owned(),
             content: Content::Data,
-            domain: Domain { low: -4.0, high: 4.0, excludes_zero: false },
+            domain: Domain::DEFAULT,
             stressed: true,
             differentiable: true,
         }

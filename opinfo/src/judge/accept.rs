@@ -1,0 +1,119 @@
+//! Whether one element of a result is within its bound.
+
+use crate::float::FloatFormat;
+use crate::oracle::{Marks, Num, Real};
+use crate::{DType, Scalar, Tolerance};
+
+/// How the elements of one output are held against their references.
+#[derive(Clone, Copy)]
+pub(super) struct Criterion {
+    pub dtype: DType,
+    /// What bounds are multiplied by.
+    pub slack: f64,
+    pub tolerance: Option<Tolerance>,
+    pub f8_saturates: Option<bool>,
+}
+
+/// The only results that an overflow can explain.
+pub(super) fn looks_overflowed(got: Scalar) -> bool {
+    matches!(got, Scalar::Float(value) if value == 0.0 || !value.is_finite())
+}
+
+impl Criterion {
+    /// `None` where nothing is known of the right answer.
+    pub fn accepts(&self, expected: Num, got: Scalar) -> Option<bool> {
+        if expected.marks().has(Marks::UNDEFINED) {
+            return None;
+        }
+        match (self.dtype.format(), expected, got) {
+            (Some(format), ..) => self.accepts_float(self.bounded(expected), got.to_f64(), format),
+            (None, Num::Int(value, _), _) if self.dtype == DType::Bool => {
+                Some(got == Scalar::Int((value != 0).into()))
+            }
+            (None, Num::Int(value, _), _) => Some(got == Scalar::Int(value)),
+            (None, Num::Real(_), _) => self.accepts_neighbour(self.bounded(expected), got.to_f64()),
+        }
+    }
+
+    pub fn bounded(&self, expected: Num) -> Real {
+        let mut real = expected.real();
+        real.error *= self.slack;
+        real
+    }
+
+    fn accepts_float(
+        &self,
+        expected: Real,
+        got: f64,
+        format: &'static FloatFormat,
+    ) -> Option<bool> {
+        if expected.is_unknown() && (self.tolerance.is_none() || !expected.value.is_finite()) {
+            return None;
+        }
+        let value = expected.value;
+        let excused = (expected.marks.has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got.into()))
+            || (expected.marks.has(Marks::MAY_BE_NAN) && got.is_nan());
+        if excused || value.is_nan() {
+            return Some(excused || got.is_nan());
+        }
+        let reach =
+            self.tolerance.map_or(expected.error, |tolerance| tolerance.reach(value, format));
+        let overflows_to = |sign: f64| value * sign + reach > format.max;
+        let is_f8 = self.dtype.size() == 1;
+        let may_overflow = !is_f8 || self.f8_saturates != Some(true) || value.is_infinite();
+        Some(match got {
+            _ if got.is_infinite() => may_overflow && overflows_to(got.signum()),
+            _ if got.is_nan() => {
+                may_overflow && !format.has_infinity && overflows_to(value.signum())
+            }
+            _ if is_f8
+                && got.abs() == format.max
+                && self.f8_saturates != Some(false)
+                && overflows_to(got.signum()) =>
+            {
+                true
+            }
+            _ if value.is_infinite() => false,
+            _ => self
+                .tolerance
+                .map_or((got - value).abs() <= reach, |t| t.accepts(got, value, format)),
+        })
+    }
+
+    /// A real answer in an integer dtype may be rounded down, toward zero or to nearest.
+    fn accepts_neighbour(&self, expected: Real, got: f64) -> Option<bool> {
+        let (low, high) =
+            (expected.low().floor(), expected.high().round().max(expected.high().trunc()));
+        let (least, greatest) = self.dtype.exact_integers();
+        if self.dtype == DType::Bool && high.is_finite() {
+            return Some(if got == 0.0 {
+                low <= 0.0 && high >= 0.0
+            } else {
+                got == 1.0 && (low, high) != (0.0, 0.0)
+            });
+        }
+        let fits = (least as f64..=greatest as f64).contains(&expected.value) && high.is_finite();
+        fits.then_some((low..=high).contains(&got))
+    }
+
+    /// Whether the answer is far enough from zero that zero ought to be rejected.
+    pub fn is_nonzero(&self, expected: Num) -> bool {
+        let value = expected.value();
+        value.is_nan()
+            || value.abs() >= self.dtype.format().map_or(1.0, |format| 2.0 * format.min_normal)
+    }
+
+    /// The error of a finite result in ULPs, and over its bound.
+    pub fn error(&self, expected: Num, got: Scalar) -> Option<(f64, f64)> {
+        let (format, expected) = (self.dtype.format()?, self.bounded(expected));
+        let distance = (got.to_f64() - expected.value).abs();
+        if !distance.is_finite() || expected.is_unknown() || expected.value.abs() > format.max {
+            return None;
+        }
+        let ulp = format.ulp(expected.value);
+        let bound = self.tolerance.map_or(expected.error, |t| t.reach(expected.value, format));
+        // An exact answer has no bound, so its error is held against half an ULP.
+        let bound = if bound == 0.0 { (ulp / 2.0).max(f64::from_bits(1)) } else { bound };
+        Some(((distance / ulp).min(f64::MAX), (distance / bound).min(f64::MAX)))
+    }
+}

@@ -1,0 +1,134 @@
+//! Matches wrong values against the faults that commonly cause them.
+
+use super::Subject;
+use super::values::Comparison;
+use crate::oracle::{Emulation, Marks, Model, Num};
+use crate::{Call, DType, Input, Scalar, Tensor};
+
+/// A fault that would give the values that were seen.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Explanation {
+    SummedIn(DType),
+    ThroughFloat(DType),
+    ComputedIn(DType),
+    Truncated,
+    /// A formula that the reference names as less careful.
+    NaiveFormula,
+}
+
+/// Truncation shows as a mean error above this many ULPs, and above this many standard errors.
+const BIAS_ULPS: f64 = 0.3;
+const BIAS_STANDARD_ERRORS: f64 = 4.0;
+const BIAS_ELEMENTS: usize = 64;
+
+impl Subject<'_> {
+    /// The fault that explains the wrong values of a call. A bound too wide to tell names none.
+    pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
+        let comparison = Comparison::new(self, call, outputs).ok()?;
+        let model = comparison.model;
+        let fits = |model| {
+            let scan = comparison.scan(&comparison.under(model));
+            scan.misses.is_empty() && scan.is_telling()
+        };
+        if comparison.truncation().is_some() {
+            return Some(Explanation::Truncated);
+        }
+        if !comparison.dtype.is_float() {
+            let floats = [DType::F64, DType::F32].into_iter();
+            return floats
+                .into_iter()
+                .find(|&float| comparison.matches_through(float))
+                .map(Explanation::ThroughFloat);
+        }
+        let sums_are_wide = model.sums != model.steps;
+        if sums_are_wide
+            && (fits(Model { emulation: Emulation::NarrowSums, ..model })
+                || fits(Model { sums: model.steps, ..model }))
+        {
+            return Some(Explanation::SummedIn(comparison.dtype));
+        }
+        if fits(Model { naive: true, ..model }) {
+            return Some(Explanation::NaiveFormula);
+        }
+        let lower: &[DType] = match comparison.dtype {
+            DType::F64 => &[DType::F32],
+            DType::F32 => &[DType::F16, DType::BF16],
+            _ => &[],
+        };
+        let finite = comparison
+            .tensors()
+            .all(|(_, tensor)| tensor.scalars().all(|s| s.to_f64().is_finite()));
+        lower
+            .iter()
+            .copied()
+            .find(|&dtype| finite && fits(self.model(dtype)))
+            .map(Explanation::ComputedIn)
+    }
+}
+
+impl Comparison<'_> {
+    /// Whether the integer outputs are what passing the operands or the answer through `float` gives.
+    fn matches_through(&self, float: DType) -> bool {
+        let through = |value: Scalar, dtype: DType| {
+            let (low, high) = dtype.exact_integers();
+            Scalar::Int((value.rounded(float).to_f64() as i128).clamp(low, high))
+        };
+        let rounded = |input: &Input| {
+            let (storage, dtype) = (&input.storage, input.storage.dtype());
+            let values = storage
+                .scalars()
+                .map(|value| if dtype.is_float() { value } else { through(value, dtype) });
+            Input { storage: Tensor::from_scalars(dtype, storage.shape(), values), ..input.clone() }
+        };
+        let call =
+            Call { inputs: self.call.inputs.iter().map(rounded).collect(), ..self.call.clone() };
+        let Ok(from_rounded) = self.subject.answers(&call, self.dtype, self.model) else {
+            return false;
+        };
+        self.scan(&self.answers).misses.iter().all(|miss| {
+            let Some(tensor) = &self.outputs[miss.output] else { return false };
+            [&self.answers, &from_rounded].into_iter().any(|answers| {
+                match answers[miss.output].array.values()[miss.position] {
+                    Num::Int(value, _) => {
+                        miss.got == Scalar::Int(value)
+                            || miss.got == through(value.into(), tensor.dtype())
+                    }
+                    Num::Real(_) => false,
+                }
+            })
+        })
+    }
+
+    /// The mean error toward zero, in ULPs, if 16-bit results are truncated and not rounded.
+    ///
+    /// A rounded constant biases honest results too, so nearly all errors must also lie within one
+    /// ULP below the answer, and be spread over it.
+    pub(super) fn truncation(&self) -> Option<f64> {
+        let tensor = self.outputs.first()?.as_ref().filter(|tensor| tensor.dtype().size() == 2)?;
+        let format = tensor.dtype().format().filter(|_| self.subject.tolerance.is_none())?;
+        let shortfall = |(got, expected): (Scalar, &Num)| {
+            let (real, magnitude) = (expected.real(), expected.value().abs());
+            let ordinary =
+                (format.min_normal..format.max).contains(&magnitude) && real.marks == Marks::NONE;
+            let inexact =
+                real.error > 0.0 && !real.is_unknown() && format.round(magnitude) != magnitude;
+            (ordinary && inexact)
+                .then(|| (magnitude - got.to_f64() * real.value.signum()) / format.ulp(magnitude))
+        };
+        let mut shortfalls: Vec<f64> =
+            tensor.scalars().zip(self.answers[0].array.values()).filter_map(shortfall).collect();
+        // Equal answers err alike, and are one piece of evidence.
+        shortfalls.sort_by(f64::total_cmp);
+        shortfalls.dedup();
+        let count = shortfalls.len() as f64;
+        let mean = shortfalls.iter().sum::<f64>() / count;
+        let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let truncated = shortfalls.iter().filter(|s| (0.0..1.0).contains(*s)).count() as f64;
+        let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
+        (shortfalls.len() >= BIAS_ELEMENTS
+            && biased
+            && truncated >= 0.98 * count
+            && deviation > 0.2)
+            .then_some(mean)
+    }
+}

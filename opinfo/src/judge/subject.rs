@@ -1,0 +1,257 @@
+//! One cell as the judge sees it: which dtypes go in and come out, and what the reference says.
+
+use super::plain;
+use crate::conventions::{Conventions, Promotion};
+use crate::float::FloatFormat;
+use crate::op::{Reference, Yields};
+use crate::oracle::{
+    self, Answer, Answers, Array, Emulation, Fault, Inputs, Model, Num, Real, catch,
+};
+use crate::roles::{RoleKind, promote};
+use crate::samples::{Content, Operand, Rng, Sample, view_positions};
+use crate::{
+    Call, DType, Input, Op, Operands, Pass, Precision, Scalar, Signature, Tensor, Tolerance,
+};
+
+/// An op in one pass and signature, on a device with its conventions.
+pub struct Subject<'a> {
+    pub(crate) op: &'a Op,
+    /// The op's name with its variant.
+    pub(crate) name: String,
+    pub(crate) pass: Pass,
+    pub(crate) signature: Signature,
+    pub(crate) conventions: Conventions,
+    pub(crate) precision: Precision,
+    pub(crate) tolerance: Option<Tolerance>,
+}
+
+impl Subject<'_> {
+    pub(crate) fn dtype_of(&self, operand: &Operand) -> DType {
+        let roles = self.op.roles.iter().filter(|role| role.operands.contains(&operand.name));
+        let varied = roles.filter_map(|role| self.signature.with.get(&role.name)).next();
+        varied.copied().unwrap_or(match operand.content {
+            Content::Data => self.signature.dtype,
+            Content::Mask => self.conventions.comparisons,
+            Content::Indices(_) | Content::IndicesBelow(_) => self.conventions.indices,
+        })
+    }
+
+    /// The dtype of the varied role of this kind, if the signature has one.
+    pub(crate) fn varied(&self, kind: RoleKind) -> Option<DType> {
+        let roles = self.op.roles.iter().filter(|role| role.kind == kind);
+        roles.filter_map(|role| self.signature.with.get(&role.name)).next().copied()
+    }
+
+    /// The dtypes that the op may compute in, the likeliest first. None means it must refuse.
+    fn data_dtypes(&self) -> Vec<DType> {
+        let dtype = self.signature.dtype;
+        let wider = |other| promote(Promotion::PyTorch, dtype, other);
+        match (self.varied(RoleKind::Floats), self.varied(RoleKind::Promoted)) {
+            (Some(other), _) => [dtype, other].into_iter().chain(wider(other)).collect(),
+            (_, Some(_)) if self.conventions.promotion == Promotion::None => Vec::new(),
+            (_, Some(other)) => match promote(self.conventions.promotion, dtype, other) {
+                Some(promoted) => vec![promoted],
+                None => wider(other).into_iter().chain(DType::ALL.iter().rev().copied()).collect(),
+            },
+            (None, None) => vec![dtype],
+        }
+    }
+
+    /// The dtypes that output `place` may have.
+    pub(super) fn result_dtypes(&self, place: usize) -> Vec<DType> {
+        let conventions = &self.conventions;
+        let result = |data: DType| match self.op.results[place.min(self.op.results.len() - 1)] {
+            Yields::Bool => conventions.comparisons,
+            Yields::Index => conventions.indices,
+            Yields::Target => self.varied(RoleKind::Target).unwrap_or(data),
+            _ if data.is_float() => data,
+            Yields::Same => data,
+            Yields::Float => conventions.integer_functions.unwrap_or(data),
+            Yields::Sum => conventions.integer_sums.unwrap_or(data),
+            Yields::Quotient => conventions.integer_division.unwrap_or(data),
+        };
+        let mut dtypes: Vec<DType> = self.data_dtypes().into_iter().map(result).collect();
+        dtypes.dedup();
+        dtypes
+    }
+
+    /// The dtype that the op computes in when its first output has dtype `result`.
+    pub(super) fn computing_dtype(&self, result: Option<DType>) -> DType {
+        let data = self.data_dtypes().first().copied().unwrap_or(self.signature.dtype);
+        let result = result.or(self.result_dtypes(0).first().copied()).unwrap_or(data);
+        match self.op.results[0] {
+            Yields::Bool | Yields::Index => data,
+            Yields::Target if !result.is_float() => data,
+            // A gradient passes through both dtypes of a cast, so the coarser one counts.
+            Yields::Target if self.pass == Pass::Backward => coarser(data, result),
+            _ => result,
+        }
+    }
+
+    /// The model within whose bounds a result is `ok`.
+    pub(super) fn model(&self, dtype: DType) -> Model {
+        let steps = dtype.format().unwrap_or(&FloatFormat::F32);
+        let accumulator =
+            self.precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
+        let integers = if DType::INTS.contains(&dtype) { dtype } else { DType::I64 };
+        Model {
+            steps,
+            sums: if steps.precision > accumulator.precision { steps } else { accumulator },
+            tf32: self.precision.tf32,
+            function_error: self.precision.function_error,
+            naive: false,
+            emulation: Emulation::None,
+            integers: integers.exact_integers(),
+            overflow: self.conventions.integer_overflow,
+            nan_in_max: self.conventions.nan_in_max,
+        }
+    }
+
+    /// Whether the reference can tell an invalid sample from a valid one.
+    pub(crate) fn rejects_invalid_samples(&self) -> bool {
+        matches!(self.op.reference, Some(Reference::Tracked(_)))
+    }
+
+    pub(crate) fn reference_bug(&self, sample: &Sample, message: &str) -> String {
+        let (signature, family, name) = (&self.signature, sample.family(), sample.name());
+        format!("its reference failed on sample {signature}/{family}/{name}: {message}")
+    }
+
+    /// The call that runs a sample.
+    pub fn call(&self, sample: &Sample) -> Call {
+        let backward = self.pass == Pass::Backward;
+        let mut call = self.forward_call(sample);
+        for (input, (operand, tensor, _)) in call.inputs.iter_mut().zip(sample.operands()) {
+            input.wants_gradient = backward && operand.differentiable && tensor.dtype().is_float();
+        }
+        call.upstream = backward.then(|| self.upstream(sample));
+        call
+    }
+
+    fn forward_call(&self, sample: &Sample) -> Call {
+        let input = |(operand, tensor, layout): (&Operand, &Tensor, crate::samples::Layout)| {
+            let placement = layout.place(tensor.shape());
+            let storage = placement.as_ref().map_or_else(|| tensor.clone(), |p| p.storage(tensor));
+            Input {
+                name: operand.name.clone(),
+                storage,
+                view: placement.map(|p| p.view),
+                wants_gradient: false,
+            }
+        };
+        Call {
+            op: self.name.clone(),
+            dtype: self.signature.dtype,
+            inputs: sample.operands().map(input).collect(),
+            attrs: sample.case.attrs.clone(),
+            upstream: None,
+        }
+    }
+
+    /// Small integers, which every dtype holds, in the shape of the op's result. Without a
+    /// reference, that is taken to be the shape of the first operand.
+    fn upstream(&self, sample: &Sample) -> Tensor {
+        let answers = self.forward_answers(sample).unwrap_or_default();
+        let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
+        let shape = answers.first().map_or(first_operand, |answer| answer.array.shape());
+        let rng = &mut Rng::new(0, &[&self.op.name, sample.name()]);
+        let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(4)]);
+        Tensor::from_scalars(self.result_dtypes(0)[0], shape, values)
+    }
+
+    /// What the op gives for a sample. An op without a reference gives nothing.
+    pub(crate) fn forward_answers(&self, sample: &Sample) -> Result<Vec<Answer>, Fault> {
+        let dtype = self.computing_dtype(None);
+        self.answers(&self.forward_call(sample), dtype, self.model(dtype))
+    }
+
+    /// What a kernel that rounds once would return for any call, or why it must be refused.
+    pub fn ideal_outputs(&self, call: &Call) -> Result<Vec<Tensor>, String> {
+        let dtype = self.computing_dtype(None);
+        let answers =
+            self.answers(call, dtype, self.model(dtype)).map_err(|fault| match fault {
+                Fault::Invalid(reason) => reason.to_owned(),
+                Fault::Bug(message) => format!("the reference failed: {message}"),
+            })?;
+        let gradients: Vec<&Input> =
+            call.inputs.iter().filter(|input| input.wants_gradient).collect();
+        let tensor = |(place, answer): (usize, &Answer)| {
+            let fixed = gradients.get(place).map(|input| input.storage.dtype()).or(answer.dtype);
+            let dtype =
+                fixed.or(self.result_dtypes(place).first().copied()).ok_or("the dtypes differ")?;
+            let scalar = |value: &Num| match *value {
+                Num::Int(value, _) => Scalar::Int(value),
+                Num::Real(real) => Scalar::Float(real.value),
+            };
+            Ok(Tensor::from_scalars(
+                dtype,
+                answer.array.shape(),
+                answer.array.values().iter().map(scalar),
+            ))
+        };
+        answers.iter().enumerate().map(tensor).collect()
+    }
+
+    /// The outputs of a call, or for a backward call the gradients that it asks for.
+    pub(crate) fn answers(
+        &self,
+        call: &Call,
+        dtype: DType,
+        model: Model,
+    ) -> Result<Vec<Answer>, Fault> {
+        model.install();
+        catch(|| match &self.op.reference {
+            None => Vec::new(),
+            Some(Reference::Plain(reference)) => plain::answers(&**reference, call, dtype, &model),
+            Some(Reference::Tracked(reference)) => {
+                let run = |storages| reference(&self.inputs(call, storages, dtype));
+                let mut storages: Vec<Array> =
+                    call.inputs.iter().map(|i| self.load(i, dtype)).collect();
+                let Some(upstream) = &call.upstream else { return run(storages) };
+                let places: Vec<usize> =
+                    (0..storages.len()).filter(|&p| call.inputs[p].wants_gradient).collect();
+                let wanted: Vec<Array> =
+                    places.iter().map(|&place| storages[place].clone()).collect();
+                let gradients = oracle::gradients(&wanted, &array_of(upstream, true), |tracked| {
+                    places.iter().zip(tracked).for_each(|(&place, array)| storages[place] = array);
+                    run(storages).swap_remove(0).array
+                });
+                gradients.into_iter().flat_map(Answers::into_vec).collect()
+            }
+        })
+    }
+
+    fn load(&self, input: &Input, dtype: DType) -> Array {
+        let discrete = self.op.operands.iter().any(|o| o.name == input.name && !o.is_data());
+        array_of(&input.storage, dtype.is_float() && !discrete)
+    }
+
+    fn inputs(&self, call: &Call, storages: Vec<Array>, dtype: DType) -> Inputs {
+        let viewed = |(input, storage): (&Input, Array)| {
+            let Some(view) = &input.view else { return (input.name.clone(), storage) };
+            let (shape, positions) = view_positions(storage.shape(), view);
+            let values = positions.into_iter().map(|position| storage.values()[position]);
+            (input.name.clone(), Array::new(&shape, values.collect()))
+        };
+        let arrays = call.inputs.iter().zip(storages).map(viewed).collect();
+        // A bool stays the op's dtype only while nothing promotes it.
+        let data = if self.op.results[0] == Yields::Same { dtype } else { call.dtype };
+        let operands = Operands::new(data, arrays, call.attrs.clone());
+        Inputs { operands, conventions: self.conventions, integral: !dtype.is_float() }
+    }
+}
+
+pub(super) fn coarser(a: DType, b: DType) -> DType {
+    let precision = |dtype: DType| dtype.format().map_or(i32::MAX, |format| format.precision);
+    if precision(b) < precision(a) { b } else { a }
+}
+
+/// Values that the model's format does not hold get the error of rounding to it.
+fn array_of(tensor: &Tensor, as_reals: bool) -> Array {
+    let number = |scalar| match scalar {
+        Scalar::Float(value) => Num::Real(Real::constant(value)),
+        Scalar::Int(value) if as_reals => Num::Real(Num::int(value).real()),
+        Scalar::Int(value) => Num::int(value),
+    };
+    Array::new(tensor.shape(), tensor.scalars().map(number).collect())
+}

@@ -1,0 +1,306 @@
+//! Holds the values of a result against the reference's, first strictly and then leniently.
+
+use super::accept::{Criterion, looks_overflowed};
+use super::subject::coarser;
+use super::{Failure, Subject, Symptom, Verdict};
+use crate::op::Reference;
+use crate::oracle::{Answer, Emulation, Fault, Marks, Model, Num, Positions, strides};
+use crate::roles::RoleKind;
+use crate::samples::unravel;
+use crate::{Accuracy, Call, DType, Scalar, Status, Tensor};
+
+/// In f32 and f64, a result within this many times its bound is only imprecise.
+const WIDE_LENIENCY: f64 = 16.0;
+/// Libraries arrange a gradient's formula in their own ways, each with its own roundings.
+const GRADIENT_SLACK: f64 = 4.0;
+
+/// The outputs of one call beside the reference's answers.
+pub(super) struct Comparison<'a> {
+    pub subject: &'a Subject<'a>,
+    pub call: &'a Call,
+    pub outputs: &'a [Option<Tensor>],
+    /// The dtype that the op computed in.
+    pub dtype: DType,
+    pub model: Model,
+    pub answers: Vec<Answer>,
+}
+
+/// An element outside its bound.
+#[derive(Clone, Copy)]
+pub(super) struct Miss {
+    pub output: usize,
+    pub position: usize,
+    pub got: Scalar,
+}
+
+/// What holding every element against one set of answers showed.
+#[derive(Default)]
+pub(super) struct Scan {
+    pub misses: Vec<Miss>,
+    known: usize,
+    elements: usize,
+    has_nonzero_answer: bool,
+    rejects_zeros: bool,
+    has_undefined: bool,
+    accuracy: Option<Accuracy>,
+}
+
+impl Scan {
+    /// Whether passing says anything: a bound that would pass all zeros does not.
+    pub fn is_telling(&self) -> bool {
+        let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
+        (self.known > 0 || self.elements == 0) && !vacuous && !self.has_undefined
+    }
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(
+        subject: &'a Subject<'a>,
+        call: &'a Call,
+        outputs: &'a [Option<Tensor>],
+    ) -> Result<Self, Fault> {
+        let first = outputs.first().and_then(Option::as_ref).map(Tensor::dtype);
+        let allowed =
+            |dtype: &DType| call.upstream.is_none() && subject.result_dtypes(0).contains(dtype);
+        let dtype = subject.computing_dtype(first.filter(allowed));
+        let model = subject.model(dtype);
+        Ok(Self {
+            subject,
+            call,
+            outputs,
+            dtype,
+            model,
+            answers: subject.answers(call, dtype, model)?,
+        })
+    }
+
+    fn differentiated(&self, place: usize) -> Option<&crate::Input> {
+        self.call.inputs.iter().filter(|input| input.wants_gradient).nth(place)
+    }
+
+    /// What a message on output `place` starts with.
+    pub fn label(&self, place: usize) -> String {
+        match self.differentiated(place) {
+            Some(input) => format!("gradient of {}: ", input.name),
+            None if self.outputs.len() > 1 => format!("output {place}: "),
+            None => String::new(),
+        }
+    }
+
+    pub fn allowed_dtypes(&self, place: usize) -> Vec<DType> {
+        let fixed = self
+            .differentiated(place)
+            .map(|input| input.storage.dtype())
+            .or(self.answers[place].dtype);
+        fixed.map_or_else(|| self.subject.result_dtypes(place), |dtype| vec![dtype])
+    }
+
+    pub fn criterion(&self, dtype: DType, slack: f64) -> Criterion {
+        // In f64 the reference is no more exact than the kernel, so its own error counts too.
+        let own_error = if self.dtype == DType::F64 { 2.0 } else { 1.0 };
+        let gradient = if self.call.upstream.is_some() { GRADIENT_SLACK } else { 1.0 };
+        let (tolerance, f8_saturates) =
+            (self.subject.tolerance, self.subject.conventions.f8_saturates);
+        Criterion { dtype, slack: slack * own_error * gradient, tolerance, f8_saturates }
+    }
+
+    pub fn tensors(&self) -> impl Iterator<Item = (usize, &Tensor)> {
+        self.outputs
+            .iter()
+            .enumerate()
+            .filter_map(|(place, output)| Some((place, output.as_ref()?)))
+    }
+
+    /// The answers under another model.
+    pub fn under(&self, model: Model) -> Vec<Answer> {
+        let answers = self.subject.answers(self.call, self.dtype, model);
+        answers.unwrap_or_else(|_| self.answers.clone())
+    }
+
+    pub fn scan(&self, answers: &[Answer]) -> Scan {
+        let mut scan = Scan::default();
+        for (output, tensor) in self.tensors() {
+            let (answer, criterion) = (&answers[output], self.criterion(tensor.dtype(), 1.0));
+            let zero = Scalar::Int(0).rounded(tensor.dtype());
+            let mut pointed_at = Vec::new();
+            for (position, (got, &expected)) in
+                tensor.scalars().zip(answer.array.values()).enumerate()
+            {
+                scan.elements += 1;
+                scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
+                let Some(mut accepted) = criterion.accepts(expected, got) else { continue };
+                if let Some(positions) = &answer.positions {
+                    accepted = points_right(answer, positions, position, got, &mut pointed_at);
+                }
+                scan.known += 1;
+                scan.has_nonzero_answer |= criterion.is_nonzero(expected);
+                scan.rejects_zeros =
+                    scan.rejects_zeros || criterion.accepts(expected, zero) == Some(false);
+                if !accepted {
+                    scan.misses.push(Miss { output, position, got });
+                }
+                let excused = accepted && expected.marks().has(Marks::OVERFLOWED_WIDE);
+                if let Some((ulps, over_bound)) =
+                    criterion.error(expected, got).filter(|_| !excused)
+                {
+                    let accuracy = Accuracy { ulps, over_bound, rounded_once: ulps <= 0.501 };
+                    scan.accuracy =
+                        Some(scan.accuracy.map_or(accuracy, |worst| worst.worst(accuracy)));
+                }
+            }
+        }
+        scan
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let scan = self.scan(&self.answers);
+        let failure = match self.worst_miss(&scan.misses) {
+            Some((status, symptom, miss)) => Failure::new(status, symptom, self.describe(miss)),
+            // The misses were all overflows that a careful kernel would suffer too.
+            None if !scan.misses.is_empty() => return Verdict::Unjudged,
+            None => match self.truncation() {
+                Some(bias) => {
+                    let message = format!(
+                        "results are {bias:.2} ULP closer to zero than the answer on average"
+                    );
+                    Failure::new(Status::Imprecise, Symptom::Bias, message)
+                }
+                None if scan.is_telling() => return Verdict::Right(scan.accuracy),
+                None => return Verdict::Unjudged,
+            },
+        };
+        Verdict::Failed(Failure { accuracy: scan.accuracy, ..failure })
+    }
+
+    /// Whether a miss is within the bound of other answers.
+    pub fn passes(&self, miss: Miss, answers: &[Answer], slack: f64) -> Option<bool> {
+        let dtype = self.outputs[miss.output].as_ref()?.dtype();
+        self.criterion(dtype, slack)
+            .accepts(answers[miss.output].array.values()[miss.position], miss.got)
+    }
+
+    /// The model within whose bounds a result is no worse than `imprecise`.
+    fn lenient_model(&self) -> Model {
+        let others = [RoleKind::Floats, RoleKind::Promoted].map(|kind| self.subject.varied(kind));
+        let mixed =
+            others.into_iter().flatten().flat_map(|other| [other, self.subject.signature.dtype]);
+        let steps = self.subject.model(mixed.fold(self.dtype, coarser)).steps;
+        Model { steps, sums: steps, naive: true, ..self.model }
+    }
+
+    fn worst_miss(&self, misses: &[Miss]) -> Option<(Status, Symptom, Miss)> {
+        let first = *misses.first()?;
+        if self.subject.tolerance.is_some() {
+            return Some((Status::Wrong, self.symptom(first), first));
+        }
+        let marks = |miss: &Miss| self.expected(*miss).marks();
+        let overflowed = misses.iter().any(|miss| marks(miss).has(Marks::OVERFLOWED));
+        let as_overflowed =
+            overflowed.then(|| self.under(Model { emulation: Emulation::Overflow, ..self.model }));
+        let lenient = self.under(self.lenient_model());
+        let is_plain = matches!(self.subject.op.reference, Some(Reference::Plain(_)));
+        let slack = if is_plain || self.model.steps.precision >= 24 { WIDE_LENIENCY } else { 1.0 };
+
+        let mut mildest = None;
+        for &miss in misses {
+            let emulated = || {
+                as_overflowed
+                    .as_ref()
+                    .is_some_and(|answers| self.passes(miss, answers, 1.0) == Some(true))
+            };
+            let symptom = if self.answers[miss.output].positions.is_some() {
+                return Some((Status::Wrong, Symptom::Value, miss));
+            } else if marks(&miss).has(Marks::OVERFLOWED)
+                && (looks_overflowed(miss.got) || emulated())
+            {
+                if marks(&miss).has(Marks::OVERFLOWED_WIDE) {
+                    continue;
+                }
+                Symptom::Overflow
+            } else if looks_overflowed(miss.got)
+                && lenient[miss.output].array.values()[miss.position].marks().has(Marks::OVERFLOWED)
+            {
+                Symptom::Overflow
+            } else if self
+                .passes(miss, &lenient, slack)
+                .unwrap_or(self.symptom(miss) == Symptom::Value)
+            {
+                Symptom::Value
+            } else {
+                return Some((Status::Wrong, self.symptom(miss), miss));
+            };
+            mildest.get_or_insert((Status::Imprecise, symptom, miss));
+        }
+        mildest
+    }
+
+    pub fn expected(&self, miss: Miss) -> Num {
+        self.answers[miss.output].array.values()[miss.position]
+    }
+
+    fn symptom(&self, miss: Miss) -> Symptom {
+        match (self.expected(miss).value(), miss.got.to_f64()) {
+            (expected, _) if expected.is_nan() => Symptom::LostNan,
+            (_, got) if !got.is_finite() => Symptom::NotFinite,
+            _ => Symptom::Value,
+        }
+    }
+
+    fn describe(&self, miss: Miss) -> String {
+        let (answer, label) = (&self.answers[miss.output], self.label(miss.output));
+        let dtype = self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype);
+        let show = |value: Scalar| match value.rounded(dtype) {
+            Scalar::Float(float) if float.is_finite() => {
+                format!(
+                    "{} (0x{:02$x})",
+                    Scalar::Float(float).display(dtype),
+                    value.encode(dtype),
+                    2 * dtype.size()
+                )
+            }
+            rounded => rounded.display(dtype),
+        };
+        let expected = match self.expected(miss) {
+            Num::Int(value, _) => show(Scalar::Int(value)),
+            Num::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
+            Num::Real(real) => Scalar::Float(real.value).display(DType::F32),
+        };
+        let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
+        let mut text = format!("{label}got {got}, expected {expected}");
+        if answer.array.values().len() > 1 {
+            text += &format!(" at {:?}", unravel(miss.position, answer.array.shape()));
+        }
+        let criterion = self.criterion(dtype, 1.0);
+        let has_bound =
+            criterion.tolerance.is_some() || criterion.bounded(self.expected(miss)).error > 0.0;
+        match criterion.error(self.expected(miss), miss.got).filter(|_| has_bound) {
+            Some((_, ratio)) if ratio < 1000.0 => {
+                text + &format!(", off by {ratio:.2} times the bound")
+            }
+            Some((_, ratio)) => text + &format!(", off by {ratio:.1e} times the bound"),
+            None => text,
+        }
+    }
+}
+
+/// Whether index `got`, at flat `position` of its output, points at a value equal to the right one.
+fn points_right(
+    answer: &Answer,
+    positions: &Positions,
+    position: usize,
+    got: Scalar,
+    pointed_at: &mut Vec<bool>,
+) -> bool {
+    let source = &positions.source;
+    let (length, inner) = (source.dim(positions.axis), strides(source.shape())[positions.axis]);
+    let per_row = answer.array.values().len() * length / source.values().len();
+    let (outer, place) = (position / (per_row * inner), position / inner % per_row);
+    let flat = |index: usize| (outer * length + index) * inner + position % inner;
+    let Scalar::Int(got) = got else { return false };
+    let Some(got) = usize::try_from(got).ok().filter(|&got| got < length) else { return false };
+    let right = answer.array.values()[position].value() as usize;
+    pointed_at.resize(source.values().len(), false);
+    let repeated = std::mem::replace(&mut pointed_at[flat(got)], true);
+    let allowed = if positions.distinct { !repeated } else { got <= place };
+    allowed && source.values()[flat(got)].order(source.values()[flat(right)]).is_eq()
+}

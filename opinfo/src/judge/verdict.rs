@@ -1,0 +1,234 @@
+//! From the outcome of a call to a verdict on its sample, in stages: it runs, then dtype, shape
+//! and values.
+
+use super::Subject;
+use super::values::Comparison;
+use crate::oracle::{Answer, Fault};
+use crate::probe::{Outcome, Stage};
+use crate::samples::Sample;
+use crate::{Accuracy, Call, DType, Family, Status, Tensor};
+
+/// What one sample showed.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Verdict {
+    /// It was judged and is right. There is no accuracy without finite float results.
+    Right(Option<Accuracy>),
+    /// It ran, but there is no reference, or the bound is too wide to tell anything.
+    Unjudged,
+    /// It does not apply to this library or this dtype.
+    NotCovered,
+    /// It is not right.
+    Failed(Failure),
+}
+
+/// How a sample failed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Failure {
+    /// `refused` here means only that this sample was.
+    pub status: Status,
+    /// What samples that fail the same way share.
+    pub symptom: Symptom,
+    /// What was seen.
+    pub message: String,
+    /// How close the values came.
+    pub accuracy: Option<Accuracy>,
+}
+
+/// The way in which a sample failed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Symptom {
+    /// A refusal, panic, crash or hang, as described without the numbers that vary.
+    Stopped(String),
+    /// An input that must be refused was not.
+    Accepted,
+    /// An operand was changed.
+    ChangedInput,
+    /// An output has the wrong dtype.
+    DType,
+    /// An output has the wrong shape, or their number is wrong.
+    Shape,
+    /// A gradient is absent.
+    NoGradient,
+    /// A number came back where the answer is NaN.
+    LostNan,
+    /// NaN or infinity came back where the answer is neither, or is the other.
+    NotFinite,
+    /// A value is outside its bound.
+    Value,
+    /// An intermediate overflowed, though the answer fits.
+    Overflow,
+    /// Results are truncated, not rounded.
+    Bias,
+}
+
+impl Failure {
+    pub(super) fn new(status: Status, symptom: Symptom, message: impl Into<String>) -> Self {
+        Self { status, symptom, message: message.into(), accuracy: None }
+    }
+
+    fn stopped(status: Status, gist: &str, message: String) -> Self {
+        Self::new(status, Symptom::Stopped(without_particulars(gist)), message)
+    }
+}
+
+/// The first line of a library's message, with shapes, numbers and dtypes blanked out.
+fn without_particulars(message: &str) -> String {
+    let mut depth = 0_usize;
+    let outside_brackets = |c: &char| {
+        depth = depth.saturating_sub(usize::from(*c == ']'));
+        let keep = depth == 0;
+        depth += usize::from(*c == '[');
+        keep
+    };
+    let line: String = message
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .filter(outside_brackets)
+        .take(120)
+        .collect();
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let blank = |piece: &str| {
+        let word = piece.trim_end_matches(|c| !is_word(c));
+        let is_dtype = word.contains(|c: char| c.is_ascii_digit()) && word.parse::<DType>().is_ok();
+        let varies = is_dtype || word.parse::<u64>().is_ok();
+        if varies { format!("_{}", &piece[word.len()..]) } else { piece.to_owned() }
+    };
+    line.split_inclusive(|c| !is_word(c)).map(blank).collect()
+}
+
+fn during(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Upload => "on upload: ",
+        Stage::View => "on taking a view: ",
+        Stage::Forward => "",
+        Stage::Backward => "in backward: ",
+        Stage::Download => "on download: ",
+    }
+}
+
+impl Subject<'_> {
+    /// Judges what came of `call`, which runs `sample`. An error is a bug in the reference.
+    pub fn judge(
+        &self,
+        sample: &Sample,
+        call: &Call,
+        outcome: &Outcome,
+    ) -> Result<Verdict, String> {
+        let invalid = sample.family() == Family::Invalid;
+        let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
+        let failure = match outcome {
+            Outcome::NoSuchView => return Ok(Verdict::NotCovered),
+            Outcome::Returned(_) if invalid => {
+                let reason = match self.forward_answers(sample) {
+                    Err(Fault::Invalid(reason)) => format!(": {reason}"),
+                    _ => String::new(),
+                };
+                wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
+            }
+            Outcome::Returned(outputs) => return self.judge_outputs(sample, call, outputs),
+            Outcome::ChangedInput(name) => {
+                wrong(Symptom::ChangedInput, format!("changed its operand {name}"))
+            }
+            Outcome::Hung(limit) => {
+                Failure::stopped(Status::Hung, "", format!("no answer within {limit:?}"))
+            }
+            Outcome::Crashed(how) => {
+                Failure::stopped(Status::Crashed, how, format!("the worker died: {how}"))
+            }
+            Outcome::Panicked { stage, message, location }
+                if !self.conventions.refuses_by_panic =>
+            {
+                Failure::stopped(
+                    Status::Panicked,
+                    message,
+                    format!("{}panicked at {location}: {message}", during(*stage)),
+                )
+            }
+            Outcome::Refused { .. } | Outcome::Panicked { .. } if invalid => {
+                return Ok(Verdict::Right(None));
+            }
+            Outcome::Refused { stage, message } | Outcome::Panicked { stage, message, .. } => {
+                if sample.is_empty() && !self.conventions.takes_empty {
+                    return Ok(Verdict::NotCovered);
+                }
+                Failure::stopped(Status::Refused, message, format!("{}{message}", during(*stage)))
+            }
+        };
+        Ok(Verdict::Failed(failure))
+    }
+
+    fn judge_outputs(
+        &self,
+        sample: &Sample,
+        call: &Call,
+        outputs: &[Option<Tensor>],
+    ) -> Result<Verdict, String> {
+        let failed = |symptom, message: String| {
+            Ok(Verdict::Failed(Failure::new(Status::Wrong, symptom, message)))
+        };
+        if self.result_dtypes(0).is_empty() {
+            return failed(
+                Symptom::Accepted,
+                "accepted two dtypes, though the backend declares no promotion".into(),
+            );
+        }
+        let comparison = match Comparison::new(self, call, outputs) {
+            Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
+            Ok(comparison) => comparison,
+            Err(Fault::Invalid(_)) => return Ok(Verdict::NotCovered),
+            Err(Fault::Bug(message)) => return Err(self.reference_bug(sample, &message)),
+        };
+        if outputs.is_empty() || outputs.len() > comparison.answers.len() {
+            let (got, expected) = (outputs.len(), comparison.answers.len());
+            return failed(Symptom::Shape, format!("got {got} outputs, expected {expected}"));
+        }
+        for (place, (output, answer)) in outputs.iter().zip(&comparison.answers).enumerate() {
+            let (label, dtypes) = (comparison.label(place), comparison.allowed_dtypes(place));
+            match output {
+                None if is_all_zero(answer) => {}
+                None => {
+                    return failed(Symptom::NoGradient, format!("{label}got none, and no error"));
+                }
+                Some(tensor) if !dtypes.contains(&tensor.dtype()) => {
+                    return failed(
+                        Symptom::DType,
+                        format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]),
+                    );
+                }
+                Some(tensor) if tensor.shape() != answer.array.shape() => {
+                    let (got, expected) = (tensor.shape(), answer.array.shape());
+                    return failed(
+                        Symptom::Shape,
+                        format!("{label}got shape {got:?}, expected {expected:?}"),
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(comparison.verdict())
+    }
+}
+
+/// Whether a gradient may be left out, since it says nothing that zero would not.
+fn is_all_zero(answer: &Answer) -> bool {
+    answer
+        .array
+        .values()
+        .iter()
+        .map(|value| value.real())
+        .all(|real| real.is_unknown() || real.value.abs() <= real.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn messages_that_differ_only_in_particulars_are_alike() {
+        let gist =
+            without_particulars("no unary function for i64 on [2, [3]] (axis 12)\nat src/op.rs");
+        assert_eq!(gist, "no unary function for _ on [] (axis _)");
+    }
+}

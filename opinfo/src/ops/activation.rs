@@ -1,0 +1,155 @@
+//! Activation functions.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+
+use super::StandardOp;
+use super::kinds::{data, map, map_with};
+use crate::Family::{Basic, Invalid, Shape};
+use crate::Op;
+use crate::op::Yields::{Float, Same};
+use crate::oracle::{Num, require};
+use crate::roles::RoleKind;
+
+const GROUP: &str = "activation";
+
+/// `x` times a gate that closes far below zero, where the product of infinity and zero tends to 0.
+fn gated(x: Num, product: Num) -> Num {
+    if x.value() == f64::NEG_INFINITY { Num::ZERO.or_nan() } else { product }
+}
+
+/// log(1 + exp(x)), without overflow.
+pub(super) fn softplus(x: Num) -> Num {
+    let careful = if x.value() > 0.0 { x + (-x).exp().log1p() } else { x.exp().log1p() };
+    careful.or_naive(|| (x.exp() + 1.0).ln())
+}
+
+fn elu(x: Num, alpha: Num) -> Num {
+    x.piecewise(0.0, alpha * x.expm1().or_naive(|| x.exp() - 1.0), x)
+}
+
+fn hardsigmoid(x: Num) -> Num {
+    if x.value().is_nan() {
+        x
+    } else {
+        ((x + 3.0).clamp(0.0, 6.0) / 6.0).or((x / 6.0 + 0.5).clamp(0.0, 1.0))
+    }
+}
+
+/// `input`.
+pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.max(0.0)).exact());
+/// `input`; float `negative_slope`.
+pub const LEAKY_RELU: StandardOp = StandardOp(|| {
+    let op = map_with("leaky_relu", GROUP, Same, |x, args| {
+        x.piecewise(0.0, x * args.scalar("negative_slope"), x)
+    });
+    op.attr("negative_slope", 0.01).also_with("steep", [("negative_slope", 2.5)])
+});
+/// `input`, `weight` with one slope, or one for each channel on axis 1.
+pub const PRELU: StandardOp = StandardOp(|| {
+    Op::new("prelu", GROUP, data(["input", "weight"]))
+        .role("weight", RoleKind::Floats, &["weight"])
+        .exact()
+        .cases(|samples| {
+            samples.case(Basic, "channels", &[&[2, 3, 5], &[3]]);
+            samples.case(Basic, "shared", &[&[4, 6], &[1]]);
+            samples.case(Basic, "image", &[&[2, 4, 3, 5], &[4]]);
+            samples.case(Shape, "vector", &[&[7], &[1]]);
+            samples.case(Invalid, "channel-mismatch", &[&[2, 3, 5], &[4]]);
+        })
+        .reference(|args| {
+            let (input, [slopes]) = (&args["input"], args["weight"].dims());
+            require(
+                slopes == 1 || slopes == input.dim(1),
+                "the weight does not match the channels",
+            );
+            let shape: Vec<usize> =
+                (0..input.rank()).map(|axis| if axis == 1 { slopes } else { 1 }).collect();
+            // Multiplying the slope by min(x, 0) is as good, and spreads a slope that is not finite.
+            input.zip(&args["weight"].reshape(&shape), |x, slope| match slope.value().is_finite() {
+                true => x.piecewise(0.0, x * slope, x),
+                false if x.value() < 0.0 => x * slope,
+                false => x.or_nan(),
+            })
+        })
+});
+/// `input`; float `alpha`.
+pub const ELU: StandardOp = StandardOp(|| {
+    let op = map_with("elu", GROUP, Float, |x, args| elu(x, args.scalar("alpha")));
+    op.attr("alpha", 1.0).also_with("scaled", [("alpha", 2.5)])
+});
+/// `input`.
+pub const SELU: StandardOp = StandardOp(|| {
+    map("selu", GROUP, Float, |x| elu(x, 1.673_263_242_354_377_2.into()) * 1.050_700_987_355_480_5)
+});
+/// `input`. The form with `erf`.
+pub const GELU: StandardOp = StandardOp(|| {
+    map("gelu", GROUP, Float, |x| {
+        let gate = (x * FRAC_1_SQRT_2).erf() + 1.0;
+        gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
+    })
+});
+/// `input`. The form with `tanh`.
+pub const GELU_TANH: StandardOp = StandardOp(|| {
+    map("gelu_tanh", GROUP, Float, |x| {
+        let gate = ((x + x * x * x * 0.044_715) * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2)).tanh() + 1.0;
+        gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
+    })
+});
+/// `input`.
+pub const SILU: StandardOp =
+    StandardOp(|| map("silu", GROUP, Float, |x| gated(x, x * x.sigmoid())));
+/// `input`.
+pub const MISH: StandardOp =
+    StandardOp(|| map("mish", GROUP, Float, |x| gated(x, x * softplus(x).tanh())));
+/// `input`.
+pub const SIGMOID: StandardOp = StandardOp(|| {
+    map("sigmoid", GROUP, Float, |x| x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5))
+});
+/// `input`.
+pub const LOG_SIGMOID: StandardOp =
+    StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(-x)));
+/// `input`; float `beta`. Above `beta * input` = 20 it may return the input.
+pub const SOFTPLUS: StandardOp = StandardOp(|| {
+    let op = map_with("softplus", GROUP, Float, |x, args| {
+        let scaled = x * args.scalar("beta");
+        let result = softplus(scaled) / args.scalar("beta");
+        if scaled.value() > 20.0 { result.tied_with(x) } else { result }
+    });
+    op.attr("beta", 1.0).also_with("sharp", [("beta", 2.5)])
+});
+/// `input`.
+pub const HARDSIGMOID: StandardOp = StandardOp(|| map("hardsigmoid", GROUP, Float, hardsigmoid));
+/// `input`.
+pub const HARDSWISH: StandardOp = StandardOp(|| {
+    map("hardswish", GROUP, Float, |x| {
+        gated(x, (x * hardsigmoid(x)).or_naive(|| x * (x + 3.0).clamp(0.0, 6.0) / 6.0))
+    })
+});
+/// `input`; floats `min` and `max`.
+pub const HARDTANH: StandardOp = StandardOp(|| {
+    let op = map_with("hardtanh", GROUP, Same, |x, args| {
+        x.clamp(args.scalar("min"), args.scalar("max"))
+    });
+    op.exact().attr("min", -1.0).attr("max", 1.0).also_with("wide", [("min", -0.5), ("max", 3.0)])
+});
+/// `input`; `axis`, whose first half is multiplied by the sigmoid of its second.
+pub const GLU: StandardOp = StandardOp(|| {
+    Op::new("glu", GROUP, data(["input"]))
+        .yields([Float])
+        .attr("axis", 0)
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[3, 5, 8]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 6, 5]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[4, 3]]);
+            samples.case(Shape, "wide", &[&[3, 2050]]).attr("axis", 1);
+            samples.case(Invalid, "odd-axis", &[&[5, 3]]);
+        })
+        .reference(|args| {
+            let (input, axis) = (&args["input"], args.size("axis"));
+            let half = input.dim(axis) / 2;
+            require(input.dim(axis) == 2 * half, "the axis has an odd length");
+            input.along(axis, half, |row| {
+                (0..half).map(|i| row[i] * row[half + i].sigmoid()).collect()
+            })
+        })
+});

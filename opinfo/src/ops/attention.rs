@@ -1,0 +1,116 @@
+//! Attention over [batch, heads, positions, features].
+
+use super::StandardOp;
+use super::kinds::data;
+use super::rows::softmax;
+use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::Op;
+use crate::op::Yields::Float;
+use crate::oracle::{Array, Inputs, Num, dot, for_each_index, require};
+use crate::roles::RoleKind;
+
+const GROUP: &str = "attention";
+
+fn attend(args: &Inputs) -> Array {
+    let (query, key, value) = (&args["query"], &args["key"], &args["value"]);
+    let ([batch, heads, queries, features], [_, _, keys, outputs]) = (query.dims(), value.dims());
+    key.shaped(&[batch, heads, keys, features]);
+    value.shaped(&[batch, heads, keys, outputs]);
+    require(heads * keys * features * outputs > 0, "only the batch and the queries may be empty");
+    let mask = args.get("mask").map(|mask| mask.shaped(&[queries, keys]));
+    let (scale, mut values) = (args.scalar("scale"), Vec::new());
+    let root = scale.sqrt();
+    // Kernels differ on whether a masked or vanishing weight still spreads infinity or NaN.
+    let finite =
+        args.tensors().iter().flat_map(|operand| operand.values()).all(|x| x.value().is_finite());
+    for_each_index(&[batch, heads, queries], |index| {
+        let &[b, h, q] = index else { return };
+        let visible = if args.flag("causal") { keys.min(q + 1) } else { keys };
+        let score = |k: usize| {
+            let pairs = || (0..features).map(|f| (query.at(&[b, h, q, f]), key.at(&[b, h, k, f])));
+            let scaled_first = dot(pairs().map(|(query, key)| (query * root, key * root)), None);
+            let score = (dot(pairs(), None) * scale).or(scaled_first);
+            mask.map_or(score, |mask| score + mask.at(&[q, k]))
+        };
+        let weights = softmax(&(0..visible).map(score).collect::<Vec<_>>());
+        let output = |f| {
+            dot(
+                weights.iter().enumerate().map(|(k, &weight)| (weight, value.at(&[b, h, k, f]))),
+                None,
+            )
+        };
+        values.extend((0..outputs).map(|f| if finite { output(f) } else { Num::UNKNOWN }));
+    });
+    Array::new(&[batch, heads, queries, outputs], values)
+}
+
+/// `query`, `key`, `value`, `mask`? as [queries, keys] and added to the scores; float `scale`, flag `causal`.
+pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
+    Op::new("scaled_dot_product_attention", GROUP, data(["query", "key", "value", "mask"]))
+        .yields([Float])
+        .role("cache", RoleKind::Floats, &["key", "value"])
+        .operand("query", |query| query.within(-1.5, 1.5))
+        .operand("key", |key| key.within(-1.5, 1.5))
+        .operand("mask", |mask| mask.tame().constant())
+        .attr("scale", 0.5)
+        .attr("causal", false)
+        .cases(|samples| {
+            samples.case(Basic, "cross", &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 4]]);
+            samples
+                .case(Basic, "causal", &[&[2, 3, 5, 4][..]; 3])
+                .attr("causal", true)
+                .attr("scale", 0.3);
+            samples.case(Basic, "masked", &[&[2, 3, 4, 6], &[2, 3, 5, 6], &[2, 3, 5, 6], &[4, 5]]);
+            samples.case(
+                Shape,
+                "other-value-width",
+                &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 7]],
+            );
+            samples.case(Long, "keys", &[&[1, 1, 2, 4], &[1, 1, 4100, 4], &[1, 1, 4100, 4]]);
+            samples.case(
+                Invalid,
+                "feature-mismatch",
+                &[&[2, 3, 5, 4], &[2, 3, 6, 7], &[2, 3, 6, 4]],
+            );
+        })
+        .reference(attend)
+});
+
+/// `input`, `cos` and `sin` as [positions, features / 2]; flag `interleaved`, which pairs
+/// neighbouring features and not the two halves.
+pub const ROPE: StandardOp = StandardOp(|| {
+    Op::new("rope", GROUP, data(["input", "cos", "sin"]))
+        .role("params", RoleKind::Floats, &["cos", "sin"])
+        .exact()
+        .operand("cos", |cos| cos.within(-1.0, 1.0).tame().constant())
+        .operand("sin", |sin| sin.within(-1.0, 1.0).tame().constant())
+        .attr("interleaved", false)
+        .cases(|samples| {
+            samples.case(Basic, "halves", &[&[2, 3, 5, 8], &[5, 4], &[5, 4]]);
+            samples
+                .case(Basic, "interleaved", &[&[2, 4, 5, 6], &[5, 3], &[5, 3]])
+                .attr("interleaved", true);
+            samples.case(Shape, "one-pair", &[&[3, 4, 5, 2], &[5, 1], &[5, 1]]);
+            samples.case(Shape, "wide", &[&[2, 3, 5, 130], &[5, 65], &[5, 65]]);
+            samples.case(Invalid, "table-too-wide", &[&[2, 3, 5, 8], &[5, 6], &[5, 6]]);
+        })
+        .reference(|args| {
+            let input = &args["input"];
+            let [_, heads, positions, features] = input.dims();
+            let half = features / 2;
+            require(
+                features == 2 * half && heads * positions * half > 0,
+                "the features do not form pairs",
+            );
+            let [cos, sin] = ["cos", "sin"].map(|name| args[name].shaped(&[positions, half]));
+            Array::from_fn(input.shape(), |i| {
+                let (pair, is_first, partner) = match args.flag("interleaved") {
+                    true => (i[3] / 2, i[3] % 2 == 0, i[3] ^ 1),
+                    false => (i[3] % half, i[3] < half, (i[3] + half) % features),
+                };
+                let kept = input.at(i) * cos.at(&[i[2], pair]);
+                let turned = input.at(&[i[0], i[1], i[2], partner]) * sin.at(&[i[2], pair]);
+                if is_first { kept - turned } else { kept + turned }
+            })
+        })
+});

@@ -1,0 +1,217 @@
+//! Convolutions over [batch, channels, spatial axes...].
+//!
+//! The lists `stride`, `padding`, `dilation` and `output_padding` have one entry for each spatial axis.
+
+use super::StandardOp;
+use super::kinds::data;
+use crate::Family::{self, Basic, Invalid, Long, Shape};
+use crate::Op;
+use crate::oracle::{Array, Inputs, dot, for_each_index, require};
+use crate::roles::RoleKind;
+use crate::samples::Samples;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Direct,
+    Transposed,
+}
+
+/// The lengths of one case. Spatial lists are cut to the op's number of spatial axes.
+struct Sizes {
+    batch: usize,
+    inputs: usize,
+    outputs: usize,
+    groups: usize,
+    image: [usize; 3],
+    kernel: [usize; 3],
+    biased: bool,
+}
+
+const SMALL: Sizes = Sizes {
+    batch: 2,
+    inputs: 4,
+    outputs: 3,
+    groups: 1,
+    image: [6, 5, 4],
+    kernel: [2, 3, 2],
+    biased: false,
+};
+
+fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
+    let op = Op::new(name, "convolution", data(["input", "weight", "bias"]))
+        .role("weight", RoleKind::Floats, &["weight", "bias"])
+        .exact()
+        .attr("stride", vec![1; axes])
+        .attr("padding", vec![0; axes])
+        .attr("dilation", vec![1; axes])
+        .attr("groups", 1);
+    let op = if direction == Direction::Transposed {
+        op.attr("output_padding", vec![0; axes])
+    } else {
+        op
+    };
+    op.cases(move |samples| cases(samples, axes, direction))
+        .reference(move |args| convolve(args, axes, direction))
+}
+
+fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
+    let mut add = |family: Family, name: &str, sizes: Sizes, lists: &[(&str, [usize; 3])]| {
+        let Sizes { inputs, outputs, groups, .. } = sizes;
+        let channels = match direction {
+            Direction::Direct => [outputs, inputs / groups],
+            Direction::Transposed => [inputs, outputs / groups],
+        };
+        let input = [&[sizes.batch, inputs], &sizes.image[..axes]].concat();
+        let weight = [&channels, &sizes.kernel[..axes]].concat();
+        let shapes: [&[usize]; 3] = [&input, &weight, &[outputs]];
+        let case = samples.case(family, name, &shapes[..2 + usize::from(sizes.biased)]);
+        case.attr("groups", groups);
+        lists.iter().for_each(|(attr, list)| _ = case.attr(attr, &list[..axes]));
+    };
+    // No two lengths are alike, except that the third axis has a unit kernel to keep the case small.
+    let distinct = Sizes {
+        batch: 2,
+        inputs: 5,
+        outputs: 6,
+        groups: 1,
+        image: [7, 8, 2],
+        kernel: [3, 4, 1],
+        biased: true,
+    };
+    add(Basic, "plain", distinct, &[]);
+    add(Basic, "strided", SMALL, &[("stride", [2, 3, 2]), ("padding", [1, 2, 0])]);
+    add(
+        Basic,
+        "dilated",
+        Sizes { biased: true, ..SMALL },
+        &[("dilation", [3, 2, 2]), ("padding", [1, 0, 1])],
+    );
+    add(Basic, "grouped", Sizes { outputs: 6, groups: 2, ..SMALL }, &[]);
+    add(
+        Basic,
+        "depthwise",
+        Sizes { outputs: 4, groups: 4, biased: true, ..SMALL },
+        &[("padding", [1, 1, 1])],
+    );
+    add(Basic, "pointwise", Sizes { kernel: [1; 3], ..SMALL }, &[]);
+    add(
+        Shape,
+        "pointwise-strided",
+        Sizes { kernel: [1; 3], ..SMALL },
+        &[("stride", [2; 3]), ("padding", [1; 3])],
+    );
+    add(Shape, "single-image", Sizes { batch: 1, ..SMALL }, &[]);
+    add(
+        Long,
+        "channels",
+        Sizes { batch: 1, inputs: 1030, outputs: 2, image: [4, 1, 1], kernel: [4, 1, 1], ..SMALL },
+        &[],
+    );
+    match direction {
+        Direction::Direct => {
+            add(Invalid, "kernel-too-large", Sizes { kernel: [8; 3], ..SMALL }, &[])
+        }
+        Direction::Transposed => add(
+            Basic,
+            "output-padded",
+            SMALL,
+            &[("stride", [3, 2, 2]), ("output_padding", [1, 1, 0])],
+        ),
+    }
+    let spatial = |channels: [usize; 2], length| [&channels, &vec![length; axes][..]].concat();
+    samples.case(Invalid, "channel-mismatch", &[&spatial([2, 3], 6), &spatial([5, 4], 2)]);
+}
+
+fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
+    let (input, weight, groups) = (&args["input"], &args["weight"], args.size("groups"));
+    require(input.rank() == axes + 2 && weight.rank() == axes + 2, "an operand has the wrong rank");
+    require(
+        !input.shape()[1..].contains(&0) && !weight.shape().contains(&0),
+        "only the batch may be empty",
+    );
+    let (inputs, outputs) = match direction {
+        Direction::Direct => (weight.dim(1) * groups, weight.dim(0)),
+        Direction::Transposed => (weight.dim(0), weight.dim(1) * groups),
+    };
+    require(input.dim(1) == inputs && weight.dim(0) % groups == 0, "the channels do not match");
+    let bias = args.get("bias").map(|bias| bias.shaped(&[outputs]));
+    let (image, kernel) = (&input.shape()[2..], &weight.shape()[2..]);
+    let [stride, padding, dilation] =
+        ["stride", "padding", "dilation"].map(|name| args.sizes(name));
+
+    let length = |axis: usize| {
+        let reach = dilation[axis] * (kernel[axis] - 1) + 1;
+        let length = match direction {
+            Direction::Direct => (image[axis] + 2 * padding[axis])
+                .checked_sub(reach)
+                .map(|room| room / stride[axis] + 1),
+            Direction::Transposed => {
+                let extra = args.sizes("output_padding")[axis];
+                require(
+                    extra < stride[axis].max(dilation[axis]),
+                    "the output padding is too large",
+                );
+                ((image[axis] - 1) * stride[axis] + reach + extra).checked_sub(2 * padding[axis])
+            }
+        };
+        require(length.is_some_and(|length| length > 0), "the kernel does not fit");
+        length.unwrap_or_default()
+    };
+    // The place in the image that a tap of the kernel meets, for one place in the result.
+    let source = |axis: usize, place: usize, tap: usize| match direction {
+        Direction::Direct => {
+            (place * stride[axis] + tap * dilation[axis]).checked_sub(padding[axis])
+        }
+        Direction::Transposed => {
+            let spread = (place + padding[axis]).checked_sub(tap * dilation[axis])?;
+            (spread % stride[axis] == 0).then_some(spread / stride[axis])
+        }
+    };
+    // Padding is zeros or is skipped, which differs only for a weight that is not finite.
+    let spreads_nan = weight.values().iter().any(|weight| !weight.value().is_finite());
+    let (group_inputs, group_outputs) = (inputs / groups, outputs / groups);
+    let (pixels, taps): (usize, usize) = (image.iter().product(), kernel.iter().product());
+
+    let shape: Vec<usize> =
+        [input.dim(0), outputs].into_iter().chain((0..axes).map(length)).collect();
+    Array::from_fn(&shape, |index| {
+        let (batch, output) = (index[0], index[1]);
+        let mut met = Vec::new();
+        let mut tap_place = 0;
+        for_each_index(kernel, |tap| {
+            let step = |pixel: usize, axis: usize| {
+                let place = source(axis, index[2 + axis], tap[axis])
+                    .filter(|&place| place < image[axis])?;
+                Some(pixel * image[axis] + place)
+            };
+            met.extend((0..axes).try_fold(0, step).map(|pixel| (pixel, tap_place)));
+            tap_place += 1;
+        });
+        let pairs = (0..group_inputs).flat_map(|within| {
+            let channel = output / group_outputs * group_inputs + within;
+            let filter = match direction {
+                Direction::Direct => output * group_inputs + within,
+                Direction::Transposed => channel * group_outputs + output % group_outputs,
+            };
+            let plane = batch * inputs + channel;
+            met.iter().map(move |(pixel, tap)| {
+                (input.values()[plane * pixels + pixel], weight.values()[filter * taps + tap])
+            })
+        });
+        let result = dot(pairs, bias.map(|bias| bias.values()[output]));
+        if spreads_nan && met.len() < taps { result.or_nan() } else { result }
+    })
+}
+
+/// `input`, `weight` as [out, in / groups, length], `bias`?; lists `stride`, `padding`, `dilation`; `groups`.
+pub const CONV1D: StandardOp = StandardOp(|| convolution("conv1d", 1, Direction::Direct));
+/// As [`CONV1D`], over two spatial axes.
+pub const CONV2D: StandardOp = StandardOp(|| convolution("conv2d", 2, Direction::Direct));
+/// As [`CONV1D`], over three spatial axes.
+pub const CONV3D: StandardOp = StandardOp(|| convolution("conv3d", 3, Direction::Direct));
+/// As [`CONV1D`], with `weight` as [in, out / groups, length] and the list `output_padding`.
+pub const CONV_TRANSPOSE1D: StandardOp =
+    StandardOp(|| convolution("conv_transpose1d", 1, Direction::Transposed));
+/// As [`CONV_TRANSPOSE1D`], over two spatial axes.
+pub const CONV_TRANSPOSE2D: StandardOp =
+    StandardOp(|| convolution("conv_transpose2d", 2, Direction::Transposed));

@@ -1,0 +1,286 @@
+//! Ops that read or write by index or by mask.
+
+use super::StandardOp;
+use super::kinds::data;
+use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::Op;
+use crate::op::Yields::Index;
+use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, strides, sum};
+use crate::roles::RoleKind;
+use crate::samples::{Case, Operand, Rng};
+
+const GROUP: &str = "indexing";
+
+fn along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
+    rng.many_below(count, case.shape("input")[case.attrs.size("axis")])
+}
+
+/// Indices that differ along the axis, since scattering twice to one place has no defined result.
+fn distinct_along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
+    let (shape, axis) = (case.shape("index"), case.attrs.size("axis"));
+    let (length, inner) = (case.shape("input")[axis].max(1), strides(shape)[axis]);
+    let order = rng.permutation(length);
+    let turns = rng.many_below(count, length);
+    let row_start = |place: usize| place - place / inner % shape[axis] * inner;
+    (0..count)
+        .map(|place| order[(place / inner % shape[axis] + turns[row_start(place)]) % length])
+        .collect()
+}
+
+fn indexed(name: &str, operands: impl Into<Vec<Operand>>) -> Op {
+    let operands = operands.into();
+    let index = operands[1].name.clone();
+    Op::new(name, GROUP, operands).role("index", RoleKind::Index, &[&index]).exact()
+}
+
+fn lookup(name: &str) -> Op {
+    let indices = Operand::indices("indices", |case, count, rng| {
+        rng.many_below(count, case.shape("weight")[0])
+    });
+    indexed(name, [Operand::data("weight"), indices]).cases(|samples| {
+        samples.case(Basic, "batch", &[&[7, 5], &[3, 4]]);
+        samples.case(Basic, "wide", &[&[5, 8], &[2, 6]]);
+        samples.case(Long, "repeats", &[&[3, 2], &[1, 4100]]);
+        samples.case(Invalid, "no-such-row", &[&[7, 5], &[1, 2]]).given("indices", &[1.0, 7.0]);
+    })
+}
+
+/// The rows of `source` along `axis` at the places in `index`, whose shape replaces that axis.
+fn select(source: &Array, axis: usize, index: &Array) -> Array {
+    let length = source.dim(axis);
+    require(length > 0, "the indexed axis is empty");
+    let places: Vec<usize> = index.values().iter().map(|place| place.index(length)).collect();
+    let shape = [&source.shape()[..axis], index.shape(), &source.shape()[axis + 1..]].concat();
+    source
+        .along(axis, places.len(), |row| places.iter().map(|&place| row[place]).collect())
+        .reshape(&shape)
+}
+
+/// An op on `input`, `index` and `source` that combines each element with those sent to it.
+fn writing(name: &str, draw: fn(&Case, usize, &mut Rng) -> Vec<usize>) -> Op {
+    let [input, source] = data(["input", "source"]);
+    indexed(name, [input, Operand::indices("index", draw), source]).attr("axis", 0)
+}
+
+/// `index` has the shape of `source`, and gives each element's place along the axis.
+fn scattered(args: &Inputs, index: &Array, combine: fn(&[Num]) -> Num) -> Array {
+    let (input, source, axis) = (&args["input"], &args["source"], args.size("axis"));
+    require(input.dim(axis) > 0, "the indexed axis is empty");
+    index.shaped(source.shaped(&input.shape_with(axis, source.dim(axis))).shape());
+    let mut arrivals: Vec<Vec<Num>> = input.values().iter().map(|&present| vec![present]).collect();
+    for_each_index(source.shape(), |from| {
+        let mut to = from.to_vec();
+        to[axis] = index.at(from).index(input.dim(axis));
+        arrivals[input.position(&to)].push(source.at(from));
+    });
+    let combined =
+        arrivals.iter().map(|values| if values.len() == 1 { values[0] } else { combine(values) });
+    Array::new(input.shape(), combined.collect())
+}
+
+fn scattering(
+    name: &str,
+    draw: fn(&Case, usize, &mut Rng) -> Vec<usize>,
+    combine: fn(&[Num]) -> Num,
+) -> Op {
+    writing(name, draw)
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5], &[2, 3, 5]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 6, 3], &[2, 4, 3], &[2, 4, 3]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[5, 4], &[3, 4], &[3, 4]]);
+            samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
+        })
+        .reference(move |args| scattered(args, &args["index"], combine))
+}
+
+fn total(values: &[Num]) -> Num {
+    sum(values.iter().copied())
+}
+
+/// `weight` as [rows, features], `indices` of any shape.
+pub const EMBEDDING: StandardOp = StandardOp(|| {
+    lookup("embedding")
+        .cases(|samples| _ = samples.case(Basic, "vector", &[&[6, 3], &[9]]))
+        .reference(|args| {
+            select(args["weight"].shaped(&args["weight"].dims::<2>()), 0, &args["indices"])
+        })
+});
+
+/// `weight` as [rows, features], `indices` as [bags, members]; text `mode` of `sum`, `mean` or `max`.
+pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
+    lookup("embedding_bag")
+        .attr("mode", "sum")
+        .cases(|samples| {
+            samples.case(Basic, "mean", &[&[7, 5], &[3, 4]]).attr("mode", "mean");
+            samples.case(Basic, "max", &[&[7, 5], &[3, 4]]).attr("mode", "max");
+        })
+        .reference(|args| {
+            let ([_, features], [bags, members]) = (args["weight"].dims(), args["indices"].dims());
+            require(features * bags * members > 0, "an axis is empty");
+            select(&args["weight"], 0, &args["indices"]).reduce(&[1], false, |bag| {
+                match args.text("mode") {
+                    "sum" => total(bag),
+                    "mean" => mean(bag),
+                    _ => bag[1..].iter().copied().fold(bag[0], Num::max),
+                }
+            })
+        })
+});
+
+/// `input`, `index` of the same shape but for the axis; `axis`.
+pub const GATHER: StandardOp = StandardOp(|| {
+    indexed("gather", [Operand::data("input"), Operand::indices("index", along_axis)])
+        .attr("axis", 0)
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 6, 3]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[5, 4], &[3, 4]]);
+            samples.case(Long, "repeats", &[&[3], &[4100]]);
+            samples.case(Invalid, "out-of-range", &[&[5], &[2]]).given("index", &[1.0, 5.0]);
+        })
+        .reference(|args| {
+            let (input, index, axis) = (&args["input"], &args["index"], args.size("axis"));
+            require(input.dim(axis) > 0, "the indexed axis is empty");
+            input.rearranged(
+                index.shaped(&input.shape_with(axis, index.dim(axis))).shape(),
+                |to, from| {
+                    from.extend(to);
+                    from[axis] = index.at(to).index(input.dim(axis));
+                },
+            )
+        })
+});
+
+/// `input`, `index` as a vector; `axis`.
+pub const INDEX_SELECT: StandardOp = StandardOp(|| {
+    indexed("index_select", [Operand::data("input"), Operand::indices("index", along_axis)])
+        .attr("axis", 0)
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[2, 3, 7], &[5]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 4, 3], &[6]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[5, 4], &[3]]);
+            samples.case(Long, "repeats", &[&[3, 2], &[4100]]);
+            samples.case(Invalid, "out-of-range", &[&[5, 3], &[2]]).given("index", &[1.0, 5.0]);
+        })
+        .reference(|args| {
+            select(
+                &args["input"],
+                args.size("axis"),
+                args["index"].shaped(&args["index"].dims::<1>()),
+            )
+        })
+});
+
+/// `input`, `index` as a vector, `source` with one slice for each index; `axis`.
+pub const INDEX_ADD: StandardOp = StandardOp(|| {
+    writing("index_add", along_axis)
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[2, 3, 7], &[5], &[2, 3, 5]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 4, 3], &[6], &[2, 6, 3]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[5, 4], &[3], &[3, 4]]);
+            samples.case(Long, "repeats", &[&[1, 2], &[4100], &[4100, 2]]);
+            samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
+            samples.case(Invalid, "count-mismatch", &[&[5], &[2], &[3]]);
+        })
+        .reference(|args| {
+            let (source, axis) = (&args["source"], args.size("axis"));
+            let index = args["index"].shaped(&[source.dim(axis)]);
+            index.values().iter().for_each(|place| _ = place.index(args["input"].dim(axis)));
+            scattered(
+                args,
+                &index.rearranged(source.shape(), |to, from| from.push(to[axis])),
+                total,
+            )
+        })
+});
+
+/// `input`, `index` and `source` of the same shape but for the axis; `axis`.
+pub const SCATTER: StandardOp = StandardOp(|| {
+    scattering("scatter", distinct_along_axis, |values| {
+        if values.len() == 2 { values[1] } else { Num::UNKNOWN }
+    })
+});
+
+/// As [`SCATTER`], but adding.
+pub const SCATTER_ADD: StandardOp = StandardOp(|| {
+    scattering("scatter_add", along_axis, total)
+        .cases(|samples| _ = samples.case(Long, "repeats", &[&[1], &[4100], &[4100]]))
+});
+
+/// `input`, `mask` that broadcasts to it; float `value`.
+pub const MASKED_FILL: StandardOp = StandardOp(|| {
+    Op::new("masked_fill", GROUP, [Operand::data("input"), Operand::mask("mask")])
+        .role("mask", RoleKind::Mask, &["mask"])
+        .exact()
+        .attr("value", -12.0)
+        .cases(|samples| {
+            samples.case(Basic, "cube", &[&[3, 5, 7], &[3, 5, 7]]);
+            samples.case(Basic, "fraction", &[&[4, 6], &[4, 6]]).attr("value", 1.7);
+            samples.case(Shape, "broadcast", &[&[3, 5, 7], &[5, 1]]);
+            samples.case(Shape, "scalar", &[&[], &[]]);
+            samples.case(Invalid, "mismatch", &[&[3, 5], &[3, 4]]);
+        })
+        .reference(|args| {
+            let mask = args["mask"].broadcast_to(args["input"].shape());
+            args["input"]
+                .zip(&mask, |x, mask| if mask.is_true() { args.scalar("value") } else { x })
+        })
+});
+
+/// `input` of class numbers in the cell's dtype; `classes`. The result has that dtype too.
+pub const ONE_HOT: StandardOp = StandardOp(|| {
+    Op::new("one_hot", GROUP, [Operand::data("input").tame().constant()])
+        .attr("classes", 5)
+        .cases(|samples| {
+            samples
+                .case(Basic, "matrix", &[&[2, 3]])
+                .given("input", &[4.0, 0.0, 2.0, 1.0, 4.0, 3.0]);
+            samples
+                .case(Basic, "vector", &[&[4]])
+                .given("input", &[2.0, 0.0, 6.0, 1.0])
+                .attr("classes", 8);
+            samples.case(Shape, "scalar", &[&[]]).given("input", &[3.0]);
+            samples.case(Shape, "empty", &[&[0]]).given("input", &[]);
+            samples
+                .case(Shape, "many-classes", &[&[3]])
+                .given("input", &[0.0, 96.0, 64.0])
+                .attr("classes", 1025);
+            samples.case(Invalid, "no-such-class", &[&[2]]).given("input", &[1.0, 5.0]);
+        })
+        .reference(|args| {
+            let (input, classes) = (&args["input"], args.size("classes"));
+            let hot = |class: &Num| {
+                let class = Num::from(class.value()).index(classes);
+                (0..classes).map(move |place| Num::from(place == class))
+            };
+            Array::new(
+                &[input.shape(), &[classes]].concat(),
+                input.values().iter().flat_map(hot).collect(),
+            )
+        })
+});
+
+/// `input`. Gives the indices of its nonzero elements in order, as [count, rank].
+pub const NONZERO: StandardOp = StandardOp(|| {
+    Op::new("nonzero", GROUP, data(["input"]))
+        .yields([Index])
+        .exact()
+        .cases(|samples| {
+            samples.case(Basic, "cube", &[&[3, 5, 7]]);
+            samples.case(Basic, "matrix", &[&[4, 6]]);
+            samples
+                .case(Basic, "sparse", &[&[2, 3]])
+                .given("input", &[0.0, 2.0, 0.0, 1.0, 0.0, 3.0]);
+            samples.case(Long, "vector", &[&[66_001]]);
+        })
+        .reference(|args| {
+            let (input, mut places, mut count) = (&args["input"], Vec::new(), 0);
+            for_each_index(input.shape(), |index| {
+                if input.at(index).is_true() {
+                    places.extend(index.iter().copied().map(Num::from));
+                    count += 1;
+                }
+            });
+            Array::new(&[count, input.rank()], places)
+        })
+});

@@ -1,0 +1,137 @@
+//! The operands and cases that ops of one kind share.
+
+use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::op::Yields;
+use crate::oracle::{Inputs, Num};
+use crate::roles::RoleKind;
+use crate::samples::{Operand, Samples};
+use crate::{Attr, Op};
+
+pub(super) fn data<const N: usize>(names: [&str; N]) -> [Operand; N] {
+    names.map(Operand::data)
+}
+
+/// An op whose operands broadcast and are combined element by element.
+pub(super) fn elementwise(name: &str, group: &'static str, operands: &[Operand]) -> Op {
+    let count = operands.len();
+    let op = Op { elementwise: true, ..Op::new(name, group, operands) };
+    op.cases(move |samples| {
+        samples.case(Basic, "cube", &vec![&[3, 5, 7][..]; count]);
+        samples.case(Basic, "matrix", &vec![&[4, 6][..]; count]);
+        samples.case(Shape, "scalar", &vec![&[][..]; count]);
+        samples.case(Shape, "rank-5", &vec![&[2, 1, 3, 4, 5][..]; count]);
+        if count > 1 {
+            broadcasts(samples, count);
+        }
+    })
+}
+
+fn broadcasts(samples: &mut Samples<'_>, count: usize) {
+    let full: &[usize] = &[3, 5, 7];
+    let smaller: [(&str, &[usize]); 4] =
+        [("scalar", &[]), ("row", &[7]), ("column", &[3, 5, 1]), ("middle", &[5, 1])];
+    for place in 0..count {
+        for (name, shape) in smaller {
+            let mut shapes = vec![full; count];
+            shapes[place] = shape;
+            samples.case(Shape, &format!("broadcast-{name}-{place}"), &shapes);
+        }
+    }
+    samples.case(Shape, "broadcast-all", &[&[3, 1, 7][..], &[5, 1], &[7]][..count]);
+    samples.case(Long, "broadcast", &[&[4100, 2][..], &[2], &[2]][..count]);
+    samples.case(Invalid, "mismatch", &[&[3, 5][..], &[3, 4], &[3, 5]][..count]);
+}
+
+/// An elementwise op on `input`. `formula` also gets the attributes.
+pub(super) fn map_with(
+    name: &str,
+    group: &'static str,
+    yields: Yields,
+    formula: fn(Num, &Inputs) -> Num,
+) -> Op {
+    let op = elementwise(name, group, &data(["input"])).yields([yields]);
+    op.reference(move |args| args["input"].map(|x| formula(operand(x, yields), args)))
+}
+
+pub(super) fn map(name: &str, group: &'static str, yields: Yields, formula: fn(Num) -> Num) -> Op {
+    let op = elementwise(name, group, &data(["input"])).yields([yields]);
+    op.reference(move |args| args["input"].map(|x| formula(operand(x, yields))))
+}
+
+/// An elementwise op on `input` and `other`, whose dtypes may differ.
+pub(super) fn zip(
+    name: &str,
+    yields: Yields,
+    formula: impl Fn(Num, Num, &Inputs) -> Num + Send + Sync + 'static,
+) -> Op {
+    let op = elementwise(name, "binary", &data(["input", "other"])).yields([yields]);
+    op.role("other", RoleKind::Promoted, &["other"]).reference(move |args| {
+        args["input"]
+            .zip(&args["other"], |a, b| formula(operand(a, yields), operand(b, yields), args))
+    })
+}
+
+/// A float function takes no integer steps, even of integers.
+fn operand(x: Num, yields: Yields) -> Num {
+    if yields == Yields::Float { x.to_real() } else { x }
+}
+
+impl Op {
+    /// Adds a `basic` case to an elementwise op, with other attributes.
+    pub(super) fn also_with<const N: usize>(
+        self,
+        name: &'static str,
+        attrs: [(&'static str, f64); N],
+    ) -> Self {
+        self.cases(move |samples| {
+            let case = samples.case(Basic, name, &[&[5, 9]]);
+            attrs.into_iter().for_each(|(attr, value)| _ = case.attr(attr, value));
+        })
+    }
+
+    /// Sets the domain of `input`.
+    pub(super) fn within(self, low: f64, high: f64) -> Self {
+        self.operand("input", |input| input.within(low, high))
+    }
+}
+
+/// Cases along one axis of `input`, which the attribute `name` gives as `value(axis)`.
+fn axis_cases(samples: &mut Samples<'_>, name: &str, value: fn(usize) -> Attr) {
+    samples.case(Basic, "last", &[&[3, 5, 7]]).attr(name, value(2));
+    samples.case(Basic, "middle", &[&[4, 6, 3]]).attr(name, value(1));
+    samples.case(Basic, "first", &[&[5, 3]]).attr(name, value(0));
+    samples.case(Basic, "vector", &[&[11]]).attr(name, value(0));
+    samples.case(Shape, "rank-4", &[&[2, 3, 4, 5]]).attr(name, value(1));
+    samples.case(Long, "vector", &[&[4100]]).attr(name, value(0));
+    samples.case(Long, "leading", &[&[4100, 3]]).attr(name, value(0));
+    samples.case(Long, "trailing", &[&[1, 66_001]]).attr(name, value(1));
+    samples.case(Invalid, "no-such-axis", &[&[3, 5]]).attr(name, value(2));
+}
+
+/// An op on the rows of `input` along the attribute `axis`.
+pub(super) fn along_axis(name: &str, group: &'static str) -> Op {
+    Op::new(name, group, data(["input"]))
+        .attr("axis", 0)
+        .cases(|samples| axis_cases(samples, "axis", Attr::from))
+}
+
+/// An op that reduces `input` along the attribute `axis`.
+pub(super) fn reducing_axis(name: &str, group: &'static str) -> Op {
+    along_axis(name, group).attr("keepdim", false).cases(|samples| {
+        samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axis", 1).attr("keepdim", true);
+    })
+}
+
+/// An op that reduces `input` over the attribute `axes`.
+pub(super) fn reducing_axes(name: &str) -> Op {
+    Op::new(name, "reduction", data(["input"])).attr("axes", [0]).attr("keepdim", false).cases(
+        |samples| {
+            axis_cases(samples, "axes", |axis| [axis].into());
+            samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axes", [1]).attr("keepdim", true);
+            samples.case(Basic, "outer", &[&[2, 5, 3]]).attr("axes", [0, 2]);
+            samples.case(Basic, "inner", &[&[4, 2, 3]]).attr("axes", [1, 2]).attr("keepdim", true);
+            samples.case(Basic, "all", &[&[3, 4]]).attr("axes", [0, 1]);
+            samples.case(Shape, "scalar", &[&[]]).attr("axes", Vec::new());
+        },
+    )
+}

@@ -1,0 +1,156 @@
+//! Pooling over [batch, channels, spatial axes...].
+
+use std::ops::Range;
+
+use super::StandardOp;
+use super::kinds::data;
+use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::Op;
+use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, sum};
+
+pub(super) const GROUP: &str = "pooling";
+
+/// The places that one window covers along one axis, and its size with the padding.
+struct Window {
+    places: Vec<usize>,
+    padded_size: usize,
+}
+
+fn pooling(name: &str, axes: usize) -> Op {
+    let image = move |lengths: [usize; 4]| lengths[..2 + axes].to_vec();
+    Op::new(name, GROUP, data(["input"]))
+        .attr("kernel", vec![2; axes])
+        .attr("stride", vec![2; axes])
+        .attr("padding", vec![0; axes])
+        .attr("ceil_mode", false)
+        .cases(move |samples| {
+            let mut add = |family,
+                           name,
+                           lengths,
+                           kernel: [usize; 2],
+                           stride: [usize; 2],
+                           padding: [usize; 2],
+                           ceil: bool| {
+                let case =
+                    samples.case(family, name, &[&image(lengths)]).attr("kernel", &kernel[..axes]);
+                case.attr("stride", &stride[..axes])
+                    .attr("padding", &padding[..axes])
+                    .attr("ceil_mode", ceil);
+            };
+            add(Basic, "tiled", [2, 3, 7, 9], [2, 3], [2, 3], [0, 0], false);
+            add(Basic, "overlapping", [3, 2, 6, 5], [3, 2], [1, 2], [0, 0], false);
+            add(Basic, "padded", [2, 3, 5, 6], [3, 2], [2, 1], [1, 1], false);
+            add(Basic, "ceil", [2, 3, 6, 5], [3, 2], [2, 3], [1, 0], true);
+            add(Shape, "unit-kernel", [2, 3, 4, 5], [1, 1], [1, 1], [0, 0], false);
+            add(Shape, "whole-image", [2, 3, 4, 5], [4, 5], [4, 5], [0, 0], false);
+            let global = if axes == 1 { [4100, 1] } else { [64, 65] };
+            add(Long, "global", [1, 2, global[0], global[1]], global, global, [0, 0], false);
+            add(Invalid, "kernel-too-large", [2, 3, 4, 5], [7, 7], [2, 2], [0, 0], false);
+        })
+}
+
+fn sliding_windows(args: &Inputs, axis: usize, dilation: usize) -> Vec<Window> {
+    let length = args["input"].dim(2 + axis);
+    let [kernel, stride, padding] =
+        ["kernel", "stride", "padding"].map(|name| args.sizes(name)[axis]);
+    let (reach, padded) = (dilation * (kernel - 1) + 1, length + 2 * padding);
+    require(2 * padding <= kernel, "the padding is over half the kernel");
+    let room = padded + if args.flag("ceil_mode") { stride - 1 } else { 0 };
+    require(reach <= room, "the kernel does not fit");
+    let starts = (0..=room - reach).step_by(stride).filter(|start| *start < length + padding);
+    let window = |start: usize| {
+        let taps = (start..padded.min(start + reach)).step_by(dilation);
+        let places =
+            taps.clone().filter_map(|tap| tap.checked_sub(padding)).filter(|&place| place < length);
+        Window { places: places.collect(), padded_size: taps.count() }
+    };
+    starts.map(window).collect()
+}
+
+/// Calls `combine` with the elements of each window, and its size with the padding.
+fn pool(input: &Array, windows: &[Vec<Window>], combine: impl Fn(&[Num], usize) -> Num) -> Array {
+    require(input.rank() == 2 + windows.len(), "the input has the wrong rank");
+    require(!input.shape()[1..].contains(&0), "only the batch may be empty");
+    let shape: Vec<usize> =
+        input.shape()[..2].iter().copied().chain(windows.iter().map(Vec::len)).collect();
+    Array::from_fn(&shape, |index| {
+        let window: Vec<&Window> =
+            windows.iter().zip(&index[2..]).map(|(axis, &place)| &axis[place]).collect();
+        let (mut elements, mut from) = (Vec::new(), index.to_vec());
+        for_each_index(&window.iter().map(|w| w.places.len()).collect::<Vec<_>>(), |tap| {
+            (0..tap.len()).for_each(|axis| from[2 + axis] = window[axis].places[tap[axis]]);
+            elements.push(input.at(&from));
+        });
+        require(!elements.is_empty(), "a window holds only padding");
+        combine(&elements, window.iter().map(|w| w.padded_size).product())
+    })
+}
+
+fn max_pool(name: &str, axes: usize) -> Op {
+    pooling(name, axes)
+        .exact()
+        .attr("dilation", vec![1; axes])
+        .cases(move |samples| {
+            let case = samples.case(Basic, "dilated", &[&[2, 3, 8, 7][..2 + axes]]);
+            case.attr("dilation", &[3, 2][..axes]).attr("stride", vec![1; axes]);
+        })
+        .reference(move |args| {
+            let windows: Vec<_> = (0..axes)
+                .map(|axis| sliding_windows(args, axis, args.sizes("dilation")[axis]))
+                .collect();
+            pool(&args["input"], &windows, |elements, _| {
+                elements[1..].iter().copied().fold(elements[0], Num::max)
+            })
+        })
+}
+
+fn avg_pool(name: &str, axes: usize) -> Op {
+    pooling(name, axes)
+        .attr("count_include_pad", true)
+        .cases(move |samples| {
+            let case = samples.case(Basic, "padding-uncounted", &[&[2, 3, 5, 4][..2 + axes]]);
+            case.attr("kernel", vec![3; axes])
+                .attr("padding", vec![1; axes])
+                .attr("count_include_pad", false);
+        })
+        .reference(move |args| {
+            let windows: Vec<_> = (0..axes).map(|axis| sliding_windows(args, axis, 1)).collect();
+            pool(&args["input"], &windows, |elements, padded_size| {
+                sum(elements.iter().copied())
+                    / if args.flag("count_include_pad") { padded_size } else { elements.len() }
+            })
+        })
+}
+
+/// `input`; lists `kernel`, `stride`, `padding`, `dilation`, one entry an axis; flag `ceil_mode`.
+pub const MAX_POOL1D: StandardOp = StandardOp(|| max_pool("max_pool1d", 1));
+/// As [`MAX_POOL1D`], over two spatial axes.
+pub const MAX_POOL2D: StandardOp = StandardOp(|| max_pool("max_pool2d", 2));
+/// `input`; lists `kernel`, `stride`, `padding`, one entry an axis; flags `ceil_mode`, `count_include_pad`.
+pub const AVG_POOL1D: StandardOp = StandardOp(|| avg_pool("avg_pool1d", 1));
+/// As [`AVG_POOL1D`], over two spatial axes.
+pub const AVG_POOL2D: StandardOp = StandardOp(|| avg_pool("avg_pool2d", 2));
+/// `input`; list `size` of the result's height and width.
+pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
+    Op::new("adaptive_avg_pool2d", GROUP, data(["input"]))
+        .attr("size", [1, 1])
+        .cases(|samples| {
+            samples.case(Basic, "uneven", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
+            samples.case(Basic, "global", &[&[3, 2, 4, 5]]);
+            samples.case(Basic, "enlarging", &[&[2, 3, 4, 5]]).attr("size", [6, 7]);
+            samples.case(Long, "global", &[&[1, 2, 64, 65]]);
+            samples.case(Long, "halves", &[&[1, 2, 64, 65]]).attr("size", [2, 1]);
+            samples.case(Invalid, "matrix", &[&[4, 5]]);
+        })
+        .reference(|args| {
+            let input = &args["input"];
+            let axis_windows = |axis: usize| {
+                let (length, count) = (input.dim(2 + axis), args.sizes("size")[axis]);
+                let span = |i: usize| -> Range<usize> {
+                    i * length / count..((i + 1) * length).div_ceil(count)
+                };
+                (0..count).map(|i| Window { places: span(i).collect(), padded_size: 0 }).collect()
+            };
+            pool(input, &[axis_windows(0), axis_windows(1)], |elements, _| mean(elements))
+        })
+});

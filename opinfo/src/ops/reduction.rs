@@ -1,0 +1,111 @@
+//! Ops that reduce axes to single values.
+
+use super::StandardOp;
+use super::kinds::{reducing_axes, reducing_axis};
+use super::rows::{log_sum_exp, pointing, ranking};
+use crate::Family::Basic;
+use crate::Op;
+use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
+use crate::oracle::{Inputs, Num, mean, require, sum};
+
+fn reduction(name: &str, yields: Yields, formula: fn(&[Num], &Inputs) -> Num) -> Op {
+    reducing_axes(name).yields([yields]).reference(move |args| {
+        args["input"].reduce(args.sizes("axes"), args.flag("keepdim"), |row| formula(row, args))
+    })
+}
+
+fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
+    reducing_axes(name).yields([Same]).exact().reference(move |args| {
+        let (input, axes) = (&args["input"], args.sizes("axes"));
+        require(axes.iter().all(|&axis| input.dim(axis) > 0), "a reduced axis is empty");
+        input.reduce(axes, args.flag("keepdim"), |row| row[1..].iter().copied().fold(row[0], pick))
+    })
+}
+
+fn position_of_extreme(name: &str, greatest: bool) -> Op {
+    reducing_axis(name, "reduction").yields([Index]).exact().reference(move |args| {
+        let (input, axis) = (&args["input"], args.size("axis"));
+        require(input.dim(axis) > 0, "the reduced axis is empty");
+        let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
+            // NaN wins as the least value too.
+            let descending = greatest || row.iter().any(|x| x.value().is_nan());
+            ranking(row, descending, args).map_or(Num::UNKNOWN, |order| order[0].into())
+        });
+        pointing(positions, input, axis, true)
+    })
+}
+
+/// The mean squared deviation, by two passes.
+pub(super) fn variance(row: &[Num], correction: usize) -> Num {
+    let centre = mean(row);
+    match row.len().saturating_sub(correction) {
+        0 => Num::UNKNOWN,
+        freedom => sum(row.iter().map(|&x| (x - centre).square())) / freedom,
+    }
+}
+
+fn spread(name: &str, formula: fn(&[Num], &Inputs) -> Num) -> Op {
+    reduction(name, Float, formula).attr("correction", 1).cases(|samples| {
+        samples.case(Basic, "population", &[&[3, 6]]).attr("axes", [1]).attr("correction", 0);
+    })
+}
+
+fn product(factors: impl IntoIterator<Item = Num>) -> Num {
+    factors.into_iter().reduce(|product, factor| product * factor).unwrap_or(Num::ONE)
+}
+
+/// `input`; list `axes`, flag `keepdim`.
+pub const SUM: StandardOp =
+    StandardOp(|| reduction("sum", Sum, |row, _| sum(row.iter().copied())).exact());
+/// `input`; list `axes`, flag `keepdim`.
+pub const MEAN: StandardOp = StandardOp(|| reduction("mean", Float, |row, _| mean(row)));
+/// `input`; `axis`, flag `keepdim`.
+pub const PROD: StandardOp = StandardOp(|| {
+    let op = reducing_axis("prod", "reduction").yields([Sum]).exact();
+    op.operand("input", |input| input.within(-2.0, 2.0).nonzero()).reference(|args| {
+        args["input"].reduce(&[args.size("axis")], args.flag("keepdim"), |row| {
+            // In the worst order the large factors come together, and so do the small ones.
+            let part = |large: bool| {
+                product(row.iter().copied().filter(|x| (x.value().abs() > 1.0) == large))
+            };
+            product(row.iter().copied()).or_naive(|| part(true) * part(false))
+        })
+    })
+});
+/// `input`; list `axes`, flag `keepdim`.
+pub const AMAX: StandardOp = StandardOp(|| extreme("amax", Num::max));
+/// `input`; list `axes`, flag `keepdim`.
+pub const AMIN: StandardOp = StandardOp(|| extreme("amin", Num::min));
+/// `input`; `axis`, flag `keepdim`. Any index among ties is right.
+pub const ARGMAX: StandardOp = StandardOp(|| position_of_extreme("argmax", true));
+/// `input`; `axis`, flag `keepdim`. Any index among ties is right.
+pub const ARGMIN: StandardOp = StandardOp(|| position_of_extreme("argmin", false));
+/// `input`; list `axes`, flag `keepdim`.
+pub const ALL: StandardOp =
+    StandardOp(|| reduction("all", Bool, |row, _| row.iter().all(|x| x.is_true()).into()).exact());
+/// `input`; list `axes`, flag `keepdim`.
+pub const ANY: StandardOp =
+    StandardOp(|| reduction("any", Bool, |row, _| row.iter().any(|x| x.is_true()).into()).exact());
+/// `input`; list `axes`, flag `keepdim`, `correction`.
+pub const VAR: StandardOp =
+    StandardOp(|| spread("var", |row, args| variance(row, args.size("correction"))));
+/// `input`; list `axes`, flag `keepdim`, `correction`.
+pub const STD: StandardOp =
+    StandardOp(|| spread("std", |row, args| variance(row, args.size("correction")).sqrt()));
+/// `input`; list `axes`, flag `keepdim`, `ord` of 1, 2 or 3.
+pub const VECTOR_NORM: StandardOp = StandardOp(|| {
+    let op = reduction("vector_norm", Float, |row, args| match args.size("ord") {
+        1 => sum(row.iter().map(|x| x.abs())),
+        2 => sum(row.iter().map(|x| x.square())).sqrt(),
+        ord => {
+            sum(row.iter().map(|x| x.to_real().abs().pow(ord.into()))).pow(Num::from(ord).recip())
+        }
+    });
+    op.attr("ord", 2).cases(|samples| {
+        samples.case(Basic, "taxicab", &[&[3, 6]]).attr("axes", [1]).attr("ord", 1);
+        samples.case(Basic, "cubic", &[&[3, 6]]).attr("axes", [1]).attr("ord", 3);
+    })
+});
+/// `input`; list `axes`, flag `keepdim`.
+pub const LOGSUMEXP: StandardOp =
+    StandardOp(|| reduction("logsumexp", Float, |row, _| log_sum_exp(row)));

@@ -1,0 +1,195 @@
+//! Ops that resample images of [batch, channels, height, width].
+
+use super::StandardOp;
+use super::kinds::data;
+use super::pooling::GROUP;
+use crate::Family::{Basic, Invalid, Shape};
+use crate::Op;
+use crate::oracle::{Array, Num, require, sum};
+
+fn upsample(name: &str) -> Op {
+    Op::new(name, GROUP, data(["input"])).attr("size", [2, 2]).cases(|samples| {
+        samples.case(Basic, "uneven", &[&[2, 3, 4, 5]]).attr("size", [7, 11]);
+        samples.case(Basic, "doubled", &[&[3, 2, 5, 4]]).attr("size", [10, 8]);
+        samples.case(Basic, "shrunk", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
+        samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
+        samples.case(Shape, "one-pixel", &[&[2, 3, 4, 5]]).attr("size", [1, 1]);
+        samples.case(Invalid, "matrix", &[&[4, 5]]);
+    })
+}
+
+fn image_dims(image: &Array) -> [usize; 4] {
+    require(image.rank() != 4 || !image.shape()[1..].contains(&0), "only the batch may be empty");
+    image.dims()
+}
+
+/// The pixels around a coordinate with their linear weights; `None` if its bound spans a pixel.
+///
+/// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
+fn taps(coordinate: Num, length: usize) -> Option<Vec<(usize, Num)>> {
+    let below = coordinate.value().floor() as i64;
+    let pixels = (below - 1..=below + 2)
+        .filter_map(|pixel| usize::try_from(pixel).ok())
+        .filter(|&p| p < length);
+    let weight = |pixel: usize| (Num::ONE - (coordinate - pixel).abs()).max(0.0);
+    (coordinate.real().error < 1.0).then(|| pixels.map(|pixel| (pixel, weight(pixel))).collect())
+}
+
+fn bilinear(image: &Array, batch: usize, channel: usize, y: Num, x: Num) -> Num {
+    let (Some(rows), Some(columns)) = (taps(y, image.dim(2)), taps(x, image.dim(3))) else {
+        return Num::UNKNOWN;
+    };
+    let weighted =
+        |value: Num, weight: Num| match value.value().is_finite() || weight.real().low() > 0.0 {
+            true => value * weight,
+            // Kernels differ on whether a pixel of weight zero is read.
+            false => Num::UNKNOWN,
+        };
+    let row = |row| {
+        sum(columns
+            .iter()
+            .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
+    };
+    sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)))
+}
+
+/// `input`; list `size` of the result's height and width.
+pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
+    upsample("upsample_nearest2d").exact().reference(|args| {
+        let (input, size) = (&args["input"], args.sizes("size"));
+        let [batch, channels, height, width] = image_dims(input);
+        // On a boundary, a scale that no float holds may fall on either side.
+        let sources = |place: usize, from: usize, to: usize| {
+            let inexact_scale = !(from << 20).is_multiple_of(to);
+            let on_boundary = place > 0 && (place * from).is_multiple_of(to) && inexact_scale;
+            let source = place * from / to;
+            (source - usize::from(on_boundary)..=source).rev()
+        };
+        Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
+            let pixels = sources(i[2], height, size[0])
+                .flat_map(|y| sources(i[3], width, size[1]).map(move |x| (y, x)));
+            pixels
+                .map(|(y, x)| input.at(&[i[0], i[1], y, x]))
+                .reduce(Num::tied_with)
+                .unwrap_or(Num::UNKNOWN)
+        })
+    })
+});
+
+/// `input`; list `size` of the result's height and width, flag `align_corners`.
+pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
+    upsample("upsample_bilinear2d")
+        .attr("align_corners", false)
+        .cases(|samples| {
+            samples
+                .case(Basic, "aligned", &[&[2, 3, 4, 5]])
+                .attr("size", [6, 8])
+                .attr("align_corners", true);
+            samples
+                .case(Shape, "aligned-one-pixel", &[&[2, 3, 4, 5]])
+                .attr("size", [1, 1])
+                .attr("align_corners", true);
+        })
+        .reference(|args| {
+            let (input, size) = (&args["input"], args.sizes("size"));
+            let [batch, channels, height, width] = image_dims(input);
+            let coordinate = |place: usize, from: usize, to: usize| match args.flag("align_corners")
+            {
+                true => Num::from(from - 1) / (to - 1).max(1) * place,
+                false => {
+                    (Num::from(from) / to * (Num::from(place) + 0.5) - 0.5).clamp(0.0, from - 1)
+                }
+            };
+            Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
+                bilinear(
+                    input,
+                    i[0],
+                    i[1],
+                    coordinate(i[2], height, size[0]),
+                    coordinate(i[3], width, size[1]),
+                )
+            })
+        })
+});
+
+/// `input`, `grid` as [batch, height, width, 2] of x and y from -1 to 1; text `mode` of `bilinear`
+/// or `nearest`, text `padding_mode` of `zeros` or `border`, flag `align_corners`.
+pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
+    Op::new("grid_sample", GROUP, data(["input", "grid"]))
+        .operand("grid", |grid| grid.within(-1.2, 1.2).tame())
+        .attr("mode", "bilinear")
+        .attr("padding_mode", "zeros")
+        .attr("align_corners", false)
+        .cases(|samples| {
+            let shapes: &[&[usize]] = &[&[3, 4, 5, 6], &[3, 7, 8, 2]];
+            samples.case(Basic, "zeros", shapes);
+            let shapes: &[&[usize]] = &[&[3, 4, 6, 5], &[3, 1, 7, 2]];
+            samples.case(Basic, "border", shapes).attr("padding_mode", "border");
+            samples.case(Basic, "aligned", shapes).attr("align_corners", true);
+            samples.case(Basic, "nearest", shapes).attr("mode", "nearest");
+            samples.case(Invalid, "three-coordinates", &[&[2, 4, 5, 6], &[2, 7, 8, 3]]);
+        })
+        .reference(|args| {
+            let (input, grid) = (&args["input"], &args["grid"]);
+            let ([batch, channels, height, width], [_, rows, columns, _]) =
+                (image_dims(input), image_dims(grid));
+            grid.shaped(&[batch, rows, columns, 2]);
+            let coordinate = |unit: Num, length: usize| {
+                let shifted = unit.to_real() + 1.0;
+                let free = if args.flag("align_corners") {
+                    shifted / 2.0 * (length - 1)
+                } else {
+                    (shifted * length - 1.0) / 2.0
+                };
+                if args.text("padding_mode") == "border" {
+                    free.clamp(0.0, length - 1)
+                } else {
+                    free
+                }
+            };
+            Array::from_fn(&[batch, channels, rows, columns], |i| {
+                let [x, y] = [(0, width), (1, height)]
+                    .map(|(axis, length)| coordinate(grid.at(&[i[0], i[2], i[3], axis]), length));
+                if args.text("mode") == "bilinear" {
+                    return bilinear(input, i[0], i[1], y, x);
+                }
+                let [x, y] =
+                    [x, y].map(|coordinate| coordinate.stepped(f64::round_ties_even).real());
+                let inside = (0.0..width as f64).contains(&x.value)
+                    && (0.0..height as f64).contains(&y.value);
+                match x.error + y.error == 0.0 {
+                    true if inside => input.at(&[i[0], i[1], y.value as usize, x.value as usize]),
+                    true => Num::ZERO,
+                    false => Num::UNKNOWN,
+                }
+            })
+        })
+});
+
+/// `input`; `factor`, by which channels move into height and width.
+pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
+    Op::new("pixel_shuffle", GROUP, data(["input"]))
+        .exact()
+        .attr("factor", 2)
+        .cases(|samples| {
+            samples.case(Basic, "by-two", &[&[2, 8, 3, 5]]);
+            samples.case(Basic, "by-three", &[&[3, 18, 4, 2]]).attr("factor", 3);
+            samples.case(Invalid, "indivisible", &[&[2, 6, 3, 5]]);
+        })
+        .reference(|args| {
+            let (input, factor) = (&args["input"], args.size("factor"));
+            let [batch, channels, height, width] = image_dims(input);
+            require(
+                channels % (factor * factor) == 0,
+                "the channels do not divide by the factor squared",
+            );
+            let channels = channels / (factor * factor);
+            let blocks = input.reshape(&[batch, channels, factor, factor, height, width]);
+            blocks.permute(&[0, 1, 4, 2, 5, 3]).reshape(&[
+                batch,
+                channels,
+                height * factor,
+                width * factor,
+            ])
+        })
+});

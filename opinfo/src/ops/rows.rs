@@ -1,0 +1,149 @@
+//! Ops that turn each row along an axis into another row: scans, softmax and sorting.
+
+use super::StandardOp;
+use super::kinds::along_axis;
+use crate::Family::{Basic, Invalid};
+use crate::Op;
+use crate::conventions::NanInMax;
+use crate::op::Yields::{self, Float, Index, Same, Sum};
+use crate::oracle::{Answer, Array, Inputs, Num, Positions, Real, require, running_sums, sum};
+
+const GROUP: &str = "reduction";
+
+fn rowwise(name: &str, yields: Yields, formula: fn(&[Num]) -> Vec<Num>) -> Op {
+    along_axis(name, GROUP)
+        .yields([yields])
+        .reference(move |args| args["input"].map_rows(args.size("axis"), formula))
+}
+
+fn scan(row: &[Num], step: fn(Num, Num) -> Num) -> Vec<Num> {
+    let mut results = row.to_vec();
+    (1..row.len()).for_each(|place| results[place] = step(results[place - 1], row[place]));
+    results
+}
+
+/// The greatest value, as a shift that cancels: it has no error and no gradient.
+fn peak(row: &[Num]) -> Num {
+    Num::Real(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
+}
+
+pub(super) fn log_sum_exp(row: &[Num]) -> Num {
+    let shift = Some(peak(row)).filter(|peak| peak.value().is_finite()).unwrap_or(Num::ZERO);
+    sum(row.iter().map(|&x| (x.to_real() - shift).exp())).ln() + shift
+}
+
+pub(super) fn softmax(row: &[Num]) -> Vec<Num> {
+    let peak = peak(row);
+    let powers: Vec<Num> = row.iter().map(|&x| (x - peak).exp()).collect();
+    let total = sum(powers.iter().copied());
+    powers.into_iter().map(|power| power / total).collect()
+}
+
+pub(super) fn log_softmax(row: &[Num]) -> Vec<Num> {
+    let peak = peak(row);
+    let log_total = sum(row.iter().map(|&x| (x - peak).exp())).ln();
+    row.iter().map(|&x| (x - peak - log_total).or_naive(|| x - (peak + log_total))).collect()
+}
+
+/// The places of a row in sorted order, with NaN greatest. `None` where the backend leaves NaN open.
+pub(super) fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
+    let mut places: Vec<usize> = (0..row.len()).collect();
+    places.sort_by(|&a, &b| if descending { row[b].order(row[a]) } else { row[a].order(row[b]) });
+    orders_nan(row, args).then_some(places)
+}
+
+fn orders_nan(row: &[Num], args: &Inputs) -> bool {
+    args.conventions.nan_in_max == NanInMax::Wins || !row.iter().any(|x| x.value().is_nan())
+}
+
+/// An answer whose indices point into `source` along `axis`.
+pub(super) fn pointing(indices: Array, source: &Array, axis: usize, distinct: bool) -> Answer {
+    let positions = Some(Positions { source: source.clone(), axis, distinct });
+    Answer { array: indices, positions, dtype: None }
+}
+
+/// The first `count` of each row in sorted order, and where they came from.
+fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
+    let (input, axis) = (&args["input"], args.size("axis"));
+    require(count <= input.dim(axis), "more elements are asked for than the axis has");
+    let picked = |pick: fn(&[Num], Vec<usize>) -> Vec<Num>| {
+        input.along(axis, count, |row| match ranking(row, descending, args) {
+            Some(order) => pick(row, order)[..count].to_vec(),
+            None => vec![Num::UNKNOWN; count],
+        })
+    };
+    let values = picked(|row, order| {
+        let in_order: Vec<Num> = order.into_iter().map(|place| row[place]).collect();
+        // Equal values may come in any order, so each may pass its gradient to any of them.
+        let tied = |equals: &[Num]| match equals[0] {
+            Num::Real(_) => {
+                vec![equals[1..].iter().copied().fold(equals[0], Num::tied_with); equals.len()]
+            }
+            Num::Int(..) => equals.to_vec(),
+        };
+        in_order.chunk_by(|a, b| a.order(*b).is_eq()).flat_map(tied).collect()
+    });
+    let places = picked(|_, order| order.into_iter().map(Num::from).collect());
+    (values, pointing(places, input, axis, true))
+}
+
+fn sorting(name: &str) -> Op {
+    along_axis(name, GROUP).exact().attr("descending", false).cases(|samples| {
+        samples.case(Basic, "descending", &[&[3, 8]]).attr("axis", 1).attr("descending", true);
+    })
+}
+
+fn whole_sort(args: &Inputs) -> (Array, Answer) {
+    sorted(args, args["input"].dim(args.size("axis")), args.flag("descending"))
+}
+
+/// `input`; `axis`.
+pub const CUMSUM: StandardOp = StandardOp(|| rowwise("cumsum", Sum, running_sums).exact());
+/// `input`; `axis`.
+pub const CUMPROD: StandardOp = StandardOp(|| {
+    let op = rowwise("cumprod", Sum, |row| scan(row, |product, x| product * x));
+    op.exact().operand("input", |input| input.within(-2.0, 2.0).nonzero())
+});
+/// `input`; `axis`. Gives the values, and then their indices.
+pub const CUMMAX: StandardOp = StandardOp(|| {
+    along_axis("cummax", GROUP).yields([Same, Index]).exact().reference(|args| {
+        let (input, axis) = (&args["input"], args.size("axis"));
+        let values = input.map_rows(axis, |row| scan(row, Num::max));
+        let places = input.map_rows(axis, |row| {
+            let (mut best, judged) = (0, orders_nan(row, args));
+            let leader = |place: usize| {
+                best = if row[place].order(row[best]).is_ge() { place } else { best };
+                if judged { best.into() } else { Num::UNKNOWN }
+            };
+            (0..row.len()).map(leader).collect()
+        });
+        (values, pointing(places, input, axis, false))
+    })
+});
+/// `input`; `axis`.
+pub const SOFTMAX: StandardOp = StandardOp(|| rowwise("softmax", Float, softmax));
+/// `input`; `axis`.
+pub const LOG_SOFTMAX: StandardOp = StandardOp(|| rowwise("log_softmax", Float, log_softmax));
+/// `input`; `axis`, flag `descending`. Gives the values, and then their indices.
+pub const SORT: StandardOp =
+    StandardOp(|| sorting("sort").yields([Same, Index]).reference(whole_sort));
+/// `input`; `axis`, flag `descending`.
+pub const ARGSORT: StandardOp =
+    StandardOp(|| sorting("argsort").yields([Index]).reference(|args| whole_sort(args).1));
+/// `input`; `axis`, `k`, flag `largest`. Gives the values in order, and then their indices.
+pub const TOPK: StandardOp = StandardOp(|| {
+    along_axis("topk", GROUP)
+        .yields([Same, Index])
+        .exact()
+        .attr("k", 2)
+        .attr("largest", true)
+        .cases(|samples| {
+            samples
+                .case(Basic, "smallest", &[&[3, 8]])
+                .attr("axis", 1)
+                .attr("k", 5)
+                .attr("largest", false);
+            samples.case(Invalid, "too-many", &[&[3, 4]]).attr("axis", 1).attr("k", 5);
+        })
+        .reference(|args| sorted(args, args.size("k"), args.flag("largest")))
+});

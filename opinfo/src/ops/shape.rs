@@ -1,0 +1,357 @@
+//! Ops that move, make or convert elements without computing on them.
+
+use super::StandardOp;
+use super::kinds::{data, elementwise};
+use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::op::Yields::Target;
+use crate::oracle::{Array, Inputs, Num, require, running_sums};
+use crate::roles::RoleKind;
+use crate::samples::Samples;
+use crate::{DType, Op};
+
+const GROUP: &str = "shape";
+
+fn movement(name: &str) -> Op {
+    Op::new(name, GROUP, data(["input"])).exact()
+}
+
+fn cast(x: Num, args: &Inputs) -> Num {
+    let target = args.target("to");
+    let (low, high) = target.exact_integers();
+    match x {
+        _ if target == DType::Bool => x.is_true().into(),
+        _ if target.is_float() => x.flushable(),
+        Num::Int(value, _) => Num::int((value - low).rem_euclid(high - low + 1) + low),
+        Num::Real(real)
+            if real.value.is_finite() && (low..=high).contains(&(real.value as i128)) =>
+        {
+            Num::int(real.value as i128)
+        }
+        Num::Real(real) if args.conventions.float_to_int_saturates => {
+            Num::int((real.value as i128).clamp(low, high))
+        }
+        Num::Real(_) => Num::UNKNOWN,
+    }
+}
+
+fn concatenate(parts: &[&Array], axis: usize) -> Array {
+    let lengths = || parts.iter().map(|part| part.dim(axis));
+    parts.iter().for_each(|part| _ = part.shaped(&parts[0].shape_with(axis, part.dim(axis))));
+    let owners: Vec<(usize, usize)> = lengths()
+        .enumerate()
+        .flat_map(|(part, length)| (0..length).map(move |place| (part, place)))
+        .collect();
+    Array::from_fn(&parts[0].shape_with(axis, owners.len()), |index| {
+        let ((part, place), mut from) = (owners[index[axis]], index.to_vec());
+        from[axis] = place;
+        parts[part].at(&from)
+    })
+}
+
+fn joining(name: &str) -> Op {
+    let op = Op::new(name, GROUP, data(["first", "second", "third"]));
+    op.role("other", RoleKind::Promoted, &["second"]).exact().attr("axis", 0)
+}
+
+fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
+    movement(name)
+        .attr("diagonal", 0)
+        .cases(|samples| {
+            samples.case(Basic, "wide", &[&[4, 6]]);
+            samples.case(Basic, "above", &[&[2, 5, 3]]).attr("diagonal", 1);
+            samples.case(Basic, "below", &[&[5, 4]]).attr("diagonal", -2);
+            samples.case(Invalid, "vector", &[&[5]]);
+        })
+        .reference(move |args| {
+            let input = &args["input"];
+            require(input.rank() >= 2, "the input is not a matrix");
+            Array::from_fn(input.shape(), |index| {
+                let offset = index[input.rank() - 1] as i64 - index[input.rank() - 2] as i64;
+                if keeps(offset, args.int("diagonal")) { input.at(index) } else { Num::ZERO }
+            })
+        })
+}
+
+/// `input`; dtype `to`. Floats go to integers by truncation, and integers wrap.
+pub const CAST: StandardOp = StandardOp(|| {
+    let op = elementwise("cast", GROUP, &data(["input"])).yields([Target]).role(
+        "to",
+        RoleKind::Target,
+        &[],
+    );
+    op.exact().reference(|args| args["input"].map(|x| cast(x, args)))
+});
+
+/// `first`, `second`, `third`?; `axis`.
+pub const CAT: StandardOp = StandardOp(|| {
+    joining("cat")
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[2, 3, 5], &[2, 3, 4]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 1, 3], &[2, 5, 3]]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[3, 4], &[2, 4]]);
+            samples.case(Invalid, "mismatch", &[&[3, 4], &[2, 5]]);
+        })
+        .reference(|args| concatenate(&args.tensors(), args.size("axis")))
+});
+
+/// `first`, `second`, `third`?; `axis`, which is new.
+pub const STACK: StandardOp = StandardOp(|| {
+    joining("stack")
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[3, 5], &[3, 5]]).attr("axis", 2);
+            samples.case(Basic, "middle", &[&[2, 4, 5][..]; 3]).attr("axis", 1);
+            samples.case(Basic, "first", &[&[3, 4], &[3, 4]]);
+            samples.case(Shape, "scalars", &[&[], &[]]);
+            samples.case(Invalid, "mismatch", &[&[3, 4], &[2, 4]]);
+        })
+        .reference(|args| {
+            let (mut shape, axis) = (args["first"].shape().to_vec(), args.size("axis"));
+            require(axis <= shape.len(), "an axis is out of range");
+            shape.insert(axis, 1);
+            let parts: Vec<Array> = args
+                .tensors()
+                .iter()
+                .map(|part| part.shaped(args["first"].shape()).reshape(&shape))
+                .collect();
+            concatenate(&parts.iter().collect::<Vec<_>>(), axis)
+        })
+});
+
+/// `input`; `axis`, `start`, `end` and `step`, which stay within the axis.
+pub const SLICE: StandardOp = StandardOp(|| {
+    let add = |samples: &mut Samples<'_>,
+               family,
+               name,
+               shape: &[usize],
+               [axis, start, end, step]: [usize; 4]| {
+        samples
+            .case(family, name, &[shape])
+            .attr("axis", axis)
+            .attr("start", start)
+            .attr("end", end)
+            .attr("step", step);
+    };
+    movement("slice")
+        .cases(move |samples| {
+            add(samples, Basic, "last", &[3, 5, 7], [2, 2, 6, 1]);
+            add(samples, Basic, "stepped", &[2, 8, 3], [1, 1, 8, 3]);
+            add(samples, Basic, "first", &[5, 4], [0, 1, 4, 1]);
+            add(samples, Shape, "nothing", &[5, 4], [0, 2, 2, 1]);
+            add(samples, Invalid, "no-such-axis", &[5, 4], [2, 0, 1, 1]);
+        })
+        .reference(|args| {
+            let [axis, start, end, step] =
+                ["axis", "start", "end", "step"].map(|name| args.size(name));
+            require(end <= args["input"].dim(axis), "the slice ends past the axis");
+            args["input"].along(axis, (end - start).div_ceil(step), |row| {
+                row[start..end].iter().copied().step_by(step).collect()
+            })
+        })
+});
+
+/// `input`; list `axes`.
+pub const PERMUTE: StandardOp = StandardOp(|| {
+    movement("permute")
+        .cases(|samples| {
+            samples.case(Basic, "rotated", &[&[3, 5, 7]]).attr("axes", [2, 0, 1]);
+            samples.case(Basic, "rank-4", &[&[2, 3, 4, 5]]).attr("axes", [0, 2, 3, 1]);
+            samples.case(Basic, "matrix", &[&[4, 6]]).attr("axes", [1, 0]);
+            samples.case(Invalid, "repeated-axis", &[&[4, 6]]).attr("axes", [1, 1]);
+        })
+        .reference(|args| args["input"].permute(args.sizes("axes")))
+});
+
+/// `input`; list `shape`.
+pub const RESHAPE: StandardOp = StandardOp(|| {
+    movement("reshape")
+        .cases(|samples| {
+            samples.case(Basic, "merged", &[&[3, 5, 7]]).attr("shape", [15, 7]);
+            samples.case(Basic, "regrouped", &[&[4, 6]]).attr("shape", [3, 2, 4]);
+            samples.case(Shape, "to-scalar", &[&[1, 1]]).attr("shape", Vec::new());
+            samples.case(Shape, "empty", &[&[0, 3]]).attr("shape", [3, 0]);
+            samples.case(Invalid, "other-count", &[&[4, 6]]).attr("shape", [5, 5]);
+        })
+        .reference(|args| args["input"].reshape(args.sizes("shape")))
+});
+
+/// `input`; list `shape`, which it broadcasts to.
+pub const EXPAND: StandardOp = StandardOp(|| {
+    movement("expand")
+        .cases(|samples| {
+            samples.case(Basic, "middle", &[&[3, 1, 7]]).attr("shape", [3, 5, 7]);
+            samples.case(Basic, "new-axis", &[&[4, 1]]).attr("shape", [2, 4, 6]);
+            samples.case(Shape, "scalar", &[&[]]).attr("shape", [2, 3]);
+            samples.case(Shape, "to-empty", &[&[1, 3]]).attr("shape", [0, 3]);
+            samples.case(Long, "rows", &[&[1, 2]]).attr("shape", [4100, 2]);
+            samples.case(Invalid, "mismatch", &[&[2, 3]]).attr("shape", [4, 3]);
+        })
+        .reference(|args| args["input"].broadcast_to(args.sizes("shape")))
+});
+
+/// `input`; list `repeats`, one entry an axis.
+pub const REPEAT: StandardOp = StandardOp(|| {
+    movement("repeat")
+        .cases(|samples| {
+            samples.case(Basic, "cube", &[&[2, 3, 5]]).attr("repeats", [3, 1, 2]);
+            samples.case(Basic, "matrix", &[&[4, 3]]).attr("repeats", [2, 3]);
+            samples.case(Shape, "never", &[&[4, 3]]).attr("repeats", [0, 2]);
+        })
+        .reference(|args| {
+            let input = &args["input"];
+            let shape: Vec<usize> = input
+                .shape()
+                .iter()
+                .zip(args.sizes("repeats"))
+                .map(|(length, times)| length * times)
+                .collect();
+            input.rearranged(&shape, |to, from| {
+                from.extend(to.iter().zip(input.shape()).map(|(place, length)| place % length))
+            })
+        })
+});
+
+/// `input`; list `axes`.
+pub const FLIP: StandardOp = StandardOp(|| {
+    movement("flip")
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axes", [2]);
+            samples.case(Basic, "outer", &[&[2, 3, 4]]).attr("axes", [0, 2]);
+            samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axes", [2]);
+        })
+        .reference(|args| {
+            let flip = |array: Array, &axis: &usize| {
+                array.map_rows(axis, |row| row.iter().rev().copied().collect())
+            };
+            args.sizes("axes").iter().fold(args["input"].clone(), flip)
+        })
+});
+
+/// `input`; `axis`, and `shift`, which may be negative.
+pub const ROLL: StandardOp = StandardOp(|| {
+    movement("roll")
+        .cases(|samples| {
+            samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axis", 2).attr("shift", 2);
+            samples.case(Basic, "backwards", &[&[5, 4]]).attr("axis", 0).attr("shift", -1);
+            samples.case(Basic, "past-the-end", &[&[2, 4, 3]]).attr("axis", 1).attr("shift", 7);
+            samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axis", 2).attr("shift", 1);
+        })
+        .reference(|args| {
+            args["input"].map_rows(args.size("axis"), |row| {
+                let mut row = row.to_vec();
+                let shift = args.int("shift").rem_euclid(row.len() as i64);
+                row.rotate_right(shift as usize);
+                row
+            })
+        })
+});
+
+/// `input`; lists `before` and `after`, one entry an axis; text `mode` of `constant`, `reflect` or
+/// `replicate`; float `value` for `constant`.
+pub const PAD: StandardOp = StandardOp(|| {
+    movement("pad")
+        .attr("mode", "constant")
+        .attr("value", 0.0)
+        .cases(|samples| {
+            samples
+                .case(Basic, "zeros", &[&[3, 5, 7]])
+                .attr("before", [0, 1, 2])
+                .attr("after", [1, 0, 3]);
+            samples
+                .case(Basic, "replicate", &[&[2, 3, 5]])
+                .attr("before", [0, 0, 1])
+                .attr("after", [0, 0, 3])
+                .attr("mode", "replicate");
+            samples
+                .case(Basic, "value", &[&[4, 6]])
+                .attr("before", [2, 0])
+                .attr("after", [0, 1])
+                .attr("value", 2.5);
+            samples
+                .case(Basic, "reflect", &[&[2, 3, 4, 5]])
+                .attr("before", [0, 0, 1, 3])
+                .attr("after", [0, 0, 2, 0])
+                .attr("mode", "reflect");
+            samples
+                .case(Invalid, "reflects-too-far", &[&[2, 3, 4]])
+                .attr("before", [0, 0, 4])
+                .attr("after", [0, 0, 0])
+                .attr("mode", "reflect");
+        })
+        .reference(|args| {
+            let (input, mode) = (&args["input"], args.text("mode"));
+            require(
+                mode == "constant" || !input.shape()[1..].contains(&0),
+                "there is no edge to repeat",
+            );
+            (0..input.rank()).fold(input.clone(), |array, axis| {
+                let (before, after, length) =
+                    (args.sizes("before")[axis], args.sizes("after")[axis], array.dim(axis));
+                require(
+                    mode != "reflect" || before.max(after) < length.max(1),
+                    "the padding is as long as the axis",
+                );
+                let last = length as i64 - 1;
+                let element = |row: &[Num], place: i64| match mode {
+                    _ if (0..=last).contains(&place) => row[place as usize],
+                    "replicate" => row[place.clamp(0, last) as usize],
+                    "reflect" => row[(last - (last - place.abs()).abs()) as usize],
+                    _ => args.scalar("value"),
+                };
+                let places = -(before as i64)..(length + after) as i64;
+                array.along(axis, before + length + after, |row| {
+                    places.clone().map(|place| element(row, place)).collect()
+                })
+            })
+        })
+});
+
+/// `input`; `diagonal`, which may be negative.
+pub const TRIL: StandardOp = StandardOp(|| triangle("tril", |offset, diagonal| offset <= diagonal));
+/// `input`; `diagonal`, which may be negative.
+pub const TRIU: StandardOp = StandardOp(|| triangle("triu", |offset, diagonal| offset >= diagonal));
+
+/// No operands; floats `start`, `end` and `step`. The result has the cell's dtype.
+pub const ARANGE: StandardOp = StandardOp(|| {
+    Op::new("arange", GROUP, [])
+        .cases(|samples| {
+            let mut add = |family, name, start: f64, end: f64, step: f64| {
+                samples
+                    .case(family, name, &[])
+                    .attr("start", start)
+                    .attr("end", end)
+                    .attr("step", step);
+            };
+            add(Basic, "counting", 0.0, 7.0, 1.0);
+            add(Basic, "stepped", 2.0, 12.0, 3.0);
+            add(Basic, "fractions", -1.0, 1.5, 0.5);
+            add(Basic, "downward", 5.0, -4.0, -2.0);
+            add(Shape, "empty", 3.0, 3.0, 1.0);
+            add(Long, "thousands", 0.0, 4096.0, 1.0);
+            add(Invalid, "zero-step", 0.0, 5.0, 0.0);
+        })
+        .reference(|args| {
+            let [start, end, step] = ["start", "end", "step"].map(|name| args.scalar(name));
+            let count = ((end.value() - start.value()) / step.value()).ceil();
+            require(step.is_true() && count >= 0.0, "the step does not lead from start to end");
+            let steps: Vec<Num> =
+                (0..count as usize).map(|place| if place == 0 { start } else { step }).collect();
+            let added_up = running_sums(&steps).into_iter().enumerate();
+            Array::new(
+                &[steps.len()],
+                added_up.map(|(place, sum)| sum.or(start + step * place)).collect(),
+            )
+        })
+});
+
+/// No operands; list `shape`, float `value`. The result has the cell's dtype.
+pub const FULL: StandardOp = StandardOp(|| {
+    Op::new("full", GROUP, [])
+        .cases(|samples| {
+            samples.case(Basic, "whole", &[]).attr("shape", [3, 5]).attr("value", 3.0);
+            samples.case(Basic, "fraction", &[]).attr("shape", [2, 3, 4]).attr("value", -1.7);
+            samples.case(Shape, "scalar", &[]).attr("shape", Vec::new()).attr("value", 2.0);
+            samples.case(Shape, "empty", &[]).attr("shape", [0, 3]).attr("value", 2.0);
+            samples.case(Shape, "vector", &[]).attr("shape", [1025]).attr("value", 2.0);
+        })
+        .reference(|args| Array::from_fn(args.sizes("shape"), |_| args.scalar("value")))
+});

@@ -1,0 +1,162 @@
+//! Elementwise functions of one operand.
+
+use super::StandardOp;
+use super::kinds::{map, map_with};
+use crate::conventions::Halves;
+use crate::op::Yields::{Bool, Float, Same};
+use crate::oracle::{Num, Real};
+use crate::samples::Operand;
+use crate::{DType, Op};
+
+const GROUP: &str = "unary";
+
+/// A function that takes integers to integers.
+fn exact(name: &str, formula: fn(Num) -> Num) -> Op {
+    map(name, GROUP, Same, formula).exact()
+}
+
+fn float(name: &str, formula: fn(Num) -> Num) -> Op {
+    map(name, GROUP, Float, formula)
+}
+
+fn positive(name: &str, formula: fn(Num) -> Num) -> Op {
+    float(name, formula).operand("input", Operand::positive)
+}
+
+fn predicate(name: &str, formula: fn(Num) -> Num) -> Op {
+    map(name, GROUP, Bool, formula).exact()
+}
+
+/// `input`.
+pub const ABS: StandardOp = StandardOp(|| exact("abs", Num::abs));
+/// `input`.
+pub const NEG: StandardOp = StandardOp(|| exact("neg", |x| -x));
+/// `input`. NaN gives 0 or NaN.
+pub const SIGN: StandardOp = StandardOp(|| {
+    exact("sign", |x| match x.value() {
+        value if value.is_nan() => Num::ZERO.or_nan(),
+        value => Num::int(i128::from(value > 0.0) - i128::from(value < 0.0)),
+    })
+});
+/// `input`.
+pub const RECIPROCAL: StandardOp =
+    StandardOp(|| float("reciprocal", Num::recip).operand("input", Operand::nonzero));
+/// `input`.
+pub const SQUARE: StandardOp = StandardOp(|| exact("square", Num::square));
+/// `input`.
+pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Num::sqrt));
+/// `input`.
+pub const RSQRT: StandardOp = StandardOp(|| positive("rsqrt", Num::rsqrt));
+/// `input`.
+pub const EXP: StandardOp = StandardOp(|| float("exp", Num::exp));
+/// `input`.
+pub const EXP2: StandardOp =
+    StandardOp(|| float("exp2", |x| x.exp2().or_naive(|| (x * std::f64::consts::LN_2).exp())));
+/// `input`.
+pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Num::expm1));
+/// `input`.
+pub const LOG: StandardOp = StandardOp(|| positive("log", Num::ln));
+/// `input`.
+pub const LOG2: StandardOp =
+    StandardOp(|| positive("log2", |x| x.log2().or(x.ln() / std::f64::consts::LN_2)));
+/// `input`.
+pub const LOG10: StandardOp =
+    StandardOp(|| positive("log10", |x| x.log10().or(x.ln() / std::f64::consts::LN_10)));
+/// `input`.
+pub const LOG1P: StandardOp = StandardOp(|| float("log1p", Num::log1p).within(-0.75, 6.0));
+/// `input`.
+pub const SIN: StandardOp = StandardOp(|| float("sin", Num::sin));
+/// `input`.
+pub const COS: StandardOp = StandardOp(|| float("cos", Num::cos));
+/// `input`.
+pub const TAN: StandardOp = StandardOp(|| float("tan", |x| x.tan().or_naive(|| x.sin() / x.cos())));
+/// `input`.
+pub const ASIN: StandardOp = StandardOp(|| float("asin", Num::asin).within(-1.0, 1.0));
+/// `input`.
+pub const ACOS: StandardOp = StandardOp(|| float("acos", Num::acos).within(-1.0, 1.0));
+/// `input`.
+pub const ATAN: StandardOp = StandardOp(|| float("atan", Num::atan));
+/// `input`.
+pub const SINH: StandardOp =
+    StandardOp(|| float("sinh", |x| x.sinh().or_naive(|| (x.exp() - (-x).exp()) * 0.5)));
+/// `input`.
+pub const COSH: StandardOp =
+    StandardOp(|| float("cosh", |x| x.cosh().or_naive(|| (x.exp() + (-x).exp()) * 0.5)));
+/// `input`.
+pub const TANH: StandardOp = StandardOp(|| float("tanh", Num::tanh));
+/// `input`.
+pub const ASINH: StandardOp = StandardOp(|| {
+    float("asinh", |x| {
+        x.asinh().or_naive(|| (x.abs() + (x.square() + 1.0).sqrt()).ln() * x.value().signum())
+    })
+});
+/// `input`.
+pub const ACOSH: StandardOp = StandardOp(|| {
+    float("acosh", |x| x.acosh().or_naive(|| (x + (x.square() - 1.0).sqrt()).ln())).within(1.0, 8.0)
+});
+/// `input`.
+pub const ATANH: StandardOp = StandardOp(|| {
+    float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (Num::ONE - x)).ln() * 0.5))
+        .within(-0.9, 0.9)
+});
+/// `input`.
+pub const ERF: StandardOp = StandardOp(|| float("erf", Num::erf));
+/// `input`.
+pub const ERFC: StandardOp =
+    StandardOp(|| float("erfc", |x| x.erfc().or_naive(|| Num::ONE - x.erf())));
+/// `input`.
+pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Num::erfinv).within(-0.9, 0.9));
+/// `input`.
+pub const LGAMMA: StandardOp = StandardOp(|| positive("lgamma", Num::lgamma));
+/// `input`.
+pub const FLOOR: StandardOp = StandardOp(|| exact("floor", |x| x.stepped(f64::floor)));
+/// `input`.
+pub const CEIL: StandardOp = StandardOp(|| exact("ceil", |x| x.stepped(f64::ceil)));
+/// `input`. Halves go by the backend's convention.
+pub const ROUND: StandardOp = StandardOp(|| {
+    let round = map_with("round", GROUP, Same, |x, args| match args.conventions.halves {
+        Halves::ToEven => x.stepped(f64::round_ties_even),
+        Halves::AwayFromZero => x.stepped(f64::round),
+    });
+    round.exact()
+});
+/// `input`.
+pub const TRUNC: StandardOp = StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)));
+/// `input`.
+pub const ISNAN: StandardOp = StandardOp(|| predicate("isnan", |x| x.value().is_nan().into()));
+/// `input`.
+pub const ISINF: StandardOp = StandardOp(|| predicate("isinf", |x| x.value().is_infinite().into()));
+/// `input`.
+pub const ISFINITE: StandardOp =
+    StandardOp(|| predicate("isfinite", |x| x.value().is_finite().into()));
+/// `input`.
+pub const LOGICAL_NOT: StandardOp =
+    StandardOp(|| predicate("logical_not", |x| (!x.is_true()).into()));
+/// `input`.
+pub const BITWISE_NOT: StandardOp = StandardOp(|| {
+    let not = map_with("bitwise_not", GROUP, Same, |x, args| match args.dtype() {
+        DType::Bool => (!x.is_true()).into(),
+        _ => x.on_bits(x, |bits, _| !bits).wrapped(),
+    });
+    not.exact().operand("input", Operand::constant)
+});
+/// `input`; floats `nan`, `posinf` and `neginf`, which replace those values.
+pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
+    let replace = map_with("nan_to_num", GROUP, Same, |x, args| match x {
+        Num::Real(Real { value, .. }) if value.is_nan() => args.scalar("nan"),
+        Num::Real(Real { value: f64::INFINITY, .. }) => args.scalar("posinf"),
+        Num::Real(Real { value: f64::NEG_INFINITY, .. }) => args.scalar("neginf"),
+        _ => x,
+    });
+    replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0)
+});
+/// `input`; floats `min` and `max`.
+pub const CLAMP: StandardOp = StandardOp(|| {
+    let clamp =
+        map_with("clamp", GROUP, Same, |x, args| x.clamp(args.scalar("min"), args.scalar("max")));
+    clamp
+        .exact()
+        .attr("min", -1.5)
+        .attr("max", 2.25)
+        .also_with("positive", [("min", 1.0), ("max", 3.0)])
+});

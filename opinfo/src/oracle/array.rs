@@ -1,0 +1,208 @@
+//! Dense arrays of [`Num`]. A misfit of shapes rejects the sample; it is not a bug.
+
+use super::num::Num;
+use super::reference::require;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Array {
+    shape: Vec<usize>,
+    values: Vec<Num>,
+}
+
+/// Calls `visit` with every index of `shape`, in row-major order.
+pub(crate) fn for_each_index(shape: &[usize], mut visit: impl FnMut(&[usize])) {
+    let mut index = vec![0; shape.len()];
+    for _ in 0..shape.iter().product() {
+        visit(&index);
+        for (place, length) in index.iter_mut().zip(shape).rev() {
+            *place += 1;
+            if *place < *length {
+                break;
+            }
+            *place = 0;
+        }
+    }
+}
+
+/// The row-major strides of `shape`.
+pub(crate) fn strides(shape: &[usize]) -> Vec<usize> {
+    (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
+}
+
+/// The shape that both broadcast to, by NumPy's rule.
+pub(crate) fn broadcast_shape(a: &[usize], b: &[usize]) -> Vec<usize> {
+    let from_end =
+        |shape: &[usize], back: usize| shape.iter().rev().nth(back).copied().unwrap_or(1);
+    let length = |back| match (from_end(a, back), from_end(b, back)) {
+        (1, other) | (other, 1) => other,
+        (a, b) => {
+            require(a == b, "shapes do not broadcast");
+            a
+        }
+    };
+    (0..a.len().max(b.len())).rev().map(length).collect()
+}
+
+impl Array {
+    pub fn new(shape: &[usize], values: Vec<Num>) -> Self {
+        require(values.len() == shape.iter().product(), "the elements do not fill the shape");
+        Self { shape: shape.to_vec(), values }
+    }
+
+    pub fn scalar(value: Num) -> Self {
+        Self::new(&[], vec![value])
+    }
+
+    pub fn from_fn(shape: &[usize], mut element: impl FnMut(&[usize]) -> Num) -> Self {
+        let mut values = Vec::with_capacity(shape.iter().product());
+        for_each_index(shape, |index| values.push(element(index)));
+        Self::new(shape, values)
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    pub fn values(&self) -> &[Num] {
+        &self.values
+    }
+
+    /// The length of an axis, which must exist.
+    pub fn dim(&self, axis: usize) -> usize {
+        require(axis < self.rank(), "an axis is out of range");
+        self.shape[axis]
+    }
+
+    /// The lengths of the axes, of which there must be `N`.
+    pub fn dims<const N: usize>(&self) -> [usize; N] {
+        require(self.rank() == N, "an operand has the wrong rank");
+        std::array::from_fn(|axis| self.shape[axis])
+    }
+
+    /// The array, which must have this shape.
+    pub fn shaped(&self, shape: &[usize]) -> &Self {
+        require(self.shape == shape, "an operand has the wrong shape");
+        self
+    }
+
+    /// The flat position of an index, which must be in range.
+    pub fn position(&self, index: &[usize]) -> usize {
+        require(index.len() == self.rank(), "an operand has the wrong rank");
+        index.iter().zip(&self.shape).fold(0, |position, (&place, &length)| {
+            require(place < length, "an index is out of range");
+            position * length + place
+        })
+    }
+
+    pub fn at(&self, index: &[usize]) -> Num {
+        self.values[self.position(index)]
+    }
+
+    pub fn map(&self, function: impl FnMut(Num) -> Num) -> Self {
+        Self {
+            shape: self.shape.clone(),
+            values: self.values.iter().copied().map(function).collect(),
+        }
+    }
+
+    /// Combines two arrays element by element, broadcasting them.
+    pub fn zip(&self, other: &Self, function: impl Fn(Num, Num) -> Num) -> Self {
+        Self::zip_all([self, other], |[a, b]| function(a, b))
+    }
+
+    pub fn zip_all<const N: usize>(arrays: [&Self; N], function: impl Fn([Num; N]) -> Num) -> Self {
+        let shape =
+            arrays.iter().fold(vec![], |shape, array| broadcast_shape(&shape, &array.shape));
+        let arrays = arrays.map(|array| array.broadcast_to(&shape));
+        let element = |place| function(std::array::from_fn(|which| arrays[which].values[place]));
+        Self::new(&shape, (0..shape.iter().product()).map(element).collect())
+    }
+
+    pub fn broadcast_to(&self, shape: &[usize]) -> Self {
+        if self.shape == shape {
+            return self.clone();
+        }
+        require(broadcast_shape(&self.shape, shape) == shape, "shapes do not broadcast");
+        let added = shape.len() - self.rank();
+        self.rearranged(shape, |index, source| {
+            source.extend(
+                index[added..].iter().zip(&self.shape).map(|(place, length)| place % length),
+            );
+        })
+    }
+
+    pub fn reshape(&self, shape: &[usize]) -> Self {
+        Self::new(shape, self.values.clone())
+    }
+
+    /// Axis `i` of the result is axis `axes[i]` of this array.
+    pub fn permute(&self, axes: &[usize]) -> Self {
+        let complete = (0..self.rank()).all(|axis| axes.contains(&axis));
+        require(complete && axes.len() == self.rank(), "the axes are not a permutation");
+        if axes.is_sorted() {
+            return self.clone();
+        }
+        let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();
+        let strides = strides(&self.shape);
+        Self::from_fn(&shape, |index| {
+            self.values
+                [index.iter().zip(axes).map(|(place, &axis)| place * strides[axis]).sum::<usize>()]
+        })
+    }
+
+    /// An array of `shape` whose elements come from the index that `source` writes to an empty list.
+    pub fn rearranged(&self, shape: &[usize], source: impl Fn(&[usize], &mut Vec<usize>)) -> Self {
+        let mut from = Vec::new();
+        Self::from_fn(shape, |index| {
+            from.clear();
+            source(index, &mut from);
+            self.at(&from)
+        })
+    }
+
+    /// The shape with one axis changed.
+    pub fn shape_with(&self, axis: usize, length: usize) -> Vec<usize> {
+        self.dim(axis);
+        let mut shape = self.shape.clone();
+        shape[axis] = length;
+        shape
+    }
+
+    /// Reduces the elements that differ only along `axes` to one.
+    pub fn reduce(&self, axes: &[usize], keepdim: bool, function: impl Fn(&[Num]) -> Num) -> Self {
+        let length: usize = axes.iter().map(|&axis| self.dim(axis)).product();
+        let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
+        let rows = self.permute(&kept.chain(axes.iter().copied()).collect::<Vec<_>>());
+        let reduced =
+            |axis| if axes.contains(&axis) { keepdim.then_some(1) } else { Some(self.shape[axis]) };
+        let shape: Vec<usize> = (0..self.rank()).filter_map(reduced).collect();
+        let row = |row: usize| function(&rows.values[row * length..][..length]);
+        Self::new(&shape, (0..shape.iter().product()).map(row).collect())
+    }
+
+    /// Replaces each row along `axis` by one of `length` elements.
+    pub fn along(&self, axis: usize, length: usize, function: impl Fn(&[Num]) -> Vec<Num>) -> Self {
+        let shape = self.shape_with(axis, length);
+        let (old, inner) = (self.shape[axis], strides(&self.shape)[axis]);
+        let mut values = vec![Num::ZERO; shape.iter().product()];
+        for row in 0..values.len().checked_div(length).unwrap_or(0) {
+            let (outer, offset) = (row / inner, row % inner);
+            let element = |place| self.values[(outer * old + place) * inner + offset];
+            let new = function(&(0..old).map(element).collect::<Vec<_>>());
+            assert_eq!(new.len(), length, "a row has the wrong length");
+            for (place, value) in new.into_iter().enumerate() {
+                values[(outer * length + place) * inner + offset] = value;
+            }
+        }
+        Self::new(&shape, values)
+    }
+
+    /// Replaces each row along `axis` by one as long.
+    pub fn map_rows(&self, axis: usize, function: impl Fn(&[Num]) -> Vec<Num>) -> Self {
+        self.along(axis, self.dim(axis), function)
+    }
+}

@@ -1,0 +1,256 @@
+//! Mathematical functions on [`Num`], each with its error and its derivative.
+
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
+
+use super::model::Model;
+use super::num::{Marks, Num};
+use super::real::Real;
+use super::tape::{self, Slope};
+
+/// What a library function may lose beyond one rounding, in units of the wide format.
+const FUNCTION_UNITS: f64 = 8.0;
+
+/// The error of a library function, added to a value that has what its operands carried.
+fn approximated(mut result: Real) -> Real {
+    let model = Model::with(|model| *model);
+    if result.value.is_finite() {
+        result.error += model.function_error * result.value.abs().max(1.0);
+        // The reference's own f64 may have underflowed to an exact zero.
+        result.error = result.error.max(f64::from_bits(1));
+    }
+    result.rounded_in(model.steps, model.steps.unit + FUNCTION_UNITS * model.wide().unit)
+}
+
+/// How far `function` moves from `value` over the operand's bound. NaN where it leaves its domain.
+fn spread(x: Real, value: f64, function: impl Fn(f64) -> f64) -> f64 {
+    if x.error == 0.0 {
+        return 0.0;
+    }
+    let [low, high] =
+        [x.low().next_down(), x.high().next_up()].map(|end| (function(end) - value).abs());
+    if low.is_nan() || high.is_nan() { f64::NAN } else { low.max(high) }
+}
+
+impl Num {
+    /// A library function that is monotonic or convex. `slope` gets the operand and the result.
+    fn function(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
+        let x = self.real().consumed();
+        let value = function(x.value);
+        approximated(Real::step(value, spread(x, value, function), &[x])).sloped(x, slope)
+    }
+
+    /// A library function whose slope is at most 1.
+    fn wave(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
+        let x = self.real().consumed();
+        approximated(Real::step(function(x.value), x.error, &[x])).sloped(x, slope)
+    }
+
+    /// Allows the absolute error of polynomial approximations, which matters near a function's zeros.
+    fn with_absolute_error(self) -> Self {
+        let real = self.real();
+        let absolute = FUNCTION_UNITS * Model::with(|model| model.wide().unit);
+        if real.value.is_finite() {
+            Self::Real(Real { error: real.error + absolute, ..real })
+        } else {
+            self
+        }
+    }
+
+    pub fn exp(self) -> Self {
+        self.function(pxfm::f_exp, |_, y| y)
+    }
+
+    pub fn exp2(self) -> Self {
+        self.function(pxfm::f_exp2, |_, y| y * LN_2)
+    }
+
+    pub fn expm1(self) -> Self {
+        self.function(pxfm::f_expm1, |_, y| y + 1.0)
+    }
+
+    pub fn ln(self) -> Self {
+        self.function(pxfm::f_log, |x, _| x.recip())
+    }
+
+    pub fn log2(self) -> Self {
+        self.function(pxfm::f_log2, |x, _| (x * LN_2).recip())
+    }
+
+    pub fn log10(self) -> Self {
+        self.function(pxfm::f_log10, |x, _| (x * LN_10).recip())
+    }
+
+    pub fn log1p(self) -> Self {
+        self.function(pxfm::f_log1p, |x, _| (x + 1.0).recip())
+    }
+
+    pub fn sin(self) -> Self {
+        self.wave(pxfm::f_sin, |x, _| x.cos())
+    }
+
+    pub fn cos(self) -> Self {
+        self.wave(pxfm::f_cos, |x, _| -x.sin())
+    }
+
+    pub fn tan(self) -> Self {
+        self.function(pxfm::f_tan, |_, y| y.square() + 1.0)
+    }
+
+    pub fn asin(self) -> Self {
+        self.function(pxfm::f_asin, |x, _| (Self::ONE - x.square()).rsqrt())
+    }
+
+    pub fn acos(self) -> Self {
+        self.function(pxfm::f_acos, |x, _| -(Self::ONE - x.square()).rsqrt())
+    }
+
+    pub fn atan(self) -> Self {
+        self.function(pxfm::f_atan, |x, _| (x.square() + 1.0).recip())
+    }
+
+    pub fn sinh(self) -> Self {
+        self.function(pxfm::f_sinh, |x, _| x.cosh())
+    }
+
+    pub fn cosh(self) -> Self {
+        self.function(pxfm::f_cosh, |x, _| x.sinh())
+    }
+
+    /// Its gradient comes from the rounded result, so it is rightly 0 once that is 1.
+    pub fn tanh(self) -> Self {
+        self.function(pxfm::f_tanh, |_, y| Self::ONE - y.square())
+    }
+
+    pub fn asinh(self) -> Self {
+        self.function(pxfm::f_asinh, |x, _| (x.square() + 1.0).rsqrt())
+    }
+
+    pub fn acosh(self) -> Self {
+        self.function(pxfm::f_acosh, |x, _| (x.square() - 1.0).rsqrt())
+    }
+
+    pub fn atanh(self) -> Self {
+        self.function(pxfm::f_atanh, |x, _| (Self::ONE - x.square()).recip())
+    }
+
+    pub fn erf(self) -> Self {
+        self.function(pxfm::f_erf, |x, _| (-x.square()).exp() * FRAC_2_SQRT_PI)
+            .with_absolute_error()
+    }
+
+    pub fn erfc(self) -> Self {
+        self.function(pxfm::f_erfc, |x, _| (-x.square()).exp() * -FRAC_2_SQRT_PI)
+    }
+
+    pub fn erfinv(self) -> Self {
+        self.function(pxfm::f_erfinv, |_, y| y.square().exp() / FRAC_2_SQRT_PI)
+    }
+
+    pub fn lgamma(self) -> Self {
+        let digamma =
+            |x: Self, _| x.detached().function(pxfm::f_digamma, |_, y| y).with_absolute_error();
+        self.function(pxfm::f_lgamma, digamma).with_absolute_error()
+    }
+
+    /// Written as 1 / (1 + exp(-x)): the stable form would hide the overflow that explains f16
+    /// results. Its gradient comes from the rounded result, as that form's is NaN far below zero.
+    pub fn sigmoid(self) -> Self {
+        /// Below this, exp(-x) overflows the reference's own f64, and the result is subnormal anyway.
+        const FLOOR: f64 = -709.0;
+        let x = self.real();
+        let floored = x.high() < FLOOR && x.value.is_finite();
+        let argument =
+            if floored { Real { marks: x.marks, ..Real::exact(FLOOR) } } else { x.detached() };
+        let result = (Self::Real(argument.neg()).exp() + 1.0).recip();
+        result.real().sloped(x, |_, y| y * (Self::ONE - y))
+    }
+
+    pub fn sqrt(self) -> Self {
+        let x = self.real().consumed();
+        let value = x.value.sqrt();
+        // A sum of squares cannot come out below zero, however wide its bound.
+        let carried = spread(x, value, |end| end.max(0.0).sqrt());
+        Real::step(value, carried, &[x]).rounded(1.0).sloped(x, |_, y| (y * 2.0).recip())
+    }
+
+    pub fn rsqrt(self) -> Self {
+        self.function(|x| x.sqrt().recip(), |x, y| y / x * -0.5).or(self.detached().sqrt().recip())
+    }
+
+    /// A function with steps, such as floor. Where the bound straddles one, either side passes.
+    pub fn stepped(self, function: fn(f64) -> f64) -> Self {
+        let Self::Real(x) = self else { return self };
+        let x = x.consumed();
+        let value = function(x.value);
+        let carried = (function(x.high()) - value).max(value - function(x.low()));
+        Self::Real(Real::step(value, carried, &[x]))
+    }
+
+    pub fn pow(self, exponent: Self) -> Self {
+        let slopes = |base: Self, exponent: Self, power: Self| {
+            let by_base =
+                if exponent.is_true() { exponent * base.pow(exponent - 1.0) } else { Self::ZERO };
+            [by_base, power * base.ln()]
+        };
+        let real = || self.function_of_two(exponent, pxfm::f_pow, approximated, slopes);
+        self.integer_power(exponent).unwrap_or_else(real)
+    }
+
+    pub fn atan2(self, x: Self) -> Self {
+        self.function_of_two(x, pxfm::f_atan2, approximated, |y, x, _| {
+            let squares = x.square() + y.square();
+            [x / squares, -y / squares]
+        })
+    }
+
+    pub fn hypot(self, other: Self) -> Self {
+        self.function_of_two(other, pxfm::f_hypot, approximated, |a, b, length| {
+            [a / length, b / length]
+        })
+    }
+
+    /// The remainder with the dividend's sign, which is exact.
+    pub fn fmod(self, divisor: Self) -> Self {
+        let flushed = |result: Real| result.rounded(0.0);
+        self.function_of_two(
+            divisor,
+            |a, b| a % b,
+            flushed,
+            |a, b, _| [Self::ONE, -(a / b).stepped(f64::trunc)],
+        )
+    }
+
+    /// The value as a cast leaves it: rounded already, but free to flush to zero.
+    pub fn flushable(self) -> Self {
+        Self::Real(self.real().rounded(0.0))
+    }
+
+    fn function_of_two(
+        self,
+        other: Self,
+        function: fn(f64, f64) -> f64,
+        finish: fn(Real) -> Real,
+        slopes: impl FnOnce(Self, Self, Self) -> [Self; 2],
+    ) -> Self {
+        let (a, b) = (self.real().consumed(), other.real().consumed());
+        let value = function(a.value, b.value);
+        let along_a = spread(a, value, |end| function(end, b.value));
+        let along_b = spread(b, value, |end| function(a.value, end));
+        let second_order =
+            if along_a * along_b > 0.0 { along_a * along_b / value.abs() } else { 0.0 };
+        let result = finish(Real::step(value, along_a + along_b + second_order, &[a, b]));
+        let detached = |real: Real| Self::Real(real.detached());
+        let slopes =
+            || slopes(detached(a), detached(b), detached(result)).map(|s| Slope::Of(s.real()));
+        Self::Real(tape::record(result, [a, b], slopes))
+    }
+}
+
+impl Real {
+    fn sloped(self, operand: Self, slope: impl FnOnce(Num, Num) -> Num) -> Num {
+        // An overflow that the result survived is no excuse for its gradient.
+        let result = Self { marks: Marks::NONE, ..self };
+        let slope = || [Slope::Of(slope(Num::Real(operand.detached()), Num::Real(result)).real())];
+        Num::Real(tape::record(self, [operand], slope))
+    }
+}

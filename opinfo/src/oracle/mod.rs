@@ -1,0 +1,22 @@
+//! Numbers that know how far a correct kernel may be from them, and arrays of those.
+//!
+//! A reference is written once over [`Num`]. Running it under a [`Model`] gives every output
+//! element its value, its own error bound and, on request, its gradient.
+
+mod array;
+mod functions;
+mod integer;
+mod model;
+mod num;
+mod real;
+mod reference;
+mod sum;
+mod tape;
+
+pub(crate) use array::{Array, broadcast_shape, for_each_index, strides};
+pub(crate) use model::{Emulation, Model};
+pub(crate) use num::{Marks, Num};
+pub(crate) use real::Real;
+pub(crate) use reference::{Answer, Answers, Fault, Inputs, Positions, catch, require};
+pub(crate) use sum::{dot, mean, running_sums, sum};
+pub(crate) use tape::gradients;

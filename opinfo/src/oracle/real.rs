@@ -1,0 +1,194 @@
+//! A real number with a bound on how far a correct kernel's value is from it.
+
+use super::model::{Emulation, Model};
+use super::num::Marks;
+use super::tape::{self, Node, Slope};
+use crate::float::FloatFormat;
+
+/// A correct kernel's value lies within `error` of `value`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Real {
+    pub value: f64,
+    /// Infinite where nothing is known of the kernel's value.
+    pub error: f64,
+    pub marks: Marks,
+    pub(super) node: Node,
+}
+
+impl Real {
+    pub const UNKNOWN: Self = Self::near(f64::NAN, f64::INFINITY);
+    /// Anything from 0 to 1: an undecided comparison, or a slope at a kink.
+    pub const EITHER: Self = Self::near(0.5, 0.5);
+
+    pub const fn near(value: f64, error: f64) -> Self {
+        Self { value, error, marks: Marks::NONE, node: Node::NONE }
+    }
+
+    pub const fn exact(value: f64) -> Self {
+        Self::near(value, 0.0)
+    }
+
+    /// A value that the kernel must first round to the model's format.
+    pub fn constant(value: f64) -> Self {
+        let steps = Model::with(|model| model.steps);
+        if !value.is_finite() || steps.round(value) == value {
+            Self::exact(value)
+        } else {
+            Self::exact(value).rounded(1.0)
+        }
+    }
+
+    pub fn is_unknown(self) -> bool {
+        self.error == f64::INFINITY
+    }
+
+    pub fn low(self) -> f64 {
+        self.value - self.error
+    }
+
+    pub fn high(self) -> f64 {
+        self.value + self.error
+    }
+
+    pub(super) fn is_whole(self) -> bool {
+        self.error == 0.0 && self.value.fract() == 0.0
+    }
+
+    pub(super) fn detached(self) -> Self {
+        Self { node: Node::NONE, ..self }
+    }
+
+    /// The value as the operand of a further step, which makes it an intermediate.
+    pub(super) fn consumed(mut self) -> Self {
+        if self.marks.has(Marks::PAST_F64) {
+            return Self { node: self.node, marks: Marks::OVERFLOWED, ..Self::UNKNOWN };
+        }
+        let reach = self.value.abs() + self.error;
+        Model::with(|model| {
+            if reach > model.steps.max && reach.is_finite() {
+                self.marks |= Marks::overflow(reach, model);
+                if model.emulation == Emulation::Overflow && self.value.abs() > model.steps.max {
+                    (self.value, self.error) = (f64::INFINITY.copysign(self.value), 0.0);
+                }
+            }
+        });
+        self
+    }
+
+    /// The result of a step on consumed operands, before it is rounded.
+    pub(super) fn step(value: f64, carried: f64, operands: &[Self]) -> Self {
+        let mut marks = operands.iter().fold(Marks::NONE, |marks, operand| marks | operand.marks);
+        let known = !operands.iter().any(|operand| operand.is_unknown());
+        let finite = operands.iter().all(|operand| operand.value.is_finite());
+        // An operand that may be zero, or of either sign, makes anything of an infinity.
+        let signs_sure = || operands.iter().all(|o| o.error == 0.0 || o.error < o.value.abs());
+        let error = match value.is_finite() {
+            true if known && !carried.is_nan() => carried,
+            false if known && signs_sure() => 0.0,
+            _ if operands.iter().any(|o| o.value.is_nan() && o.error == 0.0) && value.is_nan() => {
+                0.0
+            }
+            _ => f64::INFINITY,
+        };
+        if value.is_infinite() && finite && operands.iter().all(|o| o.value != 0.0) {
+            marks |= Marks::PAST_F64;
+        }
+        Self { value, error, marks, node: Node::NONE }
+    }
+
+    /// Adds the error of `roundings` roundings in the model's format, underflow included.
+    pub(super) fn rounded(self, roundings: f64) -> Self {
+        let steps = Model::with(|model| model.steps);
+        self.rounded_in(steps, roundings * steps.unit)
+    }
+
+    pub(super) fn rounded_in(mut self, format: &FloatFormat, relative: f64) -> Self {
+        let magnitude = self.value.abs();
+        let reach = magnitude + self.error;
+        if reach == 0.0 || !reach.is_finite() {
+            return self;
+        }
+        self.error += relative * reach;
+        if magnitude - self.error < format.min_normal {
+            // Below the normal range, flushing to zero is allowed.
+            self.error = (self.error + format.min_subnormal()).max(magnitude);
+        }
+        self
+    }
+
+    /// Whole numbers add and multiply exactly while the result is small enough.
+    fn rounded_unless_whole(self, a: Self, b: Self) -> Self {
+        let fits = || Model::with(|model| self.value.abs() * model.steps.unit < 1.0);
+        if a.is_whole() && b.is_whole() && fits() { self } else { self.rounded(1.0) }
+    }
+
+    pub fn neg(self) -> Self {
+        let result = Self { value: -self.value, ..self.detached() };
+        tape::record(result, [self], || [Slope::MinusOne])
+    }
+
+    pub fn add(self, other: Self) -> Self {
+        let (a, b) = (self.consumed(), other.consumed());
+        let mut result = Self::step(a.value + b.value, a.error + b.error, &[a, b]);
+        if !result.value.is_finite() && !a.is_unknown() && !b.is_unknown() {
+            // Whatever the sign of a finite term, an infinite one decides.
+            result.error = 0.0;
+        }
+        tape::record(result.rounded_unless_whole(a, b), [a, b], || [Slope::One, Slope::One])
+    }
+
+    pub fn mul(self, other: Self) -> Self {
+        let (a, b) = (self.consumed(), other.consumed());
+        let carried = a.value.abs() * b.error + b.value.abs() * a.error + a.error * b.error;
+        let result = Self::step(a.value * b.value, carried, &[a, b]).rounded_unless_whole(a, b);
+        tape::record(result, [a, b], || [Slope::Of(b.detached()), Slope::Of(a.detached())])
+    }
+
+    /// Costs two roundings, since a kernel may multiply by the reciprocal.
+    pub fn div(self, other: Self) -> Self {
+        let (a, b) = (self.consumed(), other.consumed());
+        let quotient = a.value / b.value;
+        let least_divisor = (b.value.abs() - b.error).max(0.0);
+        let carried = (a.error + quotient.abs() * b.error) / least_divisor;
+        let mut result = Self::step(quotient, carried, &[a, b]);
+        Model::with(|model| {
+            let reciprocal = b.value.abs().recip();
+            if reciprocal > model.steps.max && b.value != 0.0 {
+                result.marks |= Marks::OVERFLOWED;
+            }
+            if model.naive && reciprocal < model.steps.min_normal && quotient.is_finite() {
+                result.error += a.value.abs() * model.steps.min_subnormal();
+            }
+        });
+        let result = result.rounded(2.0);
+        tape::record(result, [a, b], || {
+            let divisor = b.detached();
+            [Slope::Over(divisor), Slope::Of(result.div(divisor).neg())]
+        })
+    }
+
+    /// This value, with a bound that also covers `other`.
+    pub fn covering(self, other: Self) -> Self {
+        let same = self.value == other.value || (self.value.is_nan() && other.value.is_nan());
+        let distance = if same { 0.0 } else { (self.value - other.value).abs() };
+        let error = if distance.is_nan() { f64::INFINITY } else { distance + other.error };
+        Self { error: self.error.max(error), marks: self.marks | other.marks, ..self }
+    }
+
+    /// This value where a kernel may as well take `other`, as at a kink or a tie.
+    pub fn tied_with(self, other: Self) -> Self {
+        let result = self.detached().covering(other);
+        tape::record(result, [self, other], || [Slope::Of(Self::EITHER); 2])
+    }
+
+    /// The greater of two values, neither of which is NaN.
+    pub fn max(self, other: Self) -> Self {
+        let (winner, loser) = if self.value >= other.value { (self, other) } else { (other, self) };
+        let marks = winner.marks | loser.marks;
+        if winner.low() > loser.high() {
+            return Self { marks, ..winner };
+        }
+        let error = winner.error.max(loser.high() - winner.value);
+        Self { error, marks, ..winner.tied_with(loser) }
+    }
+}

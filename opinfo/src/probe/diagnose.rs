@@ -1,0 +1,197 @@
+//! Turns a group of failing samples into a finding: the smallest input, the evidence and the cause.
+
+use super::shrink::Shrinker;
+use super::tally::Group;
+use super::{Outcome, Runner};
+use crate::judge::{Explanation, Failure, Subject, Symptom, Verdict};
+use crate::oracle::{Answer, Marks};
+use crate::samples::{Layout, Limit, Sample};
+use crate::{Family, Finding, Pass, Status};
+
+/// How many calls shrinking one finding may take. A crash also costs a new worker.
+const CALLS: usize = 400;
+const CRASH_COST: usize = 20;
+/// An axis that stays longer than this in the smallest sample is worth pointing at.
+const NOTABLE_LENGTH: usize = 15;
+
+pub(super) struct Investigation<'a> {
+    pub subject: &'a Subject<'a>,
+    pub limits: &'a [Limit],
+    pub resizable: bool,
+    pub runner: &'a mut dyn Runner,
+    /// Once a cell has cost one time limit, nothing more is sent.
+    pub hung: bool,
+}
+
+impl Investigation<'_> {
+    /// `basic_cause` is that of a `basic` finding that failed the same way, and already tells it all.
+    pub fn finding(
+        &mut self,
+        mut group: Group,
+        basic_cause: Option<String>,
+    ) -> Result<Finding, String> {
+        let (status, family) = (group.failure.status, group.first.family());
+        let printed = std::mem::take(&mut group.reply.printed);
+        let shown = basic_cause.is_none() && status != Status::Refused;
+        let minimal = shown && family != Family::Invalid && self.shrink(&mut group)?;
+        let call = shown.then(|| self.subject.call(&group.first));
+        let explanation = match (&call, &group.reply.outcome, &group.failure.symptom) {
+            (Some(call), Outcome::Returned(outputs), Symptom::Value | Symptom::Bias) => {
+                self.subject.explain(call, outputs)
+            }
+            _ => None,
+        };
+        let mut evidence: Vec<String> = explanation.map(describe).into_iter().collect();
+        if group.failure.symptom == Symptom::Overflow {
+            evidence.push("an intermediate overflowed, though the answer fits".into());
+        }
+        if minimal {
+            evidence.extend(conditions(&group.first, self.resizable));
+        }
+        let mut cause =
+            basic_cause.unwrap_or_else(|| cause(&group.first, &group.failure, explanation));
+        if self.subject.pass == Pass::Backward && !cause.starts_with(BACKWARD) {
+            cause.insert_str(0, BACKWARD);
+        }
+        Ok(Finding {
+            status,
+            family,
+            message: group.failure.message,
+            samples: if status == Status::Refused { group.names[..1].into() } else { group.names },
+            cause,
+            evidence,
+            smallest: call.map(|call| group.first.describe(call.dtype, call.upstream.as_ref())),
+            printed,
+            known: None,
+        })
+    }
+
+    /// Replaces the group's sample by a smaller one. Returns whether all candidates were tried.
+    fn shrink(&mut self, group: &mut Group) -> Result<bool, String> {
+        let (subject, resizable) = (self.subject, self.resizable);
+        let mut budget = if self.hung { 0 } else { CALLS };
+        let (mut error, original) = (None, group.first.clone());
+        let mut still_fails = |sample: &Sample| match self.retry(sample, group, &mut budget) {
+            Ok(fails) => fails,
+            Err(message) => {
+                (error, budget) = (Some(message), 0);
+                false
+            }
+        };
+        let mut shrinker = Shrinker { best: original, still_fails: &mut still_fails };
+        shrinker.make_contiguous();
+        if resizable {
+            shrinker.reset_attrs(&subject.op.attrs, subject.signature.dtype);
+            shrinker.shorten();
+            shrinker.simplify_values(false);
+            shrinker.shorten();
+            shrinker.simplify_values(true);
+        }
+        group.first = shrinker.best;
+        error.map_or(Ok(budget > 0), Err)
+    }
+
+    /// Runs a candidate, and keeps what it showed if it fails as the group does.
+    fn retry(
+        &mut self,
+        sample: &Sample,
+        group: &mut Group,
+        budget: &mut usize,
+    ) -> Result<bool, String> {
+        let is_defined = |answers: Vec<Answer>| {
+            answers
+                .iter()
+                .flat_map(|answer| answer.array.values())
+                .all(|value| !value.marks().has(Marks::UNDEFINED))
+        };
+        let fits = self.limits.iter().all(|limit| limit.admits(&sample.case));
+        if *budget == 0 || !fits || !self.subject.forward_answers(sample).is_ok_and(is_defined) {
+            return Ok(false);
+        }
+        let call = self.subject.call(sample);
+        let reply = self.runner.run(&call)?;
+        self.hung |= matches!(reply.outcome, Outcome::Hung(_));
+        let cost = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };
+        *budget = if self.hung { 0 } else { budget.saturating_sub(cost) };
+        let Verdict::Failed(failure) = self.subject.judge(sample, &call, &reply.outcome)? else {
+            return Ok(false);
+        };
+        let status =
+            if failure.status == Status::Refused { Status::Partial } else { failure.status };
+        let alike = status == group.failure.status && failure.symptom == group.failure.symptom;
+        if alike {
+            (group.failure, group.reply) = (Failure { status, ..failure }, reply);
+        }
+        Ok(alike)
+    }
+}
+
+const BACKWARD: &str = "backward: ";
+
+fn describe(explanation: Explanation) -> String {
+    match explanation {
+        Explanation::SummedIn(dtype) => format!("as if summed in {dtype}"),
+        Explanation::ThroughFloat(dtype) => format!("as if the integers passed through {dtype}"),
+        Explanation::ComputedIn(dtype) => {
+            format!("as if computed at the lower precision of {dtype}")
+        }
+        Explanation::Truncated => "as if truncated, not rounded".into(),
+        Explanation::NaiveFormula => {
+            "as if computed by a formula that cancels or magnifies rounding".into()
+        }
+    }
+}
+
+/// What shrinking could not take away, and so is needed for the failure.
+fn conditions(smallest: &Sample, shortened: bool) -> Vec<String> {
+    let mut conditions = Vec::new();
+    for (operand, _, layout) in
+        smallest.operands().filter(|operand| operand.2 != Layout::Contiguous)
+    {
+        conditions.push(format!("only when {} is strided: {}", operand.name, layout.description()));
+    }
+    let axes = smallest.operands().flat_map(|(operand, tensor, _)| {
+        tensor.shape().iter().enumerate().map(move |(axis, &length)| (length, axis, &operand.name))
+    });
+    let longest = axes.reduce(|longest, axis| if axis.0 > longest.0 { axis } else { longest });
+    if let Some((length, axis, name)) = longest.filter(|axis| shortened && axis.0 > NOTABLE_LENGTH)
+    {
+        conditions.push(format!("only above length {} on axis {axis} of {name}", length - 1));
+    }
+    conditions
+}
+
+fn cause(smallest: &Sample, failure: &Failure, explanation: Option<Explanation>) -> String {
+    let verb = match failure.status {
+        Status::Hung => "hangs",
+        Status::Crashed => "crashes",
+        Status::Panicked => "panics",
+        Status::Refused | Status::Partial => "is refused",
+        _ => "is wrong",
+    };
+    let cause = match (&failure.symptom, explanation) {
+        _ if smallest.layouts.iter().any(|layout| *layout != Layout::Contiguous) => {
+            return format!("{verb} for strided operands");
+        }
+        (Symptom::Accepted, _) => "accepts inputs that must be refused",
+        _ if smallest.is_empty() => return format!("{verb} for empty tensors"),
+        _ if smallest.family() == Family::Invalid => return format!("{verb} on invalid inputs"),
+        (Symptom::Stopped(gist), _) if gist.is_empty() => verb,
+        (Symptom::Stopped(gist), _) => return format!("{verb}: {gist}"),
+        (_, Some(Explanation::SummedIn(_))) => "accumulates in the input dtype",
+        (_, Some(Explanation::ThroughFloat(_))) => "passes integers through a float",
+        (_, Some(Explanation::ComputedIn(_))) => "computes at a lower precision",
+        (_, Some(Explanation::NaiveFormula)) => "uses a formula that cancels or magnifies rounding",
+        (Symptom::Bias, _) | (_, Some(Explanation::Truncated)) => "truncates instead of rounding",
+        (Symptom::ChangedInput, _) => "changes its input",
+        (Symptom::DType, _) => "returns the wrong dtype",
+        (Symptom::Shape, _) => "returns the wrong shape",
+        (Symptom::NoGradient, _) => "gives no gradient and no error",
+        (Symptom::LostNan, _) => "loses NaN",
+        (Symptom::NotFinite, _) => "gives NaN or infinity where the answer is another",
+        (Symptom::Overflow, _) => "overflows in an intermediate, though the answer fits",
+        (Symptom::Value, _) if failure.status == Status::Imprecise => "loses precision",
+        (Symptom::Value, _) => "gives wrong values",
+    };
+    cause.to_owned()
+}

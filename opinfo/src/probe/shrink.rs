@@ -1,0 +1,139 @@
+//! Makes a failing sample small and plain while it keeps failing the same way.
+
+use crate::oracle::{for_each_index, strides};
+use crate::samples::{Dimension, Layout, Sample, scalar_in};
+use crate::{Attr, Attrs, DType, Scalar, Tensor};
+
+/// Single elements are simplified in operands of up to this many.
+const FEW_ELEMENTS: usize = 24;
+
+pub(super) struct Shrinker<'a> {
+    pub best: Sample,
+    /// Whether a candidate fails the same way. Once the budget is spent it says no to all.
+    pub still_fails: &'a mut dyn FnMut(&Sample) -> bool,
+}
+
+impl Shrinker<'_> {
+    fn attempt(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
+        let mut candidate = self.best.clone();
+        change(&mut candidate);
+        let changed = candidate.tensors != self.best.tensors
+            || candidate.layouts != self.best.layouts
+            || candidate.case.attrs != self.best.case.attrs;
+        let better = changed && (self.still_fails)(&candidate);
+        if better {
+            self.best = candidate;
+        }
+        better
+    }
+
+    pub fn make_contiguous(&mut self) {
+        for place in 0..self.best.layouts.len() {
+            self.attempt(|sample| sample.layouts[place] = Layout::Contiguous);
+        }
+    }
+
+    pub fn reset_attrs(&mut self, defaults: &Attrs, dtype: DType) {
+        for (name, default) in defaults.iter() {
+            let value = match default {
+                Attr::Float(float) => Attr::Float(scalar_in(dtype, *float)),
+                other => other.clone(),
+            };
+            self.attempt(|sample| sample.case.attrs.set(name, value));
+        }
+    }
+
+    /// Cuts axes down, first those of one length together, and then in pairs and singly, since
+    /// cutting makes unrelated axes equally long.
+    pub fn shorten(&mut self) {
+        let mut dimensions = Dimension::all(&self.best.case);
+        dimensions.sort_by_key(|dimension| std::cmp::Reverse(dimension.length));
+        for _ in 0..2 {
+            dimensions.iter().for_each(|dimension| self.shorten_axes(&dimension.axes));
+        }
+        for dimension in Dimension::all(&self.best.case).iter().filter(|d| d.axes.len() > 1) {
+            for (place, &first) in dimension.axes.iter().enumerate() {
+                self.shorten_axes(&[first]);
+                dimension.axes[place + 1..]
+                    .iter()
+                    .for_each(|&second| self.shorten_axes(&[first, second]));
+            }
+        }
+    }
+
+    fn shorten_axes(&mut self, axes: &[(usize, usize)]) {
+        let length = |sample: &Sample| {
+            axes.iter().map(|&(place, axis)| sample.tensors[place].shape()[axis]).min()
+        };
+        let mut step = length(&self.best).unwrap_or(0) / 2;
+        while step > 0 {
+            let kept = length(&self.best).unwrap_or(0).saturating_sub(step);
+            let mut cut = |start| {
+                self.attempt(|sample| {
+                    for &(place, axis) in axes {
+                        sample.set(place, window(&sample.tensors[place], axis, start, kept));
+                    }
+                })
+            };
+            step = if kept > 0 && (cut(0) || cut(step)) { step.min(kept / 2) } else { step / 2 };
+        }
+    }
+
+    /// Tries ones, zeros and whole numbers for each operand, and then for each of a few elements.
+    pub fn simplify_values(&mut self, singly: bool) {
+        let whole = |value: Scalar| match value {
+            Scalar::Float(float) => Scalar::Float(float.round()),
+            int => int,
+        };
+        for place in 0..self.best.tensors.len() {
+            let operand = &self.best.case.operands[place].operand;
+            // Zero is always a valid index, but may lie outside the domain of other tame operands.
+            let constants: &[i128] = match (operand.stressed, operand.is_data()) {
+                (true, _) => &[1, 0],
+                (false, true) => continue,
+                (false, false) => &[0],
+            };
+            let is_plain = |tensor: &Tensor| {
+                constants.iter().any(|&c| tensor.scalars().all(|s| s.to_f64() == c as f64))
+            };
+            if is_plain(&self.best.tensors[place])
+                || constants.iter().any(|&c| self.rewrite(place, |_, _| Scalar::Int(c)))
+            {
+                continue;
+            }
+            self.rewrite(place, |_, value| whole(value));
+            let count = self.best.tensors[place].len();
+            for element in (0..count).filter(|_| singly && count <= FEW_ELEMENTS) {
+                let present = self.best.tensors[place].scalars().nth(element).map(Scalar::to_f64);
+                let simpler = constants.iter().rev().take_while(|&&c| present != Some(c as f64));
+                simpler.into_iter().any(|&c| {
+                    self.rewrite(
+                        place,
+                        |at, value| if at == element { Scalar::Int(c) } else { value },
+                    )
+                });
+            }
+        }
+    }
+
+    fn rewrite(&mut self, place: usize, element: impl Fn(usize, Scalar) -> Scalar) -> bool {
+        self.attempt(|sample| {
+            let tensor = &sample.tensors[place];
+            let values = tensor.scalars().enumerate().map(|(at, value)| element(at, value));
+            sample.set(place, Tensor::from_scalars(tensor.dtype(), tensor.shape(), values));
+        })
+    }
+}
+
+fn window(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
+    let (mut shape, strides) = (tensor.shape().to_vec(), strides(tensor.shape()));
+    shape[axis] = length;
+    let mut positions = Vec::new();
+    for_each_index(&shape, |index| {
+        positions.push(
+            start * strides[axis]
+                + index.iter().zip(&strides).map(|(i, stride)| i * stride).sum::<usize>(),
+        );
+    });
+    tensor.pick(&shape, positions.into_iter())
+}

@@ -1,0 +1,149 @@
+//! Collects the verdicts of a cell's samples into its status and findings.
+
+use super::diagnose::Investigation;
+use super::{Outcome, Reply};
+use crate::judge::{Failure, Verdict};
+use crate::samples::Sample;
+use crate::{Accuracy, Cell, DType, Family, Finding, Status, Tensor};
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub sent: usize,
+    passed: usize,
+    unjudged: usize,
+    /// Whether a valid, non-empty sample returned; and whether one was judged right.
+    pub ran: bool,
+    checked: bool,
+    pub basics_ran: bool,
+    pub hung: bool,
+    /// Whether every sample so far crashed, or could not even be uploaded.
+    pub stopped_early: bool,
+    pub cut_short: bool,
+    outputs: Vec<DType>,
+    accuracy: Option<Accuracy>,
+    groups: Vec<Group>,
+}
+
+/// The samples of one family that failed the same way.
+pub(super) struct Group {
+    pub first: Sample,
+    pub failure: Failure,
+    pub reply: Reply,
+    pub names: Vec<String>,
+}
+
+impl Tally {
+    pub fn record(&mut self, sample: Sample, verdict: Verdict, reply: Reply) {
+        if verdict == Verdict::NotCovered {
+            return;
+        }
+        self.sent += 1;
+        self.hung |= matches!(reply.outcome, Outcome::Hung(_));
+        let ordinary = sample.family() != Family::Invalid && !sample.is_empty();
+        if ordinary && matches!(reply.outcome, Outcome::Returned(_) | Outcome::ChangedInput(_)) {
+            self.ran = true;
+            self.basics_ran |= sample.family() == Family::Basic;
+        }
+        if let Outcome::Returned(outputs) = &reply.outcome
+            && ordinary
+            && self.outputs.is_empty()
+        {
+            self.outputs = outputs.iter().flatten().map(Tensor::dtype).collect();
+        }
+        let accuracy = match verdict {
+            Verdict::Right(accuracy) => {
+                self.passed += 1;
+                self.checked |= ordinary;
+                accuracy
+            }
+            Verdict::Failed(failure) => {
+                let accuracy = failure.accuracy;
+                self.add_failure(sample, failure, reply);
+                accuracy
+            }
+            _ => {
+                self.unjudged += 1;
+                None
+            }
+        };
+        self.accuracy = self.accuracy.into_iter().chain(accuracy).reduce(Accuracy::worst);
+    }
+
+    fn add_failure(&mut self, sample: Sample, failure: Failure, reply: Reply) {
+        let name = sample.name().to_owned();
+        let alike = |group: &&mut Group| {
+            (group.first.family(), group.failure.status, &group.failure.symptom)
+                == (sample.family(), failure.status, &failure.symptom)
+        };
+        match self.groups.iter_mut().find(alike) {
+            Some(group) => group.names.push(name),
+            None => self.groups.push(Group { first: sample, failure, reply, names: vec![name] }),
+        }
+    }
+
+    pub fn has(&self, status: Status) -> bool {
+        self.groups.iter().any(|group| group.failure.status == status)
+    }
+
+    pub fn into_cell(
+        mut self,
+        device: &str,
+        has_all_basics: bool,
+        mut investigation: Investigation<'_>,
+    ) -> Result<Cell, String> {
+        let breaks_basics = |group: &Group| {
+            group.first.family() == Family::Basic && group.failure.status != Status::Imprecise
+        };
+        let works = self.basics_ran && !self.groups.iter().any(breaks_basics);
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut of_basics = Vec::new();
+        for mut group in std::mem::take(&mut self.groups) {
+            if group.failure.status == Status::Refused {
+                if self.ran {
+                    group.failure.status = Status::Partial;
+                } else if findings.iter().any(|finding| finding.status == Status::Refused) {
+                    // One refusal says all there is to say of a dtype that never ran.
+                    continue;
+                }
+            }
+            let way = (group.failure.status, group.failure.symptom.clone());
+            let like_basic =
+                of_basics.iter().find(|(basic_way, _)| *basic_way == way).map(|(_, cause)| cause);
+            let finding = investigation.finding(group, like_basic.cloned())?;
+            if finding.family == Family::Basic {
+                of_basics.push((way, finding.cause.clone()));
+            }
+            findings.push(finding);
+        }
+        findings.sort_by_key(|finding| (finding.status, finding.family));
+        let clean = if self.checked || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
+        let subject = investigation.subject;
+        Ok(Cell {
+            device: device.to_owned(),
+            op: subject.name.clone(),
+            pass: subject.pass,
+            signature: subject.signature.clone(),
+            claimed: false,
+            status: findings.first().map_or(clean, |finding| finding.status),
+            samples: self.sent,
+            passed: self.passed,
+            unjudged: self.unjudged,
+            works: has_all_basics.then_some(works),
+            cut_short: self.cut_short,
+            outputs: self.outputs,
+            accuracy: self.accuracy.map(three_digits),
+            findings,
+        })
+    }
+}
+
+fn three_digits(accuracy: Accuracy) -> Accuracy {
+    let round = |figure: f64| {
+        format!("{figure:.2e}")
+            .parse()
+            .ok()
+            .filter(|rounded: &f64| rounded.is_finite())
+            .unwrap_or(figure)
+    };
+    Accuracy { ulps: round(accuracy.ulps), over_bound: round(accuracy.over_bound), ..accuracy }
+}

@@ -1,0 +1,167 @@
+//! Every recipe of one op, fitted to one binding.
+
+use std::collections::HashSet;
+
+use super::families::{self, IsValid};
+use super::{Case, Dimension, Limit, Recipe, Rng, Samples};
+use crate::judge::Subject;
+use crate::oracle::{Fault, catch};
+use crate::probe::Search;
+use crate::{Family, Op};
+
+pub(crate) struct Catalog {
+    /// In the order of their families.
+    pub recipes: Vec<Recipe>,
+    /// Whether axes may change length, so that a failing sample can shrink.
+    pub resizable: bool,
+}
+
+impl Catalog {
+    /// `in_f32` is a cell of the op, whose reference decides which cases are valid.
+    pub fn new(in_f32: &Subject<'_>, limits: &[Limit], search: &Search) -> Result<Self, String> {
+        let op = in_f32.op;
+        let (listed, derived) = listed_cases(op)?;
+        limits.iter().try_for_each(|limit| limit.check(&listed))?;
+        let resizable = derived.contains(&Family::Shape);
+
+        let is_valid = |case: &Case| {
+            let sample = || Recipe::ordinary(case).filled(in_f32, 0, 0);
+            // A reference that panics keeps its case, so that judging reports the bug.
+            let defined =
+                |sample| !matches!(in_f32.forward_answers(&sample), Err(Fault::Invalid(_)));
+            limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
+        };
+        let mut cases = Vec::new();
+        for original in &listed {
+            let mut case = original.clone();
+            let fitted = limits.iter().all(|limit| limit.fit(&mut case));
+            // A changed case may have become invalid, or the twin of another.
+            let is_twin = |other: &Case| other.family == case.family && other.same_call(&case);
+            let usable = || case.family == Family::Invalid || is_valid(&case);
+            if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_twin)) {
+                cases.push(case);
+            }
+        }
+        let basics: Vec<Case> =
+            cases.iter().filter(|case| case.family == Family::Basic).cloned().collect();
+        if basics.is_empty() {
+            let advice = if limits.is_empty() {
+                ": add one with `.samples(...)`"
+            } else {
+                " that fits its limits"
+            };
+            return Err(format!("it has no basic sample{advice}"));
+        }
+
+        let mut recipes = Vec::new();
+        for case in &cases {
+            match case.family {
+                Family::Long if resizable && !case.operands.is_empty() => {
+                    recipes.extend(families::long(case))
+                }
+                _ => recipes.push(Recipe::ordinary(case)),
+            }
+        }
+        if resizable {
+            recipes.extend(families::shape(&basics, &is_valid));
+        }
+        if op.elementwise {
+            recipes.extend(families::exhaustive(&basics));
+        }
+        let varied =
+            |basics: &[Case]| varied(op, &derived, basics, &|case| resizable && is_valid(case));
+        recipes.extend(varied(&basics));
+        for round in 1..search.effort + u32::from(search.seed != 0) {
+            let fresh =
+                |case| fresh(op, case, search.seed, round, &|case| resizable && is_valid(case));
+            let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
+            // Families favour the first cases, so each gets its turn.
+            let turn = round as usize % basics.len();
+            basics.rotate_left(turn);
+            recipes.extend(basics.iter().map(Recipe::ordinary).chain(varied(&basics)));
+        }
+        let mut names = HashSet::new();
+        recipes.retain(|recipe| {
+            limits.iter().all(|limit| limit.admits(&recipe.case))
+                && names.insert((recipe.case.family, recipe.case.name.clone()))
+        });
+        recipes.sort_by_key(|recipe| recipe.case.family);
+        Ok(Self { recipes, resizable })
+    }
+}
+
+/// Runs the op's sample generator, which may be a user's.
+fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
+    let mut samples = Samples::new(op);
+    if let Err(Fault::Bug(message)) = catch(|| (op.cases)(&mut samples)) {
+        return Err(format!("its sample generator panicked: {message}"));
+    }
+    let mut names = HashSet::new();
+    for case in &samples.cases {
+        let operands = case.operands.iter().map(|slot| &slot.operand.name);
+        let is_safe = |name: &&String| {
+            !name.is_empty()
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
+        };
+        if let Some(name) = operands.chain([&case.name]).find(|name| !is_safe(name)) {
+            return Err(format!(
+                "{name:?} cannot name a sample or an operand: use letters, digits and -_.+"
+            ));
+        }
+        if !names.insert((case.family, &case.name)) {
+            return Err(format!("it has two {} samples named {:?}", case.family, case.name));
+        }
+        if case.elements() > Case::MOST_ELEMENTS {
+            return Err(format!(
+                "its sample {:?} has more than {} elements",
+                case.name,
+                Case::MOST_ELEMENTS
+            ));
+        }
+    }
+    let slots =
+        || samples.cases.iter().flat_map(|case| &case.operands).map(|slot| &slot.operand.name);
+    for operand in op.roles.iter().flat_map(|role| &role.operands) {
+        if !slots().any(|name| name == operand) {
+            return Err(crate::UnknownName::new(
+                "operand",
+                operand,
+                slots().collect::<std::collections::BTreeSet<_>>(),
+            )
+            .to_string());
+        }
+    }
+    Ok((samples.cases, samples.derived))
+}
+
+/// The families that keep the shapes of the `basic` cases and vary their values or layouts.
+fn varied(op: &Op, derived: &[Family], basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let mut recipes = families::layout(basics);
+    for family in derived {
+        recipes.extend(match family {
+            Family::Exact => families::exact(basics),
+            Family::Range if op.elementwise => families::elementwise_range(basics),
+            Family::Range => families::range(basics, is_valid),
+            Family::Special if op.elementwise => families::elementwise_special(basics),
+            Family::Special => families::special(basics, is_valid),
+            _ => continue,
+        });
+    }
+    recipes
+}
+
+/// A `basic` case under a new name, and with new lengths where the op allows them. It is of the
+/// `shape` family, so that what must be claimed does not depend on the seed.
+fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> Case {
+    let name = format!("{}-fresh{round}", case.name);
+    let rng = &mut Rng::new(seed, &[&op.name, &name]);
+    let dimensions = Dimension::free(case);
+    let stretched = rng.below(2 * dimensions.len());
+    let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
+    for (place, dimension) in dimensions.iter().enumerate() {
+        let longest = if place == stretched { 70 } else { dimension.length + 3 };
+        let mut lengths = (0..4).map(|_| dimension.resized(&fresh, 1 + rng.below(longest)));
+        fresh = lengths.find(is_valid).unwrap_or(fresh);
+    }
+    fresh
+}

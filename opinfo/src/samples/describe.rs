@@ -1,0 +1,92 @@
+//! A sample as text for a bug report.
+
+use super::{Layout, Sample};
+use crate::oracle::strides;
+use crate::{DType, Tensor};
+
+const MOST_ELEMENTS_SHOWN: usize = 96;
+const MOST_EXCEPTIONS_SHOWN: usize = 8;
+/// Up to this many elements are written out even when they are all equal.
+const ALWAYS_SPELLED_OUT: usize = 6;
+
+impl Sample {
+    /// The operands, the upstream gradient if any, and the attributes: `ones([258]), axes [0]`.
+    pub(crate) fn describe(&self, dtype: DType, upstream: Option<&Tensor>) -> String {
+        let named = self.tensors.len() > 1 || upstream.is_some();
+        let operand = |name: &str, tensor: &Tensor, layout: Layout| {
+            let mut text = if named { format!("{name} = ") } else { String::new() };
+            text += &values(tensor);
+            if tensor.dtype() != dtype {
+                text += &format!(" in {}", tensor.dtype());
+            }
+            if layout != Layout::Contiguous {
+                text += &format!(" as {}", layout.description());
+            }
+            text
+        };
+        let operands =
+            self.operands().map(|(slot, tensor, layout)| operand(&slot.name, tensor, layout));
+        let upstream =
+            upstream.map(|tensor| operand("upstream gradient", tensor, Layout::Contiguous));
+        let attrs = self.case.attrs.iter().map(|(name, value)| format!("{name} {value}"));
+        operands.chain(upstream).chain(attrs).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn values(tensor: &Tensor) -> String {
+    let shape = tensor.shape();
+    let texts: Vec<String> =
+        tensor.scalars().map(|scalar| scalar.display(tensor.dtype())).collect();
+    let Some(usual) = texts.get(texts.len() / 2) else { return format!("empty({shape:?})") };
+    let exceptions: Vec<String> = (0..texts.len())
+        .filter(|&place| texts[place] != *usual)
+        .map(|place| format!("{:?} = {}", unravel(place, shape), texts[place]))
+        .collect();
+    let filled = match usual.as_str() {
+        "0" => format!("zeros({shape:?})"),
+        "1" => format!("ones({shape:?})"),
+        _ => format!("full({shape:?}, {usual})"),
+    };
+    match (texts.len(), exceptions.len()) {
+        (..=ALWAYS_SPELLED_OUT, _) => nested(&texts, shape),
+        (_, 0) => filled,
+        (all, few @ ..=MOST_EXCEPTIONS_SHOWN) if all > 8 * few => {
+            format!("{filled} with {}", exceptions.join(" and "))
+        }
+        (..=MOST_ELEMENTS_SHOWN, _) => nested(&texts, shape),
+        _ => format!("[{}, ...] of shape {shape:?}", texts[..MOST_EXCEPTIONS_SHOWN].join(", ")),
+    }
+}
+
+fn nested(texts: &[String], shape: &[usize]) -> String {
+    let Some((length, inner)) = shape.split_first() else { return texts[0].clone() };
+    let rows: Vec<String> =
+        texts.chunks(texts.len() / length).map(|row| nested(row, inner)).collect();
+    format!("[{}]", rows.join(", "))
+}
+
+/// The index of a flat position.
+pub(crate) fn unravel(position: usize, shape: &[usize]) -> Vec<usize> {
+    strides(shape).iter().zip(shape).map(|(stride, length)| position / stride % length).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(shape: &[usize], element: impl Fn(usize) -> f64) -> String {
+        values(&Tensor::from_scalars(DType::BF16, shape, (0..shape.iter().product()).map(element)))
+    }
+
+    #[test]
+    fn tensors_are_written_as_briefly_as_is_exact() {
+        assert_eq!(text(&[258], |_| 1.0), "ones([258])");
+        assert_eq!(text(&[2, 2], |place| place as f64 / 10.0), "[[0, 0.1], [0.2, 0.3]]");
+        assert_eq!(
+            text(&[2, 50], |place| f64::from(place == 99)),
+            "zeros([2, 50]) with [1, 49] = 1"
+        );
+        assert_eq!(text(&[], |_| f64::NAN), "NaN");
+        assert_eq!(text(&[0, 3], |_| 0.0), "empty([0, 3])");
+    }
+}

@@ -1,0 +1,291 @@
+//! The recipes that each family derives from an op's cases.
+
+use super::pattern::{Class, Pattern};
+use super::recipe::{Fill, Recipe};
+use super::{Case, Dimension, Layout};
+use crate::Family;
+
+/// Says whether the op is defined for a case, and the library's API can express it.
+pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;
+
+/// Longer than any vector, with a remainder after each width.
+const WIDE: usize = 67;
+
+fn named(case: &Case, family: Family, suffix: &str, fill: Fill) -> Recipe {
+    Recipe::new(case, family, format!("{}-{suffix}", case.name), fill)
+}
+
+fn stressed(case: &Case) -> Vec<usize> {
+    (0..case.operands.len()).filter(|&place| case.operands[place].operand.stressed).collect()
+}
+
+pub(super) fn exact(basics: &[Case]) -> Vec<Recipe> {
+    let whole = |case: &Case| {
+        Recipe::new(case, Family::Exact, case.name.clone(), Fill::All(Pattern::Whole))
+    };
+    basics.iter().map(whole).collect()
+}
+
+/// The case with `dimension` at `length`, and the others as short as the op allows above 1.
+fn stretched(case: &Case, dimension: &Dimension, length: usize, is_valid: IsValid<'_>) -> Case {
+    let mut slim = case.clone();
+    for other in Dimension::free(case).iter().filter(|other| *other != dimension) {
+        let shorter = (2..other.length).map(|length| other.resized(&slim, length));
+        slim = shorter.take(3).find(is_valid).unwrap_or(slim);
+    }
+    dimension.resized(&slim, length)
+}
+
+/// The dimension of the first operand's last axis, along which kernels vectorize.
+fn innermost(case: &Case) -> Option<Dimension> {
+    let last = (0, case.operands.first()?.shape.len().checked_sub(1)?);
+    Dimension::free(case).into_iter().find(|dimension| dimension.axes.contains(&last))
+}
+
+pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let mut cases = Vec::new();
+    for (place, case) in basics.iter().enumerate().take(2) {
+        let dimensions = Dimension::free(case);
+        let mut add = |suffix: String, resized: Case| {
+            cases.push(Case { name: format!("{}-{suffix}", case.name), ..resized })
+        };
+        for (suffix, length) in [("unit", 1), ("square", 4)] {
+            add(
+                suffix.into(),
+                dimensions.iter().fold(case.clone(), |case, d| d.resized(&case, length)),
+            );
+        }
+        for dimension in &dimensions {
+            let lengths: &[usize] = match (place, Some(dimension) == innermost(case).as_ref()) {
+                (0, true) => {
+                    &[0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 1023, 1025, 8191, 8193]
+                }
+                (0, false) => &[0, 1, 17, 65, 1025],
+                _ => &[0, 1, 33, 1025],
+            };
+            for &length in lengths {
+                let (operand, axis) = dimension.axes[0];
+                let suffix = format!("{}.{axis}-is-{length}", case.operands[operand].operand.name);
+                let long = length > WIDE;
+                add(
+                    suffix,
+                    if long {
+                        stretched(case, dimension, length, is_valid)
+                    } else {
+                        dimension.resized(case, length)
+                    },
+                );
+            }
+        }
+    }
+    let valid = cases.into_iter().filter(is_valid);
+    valid.map(|case| Recipe::ordinary(&Case { family: Family::Shape, ..case })).collect()
+}
+
+pub(super) fn layout(basics: &[Case]) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for (order, case) in basics.iter().enumerate() {
+        let mut add = |views: &[(usize, Layout)]| {
+            let suits = |&(place, layout): &(usize, Layout)| {
+                let shape = &case.operands[place].shape;
+                layout.suits(shape.len()) && !shape.contains(&0)
+            };
+            if views.iter().all(suits) {
+                let name = |&(place, layout): &(usize, Layout)| {
+                    format!("{}-{}", case.operands[place].operand.name, layout.name())
+                };
+                let suffix = views.iter().map(name).collect::<Vec<_>>().join("+");
+                let mut recipe = named(case, Family::Layout, &suffix, Fill::All(Pattern::Ordinary));
+                views.iter().for_each(|&(place, layout)| recipe.layouts[place] = layout);
+                recipes.push(recipe);
+            }
+        };
+        let layouts = if order < 2 { &Layout::VIEWS[..] } else { &Layout::VIEWS[..2] };
+        for place in 0..case.operands.len() {
+            layouts.iter().for_each(|&layout| add(&[(place, layout)]));
+        }
+        for second in (1..case.operands.len()).filter(|_| order < 2) {
+            for first in 0..second.min(2) {
+                for (a, b) in LAYOUT_PAIRS {
+                    add(&[(first, a), (second, b)]);
+                }
+            }
+        }
+    }
+    recipes
+}
+
+/// Kernels choose a path by the layouts of two operands together.
+const LAYOUT_PAIRS: [(Layout, Layout); 9] = {
+    use Layout::*;
+    [
+        (Transposed, Transposed),
+        (Offset, Offset),
+        (Stepped, Stepped),
+        (Transposed, Offset),
+        (Offset, BroadcastFirst),
+        (BroadcastFirst, Offset),
+        (BroadcastFirst, Transposed),
+        (Narrowed, BroadcastLast),
+        (BroadcastLast, Narrowed),
+    ]
+};
+
+pub(super) fn long(case: &Case) -> Vec<Recipe> {
+    let first = stressed(case).first().copied().unwrap_or(0);
+    let fills = [
+        ("ones", Fill::All(Pattern::Ones)),
+        ("constant", Fill::All(Pattern::Constant)),
+        ("sparse", Fill::One(first, Pattern::Sparse)),
+        ("dense", Fill::All(Pattern::Positive)),
+    ];
+    fills.map(|(suffix, fill)| named(case, Family::Long, suffix, fill)).into()
+}
+
+/// The first cases, and the very first again with rows longer than a vector.
+fn with_wide_rows(basics: &[Case], count: usize, is_valid: IsValid<'_>) -> Vec<Case> {
+    let wide = basics.first().and_then(|case| {
+        let dimension = innermost(case)?;
+        let wide = [WIDE, WIDE + 1].map(|length| stretched(case, &dimension, length, is_valid));
+        Some(Case { name: format!("{}-wide", case.name), ..wide.into_iter().find(is_valid)? })
+    });
+    basics.iter().take(count).cloned().chain(wide).collect()
+}
+
+pub(super) fn range(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let patterns = [
+        ("huge", Pattern::Huge, false),
+        ("root-huge", Pattern::RootHuge, true),
+        ("saturating", Pattern::Saturating, false),
+        ("far-above", Pattern::Around(1000.0), false),
+        ("far-below", Pattern::Around(-1000.0), false),
+        ("large-mean", Pattern::LargeMean, true),
+        ("tiny", Pattern::Tiny, true),
+        ("constant", Pattern::Constant, false),
+        ("large", Pattern::Large, true),
+        ("extremes", Pattern::Extremes, false),
+    ];
+    let mut recipes = Vec::new();
+    for case in with_wide_rows(basics, 2, is_valid) {
+        let places = stressed(&case);
+        let Some(&first) = places.first() else { continue };
+        for (suffix, pattern, in_all_too) in patterns {
+            recipes.push(named(&case, Family::Range, suffix, Fill::One(first, pattern)));
+            if in_all_too && places.len() > 1 {
+                recipes.push(named(
+                    &case,
+                    Family::Range,
+                    &format!("all-{suffix}"),
+                    Fill::All(pattern),
+                ));
+            }
+        }
+    }
+    recipes
+}
+
+pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let values = [("nan", f64::NAN), ("inf", f64::INFINITY), ("neg-inf", f64::NEG_INFINITY)];
+    let places = [("middle", 0.5), ("first", 0.0), ("last", 1.0)];
+    let patterns = [
+        ("masked", Pattern::Masked),
+        ("zeros", Pattern::Zeros),
+        ("subnormal", Pattern::Subnormal),
+        ("ties", Pattern::Ties),
+        ("negative", Pattern::Negative),
+    ];
+    let mut recipes = Vec::new();
+    for (order, case) in with_wide_rows(basics, 2, is_valid).iter().enumerate() {
+        for (rank, place) in
+            stressed(case).into_iter().enumerate().filter(|&(rank, _)| rank == 0 || order == 0)
+        {
+            let operand = &case.operands[place].operand.name;
+            let mut add = |suffix: String, pattern| {
+                recipes.push(named(case, Family::Special, &suffix, Fill::One(place, pattern)))
+            };
+            for (value_name, value) in values {
+                for (place_name, at) in &places[..if rank == 0 { 3 } else { 1 }] {
+                    add(
+                        format!("{operand}-{value_name}-{place_name}"),
+                        Pattern::Planted(value, *at),
+                    );
+                }
+            }
+            patterns
+                .iter()
+                .for_each(|&(suffix, pattern)| add(format!("{operand}-{suffix}"), pattern));
+        }
+    }
+    recipes
+}
+
+/// One case for each set of attributes, with every operand a vector of `length`.
+fn flat(basics: &[Case], length: usize) -> Vec<Case> {
+    let mut cases: Vec<Case> = Vec::new();
+    for case in basics {
+        if cases.iter().all(|earlier| earlier.attrs != case.attrs) {
+            let mut case = case.clone();
+            case.operands
+                .iter_mut()
+                .for_each(|slot| (slot.shape, slot.given) = (vec![length], None));
+            cases.push(case);
+        }
+    }
+    cases
+}
+
+pub(super) fn elementwise_range(basics: &[Case]) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for (length, suffix, fill) in [
+        (2053, "sweep", Fill::All(Pattern::Sweep)),
+        (1031, "moderate", Fill::All(Pattern::Moderate)),
+        (WIDE, "saturating", Fill::One(0, Pattern::Saturating)),
+        (WIDE, "all-saturating", Fill::All(Pattern::Saturating)),
+        (WIDE, "root-huge", Fill::All(Pattern::RootHuge)),
+        (WIDE, "large", Fill::One(0, Pattern::Large)),
+        (WIDE, "all-large", Fill::All(Pattern::Large)),
+        (WIDE, "extremes", Fill::All(Pattern::Crossed(Class::Extremes))),
+    ] {
+        let cases = flat(basics, length).into_iter();
+        let distinct = cases.filter(|case| !suffix.starts_with("all-") || stressed(case).len() > 1);
+        recipes.extend(distinct.map(|case| named(&case, Family::Range, suffix, fill)));
+    }
+    recipes
+}
+
+pub(super) fn elementwise_special(basics: &[Case]) -> Vec<Recipe> {
+    let classes = [
+        ("nan", Class::Nan),
+        ("infinite", Class::Infinite),
+        ("zeros", Class::Zeros),
+        ("subnormal", Class::Subnormal),
+        ("knots", Class::Knots),
+        ("mixed", Class::Mixed),
+    ];
+    let mut recipes = Vec::new();
+    for (size, extra) in [("short", 0), ("long", WIDE)] {
+        for case in flat(basics, extra) {
+            for (name, class) in
+                classes.into_iter().filter(|c| c.1 != Class::Mixed || stressed(&case).len() > 1)
+            {
+                recipes.push(named(
+                    &case,
+                    Family::Special,
+                    &format!("{name}-{size}"),
+                    Fill::All(Pattern::Crossed(class)),
+                ));
+            }
+        }
+    }
+    recipes
+}
+
+pub(super) fn exhaustive(basics: &[Case]) -> Vec<Recipe> {
+    let unary = flat(basics, 1)
+        .into_iter()
+        .filter(|case| case.operands.len() == 1 && stressed(case).len() == 1);
+    unary
+        .take(1)
+        .map(|case| Recipe::new(&case, Family::Exhaustive, "all".into(), Fill::Exhaustive))
+        .collect()
+}

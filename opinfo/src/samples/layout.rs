@@ -1,0 +1,191 @@
+//! The ways in which an operand can lie in memory.
+
+use crate::oracle::{for_each_index, strides};
+use crate::{Tensor, View};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Contiguous,
+    /// The last two axes are swapped in memory.
+    Transposed,
+    /// The first two axes are swapped in memory.
+    Swapped,
+    /// Axis 1 is innermost.
+    ChannelsLast,
+    /// Contiguous, but inside a longer buffer.
+    Offset,
+    /// The last axis is a part of a longer one.
+    Narrowed,
+    /// Every second element.
+    Stepped,
+    /// The first axis has a stride of zero.
+    BroadcastFirst,
+    /// The last axis has a stride of zero.
+    BroadcastLast,
+}
+
+/// How a logical tensor is cut from its storage.
+pub(crate) struct Placement {
+    pub storage_shape: Vec<usize>,
+    pub view: View,
+    /// The place in the storage of each logical element.
+    pub positions: Vec<usize>,
+}
+
+impl Layout {
+    pub const VIEWS: [Self; 8] = [
+        Self::Transposed,
+        Self::Offset,
+        Self::Swapped,
+        Self::ChannelsLast,
+        Self::Narrowed,
+        Self::Stepped,
+        Self::BroadcastFirst,
+        Self::BroadcastLast,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Contiguous => "contiguous",
+            Self::Transposed => "transposed",
+            Self::Swapped => "swapped",
+            Self::ChannelsLast => "channels-last",
+            Self::Offset => "offset",
+            Self::Narrowed => "narrowed",
+            Self::Stepped => "stepped",
+            Self::BroadcastFirst => "broadcast-first",
+            Self::BroadcastLast => "broadcast-last",
+        }
+    }
+
+    /// What follows "the operand is".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Contiguous => "contiguous",
+            Self::Transposed => "a transposed view",
+            Self::Swapped => "a view with axes 0 and 1 swapped",
+            Self::ChannelsLast => "a channels-last view",
+            Self::Offset => "a view that starts at index 1 of axis 0",
+            Self::Narrowed => "a view that starts at index 1 of a longer last axis",
+            Self::Stepped => "a view of every second element",
+            Self::BroadcastFirst => "a view broadcast along axis 0",
+            Self::BroadcastLast => "a view broadcast along its last axis",
+        }
+    }
+
+    /// Whether the layout differs from all before it at this rank.
+    pub fn suits(self, rank: usize) -> bool {
+        rank >= match self {
+            Self::Contiguous => 0,
+            Self::Offset | Self::Stepped | Self::BroadcastFirst => 1,
+            Self::Transposed | Self::Narrowed | Self::BroadcastLast => 2,
+            Self::Swapped => 3,
+            Self::ChannelsLast => 4,
+        }
+    }
+
+    /// `None` for a tensor that is uploaded as it is.
+    pub fn place(self, shape: &[usize]) -> Option<Placement> {
+        let last = shape.len().checked_sub(1)?;
+        let mut storage_shape = shape.to_vec();
+        let mut axes: Vec<usize> = (0..shape.len()).collect();
+        let view = match self {
+            Self::Contiguous => return None,
+            Self::Transposed | Self::Swapped | Self::ChannelsLast => {
+                match self {
+                    Self::Transposed => axes.swap(last - 1, last),
+                    Self::Swapped => axes.swap(0, 1),
+                    _ => axes[1..].rotate_right(1),
+                }
+                axes.iter().zip(shape).for_each(|(&axis, &length)| storage_shape[axis] = length);
+                View::Permute { axes: axes.clone() }
+            }
+            Self::Offset | Self::Narrowed => {
+                let axis = if self == Self::Offset { 0 } else { last };
+                storage_shape[axis] += 2;
+                View::Narrow { axis, start: 1, len: shape[axis] }
+            }
+            Self::Stepped => {
+                storage_shape.push(2);
+                View::Select { axis: last + 1, index: 1 }
+            }
+            Self::BroadcastFirst | Self::BroadcastLast => {
+                storage_shape[if self == Self::BroadcastFirst { 0 } else { last }] = 1;
+                View::Broadcast { shape: shape.to_vec() }
+            }
+        };
+        let positions = view_positions(&storage_shape, &view).1;
+        Some(Placement { storage_shape, view, positions })
+    }
+}
+
+/// The shape of a view, and the place in the storage of each of its elements.
+pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize>, Vec<usize>) {
+    let mut axes: Vec<(usize, usize)> =
+        storage_shape.iter().copied().zip(strides(storage_shape)).collect();
+    let mut offset = 0;
+    match view {
+        View::Permute { axes: order } => axes = order.iter().map(|&axis| axes[axis]).collect(),
+        View::Narrow { axis, start, len } => {
+            offset = start * axes[*axis].1;
+            axes[*axis].0 = *len;
+        }
+        View::Select { axis, index } => offset = index * axes.remove(*axis).1,
+        View::Broadcast { shape } => {
+            let stretched = axes.iter_mut().zip(shape).filter(|(axis, _)| axis.0 == 1);
+            stretched.for_each(|(axis, &length)| *axis = (length, 0));
+        }
+    }
+    let shape: Vec<usize> = axes.iter().map(|axis| axis.0).collect();
+    let mut positions = Vec::new();
+    for_each_index(&shape, |index| {
+        positions.push(
+            offset + index.iter().zip(&axes).map(|(place, axis)| place * axis.1).sum::<usize>(),
+        );
+    });
+    (shape, positions)
+}
+
+impl Placement {
+    /// The storage behind `logical`. The gaps hold other elements of it, which are valid values
+    /// too, so that reading them gives a wrong answer and not a crash.
+    pub fn storage(&self, logical: &Tensor) -> Tensor {
+        let length: usize = self.storage_shape.iter().product();
+        let mut sources: Vec<usize> =
+            (0..length).map(|place| (length - place) % logical.len()).collect();
+        for (source, &position) in self.positions.iter().enumerate().rev() {
+            sources[position] = source;
+        }
+        logical.pick(&self.storage_shape, sources.into_iter())
+    }
+
+    /// `logical` as the view shows it, which differs only where the view repeats elements.
+    pub fn conformed(&self, logical: &Tensor) -> Tensor {
+        self.storage(logical).pick(logical.shape(), self.positions.iter().copied())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_transposed_operand_is_stored_column_by_column() {
+        let logical = Tensor::new([2, 3], &[1u8, 2, 3, 4, 5, 6]).unwrap();
+        let placement = Layout::Transposed.place(logical.shape()).unwrap();
+        assert_eq!(
+            placement.storage(&logical),
+            Tensor::new([3, 2], &[1u8, 4, 2, 5, 3, 6]).unwrap()
+        );
+    }
+
+    #[test]
+    fn only_broadcast_views_change_the_values() {
+        let values: Vec<u8> = (0..120).collect();
+        let logical = Tensor::new([2, 3, 4, 5], &values).unwrap();
+        for layout in Layout::VIEWS {
+            let seen = layout.place(logical.shape()).unwrap().conformed(&logical);
+            assert_eq!(seen == logical, !layout.name().starts_with("broadcast"), "{layout:?}");
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! How one sample is made in any signature.
+
+use super::operand::{Content, Operand};
+use super::pattern::{CALMEST, Pattern, Target};
+use super::{Case, Layout, Rng, Sample};
+use crate::judge::Subject;
+use crate::oracle::{Answer, Fault, Marks};
+use crate::roles::RoleKind;
+use crate::{Attr, DType, Family, Pass, Scalar, Tensor};
+
+/// A case, the values to fill it with, and the layouts of its operands.
+#[derive(Debug, Clone)]
+pub(crate) struct Recipe {
+    pub case: Case,
+    pub(super) fill: Fill,
+    pub(super) layouts: Vec<Layout>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Fill {
+    /// Every operand that can be stressed takes the pattern.
+    All(Pattern),
+    /// The operand at this place takes it, and the others are ordinary.
+    One(usize, Pattern),
+    /// The only operand holds every value of its dtype.
+    Exhaustive,
+}
+
+impl Recipe {
+    pub(super) fn new(case: &Case, family: Family, name: String, fill: Fill) -> Self {
+        let layouts = vec![Layout::Contiguous; case.operands.len()];
+        Self { case: Case { family, name, ..case.clone() }, fill, layouts }
+    }
+
+    pub(super) fn ordinary(case: &Case) -> Self {
+        Self::new(case, case.family, case.name.clone(), Fill::All(Pattern::Ordinary))
+    }
+
+    /// The sample, or `None` where the signature has no such values, or no defined answer for them.
+    pub fn sample(&self, subject: &Subject<'_>, seed: u64) -> Result<Option<Sample>, String> {
+        let Some(first) = self.filled(subject, seed, 0) else { return Ok(None) };
+        let invalid = self.case.family == Family::Invalid;
+        if invalid && !subject.rejects_invalid_samples() {
+            return Ok(Some(first));
+        }
+        // What is valid in f32 is valid in the other wide floats, so their reference can wait.
+        let ordinary_floats = DType::FLOATS.contains(&subject.signature.dtype);
+        if !invalid && subject.pass == Pass::Forward && ordinary_floats {
+            return Ok(Some(first));
+        }
+        match subject.forward_answers(&first) {
+            Err(Fault::Bug(message)) => Err(subject.reference_bug(&first, &message)),
+            Err(Fault::Invalid(_)) => Ok(invalid.then_some(first)),
+            Ok(_) if invalid => Ok(None),
+            Ok(answers) => Ok(self.without_overflow(subject, seed, first, &answers)),
+        }
+    }
+
+    /// Keeps integers in range in ordinary samples, and away from undefined behaviour in all.
+    fn without_overflow(
+        &self,
+        subject: &Subject<'_>,
+        seed: u64,
+        first: Sample,
+        answers: &[Answer],
+    ) -> Option<Sample> {
+        let marked = |answers: &[Answer], marks| {
+            answers
+                .iter()
+                .any(|answer| answer.array.values().iter().any(|value| value.marks().has(marks)))
+        };
+        let out_of_range = Marks::UNDEFINED | Marks::LEFT_RANGE;
+        let ordinary = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Whole));
+        if ordinary && marked(answers, out_of_range) {
+            let mut calmer = (1..=CALMEST).filter_map(|calm| self.filled(subject, seed, calm));
+            let in_range = |sample: &Sample| {
+                subject.forward_answers(sample).is_ok_and(|a| !marked(&a, out_of_range))
+            };
+            if let Some(calm) = calmer.find(in_range) {
+                return Some(calm);
+            }
+        }
+        if !marked(answers, Marks::UNDEFINED) {
+            return Some(first);
+        }
+        let results = &answers[0].array;
+        let flat =
+            results.rank() == 1 && first.tensors.iter().all(|t| t.shape() == results.shape());
+        if self.case.family == Family::Basic {
+            // It is still sent, to learn whether the dtype runs at all.
+            self.filled(subject, seed, CALMEST)
+        } else if subject.op.elementwise && flat {
+            let defined = |place: &usize| !results.values()[*place].marks().has(Marks::UNDEFINED);
+            let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
+            let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], kept.iter().copied()));
+            (!kept.is_empty())
+                .then(|| Sample::new(first.case.clone(), tensors.collect(), self.layouts.clone()))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn filled(&self, subject: &Subject<'_>, seed: u64, calm: usize) -> Option<Sample> {
+        let mut case = self.case.clone();
+        if let Fill::All(Pattern::Crossed(class)) = self.fill {
+            // The case's length is what is added to one round of all combinations.
+            let stressed = case.operands.iter().filter(|slot| slot.operand.stressed).count();
+            let round = class.values(subject.signature.dtype)?.len().pow(stressed as u32);
+            case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
+        }
+        let tensors =
+            (0..case.operands.len()).map(|place| self.operand(&case, place, subject, seed, calm));
+        let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
+        for (_, value) in &mut case.attrs.0 {
+            if let Attr::Float(float) = value {
+                *float = scalar_in(subject.signature.dtype, *float);
+            }
+        }
+        for role in subject.op.roles.iter().filter(|role| role.kind == RoleKind::Target) {
+            case.attrs.set(&role.name, subject.signature.with[&role.name].into());
+        }
+        Some(Sample::new(case, tensors, self.layouts.clone()))
+    }
+
+    fn operand(
+        &self,
+        case: &Case,
+        place: usize,
+        subject: &Subject<'_>,
+        seed: u64,
+        calm: usize,
+    ) -> Option<Tensor> {
+        let slot = &case.operands[place];
+        let (operand, count) = (&slot.operand, slot.shape.iter().product());
+        let dtype = subject.dtype_of(operand);
+        let names = [&subject.op.name, dtype.name(), case.family.name(), &case.name, &operand.name];
+        let rng = &mut Rng::new(seed, &names);
+        let indices = |indices: Vec<usize>| {
+            let greatest = dtype.exact_integers().1;
+            indices.into_iter().map(|index| Scalar::Int(greatest.min(index as i128))).collect()
+        };
+        let values: Vec<Scalar> = match (&slot.given, operand.content) {
+            (Some(given), _) => given.iter().copied().map(Scalar::Float).collect(),
+            (None, Content::Mask) => indices(rng.many_below(count, 2)),
+            (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
+            (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
+            (None, Content::Data) => {
+                let Some(pattern) = self.pattern(place, operand) else { return every_value(dtype) };
+                let place =
+                    case.operands[..place].iter().filter(|slot| slot.operand.stressed).count();
+                pattern
+                    .values(&Target { dtype, domain: operand.domain, count, place, calm }, rng)?
+            }
+        };
+        Some(Tensor::from_scalars(dtype, &slot.shape, values))
+    }
+
+    fn pattern(&self, place: usize, operand: &Operand) -> Option<Pattern> {
+        Some(match self.fill {
+            Fill::Exhaustive => return None,
+            Fill::All(Pattern::Whole) => Pattern::Whole,
+            Fill::All(pattern) if operand.stressed => pattern,
+            Fill::One(chosen, pattern) if chosen == place => pattern,
+            Fill::One(_, Pattern::Sparse) => Pattern::Whole,
+            _ => Pattern::Ordinary,
+        })
+    }
+}
+
+/// A scalar attribute as `dtype` holds it, so that kernel and reference start from the same number.
+pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
+    let (low, high) = dtype.exact_integers();
+    match dtype.format() {
+        Some(format) => format.round(value).clamp(-format.max, format.max),
+        None if low == 0 => value.abs().trunc().min(high as f64),
+        None => value.trunc().clamp(low as f64, high as f64),
+    }
+}
+
+fn every_value(dtype: DType) -> Option<Tensor> {
+    if dtype == DType::Bool || dtype.size() > 2 {
+        return None;
+    }
+    let count = 1usize << dtype.bits();
+    let bytes = (0..count).flat_map(|bits| bits.to_le_bytes().into_iter().take(dtype.size()));
+    Tensor::from_bytes(dtype, [count], &bytes.collect::<Vec<u8>>()).ok()
+}

@@ -1,0 +1,51 @@
+//! One input to an op, in one signature.
+
+use super::{Case, Layout};
+use crate::{Family, Tensor};
+
+/// The operands and attributes of one call.
+#[derive(Debug, Clone)]
+pub struct Sample {
+    /// Its family and name, its operands' shapes, and its attributes as the dtype holds them.
+    pub(crate) case: Case,
+    /// The operands as the kernel sees them, whatever their layouts.
+    pub(crate) tensors: Vec<Tensor>,
+    pub(crate) layouts: Vec<Layout>,
+}
+
+impl Sample {
+    pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
+        let mut sample = Self { case, tensors: tensors.clone(), layouts };
+        tensors.into_iter().enumerate().for_each(|(place, tensor)| sample.set(place, tensor));
+        sample
+    }
+
+    /// Its family.
+    pub fn family(&self) -> Family {
+        self.case.family
+    }
+
+    /// Its name within the family.
+    pub fn name(&self) -> &str {
+        &self.case.name
+    }
+
+    /// Whether an operand has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.tensors.iter().any(Tensor::is_empty)
+    }
+
+    /// Replaces an operand, keeping its layout.
+    pub(crate) fn set(&mut self, place: usize, tensor: Tensor) {
+        self.case.operands[place].shape = tensor.shape().to_vec();
+        let placement = self.layouts[place].place(tensor.shape());
+        self.tensors[place] =
+            placement.map(|placement| placement.conformed(&tensor)).unwrap_or(tensor);
+    }
+
+    /// Each operand's name, values and layout.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (&super::Operand, &Tensor, Layout)> {
+        let slots = self.case.operands.iter().zip(&self.tensors).zip(&self.layouts);
+        slots.map(|((slot, tensor), &layout)| (&slot.operand, tensor, layout))
+    }
+}
