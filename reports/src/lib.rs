@@ -1,1 +1,7 @@
-//! Renders the results of an opinfo run.
+//! The result file of an opinfo run, and the reports made from it.
+
+pub mod markdown;
+mod results;
+pub mod text;
+
+pub use results::{FORMAT, NotCovered, ReadError, Results, Skipped};

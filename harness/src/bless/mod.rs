@@ -1,0 +1,92 @@
+//! Mends the text of a claims file so that it agrees with measured cells.
+
+mod claims;
+mod edit;
+mod known;
+mod list;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use opinfo_core::Cell;
+use toml_edit::DocumentMut;
+
+use crate::claims::{Claims, FORMAT};
+use crate::gate::{Conditions, Gate, Verdict};
+
+/// How much is blessed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bless {
+    /// Claims are mended and stale entries pruned, but no defect is excused.
+    Claims,
+    /// Defects are recorded as known, too.
+    All,
+}
+
+type Step = fn(&mut DocumentMut, Gate<'_>, &Verdict<'_>) -> bool;
+
+impl Bless {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claims => "claims",
+            Self::All => "all",
+        }
+    }
+
+    /// Leaves in a verdict what blessing cannot mend.
+    pub fn discount(self, verdict: &mut Verdict<'_>, claims: &Claims) {
+        verdict.add.retain(|cell| claims.is_in_code(&cell.device, &cell.op));
+        verdict.remove.retain(|cell| claims.is_in_code(&cell.device, &cell.op));
+        verdict.stale.clear();
+        if self == Self::All {
+            verdict.defects.clear();
+        }
+    }
+
+    /// The new text of the claims file, if anything changes.
+    pub fn mend(
+        self,
+        original: &str,
+        path: &Path,
+        conditions: &Conditions,
+        cells: &[Cell],
+    ) -> Result<Option<String>, String> {
+        let steps: &[Step] = match self {
+            Self::Claims => &[claims::mend, known::prune],
+            Self::All => &[claims::mend, known::prune, known::record],
+        };
+        let mut claims = Claims::read(original, path, &conditions.catalog)?;
+        let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut changed = false;
+        for step in steps {
+            let mut document = edit::parse(&with_format(&text))?;
+            let gate = Gate { conditions, claims: &claims };
+            if step(&mut document, gate, &gate.judge(cells)) {
+                (text, changed) = (document.to_string(), true);
+                claims = Claims::read(&text, path, &conditions.catalog).map_err(|error| {
+                    format!("blessing would damage the claims file, so it is left alone: {error}")
+                })?;
+            }
+        }
+        Ok(changed.then(|| saved_like(original, &text)))
+    }
+}
+
+/// A file that is blank, or has only comments, gets its first line.
+fn with_format(text: &str) -> String {
+    let mut lines = text.lines().map(str::trim);
+    match lines.any(|line| !line.is_empty() && !line.starts_with('#')) {
+        true => text.to_owned(),
+        false => format!("{}\nformat = {FORMAT}\n", text.trim_end()).trim_start().to_owned(),
+    }
+}
+
+/// Gives a text the byte-order mark and the line ends of the one that it replaces.
+pub fn saved_like(original: &str, text: &str) -> String {
+    let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let mostly_crlf = 2 * original.matches("\r\n").count() > original.matches('\n').count();
+    format!("{mark}{}", if mostly_crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
+}
+
+pub use claims::{mixed_rectangles, wanted};

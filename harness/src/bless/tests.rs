@@ -1,0 +1,198 @@
+//! Blessing on made-up cells: fixed shapes of rectangles, and properties over seeded histories.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use opinfo_core::DType::{BF16, F16, F32, F64, U8};
+use opinfo_core::{Cell, DType, Device, Family, Finding, Pass, Signature, Status};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+
+use super::Bless;
+use crate::catalog::{BoundOp, Catalog, CellKey, Place};
+use crate::claims::{Claims, Machine};
+use crate::gate::{Conditions, Gate, same_trial};
+use crate::scope::cover;
+
+const DTYPES: [DType; 5] = [U8, F16, BF16, F32, F64];
+
+/// Two devices, with ops that have plain, backward and mixed cells, and a cast without a diagonal.
+fn conditions() -> Conditions {
+    let plain = |pass| DTYPES.map(|dtype| (pass, Signature::plain(dtype))).to_vec();
+    let pairs = |pass, role| -> Vec<CellKey> {
+        let all = DTYPES.iter().flat_map(|&a| DTYPES.map(|b| (a, b))).filter(|(a, b)| a != b);
+        all.map(|(a, b)| (pass, Signature::plain(a).with(role, b))).collect()
+    };
+    let ops = [
+        ("abs", plain(Pass::Forward)),
+        ("cast", [pairs(Pass::Forward, "to"), pairs(Pass::Backward, "to")].concat()),
+        ("exp", [plain(Pass::Forward), plain(Pass::Backward)].concat()),
+        ("norm.fused", [plain(Pass::Forward), pairs(Pass::Forward, "params")].concat()),
+    ];
+    let bind = |(name, cells): (&str, Vec<CellKey>)| {
+        let op = BoundOp {
+            group: "own",
+            source: String::new(),
+            cells: cells.into_iter().collect(),
+            has_plain: name != "cast",
+            claims: Vec::new(),
+            skips: Vec::new(),
+        };
+        (name.to_owned(), op)
+    };
+    let catalog = Catalog {
+        backend: "made-up".into(),
+        ops: ops.map(bind).into(),
+        devices: ["cpu", "gpu"].map(|name| (name.to_owned(), Device::new(name).into())).into(),
+        not_covered: Default::default(),
+    };
+    let machine = Machine { profile: "dev", tags: BTreeSet::new() };
+    Conditions { catalog, machine, reseeded: false, narrowed: false }
+}
+
+fn places(catalog: &Catalog) -> impl Iterator<Item = Place<'_>> {
+    catalog.trials().flat_map(|(device, op)| catalog.places(device, op))
+}
+
+struct Dice(ChaCha8Rng);
+
+impl Dice {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.0.next_u32() as usize % choices.len()]
+    }
+
+    fn finding(&mut self) -> Finding {
+        let samples = ["a", "b", "c", "d", "e"].into_iter().filter(|_| self.pick(&[true, false]));
+        Finding {
+            samples: samples.chain(["f"]).map(str::to_owned).collect(),
+            status: self.pick(&[Status::Wrong, Status::Wrong, Status::Panicked]),
+            family: self.pick(&[Family::Basic, Family::Long, Family::Long]),
+            cause: self.pick(&["rounds", "says \"no\" # or 'never'\n\\"]).into(),
+            message: String::new(),
+            evidence: Vec::new(),
+            smallest: None,
+            printed: String::new(),
+            known: None,
+        }
+    }
+
+    /// `common` is a finding that many cells share, so that entries grow wide.
+    fn cell(&mut self, place: Place<'_>, common: &Finding) -> Cell {
+        let (findings, clean) = match self.pick(&[0, 0, 0, 0, 1, 1, 2, 3]) {
+            0 => (vec![common.clone()], Status::Ok),
+            1 => (Vec::new(), Status::Ok),
+            2 => (Vec::new(), Status::Refused),
+            _ => (vec![self.finding(), self.finding()], Status::Ok),
+        };
+        let status = findings.iter().map(|finding| finding.status).min().unwrap_or(clean);
+        let fails_basics = findings.iter().any(|finding| finding.family == Family::Basic);
+        Cell {
+            device: place.device.into(),
+            op: place.op.into(),
+            pass: place.pass,
+            signature: place.signature.clone(),
+            claimed: false,
+            status,
+            samples: 9,
+            passed: 0,
+            unjudged: 0,
+            works: Some(status != Status::Refused && !fails_basics),
+            cut_short: false,
+            outputs: Vec::new(),
+            accuracy: None,
+            findings,
+        }
+    }
+}
+
+fn blessed(level: Bless, text: &str, conditions: &Conditions, cells: &[Cell]) -> Option<String> {
+    level.mend(text, Path::new("claims.toml"), conditions, cells).unwrap()
+}
+
+fn read(text: &str, conditions: &Conditions) -> Claims {
+    Claims::read(text, Path::new("claims.toml"), &conditions.catalog).unwrap()
+}
+
+const STARTS: [&str; 4] = [
+    "",
+    "# kept\nformat = 1\nop.exp.cpu.dtypes = [\n  'floats', # kept\n]\nknown = []\n",
+    "format = 1\nop = { abs = { gpu = { dtypes = 'u8' } } } # kept\n\
+     [[known]]\nreason = 'rounds'\nops = ['cast']\ndtypes = 'floats'\nstatus = 'wrong'\n\
+     [known.with]\nto = ['floats']\n",
+    "\u{feff}format = 1\r\n[[op.cast.cpu.mixed]] \r\ndtypes = ['floats']\r\nwith.to = ['floats']\r\n\
+     [op.norm.fused.gpu] # kept\r\n[[known]]\r\nreason = 'r'\r\nstatus = 'panicked'\r\nwith = 'any'\r\n",
+];
+
+#[test]
+fn after_blessing_the_gate_passes_and_blessing_again_changes_nothing() {
+    let conditions = conditions();
+    for seed in 0..12 {
+        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let (start, common) = (STARTS[seed as usize % STARTS.len()], dice.finding());
+        let mut text = start.to_owned();
+        for _ in 0..3 {
+            let trials = conditions.catalog.trials().filter(|_| dice.pick(&[true, true, false]));
+            let trials: Vec<_> = trials.collect();
+            let ran = places(&conditions.catalog).filter(|p| trials.contains(&(p.device, p.op)));
+            let cells: Vec<Cell> = ran.map(|place| dice.cell(place, &common)).collect();
+            let level = dice.pick(&[Bless::All, Bless::All, Bless::Claims]);
+            let before = read(&text, &conditions);
+            text = blessed(level, &text, &conditions, &cells).unwrap_or(text);
+
+            let after = read(&text, &conditions);
+            let [was, mut is] = [&before, &after]
+                .map(|claims| Gate { conditions: &conditions, claims }.judge(&cells));
+            if level == Bless::Claims {
+                assert_eq!(std::mem::take(&mut is.defects).len(), was.defects.len(), "seed {seed}");
+            }
+            assert!(is.passes(), "seed {seed}:\n{text}");
+            assert_eq!(blessed(level, &text, &conditions, &cells), None, "seed {seed}");
+            assert_eq!(text.matches("# kept").count(), start.matches("# kept").count());
+            for (device, op) in conditions.catalog.trials().filter(|t| !trials.contains(t)) {
+                let claimed = [&before, &after].map(|c| c.claimed(device, op, &conditions.machine));
+                assert_eq!(claimed[0], claimed[1], "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn blessing_trial_by_trial_gives_the_same_file_in_any_order() {
+    let mut conditions = conditions();
+    conditions.catalog.devices.remove("gpu");
+    for seed in 0..8 {
+        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let common = dice.finding();
+        let cells: Vec<Cell> = places(&conditions.catalog).map(|p| dice.cell(p, &common)).collect();
+        let in_turn = |text: String, trial: &[Cell]| {
+            blessed(Bless::All, &text, &conditions, trial).unwrap_or(text)
+        };
+        let at_once = in_turn(String::new(), &cells);
+        assert_eq!(cells.chunk_by(same_trial).fold(String::new(), in_turn), at_once, "seed {seed}");
+        assert_eq!(cells.chunk_by(same_trial).rev().fold(String::new(), in_turn), at_once);
+    }
+}
+
+#[test]
+fn a_cover_holds_exactly_its_cells() {
+    let catalog = conditions().catalog;
+    for seed in 0..20 {
+        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let chosen: Vec<bool> = places(&catalog).map(|_| dice.pick(&[true, true, false])).collect();
+        let pairs = || places(&catalog).zip(chosen.iter().copied());
+        let scopes = cover(pairs().filter(|pair| pair.1).map(|pair| pair.0), &catalog);
+        for (place, is_chosen) in pairs() {
+            let holders = scopes.iter().filter(|scope| scope.contains(place)).count();
+            assert_eq!(holders, usize::from(is_chosen), "seed {seed}: {place:?}");
+        }
+    }
+}
+
+#[test]
+fn a_table_of_pairs_without_its_diagonal_is_one_rectangle() {
+    let catalog = conditions().catalog;
+    let casts = || places(&catalog).filter(|place| place.op == "cast");
+    assert_eq!(cover(casts(), &catalog).len(), 1);
+    let but_one = casts().filter(|place| *place.signature != Signature::plain(U8).with("to", F64));
+    assert_eq!(cover(but_one, &catalog).len(), 2);
+}

@@ -1,0 +1,128 @@
+//! Reads `[[known]]` and `[[skip]]` entries.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use opinfo_core::{Family, Pass, Status, UnknownName, parse_dtypes};
+
+use super::node::{Fields, Node};
+use super::{Known, Skip, When};
+use crate::catalog::{Catalog, resolve};
+use crate::scope::{Scope, With};
+
+const SKIP_KEYS: &[&str] = &["reason", "ops", "devices", "pass", "dtypes", "with", "when"];
+const KNOWN_KEYS: &[&str] = &["status", "families", "samples", "sometimes"];
+
+pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> {
+    let fields = node.fields(&[SKIP_KEYS, KNOWN_KEYS].concat())?;
+    let known = Known {
+        reason: reason(&fields)?,
+        scope: scope(&fields, catalog, None)?,
+        statuses: fields.required("status")?.some_names(defect)?,
+        families: fields.list("families", family)?,
+        samples: fields.list("samples", sample)?,
+        sometimes: fields.get("sometimes").map_or(Ok(false), Node::flag)?,
+        when: When::read(fields.get("when"))?,
+        source: node.source(),
+    };
+    check_names_a_cell(node, &known.scope, catalog)?;
+    Ok(known)
+}
+
+pub(super) fn skip(node: Node<'_>, catalog: &Catalog) -> Result<Skip, String> {
+    let fields = node.fields(SKIP_KEYS)?;
+    let mut scope = scope(&fields, catalog, None)?;
+    // An excuse should be narrow, but a skip must keep every call away from the kernel.
+    if fields.get("pass").is_none() {
+        scope.passes.extend(Pass::ALL);
+    }
+    if fields.get("with").is_none() {
+        scope.with = With::Any;
+    }
+    check_names_a_cell(node, &scope, catalog)?;
+    Ok(Skip { reason: reason(&fields)?, scope, when: When::read(fields.get("when"))? })
+}
+
+pub(super) fn family(name: &str) -> Result<[Family; 1], UnknownName> {
+    name.parse().map(|family| [family])
+}
+
+/// Reads the keys that name cells. `op` is the op whose claims they stand in, if any.
+pub(super) fn scope(
+    fields: &Fields<'_>,
+    catalog: &Catalog,
+    op: Option<&str>,
+) -> Result<Scope, String> {
+    let owned = |name: &str| [name.to_owned()];
+    let ops = fields.list("ops", |name| resolve("op", name, catalog.ops.keys()).map(owned))?;
+    let device = |name: &str| resolve("device", name, catalog.devices.keys()).map(owned);
+    let passes = fields.list("pass", |name| name.parse::<Pass>().map(|pass| [pass]))?;
+    let is_meant = |name: &String| {
+        op.is_none_or(|op| op == name) && ops.as_ref().is_none_or(|ops| ops.contains(name))
+    };
+    let roles = || catalog.ops.iter().filter(|op| is_meant(op.0)).flat_map(|op| op.1.roles());
+    Ok(Scope {
+        passes: passes.unwrap_or_else(|| [Pass::Forward].into()),
+        with: fields.get("with").map_or(Ok(With::Plain), |node| with(node, &roles().collect()))?,
+        dtypes: fields.list("dtypes", parse_dtypes)?,
+        devices: fields.list("devices", device)?,
+        ops,
+    })
+}
+
+fn with(node: Node<'_>, valid: &BTreeSet<&str>) -> Result<With, String> {
+    match node.value.as_str() {
+        Some(text) if text.trim().eq_ignore_ascii_case("any") => return Ok(With::Any),
+        _ if !node.value.is_table() => return Err(node.mistyped("a table of roles, or \"any\",")),
+        _ => {}
+    }
+    let mut roles = BTreeMap::new();
+    for member in node.members()? {
+        let role = resolve("role", member.key, valid).map_err(|error| match valid.len() {
+            0 => member.error(format_args!("{error}: no role has a dtype of its own here")),
+            _ => member.error(error),
+        })?;
+        if roles.insert(role.to_owned(), member.some_names(parse_dtypes)?).is_some() {
+            return Err(member.error(format_args!("`{role}` is given twice")));
+        }
+    }
+    Ok(if roles.is_empty() { With::Plain } else { With::Roles(roles) })
+}
+
+fn reason(fields: &Fields<'_>) -> Result<String, String> {
+    let node = fields.required("reason")?;
+    match node.text()?.trim() {
+        "" => Err(node.error("`reason` is empty")),
+        reason => Ok(reason.to_owned()),
+    }
+}
+
+fn defect(name: &str) -> Result<[Status; 1], String> {
+    let defects = || Status::ALL.iter().filter(|s| s.is_defect()).map(|status| status.name());
+    match name.parse::<Status>() {
+        Ok(status) if status.is_defect() => Ok([status]),
+        Ok(status) => Err(format!(
+            "{status} is not a defect, so it needs no entry (defects: {})",
+            opinfo_reports::text::list(defects())
+        )),
+        Err(_) => Err(UnknownName::new("status", name, defects()).to_string()),
+    }
+}
+
+fn sample(name: &str) -> Result<[String; 1], String> {
+    match name.trim() {
+        name if name.is_empty() || name.contains('/') => Err(format!(
+            "{name:?} is not the name of a sample: give the part after the last `/` of OPINFO_SAMPLE"
+        )),
+        name => Ok([name.to_owned()]),
+    }
+}
+
+fn check_names_a_cell(node: Node<'_>, scope: &Scope, catalog: &Catalog) -> Result<(), String> {
+    match catalog.within(scope).next() {
+        Some(_) => Ok(()),
+        None => Err(node.error(format_args!(
+            "this `{}` entry names no cell: none of its ops is probed in that pass with those dtypes",
+            node.key
+        ))),
+    }
+}

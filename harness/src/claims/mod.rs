@@ -1,0 +1,159 @@
+//! What a backend claims and which of its defects are known, from its code and its claims file.
+
+mod entries;
+mod node;
+mod read;
+mod when;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use opinfo_core::{Family, Finding, Pass, Signature, Status};
+
+pub use when::{Machine, When};
+
+use crate::catalog::{CellKey, Place};
+use crate::scope::Scope;
+
+/// The version of the claims file that this release reads and writes.
+pub const FORMAT: i64 = 1;
+
+/// Everything that the gate compares a run with.
+pub struct Claims {
+    /// By device and op.
+    pub tables: BTreeMap<(String, String), Table>,
+    /// In the order of the file.
+    pub known: Vec<Known>,
+    /// Those of the code, then those of the file.
+    pub skips: Vec<Skip>,
+    /// The families whose defects must be known.
+    pub gate: BTreeSet<Family>,
+}
+
+/// The claims of one op on one device.
+pub struct Table {
+    /// The keys that lead to it in the file, as they are spelled there. `None` is in the code.
+    pub keys: Option<Vec<String>>,
+    /// `file:line` of its start.
+    pub source: String,
+    /// `file:line` of each section that it has.
+    pub sources: BTreeMap<Section, String>,
+    /// What always holds, and then each `also`.
+    pub parts: Vec<Part>,
+}
+
+/// Claims that hold under one condition.
+#[derive(Default)]
+pub struct Part {
+    pub cells: BTreeSet<CellKey>,
+    /// The elements of its `mixed` list, without ops or devices.
+    pub mixed: Vec<Scope>,
+    pub when: When,
+}
+
+/// The three lists in which claims are made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Plain,
+    Backward,
+    Mixed,
+}
+
+/// One cause of defects.
+#[derive(Debug, Clone)]
+pub struct Known {
+    pub reason: String,
+    pub scope: Scope,
+    pub statuses: BTreeSet<Status>,
+    pub families: Option<BTreeSet<Family>>,
+    pub samples: Option<BTreeSet<String>>,
+    pub sometimes: bool,
+    pub when: When,
+    /// `file:line`
+    pub source: String,
+}
+
+/// Cells that are not probed.
+pub struct Skip {
+    pub reason: String,
+    pub scope: Scope,
+    pub when: When,
+}
+
+impl Claims {
+    pub fn table(&self, device: &str, op: &str) -> Option<&Table> {
+        self.tables.get(&(device.to_owned(), op.to_owned()))
+    }
+
+    pub fn is_in_code(&self, device: &str, op: &str) -> bool {
+        self.table(device, op).is_some_and(|table| table.keys.is_none())
+    }
+
+    /// The cells of a trial that are claimed on this machine.
+    pub fn claimed(&self, device: &str, op: &str, machine: &Machine) -> BTreeSet<&CellKey> {
+        let parts = self.table(device, op).into_iter().flat_map(|table| &table.parts);
+        parts.filter(|part| part.when.holds(machine)).flat_map(|part| &part.cells).collect()
+    }
+
+    /// Why a cell is not probed on this machine.
+    pub fn skip_reason(&self, place: Place<'_>, machine: &Machine) -> Option<&str> {
+        let applies = |skip: &&Skip| skip.scope.contains(place) && skip.when.holds(machine);
+        self.skips.iter().find(applies).map(|skip| &*skip.reason)
+    }
+}
+
+impl Section {
+    pub const ALL: [Self; 3] = [Self::Plain, Self::Backward, Self::Mixed];
+
+    pub fn of(pass: Pass, signature: &Signature) -> Self {
+        match pass {
+            _ if !signature.with.is_empty() => Self::Mixed,
+            Pass::Forward => Self::Plain,
+            Pass::Backward => Self::Backward,
+        }
+    }
+
+    /// Its key in the file, which is also its method in the code.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Plain => "dtypes",
+            Self::Backward => "backward",
+            Self::Mixed => "mixed",
+        }
+    }
+}
+
+impl Known {
+    /// Whether it names the status and the family of a finding.
+    pub fn describes(&self, finding: &Finding) -> bool {
+        self.statuses.contains(&finding.status)
+            && self.families.as_ref().is_none_or(|families| families.contains(&finding.family))
+    }
+
+    pub fn names_sample(&self, sample: &str) -> bool {
+        self.samples.as_ref().is_none_or(|patterns| patterns.iter().any(|p| fits(p, sample)))
+    }
+}
+
+/// Whether a name fits a pattern in which `*` stands for any text.
+fn fits(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    let after = |text: Option<_>, piece| Some(str::split_once(text?, piece)?.1);
+    middle.split('*').fold(between, after).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fits;
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        for pattern in ["ones-4096", "*", "ones*", "*4096", "o*-*6", "**", "ones-4096*"] {
+            assert!(fits(pattern, "ones-4096"), "{pattern}");
+        }
+        for pattern in ["ones", "*ones", "ones-4096*6", "o*4*-*", ""] {
+            assert!(!fits(pattern, "ones-4096"), "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The gate's two questions: is each claim true, and is every defect known?
+
+mod stale;
+
+use opinfo_core::{Cell, Finding, Status};
+
+pub use stale::Stale;
+
+use crate::catalog::Catalog;
+use crate::claims::{Claims, Known, Machine};
+
+/// What a verdict depends on, apart from the claims and the cells.
+pub struct Conditions {
+    pub catalog: Catalog,
+    pub machine: Machine,
+    /// Whether the samples are others than the default ones.
+    pub reseeded: bool,
+    /// Whether a setting left out cells or samples.
+    pub narrowed: bool,
+}
+
+/// Compares cells with claims. Cells are always given in the order of results.
+#[derive(Clone, Copy)]
+pub struct Gate<'a> {
+    pub conditions: &'a Conditions,
+    pub claims: &'a Claims,
+}
+
+/// Everything that fails the gate.
+#[derive(Default)]
+pub struct Verdict<'a> {
+    pub add: Vec<&'a Cell>,
+    pub remove: Vec<&'a Cell>,
+    pub defects: Vec<Defect<'a>>,
+    pub stale: Vec<Stale>,
+}
+
+/// A finding that is not wholly known.
+pub struct Defect<'a> {
+    pub cell: &'a Cell,
+    pub finding: &'a Finding,
+    /// Those of its samples that no entry names.
+    pub samples: Vec<&'a str>,
+}
+
+impl Verdict<'_> {
+    pub fn passes(&self) -> bool {
+        self.add.is_empty()
+            && self.remove.is_empty()
+            && self.defects.is_empty()
+            && self.stale.is_empty()
+    }
+}
+
+impl Defect<'_> {
+    /// What findings that belong together share, on one line.
+    pub fn cause(&self) -> String {
+        let texts = [self.finding.cause.trim(), self.finding.message.trim()];
+        let text = texts.into_iter().find(|text| !text.is_empty());
+        opinfo_reports::text::neutral(text.unwrap_or(self.finding.status.name()))
+    }
+}
+
+impl<'a> Gate<'a> {
+    pub fn judge<'c>(self, cells: &'c [Cell]) -> Verdict<'c> {
+        let mut verdict = Verdict { stale: self.stale(cells), ..Verdict::default() };
+        for trial in cells.chunk_by(same_trial) {
+            let (device, op) = (&trial[0].device, &trial[0].op);
+            let claimed = self.claims.claimed(device, op, &self.conditions.machine);
+            let entries = self.entries(device, op);
+            for cell in trial {
+                let is_claimed = claimed.contains(&(cell.pass, cell.signature.clone()));
+                match cell.works {
+                    Some(true) if !is_claimed => verdict.add.push(cell),
+                    // Without the `basic` samples, a refusal says little about the dtype.
+                    Some(_) if is_claimed && cell.status == Status::Refused => {
+                        verdict.remove.push(cell);
+                    }
+                    _ => {}
+                }
+                let gating = cell.findings.iter().filter(|finding| {
+                    finding.status.is_defect() && self.claims.gate.contains(&finding.family)
+                });
+                verdict.defects.extend(gating.filter_map(|finding| {
+                    let samples = self.excuse(&entries, cell, finding).err()?;
+                    Some(Defect { cell, finding, samples })
+                }));
+            }
+        }
+        verdict
+    }
+
+    /// Notes in each cell whether it is claimed, and in each finding the entry that excuses it.
+    pub fn annotate(self, cells: &mut [Cell]) {
+        for trial in cells.chunk_by_mut(same_trial) {
+            let (device, op) = (&trial[0].device, &trial[0].op);
+            let claimed = self.claims.claimed(device, op, &self.conditions.machine);
+            let entries = self.entries(device, op);
+            for cell in trial {
+                cell.claimed = claimed.contains(&(cell.pass, cell.signature.clone()));
+                for place in 0..cell.findings.len() {
+                    let known = self.excuse(&entries, cell, &cell.findings[place]).ok();
+                    cell.findings[place].known = known.map(|known| known.reason.clone());
+                }
+            }
+        }
+    }
+
+    fn entries(self, device: &str, op: &str) -> Vec<&'a Known> {
+        let applies = |known: &&Known| {
+            known.scope.has_trial(device, op) && known.when.holds(&self.conditions.machine)
+        };
+        self.claims.known.iter().filter(applies).collect()
+    }
+
+    /// The first entry that matches a finding or, if it is not wholly known, the samples left over.
+    fn excuse<'c>(
+        self,
+        entries: &[&'a Known],
+        cell: &Cell,
+        finding: &'c Finding,
+    ) -> Result<&'a Known, Vec<&'c str>> {
+        let place = self.conditions.catalog.place(cell);
+        let matching = entries.iter().copied();
+        let matching: Vec<&Known> =
+            matching.filter(|k| self.matches(k, finding) && k.scope.contains(place)).collect();
+        let is_known = |sample: &str| matching.iter().any(|known| self.names(known, sample));
+        let samples = finding.samples.iter().map(String::as_str);
+        let left: Vec<&str> = samples.filter(|sample| !is_known(sample)).collect();
+        matching.first().copied().filter(|_| left.is_empty()).ok_or(left)
+    }
+
+    /// Whether an entry matches at least one sample of a finding in its scope.
+    fn matches(self, known: &Known, finding: &Finding) -> bool {
+        let mut samples = finding.samples.iter();
+        known.describes(finding)
+            && (finding.samples.is_empty() || samples.any(|sample| self.names(known, sample)))
+    }
+
+    /// Other seeds give other samples the same defect, so their names then say nothing.
+    fn names(self, known: &Known, sample: &str) -> bool {
+        self.conditions.reseeded || known.names_sample(sample)
+    }
+}
+
+pub fn same_trial(a: &Cell, b: &Cell) -> bool {
+    a.op == b.op && a.device == b.device
+}

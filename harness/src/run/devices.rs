@@ -1,0 +1,60 @@
+//! Opens devices, and gives each the threads that feed its workers.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::thread::available_parallelism;
+
+use opinfo_core::DeviceSettings;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Session;
+use crate::worker::{Opened, Pool};
+
+/// A device that is present.
+pub struct OpenDevice {
+    pub settings: DeviceSettings,
+    pub pool: Pool,
+    /// One for each worker, so that none waits for a worker and a slow device holds up no other.
+    pub threads: ThreadPool,
+}
+
+#[derive(Default)]
+pub struct Devices {
+    pub open: BTreeMap<String, Arc<OpenDevice>>,
+    /// Each with the reason.
+    pub absent: BTreeMap<String, String>,
+}
+
+impl Devices {
+    /// Every process takes the locks of exclusive devices in the order of their names, so no two
+    /// can wait for each other.
+    pub fn open(session: &Session, names: BTreeSet<&str>) -> Result<Self, String> {
+        let mut devices = Self::default();
+        for name in names {
+            let (settings, workers) = adjusted(&session.catalog().devices[name], session);
+            match Pool::open(&session.suite.launch, &settings)? {
+                Opened::Absent(reason) => drop(devices.absent.insert(name.to_owned(), reason)),
+                Opened::Ready(pool) => {
+                    let threads = ThreadPoolBuilder::new().num_threads(workers).build();
+                    let threads =
+                        threads.map_err(|error| format!("cannot start a thread: {error}"))?;
+                    let open = OpenDevice { settings, pool, threads };
+                    devices.open.insert(name.to_owned(), Arc::new(open));
+                }
+            }
+        }
+        Ok(devices)
+    }
+}
+
+/// The settings of a device in this run, and its number of workers.
+fn adjusted(device: &DeviceSettings, session: &Session) -> (DeviceSettings, usize) {
+    let most = if device.exclusive { Some(1) } else { device.workers };
+    let workers = match (most, session.settings.workers.or(session.flags.arguments.test_threads)) {
+        (Some(most), Some(asked)) => most.min(asked),
+        (Some(workers), None) | (None, Some(workers)) => workers,
+        (None, None) => available_parallelism().map_or(1, usize::from),
+    };
+    let sample_limit = session.settings.timeout.unwrap_or(device.sample_limit);
+    (DeviceSettings { workers: Some(workers), sample_limit, ..device.clone() }, workers)
+}

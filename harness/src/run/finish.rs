@@ -1,0 +1,150 @@
+//! What follows the last trial: blessing, the reports and the summary.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use opinfo_core::Cell;
+use opinfo_reports::Results;
+
+use super::devices::Devices;
+use super::trial::{Measured, support_name};
+use super::{Session, publish};
+use crate::bless::{Bless, saved_like};
+use crate::claims::Claims;
+use crate::files::{self, DirLock};
+use crate::gate::{Gate, Stale, Verdict};
+use crate::{support, wording};
+
+/// How a run ended.
+pub struct Ending<'a> {
+    /// The cells of this process.
+    pub cells: &'a [Cell],
+    /// The claims after blessing.
+    pub claims: &'a Claims,
+    /// What still fails the gate.
+    pub verdict: Verdict<'a>,
+    /// The part of that which no trial reported.
+    pub stale_across_trials: Vec<Stale>,
+    /// The result file, with the cells of the run's other processes.
+    pub results: Option<&'a Results>,
+    pub reports: Vec<PathBuf>,
+    pub blessed: BTreeSet<PathBuf>,
+}
+
+/// Returns whether the checks that span trials pass.
+pub fn finish(
+    session: &Session,
+    measured: BTreeMap<(String, String), Measured>,
+    absent: BTreeMap<String, String>,
+) -> Result<bool, String> {
+    if let Some(error) = session.error.get() {
+        return Err(error.clone());
+    }
+    let has_results = session.selected_trials().next().is_some();
+    let mut own = publish::results(session, measured, absent);
+    check_sample(session, &own)?;
+    if !has_results && !session.flags.selects(&support_name(session)) {
+        return Ok(true);
+    }
+
+    let mut blessing = Blessing { session, claims: None, written: BTreeSet::new() };
+    blessing.apply(&own.cells)?;
+    blessing.gate().annotate(&mut own.cells);
+    let published = has_results.then(|| publish_part(session, &own)).transpose()?;
+    let (results, reports) = published.map_or((None, Vec::new()), |(r, paths)| (Some(r), paths));
+
+    let all = results.as_ref().map_or(&own.cells, |results| &results.cells);
+    let mut stale_across_trials = blessing.gate().stale_across_trials(all, &own.cells);
+    if session.settings.bless.is_some() && !stale_across_trials.is_empty() {
+        blessing.apply(all)?;
+        stale_across_trials.clear();
+    }
+    let passes = stale_across_trials.is_empty();
+    let ending = Ending {
+        cells: &own.cells,
+        claims: blessing.gate().claims,
+        verdict: blessing.gate().judge(&own.cells),
+        stale_across_trials,
+        results: results.as_ref(),
+        reports,
+        blessed: blessing.written.clone(),
+    };
+    session.say(&wording::summary(session, &ending));
+    Ok(passes)
+}
+
+/// One nextest process cannot tell whether another had the sample.
+fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
+    let catalog = session.catalog();
+    let is_selected = |(device, op)| session.flags.selects(&catalog.trial_name(device, op));
+    let could_have_run = catalog.trials().any(is_selected) && own.absent.is_empty();
+    match session.settings.given(&["SAMPLE"]).next() {
+        Some((_, sample))
+            if own.cells.is_empty() && could_have_run && session.nextest_run.is_none() =>
+        {
+            Err(wording::no_such_sample(sample))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Under nextest no process runs for an absent device, so the one that completes the other devices
+/// looks for it.
+fn publish_part(session: &Session, own: &Results) -> Result<(Results, Vec<PathBuf>), String> {
+    let (results, paths) = publish::write(session, own.clone())?;
+    let devices = results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0));
+    let unseen: BTreeSet<&str> = devices.collect();
+    let is_seen = |cell: &Cell| unseen.contains(&*cell.device);
+    if session.nextest_run.is_none() || unseen.is_empty() || results.cells.iter().any(is_seen) {
+        return Ok((results, paths));
+    }
+    let mut own = own.clone();
+    for device in unseen {
+        own.absent.extend(Devices::open(session, [device].into())?.absent);
+    }
+    publish::write(session, own)
+}
+
+struct Blessing<'a> {
+    session: &'a Session,
+    /// The claims as blessing left them.
+    claims: Option<Claims>,
+    written: BTreeSet<PathBuf>,
+}
+
+impl Blessing<'_> {
+    fn gate(&self) -> Gate<'_> {
+        let before = self.session.gate();
+        Gate { claims: self.claims.as_ref().unwrap_or(before.claims), ..before }
+    }
+
+    fn apply(&mut self, cells: &[Cell]) -> Result<(), String> {
+        match self.session.settings.bless {
+            Some(bless) => self.mend_files(bless, cells),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads the file again under the lock, since another process may have blessed meanwhile.
+    fn mend_files(&mut self, bless: Bless, cells: &[Cell]) -> Result<(), String> {
+        let session = self.session;
+        let (path, support_path) = (&session.claims_path, session.support_path());
+        let lock = DirLock::take(session.claims_dir())?;
+        let text = files::read(path)?.unwrap_or_default();
+        let mended = bless.mend(&text, path, &session.conditions, cells)?;
+        let claims = Claims::read(mended.as_ref().unwrap_or(&text), path, session.catalog())?;
+        if let Some(mended) = mended {
+            lock.replace(path, &mended)?;
+            self.written.insert(path.clone());
+        }
+        // The file is ours to overwrite, whatever has become of it.
+        let present = files::read(&support_path).ok().flatten().unwrap_or_default();
+        let wanted = support::render(&claims, session.catalog());
+        if support::first_difference(&present, &wanted).is_some() {
+            lock.replace(&support_path, &saved_like(&present, &wanted))?;
+            self.written.insert(support_path);
+        }
+        self.claims = Some(claims);
+        Ok(())
+    }
+}

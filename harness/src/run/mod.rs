@@ -1,0 +1,104 @@
+//! A run from start to end: what it reads, which trials it has, and what it leaves behind.
+
+mod devices;
+mod finish;
+mod panics;
+mod publish;
+mod session;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use libtest_mimic::{Completion, Trial};
+
+pub use finish::Ending;
+pub use session::Session;
+
+use self::devices::Devices;
+use self::trial::Job;
+use crate::{Suite, files, wording};
+
+/// An error means that the run could not be made.
+pub fn run(suite: Suite) -> Result<ExitCode, String> {
+    panics::install_hook();
+    let session = Arc::new(Session::new(suite)?);
+    let devices = Devices::open(&session, session.devices_to_open())?;
+    let jobs = jobs(&session, &devices)?;
+    if !jobs.is_empty() {
+        files::create_dir(&session.out_dir)?;
+    }
+    for (device, reason) in &devices.absent {
+        session.say(&wording::absent_device(device, reason, session.is_required(device)));
+    }
+    if session.settings.given(&["SEED", "EFFORT"]).next().is_some() {
+        probe_with_a_bar(&session, &jobs);
+    }
+
+    let trials = trials(&session, &devices, &jobs);
+    let arguments = session.flags.for_trials(trials.iter().map(Trial::name));
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    if !session.flags.runs_trials() {
+        return Ok(conclusion.exit_code());
+    }
+    let measured = jobs.into_iter().filter_map(|(trial, job)| Some((trial, job.take()?)));
+    let measured = measured.collect();
+    // Closing the devices releases the exclusive ones for other runs.
+    let Devices { absent, open } = devices;
+    drop(open);
+    let passes = finish::finish(&session, measured, absent)?;
+    Ok(if passes { conclusion.exit_code() } else { ExitCode::from(101) })
+}
+
+type Jobs = BTreeMap<(String, String), Arc<Job>>;
+
+/// Makes every trial's samples before any runs, so that a faulty generator is the only thing said.
+fn jobs(session: &Session, devices: &Devices) -> Result<Jobs, String> {
+    let mut jobs = Jobs::new();
+    for (device, op) in session.selected_trials().filter(|_| session.flags.runs_trials()) {
+        if let Some(open) = devices.open.get(device) {
+            let job = Job::new(session, Arc::clone(open), op)?;
+            jobs.insert((device.to_owned(), op.to_owned()), Arc::new(job));
+        }
+    }
+    Ok(jobs)
+}
+
+/// On a terminal a deep search probes first and reports afterwards, since the two kinds of output
+/// would overwrite each other.
+fn probe_with_a_bar(session: &Session, jobs: &Jobs) {
+    let bar = ProgressBar::new(jobs.values().map(|job| job.size() as u64).sum());
+    if bar.is_hidden() {
+        return;
+    }
+    let style = ProgressStyle::with_template(wording::PROGRESS);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    for ((device, op), job) in jobs {
+        bar.set_message(session.catalog().trial_name(device, op));
+        job.measure(session, &|| bar.inc(1));
+    }
+    bar.finish_and_clear();
+}
+
+fn trials(session: &Arc<Session>, devices: &Devices, jobs: &Jobs) -> Vec<Trial> {
+    let catalog = session.catalog();
+    let of_op = |(device, op): (&str, &str)| {
+        let name = catalog.trial_name(device, op);
+        if let Some(job) = jobs.get(&(device.to_owned(), op.to_owned())) {
+            let (job, session) = (Arc::clone(job), Arc::clone(session));
+            return Trial::ignorable_test(name, move || job.run(&session));
+        }
+        // Decided here, since nextest shows a trial that is ignored only as it runs as passed.
+        let has_cells = session.flags.selects(&name) && session.has_cells(device, op);
+        let absence = devices.absent.get(device).filter(|_| has_cells);
+        if absence.is_some() && session.is_required(device) {
+            let message = wording::required_device(device);
+            return Trial::test(name, || Err(message.into()));
+        }
+        let is_ignored = absence.is_some() || !has_cells;
+        Trial::ignorable_test(name, || Ok(Completion::ignored())).with_ignored_flag(is_ignored)
+    };
+    catalog.trials().map(of_op).chain(trial::support(session)).collect()
+}

@@ -1,0 +1,129 @@
+//! The trial of one op on one device, and that of `SUPPORT.md`.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use libtest_mimic::{Completion, Failed, Trial};
+use opinfo_core::Cell;
+use opinfo_core::probe::Prober;
+use rayon::prelude::*;
+
+use super::devices::OpenDevice;
+use super::{Session, panics};
+use crate::catalog::CellKey;
+use crate::{files, support, wording};
+
+/// The probing that one trial does.
+pub struct Job {
+    device: Arc<OpenDevice>,
+    op: String,
+    cells: Vec<CellKey>,
+    prober: Prober,
+    measured: Mutex<Option<Measured>>,
+}
+
+/// What one trial found.
+#[derive(Default)]
+pub struct Measured {
+    pub cells: Vec<Cell>,
+    /// The cells in which no sample was selected.
+    pub empty: Vec<CellKey>,
+}
+
+impl Job {
+    pub fn new(session: &Session, device: Arc<OpenDevice>, op: &str) -> Result<Self, String> {
+        let Session { suite, settings, .. } = session;
+        let declaration = suite.declarations.iter().find(|declaration| declaration.name() == op);
+        let declaration = declaration.expect("the catalog was made from these declarations");
+        let prober = panics::quietly(|| {
+            Prober::new(declaration, &device.settings, suite.conventions, &settings.search)
+        });
+        let prober = prober.map_err(|error| wording::op_error(session, op, None, &error))?;
+        let cells = session.places(&device.settings.name, op).map(|place| place.key()).collect();
+        Ok(Self { device, op: op.to_owned(), cells, prober, measured: Mutex::new(None) })
+    }
+
+    pub fn size(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// Probes the cells, unless that was done. An error is left in the session.
+    pub fn measure(&self, session: &Session, done_one: &(dyn Fn() + Sync)) {
+        let mut slot = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        if slot.is_some() {
+            return;
+        }
+        let probe = |key| self.probe(session, key).inspect(|_| done_one());
+        let cells = self.cells.par_iter().with_max_len(1);
+        let probed: Option<Vec<_>> = self.device.threads.install(|| cells.map(probe).collect());
+        *slot = probed.map(|probed| {
+            let mut measured = Measured::default();
+            for (key, cell) in self.cells.iter().zip(probed) {
+                match cell {
+                    Some(cell) => measured.cells.push(cell),
+                    None => measured.empty.push(key.clone()),
+                }
+            }
+            measured
+        });
+    }
+
+    /// `None` once the run has failed, here or elsewhere.
+    fn probe(&self, session: &Session, key: &CellKey) -> Option<Option<Cell>> {
+        if session.error.get().is_some() {
+            return None;
+        }
+        let probe = || self.prober.probe(key.0, &key.1, &mut self.device.pool.lease());
+        let note = |error: String| {
+            session.error.get_or_init(|| wording::op_error(session, &self.op, Some(key), &error));
+        };
+        panics::quietly(probe).map_err(note).ok()
+    }
+
+    pub fn run(&self, session: &Session) -> Result<Completion, Failed> {
+        self.measure(session, &|| {});
+        let measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let cells = match &*measured {
+            None => return Ok(Completion::ignored_with(wording::RUN_FAILED)),
+            Some(m) if m.cells.is_empty() => {
+                return Ok(Completion::ignored_with(wording::NO_SAMPLE));
+            }
+            Some(measured) => &measured.cells,
+        };
+        let mut verdict = session.gate().judge(cells);
+        if let Some(bless) = session.settings.bless {
+            bless.discount(&mut verdict, &session.claims);
+        }
+        match verdict.passes() {
+            true => Ok(Completion::Completed),
+            false => Err(wording::failure(session, cells, &verdict).into()),
+        }
+    }
+
+    pub fn take(&self) -> Option<Measured> {
+        self.measured.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+pub fn support_name(session: &Session) -> String {
+    format!("{}::{}", session.suite.backend, support::FILE_NAME)
+}
+
+/// The trial that fails when `SUPPORT.md` is out of date. Blessing rewrites the file after the
+/// last trial, when the claims are final.
+pub fn support(session: &Arc<Session>) -> Option<Trial> {
+    let (path, session) = (session.support_path(), Arc::clone(session));
+    let blesses = session.settings.bless.is_some();
+    (blesses || path.exists()).then(|| {
+        Trial::test(support_name(&session), move || {
+            if blesses {
+                return Ok(());
+            }
+            let text = files::read(&path)?.unwrap_or_default();
+            let wanted = support::render(&session.claims, session.catalog());
+            let Some(difference) = support::first_difference(&text, &wanted) else { return Ok(()) };
+            session.support_is_outdated.store(true, Ordering::Relaxed);
+            Err(wording::outdated_support(&path, difference).into())
+        })
+    })
+}

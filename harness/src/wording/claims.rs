@@ -1,0 +1,196 @@
+//! Claims that differ from what works.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use opinfo_core::{Cell, DType, Pass, Status};
+use opinfo_reports::text::{count, list, neutral, short_list};
+
+use super::{LONGEST_LIST, name_of};
+use crate::bless::{mixed_rectangles, wanted};
+use crate::catalog::CellKey;
+use crate::claims::Section;
+use crate::gate::Verdict;
+use crate::run::Session;
+use crate::scope::{Scope, With};
+
+pub(super) fn none_yet(cell: &Cell, verdict: &Verdict<'_>) -> String {
+    let mut text = format!("{} on {} has no claims yet", cell.op, cell.device);
+    if !verdict.add.is_empty() {
+        let mut add = verdict.add.clone();
+        add.sort_by_key(|cell| Section::of(cell.pass, &cell.signature));
+        text += &format!("; should be added: {}", short_list(add.into_iter().map(name_of), 15));
+    }
+    let causes: BTreeSet<_> = verdict.defects.iter().map(|defect| defect.cause()).collect();
+    if !causes.is_empty() {
+        text += &format!("; it has {}", count(causes.len(), "defect"));
+    }
+    text
+}
+
+/// A paragraph for each list of claims that must change.
+pub(super) fn mismatches(session: &Session, cells: &[Cell], verdict: &Verdict<'_>) -> Vec<String> {
+    let paragraph = |section| {
+        let belongs = |cell: &&Cell| Section::of(cell.pass, &cell.signature) == section;
+        let add: Vec<&Cell> = verdict.add.iter().copied().filter(belongs).collect();
+        let remove: Vec<&Cell> = verdict.remove.iter().copied().filter(belongs).collect();
+        let first = *add.first().or(remove.first())?;
+        Some(Mismatch { session, section, first, add, remove }.paragraph(cells))
+    };
+    Section::ALL.into_iter().filter_map(paragraph).collect()
+}
+
+struct Mismatch<'a> {
+    session: &'a Session,
+    section: Section,
+    first: &'a Cell,
+    add: Vec<&'a Cell>,
+    remove: Vec<&'a Cell>,
+}
+
+impl Mismatch<'_> {
+    fn paragraph(&self, cells: &[Cell]) -> String {
+        let Cell { device, op, .. } = self.first;
+        let Session { claims, conditions, .. } = self.session;
+        let mut claimed = claims.claimed(device, op, &conditions.machine);
+        claimed.retain(|(pass, signature)| Section::of(*pass, signature) == self.section);
+        let mended = wanted(claimed.iter().copied(), &self.add, &self.remove);
+
+        let mut lines = vec![self.headline(&claimed, &mended, cells)];
+        lines.extend(changes("added", &self.add, evidence));
+        lines.extend(changes("removed", &self.remove, refusal));
+        lines.push(format!("--> {}", self.source()));
+        lines.push(format!("fix: {}", self.fix(&mended).join("\n       ")));
+        lines.push(format!(
+            "rerun: {}",
+            self.session.rerun_command(device, op, &name_of(self.first))
+        ));
+        lines.join("\n  ")
+    }
+
+    fn headline(
+        &self,
+        claimed: &BTreeSet<&CellKey>,
+        mended: &BTreeSet<CellKey>,
+        cells: &[Cell],
+    ) -> String {
+        let Cell { device, op, .. } = self.first;
+        let is_broken = |(pass, signature): &&CellKey| {
+            let is_it = |cell: &&Cell| cell.pass == *pass && cell.signature == *signature;
+            cells.iter().find(is_it).is_some_and(|cell| cell.works == Some(false))
+        };
+        let claimed = list(claimed.iter().map(|(_, signature)| signature));
+        let working = list(mended.iter().filter(|key| !is_broken(key)).map(|key| &key.1));
+        match self.section {
+            Section::Plain => {
+                format!("{op} on {device} claims {{{claimed}}}, but {{{working}}} work.")
+            }
+            Section::Backward => format!(
+                "{op} on {device} claims backward in {{{claimed}}}, but {{{working}}} work."
+            ),
+            Section::Mixed => {
+                format!("{op} on {device} claims other mixed signatures than those that work.")
+            }
+        }
+    }
+
+    fn source(&self) -> String {
+        match self.session.claims.table(&self.first.device, &self.first.op) {
+            Some(table) => table.sources.get(&self.section).unwrap_or(&table.source).clone(),
+            None => format!(
+                "{} (the op is registered at {})",
+                self.session.claims_path.display(),
+                self.session.catalog().ops[&self.first.op].source
+            ),
+        }
+    }
+
+    /// The lines that claim exactly these cells.
+    fn fix(&self, cells: &BTreeSet<CellKey>) -> Vec<String> {
+        let Cell { device, op, .. } = self.first;
+        let key = self.section.key();
+        let dtypes: BTreeSet<DType> = cells.iter().map(|(_, signature)| signature.dtype).collect();
+        let rectangles = mixed_rectangles(cells, device, op, self.session.catalog());
+        let header = match op.contains('.') {
+            true => format!("[op.\"{op}\".{device}]"),
+            false => format!("[op.{op}.{device}]"),
+        };
+        match (self.session.claims.is_in_code(device, op), self.section) {
+            (true, Section::Mixed) if cells.is_empty() => vec!["remove `.mixed(..)`".into()],
+            (true, Section::Mixed) if cells.iter().any(|(pass, _)| *pass == Pass::Backward) => {
+                vec!["only claims.toml can claim mixed gradients: remove this op's claims, and bless".into()]
+            }
+            (true, Section::Mixed) => rectangles.iter().map(|r| mixed_call(device, r)).collect(),
+            (true, _) => vec![format!(".{key}(\"{device}\", {})", rust_list(&dtypes))],
+            (false, Section::Mixed) => {
+                let elements = rectangles.iter().map(|r| format!("    {},", mixed_element(r)));
+                [header, format!("{key} = [")]
+                    .into_iter()
+                    .chain(elements)
+                    .chain(["]".into()])
+                    .collect()
+            }
+            (false, _) => vec![header, format!("{key} = {}", toml_list(&dtypes))],
+        }
+    }
+}
+
+fn changes(verb: &str, cells: &[&Cell], why: fn(&Cell) -> String) -> Vec<String> {
+    let (shown, rest) = cells.split_at(cells.len().min(LONGEST_LIST + 3));
+    let line = |cell: &&Cell| format!("should be {verb}: {} ({})", name_of(cell), why(cell));
+    let more = (!rest.is_empty()).then(|| format!("should be {verb}: {} more", rest.len()));
+    shown.iter().map(line).chain(more).collect()
+}
+
+fn evidence(cell: &Cell) -> String {
+    let mut text = match cell.status {
+        Status::Unchecked => format!("{} ran, unjudged", count(cell.samples, "sample")),
+        _ => format!("{} of {} right", cell.passed, count(cell.samples, "sample")),
+    };
+    if cell.unjudged > 0 && cell.status != Status::Unchecked {
+        text += &format!(", {} not judged", cell.unjudged);
+    }
+    let defects = cell.findings.iter().filter(|finding| finding.status.is_defect());
+    text.extend(defects.map(|finding| format!("; {} in {}", finding.status, finding.family)));
+    text
+}
+
+fn refusal(cell: &Cell) -> String {
+    let first_line = cell.findings.first().and_then(|finding| finding.message.lines().next());
+    match first_line.map(neutral) {
+        Some(message) if message.starts_with("refused") => message,
+        Some(message) => format!("refused: {message}"),
+        None => "refused".into(),
+    }
+}
+
+fn rust_list(dtypes: &BTreeSet<DType>) -> String {
+    format!("[{}]", list(dtypes.iter().map(|dtype| format!("{dtype:?}"))))
+}
+
+fn toml_list(names: &BTreeSet<impl Display>) -> String {
+    format!("[{}]", list(names.iter().map(|name| format!("\"{name}\""))))
+}
+
+fn sides(rectangle: &Scope) -> (BTreeSet<DType>, Vec<(&String, &BTreeSet<DType>)>) {
+    let roles =
+        if let With::Roles(roles) = &rectangle.with { roles.iter().collect() } else { vec![] };
+    (rectangle.dtypes.clone().unwrap_or_default(), roles)
+}
+
+fn mixed_call(device: &str, rectangle: &Scope) -> String {
+    let (dtypes, roles) = sides(rectangle);
+    let roles = roles.iter().map(|(role, others)| format!("\"{role}\", {}", rust_list(others)));
+    format!(".mixed(\"{device}\", {}, {})", rust_list(&dtypes), list(roles))
+}
+
+fn mixed_element(rectangle: &Scope) -> String {
+    let (dtypes, roles) = sides(rectangle);
+    let roles = roles.iter().map(|(role, others)| format!("{role} = {}", toml_list(others)));
+    let pass = match Vec::from_iter(&rectangle.passes)[..] {
+        [Pass::Forward] => String::new(),
+        [pass] => format!("pass = \"{pass}\", "),
+        _ => format!("pass = {}, ", toml_list(&rectangle.passes)),
+    };
+    format!("{{ {pass}dtypes = {}, with = {{ {} }} }}", toml_list(&dtypes), list(roles))
+}

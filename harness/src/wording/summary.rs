@@ -1,0 +1,135 @@
+//! The lines with which a run ends.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use opinfo_core::{Cell, Status};
+use opinfo_reports::Results;
+use opinfo_reports::text::{count, list, neutral, short_list};
+
+use super::{defects, name_of, safe};
+use crate::bless::Bless;
+use crate::run::{Ending, Session};
+
+const MOST_OPS: usize = 6;
+const MOST_CAUSES: usize = 8;
+
+pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
+    let mut lines = Vec::new();
+    for stale in &ending.stale_across_trials {
+        lines.push(format!("the gate fails, since {}\n", defects::stale(ending.claims, stale)));
+    }
+    if session.settings.cell.is_some() {
+        lines.extend(ending.cells.iter().filter(|cell| !fails(ending, cell)).map(observed));
+    }
+    if let Some(results) = ending.results {
+        lines.push(tally(results, ending.cells));
+        lines.extend(problems(ending).into_iter().map(|line| format!("  {line}")));
+        lines.extend(partial(results));
+    }
+    if !ending.reports.is_empty() {
+        lines.push(format!("wrote {}", paths(&ending.reports)));
+    }
+    if session.settings.bless.is_some() {
+        lines.push(match ending.blessed.is_empty() {
+            true => "blessing changed nothing".into(),
+            false => format!("blessed {}", paths(&ending.blessed)),
+        });
+    }
+    lines.extend(advice(session, ending));
+    safe(&lines.join("\n")) + "\n"
+}
+
+fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
+    paths.into_iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ")
+}
+
+fn fails(ending: &Ending<'_>, cell: &Cell) -> bool {
+    ending.verdict.defects.iter().any(|defect| std::ptr::eq(defect.cell, cell))
+}
+
+/// Whoever asks for one sample wants to see it, even if its defect is known.
+fn observed(cell: &Cell) -> String {
+    let Cell { op, device, status, passed, samples, .. } = cell;
+    let samples = count(*samples, "sample");
+    let name = name_of(cell);
+    let mut lines =
+        vec![format!("{op} on {device} in {name}: {status} ({passed} of {samples} right)")];
+    for finding in cell.findings.iter().filter(|finding| finding.status.is_defect()) {
+        lines.extend(finding.known.iter().map(|reason| format!("known as: {}", neutral(reason))));
+        lines.extend(defects::details(finding));
+    }
+    lines.join("\n  ")
+}
+
+fn tally(results: &Results, cells: &[Cell]) -> String {
+    let statuses = Status::ALL.iter().rev().filter_map(|status| {
+        let number = cells.iter().filter(|cell| cell.status == *status).count();
+        (number > 0).then(|| format!("{number} {status}"))
+    });
+    let skipped = Some(results.skipped.len()).filter(|&number| number > 0);
+    let mut text = format!("{} {}: ", results.backend, neutral(&results.version));
+    text += &count(cells.len(), "cell");
+    if !cells.is_empty() {
+        text += &format!(" ({})", list(statuses));
+    }
+    text + &skipped.map(|number| format!(", {number} skipped")).unwrap_or_default()
+}
+
+fn ops(cells: &[&Cell]) -> String {
+    short_list(cells.iter().map(|cell| &cell.op).collect::<BTreeSet<_>>(), MOST_OPS)
+}
+
+fn problems(ending: &Ending<'_>) -> Vec<String> {
+    let verdict = &ending.verdict;
+    let mut lines = Vec::new();
+    for (change, cells) in [("add", &verdict.add), ("remove", &verdict.remove)] {
+        if !cells.is_empty() {
+            lines.push(format!("{} to {change}: {}", count(cells.len(), "claim"), ops(cells)));
+        }
+    }
+    let causes = defects::by_cause(&verdict.defects);
+    for ((status, cause), defects) in causes.iter().take(MOST_CAUSES) {
+        let cells = defects::cells_of(defects);
+        let number = count(cells.len(), "cell");
+        lines.push(format!("new defect, {status} in {number} of {}: {cause}", ops(&cells)));
+    }
+    if causes.len() > MOST_CAUSES {
+        let rest = count(causes.len() - MOST_CAUSES, "more new defect");
+        lines.push(format!("{rest}: see the report"));
+    }
+    if !verdict.stale.is_empty() {
+        lines.push(count(verdict.stale.len(), "stale known defect"));
+    }
+    let findings = ending.cells.iter().flat_map(|cell| &cell.findings);
+    let known: BTreeSet<_> = findings.filter_map(|finding| finding.known.as_ref()).collect();
+    if !known.is_empty() {
+        lines.push(count(known.len(), "known defect"));
+    }
+    lines
+}
+
+fn partial(results: &Results) -> Option<String> {
+    let missing = Some(results.missing.len()).filter(|&number| number > 0);
+    let missing = missing.map(|number| format!("{} not run", count(number, "trial")));
+    let why = list(results.narrowed.iter().cloned().chain(missing));
+    (!results.is_whole()).then(|| format!("this is only part of a run: {why}"))
+}
+
+/// The one command that mends as much as blessing can.
+fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
+    let verdict = &ending.verdict;
+    let mut mismatches = verdict.add.iter().chain(&verdict.remove);
+    let needs_mending = mismatches.any(|cell| !ending.claims.is_in_code(&cell.device, &cell.op))
+        || !verdict.stale.is_empty()
+        || !ending.stale_across_trials.is_empty()
+        || session.support_is_outdated.load(Ordering::Relaxed);
+    let (level, purpose) = if !verdict.defects.is_empty() && !session.conditions.reseeded {
+        let also = if needs_mending { " and mend the claims" } else { "" };
+        (Bless::All, format!("once you have read the defects, to record them as known{also}"))
+    } else {
+        (needs_mending.then_some(Bless::Claims)?, "to mend the claims".to_owned())
+    };
+    Some(format!("{purpose}:\n  {}", session.bless_command(level)))
+}

@@ -1,0 +1,154 @@
+//! The op by dtype tables of one device.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use opinfo_core::{DType, Pass, Signature};
+
+use super::{Mark, Page, escape, group};
+use crate::text::list;
+
+/// One cell, as a matrix shows it.
+#[derive(Debug, Clone)]
+pub struct Square<'a> {
+    /// The device's name.
+    pub device: &'a str,
+    /// The op's name.
+    pub op: &'a str,
+    /// The heading that the op is listed under.
+    pub group: &'a str,
+    /// Forward or backward.
+    pub pass: Pass,
+    /// The dtypes.
+    pub signature: &'a Signature,
+    /// What is shown.
+    pub mark: Mark,
+}
+
+/// Adds a legend of the marks that are used, and the tables of each device.
+pub(super) fn matrices(page: &mut Page, squares: &[Square<'_>]) {
+    let marks: BTreeSet<Mark> = squares.iter().map(|square| square.mark).collect();
+    let legend = marks.iter().map(|mark| vec![mark.symbol().into(), mark.meaning().into()]);
+    page.table("## Legend", &["mark", "meaning"], legend.collect());
+
+    for (device, squares) in group(squares.iter().map(|square| (square.device, square))) {
+        page.block(format!("## {}", escape(device)));
+        let kinds = group(squares.into_iter().map(|square| (Kind::of(square), square)));
+        for (kind, squares) in kinds {
+            let title = format!("### {}", kind.title());
+            match squares.iter().find(|square| !square.mark.is_blank()) {
+                None => page.block(format!("{title}\n\nAll {}.", squares[0].mark.meaning())),
+                Some(_) if kind == Kind::Casts => casts(page, &title, &squares),
+                Some(_) if kind == Kind::Mixed => mixed(page, &title, &squares),
+                Some(_) => plain(page, &title, &squares),
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Forward,
+    Backward,
+    Casts,
+    Mixed,
+}
+
+impl Kind {
+    fn of(square: &Square<'_>) -> Self {
+        let roles = &square.signature.with;
+        match square.pass {
+            Pass::Forward if roles.is_empty() => Self::Forward,
+            Pass::Backward if roles.is_empty() => Self::Backward,
+            Pass::Forward if square.op == "cast" && roles.keys().eq(["to"]) => Self::Casts,
+            _ => Self::Mixed,
+        }
+    }
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Forward => "Forward",
+            Self::Backward => "Backward",
+            Self::Casts => "Casts",
+            Self::Mixed => "Mixed dtypes",
+        }
+    }
+}
+
+/// The dtypes that get a column, and a sentence about those in which everything is blank.
+fn columns(marks: impl Iterator<Item = (DType, Mark)>) -> (Vec<DType>, Option<String>) {
+    let (blank, shown): (Vec<_>, Vec<_>) =
+        group(marks).into_iter().partition(|(_, marks)| marks.iter().all(|mark| mark.is_blank()));
+    let sentence = blank.first().map(|(_, marks)| {
+        format!("Always {}: {}.", marks[0].meaning(), list(blank.iter().map(|(dtype, _)| dtype)))
+    });
+    (shown.into_iter().map(|(dtype, _)| dtype).collect(), sentence)
+}
+
+fn row(name: String, columns: &[DType], marks: &[(DType, Mark)]) -> Vec<String> {
+    let symbol = |column| marks.iter().find(|(dtype, _)| dtype == column).map(|m| m.1.symbol());
+    let symbols = columns.iter().map(|column| symbol(column).unwrap_or_default().to_owned());
+    [name].into_iter().chain(symbols).collect()
+}
+
+fn header<'a>(corner: &'a str, columns: &[DType]) -> Vec<&'a str> {
+    [corner].into_iter().chain(columns.iter().map(|dtype| dtype.name())).collect()
+}
+
+/// A table for each group of ops, so that a header is never far away.
+fn plain(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+    let marked = |square: &Square<'_>| (square.signature.dtype, square.mark);
+    let (columns, left_out) = columns(squares.iter().map(|square| marked(square)));
+    page.block(title);
+    for (heading, squares) in group(squares.iter().map(|square| (square.group, square))) {
+        let ops = group(squares.iter().map(|square| (square.op, marked(square))));
+        let rows = ops.iter().map(|(op, marks)| row(escape(op), &columns, marks)).collect();
+        page.table(&format!("#### {}", escape(heading)), &header("op", &columns), rows);
+    }
+    page.blocks.extend(left_out);
+}
+
+fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+    let marked = |square: &Square<'_>| (square.signature.with["to"], square.mark);
+    let (columns, left_out) = columns(squares.iter().map(|square| marked(square)));
+    let sources = group(squares.iter().map(|square| (square.signature.dtype, marked(square))));
+    let rows = sources.iter().map(|(from, marks)| row(from.to_string(), &columns, marks)).collect();
+    page.table(title, &header("from ↓ to →", &columns), rows);
+    page.blocks.extend(left_out);
+}
+
+/// One row for all the ops and dtypes that have the same marks for the same roles.
+fn mixed(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+    let shown = squares.iter().filter(|square| !square.mark.is_blank());
+    let by_dtype = group(shown.map(|square| {
+        ((square.op, square.pass, square.mark, square.signature.dtype), square.signature)
+    }));
+    let by_op = group(by_dtype.into_iter().map(|((op, pass, mark, dtype), signatures)| {
+        ((op, pass, mark, roles(&signatures)), dtype)
+    }));
+    let mut alike: Vec<_> = group(
+        by_op.into_iter().map(|((op, pass, mark, with), dtypes)| ((pass, dtypes, with, mark), op)),
+    )
+    .into_iter()
+    .collect();
+    alike.sort_by(|a, b| a.1.cmp(&b.1));
+    let rows = alike.into_iter().map(|((pass, dtypes, with, mark), ops)| {
+        let pass = if pass == Pass::Backward { " (backward)" } else { "" };
+        vec![escape(&list(ops)) + pass, list(dtypes), escape(&with), mark.symbol().into()]
+    });
+    page.table(title, &["ops", "dtypes", "with", "mark"], rows.collect());
+    if let Some(blank) = squares.iter().find(|square| square.mark.is_blank()) {
+        page.block(format!("The other combinations are {}.", blank.mark.meaning()));
+    }
+}
+
+/// `index: u8, u32; params: f32`
+fn roles(signatures: &[&Signature]) -> String {
+    let mut lists = BTreeMap::<String, Vec<String>>::new();
+    for signature in signatures {
+        let names = signature.with.keys().map(String::as_str).collect::<Vec<_>>().join("+");
+        let dtypes = signature.with.values().map(|dtype| dtype.name()).collect::<Vec<_>>();
+        lists.entry(names).or_default().push(dtypes.join("+"));
+    }
+    let parts = lists.iter().map(|(names, dtypes)| format!("{names}: {}", list(dtypes)));
+    parts.collect::<Vec<_>>().join("; ")
+}

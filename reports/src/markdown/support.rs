@@ -1,0 +1,71 @@
+//! `SUPPORT.md`: what a backend claims, which is the same on every machine.
+
+use super::matrix::{Square, matrices};
+use super::{Page, escape};
+use crate::NotCovered;
+use crate::text::list;
+
+/// Everything that `SUPPORT.md` shows.
+pub struct Support<'a> {
+    /// The backend's name.
+    pub backend: &'a str,
+    /// Every cell of the devices that have claims.
+    pub squares: Vec<Square<'a>>,
+    /// The devices for which nothing is claimed.
+    pub unclaimed_devices: Vec<&'a str>,
+    /// The claims that hold only under a condition.
+    pub conditional: Vec<Note>,
+    /// The known defects.
+    pub known: Vec<Note>,
+    /// The cells that are not probed.
+    pub skipped: Vec<Note>,
+    /// What is never probed.
+    pub not_covered: NotCovered,
+}
+
+/// Something that is said of some cells, in plain text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Note {
+    /// The reason of a defect or a skip, or the condition of a claim.
+    pub text: String,
+    /// The devices.
+    pub devices: String,
+    /// The ops.
+    pub ops: String,
+    /// The dtypes.
+    pub dtypes: String,
+    /// How and when a defect shows, or when a skip applies.
+    pub detail: String,
+}
+
+impl Support<'_> {
+    /// The file's text.
+    pub fn render(&self) -> String {
+        let mut page = Page::default();
+        page.block(format!("# {}: dtype support", escape(self.backend)));
+        page.block(
+            "opinfo writes this file from the claims and known defects, and checks those against \
+             the library in every run. Do not edit it: run the tests with `OPINFO_BLESS=claims`.",
+        );
+        if !self.unclaimed_devices.is_empty() {
+            let devices = escape(&list(&self.unclaimed_devices));
+            page.block(format!("Nothing is claimed on: {devices}."));
+        }
+        matrices(&mut page, &self.squares);
+        notes(&mut page, "## Conditional claims", &["when"], &self.conditional);
+        notes(&mut page, "## Known defects", &["cause", "how it shows"], &self.known);
+        notes(&mut page, "## Skipped", &["reason", "when"], &self.skipped);
+        page.not_covered(&self.not_covered);
+        page.finish()
+    }
+}
+
+/// `headings` name a note's text and, if it is shown, its detail.
+fn notes(page: &mut Page, title: &str, headings: &[&str], notes: &[Note]) {
+    let header = [&[headings[0], "devices", "ops", "dtypes"], &headings[1..]].concat();
+    let rows = notes.iter().map(|note| {
+        let texts = [&note.text, &note.devices, &note.ops, &note.dtypes, &note.detail];
+        texts.into_iter().take(header.len()).map(|text| escape(text)).collect()
+    });
+    page.table(title, &header, rows.collect());
+}
