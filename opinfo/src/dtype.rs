@@ -85,6 +85,7 @@ impl DType {
     pub const INTS: [DType; 8] = [U8, U16, U32, U64, I8, I16, I32, I64];
 
     /// Bytes per element.
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Bool | U8 | I8 | F8E4M3 | F8E5M2 => 1,
@@ -99,6 +100,7 @@ impl DType {
         self.format().is_some()
     }
 
+    #[inline]
     pub(crate) fn format(self) -> Option<&'static FloatFormat> {
         Some(match self {
             F8E4M3 => &FloatFormat::F8E4M3,
@@ -111,10 +113,12 @@ impl DType {
         })
     }
 
+    #[inline]
     pub(crate) fn is_signed(self) -> bool {
         !matches!(self, Bool | U8 | U16 | U32 | U64)
     }
 
+    #[inline]
     pub(crate) fn bits(self) -> u32 {
         8 * self.size() as u32
     }

@@ -21,6 +21,23 @@ pub(crate) const fn power_of_two(exponent: i32) -> f64 {
     }
 }
 
+/// `value as f64`, without the slow 128-bit routine where it is not needed.
+#[inline]
+pub(crate) fn nearest_f64(value: i128) -> f64 {
+    #[cold]
+    #[inline(never)]
+    fn wide(value: i128) -> f64 {
+        value as f64
+    }
+    i64::try_from(value).map_or_else(|_| wide(value), |narrow| narrow as f64)
+}
+
+/// Whether `value` is an integer that `i64` holds.
+#[inline]
+pub(crate) fn is_whole(value: f64) -> bool {
+    value as i64 as f64 == value
+}
+
 impl FloatFormat {
     pub const F8E4M3: Self = Self { has_infinity: false, ..Self::new(4, -6, 448.0) };
     pub const F8E5M2: Self = Self::new(3, -14, 57344.0);
@@ -42,6 +59,7 @@ impl FloatFormat {
     }
 
     /// The gap between the format's values around `value`.
+    #[inline]
     pub fn ulp(&self, value: f64) -> f64 {
         let exponent = ((value.abs().min(self.max).to_bits() >> 52) as i32) - 1023;
         power_of_two(exponent.max(self.min_exponent) + 1 - self.precision)
@@ -52,18 +70,23 @@ impl FloatFormat {
     }
 
     /// Rounds to nearest, ties to even, in one step. Overflow gives infinity in every format.
+    #[inline]
     pub fn round(&self, value: f64) -> f64 {
-        let ulp = self.ulp(value);
-        let rounded = (value / ulp).round_ties_even() * ulp;
-        if rounded.abs() > self.max { f64::INFINITY.copysign(value) } else { rounded }
+        if self.precision == Self::F64.precision {
+            return value;
+        }
+        // Next to this the gaps of f64 are those of the format, so adding it rounds.
+        let anchor = self.ulp(value) * power_of_two(52);
+        let rounded = (value.abs() + anchor) - anchor;
+        (if rounded > self.max { f64::INFINITY } else { rounded }).copysign(value)
     }
 
     /// Rounds an integer in one step; going through `f64` would round twice above 2^53.
     pub fn round_integer(&self, value: i128) -> f64 {
-        if self.precision == Self::F64.precision {
-            return value as f64;
-        }
         let magnitude = value.unsigned_abs();
+        if magnitude >> 53 == 0 || self.precision == Self::F64.precision {
+            return self.round(nearest_f64(value));
+        }
         let dropped = (128 - magnitude.leading_zeros()).saturating_sub(53);
         let kept = magnitude >> dropped;
         let rounded_to_odd = kept | u128::from(kept << dropped != magnitude);

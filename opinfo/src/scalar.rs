@@ -5,6 +5,7 @@ use std::fmt;
 use half::{bf16, f16};
 
 use crate::DType;
+use crate::float::nearest_f64;
 
 /// One element. Integers and booleans never pass through a float.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,19 +18,21 @@ pub enum Scalar {
 
 impl Scalar {
     /// The nearest `f64`.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self {
-            Self::Int(value) => value as f64,
+            Self::Int(value) => nearest_f64(value),
             Self::Float(value) => value,
         }
     }
 
     /// The element that these little-endian bytes hold.
+    #[inline]
     pub fn decode(dtype: DType, bytes: &[u8]) -> Self {
         let bits = bits_of(bytes);
         match (dtype, dtype.format()) {
             (DType::F16, _) => Self::Float(f16::from_bits(bits as u16).to_f64()),
-            (DType::BF16, _) => Self::Float(bf16::from_bits(bits as u16).to_f64()),
+            (DType::BF16, _) => Self::Float(bf16::from_bits(bits as u16).to_f32().into()),
             (DType::F32, _) => Self::Float(f32::from_bits(bits as u32).into()),
             (DType::F64, _) => Self::Float(f64::from_bits(bits)),
             (_, Some(format)) => Self::Float(format.decode_f8(bits as u8)),
@@ -42,6 +45,7 @@ impl Scalar {
     }
 
     /// The bits of this value in `dtype`: floats round to nearest, integers truncate and wrap.
+    #[inline]
     pub fn encode(self, dtype: DType) -> u64 {
         let Some(format) = dtype.format() else {
             let whole = match self {
@@ -87,8 +91,14 @@ impl Scalar {
     }
 }
 
+#[inline]
 fn bits_of(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    match *bytes {
+        [a] => a.into(),
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => u64::from_le_bytes(bytes.try_into().expect("an element has at most 8 bytes")),
+    }
 }
 
 impl fmt::Display for Scalar {

@@ -157,9 +157,11 @@ impl Tensor {
 
 fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
     let values = values.into_iter();
-    let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size());
+    let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size() + 8);
     for value in values {
-        bytes.extend_from_slice(&value.into().encode(dtype).to_le_bytes()[..dtype.size()]);
+        // A copy of fixed length is one store, where one of the dtype's length is a call.
+        bytes.extend_from_slice(&value.into().encode(dtype).to_le_bytes());
+        bytes.truncate(bytes.len() - 8 + dtype.size());
     }
     bytes
 }

@@ -1,5 +1,7 @@
 //! Dense arrays of [`Num`]. A misfit of shapes rejects the sample; it is not a bug.
 
+use std::borrow::Cow;
+
 use super::num::Num;
 use super::reference::require;
 
@@ -27,6 +29,17 @@ pub(crate) fn for_each_index(shape: &[usize], mut visit: impl FnMut(&[usize])) {
 /// The row-major strides of `shape`.
 pub(crate) fn strides(shape: &[usize]) -> Vec<usize> {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
+}
+
+/// The flat position of every index of `shape`, in row-major order.
+pub(crate) fn strided_positions(shape: &[usize], strides: &[usize], offset: usize) -> Vec<usize> {
+    shape.iter().zip(strides).fold(vec![offset], |starts, (&length, &stride)| {
+        let mut positions = Vec::with_capacity(starts.len() * length);
+        starts
+            .iter()
+            .for_each(|start| positions.extend((0..length).map(|place| start + place * stride)));
+        positions
+    })
 }
 
 /// The shape that both broadcast to, by NumPy's rule.
@@ -90,6 +103,7 @@ impl Array {
     }
 
     /// The flat position of an index, which must be in range.
+    #[inline]
     pub fn position(&self, index: &[usize]) -> usize {
         require(index.len() == self.rank(), "an operand has the wrong rank");
         index.iter().zip(&self.shape).fold(0, |position, (&place, &length)| {
@@ -98,6 +112,7 @@ impl Array {
         })
     }
 
+    #[inline]
     pub fn at(&self, index: &[usize]) -> Num {
         self.values[self.position(index)]
     }
@@ -117,7 +132,10 @@ impl Array {
     pub fn zip_all<const N: usize>(arrays: [&Self; N], function: impl Fn([Num; N]) -> Num) -> Self {
         let shape =
             arrays.iter().fold(vec![], |shape, array| broadcast_shape(&shape, &array.shape));
-        let arrays = arrays.map(|array| array.broadcast_to(&shape));
+        let arrays = arrays.map(|array| match array.shape == shape {
+            true => Cow::Borrowed(array),
+            false => Cow::Owned(array.broadcast_to(&shape)),
+        });
         let element = |place| function(std::array::from_fn(|which| arrays[which].values[place]));
         Self::new(&shape, (0..shape.iter().product()).map(element).collect())
     }
@@ -127,12 +145,19 @@ impl Array {
             return self.clone();
         }
         require(broadcast_shape(&self.shape, shape) == shape, "shapes do not broadcast");
-        let added = shape.len() - self.rank();
-        self.rearranged(shape, |index, source| {
-            source.extend(
-                index[added..].iter().zip(&self.shape).map(|(place, length)| place % length),
-            );
-        })
+        let kept = self.shape.iter().zip(strides(&self.shape));
+        let kept = kept.map(|(&length, stride)| if length == 1 { 0 } else { stride });
+        self.strided(
+            shape,
+            &vec![0; shape.len() - self.rank()].into_iter().chain(kept).collect::<Vec<_>>(),
+        )
+    }
+
+    fn strided(&self, shape: &[usize], strides: &[usize]) -> Self {
+        Self::new(
+            shape,
+            strided_positions(shape, strides, 0).into_iter().map(|at| self.values[at]).collect(),
+        )
     }
 
     pub fn reshape(&self, shape: &[usize]) -> Self {
@@ -148,10 +173,7 @@ impl Array {
         }
         let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();
         let strides = strides(&self.shape);
-        Self::from_fn(&shape, |index| {
-            self.values
-                [index.iter().zip(axes).map(|(place, &axis)| place * strides[axis]).sum::<usize>()]
-        })
+        self.strided(&shape, &axes.iter().map(|&axis| strides[axis]).collect::<Vec<_>>())
     }
 
     /// An array of `shape` whose elements come from the index that `source` writes to an empty list.

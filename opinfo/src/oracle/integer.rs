@@ -10,6 +10,7 @@ impl Num {
     /// The result of an integer step, brought into the model's range by the backend's convention.
     ///
     /// `value` may have wrapped in 128 bits, as `wrapped_sign` then says with the true sign.
+    #[inline]
     pub(super) fn fitted(value: i128, wrapped_sign: Option<i128>, marks: Marks) -> Self {
         let ((low, high), overflow) = Model::with(|model| (model.integers, model.overflow));
         if wrapped_sign.is_none() && (low..=high).contains(&value) {

@@ -13,7 +13,7 @@ mod reference;
 mod sum;
 mod tape;
 
-pub(crate) use array::{Array, broadcast_shape, for_each_index, strides};
+pub(crate) use array::{Array, broadcast_shape, for_each_index, strided_positions, strides};
 pub(crate) use model::{Emulation, Model};
 pub(crate) use num::{Marks, Num};
 pub(crate) use real::Real;

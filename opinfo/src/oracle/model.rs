@@ -1,6 +1,6 @@
 //! The precision that a kernel is assumed to compute in.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use crate::conventions::{NanInMax, Overflow};
 use crate::float::FloatFormat;
@@ -37,7 +37,7 @@ pub(crate) enum Emulation {
 
 // Thread-local, so that references can be written with plain operators.
 thread_local! {
-    static CURRENT: RefCell<Model> = const { RefCell::new(Model::WIDEST) };
+    static CURRENT: Cell<Model> = const { Cell::new(Model::WIDEST) };
 }
 
 impl Model {
@@ -58,8 +58,9 @@ impl Model {
         CURRENT.set(self);
     }
 
+    #[inline]
     pub(super) fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
-        CURRENT.with_borrow(read)
+        read(&CURRENT.get())
     }
 
     /// The format that a careful kernel computes in: f32, or f64 for f64.

@@ -6,6 +6,7 @@ use std::ops::{Add, BitOr, BitOrAssign, Div, Mul, Neg, Sub};
 use super::model::Model;
 use super::real::Real;
 use crate::conventions::NanInMax;
+use crate::float::{is_whole, nearest_f64};
 
 /// What befell a value on its way.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,6 +27,7 @@ impl Marks {
     /// The backend's conventions allow anything here, even a crash.
     pub const UNDEFINED: Self = Self(32);
 
+    #[inline]
     pub fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
     }
@@ -70,12 +72,15 @@ impl Num {
         Self::Int(value, Marks::NONE)
     }
 
+    #[inline]
     pub fn real(self) -> Real {
         match self {
             Self::Real(real) => real,
             Self::Int(_, marks) if marks != Marks::NONE => Real { marks, ..Real::UNKNOWN },
-            Self::Int(value, _) if value.unsigned_abs() >> 53 == 0 => Real::constant(value as f64),
-            Self::Int(value, _) => Real::exact(value as f64).rounded(1.0),
+            Self::Int(value, _) if value.unsigned_abs() >> 53 == 0 => {
+                Real::constant(nearest_f64(value))
+            }
+            Self::Int(value, _) => Real::exact(nearest_f64(value)).rounded(1.0),
         }
     }
 
@@ -84,13 +89,15 @@ impl Num {
     }
 
     /// The true value, for choosing a branch that does not depend on rounding.
+    #[inline]
     pub fn value(self) -> f64 {
         match self {
-            Self::Int(value, _) => value as f64,
+            Self::Int(value, _) => nearest_f64(value),
             Self::Real(real) => real.value,
         }
     }
 
+    #[inline]
     pub fn marks(self) -> Marks {
         match self {
             Self::Int(_, marks) | Self::Real(Real { marks, .. }) => marks,
@@ -236,19 +243,25 @@ impl Num {
 
 /// A literal. Whole ones stay integers, so that `x * 2.0` is exact for an integer `x`.
 impl From<f64> for Num {
+    #[inline]
     fn from(value: f64) -> Self {
-        let whole = value.fract() == 0.0 && value.abs() < 1e15;
-        if whole { Self::int(value as i128) } else { Self::Real(Real::constant(value)) }
+        if is_whole(value) {
+            Self::int((value as i64).into())
+        } else {
+            Self::Real(Real::constant(value))
+        }
     }
 }
 
 impl From<usize> for Num {
+    #[inline]
     fn from(value: usize) -> Self {
         Self::int(value as i128)
     }
 }
 
 impl From<bool> for Num {
+    #[inline]
     fn from(value: bool) -> Self {
         Self::int(value.into())
     }
@@ -257,6 +270,7 @@ impl From<bool> for Num {
 impl Neg for Num {
     type Output = Self;
 
+    #[inline]
     fn neg(self) -> Self {
         match self {
             Self::Int(value, marks) => Self::fitted(-value, None, marks),
@@ -268,6 +282,7 @@ impl Neg for Num {
 impl<T: Into<Num>> Add<T> for Num {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: T) -> Self {
         match (self, other.into()) {
             (Self::Int(a, left), Self::Int(b, right)) => Self::fitted(a + b, None, left | right),
@@ -279,6 +294,7 @@ impl<T: Into<Num>> Add<T> for Num {
 impl<T: Into<Num>> Sub<T> for Num {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: T) -> Self {
         match (self, other.into()) {
             (Self::Int(a, left), Self::Int(b, right)) => Self::fitted(a - b, None, left | right),
@@ -290,6 +306,7 @@ impl<T: Into<Num>> Sub<T> for Num {
 impl<T: Into<Num>> Mul<T> for Num {
     type Output = Self;
 
+    #[inline]
     fn mul(self, other: T) -> Self {
         match (self, other.into()) {
             (Self::Int(a, left), Self::Int(b, right)) => {

@@ -3,7 +3,7 @@
 use super::model::{Emulation, Model};
 use super::num::Marks;
 use super::tape::{self, Node, Slope};
-use crate::float::FloatFormat;
+use crate::float::{FloatFormat, is_whole};
 
 /// A correct kernel's value lies within `error` of `value`.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +29,7 @@ impl Real {
     }
 
     /// A value that the kernel must first round to the model's format.
+    #[inline]
     pub fn constant(value: f64) -> Self {
         let steps = Model::with(|model| model.steps);
         if !value.is_finite() || steps.round(value) == value {
@@ -38,6 +39,7 @@ impl Real {
         }
     }
 
+    #[inline]
     pub fn is_unknown(self) -> bool {
         self.error == f64::INFINITY
     }
@@ -50,8 +52,9 @@ impl Real {
         self.value + self.error
     }
 
+    #[inline]
     pub(super) fn is_whole(self) -> bool {
-        self.error == 0.0 && self.value.fract() == 0.0
+        self.error == 0.0 && is_whole(self.value)
     }
 
     pub(super) fn detached(self) -> Self {
@@ -59,6 +62,7 @@ impl Real {
     }
 
     /// The value as the operand of a further step, which makes it an intermediate.
+    #[inline]
     pub(super) fn consumed(mut self) -> Self {
         if self.marks.has(Marks::PAST_F64) {
             return Self { node: self.node, marks: Marks::OVERFLOWED, ..Self::UNKNOWN };
@@ -76,6 +80,7 @@ impl Real {
     }
 
     /// The result of a step on consumed operands, before it is rounded.
+    #[inline]
     pub(super) fn step(value: f64, carried: f64, operands: &[Self]) -> Self {
         let mut marks = operands.iter().fold(Marks::NONE, |marks, operand| marks | operand.marks);
         let known = !operands.iter().any(|operand| operand.is_unknown());
@@ -97,11 +102,13 @@ impl Real {
     }
 
     /// Adds the error of `roundings` roundings in the model's format, underflow included.
+    #[inline]
     pub(super) fn rounded(self, roundings: f64) -> Self {
         let steps = Model::with(|model| model.steps);
         self.rounded_in(steps, roundings * steps.unit)
     }
 
+    #[inline]
     pub(super) fn rounded_in(mut self, format: &FloatFormat, relative: f64) -> Self {
         let magnitude = self.value.abs();
         let reach = magnitude + self.error;
@@ -117,11 +124,13 @@ impl Real {
     }
 
     /// Whole numbers add and multiply exactly while the result is small enough.
+    #[inline]
     fn rounded_unless_whole(self, a: Self, b: Self) -> Self {
         let fits = || Model::with(|model| self.value.abs() * model.steps.unit < 1.0);
         if a.is_whole() && b.is_whole() && fits() { self } else { self.rounded(1.0) }
     }
 
+    #[inline]
     pub fn neg(self) -> Self {
         let result = Self { value: -self.value, ..self.detached() };
         tape::record(result, [self], || [Slope::MinusOne])

@@ -89,6 +89,7 @@ pub(crate) enum Fault {
 /// Rejects the sample unless `condition` holds.
 ///
 /// It unwinds, without the panic hook, so that references read as formulas and not as error handling.
+#[inline]
 pub(crate) fn require(condition: bool, otherwise: &'static str) {
     if !condition {
         resume_unwind(Box::new(Fault::Invalid(otherwise)));

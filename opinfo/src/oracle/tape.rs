@@ -41,6 +41,7 @@ fn append(step: Step) -> Node {
 }
 
 /// Puts a step of one or two operands on the tape, if a gradient reaches any of them.
+#[inline]
 pub(super) fn record<const N: usize>(
     result: Real,
     operands: [Real; N],

@@ -1,6 +1,6 @@
 //! Makes a failing sample small and plain while it keeps failing the same way.
 
-use crate::oracle::{for_each_index, strides};
+use crate::oracle::{strided_positions, strides};
 use crate::samples::{Dimension, Layout, Sample, scalar_in};
 use crate::{Attr, Attrs, DType, Scalar, Tensor};
 
@@ -128,12 +128,5 @@ impl Shrinker<'_> {
 fn window(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
     let (mut shape, strides) = (tensor.shape().to_vec(), strides(tensor.shape()));
     shape[axis] = length;
-    let mut positions = Vec::new();
-    for_each_index(&shape, |index| {
-        positions.push(
-            start * strides[axis]
-                + index.iter().zip(&strides).map(|(i, stride)| i * stride).sum::<usize>(),
-        );
-    });
-    tensor.pick(&shape, positions.into_iter())
+    tensor.pick(&shape, strided_positions(&shape, &strides, start * strides[axis]).into_iter())
 }

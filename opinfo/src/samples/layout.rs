@@ -1,6 +1,6 @@
 //! The ways in which an operand can lie in memory.
 
-use crate::oracle::{for_each_index, strides};
+use crate::oracle::{strided_positions, strides};
 use crate::{Tensor, View};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,13 +136,8 @@ pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize
             stretched.for_each(|(axis, &length)| *axis = (length, 0));
         }
     }
-    let shape: Vec<usize> = axes.iter().map(|axis| axis.0).collect();
-    let mut positions = Vec::new();
-    for_each_index(&shape, |index| {
-        positions.push(
-            offset + index.iter().zip(&axes).map(|(place, axis)| place * axis.1).sum::<usize>(),
-        );
-    });
+    let (shape, strides): (Vec<usize>, Vec<usize>) = axes.into_iter().unzip();
+    let positions = strided_positions(&shape, &strides, offset);
     (shape, positions)
 }
 

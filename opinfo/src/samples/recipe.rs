@@ -6,7 +6,7 @@ use super::{Case, Layout, Rng, Sample};
 use crate::judge::Subject;
 use crate::oracle::{Answer, Fault, Marks};
 use crate::roles::RoleKind;
-use crate::{Attr, DType, Family, Pass, Scalar, Tensor};
+use crate::{Attr, DType, Family, Scalar, Tensor};
 
 /// A case, the values to fill it with, and the layouts of its operands.
 #[derive(Debug, Clone)]
@@ -45,7 +45,7 @@ impl Recipe {
         }
         // What is valid in f32 is valid in the other wide floats, so their reference can wait.
         let ordinary_floats = DType::FLOATS.contains(&subject.signature.dtype);
-        if !invalid && subject.pass == Pass::Forward && ordinary_floats {
+        if !invalid && ordinary_floats {
             return Ok(Some(first));
         }
         match subject.forward_answers(&first) {
