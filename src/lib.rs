@@ -12,34 +12,30 @@
 //! In `tests/conformance.rs`, declare each op with [`register!`] and call [`main`]:
 //!
 //! ```no_run
-//! use opinfo::{DType, Host, OpInfo, Tensor};
+//! use opinfo::{DType, Host, OpInfo, Tensor, ops};
 //!
-//! fn cube(values: &[f32]) -> Vec<f32> {
-//!     values.iter().map(|x| x * x * x).collect()
+//! fn map(input: &Tensor, kernel: fn(f32) -> f32) -> Result<Tensor, opinfo::TensorError> {
+//!     let output: Vec<f32> = input.as_slice()?.iter().copied().map(kernel).collect();
+//!     Tensor::new(input.shape(), &output)
 //! }
 //!
 //! opinfo::register! { Host:
-//!     OpInfo::new("cube")
+//!     // A standard op brings its samples and its reference.
+//!     OpInfo::standard(ops::EXP)
 //!         .dtypes("cpu", [DType::F32])
-//!         .samples(|samples| {
-//!             samples.basic("matrix").operand("input", [3, 5]);
-//!         })
-//!         .reference(|args| {
-//!             let cubes: Vec<f64> = args["input"].to_f64().iter().map(|x| x.powi(3)).collect();
-//!             Tensor::new(args["input"].shape(), &cubes).unwrap()
-//!         })
-//!         .run(|args| {
-//!             let input = &args["input"];
-//!             Ok(Tensor::new(input.shape(), &cube(input.as_slice()?))?)
-//!         })
+//!         .run(|args| Ok(map(&args["input"], f32::exp)?)),
+//!     // One of your own states its reference.
+//!     OpInfo::unary("cube", |x| x.powi(3))
+//!         .dtypes("cpu", [DType::F32])
+//!         .run(|args| Ok(map(&args["input"], |x| x * x * x)?)),
 //! }
 //!
 //! fn main() -> std::process::ExitCode {
-//!     opinfo::main(Host::new("cubes", "1.0.0"))
+//!     opinfo::main(Host::new("kernels", "1.0.0"))
 //! }
 //! ```
 //!
-//! `cargo test --test conformance` then probes `cube` in every dtype, claimed or not. Kernels run
+//! `cargo test --test conformance` then probes both ops in every dtype, claimed or not. Kernels run
 //! in worker processes, so one that crashes or hangs costs one cell.
 //!
 //! | To | Start at |
@@ -47,6 +43,7 @@
 //! | check kernels over slices | [`Host`] |
 //! | check a library with a tensor type of its own | [`Backend`], [`Autograd`] |
 //! | declare an op and its claims | [`OpInfo`], [`Args`] |
+//! | find a standard op, its operands and attributes | [`ops`] |
 //! | give an op samples and a bound | [`Samples`], [`Case`], [`Tolerance`] |
 //! | say what a library's API cannot express | [`Limit`] |
 //! | describe a slow, exclusive or approximate device | [`Device`] |
@@ -62,10 +59,11 @@ use opinfo_harness::worker::{self, Launch};
 
 pub use half;
 pub use host::Host;
+pub use opinfo_core::ops::StandardOp;
 pub use opinfo_core::samples::{Case, Limit, Samples};
 pub use opinfo_core::{
     Args, Attr, Attrs, Autograd, Backend, DType, Device, Element, Family, OpInfo, Operands,
-    Outputs, Tensor, TensorError, Tolerance, UnknownName, View, conventions,
+    Outputs, Tensor, TensorError, Tolerance, UnknownName, View, conventions, ops,
 };
 
 /// What [`register!`] expands to. It is not part of the API.
