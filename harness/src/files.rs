@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The text of a file, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, String> {
@@ -50,6 +50,15 @@ impl DirLock {
         let held = locked(File::open(dir)).or_else(stand_in);
         let held = held.map_err(|error| format!("cannot lock {}: {error}", dir.display()))?;
         Ok(Self { _held: held })
+    }
+
+    /// Gives a file the first free name of `NAME.1.orig`, `NAME.2.orig` and so on.
+    pub fn set_aside(&self, path: &Path) -> Result<PathBuf, String> {
+        let mut names = (1..).map(|number| path.with_added_extension(format!("{number}.orig")));
+        let free = names.find(|name| !name.exists()).unwrap_or_default();
+        fs::rename(path, &free)
+            .map_err(|error| format!("cannot move {}: {error}", path.display()))?;
+        Ok(free)
     }
 
     /// Replaces a file in one step. It keeps its permissions, and a link to it stays a link.

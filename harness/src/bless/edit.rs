@@ -99,7 +99,7 @@ pub fn set_names<T: Ord + Display>(
         let kept = list.values().iter().filter(|value| is_wanted(value));
         let kept: BTreeSet<T> = kept.flat_map(meaning).collect();
         for item in wanted.difference(&kept) {
-            let precedes = |value: &Value| meaning(value).first().is_some_and(|first| first < item);
+            let precedes = |value: &Value| is_wanted(value) && meaning(value)[0] < *item;
             let place = list.values().iter().rposition(precedes).map_or(0, |place| place + 1);
             list.insert(place, item.to_string().into());
         }

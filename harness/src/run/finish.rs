@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use opinfo_core::Cell;
 use opinfo_reports::Results;
+use opinfo_reports::markdown::Support;
 
 use super::devices::Devices;
 use super::trial::{Measured, support_name};
@@ -137,8 +138,11 @@ impl Blessing<'_> {
             lock.replace(path, &mended)?;
             self.written.insert(path.clone());
         }
-        // The file is ours to overwrite, whatever has become of it.
         let present = files::read(&support_path).ok().flatten().unwrap_or_default();
+        // Projects keep notes for their users under this name too.
+        if support_path.exists() && !Support::wrote(&present) {
+            session.say(&wording::set_aside(&support_path, &lock.set_aside(&support_path)?));
+        }
         let wanted = support::render(&claims, session.catalog());
         if support::first_difference(&present, &wanted).is_some() {
             lock.replace(&support_path, &saved_like(&present, &wanted))?;

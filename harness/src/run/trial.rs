@@ -1,6 +1,6 @@
 //! The trial of one op on one device, and that of `SUPPORT.md`.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use libtest_mimic::{Completion, Failed, Trial};
@@ -20,6 +20,8 @@ pub struct Job {
     cells: Vec<CellKey>,
     prober: Prober,
     measured: Mutex<Option<Measured>>,
+    /// Whether the error that ends the run arose here.
+    is_at_fault: AtomicBool,
 }
 
 /// What one trial found.
@@ -40,7 +42,8 @@ impl Job {
         });
         let prober = prober.map_err(|error| wording::op_error(session, op, None, &error))?;
         let cells = session.places(&device.settings.name, op).map(|place| place.key()).collect();
-        Ok(Self { device, op: op.to_owned(), cells, prober, measured: Mutex::new(None) })
+        let (measured, is_at_fault) = Default::default();
+        Ok(Self { device, op: op.to_owned(), cells, prober, measured, is_at_fault })
     }
 
     pub fn size(&self) -> usize {
@@ -75,7 +78,9 @@ impl Job {
         }
         let probe = || self.prober.probe(key.0, &key.1, &mut self.device.pool.lease());
         let note = |error: String| {
-            session.error.get_or_init(|| wording::op_error(session, &self.op, Some(key), &error));
+            if session.error.set(wording::op_error(session, &self.op, Some(key), &error)).is_ok() {
+                self.is_at_fault.store(true, Ordering::Relaxed);
+            }
         };
         panics::quietly(probe).map_err(note).ok()
     }
@@ -84,6 +89,9 @@ impl Job {
         self.measure(session, &|| {});
         let measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
         let cells = match &*measured {
+            None if self.is_at_fault.load(Ordering::Relaxed) => {
+                return Err(wording::RUN_FAILED.into());
+            }
             None => return Ok(Completion::ignored_with(wording::RUN_FAILED)),
             Some(m) if m.cells.is_empty() => {
                 return Ok(Completion::ignored_with(wording::NO_SAMPLE));

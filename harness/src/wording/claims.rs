@@ -115,7 +115,12 @@ impl Mismatch<'_> {
             true => format!("[op.\"{op}\".{device}]"),
             false => format!("[op.{op}.{device}]"),
         };
-        match (self.session.claims.is_in_code(device, op), self.section) {
+        let Session { claims, conditions, .. } = self.session;
+        let mut conditional = claims.table(device, op).into_iter().flat_map(|t| &t.parts[1..]);
+        if conditional.any(|part| part.when.holds(&conditions.machine)) {
+            return vec![format!("mend `{key}` in {header} or in its `also` entries")];
+        }
+        match (claims.is_in_code(device, op), self.section) {
             (true, Section::Mixed) if cells.is_empty() => vec!["remove `.mixed(..)`".into()],
             (true, Section::Mixed) if cells.iter().any(|(pass, _)| *pass == Pass::Backward) => {
                 vec!["only claims.toml can claim mixed gradients: remove this op's claims, and bless".into()]
@@ -150,8 +155,10 @@ fn evidence(cell: &Cell) -> String {
     if cell.unjudged > 0 && cell.status != Status::Unchecked {
         text += &format!(", {} not judged", cell.unjudged);
     }
-    let defects = cell.findings.iter().filter(|finding| finding.status.is_defect());
-    text.extend(defects.map(|finding| format!("; {} in {}", finding.status, finding.family)));
+    for alike in cell.findings.chunk_by(|a, b| a.status == b.status) {
+        let families: BTreeSet<_> = alike.iter().map(|finding| finding.family).collect();
+        text += &format!("; {} in {}", alike[0].status, list(families));
+    }
     text
 }
 

@@ -68,13 +68,13 @@ pub(super) fn unknown(session: &Session, defects: &[Defect<'_>]) -> Vec<String> 
     by_cause(defects).into_iter().map(paragraph).collect()
 }
 
-pub(super) fn verb(status: Status) -> &'static str {
+fn verb(status: Status) -> &'static str {
     match status {
         Status::Hung => "hung",
         Status::Crashed => "crashed",
         Status::Panicked => "panicked",
         Status::Imprecise => "is imprecise",
-        Status::Partial => "is partial, refusing some samples,",
+        Status::Partial => "is partial",
         _ => "is wrong",
     }
 }

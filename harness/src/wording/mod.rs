@@ -17,7 +17,7 @@ use crate::run::Session;
 
 pub const UNPROBED_DTYPE: &str = "the device is set not to probe this dtype";
 pub const NO_SAMPLE: &str = "no sample is selected";
-pub const RUN_FAILED: &str = "the run could not be made";
+pub const RUN_FAILED: &str = "the run could not be made; its last line says why";
 pub const PROGRESS: &str = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
 
 /// The most items of a list that are spelled out.
@@ -68,6 +68,10 @@ pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) ->
          it has: {is}\n  wanted: {should}\n  fix: run with OPINFO_BLESS=claims",
         path.display()
     ))
+}
+
+pub fn set_aside(path: &Path, kept: &Path) -> String {
+    safe(&format!("opinfo did not write {}, so it is kept as {}", path.display(), kept.display()))
 }
 
 /// The samples that a device's own settings leave out, if any.

@@ -93,7 +93,7 @@ fn problems(ending: &Ending<'_>) -> Vec<String> {
     for ((status, cause), defects) in causes.iter().take(MOST_CAUSES) {
         let cells = defects::cells_of(defects);
         let number = count(cells.len(), "cell");
-        lines.push(format!("new defect, {status} in {number} of {}: {cause}", ops(&cells)));
+        lines.push(format!("new defect in {number} of {} ({status}): {cause}", ops(&cells)));
     }
     if causes.len() > MOST_CAUSES {
         let rest = count(causes.len() - MOST_CAUSES, "more new defect");

@@ -79,7 +79,8 @@ fn columns(marks: impl Iterator<Item = (DType, Mark)>) -> (Vec<DType>, Option<St
     let (blank, shown): (Vec<_>, Vec<_>) =
         group(marks).into_iter().partition(|(_, marks)| marks.iter().all(|mark| mark.is_blank()));
     let sentence = blank.first().map(|(_, marks)| {
-        format!("Always {}: {}.", marks[0].meaning(), list(blank.iter().map(|(dtype, _)| dtype)))
+        let dtypes = list(blank.iter().map(|(dtype, _)| dtype));
+        format!("Columns left out, since every cell is {}: {dtypes}.", marks[0].meaning())
     });
     (shown.into_iter().map(|(dtype, _)| dtype).collect(), sentence)
 }
@@ -111,7 +112,10 @@ fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
     let marked = |square: &Square<'_>| (square.signature.with["to"], square.mark);
     let (columns, left_out) = columns(squares.iter().map(|square| marked(square)));
     let sources = group(squares.iter().map(|square| (square.signature.dtype, marked(square))));
-    let rows = sources.iter().map(|(from, marks)| row(from.to_string(), &columns, marks)).collect();
+    let shown = sources.iter().filter(|(from, marks)| {
+        columns.contains(from) || marks.iter().any(|(_, mark)| !mark.is_blank())
+    });
+    let rows = shown.map(|(from, marks)| row(from.to_string(), &columns, marks)).collect();
     page.table(title, &header("from ↓ to →", &columns), rows);
     page.blocks.extend(left_out);
 }

@@ -5,6 +5,8 @@ use super::{Page, escape};
 use crate::NotCovered;
 use crate::text::list;
 
+const IMPRINT: &str = "opinfo writes this file";
+
 /// Everything that `SUPPORT.md` shows.
 pub struct Support<'a> {
     /// The backend's name.
@@ -39,14 +41,19 @@ pub struct Note {
 }
 
 impl Support<'_> {
+    /// Whether a text was once rendered here, however outdated it is.
+    pub fn wrote(text: &str) -> bool {
+        text.contains(IMPRINT)
+    }
+
     /// The file's text.
     pub fn render(&self) -> String {
         let mut page = Page::default();
         page.block(format!("# {}: dtype support", escape(self.backend)));
-        page.block(
-            "opinfo writes this file from the claims and known defects, and checks those against \
-             the library in every run. Do not edit it: run the tests with `OPINFO_BLESS=claims`.",
-        );
+        page.block(format!(
+            "{IMPRINT} from the claims and known defects, and checks those against the library in \
+             every run. Do not edit it: run the tests with `OPINFO_BLESS=claims`."
+        ));
         if !self.unclaimed_devices.is_empty() {
             let devices = escape(&list(&self.unclaimed_devices));
             page.block(format!("Nothing is claimed on: {devices}."));
