@@ -1,0 +1,81 @@
+//! A test binary for a library that does as its environment says.
+//!
+//! `PUPPET_OPS` describes the ops (see `script`), and `PUPPET_DEVICES` lists the devices, as in
+//! `cpu gpu+absent sim+quick`.
+
+mod ops;
+mod script;
+
+use std::env;
+use std::process::ExitCode;
+
+use opinfo::{Backend, DType, Device, Family, Host, Tensor};
+
+/// The host backend, with devices that can be absent.
+struct Puppet(Host);
+
+type Error = <Host as Backend>::Error;
+
+fn devices() -> String {
+    env::var("PUPPET_DEVICES").unwrap_or_else(|_| "cpu".into())
+}
+
+fn device(description: &str) -> Device {
+    let mut words = description.split('+');
+    // The large samples of the standard ops would only slow the tests down.
+    let device = Device::new(words.next().unwrap()).largest_sample(100);
+    words.fold(device, |device, setting| match setting {
+        "absent" => device,
+        "exclusive" => device.exclusive(),
+        "quick" => device.quick(),
+        "idle" => device.workers(0),
+        "f32" => device.dtypes([DType::F32]),
+        "basic" => device.families([Family::Basic]),
+        _ => panic!("unknown device setting {setting}"),
+    })
+}
+
+impl Backend for Puppet {
+    type Tensor = Tensor;
+    type Device = String;
+    type Error = Error;
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn version(&self) -> &str {
+        self.0.version()
+    }
+
+    fn devices(&self) -> Vec<Device> {
+        devices().split(' ').map(device).collect()
+    }
+
+    fn open(&self, device: &str) -> Result<String, Error> {
+        if let Ok(dir) = env::var("PUPPET_OPENED") {
+            std::fs::write(format!("{dir}/opened-{device}"), "")?;
+        }
+        match devices().contains(&format!("{device}+absent")) {
+            true => Err("no driver is installed".into()),
+            false => self.0.open(device),
+        }
+    }
+
+    fn upload(&self, tensor: &Tensor, device: &String) -> Result<Tensor, Error> {
+        self.0.upload(tensor, device)
+    }
+
+    fn download(&self, tensor: &Tensor) -> Result<Tensor, Error> {
+        self.0.download(tensor)
+    }
+
+    fn other_dtypes(&self) -> Vec<String> {
+        vec!["f4".into()]
+    }
+}
+
+fn main() -> ExitCode {
+    let name = env::var("PUPPET_NAME").unwrap_or_else(|_| "puppet".into());
+    opinfo::main(Puppet(Host::new(&name, "1.2.3")))
+}

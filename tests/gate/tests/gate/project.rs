@@ -1,0 +1,194 @@
+//! A scratch project around the puppet binary.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PUPPET: &str = env!("CARGO_BIN_EXE_puppet");
+
+pub struct Project {
+    dir: TempDir,
+    variables: BTreeMap<String, String>,
+}
+
+/// What a command printed, on both streams, and its exit status.
+pub struct Run {
+    pub stdout: String,
+    pub text: String,
+    status: Option<i32>,
+}
+
+impl Project {
+    /// `ops` is the puppet's script.
+    pub fn new(ops: &str) -> Self {
+        // Commands that we print must survive a path like this.
+        let dir = tempfile::Builder::new().prefix("it's a project").tempdir().unwrap();
+        Self { dir, variables: BTreeMap::new() }.with("PUPPET_OPS", ops)
+    }
+
+    pub fn with(mut self, variable: &str, value: &str) -> Self {
+        self.variables.insert(variable.into(), value.into());
+        self
+    }
+
+    pub fn ops(self, ops: &str) -> Self {
+        self.with("PUPPET_OPS", ops)
+    }
+
+    pub fn devices(self, devices: &str) -> Self {
+        self.with("PUPPET_DEVICES", devices)
+    }
+
+    /// Writes the claims file. `body` starts on its second line.
+    pub fn claiming(self, body: &str) -> Self {
+        self.write("claims.toml", &format!("format = 1\n{body}"));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn claims(&self) -> String {
+        self.read("claims.toml")
+    }
+
+    /// The names in a directory of the project.
+    pub fn files(&self, dir: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(dir)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    #[track_caller]
+    pub fn results(&self) -> Value {
+        serde_json::from_str(&self.read("out/puppet.json")).unwrap()
+    }
+
+    /// The plain forward cell of an op on the first device that has one.
+    #[track_caller]
+    pub fn cell(&self, op: &str, dtype: &str) -> Value {
+        let results = self.results();
+        let mut cells = results["cells"].as_array().unwrap().iter();
+        cells.find(|cell| cell["op"] == op && cell["dtype"] == dtype).unwrap().clone()
+    }
+
+    /// A command in the project, with nothing of the run that runs these tests.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let outer = ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR"];
+        for (name, _) in std::env::vars_os() {
+            if outer.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                command.env_remove(name);
+            }
+        }
+        command.current_dir(self.dir.path()).env("CARGO_MANIFEST_DIR", self.dir.path());
+        command.env("OPINFO_OUT", self.path("out")).env("NO_COLOR", "1").envs(&self.variables);
+        command
+    }
+
+    /// Runs the puppet. The line holds variables and then arguments, as in `OPINFO_QUICK=1 --exact x`.
+    pub fn run(&self, line: &str) -> Run {
+        let mut command = self.command(PUPPET);
+        for word in line.split_whitespace() {
+            match word.split_once('=').filter(|_| word.starts_with(char::is_uppercase)) {
+                Some((name, value)) => command.env(name, value),
+                None => command.arg(word),
+            };
+        }
+        Run::of(&mut command)
+    }
+
+    /// Runs a command that a run printed, from a shell that knows nothing of the project.
+    pub fn paste(&self, line: &str) -> Run {
+        let mut shell = self.command("sh");
+        Run::of(shell.env_remove("CARGO_MANIFEST_DIR").env_remove("OPINFO_OUT").args(["-c", line]))
+    }
+
+    /// Blesses, and checks that the gate then passes and that blessing again changes nothing.
+    #[track_caller]
+    pub fn bless(&self, level: &str) -> String {
+        let line = format!("OPINFO_BLESS={level}");
+        self.run(&line).passes();
+        let claims = self.claims();
+        self.run("").passes();
+        self.run(&line).passes().says("blessing changed nothing");
+        assert_eq!(self.claims(), claims);
+        claims
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let text = stdout.clone() + &String::from_utf8(output.stderr).unwrap();
+        Self { stdout, text, status: output.status.code() }
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Self {
+        assert_eq!(self.status, Some(status), "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn passes(&self) -> &Self {
+        self.exits(0)
+    }
+
+    /// Checks that exactly these trials fail. They are named without the backend.
+    #[track_caller]
+    pub fn fails(&self, trials: &[&str]) -> &Self {
+        let headers = self.text.lines().filter_map(|line| line.strip_prefix("---- puppet::"));
+        let mut failed: Vec<_> = headers.map(|line| line.trim_end_matches(" ----")).collect();
+        failed.sort();
+        assert_eq!(failed, trials, "{}", self.text);
+        self.exits(101)
+    }
+
+    /// Checks that the run could not be made, and that one error says why.
+    #[track_caller]
+    pub fn is_error(&self, parts: &[&str]) -> &Self {
+        assert_eq!(self.text.matches("error: ").count(), 1, "{}", self.text);
+        for part in parts {
+            self.says(part);
+        }
+        self.exits(2).omits("panicked at").omits("unsupported")
+    }
+
+    #[track_caller]
+    pub fn says(&self, part: &str) -> &Self {
+        assert!(self.text.contains(part), "expected {part:?} in:\n{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(&self, part: &str) -> &Self {
+        assert!(!self.text.contains(part), "did not expect {part:?} in:\n{}", self.text);
+        self
+    }
+
+    /// The rest of the first line that starts so, after its indent.
+    #[track_caller]
+    pub fn after(&self, start: &str) -> &str {
+        let found = self.text.lines().find_map(|line| line.trim_start().strip_prefix(start));
+        found.unwrap_or_else(|| panic!("no line starts with {start:?} in:\n{}", self.text))
+    }
+}

@@ -1,0 +1,77 @@
+//! The result file and its report.
+
+use serde_json::json;
+
+use crate::project::Project;
+
+const LIBRARY: &str =
+    "copy +backward f32 f64 f64:wrong@a u8:wrong i8:crash backward/f32; twin f32; cast f32,to=f64";
+
+#[test]
+fn the_file_keeps_the_contract() {
+    let project = Project::new(LIBRARY);
+    project.run("").exits(101);
+    let results = project.results();
+    assert_eq!(results["format"], 1);
+    assert_eq!([&results["backend"], &results["version"]], ["puppet", "1.2.3"]);
+    assert_eq!([&results["os"], &results["arch"]], [std::env::consts::OS, std::env::consts::ARCH]);
+    assert_eq!(results["whole"], true);
+    assert_eq!(results["not_covered"]["dtypes"], json!(["f4"]));
+    let unbound = results["not_covered"]["ops"].as_array().unwrap();
+    assert!(unbound.contains(&json!("sum")) && !unbound.contains(&json!("cast")));
+
+    let cell = project.cell("copy", "f64");
+    let expected = json!({"device": "cpu", "pass": "forward", "with": {}, "claimed": false,
+        "status": "wrong", "samples": 9, "passed": 8});
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(cell[key], *value, "{key}");
+    }
+    assert_eq!([&cell["findings"][0]["status"], &cell["findings"][0]["family"]], ["wrong", "long"]);
+    assert!(project.cell("cast", "f32")["with"]["to"].is_string());
+}
+
+#[test]
+fn one_worker_and_several_give_the_same_file() {
+    let files =
+        ["OPINFO_WORKERS=1 --test-threads=1", "OPINFO_WORKERS=4 --test-threads=3"].map(|line| {
+            let project = Project::new(LIBRARY);
+            project.run(line).exits(101);
+            (project.read("out/puppet.json"), project.read("out/puppet.md"))
+        });
+    assert_eq!(files[0], files[1]);
+}
+
+#[test]
+fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
+    let project = Project::new("copy +code f32 f64; twin +code f32 f64");
+    project.run("").passes();
+    let whole = project.read("out/puppet.json");
+    for line in ["copy", "OPINFO_DTYPES=f32"] {
+        project.run(line).passes().says("this is only part of a run");
+        assert_eq!(project.results()["whole"], false);
+        assert!(project.read("out/puppet.md").contains("**This is only part of a run.**"));
+        assert_eq!(project.read("out/puppet.whole.json"), whole);
+    }
+    project.run("").passes();
+    assert_eq!(project.files("out"), ["puppet.json", "puppet.md"]);
+}
+
+#[test]
+fn the_report_has_a_table_for_each_kind_of_cell() {
+    let project = Project::new(LIBRARY);
+    project.run("").exits(101);
+    let report = project.read("out/puppet.md");
+    let parts = [
+        "| op | u8 | i8 | f32 | f64 |",
+        "| copy | **WRONG** | **CRASH** | ✓ | ✓e |",
+        "| twin | · | · | ✓ | · |",
+        "| **WRONG** | wrong on ordinary input |",
+        "### Backward",
+        "| from ↓ to → | f64 |",
+        "| cpu | twin | f32 | works, but is not claimed |",
+        "| wrong **(new)** | gives wrong values | cpu | copy | u8, f64 |",
+    ];
+    for part in parts {
+        assert!(report.contains(part), "expected {part:?} in:\n{report}");
+    }
+}

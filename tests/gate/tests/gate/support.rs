@@ -1,0 +1,71 @@
+//! `SUPPORT.md` and its trial.
+
+use crate::project::Project;
+
+fn blessed() -> Project {
+    let project = Project::new("copy f32 f64 f64:wrong@a u8:wrong; coded +code +skip f32 f64");
+    project.bless("all");
+    project
+}
+
+#[test]
+fn it_shows_claims_defects_skips_and_what_is_not_covered() {
+    let support = blessed().read("SUPPORT.md");
+    let parts = [
+        "| op | u8 | f16 | f32 | f64 |",
+        "| coded | · | skip | ✓ | ✓ |",
+        "| copy | **WRONG** | · | ✓ | ✓e |",
+        "| gives wrong values | cpu | copy | f64 | wrong in long |",
+        "| too slow | cpu | coded | f16",
+        "does not bind: ",
+        "does not have: f4.",
+    ];
+    for part in parts {
+        assert!(support.contains(part), "expected {part:?} in:\n{support}");
+    }
+}
+
+#[test]
+fn its_trial_fails_when_it_is_out_of_date() {
+    let project = blessed();
+    project.write("claims.toml", &project.claims().replace("gives wrong values", "is off"));
+    project.run("").fails(&["SUPPORT.md"]).says("wanted: | is off |").says("OPINFO_BLESS=claims ");
+    project.run("OPINFO_BLESS=claims SUPPORT").passes();
+    project.run("").passes();
+}
+
+#[test]
+fn it_has_no_trial_until_it_exists() {
+    Project::new("copy").run("--list").passes().omits("SUPPORT.md");
+    blessed().run("--list").says("puppet::SUPPORT.md: test");
+}
+
+#[test]
+fn a_crlf_checkout_passes_and_keeps_its_line_ends() {
+    let project = blessed();
+    project.write("SUPPORT.md", &project.read("SUPPORT.md").replace('\n', "\r\n"));
+    project.run("").passes();
+    let project = project.ops("copy f32; coded +code f32 f64");
+    project.bless("claims");
+    let support = project.read("SUPPORT.md");
+    assert!(!support.contains("WRONG") && !support.replace("\r\n", "").contains('\n'));
+}
+
+#[test]
+fn it_is_the_same_on_every_machine() {
+    let claims = "[[op.copy.cpu.also]]\nwhen.tag = 'big'\ndtypes = ['f64']\n\
+        [[known]]\nreason = 'r'\nstatus = 'wrong'\nfamilies = ['layout']\nsometimes = true\n";
+    let project = Project::new("copy f32").devices("cpu gpu+absent").claiming(claims);
+    project.bless("claims");
+    assert!(project.read("SUPPORT.md").contains("| copy | ✓s | (✓) |"));
+    project.devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
+}
+
+#[test]
+fn a_file_of_that_name_that_someone_else_wrote_is_not_lost() {
+    let project = Project::new("copy f32");
+    project.write("SUPPORT.md", "Ask on our forum.");
+    project.run("OPINFO_BLESS=claims").passes().says("kept as ");
+    assert_eq!(project.read("SUPPORT.md.1.orig"), "Ask on our forum.");
+    project.run("").passes();
+}

@@ -1,0 +1,92 @@
+//! The `OPINFO_*` variables.
+
+use std::env::consts::EXE_EXTENSION;
+use std::fs;
+
+use crate::project::{PUPPET, Project, Run};
+
+fn project() -> Project {
+    Project::new("copy f32 f64").claiming("op.copy.cpu.dtypes = ['f32', 'f64']")
+}
+
+#[test]
+fn a_bad_value_is_an_error_that_gives_the_good_ones() {
+    let cases = [
+        ("BLESS=1", "expected `claims`"),
+        ("REQUIRE=gpu", "(valid: cpu, all)"),
+        ("SEED=-1", "a whole number from 0"),
+        ("EFFORT=0", "a whole number from 1"),
+        ("QUICK=maybe", "(valid: 1, 0, true, false)"),
+        ("DTYPES=f32,bf61", r#"did you mean "bf16"?"#),
+        ("FAMILIES=lng", r#"did you mean "long"?"#),
+        ("WORKERS=0", "a whole number from 1"),
+        ("TIMEOUT=nan", "a number of seconds"),
+        ("SAMPLE=f32/long/a/b", "expected [backward/]SIGNATURE[/FAMILY[/NAME]]"),
+        ("SAMPLE=backward/f32", "no op has a backward cell"),
+        ("SAMPLE=f32/long/z", "selects no sample"),
+    ];
+    let project = project();
+    for (setting, part) in cases {
+        let setting = format!("OPINFO_{setting}");
+        project.run(&setting).is_error(&[&setting, part]);
+    }
+    project.run("OPINFO_BLESS=all OPINFO_SEED=3").is_error(&["only what the default samples show"]);
+    project.run("OPINFO_OUT=claims.toml").is_error(&["cannot create the directory claims.toml"]);
+    assert!(!project.path("out/puppet.json").exists());
+}
+
+#[test]
+fn a_misspelled_name_is_an_error_and_a_foreign_one_is_not() {
+    project().run("OPINFO_BLES=all").is_error(&["OPINFO_BLES", "did you mean OPINFO_BLESS?"]);
+    project().run("OPINFO_FAMILY=long").is_error(&["did you mean OPINFO_FAMILIES?"]);
+    project().run("OPINFO_PYTHON=x OPINFO_BLESS= OPINFO_QUICK=0").passes().omits("only part");
+}
+
+#[test]
+fn narrowing_probes_less_and_says_so() {
+    let cases = [
+        ("DTYPES=float32", 1, 9),
+        ("FAMILIES=basic,shape", 15, 3),
+        ("QUICK=1", 15, 6),
+        ("SAMPLE=f32/long", 1, 6),
+        ("SAMPLE=f32/long/b", 1, 1),
+    ];
+    for (setting, cells, samples) in cases {
+        let (project, setting) = (project(), format!("OPINFO_{setting}"));
+        project.run(&setting).passes().says(&format!("only part of a run: {setting}"));
+        assert_eq!(project.results()["cells"].as_array().unwrap().len(), cells, "{setting}");
+        assert_eq!(project.cell("copy", "f32")["samples"], samples, "{setting}");
+    }
+}
+
+#[test]
+fn a_deeper_search_is_recorded_and_carried_into_the_rerun() {
+    let project = project().ops("copy f32 f64 f64:wrong@wide");
+    let run = project.run("OPINFO_SEED=9 OPINFO_EFFORT=3");
+    run.fails(&["cpu::copy"]).omits("OPINFO_BLESS");
+    let rerun = run.after("rerun: ");
+    assert!(rerun.contains("OPINFO_SEED=9") && rerun.contains("OPINFO_EFFORT=3"), "{rerun}");
+    assert_eq!([&project.results()["seed"], &project.results()["effort"]], [9, 3]);
+    assert!(project.cell("copy", "f32")["samples"].as_u64() > Some(9));
+}
+
+#[test]
+fn claims_can_stand_elsewhere() {
+    let project = project().ops("copy f16").with("OPINFO_CLAIMS", "other/mine.toml");
+    project.run("OPINFO_BLESS=claims").passes();
+    assert_eq!(project.files("other"), ["SUPPORT.md", "mine.toml"]);
+    project.run("").passes();
+    assert!(!project.claims().contains("f16"));
+}
+
+#[test]
+fn reports_go_to_the_target_directory_by_default() {
+    // The binary under another name, in what looks like a target directory.
+    let target = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    fs::create_dir_all(target.path().join("debug/.fingerprint")).unwrap();
+    let program = target.path().join("debug/puppet").with_extension(EXE_EXTENSION);
+    fs::hard_link(PUPPET, &program).unwrap();
+    let project = project();
+    Run::of(project.command(program.to_str().unwrap()).env_remove("OPINFO_OUT")).passes();
+    assert!(target.path().join("opinfo/puppet.json").exists());
+}
