@@ -4,8 +4,7 @@ use std::any::TypeId;
 
 use opinfo::__private::{Registration, erase, inventory};
 use opinfo::DType::{BF16, F16, F32, F64};
-use opinfo::{Args, Family, OpInfo, Samples, Tensor};
-use opinfo_core::ops;
+use opinfo::{Args, Family, OpInfo, Samples, Tensor, ops};
 
 use crate::script::{self, Script};
 use crate::{Error, Puppet};
