@@ -62,8 +62,9 @@ pub use host::Host;
 pub use opinfo_core::ops::StandardOp;
 pub use opinfo_core::samples::{Case, Limit, Samples};
 pub use opinfo_core::{
-    Args, Attr, Attrs, Autograd, Backend, DType, Device, Element, Family, OpInfo, Operands,
-    Outputs, Tensor, TensorError, Tolerance, UnknownName, View, conventions, ops,
+    Args, Attr, Attrs, Autograd, Backend, Constraint, DType, Device, Element, Family, OpInfo,
+    Operands, Outputs, Tensor, TensorError, Tolerance, UnknownName, View, Violation, Workaround,
+    conventions, ops,
 };
 
 /// What [`register!`] expands to. It is not part of the API.

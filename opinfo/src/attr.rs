@@ -126,6 +126,15 @@ impl Attrs {
         }
     }
 
+    /// Whether the workaround of this name, a `Workaround::switch`, is on for this call.
+    pub fn switch(&self, workaround: &str) -> bool {
+        self.find(&Self::switch_name(workaround)).is_some()
+    }
+
+    pub(crate) fn switch_name(workaround: &str) -> String {
+        format!("workaround.{workaround}")
+    }
+
     /// Every name and value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Attr)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))

@@ -84,6 +84,8 @@ impl<B: Backend> Autograd<B> {
     ///
     /// `differentiate(output, upstream, operands)` sends `upstream` back from `output`, and returns
     /// the gradient of each tracked operand: `None` where the library gives none.
+    ///
+    /// Write `Autograd::<Self>::new(..)`, so that closures know their arguments.
     pub fn new(track: Track<B>, differentiate: Differentiate<B>) -> Self {
         Self { track, differentiate }
     }

@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use crate::samples::Limit;
-use crate::{DType, Op, Pass, Signature, Tolerance};
+use crate::{DType, DeclaredConstraint, DeclaredWorkaround, Op, Pass, Signature, Tolerance};
 
 /// An `OpInfo` without its kernel: all that the parent process needs.
 #[derive(Clone)]
@@ -22,6 +22,10 @@ pub struct Declaration {
     pub tolerances: Vec<StatedTolerance>,
     /// What the library's API cannot express.
     pub limits: Vec<Limit>,
+    /// What its kernel needs of shapes and attributes.
+    pub constraints: Vec<DeclaredConstraint>,
+    /// The detours by which it works in some dtypes.
+    pub workarounds: Vec<DeclaredWorkaround>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
     /// What is wrong with the declaration itself. Each is an error of the run.

@@ -8,7 +8,10 @@ use crate::op::Reference;
 use crate::ops::{StandardOp, own};
 use crate::roles::RoleKind;
 use crate::samples::{Limit, Samples};
-use crate::{Args, Backend, DType, Op, Operands, Outputs, Pass, Signature, Tensor, Tolerance};
+use crate::{
+    Args, Backend, Constraint, DType, DeclaredConstraint, DeclaredWorkaround, Op, Operands,
+    Outputs, Pass, Signature, Tensor, Tolerance, Workaround,
+};
 
 type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
 type Forward<B> = Box<dyn Fn(&Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
@@ -89,6 +92,8 @@ impl<B: Backend> OpInfo<B> {
             skips: Vec::new(),
             tolerances: Vec::new(),
             limits: Vec::new(),
+            constraints: Vec::new(),
+            workarounds: Vec::new(),
             has_backward: false,
             mistakes: Vec::new(),
         };
@@ -211,6 +216,48 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
+    /// Says what the kernel needs of shapes or attributes on a device, in every dtype.
+    #[track_caller]
+    pub fn constraint(self, device: &str, constraint: Constraint) -> Self {
+        self.constrain(device, None, constraint)
+    }
+
+    /// Says what the kernel needs of shapes or attributes on a device, in some dtypes.
+    #[track_caller]
+    pub fn constraint_in(
+        self,
+        device: &str,
+        dtypes: impl IntoIterator<Item = DType>,
+        constraint: Constraint,
+    ) -> Self {
+        self.constrain(device, Some(dtypes.into_iter().collect()), constraint)
+    }
+
+    #[track_caller]
+    fn constrain(
+        mut self,
+        device: &str,
+        dtypes: Option<Vec<DType>>,
+        constraint: Constraint,
+    ) -> Self {
+        let (device, rule) = (device.to_owned(), constraint.into());
+        self.declaration.constraints.push(DeclaredConstraint {
+            device,
+            dtypes,
+            rule,
+            source: caller(),
+        });
+        self
+    }
+
+    /// Claims that the workaround's dtypes work on a device by way of it.
+    #[track_caller]
+    pub fn workaround(mut self, device: &str, workaround: Workaround) -> Self {
+        let (device, detour) = (device.to_owned(), workaround.into());
+        self.declaration.workarounds.push(DeclaredWorkaround { device, detour, source: caller() });
+        self
+    }
+
     /// Calls the library. An error is a refusal. Outputs after the first may be left out.
     pub fn run<R: Outputs<B::Tensor>>(
         mut self,
@@ -238,4 +285,10 @@ impl<B: Backend> OpInfo<B> {
         }
         (self.declaration, self.kernels)
     }
+}
+
+#[track_caller]
+fn caller() -> String {
+    let location = Location::caller();
+    format!("{}:{}", location.file(), location.line())
 }

@@ -38,8 +38,8 @@ fn nearest<'a>(given: &str, valid: &'a [String]) -> Option<&'a String> {
         pairs.take_while(|(a, b)| a == b).count()
     };
     valid.iter().min_by_key(|name| {
-        let distance = strsim::damerau_levenshtein(&given, name);
-        (distance, std::cmp::Reverse(shared_start(name)))
+        let name = name.to_lowercase();
+        (strsim::damerau_levenshtein(&given, &name), std::cmp::Reverse(shared_start(&name)))
     })
 }
 

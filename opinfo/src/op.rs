@@ -8,6 +8,7 @@ use crate::samples::{Operand, Samples};
 use crate::{Attr, Attrs, Family, Operands, Pass, Signature, Tensor};
 
 type Cases = Arc<dyn Fn(&mut Samples<'_>) + Send + Sync>;
+type Function<In, Out> = Arc<dyn Fn(&In) -> Vec<Out> + Send + Sync>;
 
 /// The definition of an op.
 #[derive(Clone)]
@@ -33,9 +34,9 @@ pub struct Op {
 #[derive(Clone)]
 pub(crate) enum Reference {
     /// Over numbers that carry their own bounds.
-    Tracked(Arc<dyn Fn(&Inputs) -> Vec<Answer> + Send + Sync>),
+    Tracked(Function<Inputs, Answer>),
     /// Over `f64`, judged by a tolerance.
-    Plain(Arc<dyn Fn(&Operands<Tensor>) -> Vec<Tensor> + Send + Sync>),
+    Plain(Function<Operands<Tensor>, Tensor>),
 }
 
 /// How the dtype of a result follows from that of the data.

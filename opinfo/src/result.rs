@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::names::named;
-use crate::{DType, Family, Pass, Signature};
+use crate::{DType, Family, Pass, Rule, Signature, SuggestedCast, WorkaroundUse};
 
 /// The state of a cell or a finding. Worse ones come first, so a cell takes the least that applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,8 +77,31 @@ pub struct Cell {
     /// How close the float results came.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
+    /// The constraints that its samples were fitted to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub constraints: Vec<ConstraintUse>,
+    /// Constraints, not declared, that together explain its refusals and held on fresh samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inferred: Vec<Rule>,
+    /// The workaround that covers it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workaround: Option<WorkaroundUse>,
+    /// If it is refused, the cast that would make it work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_cast: Option<SuggestedCast>,
     /// Everything that was not right, worst first.
     pub findings: Vec<Finding>,
+}
+
+/// A declared constraint in one cell.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ConstraintUse {
+    /// What it requires.
+    #[serde(flatten)]
+    pub rule: Rule,
+    /// False if every sample that breaks it came back right; absent if none was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needed: Option<bool>,
 }
 
 /// The error of the finite float results of a sample or a cell.

@@ -54,15 +54,22 @@ pub(crate) fn signatures(roles: &[Role]) -> Vec<Signature> {
     signatures
 }
 
-/// The dtype that a rule gives two different dtypes, if it gives any.
-pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
-    let holds = |wide: DType, narrow: DType| match (wide.format(), narrow.format()) {
+/// Whether every value of `narrow` is one of `wide` too.
+pub(crate) fn holds_all_of(wide: DType, narrow: DType) -> bool {
+    match (wide.format(), narrow.format()) {
         (Some(wide), Some(narrow)) => wide.precision >= narrow.precision && wide.max >= narrow.max,
-        (None, None) => {
+        (None, Some(_)) => false,
+        (_, None) => {
             let (wide, narrow) = (wide.exact_integers(), narrow.exact_integers());
             wide.0 <= narrow.0 && wide.1 >= narrow.1
         }
-        _ => false,
+    }
+}
+
+/// The dtype that a rule gives two different dtypes, if it gives any.
+pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
+    let holds = |wide: DType, narrow: DType| {
+        wide.is_float() == narrow.is_float() && holds_all_of(wide, narrow)
     };
     let holding_both = DType::ALL.iter().copied().filter(|&wide| holds(wide, a) && holds(wide, b));
     let smallest = holding_both.min_by_key(|&dtype| (dtype.size(), dtype.is_signed()));

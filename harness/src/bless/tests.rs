@@ -87,6 +87,10 @@ impl Dice {
         let status = findings.iter().map(|finding| finding.status).min().unwrap_or(clean);
         let fails_basics = findings.iter().any(|finding| finding.family == Family::Basic);
         Cell {
+            constraints: Vec::new(),
+            inferred: Vec::new(),
+            workaround: None,
+            suggested_cast: None,
             device: place.device.into(),
             op: place.op.into(),
             pass: place.pass,

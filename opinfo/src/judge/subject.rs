@@ -5,7 +5,8 @@ use crate::conventions::{Conventions, Promotion};
 use crate::float::FloatFormat;
 use crate::op::{Reference, Yields};
 use crate::oracle::{
-    self, Answer, Answers, Array, Emulation, Fault, Inputs, Model, Num, Real, catch,
+    self, Answer, Answers, Array, Emulation, Fault, Inputs, Marks, Model, Num, Real, any_marked,
+    catch,
 };
 use crate::roles::{RoleKind, promote};
 use crate::samples::{Content, Operand, Rng, Sample, view_positions};
@@ -58,7 +59,7 @@ impl Subject<'_> {
     }
 
     /// The dtypes that output `place` may have.
-    pub(super) fn result_dtypes(&self, place: usize) -> Vec<DType> {
+    pub(crate) fn result_dtypes(&self, place: usize) -> Vec<DType> {
         let conventions = &self.conventions;
         let result = |data: DType| match self.op.results[place.min(self.op.results.len() - 1)] {
             Yields::Bool => conventions.comparisons,
@@ -110,6 +111,11 @@ impl Subject<'_> {
     /// Whether the reference can tell an invalid sample from a valid one.
     pub(crate) fn rejects_invalid_samples(&self) -> bool {
         matches!(self.op.reference, Some(Reference::Tracked(_)))
+    }
+
+    /// Whether the op takes the sample, and the backend's conventions say what it gives.
+    pub(crate) fn is_defined_for(&self, sample: &Sample) -> bool {
+        self.forward_answers(sample).is_ok_and(|answers| !any_marked(&answers, Marks::UNDEFINED))
     }
 
     pub(crate) fn reference_bug(&self, sample: &Sample, message: &str) -> String {

@@ -41,6 +41,8 @@ pub enum Symptom {
     Stopped(String),
     /// An input that must be refused was not.
     Accepted,
+    /// A sample that breaks a constraint met this fault, and not a clean refusal.
+    PastConstraint(&'static str),
     /// An operand was changed.
     ChangedInput,
     /// An output has the wrong dtype.
@@ -127,7 +129,11 @@ impl Subject<'_> {
                 };
                 wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
             }
-            Outcome::Returned(outputs) => return self.judge_outputs(sample, call, outputs),
+            Outcome::Returned(outputs) => {
+                return self
+                    .judge_outputs(call, outputs)
+                    .map_err(|message| self.reference_bug(sample, &message));
+            }
             Outcome::ChangedInput(name) => {
                 wrong(Symptom::ChangedInput, format!("changed its operand {name}"))
             }
@@ -159,9 +165,9 @@ impl Subject<'_> {
         Ok(Verdict::Failed(failure))
     }
 
-    fn judge_outputs(
+    /// Judges the outputs of any valid call. An error is the message of a bug in the reference.
+    pub fn judge_outputs(
         &self,
-        sample: &Sample,
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, String> {
@@ -178,7 +184,7 @@ impl Subject<'_> {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
             Ok(comparison) => comparison,
             Err(Fault::Invalid(_)) => return Ok(Verdict::NotCovered),
-            Err(Fault::Bug(message)) => return Err(self.reference_bug(sample, &message)),
+            Err(Fault::Bug(message)) => return Err(message),
         };
         if outputs.is_empty() || outputs.len() > comparison.answers.len() {
             let (got, expected) = (outputs.len(), comparison.answers.len());

@@ -17,6 +17,6 @@ pub(crate) use array::{Array, broadcast_shape, for_each_index, strided_positions
 pub(crate) use model::{Emulation, Model};
 pub(crate) use num::{Marks, Num};
 pub(crate) use real::Real;
-pub(crate) use reference::{Answer, Answers, Fault, Inputs, Positions, catch, require};
+pub(crate) use reference::{Answer, Answers, Fault, Inputs, Positions, any_marked, catch, require};
 pub(crate) use sum::{dot, mean, running_sums, sum};
 pub(crate) use tape::gradients;

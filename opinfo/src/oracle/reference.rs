@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::array::Array;
-use super::num::Num;
+use super::num::{Marks, Num};
 use super::real::Real;
 use crate::conventions::Conventions;
 use crate::{DType, Misuse, Operands};
@@ -41,6 +41,10 @@ pub(crate) struct Answer {
     pub positions: Option<Positions>,
     /// The output's dtype, where the reference and not the op's kind decides it.
     pub dtype: Option<DType>,
+}
+
+pub(crate) fn any_marked(answers: &[Answer], marks: Marks) -> bool {
+    answers.iter().flat_map(|answer| answer.array.values()).any(|value| value.marks().has(marks))
 }
 
 /// Says that an output holds indices, of which any that points at a right value is right.

@@ -1,10 +1,10 @@
 //! Turns a group of failing samples into a finding: the smallest input, the evidence and the cause.
 
+use super::bench::{Attempt, Bench};
 use super::shrink::Shrinker;
 use super::tally::Group;
 use super::{Outcome, Runner};
-use crate::judge::{Explanation, Failure, Subject, Symptom, Verdict};
-use crate::oracle::{Answer, Marks};
+use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::samples::{Layout, Limit, Sample};
 use crate::{Family, Finding, Pass, Status};
 
@@ -15,9 +15,8 @@ const CRASH_COST: usize = 20;
 const NOTABLE_LENGTH: usize = 15;
 
 pub(super) struct Investigation<'a> {
-    pub subject: &'a Subject<'a>,
+    pub bench: &'a Bench<'a>,
     pub limits: &'a [Limit],
-    pub resizable: bool,
     pub runner: &'a mut dyn Runner,
     /// Once a cell has cost one time limit, nothing more is sent.
     pub hung: bool,
@@ -34,10 +33,10 @@ impl Investigation<'_> {
         let printed = std::mem::take(&mut group.reply.printed);
         let shown = basic_cause.is_none() && status != Status::Refused;
         let minimal = shown && family != Family::Invalid && self.shrink(&mut group)?;
-        let call = shown.then(|| self.subject.call(&group.first));
+        let call = shown.then(|| self.bench.subject.call(&group.first));
         let explanation = match (&call, &group.reply.outcome, &group.failure.symptom) {
             (Some(call), Outcome::Returned(outputs), Symptom::Value | Symptom::Bias) => {
-                self.subject.explain(call, outputs)
+                self.bench.subject.explain(call, outputs)
             }
             _ => None,
         };
@@ -46,11 +45,11 @@ impl Investigation<'_> {
             evidence.push("an intermediate overflowed, though the answer fits".into());
         }
         if minimal {
-            evidence.extend(conditions(&group.first, self.resizable));
+            evidence.extend(conditions(&group.first, self.bench.catalog.resizable));
         }
         let mut cause =
             basic_cause.unwrap_or_else(|| cause(&group.first, &group.failure, explanation));
-        if self.subject.pass == Pass::Backward && !cause.starts_with(BACKWARD) {
+        if self.bench.subject.pass == Pass::Backward && !cause.starts_with(BACKWARD) {
             cause.insert_str(0, BACKWARD);
         }
         Ok(Finding {
@@ -68,7 +67,7 @@ impl Investigation<'_> {
 
     /// Replaces the group's sample by a smaller one. Returns whether all candidates were tried.
     fn shrink(&mut self, group: &mut Group) -> Result<bool, String> {
-        let (subject, resizable) = (self.subject, self.resizable);
+        let (subject, resizable) = (&self.bench.subject, self.bench.catalog.resizable);
         let mut budget = if self.hung { 0 } else { CALLS };
         let (mut error, original) = (None, group.first.clone());
         let mut still_fails = |sample: &Sample| match self.retry(sample, group, &mut budget) {
@@ -98,22 +97,16 @@ impl Investigation<'_> {
         group: &mut Group,
         budget: &mut usize,
     ) -> Result<bool, String> {
-        let is_defined = |answers: Vec<Answer>| {
-            answers
-                .iter()
-                .flat_map(|answer| answer.array.values())
-                .all(|value| !value.marks().has(Marks::UNDEFINED))
-        };
-        let fits = self.limits.iter().all(|limit| limit.admits(&sample.case));
-        if *budget == 0 || !fits || !self.subject.forward_answers(sample).is_ok_and(is_defined) {
+        let fits = self.limits.iter().all(|limit| limit.admits(&sample.case))
+            && self.bench.catalog.admits(sample);
+        if *budget == 0 || !fits || !self.bench.subject.is_defined_for(sample) {
             return Ok(false);
         }
-        let call = self.subject.call(sample);
-        let reply = self.runner.run(&call)?;
+        let Attempt { verdict, reply, .. } = self.bench.attempt(sample, self.runner)?;
         self.hung |= matches!(reply.outcome, Outcome::Hung(_));
         let cost = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };
         *budget = if self.hung { 0 } else { budget.saturating_sub(cost) };
-        let Verdict::Failed(failure) = self.subject.judge(sample, &call, &reply.outcome)? else {
+        let Verdict::Failed(failure) = verdict else {
             return Ok(false);
         };
         let status =
@@ -170,6 +163,7 @@ fn cause(smallest: &Sample, failure: &Failure, explanation: Option<Explanation>)
         _ => "is wrong",
     };
     let cause = match (&failure.symptom, explanation) {
+        (Symptom::PastConstraint(fault), _) => return format!("past a constraint, {fault}"),
         _ if smallest.layouts.iter().any(|layout| *layout != Layout::Contiguous) => {
             return format!("{verb} for strided operands");
         }

@@ -1,7 +1,12 @@
 //! Runs the samples of a cell and gives it a status.
 
+mod bench;
+mod detour;
 mod diagnose;
+mod infer;
+mod measure;
 mod prober;
+mod route;
 mod runner;
 mod search;
 mod shrink;

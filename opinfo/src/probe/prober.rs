@@ -1,30 +1,32 @@
-//! Chooses the samples of a cell and sends them, until there is nothing more to learn.
+//! Checks a declaration against its op, and probes its cells.
 
-use super::diagnose::Investigation;
-use super::tally::Tally;
-use super::{Outcome, Runner, Search, Stage};
+use super::bench::Bench;
+use super::route::{self, Route};
+use super::{Runner, Search};
 use crate::conventions::Conventions;
 use crate::judge::Subject;
 use crate::roles::RoleKind;
-use crate::samples::{Catalog, Recipe, Sample};
-use crate::{Cell, DType, Declaration, DeviceSettings, Family, Pass, Signature, Status};
-
-/// How many samples of each family but `basic` a quick run sends.
-const QUICK_SAMPLES: usize = 3;
-/// After this many crashes, the rest of a family is left out: each one costs a new worker.
-const CRASHES_PER_FAMILY: usize = 3;
+use crate::samples::{Catalog, Sample, fitting, validity};
+use crate::{
+    Cell, DType, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings, Family, Pass,
+    Rule, Signature, Status,
+};
 
 /// Probes the cells of one op on one device.
 pub struct Prober {
-    declaration: Declaration,
-    device: DeviceSettings,
+    pub(super) declaration: Declaration,
+    pub(super) device: DeviceSettings,
+    pub(super) search: Search,
+    pub(super) workarounds: Vec<DeclaredWorkaround>,
+    constraints: Vec<DeclaredConstraint>,
     conventions: Conventions,
-    search: Search,
-    catalog: Catalog,
+    /// One for each set of constraints that some dtype has, the empty set first.
+    catalogs: Vec<Catalog>,
 }
 
 impl Prober {
-    /// Runs the op's sample generator. An error says what is wrong with the declaration.
+    /// Runs the op's sample generator. An error says what is wrong with the declaration; one about
+    /// a constraint or a workaround starts with its `file:line`.
     pub fn new(
         declaration: &Declaration,
         device: &DeviceSettings,
@@ -34,17 +36,82 @@ impl Prober {
         let mut prober = Self {
             declaration: declaration.clone(),
             device: device.clone(),
-            conventions,
             search: search.clone(),
-            catalog: Catalog { recipes: Vec::new(), resizable: false },
+            workarounds: declaration
+                .workarounds
+                .iter()
+                .filter(|w| w.device == device.name)
+                .cloned()
+                .collect(),
+            constraints: declaration
+                .constraints
+                .iter()
+                .filter(|c| c.device == device.name)
+                .cloned()
+                .collect(),
+            conventions,
+            catalogs: Vec::new(),
         };
-        let mut in_f32 = Signature::plain(DType::F32);
-        for role in declaration.op.roles.iter().filter(|role| role.kind == RoleKind::Target) {
-            in_f32 = in_f32.with(&role.name, DType::F32);
+        prober.catalogs = prober.make_catalogs()?;
+        for DeclaredWorkaround { detour, source, .. } in &prober.workarounds {
+            route::check(&declaration.op, detour).map_err(|error| format!("{source}: {error}"))?;
         }
-        prober.catalog =
-            Catalog::new(&prober.subject(Pass::Forward, &in_f32), &declaration.limits, search)?;
+        for signature in declaration.op.signatures(Pass::Forward) {
+            route::chain(&declaration.op, &prober.workarounds, &signature)?;
+        }
         Ok(prober)
+    }
+
+    fn make_catalogs(&self) -> Result<Vec<Catalog>, String> {
+        let (in_f32, limits) = (self.in_f32(), &self.declaration.limits);
+        let mut catalogs = vec![Catalog::new(&in_f32, limits, &self.search)?];
+        for DeclaredConstraint { rule, source, .. } in &self.constraints {
+            fitting::check(rule, &catalogs[0].recipes)
+                .map_err(|error| format!("{source}: {error}"))?;
+        }
+        for &dtype in DType::ALL {
+            let rules = self.rules(dtype);
+            if catalogs.iter().all(|catalog| catalog.rules != rules) {
+                let source = self
+                    .constraints
+                    .iter()
+                    .rfind(|constraint| constraint.covers(dtype))
+                    .map_or("", |c| &c.source);
+                let fitted = catalogs[0].constrained(rules, &validity(&in_f32, limits));
+                catalogs.push(fitted.map_err(|error| format!("{source}: {error}"))?);
+            }
+        }
+        Ok(catalogs)
+    }
+
+    fn rules(&self, dtype: DType) -> Vec<Rule> {
+        self.constraints
+            .iter()
+            .filter(|constraint| constraint.covers(dtype))
+            .map(|c| c.rule.clone())
+            .collect()
+    }
+
+    /// The recipes before any constraint.
+    pub(super) fn catalog(&self) -> &Catalog {
+        &self.catalogs[0]
+    }
+
+    fn catalog_of(&self, dtype: DType) -> &Catalog {
+        let rules = self.rules(dtype);
+        self.catalogs
+            .iter()
+            .find(|catalog| catalog.rules == rules)
+            .expect("every dtype has a catalog")
+    }
+
+    /// The cell whose reference decides which cases are valid.
+    pub(super) fn in_f32(&self) -> Subject<'_> {
+        let targets = self.declaration.op.roles.iter().filter(|role| role.kind == RoleKind::Target);
+        self.subject(
+            Pass::Forward,
+            &targets.fold(Signature::plain(DType::F32), |s, role| s.with(&role.name, DType::F32)),
+        )
     }
 
     /// The judge of one cell.
@@ -60,54 +127,26 @@ impl Prober {
         }
     }
 
+    pub(super) fn bench<'a>(
+        &'a self,
+        pass: Pass,
+        signature: &Signature,
+        route: Route<'a>,
+    ) -> Bench<'a> {
+        Bench {
+            subject: self.subject(pass, signature),
+            catalog: self.catalog_of(signature.dtype),
+            route,
+        }
+    }
+
     /// The samples of one family that the run selects for a cell.
     pub fn samples<'a>(
         &'a self,
         subject: &'a Subject<'_>,
         family: Family,
     ) -> impl Iterator<Item = Result<Sample, String>> + 'a {
-        let runs = [&self.search.families, &self.device.families]
-            .iter()
-            .all(|list| list.contains(&family));
-        let named = |recipe: &&Recipe| {
-            self.search.sample.as_ref().is_none_or(|name| *name == recipe.case.name)
-        };
-        let recipes: Vec<&Recipe> =
-            self.recipes(subject, family).filter(|_| runs).filter(named).collect();
-        let quick = (self.search.quick || self.device.quick) && family != Family::Basic;
-        let step = if quick { recipes.len().div_ceil(QUICK_SAMPLES).max(1) } else { 1 };
-        self.made(subject, recipes.into_iter().step_by(step))
-    }
-
-    fn recipes<'a>(
-        &'a self,
-        subject: &Subject<'_>,
-        family: Family,
-    ) -> impl Iterator<Item = &'a Recipe> + use<'a> {
-        let applies = applies(subject, family);
-        // A role that the sample has no operand in would not be tried at all.
-        let varied =
-            subject.op.roles.iter().filter(|role| subject.signature.with.contains_key(&role.name));
-        let needed: Vec<String> = varied.flat_map(|role| role.operands.clone()).collect();
-        self.catalog.recipes.iter().filter(move |recipe| {
-            let has_role =
-                needed.is_empty() || needed.iter().any(|name| recipe.case.slot(name).is_some());
-            applies && recipe.case.family == family && has_role
-        })
-    }
-
-    fn made<'a>(
-        &'a self,
-        subject: &'a Subject<'_>,
-        recipes: impl Iterator<Item = &'a Recipe> + 'a,
-    ) -> impl Iterator<Item = Result<Sample, String>> + 'a {
-        let small_enough = |elements| elements <= self.device.largest_sample;
-        let recipes = recipes.filter(move |recipe| small_enough(recipe.case.elements()));
-        let samples =
-            recipes.filter_map(|recipe| recipe.sample(subject, self.search.seed).transpose());
-        samples.filter(move |sample| {
-            sample.as_ref().map_or(true, |sample| small_enough(sample.case.elements()))
-        })
+        self.selected(subject, self.catalog_of(subject.signature.dtype), family)
     }
 
     /// Runs and judges one cell. `None` means that the run selects no sample of it.
@@ -117,105 +156,16 @@ impl Prober {
         signature: &Signature,
         runner: &mut dyn Runner,
     ) -> Result<Option<Cell>, String> {
-        let subject = self.subject(pass, signature);
-        let mut tally = Tally::default();
-        let has_all_basics =
-            self.samples(&subject, Family::Basic).count() == self.basics(&subject).count();
-        for &family in Family::ALL {
-            let mut samples = self.samples(&subject, family).peekable();
-            let skipped = family == Family::Invalid
-                && samples.peek().is_some()
-                && !(tally.basics_ran || !has_all_basics && self.basics_run(&subject, runner)?);
-            if !skipped {
-                self.send(&subject, samples, runner, &mut tally)?;
-            }
-            // Values and layouts will not make a kernel take a dtype that it took in no shape.
-            let hopeless =
-                has_all_basics && !tally.ran && (family == Family::Shape || tally.stopped_early);
-            if tally.hung || hopeless && tally.sent > 0 {
-                break;
-            }
-        }
-        if tally.sent == 0 {
+        let Some((native, _)) =
+            self.measure(&self.bench(pass, signature, Route::default()), runner)?
+        else {
             return Ok(None);
-        }
-        // A run without the basic samples cannot tell `refused` from `partial` by itself.
-        if !has_all_basics && !tally.ran && tally.has(Status::Refused) {
-            tally.ran = self.basics_run(&subject, runner)?;
-        }
-        let investigation = Investigation {
-            subject: &subject,
-            limits: &self.declaration.limits,
-            resizable: self.catalog.resizable,
-            runner,
-            hung: tally.hung,
         };
-        tally.into_cell(&self.device.name, has_all_basics, investigation).map(Some)
-    }
-
-    fn send(
-        &self,
-        subject: &Subject<'_>,
-        samples: impl Iterator<Item = Result<Sample, String>>,
-        runner: &mut dyn Runner,
-        tally: &mut Tally,
-    ) -> Result<(), String> {
-        let (mut crashes, mut only_early_stops) = (0, tally.sent == 0);
-        for sample in samples {
-            if tally.hung || crashes == CRASHES_PER_FAMILY {
-                tally.cut_short = true;
-                break;
-            }
-            let sample = sample?;
-            let call = subject.call(&sample);
-            let reply = runner.run(&call)?;
-            crashes += usize::from(matches!(reply.outcome, Outcome::Crashed(_)));
-            only_early_stops &= matches!(
-                reply.outcome,
-                Outcome::Crashed(_)
-                    | Outcome::Refused { stage: Stage::Upload, .. }
-                    | Outcome::Panicked { stage: Stage::Upload, .. }
-            );
-            let verdict = subject.judge(&sample, &call, &reply.outcome)?;
-            tally.record(sample, verdict, reply);
+        let mut cell = self.with_workaround(native, runner)?;
+        let is_plain = pass == Pass::Forward && signature.with.is_empty();
+        if is_plain && cell.status == Status::Refused && self.search.sample.is_none() {
+            cell.suggested_cast = self.cheapest_cast(signature, runner)?;
         }
-        tally.stopped_early = only_early_stops && tally.sent > 0;
-        tally.cut_short |= tally.hung || tally.stopped_early && crashes > 0;
-        Ok(())
-    }
-
-    fn basics<'a>(
-        &'a self,
-        subject: &'a Subject<'_>,
-    ) -> impl Iterator<Item = Result<Sample, String>> + 'a {
-        self.made(subject, self.recipes(subject, Family::Basic))
-    }
-
-    fn basics_run(&self, subject: &Subject<'_>, runner: &mut dyn Runner) -> Result<bool, String> {
-        for sample in self.basics(subject) {
-            match runner.run(&subject.call(&sample?))?.outcome {
-                Outcome::Returned(_) => return Ok(true),
-                Outcome::Hung(_) => break,
-                _ => {}
-            }
-        }
-        Ok(false)
-    }
-}
-
-/// Whether a family is run in a cell of this kind.
-fn applies(subject: &Subject<'_>, family: Family) -> bool {
-    use Family::*;
-    let is_plain = subject.signature.with.is_empty();
-    match subject.pass {
-        Pass::Backward => {
-            matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
-        }
-        Pass::Forward if is_plain || subject.varied(RoleKind::Target).is_some() => true,
-        // Long axes bring the largest indices that an index dtype holds.
-        Pass::Forward if family == Shape => {
-            subject.varied(RoleKind::Index).is_some() && subject.signature.dtype == DType::F32
-        }
-        Pass::Forward => family == Basic,
+        Ok(Some(cell))
     }
 }

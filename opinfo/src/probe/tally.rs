@@ -1,10 +1,13 @@
 //! Collects the verdicts of a cell's samples into its status and findings.
 
+use super::bench::Attempt;
+use super::detour::Loss;
 use super::diagnose::Investigation;
+use super::infer::Observation;
 use super::{Outcome, Reply};
 use crate::judge::{Failure, Verdict};
 use crate::samples::Sample;
-use crate::{Accuracy, Cell, DType, Family, Finding, Status, Tensor};
+use crate::{Accuracy, Cell, ConstraintUse, DType, Family, Finding, Rule, Status, Tensor};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -16,9 +19,10 @@ pub(super) struct Tally {
     checked: bool,
     pub basics_ran: bool,
     pub hung: bool,
-    /// Whether every sample so far crashed, or could not even be uploaded.
-    pub stopped_early: bool,
     pub cut_short: bool,
+    pub seen: Vec<Observation>,
+    pub loss: Loss,
+    constraints: Vec<ConstraintUse>,
     outputs: Vec<DType>,
     accuracy: Option<Accuracy>,
     groups: Vec<Group>,
@@ -33,9 +37,28 @@ pub(super) struct Group {
 }
 
 impl Tally {
-    pub fn record(&mut self, sample: Sample, verdict: Verdict, reply: Reply) {
+    pub fn new(rules: &[Rule]) -> Self {
+        let untested = |rule: &Rule| ConstraintUse { rule: rule.clone(), needed: None };
+        Self { constraints: rules.iter().map(untested).collect(), ..Self::default() }
+    }
+
+    pub fn record(&mut self, sample: Sample, Attempt { verdict, reply, loss }: Attempt) {
         if verdict == Verdict::NotCovered {
             return;
+        }
+        loss.into_iter().for_each(|failure| self.loss.add(sample.family(), failure));
+        let returned = matches!(reply.outcome, Outcome::Returned(_));
+        let refused =
+            matches!(&verdict, Verdict::Failed(failure) if failure.status == Status::Refused);
+        if let Some(place) = sample.breaks {
+            let needed = self.constraints[place].needed.get_or_insert(false);
+            *needed |= !returned || matches!(verdict, Verdict::Failed(_));
+        } else if sample.family() != Family::Invalid && (returned || refused) {
+            self.seen.push(Observation {
+                case: sample.case.clone(),
+                layouts: sample.layouts.clone(),
+                refused,
+            });
         }
         self.sent += 1;
         self.hung |= matches!(reply.outcome, Outcome::Hung(_));
@@ -117,7 +140,7 @@ impl Tally {
         }
         findings.sort_by_key(|finding| (finding.status, finding.family));
         let clean = if self.checked || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
-        let subject = investigation.subject;
+        let subject = &investigation.bench.subject;
         Ok(Cell {
             device: device.to_owned(),
             op: subject.name.clone(),
@@ -132,6 +155,10 @@ impl Tally {
             cut_short: self.cut_short,
             outputs: self.outputs,
             accuracy: self.accuracy.map(three_digits),
+            constraints: self.constraints,
+            inferred: Vec::new(),
+            workaround: None,
+            suggested_cast: None,
             findings,
         })
     }

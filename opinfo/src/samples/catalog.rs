@@ -3,17 +3,32 @@
 use std::collections::HashSet;
 
 use super::families::{self, IsValid};
-use super::{Case, Dimension, Limit, Recipe, Rng, Samples};
+use super::{Case, Dimension, Limit, Recipe, Rng, Sample, Samples, fitting};
 use crate::judge::Subject;
 use crate::oracle::{Fault, catch};
 use crate::probe::Search;
-use crate::{Family, Op};
+use crate::{Family, Op, Rule};
 
 pub(crate) struct Catalog {
     /// In the order of their families.
     pub recipes: Vec<Recipe>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
+    /// The constraints that the recipes are fitted to.
+    pub rules: Vec<Rule>,
+}
+
+/// Whether the op is defined for a case, and the library's API can express it.
+pub(crate) fn validity<'a>(
+    in_f32: &'a Subject<'_>,
+    limits: &'a [Limit],
+) -> impl Fn(&Case) -> bool + 'a {
+    move |case| {
+        let sample = || Recipe::ordinary(case).filled(in_f32, 0, 0);
+        // A reference that panics keeps its case, so that judging reports the bug.
+        let defined = |sample| !matches!(in_f32.forward_answers(&sample), Err(Fault::Invalid(_)));
+        limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
+    }
 }
 
 impl Catalog {
@@ -24,13 +39,7 @@ impl Catalog {
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
         let resizable = derived.contains(&Family::Shape);
 
-        let is_valid = |case: &Case| {
-            let sample = || Recipe::ordinary(case).filled(in_f32, 0, 0);
-            // A reference that panics keeps its case, so that judging reports the bug.
-            let defined =
-                |sample| !matches!(in_f32.forward_answers(&sample), Err(Fault::Invalid(_)));
-            limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
-        };
+        let is_valid = validity(in_f32, limits);
         let mut cases = Vec::new();
         for original in &listed {
             let mut case = original.clone();
@@ -86,7 +95,43 @@ impl Catalog {
                 && names.insert((recipe.case.family, recipe.case.name.clone()))
         });
         recipes.sort_by_key(|recipe| recipe.case.family);
-        Ok(Self { recipes, resizable })
+        Ok(Self { recipes, resizable, rules: Vec::new() })
+    }
+
+    /// The recipes fitted to `rules`, and as `invalid` ones those that break each.
+    pub fn constrained(&self, rules: Vec<Rule>, is_valid: IsValid<'_>) -> Result<Self, String> {
+        let all: Vec<&Rule> = rules.iter().collect();
+        let mut recipes: Vec<Recipe> =
+            self.recipes.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
+        if !recipes.iter().any(|recipe| recipe.case.family == Family::Basic) {
+            let rules: Vec<String> = rules.iter().map(Rule::to_string).collect();
+            return Err(format!("no basic sample can be made in which {}", rules.join(" and ")));
+        }
+        for (place, rule) in rules.iter().enumerate() {
+            let others = [&all[..place], &all[place + 1..]].concat();
+            for mut recipe in fitting::breakers(rule, &others, &self.recipes, is_valid) {
+                recipe.case.name = format!("constraint{}-{}", place + 1, recipe.case.name);
+                (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(place));
+                recipes.push(recipe);
+            }
+        }
+        Ok(Self { recipes, resizable: self.resizable, rules })
+    }
+
+    /// Whether a sample meets the constraints.
+    pub fn admits(&self, sample: &Sample) -> bool {
+        self.rules.iter().all(|rule| fitting::holds(rule, &sample.case, &sample.layouts))
+    }
+
+    /// The `basic` recipes with other values and, where the op allows them, other lengths.
+    pub fn fresh_basics(&self, op: &Op, rounds: u32, is_valid: IsValid<'_>) -> Vec<Recipe> {
+        let basics = || self.recipes.iter().filter(|recipe| recipe.case.family == Family::Basic);
+        let round = |round| {
+            basics().map(move |recipe| {
+                fresh(op, &recipe.case, u64::MAX, round, &|case| self.resizable && is_valid(case))
+            })
+        };
+        (1..=rounds).flat_map(round).map(|case| Recipe::ordinary(&case)).collect()
     }
 }
 

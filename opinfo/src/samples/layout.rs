@@ -84,6 +84,12 @@ impl Layout {
         }
     }
 
+    /// Whether an operand of this shape lies in row-major order, without gaps.
+    pub fn is_contiguous(self, shape: &[usize]) -> bool {
+        self.place(shape)
+            .is_none_or(|placed| placed.positions.windows(2).all(|pair| pair[1] == pair[0] + 1))
+    }
+
     /// `None` for a tensor that is uploaded as it is.
     pub fn place(self, shape: &[usize]) -> Option<Placement> {
         let last = shape.len().checked_sub(1)?;

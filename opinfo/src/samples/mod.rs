@@ -8,6 +8,7 @@ mod catalog;
 mod describe;
 mod dimension;
 mod families;
+pub(crate) mod fitting;
 mod layout;
 mod limit;
 mod operand;
@@ -17,7 +18,7 @@ mod rng;
 mod sample;
 
 pub use case::{Case, Samples};
-pub(crate) use catalog::Catalog;
+pub(crate) use catalog::{Catalog, validity};
 pub(crate) use describe::unravel;
 pub(crate) use dimension::Dimension;
 pub(crate) use layout::{Layout, view_positions};

@@ -4,7 +4,7 @@ use super::operand::{Content, Operand};
 use super::pattern::{CALMEST, Pattern, Target};
 use super::{Case, Layout, Rng, Sample};
 use crate::judge::Subject;
-use crate::oracle::{Answer, Fault, Marks};
+use crate::oracle::{Answer, Fault, Marks, any_marked};
 use crate::roles::RoleKind;
 use crate::{Attr, DType, Family, Scalar, Tensor};
 
@@ -13,7 +13,9 @@ use crate::{Attr, DType, Family, Scalar, Tensor};
 pub(crate) struct Recipe {
     pub case: Case,
     pub(super) fill: Fill,
-    pub(super) layouts: Vec<Layout>,
+    pub layouts: Vec<Layout>,
+    /// The place of the constraint that it breaks on purpose.
+    pub breaks: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,17 +31,31 @@ pub(super) enum Fill {
 impl Recipe {
     pub(super) fn new(case: &Case, family: Family, name: String, fill: Fill) -> Self {
         let layouts = vec![Layout::Contiguous; case.operands.len()];
-        Self { case: Case { family, name, ..case.clone() }, fill, layouts }
+        let mut case = Case { family, name, ..case.clone() };
+        if let Fill::All(Pattern::Crossed(class)) = fill {
+            // The case's length is what is added to one round of all combinations.
+            let stressed = case.operands.iter().filter(|slot| slot.operand.stressed).count();
+            let lengths = [DType::F32, DType::I64]
+                .map(|dtype| class.values(dtype).map_or(0, |list| list.len()));
+            let round = lengths[0].max(lengths[1]).pow(stressed as u32);
+            case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
+        }
+        Self { case, fill, layouts, breaks: None }
     }
 
-    pub(super) fn ordinary(case: &Case) -> Self {
+    pub fn ordinary(case: &Case) -> Self {
         Self::new(case, case.family, case.name.clone(), Fill::All(Pattern::Ordinary))
+    }
+
+    /// Whether it is valid, with ordinary values.
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.fill == Fill::All(Pattern::Ordinary) && self.case.family != Family::Invalid
     }
 
     /// The sample, or `None` where the signature has no such values, or no defined answer for them.
     pub fn sample(&self, subject: &Subject<'_>, seed: u64) -> Result<Option<Sample>, String> {
         let Some(first) = self.filled(subject, seed, 0) else { return Ok(None) };
-        let invalid = self.case.family == Family::Invalid;
+        let invalid = self.case.family == Family::Invalid && self.breaks.is_none();
         if invalid && !subject.rejects_invalid_samples() {
             return Ok(Some(first));
         }
@@ -64,23 +80,18 @@ impl Recipe {
         first: Sample,
         answers: &[Answer],
     ) -> Option<Sample> {
-        let marked = |answers: &[Answer], marks| {
-            answers
-                .iter()
-                .any(|answer| answer.array.values().iter().any(|value| value.marks().has(marks)))
-        };
         let out_of_range = Marks::UNDEFINED | Marks::LEFT_RANGE;
         let ordinary = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Whole));
-        if ordinary && marked(answers, out_of_range) {
+        if ordinary && any_marked(answers, out_of_range) {
             let mut calmer = (1..=CALMEST).filter_map(|calm| self.filled(subject, seed, calm));
             let in_range = |sample: &Sample| {
-                subject.forward_answers(sample).is_ok_and(|a| !marked(&a, out_of_range))
+                subject.forward_answers(sample).is_ok_and(|a| !any_marked(&a, out_of_range))
             };
             if let Some(calm) = calmer.find(in_range) {
                 return Some(calm);
             }
         }
-        if !marked(answers, Marks::UNDEFINED) {
+        if !any_marked(answers, Marks::UNDEFINED) {
             return Some(first);
         }
         let results = &answers[0].array;
@@ -102,12 +113,6 @@ impl Recipe {
 
     pub(super) fn filled(&self, subject: &Subject<'_>, seed: u64, calm: usize) -> Option<Sample> {
         let mut case = self.case.clone();
-        if let Fill::All(Pattern::Crossed(class)) = self.fill {
-            // The case's length is what is added to one round of all combinations.
-            let stressed = case.operands.iter().filter(|slot| slot.operand.stressed).count();
-            let round = class.values(subject.signature.dtype)?.len().pow(stressed as u32);
-            case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
-        }
         let tensors =
             (0..case.operands.len()).map(|place| self.operand(&case, place, subject, seed, calm));
         let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
@@ -119,7 +124,7 @@ impl Recipe {
         for role in subject.op.roles.iter().filter(|role| role.kind == RoleKind::Target) {
             case.attrs.set(&role.name, subject.signature.with[&role.name].into());
         }
-        Some(Sample::new(case, tensors, self.layouts.clone()))
+        Some(Sample { breaks: self.breaks, ..Sample::new(case, tensors, self.layouts.clone()) })
     }
 
     fn operand(
@@ -145,7 +150,9 @@ impl Recipe {
             (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
             (None, Content::Data) => {
-                let Some(pattern) = self.pattern(place, operand) else { return every_value(dtype) };
+                let Some(pattern) = self.pattern(place, operand) else {
+                    return every_value(dtype, &slot.shape);
+                };
                 let place =
                     case.operands[..place].iter().filter(|slot| slot.operand.stressed).count();
                 pattern
@@ -177,11 +184,13 @@ pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
     }
 }
 
-fn every_value(dtype: DType) -> Option<Tensor> {
+/// Every value along the last axis, at the rank that a constraint may have asked for.
+fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
     if dtype == DType::Bool || dtype.size() > 2 {
         return None;
     }
     let count = 1usize << dtype.bits();
     let bytes = (0..count).flat_map(|bits| bits.to_le_bytes().into_iter().take(dtype.size()));
-    Tensor::from_bytes(dtype, [count], &bytes.collect::<Vec<u8>>()).ok()
+    let shape = [&vec![1; shape.len().checked_sub(1)?][..], &[count]].concat();
+    Tensor::from_bytes(dtype, shape, &bytes.collect::<Vec<u8>>()).ok()
 }

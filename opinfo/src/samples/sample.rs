@@ -11,11 +11,13 @@ pub struct Sample {
     /// The operands as the kernel sees them, whatever their layouts.
     pub(crate) tensors: Vec<Tensor>,
     pub(crate) layouts: Vec<Layout>,
+    /// The place of the constraint that it breaks on purpose.
+    pub(crate) breaks: Option<usize>,
 }
 
 impl Sample {
     pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
-        let mut sample = Self { case, tensors: tensors.clone(), layouts };
+        let mut sample = Self { case, tensors: tensors.clone(), layouts, breaks: None };
         tensors.into_iter().enumerate().for_each(|(place, tensor)| sample.set(place, tensor));
         sample
     }

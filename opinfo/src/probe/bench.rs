@@ -1,0 +1,69 @@
+//! How one sample is run and judged: directly, or by way of workarounds.
+
+use super::route::Route;
+use super::{Outcome, Reply, Runner};
+use crate::judge::{Failure, Subject, Symptom, Verdict};
+use crate::samples::{Catalog, Sample};
+use crate::{Family, Rule, Status};
+
+/// One cell, with the samples that fit its constraints and the way that its calls take.
+pub(super) struct Bench<'a> {
+    pub subject: Subject<'a>,
+    pub catalog: &'a Catalog,
+    pub route: Route<'a>,
+}
+
+pub(super) struct Attempt {
+    pub verdict: Verdict,
+    pub reply: Reply,
+    /// How the result is off, where only a workaround's casts made it so.
+    pub loss: Option<Failure>,
+}
+
+impl Bench<'_> {
+    pub fn attempt(&self, sample: &Sample, runner: &mut dyn Runner) -> Result<Attempt, String> {
+        let Some(place) = sample.breaks else {
+            return self.route.attempt(&self.subject, sample, runner);
+        };
+        // The op has an answer for it, so a kernel that takes it is held to that answer.
+        let mut valid = sample.clone();
+        valid.case.family = Family::Shape;
+        let mut attempt = self.route.attempt(&self.subject, &valid, runner)?;
+        if let Verdict::Failed(failure) = attempt.verdict {
+            let rule = &self.catalog.rules[place];
+            attempt.verdict = past_constraint(rule, failure, &attempt.reply.outcome)
+                .map_or(Verdict::Right(None), Verdict::Failed);
+        }
+        Ok(attempt)
+    }
+}
+
+/// What is wrong with how a sample that breaks `rule` failed. A clean refusal is right.
+fn past_constraint(rule: &Rule, failure: Failure, outcome: &Outcome) -> Option<Failure> {
+    let (status, fault) = match outcome {
+        Outcome::Panicked { message, .. }
+            if failure.status == Status::Refused && is_bare_assertion(message) =>
+        {
+            (Status::Panicked, "a bare assertion is no clean refusal")
+        }
+        Outcome::Refused { message, .. } | Outcome::Panicked { message, .. }
+            if failure.status == Status::Refused =>
+        {
+            if !rule.named_in_refusal || rule.is_named_in(message) {
+                return None;
+            }
+            (Status::Wrong, "the refusal does not name the operand and the limit")
+        }
+        Outcome::Returned(_) if failure.status == Status::Imprecise => return None,
+        _ => (failure.status, "it is not refused cleanly"),
+    };
+    let message = format!("past the constraint that {rule}, {fault}: {}", failure.message);
+    Some(Failure { status, symptom: Symptom::PastConstraint(fault), message, accuracy: None })
+}
+
+/// Whether a panic is one of Rust's assertions with no message of its author's.
+fn is_bare_assertion(message: &str) -> bool {
+    let first_line = message.lines().next().unwrap_or_default();
+    first_line.starts_with("assertion failed:")
+        || first_line.starts_with("assertion `") && first_line.ends_with("` failed")
+}

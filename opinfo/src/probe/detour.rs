@@ -1,0 +1,152 @@
+//! Probes a cell with and without its workaround, and finds the cast that a refused cell needs.
+
+use super::bench::Bench;
+use super::route::{Route, cast_signature, chain};
+use super::{Prober, Runner};
+use crate::judge::{Failure, Verdict};
+use crate::roles::holds_all_of;
+use crate::{Cell, DType, Family, Need, Pass, Signature, Status, SuggestedCast, WorkaroundUse};
+
+/// The first sample that a workaround's casts made inexact, and the worst error of the `basic` ones.
+#[derive(Default)]
+pub(super) struct Loss {
+    first: Option<String>,
+    basic_ulps: f64,
+}
+
+impl Loss {
+    pub fn add(&mut self, family: Family, failure: Failure) {
+        if let Some(accuracy) = failure.accuracy.filter(|_| family == Family::Basic) {
+            self.basic_ulps = self.basic_ulps.max(accuracy.ulps);
+        }
+        self.first.get_or_insert(format!("{family} samples: {}", failure.message));
+    }
+
+    fn describe(&self, from: DType, through: &[DType]) -> Option<String> {
+        let (first, names) = (self.first.as_ref()?, through.iter().map(|dtype| dtype.name()));
+        let way = format!("{from} through {}", names.collect::<Vec<_>>().join(" and "));
+        let narrowest = through.iter().map(|dtype| dtype.exact_integers().1).min()?;
+        Some(match self.basic_ulps {
+            _ if !from.is_float() && narrowest < from.exact_integers().1 => {
+                format!("{way} changes integers above {narrowest} ({first})")
+            }
+            0.0 => format!("{way} changes results ({first})"),
+            ulps => format!("{way} is off by up to {ulps:.0} ULPs on basic samples"),
+        })
+    }
+}
+
+impl Prober {
+    /// The cell as its workaround makes it, given how it is without.
+    pub(super) fn with_workaround(
+        &self,
+        native: Cell,
+        runner: &mut dyn Runner,
+    ) -> Result<Cell, String> {
+        let steps = chain(&self.declaration.op, &self.workarounds, &native.signature)?;
+        let Some(&(detour, _)) = steps.first().filter(|_| native.pass == Pass::Forward) else {
+            return Ok(native);
+        };
+        let casts = steps.iter().filter(|step| step.0.cast.is_some());
+        let route = Route {
+            through: casts.map(|step| self.subject(Pass::Forward, &step.1)).collect(),
+            switch: steps.iter().find(|step| step.0.cast.is_none()).map(|step| step.0.name.clone()),
+        };
+        let through = route.dtypes(&native.signature);
+        let Some((helped, loss)) =
+            self.measure(&self.bench(Pass::Forward, &native.signature, route), runner)?
+        else {
+            return Ok(native);
+        };
+
+        // Without the basic samples, a cell counts as working if what ran did.
+        let works = |cell: &Cell| {
+            cell.works.unwrap_or(matches!(
+                cell.status,
+                Status::Imprecise | Status::Unchecked | Status::Ok
+            ))
+        };
+        let remains = |found: &crate::Finding| {
+            helped.findings.iter().any(|f| (f.status, f.family) == (found.status, found.family))
+        };
+        let (need, detail) = match loss.describe(native.signature.dtype, &through) {
+            _ if works(&native) && (native.findings.iter().all(remains) || !works(&helped)) => {
+                (Need::Obsolete, None)
+            }
+            _ if !works(&helped) => {
+                let breaking = helped.findings.iter().min_by_key(|finding| finding.family);
+                (
+                    Need::Insufficient,
+                    breaking.map(|finding| format!("{}: {}", finding.status, finding.message)),
+                )
+            }
+            Some(loss) => (Need::Lossy, Some(loss)),
+            None => (Need::Needed, None),
+        };
+        let used = WorkaroundUse {
+            name: detour.name.clone(),
+            reason: detour.reason.clone(),
+            need,
+            native: native.status,
+            works_natively: works(&native),
+            detail,
+            accepts_loss: detour.accepts_loss,
+        };
+        let shown = if matches!(need, Need::Needed | Need::Lossy) { helped } else { native };
+        Ok(Cell { workaround: Some(used), ..shown })
+    }
+
+    /// The narrowest dtype that holds every value and gives right answers, or else the widest that does.
+    pub(super) fn cheapest_cast(
+        &self,
+        signature: &Signature,
+        runner: &mut dyn Runner,
+    ) -> Result<Option<SuggestedCast>, String> {
+        let from = signature.dtype;
+        let keeps_kind = |to: DType| {
+            to != DType::Bool
+                && (to.is_float() || !from.is_float())
+                && (to.size() > 1 || !to.is_float())
+        };
+        let mut candidates: Vec<DType> =
+            self.device.dtypes.iter().copied().filter(|&to| to != from && keeps_kind(to)).collect();
+        candidates.sort_by_key(|&to| {
+            let (lossless, size) = (holds_all_of(to, from), to.size() as isize);
+            (!lossless, to.is_float() != from.is_float(), if lossless { size } else { -size })
+        });
+        for to in candidates {
+            let inner = cast_signature(&self.declaration.op, signature, None, to);
+            let route = Route { through: vec![self.subject(Pass::Forward, &inner)], switch: None };
+            if let Some(loss) =
+                self.basics_by(&self.bench(Pass::Forward, signature, route), runner)?
+            {
+                let limit = format!("{to} does not hold every value of {from}");
+                let loss =
+                    loss.describe(from, &[to]).or((!holds_all_of(to, from)).then_some(limit));
+                // An op whose integer meaning the cast changes, such as a division, is not helped by it.
+                if loss.is_none() || !holds_all_of(to, from) {
+                    return Ok(Some(SuggestedCast { to, loss }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the `basic` samples lose on a bench, or `None` unless they are all right there.
+    fn basics_by(
+        &self,
+        bench: &Bench<'_>,
+        runner: &mut dyn Runner,
+    ) -> Result<Option<Loss>, String> {
+        let (mut loss, mut judged) = (Loss::default(), false);
+        for sample in self.basics(bench) {
+            let attempt = bench.attempt(&sample?, runner)?;
+            if matches!(attempt.verdict, Verdict::Failed(_)) {
+                return Ok(None);
+            }
+            judged |= matches!(attempt.verdict, Verdict::Right(_));
+            attempt.loss.into_iter().for_each(|failure| loss.add(Family::Basic, failure));
+        }
+        Ok(judged.then_some(loss))
+    }
+}

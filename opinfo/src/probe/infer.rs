@@ -1,0 +1,242 @@
+//! Finds the simplest constraints that tell the refused samples of a cell from those that ran.
+
+use super::bench::Bench;
+use super::{Outcome, Prober, Runner};
+use crate::judge::Verdict;
+use crate::samples::{Case, Layout, Recipe, fitting, validity};
+use crate::{Attr, Family, Measure, Rule, Status};
+
+/// The most rules that one explanation may have, and how many explanations are put to the test.
+const MOST_RULES: usize = 5;
+const MOST_TRIED: usize = 6;
+const FRESH_ROUNDS: u32 = 4;
+
+/// A valid sample, without its values.
+pub(super) struct Observation {
+    pub case: Case,
+    pub layouts: Vec<Layout>,
+    pub refused: bool,
+}
+
+impl Observation {
+    fn meets(&self, rule: &Rule) -> bool {
+        fitting::holds(rule, &self.case, &self.layouts)
+    }
+}
+
+/// The tightest rules of each kind that all samples that ran meet, the simplest kinds first.
+fn candidates(seen: &[Observation]) -> Vec<Rule> {
+    let mut operands: Vec<(&str, usize)> = Vec::new();
+    let mut attrs: Vec<&str> = Vec::new();
+    for case in seen.iter().map(|observation| &observation.case) {
+        for slot in &case.operands {
+            match operands.iter_mut().find(|operand| operand.0 == slot.operand.name) {
+                Some(operand) => operand.1 = operand.1.max(slot.shape.len()),
+                None => operands.push((&slot.operand.name, slot.shape.len())),
+            }
+        }
+        let integers =
+            case.attrs.iter().filter(|attr| matches!(attr.1, Attr::Int(_) | Attr::Sizes(_)));
+        attrs.extend(
+            integers.map(|attr| attr.0).filter(|name| !attrs.contains(name)).collect::<Vec<_>>(),
+        );
+    }
+    let of_operands = |measure| operands.iter().map(move |(name, _)| Rule::on(name, measure));
+    let axes = operands.iter().flat_map(|&(name, rank)| {
+        (0..rank as i64).chain([-1]).map(move |axis| Rule::on(name, Measure::Axis(axis)))
+    });
+    let numbers: Vec<Rule> =
+        attrs.iter().map(|name| Rule::on(name, Measure::Attr)).chain(axes).collect();
+    let ran = || seen.iter().filter(|observation| !observation.refused);
+    let values = |rule: &Rule| {
+        ran().flat_map(|observation| fitting::measured(rule, &observation.case)).collect::<Vec<_>>()
+    };
+    let multiples = numbers.iter().flat_map(|rule| {
+        let values = values(rule);
+        let factors = (2..=128).filter(move |factor| {
+            values.iter().any(|&v| v != 0) && values.iter().all(|v| v % factor == 0)
+        });
+        factors.map(|multiple_of| Rule { multiple_of, ..rule.clone() })
+    });
+    let ranges = of_operands(Measure::Rank).chain(numbers.iter().cloned()).flat_map(|rule| {
+        let (min, max) =
+            (values(&rule).into_iter().min().unwrap_or(0).max(0), values(&rule).into_iter().max());
+        [Rule { max, ..rule.clone() }, Rule { min, ..rule.clone() }, Rule { min, max, ..rule }]
+    });
+    let all = of_operands(Measure::Contiguous)
+        .chain(of_operands(Measure::NonEmpty))
+        .chain(multiples)
+        .chain(ranges);
+    all.filter(|rule| {
+        rule.contradiction().is_none() && ran().all(|observation| observation.meets(rule))
+    })
+    .collect()
+}
+
+/// Sets of rules that every refused sample breaks one of: single rules, and then a greedy cover.
+fn explanations(seen: &[Observation]) -> Vec<Vec<Rule>> {
+    let candidates = candidates(seen);
+    let mut left: Vec<&Observation> =
+        seen.iter().filter(|observation| observation.refused).collect();
+    let alone =
+        candidates.iter().filter(|rule| left.iter().all(|observation| !observation.meets(rule)));
+    let mut explanations: Vec<Vec<Rule>> =
+        alone.take(MOST_TRIED).map(|rule| vec![rule.clone()]).collect();
+    let mut cover = Vec::new();
+    while !left.is_empty() && cover.len() < MOST_RULES {
+        let explained =
+            |rule: &&Rule| left.iter().filter(|observation| !observation.meets(rule)).count();
+        let Some(best) =
+            candidates.iter().rev().max_by_key(explained).filter(|best| explained(best) > 0)
+        else {
+            break;
+        };
+        left.retain(|observation| observation.meets(best));
+        cover.push(best.clone());
+    }
+    explanations.extend((left.is_empty() && cover.len() > 1).then_some(cover));
+    explanations
+}
+
+struct Inquiry<'a> {
+    prober: &'a Prober,
+    bench: &'a Bench<'a>,
+    runner: &'a mut dyn Runner,
+    /// The `basic` recipes with fresh lengths, which no rule was drawn from.
+    fresh: Vec<Recipe>,
+    is_valid: &'a dyn Fn(&Case) -> bool,
+    /// Set by a crash or a hang, after which nothing more is sent.
+    stopped: bool,
+}
+
+impl Prober {
+    /// The constraints that explain a cell's refusals and hold on fresh samples, if there are any.
+    pub(super) fn infer(
+        &self,
+        bench: &Bench<'_>,
+        seen: &[Observation],
+        runner: &mut dyn Runner,
+    ) -> Result<Vec<Rule>, String> {
+        let in_f32 = self.in_f32();
+        let is_valid = validity(&in_f32, &self.declaration.limits);
+        let fresh = self.catalog().fresh_basics(in_f32.op, FRESH_ROUNDS, &is_valid);
+        let mut inquiry =
+            Inquiry { prober: self, bench, runner, fresh, is_valid: &is_valid, stopped: false };
+        for mut rules in explanations(seen) {
+            for place in 0..rules.len() {
+                inquiry.widen(&mut rules, place, seen)?;
+            }
+            if inquiry.confirms(&rules)? {
+                return Ok(rules);
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+impl Inquiry<'_> {
+    /// Whether a recipe's sample is refused; `None` if that says nothing.
+    fn is_refused(&mut self, recipe: &Recipe) -> Result<Option<bool>, String> {
+        if self.stopped || recipe.case.elements() > self.prober.device.largest_sample {
+            return Ok(None);
+        }
+        let Some(sample) = recipe.sample(&self.bench.subject, self.prober.search.seed)? else {
+            return Ok(None);
+        };
+        let attempt = self.bench.attempt(&sample, self.runner)?;
+        self.stopped = matches!(attempt.reply.outcome, Outcome::Crashed(_) | Outcome::Hung(_));
+        Ok(match attempt.verdict {
+            Verdict::Failed(failure) if failure.status == Status::Refused => Some(true),
+            _ => matches!(attempt.reply.outcome, Outcome::Returned(_)).then_some(false),
+        })
+    }
+
+    fn with_declared<'r>(&'r self, rules: impl IntoIterator<Item = &'r Rule>) -> Vec<&'r Rule> {
+        self.bench.catalog.rules.iter().chain(rules).collect()
+    }
+
+    /// Moves the ends of a range from the last value that was seen to run to the last that does.
+    fn widen(
+        &mut self,
+        rules: &mut [Rule],
+        place: usize,
+        seen: &[Observation],
+    ) -> Result<(), String> {
+        let rule = rules[place].clone();
+        let usable = |recipe| {
+            fitting::fit(&self.with_declared(&*rules), recipe, self.is_valid)
+                .filter(|r| !fitting::measured(&rule, &r.case).is_empty())
+        };
+        let Some(base) = self.fresh.iter().find_map(usable) else { return Ok(()) };
+        let refused =
+            || seen.iter().filter(|o| o.refused).flat_map(|o| fitting::measured(&rule, &o.case));
+        if let Some((max, above)) =
+            rule.max.and_then(|max| Some((max, refused().filter(|&v| v > max).min()?)))
+        {
+            rules[place].max = Some(self.last_that_runs(&rule, &base, max, above)?);
+        }
+        if let Some(below) = refused().filter(|&value| value < rule.min).max() {
+            rules[place].min = self.last_that_runs(&rule, &base, rule.min, below)?;
+        }
+        Ok(())
+    }
+
+    fn last_that_runs(
+        &mut self,
+        rule: &Rule,
+        base: &Recipe,
+        mut runs: i64,
+        mut refused: i64,
+    ) -> Result<i64, String> {
+        while runs.abs_diff(refused) > 1 {
+            let middle = runs.midpoint(refused);
+            let case =
+                fitting::with_value(rule, &base.case, middle).into_iter().find(self.is_valid);
+            match case.map(|case| self.is_refused(&Recipe::ordinary(&case))).transpose()?.flatten()
+            {
+                Some(false) => runs = middle,
+                _ => refused = middle,
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Whether fresh samples run when fitted to the rules, and are refused past each of them.
+    fn confirms(&mut self, rules: &[Rule]) -> Result<bool, String> {
+        let all = self.with_declared(rules);
+        let fitted: Vec<Recipe> = self
+            .fresh
+            .iter()
+            .filter_map(|recipe| fitting::fit(&all, recipe, self.is_valid))
+            .collect();
+        let listed = self
+            .bench
+            .catalog
+            .recipes
+            .iter()
+            .filter(|recipe| recipe.case.family != Family::Invalid);
+        let sources: Vec<Recipe> = self.fresh.iter().chain(listed).cloned().collect();
+        let past = |rule: &Rule| {
+            let others: Vec<&Rule> = all.iter().copied().filter(|other| *other != rule).collect();
+            fitting::breakers(rule, &others, &sources, self.is_valid)
+        };
+        let breakers: Vec<Vec<Recipe>> = rules.iter().map(past).collect();
+        let mut answers = |recipes: &[Recipe]| {
+            recipes
+                .iter()
+                .filter_map(|r| self.is_refused(r).transpose())
+                .collect::<Result<Vec<bool>, _>>()
+        };
+        let within = answers(&fitted)?;
+        if within.is_empty() || within.contains(&true) {
+            return Ok(false);
+        }
+        for recipes in &breakers {
+            let past = answers(recipes)?;
+            if past.is_empty() || past.contains(&false) {
+                return Ok(false);
+            }
+        }
+        Ok(!self.stopped)
+    }
+}

@@ -1,0 +1,176 @@
+//! Chooses the samples of a cell and sends them, until there is nothing more to learn.
+
+use super::bench::Bench;
+use super::detour::Loss;
+use super::diagnose::Investigation;
+use super::tally::Tally;
+use super::{Outcome, Prober, Runner, Stage};
+use crate::judge::Subject;
+use crate::roles::RoleKind;
+use crate::samples::{Catalog, Recipe, Sample};
+use crate::{Cell, DType, Family, Pass, Status};
+
+/// How many samples of each family but `basic` a quick run sends.
+const QUICK_SAMPLES: usize = 3;
+/// After this many crashes, the rest of a family is left out: each one costs a new worker.
+const CRASHES_PER_FAMILY: usize = 3;
+
+type Made = Result<Sample, String>;
+
+impl Prober {
+    pub(super) fn selected<'a>(
+        &'a self,
+        subject: &'a Subject<'_>,
+        catalog: &'a Catalog,
+        family: Family,
+    ) -> impl Iterator<Item = Made> + 'a {
+        let runs = [&self.search.families, &self.device.families]
+            .iter()
+            .all(|list| list.contains(&family));
+        let named = |recipe: &&Recipe| {
+            self.search.sample.as_ref().is_none_or(|name| *name == recipe.case.name)
+        };
+        let recipes: Vec<&Recipe> =
+            recipes(subject, catalog, family).filter(|_| runs).filter(named).collect();
+        let quick = (self.search.quick || self.device.quick) && family != Family::Basic;
+        let step = if quick { recipes.len().div_ceil(QUICK_SAMPLES).max(1) } else { 1 };
+        self.made(subject, catalog, recipes.into_iter().step_by(step))
+    }
+
+    /// Every `basic` sample, whatever the run selects.
+    pub(super) fn basics<'a>(&'a self, bench: &'a Bench<'_>) -> impl Iterator<Item = Made> + 'a {
+        self.made(
+            &bench.subject,
+            bench.catalog,
+            recipes(&bench.subject, bench.catalog, Family::Basic),
+        )
+    }
+
+    fn made<'a>(
+        &'a self,
+        subject: &'a Subject<'_>,
+        catalog: &'a Catalog,
+        recipes: impl Iterator<Item = &'a Recipe> + 'a,
+    ) -> impl Iterator<Item = Made> + 'a {
+        let recipes = recipes.filter(|recipe| recipe.case.elements() <= self.device.largest_sample);
+        let samples =
+            recipes.filter_map(|recipe| recipe.sample(subject, self.search.seed).transpose());
+        // Some lengths are known only once the values are.
+        let fits = |sample: &Sample| {
+            sample.case.elements() <= self.device.largest_sample
+                && (sample.breaks.is_some() || catalog.admits(sample))
+        };
+        samples.filter(move |sample| sample.as_ref().map_or(true, fits))
+    }
+
+    /// Runs and judges the samples of one bench.
+    pub(super) fn measure(
+        &self,
+        bench: &Bench<'_>,
+        runner: &mut dyn Runner,
+    ) -> Result<Option<(Cell, Loss)>, String> {
+        let mut tally = Tally::new(&bench.catalog.rules);
+        let selected = |family| self.selected(&bench.subject, bench.catalog, family);
+        let has_all_basics = selected(Family::Basic).count() == self.basics(bench).count();
+        for &family in Family::ALL {
+            let mut samples = selected(family).peekable();
+            let skipped = family == Family::Invalid
+                && samples.peek().is_some()
+                && !(tally.basics_ran || !has_all_basics && self.basics_run(bench, runner)?);
+            let stopped_early = !skipped && send(bench, samples, runner, &mut tally)?;
+            // Values and layouts will not make a kernel take a dtype that it took in no shape.
+            let hopeless =
+                has_all_basics && !tally.ran && (family == Family::Shape || stopped_early);
+            if tally.hung || hopeless && tally.sent > 0 {
+                break;
+            }
+        }
+        if tally.sent == 0 {
+            return Ok(None);
+        }
+        // A run without the basic samples cannot tell `refused` from `partial` by itself.
+        if !has_all_basics && !tally.ran && tally.has(Status::Refused) {
+            tally.ran = self.basics_run(bench, runner)?;
+        }
+        let is_partial = tally.ran && tally.has(Status::Refused) && has_all_basics && !tally.hung;
+        let inferred =
+            if is_partial { self.infer(bench, &tally.seen, runner)? } else { Vec::new() };
+        let loss = std::mem::take(&mut tally.loss);
+        let investigation =
+            Investigation { bench, limits: &self.declaration.limits, runner, hung: tally.hung };
+        let cell = tally.into_cell(&self.device.name, has_all_basics, investigation)?;
+        Ok(Some((Cell { inferred, ..cell }, loss)))
+    }
+
+    fn basics_run(&self, bench: &Bench<'_>, runner: &mut dyn Runner) -> Result<bool, String> {
+        for sample in self.basics(bench) {
+            match bench.attempt(&sample?, runner)?.reply.outcome {
+                Outcome::Returned(_) => return Ok(true),
+                Outcome::Hung(_) => break,
+                _ => {}
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Sends one family. Returns whether every sample so far crashed, or could not even be uploaded.
+fn send(
+    bench: &Bench<'_>,
+    samples: impl Iterator<Item = Made>,
+    runner: &mut dyn Runner,
+    tally: &mut Tally,
+) -> Result<bool, String> {
+    let (mut crashes, mut only_early_stops) = (0, tally.sent == 0);
+    for sample in samples {
+        if tally.hung || crashes == CRASHES_PER_FAMILY {
+            tally.cut_short = true;
+            break;
+        }
+        let sample = sample?;
+        let attempt = bench.attempt(&sample, runner)?;
+        match attempt.reply.outcome {
+            Outcome::Crashed(_) => crashes += 1,
+            Outcome::Refused { stage: Stage::Upload, .. }
+            | Outcome::Panicked { stage: Stage::Upload, .. } => {}
+            _ => only_early_stops = false,
+        }
+        tally.record(sample, attempt);
+    }
+    tally.cut_short |= tally.hung || only_early_stops && crashes > 0;
+    Ok(only_early_stops)
+}
+
+fn recipes<'a>(
+    subject: &Subject<'_>,
+    catalog: &'a Catalog,
+    family: Family,
+) -> impl Iterator<Item = &'a Recipe> + use<'a> {
+    let applies = applies(subject, family);
+    // A role that the sample has no operand in would not be tried at all.
+    let varied =
+        subject.op.roles.iter().filter(|role| subject.signature.with.contains_key(&role.name));
+    let needed: Vec<String> = varied.flat_map(|role| role.operands.clone()).collect();
+    catalog.recipes.iter().filter(move |recipe| {
+        let has_role =
+            || needed.is_empty() || needed.iter().any(|name| recipe.case.slot(name).is_some());
+        applies && recipe.case.family == family && has_role()
+    })
+}
+
+/// Whether a family is run in a cell of this kind.
+fn applies(subject: &Subject<'_>, family: Family) -> bool {
+    use Family::*;
+    let is_plain = subject.signature.with.is_empty();
+    match subject.pass {
+        Pass::Backward => {
+            matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
+        }
+        Pass::Forward if is_plain || subject.varied(RoleKind::Target).is_some() => true,
+        // Long axes bring the largest indices that an index dtype holds.
+        Pass::Forward if family == Shape => {
+            subject.varied(RoleKind::Index).is_some() && subject.signature.dtype == DType::F32
+        }
+        Pass::Forward => family == Basic,
+    }
+}

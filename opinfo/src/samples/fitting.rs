@@ -1,0 +1,187 @@
+//! Fits recipes to constraints, and makes the ones that break them.
+
+use super::families::IsValid;
+use super::{Case, Dimension, Layout, Recipe};
+use crate::{Attr, Family, Measure, Rule, UnknownName};
+
+/// How many recipes break each rule, and the most elements that one may have.
+const BREAKERS: usize = 8;
+const LARGEST_BREAKER: usize = 1 << 20;
+
+fn place(rule: &Rule, case: &Case) -> Option<usize> {
+    case.operands.iter().position(|slot| slot.operand.name == rule.name)
+}
+
+/// The numbers of a case that a rule limits.
+pub(crate) fn measured(rule: &Rule, case: &Case) -> Vec<i64> {
+    match (rule.measure, case.attrs.find(&rule.name)) {
+        (Measure::Attr, Some(Attr::Int(value))) => vec![*value],
+        (Measure::Attr, Some(Attr::Sizes(sizes))) => {
+            sizes.iter().map(|&size| size as i64).collect()
+        }
+        _ => {
+            case.slot(&rule.name).and_then(|slot| rule.of_shape(&slot.shape)).into_iter().collect()
+        }
+    }
+}
+
+pub(crate) fn holds(rule: &Rule, case: &Case, layouts: &[Layout]) -> bool {
+    match (rule.measure, place(rule, case)) {
+        (Measure::Contiguous, Some(place)) => {
+            layouts[place].is_contiguous(&case.operands[place].shape)
+        }
+        (Measure::NonEmpty, Some(place)) => !case.operands[place].shape.contains(&0),
+        _ => measured(rule, case).into_iter().all(|value| rule.allows(value)),
+    }
+}
+
+/// Checks that a rule speaks of something that these recipes have, and can be met and broken.
+pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
+    let cases = || recipes.iter().map(|recipe| &recipe.case);
+    let attrs = cases()
+        .flat_map(|case| case.attrs.iter())
+        .filter(|attr| matches!(attr.1, Attr::Int(_) | Attr::Sizes(_)));
+    let operands = cases().flat_map(|case| &case.operands).map(|slot| slot.operand.name.as_str());
+    let (what, names): (_, std::collections::BTreeSet<&str>) = match rule.measure {
+        Measure::Attr => ("integer attribute", attrs.map(|attr| attr.0).collect()),
+        _ => ("operand", operands.collect()),
+    };
+    if !names.contains(&*rule.name) {
+        return Err(UnknownName::new(what, &rule.name, names).to_string());
+    }
+    if let Some(fault) = rule.contradiction() {
+        return Err(format!("the constraint that {rule} {fault}"));
+    }
+    match rule.measure {
+        Measure::Axis(axis) if cases().all(|case| measured(rule, case).is_empty()) => {
+            Err(format!("{} has no axis {axis}", rule.name))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The ways to give a case `value` where the rule measures, the likeliest to be valid first.
+pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
+    let Ok(size) = usize::try_from(value) else { return Vec::new() };
+    let mut changed = case.clone();
+    if rule.measure == Measure::Attr {
+        let mend = |&entry: &usize| {
+            if rule.allows(entry as i64) && rule.allows(value) { entry } else { size }
+        };
+        match case.attrs.find(&rule.name) {
+            Some(Attr::Sizes(sizes)) => {
+                changed.attrs.set(&rule.name, Attr::Sizes(sizes.iter().map(mend).collect()))
+            }
+            _ => changed.attrs.set(&rule.name, value.into()),
+        }
+        return vec![changed];
+    }
+    let Some(place) = place(rule, case) else { return Vec::new() };
+    let shape = &case.operands[place].shape;
+    if rule.measure == Measure::Rank {
+        // Unit axes are added to, or taken from, the front of every operand of the same rank.
+        for slot in changed
+            .operands
+            .iter_mut()
+            .filter(|slot| slot.shape.len() == shape.len() && slot.given.is_none())
+        {
+            let kept = &slot.shape[slot.shape.len().saturating_sub(size)..];
+            slot.shape = [&vec![1; size - kept.len()], kept].concat();
+        }
+        return vec![changed];
+    }
+    let Some(axis) = rule.axis(shape.len()).filter(|_| case.operands[place].given.is_none()) else {
+        return Vec::new();
+    };
+    let together =
+        Dimension::free(case).into_iter().find(|dimension| dimension.axes.contains(&(place, axis)));
+    let alone = Dimension { axes: vec![(place, axis)], length: shape[axis] };
+    together.into_iter().chain([alone]).map(|dimension| dimension.resized(case, size)).collect()
+}
+
+/// The recipe with the nearest lengths and attributes that meet every rule.
+pub(crate) fn fit(rules: &[&Rule], recipe: &Recipe, is_valid: IsValid<'_>) -> Option<Recipe> {
+    let must_be_valid = recipe.case.family != Family::Invalid;
+    let mut case = recipe.case.clone();
+    for (done, rule) in rules.iter().enumerate() {
+        let Some(value) = measured(rule, &case).into_iter().find(|&value| !rule.allows(value))
+        else {
+            continue;
+        };
+        let [below, above] = rule.nearest(value);
+        // Later multiples too, since the op or an earlier rule may need one of its own.
+        let larger = (0..8).filter_map(|steps| above?.checked_add(steps * rule.multiple_of));
+        let values = larger.chain(below).filter(|&value| rule.allows(value));
+        let meets = |case: &Case| {
+            let suits = case
+                .operands
+                .iter()
+                .zip(&recipe.layouts)
+                .all(|(slot, layout)| layout.suits(slot.shape.len()));
+            let small = case.elements() <= Case::MOST_ELEMENTS;
+            suits
+                && small
+                && rules[..=done].iter().all(|rule| holds(rule, case, &recipe.layouts))
+                && (!must_be_valid || is_valid(case))
+        };
+        case = values.flat_map(|value| with_value(rule, &case, value)).find(meets)?;
+    }
+    rules
+        .iter()
+        .all(|rule| holds(rule, &case, &recipe.layouts))
+        .then(|| Recipe { case, ..recipe.clone() })
+}
+
+/// Ordinary recipes that break `rule` and no other.
+pub(crate) fn breakers(
+    rule: &Rule,
+    others: &[&Rule],
+    recipes: &[Recipe],
+    is_valid: IsValid<'_>,
+) -> Vec<Recipe> {
+    let ordinary = || recipes.iter().filter(|recipe| recipe.is_ordinary());
+    let all: Vec<&Rule> = others.iter().copied().chain([rule]).collect();
+    let mut made = Vec::new();
+    if let Some(base) = ordinary().find_map(|recipe| {
+        fit(&all, recipe, is_valid).filter(|r| !measured(rule, &r.case).is_empty())
+    }) {
+        // Just past each limit, and at the divisors of the factor, where a lesser limit would show.
+        let (valid, step) = (measured(rule, &base.case)[0], rule.multiple_of);
+        let values = [
+            Some(valid + 1),
+            Some(valid + step / 2),
+            Some(1),
+            Some(rule.min - step),
+            rule.max.map(|max| max.saturating_add(step)),
+        ];
+        for value in values
+            .into_iter()
+            .flatten()
+            .filter(|&value| !rule.allows(value) && value <= LARGEST_BREAKER as i64)
+        {
+            let usable = |case: &Case| case.elements() <= LARGEST_BREAKER && is_valid(case);
+            let case = with_value(rule, &base.case, value).into_iter().find(usable);
+            made.extend(case.map(|case| Recipe {
+                case: Case { name: format!("is-{value}"), ..case },
+                ..base.clone()
+            }));
+        }
+    }
+    let listed = ordinary()
+        .filter(|recipe| !holds(rule, &recipe.case, &recipe.layouts))
+        .filter_map(|recipe| fit(others, recipe, is_valid));
+    let breaks_only_it = |recipe: &Recipe| {
+        !holds(rule, &recipe.case, &recipe.layouts)
+            && others.iter().all(|other| holds(other, &recipe.case, &recipe.layouts))
+    };
+    let mut breakers: Vec<Recipe> = Vec::new();
+    for recipe in made.into_iter().chain(listed).filter(breaks_only_it) {
+        if !breakers.iter().any(|earlier| earlier.case.name == recipe.case.name) {
+            breakers.push(recipe);
+        }
+        if breakers.len() == BREAKERS {
+            break;
+        }
+    }
+    breakers
+}
