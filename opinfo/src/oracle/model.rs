@@ -33,6 +33,8 @@ pub(crate) enum Emulation {
     NarrowSums,
     /// An intermediate past the steps' format becomes infinite.
     Overflow,
+    /// Only divisors overflow, so their quotients vanish: a norm then gives its bias.
+    DivisorOverflow,
 }
 
 // Thread-local, so that references can be written with plain operators.

@@ -161,6 +161,9 @@ impl Real {
         let carried = (a.error + quotient.abs() * b.error) / least_divisor;
         let mut result = Self::step(quotient, carried, &[a, b]);
         Model::with(|model| {
+            if model.emulation == Emulation::DivisorOverflow && b.marks.has(Marks::OVERFLOWED) {
+                (result.value, result.error) = (0.0, 0.0);
+            }
             let reciprocal = b.value.abs().recip();
             if reciprocal > model.steps.max && b.value != 0.0 {
                 result.marks |= Marks::OVERFLOWED;

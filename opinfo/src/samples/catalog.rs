@@ -9,6 +9,9 @@ use crate::oracle::{Fault, catch};
 use crate::probe::Search;
 use crate::{Family, Op, Rule};
 
+/// Axes that are equally long by chance are stretched together, which can square the work.
+const LARGEST_DERIVED: usize = 1 << 17;
+
 pub(crate) struct Catalog {
     /// In the order of their families.
     pub recipes: Vec<Recipe>,
@@ -72,7 +75,9 @@ impl Catalog {
             }
         }
         if resizable {
-            recipes.extend(families::shape(&basics, &is_valid));
+            recipes.extend(families::shape(&basics, &|case| {
+                case.elements() <= LARGEST_DERIVED && is_valid(case)
+            }));
         }
         if op.elementwise {
             recipes.extend(families::exhaustive(&basics));

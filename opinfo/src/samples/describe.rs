@@ -2,7 +2,7 @@
 
 use super::{Layout, Sample};
 use crate::oracle::strides;
-use crate::{DType, Tensor};
+use crate::{Attr, DType, Scalar, Tensor};
 
 const MOST_ELEMENTS_SHOWN: usize = 96;
 const MOST_EXCEPTIONS_SHOWN: usize = 8;
@@ -28,7 +28,12 @@ impl Sample {
             self.operands().map(|(slot, tensor, layout)| operand(&slot.name, tensor, layout));
         let upstream =
             upstream.map(|tensor| operand("upstream gradient", tensor, Layout::Contiguous));
-        let attrs = self.case.attrs.iter().map(|(name, value)| format!("{name} {value}"));
+        let attrs = self.case.attrs.iter().map(|(name, value)| match value {
+            Attr::Float(float) if dtype.is_float() => {
+                format!("{name} {}", Scalar::Float(*float).display(dtype))
+            }
+            _ => format!("{name} {value}"),
+        });
         operands.chain(upstream).chain(attrs).collect::<Vec<_>>().join(", ")
     }
 }

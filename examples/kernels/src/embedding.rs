@@ -1,0 +1,88 @@
+//! Embedding tables. The bag kernel reads four features at a time, and so has a constraint.
+
+use opinfo::DType::{BF16, F32, F64, I64};
+use opinfo::half::bf16;
+use opinfo::{Constraint, Tensor, ops};
+
+use crate::pool::greatest;
+use crate::{Float, Result, through_bf16, unsupported};
+
+/// What `embedding_bag` needs of a table. Call `WIDTH.check("my_table", shape)` to know beforehand.
+pub const WIDTH: Constraint = Constraint::multiple("weight", 1, 4).named_in_refusal();
+
+opinfo::register! { opinfo::Host:
+    OpInfo::standard(ops::EMBEDDING)
+        .dtypes("cpu", [F32, F64])
+        .mixed("cpu", [F32, F64], "index", [I64])
+        .dtypes("npu", [BF16])
+        .mixed("npu", [BF16], "index", [I64])
+        .workaround("npu", through_bf16())
+        .run(|args| embedding(args.device(), &args["weight"], &args["indices"])),
+    OpInfo::standard(ops::EMBEDDING_BAG)
+        .dtypes("cpu", [F32, F64])
+        .mixed("cpu", [F32, F64], "index", [I64])
+        .constraint("cpu", WIDTH)
+        .run(|args| embedding_bag(args.device(), &args["weight"], &args["indices"], args.text("mode"))),
+}
+
+/// The rows of `weight` at `indices`.
+pub fn embedding(device: &str, weight: &Tensor, indices: &Tensor) -> Result<Tensor> {
+    match (device, weight.dtype()) {
+        ("cpu", F32) => look_up::<f32>(weight, indices),
+        ("cpu", F64) => look_up::<f64>(weight, indices),
+        ("npu", BF16) => look_up::<bf16>(weight, indices),
+        (_, dtype) => unsupported("embedding", device, dtype),
+    }
+}
+
+/// The `sum`, `mean` or `max` of the rows of `weight` that each row of `indices` names.
+pub fn embedding_bag(
+    device: &str,
+    weight: &Tensor,
+    indices: &Tensor,
+    mode: &str,
+) -> Result<Tensor> {
+    match (device, weight.dtype()) {
+        ("cpu", F32) => pool_bags::<f32>(weight, indices, mode),
+        ("cpu", F64) => pool_bags::<f64>(weight, indices, mode),
+        (_, dtype) => unsupported("embedding_bag", device, dtype),
+    }
+}
+
+fn rows<'a, T: Float>(weight: &'a Tensor, indices: &Tensor) -> Result<Vec<&'a [T]>> {
+    let (&[count, features], table) = (weight.shape(), weight.as_slice::<T>()?) else {
+        return Err("the weight is not a matrix".into());
+    };
+    let row = |&index: &i64| match usize::try_from(index) {
+        Ok(index) if index < count => Ok(&table[index * features..][..features]),
+        _ => Err(format!("there is no row {index} among {count}").into()),
+    };
+    indices.as_slice::<i64>()?.iter().map(row).collect()
+}
+
+fn look_up<T: Float>(weight: &Tensor, indices: &Tensor) -> Result<Tensor> {
+    let rows = rows::<T>(weight, indices)?;
+    Ok(Tensor::new([indices.shape(), &weight.shape()[1..]].concat(), &rows.concat())?)
+}
+
+fn pool_bags<T: Float>(weight: &Tensor, indices: &Tensor, mode: &str) -> Result<Tensor> {
+    WIDTH.check("embedding_bag", weight.shape())?;
+    let (rows, &[bags, members @ 1..=usize::MAX]) = (rows::<T>(weight, indices)?, indices.shape())
+    else {
+        return Err("the indices are not a matrix of bags with members".into());
+    };
+    let mut output = Vec::new();
+    for bag in rows.chunks(members) {
+        for start in (0..bag[0].len()).step_by(4) {
+            output.extend([0, 1, 2, 3].map(|lane| {
+                let values = bag.iter().map(|row| row[start + lane].widen());
+                T::narrow(match mode {
+                    "max" => greatest(values),
+                    "mean" => values.sum::<f64>() / members as f64,
+                    _ => values.sum(),
+                })
+            }));
+        }
+    }
+    Ok(Tensor::new([bags, weight.shape()[1]], &output)?)
+}

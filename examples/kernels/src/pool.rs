@@ -1,0 +1,59 @@
+//! Max pooling without padding or dilation. On the `npu`, f32 works only by a workaround.
+
+use opinfo::DType::{BF16, F32, F64};
+use opinfo::half::bf16;
+use opinfo::{Limit, Tensor, ops};
+
+use crate::{Float, Result, through_bf16, unsupported};
+
+opinfo::register! { opinfo::Host:
+    OpInfo::standard(ops::MAX_POOL2D)
+        .dtypes("cpu", [F32, F64])
+        .dtypes("npu", [BF16])
+        .workaround("npu", through_bf16())
+        .limit(Limit::fixed("padding", [0, 0]))
+        .limit(Limit::fixed("dilation", [1, 1]))
+        .limit(Limit::fixed("ceil_mode", false))
+        .run(|args| max_pool2d(args.device(), &args["input"], args.sizes("kernel"), args.sizes("stride")))
+}
+
+/// The greatest value of each window of [batch, channels, height, width].
+pub fn max_pool2d(
+    device: &str,
+    input: &Tensor,
+    kernel: &[usize],
+    stride: &[usize],
+) -> Result<Tensor> {
+    match (device, input.dtype()) {
+        ("cpu", F32) => pool::<f32>(input, kernel, stride),
+        ("cpu", F64) => pool::<f64>(input, kernel, stride),
+        ("npu", BF16) => pool::<bf16>(input, kernel, stride),
+        ("npu", F32) if cfg!(feature = "f32-npu") => pool::<f32>(input, kernel, stride),
+        (_, dtype) => unsupported("max_pool2d", device, dtype),
+    }
+}
+
+fn pool<T: Float>(input: &Tensor, kernel: &[usize], stride: &[usize]) -> Result<Tensor> {
+    let &[batch, channels, height, width] = input.shape() else {
+        return Err("the input is not a batch of images".into());
+    };
+    if kernel[0] > height || kernel[1] > width {
+        return Err(format!("a kernel of {kernel:?} does not fit {height} by {width}").into());
+    }
+    let (rows, columns) =
+        ((height - kernel[0]) / stride[0] + 1, (width - kernel[1]) / stride[1] + 1);
+    let mut output = Vec::new();
+    for plane in input.as_slice::<T>()?.chunks(height * width) {
+        for place in 0..rows * columns {
+            let corner = place / columns * stride[0] * width + place % columns * stride[1];
+            let window = (0..kernel[0]).flat_map(|row| &plane[corner + row * width..][..kernel[1]]);
+            output.push(T::narrow(greatest(window.map(|x| x.widen()))));
+        }
+    }
+    Ok(Tensor::new([batch, channels, rows, columns], &output)?)
+}
+
+/// Unlike `f64::max`, this keeps NaN.
+pub(crate) fn greatest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(f64::NEG_INFINITY, |best, x| if x > best || x.is_nan() { x } else { best })
+}

@@ -1,0 +1,57 @@
+//! Builds the library with a kernel that its claims do not know of, and reads how the gate fails.
+
+use std::process::Command;
+
+fn failure_with(feature: &str) -> String {
+    let out = tempfile::tempdir().unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["test", "-p", "opinfo-kernels", "--test", "conformance", "--features", feature]);
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("OPINFO_") || name.starts_with("NEXTEST"))
+    {
+        cargo.env_remove(name);
+    }
+    let output = cargo.env("OPINFO_OUT", out.path()).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(
+        output.status.code(),
+        Some(101),
+        "{text}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    text
+}
+
+fn failed_trials(text: &str) -> Vec<&str> {
+    let mut trials: Vec<&str> =
+        text.lines().filter_map(|line| line.strip_prefix("---- ")?.strip_suffix(" ----")).collect();
+    trials.sort_unstable();
+    trials
+}
+
+/// The case of pytorch/pytorch#61015: one new kernel, and two ops whose claims are out of date.
+#[test]
+fn a_bf16_batch_norm_must_be_claimed_for_instance_norm_too() {
+    let text = failure_with("bf16-batch-norm");
+    assert_eq!(failed_trials(&text), ["kernels::cpu::batch_norm", "kernels::cpu::instance_norm"]);
+    for op in ["batch_norm", "instance_norm"] {
+        let headline = format!(
+            "{op} on cpu claims {{f32, f64}}, but {{bf16, f32, f64}} work.\n  should be added: bf16 ("
+        );
+        assert!(text.contains(&headline), "{text}");
+    }
+    assert!(
+        text.contains(
+            "--> examples/kernels/src/norm.rs:11\n  fix: .dtypes(\"cpu\", [BF16, F32, F64])"
+        ),
+        "{text}"
+    );
+}
+
+#[test]
+fn an_f32_pooling_kernel_makes_the_workaround_obsolete_for_that_op_alone() {
+    let text = failure_with("f32-npu");
+    assert_eq!(failed_trials(&text), ["kernels::npu::max_pool2d"]);
+    assert!(text.contains("bf16-only") && text.contains("obsolete"), "{text}");
+    assert!(text.contains("should be added: f32"), "{text}");
+}
