@@ -1,1 +1,10 @@
 //! candle's dtype claims, checked by opinfo.
+//!
+//! Each binding is the call that a user of candle would make. None repairs the library or builds
+//! an op that it lacks.
+
+mod backend;
+mod element;
+mod ops;
+
+pub use backend::Candle;

@@ -1,0 +1,104 @@
+//! candle as a backend: its device, tensors, autograd and conventions.
+
+use std::time::Duration;
+
+use candle_core::{Error, Result, Tensor, Var};
+use opinfo::conventions::{Conventions, Halves, Overflow, Promotion};
+use opinfo::{Autograd, Backend, DType, Device, View};
+
+use crate::element::{candle_dtype, with_element};
+
+/// candle-core and candle-nn, with their default features.
+#[derive(Debug, Clone, Copy)]
+pub struct Candle;
+
+impl Backend for Candle {
+    type Tensor = Tensor;
+    type Device = candle_core::Device;
+    type Error = Error;
+
+    fn name(&self) -> &str {
+        "candle"
+    }
+
+    /// candle does not tell its version, so this is the one that the manifest pins.
+    fn version(&self) -> &str {
+        let mut lines = include_str!("../Cargo.toml").lines();
+        let pin = lines.find_map(|line| line.strip_prefix("candle-core = \"=")?.strip_suffix('"'));
+        pin.expect("Cargo.toml pins candle-core to an exact version")
+    }
+
+    fn devices(&self) -> Vec<Device> {
+        // Each known hang costs the limit once, and `arange` fills memory for as long.
+        vec![Device::new("cpu").sample_limit(Duration::from_secs(4))]
+    }
+
+    fn open(&self, _device: &str) -> Result<Self::Device> {
+        Ok(candle_core::Device::Cpu)
+    }
+
+    fn upload(&self, tensor: &opinfo::Tensor, device: &Self::Device) -> Result<Tensor> {
+        let dtype = candle_dtype(tensor.dtype())?;
+        Tensor::from_raw_buffer(tensor.bytes(), dtype, tensor.shape(), device)
+    }
+
+    fn download(&self, tensor: &Tensor) -> Result<opinfo::Tensor> {
+        let (flat, shape) = (tensor.flatten_all()?, tensor.dims());
+        let host = with_element!(
+            tensor.dtype(),
+            T => opinfo::Tensor::new(shape, &flat.to_vec1::<T>()?),
+            f8 => {
+                let mut bytes = Vec::new();
+                flat.write_bytes(&mut bytes)?;
+                opinfo::Tensor::from_bytes(DType::F8E4M3, shape, &bytes)
+            }
+        );
+        host.map_err(Error::wrap)
+    }
+
+    fn view(&self, tensor: &Tensor, view: &View) -> Option<Result<Tensor>> {
+        Some(match view {
+            View::Permute { axes } => tensor.permute(axes.as_slice()),
+            View::Narrow { axis, start, len } => tensor.narrow(*axis, *start, *len),
+            View::Select { axis, index } => tensor.get_on_dim(*axis, *index),
+            View::Broadcast { shape } => tensor.broadcast_as(shape.as_slice()),
+            _ => return None,
+        })
+    }
+
+    fn autograd(&self) -> Option<Autograd<Self>> {
+        Some(Autograd::new(|tensor| Ok(Var::from_tensor(&tensor)?.into_inner()), differentiate))
+    }
+
+    fn conventions(&self) -> Conventions {
+        let mut conventions = Conventions::default();
+        conventions.halves = Halves::AwayFromZero;
+        conventions.indices = DType::U32;
+        conventions.comparisons = DType::U8;
+        // No op but a cast changes the dtype.
+        conventions.integer_sums = None;
+        conventions.integer_division = None;
+        conventions.integer_functions = None;
+        conventions.promotion = Promotion::None;
+        // Rust's own operators: they panic in dev and wrap in release.
+        conventions.integer_overflow = Overflow::Undefined;
+        // Rust's `as`.
+        conventions.float_to_int_saturates = true;
+        conventions.f8_saturates = Some(true);
+        conventions
+    }
+
+    fn other_dtypes(&self) -> Vec<String> {
+        ["f4", "f6e2m3", "f6e3m2", "f8e8m0"].map(String::from).into()
+    }
+}
+
+/// `backward` takes no upstream gradient: it starts from ones, which the product turns into that.
+fn differentiate(
+    output: &Tensor,
+    upstream: &Tensor,
+    operands: &[&Tensor],
+) -> Result<Vec<Option<Tensor>>> {
+    let gradients = output.mul(upstream)?.backward()?;
+    Ok(operands.iter().map(|operand| gradients.get(operand).cloned()).collect())
+}
