@@ -17,6 +17,7 @@ enum Direction {
 }
 
 /// The lengths of one case. Spatial lists are cut to the op's number of spatial axes.
+#[derive(Clone, Copy)]
 struct Sizes {
     batch: usize,
     inputs: usize,
@@ -79,7 +80,8 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         biased: true,
     };
     add(Basic, "plain", distinct, &[]);
-    add(Basic, "strided", SMALL, &[("stride", [2, 3, 2]), ("padding", [1, 2, 0])]);
+    let unbiased = Sizes { biased: false, ..distinct };
+    add(Basic, "strided", unbiased, &[("stride", [2, 3, 2]), ("padding", [1, 2, 0])]);
     add(
         Basic,
         "dilated",
