@@ -154,6 +154,9 @@ pub struct WorkaroundUse {
 pub struct SuggestedCast {
     /// The dtype to go through.
     pub to: DType,
+    /// The role that is cast, such as `index`; absent for all data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
     /// What that would lose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub loss: Option<String>,

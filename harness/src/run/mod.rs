@@ -13,11 +13,12 @@ use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use libtest_mimic::{Completion, Trial};
+use rayon::prelude::*;
 
 pub use finish::Ending;
 pub use session::Session;
 
-use self::devices::Devices;
+use self::devices::{Devices, OpenDevice};
 use self::trial::Job;
 use crate::{Suite, files, wording};
 
@@ -56,14 +57,16 @@ type Jobs = BTreeMap<(String, String), Arc<Job>>;
 
 /// Makes every trial's samples before any runs, so that a faulty generator is the only thing said.
 fn jobs(session: &Session, devices: &Devices) -> Result<Jobs, String> {
-    let mut jobs = Jobs::new();
-    for (device, op) in session.selected_trials().filter(|_| session.flags.runs_trials()) {
-        if let Some(open) = devices.open.get(device) {
-            let job = Job::new(session, Arc::clone(open), op)?;
-            jobs.insert((device.to_owned(), op.to_owned()), Arc::new(job));
-        }
-    }
-    Ok(jobs)
+    let selected = session.selected_trials().filter(|_| session.flags.runs_trials());
+    let present: Vec<_> =
+        selected.filter_map(|(device, op)| Some((devices.open.get(device)?, op))).collect();
+    let job = |(device, op): (&Arc<OpenDevice>, &str)| {
+        let job = Job::new(session, Arc::clone(device), op)?;
+        Ok(((device.settings.name.clone(), op.to_owned()), Arc::new(job)))
+    };
+    // All are made before any is looked at, so that the first error is always the same one.
+    let jobs: Vec<Result<_, String>> = present.into_par_iter().with_max_len(1).map(job).collect();
+    jobs.into_iter().collect()
 }
 
 /// On a terminal a deep search probes first and reports afterwards, since the two kinds of output

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use libtest_mimic::{Completion, Failed, Trial};
 use opinfo_core::Cell;
-use opinfo_core::probe::Prober;
+use opinfo_core::probe::{Prober, Runner};
 use rayon::prelude::*;
 
 use super::devices::OpenDevice;
@@ -53,36 +53,52 @@ impl Job {
     /// Probes the cells, unless that was done. An error is left in the session.
     pub fn measure(&self, session: &Session, done_one: &(dyn Fn() + Sync)) {
         let mut slot = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
-        if slot.is_some() {
-            return;
+        if slot.is_none() {
+            *slot = self.device.threads.install(|| self.probe_all(session, done_one));
         }
-        let probe = |key| self.probe(session, key).inspect(|_| done_one());
-        let cells = self.cells.par_iter().with_max_len(1);
-        let probed: Option<Vec<_>> = self.device.threads.install(|| cells.map(probe).collect());
-        *slot = probed.map(|probed| {
-            let mut measured = Measured::default();
-            for (key, cell) in self.cells.iter().zip(probed) {
-                match cell {
-                    Some(cell) => measured.cells.push(cell),
-                    None => measured.empty.push(key.clone()),
-                }
-            }
-            measured
-        });
     }
 
     /// `None` once the run has failed, here or elsewhere.
-    fn probe(&self, session: &Session, key: &CellKey) -> Option<Option<Cell>> {
+    fn probe_all(&self, session: &Session, done_one: &(dyn Fn() + Sync)) -> Option<Measured> {
+        let probe = |key: &CellKey| {
+            let probe = |runner: &mut dyn Runner| self.prober.probe(key.0, &key.1, runner);
+            self.on_a_worker(session, key, probe).inspect(|_| done_one())
+        };
+        let probed: Vec<_> =
+            self.cells.par_iter().with_max_len(1).map(probe).collect::<Option<_>>()?;
+        let mut measured = Measured::default();
+        for (key, cell) in self.cells.iter().zip(probed) {
+            match cell {
+                Some(cell) => measured.cells.push(cell),
+                None => measured.empty.push(key.clone()),
+            }
+        }
+
+        let suggest = |cell: &Cell| {
+            self.on_a_worker(session, &(cell.pass, cell.signature.clone()), |runner| {
+                self.prober.suggest_cast(cell, &measured.cells, runner)
+            })
+        };
+        let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
+        measured.cells.iter_mut().zip(casts).for_each(|(cell, cast)| cell.suggested_cast = cast);
+        Some(measured)
+    }
+
+    fn on_a_worker<T>(
+        &self,
+        session: &Session,
+        key: &CellKey,
+        work: impl FnOnce(&mut dyn Runner) -> Result<T, String>,
+    ) -> Option<T> {
         if session.error.get().is_some() {
             return None;
         }
-        let probe = || self.prober.probe(key.0, &key.1, &mut self.device.pool.lease());
         let note = |error: String| {
             if session.error.set(wording::op_error(session, &self.op, Some(key), &error)).is_ok() {
                 self.is_at_fault.store(true, Ordering::Relaxed);
             }
         };
-        panics::quietly(probe).map_err(note).ok()
+        panics::quietly(|| work(&mut self.device.pool.lease())).map_err(note).ok()
     }
 
     pub fn run(&self, session: &Session) -> Result<Completion, Failed> {

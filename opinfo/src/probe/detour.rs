@@ -1,11 +1,9 @@
-//! Probes a cell with and without its workaround, and finds the cast that a refused cell needs.
+//! Probes a cell with and without its workaround.
 
-use super::bench::Bench;
-use super::route::{Route, cast_signature, chain};
+use super::route::{Route, chain};
 use super::{Prober, Runner};
-use crate::judge::{Failure, Verdict};
-use crate::roles::holds_all_of;
-use crate::{Cell, DType, Family, Need, Pass, Signature, Status, SuggestedCast, WorkaroundUse};
+use crate::judge::Failure;
+use crate::{Cell, DType, Family, Need, Pass, Status, WorkaroundUse};
 
 /// The first sample that a workaround's casts made inexact, and the worst error of the `basic` ones.
 #[derive(Default)]
@@ -22,7 +20,7 @@ impl Loss {
         self.first.get_or_insert(format!("{family} samples: {}", failure.message));
     }
 
-    fn describe(&self, from: DType, through: &[DType]) -> Option<String> {
+    pub fn describe(&self, from: DType, through: &[DType]) -> Option<String> {
         let (first, names) = (self.first.as_ref()?, through.iter().map(|dtype| dtype.name()));
         let way = format!("{from} through {}", names.collect::<Vec<_>>().join(" and "));
         let narrowest = through.iter().map(|dtype| dtype.exact_integers().1).min()?;
@@ -94,59 +92,5 @@ impl Prober {
         };
         let shown = if matches!(need, Need::Needed | Need::Lossy) { helped } else { native };
         Ok(Cell { workaround: Some(used), ..shown })
-    }
-
-    /// The narrowest dtype that holds every value and gives right answers, or else the widest that does.
-    pub(super) fn cheapest_cast(
-        &self,
-        signature: &Signature,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<SuggestedCast>, String> {
-        let from = signature.dtype;
-        let keeps_kind = |to: DType| {
-            to != DType::Bool
-                && (to.is_float() || !from.is_float())
-                && (to.size() > 1 || !to.is_float())
-        };
-        let mut candidates: Vec<DType> =
-            self.device.dtypes.iter().copied().filter(|&to| to != from && keeps_kind(to)).collect();
-        candidates.sort_by_key(|&to| {
-            let (lossless, size) = (holds_all_of(to, from), to.size() as isize);
-            (!lossless, to.is_float() != from.is_float(), if lossless { size } else { -size })
-        });
-        for to in candidates {
-            let inner = cast_signature(&self.declaration.op, signature, None, to);
-            let route = Route { through: vec![self.subject(Pass::Forward, &inner)], switch: None };
-            if let Some(loss) =
-                self.basics_by(&self.bench(Pass::Forward, signature, route), runner)?
-            {
-                let limit = format!("{to} does not hold every value of {from}");
-                let loss =
-                    loss.describe(from, &[to]).or((!holds_all_of(to, from)).then_some(limit));
-                // An op whose integer meaning the cast changes, such as a division, is not helped by it.
-                if loss.is_none() || !holds_all_of(to, from) {
-                    return Ok(Some(SuggestedCast { to, loss }));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// What the `basic` samples lose on a bench, or `None` unless they are all right there.
-    fn basics_by(
-        &self,
-        bench: &Bench<'_>,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<Loss>, String> {
-        let (mut loss, mut judged) = (Loss::default(), false);
-        for sample in self.basics(bench) {
-            let attempt = bench.attempt(&sample?, runner)?;
-            if matches!(attempt.verdict, Verdict::Failed(_)) {
-                return Ok(None);
-            }
-            judged |= matches!(attempt.verdict, Verdict::Right(_));
-            attempt.loss.into_iter().for_each(|failure| loss.add(Family::Basic, failure));
-        }
-        Ok(judged.then_some(loss))
     }
 }

@@ -10,6 +10,7 @@ mod route;
 mod runner;
 mod search;
 mod shrink;
+mod suggest;
 mod tally;
 
 pub use prober::Prober;

@@ -9,7 +9,7 @@ use crate::roles::RoleKind;
 use crate::samples::{Catalog, Sample, fitting, validity};
 use crate::{
     Cell, DType, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings, Family, Pass,
-    Rule, Signature, Status,
+    Rule, Signature,
 };
 
 /// Probes the cells of one op on one device.
@@ -133,11 +133,9 @@ impl Prober {
         signature: &Signature,
         route: Route<'a>,
     ) -> Bench<'a> {
-        Bench {
-            subject: self.subject(pass, signature),
-            catalog: self.catalog_of(signature.dtype),
-            route,
-        }
+        // Constraints are those of the dtype that reaches the kernel.
+        let reached = route.through.last().map_or(signature, |last| &last.signature).dtype;
+        Bench { subject: self.subject(pass, signature), catalog: self.catalog_of(reached), route }
     }
 
     /// The samples of one family that the run selects for a cell.
@@ -161,11 +159,6 @@ impl Prober {
         else {
             return Ok(None);
         };
-        let mut cell = self.with_workaround(native, runner)?;
-        let is_plain = pass == Pass::Forward && signature.with.is_empty();
-        if is_plain && cell.status == Status::Refused && self.search.sample.is_none() {
-            cell.suggested_cast = self.cheapest_cast(signature, runner)?;
-        }
-        Ok(Some(cell))
+        self.with_workaround(native, runner).map(Some)
     }
 }

@@ -1,0 +1,117 @@
+//! Finds the cheapest cast through which a refused cell would give right answers.
+
+use super::bench::Bench;
+use super::detour::Loss;
+use super::route::{Route, cast_signature};
+use super::{Prober, Runner};
+use crate::judge::Verdict;
+use crate::roles::{RoleKind, holds_all_of};
+use crate::{Cell, DType, Family, Op, Pass, Signature, Status, SuggestedCast};
+
+/// One cast that leads from a refused signature to another.
+struct Candidate {
+    /// The indices or the mask; `None` is all data.
+    role: Option<String>,
+    /// Of the dtypes that are cast, the one that is hardest to hold.
+    from: DType,
+    to: DType,
+    leads_to: Signature,
+}
+
+impl Candidate {
+    fn holds_all(&self) -> bool {
+        holds_all_of(self.to, self.from)
+    }
+
+    /// The narrowest dtype that holds every value comes first, and of the others the widest.
+    fn cost(&self) -> impl Ord + use<> {
+        let (holds, size) = (self.holds_all(), self.to.size() as isize);
+        (!holds, self.to.is_float() != self.from.is_float(), if holds { size } else { -size })
+    }
+}
+
+impl Prober {
+    /// The cast that a refused forward cell needs. It tries only those that lead to a cell of
+    /// `trial` that works by itself, so it never waits for a dtype that hangs.
+    pub fn suggest_cast(
+        &self,
+        cell: &Cell,
+        trial: &[Cell],
+        runner: &mut dyn Runner,
+    ) -> Result<Option<SuggestedCast>, String> {
+        let must_refuse = || self.subject(cell.pass, &cell.signature).result_dtypes(0).is_empty();
+        if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
+            return Ok(None);
+        }
+        let works = |other: &&Cell| {
+            let by_itself = other.workaround.as_ref().is_none_or(|used| used.works_natively);
+            other.pass == Pass::Forward && other.works == Some(true) && by_itself
+        };
+        let working: Vec<&Signature> = trial.iter().filter(works).map(|c| &c.signature).collect();
+        let mut candidates = candidates(&self.declaration.op, &cell.signature);
+        candidates.retain(|candidate| working.contains(&&candidate.leads_to));
+        candidates.sort_by_key(Candidate::cost);
+        for candidate in candidates {
+            let through = vec![self.subject(Pass::Forward, &candidate.leads_to)];
+            let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
+            let Some(loss) = self.basics_by(&bench, runner)? else { continue };
+            let (holds_all, Candidate { role, from, to, .. }) = (candidate.holds_all(), candidate);
+            let loss = match loss.describe(from, &[to]) {
+                None if holds_all => None,
+                None => Some(format!("{to} does not hold every value of {from}")),
+                rounding if from.is_float() && !holds_all => rounding,
+                // The cast changes what the op means, as it does for a division of integers.
+                Some(_) => continue,
+            };
+            return Ok(Some(SuggestedCast { to, role, loss }));
+        }
+        Ok(None)
+    }
+
+    /// What the `basic` samples lose on a bench, or `None` unless they are all right there.
+    fn basics_by(
+        &self,
+        bench: &Bench<'_>,
+        runner: &mut dyn Runner,
+    ) -> Result<Option<Loss>, String> {
+        let (mut loss, mut judged) = (Loss::default(), false);
+        for sample in self.basics(bench) {
+            let attempt = bench.attempt(&sample?, runner)?;
+            if matches!(attempt.verdict, Verdict::Failed(_)) {
+                return Ok(None);
+            }
+            judged |= matches!(attempt.verdict, Verdict::Right(_));
+            attempt.loss.into_iter().for_each(|failure| loss.add(Family::Basic, failure));
+        }
+        Ok(judged.then_some(loss))
+    }
+}
+
+fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
+    let varied = |kinds: &'static [RoleKind]| {
+        let roles = op.roles.iter().filter(|role| kinds.contains(&role.kind));
+        roles.filter_map(|role| Some((&role.name, *refused.with.get(&role.name)?)))
+    };
+    let data = varied(&[RoleKind::Floats, RoleKind::Promoted]).map(|(_, dtype)| dtype);
+    let data: Vec<DType> = [refused.dtype].into_iter().chain(data).collect();
+    let mut candidates = Vec::new();
+    for &to in DType::ALL {
+        for (role, from) in varied(&[RoleKind::Index, RoleKind::Mask]) {
+            let leads_to = refused.clone().with(role, to);
+            candidates.push(Candidate { role: Some(role.clone()), from, to, leads_to });
+        }
+        let is_fit = match to.is_float() {
+            true => to.size() > 1,
+            false => to != DType::Bool && !data.iter().any(|from| from.is_float()),
+        };
+        // Casting to the target of `cast` is the op itself.
+        if is_fit && varied(&[RoleKind::Target]).all(|(_, target)| target != to) {
+            let from =
+                data.iter().copied().min_by_key(|&from| (holds_all_of(to, from), from == to));
+            let (from, leads_to) =
+                (from.unwrap_or(refused.dtype), cast_signature(op, refused, None, to));
+            candidates.push(Candidate { role: None, from, to, leads_to });
+        }
+    }
+    candidates
+}
