@@ -12,6 +12,10 @@ const WORKER_VARIABLE: &str = "OPINFO_WORKER";
 const THREAD_LIMITS: [(&str, &str); 3] =
     [("RAYON_NUM_THREADS", "2"), ("OMP_NUM_THREADS", "2"), ("OMP_WAIT_POLICY", "PASSIVE")];
 
+/// With `RUST_BACKTRACE` set, errors that capture a backtrace make each refusal slow, and put this
+/// machine's paths in its message.
+const ERROR_BACKTRACES: &str = "RUST_LIB_BACKTRACE";
+
 /// Whether this process was started as a worker.
 pub fn is_worker() -> bool {
     env::var_os(WORKER_VARIABLE).is_some_and(|value| !value.is_empty())
@@ -60,6 +64,9 @@ impl Launch {
             Some(program) => Command::new(program),
             None => Command::new(env::current_exe()?),
         };
+        if env::var_os(ERROR_BACKTRACES).is_none() {
+            command.env(ERROR_BACKTRACES, "0");
+        }
         command.args(&self.arguments).env(WORKER_VARIABLE, "1").envs(self.variables.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Ok(command)

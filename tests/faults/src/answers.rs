@@ -33,6 +33,8 @@ opinfo::register! { Faulty:
     }),
     OpInfo::new("refuse").run(|_| Err::<Array, _>("not today".into())),
     OpInfo::new("refuse_at_length").run(|_| Err::<Array, _>("é".repeat(1 << 20))),
+    OpInfo::new("refuse_with_backtrace")
+        .run(|_| Err::<Array, _>(std::backtrace::Backtrace::capture().to_string())),
     OpInfo::new("fail_late").run(|_| Ok((Array::number(1), Array::new(Err("too late".into()))))),
     OpInfo::new("threads").run(|_| Ok(Array::number(rayon::current_num_threads() as u32))),
     doing("panic", || panic!("in the kernel")),

@@ -141,3 +141,14 @@ fn a_library_gets_two_threads_unless_the_user_says_otherwise() {
     assert_eq!(threads(launch()), inherited);
     assert_eq!(threads(launch().variable("RAYON_NUM_THREADS", "5")), 5);
 }
+
+#[test]
+fn errors_carry_no_backtrace_unless_the_user_asks_for_theirs() {
+    let has_none = |launch| {
+        let outcome = reply(&open(&launch, device("cpu")), "refuse_with_backtrace").outcome;
+        outcome == refused(Stage::Forward, "disabled backtrace")
+    };
+    let inherited = std::env::var("RUST_LIB_BACKTRACE").is_ok_and(|value| value != "0");
+    assert_eq!(has_none(launch().variable("RUST_BACKTRACE", "1")), !inherited);
+    assert!(!has_none(launch().variable("RUST_LIB_BACKTRACE", "1")));
+}
