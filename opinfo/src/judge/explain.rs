@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::values::Comparison;
-use crate::oracle::{Emulation, Marks, Model, Num};
+use crate::oracle::{Emulation, Model, Num};
 use crate::{Call, DType, Input, Scalar, Tensor};
 
 /// A fault that would give the values that were seen.
@@ -16,11 +16,6 @@ pub(crate) enum Explanation {
     NaiveFormula,
 }
 
-/// Truncation shows as a mean error above this many ULPs, and above this many standard errors.
-const BIAS_ULPS: f64 = 0.3;
-const BIAS_STANDARD_ERRORS: f64 = 4.0;
-const BIAS_ELEMENTS: usize = 64;
-
 impl Subject<'_> {
     /// The fault that explains the wrong values of a call. A bound too wide to tell names none.
     pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
@@ -30,9 +25,6 @@ impl Subject<'_> {
             let scan = comparison.scan(&comparison.under(model));
             scan.misses.is_empty() && scan.is_telling()
         };
-        if comparison.truncation().is_some() {
-            return Some(Explanation::Truncated);
-        }
         if !comparison.dtype.is_float() {
             let floats = [DType::F64, DType::F32].into_iter();
             return floats
@@ -97,38 +89,5 @@ impl Comparison<'_> {
                 }
             })
         })
-    }
-
-    /// The mean error toward zero, in ULPs, if 16-bit results are truncated and not rounded.
-    ///
-    /// A rounded constant biases honest results too, so nearly all errors must also lie within one
-    /// ULP below the answer, and be spread over it.
-    pub(super) fn truncation(&self) -> Option<f64> {
-        let tensor = self.outputs.first()?.as_ref().filter(|tensor| tensor.dtype().size() == 2)?;
-        let format = tensor.dtype().format().filter(|_| self.subject.tolerance.is_none())?;
-        let shortfall = |(got, expected): (Scalar, &Num)| {
-            let (real, magnitude) = (expected.real(), expected.value().abs());
-            let ordinary =
-                (format.min_normal..format.max).contains(&magnitude) && real.marks == Marks::NONE;
-            let inexact =
-                real.error > 0.0 && !real.is_unknown() && format.round(magnitude) != magnitude;
-            (ordinary && inexact)
-                .then(|| (magnitude - got.to_f64() * real.value.signum()) / format.ulp(magnitude))
-        };
-        let mut shortfalls: Vec<f64> =
-            tensor.scalars().zip(self.answers[0].array.values()).filter_map(shortfall).collect();
-        // Equal answers err alike, and are one piece of evidence.
-        shortfalls.sort_by(f64::total_cmp);
-        shortfalls.dedup();
-        let count = shortfalls.len() as f64;
-        let mean = shortfalls.iter().sum::<f64>() / count;
-        let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
-        let truncated = shortfalls.iter().filter(|s| (0.0..1.0).contains(*s)).count() as f64;
-        let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
-        (shortfalls.len() >= BIAS_ELEMENTS
-            && biased
-            && truncated >= 0.98 * count
-            && deviation > 0.2)
-            .then_some(mean)
     }
 }

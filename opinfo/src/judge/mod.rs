@@ -4,6 +4,7 @@ mod accept;
 mod explain;
 mod plain;
 mod subject;
+mod truncation;
 mod values;
 mod verdict;
 

@@ -2,6 +2,7 @@
 
 use super::accept::{Criterion, looks_overflowed};
 use super::subject::coarser;
+use super::truncation::TELLING_ELEMENTS;
 use super::{Failure, Subject, Symptom, Verdict};
 use crate::op::Reference;
 use crate::oracle::{Answer, Emulation, Fault, Marks, Model, Num, Positions, strides};
@@ -13,6 +14,8 @@ use crate::{Accuracy, Call, DType, Scalar, Status, Tensor};
 const WIDE_LENIENCY: f64 = 16.0;
 /// Libraries arrange a gradient's formula in their own ways, each with its own roundings.
 const GRADIENT_SLACK: f64 = 4.0;
+/// An overflow excuses a finite, non-zero result only if acting it out in one of these ways gives it.
+const OVERFLOWS: [Emulation; 2] = [Emulation::Overflow, Emulation::DivisorOverflow];
 
 /// The outputs of one call beside the reference's answers.
 pub(super) struct Comparison<'a> {
@@ -155,10 +158,16 @@ impl<'a> Comparison<'a> {
     pub fn verdict(&self) -> Verdict {
         let scan = self.scan(&self.answers);
         let failure = match self.worst_miss(&scan.misses) {
-            Some((status, symptom, miss)) => Failure::new(status, symptom, self.describe(miss)),
+            Some((status, symptom, miss)) => {
+                let fewest = if status == Status::Wrong { 1 } else { TELLING_ELEMENTS };
+                match self.is_truncated(&scan.misses, fewest) {
+                    true => Failure::new(Status::Imprecise, Symptom::Bias, self.describe(miss)),
+                    false => Failure::new(status, symptom, self.describe(miss)),
+                }
+            }
             // The misses were all overflows that a careful kernel would suffer too.
             None if !scan.misses.is_empty() => return Verdict::Unjudged,
-            None => match self.truncation() {
+            None => match self.bias() {
                 Some(bias) => {
                     let message = format!(
                         "results are {bias:.2} ULP closer to zero than the answer on average"
@@ -195,8 +204,11 @@ impl<'a> Comparison<'a> {
         }
         let marks = |miss: &Miss| self.expected(*miss).marks();
         let overflowed = misses.iter().any(|miss| marks(miss).has(Marks::OVERFLOWED));
-        let as_overflowed =
-            overflowed.then(|| self.under(Model { emulation: Emulation::Overflow, ..self.model }));
+        let emulations: &[_] = if overflowed { &OVERFLOWS } else { &[] };
+        let as_overflowed: Vec<Vec<Answer>> = emulations
+            .iter()
+            .map(|&emulation| self.under(Model { emulation, ..self.model }))
+            .collect();
         let lenient = self.under(self.lenient_model());
         let is_plain = matches!(self.subject.op.reference, Some(Reference::Plain(_)));
         let slack = if is_plain || self.model.steps.precision >= 24 { WIDE_LENIENCY } else { 1.0 };
@@ -204,9 +216,7 @@ impl<'a> Comparison<'a> {
         let mut mildest = None;
         for &miss in misses {
             let emulated = || {
-                as_overflowed
-                    .as_ref()
-                    .is_some_and(|answers| self.passes(miss, answers, 1.0) == Some(true))
+                as_overflowed.iter().any(|answers| self.passes(miss, answers, 1.0) == Some(true))
             };
             let symptom = if self.answers[miss.output].positions.is_some() {
                 return Some((Status::Wrong, Symptom::Value, miss));

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
-use super::model::Model;
+use super::model::{Emulation, Model};
 use super::num::{Marks, Num};
 use super::real::Real;
 use super::tape::{self, Slope};
@@ -174,7 +174,12 @@ impl Num {
     }
 
     pub fn rsqrt(self) -> Self {
-        self.function(|x| x.sqrt().recip(), |x, y| y / x * -0.5).or(self.detached().sqrt().recip())
+        let divided = self.detached().sqrt().recip();
+        if Model::with(|model| model.emulation == Emulation::DivisorOverflow) && !divided.is_true()
+        {
+            return divided;
+        }
+        self.function(|x| x.sqrt().recip(), |x, y| y / x * -0.5).or(divided)
     }
 
     /// A function with steps, such as floor. Where the bound straddles one, either side passes.

@@ -32,13 +32,24 @@ impl Investigation<'_> {
         let (status, family) = (group.failure.status, group.first.family());
         let printed = std::mem::take(&mut group.reply.printed);
         let shown = basic_cause.is_none() && status != Status::Refused;
+        // A shrunk sample has too few digits to tell one lower precision from another.
+        let unshrunk = shown.then(|| (group.first.clone(), group.reply.outcome.clone()));
         let minimal = shown && family != Family::Invalid && self.shrink(&mut group)?;
         let call = shown.then(|| self.bench.subject.call(&group.first));
         let explanation = match (&call, &group.reply.outcome, &group.failure.symptom) {
-            (Some(call), Outcome::Returned(outputs), Symptom::Value | Symptom::Bias) => {
+            (Some(_), _, Symptom::Bias) => Some(Explanation::Truncated),
+            (Some(call), Outcome::Returned(outputs), Symptom::Value) => {
                 self.bench.subject.explain(call, outputs)
             }
             _ => None,
+        };
+        let explanation = match (explanation, unshrunk) {
+            (Some(Explanation::ComputedIn(_)), Some((sample, Outcome::Returned(outputs)))) => {
+                let subject = &self.bench.subject;
+                let coarser = subject.explain(&subject.call(&sample), &outputs);
+                coarser.filter(|other| matches!(other, Explanation::ComputedIn(_))).or(explanation)
+            }
+            _ => explanation,
         };
         let mut evidence: Vec<String> = explanation.map(describe).into_iter().collect();
         if group.failure.symptom == Symptom::Overflow {

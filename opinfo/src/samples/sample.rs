@@ -32,6 +32,11 @@ impl Sample {
         &self.case.name
     }
 
+    /// How many elements its operands hold together.
+    pub fn elements(&self) -> usize {
+        self.case.elements()
+    }
+
     /// Whether an operand has no elements.
     pub fn is_empty(&self) -> bool {
         self.tensors.iter().any(Tensor::is_empty)
