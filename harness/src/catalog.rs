@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::Location;
 
 use opinfo_core::{
-    Cell, CodeClaim, CodeSkip, Declaration, DeviceSettings, Pass, Signature, UnknownName,
+    Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
+    Pass, Signature, UnknownName,
 };
 use opinfo_reports::NotCovered;
 
@@ -31,6 +32,8 @@ pub struct BoundOp {
     pub has_plain: bool,
     pub claims: Vec<CodeClaim>,
     pub skips: Vec<CodeSkip>,
+    pub constraints: Vec<DeclaredConstraint>,
+    pub workarounds: Vec<DeclaredWorkaround>,
 }
 
 /// Where a cell stands, whether it was measured or not.
@@ -96,6 +99,8 @@ impl Catalog {
             cells,
             claims: declaration.claims.clone(),
             skips: declaration.skips.clone(),
+            constraints: declaration.constraints.clone(),
+            workarounds: declaration.workarounds.clone(),
         };
         self.ops.insert(name, op);
         Ok(())
@@ -106,10 +111,13 @@ impl Catalog {
         let skips = declaration.skips.iter().map(|skip| (&skip.device, skip.location));
         let tolerances = declaration.tolerances.iter().filter_map(|stated| stated.device.as_ref());
         let tolerances = tolerances.map(|device| (device, declaration.location));
-        for (device, location) in claims.chain(skips).chain(tolerances) {
+        let located = claims.chain(skips).chain(tolerances).map(|(d, at)| (d, source(at)));
+        let constraints = declaration.constraints.iter().map(|c| (&c.device, c.source.clone()));
+        let workarounds = declaration.workarounds.iter().map(|w| (&w.device, w.source.clone()));
+        for (device, here) in located.chain(constraints).chain(workarounds) {
             if !self.devices.contains_key(device) {
                 let error = UnknownName::new("device", device, self.devices.keys());
-                return Err(format!("{}: {error}", source(location)));
+                return Err(format!("{here}: {error}"));
             }
         }
         match declaration.skips.iter().find(|skip| skip.reason.trim().is_empty()) {

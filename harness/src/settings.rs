@@ -13,13 +13,14 @@ use opinfo_reports::text::list;
 
 use crate::bless::Bless;
 use crate::catalog::{Catalog, CellKey, Place, resolve};
+use crate::claims::Claims;
 
 const PREFIX: &str = "OPINFO_";
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
     "BLESS", "OUT", "REQUIRE", "CLAIMS", "TAGS", "SEED", "EFFORT", "QUICK", "DTYPES", "FAMILIES",
-    "WORKERS", "TIMEOUT", "SAMPLE",
+    "WORKERS", "TIMEOUT", "SAMPLE", "WITHOUT",
 ];
-pub const NARROWING: [&str; 4] = ["DTYPES", "FAMILIES", "QUICK", "SAMPLE"];
+pub const NARROWING: [&str; 5] = ["DTYPES", "FAMILIES", "QUICK", "SAMPLE", "WITHOUT"];
 const MOST_WORKERS: usize = 1024;
 const MOST_EFFORT: u32 = 10_000;
 const LONGEST_TIMEOUT: f64 = 1e7;
@@ -65,11 +66,12 @@ impl Settings {
         let cell = given.read("SAMPLE", |text| sample(text, &mut search, catalog))?;
         let tags =
             given.read("TAGS", |text| words(text, |tag| Ok::<_, String>(tag.to_lowercase())));
+        let devices = |text: &str| some_or_all("device", text, catalog.devices.keys().collect());
         let settings = Self {
             bless: given.read("BLESS", bless)?,
             out: given.0.get("OUT").map(PathBuf::from),
             claims: given.0.get("CLAIMS").map(PathBuf::from),
-            required: given.read("REQUIRE", |text| required(text, catalog))?.unwrap_or_default(),
+            required: given.read("REQUIRE", devices)?.unwrap_or_default(),
             tags: tags?.into_iter().flatten().collect(),
             search,
             workers: given.read("WORKERS", |text| number(text, 1, MOST_WORKERS))?,
@@ -86,7 +88,21 @@ impl Settings {
                     .into(),
             );
         }
+        if settings.bless == Some(Bless::All) && settings.given.0.contains_key("WITHOUT") {
+            return Err(
+                "OPINFO_BLESS=all would record the defects that the workarounds mend, and \
+                 those entries would be stale in the next run. Unset OPINFO_WITHOUT"
+                    .into(),
+            );
+        }
         Ok(settings)
+    }
+
+    /// The names of the workarounds that are turned off.
+    pub fn turned_off(&self, claims: &Claims) -> Result<BTreeSet<String>, String> {
+        let names = claims.workarounds.iter().map(|workaround| &workaround.detour.name).collect();
+        let named = self.given.read("WITHOUT", |text| some_or_all("workaround", text, names))?;
+        Ok(named.unwrap_or_default())
     }
 
     pub fn is_reseeded(&self) -> bool {
@@ -185,11 +201,17 @@ fn bless(text: &str) -> Result<Bless, String> {
     })
 }
 
-fn required(text: &str, catalog: &Catalog) -> Result<BTreeSet<String>, String> {
-    let valid: Vec<&str> = catalog.devices.keys().map(String::as_str).chain(["all"]).collect();
-    let named = words(text, |name| resolve("device", name, &valid))?;
-    let is_named = |device: &&String| named.contains(&"all") || named.contains(&device.as_str());
-    Ok(catalog.devices.keys().filter(is_named).cloned().collect())
+fn some_or_all(
+    what: &'static str,
+    text: &str,
+    names: BTreeSet<&String>,
+) -> Result<BTreeSet<String>, String> {
+    let valid: Vec<&str> = names.iter().map(|name| name.as_str()).chain(["all"]).collect();
+    let given = words(text, |name| resolve(what, name, &valid))?;
+    let is_given = |name: &&String| {
+        given.iter().any(|given| *given == "all" || given.eq_ignore_ascii_case(name))
+    };
+    Ok(names.into_iter().filter(is_given).cloned().collect())
 }
 
 /// Reads `[backward/]SIGNATURE[/FAMILY[/NAME]]`, and narrows the search to the family and name.

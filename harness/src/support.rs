@@ -1,20 +1,23 @@
 //! Derives `SUPPORT.md` from the claims, skips and known entries, whatever the machine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use opinfo_core::{DType, Family, Pass};
-use opinfo_reports::markdown::{Mark, Note, Square, Support};
+use opinfo_core::{DType, Detour, Family, Pass};
+use opinfo_reports::markdown::{Caveats, Mark, Note, Square, Support};
 use opinfo_reports::text::list;
 
 use crate::catalog::{Catalog, Place};
-use crate::claims::{Claims, Known, Part, When};
+use crate::claims::{Claims, Known, OpConstraint, Part, When, Workaround};
 use crate::scope::{Scope, With, cover};
 
 pub const FILE_NAME: &str = "SUPPORT.md";
 
 pub fn render(claims: &Claims, catalog: &Catalog) -> String {
-    let has_claims = |device: &&str| claims.tables.keys().any(|(claimed, _)| claimed == device);
+    let has_claims = |device: &&str| {
+        claims.tables.keys().any(|(claimed, _)| claimed == device)
+            || claims.workarounds.iter().any(|workaround| workaround.devices.contains(*device))
+    };
     let (devices, unclaimed_devices): (Vec<&str>, _) =
         catalog.devices.keys().map(String::as_str).partition(has_claims);
     let trials = catalog.trials().filter(|(device, _)| devices.contains(device));
@@ -23,6 +26,8 @@ pub fn render(claims: &Claims, catalog: &Catalog) -> String {
         squares: trials.flat_map(|(device, op)| squares(device, op, claims, catalog)).collect(),
         unclaimed_devices,
         conditional: conditional(claims, catalog),
+        constraints: constraints(claims),
+        workarounds: workarounds(claims, catalog),
         known: claims.known.iter().map(|k| note(&k.reason, &k.scope, symptoms(k))).collect(),
         skipped: skipped(claims, catalog),
         not_covered: catalog.not_covered.clone(),
@@ -39,18 +44,29 @@ fn squares<'a>(
     let known: Vec<_> = claims.known.iter().filter(|k| k.scope.has_trial(device, op)).collect();
     let skips = claims.skips.iter().filter(|s| s.when.is_always() && s.scope.has_trial(device, op));
     let skips: Vec<_> = skips.collect();
+    let constraints: Vec<_> = claims.constraints.iter().filter(|c| c.is_of(device, op)).collect();
     let parts = claims.table(device, op).map_or(&[][..], |table| &table.parts);
     let square = |place: Place<'a>| {
         let is_skipped = !catalog.devices[device].dtypes.contains(&place.signature.dtype)
             || skips.iter().any(|skip| skip.scope.contains(place));
-        let mark = if is_skipped { Mark::Skipped } else { mark(place, parts, &known) };
+        let workaround = claims.workarounds.iter().find(|workaround| workaround.covers(place));
+        let mark = if is_skipped {
+            Mark::Skipped
+        } else {
+            mark(place, parts, &known, workaround.is_some())
+        };
+        let caveats = Caveats {
+            constrained: constraints.iter().any(|c| c.declared.covers(place.signature.dtype)),
+            by_workaround: workaround.is_some(),
+            lossy: workaround.is_some_and(|workaround| workaround.detour.accepts_loss),
+        };
         let (group, pass, signature) = (catalog.ops[op].group, place.pass, place.signature);
-        Square { device, op, group, pass, signature, mark }
+        Square { device, op, group, pass, signature, mark, caveats }
     };
     catalog.places(device, op).map(square).collect()
 }
 
-fn mark(place: Place<'_>, parts: &[Part], known: &[&Known]) -> Mark {
+fn mark(place: Place<'_>, parts: &[Part], known: &[&Known], by_workaround: bool) -> Mark {
     let mut defects = Vec::new();
     for known in known.iter().filter(|known| known.scope.contains(place)) {
         let is_named = |f: &&Family| known.families.as_ref().is_none_or(|named| named.contains(f));
@@ -62,6 +78,7 @@ fn mark(place: Place<'_>, parts: &[Part], known: &[&Known]) -> Mark {
     let claim = parts.iter().find(|part| part.cells.contains(&key));
     match (claim, Mark::of_defects(defects)) {
         (_, Some(broken @ Mark::Broken(_))) => broken,
+        (_, defect) if by_workaround => defect.unwrap_or(Mark::Claimed),
         (None, _) => Mark::Unclaimed,
         (Some(part), _) if !part.when.is_always() => Mark::ClaimedSomewhere,
         (Some(_), defect) => defect.unwrap_or(Mark::Claimed),
@@ -78,6 +95,37 @@ fn conditional(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
         }
     }
     notes
+}
+
+fn constraints(claims: &Claims) -> Vec<Note> {
+    let note = |OpConstraint { op, declared, .. }: &OpConstraint| Note {
+        text: declared.rule.to_string(),
+        devices: declared.device.clone(),
+        ops: op.clone(),
+        dtypes: declared.dtypes.as_ref().map_or("all".into(), list),
+        detail: String::new(),
+    };
+    claims.constraints.iter().map(note).collect()
+}
+
+/// The code declares a workaround once for each op, and those that are alike share a note.
+fn workarounds(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
+    let mut alike = BTreeMap::<_, Vec<Place<'_>>>::new();
+    for workaround @ Workaround { detour, .. } in &claims.workarounds {
+        let texts = (format!("{}: {}", detour.name, detour.reason), method(detour));
+        alike.entry(texts).or_default().extend(workaround.places(catalog));
+    }
+    let notes = alike.into_iter().flat_map(|((text, method), places)| {
+        cover(places, catalog).into_iter().map(move |scope| note(&text, &scope, method.clone()))
+    });
+    notes.collect()
+}
+
+fn method(detour: &Detour) -> String {
+    let Some(to) = detour.cast else { return "a switch in the adapter".into() };
+    let roles = detour.roles.as_ref().map_or("the data".into(), list);
+    let loss = if detour.accepts_loss { ", and accepts a loss" } else { "" };
+    format!("casts {roles} to {to}{loss}")
 }
 
 fn skipped(claims: &Claims, catalog: &Catalog) -> Vec<Note> {

@@ -352,6 +352,20 @@ mod tests {
     }
 
     #[test]
+    fn the_nearest_valid_values_lie_on_both_sides_and_pass_the_check() {
+        let width = Constraint::multiple("weight", 1, 4);
+        assert_eq!(
+            text(width.check("user_table", &[1000, 67])),
+            "user_table: weight axis 1 must be a multiple of 4, but is 67 (nearest valid: 64, 68)"
+        );
+        assert_eq!([64, 68].map(|length| width.check("t", &[1000, length])), [Ok(()), Ok(())]);
+        assert_eq!(
+            text(Constraint::length("input", 0, 8..=usize::MAX).check("batch", &[3])),
+            "batch: input axis 0 must be at least 8, but is 3 (nearest valid: 8)"
+        );
+    }
+
+    #[test]
     fn the_stride_of_a_unit_axis_does_not_matter() {
         assert_eq!(Constraint::contiguous("input").check_strided("x", &[1, 3], &[99, 1]), Ok(()));
     }

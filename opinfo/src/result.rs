@@ -93,6 +93,18 @@ pub struct Cell {
     pub findings: Vec<Finding>,
 }
 
+impl Cell {
+    /// What `works` is without a workaround.
+    pub fn works_natively(&self) -> Option<bool> {
+        self.works.map(|works| self.workaround.as_ref().map_or(works, |used| used.works_natively))
+    }
+
+    /// What `status` is without a workaround.
+    pub fn native_status(&self) -> Status {
+        self.workaround.as_ref().map_or(self.status, |used| used.native)
+    }
+}
+
 /// A declared constraint in one cell.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ConstraintUse {

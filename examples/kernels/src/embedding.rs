@@ -7,7 +7,15 @@ use opinfo::{Constraint, Tensor, ops};
 use crate::pool::greatest;
 use crate::{Float, Result, through_bf16, unsupported};
 
-/// What `embedding_bag` needs of a table. Call `WIDTH.check("my_table", shape)` to know beforehand.
+/// What `embedding_bag` needs of a table. A model can check its tables as it is built:
+///
+/// ```
+/// let error = opinfo_kernels::embedding::WIDTH.check("user_table", &[1000, 6]).unwrap_err();
+/// assert_eq!(
+///     error.to_string(),
+///     "user_table: weight axis 1 must be a multiple of 4, but is 6 (nearest valid: 4, 8)"
+/// );
+/// ```
 pub const WIDTH: Constraint = Constraint::multiple("weight", 1, 4).named_in_refusal();
 
 opinfo::register! { opinfo::Host:

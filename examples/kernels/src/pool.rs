@@ -37,6 +37,9 @@ fn pool<T: Float>(input: &Tensor, kernel: &[usize], stride: &[usize]) -> Result<
     let &[batch, channels, height, width] = input.shape() else {
         return Err("the input is not a batch of images".into());
     };
+    if cfg!(feature = "even-pooling") && channels % 2 != 0 {
+        return Err("bad shape".into());
+    }
     if kernel[0] > height || kernel[1] > width {
         return Err(format!("a kernel of {kernel:?} does not fit {height} by {width}").into());
     }

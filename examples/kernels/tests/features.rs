@@ -1,11 +1,18 @@
 //! Builds the library with a kernel that its claims do not know of, and reads how the gate fails.
 
+use std::path::Path;
 use std::process::Command;
 
-fn failure_with(feature: &str) -> String {
+/// What the trials that `filter` selects print.
+fn failure_with(feature: &str, filter: &str) -> String {
     let out = tempfile::tempdir().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "-p", "opinfo-kernels", "--test", "conformance", "--features", feature]);
+    // With `-p`, dependencies would get other features than in the workspace's own test run, and
+    // be built again. Only this package has a test of that name, so no other is built.
+    cargo.args(["test", "--workspace", "--test", "changed_kernels", "--features"]);
+    cargo.arg(format!("{}/{feature}", env!("CARGO_PKG_NAME")));
+    cargo.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
+    cargo.args((!cfg!(debug_assertions)).then_some("--release")).args(["--", filter]);
     for (name, _) in std::env::vars()
         .filter(|(name, _)| name.starts_with("OPINFO_") || name.starts_with("NEXTEST"))
     {
@@ -32,7 +39,7 @@ fn failed_trials(text: &str) -> Vec<&str> {
 /// The case of pytorch/pytorch#61015: one new kernel, and two ops whose claims are out of date.
 #[test]
 fn a_bf16_batch_norm_must_be_claimed_for_instance_norm_too() {
-    let text = failure_with("bf16-batch-norm");
+    let text = failure_with("bf16-batch-norm", "_norm");
     assert_eq!(failed_trials(&text), ["kernels::cpu::batch_norm", "kernels::cpu::instance_norm"]);
     for op in ["batch_norm", "instance_norm"] {
         let headline = format!(
@@ -50,8 +57,18 @@ fn a_bf16_batch_norm_must_be_claimed_for_instance_norm_too() {
 
 #[test]
 fn an_f32_pooling_kernel_makes_the_workaround_obsolete_for_that_op_alone() {
-    let text = failure_with("f32-npu");
+    let text = failure_with("f32-npu", "::npu::");
     assert_eq!(failed_trials(&text), ["kernels::npu::max_pool2d"]);
-    assert!(text.contains("bf16-only") && text.contains("obsolete"), "{text}");
-    assert!(text.contains("should be added: f32"), "{text}");
+    let headline = r#""bf16-only" is obsolete: max_pool2d on npu no longer needs it in f32."#;
+    assert!(text.contains(headline), "{text}");
+    assert!(text.contains("lossy in 1 cell (embedding)"), "{text}");
+    assert!(text.contains(r#"fix: .dtypes("npu", [BF16, F32])"#), "{text}");
+}
+
+#[test]
+fn a_pooling_kernel_that_takes_channels_in_pairs_has_its_constraint_inferred() {
+    let text = failure_with("even-pooling", "::cpu::max_pool2d");
+    assert_eq!(failed_trials(&text), ["kernels::cpu::max_pool2d"]);
+    assert!(text.contains("works only when input axis 1 is a multiple of 2"), "{text}");
+    assert!(text.contains(r#".constraint("cpu", Constraint::multiple("input", 1, 2))"#), "{text}");
 }

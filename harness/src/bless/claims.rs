@@ -32,10 +32,7 @@ pub(super) fn mend(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict
     let mut layout = Layout::of(document, gate);
     for (&(op, device), Change { add, remove }) in &changes {
         let existing = gate.claims.table(device, op);
-        let table = edit::as_table(match existing.and_then(|table| table.keys.as_ref()) {
-            Some(keys) => descend(document, keys),
-            None => layout.add(document, op, device),
-        });
+        let table = layout.table(document, gate, op, device);
         let fresh = [Part::default()];
         let parts = existing.map_or(&fresh[..], |table| &table.parts);
         let always = wanted(&parts[0].cells, add, remove);
@@ -133,15 +130,29 @@ fn descend<'a>(document: &'a mut DocumentMut, keys: &[impl AsRef<str>]) -> &'a m
 }
 
 /// Where the claims of each op and device stand, so that new ones can go among them in order.
-struct Layout(BTreeMap<(String, String), Vec<isize>>);
+pub(super) struct Layout(BTreeMap<(String, String), Vec<isize>>);
 
 impl Layout {
-    fn of(document: &mut DocumentMut, gate: Gate<'_>) -> Self {
+    pub fn of(document: &mut DocumentMut, gate: Gate<'_>) -> Self {
         let tables = gate.claims.tables.iter().filter_map(|((device, op), table)| {
             let positions = edit::positions(descend(document, table.keys.as_ref()?));
             Some(((op.clone(), device.clone()), positions))
         });
         Self(tables.collect())
+    }
+
+    /// The table of an op on a device, which is added if it is missing.
+    pub fn table<'a>(
+        &mut self,
+        document: &'a mut DocumentMut,
+        gate: Gate<'_>,
+        op: &str,
+        device: &str,
+    ) -> &'a mut dyn TableLike {
+        edit::as_table(match gate.claims.table(device, op).and_then(|table| table.keys.as_ref()) {
+            Some(keys) => descend(document, keys),
+            None => self.add(document, op, device),
+        })
     }
 
     fn add<'a>(&mut self, document: &'a mut DocumentMut, op: &str, device: &str) -> &'a mut Item {

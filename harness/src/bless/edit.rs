@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use opinfo_core::{DType, Pass, parse_dtypes};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::list::{List, raw};
 use crate::scope::{Scope, With};
@@ -145,7 +145,38 @@ pub fn set_scope(entry: &mut dyn TableLike, scope: &Scope) {
 /// A list of tables, written with `[[...]]` or inline.
 pub struct Entries<'a>(pub &'a mut Item);
 
-impl Entries<'_> {
+/// Replaces an entry of a list at the top of the file by a copy for each of these scopes.
+pub fn replace_entry(
+    document: &mut DocumentMut,
+    key: &str,
+    place: usize,
+    scopes: &[Scope],
+    write: fn(&mut dyn TableLike, &Scope),
+) {
+    let mut list = Entries::at(document, key);
+    let Some((first, others)) = scopes.split_first() else {
+        let comments = list.remove(place);
+        return document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
+    };
+    for scope in others.iter().rev() {
+        let mut copy = list.copy(place);
+        write(&mut copy, scope);
+        list.insert(place + 1, copy);
+    }
+    write(list.get(place), first);
+}
+
+impl<'a> Entries<'a> {
+    /// A list at the top of the file.
+    pub fn at(document: &'a mut DocumentMut, key: &str) -> Self {
+        Self(member(document.as_table_mut(), key, ArrayOfTables::new()))
+    }
+
+    pub fn len(&self) -> usize {
+        let with_headers = self.0.as_array_of_tables().map(ArrayOfTables::len);
+        with_headers.or(self.0.as_array().map(Array::len)).unwrap_or_default()
+    }
+
     pub fn get(&mut self, place: usize) -> &mut dyn TableLike {
         let entry = match &mut *self.0 {
             Item::ArrayOfTables(tables) => tables.get_mut(place).map(|t| t as &mut dyn TableLike),
@@ -158,7 +189,7 @@ impl Entries<'_> {
     }
 
     /// A new table with the same members as an entry.
-    pub fn copy(&mut self, place: usize) -> Table {
+    fn copy(&mut self, place: usize) -> Table {
         let members = self.get(place).iter().map(|(key, item)| (key, item.clone().into_value()));
         let mut copy: Table = members.filter_map(|(key, value)| Some((key, value.ok()?))).collect();
         Table::fmt(&mut copy);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::Family;
-use toml_edit::{ArrayOfTables, DocumentMut, Table, TableLike, value};
+use toml_edit::{DocumentMut, Table, TableLike, value};
 
 use super::edit::{self, Entries};
 use crate::catalog::Catalog;
@@ -14,25 +14,13 @@ use crate::scope::{Scope, cover, merge, merge_over};
 /// The most names that are worth listing in an entry's `samples`.
 const MOST_SAMPLES: usize = 4;
 
-fn entries(document: &mut DocumentMut) -> Entries<'_> {
-    Entries(edit::member(document.as_table_mut(), "known", ArrayOfTables::new()))
-}
+const KEY: &str = "known";
 
 pub(super) fn prune(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
     for stale in verdict.stale.iter().rev() {
-        let (place, mut list) = (stale.entry, entries(document));
-        let left = remainder(&gate.claims.known[place].scope, stale, &gate.conditions.catalog);
-        let Some((first, others)) = left.split_first() else {
-            let comments = list.remove(place);
-            document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
-            continue;
-        };
-        for scope in others.iter().rev() {
-            let mut copy = list.copy(place);
-            edit::set_scope(&mut copy, scope);
-            list.insert(place + 1, copy);
-        }
-        edit::set_scope(list.get(place), first);
+        let scope = &gate.claims.known[stale.entry].scope;
+        let left = remainder(scope, stale, &gate.conditions.catalog);
+        edit::replace_entry(document, KEY, stale.entry, &left, edit::set_scope);
     }
     !verdict.stale.is_empty()
 }
@@ -46,8 +34,10 @@ fn remainder(scope: &Scope, stale: &Stale, catalog: &Catalog) -> Vec<Scope> {
 
 pub(super) fn record(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
     let mut known = gate.claims.known.clone();
-    for new in drafts(&verdict.defects, &gate.conditions.catalog) {
-        let mut list = entries(document);
+    let defects = verdict.defects.iter().filter(|defect| !verdict.needs_code(defect, gate.claims));
+    let defects: Vec<&Defect<'_>> = defects.collect();
+    for new in drafts(&defects, &gate.conditions.catalog) {
+        let mut list = Entries::at(document, KEY);
         let mut extensions = known.iter().map(|old| extended(old, &new)).enumerate();
         if let Some((place, wider)) = extensions.find_map(|(place, wider)| Some((place, wider?))) {
             write(list.get(place), &wider);
@@ -63,7 +53,7 @@ pub(super) fn record(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdi
             known.insert(place, new);
         }
     }
-    !verdict.defects.is_empty()
+    !defects.is_empty()
 }
 
 /// What keeps apart the entries of one cause. A cell that fails on `basic` samples is broken
@@ -78,7 +68,7 @@ fn order(known: &Known) -> impl Ord {
 }
 
 /// Entries that excuse exactly the cells of these defects, each for one cause.
-fn drafts(defects: &[Defect<'_>], catalog: &Catalog) -> Vec<Known> {
+fn drafts(defects: &[&Defect<'_>], catalog: &Catalog) -> Vec<Known> {
     let mut causes = BTreeMap::<_, Vec<&Defect<'_>>>::new();
     for in_cell in defects.chunk_by(|a, b| std::ptr::eq(a.cell, b.cell)) {
         let mut alike = BTreeMap::<_, Vec<&Defect<'_>>>::new();

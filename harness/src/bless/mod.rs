@@ -1,11 +1,13 @@
 //! Mends the text of a claims file so that it agrees with measured cells.
 
 mod claims;
+mod constraints;
 mod edit;
 mod known;
 mod list;
 #[cfg(test)]
 mod tests;
+mod workarounds;
 
 use std::path::Path;
 
@@ -20,7 +22,7 @@ use crate::gate::{Conditions, Gate, Verdict};
 pub enum Bless {
     /// Claims are mended and stale entries pruned, but no defect is excused.
     Claims,
-    /// Defects are recorded as known, too.
+    /// Defects are recorded too: as constraints, as accepted losses, or as known.
     All,
 }
 
@@ -40,11 +42,31 @@ impl Bless {
         verdict.remove.retain(|cell| claims.is_in_code(&cell.device, &cell.op));
         verdict.stale.clear();
         if self == Self::All {
-            verdict.defects.clear();
+            let mut defects = std::mem::take(&mut verdict.defects);
+            defects.retain(|defect| verdict.needs_code(defect, claims));
+            verdict.defects = defects;
         }
     }
 
-    /// The new text of the claims file, if anything changes.
+    /// The text with its constraints and workarounds mended, if any changes. The samples then
+    /// change too, so the cells must be measured again before the claims are mended.
+    pub fn redeclare(
+        self,
+        original: &str,
+        path: &Path,
+        conditions: &Conditions,
+        cells: &[Cell],
+    ) -> Result<Option<String>, String> {
+        let mut steps: Vec<Step> = vec![constraints::prune, workarounds::withdraw_obsolete];
+        if self == Self::All {
+            steps.push(constraints::add);
+            steps.push(workarounds::withdraw_insufficient);
+            steps.push(workarounds::accept_losses);
+        }
+        after_steps(&steps, original, path, conditions, cells)
+    }
+
+    /// The text with its claims and known entries mended, if any changes.
     pub fn mend(
         self,
         original: &str,
@@ -56,21 +78,31 @@ impl Bless {
             Self::Claims => &[claims::mend, known::prune],
             Self::All => &[claims::mend, known::prune, known::record],
         };
-        let mut claims = Claims::read(original, path, &conditions.catalog)?;
-        let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let mut changed = false;
-        for step in steps {
-            let mut document = edit::parse(&with_format(&text))?;
-            let gate = Gate { conditions, claims: &claims };
-            if step(&mut document, gate, &gate.judge(cells)) {
-                (text, changed) = (document.to_string(), true);
-                claims = Claims::read(&text, path, &conditions.catalog).map_err(|error| {
-                    format!("blessing would damage the claims file, so it is left alone: {error}")
-                })?;
-            }
-        }
-        Ok(changed.then(|| saved_like(original, &text)))
+        after_steps(steps, original, path, conditions, cells)
     }
+}
+
+fn after_steps(
+    steps: &[Step],
+    original: &str,
+    path: &Path,
+    conditions: &Conditions,
+    cells: &[Cell],
+) -> Result<Option<String>, String> {
+    let mut claims = Claims::read(original, path, &conditions.catalog)?;
+    let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut changed = false;
+    for step in steps {
+        let mut document = edit::parse(&with_format(&text))?;
+        let gate = Gate { conditions, claims: &claims };
+        if step(&mut document, gate, &gate.judge(cells)) {
+            (text, changed) = (document.to_string(), true);
+            claims = Claims::read(&text, path, &conditions.catalog).map_err(|error| {
+                format!("blessing would damage the claims file, so it is left alone: {error}")
+            })?;
+        }
+    }
+    Ok(changed.then(|| saved_like(original, &text)))
 }
 
 /// A file that is blank, or has only comments, gets its first line.
@@ -90,3 +122,4 @@ pub fn saved_like(original: &str, text: &str) -> String {
 }
 
 pub use claims::{mixed_rectangles, wanted};
+pub use constraints::entry as constraint_entry;

@@ -37,6 +37,8 @@ fn conditions() -> Conditions {
             has_plain: name != "cast",
             claims: Vec::new(),
             skips: Vec::new(),
+            constraints: Vec::new(),
+            workarounds: Vec::new(),
         };
         (name.to_owned(), op)
     };

@@ -20,7 +20,7 @@ pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> 
         statuses: fields.required("status")?.some_names(defect)?,
         families: fields.list("families", family)?,
         samples: fields.list("samples", sample)?,
-        sometimes: fields.get("sometimes").map_or(Ok(false), Node::flag)?,
+        sometimes: fields.flag("sometimes")?,
         when: When::read(fields.get("when"))?,
         source: node.source(),
     };
@@ -88,7 +88,7 @@ fn with(node: Node<'_>, valid: &BTreeSet<&str>) -> Result<With, String> {
     Ok(if roles.is_empty() { With::Plain } else { With::Roles(roles) })
 }
 
-fn reason(fields: &Fields<'_>) -> Result<String, String> {
+pub(super) fn reason(fields: &Fields<'_>) -> Result<String, String> {
     let node = fields.required("reason")?;
     match node.text()?.trim() {
         "" => Err(node.error("`reason` is empty")),

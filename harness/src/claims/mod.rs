@@ -1,15 +1,19 @@
 //! What a backend claims and which of its defects are known, from its code and its claims file.
 
+mod constraints;
 mod entries;
 mod node;
 mod read;
 mod when;
+mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{Family, Finding, Pass, Signature, Status};
 
+pub use constraints::OpConstraint;
 pub use when::{Machine, When};
+pub use workarounds::Workaround;
 
 use crate::catalog::{CellKey, Place};
 use crate::scope::Scope;
@@ -25,6 +29,10 @@ pub struct Claims {
     pub known: Vec<Known>,
     /// Those of the code, then those of the file.
     pub skips: Vec<Skip>,
+    /// In that order too.
+    pub constraints: Vec<OpConstraint>,
+    /// In that order too.
+    pub workarounds: Vec<Workaround>,
     /// The families whose defects must be known.
     pub gate: BTreeSet<Family>,
 }
@@ -82,6 +90,14 @@ pub struct Skip {
 impl Claims {
     pub fn table(&self, device: &str, op: &str) -> Option<&Table> {
         self.tables.get(&(device.to_owned(), op.to_owned()))
+    }
+
+    /// Whether nothing has been said of the library yet.
+    pub fn is_empty(&self) -> bool {
+        self.tables.is_empty()
+            && self.known.is_empty()
+            && self.constraints.is_empty()
+            && self.workarounds.is_empty()
     }
 
     pub fn is_in_code(&self, device: &str, op: &str) -> bool {

@@ -83,6 +83,12 @@ impl<'a> Node<'a> {
         self.value.as_bool().ok_or_else(|| self.mistyped("true or false"))
     }
 
+    pub fn integer(self) -> Result<i64, String> {
+        let number = self.value.as_integer().ok_or_else(|| self.mistyped("a whole number"))?;
+        i64::from_str_radix(number.as_str(), number.radix())
+            .map_err(|_| self.error(format_args!("`{}` is too large", self.key)))
+    }
+
     /// The members of a table, in the order of the file.
     pub fn members(self) -> Result<Vec<Self>, String> {
         let table = self.value.as_table().ok_or_else(|| self.mistyped("a table"))?;
@@ -157,6 +163,11 @@ impl<'a> Fields<'a> {
         let table = self.table;
         let missing = || table.error(format_args!("this `{}` entry has no `{key}`", table.key));
         self.get(key).ok_or_else(missing)
+    }
+
+    /// A flag that is false if left out.
+    pub fn flag(&self, key: &str) -> Result<bool, String> {
+        self.get(key).map_or(Ok(false), Node::flag)
     }
 
     /// The elements of a list of tables that may be left out.

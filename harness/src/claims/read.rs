@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use opinfo_core::{Family, Pass, Signature, UnknownName, parse_dtypes};
+use opinfo_core::{DeclaredConstraint, Family, Pass, Signature, UnknownName, parse_dtypes};
 use opinfo_reports::text::short_list;
 
 use super::node::{Fields, File, Node};
-use super::{Claims, FORMAT, Part, Section, Skip, Table, When, entries};
+use super::{
+    Claims, FORMAT, OpConstraint, Part, Section, Skip, Table, When, Workaround, constraints,
+    entries, workarounds,
+};
 use crate::catalog::{BoundOp, Catalog, CellKey, resolve, source};
 use crate::scope::{Scope, With};
 
@@ -20,13 +23,17 @@ impl Claims {
             return Ok(claims);
         }
         check_format(file.root())?;
-        let fields = file.root().fields(&["format", "gate", "op", "known", "skip"])?;
+        let fields =
+            file.root().fields(&["format", "gate", "op", "workaround", "known", "skip"])?;
         if let Some(gate) = fields.get("gate") {
             claims.gate = gate.names(entries::family)?;
         }
         for op in fields.get("op").map_or(Ok(Vec::new()), Node::members)? {
             let keys = [fields.required("op")?.key, op.key];
             claims.read_op(op, op.key.trim(), &keys, catalog)?;
+        }
+        for (entry, node) in fields.entries("workaround")?.into_iter().enumerate() {
+            claims.workarounds.push(workarounds::read(node, entry, catalog)?);
         }
         for node in fields.entries("known")? {
             claims.known.push(entries::known(node, catalog)?);
@@ -64,7 +71,37 @@ impl Claims {
                 when: When::default(),
             }));
         }
-        Ok(Self { tables, known: Vec::new(), skips, gate: Family::ALL.iter().copied().collect() })
+        let mut claims = Self {
+            tables,
+            known: Vec::new(),
+            skips,
+            constraints: Vec::new(),
+            workarounds: Vec::new(),
+            gate: Family::ALL.iter().copied().collect(),
+        };
+        for (name, op) in &catalog.ops {
+            op.constraints.iter().try_for_each(|c| claims.constrain(name, c.clone(), None))?;
+            claims.workarounds.extend(op.workarounds.iter().map(|declared| Workaround {
+                detour: declared.detour.clone(),
+                ops: [name.clone()].into(),
+                devices: [declared.device.clone()].into(),
+                source: declared.source.clone(),
+                entry: None,
+            }));
+        }
+        Ok(claims)
+    }
+
+    fn constrain(
+        &mut self,
+        op: &str,
+        declared: DeclaredConstraint,
+        entry: Option<usize>,
+    ) -> Result<(), String> {
+        let constraint = OpConstraint { op: op.to_owned(), declared, entry };
+        constraint.check_among(&self.constraints)?;
+        self.constraints.push(constraint);
+        Ok(())
     }
 
     /// Under an op stand its devices and, in the nested spelling, its variants.
@@ -113,7 +150,7 @@ impl Claims {
                 first.source
             )));
         }
-        let fields = node.fields(&["dtypes", "backward", "mixed", "also"])?;
+        let fields = node.fields(&["dtypes", "backward", "mixed", "also", "constraints"])?;
         let keys = keys.iter().map(|&key| key.to_owned()).collect();
         let mut table = Table::new(Some(keys), node.source());
         for section in Section::ALL {
@@ -124,6 +161,9 @@ impl Claims {
             let fields = also.fields(&["when", "dtypes", "backward", "mixed"])?;
             let when = When::read(Some(fields.required("when")?))?;
             table.parts.push(Part { when, ..part(&fields, op, catalog)? });
+        }
+        for (entry, node) in fields.entries("constraints")?.into_iter().enumerate() {
+            self.constrain(op, constraints::read(node, device)?, Some(entry))?;
         }
         self.tables.insert((device.to_owned(), op.to_owned()), table);
         Ok(())
@@ -143,11 +183,12 @@ fn check_format(root: Node<'_>) -> Result<(), String> {
     else {
         return Err(root.error(format_args!("the file must start with `format = {FORMAT}`")));
     };
-    let number = node.value.as_integer().ok_or_else(|| node.mistyped("a whole number"))?;
-    match i64::from_str_radix(number.as_str(), number.radix()) {
-        Ok(FORMAT) => Ok(()),
-        Ok(..FORMAT) => Err(node.error(format_args!("there is no format {number}; use {FORMAT}"))),
-        _ => Err(node.error(format_args!(
+    match node.integer()? {
+        FORMAT => Ok(()),
+        number @ ..FORMAT => {
+            Err(node.error(format_args!("there is no format {number}; use {FORMAT}")))
+        }
+        number => Err(node.error(format_args!(
             "the file has format {number}, but this opinfo reads only format {FORMAT}; update opinfo"
         ))),
     }

@@ -1,10 +1,15 @@
 //! The gate's two questions: is each claim true, and is every defect known?
+//! Constraints and workarounds are claims too.
 
+mod constraints;
 mod stale;
+mod workarounds;
 
 use opinfo_core::{Cell, Finding, Status};
 
+pub use constraints::{MissingConstraint, StaleConstraint};
 pub use stale::Stale;
+pub use workarounds::WorkaroundFault;
 
 use crate::catalog::Catalog;
 use crate::claims::{Claims, Known, Machine};
@@ -17,6 +22,13 @@ pub struct Conditions {
     pub reseeded: bool,
     /// Whether a setting left out cells or samples.
     pub narrowed: bool,
+}
+
+impl Conditions {
+    /// Whether the run has the default samples and all of them, so that it can tell what is gone.
+    fn is_default(&self) -> bool {
+        !self.reseeded && !self.narrowed
+    }
 }
 
 /// Compares cells with claims. Cells are always given in the order of results.
@@ -33,6 +45,10 @@ pub struct Verdict<'a> {
     pub remove: Vec<&'a Cell>,
     pub defects: Vec<Defect<'a>>,
     pub stale: Vec<Stale>,
+    pub stale_constraints: Vec<StaleConstraint>,
+    /// Each explains some of `defects`.
+    pub missing_constraints: Vec<MissingConstraint<'a>>,
+    pub workarounds: Vec<WorkaroundFault<'a>>,
 }
 
 /// A finding that is not wholly known.
@@ -49,6 +65,20 @@ impl Verdict<'_> {
             && self.remove.is_empty()
             && self.defects.is_empty()
             && self.stale.is_empty()
+            && !self.faults_declarations()
+    }
+
+    /// Whether a constraint or a workaround must change.
+    pub fn faults_declarations(&self) -> bool {
+        !(self.stale_constraints.is_empty()
+            && self.missing_constraints.is_empty()
+            && self.workarounds.is_empty())
+    }
+
+    /// Whether a defect calls for a constraint that only its author can add, in the code.
+    pub fn needs_code(&self, defect: &Defect<'_>, claims: &Claims) -> bool {
+        claims.is_in_code(&defect.cell.device, &defect.cell.op)
+            && self.missing_constraints.iter().any(|missing| missing.explains(defect))
     }
 }
 
@@ -63,17 +93,19 @@ impl Defect<'_> {
 
 impl<'a> Gate<'a> {
     pub fn judge<'c>(self, cells: &'c [Cell]) -> Verdict<'c> {
-        let mut verdict = Verdict { stale: self.stale(cells), ..Verdict::default() };
+        let (stale, workarounds) = (self.stale(cells), self.workaround_faults(cells));
+        let mut verdict = Verdict { stale, workarounds, ..Verdict::default() };
         for trial in cells.chunk_by(same_trial) {
             let (device, op) = (&trial[0].device, &trial[0].op);
             let claimed = self.claims.claimed(device, op, &self.conditions.machine);
             let entries = self.entries(device, op);
+            let earlier_defects = verdict.defects.len();
             for cell in trial {
                 let is_claimed = claimed.contains(&(cell.pass, cell.signature.clone()));
-                match cell.works {
+                match cell.works_natively() {
                     Some(true) if !is_claimed => verdict.add.push(cell),
                     // Without the `basic` samples, a refusal says little about the dtype.
-                    Some(_) if is_claimed && cell.status == Status::Refused => {
+                    Some(_) if is_claimed && cell.native_status() == Status::Refused => {
                         verdict.remove.push(cell);
                     }
                     _ => {}
@@ -86,6 +118,9 @@ impl<'a> Gate<'a> {
                     Some(Defect { cell, finding, samples })
                 }));
             }
+            let missing = self.missing_constraints(trial, &verdict.defects[earlier_defects..]);
+            verdict.missing_constraints.extend(missing);
+            verdict.stale_constraints.extend(self.stale_constraints(trial));
         }
         verdict
     }
@@ -98,6 +133,9 @@ impl<'a> Gate<'a> {
             let entries = self.entries(device, op);
             for cell in trial {
                 cell.claimed = claimed.contains(&(cell.pass, cell.signature.clone()));
+                if let Some(used) = &mut cell.workaround {
+                    used.claimed_natively = std::mem::replace(&mut cell.claimed, true);
+                }
                 for place in 0..cell.findings.len() {
                     let known = self.excuse(&entries, cell, &cell.findings[place]).ok();
                     cell.findings[place].known = known.map(|known| known.reason.clone());

@@ -19,7 +19,7 @@ pub struct Stale {
 impl Gate<'_> {
     /// Judges only the units whose every cell is among `cells`, and had all its samples.
     pub fn stale(self, cells: &[Cell]) -> Vec<Stale> {
-        if self.conditions.reseeded || self.conditions.narrowed {
+        if !self.conditions.is_default() {
             return Vec::new();
         }
         let trials: Vec<&[Cell]> = cells.chunk_by(same_trial).collect();

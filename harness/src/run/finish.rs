@@ -35,13 +35,14 @@ pub struct Ending<'a> {
 /// Returns whether the checks that span trials pass.
 pub fn finish(
     session: &Session,
-    measured: BTreeMap<(String, String), Measured>,
+    mut measured: BTreeMap<(String, String), Measured>,
     absent: BTreeMap<String, String>,
 ) -> Result<bool, String> {
     if let Some(error) = session.error.get() {
         return Err(error.clone());
     }
     let has_results = session.selected_trials().next().is_some();
+    let superseded = take_superseded(&mut measured);
     let mut own = publish::results(session, measured, absent);
     check_sample(session, &own)?;
     if !has_results && !session.flags.selects(&support_name(session)) {
@@ -49,7 +50,7 @@ pub fn finish(
     }
 
     let mut blessing = Blessing { session, claims: None, written: BTreeSet::new() };
-    blessing.apply(&own.cells)?;
+    blessing.apply(&superseded, &own.cells)?;
     blessing.gate().annotate(&mut own.cells);
     let published = has_results.then(|| publish_part(session, &own)).transpose()?;
     let (results, reports) = published.map_or((None, Vec::new()), |(r, paths)| (Some(r), paths));
@@ -57,7 +58,7 @@ pub fn finish(
     let all = results.as_ref().map_or(&own.cells, |results| &results.cells);
     let mut stale_across_trials = blessing.gate().stale_across_trials(all, &own.cells);
     if session.settings.bless.is_some() && !stale_across_trials.is_empty() {
-        blessing.apply(all)?;
+        blessing.apply(&[], all)?;
         stale_across_trials.clear();
     }
     let passes = stale_across_trials.is_empty();
@@ -72,6 +73,19 @@ pub fn finish(
     };
     session.say(&wording::summary(session, &ending));
     Ok(passes)
+}
+
+/// The first earlier measurement of every trial, then the second, and so on. An entry that spans
+/// trials is so split only as far as it must be.
+fn take_superseded(measured: &mut BTreeMap<(String, String), Measured>) -> Vec<Vec<Cell>> {
+    let mut rounds: Vec<Vec<Cell>> = Vec::new();
+    for (round, cells) in measured.values_mut().flat_map(|m| m.superseded.drain(..).enumerate()) {
+        match rounds.get_mut(round) {
+            Some(all) => all.extend(cells),
+            None => rounds.push(cells),
+        }
+    }
+    rounds
 }
 
 /// One nextest process cannot tell whether another had the sample.
@@ -119,23 +133,32 @@ impl Blessing<'_> {
         Gate { claims: self.claims.as_ref().unwrap_or(before.claims), ..before }
     }
 
-    fn apply(&mut self, cells: &[Cell]) -> Result<(), String> {
+    fn apply(&mut self, superseded: &[Vec<Cell>], cells: &[Cell]) -> Result<(), String> {
         match self.session.settings.bless {
-            Some(bless) => self.mend_files(bless, cells),
+            Some(bless) => self.mend_files(bless, superseded, cells),
             None => Ok(()),
         }
     }
 
     /// Reads the file again under the lock, since another process may have blessed meanwhile.
-    fn mend_files(&mut self, bless: Bless, cells: &[Cell]) -> Result<(), String> {
+    fn mend_files(
+        &mut self,
+        bless: Bless,
+        superseded: &[Vec<Cell>],
+        cells: &[Cell],
+    ) -> Result<(), String> {
         let session = self.session;
         let (path, support_path) = (&session.claims_path, session.support_path());
         let lock = DirLock::take(session.claims_dir())?;
-        let text = files::read(path)?.unwrap_or_default();
-        let mended = bless.mend(&text, path, &session.conditions, cells)?;
-        let claims = Claims::read(mended.as_ref().unwrap_or(&text), path, session.catalog())?;
-        if let Some(mended) = mended {
-            lock.replace(path, &mended)?;
+        let original = files::read(path)?.unwrap_or_default();
+        let mut text = original.clone();
+        for cells in superseded {
+            text = bless.redeclare(&text, path, &session.conditions, cells)?.unwrap_or(text);
+        }
+        text = bless.mend(&text, path, &session.conditions, cells)?.unwrap_or(text);
+        let claims = Claims::read(&text, path, session.catalog())?;
+        if text != original {
+            lock.replace(path, &text)?;
             self.written.insert(path.clone());
         }
         let present = files::read(&support_path).ok().flatten().unwrap_or_default();

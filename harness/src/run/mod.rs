@@ -3,6 +3,7 @@
 mod devices;
 mod finish;
 mod panics;
+mod probers;
 mod publish;
 mod session;
 mod trial;
@@ -57,9 +58,18 @@ type Jobs = BTreeMap<(String, String), Arc<Job>>;
 
 /// Makes every trial's samples before any runs, so that a faulty generator is the only thing said.
 fn jobs(session: &Session, devices: &Devices) -> Result<Jobs, String> {
-    let selected = session.selected_trials().filter(|_| session.flags.runs_trials());
+    let selected = || session.selected_trials().filter(|_| session.flags.runs_trials());
+    // A contradiction is one on every machine, with the device or without.
+    let Session { claims, conditions, .. } = session;
+    for (device, op) in selected().filter(|(device, _)| devices.absent.contains_key(*device)) {
+        if claims.constraints.iter().any(|constraint| constraint.is_of(device, op))
+            || claims.workarounds.iter().any(|workaround| workaround.is_of(device, op))
+        {
+            probers::prober(session, claims, &conditions.catalog.devices[device], op)?;
+        }
+    }
     let present: Vec<_> =
-        selected.filter_map(|(device, op)| Some((devices.open.get(device)?, op))).collect();
+        selected().filter_map(|(device, op)| Some((devices.open.get(device)?, op))).collect();
     let job = |(device, op): (&Arc<OpenDevice>, &str)| {
         let job = Job::new(session, Arc::clone(device), op)?;
         Ok(((device.settings.name.clone(), op.to_owned()), Arc::new(job)))

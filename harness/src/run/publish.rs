@@ -50,7 +50,7 @@ pub fn results(
             results.missing.insert(format!("{device}::{op}"));
         }
     }
-    for ((device, op), Measured { cells, empty }) in measured {
+    for ((device, op), Measured { cells, empty, .. }) in measured {
         let empty = empty.into_iter().filter(|_| !session.conditions.narrowed);
         results.skipped.extend(empty.map(|key| skipped(&device, &op, key, wording::NO_SAMPLE)));
         results.cells.extend(cells);

@@ -24,6 +24,10 @@ pub struct Session {
     pub conditions: Conditions,
     pub claims: Claims,
     pub claims_path: PathBuf,
+    /// The claims file as the run found it.
+    pub claims_text: String,
+    /// The names of the workarounds that are not used.
+    pub turned_off: BTreeSet<String>,
     pub out_dir: PathBuf,
     /// What nextest calls the run of which this process is a part.
     pub nextest_run: Option<String>,
@@ -45,9 +49,12 @@ impl Session {
         let beside_package = || build.package_dir.join("claims.toml");
         let claims_path = settings.claims.clone().unwrap_or_else(beside_package);
         let text = files::read(&claims_path)?.unwrap_or_default();
+        let claims = Claims::read(&text, &claims_path, &catalog)?;
         Ok(Self {
-            claims: Claims::read(&text, &claims_path, &catalog)?,
+            turned_off: settings.turned_off(&claims)?,
+            claims,
             claims_path,
+            claims_text: text,
             out_dir: settings.out.clone().unwrap_or_else(|| build.target_dir.join("opinfo")),
             conditions: Conditions {
                 catalog,
@@ -126,7 +133,7 @@ impl Session {
     /// The command that runs one cell, family or sample again.
     pub fn rerun_command(&self, device: &str, op: &str, sample: &str) -> String {
         let arguments = vec!["--exact".to_owned(), self.catalog().trial_name(device, op)];
-        self.command(("OPINFO_SAMPLE", sample), &[], arguments)
+        self.command(("OPINFO_SAMPLE", sample), &["WITHOUT"], arguments)
     }
 
     /// The command that repeats this run and blesses it.

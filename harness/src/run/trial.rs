@@ -1,7 +1,7 @@
 //! The trial of one op on one device, and that of `SUPPORT.md`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use libtest_mimic::{Completion, Failed, Trial};
 use opinfo_core::Cell;
@@ -9,9 +9,15 @@ use opinfo_core::probe::{Prober, Runner};
 use rayon::prelude::*;
 
 use super::devices::OpenDevice;
+use super::probers::prober;
 use super::{Session, panics};
 use crate::catalog::CellKey;
+use crate::claims::Claims;
+use crate::gate::Gate;
 use crate::{files, support, wording};
+
+/// How often blessing mends the declarations of one trial. Each time can uncover more to mend.
+const MOST_REDECLARATIONS: usize = 4;
 
 /// The probing that one trial does.
 pub struct Job {
@@ -19,6 +25,8 @@ pub struct Job {
     op: String,
     cells: Vec<CellKey>,
     prober: Prober,
+    /// The claims with the declarations that blessing gives this trial, if it changes any.
+    redeclared: OnceLock<Claims>,
     measured: Mutex<Option<Measured>>,
     /// Whether the error that ends the run arose here.
     is_at_fault: AtomicBool,
@@ -30,20 +38,23 @@ pub struct Measured {
     pub cells: Vec<Cell>,
     /// The cells in which no sample was selected.
     pub empty: Vec<CellKey>,
+    /// The earlier measurements, each of which made blessing change a constraint or a workaround.
+    pub superseded: Vec<Vec<Cell>>,
+}
+
+/// The claims file as blessing would leave it if this trial were the only one.
+struct Draft {
+    text: String,
+    claims: Claims,
+    prober: Prober,
 }
 
 impl Job {
     pub fn new(session: &Session, device: Arc<OpenDevice>, op: &str) -> Result<Self, String> {
-        let Session { suite, settings, .. } = session;
-        let declaration = suite.declarations.iter().find(|declaration| declaration.name() == op);
-        let declaration = declaration.expect("the catalog was made from these declarations");
-        let prober = panics::quietly(|| {
-            Prober::new(declaration, &device.settings, suite.conventions, &settings.search)
-        });
-        let prober = prober.map_err(|error| wording::op_error(session, op, None, &error))?;
+        let prober = prober(session, &session.claims, &device.settings, op)?;
         let cells = session.places(&device.settings.name, op).map(|place| place.key()).collect();
-        let (measured, is_at_fault) = Default::default();
-        Ok(Self { device, op: op.to_owned(), cells, prober, measured, is_at_fault })
+        let (redeclared, measured, is_at_fault) = Default::default();
+        Ok(Self { device, op: op.to_owned(), cells, prober, redeclared, measured, is_at_fault })
     }
 
     pub fn size(&self) -> usize {
@@ -54,14 +65,54 @@ impl Job {
     pub fn measure(&self, session: &Session, done_one: &(dyn Fn() + Sync)) {
         let mut slot = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
         if slot.is_none() {
-            *slot = self.device.threads.install(|| self.probe_all(session, done_one));
+            *slot = self.device.threads.install(|| self.probe_until_settled(session, done_one));
         }
     }
 
+    /// When blessing changes what the samples are fitted to, the claims must follow the new ones.
+    fn probe_until_settled(
+        &self,
+        session: &Session,
+        done_one: &(dyn Fn() + Sync),
+    ) -> Option<Measured> {
+        let mut measured = self.probe_all(session, &self.prober, done_one)?;
+        let (mut draft, mut superseded) = (None, Vec::new());
+        while superseded.len() < MOST_REDECLARATIONS
+            && let Some(next) = self.redeclared(session, draft.as_ref(), &measured.cells)
+        {
+            let again = self.probe_all(session, &next.prober, &|| {})?;
+            superseded.push(std::mem::replace(&mut measured, again).cells);
+            draft = Some(next);
+        }
+        if let Some(draft) = draft {
+            self.redeclared.get_or_init(|| draft.claims);
+        }
+        Some(Measured { superseded, ..measured })
+    }
+
+    /// `None` if blessing changes no declaration. One that it cannot make is left to the gate.
+    fn redeclared(&self, session: &Session, last: Option<&Draft>, cells: &[Cell]) -> Option<Draft> {
+        let (bless, Session { conditions, claims_path, .. }) = (session.settings.bless?, session);
+        let (text, claims) =
+            last.map_or((&session.claims_text, &session.claims), |last| (&last.text, &last.claims));
+        if !(Gate { conditions, claims }).judge(cells).faults_declarations() {
+            return None;
+        }
+        let text = bless.redeclare(text, claims_path, conditions, cells).ok()??;
+        let claims = Claims::read(&text, claims_path, &conditions.catalog).ok()?;
+        let prober = prober(session, &claims, &self.device.settings, &self.op).ok()?;
+        Some(Draft { text, claims, prober })
+    }
+
     /// `None` once the run has failed, here or elsewhere.
-    fn probe_all(&self, session: &Session, done_one: &(dyn Fn() + Sync)) -> Option<Measured> {
+    fn probe_all(
+        &self,
+        session: &Session,
+        prober: &Prober,
+        done_one: &(dyn Fn() + Sync),
+    ) -> Option<Measured> {
         let probe = |key: &CellKey| {
-            let probe = |runner: &mut dyn Runner| self.prober.probe(key.0, &key.1, runner);
+            let probe = |runner: &mut dyn Runner| prober.probe(key.0, &key.1, runner);
             self.on_a_worker(session, key, probe).inspect(|_| done_one())
         };
         let probed: Vec<_> =
@@ -76,7 +127,7 @@ impl Job {
 
         let suggest = |cell: &Cell| {
             self.on_a_worker(session, &(cell.pass, cell.signature.clone()), |runner| {
-                self.prober.suggest_cast(cell, &measured.cells, runner)
+                prober.suggest_cast(cell, &measured.cells, runner)
             })
         };
         let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
@@ -114,13 +165,14 @@ impl Job {
             }
             Some(measured) => &measured.cells,
         };
-        let mut verdict = session.gate().judge(cells);
+        let claims = self.redeclared.get().unwrap_or(&session.claims);
+        let mut verdict = Gate { claims, ..session.gate() }.judge(cells);
         if let Some(bless) = session.settings.bless {
-            bless.discount(&mut verdict, &session.claims);
+            bless.discount(&mut verdict, claims);
         }
         match verdict.passes() {
             true => Ok(Completion::Completed),
-            false => Err(wording::failure(session, cells, &verdict).into()),
+            false => Err(wording::failure(session, claims, cells, &verdict).into()),
         }
     }
 

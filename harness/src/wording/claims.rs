@@ -6,7 +6,7 @@ use std::fmt::Display;
 use opinfo_core::{Cell, DType, Pass, Status};
 use opinfo_reports::text::{count, list, neutral, short_list};
 
-use super::{LONGEST_LIST, name_of};
+use super::{LONGEST_LIST, constraints, name_of};
 use crate::bless::{mixed_rectangles, wanted};
 use crate::catalog::CellKey;
 use crate::claims::Section;
@@ -24,6 +24,10 @@ pub(super) fn none_yet(cell: &Cell, verdict: &Verdict<'_>) -> String {
     let causes: BTreeSet<_> = verdict.defects.iter().map(|defect| defect.cause()).collect();
     if !causes.is_empty() {
         text += &format!("; it has {}", count(causes.len(), "defect"));
+    }
+    if !verdict.missing_constraints.is_empty() {
+        let rules = verdict.missing_constraints.iter().map(|missing| missing.rule);
+        text += &format!("; it {}", constraints::only_when(rules));
     }
     text
 }
@@ -77,7 +81,7 @@ impl Mismatch<'_> {
         let Cell { device, op, .. } = self.first;
         let is_broken = |(pass, signature): &&CellKey| {
             let is_it = |cell: &&Cell| cell.pass == *pass && cell.signature == *signature;
-            cells.iter().find(is_it).is_some_and(|cell| cell.works == Some(false))
+            cells.iter().find(is_it).is_some_and(|cell| cell.works_natively() == Some(false))
         };
         let claimed = list(claimed.iter().map(|(_, signature)| signature));
         let working = list(mended.iter().filter(|key| !is_broken(key)).map(|key| &key.1));
@@ -111,10 +115,7 @@ impl Mismatch<'_> {
         let key = self.section.key();
         let dtypes: BTreeSet<DType> = cells.iter().map(|(_, signature)| signature.dtype).collect();
         let rectangles = mixed_rectangles(cells, device, op, self.session.catalog());
-        let header = match op.contains('.') {
-            true => format!("[op.\"{op}\".{device}]"),
-            false => format!("[op.{op}.{device}]"),
-        };
+        let header = header(device, op);
         let Session { claims, conditions, .. } = self.session;
         let mut conditional = claims.table(device, op).into_iter().flat_map(|t| &t.parts[1..]);
         if conditional.any(|part| part.when.holds(&conditions.machine)) {
@@ -140,6 +141,13 @@ impl Mismatch<'_> {
     }
 }
 
+pub(super) fn header(device: &str, op: &str) -> String {
+    match op.contains('.') {
+        true => format!("[op.\"{op}\".{device}]"),
+        false => format!("[op.{op}.{device}]"),
+    }
+}
+
 fn changes(verb: &str, cells: &[&Cell], why: fn(&Cell) -> String) -> Vec<String> {
     let (shown, rest) = cells.split_at(cells.len().min(LONGEST_LIST + 3));
     let line = |cell: &&Cell| format!("should be {verb}: {} ({})", name_of(cell), why(cell));
@@ -148,6 +156,9 @@ fn changes(verb: &str, cells: &[&Cell], why: fn(&Cell) -> String) -> Vec<String>
 }
 
 fn evidence(cell: &Cell) -> String {
+    if let Some(used) = cell.workaround.as_ref().filter(|used| used.helps()) {
+        return format!("it works without the workaround {:?} too, though not as well", used.name);
+    }
     let mut text = match cell.status {
         Status::Unchecked => format!("{} ran, unjudged", count(cell.samples, "sample")),
         _ => format!("{} of {} right", cell.passed, count(cell.samples, "sample")),
@@ -163,19 +174,27 @@ fn evidence(cell: &Cell) -> String {
 }
 
 fn refusal(cell: &Cell) -> String {
+    if let Some(used) = cell.workaround.as_ref().filter(|used| used.helps()) {
+        return format!("it works only by the workaround {:?}, which claims it", used.name);
+    }
     let first_line = cell.findings.first().and_then(|finding| finding.message.lines().next());
-    match first_line.map(neutral) {
+    let mut text = match first_line.map(neutral) {
         Some(message) if message.starts_with("refused") => message,
         Some(message) => format!("refused: {message}"),
         None => "refused".into(),
+    };
+    if let Some(cast) = &cell.suggested_cast {
+        text += &format!("; {cast} would work");
+        text.extend(cast.loss.iter().map(|loss| format!(", but {}", neutral(loss))));
     }
+    text
 }
 
-fn rust_list(dtypes: &BTreeSet<DType>) -> String {
+pub(super) fn rust_list(dtypes: &BTreeSet<DType>) -> String {
     format!("[{}]", list(dtypes.iter().map(|dtype| format!("{dtype:?}"))))
 }
 
-fn toml_list(names: &BTreeSet<impl Display>) -> String {
+pub(super) fn toml_list(names: &BTreeSet<impl Display>) -> String {
     format!("[{}]", list(names.iter().map(|name| format!("\"{name}\""))))
 }
 

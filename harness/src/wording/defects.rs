@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use opinfo_core::{Cell, Finding, Pass, Status};
 use opinfo_reports::text::{count, list, short_list};
 
-use super::{LONGEST_LIST, name_of};
+use super::{LONGEST_LIST, constraints, name_of};
 use crate::claims::Claims;
-use crate::gate::{Defect, Stale};
+use crate::gate::{Defect, Stale, Verdict};
 use crate::run::Session;
 use crate::scope::{Scope, With, merge};
 
@@ -33,12 +33,14 @@ pub(super) fn cells_of<'c>(defects: &[&Defect<'c>]) -> Vec<&'c Cell> {
 }
 
 /// A paragraph for each cause among the defects of one trial.
-pub(super) fn unknown(session: &Session, defects: &[Defect<'_>]) -> Vec<String> {
+pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
     let paragraph = |((status, cause), defects): ((Status, String), Vec<&Defect<'_>>)| {
         let cells = cells_of(&defects);
         let Cell { device, op, .. } = cells[0];
         let claimed = session.claims.claimed(device, op, &session.conditions.machine);
-        let is_claimed = |cell: &Cell| claimed.contains(&(cell.pass, cell.signature.clone()));
+        let is_claimed = |cell: &Cell| {
+            cell.workaround.is_some() || claimed.contains(&(cell.pass, cell.signature.clone()))
+        };
         let shown = defects.iter().min_by_key(|d| (!is_claimed(d.cell), d.finding.family));
         let shown = shown.expect("a cause has a defect");
 
@@ -60,12 +62,24 @@ pub(super) fn unknown(session: &Session, defects: &[Defect<'_>]) -> Vec<String> 
             lines.push(format!("for example in {}:", name_of(shown.cell)));
         }
         lines.extend(details(shown.finding));
+        if let Some(used) = shown.cell.workaround.as_ref().filter(|used| used.helps()) {
+            lines.push(format!("by way of the workaround {:?}", used.name));
+        }
+        if status == Status::Partial && !shown.cell.inferred.is_empty() {
+            let only_when = constraints::only_when(&shown.cell.inferred);
+            lines.push(format!("it {only_when}, as fresh samples confirm"));
+        }
         lines.push(format!("--> {}", session.catalog().ops[op].source));
-        lines.push("fix: mend the kernel, or record the defect in a [[known]] entry".into());
+        let missing = verdict.missing_constraints.iter();
+        let missing: Vec<_> = missing.filter(|m| defects.iter().any(|d| m.explains(d))).collect();
+        lines.extend(match missing.is_empty() {
+            true => vec!["fix: mend the kernel, or record the defect in a [[known]] entry".into()],
+            false => constraints::fix(&session.claims, &missing),
+        });
         lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
         lines.join("\n  ")
     };
-    by_cause(defects).into_iter().map(paragraph).collect()
+    by_cause(&verdict.defects).into_iter().map(paragraph).collect()
 }
 
 fn verb(status: Status) -> &'static str {

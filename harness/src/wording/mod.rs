@@ -1,8 +1,10 @@
 //! What a run says on the console: a function for each situation.
 
 mod claims;
+mod constraints;
 mod defects;
 mod summary;
+mod workarounds;
 
 use std::path::Path;
 
@@ -12,6 +14,7 @@ use opinfo_reports::text::{list, neutral};
 pub use summary::summary;
 
 use crate::catalog::CellKey;
+use crate::claims::Claims;
 use crate::gate::Verdict;
 use crate::run::Session;
 
@@ -24,15 +27,22 @@ pub const PROGRESS: &str = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
 const LONGEST_LIST: usize = 12;
 
 /// Why a trial fails. `cells` are its own.
-pub fn failure(session: &Session, cells: &[Cell], verdict: &Verdict<'_>) -> String {
-    let Session { claims, settings, .. } = session;
-    let is_first_run = claims.tables.is_empty() && claims.known.is_empty();
-    if is_first_run && settings.cell.is_none() && settings.bless.is_none() {
+pub fn failure(
+    session: &Session,
+    claims: &Claims,
+    cells: &[Cell],
+    verdict: &Verdict<'_>,
+) -> String {
+    let settings = &session.settings;
+    if claims.is_empty() && settings.cell.is_none() && settings.bless.is_none() {
         return claims::none_yet(&cells[0], verdict);
     }
-    let mut paragraphs = claims::mismatches(session, cells, verdict);
-    paragraphs.extend(defects::unknown(session, &verdict.defects));
+    let faults = verdict.workarounds.iter();
+    let mut paragraphs: Vec<_> = faults.map(|f| workarounds::fault(session, claims, f)).collect();
+    paragraphs.extend(claims::mismatches(session, cells, verdict));
+    paragraphs.extend(defects::unknown(session, verdict));
     paragraphs.extend(verdict.stale.iter().map(|stale| defects::stale(claims, stale)));
+    paragraphs.extend(verdict.stale_constraints.iter().map(|s| constraints::stale(claims, s)));
     safe(&paragraphs.join("\n\n"))
 }
 

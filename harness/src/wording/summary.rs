@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use opinfo_core::{Cell, Status};
+use opinfo_core::{Cell, Need, Status};
 use opinfo_reports::Results;
 use opinfo_reports::text::{count, list, neutral, short_list};
 
-use super::{defects, name_of, safe};
+use super::{defects, name_of, safe, workarounds};
 use crate::bless::Bless;
 use crate::run::{Ending, Session};
 
@@ -102,6 +102,12 @@ fn problems(ending: &Ending<'_>) -> Vec<String> {
     if !verdict.stale.is_empty() {
         lines.push(count(verdict.stale.len(), "stale known defect"));
     }
+    let constraints = [
+        (verdict.missing_constraints.len(), "missing constraint"),
+        (verdict.stale_constraints.len(), "stale constraint"),
+    ];
+    lines.extend(constraints.iter().filter(|c| c.0 > 0).map(|&(number, noun)| count(number, noun)));
+    lines.extend(workarounds::summary(ending.cells, ops));
     let findings = ending.cells.iter().flat_map(|cell| &cell.findings);
     let known: BTreeSet<_> = findings.filter_map(|finding| finding.known.as_ref()).collect();
     if !known.is_empty() {
@@ -119,15 +125,28 @@ fn partial(results: &Results) -> Option<String> {
 
 /// The one command that mends as much as blessing can.
 fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
-    let verdict = &ending.verdict;
+    let Ending { verdict, claims, .. } = ending;
+    let in_file = |need: Need| {
+        let mut faults = verdict.workarounds.iter().filter(|fault| fault.need == need);
+        faults.any(|fault| claims.workarounds[fault.workaround].entry.is_some())
+    };
     let mut mismatches = verdict.add.iter().chain(&verdict.remove);
-    let needs_mending = mismatches.any(|cell| !ending.claims.is_in_code(&cell.device, &cell.op))
+    let needs_mending = mismatches.any(|cell| !claims.is_in_code(&cell.device, &cell.op))
         || !verdict.stale.is_empty()
+        || verdict
+            .stale_constraints
+            .iter()
+            .any(|s| claims.constraints[s.constraint].entry.is_some())
+        || in_file(Need::Obsolete)
         || !ending.stale_across_trials.is_empty()
         || session.support_is_outdated.load(Ordering::Relaxed);
-    let (level, purpose) = if !verdict.defects.is_empty() && !session.conditions.reseeded {
+    let has_defects = verdict.defects.iter().any(|defect| !verdict.needs_code(defect, claims))
+        || in_file(Need::Insufficient)
+        || in_file(Need::Lossy);
+    let can_record = !session.conditions.reseeded && session.turned_off.is_empty();
+    let (level, purpose) = if has_defects && can_record {
         let also = if needs_mending { " and mend the claims" } else { "" };
-        (Bless::All, format!("once you have read the defects, to record them as known{also}"))
+        (Bless::All, format!("once you have read the defects, to record them{also}"))
     } else {
         (needs_mending.then_some(Bless::Claims)?, "to mend the claims".to_owned())
     };

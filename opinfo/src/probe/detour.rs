@@ -84,13 +84,16 @@ impl Prober {
         let used = WorkaroundUse {
             name: detour.name.clone(),
             reason: detour.reason.clone(),
+            through,
             need,
             native: native.status,
             works_natively: works(&native),
+            claimed_natively: false,
             detail,
             accepts_loss: detour.accepts_loss,
         };
-        let shown = if matches!(need, Need::Needed | Need::Lossy) { helped } else { native };
+        // A rerun of one sample must show what the whole run showed of it.
+        let shown = if used.helps() || helped.works.is_none() { helped } else { native };
         Ok(Cell { workaround: Some(used), ..shown })
     }
 }

@@ -110,11 +110,12 @@ pub(super) fn cast_signature(
         Signature { dtype: if is_cast(INPUT, true) { to } else { from.dtype }, ..from.clone() };
     for role in op.roles.iter().filter(|role| role.kind != RoleKind::Target) {
         let is_data = matches!(role.kind, RoleKind::Floats | RoleKind::Promoted);
-        let dtype =
-            if is_cast(&role.name, is_data) { Some(to) } else { is_data.then_some(from.dtype) };
-        if let Some(dtype) = dtype.filter(|&dtype| !is_data || dtype != signature.dtype) {
-            signature = signature.with(&role.name, dtype);
-        }
+        let kept = from.with.get(&role.name).copied().or(is_data.then_some(from.dtype));
+        let dtype = if is_cast(&role.name, is_data) { Some(to) } else { kept };
+        match dtype.filter(|&dtype| !is_data || dtype != signature.dtype) {
+            Some(dtype) => signature.with.insert(role.name.clone(), dtype),
+            None => signature.with.remove(&role.name),
+        };
     }
     signature
 }

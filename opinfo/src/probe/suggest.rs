@@ -43,10 +43,8 @@ impl Prober {
         if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
             return Ok(None);
         }
-        let works = |other: &&Cell| {
-            let by_itself = other.workaround.as_ref().is_none_or(|used| used.works_natively);
-            other.pass == Pass::Forward && other.works == Some(true) && by_itself
-        };
+        let works =
+            |other: &&Cell| other.pass == Pass::Forward && other.works_natively() == Some(true);
         let working: Vec<&Signature> = trial.iter().filter(works).map(|c| &c.signature).collect();
         let mut candidates = candidates(&self.declaration.op, &cell.signature);
         candidates.retain(|candidate| working.contains(&&candidate.leads_to));

@@ -7,6 +7,9 @@ use crate::{Attr, Family, Measure, Rule, UnknownName};
 /// How many recipes break each rule, and the most elements that one may have.
 const BREAKERS: usize = 8;
 const LARGEST_BREAKER: usize = 1 << 20;
+/// An attribute can multiply the size of the result, and a rank is allocated before it is checked.
+const LARGEST_ATTR: usize = 1 << 17;
+const LARGEST_RANK: usize = 64;
 
 fn place(rule: &Rule, case: &Case) -> Option<usize> {
     case.operands.iter().position(|slot| slot.operand.name == rule.name)
@@ -65,20 +68,29 @@ pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
     let mut changed = case.clone();
     if rule.measure == Measure::Attr {
-        let mend = |&entry: &usize| {
-            if rule.allows(entry as i64) && rule.allows(value) { entry } else { size }
-        };
-        match case.attrs.find(&rule.name) {
+        let (attr, extent) = match case.attrs.find(&rule.name) {
             Some(Attr::Sizes(sizes)) => {
-                changed.attrs.set(&rule.name, Attr::Sizes(sizes.iter().map(mend).collect()))
+                // Every entry that breaks the rule is mended, but one is enough to break it.
+                let entry = |(place, &entry): (usize, &usize)| match rule.allows(value) {
+                    true if !rule.allows(entry as i64) => size,
+                    false if place + 1 == sizes.len() => size,
+                    _ => entry,
+                };
+                let sizes: Vec<usize> = sizes.iter().enumerate().map(entry).collect();
+                let extent = sizes.iter().fold(1, |all: usize, &n| all.saturating_mul(n.max(1)));
+                (Attr::Sizes(sizes), extent)
             }
-            _ => changed.attrs.set(&rule.name, value.into()),
-        }
-        return vec![changed];
+            _ => (value.into(), size),
+        };
+        changed.attrs.set(&rule.name, attr);
+        return Vec::from_iter((extent <= LARGEST_ATTR).then_some(changed));
     }
     let Some(place) = place(rule, case) else { return Vec::new() };
     let shape = &case.operands[place].shape;
     if rule.measure == Measure::Rank {
+        if size > LARGEST_RANK {
+            return Vec::new();
+        }
         // Unit axes are added to, or taken from, the front of every operand of the same rank.
         for slot in changed
             .operands
@@ -110,7 +122,8 @@ pub(crate) fn fit(rules: &[&Rule], recipe: &Recipe, is_valid: IsValid<'_>) -> Op
         };
         let [below, above] = rule.nearest(value);
         // Later multiples too, since the op or an earlier rule may need one of its own.
-        let larger = (0..8).filter_map(|steps| above?.checked_add(steps * rule.multiple_of));
+        let larger =
+            (0..8).filter_map(|steps| above?.checked_add(rule.multiple_of.checked_mul(steps)?));
         let values = larger.chain(below).filter(|&value| rule.allows(value));
         let meets = |case: &Case| {
             let suits = case

@@ -1,6 +1,6 @@
 //! What a matrix shows for one cell.
 
-use opinfo_core::{Cell, Family, Status};
+use opinfo_core::{Cell, Family, Need, Status};
 
 /// The few characters that stand for a cell. None depends on colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,39 @@ pub enum Mark {
     Refused,
     /// Not claimed.
     Unclaimed,
+}
+
+/// The terms on which a cell works. Each adds a letter to its mark.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Caveats {
+    /// It has a constraint.
+    pub constrained: bool,
+    /// It works by a workaround.
+    pub by_workaround: bool,
+    /// That workaround is lossy, or is allowed to be.
+    pub lossy: bool,
+}
+
+impl Caveats {
+    pub(super) fn of_cell(cell: &Cell) -> Self {
+        let helping = cell.workaround.as_ref().filter(|used| used.helps());
+        Self {
+            constrained: !cell.constraints.is_empty(),
+            by_workaround: helping.is_some(),
+            lossy: helping.is_some_and(|used| used.need == Need::Lossy),
+        }
+    }
+
+    /// Each letter that follows this mark, with its meaning. A cell that does not work has none.
+    pub(super) fn after(self, mark: Mark) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let works = !mark.is_blank() && !matches!(mark, Mark::Broken(_) | Mark::Skipped);
+        let letters = [
+            (self.constrained, "c", "only within a constraint, given below"),
+            (self.by_workaround, "w", "not natively, but by a workaround, given below"),
+            (self.lossy, "l", "that workaround may lose precision or range"),
+        ];
+        letters.into_iter().filter(move |letter| works && letter.0).map(|(_, l, text)| (l, text))
+    }
 }
 
 impl Mark {

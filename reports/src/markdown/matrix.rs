@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{DType, Pass, Signature};
 
-use super::{Mark, Page, escape, group};
+use super::{Caveats, Mark, Page, escape, group};
 use crate::text::list;
 
 /// One cell, as a matrix shows it.
@@ -22,13 +22,24 @@ pub struct Square<'a> {
     pub signature: &'a Signature,
     /// What is shown.
     pub mark: Mark,
+    /// What is added to that.
+    pub caveats: Caveats,
+}
+
+impl Square<'_> {
+    fn symbol(&self) -> String {
+        let letters = self.caveats.after(self.mark).map(|(letter, _)| letter);
+        [self.mark.symbol()].into_iter().chain(letters).collect()
+    }
 }
 
 /// Adds a legend of the marks that are used, and the tables of each device.
 pub(super) fn matrices(page: &mut Page, squares: &[Square<'_>]) {
     let marks: BTreeSet<Mark> = squares.iter().map(|square| square.mark).collect();
     let legend = marks.iter().map(|mark| vec![mark.symbol().into(), mark.meaning().into()]);
-    page.table("## Legend", &["mark", "meaning"], legend.collect());
+    let letters: BTreeSet<_> = squares.iter().flat_map(|s| s.caveats.after(s.mark)).collect();
+    let letters = letters.into_iter().map(|(letter, text)| vec![format!("…{letter}"), text.into()]);
+    page.table("## Legend", &["mark", "meaning"], legend.chain(letters).collect());
 
     for (device, squares) in group(squares.iter().map(|square| (square.device, square))) {
         page.block(format!("## {}", escape(device)));
@@ -85,9 +96,9 @@ fn columns(marks: impl Iterator<Item = (DType, Mark)>) -> (Vec<DType>, Option<St
     (shown.into_iter().map(|(dtype, _)| dtype).collect(), sentence)
 }
 
-fn row(name: String, columns: &[DType], marks: &[(DType, Mark)]) -> Vec<String> {
-    let symbol = |column| marks.iter().find(|(dtype, _)| dtype == column).map(|m| m.1.symbol());
-    let symbols = columns.iter().map(|column| symbol(column).unwrap_or_default().to_owned());
+fn row(name: String, columns: &[DType], squares: &[(DType, &Square<'_>)]) -> Vec<String> {
+    let symbol = |column| squares.iter().find(|(dtype, _)| dtype == column).map(|s| s.1.symbol());
+    let symbols = columns.iter().map(|column| symbol(column).unwrap_or_default());
     [name].into_iter().chain(symbols).collect()
 }
 
@@ -97,11 +108,10 @@ fn header<'a>(corner: &'a str, columns: &[DType]) -> Vec<&'a str> {
 
 /// A table for each group of ops, so that a header is never far away.
 fn plain(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
-    let marked = |square: &Square<'_>| (square.signature.dtype, square.mark);
-    let (columns, left_out) = columns(squares.iter().map(|square| marked(square)));
+    let (columns, left_out) = columns(squares.iter().map(|s| (s.signature.dtype, s.mark)));
     page.block(title);
     for (heading, squares) in group(squares.iter().map(|square| (square.group, square))) {
-        let ops = group(squares.iter().map(|square| (square.op, marked(square))));
+        let ops = group(squares.iter().map(|s| (s.op, (s.signature.dtype, **s))));
         let rows = ops.iter().map(|(op, marks)| row(escape(op), &columns, marks)).collect();
         page.table(&format!("#### {}", escape(heading)), &header("op", &columns), rows);
     }
@@ -109,11 +119,11 @@ fn plain(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
 }
 
 fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
-    let marked = |square: &Square<'_>| (square.signature.with["to"], square.mark);
-    let (columns, left_out) = columns(squares.iter().map(|square| marked(square)));
-    let sources = group(squares.iter().map(|square| (square.signature.dtype, marked(square))));
-    let shown = sources.iter().filter(|(from, marks)| {
-        columns.contains(from) || marks.iter().any(|(_, mark)| !mark.is_blank())
+    let target = |square: &Square<'_>| square.signature.with["to"];
+    let (columns, left_out) = columns(squares.iter().map(|square| (target(square), square.mark)));
+    let sources = group(squares.iter().map(|s| (s.signature.dtype, (target(s), *s))));
+    let shown = sources.iter().filter(|(from, squares)| {
+        columns.contains(from) || squares.iter().any(|(_, square)| !square.mark.is_blank())
     });
     let rows = shown.map(|(from, marks)| row(from.to_string(), &columns, marks)).collect();
     page.table(title, &header("from ↓ to →", &columns), rows);
@@ -124,7 +134,10 @@ fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
 fn mixed(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
     let shown = squares.iter().filter(|square| !square.mark.is_blank());
     let by_dtype = group(shown.map(|square| {
-        ((square.op, square.pass, square.mark, square.signature.dtype), square.signature)
+        (
+            (square.op, square.pass, (square.mark, square.symbol()), square.signature.dtype),
+            square.signature,
+        )
     }));
     let by_op = group(by_dtype.into_iter().map(|((op, pass, mark, dtype), signatures)| {
         ((op, pass, mark, roles(&signatures)), dtype)
@@ -135,9 +148,9 @@ fn mixed(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
     .into_iter()
     .collect();
     alike.sort_by(|a, b| a.1.cmp(&b.1));
-    let rows = alike.into_iter().map(|((pass, dtypes, with, mark), ops)| {
+    let rows = alike.into_iter().map(|((pass, dtypes, with, (_, symbol)), ops)| {
         let pass = if pass == Pass::Backward { " (backward)" } else { "" };
-        vec![escape(&list(ops)) + pass, list(dtypes), escape(&with), mark.symbol().into()]
+        vec![escape(&list(ops)) + pass, list(dtypes), escape(&with), symbol]
     });
     page.table(title, &["ops", "dtypes", "with", "mark"], rows.collect());
     if let Some(blank) = squares.iter().find(|square| square.mark.is_blank()) {

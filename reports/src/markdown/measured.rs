@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use opinfo_core::{Cell, Pass, Signature, Status};
 
 use super::matrix::{Square, matrices};
-use super::{Mark, Page, escape, group};
+use super::{Caveats, Mark, Page, detours, escape, group, promotion};
 use crate::text::{count, list, short_list};
 use crate::{Results, Skipped};
 
@@ -18,8 +18,12 @@ pub fn measured(results: &Results) -> String {
     page.block(format!("# {}: measured dtype support", escape(title.trim())));
     circumstances(&mut page, results);
     matrices(&mut page, &squares(results));
+    promotion::tables(&mut page, results);
     mismatches(&mut page, &results.cells);
     defects(&mut page, &results.cells);
+    detours::constraints(&mut page, &results.cells);
+    detours::workarounds(&mut page, &results.cells);
+    detours::suggested_casts(&mut page, &results.cells);
     skips(&mut page, &results.skipped);
     page.not_covered(&results.not_covered);
     page.finish()
@@ -59,21 +63,23 @@ fn circumstances(page: &mut Page, results: &Results) {
 
 fn squares(results: &Results) -> Vec<Square<'_>> {
     let probed = results.cells.iter();
-    let probed = probed.map(|c| (&c.device, &c.op, c.pass, &c.signature, Mark::of_cell(c)));
+    let probed = probed
+        .map(|c| (&c.device, &c.op, c.pass, &c.signature, Mark::of_cell(c), Caveats::of_cell(c)));
     let skipped = results.skipped.iter();
-    let skipped = skipped.map(|s| (&s.device, &s.op, s.pass, &s.signature, Mark::Skipped));
-    let all = probed.chain(skipped).map(|(device, op, pass, signature, mark)| {
+    let skipped = skipped
+        .map(|s| (&s.device, &s.op, s.pass, &s.signature, Mark::Skipped, Caveats::default()));
+    let all = probed.chain(skipped).map(|(device, op, pass, signature, mark, caveats)| {
         let group = results.groups.get(op).map_or("ops", String::as_str);
-        Square { device, op, group, pass, signature, mark }
+        Square { device, op, group, pass, signature, mark, caveats }
     });
     all.collect()
 }
 
 fn mismatches(page: &mut Page, cells: &[Cell]) {
     let mismatched = cells.iter().filter_map(|cell| {
-        let change = match cell.claimed {
-            false if cell.works == Some(true) => "works, but is not claimed",
-            true if cell.works.is_some() && cell.status == Status::Refused => {
+        let change = match cell.workaround.as_ref().map_or(cell.claimed, |w| w.claimed_natively) {
+            false if cell.works_natively() == Some(true) => "works, but is not claimed",
+            true if cell.works.is_some() && cell.native_status() == Status::Refused => {
                 "is claimed, but refused"
             }
             _ => return None,
@@ -120,12 +126,12 @@ fn skips(page: &mut Page, skipped: &[Skipped]) {
     page.table("## Skipped", &["reason", "device", "ops", "dtypes"], rows.collect());
 }
 
-fn distinct<T: Ord + std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
+pub(super) fn distinct<T: Ord + std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
     escape(&list(items.collect::<BTreeSet<_>>()))
 }
 
 /// Plain signatures first, since they are the ones that most readers look for.
-fn signatures<'a>(cells: impl IntoIterator<Item = (Pass, &'a Signature)>) -> String {
+pub(super) fn signatures<'a>(cells: impl IntoIterator<Item = (Pass, &'a Signature)>) -> String {
     let sorted: BTreeSet<_> = cells.into_iter().map(|(p, s)| (!s.with.is_empty(), p, s)).collect();
     let names = sorted.into_iter().map(|(_, pass, signature)| match pass {
         Pass::Forward => signature.to_string(),

@@ -1,13 +1,15 @@
 //! Support matrices in Markdown: what a run measured, and what a backend claims.
 
+mod detours;
 mod mark;
 mod matrix;
 mod measured;
+mod promotion;
 mod support;
 
 use std::collections::BTreeMap;
 
-pub use mark::Mark;
+pub use mark::{Caveats, Mark};
 pub use matrix::Square;
 pub use measured::measured;
 pub use support::{Note, Support};

@@ -17,6 +17,10 @@ pub struct Support<'a> {
     pub unclaimed_devices: Vec<&'a str>,
     /// The claims that hold only under a condition.
     pub conditional: Vec<Note>,
+    /// The constraints.
+    pub constraints: Vec<Note>,
+    /// The workarounds.
+    pub workarounds: Vec<Note>,
     /// The known defects.
     pub known: Vec<Note>,
     /// The cells that are not probed.
@@ -28,7 +32,7 @@ pub struct Support<'a> {
 /// Something that is said of some cells, in plain text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Note {
-    /// The reason of a defect or a skip, or the condition of a claim.
+    /// The reason of a defect, a skip or a workaround, a constraint, or the condition of a claim.
     pub text: String,
     /// The devices.
     pub devices: String,
@@ -36,7 +40,7 @@ pub struct Note {
     pub ops: String,
     /// The dtypes.
     pub dtypes: String,
-    /// How and when a defect shows, or when a skip applies.
+    /// How and when a defect shows, when a skip applies, or what a workaround does.
     pub detail: String,
 }
 
@@ -60,6 +64,8 @@ impl Support<'_> {
         }
         matrices(&mut page, &self.squares);
         notes(&mut page, "## Conditional claims", &["when"], &self.conditional);
+        notes(&mut page, "## Constraints", &["works only when"], &self.constraints);
+        notes(&mut page, "## Workarounds", &["workaround", "what it does"], &self.workarounds);
         notes(&mut page, "## Known defects", &["cause", "how it shows"], &self.known);
         notes(&mut page, "## Skipped", &["reason", "when"], &self.skipped);
         page.not_covered(&self.not_covered);

@@ -1,14 +1,16 @@
 //! A test binary for a library that does as its environment says.
 //!
 //! `PUPPET_OPS` describes the ops (see `script`), and `PUPPET_DEVICES` lists the devices, as in
-//! `cpu gpu+absent sim+quick`.
+//! `cpu gpu+absent sim+quick`. `PUPPET_CONVENTION` names one that differs from the default.
 
+mod kernels;
 mod ops;
 mod script;
 
 use std::env;
 use std::process::ExitCode;
 
+use opinfo::conventions::{Conventions, Promotion};
 use opinfo::{Backend, DType, Device, Family, Host, Tensor};
 
 /// The host backend, with devices that can be absent.
@@ -68,6 +70,18 @@ impl Backend for Puppet {
 
     fn download(&self, tensor: &Tensor) -> Result<Tensor, Error> {
         self.0.download(tensor)
+    }
+
+    fn conventions(&self) -> Conventions {
+        let mut conventions = Conventions::default();
+        match env::var("PUPPET_CONVENTION").as_deref() {
+            Ok("refuses-by-panic") => conventions.refuses_by_panic = true,
+            Ok("no-promotion") => conventions.promotion = Promotion::None,
+            Ok("array-api") => conventions.promotion = Promotion::ArrayApi,
+            Ok(other) => panic!("unknown convention {other}"),
+            Err(_) => {}
+        }
+        conventions
     }
 
     fn other_dtypes(&self) -> Vec<String> {

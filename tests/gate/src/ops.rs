@@ -1,13 +1,13 @@
-//! The puppet's ops. `sum` and `cast` are the standard ones, and any other name copies its input.
+//! The puppet's ops. A few names are standard ops, and any other copies its input.
 
 use std::any::TypeId;
 
 use opinfo::__private::{Registration, erase, inventory};
-use opinfo::DType::{BF16, F16, F32, F64};
-use opinfo::{Args, Family, OpInfo, Samples, Tensor, ops};
+use opinfo::DType::{F16, F32, F64};
+use opinfo::{Constraint, Family, Limit, OpInfo, Samples, Tensor, Workaround, ops};
 
 use crate::script::{self, Script};
-use crate::{Error, Puppet};
+use crate::{Puppet, kernels};
 
 // `register!` takes a fixed number of ops, so this is what it expands to.
 inventory::submit! {
@@ -23,18 +23,25 @@ inventory::submit! {
 fn op(script: Script) -> OpInfo<Puppet> {
     let (name, variant) = script.name.split_once('.').unwrap_or((&script.name, ""));
     let rules = script.clone();
-    let info = match name {
-        "sum" => OpInfo::standard(ops::SUM).run(move |args| sum(&rules, args)),
-        "cast" => OpInfo::standard(ops::CAST).run(move |args| cast(&rules, args)),
-        _ => OpInfo::new(name).samples(samples).run(move |args| copy(&rules, args)),
+    let (info, kernel): (_, kernels::Kernel) = match name {
+        "abs" => (OpInfo::standard(ops::ABS), kernels::abs),
+        "add" => (OpInfo::standard(ops::ADD).limit(Limit::same_shapes()), kernels::add),
+        "cast" => (OpInfo::standard(ops::CAST), kernels::cast),
+        "embedding" => (OpInfo::standard(ops::EMBEDDING), kernels::embedding),
+        "sum" => (OpInfo::standard(ops::SUM), kernels::sum),
+        "unjudged" => (OpInfo::new(name).samples(samples), kernels::copy),
+        _ => (
+            OpInfo::new(name).samples(samples).reference(|args| args["input"].clone()),
+            kernels::copy,
+        ),
     };
+    let info = info.run(move |args| kernel(&rules, args));
     let info = if variant.is_empty() { info } else { info.variant(variant) };
-    let is_judged = !matches!(name, "sum" | "cast" | "unjudged");
-    let info = if is_judged { info.reference(|args| args["input"].clone()) } else { info };
     script.options().fold(info, |info, option| with_option(info, option, script.clone()))
 }
 
 fn with_option(info: OpInfo<Puppet>, option: &str, script: Script) -> OpInfo<Puppet> {
+    let through = |name, from, to| Workaround::cast(name, [from], to).reason("it has no kernel");
     match option {
         "code" => info.dtypes("cpu", [F32, F64]),
         "code-casts" => info.mixed("cpu", [F32], "to", [F64]),
@@ -43,11 +50,19 @@ fn with_option(info: OpInfo<Puppet>, option: &str, script: Script) -> OpInfo<Pup
         "bad-tolerance" => info.tolerance(F32, opinfo::Tolerance::absolute(-1.0)),
         "bad-samples" => info.samples(|_| panic!("no samples today")),
         "bad-reference" => info.reference(|_| -> Tensor { panic!("no answer today") }),
-        "backward" => info.run_backward(move |args, upstream| {
-            let cell = format!("backward/{}", args.dtype());
-            let gradient = perform(script.act(args.device(), &cell, args.text("name")), upstream)?;
-            Ok(vec![Some(gradient)])
-        }),
+        "backward" => {
+            info.run_backward(move |args, upstream| kernels::copy_backward(&script, args, upstream))
+        }
+        "multiple" => info.constraint("cpu", Constraint::multiple("input", 1, 4)),
+        "multiple-on-cpv" => info.constraint("cpv", Constraint::multiple("input", 1, 4)),
+        "multiple-of-inptu" => info.constraint("cpu", Constraint::multiple("inptu", 1, 4)),
+        "multiple-in-none" => info.constraint_in("cpu", [], Constraint::multiple("input", 1, 4)),
+        "below-4" => info.constraint("cpu", Constraint::length("input", 1, 1..=3)),
+        "widen" => info.workaround("cpu", through("widen", F16, F32)),
+        "narrow" => info.workaround("cpu", through("narrow", F32, F16)),
+        "widen-on-cpv" => info.workaround("cpv", through("widen", F16, F32)),
+        "widen-wieght" => info.workaround("cpu", through("widen", F16, F32).roles(&["wieght"])),
+        "no-reason" => info.workaround("cpu", Workaround::switch("on-host", [F16])),
         _ => panic!("unknown option {option}"),
     }
 }
@@ -62,57 +77,5 @@ fn samples(samples: &mut Samples<'_>) {
     add(Family::Shape, "unit", [1, 1]);
     for (extra, name) in ["a", "b", "c", "d", "e", "f"].into_iter().enumerate() {
         add(Family::Long, name, [1, 20 + extra]);
-    }
-}
-
-fn copy(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
-    perform(script.act(args.device(), args.dtype().name(), args.text("name")), &args["input"])
-}
-
-fn cast(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
-    let (input, to) = (&args["input"], args.target("to"));
-    let act = script.act(args.device(), &format!("{},to={to}", args.dtype()), "");
-    perform(act, &Tensor::from_f64(to, input.shape(), &input.to_f64())?)
-}
-
-/// Accumulates in f64, but in bf16 for that dtype.
-fn sum(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
-    let input = perform(script.act(args.device(), args.dtype().name(), ""), &args["input"])?;
-    let (shape, axes) = (input.shape(), args.sizes("axes"));
-    if axes.iter().any(|&axis| axis >= shape.len()) {
-        return Err("no such axis".into());
-    }
-    let kept = |axis: usize| if axes.contains(&axis) { 1 } else { shape[axis] };
-    let mut sums = vec![0.0; (0..shape.len()).map(kept).product()];
-    for (position, value) in input.to_f64().into_iter().enumerate() {
-        let (mut rest, mut target, mut stride) = (position, 0, 1);
-        for axis in (0..shape.len()).rev() {
-            target += rest % shape[axis] % kept(axis) * stride;
-            (rest, stride) = (rest / shape[axis], stride * kept(axis));
-        }
-        sums[target] += value;
-        if input.dtype() == BF16 {
-            sums[target] = opinfo::half::bf16::from_f32(sums[target] as f32).to_f64();
-        }
-    }
-    let left = (0..shape.len()).filter(|axis| args.flag("keepdim") || !axes.contains(axis));
-    Ok(Tensor::from_f64(input.dtype(), left.map(kept).collect::<Vec<_>>(), &sums)?)
-}
-
-fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
-    match act {
-        "right" => Ok(right.clone()),
-        "refuse" => Err("this dtype is not implemented".into()),
-        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
-        "panic" => todo!(),
-        "crash" => std::process::abort(),
-        "hang" => loop {
-            std::thread::park();
-        },
-        "shout" => {
-            println!("\x1b[2Jcleared\n::error::injected");
-            panic!("<b>|\"reset\"\x1bc")
-        }
-        _ => panic!("unknown act {act}"),
     }
 }

@@ -3,17 +3,9 @@
 use crate::project::Project;
 
 #[track_caller]
-fn rejects(project: &Project, parts: &[&str]) {
-    let before = std::fs::read(project.path("claims.toml")).ok();
-    project.run("OPINFO_BLESS=all").is_error(parts);
-    assert_eq!(std::fs::read(project.path("claims.toml")).ok(), before);
-    assert!(!project.path("SUPPORT.md").exists() && !project.path("out/puppet.json").exists());
-}
-
-#[track_caller]
 fn rejects_claims(claims: &str, line: usize, part: &str) {
     let project = Project::new("copy f32; copy.fused; coded +code; cast").claiming(claims);
-    rejects(&project, &[&format!("claims.toml:{line}: "), part]);
+    project.is_rejected(&[&format!("claims.toml:{line}: "), part]);
 }
 
 #[test]
@@ -75,11 +67,11 @@ fn a_claim_needs_a_cell_and_one_place() {
 fn the_format_must_be_there_and_not_newer() {
     let project = Project::new("copy f32");
     project.write("claims.toml", "op.copy.cpu.dtypes = ['f32']");
-    rejects(&project, &["claims.toml:1: ", "must start with `format = 1`"]);
+    project.is_rejected(&["claims.toml:1: ", "must start with `format = 1`"]);
     project.write("claims.toml", "later = true\nformat = 2");
-    rejects(&project, &["claims.toml:2: ", "has format 2", "update opinfo"]);
+    project.is_rejected(&["claims.toml:2: ", "has format 2", "update opinfo"]);
     std::fs::write(project.path("claims.toml"), b"format = 1\n# caf\xe9").unwrap();
-    rejects(&project, &["claims.toml:2: this is not UTF-8"]);
+    project.is_rejected(&["claims.toml:2: this is not UTF-8"]);
 }
 
 #[test]
@@ -95,16 +87,16 @@ fn bad_registrations_name_their_line() {
         ("twin f32; copy +bad-reference f32", "no answer today"),
     ];
     for (ops, part) in cases {
-        rejects(&Project::new(ops), &["error: tests/gate/src/ops.rs:", part]);
+        Project::new(ops).is_rejected(&["error: tests/gate/src/ops.rs:", part]);
     }
 }
 
 #[test]
 fn bad_backends_are_errors() {
-    rejects(&Project::new(""), &["no op is registered for puppet"]);
+    Project::new("").is_rejected(&["no op is registered for puppet"]);
     let project = || Project::new("copy f32");
-    rejects(&project().with("PUPPET_NAME", "../x"), &["cannot be the name of the backend"]);
-    rejects(&project().devices("cuda:0"), &["cannot be the name of the device"]);
-    rejects(&project().devices("cpu cpu"), &["device cpu of puppet is listed twice"]);
-    rejects(&project().devices("cpu+idle"), &["device cpu of puppet has zero workers"]);
+    project().with("PUPPET_NAME", "../x").is_rejected(&["cannot be the name of the backend"]);
+    project().devices("cuda:0").is_rejected(&["cannot be the name of the device"]);
+    project().devices("cpu cpu").is_rejected(&["device cpu of puppet is listed twice"]);
+    project().devices("cpu+idle").is_rejected(&["device cpu of puppet has zero workers"]);
 }

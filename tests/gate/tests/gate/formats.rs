@@ -7,7 +7,8 @@ const CLAIMS: &str = include_str!("../../fixtures/claims-format-1.toml");
 fn project(claims: &str) -> Project {
     let project = Project::new(
         "copy +backward f16 bf16 f32 f64 bf16:wrong@a backward/f32 backward/f64:panic i8:hang \
-         f64:wrong@unit; copy.fused f32; cast i32,to=f32 i32,to=f64 f32,to=f64 u8,to=f64:crash",
+         f64:wrong@unit; copy.fused f32; cast i32,to=f32 i32,to=f64 f32,to=f64 u8,to=f64:crash \
+         switched/i16,to=f32; rows f32 f32:explain@%4; sum",
     );
     project.write("claims.toml", claims);
     project.with("OPINFO_TAGS", "wide")

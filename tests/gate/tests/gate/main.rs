@@ -3,6 +3,8 @@
 mod bad_input;
 mod blessing;
 mod claims;
+mod constraints;
+mod declarations;
 mod devices;
 mod flags;
 mod formats;
@@ -10,6 +12,9 @@ mod known;
 mod nextest;
 mod project;
 mod results;
+mod search;
+mod signatures;
 mod statuses;
 mod support;
 mod variables;
+mod workarounds;

@@ -81,12 +81,35 @@ impl Project {
         serde_json::from_str(&self.read("out/puppet.json")).unwrap()
     }
 
-    /// The plain forward cell of an op on the first device that has one.
+    /// The cell of an op on the first device that has one, named as in `backward/f32,to=f64`.
     #[track_caller]
-    pub fn cell(&self, op: &str, dtype: &str) -> Value {
+    pub fn cell(&self, op: &str, name: &str) -> Value {
+        let (pass, signature) = name.split_once('/').unwrap_or(("forward", name));
+        let mut parts = signature.split(',');
+        let dtype = parts.next().unwrap();
+        let with = Value::from_iter(parts.map(|part| part.split_once('=').unwrap()));
         let results = self.results();
-        let mut cells = results["cells"].as_array().unwrap().iter();
-        cells.find(|cell| cell["op"] == op && cell["dtype"] == dtype).unwrap().clone()
+        let mut cells = results["cells"].as_array().unwrap().iter().filter(|c| c["op"] == op);
+        let found = cells.find(|c| c["pass"] == pass && c["dtype"] == dtype && c["with"] == with);
+        found.unwrap().clone()
+    }
+
+    /// Checks that a file of the project has each of these parts.
+    #[track_caller]
+    pub fn shows(&self, name: &str, parts: &[&str]) {
+        let text = self.read(name);
+        for part in parts {
+            assert!(text.contains(part), "expected {part:?} in:\n{text}");
+        }
+    }
+
+    /// Checks that the run ends in an error, and that even blessing writes nothing.
+    #[track_caller]
+    pub fn is_rejected(&self, parts: &[&str]) {
+        let before = fs::read(self.path("claims.toml")).ok();
+        self.run("OPINFO_BLESS=all").is_error(parts);
+        assert_eq!(fs::read(self.path("claims.toml")).ok(), before);
+        assert!(!self.path("SUPPORT.md").exists() && !self.path("out/puppet.json").exists());
     }
 
     /// A command in the project, with nothing of the run that runs these tests.

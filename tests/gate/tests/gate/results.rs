@@ -27,7 +27,7 @@ fn the_file_keeps_the_contract() {
         assert_eq!(cell[key], *value, "{key}");
     }
     assert_eq!([&cell["findings"][0]["status"], &cell["findings"][0]["family"]], ["wrong", "long"]);
-    assert!(project.cell("cast", "f32")["with"]["to"].is_string());
+    assert_eq!(project.cell("cast", "f32,to=f64")["status"], "ok");
 }
 
 #[test]
@@ -60,7 +60,6 @@ fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
 fn the_report_has_a_table_for_each_kind_of_cell() {
     let project = Project::new(LIBRARY);
     project.run("").exits(101);
-    let report = project.read("out/puppet.md");
     let parts = [
         "| op | u8 | i8 | f32 | f64 |",
         "| copy | **WRONG** | **CRASH** | ✓ | ✓e |",
@@ -71,7 +70,5 @@ fn the_report_has_a_table_for_each_kind_of_cell() {
         "| cpu | twin | f32 | works, but is not claimed |",
         "| wrong **(new)** | gives wrong values | cpu | copy | u8, f64 |",
     ];
-    for part in parts {
-        assert!(report.contains(part), "expected {part:?} in:\n{report}");
-    }
+    project.shows("out/puppet.md", &parts);
 }

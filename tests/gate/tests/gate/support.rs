@@ -10,7 +10,6 @@ fn blessed() -> Project {
 
 #[test]
 fn it_shows_claims_defects_skips_and_what_is_not_covered() {
-    let support = blessed().read("SUPPORT.md");
     let parts = [
         "| op | u8 | f16 | f32 | f64 |",
         "| coded | · | skip | ✓ | ✓ |",
@@ -20,9 +19,7 @@ fn it_shows_claims_defects_skips_and_what_is_not_covered() {
         "does not bind: ",
         "does not have: f4.",
     ];
-    for part in parts {
-        assert!(support.contains(part), "expected {part:?} in:\n{support}");
-    }
+    blessed().shows("SUPPORT.md", &parts);
 }
 
 #[test]

@@ -14,6 +14,7 @@ fn a_bad_value_is_an_error_that_gives_the_good_ones() {
     let cases = [
         ("BLESS=1", "expected `claims`"),
         ("REQUIRE=gpu", "(valid: cpu, all)"),
+        ("WITHOUT=widen", r#"unknown workaround "widen""#),
         ("SEED=-1", "a whole number from 0"),
         ("EFFORT=0", "a whole number from 1"),
         ("QUICK=maybe", "(valid: 1, 0, true, false)"),

@@ -1,0 +1,126 @@
+//! The puppet's kernels, which act as their script says.
+
+use std::cmp::Ordering;
+
+use opinfo::DType::{BF16, F32, I64};
+use opinfo::{Args, Tensor};
+
+use crate::script::Script;
+use crate::{Error, Puppet};
+
+pub type Kernel = fn(&Script, &Args<'_, Puppet>) -> Result<Tensor, Error>;
+
+pub fn copy(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    perform(script.act(args, args.dtype().name()), &args["input"])
+}
+
+/// The act `absent` gives no gradient and no error.
+pub fn copy_backward(
+    script: &Script,
+    args: &Args<'_, Puppet>,
+    upstream: &Tensor,
+) -> Result<Vec<Option<Tensor>>, Error> {
+    Ok(vec![match script.act(args, &format!("backward/{}", args.dtype())) {
+        "absent" => None,
+        act => Some(perform(act, upstream)?),
+    }])
+}
+
+pub fn abs(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let input = copy(script, args)?;
+    let values: Vec<f64> = input.to_f64().into_iter().map(f64::abs).collect();
+    Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
+}
+
+/// Promotes floats as PyTorch does. The act `unpromoted` keeps the dtype of `input`, and `garbage`
+/// reads the bytes of `other` in that dtype.
+pub fn add(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let (input, other) = (&args["input"], &args["other"]);
+    let (a, b) = (input.dtype(), other.dtype());
+    let cell = if a == b { a.to_string() } else { format!("{a},other={b}") };
+    let promoted = match a.size().cmp(&b.size()) {
+        Ordering::Equal if a != b => F32,
+        Ordering::Less => b,
+        _ => a,
+    };
+    let (other, dtype) = match script.act(args, &cell) {
+        "unpromoted" => (other.clone(), a),
+        "garbage" => (Tensor::from_bytes(a, other.shape(), other.bytes())?, promoted),
+        act => (perform(act, other)?, promoted),
+    };
+    let sums: Vec<f64> = input.to_f64().iter().zip(other.to_f64()).map(|(x, y)| x + y).collect();
+    Ok(Tensor::from_f64(dtype, input.shape(), &sums)?)
+}
+
+pub fn embedding(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let indices = &args["indices"];
+    let cell = match indices.dtype() {
+        I64 => args.dtype().to_string(),
+        other => format!("{},index={other}", args.dtype()),
+    };
+    let weight = perform(script.act(args, &cell), &args["weight"])?;
+    let (&[count, width], table) = (weight.shape(), weight.to_f64()) else {
+        return Err("the weight is not a matrix".into());
+    };
+    let mut rows = Vec::new();
+    for index in indices.to_f64() {
+        if !(0.0..count as f64).contains(&index) {
+            return Err("there is no such row".into());
+        }
+        rows.extend(&table[index as usize * width..][..width]);
+    }
+    Ok(Tensor::from_f64(weight.dtype(), [indices.shape(), &[width]].concat(), &rows)?)
+}
+
+pub fn cast(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let (input, to) = (&args["input"], args.target("to"));
+    let act = script.act(args, &format!("{},to={to}", args.dtype()));
+    perform(act, &Tensor::from_f64(to, input.shape(), &input.to_f64())?)
+}
+
+/// Accumulates in f64, but in bf16 for that dtype.
+pub fn sum(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let input = perform(script.act(args, args.dtype().name()), &args["input"])?;
+    let (shape, axes) = (input.shape(), args.sizes("axes"));
+    if axes.iter().any(|&axis| axis >= shape.len()) {
+        return Err("no such axis".into());
+    }
+    let kept = |axis: usize| if axes.contains(&axis) { 1 } else { shape[axis] };
+    let mut sums = vec![0.0; (0..shape.len()).map(kept).product()];
+    for (position, value) in input.to_f64().into_iter().enumerate() {
+        let (mut rest, mut target, mut stride) = (position, 0, 1);
+        for axis in (0..shape.len()).rev() {
+            target += rest % shape[axis] % kept(axis) * stride;
+            (rest, stride) = (rest / shape[axis], stride * kept(axis));
+        }
+        sums[target] += value;
+        if input.dtype() == BF16 {
+            sums[target] = opinfo::half::bf16::from_f32(sums[target] as f32).to_f64();
+        }
+    }
+    let left = (0..shape.len()).filter(|axis| args.flag("keepdim") || !axes.contains(axis));
+    Ok(Tensor::from_f64(input.dtype(), left.map(kept).collect::<Vec<_>>(), &sums)?)
+}
+
+fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
+    match act {
+        "right" => Ok(right.clone()),
+        "refuse" => Err("this dtype is not implemented".into()),
+        "explain" => Err("the width of input must be a multiple of 4".into()),
+        "assert" => {
+            assert_eq!(right.len(), usize::MAX);
+            Ok(right.clone())
+        }
+        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
+        "panic" => todo!(),
+        "crash" => std::process::abort(),
+        "hang" => loop {
+            std::thread::park();
+        },
+        "shout" => {
+            println!("\x1b[2Jcleared\n::error::injected");
+            panic!("<b>|\"reset\"\x1bc")
+        }
+        _ => panic!("unknown act {act}"),
+    }
+}
