@@ -8,9 +8,12 @@ use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::samples::{Layout, Limit, Sample};
 use crate::{Family, Finding, Pass, Status};
 
-/// How many calls shrinking one finding may take. A crash also costs a new worker.
+/// How many small calls shrinking one finding may take. A crash also costs a new worker.
 const CALLS: usize = 400;
 const CRASH_COST: usize = 20;
+/// A sample costs a further call for each so many elements, and a gradient's reference is dearer.
+const ELEMENTS_PER_CALL: usize = 4096;
+const BACKWARD_COST: usize = 3;
 /// An axis that stays longer than this in the smallest sample is worth pointing at.
 const NOTABLE_LENGTH: usize = 15;
 
@@ -115,7 +118,9 @@ impl Investigation<'_> {
         }
         let Attempt { verdict, reply, .. } = self.bench.attempt(sample, self.runner)?;
         self.hung |= matches!(reply.outcome, Outcome::Hung(_));
-        let cost = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };
+        let call = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };
+        let passes = if self.bench.subject.pass == Pass::Backward { BACKWARD_COST } else { 1 };
+        let cost = call + passes * sample.case.elements() / ELEMENTS_PER_CALL;
         *budget = if self.hung { 0 } else { budget.saturating_sub(cost) };
         let Verdict::Failed(failure) = verdict else {
             return Ok(false);
