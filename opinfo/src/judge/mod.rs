@@ -1,6 +1,7 @@
 //! Decides whether what came back for a sample is right.
 
 mod accept;
+mod estimate;
 mod explain;
 mod plain;
 mod subject;

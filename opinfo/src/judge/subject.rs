@@ -1,6 +1,6 @@
 //! One cell as the judge sees it: which dtypes go in and come out, and what the reference says.
 
-use super::plain;
+use super::plain::Plain;
 use crate::conventions::{Conventions, Promotion};
 use crate::float::FloatFormat;
 use crate::op::{Reference, Yields};
@@ -11,7 +11,7 @@ use crate::oracle::{
 use crate::roles::{RoleKind, promote};
 use crate::samples::{Content, Operand, Rng, Sample, view_positions};
 use crate::{
-    Call, DType, Input, Op, Operands, Pass, Precision, Scalar, Signature, Tensor, Tolerance,
+    Call, DType, Family, Input, Op, Operands, Pass, Precision, Scalar, Signature, Tensor, Tolerance,
 };
 
 /// An op in one pass and signature, on a device with its conventions.
@@ -208,7 +208,18 @@ impl Subject<'_> {
         model.install();
         catch(|| match &self.op.reference {
             None => Vec::new(),
-            Some(Reference::Plain(reference)) => plain::answers(&**reference, call, dtype, &model),
+            Some(Reference::Plain(reference)) => {
+                let (elementwise, has_tolerance) = (self.op.elementwise, self.tolerance.is_some());
+                Plain {
+                    reference: &**reference,
+                    call,
+                    dtype,
+                    model: &model,
+                    elementwise,
+                    has_tolerance,
+                }
+                .answers()
+            }
             Some(Reference::Tracked(reference)) => {
                 let run = |storages| reference(&self.inputs(call, storages, dtype));
                 let mut storages: Vec<Array> =
@@ -218,13 +229,28 @@ impl Subject<'_> {
                     (0..storages.len()).filter(|&p| call.inputs[p].wants_gradient).collect();
                 let wanted: Vec<Array> =
                     places.iter().map(|&place| storages[place].clone()).collect();
-                let gradients = oracle::gradients(&wanted, &array_of(upstream, true), |tracked| {
-                    places.iter().zip(tracked).for_each(|(&place, array)| storages[place] = array);
-                    run(storages).swap_remove(0).array
-                });
+                let gradients =
+                    oracle::gradients(&wanted, &self.load_upstream(upstream), |tracked| {
+                        places
+                            .iter()
+                            .zip(tracked)
+                            .for_each(|(&place, array)| storages[place] = array);
+                        // A result that overflows is no number, and has no agreed gradient.
+                        let fitting = |y: Num| {
+                            if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
+                        };
+                        run(storages).swap_remove(0).array.map(fitting)
+                    });
                 gradients.into_iter().flat_map(Answers::into_vec).collect()
             }
         })
+    }
+
+    /// Whole numbers give exact gradients only in ops that add and multiply. In the others, a kernel
+    /// may apply an inexact factor first, so the upstream gets a trace of error.
+    fn load_upstream(&self, upstream: &Tensor) -> Array {
+        let trace = if self.op.derived.contains(&Family::Exact) { 0.0 } else { 1e-100 };
+        array_of(upstream, true).map(|x| Num::Real(Real::near(x.value(), x.real().error + trace)))
     }
 
     fn load(&self, input: &Input, dtype: DType) -> Array {

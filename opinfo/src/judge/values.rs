@@ -197,6 +197,19 @@ impl<'a> Comparison<'a> {
         Model { steps, sums: steps, naive: true, ..self.model }
     }
 
+    fn is_plain(&self) -> bool {
+        matches!(self.subject.op.reference, Some(Reference::Plain(_)))
+    }
+
+    /// Whether an overflow can leave any value at all: where f8 saturates, where a gradient adds up
+    /// rows of which some overflowed, and where the steps are unknown and cannot be acted out.
+    fn overflow_garbles(&self) -> bool {
+        let saturates =
+            self.dtype.size() == 1 && self.subject.conventions.f8_saturates != Some(false);
+        let combines = !self.subject.op.elementwise;
+        saturates || combines && (self.call.upstream.is_some() || self.is_plain())
+    }
+
     fn worst_miss(&self, misses: &[Miss]) -> Option<(Status, Symptom, Miss)> {
         let first = *misses.first()?;
         if self.subject.tolerance.is_some() {
@@ -204,30 +217,30 @@ impl<'a> Comparison<'a> {
         }
         let marks = |miss: &Miss| self.expected(*miss).marks();
         let overflowed = misses.iter().any(|miss| marks(miss).has(Marks::OVERFLOWED));
-        let emulations: &[_] = if overflowed { &OVERFLOWS } else { &[] };
+        let garbles = self.overflow_garbles();
+        let emulations: &[_] = if overflowed && !garbles { &OVERFLOWS } else { &[] };
         let as_overflowed: Vec<Vec<Answer>> = emulations
             .iter()
             .map(|&emulation| self.under(Model { emulation, ..self.model }))
             .collect();
         let lenient = self.under(self.lenient_model());
-        let is_plain = matches!(self.subject.op.reference, Some(Reference::Plain(_)));
-        let slack = if is_plain || self.model.steps.precision >= 24 { WIDE_LENIENCY } else { 1.0 };
+        let is_wide = self.model.steps.precision >= 24;
+        let slack = if self.is_plain() || is_wide { WIDE_LENIENCY } else { 1.0 };
 
         let mut mildest = None;
         for &miss in misses {
+            let overflow_fits = garbles || looks_overflowed(miss.got);
             let emulated = || {
                 as_overflowed.iter().any(|answers| self.passes(miss, answers, 1.0) == Some(true))
             };
             let symptom = if self.answers[miss.output].positions.is_some() {
                 return Some((Status::Wrong, Symptom::Value, miss));
-            } else if marks(&miss).has(Marks::OVERFLOWED)
-                && (looks_overflowed(miss.got) || emulated())
-            {
+            } else if marks(&miss).has(Marks::OVERFLOWED) && (overflow_fits || emulated()) {
                 if marks(&miss).has(Marks::OVERFLOWED_WIDE) {
                     continue;
                 }
                 Symptom::Overflow
-            } else if looks_overflowed(miss.got)
+            } else if overflow_fits
                 && lenient[miss.output].array.values()[miss.position].marks().has(Marks::OVERFLOWED)
             {
                 Symptom::Overflow
@@ -270,7 +283,12 @@ impl<'a> Comparison<'a> {
             }
             rounded => rounded.display(dtype),
         };
+        let overflows_to_nan =
+            |value: f64| !value.is_nan() && Scalar::Float(value).rounded(dtype).to_f64().is_nan();
         let expected = match self.expected(miss) {
+            Num::Real(real) if overflows_to_nan(real.value) => {
+                format!("an overflow ({})", Scalar::Float(real.value).display(DType::F32))
+            }
             Num::Int(value, _) => show(Scalar::Int(value)),
             Num::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
             Num::Real(real) => Scalar::Float(real.value).display(DType::F32),

@@ -6,7 +6,7 @@ use super::StandardOp;
 use super::kinds::data;
 use crate::Family::{Basic, Invalid, Long, Shape};
 use crate::Op;
-use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, sum};
+use crate::oracle::{Array, Inputs, Num, average, for_each_index, mean, require};
 
 pub(super) const GROUP: &str = "pooling";
 
@@ -116,8 +116,8 @@ fn avg_pool(name: &str, axes: usize) -> Op {
         .reference(move |args| {
             let windows: Vec<_> = (0..axes).map(|axis| sliding_windows(args, axis, 1)).collect();
             pool(&args["input"], &windows, |elements, padded_size| {
-                sum(elements.iter().copied())
-                    / if args.flag("count_include_pad") { padded_size } else { elements.len() }
+                let padding_counts = args.flag("count_include_pad");
+                average(elements, if padding_counts { padded_size } else { elements.len() })
             })
         })
 }

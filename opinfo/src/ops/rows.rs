@@ -27,9 +27,11 @@ fn peak(row: &[Num]) -> Num {
     Num::Real(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
 }
 
+/// Its gradient comes from the rounded result, as it does in libraries.
 pub(super) fn log_sum_exp(row: &[Num]) -> Num {
     let shift = Some(peak(row)).filter(|peak| peak.value().is_finite()).unwrap_or(Num::ZERO);
-    sum(row.iter().map(|&x| (x.to_real() - shift).exp())).ln() + shift
+    let result = sum(row.iter().map(|&x| (x.to_real().detached() - shift).exp())).ln() + shift;
+    result.with_slopes(row, |x| (x - result).exp())
 }
 
 pub(super) fn softmax(row: &[Num]) -> Vec<Num> {

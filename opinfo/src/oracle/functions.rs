@@ -225,6 +225,15 @@ impl Num {
         )
     }
 
+    /// This value, whose slope by each operand is given and not derived from its steps.
+    pub fn with_slopes(self, operands: &[Self], slope: impl Fn(Self) -> Self) -> Self {
+        let link = |result: Real, operand: &Self| {
+            let slopes = || [Slope::One, Slope::Of(slope(operand.detached()).real())];
+            tape::record(result, [result, operand.real()], slopes)
+        };
+        Self::Real(operands.iter().fold(self.real().detached(), link))
+    }
+
     /// The value as a cast leaves it: rounded already, but free to flush to zero.
     pub fn flushable(self) -> Self {
         Self::Real(self.real().rounded(0.0))

@@ -18,5 +18,5 @@ pub(crate) use model::{Emulation, Model};
 pub(crate) use num::{Marks, Num};
 pub(crate) use real::Real;
 pub(crate) use reference::{Answer, Answers, Fault, Inputs, Positions, any_marked, catch, require};
-pub(crate) use sum::{dot, mean, running_sums, sum};
+pub(crate) use sum::{average, dot, mean, running_sums, sum};
 pub(crate) use tape::gradients;

@@ -150,7 +150,15 @@ pub(crate) fn running_sums(terms: &[Num]) -> Vec<Num> {
 }
 
 pub(crate) fn mean(terms: &[Num]) -> Num {
-    sum(terms.iter().copied()) / terms.len()
+    average(terms, terms.len())
+}
+
+/// A sum over a count. Even of whole numbers it is not exact, as a kernel may divide each term.
+pub(crate) fn average(terms: &[Num], count: usize) -> Num {
+    let mut total = Total::EMPTY;
+    terms.iter().for_each(|&term| total.push(term));
+    total.reals.iter_mut().for_each(|reals| reals.has_fractions = true);
+    total.finish() / count
 }
 
 /// A sum of products as a matrix unit computes it, with an optional bias among the terms.

@@ -64,7 +64,8 @@ impl Prober {
 
     fn make_catalogs(&self) -> Result<Vec<Catalog>, String> {
         let (in_f32, limits) = (self.in_f32(), &self.declaration.limits);
-        let mut catalogs = vec![Catalog::new(&in_f32, limits, &self.search)?];
+        let mut catalogs =
+            vec![Catalog::new(&in_f32, limits, &self.search, self.device.largest_sample)?];
         for DeclaredConstraint { rule, source, .. } in &self.constraints {
             fitting::check(rule, &catalogs[0].recipes)
                 .map_err(|error| format!("{source}: {error}"))?;

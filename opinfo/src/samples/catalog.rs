@@ -36,7 +36,12 @@ pub(crate) fn validity<'a>(
 
 impl Catalog {
     /// `in_f32` is a cell of the op, whose reference decides which cases are valid.
-    pub fn new(in_f32: &Subject<'_>, limits: &[Limit], search: &Search) -> Result<Self, String> {
+    pub fn new(
+        in_f32: &Subject<'_>,
+        limits: &[Limit],
+        search: &Search,
+        largest_sample: usize,
+    ) -> Result<Self, String> {
         let op = in_f32.op;
         let (listed, derived) = listed_cases(op)?;
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
@@ -75,7 +80,7 @@ impl Catalog {
             }
         }
         if resizable {
-            recipes.extend(families::shape(&basics, &|case| {
+            recipes.extend(families::shape(&basics, largest_sample, &|case| {
                 case.elements() <= LARGEST_DERIVED && is_valid(case)
             }));
         }

@@ -42,7 +42,8 @@ fn innermost(case: &Case) -> Option<Dimension> {
     Dimension::free(case).into_iter().find(|dimension| dimension.axes.contains(&last))
 }
 
-pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+/// Cases above `largest` elements are left out early, since checking one runs the reference.
+pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> Vec<Recipe> {
     let mut cases = Vec::new();
     for (place, case) in basics.iter().enumerate().take(2) {
         let dimensions = Dimension::free(case);
@@ -78,7 +79,7 @@ pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
             }
         }
     }
-    let valid = cases.into_iter().filter(is_valid);
+    let valid = cases.into_iter().filter(|case| case.elements() <= largest && is_valid(case));
     valid.map(|case| Recipe::ordinary(&Case { family: Family::Shape, ..case })).collect()
 }
 

@@ -1,0 +1,176 @@
+//! Default bounds for a reference whose steps are unknown.
+//!
+//! A result may be off by a few roundings of itself and of its operands. What the latter come to is
+//! measured by nudging the operands, which shows where terms cancel.
+
+use crate::float::{FloatFormat, power_of_two};
+use crate::oracle::{Array, Marks, Model, Num, Real};
+use crate::samples::Rng;
+use crate::{DType, Tensor};
+
+/// This many roundings in the dtype, and at least this many in the accumulator.
+const ROUNDINGS: f64 = 4.0;
+const WIDE_ROUNDINGS: f64 = 64.0;
+/// The fraction of itself that an operand is nudged by.
+const NUDGE: f64 = power_of_two(-40);
+/// A result that a nudge moves by this fraction of the values around has met a step.
+const STEP: f64 = power_of_two(-10);
+const RANDOM_NUDGES: usize = 3;
+
+pub(super) struct Estimate<'a> {
+    pub model: &'a Model,
+    pub operands: &'a [Tensor],
+    pub elementwise: bool,
+}
+
+fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().map(f64::abs).filter(|value| value.is_finite()).fold(0.0, f64::max)
+}
+
+impl Estimate<'_> {
+    pub fn largest_operand(&self) -> f64 {
+        largest(self.floats().flat_map(Tensor::to_f64))
+    }
+
+    fn floats(&self) -> impl Iterator<Item = &Tensor> {
+        self.operands.iter().filter(|operand| operand.dtype().is_float())
+    }
+
+    /// The operands with the chosen elements moved toward zero, which keeps them in most domains.
+    fn nudged(&self, mut is_chosen: impl FnMut(usize, f64) -> bool) -> Vec<Tensor> {
+        let nudged = self.operands.iter().enumerate().map(|(place, operand)| {
+            if !operand.dtype().is_float() {
+                return operand.clone();
+            }
+            let nudge = |x: f64| if is_chosen(place, x) { x * (1.0 - NUDGE) } else { x };
+            Tensor::from_scalars(
+                DType::F64,
+                operand.shape(),
+                operand.to_f64().into_iter().map(nudge),
+            )
+        });
+        nudged.collect()
+    }
+
+    /// For each result, about how far it moves for each fraction that the operands do.
+    pub fn sensitivities(
+        &self,
+        outputs: &[Tensor],
+        reference: impl Fn(Vec<Tensor>) -> Option<Vec<Tensor>>,
+    ) -> Vec<Vec<f64>> {
+        let trials: Vec<Vec<Tensor>> = if self.elementwise {
+            (0..self.operands.len()).map(|chosen| self.nudged(|place, _| place == chosen)).collect()
+        } else {
+            let mut rng = Rng::new(0, &["nudges"]);
+            let random = (0..RANDOM_NUDGES).map(|_| self.nudged(|_, _| rng.below(2) == 0));
+            random.chain([1.0, -1.0].map(|sign| self.nudged(|_, x| x * sign > 0.0))).collect()
+        };
+        let trials: Vec<Vec<Tensor>> = trials.into_iter().filter_map(reference).collect();
+        let of_output = |(place, output): (usize, &Tensor)| {
+            let (results, mut sensitivities) = (output.to_f64(), vec![0.0; output.len()]);
+            let around = self.largest_operand().max(largest(results.iter().copied()));
+            for moved in trials.iter().filter_map(|trial| trial.get(place)) {
+                for ((moved, result), total) in
+                    moved.to_f64().iter().zip(&results).zip(&mut sensitivities)
+                {
+                    let change = (moved - result).abs();
+                    if change < STEP * if self.elementwise { result.abs() } else { around } {
+                        *total += change / NUDGE;
+                    }
+                }
+            }
+            sensitivities
+        };
+        outputs.iter().enumerate().map(of_output).collect()
+    }
+
+    /// How many terms one of `results` results may be the sum of.
+    fn terms(&self, results: usize) -> f64 {
+        let each = |operand: &Tensor| {
+            let longest_axis = operand.shape().iter().copied().max().unwrap_or(1);
+            longest_axis.max(operand.len() / results.max(1))
+        };
+        self.operands.iter().map(each).max().filter(|_| !self.elementwise).unwrap_or(1) as f64
+    }
+
+    fn relative_error(&self, terms: f64) -> f64 {
+        let model = self.model;
+        let tf32 = model.tf32 && *model.steps == FloatFormat::F32 && !self.elementwise;
+        let unit = if tf32 { FloatFormat::TF32.unit } else { model.steps.unit };
+        let summed = (WIDE_ROUNDINGS * model.wide().unit).max((terms - 1.0) * model.sums.unit);
+        ROUNDINGS * unit + summed + model.function_error
+    }
+
+    /// Whether a kernel may overflow on an operand of this size: in a sum of its squares, or in an
+    /// exponential that f32 would hold.
+    fn overflow(&self, operand: f64, terms: f64) -> Marks {
+        let (squares, steps, wide) =
+            (terms * operand * operand, self.model.steps, self.model.wide());
+        match () {
+            () if squares > wide.max => Marks::OVERFLOWED | Marks::OVERFLOWED_WIDE,
+            () if squares > steps.max => Marks::OVERFLOWED,
+            () if steps.max < wide.max / 2.0 && operand.exp() > steps.max => Marks::OVERFLOWED,
+            () => Marks::NONE,
+        }
+    }
+
+    /// For each result, the largest operand that it depends on.
+    fn reaches(&self, shape: &[usize]) -> Vec<f64> {
+        let count = shape.iter().product();
+        if !self.elementwise {
+            return vec![self.largest_operand(); count];
+        }
+        self.floats().fold(vec![0.0; count], |reaches, operand| {
+            let values = operand.to_f64().into_iter().map(|x| Num::Real(Real::exact(x)));
+            let spread = Array::new(operand.shape(), values.collect()).broadcast_to(shape);
+            reaches.iter().zip(spread.values()).map(|(&a, b)| largest([a, b.value()])).collect()
+        })
+    }
+
+    /// The results with their bounds. One near zero is allowed the error of one as large as the
+    /// others, up to 1, since it may be what is left of a difference.
+    pub fn results(&self, output: &Tensor, sensitivities: &[f64]) -> Array {
+        let (values, terms, steps) = (output.to_f64(), self.terms(output.len()), self.model.steps);
+        let (relative, others) = (self.relative_error(terms), largest(values.iter().copied()));
+        let all_finite = self.floats().flat_map(Tensor::to_f64).all(f64::is_finite);
+        let bounded = |(place, reach): (usize, f64)| {
+            let value = values[place];
+            if !value.is_finite() {
+                return match Num::Real(Real::exact(value)) {
+                    // The reference's own overflow looks the same as a pole or a domain error.
+                    _ if all_finite => Num::UNKNOWN,
+                    exact if self.elementwise => exact,
+                    // Another order of steps may subtract infinities.
+                    exact => exact.or_nan(),
+                };
+            }
+            let floor = if self.elementwise { others.max(reach) } else { others }.min(1.0);
+            let size = value.abs() + floor + sensitivities.get(place).unwrap_or(&0.0);
+            let squares_vanish = reach * reach < steps.min_normal && value.abs() <= terms * reach;
+            let flushed = match value.abs() {
+                magnitude if magnitude < steps.min_normal => steps.min_normal,
+                magnitude if squares_vanish && !self.elementwise => magnitude,
+                _ => 0.0,
+            };
+            let mut real = Real::near(value, relative * size + flushed);
+            real.marks = self.overflow(reach, terms);
+            Num::Real(real)
+        };
+        let reaches = self.reaches(output.shape()).into_iter().enumerate();
+        Array::new(output.shape(), reaches.map(bounded).collect())
+    }
+
+    /// Bounds on measured slopes. Nudging those would square the cost, so their error is taken to
+    /// grow with the operands, beyond the size of ordinary ones.
+    pub fn gradients(&self, slopes: Vec<Real>) -> Vec<Num> {
+        let (reach, terms) = (self.largest_operand(), self.terms(slopes.len()));
+        let relative = self.relative_error(terms) * (reach / 4.0).max(1.0);
+        let others = largest(slopes.iter().map(|slope| slope.value)).max(1.0);
+        let bounded = |mut slope: Real| {
+            slope.error += relative * (slope.value.abs() + others);
+            slope.marks = self.overflow(reach, terms);
+            if slope.error.is_finite() { Num::Real(slope) } else { Num::UNKNOWN }
+        };
+        slopes.into_iter().map(bounded).collect()
+    }
+}
