@@ -229,18 +229,16 @@ impl Subject<'_> {
                     (0..storages.len()).filter(|&p| call.inputs[p].wants_gradient).collect();
                 let wanted: Vec<Array> =
                     places.iter().map(|&place| storages[place].clone()).collect();
-                let gradients =
-                    oracle::gradients(&wanted, &self.load_upstream(upstream), |tracked| {
-                        places
-                            .iter()
-                            .zip(tracked)
-                            .for_each(|(&place, array)| storages[place] = array);
-                        // A result that overflows is no number, and has no agreed gradient.
-                        let fitting = |y: Num| {
-                            if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
-                        };
-                        run(storages).swap_remove(0).array.map(fitting)
-                    });
+                let upstream = self.load_upstream(upstream);
+                let aligned = self.op.elementwise && call.inputs.iter().all(|i| i.view.is_none());
+                let gradients = oracle::gradients(&wanted, &upstream, aligned, |tracked| {
+                    places.iter().zip(tracked).for_each(|(&place, array)| storages[place] = array);
+                    // A result that overflows is no number, and has no agreed gradient.
+                    let fitting = |y: Num| {
+                        if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
+                    };
+                    run(storages).swap_remove(0).array.map(fitting)
+                });
                 gradients.into_iter().flat_map(Answers::into_vec).collect()
             }
         })

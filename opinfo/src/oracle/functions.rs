@@ -3,12 +3,22 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::model::{Emulation, Model};
-use super::num::{Marks, Num};
+use super::num::Num;
 use super::real::Real;
 use super::tape::{self, Slope};
 
 /// What a library function may lose beyond one rounding, in units of the wide format.
 const FUNCTION_UNITS: f64 = 8.0;
+
+/// `pxfm` gives NaN for the largest arguments, where Stirling's leading term is exact in f64.
+fn lgamma(x: f64) -> f64 {
+    if x > 1e30 { x * (pxfm::f_log(x) - 1.0) } else { pxfm::f_lgamma(x) }
+}
+
+/// In IEEE 754 these are 1 even if the other operand is NaN, for which `pxfm` gives NaN.
+fn pow(base: f64, exponent: f64) -> f64 {
+    if base == 1.0 || exponent == 0.0 { 1.0 } else { pxfm::f_pow(base, exponent) }
+}
 
 /// The error of a library function, added to a value that has what its operands carried.
 fn approximated(mut result: Real) -> Real {
@@ -149,7 +159,7 @@ impl Num {
     pub fn lgamma(self) -> Self {
         let digamma =
             |x: Self, _| x.detached().function(pxfm::f_digamma, |_, y| y).with_absolute_error();
-        self.function(pxfm::f_lgamma, digamma).with_absolute_error()
+        self.function(lgamma, digamma).with_absolute_error()
     }
 
     /// Written as 1 / (1 + exp(-x)): the stable form would hide the overflow that explains f16
@@ -170,7 +180,11 @@ impl Num {
         let value = x.value.sqrt();
         // A sum of squares cannot come out below zero, however wide its bound.
         let carried = spread(x, value, |end| end.max(0.0).sqrt());
-        Real::step(value, carried, &[x]).rounded(1.0).sloped(x, |_, y| (y * 2.0).recip())
+        // Vector libraries and GPUs promise one ULP of the wide format, not correct rounding.
+        let model = Model::with(|model| *model);
+        let relative = model.steps.unit + model.wide().unit + model.function_error;
+        let root = Real::step(value, carried, &[x]).rounded_in(model.steps, relative);
+        root.sloped(x, |_, y| (y * 2.0).recip())
     }
 
     pub fn rsqrt(self) -> Self {
@@ -195,22 +209,22 @@ impl Num {
         let slopes = |base: Self, exponent: Self, power: Self| {
             let by_base =
                 if exponent.is_true() { exponent * base.pow(exponent - 1.0) } else { Self::ZERO };
-            [by_base, power * base.ln()]
+            [by_base, power * base.ln()].map(Slope::of)
         };
-        let real = || self.function_of_two(exponent, pxfm::f_pow, approximated, slopes);
+        let real = || self.function_of_two(exponent, pow, approximated, slopes);
         self.integer_power(exponent).unwrap_or_else(real)
     }
 
     pub fn atan2(self, x: Self) -> Self {
         self.function_of_two(x, pxfm::f_atan2, approximated, |y, x, _| {
             let squares = x.square() + y.square();
-            [x / squares, -y / squares]
+            [x / squares, -y / squares].map(Slope::of)
         })
     }
 
     pub fn hypot(self, other: Self) -> Self {
         self.function_of_two(other, pxfm::f_hypot, approximated, |a, b, length| {
-            [a / length, b / length]
+            [a, b].map(|side| Slope::Ratio(side.real(), length.real()))
         })
     }
 
@@ -221,7 +235,7 @@ impl Num {
             divisor,
             |a, b| a % b,
             flushed,
-            |a, b, _| [Self::ONE, -(a / b).stepped(f64::trunc)],
+            |a, b, _| [Slope::One, Slope::of(-(a / b).stepped(f64::trunc))],
         )
     }
 
@@ -244,7 +258,7 @@ impl Num {
         other: Self,
         function: fn(f64, f64) -> f64,
         finish: fn(Real) -> Real,
-        slopes: impl FnOnce(Self, Self, Self) -> [Self; 2],
+        slopes: impl FnOnce(Self, Self, Self) -> [Slope; 2],
     ) -> Self {
         let (a, b) = (self.real().consumed(), other.real().consumed());
         let value = function(a.value, b.value);
@@ -254,17 +268,16 @@ impl Num {
             if along_a * along_b > 0.0 { along_a * along_b / value.abs() } else { 0.0 };
         let result = finish(Real::step(value, along_a + along_b + second_order, &[a, b]));
         let detached = |real: Real| Self::Real(real.detached());
-        let slopes =
-            || slopes(detached(a), detached(b), detached(result)).map(|s| Slope::Of(s.real()));
+        let slopes = || slopes(detached(a), detached(b), detached(result));
         Self::Real(tape::record(result, [a, b], slopes))
     }
 }
 
 impl Real {
     fn sloped(self, operand: Self, slope: impl FnOnce(Num, Num) -> Num) -> Num {
-        // An overflow that the result survived is no excuse for its gradient.
-        let result = Self { marks: Marks::NONE, ..self };
-        let slope = || [Slope::Of(slope(Num::Real(operand.detached()), Num::Real(result)).real())];
+        // An overflow within the function, which its result survived, is no excuse for its gradient.
+        let result = Self { marks: operand.marks, ..self };
+        let slope = || [Slope::of(slope(Num::Real(operand.detached()), Num::Real(result)))];
         Num::Real(tape::record(self, [operand], slope))
     }
 }

@@ -5,6 +5,7 @@ use std::ops::{Add, BitOr, BitOrAssign, Div, Mul, Neg, Sub};
 
 use super::model::Model;
 use super::real::Real;
+use super::tape::{self, Node, Slope};
 use crate::conventions::NanInMax;
 use crate::float::{is_whole, nearest_f64};
 
@@ -121,16 +122,33 @@ impl Num {
     }
 
     /// This value, where the rounding or overflow of a less careful formula is only `imprecise`.
+    /// So is that of the formula's gradient.
     pub fn or_naive(self, formula: impl FnOnce() -> Self) -> Self {
         if self.is_int() || !Model::with(|model| model.naive) || !self.value().is_finite() {
             return self;
         }
         let (real, naive) = (self.real(), formula().real());
         Self::Real(match naive.marks.has(Marks::OVERFLOWED) {
-            true => Real { marks: real.marks | Marks::OVERFLOWED, ..real },
-            false if naive.high().is_finite() => real.covering(naive),
+            true => Real { marks: real.marks | Marks::OVERFLOWED, node: naive.node, ..real },
+            false if naive.high().is_finite() => Real { node: naive.node, ..real.covering(naive) },
             false => real,
         })
+    }
+
+    /// This value, where a less careful formula for its gradient is only `imprecise`. That formula
+    /// is the derivative of `stand_in`, whose own value does not count.
+    pub fn or_naive_gradient(self, stand_in: impl FnOnce() -> Self) -> Self {
+        match self {
+            Self::Real(real) if real.node != Node::NONE && Model::with(|model| model.naive) => {
+                let naive = stand_in().real();
+                if naive.value.is_finite() {
+                    Self::Real(Real { node: naive.node, ..real })
+                } else {
+                    self
+                }
+            }
+            _ => self,
+        }
     }
 
     /// This value where a kernel may as well take `other`, with its gradient.
@@ -222,7 +240,14 @@ impl Num {
     }
 
     pub fn clamp(self, low: impl Into<Self>, high: impl Into<Self>) -> Self {
-        self.max(low).min(high)
+        match (self, self.max(low).min(high)) {
+            // Kernels multiply the gradient by zero outside the limits, which keeps an overflow in it.
+            (Self::Real(x), Self::Real(clamped)) => {
+                let slopes = || [Slope::One, Slope::Of(Real::exact(0.0))];
+                Self::Real(tape::record(clamped, [clamped, x], slopes))
+            }
+            (_, clamped) => clamped,
+        }
     }
 
     pub fn abs(self) -> Self {

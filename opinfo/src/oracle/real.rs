@@ -1,7 +1,7 @@
 //! A real number with a bound on how far a correct kernel's value is from it.
 
 use super::model::{Emulation, Model};
-use super::num::Marks;
+use super::num::{Marks, Num};
 use super::tape::{self, Node, Slope};
 use crate::float::{FloatFormat, is_whole};
 
@@ -123,6 +123,16 @@ impl Real {
         self
     }
 
+    /// Gives a bound to a product or quotient that is zero only because the reference's own `f64`
+    /// underflowed.
+    #[inline]
+    fn unless_underflowed(mut self, a: Self, b: Self) -> Self {
+        if self.value == 0.0 && a.value != 0.0 && b.value != 0.0 && b.value.is_finite() {
+            self.error = self.error.max(f64::from_bits(1));
+        }
+        self
+    }
+
     /// Whole numbers add and multiply exactly while the result is small enough.
     #[inline]
     fn rounded_unless_whole(self, a: Self, b: Self) -> Self {
@@ -149,7 +159,8 @@ impl Real {
     pub fn mul(self, other: Self) -> Self {
         let (a, b) = (self.consumed(), other.consumed());
         let carried = a.value.abs() * b.error + b.value.abs() * a.error + a.error * b.error;
-        let result = Self::step(a.value * b.value, carried, &[a, b]).rounded_unless_whole(a, b);
+        let result = Self::step(a.value * b.value, carried, &[a, b]).unless_underflowed(a, b);
+        let result = result.rounded_unless_whole(a, b);
         tape::record(result, [a, b], || [Slope::Of(b.detached()), Slope::Of(a.detached())])
     }
 
@@ -159,7 +170,7 @@ impl Real {
         let quotient = a.value / b.value;
         let least_divisor = (b.value.abs() - b.error).max(0.0);
         let carried = (a.error + quotient.abs() * b.error) / least_divisor;
-        let mut result = Self::step(quotient, carried, &[a, b]);
+        let mut result = Self::step(quotient, carried, &[a, b]).unless_underflowed(a, b);
         Model::with(|model| {
             if model.emulation == Emulation::DivisorOverflow && b.marks.has(Marks::OVERFLOWED) {
                 (result.value, result.error) = (0.0, 0.0);
@@ -175,7 +186,8 @@ impl Real {
         let result = result.rounded(2.0);
         tape::record(result, [a, b], || {
             let divisor = b.detached();
-            [Slope::Over(divisor), Slope::Of(result.div(divisor).neg())]
+            let by_square = || Num::Real(a.detached().div(divisor.mul(divisor)));
+            [Slope::Over(divisor), Slope::of(-Num::Real(result.div(divisor)).or_naive(by_square))]
         })
     }
 
@@ -197,7 +209,8 @@ impl Real {
     pub fn max(self, other: Self) -> Self {
         let (winner, loser) = if self.value >= other.value { (self, other) } else { (other, self) };
         let marks = winner.marks | loser.marks;
-        if winner.low() > loser.high() {
+        // A value that is tied with itself gets the whole gradient either way.
+        if winner.low() > loser.high() || (winner.node != Node::NONE && winner.node == loser.node) {
             return Self { marks, ..winner };
         }
         let error = winner.error.max(loser.high() - winner.value);

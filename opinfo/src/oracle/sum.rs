@@ -69,7 +69,7 @@ impl Accumulator {
     }
 
     pub fn is_zero(&self) -> bool {
-        self.nonzero_terms == 0.0
+        self.nonzero_terms == 0.0 && self.marks == Marks::NONE
     }
 
     pub fn finish(&self) -> Real {

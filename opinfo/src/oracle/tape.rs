@@ -23,6 +23,14 @@ pub(super) enum Slope {
     Of(Real),
     /// The reciprocal, which is not computed by itself since it may overflow.
     Over(Real),
+    /// A quotient, whose numerator a kernel may multiply the gradient by first.
+    Ratio(Real, Real),
+}
+
+impl Slope {
+    pub fn of(slope: Num) -> Self {
+        Self::Of(slope.real())
+    }
 }
 
 type Step = [(Node, Slope); 2];
@@ -58,9 +66,12 @@ pub(super) fn record<const N: usize>(
 }
 
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
+///
+/// `elementwise` says that each result depends only on the operands' elements at its own place.
 pub(crate) fn gradients(
     operands: &[Array],
     upstream: &Array,
+    elementwise: bool,
     function: impl FnOnce(Vec<Array>) -> Array,
 ) -> Vec<Array> {
     TAPE.take();
@@ -70,11 +81,9 @@ pub(crate) fn gradients(
     let tape = TAPE.take();
 
     let mut adjoints = vec![Accumulator::EMPTY; tape.len()];
-    let mut defined = true;
+    let is_number = |output: &Num| output.value().is_finite() && !output.real().is_unknown();
     for (output, upstream) in result.values().iter().zip(upstream.values()) {
-        let output = output.real();
-        defined &= output.value.is_finite() && !output.is_unknown();
-        if let Some(adjoint) = adjoints.get_mut(output.node.0 as usize) {
+        if let Some(adjoint) = adjoints.get_mut(output.real().node.0 as usize) {
             adjoint.push(upstream.real());
         }
     }
@@ -90,13 +99,22 @@ pub(crate) fn gradients(
                 Slope::MinusOne => target.merge(&adjoint.negated()),
                 Slope::Of(slope) => target.push(adjoint.finish().mul(*slope)),
                 Slope::Over(divisor) => target.push(adjoint.finish().div(*divisor)),
+                Slope::Ratio(above, below) => {
+                    let divided_first = adjoint.finish().mul(above.div(*below));
+                    target.push(divided_first.covering(adjoint.finish().mul(*above).div(*below)));
+                }
             }
         }
     }
     // Libraries differ on gradients at poles and beside results that are not numbers.
-    let gradient = |leaf: Num| match adjoints[leaf.real().node.0 as usize].finish() {
+    let all_numbers = result.values().iter().all(is_number);
+    let gradient = |leaf: Num, defined: bool| match adjoints[leaf.real().node.0 as usize].finish() {
         gradient if defined && gradient.value.is_finite() => Num::Real(gradient),
-        _ => Num::UNKNOWN,
+        gradient => Num::Real(Real { marks: gradient.marks, ..Real::UNKNOWN }),
     };
-    leaves.iter().map(|leaves| leaves.map(gradient)).collect()
+    let of_operand = |leaves: &Array| match elementwise && leaves.shape() == result.shape() {
+        true => leaves.zip(&result, |leaf, output| gradient(leaf, is_number(&output))),
+        false => leaves.map(|leaf| gradient(leaf, all_numbers)),
+    };
+    leaves.iter().map(of_operand).collect()
 }

@@ -5,7 +5,7 @@ use super::detour::Loss;
 use super::diagnose::Investigation;
 use super::infer::Observation;
 use super::{Outcome, Reply};
-use crate::judge::{Failure, Verdict};
+use crate::judge::{Failure, Symptom, Verdict};
 use crate::samples::Sample;
 use crate::{Accuracy, Cell, ConstraintUse, DType, Family, Finding, Rule, Status, Tensor};
 
@@ -121,6 +121,10 @@ impl Tally {
         let mut findings: Vec<Finding> = Vec::new();
         let mut of_basics = Vec::new();
         for mut group in std::mem::take(&mut self.groups) {
+            // Libraries return early on an empty operand, before they look at its dtype.
+            if !self.ran && group.failure.symptom == Symptom::DType && group.first.is_empty() {
+                continue;
+            }
             if group.failure.status == Status::Refused {
                 if self.ran {
                     group.failure.status = Status::Partial;
