@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::StandardOp;
 use super::kinds::{data, map, map_with};
-use crate::Family::{Basic, Invalid, Shape};
+use crate::Family::{Basic, Invalid, Long, Shape};
 use crate::Op;
 use crate::op::Yields::{Float, Same};
 use crate::oracle::{Num, require};
@@ -54,6 +54,7 @@ pub const PRELU: StandardOp = StandardOp(|| {
             samples.case(Basic, "shared", &[&[4, 6], &[1]]);
             samples.case(Basic, "image", &[&[2, 4, 3, 5], &[4]]);
             samples.case(Shape, "vector", &[&[7], &[1]]);
+            samples.case(Long, "batch", &[&[4100, 2], &[2]]);
             samples.case(Invalid, "channel-mismatch", &[&[2, 3, 5], &[4]]);
         })
         .reference(|args| {
@@ -143,6 +144,7 @@ pub const GLU: StandardOp = StandardOp(|| {
             samples.case(Basic, "first", &[&[4, 3]]);
             samples.case(Shape, "wide", &[&[3, 2050]]).attr("axis", 1);
             samples.case(Invalid, "odd-axis", &[&[5, 3]]);
+            samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axis", 2);
         })
         .reference(|args| {
             let (input, axis) = (&args["input"], args.size("axis"));

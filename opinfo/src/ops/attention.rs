@@ -3,7 +3,7 @@
 use super::StandardOp;
 use super::kinds::data;
 use super::rows::softmax;
-use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::Op;
 use crate::op::Yields::Float;
 use crate::oracle::{Array, Inputs, Num, dot, for_each_index, require};
@@ -21,8 +21,7 @@ fn attend(args: &Inputs) -> Array {
     let (scale, mut values) = (args.scalar("scale"), Vec::new());
     let root = scale.sqrt();
     // Kernels differ on whether a masked or vanishing weight still spreads infinity or NaN.
-    let finite =
-        args.tensors().iter().flat_map(|operand| operand.values()).all(|x| x.value().is_finite());
+    let finite = [query, key, value].iter().flat_map(|a| a.values()).all(|x| x.value().is_finite());
     for_each_index(&[batch, heads, queries], |index| {
         let &[b, h, q] = index else { return };
         let visible = if args.flag("causal") { keys.min(q + 1) } else { keys };
@@ -44,6 +43,13 @@ fn attend(args: &Inputs) -> Array {
     Array::new(&[batch, heads, queries, outputs], values)
 }
 
+/// A mask that hides from three queries the first two thirds of the keys, the rest, and every other.
+fn hiding(keys: usize) -> Vec<f64> {
+    let hidden = |query, key: usize| [3 * key < 2 * keys, 3 * key >= 2 * keys, key % 2 == 1][query];
+    let places = (0..3).flat_map(|query| (0..keys).map(move |key| hidden(query, key)));
+    places.map(|hidden| if hidden { f64::NEG_INFINITY } else { 0.0 }).collect()
+}
+
 /// `query`, `key`, `value`, `mask`? as [queries, keys] and added to the scores; float `scale`, flag `causal`.
 pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
     Op::new("scaled_dot_product_attention", GROUP, data(["query", "key", "value", "mask"]))
@@ -56,15 +62,33 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
         .attr("causal", false)
         .cases(|samples| {
             samples.case(Basic, "cross", &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 4]]);
+            samples.case(Basic, "masked", &[&[2, 3, 4, 6], &[2, 3, 5, 6], &[2, 3, 5, 6], &[4, 5]]);
+            // Not among the first two, whose axes are stretched: its work grows with the square of one.
             samples
                 .case(Basic, "causal", &[&[2, 3, 5, 4][..]; 3])
                 .attr("causal", true)
                 .attr("scale", 0.3);
-            samples.case(Basic, "masked", &[&[2, 3, 4, 6], &[2, 3, 5, 6], &[2, 3, 5, 6], &[4, 5]]);
             samples.case(
                 Shape,
                 "other-value-width",
                 &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 7]],
+            );
+            samples.case(Shape, "causal-blocks", &[&[1, 2, 130, 4][..]; 3]).attr("causal", true);
+            for keys in [6, 900] {
+                let cache = [1, 2, keys, 4];
+                samples
+                    .case(
+                        Special,
+                        &format!("hidden-of-{keys}"),
+                        &[&[1, 2, 3, 4], &cache, &cache, &[3, keys]],
+                    )
+                    .given("mask", &hiding(keys));
+            }
+            samples.case(Invalid, "value-mismatch", &[&[2, 3, 5, 4], &[2, 3, 7, 4], &[2, 3, 6, 4]]);
+            samples.case(
+                Invalid,
+                "mask-mismatch",
+                &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 4], &[5, 4]],
             );
             samples.case(Long, "keys", &[&[1, 1, 2, 4], &[1, 1, 4100, 4], &[1, 1, 4100, 4]]);
             samples.case(
@@ -92,6 +116,10 @@ pub const ROPE: StandardOp = StandardOp(|| {
                 .attr("interleaved", true);
             samples.case(Shape, "one-pair", &[&[3, 4, 5, 2], &[5, 1], &[5, 1]]);
             samples.case(Shape, "wide", &[&[2, 3, 5, 130], &[5, 65], &[5, 65]]);
+            samples
+                .case(Shape, "wide-interleaved", &[&[2, 3, 5, 130], &[5, 65], &[5, 65]])
+                .attr("interleaved", true);
+            samples.case(Invalid, "table-too-short", &[&[2, 3, 5, 8], &[3, 4], &[3, 4]]);
             samples.case(Invalid, "table-too-wide", &[&[2, 3, 5, 8], &[5, 6], &[5, 6]]);
         })
         .reference(|args| {

@@ -5,11 +5,11 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::{data, elementwise, map_with, zip};
-use crate::Family::Invalid;
+use crate::Family::{Exact, Invalid, Range, Special};
 use crate::Op;
 use crate::conventions::RemainderSign;
 use crate::op::Yields::{self, Bool, Float, Quotient, Same};
-use crate::oracle::{Array, Inputs, Num};
+use crate::oracle::{Array, Inputs, Marks, Num, require};
 use crate::roles::RoleKind;
 use crate::samples::Operand;
 
@@ -39,7 +39,22 @@ fn bitwise(name: &str, formula: fn(i128, i128) -> i128) -> Op {
 }
 
 fn shift(name: &str, formula: fn(i128, i128) -> i128) -> Op {
-    bitwise(name, formula).operand("other", |count| count.within(0.0, 7.0).tame())
+    let shifted = move |bits: Num, count: Num, args: &Inputs| match count {
+        Num::Int(count, _) if !(0..args.dtype().bits().into()).contains(&count) => {
+            Num::Int(0, Marks::UNDEFINED)
+        }
+        _ => bits.on_bits(count, formula).wrapped(),
+    };
+    zip(name, Same, shifted)
+        .exact()
+        .operand("input", Operand::constant)
+        .operand("other", |count| count.within(0.0, 7.0).tame().constant())
+        .cases(|samples| {
+            samples
+                .case(Range, "far", &[&[8], &[8]])
+                .given("input", &[3.0, -5.0, 7.0, -1.0, 1.0, -3.0, 5.0, -7.0])
+                .given("other", &[8.0, 15.0, 16.0, 24.0, 31.0, 32.0, 47.0, 63.0]);
+        })
 }
 
 fn with_scalar(name: &str, yields: Yields, formula: fn(Num, &Inputs) -> Num) -> Op {
@@ -47,6 +62,9 @@ fn with_scalar(name: &str, yields: Yields, formula: fn(Num, &Inputs) -> Num) -> 
         .attr("value", 3.0)
         .also_with("fraction", [("value", -1.7)])
 }
+
+/// Bases below and at zero, where a power through the logarithm fails, and so does its gradient.
+const BASES: [f64; 6] = [-3.0, -1.0, 0.0, 1.0, 2.0, 3.0];
 
 fn divide(a: Num, b: Num, args: &Inputs) -> Num {
     a.integer_division(b, args.conventions.division_by_zero, |a, b| a / b).unwrap_or_else(|| a / b)
@@ -107,6 +125,12 @@ pub const POW: StandardOp = StandardOp(|| {
     zip("pow", Same, |a, b, _| pow(a, b))
         .within(0.25, 4.0)
         .operand("other", |exponent| exponent.within(-2.0, 3.0))
+        .cases(|samples| {
+            samples
+                .case(Exact, "signed-bases", &[&[6], &[6]])
+                .given("input", &BASES)
+                .given("other", &[2.0, 3.0, 2.0, 0.0, 3.0, 1.0]);
+        })
 });
 /// `input` as y, `other` as x.
 pub const ATAN2: StandardOp = StandardOp(|| zip("atan2", Float, |y, x, _| y.atan2(x)));
@@ -164,9 +188,9 @@ pub const BITWISE_AND: StandardOp = StandardOp(|| bitwise("bitwise_and", |a, b| 
 pub const BITWISE_OR: StandardOp = StandardOp(|| bitwise("bitwise_or", |a, b| a | b));
 /// `input`, `other`.
 pub const BITWISE_XOR: StandardOp = StandardOp(|| bitwise("bitwise_xor", |a, b| a ^ b));
-/// `input`, `other` as the count, from 0 to 7.
+/// `input`, `other` as the count, which is less than the dtype's width.
 pub const SHIFT_LEFT: StandardOp = StandardOp(|| shift("shift_left", |bits, count| bits << count));
-/// `input`, `other` as the count, from 0 to 7. Signed integers keep their sign.
+/// `input`, `other` as the count, which is less than the dtype's width. Signed integers keep their sign.
 pub const SHIFT_RIGHT: StandardOp =
     StandardOp(|| shift("shift_right", |bits, count| bits >> count));
 /// `condition` as a mask, `input` where it is set, `other` elsewhere.
@@ -199,11 +223,17 @@ pub const LERP: StandardOp = StandardOp(|| {
         })
 });
 /// `input`; float `value`.
-pub const ADD_SCALAR: StandardOp =
-    StandardOp(|| with_scalar("add_scalar", Same, |x, args| x + args.scalar("value")).exact());
+pub const ADD_SCALAR: StandardOp = StandardOp(|| {
+    with_scalar("add_scalar", Same, |x, args| x + args.scalar("value"))
+        .exact()
+        .also_with_large("value")
+});
 /// `input`; float `value`.
-pub const MUL_SCALAR: StandardOp =
-    StandardOp(|| with_scalar("mul_scalar", Same, |x, args| x * args.scalar("value")).exact());
+pub const MUL_SCALAR: StandardOp = StandardOp(|| {
+    with_scalar("mul_scalar", Same, |x, args| x * args.scalar("value"))
+        .exact()
+        .also_with_large("value")
+});
 /// `input`; float `value`.
 pub const DIV_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("div_scalar", Quotient, |x, args| divide(x, args.scalar("value"), args))
@@ -212,12 +242,23 @@ pub const DIV_SCALAR: StandardOp = StandardOp(|| {
 pub const POW_SCALAR: StandardOp = StandardOp(|| {
     let op = with_scalar("pow_scalar", Same, |x, args| {
         let exponent = args.scalar("value");
+        require(!exponent.is_int() || exponent.value() >= 0.0, "an integer has a negative power");
         // Libraries special-case these as products and roots, which round more and differ at -inf.
         match exponent.value() {
             3.0 => pow(x, exponent).or(x * x * x),
-            0.5 if x.value() == f64::NEG_INFINITY => pow(x, exponent).or_nan(),
+            0.5 | -0.5 if x.value() == f64::NEG_INFINITY => pow(x, exponent).or_nan(),
             _ => pow(x, exponent),
         }
     });
-    op.within(0.25, 4.0).also_with("square", [("value", 2.0)]).also_with("root", [("value", 0.5)])
+    let op = op.within(0.25, 4.0);
+    op.also_with("square", [("value", 2.0)]).also_with("root", [("value", 0.5)]).cases(|samples| {
+        for exponent in [0.0, 1.0, 2.0, 3.0] {
+            let case = samples.case(Exact, &format!("signed-bases-to-{exponent}"), &[&[6]]);
+            case.given("input", &BASES).attr("value", exponent);
+        }
+        for exponent in [-0.5, -1.0, -2.0] {
+            let case = samples.case(Special, &format!("signed-bases-to-{exponent}"), &[&[6]]);
+            case.given("input", &BASES).attr("value", exponent);
+        }
+    })
 });

@@ -69,18 +69,20 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         case.attr("groups", groups);
         lists.iter().for_each(|(attr, list)| _ = case.attr(attr, &list[..axes]));
     };
-    // No two lengths are alike, except that the third axis has a unit kernel to keep the case small.
-    let distinct = Sizes {
-        batch: 2,
-        inputs: 5,
-        outputs: 6,
-        groups: 1,
-        image: [7, 8, 2],
-        kernel: [3, 4, 1],
-        biased: true,
+    // No two lengths are alike. Over three axes that would be too large a case, so there the kernel
+    // repeats other lengths: different ones in the two cases, so that each can be resized.
+    let (distinct, other_kernel) = match axes {
+        3 => (
+            Sizes { inputs: 3, outputs: 4, image: [5, 6, 7], kernel: [2, 1, 3], ..SMALL },
+            [1, 4, 1],
+        ),
+        _ => (
+            Sizes { inputs: 5, outputs: 6, image: [7, 8, 1], kernel: [3, 4, 1], ..SMALL },
+            [3, 4, 1],
+        ),
     };
-    add(Basic, "plain", distinct, &[]);
-    let unbiased = Sizes { biased: false, ..distinct };
+    add(Basic, "plain", Sizes { biased: true, ..distinct }, &[]);
+    let unbiased = Sizes { kernel: other_kernel, ..distinct };
     add(Basic, "strided", unbiased, &[("stride", [2, 3, 2]), ("padding", [1, 2, 0])]);
     add(
         Basic,
@@ -103,6 +105,27 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         &[("stride", [2; 3]), ("padding", [1; 3])],
     );
     add(Shape, "single-image", Sizes { batch: 1, ..SMALL }, &[]);
+    // Kernels choose an algorithm by these attributes together.
+    let grouped = Sizes { outputs: 6, groups: 2, biased: true, ..SMALL };
+    let everything = [("stride", [2, 3, 2]), ("padding", [2, 1, 1]), ("dilation", [3, 2, 2])];
+    add(Shape, "all-attributes", grouped, &everything);
+    add(Shape, "strided-unpadded", SMALL, &[("stride", [3, 2, 2])]);
+    add(Shape, "grouped-strided", grouped, &[("stride", [2; 3])]);
+    add(Shape, "grouped-pointwise", Sizes { kernel: [1; 3], ..grouped }, &[]);
+    add(
+        Shape,
+        "depthwise-doubling",
+        Sizes { outputs: 8, groups: 4, ..grouped },
+        &[("stride", [2; 3])],
+    );
+    add(Shape, "padding-past-kernel", SMALL, &[("stride", [2; 3]), ("padding", [3, 4, 2])]);
+    add(Shape, "kernel-as-image", Sizes { image: [3, 4, 2], kernel: [3, 4, 2], ..SMALL }, &[]);
+    let cubic = Sizes { kernel: [3; 3], ..SMALL };
+    add(Shape, "kernel-past-image", Sizes { image: [2; 3], ..cubic }, &[("padding", [1; 3])]);
+    let tiles =
+        Sizes { inputs: 2, image: [[600, 1, 1], [23, 25, 1], [5, 6, 7]][axes - 1], ..cubic };
+    add(Shape, "same-size-in-tiles", tiles, &[("padding", [1; 3])]);
+    add(Invalid, "zero-stride", SMALL, &[("stride", [0; 3])]);
     add(
         Long,
         "channels",
@@ -113,15 +136,16 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         Direction::Direct => {
             add(Invalid, "kernel-too-large", Sizes { kernel: [8; 3], ..SMALL }, &[])
         }
-        Direction::Transposed => add(
-            Basic,
-            "output-padded",
-            SMALL,
-            &[("stride", [3, 2, 2]), ("output_padding", [1, 1, 0])],
-        ),
+        Direction::Transposed => {
+            let extra = [("stride", [3, 2, 2]), ("output_padding", [1, 1, 0])];
+            add(Basic, "output-padded", SMALL, &extra);
+            add(Shape, "padded-both-ways", SMALL, &[extra[0], extra[1], ("padding", [2, 1, 1])]);
+            add(Invalid, "padding-too-large", SMALL, &[("padding", [5; 3])]);
+        }
     }
     let spatial = |channels: [usize; 2], length| [&channels, &vec![length; axes][..]].concat();
     samples.case(Invalid, "channel-mismatch", &[&spatial([2, 3], 6), &spatial([5, 4], 2)]);
+    samples.case(Invalid, "bias-mismatch", &[&spatial([2, 3], 6), &spatial([3, 3], 2), &[4]]);
 }
 
 fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
@@ -140,6 +164,7 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
     let (image, kernel) = (&input.shape()[2..], &weight.shape()[2..]);
     let [stride, padding, dilation] =
         ["stride", "padding", "dilation"].map(|name| args.sizes(name));
+    require(!stride.contains(&0), "a stride is zero");
 
     let length = |axis: usize| {
         let reach = dilation[axis] * (kernel[axis] - 1) + 1;
@@ -176,19 +201,26 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
 
     let shape: Vec<usize> =
         [input.dim(0), outputs].into_iter().chain((0..axes).map(length)).collect();
-    Array::from_fn(&shape, |index| {
-        let (batch, output) = (index[0], index[1]);
+    // For each place in a plane of the result, the pixels and taps that meet there.
+    let mut meetings = Vec::new();
+    for_each_index(&shape[2..], |index| {
         let mut met = Vec::new();
         let mut tap_place = 0;
         for_each_index(kernel, |tap| {
             let step = |pixel: usize, axis: usize| {
-                let place = source(axis, index[2 + axis], tap[axis])
-                    .filter(|&place| place < image[axis])?;
+                let place =
+                    source(axis, index[axis], tap[axis]).filter(|&place| place < image[axis])?;
                 Some(pixel * image[axis] + place)
             };
             met.extend((0..axes).try_fold(0, step).map(|pixel| (pixel, tap_place)));
             tap_place += 1;
         });
+        meetings.push(met);
+    });
+    let mut meetings = meetings.iter().cycle();
+    Array::from_fn(&shape, |index| {
+        let (batch, output) = (index[0], index[1]);
+        let met = meetings.next().expect("a plane of the result is not empty");
         let pairs = (0..group_inputs).flat_map(|within| {
             let channel = output / group_outputs * group_inputs + within;
             let filter = match direction {

@@ -1,8 +1,8 @@
 //! Ops that read or write by index or by mask.
 
 use super::StandardOp;
-use super::kinds::data;
-use crate::Family::{Basic, Invalid, Long, Shape};
+use super::kinds::{PAST_F32, data};
+use crate::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::Op;
 use crate::op::Yields::Index;
 use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, strides, sum};
@@ -40,6 +40,7 @@ fn lookup(name: &str) -> Op {
     indexed(name, [Operand::data("weight"), indices]).cases(|samples| {
         samples.case(Basic, "batch", &[&[7, 5], &[3, 4]]);
         samples.case(Basic, "wide", &[&[5, 8], &[2, 6]]);
+        samples.case(Shape, "rows-past-u16", &[&[70_001, 1], &[3, 20]]);
         samples.case(Long, "repeats", &[&[3, 2], &[1, 4100]]);
         samples.case(Invalid, "no-such-row", &[&[7, 5], &[1, 2]]).given("indices", &[1.0, 7.0]);
     })
@@ -88,6 +89,8 @@ fn scattering(
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 6, 3], &[2, 4, 3], &[2, 4, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[5, 4], &[3, 4], &[3, 4]]);
+            samples.case(Invalid, "source-too-small", &[&[5, 4], &[3, 4], &[2, 4]]);
+            samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3], &[3]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
         })
         .reference(move |args| scattered(args, &args["index"], combine))
@@ -100,7 +103,11 @@ fn total(values: &[Num]) -> Num {
 /// `weight` as [rows, features], `indices` of any shape.
 pub const EMBEDDING: StandardOp = StandardOp(|| {
     lookup("embedding")
-        .cases(|samples| _ = samples.case(Basic, "vector", &[&[6, 3], &[9]]))
+        .cases(|samples| {
+            samples.case(Basic, "vector", &[&[6, 3], &[9]]);
+            samples.case(Shape, "scalar", &[&[6, 3], &[]]);
+            samples.case(Shape, "rank-3", &[&[6, 5], &[2, 3, 4]]);
+        })
         .reference(|args| {
             select(args["weight"].shaped(&args["weight"].dims::<2>()), 0, &args["indices"])
         })
@@ -113,6 +120,7 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "mean", &[&[7, 5], &[3, 4]]).attr("mode", "mean");
             samples.case(Basic, "max", &[&[7, 5], &[3, 4]]).attr("mode", "max");
+            samples.case(Long, "mean", &[&[3, 2], &[1, 4100]]).attr("mode", "mean");
         })
         .reference(|args| {
             let ([_, features], [bags, members]) = (args["weight"].dims(), args["indices"].dims());
@@ -136,6 +144,8 @@ pub const GATHER: StandardOp = StandardOp(|| {
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 6, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[5, 4], &[3, 4]]);
             samples.case(Long, "repeats", &[&[3], &[4100]]);
+            samples.case(Invalid, "index-too-wide", &[&[5, 4], &[3, 6]]);
+            samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2]]).given("index", &[1.0, 5.0]);
         })
         .reference(|args| {
@@ -181,6 +191,7 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
             samples.case(Long, "repeats", &[&[1, 2], &[4100], &[4100, 2]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
             samples.case(Invalid, "count-mismatch", &[&[5], &[2], &[3]]);
+            samples.case(Invalid, "slice-mismatch", &[&[5, 4], &[2], &[2, 3]]);
         })
         .reference(|args| {
             let (source, axis) = (&args["source"], args.size("axis"));
@@ -218,6 +229,7 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
             samples.case(Basic, "fraction", &[&[4, 6], &[4, 6]]).attr("value", 1.7);
             samples.case(Shape, "broadcast", &[&[3, 5, 7], &[5, 1]]);
             samples.case(Shape, "scalar", &[&[], &[]]);
+            samples.case(Range, "large-scalar", &[&[4, 6], &[4, 6]]).attr("value", PAST_F32);
             samples.case(Invalid, "mismatch", &[&[3, 5], &[3, 4]]);
         })
         .reference(|args| {
@@ -271,6 +283,7 @@ pub const NONZERO: StandardOp = StandardOp(|| {
             samples
                 .case(Basic, "sparse", &[&[2, 3]])
                 .given("input", &[0.0, 2.0, 0.0, 1.0, 0.0, 3.0]);
+            samples.case(Shape, "scalar", &[&[]]);
             samples.case(Long, "vector", &[&[66_001]]);
         })
         .reference(|args| {

@@ -1,11 +1,14 @@
 //! The operands and cases that ops of one kind share.
 
-use crate::Family::{Basic, Invalid, Long, Shape};
+use crate::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields;
 use crate::oracle::{Inputs, Num};
 use crate::roles::RoleKind;
 use crate::samples::{Operand, Samples};
 use crate::{Attr, Op};
+
+/// A scalar that f32 does not hold, for the kernels of wider dtypes that pass scalars through it.
+pub(super) const PAST_F32: f64 = 16_777_217.0;
 
 pub(super) fn data<const N: usize>(names: [&str; N]) -> [Operand; N] {
     names.map(Operand::data)
@@ -38,6 +41,8 @@ fn broadcasts(samples: &mut Samples<'_>, count: usize) {
         }
     }
     samples.case(Shape, "broadcast-all", &[&[3, 1, 7][..], &[5, 1], &[7]][..count]);
+    samples.case(Shape, "broadcast-to-empty", &[&[1, 3][..], &[0, 1], &[3]][..count]);
+    samples.case(Shape, "broadcast-unit-of-higher-rank", &[&[7][..], &[1, 1, 1], &[1]][..count]);
     samples.case(Long, "broadcast", &[&[4100, 2][..], &[2], &[2]][..count]);
     samples.case(Invalid, "mismatch", &[&[3, 5][..], &[3, 4], &[3, 5]][..count]);
 }
@@ -89,6 +94,13 @@ impl Op {
         })
     }
 
+    /// Adds a case to an elementwise op in which this attribute is [`PAST_F32`].
+    pub(super) fn also_with_large(self, attr: &'static str) -> Self {
+        self.cases(move |samples| {
+            samples.case(Range, "large-scalar", &[&[5, 9]]).attr(attr, PAST_F32);
+        })
+    }
+
     /// Sets the domain of `input`.
     pub(super) fn within(self, low: f64, high: f64) -> Self {
         self.operand("input", |input| input.within(low, high))
@@ -102,6 +114,7 @@ fn axis_cases(samples: &mut Samples<'_>, name: &str, value: fn(usize) -> Attr) {
     samples.case(Basic, "first", &[&[5, 3]]).attr(name, value(0));
     samples.case(Basic, "vector", &[&[11]]).attr(name, value(0));
     samples.case(Shape, "rank-4", &[&[2, 3, 4, 5]]).attr(name, value(1));
+    samples.case(Shape, "between-units", &[&[1, 6, 1]]).attr(name, value(1));
     samples.case(Long, "vector", &[&[4100]]).attr(name, value(0));
     samples.case(Long, "leading", &[&[4100, 3]]).attr(name, value(0));
     samples.case(Long, "trailing", &[&[1, 66_001]]).attr(name, value(1));
@@ -132,6 +145,10 @@ pub(super) fn reducing_axes(name: &str) -> Op {
             samples.case(Basic, "inner", &[&[4, 2, 3]]).attr("axes", [1, 2]).attr("keepdim", true);
             samples.case(Basic, "all", &[&[3, 4]]).attr("axes", [0, 1]);
             samples.case(Shape, "scalar", &[&[]]).attr("axes", Vec::new());
+            samples.case(Shape, "unsorted-axes", &[&[2, 3, 4, 5]]).attr("axes", [3, 1]);
+            samples.case(Shape, "leading-axes", &[&[2, 3, 4, 5]]).attr("axes", [0, 1]);
+            samples.case(Long, "two-axes", &[&[65, 2, 64]]).attr("axes", [0, 2]);
+            samples.case(Invalid, "repeated-axis", &[&[3, 5]]).attr("axes", [1, 1]);
         },
     )
 }

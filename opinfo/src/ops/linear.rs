@@ -65,6 +65,10 @@ pub const MATMUL: StandardOp = StandardOp(|| {
             samples.case(Shape, "broadcast-both", &[&[2, 1, 4, 5], &[1, 3, 5, 6]]);
             samples.case(Shape, "matrix-vector", &[&[3, 5], &[5]]);
             samples.case(Shape, "vector-matrix", &[&[5], &[5, 3]]);
+            samples.case(Shape, "batch-vector", &[&[2, 3, 5], &[5]]);
+            samples.case(Shape, "vector-batch", &[&[5], &[2, 5, 3]]);
+            samples.case(Shape, "vectors", &[&[5], &[5]]);
+            samples.case(Shape, "unit-batch", &[&[1, 3, 4], &[2, 4, 5]]);
             samples.case(Long, "deep", &[&[2, 4100], &[4100, 3]]);
             samples.case(Long, "past-f16", &[&[1, 66_001], &[66_001, 1]]);
             samples.case(Invalid, "inner-mismatch", &[&[3, 5], &[4, 7]]);
@@ -82,6 +86,8 @@ pub const LINEAR: StandardOp = StandardOp(|| {
             samples.case(Basic, "batched", &[&[2, 3, 4], &[5, 4]]);
             samples.case(Basic, "rank-4", &[&[2, 3, 4, 5], &[6, 5], &[6]]);
             samples.case(Shape, "vector", &[&[5], &[3, 5], &[3]]);
+            samples.case(Shape, "rank-5", &[&[2, 1, 3, 4, 5], &[6, 5], &[6]]);
+            samples.case(Shape, "blocks", &[&[17, 33], &[19, 33], &[19]]);
             samples.case(Long, "deep", &[&[2, 4100], &[3, 4100], &[3]]);
             samples.case(Long, "tall", &[&[4100, 2], &[3, 2], &[3]]);
             samples.case(Invalid, "feature-mismatch", &[&[3, 5], &[7, 4]]);
@@ -107,7 +113,11 @@ pub const ADDMM: StandardOp = StandardOp(|| {
                 .attr("beta", 2.0)
                 .attr("alpha", -1.5);
             samples.case(Shape, "broadcast", &[&[7], &[3, 5], &[5, 7]]);
+            samples.case(Shape, "broadcast-column", &[&[3, 1], &[3, 5], &[5, 7]]);
+            samples.case(Shape, "no-input", &[&[3, 7], &[3, 5], &[5, 7]]).attr("beta", 0.0);
+            samples.case(Shape, "no-depth", &[&[3, 7], &[3, 0], &[0, 7]]).attr("beta", 2.0);
             samples.case(Long, "deep", &[&[2, 3], &[2, 4100], &[4100, 3]]);
+            samples.case(Invalid, "input-mismatch", &[&[3, 6], &[3, 5], &[5, 7]]);
             samples.case(Invalid, "inner-mismatch", &[&[3, 7], &[3, 5], &[4, 7]]);
         })
         .reference(|args| {
@@ -131,6 +141,7 @@ pub const OUTER: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "wide", &[&[3], &[7]]);
             samples.case(Basic, "tall", &[&[6], &[2]]);
+            samples.case(Long, "tall", &[&[4100], &[2]]);
             samples.case(Invalid, "matrix", &[&[3, 2], &[7]]);
         })
         .reference(|args| {

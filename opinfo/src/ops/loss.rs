@@ -4,7 +4,7 @@ use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::data;
 use super::rows::log_softmax;
-use crate::Family::{Basic, Invalid, Long};
+use crate::Family::{Basic, Invalid, Long, Shape};
 use crate::Op;
 use crate::op::Yields::Float;
 use crate::oracle::{Array, Inputs, Num, mean, require, sum};
@@ -63,6 +63,7 @@ fn pairwise(name: &str, formula: fn(Num, Num, &Inputs) -> Num) -> Op {
             samples.case(Basic, "mean", &[&[3, 7], &[3, 7]]);
             samples.case(Basic, "none", &[&[2, 4, 5], &[2, 4, 5]]).attr("reduction", "none");
             samples.case(Basic, "sum", &[&[9], &[9]]).attr("reduction", "sum");
+            samples.case(Shape, "scalar", &[&[], &[]]);
             samples.case(Long, "thousands", &[&[4100], &[4100]]);
             samples.case(Long, "past-f16", &[&[66_001], &[66_001]]);
             samples.case(Invalid, "mismatch", &[&[3, 7], &[3, 5]]);
@@ -102,7 +103,7 @@ pub const BINARY_CROSS_ENTROPY_WITH_LOGITS: StandardOp = StandardOp(|| {
         if x.value().is_infinite() {
             return Num::UNKNOWN;
         }
-        let loss = (rest * x + softplus(-x)).or(softplus(x) - x * target);
+        let loss = (softplus(x) - x * target).or(rest * x + softplus(-x));
         loss.or_naive(|| -(target * x.sigmoid().ln() + rest * (Num::ONE - x.sigmoid()).ln()))
     });
     op.operand("target", |target| target.within(0.0, 1.0).tame())
@@ -119,6 +120,7 @@ pub const COSINE_SIMILARITY: StandardOp = StandardOp(|| {
             samples.case(Basic, "channels", &[&[2, 5, 3], &[2, 5, 3]]);
             samples.case(Basic, "large-eps", &[&[4, 6], &[4, 6]]).attr("axis", 0).attr("eps", 5.0);
             samples.case(Long, "rows", &[&[2, 4100], &[2, 4100]]);
+            samples.case(Invalid, "no-such-axis", &[&[3, 7], &[3, 7]]).attr("axis", 2);
             samples.case(Invalid, "mismatch", &[&[3, 7], &[3, 5]]);
         })
         .reference(|args| {

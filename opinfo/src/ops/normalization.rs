@@ -74,6 +74,7 @@ fn channel_cases(samples: &mut Samples<'_>, statistics: usize) {
     channel_case(samples, Basic, "sequence", &[3, 4, 7], statistics + 2).attr("eps", 0.25);
     channel_case(samples, Basic, "no-affine", &[3, 2, 5], statistics);
     channel_case(samples, Shape, "volume", &[2, 6, 3, 4, 5], statistics + 2);
+    channel_case(samples, Shape, "no-bias", &[3, 4, 5], statistics + 1);
     channel_case(samples, Long, "sequence", &[1, 2, 4100], statistics + 2);
     let shapes: Vec<&[usize]> =
         [&[2, 6, 5][..]].into_iter().chain(vec![&[4][..]; statistics + 2]).collect();
@@ -102,6 +103,8 @@ fn trailing<const N: usize>(name: &str, operands: [&str; N]) -> Op {
             add(Basic, "no-bias", &[3, 6], 1, 1, 1e-5);
         }
         add(Shape, "vector", &[6], 0, N - 1, 1e-5);
+        add(Shape, "all-axes", &[3, 4], 0, N - 1, 1e-5);
+        add(Long, "batch", &[4100, 3], 1, N - 1, 1e-5);
         add(Long, "rows", &[2, 4100], 1, N - 1, 1e-5);
         add(Long, "past-f16", &[1, 66_001], 1, N - 1, 1e-5);
         samples.case(Invalid, "weight-mismatch", &[&[3, 7][..], &[5], &[5]][..N]).attr("axis", 1);
@@ -182,6 +185,8 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
             channel_cases(samples, 0);
             channel_case(samples, Basic, "three-groups", &[2, 6, 5], 2).attr("groups", 3);
             channel_case(samples, Basic, "one-group", &[2, 3, 5], 2).attr("groups", 1);
+            channel_case(samples, Shape, "group-per-channel", &[2, 3, 5], 2).attr("groups", 3);
+            channel_case(samples, Shape, "features", &[3, 8], 2);
             channel_case(samples, Invalid, "indivisible", &[2, 3, 4], 2);
         })
         .reference(|args| {

@@ -43,6 +43,13 @@ fn pooling(name: &str, axes: usize) -> Op {
             add(Basic, "ceil", [2, 3, 6, 5], [3, 2], [2, 3], [1, 0], true);
             add(Shape, "unit-kernel", [2, 3, 4, 5], [1, 1], [1, 1], [0, 0], false);
             add(Shape, "whole-image", [2, 3, 4, 5], [4, 5], [4, 5], [0, 0], false);
+            add(Shape, "halving", [2, 3, 9, 35], [2, 2], [2, 2], [0, 0], false);
+            add(Shape, "gaps", [2, 3, 9, 8], [2, 2], [3, 3], [0, 0], false);
+            add(Shape, "kernel-past-image", [2, 3, 2, 2], [3, 3], [2, 2], [1, 1], false);
+            add(Shape, "ceil-unpadded", [2, 3, 6, 8], [3, 3], [2, 2], [0, 0], true);
+            // Rounding up would add a window that starts in the padding.
+            add(Shape, "ceil-drops-window", [2, 3, 5, 7], [2, 2], [2, 2], [1, 1], true);
+            add(Invalid, "zero-stride", [2, 3, 4, 5], [2, 2], [0, 0], [0, 0], false);
             let global = if axes == 1 { [4100, 1] } else { [64, 65] };
             add(Long, "global", [1, 2, global[0], global[1]], global, global, [0, 0], false);
             add(Invalid, "kernel-too-large", [2, 3, 4, 5], [7, 7], [2, 2], [0, 0], false);
@@ -53,6 +60,7 @@ fn sliding_windows(args: &Inputs, axis: usize, dilation: usize) -> Vec<Window> {
     let length = args["input"].dim(2 + axis);
     let [kernel, stride, padding] =
         ["kernel", "stride", "padding"].map(|name| args.sizes(name)[axis]);
+    require(stride > 0, "a stride is zero");
     let (reach, padded) = (dilation * (kernel - 1) + 1, length + 2 * padding);
     require(2 * padding <= kernel, "the padding is over half the kernel");
     let room = padded + if args.flag("ceil_mode") { stride - 1 } else { 0 };
@@ -93,6 +101,12 @@ fn max_pool(name: &str, axes: usize) -> Op {
         .cases(move |samples| {
             let case = samples.case(Basic, "dilated", &[&[2, 3, 8, 7][..2 + axes]]);
             case.attr("dilation", &[3, 2][..axes]).attr("stride", vec![1; axes]);
+            samples
+                .case(Shape, "dilated-padded-ceil", &[&[2, 3, 8, 10][..2 + axes]])
+                .attr("kernel", vec![3; axes])
+                .attr("dilation", vec![2; axes])
+                .attr("padding", vec![1; axes])
+                .attr("ceil_mode", true);
         })
         .reference(move |args| {
             let windows: Vec<_> = (0..axes)
@@ -111,6 +125,12 @@ fn avg_pool(name: &str, axes: usize) -> Op {
             let case = samples.case(Basic, "padding-uncounted", &[&[2, 3, 5, 4][..2 + axes]]);
             case.attr("kernel", vec![3; axes])
                 .attr("padding", vec![1; axes])
+                .attr("count_include_pad", false);
+            samples
+                .case(Shape, "ceil-padding-uncounted", &[&[2, 3, 6, 4][..2 + axes]])
+                .attr("kernel", vec![3; axes])
+                .attr("padding", vec![1; axes])
+                .attr("ceil_mode", true)
                 .attr("count_include_pad", false);
         })
         .reference(move |args| {
@@ -138,6 +158,10 @@ pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
             samples.case(Basic, "uneven", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
             samples.case(Basic, "global", &[&[3, 2, 4, 5]]);
             samples.case(Basic, "enlarging", &[&[2, 3, 4, 5]]).attr("size", [6, 7]);
+            samples.case(Shape, "even", &[&[2, 3, 8, 6]]).attr("size", [4, 2]);
+            samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
+            // Window ends that a float computes fall on the wrong side for some of these.
+            samples.case(Shape, "many-windows", &[&[1, 2, 26, 61]]).attr("size", [22, 49]);
             samples.case(Long, "global", &[&[1, 2, 64, 65]]);
             samples.case(Long, "halves", &[&[1, 2, 64, 65]]).attr("size", [2, 1]);
             samples.case(Invalid, "matrix", &[&[4, 5]]);

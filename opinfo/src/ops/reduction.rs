@@ -3,10 +3,11 @@
 use super::StandardOp;
 use super::kinds::{reducing_axes, reducing_axis};
 use super::rows::{log_sum_exp, pointing, ranking};
-use crate::Family::Basic;
+use crate::Family::{self, Basic, Exact, Invalid, Shape};
 use crate::Op;
 use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
 use crate::oracle::{Inputs, Num, mean, require, sum};
+use crate::samples::{Case, Samples};
 
 fn reduction(name: &str, yields: Yields, formula: fn(&[Num], &Inputs) -> Num) -> Op {
     reducing_axes(name).yields([yields]).reference(move |args| {
@@ -15,7 +16,8 @@ fn reduction(name: &str, yields: Yields, formula: fn(&[Num], &Inputs) -> Num) ->
 }
 
 fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
-    reducing_axes(name).yields([Same]).exact().reference(move |args| {
+    let op = reducing_axes(name).yields([Same]).exact();
+    op.cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(move |args| {
         let (input, axes) = (&args["input"], args.sizes("axes"));
         require(axes.iter().all(|&axis| input.dim(axis) > 0), "a reduced axis is empty");
         input.reduce(axes, args.flag("keepdim"), |row| row[1..].iter().copied().fold(row[0], pick))
@@ -23,7 +25,8 @@ fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
 }
 
 fn position_of_extreme(name: &str, greatest: bool) -> Op {
-    reducing_axis(name, "reduction").yields([Index]).exact().reference(move |args| {
+    let op = reducing_axis(name, "reduction").yields([Index]).exact();
+    op.cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(move |args| {
         let (input, axis) = (&args["input"], args.size("axis"));
         require(input.dim(axis) > 0, "the reduced axis is empty");
         let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
@@ -33,6 +36,17 @@ fn position_of_extreme(name: &str, greatest: bool) -> Op {
         });
         pointing(positions, input, axis, true)
     })
+}
+
+/// Rows with no zero, one, two and only zeros. Seeded values hardly ever give the last three.
+pub(super) fn rows_with_zeros<'a>(samples: &'a mut Samples<'_>, family: Family) -> &'a mut Case {
+    let rows = [[2.0, 1.0, 3.0], [2.0, 0.0, 3.0], [0.0, 2.0, 0.0], [0.0, 0.0, 0.0]];
+    samples.case(family, "zeros", &[&[4, 3]]).given("input", rows.as_flattened())
+}
+
+fn quantifier(name: &str, formula: fn(&[Num], &Inputs) -> Num) -> Op {
+    let op = reduction(name, Bool, formula).exact();
+    op.cases(|samples| _ = rows_with_zeros(samples, Basic).attr("axes", [1]))
 }
 
 /// The mean squared deviation, by two passes.
@@ -47,6 +61,7 @@ pub(super) fn variance(row: &[Num], correction: usize) -> Num {
 fn spread(name: &str, formula: fn(&[Num], &Inputs) -> Num) -> Op {
     reduction(name, Float, formula).attr("correction", 1).cases(|samples| {
         samples.case(Basic, "population", &[&[3, 6]]).attr("axes", [1]).attr("correction", 0);
+        samples.case(Shape, "two-corrections", &[&[3, 6]]).attr("axes", [1]).attr("correction", 2);
     })
 }
 
@@ -62,6 +77,7 @@ pub const MEAN: StandardOp = StandardOp(|| reduction("mean", Float, |row, _| mea
 /// `input`; `axis`, flag `keepdim`.
 pub const PROD: StandardOp = StandardOp(|| {
     let op = reducing_axis("prod", "reduction").yields([Sum]).exact();
+    let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
     op.operand("input", |input| input.within(-2.0, 2.0).nonzero()).reference(|args| {
         args["input"].reduce(&[args.size("axis")], args.flag("keepdim"), |row| {
             // In the worst order the large factors come together, and so do the small ones.
@@ -82,10 +98,10 @@ pub const ARGMAX: StandardOp = StandardOp(|| position_of_extreme("argmax", true)
 pub const ARGMIN: StandardOp = StandardOp(|| position_of_extreme("argmin", false));
 /// `input`; list `axes`, flag `keepdim`.
 pub const ALL: StandardOp =
-    StandardOp(|| reduction("all", Bool, |row, _| row.iter().all(|x| x.is_true()).into()).exact());
+    StandardOp(|| quantifier("all", |row, _| row.iter().all(|x| x.is_true()).into()));
 /// `input`; list `axes`, flag `keepdim`.
 pub const ANY: StandardOp =
-    StandardOp(|| reduction("any", Bool, |row, _| row.iter().any(|x| x.is_true()).into()).exact());
+    StandardOp(|| quantifier("any", |row, _| row.iter().any(|x| x.is_true()).into()));
 /// `input`; list `axes`, flag `keepdim`, `correction`.
 pub const VAR: StandardOp =
     StandardOp(|| spread("var", |row, args| variance(row, args.size("correction"))));

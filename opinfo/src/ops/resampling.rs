@@ -3,7 +3,7 @@
 use super::StandardOp;
 use super::kinds::data;
 use super::pooling::GROUP;
-use crate::Family::{Basic, Invalid, Shape};
+use crate::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::Op;
 use crate::oracle::{Array, Num, require, sum};
 
@@ -14,6 +14,9 @@ fn upsample(name: &str) -> Op {
         samples.case(Basic, "shrunk", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
         samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
         samples.case(Shape, "one-pixel", &[&[2, 3, 4, 5]]).attr("size", [1, 1]);
+        samples.case(Shape, "tripled", &[&[2, 3, 4, 5]]).attr("size", [12, 15]);
+        samples.case(Shape, "one-axis-only", &[&[2, 3, 4, 5]]).attr("size", [4, 9]);
+        samples.case(Long, "stretched", &[&[1, 1, 2, 3]]).attr("size", [1, 4100]);
         samples.case(Invalid, "matrix", &[&[4, 5]]);
     })
 }
@@ -23,22 +26,24 @@ fn image_dims(image: &Array) -> [usize; 4] {
     image.dims()
 }
 
+type Taps = Option<Vec<(usize, Num)>>;
+
 /// The pixels around a coordinate with their linear weights; `None` if its bound spans a pixel.
 ///
 /// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
-fn taps(coordinate: Num, length: usize) -> Option<Vec<(usize, Num)>> {
+fn taps(coordinate: Num, length: usize) -> Taps {
     let below = coordinate.value().floor() as i64;
     let pixels = (below - 1..=below + 2)
         .filter_map(|pixel| usize::try_from(pixel).ok())
         .filter(|&p| p < length);
     let weight = |pixel: usize| (Num::ONE - (coordinate - pixel).abs()).max(0.0);
-    (coordinate.real().error < 1.0).then(|| pixels.map(|pixel| (pixel, weight(pixel))).collect())
+    let in_reach = |pixel: &usize| (coordinate - *pixel).abs().real().low() <= 1.0;
+    let taps = || pixels.filter(in_reach).map(|pixel| (pixel, weight(pixel))).collect();
+    (coordinate.real().error < 1.0).then(taps)
 }
 
-fn bilinear(image: &Array, batch: usize, channel: usize, y: Num, x: Num) -> Num {
-    let (Some(rows), Some(columns)) = (taps(y, image.dim(2)), taps(x, image.dim(3))) else {
-        return Num::UNKNOWN;
-    };
+fn bilinear(image: &Array, batch: usize, channel: usize, rows: &Taps, columns: &Taps) -> Num {
+    let (Some(rows), Some(columns)) = (rows, columns) else { return Num::UNKNOWN };
     let weighted =
         |value: Num, weight: Num| match value.value().is_finite() || weight.real().low() > 0.0 {
             true => value * weight,
@@ -51,6 +56,17 @@ fn bilinear(image: &Array, batch: usize, channel: usize, y: Num, x: Num) -> Num 
             .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
     };
     sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)))
+}
+
+/// A coordinate mirrored at `low` and `high` until it lies between them.
+fn reflected(coordinate: Num, low: f64, high: f64) -> Num {
+    let (offset, span) = (coordinate - low, high - low);
+    if span == 0.0 {
+        return Num::ZERO;
+    }
+    let periods = (offset.value() / (2.0 * span)).round();
+    // The inner `abs` is the kink at `low`, and the outer one that at `high`.
+    Num::from(high) - ((offset - periods * 2.0 * span).abs() - span).abs()
 }
 
 /// `input`; list `size` of the result's height and width.
@@ -100,20 +116,17 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
                     (Num::from(from) / to * (Num::from(place) + 0.5) - 0.5).clamp(0.0, from - 1)
                 }
             };
+            let [rows, columns] = [(height, size[0]), (width, size[1])].map(|(from, to)| {
+                (0..to).map(|place| taps(coordinate(place, from, to), from)).collect::<Vec<_>>()
+            });
             Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
-                bilinear(
-                    input,
-                    i[0],
-                    i[1],
-                    coordinate(i[2], height, size[0]),
-                    coordinate(i[3], width, size[1]),
-                )
+                bilinear(input, i[0], i[1], &rows[i[2]], &columns[i[3]])
             })
         })
 });
 
 /// `input`, `grid` as [batch, height, width, 2] of x and y from -1 to 1; text `mode` of `bilinear`
-/// or `nearest`, text `padding_mode` of `zeros` or `border`, flag `align_corners`.
+/// or `nearest`, text `padding_mode` of `zeros`, `border` or `reflection`, flag `align_corners`.
 pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
     Op::new("grid_sample", GROUP, data(["input", "grid"]))
         .operand("grid", |grid| grid.within(-1.2, 1.2).tame())
@@ -127,6 +140,24 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
             samples.case(Basic, "border", shapes).attr("padding_mode", "border");
             samples.case(Basic, "aligned", shapes).attr("align_corners", true);
             samples.case(Basic, "nearest", shapes).attr("mode", "nearest");
+            samples.case(Basic, "reflection", shapes).attr("padding_mode", "reflection");
+            // Corners, edges, and places several images away.
+            let places =
+                [-1.0, -1.0, 1.0, 1.0, 1.0, -0.25, 0.25, -1.0, -2.75, 0.5, 5.5, -3.25, 48.0, 0.25];
+            for padding in ["zeros", "border", "reflection"] {
+                for (mode, aligned) in [("bilinear", false), ("bilinear", true), ("nearest", true)]
+                {
+                    let name =
+                        format!("edges-{mode}-{padding}{}", if aligned { "-aligned" } else { "" });
+                    samples
+                        .case(Special, &name, &[&[1, 3, 6, 5], &[1, 1, 7, 2]])
+                        .given("grid", &places)
+                        .attr("mode", mode)
+                        .attr("padding_mode", padding)
+                        .attr("align_corners", aligned);
+                }
+            }
+            samples.case(Invalid, "batch-mismatch", &[&[2, 4, 5, 6], &[3, 7, 8, 2]]);
             samples.case(Invalid, "three-coordinates", &[&[2, 4, 5, 6], &[2, 7, 8, 3]]);
         })
         .reference(|args| {
@@ -141,17 +172,19 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
                 } else {
                     (shifted * length - 1.0) / 2.0
                 };
-                if args.text("padding_mode") == "border" {
-                    free.clamp(0.0, length - 1)
-                } else {
-                    free
+                let margin = if args.flag("align_corners") { 0.0 } else { 0.5 };
+                match args.text("padding_mode") {
+                    "border" => free.clamp(0.0, length - 1),
+                    "reflection" => reflected(free, -margin, (length - 1) as f64 + margin)
+                        .clamp(0.0, length - 1),
+                    _ => free,
                 }
             };
             Array::from_fn(&[batch, channels, rows, columns], |i| {
                 let [x, y] = [(0, width), (1, height)]
                     .map(|(axis, length)| coordinate(grid.at(&[i[0], i[2], i[3], axis]), length));
                 if args.text("mode") == "bilinear" {
-                    return bilinear(input, i[0], i[1], y, x);
+                    return bilinear(input, i[0], i[1], &taps(y, height), &taps(x, width));
                 }
                 let [x, y] =
                     [x, y].map(|coordinate| coordinate.stepped(f64::round_ties_even).real());
@@ -174,6 +207,7 @@ pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "by-two", &[&[2, 8, 3, 5]]);
             samples.case(Basic, "by-three", &[&[3, 18, 4, 2]]).attr("factor", 3);
+            samples.case(Shape, "by-one", &[&[2, 3, 4, 5]]).attr("factor", 1);
             samples.case(Invalid, "indivisible", &[&[2, 6, 3, 5]]);
         })
         .reference(|args| {

@@ -1,8 +1,11 @@
 //! Ops that turn each row along an axis into another row: scans, softmax and sorting.
 
+use std::cell::LazyCell;
+
 use super::StandardOp;
 use super::kinds::along_axis;
-use crate::Family::{Basic, Invalid};
+use super::reduction::rows_with_zeros;
+use crate::Family::{Basic, Exact, Invalid, Shape};
 use crate::Op;
 use crate::conventions::NanInMax;
 use crate::op::Yields::{self, Float, Index, Same, Sum};
@@ -20,6 +23,14 @@ fn scan(row: &[Num], step: fn(Num, Num) -> Num) -> Vec<Num> {
     let mut results = row.to_vec();
     (1..row.len()).for_each(|place| results[place] = step(results[place - 1], row[place]));
     results
+}
+
+fn running_products(row: &[Num]) -> Vec<Num> {
+    // The usual gradient sums the later results and divides by the factor.
+    let logarithms =
+        LazyCell::new(|| running_sums(&row.iter().map(|&x| x / x.detached()).collect::<Vec<_>>()));
+    let products = scan(row, |product, x| product * x).into_iter().enumerate();
+    products.map(|(place, p)| p.or_naive_gradient(|| p.detached() * logarithms[place])).collect()
 }
 
 /// The greatest value, as a shift that cancels: it has no error and no gradient.
@@ -78,10 +89,12 @@ fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
         let in_order: Vec<Num> = order.into_iter().map(|place| row[place]).collect();
         // Equal values may come in any order, so each may pass its gradient to any of them.
         let tied = |equals: &[Num]| match equals[0] {
-            Num::Real(_) => {
-                vec![equals[1..].iter().copied().fold(equals[0], Num::tied_with); equals.len()]
+            Num::Real(_) if equals.len() > 1 => {
+                let any = equals[1..].iter().copied().fold(equals[0], Num::tied_with);
+                // A step of its own for each, or gradients of opposite signs would cancel in `any`.
+                equals.iter().map(|_| any.tied_with(any.detached())).collect()
             }
-            Num::Int(..) => equals.to_vec(),
+            _ => equals.to_vec(),
         };
         in_order.chunk_by(|a, b| a.order(*b).is_eq()).flat_map(tied).collect()
     });
@@ -92,6 +105,7 @@ fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
 fn sorting(name: &str) -> Op {
     along_axis(name, GROUP).exact().attr("descending", false).cases(|samples| {
         samples.case(Basic, "descending", &[&[3, 8]]).attr("axis", 1).attr("descending", true);
+        samples.case(Shape, "descending-columns", &[&[130, 3]]).attr("descending", true);
     })
 }
 
@@ -103,7 +117,8 @@ fn whole_sort(args: &Inputs) -> (Array, Answer) {
 pub const CUMSUM: StandardOp = StandardOp(|| rowwise("cumsum", Sum, running_sums).exact());
 /// `input`; `axis`.
 pub const CUMPROD: StandardOp = StandardOp(|| {
-    let op = rowwise("cumprod", Sum, |row| scan(row, |product, x| product * x));
+    let op = rowwise("cumprod", Sum, running_products);
+    let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
     op.exact().operand("input", |input| input.within(-2.0, 2.0).nonzero())
 });
 /// `input`; `axis`. Gives the values, and then their indices.
@@ -145,6 +160,12 @@ pub const TOPK: StandardOp = StandardOp(|| {
                 .attr("axis", 1)
                 .attr("k", 5)
                 .attr("largest", false);
+            for k in [0, 1, 65, 130] {
+                samples
+                    .case(Shape, &format!("k-is-{k}"), &[&[3, 130]])
+                    .attr("axis", 1)
+                    .attr("k", k);
+            }
             samples.case(Invalid, "too-many", &[&[3, 4]]).attr("axis", 1).attr("k", 5);
         })
         .reference(|args| sorted(args, args.size("k"), args.flag("largest")))

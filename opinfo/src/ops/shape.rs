@@ -1,8 +1,8 @@
 //! Ops that move, make or convert elements without computing on them.
 
 use super::StandardOp;
-use super::kinds::{data, elementwise};
-use crate::Family::{Basic, Invalid, Long, Shape};
+use super::kinds::{PAST_F32, data, elementwise};
+use crate::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Target;
 use crate::oracle::{Array, Inputs, Num, require, running_sums};
 use crate::roles::RoleKind;
@@ -60,6 +60,9 @@ fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
             samples.case(Basic, "wide", &[&[4, 6]]);
             samples.case(Basic, "above", &[&[2, 5, 3]]).attr("diagonal", 1);
             samples.case(Basic, "below", &[&[5, 4]]).attr("diagonal", -2);
+            samples.case(Shape, "above-all", &[&[4, 6]]).attr("diagonal", 9);
+            samples.case(Shape, "below-all", &[&[4, 6]]).attr("diagonal", -9);
+            samples.case(Shape, "rank-4", &[&[2, 3, 4, 5]]).attr("diagonal", -1);
             samples.case(Invalid, "vector", &[&[5]]);
         })
         .reference(move |args| {
@@ -89,7 +92,11 @@ pub const CAT: StandardOp = StandardOp(|| {
             samples.case(Basic, "last", &[&[2, 3, 5], &[2, 3, 4]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 1, 3], &[2, 5, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[3, 4], &[2, 4]]);
+            samples.case(Basic, "channels", &[&[2, 3, 4, 5], &[2, 6, 4, 5]]).attr("axis", 1);
+            samples.case(Shape, "vectors", &[&[3], &[0], &[5]]);
             samples.case(Invalid, "mismatch", &[&[3, 4], &[2, 5]]);
+            samples.case(Invalid, "rank-mismatch", &[&[3, 4], &[3, 4, 2]]);
+            samples.case(Invalid, "no-such-axis", &[&[3, 4], &[3, 4]]).attr("axis", 2);
         })
         .reference(|args| concatenate(&args.tensors(), args.size("axis")))
 });
@@ -103,6 +110,7 @@ pub const STACK: StandardOp = StandardOp(|| {
             samples.case(Basic, "first", &[&[3, 4], &[3, 4]]);
             samples.case(Shape, "scalars", &[&[], &[]]);
             samples.case(Invalid, "mismatch", &[&[3, 4], &[2, 4]]);
+            samples.case(Invalid, "no-such-axis", &[&[3, 4], &[3, 4]]).attr("axis", 3);
         })
         .reference(|args| {
             let (mut shape, axis) = (args["first"].shape().to_vec(), args.size("axis"));
@@ -137,11 +145,17 @@ pub const SLICE: StandardOp = StandardOp(|| {
             add(samples, Basic, "stepped", &[2, 8, 3], [1, 1, 8, 3]);
             add(samples, Basic, "first", &[5, 4], [0, 1, 4, 1]);
             add(samples, Shape, "nothing", &[5, 4], [0, 2, 2, 1]);
+            add(samples, Shape, "whole", &[5, 4], [1, 0, 4, 1]);
+            add(samples, Shape, "nothing-at-the-end", &[5, 4], [0, 5, 5, 1]);
+            add(samples, Shape, "stepped-last", &[3, 70], [1, 3, 68, 2]);
+            add(samples, Shape, "step-past-the-end", &[5, 4], [0, 1, 4, 7]);
+            add(samples, Invalid, "zero-step", &[5, 4], [0, 1, 4, 0]);
             add(samples, Invalid, "no-such-axis", &[5, 4], [2, 0, 1, 1]);
         })
         .reference(|args| {
             let [axis, start, end, step] =
                 ["axis", "start", "end", "step"].map(|name| args.size(name));
+            require(step > 0, "the step is zero");
             require(end <= args["input"].dim(axis), "the slice ends past the axis");
             args["input"].along(axis, (end - start).div_ceil(step), |row| {
                 row[start..end].iter().copied().step_by(step).collect()
@@ -156,7 +170,12 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
             samples.case(Basic, "rotated", &[&[3, 5, 7]]).attr("axes", [2, 0, 1]);
             samples.case(Basic, "rank-4", &[&[2, 3, 4, 5]]).attr("axes", [0, 2, 3, 1]);
             samples.case(Basic, "matrix", &[&[4, 6]]).attr("axes", [1, 0]);
+            samples.case(Shape, "rank-5", &[&[2, 3, 1, 4, 5]]).attr("axes", [4, 2, 0, 3, 1]);
+            samples.case(Shape, "blocks", &[&[67, 130]]).attr("axes", [1, 0]);
+            samples.case(Shape, "scalar", &[&[]]).attr("axes", Vec::new());
             samples.case(Invalid, "repeated-axis", &[&[4, 6]]).attr("axes", [1, 1]);
+            samples.case(Invalid, "too-few-axes", &[&[2, 4, 6]]).attr("axes", [1, 0]);
+            samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axes", [2, 0]);
         })
         .reference(|args| args["input"].permute(args.sizes("axes")))
 });
@@ -167,6 +186,8 @@ pub const RESHAPE: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "merged", &[&[3, 5, 7]]).attr("shape", [15, 7]);
             samples.case(Basic, "regrouped", &[&[4, 6]]).attr("shape", [3, 2, 4]);
+            samples.case(Basic, "unit-axes", &[&[3, 1, 5]]).attr("shape", [1, 3, 5, 1]);
+            samples.case(Basic, "split", &[&[6, 5]]).attr("shape", [2, 3, 5]);
             samples.case(Shape, "to-scalar", &[&[1, 1]]).attr("shape", Vec::new());
             samples.case(Shape, "empty", &[&[0, 3]]).attr("shape", [3, 0]);
             samples.case(Invalid, "other-count", &[&[4, 6]]).attr("shape", [5, 5]);
@@ -184,6 +205,7 @@ pub const EXPAND: StandardOp = StandardOp(|| {
             samples.case(Shape, "to-empty", &[&[1, 3]]).attr("shape", [0, 3]);
             samples.case(Long, "rows", &[&[1, 2]]).attr("shape", [4100, 2]);
             samples.case(Invalid, "mismatch", &[&[2, 3]]).attr("shape", [4, 3]);
+            samples.case(Invalid, "lower-rank", &[&[2, 3]]).attr("shape", [3]);
         })
         .reference(|args| args["input"].broadcast_to(args.sizes("shape")))
 });
@@ -195,6 +217,8 @@ pub const REPEAT: StandardOp = StandardOp(|| {
             samples.case(Basic, "cube", &[&[2, 3, 5]]).attr("repeats", [3, 1, 2]);
             samples.case(Basic, "matrix", &[&[4, 3]]).attr("repeats", [2, 3]);
             samples.case(Shape, "never", &[&[4, 3]]).attr("repeats", [0, 2]);
+            samples.case(Shape, "once", &[&[4, 3]]).attr("repeats", [1, 1]);
+            samples.case(Long, "often", &[&[1, 2]]).attr("repeats", [600, 1]);
         })
         .reference(|args| {
             let input = &args["input"];
@@ -216,6 +240,7 @@ pub const FLIP: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axes", [2]);
             samples.case(Basic, "outer", &[&[2, 3, 4]]).attr("axes", [0, 2]);
+            samples.case(Shape, "all-unsorted", &[&[2, 3, 4]]).attr("axes", [2, 0, 1]);
             samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axes", [2]);
         })
         .reference(|args| {
@@ -233,6 +258,12 @@ pub const ROLL: StandardOp = StandardOp(|| {
             samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axis", 2).attr("shift", 2);
             samples.case(Basic, "backwards", &[&[5, 4]]).attr("axis", 0).attr("shift", -1);
             samples.case(Basic, "past-the-end", &[&[2, 4, 3]]).attr("axis", 1).attr("shift", 7);
+            for shift in [0, 5, -5, -13] {
+                samples
+                    .case(Shape, &format!("by-{shift}"), &[&[3, 5]])
+                    .attr("axis", 1)
+                    .attr("shift", shift);
+            }
             samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axis", 2).attr("shift", 1);
         })
         .reference(|args| {
@@ -271,6 +302,21 @@ pub const PAD: StandardOp = StandardOp(|| {
                 .attr("before", [0, 0, 1, 3])
                 .attr("after", [0, 0, 2, 0])
                 .attr("mode", "reflect");
+            samples
+                .case(Shape, "replicate-past-the-axis", &[&[2, 3, 4, 2]])
+                .attr("before", [0, 0, 2, 5])
+                .attr("after", [0, 0, 6, 1])
+                .attr("mode", "replicate");
+            samples
+                .case(Shape, "reflect-the-whole-axis", &[&[2, 3, 5]])
+                .attr("before", [0, 0, 4])
+                .attr("after", [0, 0, 4])
+                .attr("mode", "reflect");
+            samples
+                .case(Range, "large-scalar", &[&[4, 6]])
+                .attr("before", [1, 0])
+                .attr("after", [0, 2])
+                .attr("value", PAST_F32);
             samples
                 .case(Invalid, "reflects-too-far", &[&[2, 3, 4]])
                 .attr("before", [0, 0, 4])
@@ -327,12 +373,17 @@ pub const ARANGE: StandardOp = StandardOp(|| {
             add(Basic, "downward", 5.0, -4.0, -2.0);
             add(Shape, "empty", 3.0, 3.0, 1.0);
             add(Long, "thousands", 0.0, 4096.0, 1.0);
+            add(Range, "large", PAST_F32, 3.5 * PAST_F32, PAST_F32);
+            // One more step would leave i8 and u8.
+            add(Range, "below-2-to-the-7", 80.0, 120.0, 32.0);
+            add(Range, "below-2-to-the-8", 160.0, 240.0, 64.0);
             add(Invalid, "zero-step", 0.0, 5.0, 0.0);
         })
         .reference(|args| {
             let [start, end, step] = ["start", "end", "step"].map(|name| args.scalar(name));
             let count = ((end.value() - start.value()) / step.value()).ceil();
-            require(step.is_true() && count >= 0.0, "the step does not lead from start to end");
+            let leads = step.is_true() && (end.value() - start.value()) / step.value() >= 0.0;
+            require(leads, "the step does not lead from start to end");
             let steps: Vec<Num> =
                 (0..count as usize).map(|place| if place == 0 { start } else { step }).collect();
             let added_up = running_sums(&steps).into_iter().enumerate();
@@ -352,6 +403,7 @@ pub const FULL: StandardOp = StandardOp(|| {
             samples.case(Shape, "scalar", &[]).attr("shape", Vec::new()).attr("value", 2.0);
             samples.case(Shape, "empty", &[]).attr("shape", [0, 3]).attr("value", 2.0);
             samples.case(Shape, "vector", &[]).attr("shape", [1025]).attr("value", 2.0);
+            samples.case(Range, "large-scalar", &[]).attr("shape", [3]).attr("value", PAST_F32);
         })
         .reference(|args| Array::from_fn(args.sizes("shape"), |_| args.scalar("value")))
 });

@@ -148,7 +148,8 @@ pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
         Num::Real(Real { value: f64::NEG_INFINITY, .. }) => args.scalar("neginf"),
         _ => x,
     });
-    replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0)
+    let op = replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0);
+    op.also_with("swapped-signs", [("nan", -2.0), ("posinf", -3.0), ("neginf", 5.0)])
 });
 /// `input`; floats `min` and `max`.
 pub const CLAMP: StandardOp = StandardOp(|| {
