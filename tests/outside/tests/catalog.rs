@@ -1,0 +1,144 @@
+//! What the samples of the standard ops must cover. These tests need no Python.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use opinfo_core::conventions::Conventions;
+use opinfo_core::ops::{STANDARD, StandardOp};
+use opinfo_core::probe::Search;
+use opinfo_core::{Attrs, DType, Family, Pass, Signature};
+use opinfo_outside::prober;
+
+#[derive(Debug, PartialEq)]
+struct Entry {
+    family: Family,
+    name: String,
+    attrs: Attrs,
+    operands: usize,
+    /// A digest of the operands' bytes.
+    values: u64,
+}
+
+/// An op's samples in f16, the one float dtype that every family has values for.
+fn entries(op: StandardOp, seed: u64) -> Vec<Entry> {
+    let prober = prober(op, Conventions::default(), &Search { seed, ..Search::default() }).unwrap();
+    let plain = Signature::plain(DType::F16);
+    let signature = if op.name() == "cast" { plain.with("to", DType::F32) } else { plain };
+    let subject = prober.subject(Pass::Forward, &signature);
+    let samples = Family::ALL.iter().flat_map(|&family| prober.samples(&subject, family));
+    samples
+        .map(|sample| {
+            let sample = sample.unwrap();
+            let (call, mut hasher) = (subject.call(&sample), DefaultHasher::new());
+            call.inputs.iter().for_each(|input| input.storage.bytes().hash(&mut hasher));
+            Entry {
+                family: sample.family(),
+                name: sample.name().to_owned(),
+                attrs: call.attrs,
+                operands: call.inputs.len(),
+                values: hasher.finish(),
+            }
+        })
+        .collect()
+}
+
+static CATALOG: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
+    LazyLock::new(|| STANDARD.iter().map(|&op| (op, entries(op, 0))).collect());
+
+#[test]
+fn the_ops_are_those_that_the_manual_lists() {
+    let manual = include_str!("../../../docs/ops.md");
+    let (_, table) = manual.split_once("| group | ops |").expect("the manual has the table");
+    let mut listed = Vec::new();
+    for row in table.lines().skip(2).take_while(|line| line.starts_with('|')) {
+        let columns: Vec<&str> = row.split('|').map(str::trim).collect();
+        listed.extend(columns[2].split(", ").map(|name| (columns[1], name.to_owned())));
+    }
+    let defined: Vec<_> = STANDARD.iter().map(|op| (op.definition().group, op.name())).collect();
+    assert_eq!(defined, listed);
+    assert_eq!(STANDARD.iter().map(|op| op.name()).collect::<BTreeSet<_>>().len(), 171);
+}
+
+/// Whether a family has anything to try on an op with this many operands.
+fn fits(family: Family, op: StandardOp, operands: usize) -> bool {
+    let (name, group) = (op.name(), op.definition().group);
+    let is = |names: &str| names.split(' ').any(|listed| listed == name);
+    let is_unary =
+        operands == 1 && (["unary", "activation", "binary"].contains(&group) || is("cast"));
+    let is_unary = is_unary && !is("glu");
+    match family {
+        Family::Layout => operands > 0,
+        // The operand of `one_hot` holds class numbers.
+        Family::Range => !is("one_hot"),
+        Family::Special => operands > 0 && !is("one_hot"),
+        Family::Exhaustive => is_unary,
+        Family::Exact => {
+            ["linear", "convolution"].contains(&group) || is("sum cumsum prod cumprod")
+        }
+        // The ops that sum or search along an axis, forward or backward.
+        Family::Long => {
+            let moves = group == "shape" && !is("expand repeat");
+            !is_unary
+                && !moves
+                && !is("glu grid_sample pixel_shuffle rope scatter masked_fill one_hot")
+        }
+        Family::Invalid => !is_unary && !is("nonzero repeat full"),
+        _ => true,
+    }
+}
+
+#[test]
+fn every_op_has_each_family_that_fits_it() {
+    let mut missing = Vec::new();
+    for (op, entries) in CATALOG.iter() {
+        let operands = entries.iter().map(|entry| entry.operands).max().unwrap_or(0);
+        let lacks = |family: &&Family| entries.iter().all(|entry| entry.family != **family);
+        let lacking =
+            Family::ALL.iter().filter(|family| fits(**family, *op, operands)).filter(lacks);
+        missing.extend(lacking.map(|family| format!("{} has no {family} sample", op.name())));
+    }
+    assert!(missing.is_empty(), "{missing:#?}");
+}
+
+#[test]
+fn basic_samples_vary_every_attribute() {
+    let mut fixed = Vec::new();
+    for (op, entries) in CATALOG.iter() {
+        let mut values: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        let basics = entries.iter().filter(|entry| entry.family == Family::Basic);
+        for (name, value) in basics.flat_map(|entry| entry.attrs.iter()) {
+            values.entry(name).or_default().insert(value.to_string());
+        }
+        // The target of a cast varies from cell to cell.
+        values.retain(|name, values| values.len() < 2 && *name != "to");
+        fixed.extend(values.keys().map(|name| format!("{name} of {}", op.name())));
+    }
+    assert!(fixed.is_empty(), "these have one value only: {fixed:#?}");
+}
+
+#[test]
+fn a_family_and_a_name_select_one_sample() {
+    for (op, entries) in CATALOG.iter() {
+        let mut seen = BTreeSet::new();
+        for Entry { family, name, .. } in entries {
+            assert!(seen.insert((family, name)), "{} has {family}/{name} twice", op.name());
+        }
+    }
+}
+
+#[test]
+fn samples_are_the_same_every_time() {
+    for (op, first) in CATALOG.iter() {
+        assert!(*first == entries(*op, 0), "{}", op.name());
+    }
+}
+
+#[test]
+fn another_seed_gives_other_values_and_more_shapes() {
+    let (op, default) = CATALOG.iter().find(|(op, _)| op.name() == "matmul").unwrap();
+    let reseeded = entries(*op, 1);
+    assert_eq!(default[0].name, reseeded[0].name);
+    assert_ne!(default[0].values, reseeded[0].values);
+    assert!(reseeded.len() > default.len());
+}
