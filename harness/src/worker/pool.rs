@@ -1,9 +1,10 @@
 //! The workers of one device.
 
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use opinfo_core::probe::{Reply, Runner};
+use opinfo_core::probe::{Outcome, Reply, Runner};
 use opinfo_core::{Call, DeviceSettings};
 
 use super::Launch;
@@ -30,9 +31,12 @@ pub struct Pool {
     lock: Option<DeviceLock>,
 }
 
+#[derive(Default)]
 struct Seats {
     idle: Vec<Worker>,
     leased: usize,
+    /// Where workers have panicked that had not panicked before.
+    first_panics: HashSet<String>,
 }
 
 impl Pool {
@@ -49,7 +53,7 @@ impl Pool {
             launch: if device.exclusive { launch.clone() } else { launch.sharing_cores() },
             device: device.clone(),
             capacity,
-            seats: Mutex::new(Seats { idle: Vec::new(), leased: 0 }),
+            seats: Mutex::new(Seats::default()),
             returned: Condvar::new(),
             lock: device.exclusive.then(|| DeviceLock::acquire(&device.name)).transpose()?,
         };
@@ -80,6 +84,20 @@ impl Pool {
         self.seats.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether an outcome may be what an earlier panic left behind, such as a poisoned lock. A hang
+    /// is taken as it is, since asking again would cost a second time limit.
+    fn is_suspect(&self, outcome: &Outcome, has_panicked: bool) -> bool {
+        match outcome {
+            Outcome::Panicked { location, .. } if !has_panicked => {
+                self.seats().first_panics.insert(location.clone());
+                false
+            }
+            Outcome::Panicked { location, .. } => !self.seats().first_panics.contains(location),
+            Outcome::Refused { .. } | Outcome::Crashed(_) => has_panicked,
+            _ => false,
+        }
+    }
+
     fn start(&self) -> Result<Started, String> {
         Worker::start(&self.launch, &self.device, self.lock.as_ref().map(DeviceLock::file))
     }
@@ -103,16 +121,21 @@ pub struct Lease<'a> {
 impl Runner for Lease<'_> {
     fn run(&mut self, call: &Call) -> Result<Reply, String> {
         let limit = self.pool.device.sample_limit;
-        // A worker that died while idle says nothing about this call, so a fresh one gets it.
+        // A worker that died while idle, or that a panic has spoiled, says nothing about this call,
+        // so a fresh one gets it.
         for _ in 0..2 {
             let worker = match &mut self.worker {
                 Some(worker) => worker,
                 empty => empty.insert(self.pool.start_another()?),
             };
+            let has_panicked = worker.has_panicked();
             let reply = worker.call(call, limit);
             self.worker.take_if(|worker| !worker.is_sound());
-            if let Some(reply) = reply.transpose() {
-                return reply;
+            match reply? {
+                Some(reply) if !self.pool.is_suspect(&reply.outcome, has_panicked) => {
+                    return Ok(reply);
+                }
+                _ => self.worker = None,
             }
         }
         Err(format!(

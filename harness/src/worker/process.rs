@@ -30,6 +30,7 @@ pub struct Worker {
     /// That of the latest request. The greeting answers number 0.
     number: u32,
     has_greeted: bool,
+    has_panicked: bool,
     has_ended: bool,
 }
 
@@ -60,6 +61,7 @@ impl Worker {
             inbox: Inbox::default(),
             number: 0,
             has_greeted: false,
+            has_panicked: false,
             has_ended: false,
         };
         let trouble = match worker.open(device) {
@@ -101,6 +103,7 @@ impl Worker {
         self.prepare(&request).map_err(|error| format!("op {:?} was given {error}", call.op))?;
         let failure = match self.exchange(&mut Clock::start(limit)) {
             Ok(Answer::Outcome(outcome)) => {
+                self.has_panicked |= matches!(outcome, Outcome::Panicked { .. });
                 return Ok(Some(Reply { outcome, printed: self.inbox.printed.take() }));
             }
             Ok(Answer::Fault(message)) => {
@@ -126,6 +129,10 @@ impl Worker {
     /// Whether it can take another call, and what that call prints would be heard.
     pub fn is_sound(&self) -> bool {
         !self.has_ended && !self.inbox.printed_ended
+    }
+
+    pub fn has_panicked(&self) -> bool {
+        self.has_panicked
     }
 
     fn prepare(&mut self, request: &Request<'_>) -> Result<(), FrameError> {

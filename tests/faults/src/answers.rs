@@ -6,6 +6,8 @@ use rayon::prelude::*;
 
 use crate::library::{Array, Faulty};
 
+static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 /// An op that does something, and then returns its worker's id.
 #[track_caller]
 pub fn doing(name: &str, action: fn()) -> OpInfo<Faulty> {
@@ -37,6 +39,15 @@ opinfo::register! { Faulty:
         .run(|_| Err::<Array, _>(std::backtrace::Backtrace::capture().to_string())),
     OpInfo::new("fail_late").run(|_| Ok((Array::number(1), Array::new(Err("too late".into()))))),
     OpInfo::new("threads").run(|_| Ok(Array::number(rayon::current_num_threads() as u32))),
+    doing("panic_with_lock", || {
+        let _held = LOCK.lock().unwrap();
+        panic!("holding a lock")
+    }),
+    doing("unwrap_lock", || drop(LOCK.lock().unwrap())),
+    OpInfo::new("try_lock").run(|_| match LOCK.is_poisoned() {
+        true => Err("poisoned".into()),
+        false => Ok(Array::number(1)),
+    }),
     doing("panic", || panic!("in the kernel")),
     doing("panic_in_rayon", || (0..64).into_par_iter().for_each(|n| assert!(n != 40, "in rayon"))),
     doing("panic_in_thread", || std::thread::spawn(|| panic!("in a thread")).join().unwrap()),

@@ -49,8 +49,6 @@ fn an_endless_error_is_clipped() {
 #[test]
 fn a_panic_has_its_own_text_and_line_and_keeps_the_worker() {
     let source = include_str!("../../src/answers.rs");
-    let pool = pool();
-    let worker = pid(&pool);
     for (op, message) in [
         ("panic", "in the kernel"),
         ("panic_in_rayon", "in rayon"),
@@ -60,9 +58,24 @@ fn a_panic_has_its_own_text_and_line_and_keeps_the_worker() {
         let location = format!("tests/faults/src/answers.rs:{line}");
         let outcome =
             Outcome::Panicked { stage: Stage::Forward, message: message.into(), location };
-        assert_eq!(reply(&pool, op), Reply { outcome, printed: String::new() });
+        let (pool, expected) = (pool(), Reply { outcome, printed: String::new() });
+        let worker = pid(&pool);
+        assert_eq!([reply(&pool, op), reply(&pool, op)], [expected.clone(), expected]);
+        assert_eq!(pid(&pool), worker);
     }
-    assert_eq!(pid(&pool), worker);
+}
+
+#[test]
+fn a_lock_that_one_op_poisoned_is_not_held_against_another() {
+    let pool = pool();
+    for victim in ["unwrap_lock", "try_lock", "unwrap_lock"] {
+        let culprit = reply(&pool, "panic_with_lock").outcome;
+        assert!(
+            matches!(&culprit, Outcome::Panicked { message, .. } if message == "holding a lock")
+        );
+        let outcome = reply(&pool, victim).outcome;
+        assert!(matches!(outcome, Outcome::Returned(_)), "{victim}: {outcome:?}");
+    }
 }
 
 #[test]
