@@ -16,6 +16,9 @@ pub(crate) enum Explanation {
     NaiveFormula,
 }
 
+/// An error below this part of a lower precision's bound is too small to come from it.
+const LEAST_OF_BOUND: f64 = 1.0 / 256.0;
+
 impl Subject<'_> {
     /// The fault that explains the wrong values of a call. A bound too wide to tell names none.
     pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
@@ -50,11 +53,12 @@ impl Subject<'_> {
         let finite = comparison
             .tensors()
             .all(|(_, tensor)| tensor.scalars().all(|s| s.to_f64().is_finite()));
-        lower
-            .iter()
-            .copied()
-            .find(|&dtype| finite && fits(self.model(dtype)))
-            .map(Explanation::ComputedIn)
+        let errs_like = |&dtype: &DType| {
+            let scan = comparison.scan(&comparison.under(self.model(dtype)));
+            let is_that_far = scan.accuracy.is_some_and(|worst| worst.over_bound > LEAST_OF_BOUND);
+            scan.misses.is_empty() && scan.is_telling() && is_that_far
+        };
+        lower.iter().copied().filter(|_| finite).find(errs_like).map(Explanation::ComputedIn)
     }
 }
 

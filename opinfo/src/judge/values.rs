@@ -45,7 +45,7 @@ pub(super) struct Scan {
     has_nonzero_answer: bool,
     rejects_zeros: bool,
     has_undefined: bool,
-    accuracy: Option<Accuracy>,
+    pub accuracy: Option<Accuracy>,
 }
 
 impl Scan {

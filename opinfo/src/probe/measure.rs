@@ -128,6 +128,10 @@ fn send(
             break;
         }
         let sample = sample?;
+        // Shapes are tried on a dtype that has not run to find one that does, and small ones will do.
+        if sample.family() == Family::Shape && sample.case.is_large() && tally.has_only_stops() {
+            break;
+        }
         let attempt = bench.attempt(&sample, runner)?;
         match attempt.reply.outcome {
             Outcome::Crashed(_) => crashes += 1,

@@ -104,6 +104,11 @@ impl Tally {
         }
     }
 
+    /// Whether samples were sent, and no ordinary one returned.
+    pub fn has_only_stops(&self) -> bool {
+        self.sent > 0 && !self.ran
+    }
+
     pub fn has(&self, status: Status) -> bool {
         self.groups.iter().any(|group| group.failure.status == status)
     }

@@ -136,6 +136,11 @@ impl Case {
         self.operands.iter().find(|slot| slot.operand.name == name)
     }
 
+    /// Whether making and judging it takes far longer than a call does.
+    pub(crate) fn is_large(&self) -> bool {
+        self.elements() > 1 << 11
+    }
+
     pub(crate) fn elements(&self) -> usize {
         let count = |slot: &Slot| {
             slot.shape.iter().fold(1, |count: usize, &axis| count.saturating_mul(axis))

@@ -13,7 +13,7 @@ use crate::{Family, Op, Rule};
 const LARGEST_DERIVED: usize = 1 << 17;
 
 pub(crate) struct Catalog {
-    /// In the order of their families.
+    /// In the order of their families, and in each the large ones last.
     pub recipes: Vec<Recipe>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
@@ -89,6 +89,10 @@ impl Catalog {
         }
         let varied =
             |basics: &[Case]| varied(op, &derived, basics, &|case| resizable && is_valid(case));
+        // Listed shapes are those that kernels have a path of their own for.
+        let is_special_path = |case: &&Case| case.family == Family::Shape && !case.is_large();
+        let paths = basics.iter().chain(cases.iter().filter(is_special_path));
+        recipes.extend(families::layout(&paths.cloned().collect::<Vec<_>>()));
         recipes.extend(varied(&basics));
         for round in 1..search.effort + u32::from(search.seed != 0) {
             let fresh =
@@ -97,14 +101,15 @@ impl Catalog {
             // Families favour the first cases, so each gets its turn.
             let turn = round as usize % basics.len();
             basics.rotate_left(turn);
-            recipes.extend(basics.iter().map(Recipe::ordinary).chain(varied(&basics)));
+            recipes.extend(basics.iter().map(Recipe::ordinary));
+            recipes.extend(families::layout(&basics).into_iter().chain(varied(&basics)));
         }
         let mut names = HashSet::new();
         recipes.retain(|recipe| {
             limits.iter().all(|limit| limit.admits(&recipe.case))
                 && names.insert((recipe.case.family, recipe.case.name.clone()))
         });
-        recipes.sort_by_key(|recipe| recipe.case.family);
+        recipes.sort_by_key(|recipe| (recipe.case.family, recipe.case.is_large()));
         Ok(Self { recipes, resizable, rules: Vec::new() })
     }
 
@@ -189,9 +194,9 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
     Ok((samples.cases, samples.derived))
 }
 
-/// The families that keep the shapes of the `basic` cases and vary their values or layouts.
+/// The families that keep the shapes of the `basic` cases and vary their values.
 fn varied(op: &Op, derived: &[Family], basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
-    let mut recipes = families::layout(basics);
+    let mut recipes = Vec::new();
     for family in derived {
         recipes.extend(match family {
             Family::Exact => families::exact(basics),

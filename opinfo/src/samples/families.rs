@@ -83,9 +83,11 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
     valid.map(|case| Recipe::ordinary(&Case { family: Family::Shape, ..case })).collect()
 }
 
-pub(super) fn layout(basics: &[Case]) -> Vec<Recipe> {
+/// The first two cases get every view. Later ones, which are there to reach a kernel's other paths,
+/// get one of each sort.
+pub(super) fn layout(cases: &[Case]) -> Vec<Recipe> {
     let mut recipes = Vec::new();
-    for (order, case) in basics.iter().enumerate() {
+    for (order, case) in cases.iter().enumerate() {
         let mut add = |views: &[(usize, Layout)]| {
             let suits = |&(place, layout): &(usize, Layout)| {
                 let shape = &case.operands[place].shape;
@@ -101,11 +103,16 @@ pub(super) fn layout(basics: &[Case]) -> Vec<Recipe> {
                 recipes.push(recipe);
             }
         };
-        let layouts = if order < 2 { &Layout::VIEWS[..] } else { &Layout::VIEWS[..2] };
+        let layouts = if order < 2 { &Layout::VIEWS[..] } else { &FEW_LAYOUTS[..] };
         for place in 0..case.operands.len() {
             layouts.iter().for_each(|&layout| add(&[(place, layout)]));
         }
-        for second in (1..case.operands.len()).filter(|_| order < 2) {
+        let paired = match case.family {
+            _ if order < 2 => case.operands.len(),
+            Family::Basic => case.operands.len().min(2),
+            _ => 0,
+        };
+        for second in 1..paired {
             for first in 0..second.min(2) {
                 for (a, b) in LAYOUT_PAIRS {
                     add(&[(first, a), (second, b)]);
@@ -116,16 +123,20 @@ pub(super) fn layout(basics: &[Case]) -> Vec<Recipe> {
     recipes
 }
 
+const FEW_LAYOUTS: [Layout; 3] = [Layout::Transposed, Layout::Offset, Layout::Stepped];
+
 /// Kernels choose a path by the layouts of two operands together.
-const LAYOUT_PAIRS: [(Layout, Layout); 9] = {
+const LAYOUT_PAIRS: [(Layout, Layout); 11] = {
     use Layout::*;
     [
         (Transposed, Transposed),
         (Offset, Offset),
         (Stepped, Stepped),
         (Transposed, Offset),
+        (Offset, Transposed),
         (Offset, BroadcastFirst),
         (BroadcastFirst, Offset),
+        (Transposed, BroadcastFirst),
         (BroadcastFirst, Transposed),
         (Narrowed, BroadcastLast),
         (BroadcastLast, Narrowed),
@@ -189,6 +200,8 @@ pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     let values = [("nan", f64::NAN), ("inf", f64::INFINITY), ("neg-inf", f64::NEG_INFINITY)];
     let places = [("middle", 0.5), ("first", 0.0), ("last", 1.0)];
     let patterns = [
+        ("nans", Pattern::Sprinkled(f64::NAN)),
+        ("infs", Pattern::Sprinkled(f64::INFINITY)),
         ("masked", Pattern::Masked),
         ("zeros", Pattern::Zeros),
         ("subnormal", Pattern::Subnormal),

@@ -14,6 +14,7 @@ pub struct Limit(Rule);
 #[derive(Debug, Clone)]
 enum Rule {
     OneOf(String, Vec<Attr>),
+    SinglePrecision(String),
     Uniform(String),
     LastAxis(String),
     SingleAxis(String),
@@ -33,6 +34,11 @@ impl Limit {
     /// The attribute has one of these values.
     pub fn one_of(attr: &str, values: impl IntoIterator<Item = impl Into<Attr>>) -> Self {
         Self(Rule::OneOf(attr.into(), values.into_iter().map(Into::into).collect()))
+    }
+
+    /// A scalar attribute is passed as `f32`, even beside `f64` tensors.
+    pub fn single_precision(attr: &str) -> Self {
+        Self(Rule::SinglePrecision(attr.into()))
     }
 
     /// All entries of a list attribute are equal, as when one stride serves both axes.
@@ -92,6 +98,7 @@ impl Limit {
         };
         match &self.0 {
             Rule::OneOf(name, _)
+            | Rule::SinglePrecision(name)
             | Rule::Uniform(name)
             | Rule::LastAxis(name)
             | Rule::SingleAxis(name) => {
@@ -101,6 +108,7 @@ impl Limit {
                     |value| std::mem::discriminant(value) == std::mem::discriminant(present);
                 let fits = match &self.0 {
                     Rule::OneOf(_, values) => !values.is_empty() && values.iter().all(alike),
+                    Rule::SinglePrecision(_) => matches!(present, Attr::Float(_)),
                     Rule::LastAxis(_) => matches!(present, Attr::Int(_) | Attr::Sizes(_)),
                     _ => matches!(present, Attr::Sizes(_)),
                 };
@@ -125,6 +133,10 @@ impl Limit {
         let (name, value) = match &self.0 {
             Rule::OneOf(name, values) => match case.attrs.find(name) {
                 Some(value) if !values.contains(value) => (name, values[0].clone()),
+                _ => return true,
+            },
+            Rule::SinglePrecision(name) => match case.attrs.find(name) {
+                Some(&Attr::Float(value)) => (name, f64::from(value as f32).into()),
                 _ => return true,
             },
             Rule::Uniform(name) => match case.attrs.find(name) {

@@ -41,6 +41,8 @@ pub(crate) enum Pattern {
     Extremes,
     /// Ordinary values, and this one at a fraction of the way through.
     Planted(f64, f64),
+    /// Ordinary values, and this one here and there, so that it falls on each place of a window.
+    Sprinkled(f64),
     /// Negative infinity in the first two thirds, as an attention mask leaves.
     Masked,
     Zeros,
@@ -76,6 +78,8 @@ pub(super) struct Target {
     pub calm: usize,
 }
 
+/// A prime above the lengths of `basic` rows, so that sprinkled values drift along them.
+const SPRINKLE_GAP: usize = 13;
 pub(super) const CALMEST: usize = 3;
 
 impl Class {
@@ -170,11 +174,16 @@ impl Pattern {
             }
             Self::LargeMean => power_of_two(format.precision / 2 + 1) + rng.between(-1.0, 1.0),
             Self::Tiny => rng.between(-0.004, 0.004),
-            Self::Planted(value, _) if value.is_infinite() && !format.has_infinity => return None,
+            Self::Planted(value, _) | Self::Sprinkled(value)
+                if value.is_infinite() && !format.has_infinity =>
+            {
+                return None;
+            }
+            Self::Sprinkled(value) if place % SPRINKLE_GAP == 1 => value,
             Self::Planted(value, at) if place == ((target.count - 1) as f64 * at) as usize => value,
             Self::Masked if !format.has_infinity => return None,
             Self::Masked if place % 67 < 45 && place < target.count * 2 / 3 => f64::NEG_INFINITY,
-            Self::Planted(..) | Self::Masked => ordinary(target.domain, rng),
+            Self::Planted(..) | Self::Sprinkled(_) | Self::Masked => ordinary(target.domain, rng),
             Self::Zeros => 0.0 * rng.sign(),
             Self::Subnormal => format.min_normal * rng.between(-1.0, 1.0),
             Self::Ties => [-1.5, 0.0, 2.0][rng.below(3)],
