@@ -21,6 +21,7 @@ enum Rule {
     Rank(String, RangeInclusive<usize>),
     Without(String),
     With(String),
+    Together([String; 2]),
     SameShapes,
     LongestAxis(usize),
 }
@@ -71,6 +72,11 @@ impl Limit {
         Self(Rule::With(operand.into()))
     }
 
+    /// Two optional operands are both passed, or neither is.
+    pub fn together(first: &str, second: &str) -> Self {
+        Self(Rule::Together([first.into(), second.into()]))
+    }
+
     /// All operands have one shape: there is no broadcasting.
     pub fn same_shapes() -> Self {
         Self(Rule::SameShapes)
@@ -96,6 +102,10 @@ impl Limit {
             let found = valid.contains(&name).then_some(());
             found.ok_or_else(|| UnknownName::new(what, name, valid).to_string())
         };
+        let operand = |name: &String| {
+            let slots = cases.iter().flat_map(|case| &case.operands);
+            find("operand", name, slots.map(|slot| slot.operand.name.as_str()).collect())
+        };
         match &self.0 {
             Rule::OneOf(name, _)
             | Rule::SinglePrecision(name)
@@ -119,10 +129,8 @@ impl Limit {
                 };
                 fits.then_some(()).ok_or_else(misfit)
             }
-            Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) => {
-                let slots = cases.iter().flat_map(|case| &case.operands);
-                find("operand", name, slots.map(|slot| slot.operand.name.as_str()).collect())
-            }
+            Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) => operand(name),
+            Rule::Together(names) => names.iter().try_for_each(operand),
             Rule::SameShapes | Rule::LongestAxis(_) => Ok(()),
         }
     }
@@ -169,6 +177,9 @@ impl Limit {
                 return true;
             }
             Rule::With(name) => return case.slot(name).is_some(),
+            Rule::Together([first, second]) => {
+                return case.slot(first).is_some() == case.slot(second).is_some();
+            }
             Rule::SameShapes => {
                 return case.operands.windows(2).all(|pair| pair[0].shape == pair[1].shape);
             }
