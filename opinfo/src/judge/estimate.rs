@@ -11,6 +11,8 @@ use crate::{DType, Tensor};
 /// This many roundings in the dtype, and at least this many in the accumulator.
 const ROUNDINGS: f64 = 4.0;
 const WIDE_ROUNDINGS: f64 = 64.0;
+/// Within this many, a result in a narrow dtype is only imprecise.
+const LENIENT_ROUNDINGS: f64 = 16.0;
 /// The fraction of itself that an operand is nudged by.
 const NUDGE: f64 = power_of_two(-40);
 /// A result that a nudge moves by this fraction of the values around has met a step.
@@ -98,7 +100,11 @@ impl Estimate<'_> {
         let tf32 = model.tf32 && *model.steps == FloatFormat::F32 && !self.elementwise;
         let unit = if tf32 { FloatFormat::TF32.unit } else { model.steps.unit };
         let summed = (WIDE_ROUNDINGS * model.wide().unit).max((terms - 1.0) * model.sums.unit);
-        ROUNDINGS * unit + summed + model.function_error
+        // Wide dtypes have a lenient multiple of their own.
+        let is_lenient = model.naive && model.steps != model.wide();
+        (if is_lenient { LENIENT_ROUNDINGS } else { ROUNDINGS }) * unit
+            + summed
+            + model.function_error
     }
 
     /// Whether a kernel may overflow on an operand of this size: in a sum of its squares, or in an

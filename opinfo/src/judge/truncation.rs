@@ -30,18 +30,20 @@ impl Comparison<'_> {
             .then(|| (magnitude - got.to_f64() * real.value.signum()) / format.ulp(magnitude))
     }
 
-    /// The distinct shortfalls of the first output: equal answers err alike, and count once.
+    /// The shortfalls of the first output. Equal answers err alike, and count once.
     fn shortfalls(&self) -> Vec<f64> {
         let Some(Some(tensor)) = self.outputs.first() else { return Vec::new() };
         if tensor.dtype().size() != 2 {
             return Vec::new();
         }
         let pairs = tensor.scalars().zip(self.answers[0].array.values());
-        let mut shortfalls: Vec<f64> =
-            pairs.filter_map(|(got, &expected)| self.shortfall(got, expected)).collect();
-        shortfalls.sort_unstable_by(f64::total_cmp);
-        shortfalls.dedup();
-        shortfalls
+        let by_answer = |(got, &answer): (Scalar, &Num)| {
+            Some((answer.value().abs().to_bits(), self.shortfall(got, answer)?))
+        };
+        let mut shortfalls: Vec<(u64, f64)> = pairs.filter_map(by_answer).collect();
+        shortfalls.sort_unstable_by_key(|pair| pair.0);
+        shortfalls.dedup_by_key(|pair| pair.0);
+        shortfalls.into_iter().map(|pair| pair.1).collect()
     }
 
     /// Whether truncation explains every miss and fits nearly all results, of which there are at

@@ -98,10 +98,15 @@ impl<'a> Comparison<'a> {
         fixed.map_or_else(|| self.subject.result_dtypes(place), |dtype| vec![dtype])
     }
 
+    /// In f8 the slack would make most bounds vacuous, so there it is only lenient.
+    fn has_gradient_slack(&self) -> bool {
+        self.call.upstream.is_some() && self.dtype.size() > 1
+    }
+
     pub fn criterion(&self, dtype: DType, slack: f64) -> Criterion {
         // In f64 the reference is no more exact than the kernel, so its own error counts too.
         let own_error = if self.dtype == DType::F64 { 2.0 } else { 1.0 };
-        let gradient = if self.call.upstream.is_some() { GRADIENT_SLACK } else { 1.0 };
+        let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
         let (tolerance, f8_saturates) =
             (self.subject.tolerance, self.subject.conventions.f8_saturates);
         Criterion { dtype, slack: slack * own_error * gradient, tolerance, f8_saturates }
@@ -225,7 +230,10 @@ impl<'a> Comparison<'a> {
             .collect();
         let lenient = self.under(self.lenient_model());
         let is_wide = self.model.steps.precision >= 24;
-        let slack = if self.is_plain() || is_wide { WIDE_LENIENCY } else { 1.0 };
+        let mut slack = if is_wide { WIDE_LENIENCY } else { 1.0 };
+        if self.call.upstream.is_some() && !self.has_gradient_slack() {
+            slack *= GRADIENT_SLACK;
+        }
 
         let mut mildest = None;
         for &miss in misses {

@@ -246,7 +246,7 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples
                 .case(Basic, "matrix", &[&[2, 3]])
-                .given("input", &[4.0, 0.0, 2.0, 1.0, 4.0, 3.0]);
+                .given("input", &[4.0, 0.0, 2.0, 1.0, 3.0, 4.0]);
             samples
                 .case(Basic, "vector", &[&[4]])
                 .given("input", &[2.0, 0.0, 6.0, 1.0])

@@ -207,6 +207,7 @@ pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
         ("subnormal", Pattern::Subnormal),
         ("ties", Pattern::Ties),
         ("negative", Pattern::Negative),
+        ("lone-nan", Pattern::LoneNan),
     ];
     let mut recipes = Vec::new();
     for (order, case) in with_wide_rows(basics, 2, is_valid).iter().enumerate() {

@@ -49,6 +49,13 @@ pub(crate) enum Pattern {
     Subnormal,
     /// Three values only, so that most have equals.
     Ties,
+    /// Zeros around one NaN.
+    LoneNan,
+    /// Zeros and two other values, and NaN and infinity if so marked. Of values that are all
+    /// different, nonzero and finite, a predicate would say the same everywhere.
+    Kinds {
+        non_finite: bool,
+    },
     /// Every combination of these values across the operands.
     Crossed(Class),
 }
@@ -103,6 +110,7 @@ impl Class {
         let both_signs =
             |magnitudes: &[f64]| magnitudes.iter().flat_map(|&m| [m, -m]).collect::<Vec<_>>();
         let below_half = 0.5 - format.unit / 2.0;
+        let below_one = 1.0 - format.unit;
         let last_odd = 0.5 / format.unit + 1.0;
         let mut list = match self {
             Self::Nan => vec![f64::NAN],
@@ -110,7 +118,9 @@ impl Class {
             Self::Infinite => both_signs(&[f64::INFINITY]),
             Self::Zeros => both_signs(&[0.0]),
             Self::Subnormal => both_signs(&[least, normal - least, normal]),
-            Self::Knots => both_signs(&[0.5, 1.0, 2.0, 2.5, 3.0, 6.0, below_half, last_odd]),
+            Self::Knots => {
+                both_signs(&[0.5, 1.0, 2.0, 2.5, 3.0, 6.0, below_half, below_one, last_odd])
+            }
             Self::Mixed => [both_signs(&[f64::INFINITY, 1.0]), vec![f64::NAN, 0.0]].concat(),
             Self::Extremes => both_signs(&[format.max]),
         };
@@ -136,6 +146,25 @@ impl Pattern {
                     *values.get_mut(place)? = Scalar::Int(1 + rng.below(2) as i128);
                 }
                 Some(values)
+            }
+            (Self::LoneNan, Some(_)) => Some(
+                places
+                    .map(|place| if place == target.count / 2 { f64::NAN } else { 0.0 }.into())
+                    .collect(),
+            ),
+            (Self::Kinds { non_finite }, format) => {
+                let mut kinds = vec![Scalar::Int(1), Scalar::Int(2)];
+                if let Some(format) = format.filter(|_| non_finite) {
+                    kinds[1] = f64::NAN.into();
+                    kinds.extend(format.has_infinity.then_some(Scalar::Float(f64::INFINITY)));
+                }
+                // Whole rows of zeros, and rows without any, must both come up.
+                let zeros_in_eight = [1, 4, 7][rng.below(3)];
+                let mut kind = || match rng.below(8) < zeros_in_eight {
+                    true => Scalar::Int(0),
+                    false => kinds[rng.below(kinds.len())],
+                };
+                Some(places.map(|_| kind()).collect())
             }
             (Self::Ones, _) => Some(vec![Scalar::Int(1); target.count]),
             (_, Some(format)) => places
@@ -212,6 +241,11 @@ impl Pattern {
             (Self::Large, ..) => {
                 let float_bits = [5, 11, 24, 53][target.dtype.size().ilog2() as usize];
                 (1 << float_bits) + 1 + 2 * rng.below(4) as i128
+            }
+            (Self::Sweep, ..) => {
+                let top_bit = 1 << rng.below(high.ilog2() as usize + 1);
+                let sign = if low < 0 { rng.sign() as i128 } else { 1 };
+                sign * (top_bit + rng.below(top_bit as usize) as i128)
             }
             (Self::Extremes, ..) => [low, high, high - 1, low + 1, 1, 2][rng.below(6)],
             _ => return None,

@@ -4,6 +4,7 @@ use super::operand::{Content, Operand};
 use super::pattern::{CALMEST, Pattern, Target};
 use super::{Case, Layout, Rng, Sample};
 use crate::judge::Subject;
+use crate::op::Yields;
 use crate::oracle::{Answer, Fault, Marks, any_marked};
 use crate::roles::RoleKind;
 use crate::{Attr, DType, Family, Scalar, Tensor};
@@ -150,7 +151,7 @@ impl Recipe {
             (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
             (None, Content::Data) => {
-                let Some(pattern) = self.pattern(place, operand) else {
+                let Some(pattern) = self.pattern(place, operand, subject) else {
                     return every_value(dtype, &slot.shape);
                 };
                 let place =
@@ -162,8 +163,15 @@ impl Recipe {
         Some(Tensor::from_scalars(dtype, &slot.shape, values))
     }
 
-    fn pattern(&self, place: usize, operand: &Operand) -> Option<Pattern> {
+    fn pattern(&self, place: usize, operand: &Operand, subject: &Subject<'_>) -> Option<Pattern> {
+        let op = subject.op;
+        let is_test = op.results[0] == Yields::Bool;
+        let is_predicate = is_test || subject.varied(RoleKind::Target) == Some(DType::Bool);
+        let about_places = matches!(self.case.family, Family::Shape | Family::Layout);
         Some(match self.fill {
+            Fill::All(Pattern::Ordinary) if is_predicate && about_places => {
+                Pattern::Kinds { non_finite: is_test && op.elementwise && op.operands.len() == 1 }
+            }
             Fill::Exhaustive => return None,
             Fill::All(Pattern::Whole) => Pattern::Whole,
             Fill::All(pattern) if operand.stressed => pattern,
