@@ -46,10 +46,14 @@
 //! | find a standard op, its operands and attributes | [`ops`] |
 //! | give an op samples and a bound | [`Samples`], [`Case`], [`Tolerance`] |
 //! | say what a library's API cannot express | [`Limit`] |
+//! | say what a kernel needs of shapes, and check a call against it | [`Constraint`] |
+//! | claim a dtype that works by a detour | [`Workaround`] |
 //! | describe a slow, exclusive or approximate device | [`Device`] |
 //! | state choices on which correct libraries differ | [`conventions`] |
 
 mod host;
+#[cfg(doctest)]
+mod manual;
 mod registry;
 
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-/// A file of format 1, which every later release must still read. Never edit it.
+/// A file with every key of format 1, which every later release must still read. Only add to it.
 const FORMAT_1: &str = include_str!("fixtures/results-format-1.json");
 
 /// Only the keys that every result file has.
@@ -33,7 +33,11 @@ fn prints_a_matrix_for_each_file() {
     let parts = [
         "# puppet 1.2.3: measured dtype support",
         "Device gpu is absent: no driver is installed",
-        "| copy | **WRONG** | skip | ✓ | ✓e |",
+        "| copy | **WRONG** | skip |  | ✓ | ✓e |",
+        "| rows |  |  |  | ✓c | ✓cwl |",
+        "| cpu | wide | f32 | input axis 1 is at most 22 | inferred, and not declared |",
+        "| cpu | rows | f64 | narrow | f32 | lossy | refused | f64 through f32 is off by up to ",
+        "| cpu | embedding | f32,index=u8 | casting index to i64 | yes |",
         "# bare 0.1: measured dtype support",
         "| linear | f32 | weight: bf16 | **WRONG** |",
         "| wrong **(new)** | garbage | cpu | linear | f32,weight=bf16 | basic |",

@@ -1,9 +1,10 @@
 //! Gives an op the constraints and workarounds that are declared for it anywhere.
 
 use opinfo_core::probe::Prober;
-use opinfo_core::{Declaration, DeclaredWorkaround, DeviceSettings};
+use opinfo_core::{Declaration, DeclaredWorkaround, DeviceSettings, Signature};
 
 use super::{Session, panics};
+use crate::catalog::Place;
 use crate::claims::{Claims, Workaround};
 use crate::wording;
 
@@ -21,6 +22,9 @@ pub fn prober(
     let workarounds = claims.workarounds.iter().filter(|workaround| {
         workaround.is_of(&device.name, op) && !session.turned_off.contains(&workaround.detour.name)
     });
+    for workaround in workarounds.clone() {
+        check_avoids_skips(session, claims, workaround, &device.name, op)?;
+    }
     let on_device = |Workaround { detour, source, .. }: &Workaround| DeclaredWorkaround {
         device: device.name.clone(),
         detour: detour.clone(),
@@ -41,4 +45,28 @@ pub fn prober(
             None => wording::op_error(session, op, None, &error),
         }
     })
+}
+
+/// A skip keeps every call of a dtype away from the kernel, those that were cast to it too.
+fn check_avoids_skips(
+    session: &Session,
+    claims: &Claims,
+    workaround: &Workaround,
+    device: &str,
+    op: &str,
+) -> Result<(), String> {
+    let Workaround { detour, source, .. } = workaround;
+    let Some(to) = detour.cast.filter(|_| detour.roles.is_none()) else { return Ok(()) };
+    let skip_reason = |place: Place<'_>| {
+        let signature = &Signature { dtype: to, ..place.signature.clone() };
+        claims.skip_reason(Place { signature, ..place }, &session.conditions.machine)
+    };
+    match session.places(device, op).filter(|place| workaround.covers(*place)).find_map(skip_reason)
+    {
+        Some(reason) => Err(format!(
+            "{source}: {op} on {device}: workaround {:?} casts to {to}, which is skipped: {reason}",
+            detour.name
+        )),
+        None => Ok(()),
+    }
 }

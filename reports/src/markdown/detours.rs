@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Status};
+use opinfo_core::{Cell, Pass, Status};
 
 use super::measured::{distinct, signatures};
 use super::{Page, escape, group};
@@ -25,10 +25,12 @@ fn rows<'a, const N: usize>(
 
 pub(super) fn constraints(page: &mut Page, cells: &[Cell]) {
     let facts = cells.iter().filter(|cell| cell.status != Status::Refused).flat_map(|cell| {
-        let declared = cell.constraints.iter().map(|used| match used.needed {
-            Some(true) => (&used.rule, "declared, and needed"),
-            Some(false) => (&used.rule, "declared, but not needed"),
-            None => (&used.rule, "declared, and not put to the test"),
+        // Mixed and backward cells get no sample that breaks a constraint, so they add nothing.
+        let is_plain = cell.pass == Pass::Forward && cell.signature.with.is_empty();
+        let declared = cell.constraints.iter().filter_map(move |used| match used.needed {
+            Some(true) => Some((&used.rule, "declared, and needed")),
+            Some(false) => Some((&used.rule, "declared, but not needed")),
+            None => is_plain.then_some((&used.rule, "declared, and not put to the test")),
         });
         let inferred = cell.inferred.iter().map(|rule| (rule, "inferred, and not declared"));
         declared.chain(inferred).map(move |(rule, state)| (cell, [rule.to_string(), state.into()]))
@@ -56,9 +58,9 @@ pub(super) fn workarounds(page: &mut Page, cells: &[Cell]) {
 pub(super) fn suggested_casts(page: &mut Page, cells: &[Cell]) {
     let facts = cells.iter().filter_map(|cell| {
         let cast = cell.suggested_cast.as_ref()?;
-        let loss = if cast.loss.is_some() { "precision or range" } else { "nothing" };
-        Some((cell, [cast.to_string(), loss.into()]))
+        let holds = if cast.loss.is_some() { "no" } else { "yes" };
+        Some((cell, [cast.to_string(), holds.into()]))
     });
-    let header = ["device", "ops", "refused dtypes", "would work by", "which loses"];
+    let header = ["device", "ops", "refused dtypes", "would work by", "keeps every value"];
     page.table("## Casts that would help", &header, rows(facts));
 }

@@ -47,6 +47,11 @@ fn a_bad_workaround_in_the_file_names_its_line() {
         (format!("{WIDEN}{back}"), 9, r#"cycle: f16 -> f32 (by "widen") -> f16 (by "back")"#),
         (WIDEN.replace("'f32'", "'f16'"), 2, "go in a cycle"),
         (format!("{WIDEN}{}", WIDEN.replace("widen", "again")), 9, "covers f16, as \"widen\" at"),
+        (
+            format!("{WIDEN}[[skip]]\nreason = 'r'\ndtypes = 'f32'"),
+            2,
+            "casts to f32, which is skipped",
+        ),
         (format!("{WIDEN}switch = true"), 2, "either `cast"),
         (WIDEN.replace("cast = 'f32'", ""), 2, "either `cast"),
         (WIDEN.replace("cast = 'f32'", "switch = true\nroles = 'input'"), 2, "casts no roles"),

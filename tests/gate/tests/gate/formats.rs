@@ -1,4 +1,4 @@
-//! Files of format 1, which every later release must still read. Never edit the fixture.
+//! Files of format 1, which every later release must still read. Only add to the fixture.
 
 use crate::project::Project;
 

@@ -210,7 +210,7 @@ fn a_refused_cell_names_the_cheapest_cast_that_gives_right_answers() {
     assert_eq!(cast("twin", "f16"), json!({"to": "f64"}));
     assert!(cast("narrow", "f32")["loss"].as_str().unwrap().starts_with("f32 through bf16 is off"));
     assert!(cast("none", "f32").is_null());
-    project.shows("out/puppet.md", &["| cpu | twin | ", "| casting to f64 | nothing |"]);
+    project.shows("out/puppet.md", &["| cpu | twin | ", "| casting to f64 | yes |"]);
 }
 
 #[test]
