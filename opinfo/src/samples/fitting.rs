@@ -1,5 +1,7 @@
 //! Fits recipes to constraints, and makes the ones that break them.
 
+use std::collections::BTreeSet;
+
 use super::families::IsValid;
 use super::{Case, Dimension, Layout, Recipe};
 use crate::{Attr, Family, Measure, Rule, UnknownName};
@@ -45,7 +47,7 @@ pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
         .flat_map(|case| case.attrs.iter())
         .filter(|attr| matches!(attr.1, Attr::Int(_) | Attr::Sizes(_)));
     let operands = cases().flat_map(|case| &case.operands).map(|slot| slot.operand.name.as_str());
-    let (what, names): (_, std::collections::BTreeSet<&str>) = match rule.measure {
+    let (what, names): (_, BTreeSet<&str>) = match rule.measure {
         Measure::Attr => ("integer attribute", attrs.map(|attr| attr.0).collect()),
         _ => ("operand", operands.collect()),
     };
@@ -66,49 +68,94 @@ pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
 /// The ways to give a case `value` where the rule measures, the likeliest to be valid first.
 pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
-    let mut changed = case.clone();
-    if rule.measure == Measure::Attr {
-        let (attr, extent) = match case.attrs.find(&rule.name) {
-            Some(Attr::Sizes(sizes)) => {
-                // Every entry that breaks the rule is mended, but one is enough to break it.
-                let entry = |(place, &entry): (usize, &usize)| match rule.allows(value) {
-                    true if !rule.allows(entry as i64) => size,
-                    false if place + 1 == sizes.len() => size,
-                    _ => entry,
-                };
-                let sizes: Vec<usize> = sizes.iter().enumerate().map(entry).collect();
-                let extent = sizes.iter().fold(1, |all: usize, &n| all.saturating_mul(n.max(1)));
-                (Attr::Sizes(sizes), extent)
-            }
-            _ => (value.into(), size),
-        };
-        changed.attrs.set(&rule.name, attr);
-        return Vec::from_iter((extent <= LARGEST_ATTR).then_some(changed));
-    }
-    let Some(place) = place(rule, case) else { return Vec::new() };
-    let shape = &case.operands[place].shape;
-    if rule.measure == Measure::Rank {
-        if size > LARGEST_RANK {
-            return Vec::new();
+    match (rule.measure, place(rule, case)) {
+        (Measure::Attr, _) => Vec::from_iter(with_attr(rule, case, size)),
+        (Measure::Rank, Some(place)) if size <= LARGEST_RANK => with_rank(case, place, size),
+        (_, Some(place)) if case.operands[place].given.is_none() => {
+            let axis = rule.axis(case.operands[place].shape.len());
+            axis.map_or(Vec::new(), |axis| with_length(case, place, axis, size))
         }
-        // Unit axes are added to, or taken from, the front of every operand of the same rank.
-        for slot in changed
-            .operands
-            .iter_mut()
-            .filter(|slot| slot.shape.len() == shape.len() && slot.given.is_none())
-        {
-            let kept = &slot.shape[slot.shape.len().saturating_sub(size)..];
-            slot.shape = [&vec![1; size - kept.len()], kept].concat();
-        }
-        return vec![changed];
+        _ => Vec::new(),
     }
-    let Some(axis) = rule.axis(shape.len()).filter(|_| case.operands[place].given.is_none()) else {
-        return Vec::new();
+}
+
+fn with_attr(rule: &Rule, case: &Case, size: usize) -> Option<Case> {
+    let (attr, extent) = match case.attrs.find(&rule.name) {
+        Some(Attr::Sizes(sizes)) => {
+            // Every entry that breaks the rule is mended, but one is enough to break it.
+            let entry = |(place, &entry): (usize, &usize)| match rule.allows(size as i64) {
+                true if !rule.allows(entry as i64) => size,
+                false if place + 1 == sizes.len() => size,
+                _ => entry,
+            };
+            let sizes: Vec<usize> = sizes.iter().enumerate().map(entry).collect();
+            let extent = sizes.iter().fold(1, |all: usize, &n| all.saturating_mul(n.max(1)));
+            (Attr::Sizes(sizes), extent)
+        }
+        _ => (Attr::Int(size as i64), size),
     };
-    let together =
-        Dimension::free(case).into_iter().find(|dimension| dimension.axes.contains(&(place, axis)));
-    let alone = Dimension { axes: vec![(place, axis)], length: shape[axis] };
-    together.into_iter().chain([alone]).map(|dimension| dimension.resized(case, size)).collect()
+    let mut changed = case.clone();
+    changed.attrs.set(&rule.name, attr);
+    (extent <= LARGEST_ATTR).then_some(changed)
+}
+
+/// Every operand of the same rank gains unit axes at the front, or has its first axes merged or
+/// else dropped. The attributes that name axes follow them.
+fn with_rank(case: &Case, place: usize, rank: usize) -> Vec<Case> {
+    let old_rank = case.operands[place].shape.len();
+    let moved = |axis: usize| (axis + rank).saturating_sub(old_rank);
+    let changed = |merges: bool| {
+        let mut changed = case.clone();
+        let slots = changed.operands.iter_mut();
+        for slot in slots.filter(|slot| slot.shape.len() == old_rank && slot.given.is_none()) {
+            let (dropped, kept) = slot.shape.split_at(old_rank.saturating_sub(rank));
+            let mut shape = [&vec![1; rank - kept.len()], kept].concat();
+            if let Some(first) = shape.first_mut().filter(|_| merges) {
+                *first *= dropped.iter().product::<usize>();
+            }
+            slot.shape = shape;
+        }
+        for (name, attr) in &mut changed.attrs.0 {
+            match (name.as_str(), attr) {
+                ("axis", Attr::Int(axis)) if *axis >= 0 => *axis = moved(*axis as usize) as i64,
+                ("axes", Attr::Sizes(axes)) => {
+                    let mut seen = BTreeSet::new();
+                    *axes = axes.iter().map(|&a| moved(a)).filter(|&a| seen.insert(a)).collect();
+                }
+                _ => {}
+            }
+        }
+        changed
+    };
+    vec![changed(true), changed(false)]
+}
+
+/// An axis changes with those of its length, or alone. Failing that, one other length follows in
+/// proportion, as the weight of a grouped convolution must, or the target shape of `reshape`.
+fn with_length(case: &Case, place: usize, axis: usize, length: usize) -> Vec<Case> {
+    let old = case.operands[place].shape[axis];
+    let alone = Dimension { axes: vec![(place, axis)], length: old };
+    let (together, others): (Vec<_>, Vec<_>) =
+        Dimension::free(case).into_iter().partition(|d| d.axes.contains(&(place, axis)));
+    let mut cases: Vec<Case> =
+        together.iter().chain([&alone]).map(|dimension| dimension.resized(case, length)).collect();
+
+    let base = cases[0].clone();
+    let scaled = |other: usize| {
+        let product = other.checked_mul(length)?;
+        Some(product.checked_div(old)?).filter(|&new| new * old == product && new <= LARGEST_ATTR)
+    };
+    cases.extend(others.iter().filter_map(|d| Some(d.resized(&base, scaled(d.length)?))));
+    for (name, attr) in case.attrs.iter() {
+        let Attr::Sizes(sizes) = attr else { continue };
+        cases.extend((0..sizes.len()).filter_map(|entry| {
+            let (mut changed, mut sizes) = (base.clone(), sizes.clone());
+            sizes[entry] = scaled(sizes[entry])?;
+            changed.attrs.set(name, Attr::Sizes(sizes));
+            Some(changed)
+        }));
+    }
+    cases
 }
 
 /// The recipe with the nearest lengths and attributes that meet every rule.

@@ -1,0 +1,158 @@
+//! Each kind of constraint on standard ops, against a kernel that is right wherever it does not refuse.
+
+use opinfo_core::judge::Subject;
+use opinfo_core::ops::{self, StandardOp};
+use opinfo_core::probe::{Outcome, Prober, Reply, Runner, Search, Stage};
+use opinfo_core::{
+    Attr, Backend, Call, Cell, Constraint, DType, DeclaredConstraint, Device, Input, Measure,
+    OpInfo, Pass, Rule, Signature, Status, Tensor, View,
+};
+
+/// Only names the type of a declaration: the calls go to [`Picky`].
+enum Nothing {}
+
+impl Backend for Nothing {
+    type Tensor = Tensor;
+    type Device = ();
+    type Error = String;
+
+    fn name(&self) -> &str {
+        match *self {}
+    }
+
+    fn version(&self) -> &str {
+        match *self {}
+    }
+
+    fn open(&self, _: &str) -> Result<(), String> {
+        match *self {}
+    }
+
+    fn upload(&self, _: &Tensor, _: &()) -> Result<Tensor, String> {
+        match *self {}
+    }
+
+    fn download(&self, _: &Tensor) -> Result<Tensor, String> {
+        match *self {}
+    }
+}
+
+/// Checks each call as a user's own code would.
+struct Picky<'a> {
+    subject: Subject<'a>,
+    needs: &'a [Constraint],
+}
+
+impl Runner for Picky<'_> {
+    fn run(&mut self, call: &Call) -> Result<Reply, String> {
+        let checked = self.needs.iter().try_for_each(|constraint| check(constraint, call));
+        let outcome = match checked.and_then(|()| self.subject.ideal_outputs(call)) {
+            Ok(outputs) => Outcome::Returned(outputs.into_iter().map(Some).collect()),
+            Err(message) => Outcome::Refused { stage: Stage::Forward, message },
+        };
+        Ok(Reply { outcome, printed: String::new() })
+    }
+}
+
+fn check(constraint: &Constraint, call: &Call) -> Result<(), String> {
+    let name = Rule::from(constraint.clone()).name;
+    let mut attrs = call.attrs.iter().filter(|attr| attr.0 == name).flat_map(|attr| match attr.1 {
+        Attr::Sizes(sizes) => sizes.clone(),
+        _ => vec![call.attrs.size(&name)],
+    });
+    let mut operands = call.inputs.iter().filter(|input| input.name == name).map(geometry);
+    attrs
+        .try_for_each(|value| constraint.check_attr("op", value))
+        .and(
+            operands
+                .try_for_each(|(shape, strides)| constraint.check_strided("op", &shape, &strides)),
+        )
+        .map_err(|violation| violation.to_string())
+}
+
+/// The shape and the strides that the kernel sees.
+fn geometry(input: &Input) -> (Vec<usize>, Vec<usize>) {
+    let stored = input.storage.shape();
+    let axis = |axis: usize| (stored[axis], stored[axis + 1..].iter().product());
+    let mut axes: Vec<(usize, usize)> = (0..stored.len()).map(axis).collect();
+    match &input.view {
+        None => {}
+        Some(View::Permute { axes: order }) => axes = order.iter().copied().map(axis).collect(),
+        Some(View::Narrow { axis, len, .. }) => axes[*axis].0 = *len,
+        Some(View::Select { axis, .. }) => drop(axes.remove(*axis)),
+        Some(View::Broadcast { shape }) => {
+            let stretched = axes.iter_mut().zip(shape).filter(|(axis, length)| axis.0 != **length);
+            stretched.for_each(|(axis, &length)| *axis = (length, 0));
+        }
+        Some(view) => panic!("unknown view {view:?}"),
+    }
+    axes.into_iter().unzip()
+}
+
+fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell {
+    let (mut declaration, _) = OpInfo::<Nothing>::standard(op).into_parts();
+    declaration.constraints.extend(declared.iter().map(|constraint| DeclaredConstraint {
+        device: "cpu".into(),
+        dtypes: None,
+        rule: constraint.clone().named_in_refusal().into(),
+        source: String::new(),
+    }));
+    let (device, search) = (Device::new("cpu").largest_sample(3000).into(), Search::default());
+    let prober = Prober::new(&declaration, &device, Default::default(), &search).unwrap();
+    let f32 = Signature::plain(DType::F32);
+    let mut kernel = Picky { subject: prober.subject(Pass::Forward, &f32), needs };
+    prober.probe(Pass::Forward, &f32, &mut kernel).unwrap().unwrap()
+}
+
+fn cases() -> Vec<(StandardOp, Vec<Constraint>)> {
+    vec![
+        (ops::EMBEDDING_BAG, vec![Constraint::multiple("weight", 1, 4)]),
+        (ops::SOFTMAX, vec![Constraint::multiple("input", -1, 8)]),
+        (ops::LINEAR, vec![Constraint::multiple("input", -1, 16)]),
+        (ops::ROPE, vec![Constraint::multiple("input", 3, 4)]),
+        (ops::CONV1D, vec![Constraint::multiple("input", 1, 4)]),
+        (ops::LAYER_NORM, vec![Constraint::length("input", -1, 0..=40)]),
+        (ops::SUM, vec![Constraint::rank("input", 0..=2)]),
+        (ops::EXP, vec![Constraint::rank("input", 1..=usize::MAX)]),
+        (ops::CONV1D, vec![Constraint::attr_within("groups", 0..=1)]),
+        (ops::MAX_POOL2D, vec![Constraint::attr_within("dilation", 0..=1)]),
+        (ops::MATMUL, vec![Constraint::contiguous("other")]),
+        (ops::ABS, vec![Constraint::non_empty("input")]),
+        (ops::RMS_NORM, vec![Constraint::contiguous("input"), Constraint::contiguous("weight")]),
+    ]
+}
+
+#[test]
+fn each_is_inferred_from_the_refusals() {
+    for (op, needs) in cases() {
+        let cell = probe(op, &needs, &[]);
+        let expected: Vec<Rule> = needs.into_iter().map(Rule::from).collect();
+        assert_eq!((cell.status, cell.inferred), (Status::Partial, expected), "{}", cell.op);
+    }
+}
+
+#[test]
+fn once_declared_each_is_needed_until_the_kernel_takes_everything() {
+    for (op, needs) in cases() {
+        for (kernel, needed) in [(&needs[..], true), (&[], false)] {
+            let cell = probe(op, kernel, &needs);
+            assert_eq!(cell.findings, [], "{}", cell.op);
+            let verdicts: Vec<_> = cell.constraints.iter().map(|used| used.needed).collect();
+            assert_eq!(verdicts, vec![Some(needed); needs.len()], "{}", cell.op);
+        }
+    }
+}
+
+/// A few samples are there for just what a constraint forbids, and no strided one can be fitted to
+/// `contiguous`.
+#[test]
+fn fitting_keeps_the_coverage() {
+    // No sample of `reshape` meets this as it is listed, so it could not be inferred.
+    let reshape = (ops::RESHAPE, vec![Constraint::multiple("input", -1, 4)]);
+    for (op, needs) in cases().into_iter().chain([reshape]) {
+        if Rule::from(needs[0].clone()).measure != Measure::Contiguous {
+            let [free, kept] = [&[], &needs[..]].map(|needs| probe(op, needs, needs).passed);
+            assert!(100 * kept >= 95 * free, "{}: {kept} of {free}", op.name());
+        }
+    }
+}
