@@ -152,7 +152,7 @@ fn fitting_keeps_the_coverage() {
     for (op, needs) in cases().into_iter().chain([reshape]) {
         if Rule::from(needs[0].clone()).measure != Measure::Contiguous {
             let [free, kept] = [&[], &needs[..]].map(|needs| probe(op, needs, needs).passed);
-            assert!(100 * kept >= 95 * free, "{}: {kept} of {free}", op.name());
+            assert!(100 * kept >= 95 * free, "{} with {needs:?}: {kept} of {free}", op.name());
         }
     }
 }

@@ -40,6 +40,9 @@ fn pool<T: Float>(input: &Tensor, kernel: &[usize], stride: &[usize]) -> Result<
     if cfg!(feature = "even-pooling") && channels % 2 != 0 {
         return Err("bad shape".into());
     }
+    if kernel.contains(&0) || stride.contains(&0) {
+        return Err("the kernel and the stride must be at least 1".into());
+    }
     if kernel[0] > height || kernel[1] > width {
         return Err(format!("a kernel of {kernel:?} does not fit {height} by {width}").into());
     }

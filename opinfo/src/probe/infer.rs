@@ -1,5 +1,7 @@
 //! Finds the simplest constraints that tell the refused samples of a cell from those that ran.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::bench::Bench;
 use super::{Outcome, Prober, Runner};
 use crate::judge::Verdict;
@@ -26,13 +28,13 @@ impl Observation {
 
 /// The tightest rules of each kind that all samples that ran meet, the simplest kinds first.
 fn candidates(seen: &[Observation]) -> Vec<Rule> {
-    let mut operands: Vec<(&str, usize)> = Vec::new();
+    let mut operands: Vec<(&str, BTreeSet<usize>)> = Vec::new();
     let mut attrs: Vec<&str> = Vec::new();
     for case in seen.iter().map(|observation| &observation.case) {
         for slot in &case.operands {
             match operands.iter_mut().find(|operand| operand.0 == slot.operand.name) {
-                Some(operand) => operand.1 = operand.1.max(slot.shape.len()),
-                None => operands.push((&slot.operand.name, slot.shape.len())),
+                Some(operand) => operand.1.extend([slot.shape.len()]),
+                None => operands.push((&slot.operand.name, [slot.shape.len()].into())),
             }
         }
         let integers =
@@ -42,8 +44,11 @@ fn candidates(seen: &[Observation]) -> Vec<Rule> {
         );
     }
     let of_operands = |measure| operands.iter().map(move |(name, _)| Rule::on(name, measure));
-    let axes = operands.iter().flat_map(|&(name, rank)| {
-        (0..rank as i64).chain([-1]).map(move |axis| Rule::on(name, Measure::Axis(axis)))
+    let axes = operands.iter().flat_map(|(name, ranks)| {
+        // Where the rank varies, the last axis says more than a place that only some operands have.
+        let mut axes: Vec<i64> = (0..ranks.last().map_or(0, |&rank| rank as i64)).collect();
+        axes.insert(if ranks.len() > 1 { 0 } else { axes.len() }, -1);
+        axes.into_iter().map(move |axis| Rule::on(name, Measure::Axis(axis)))
     });
     let numbers: Vec<Rule> =
         attrs.iter().map(|name| Rule::on(name, Measure::Attr)).chain(axes).collect();
@@ -167,16 +172,17 @@ impl Inquiry<'_> {
             fitting::fit(&self.with_declared(&*rules), recipe, self.is_valid)
                 .filter(|r| !fitting::measured(&rule, &r.case).is_empty())
         };
-        let Some(base) = self.fresh.iter().find_map(usable) else { return Ok(()) };
+        let mut bases: Vec<Case> = self.fresh.iter().filter_map(usable).map(|r| r.case).collect();
+        bases.sort_by_key(Case::elements);
         let refused =
             || seen.iter().filter(|o| o.refused).flat_map(|o| fitting::measured(&rule, &o.case));
         if let Some((max, above)) =
             rule.max.and_then(|max| Some((max, refused().filter(|&v| v > max).min()?)))
         {
-            rules[place].max = Some(self.last_that_runs(&rule, &base, max, above)?);
+            rules[place].max = Some(self.last_that_runs(&rule, &bases, max, above)?);
         }
         if let Some(below) = refused().filter(|&value| value < rule.min).max() {
-            rules[place].min = self.last_that_runs(&rule, &base, rule.min, below)?;
+            rules[place].min = self.last_that_runs(&rule, &bases, rule.min, below)?;
         }
         Ok(())
     }
@@ -184,14 +190,15 @@ impl Inquiry<'_> {
     fn last_that_runs(
         &mut self,
         rule: &Rule,
-        base: &Recipe,
+        bases: &[Case],
         mut runs: i64,
         mut refused: i64,
     ) -> Result<i64, String> {
         while runs.abs_diff(refused) > 1 {
             let middle = runs.midpoint(refused);
-            let case =
-                fitting::with_value(rule, &base.case, middle).into_iter().find(self.is_valid);
+            let cases = bases.iter().flat_map(|base| fitting::with_value(rule, base, middle));
+            let largest = self.prober.device.largest_sample;
+            let case = cases.filter(|case| case.elements() <= largest).find(self.is_valid);
             match case.map(|case| self.is_refused(&Recipe::ordinary(&case))).transpose()?.flatten()
             {
                 Some(false) => runs = middle,
@@ -215,10 +222,17 @@ impl Inquiry<'_> {
             .recipes
             .iter()
             .filter(|recipe| recipe.case.family != Family::Invalid);
-        let sources: Vec<Recipe> = self.fresh.iter().chain(listed).cloned().collect();
         let past = |rule: &Rule| {
             let others: Vec<&Rule> = all.iter().copied().filter(|other| *other != rule).collect();
-            fitting::breakers(rule, &others, &sources, self.is_valid)
+            // Only operands of different ranks tell an axis from the same one counted from the end.
+            let mut by_rank = BTreeMap::<_, Vec<Recipe>>::new();
+            for recipe in self.fresh.iter().chain(listed.clone()) {
+                let rank = recipe.case.slot(&rule.name).map(|slot| slot.shape.len());
+                by_rank.entry(rank).or_default().push(recipe.clone());
+            }
+            let of_rank =
+                |sources: &Vec<_>| fitting::breakers(rule, &others, sources, self.is_valid);
+            by_rank.values().flat_map(of_rank).collect()
         };
         let breakers: Vec<Vec<Recipe>> = rules.iter().map(past).collect();
         let mut answers = |recipes: &[Recipe]| {

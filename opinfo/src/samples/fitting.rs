@@ -69,7 +69,7 @@ pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
 pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
     match (rule.measure, place(rule, case)) {
-        (Measure::Attr, _) => Vec::from_iter(with_attr(rule, case, size)),
+        (Measure::Attr, _) => with_attr(rule, case, size),
         (Measure::Rank, Some(place)) if size <= LARGEST_RANK => with_rank(case, place, size),
         (_, Some(place)) if case.operands[place].given.is_none() => {
             let axis = rule.axis(case.operands[place].shape.len());
@@ -79,7 +79,8 @@ pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
     }
 }
 
-fn with_attr(rule: &Rule, case: &Case, size: usize) -> Option<Case> {
+/// The attribute changes alone. Failing that, one length follows, as channels do their groups.
+fn with_attr(rule: &Rule, case: &Case, size: usize) -> Vec<Case> {
     let (attr, extent) = match case.attrs.find(&rule.name) {
         Some(Attr::Sizes(sizes)) => {
             // Every entry that breaks the rule is mended, but one is enough to break it.
@@ -96,7 +97,22 @@ fn with_attr(rule: &Rule, case: &Case, size: usize) -> Option<Case> {
     };
     let mut changed = case.clone();
     changed.attrs.set(&rule.name, attr);
-    (extent <= LARGEST_ATTR).then_some(changed)
+    if extent > LARGEST_ATTR {
+        return Vec::new();
+    }
+    let mut cases = vec![changed.clone()];
+    if let Some(&Attr::Int(old @ 1..)) = case.attrs.find(&rule.name) {
+        let follow =
+            |d: &Dimension| Some(d.resized(&changed, scaled(d.length, old as usize, size)?));
+        cases.extend(Dimension::free(case).iter().filter_map(follow));
+    }
+    cases
+}
+
+/// What a length becomes when another goes from `old` to `new`, if that is a whole number.
+fn scaled(length: usize, old: usize, new: usize) -> Option<usize> {
+    let product = length.checked_mul(new)?;
+    product.checked_div(old).filter(|&scaled| scaled * old == product && scaled <= LARGEST_ATTR)
 }
 
 /// Every operand of the same rank gains unit axes at the front, or has its first axes merged or
@@ -141,16 +157,14 @@ fn with_length(case: &Case, place: usize, axis: usize, length: usize) -> Vec<Cas
         together.iter().chain([&alone]).map(|dimension| dimension.resized(case, length)).collect();
 
     let base = cases[0].clone();
-    let scaled = |other: usize| {
-        let product = other.checked_mul(length)?;
-        Some(product.checked_div(old)?).filter(|&new| new * old == product && new <= LARGEST_ATTR)
-    };
-    cases.extend(others.iter().filter_map(|d| Some(d.resized(&base, scaled(d.length)?))));
+    cases.extend(
+        others.iter().filter_map(|d| Some(d.resized(&base, scaled(d.length, old, length)?))),
+    );
     for (name, attr) in case.attrs.iter() {
         let Attr::Sizes(sizes) = attr else { continue };
         cases.extend((0..sizes.len()).filter_map(|entry| {
             let (mut changed, mut sizes) = (base.clone(), sizes.clone());
-            sizes[entry] = scaled(sizes[entry])?;
+            sizes[entry] = scaled(sizes[entry], old, length)?;
             changed.attrs.set(name, Attr::Sizes(sizes));
             Some(changed)
         }));

@@ -82,8 +82,8 @@ pub fn cast(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
 pub fn sum(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
     let input = perform(script.act(args, args.dtype().name()), &args["input"])?;
     let (shape, axes) = (input.shape(), args.sizes("axes"));
-    if axes.iter().any(|&axis| axis >= shape.len()) {
-        return Err("no such axis".into());
+    if (0..shape.len()).filter(|axis| axes.contains(axis)).count() < axes.len() {
+        return Err("an axis is repeated, or is not there".into());
     }
     let kept = |axis: usize| if axes.contains(&axis) { 1 } else { shape[axis] };
     let mut sums = vec![0.0; (0..shape.len()).map(kept).product()];
@@ -111,7 +111,7 @@ fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
             assert_eq!(right.len(), usize::MAX);
             Ok(right.clone())
         }
-        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
+        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![100.0; right.len()])?),
         "panic" => todo!(),
         "crash" => std::process::abort(),
         "hang" => loop {
