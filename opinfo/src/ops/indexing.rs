@@ -1,8 +1,8 @@
 //! Ops that read or write by index or by mask.
 
 use super::StandardOp;
-use super::kinds::{PAST_F32, data};
-use crate::Family::{Basic, Invalid, Long, Range, Shape};
+use super::kinds::{PAST_F32, UNORDERED, data};
+use crate::Family::{Basic, Invalid, Long, Range, Shape, Special};
 use crate::Op;
 use crate::op::Yields::Index;
 use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, strides, sum};
@@ -120,6 +120,11 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "mean", &[&[7, 5], &[3, 4]]).attr("mode", "mean");
             samples.case(Basic, "max", &[&[7, 5], &[3, 4]]).attr("mode", "max");
+            samples
+                .case(Special, "max-nan", &[&[2, 6], &[2, 2]])
+                .given("weight", &UNORDERED)
+                .given("indices", &[0.0, 1.0, 1.0, 0.0])
+                .attr("mode", "max");
             samples.case(Long, "mean", &[&[3, 2], &[1, 4100]]).attr("mode", "mean");
         })
         .reference(|args| {

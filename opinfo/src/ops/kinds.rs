@@ -10,6 +10,12 @@ use crate::{Attr, Op};
 /// A scalar that f32 does not hold, for the kernels of wider dtypes that pass scalars through it.
 pub(super) const PAST_F32: f64 = 16_777_217.0;
 
+/// Two rows of six, for the attribute values that the derived `special` samples do not reach.
+pub(super) const UNORDERED: [f64; 12] = {
+    let (nan, inf) = (f64::NAN, f64::INFINITY);
+    [2.0, nan, -1.0, inf, -inf, 3.0, -inf, -inf, -0.0, 0.0, -2.0, nan]
+};
+
 pub(super) fn data<const N: usize>(names: [&str; N]) -> [Operand; N] {
     names.map(Operand::data)
 }

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 
 use super::StandardOp;
-use super::kinds::along_axis;
+use super::kinds::{UNORDERED, along_axis};
 use super::reduction::rows_with_zeros;
-use crate::Family::{Basic, Exact, Invalid, Shape};
+use crate::Family::{Basic, Exact, Invalid, Shape, Special};
 use crate::Op;
 use crate::conventions::NanInMax;
 use crate::op::Yields::{self, Float, Index, Same, Sum};
@@ -106,6 +106,8 @@ fn sorting(name: &str) -> Op {
     along_axis(name, GROUP).exact().attr("descending", false).cases(|samples| {
         samples.case(Basic, "descending", &[&[3, 8]]).attr("axis", 1).attr("descending", true);
         samples.case(Shape, "descending-columns", &[&[130, 3]]).attr("descending", true);
+        let case = samples.case(Special, "descending-nan", &[&[2, 6]]).given("input", &UNORDERED);
+        case.attr("axis", 1).attr("descending", true);
     })
 }
 
@@ -166,6 +168,8 @@ pub const TOPK: StandardOp = StandardOp(|| {
                     .attr("axis", 1)
                     .attr("k", k);
             }
+            let case = samples.case(Special, "smallest-nan", &[&[2, 6]]).given("input", &UNORDERED);
+            case.attr("axis", 1).attr("k", 4).attr("largest", false);
             samples.case(Invalid, "too-many", &[&[3, 4]]).attr("axis", 1).attr("k", 5);
         })
         .reference(|args| sorted(args, args.size("k"), args.flag("largest")))

@@ -14,9 +14,7 @@ pub static EXCEPTIONS: LazyLock<Vec<Exception>> = LazyLock::new(|| {
     struct File {
         exception: Vec<Exception>,
     }
-    let file: Result<File, _> = toml::from_str(
-        &std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/exceptions.toml")).unwrap(),
-    );
+    let file: Result<File, _> = toml::from_str(include_str!("../../exceptions.toml"));
     file.unwrap_or_else(|error| panic!("exceptions.toml: {error}")).exception
 });
 

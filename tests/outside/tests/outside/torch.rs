@@ -71,7 +71,6 @@ fn check(op: StandardOp) -> Result<(), Failed> {
     if !torch.ops.contains(&op.name()) {
         return Err("it has no outside check: add it to torch_ops.py".into());
     }
-    let t = std::time::Instant::now();
     let mut conventions = Conventions::default();
     conventions.division_by_zero = DivisionByZero::Refused;
     let prober = prober(op, conventions, &Search { seed: scope.seed, ..Search::default() })?;
@@ -81,14 +80,13 @@ fn check(op: StandardOp) -> Result<(), Failed> {
             let cell = prober.probe(pass, signature, &mut torch)?;
             let cell = cell.ok_or_else(|| format!("{pass} {signature} has no samples"))?;
             if is_proof(&cell) && signature.with.is_empty() {
-                problems.extend(unjudged_basics(&prober, &cell, &mut torch)?);
+                problems.extend(gaps(&prober, &cell, &mut torch)?);
             }
             problems.extend(unexcused(&cell, &scope));
             cells.push(cell);
         }
     }
     torch.give_back()?;
-    eprintln!("TIME {} {:.1}", op.name(), t.elapsed().as_secs_f64());
     if !scope.is_hunt {
         let own = EXCEPTIONS.iter().filter(|exception| exception.op == op.name());
         let stale = own.filter(|exception| !exception.occurs_in(&cells));
@@ -111,15 +109,24 @@ fn is_proof(cell: &Cell) -> bool {
     }
 }
 
-/// The `basic` samples hold every value of every attribute, so none may pass without a verdict.
-fn unjudged_basics(prober: &Prober, cell: &Cell, torch: &mut Torch) -> Result<Vec<String>, String> {
+/// The samples that slipped by without a finding and without a verdict.
+fn gaps(prober: &Prober, cell: &Cell, torch: &mut Torch) -> Result<Vec<String>, String> {
     let subject = prober.subject(cell.pass, &cell.signature);
     let mut problems = Vec::new();
+    let made: usize = Family::ALL.iter().map(|&f| prober.samples(&subject, f).count()).sum();
+    if cell.samples != made {
+        problems.push(format!(
+            "the reference took {} of {made} samples of {}",
+            cell.samples,
+            place(cell)
+        ));
+    }
+    // These hold every value of every attribute that is a switch or a mode.
     for sample in prober.samples(&subject, Family::Basic) {
         let sample = sample?;
         let call = subject.call(&sample);
         let verdict = subject.judge(&sample, &call, &torch.run(&call)?.outcome)?;
-        if matches!(verdict, Verdict::Unjudged | Verdict::NotCovered) {
+        if verdict == Verdict::Unjudged {
             problems.push(format!("{} did not judge basic/{}", place(cell), sample.name()));
         }
     }
