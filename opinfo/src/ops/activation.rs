@@ -31,7 +31,9 @@ fn hardsigmoid(x: Num) -> Num {
     if x.value().is_nan() {
         x
     } else {
-        ((x + 3.0).clamp(0.0, 6.0) / 6.0).or((x / 6.0 + 0.5).clamp(0.0, 1.0))
+        // Clamped last, so that the gradient is open wherever either form may round to a kink.
+        let ramp = ((x + 3.0) / 6.0).or(x / 6.0 + 0.5);
+        ramp.clamp(0.0, 1.0).or((x + 3.0).clamp(0.0, 6.0) / 6.0)
     }
 }
 

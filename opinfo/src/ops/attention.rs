@@ -21,7 +21,8 @@ fn attend(args: &Inputs) -> Array {
     let (scale, mut values) = (args.scalar("scale"), Vec::new());
     let root = scale.sqrt();
     // Kernels differ on whether a masked or vanishing weight still spreads infinity or NaN.
-    let finite = [key, value].iter().flat_map(|a| a.values()).all(|x| x.value().is_finite());
+    let is_agreed = |x: &Num| x.value().is_finite() || x.value().is_nan() && !args.flag("causal");
+    let agreed = key.values().iter().chain(value.values()).all(is_agreed);
     for_each_index(&[batch, heads, queries], |index| {
         let &[b, h, q] = index else { return };
         let visible = if args.flag("causal") { keys.min(q + 1) } else { keys };
@@ -39,7 +40,7 @@ fn attend(args: &Inputs) -> Array {
             )
         };
         let judged =
-            finite && (0..features).all(|f| !query.at(&[b, h, q, f]).value().is_infinite());
+            agreed && (0..features).all(|f| !query.at(&[b, h, q, f]).value().is_infinite());
         values.extend((0..outputs).map(|f| if judged { output(f) } else { Num::UNKNOWN }));
     });
     Array::new(&[batch, heads, queries, outputs], values)

@@ -63,11 +63,18 @@ fn writing(name: &str, draw: fn(&Case, usize, &mut Rng) -> Vec<usize>) -> Op {
     indexed(name, [input, Operand::indices("index", draw), source]).attr("axis", 0)
 }
 
+/// On the axes that it does not index, `index` may be shorter than `input`.
+fn require_within(index: &Array, input: &Array, axis: usize) {
+    require(input.dim(axis) > 0, "the indexed axis is empty");
+    require(index.rank() == input.rank(), "an operand has the wrong rank");
+    let fits = |other: usize| other == axis || index.dim(other) <= input.dim(other);
+    require((0..input.rank()).all(fits), "the index is longer than the input");
+}
+
 /// `index` has the shape of `source`, and gives each element's place along the axis.
 fn scattered(args: &Inputs, index: &Array, combine: fn(&[Num]) -> Num) -> Array {
     let (input, source, axis) = (&args["input"], &args["source"], args.size("axis"));
-    require(input.dim(axis) > 0, "the indexed axis is empty");
-    index.shaped(source.shaped(&input.shape_with(axis, source.dim(axis))).shape());
+    require_within(index.shaped(source.shape()), input, axis);
     let mut arrivals: Vec<Vec<Num>> = input.values().iter().map(|&present| vec![present]).collect();
     for_each_index(source.shape(), |from| {
         let mut to = from.to_vec();
@@ -89,6 +96,12 @@ fn scattering(
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 6, 3], &[2, 4, 3], &[2, 4, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[5, 4], &[3, 4], &[3, 4]]);
+            for axis in 0..3 {
+                let shapes: &[&[usize]] = &[&[3, 5, 7], &[2, 4, 3], &[2, 4, 3]];
+                samples
+                    .case(Shape, &format!("shorter-index-along-{axis}"), shapes)
+                    .attr("axis", axis);
+            }
             samples.case(Invalid, "source-too-small", &[&[5, 4], &[3, 4], &[2, 4]]);
             samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3], &[3]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
@@ -140,7 +153,7 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` of the same shape but for the axis; `axis`.
+/// `input`, `index` of the same rank and no longer on the other axes; `axis`.
 pub const GATHER: StandardOp = StandardOp(|| {
     indexed("gather", [Operand::data("input"), Operand::indices("index", along_axis)])
         .attr("axis", 0)
@@ -148,6 +161,10 @@ pub const GATHER: StandardOp = StandardOp(|| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 6, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[5, 4], &[3, 4]]);
+            for axis in 0..3 {
+                let name = format!("shorter-index-along-{axis}");
+                samples.case(Shape, &name, &[&[3, 5, 7], &[2, 4, 3]]).attr("axis", axis);
+            }
             samples.case(Long, "repeats", &[&[3], &[4100]]);
             samples.case(Invalid, "index-too-wide", &[&[5, 4], &[3, 6]]);
             samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3]]);
@@ -155,14 +172,11 @@ pub const GATHER: StandardOp = StandardOp(|| {
         })
         .reference(|args| {
             let (input, index, axis) = (&args["input"], &args["index"], args.size("axis"));
-            require(input.dim(axis) > 0, "the indexed axis is empty");
-            input.rearranged(
-                index.shaped(&input.shape_with(axis, index.dim(axis))).shape(),
-                |to, from| {
-                    from.extend(to);
-                    from[axis] = index.at(to).index(input.dim(axis));
-                },
-            )
+            require_within(index, input, axis);
+            input.rearranged(index.shape(), |to, from| {
+                from.extend(to);
+                from[axis] = index.at(to).index(input.dim(axis));
+            })
         })
 });
 
@@ -200,6 +214,7 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
         })
         .reference(|args| {
             let (source, axis) = (&args["source"], args.size("axis"));
+            source.shaped(&args["input"].shape_with(axis, source.dim(axis)));
             let index = args["index"].shaped(&[source.dim(axis)]);
             index.values().iter().for_each(|place| _ = place.index(args["input"].dim(axis)));
             scattered(
@@ -210,7 +225,7 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` and `source` of the same shape but for the axis; `axis`.
+/// `input`, `index` as for [`GATHER`], `source` in the shape of `index`; `axis`.
 pub const SCATTER: StandardOp = StandardOp(|| {
     scattering("scatter", distinct_along_axis, |values| {
         if values.len() == 2 { values[1] } else { Num::UNKNOWN }

@@ -107,7 +107,12 @@ pub const ERFC: StandardOp =
 /// `input`.
 pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Num::erfinv).within(-0.9, 0.9));
 /// `input`.
-pub const LGAMMA: StandardOp = StandardOp(|| positive("lgamma", Num::lgamma));
+pub const LGAMMA: StandardOp = StandardOp(|| {
+    // Stirling's series, for large arguments, overflows a little before its sum does.
+    positive("lgamma", |x| {
+        if x.value() > 1e30 { x.lgamma().or_naive(|| x * x.ln() - x) } else { x.lgamma() }
+    })
+});
 /// `input`.
 pub const FLOOR: StandardOp = StandardOp(|| exact("floor", |x| x.stepped(f64::floor)));
 /// `input`.

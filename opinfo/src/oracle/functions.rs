@@ -103,6 +103,12 @@ impl Num {
     }
 
     pub fn tan(self) -> Self {
+        let x = self.real();
+        let rises = || x.error < 1.0 && pxfm::f_tan(x.low()) <= pxfm::f_tan(x.high());
+        // An integer that is rounded to a float may cross a pole.
+        if x.error > 0.0 && !rises() {
+            return Self::UNKNOWN;
+        }
         self.function(pxfm::f_tan, |_, y| y.square() + 1.0)
     }
 

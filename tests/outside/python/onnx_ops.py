@@ -261,12 +261,6 @@ def index_select(n: Node) -> Arguments:
     return indexed(n)
 
 
-def elements(n: Node) -> Arguments:
-    ours, theirs = (np.delete(n.inputs[place].shape, n.axis(0)) for place in (0, 1))
-    need(np.array_equal(ours, theirs))
-    return indexed(n)
-
-
 def embedding(n: Node) -> Arguments:
     need(n.axis(0) == 0 and n.inputs[1].min() >= 0)
     n.outputs = [n.outputs[0].reshape(*n.inputs[1].shape, -1)]
@@ -416,9 +410,9 @@ CONVERTERS: list[tuple[str, str, Converter]] = [
     ("nll_loss", "NegativeLogLikelihoodLoss", classification),
     ("embedding", "Gather", embedding),
     ("index_select", "Gather", index_select),
-    ("gather", "GatherElements", elements),
-    ("scatter", "ScatterElements", when(elements, reduction=("none", "none"))),
-    ("scatter_add", "ScatterElements", when(elements, reduction=("add", "none"))),
+    ("gather", "GatherElements", indexed),
+    ("scatter", "ScatterElements", when(indexed, reduction=("none", "none"))),
+    ("scatter_add", "ScatterElements", when(indexed, reduction=("add", "none"))),
     ("one_hot", "OneHot", one_hot),
     ("nonzero", "NonZero", nonzero),
     ("cast", "Cast", lambda n: unary(n) | {"to": n.outputs[0].dtype}),

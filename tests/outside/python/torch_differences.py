@@ -75,6 +75,13 @@ def l1_loss_keeps_integers() -> bool:
 
 
 @difference
+def embedding_bag_max_loses_nan() -> bool:
+    weight = f64(0, torch.nan)[:, None]
+    greatest = F.embedding_bag(torch.tensor([[0, 1]]), weight, mode="max")
+    return bool(weight.amax().isnan()) and greatest.item() == 0
+
+
+@difference
 def pad_refuses_to_repeat_bools() -> bool:
     x = torch.ones(1, 1, 3, dtype=torch.bool)
     F.pad(x, (1, 1))
