@@ -209,9 +209,13 @@ impl Real {
     pub fn max(self, other: Self) -> Self {
         let (winner, loser) = if self.value >= other.value { (self, other) } else { (other, self) };
         let marks = winner.marks | loser.marks;
-        // A value that is tied with itself gets the whole gradient either way.
-        if winner.low() > loser.high() || (winner.node != Node::NONE && winner.node == loser.node) {
+        if winner.low() > loser.high() {
             return Self { marks, ..winner };
+        }
+        if winner.node != Node::NONE && winner.node == loser.node {
+            // Tied with itself, it gets the whole gradient, perhaps as a sum of rounded shares.
+            let whole = || [Slope::Of(Self::exact(1.0).rounded(1.0))];
+            return tape::record(Self { marks, ..winner.detached() }, [winner], whole);
         }
         let error = winner.error.max(loser.high() - winner.value);
         Self { error, marks, ..winner.tied_with(loser) }

@@ -69,6 +69,27 @@ def attention_takes_fewer_values_than_keys() -> bool:
 
 
 @difference
+def attention_gives_zero_for_a_nan_query() -> bool:
+    query, keys = torch.full((1, 1, 1, 1), torch.nan), torch.ones(1, 1, 1, 1)
+    return F.scaled_dot_product_attention(query, keys, keys).item() == 0
+
+
+@difference
+def batch_norm_gradient_ignores_strides() -> bool:
+    def by_input(weight: Tensor, training: bool) -> Tensor:
+        def normalized(x: Tensor) -> Tensor:
+            return F.batch_norm(x, f64(0, 0), f64(1, 1), weight, training=training)[0]
+
+        return gradient(normalized, f64(1, 2, 3, 5, 0, 1).view(3, 2))
+
+    stepped = f64(1, 9, 2, 9)[::2]
+    return not any(
+        torch.allclose(by_input(stepped, training), by_input(stepped.contiguous(), training))
+        for training in (False, True)
+    )
+
+
+@difference
 def l1_loss_keeps_integers() -> bool:
     x = torch.tensor([1])
     return F.l1_loss(x, x, reduction="sum").dtype == x.dtype and refuses(lambda: F.l1_loss(x, x))
