@@ -1,0 +1,49 @@
+//! Every 8- and 16-bit value goes through every unary op and cast.
+
+use std::collections::HashSet;
+
+use opinfo_core::judge::Subject;
+use opinfo_core::{Call, DType, Family, Pass, Scalar, Status, ops};
+use rayon::prelude::*;
+
+use crate::rig::*;
+
+#[test]
+fn every_value_is_sent() {
+    let mut rigs = standard_ops();
+    rigs.retain(|rig| {
+        let by_group = ["unary", "activation"].contains(&rig.declaration.op.group);
+        let by_name = rig.name() == "cast" || rig.name().ends_with("_scalar");
+        by_name || by_group && !["prelu", "glu"].contains(&rig.name())
+    });
+    rigs.par_iter().for_each(|rig| {
+        let prober = rig.prober();
+        let mut signatures = rig.declaration.op.signatures(Pass::Forward);
+        signatures.retain(|s| s.dtype.size() <= 2 && s.dtype != DType::Bool);
+        assert!(signatures.len() >= 8);
+        for signature in signatures {
+            let (subject, size) =
+                (prober.subject(Pass::Forward, &signature), signature.dtype.size());
+            let mut sent = HashSet::new();
+            for sample in samples(&prober, &subject, &[Family::Exhaustive]) {
+                let call = subject.call(&sample);
+                let bytes = call.inputs[0].storage.bytes();
+                sent.extend(bytes.chunks(size).map(|bytes| (bytes[0], bytes[size - 1])));
+            }
+            assert_eq!(sent.len(), 1 << (8 * size), "{} in {signature}", rig.name());
+        }
+    });
+}
+
+#[test]
+fn a_fault_at_one_value_is_found_and_shown() {
+    for (dtype, value) in [(DType::F16, 1234.0), (DType::BF16, -77.5), (DType::I16, 31_007.0)] {
+        let kernel = |subject: &Subject<'_>, call: &Call| {
+            let misread = |x: Scalar| if x.to_f64() == value { Scalar::Int(1) } else { x };
+            ideal(subject, &with_storages(call, |tensor| mapped(tensor, misread)))
+        };
+        let cell = Rig::standard(ops::NEG).only(&[Family::Exhaustive]).probe(dtype, kernel);
+        assert_eq!(cell.status, Status::Wrong);
+        assert_eq!(cell.findings[0].smallest, Some(format!("[{value}]")));
+    }
+}

@@ -1,0 +1,164 @@
+//! No false alarms: kernels that are right, in whatever style, pass.
+
+use std::collections::BTreeMap;
+
+use opinfo_core::judge::Verdict;
+use opinfo_core::probe::Prober;
+use opinfo_core::{DType, Family, Pass, Signature, Status, Tensor};
+use rayon::prelude::*;
+
+use crate::kernels::{self, Form, Order, Style};
+use crate::own::own_ops;
+use crate::rig::{FLOATS, Rig, report, returned, samples, standard_ops};
+
+fn styles(dtype: DType) -> Vec<Style> {
+    let tuned = |order, style| Style { order, form: Form::Tuned, ..style };
+    let mut styles = vec![Style::wide(dtype), tuned(Order::Blocked, Style::wide(dtype))];
+    styles.push(Style { order: Order::Pairwise, ..Style::stepwise(dtype) });
+    if dtype.size() < 4 {
+        styles.push(tuned(Order::Sequential, Style::stepwise(dtype)));
+        styles.push(Style::narrow(dtype));
+        styles.push(Style { order: Order::Blocked, ..Style::narrow(dtype) });
+    }
+    styles
+}
+
+#[derive(Default)]
+struct Count {
+    right: usize,
+    unjudged: usize,
+    imprecise: usize,
+    /// The first of each op, dtype and status.
+    alarms: BTreeMap<String, String>,
+}
+
+impl Count {
+    fn merged(mut self, other: Self) -> Self {
+        self.right += other.right;
+        self.unjudged += other.unjudged;
+        self.imprecise += other.imprecise;
+        self.alarms.extend(other.alarms);
+        self
+    }
+}
+
+/// Samples with more elements than this would cost most of the run, so kernels take turns at them.
+const SMALL: usize = 400;
+
+fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
+    let (subject, mut count) = (prober.subject(pass, &Signature::plain(dtype)), Count::default());
+    let (styles, seed) = (styles(dtype), rig.search.seed);
+    for (order, sample) in samples(prober, &subject, Family::ALL).enumerate() {
+        // Differencing a plain reference, or convolving, costs more than once for each element.
+        let is_costly = rig.declaration.op.group == "convolution"
+            || rig.declaration.op.group == "own" && pass == Pass::Backward;
+        let size = sample.elements() * if is_costly { 4 } else { 1 };
+        let turn = order + order / 4 + seed as usize + dtype as usize;
+        let is_left_out = match sample.family() {
+            Family::Long if size > 50 * SMALL => turn % 3 != 0,
+            Family::Shape if size > SMALL => turn % (3 + size / SMALL) != 0,
+            Family::Layout => turn % 16 != 0,
+            _ => false,
+        };
+        if is_left_out {
+            continue;
+        }
+        let (call, turn) = (subject.call(&sample), turn / 3 % styles.len());
+        let mut judged: Vec<(Vec<Tensor>, Verdict)> = Vec::new();
+        for &style in if size > SMALL { &styles[turn..=turn] } else { &styles[..] } {
+            let (outputs, overflowed) = kernels::run(&call, style);
+            let known = judged.iter().position(|earlier| earlier.0 == outputs);
+            let place = known.unwrap_or_else(|| {
+                let verdict = subject.judge(&sample, &call, &returned(outputs.clone())).unwrap();
+                judged.push((outputs, verdict));
+                judged.len() - 1
+            });
+            let excused = overflowed
+                || style.sums.size() < 4
+                || pass == Pass::Backward && style.steps.size() == 1;
+            match &judged[place].1 {
+                Verdict::Right(_) => count.right += 1,
+                Verdict::Unjudged | Verdict::NotCovered => count.unjudged += 1,
+                Verdict::Failed(f) if f.status == Status::Imprecise && excused => {
+                    count.imprecise += 1
+                }
+                Verdict::Failed(failure) => {
+                    let (op, family, name) = (rig.name(), sample.family(), sample.name());
+                    let cell = format!("{op} {pass} {dtype} is {} in {family}", failure.status);
+                    let Style { steps, sums, order, form, .. } = style;
+                    let kernel = format!("{steps}/{sums} {order:?} {form:?}");
+                    let text = format!("{name}, seed {seed}, {kernel}: {}", failure.message);
+                    count.alarms.entry(cell).or_insert(text);
+                }
+            }
+        }
+    }
+    count
+}
+
+/// The default samples, and then fresh shapes and values under other seeds.
+fn searches(rig: &Rig) -> Vec<Rig> {
+    let rig = Rig { device: rig.device.clone().largest_sample(rig.affordable()), ..rig.clone() };
+    let asked = std::env::var("ORACLE_SEEDS").map(|seeds| seeds.parse().expect("a number"));
+    let reseeded = |seed: u64| {
+        let mut rig = rig.clone();
+        rig.search.seed = seed;
+        if asked.is_err() {
+            rig.search.families = vec![Family::Basic, Family::Shape, Family::Range];
+            rig.device = rig.device.largest_sample(2000).quick();
+        }
+        rig
+    };
+    [rig.clone()].into_iter().chain((1..=asked.clone().unwrap_or(SEEDS)).map(reseeded)).collect()
+}
+
+const SEEDS: u64 = 4;
+
+fn assert_quiet(what: &str, rigs: &[Rig], pass: Pass) {
+    let rigs: Vec<&Rig> = rigs.iter().filter(|rig| kernels::exists(rig.name(), pass)).collect();
+    let searches: Vec<Rig> = rigs.iter().flat_map(|rig| searches(rig)).collect();
+    let counts = searches.par_iter().flat_map_iter(|rig| {
+        let t = crate::rig::cpu();
+        let prober = rig.prober();
+        let t1 = crate::rig::cpu();
+        let r = FLOATS.map(|dtype| run_cell(rig, &prober, pass, dtype));
+        eprintln!(
+            "TIME {:.2} {:.2} {what} {pass} {} {}",
+            crate::rig::cpu() - t1,
+            t1 - t,
+            rig.name(),
+            rig.search.seed
+        );
+        r
+    });
+    let Count { right, unjudged, imprecise, alarms } = counts.reduce(Count::default, Count::merged);
+    report(&format!(
+        "honest kernels of {} {what} ops, {pass}: {right} right, {imprecise} rightly imprecise, \
+         {unjudged} unjudged, {} false alarms",
+        rigs.len(),
+        alarms.len(),
+    ));
+    let lines: Vec<String> = alarms.iter().map(|(cell, text)| format!("{cell}/{text}")).collect();
+    assert!(alarms.is_empty(), "false alarms:\n{}", lines.join("\n"));
+    assert!(right > unjudged, "too few samples are judged");
+}
+
+#[test]
+fn standard_ops_pass_forward() {
+    assert_quiet("standard", &standard_ops(), Pass::Forward);
+}
+
+#[test]
+fn standard_ops_pass_backward() {
+    assert_quiet("standard", &standard_ops(), Pass::Backward);
+}
+
+#[test]
+fn own_ops_pass_forward() {
+    assert_quiet("own", &own_ops(), Pass::Forward);
+}
+
+#[test]
+fn own_ops_pass_backward() {
+    assert_quiet("own", &own_ops(), Pass::Backward);
+}

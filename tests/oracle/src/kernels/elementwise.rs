@@ -1,0 +1,91 @@
+//! Activations, and arithmetic that can be written in more than one way.
+
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+
+use super::{Forward, Grid, Job, Number, Quirk};
+
+pub const ROOT_OF_2_OVER_PI: f64 = 0.797_884_560_802_865_4;
+const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
+const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
+
+pub fn find(op: &str) -> Option<Forward> {
+    Some(match op {
+        "exp" => |job| map(job, Number::exp),
+        "tanh" => |job| map(job, Number::tanh),
+        "rsqrt" => |job| map(job, |x| x.sqrt().recip()),
+        "sigmoid" => |job| map(job, |x| sigmoid(job, x)),
+        "silu" => |job| map(job, |x| silu(job, x)),
+        "gelu" => |job| map(job, |x| x * normal_cdf(job, x)),
+        "gelu_tanh" => |job| map(job, |x| x * 0.5 * (gelu_argument(job, x).tanh() + 1.0)),
+        "mish" => |job| map(job, |x| x * x.softplus().tanh()),
+        "log_sigmoid" => |job| map(job, |x| -(-x).softplus()),
+        "softplus" => |job| map(job, |x| softplus(job, x)),
+        "elu" => |job| map(job, |x| if x.0 > 0.0 { x } else { x.expm1() * job.float("alpha") }),
+        "selu" => |job| map(job, selu),
+        "leaky_relu" => {
+            |job| map(job, |x| if x.0 < 0.0 { x * job.float("negative_slope") } else { x })
+        }
+        "hardsigmoid" => |job| map(job, |x| hardsigmoid(job, x)),
+        "hardswish" => |job| map(job, |x| x * hardsigmoid(job, x)),
+        "div_scalar" => |job| map(job, |x| job.divide(x, x.like(job.float("value")))),
+        "mul" => |job| job["input"].zip(&job["other"], |a, b| a * b),
+        "div" => |job| job["input"].zip(&job["other"], |a, b| a / b),
+        "swiglu" => |job| job["input"].zip(&job["other"], |a, b| silu(job, a) * b),
+        "logaddexp" => |job| job["input"].zip(&job["other"], |a, b| logaddexp(job, a, b)),
+        _ => return None,
+    })
+}
+
+fn map(job: &Job<'_>, function: impl Fn(Number) -> Number) -> Grid {
+    job["input"].map(function)
+}
+
+fn sigmoid(job: &Job<'_>, x: Number) -> Number {
+    if job.is_tuned() && x.0 < 0.0 { x.exp() / (x.exp() + 1.0) } else { x.sigmoid() }
+}
+
+fn silu(job: &Job<'_>, x: Number) -> Number {
+    if job.is_tuned() { x / ((-x).exp() + 1.0) } else { x * x.sigmoid() }
+}
+
+pub fn normal_cdf(job: &Job<'_>, x: Number) -> Number {
+    let scaled = if job.is_tuned() { x * FRAC_1_SQRT_2 } else { x / SQRT_2 };
+    (scaled.erf() + 1.0) * 0.5
+}
+
+pub fn gelu_argument(job: &Job<'_>, x: Number) -> Number {
+    if job.is_tuned() {
+        x * ROOT_OF_2_OVER_PI * (x.square() * 0.044_715 + 1.0)
+    } else {
+        (x + x.square() * x * 0.044_715) * ROOT_OF_2_OVER_PI
+    }
+}
+
+fn softplus(job: &Job<'_>, x: Number) -> Number {
+    let beta = x.like(job.float("beta"));
+    match x * beta {
+        scaled if scaled.0 > 20.0 => x,
+        scaled if job.is_tuned() => scaled.exp().log1p() * beta.recip(),
+        scaled => scaled.softplus() / beta,
+    }
+}
+
+fn selu(x: Number) -> Number {
+    if x.0 > 0.0 { x * SELU_SCALE } else { x.expm1() * (SELU_ALPHA * SELU_SCALE) }
+}
+
+fn hardsigmoid(job: &Job<'_>, x: Number) -> Number {
+    if job.is_tuned() {
+        (x * (1.0 / 6.0) + 0.5).clamp(0.0, 1.0)
+    } else {
+        (x + 3.0).clamp(0.0, 6.0) / 6.0
+    }
+}
+
+fn logaddexp(job: &Job<'_>, a: Number, b: Number) -> Number {
+    match job.style.quirk {
+        Quirk::NoMaxSubtraction => (a.exp() + b.exp()).log(),
+        _ if a.0.is_infinite() && a.0 == b.0 => a,
+        _ => a.max(b.0) + (-(a - b).abs()).exp().log1p(),
+    }
+}

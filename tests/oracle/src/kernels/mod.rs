@@ -1,0 +1,60 @@
+//! Kernels as libraries write them. They share no code with the references.
+
+mod backward;
+mod elementwise;
+mod grid;
+mod job;
+mod losses;
+mod norms;
+mod number;
+mod products;
+mod rows;
+mod windows;
+
+use grid::Grid;
+use job::Job;
+pub use job::{Form, Order, Quirk, Style};
+pub use number::Format;
+use number::{Number, OVERFLOWED};
+use opinfo_core::{Call, Input, Pass, Tensor};
+
+use crate::rig::viewed;
+
+type Forward = fn(&Job<'_>) -> Grid;
+
+fn forward(op: &str) -> Option<Forward> {
+    let kinds =
+        [elementwise::find, rows::find, products::find, windows::find, norms::find, losses::find];
+    kinds.iter().find_map(|find| find(op))
+}
+
+pub fn exists(op: &str, pass: Pass) -> bool {
+    match pass {
+        Pass::Forward => forward(op).is_some(),
+        Pass::Backward => backward::find(op).is_some(),
+    }
+}
+
+/// The outputs of a call, and whether an intermediate overflowed on the way.
+pub fn run(call: &Call, style: Style) -> (Vec<Tensor>, bool) {
+    let job = Job::new(call, style);
+    let tensor = |shape: &[usize], values: &[Number]| {
+        Tensor::from_scalars(call.dtype, shape, values.iter().map(|value| value.0))
+    };
+    OVERFLOWED.set(false);
+    if call.upstream.is_none() {
+        let result = forward(&call.op).unwrap()(&job);
+        return (vec![tensor(&result.shape, &result.values)], OVERFLOWED.get());
+    }
+    let of_storage = |(input, gradient): (&Input, Grid)| {
+        let (shape, places) = viewed(input);
+        let mut arrivals = vec![Vec::new(); input.storage.len()];
+        let gradient = gradient.reduce_to(&shape, |terms| job.sum(terms));
+        places.iter().zip(gradient.values).for_each(|(&place, term)| arrivals[place].push(term));
+        let totals: Vec<Number> = arrivals.iter().map(|terms| job.sum(terms)).collect();
+        tensor(input.storage.shape(), &totals)
+    };
+    let wanted = call.inputs.iter().filter(|input| input.wants_gradient);
+    let gradients = wanted.zip(backward::find(&call.op).unwrap()(&job)).map(of_storage).collect();
+    (gradients, OVERFLOWED.get())
+}

@@ -1,0 +1,74 @@
+//! Matrix products and attention.
+
+use super::rows::softmax;
+use super::{Forward, Grid, Job, Number};
+use crate::rig::{broadcast, spread};
+
+pub fn find(op: &str) -> Option<Forward> {
+    Some(match op {
+        "dot" | "matmul" => |job| matmul(job, &job["input"], &job["other"]),
+        "linear" => linear,
+        "addmm" => |job| {
+            let product = matmul(job, &job["mat1"], &job["mat2"]);
+            product.zip(&job["input"], |p, x| p * job.float("alpha") + x * job.float("beta"))
+        },
+        "scaled_dot_product_attention" => attention,
+        _ => return None,
+    })
+}
+
+/// The operands of a product with a vector as one row on the left, or one column on the right.
+pub fn as_matrices(left: &Grid, right: &Grid) -> (Grid, Grid) {
+    (
+        if let [n] = left.shape[..] { left.reshaped(&[1, n]) } else { left.clone() },
+        if let [n] = right.shape[..] { right.reshaped(&[n, 1]) } else { right.clone() },
+    )
+}
+
+pub fn matmul(job: &Job<'_>, left: &Grid, right: &Grid) -> Grid {
+    let (a, b) = as_matrices(left, right);
+    let (a_batch, &[rows, depth]) = a.shape.split_last_chunk().unwrap();
+    let (b_batch, &[_, columns]) = b.shape.split_last_chunk().unwrap();
+    let mut shape = broadcast(a_batch, b_batch);
+    let mut values = Vec::new();
+    for (i, j) in spread(a_batch, &shape).into_iter().zip(spread(b_batch, &shape)) {
+        let (a, b) = (&a.values[i * rows * depth..], &b.values[j * depth * columns..]);
+        for place in 0..rows * columns {
+            let (row, column) = (place / columns, place % columns);
+            values.push(job.dot((0..depth).map(|k| (a[row * depth + k], b[k * columns + column]))));
+        }
+    }
+    shape.extend((left.shape.len() > 1).then_some(rows));
+    shape.extend((right.shape.len() > 1).then_some(columns));
+    Grid::new(&shape, values)
+}
+
+fn linear(job: &Job<'_>) -> Grid {
+    let product = matmul(job, &job["input"], &job["weight"].transposed());
+    job.get("bias").map_or(product.clone(), |bias| product.zip(bias, |p, b| p + b))
+}
+
+fn attention(job: &Job<'_>) -> Grid {
+    let (scale, key) = (job.float("scale"), job["key"].transposed());
+    let mut scores = match job.is_tuned() {
+        true => matmul(job, &job["query"].map(|q| q * scale), &key),
+        false => matmul(job, &job["query"], &key).map(|score| score * scale),
+    };
+    if let Some(mask) = job.get("mask") {
+        scores = scores.zip(mask, |score, mask| score + mask);
+    }
+    let (queries, keys) = (scores.shape[2], scores.shape[3]);
+    for (place, score) in scores.values.iter_mut().enumerate() {
+        if job.flag("causal") && place % keys > place / keys % queries {
+            *score = job.step(f64::NEG_INFINITY);
+        }
+    }
+    if !job.is_tuned() {
+        return matmul(job, &scores.map_rows(&[3], |row| softmax(job, row)), &job["value"]);
+    }
+    // As flash attention does, this divides last.
+    let peaks = scores.reduce(&[3], |row| row.iter().fold(row[0], |peak, x| peak.max(x.0)));
+    let weights = scores.zip(&peaks, |score, peak| (score - peak).exp());
+    let totals = weights.reduce(&[3], |row| job.sum(row));
+    matmul(job, &weights, &job["value"]).zip(&totals, |sum: Number, total| sum / total)
+}

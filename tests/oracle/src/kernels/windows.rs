@@ -1,0 +1,161 @@
+//! Convolutions, pools and indexed sums. Each sends its terms to the results that they belong to.
+
+use super::{Forward, Grid, Job, Number};
+use crate::rig::strides;
+
+pub fn find(op: &str) -> Option<Forward> {
+    Some(match op {
+        "conv1d" | "conv2d" | "conv3d" | "conv_transpose1d" | "conv_transpose2d" => convolution,
+        "avg_pool1d" | "avg_pool2d" => average_pool,
+        "adaptive_avg_pool2d" => adaptive_pool,
+        "index_add" | "scatter_add" => indexed_sum,
+        "embedding_bag" => embedding_bag,
+        _ => return None,
+    })
+}
+
+/// Along one axis: the lengths of image, kernel and result, and which of their places meet.
+struct Taps {
+    lengths: [usize; 3],
+    meetings: Vec<[usize; 3]>,
+}
+
+impl Taps {
+    fn joined(axes: impl Iterator<Item = Self>) -> Self {
+        axes.fold(Self { lengths: [1; 3], meetings: vec![[0; 3]] }, |outer, inner| {
+            let join =
+                |a: [usize; 3], b: [usize; 3]| [0, 1, 2].map(|i| a[i] * inner.lengths[i] + b[i]);
+            let pairs = |&a| inner.meetings.iter().map(move |&b| join(a, b));
+            let meetings = outer.meetings.iter().flat_map(pairs).collect();
+            Self { lengths: join(outer.lengths, [0; 3]), meetings }
+        })
+    }
+
+    /// `count` windows sliding over `length` places, as [place, tap, window].
+    fn sliding(job: &Job<'_>, axis: usize, [length, kernel, count]: [usize; 3]) -> Self {
+        let dilation = job.attr("dilation").map_or(1, |_| job.sizes("dilation")[axis]);
+        let (stride, padding) = (job.sizes("stride")[axis], job.sizes("padding")[axis]);
+        let meeting = |(window, tap)| {
+            let place = usize::checked_sub(window * stride + tap * dilation, padding)?;
+            (place < length).then_some([place, tap, window])
+        };
+        let pairs = (0..count).flat_map(|window| (0..kernel).map(move |tap| (window, tap)));
+        Self { lengths: [length, kernel, count], meetings: pairs.filter_map(meeting).collect() }
+    }
+}
+
+fn convolution_taps(job: &Job<'_>, axis: usize) -> Taps {
+    let (image, kernel) = (job["input"].shape[2 + axis], job["weight"].shape[2 + axis]);
+    let [stride, padding, dilation] = ["stride", "padding", "dilation"].map(|a| job.sizes(a)[axis]);
+    let span = dilation * (kernel - 1) + 1;
+    if job.attr("output_padding").is_none() {
+        return Taps::sliding(
+            job,
+            axis,
+            [image, kernel, (image + 2 * padding - span) / stride + 1],
+        );
+    }
+    let length = (image - 1) * stride + span + job.sizes("output_padding")[axis] - 2 * padding;
+    let meetings = Taps::sliding(job, axis, [length, kernel, image]).meetings;
+    let meetings = meetings.into_iter().map(|[place, tap, window]| [window, tap, place]).collect();
+    Taps { lengths: [image, kernel, length], meetings }
+}
+
+fn convolution(job: &Job<'_>) -> Grid {
+    let (input, weight, groups) = (&job["input"], &job["weight"], job.size("groups"));
+    let transposed = job.attr("output_padding").is_some();
+    let outputs = if transposed { weight.shape[1] * groups } else { weight.shape[0] };
+    let (batch, inputs) = (input.shape[0], input.shape[1]);
+    let axes = || (0..input.shape.len() - 2).map(|axis| convolution_taps(job, axis));
+    let Taps { lengths: [pixels, taps, results], meetings } = Taps::joined(axes());
+    let (fan_in, fan_out) = (inputs / groups, outputs / groups);
+    let mut values = Vec::new();
+    for (image, output) in (0..batch * outputs).map(|plane| (plane / outputs, plane % outputs)) {
+        let mut pairs = vec![Vec::new(); results];
+        for channel in (0..inputs).filter(|channel| channel / fan_in == output / fan_out) {
+            let filter = match transposed {
+                true => channel * fan_out + output % fan_out,
+                false => output * fan_in + channel % fan_in,
+            };
+            for &[pixel, tap, result] in &meetings {
+                let x = input.values[(image * inputs + channel) * pixels + pixel];
+                pairs[result].push((x, weight.values[filter * taps + tap]));
+            }
+        }
+        let bias = job.get("bias").map_or(job.step(0.0), |bias| bias.values[output]);
+        values.extend(pairs.into_iter().map(|pairs| match job.is_tuned() {
+            true => job.dot([(bias, job.step(1.0))].into_iter().chain(pairs)),
+            false => job.dot(pairs) + bias,
+        }));
+    }
+    let shape = [batch, outputs].into_iter().chain(axes().map(|axis| axis.lengths[2]));
+    Grid::new(&shape.collect::<Vec<_>>(), values)
+}
+
+/// `divisors` holds one count for each window, where that is not the number of its elements.
+fn pool(job: &Job<'_>, axes: Vec<Taps>, divisors: Option<Vec<usize>>) -> Grid {
+    let input = &job["input"];
+    let lengths = axes.iter().map(|axis| axis.lengths[2]);
+    let shape: Vec<usize> = input.shape[..2].iter().copied().chain(lengths).collect();
+    let Taps { lengths: [pixels, _, results], meetings } = Taps::joined(axes.into_iter());
+    let mut windows = vec![Vec::new(); shape.iter().product()];
+    for (plane, values) in input.values.chunks(pixels).enumerate() {
+        meetings.iter().for_each(|&[at, _, to]| windows[plane * results + to].push(values[at]));
+    }
+    let average = |(place, terms): (usize, &Vec<Number>)| {
+        job.average(terms, divisors.as_ref().map_or(terms.len(), |counts| counts[place % results]))
+    };
+    Grid::new(&shape, windows.iter().enumerate().map(average))
+}
+
+fn average_pool(job: &Job<'_>) -> Grid {
+    let (mut axes, mut divisors) = (Vec::new(), vec![1]);
+    for (axis, &length) in job["input"].shape[2..].iter().enumerate() {
+        let [kernel, stride, padding] = ["kernel", "stride", "padding"].map(|a| job.sizes(a)[axis]);
+        let padded = length + 2 * padding;
+        let mut count =
+            (padded + usize::from(job.flag("ceil_mode")) * (stride - 1) - kernel) / stride + 1;
+        count -= usize::from((count - 1) * stride >= length + padding);
+        let sizes = |outer| (0..count).map(move |i| outer * kernel.min(padded - i * stride));
+        divisors = divisors.into_iter().flat_map(sizes).collect();
+        axes.push(Taps::sliding(job, axis, [length, kernel, count]));
+    }
+    pool(job, axes, job.flag("count_include_pad").then_some(divisors))
+}
+
+fn adaptive_pool(job: &Job<'_>) -> Grid {
+    let taps = |(&length, &count): (&usize, &usize)| {
+        let pairs = (0..count).flat_map(|window| (0..length).map(move |place| [place, 0, window]));
+        let overlap = |&[place, _, window]: &[usize; 3]| {
+            place * count < (window + 1) * length && window * length < (place + 1) * count
+        };
+        Taps { lengths: [length, 1, count], meetings: pairs.filter(overlap).collect() }
+    };
+    pool(job, job["input"].shape[2..].iter().zip(job.sizes("size")).map(taps).collect(), None)
+}
+
+fn indexed_sum(job: &Job<'_>) -> Grid {
+    let (input, index, source) = (&job["input"], &job["index"], &job["source"]);
+    let axis = job.size("axis");
+    let (inner, count) = (strides(&input.shape)[axis], source.shape[axis]);
+    let mut terms: Vec<Vec<Number>> = input.values.iter().map(|&x| vec![x]).collect();
+    for (place, &term) in source.values.iter().enumerate() {
+        let chosen = if index.shape == source.shape { place } else { place / inner % count };
+        let row = place / inner / count * input.shape[axis] + index.values[chosen].0 as usize;
+        terms[row * inner + place % inner].push(term);
+    }
+    Grid::new(&input.shape, terms.iter().map(|terms| job.sum(terms)))
+}
+
+fn embedding_bag(job: &Job<'_>) -> Grid {
+    let (weight, indices) = (&job["weight"], &job["indices"]);
+    let width = weight.shape[1];
+    let row = |index: &Number| weight.values[index.0 as usize * width..][..width].to_vec();
+    let shape = [indices.shape[0], indices.shape[1], width];
+    let combine = |bag: &[Number]| match job.text("mode") {
+        "sum" => job.sum(bag),
+        "mean" => job.mean(bag),
+        _ => bag.iter().fold(bag[0], |peak, x| peak.max(x.0)),
+    };
+    Grid::new(&shape, indices.values.iter().flat_map(row)).reduce(&[1], combine).without(&[1])
+}

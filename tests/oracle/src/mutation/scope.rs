@@ -1,0 +1,74 @@
+//! What is known of a cell's op and dtypes, from which follows which mutants apply.
+
+use opinfo_core::judge::Subject;
+use opinfo_core::{Call, DType, Input, Op, Signature};
+
+pub struct Scope<'a> {
+    op: &'a Op,
+    pub dtype: DType,
+    /// The dtype of the first output.
+    pub result: DType,
+    /// The calls of the `basic` samples, which name the operands and attributes.
+    pub basics: Vec<Call>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(
+        op: &'a Op,
+        signature: &Signature,
+        subject: &Subject<'_>,
+        basics: Vec<Call>,
+    ) -> Self {
+        let result = match &basics[0].upstream {
+            Some(upstream) => upstream.dtype(),
+            None => subject.ideal_outputs(&basics[0]).unwrap()[0].dtype(),
+        };
+        Self { op, dtype: signature.dtype, result, basics }
+    }
+
+    /// Whether the op's name is among these words.
+    pub fn is(&self, ops: &str) -> bool {
+        ops.split_whitespace().any(|op| op == self.op.name)
+    }
+
+    pub fn is_of(&self, groups: &str) -> bool {
+        groups.split_whitespace().any(|group| group == self.op.group)
+    }
+
+    pub fn is_unsigned(&self) -> bool {
+        self.dtype == DType::Bool || self.dtype.name().starts_with('u')
+    }
+
+    pub fn operands(&self) -> Vec<&Input> {
+        let fullest = self.basics.iter().max_by_key(|call| call.inputs.len());
+        fullest.map_or(Vec::new(), |call| call.inputs.iter().collect())
+    }
+
+    /// Whether there is an answer to depart from: floats have no bits to operate on.
+    pub fn is_defined(&self) -> bool {
+        let on_bits = "bitwise_not bitwise_and bitwise_or bitwise_xor shift_left shift_right";
+        !(self.dtype.is_float() && self.is(on_bits))
+    }
+
+    /// Whether the dtype has no value for which the answer differs from that for any other.
+    pub fn is_constant(&self) -> bool {
+        let never_special = !self.dtype.is_float() && self.is("isnan isinf isfinite");
+        never_special || self.dtype == DType::F8E4M3 && self.is("isinf")
+    }
+
+    /// Whether results are copies of operands, or whole numbers, so that nothing is rounded.
+    pub fn never_rounds(&self) -> bool {
+        let copies = "abs neg sign floor ceil round trunc nan_to_num clamp relu hardtanh maximum \
+            minimum copysign where amax amin cummax sort topk max_pool1d max_pool2d \
+            upsample_nearest2d pixel_shuffle fmod floor_divide";
+        let moves =
+            self.is_of("shape indexing") && !self.is("cast index_add scatter_add embedding_bag");
+        self.is(copies) || moves || !self.result.is_float()
+    }
+
+    /// Whether the answer depends only on an operand's sign, or on its being zero or NaN.
+    pub fn ignores_magnitude(&self) -> bool {
+        let tests = "sign isnan logical_not logical_and logical_or logical_xor all any nonzero";
+        self.is(tests) || self.is("cast") && self.result == DType::Bool
+    }
+}

@@ -1,0 +1,15 @@
+//! Tests of the oracle itself: honest kernels pass, mutated ones fail, and findings say why.
+//!
+//! `ORACLE_SEEDS=N` gives honest kernels N more seeds, and `ORACLE_OPS=sum,mean` narrows the ops.
+
+mod bounds;
+mod codecs;
+mod conventions;
+mod evidence;
+mod exhaustive;
+mod honest;
+mod ideal;
+mod kernels;
+mod mutation;
+mod own;
+mod rig;
