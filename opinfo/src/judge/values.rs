@@ -215,6 +215,13 @@ impl<'a> Comparison<'a> {
         saturates || combines && (self.call.upstream.is_some() || self.is_plain())
     }
 
+    /// Whether an infinity may have the wrong sign only because a factor near zero did, which a plain
+    /// reference cannot rule out.
+    fn may_flip_infinity(&self, miss: Miss) -> bool {
+        let both = self.expected(miss).value().is_infinite() && miss.got.to_f64().is_infinite();
+        both && self.is_plain() && !self.subject.op.elementwise
+    }
+
     fn worst_miss(&self, misses: &[Miss]) -> Option<(Status, Symptom, Miss)> {
         let first = *misses.first()?;
         if self.subject.tolerance.is_some() {
@@ -230,7 +237,8 @@ impl<'a> Comparison<'a> {
             .collect();
         let lenient = self.under(self.lenient_model());
         let is_wide = self.model.steps.precision >= 24;
-        let mut slack = if is_wide { WIDE_LENIENCY } else { 1.0 };
+        let is_estimated_gradient = self.is_plain() && self.call.upstream.is_some();
+        let mut slack = if is_wide || is_estimated_gradient { WIDE_LENIENCY } else { 1.0 };
         if self.call.upstream.is_some() && !self.has_gradient_slack() {
             slack *= GRADIENT_SLACK;
         }
@@ -257,6 +265,8 @@ impl<'a> Comparison<'a> {
                 .unwrap_or(self.symptom(miss) == Symptom::Value)
             {
                 Symptom::Value
+            } else if self.may_flip_infinity(miss) {
+                Symptom::NotFinite
             } else {
                 return Some((Status::Wrong, self.symptom(miss), miss));
             };

@@ -33,7 +33,7 @@ type Taps = Option<Vec<(usize, Num)>>;
 /// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
 fn taps(coordinate: Num, length: usize) -> Taps {
     let below = coordinate.value().floor() as i64;
-    let pixels = (below - 1..=below + 2)
+    let pixels = (below.saturating_sub(1)..=below.saturating_add(2))
         .filter_map(|pixel| usize::try_from(pixel).ok())
         .filter(|&p| p < length);
     let weight = |pixel: usize| (Num::ONE - (coordinate - pixel).abs()).max(0.0);
