@@ -230,7 +230,7 @@ impl Num {
 
     pub fn hypot(self, other: Self) -> Self {
         self.function_of_two(other, pxfm::f_hypot, approximated, |a, b, length| {
-            [a, b].map(|side| Slope::Ratio(side.real(), length.real()))
+            [a, b].map(|side| Slope::Ratio([side.real(), length.real()].into()))
         })
     }
 

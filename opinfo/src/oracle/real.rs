@@ -1,7 +1,7 @@
 //! A real number with a bound on how far a correct kernel's value is from it.
 
 use super::model::{Emulation, Model};
-use super::num::{Marks, Num};
+use super::num::Marks;
 use super::tape::{self, Node, Slope};
 use crate::float::{FloatFormat, is_whole};
 
@@ -156,7 +156,28 @@ impl Real {
         tape::record(result.rounded_unless_whole(a, b), [a, b], || [Slope::One, Slope::One])
     }
 
+    #[inline]
     pub fn mul(self, other: Self) -> Self {
+        let Some(product) = self.ordinary_product(other) else { return self.any_product(other) };
+        tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
+    }
+
+    /// The untaped product of exact values that is far from overflow and underflow, as nearly all
+    /// those of a matrix product or a convolution are.
+    #[inline]
+    pub(super) fn ordinary_product(self, other: Self) -> Option<Self> {
+        let steps = Model::with(|model| model.steps);
+        let is_plain =
+            |x: Self| x.error == 0.0 && x.marks == Marks::NONE && x.value.abs() <= steps.max;
+        let product = Self::exact(self.value * other.value);
+        let is_ordinary = (2.0 * steps.min_normal..=steps.max).contains(&product.value.abs())
+            || self.value == 0.0
+            || other.value == 0.0;
+        (is_plain(self) && is_plain(other) && is_ordinary)
+            .then(|| product.rounded_unless_whole(self, other))
+    }
+
+    fn any_product(self, other: Self) -> Self {
         let (a, b) = (self.consumed(), other.consumed());
         let carried = a.value.abs() * b.error + b.value.abs() * a.error + a.error * b.error;
         let result = Self::step(a.value * b.value, carried, &[a, b]).unless_underflowed(a, b);
@@ -186,8 +207,11 @@ impl Real {
         let result = result.rounded(2.0);
         tape::record(result, [a, b], || {
             let divisor = b.detached();
-            let by_square = || Num::Real(a.detached().div(divisor.mul(divisor)));
-            [Slope::Over(divisor), Slope::of(-Num::Real(result.div(divisor)).or_naive(by_square))]
+            let of_divisor = match Model::with(|model| model.naive) {
+                true => Slope::Ratio([a.detached().neg(), divisor.mul(divisor)].into()),
+                false => Slope::Of(result.div(divisor).neg()),
+            };
+            [Slope::Over(divisor), of_divisor]
         })
     }
 
@@ -202,7 +226,7 @@ impl Real {
     /// This value where a kernel may as well take `other`, as at a kink or a tie.
     pub fn tied_with(self, other: Self) -> Self {
         let result = self.detached().covering(other);
-        tape::record(result, [self, other], || [Slope::Of(Self::EITHER); 2])
+        tape::record(result, [self, other], || [Self::EITHER; 2].map(Slope::Of))
     }
 
     /// The greater of two values, neither of which is NaN.
@@ -219,5 +243,27 @@ impl Real {
         }
         let error = winner.error.max(loser.high() - winner.value);
         Self { error, marks, ..winner.tied_with(loser) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_to_a_product_gives_what_the_long_one_does() {
+        let magnitudes =
+            [0.0, 1e-320, 1e-160, 1e-5, 0.01, 0.3, 3.0, 300.0, 7e4, 1e160, f64::INFINITY];
+        let values = || magnitudes.into_iter().flat_map(|x| [x, -x]).map(Real::exact);
+        let mut compared = 0;
+        for steps in [&FloatFormat::F8E4M3, &FloatFormat::F16, &FloatFormat::F64] {
+            Model { steps, ..Model::WIDEST }.install();
+            for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
+                let Some(short) = a.ordinary_product(b) else { continue };
+                assert_eq!(format!("{short:?}"), format!("{:?}", a.any_product(b)));
+                compared += 1;
+            }
+        }
+        assert!(compared > 500, "{compared}");
     }
 }

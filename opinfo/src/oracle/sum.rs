@@ -20,7 +20,6 @@ pub(super) struct Accumulator {
     nonzero_terms: f64,
     has_fractions: bool,
     marks: Marks,
-    node: Node,
 }
 
 impl Accumulator {
@@ -32,9 +31,9 @@ impl Accumulator {
         nonzero_terms: 0.0,
         has_fractions: false,
         marks: Marks::NONE,
-        node: Node::NONE,
     };
 
+    #[inline]
     pub fn push(&mut self, term: Real) {
         let term = term.consumed();
         let finite = if term.value.is_finite() { term.value } else { 0.0 };
@@ -50,8 +49,6 @@ impl Accumulator {
                 self.total = model.steps.round(self.total);
             }
         });
-        let so_far = Real { node: self.node, ..Real::exact(0.0) };
-        self.node = tape::record(so_far, [so_far, term], || [Slope::One; 2]).node;
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -76,7 +73,7 @@ impl Accumulator {
         let model = Model::with(|model| *model);
         let magnitude = self.positive + self.negative + self.carried;
         if magnitude == f64::INFINITY {
-            return Real { node: self.node, marks: self.marks, ..Real::UNKNOWN };
+            return Real { marks: self.marks, ..Real::UNKNOWN };
         }
         let exact_in = |format: &FloatFormat| !self.has_fractions && magnitude * format.unit <= 1.0;
         let additions = (self.nonzero_terms - 1.0).max(0.0);
@@ -89,8 +86,7 @@ impl Accumulator {
         let partial = self.positive.max(self.negative);
         let cancelled = self.total.abs() < partial || !self.total.is_finite();
         let overflow = if cancelled { Marks::overflow(partial, &model) } else { Marks::NONE };
-        let total =
-            Real { value: self.total, error, marks: self.marks | overflow, node: self.node };
+        let total = Real { marks: self.marks | overflow, ..Real::near(self.total, error) };
         if exact_in(model.steps) { total } else { total.rounded(1.0) }
     }
 }
@@ -101,19 +97,47 @@ struct Total {
     integers: (i128, i128),
     marks: Marks,
     reals: Option<Accumulator>,
+    node: Node,
 }
 
 impl Total {
-    const EMPTY: Self = Self { integers: (0, 0), marks: Marks::NONE, reals: None };
+    const EMPTY: Self =
+        Self { integers: (0, 0), marks: Marks::NONE, reals: None, node: Node::NONE };
 
+    #[inline]
     fn push(&mut self, term: Num) {
         match term {
             Num::Int(value, marks) => {
                 self.integers = (self.integers.0 + value.max(0), self.integers.1 + value.min(0));
                 self.marks |= marks;
             }
-            Num::Real(real) => self.reals.get_or_insert(Accumulator::EMPTY).push(real),
+            Num::Real(real) => {
+                self.reals.get_or_insert(Accumulator::EMPTY).push(real);
+                tape::link(&mut self.node, real.node, Slope::One);
+            }
         }
+    }
+
+    /// Pushes `a * b`. An ordinary product gets no node of its own, which halves a long tape.
+    #[inline]
+    fn push_product(&mut self, a: Num, b: Num) {
+        if let (Num::Real(a), Num::Real(b)) = (a, b)
+            && let Some(product) = a.ordinary_product(b)
+        {
+            self.push(Num::Real(product));
+            tape::link(&mut self.node, a.node, Slope::Of(b.detached()));
+            tape::link(&mut self.node, b.node, Slope::Of(a.detached()));
+        } else {
+            self.push(a * b);
+        }
+    }
+
+    /// The sum so far, after which more terms may be pushed.
+    fn subtotal(&mut self) -> Num {
+        let subtotal = self.finish();
+        let earlier = std::mem::replace(&mut self.node, Node::NONE);
+        tape::link(&mut self.node, earlier, Slope::One);
+        subtotal
     }
 
     fn finish(&self) -> Num {
@@ -123,7 +147,7 @@ impl Total {
                 reals.push(Num::Int(part, self.marks).real());
             }
             let total = reals.finish();
-            return Num::Real(Real { marks: total.marks | self.marks, ..total });
+            return Num::Real(Real { marks: total.marks | self.marks, node: self.node, ..total });
         }
         // Unless integers wrap, the order of addition decides what a partial sum out of range does.
         let ((low, high), overflow) = Model::with(|model| (model.integers, model.overflow));
@@ -144,7 +168,7 @@ pub(crate) fn running_sums(terms: &[Num]) -> Vec<Num> {
     let mut total = Total::EMPTY;
     let prefix = |&term| {
         total.push(term);
-        total.finish()
+        total.subtotal()
     };
     terms.iter().map(prefix).collect()
 }
@@ -172,9 +196,9 @@ pub(crate) fn dot(pairs: impl IntoIterator<Item = (Num, Num)>, bias: Option<Num>
         _ => factor,
     };
     let mut total = Total::EMPTY;
-    pairs.into_iter().for_each(|(a, b)| total.push(factor(a) * factor(b)));
-    let products = total.finish();
-    let Some(bias) = bias else { return products };
+    pairs.into_iter().for_each(|(a, b)| total.push_product(factor(a), factor(b)));
+    let Some(bias) = bias else { return total.finish() };
+    let products = total.subtotal();
     total.push(bias);
     // The bias is added to the rounded products, or is where the accumulator starts.
     (products + bias).or(total.finish())

@@ -1,6 +1,6 @@
 //! Reverse-mode differentiation of a reference, with error bounds on the gradients too.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
 use super::array::Array;
 use super::num::Num;
@@ -16,7 +16,7 @@ impl Node {
 }
 
 /// How a step's result changes with one operand.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(super) enum Slope {
     One,
     MinusOne,
@@ -24,7 +24,7 @@ pub(super) enum Slope {
     /// The reciprocal, which is not computed by itself since it may overflow.
     Over(Real),
     /// A quotient, whose numerator a kernel may multiply the gradient by first.
-    Ratio(Real, Real),
+    Ratio(Box<[Real; 2]>),
 }
 
 impl Slope {
@@ -33,22 +33,46 @@ impl Slope {
     }
 }
 
-type Step = [(Node, Slope); 2];
+/// How one value depends on another.
+struct Edge {
+    result: Node,
+    operand: Node,
+    slope: Slope,
+}
 
-const LEAF: Step = [(Node::NONE, Slope::One); 2];
+/// All edges of a result come before any that has it as an operand.
+#[derive(Default)]
+struct Tape {
+    nodes: u32,
+    edges: Vec<Edge>,
+}
+
+impl Tape {
+    fn node(&mut self) -> Node {
+        self.nodes += 1;
+        Node(self.nodes - 1)
+    }
+}
 
 thread_local! {
-    static TAPE: RefCell<Vec<Step>> = const { RefCell::new(Vec::new()) };
+    static TAPE: RefCell<Tape> = const { RefCell::new(Tape { nodes: 0, edges: Vec::new() }) };
 }
 
-fn append(step: Step) -> Node {
+/// Makes `result`, which nothing has used yet, depend on one more operand.
+#[inline]
+pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
+    if operand == Node::NONE {
+        return;
+    }
     TAPE.with_borrow_mut(|tape| {
-        tape.push(step);
-        Node(tape.len() as u32 - 1)
-    })
+        if *result == Node::NONE {
+            *result = tape.node();
+        }
+        tape.edges.push(Edge { result: *result, operand, slope });
+    });
 }
 
-/// Puts a step of one or two operands on the tape, if a gradient reaches any of them.
+/// Puts a step on the tape, if a gradient reaches any of its operands.
 #[inline]
 pub(super) fn record<const N: usize>(
     result: Real,
@@ -58,11 +82,11 @@ pub(super) fn record<const N: usize>(
     if operands.iter().all(|operand| operand.node == Node::NONE) {
         return result;
     }
-    let mut step = LEAF;
-    for (place, slope) in slopes().into_iter().enumerate() {
-        step[place] = (operands[place].node, slope);
+    let mut node = Node::NONE;
+    for (operand, slope) in operands.iter().zip(slopes()) {
+        link(&mut node, operand.node, slope);
     }
-    Real { node: append(step), ..result }
+    Real { node, ..result }
 }
 
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
@@ -75,33 +99,33 @@ pub(crate) fn gradients(
     function: impl FnOnce(Vec<Array>) -> Array,
 ) -> Vec<Array> {
     TAPE.take();
-    let leaf = |x: Num| Num::Real(Real { node: append(LEAF), ..x.real() });
+    let leaf = |x: Num| Num::Real(Real { node: TAPE.with_borrow_mut(Tape::node), ..x.real() });
     let leaves: Vec<Array> = operands.iter().map(|operand| operand.map(leaf)).collect();
     let result = function(leaves.clone());
     let tape = TAPE.take();
 
-    let mut adjoints = vec![Accumulator::EMPTY; tape.len()];
+    let mut adjoints = vec![Accumulator::EMPTY; tape.nodes as usize];
     let is_number = |output: &Num| output.value().is_finite() && !output.real().is_unknown();
     for (output, upstream) in result.values().iter().zip(upstream.values()) {
         if let Some(adjoint) = adjoints.get_mut(output.real().node.0 as usize) {
             adjoint.push(upstream.real());
         }
     }
-    for (place, step) in tape.iter().enumerate().rev() {
-        let adjoint = adjoints[place];
-        for (operand, slope) in
-            step.iter().filter(|edge| edge.0 != Node::NONE && !adjoint.is_zero())
-        {
+    for edges in tape.edges.chunk_by(|a, b| a.result == b.result).rev() {
+        let adjoint = adjoints[edges[0].result.0 as usize];
+        let total = LazyCell::new(|| adjoint.finish());
+        for Edge { operand, slope, .. } in edges.iter().filter(|_| !adjoint.is_zero()) {
             let target = &mut adjoints[operand.0 as usize];
             match slope {
                 // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
                 Slope::One => target.merge(&adjoint),
                 Slope::MinusOne => target.merge(&adjoint.negated()),
-                Slope::Of(slope) => target.push(adjoint.finish().mul(*slope)),
-                Slope::Over(divisor) => target.push(adjoint.finish().div(*divisor)),
-                Slope::Ratio(above, below) => {
-                    let divided_first = adjoint.finish().mul(above.div(*below));
-                    target.push(divided_first.covering(adjoint.finish().mul(*above).div(*below)));
+                Slope::Of(slope) => target.push(total.mul(*slope)),
+                Slope::Over(divisor) => target.push(total.div(*divisor)),
+                Slope::Ratio(ratio) => {
+                    let [above, below] = **ratio;
+                    let divided_first = total.mul(above.div(below));
+                    target.push(divided_first.covering(total.mul(above).div(below)));
                 }
             }
         }
