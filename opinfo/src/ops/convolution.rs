@@ -6,7 +6,7 @@ use super::StandardOp;
 use super::kinds::data;
 use crate::Family::{self, Basic, Invalid, Long, Shape};
 use crate::Op;
-use crate::oracle::{Array, Inputs, dot, for_each_index, require};
+use crate::oracle::{Array, Inputs, dot, require};
 use crate::roles::RoleKind;
 use crate::samples::Samples;
 
@@ -202,20 +202,19 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
     let shape: Vec<usize> =
         [input.dim(0), outputs].into_iter().chain((0..axes).map(length)).collect();
     // For each place in a plane of the result, the pixels and taps that meet there.
-    let mut meetings = Vec::new();
-    for_each_index(&shape[2..], |index| {
-        let mut met = Vec::new();
-        let mut tap_place = 0;
-        for_each_index(kernel, |tap| {
-            let step = |pixel: usize, axis: usize| {
-                let place =
-                    source(axis, index[axis], tap[axis]).filter(|&place| place < image[axis])?;
-                Some(pixel * image[axis] + place)
+    let meetings = (0..axes).fold(vec![vec![(0, 0)]], |outer, axis| {
+        let on_axis = |place| {
+            let met = |tap| Some((source(axis, place, tap).filter(|&at| at < image[axis])?, tap));
+            (0..kernel[axis]).filter_map(met).collect()
+        };
+        let inner: Vec<Vec<(usize, usize)>> = (0..shape[2 + axis]).map(on_axis).collect();
+        let combined = |outer: &[(usize, usize)], inner: &[(usize, usize)]| {
+            let within = |&(pixel, tap): &(usize, usize)| {
+                inner.iter().map(move |(p, t)| (pixel * image[axis] + p, tap * kernel[axis] + t))
             };
-            met.extend((0..axes).try_fold(0, step).map(|pixel| (pixel, tap_place)));
-            tap_place += 1;
-        });
-        meetings.push(met);
+            outer.iter().flat_map(within).collect::<Vec<_>>()
+        };
+        outer.iter().flat_map(|outer| inner.iter().map(|inner| combined(outer, inner))).collect()
     });
     let mut meetings = meetings.iter().cycle();
     Array::from_fn(&shape, |index| {

@@ -10,6 +10,8 @@ pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;
 
 /// Longer than any vector, with a remainder after each width.
 const WIDE: usize = 67;
+/// Above this volume, a case with one long dimension gets the others shortened.
+const VOLUME: usize = 1 << 14;
 
 fn named(case: &Case, family: Family, suffix: &str, fill: Fill) -> Recipe {
     Recipe::new(case, family, format!("{}-{suffix}", case.name), fill)
@@ -34,6 +36,11 @@ fn stretched(case: &Case, dimension: &Dimension, length: usize, is_valid: IsVali
         slim = shorter.take(3).find(is_valid).unwrap_or(slim);
     }
     dimension.resized(&slim, length)
+}
+
+/// About how many steps a case takes: in a convolution or a matrix product, each dimension is a loop.
+fn volume(case: &Case) -> usize {
+    Dimension::all(case).iter().fold(1, |volume, dimension| volume.saturating_mul(dimension.length))
 }
 
 /// The dimension of the first operand's last axis, along which kernels vectorize.
@@ -67,14 +74,12 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
             for &length in lengths {
                 let (operand, axis) = dimension.axes[0];
                 let suffix = format!("{}.{axis}-is-{length}", case.operands[operand].operand.name);
-                let long = length > WIDE;
+                let resized = dimension.resized(case, length);
+                let is_dear =
+                    length > WIDE || length > dimension.length && volume(&resized) > VOLUME;
                 add(
                     suffix,
-                    if long {
-                        stretched(case, dimension, length, is_valid)
-                    } else {
-                        dimension.resized(case, length)
-                    },
+                    if is_dear { stretched(case, dimension, length, is_valid) } else { resized },
                 );
             }
         }
