@@ -80,7 +80,8 @@ impl Criterion {
         })
     }
 
-    /// A real answer in an integer dtype may be rounded down, toward zero or to nearest.
+    /// A real answer in an integer dtype may be rounded down, toward zero or to nearest. In
+    /// bool, any fraction may be true.
     fn accepts_neighbour(&self, expected: Real, got: f64) -> Option<bool> {
         let (low, high) =
             (expected.low().floor(), expected.high().round().max(expected.high().trunc()));
@@ -89,7 +90,7 @@ impl Criterion {
             return Some(if got == 0.0 {
                 low <= 0.0 && high >= 0.0
             } else {
-                got == 1.0 && (low, high) != (0.0, 0.0)
+                got == 1.0 && (expected.value != 0.0 || expected.error >= 0.5)
             });
         }
         let fits = (least as f64..=greatest as f64).contains(&expected.value) && high.is_finite();

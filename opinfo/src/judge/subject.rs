@@ -253,7 +253,10 @@ impl Subject<'_> {
 
     fn load(&self, input: &Input, dtype: DType) -> Array {
         let discrete = self.op.operands.iter().any(|o| o.name == input.name && !o.is_data());
-        array_of(&input.storage, dtype.is_float() && !discrete)
+        let array = array_of(&input.storage, dtype.is_float() && !discrete);
+        // Integers are converted to the dtype of their sum first, even where nothing is added to them.
+        let converts = self.op.results[0] == Yields::Sum && !dtype.is_float() && !discrete;
+        if converts { array.map(|x| x * Num::ONE) } else { array }
     }
 
     fn inputs(&self, call: &Call, storages: Vec<Array>, dtype: DType) -> Inputs {

@@ -128,11 +128,13 @@ fn a_bound_that_would_pass_zeros_is_not_counted_as_right() {
 fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
     let verdict = |op, indices: &[i128]| {
         let rig = Rig::new(OpInfo::standard(op).samples(|samples| {
-            samples.add(Family::Long, "ties").values("input", [3], &[5.0, 1.0, 5.0]);
+            samples.add(Family::Exact, "ties").values("input", [3], &[5.0, 1.0, 5.0]);
         }));
         let prober = rig.prober();
         let subject = prober.subject(Pass::Forward, &Signature::plain(F32));
-        let sample = samples(&prober, &subject, &[Family::Long]).last().unwrap();
+        let sample = samples(&prober, &subject, &[Family::Exact])
+            .find(|sample| sample.name() == "ties")
+            .unwrap();
         let call = subject.call(&sample);
         let output = edited(&subject.ideal_outputs(&call).unwrap()[0], |values| {
             *values = indices.iter().copied().map(Scalar::Int).collect();

@@ -118,18 +118,8 @@ fn assert_quiet(what: &str, rigs: &[Rig], pass: Pass) {
     let rigs: Vec<&Rig> = rigs.iter().filter(|rig| kernels::exists(rig.name(), pass)).collect();
     let searches: Vec<Rig> = rigs.iter().flat_map(|rig| searches(rig)).collect();
     let counts = searches.par_iter().flat_map_iter(|rig| {
-        let t = crate::rig::cpu();
         let prober = rig.prober();
-        let t1 = crate::rig::cpu();
-        let r = FLOATS.map(|dtype| run_cell(rig, &prober, pass, dtype));
-        eprintln!(
-            "TIME {:.2} {:.2} {what} {pass} {} {}",
-            crate::rig::cpu() - t1,
-            t1 - t,
-            rig.name(),
-            rig.search.seed
-        );
-        r
+        FLOATS.map(|dtype| run_cell(rig, &prober, pass, dtype))
     });
     let Count { right, unjudged, imprecise, alarms } = counts.reduce(Count::default, Count::merged);
     report(&format!(

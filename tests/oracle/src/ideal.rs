@@ -12,12 +12,9 @@ fn cells(pass: Pass) -> Vec<Cell> {
         rig.search.families = Family::ALL.to_vec();
         let is_costly = ["convolution", "pooling", "attention"].contains(&rig.declaration.op.group);
         rig.search.quick = is_costly || pass == Pass::Backward;
-        let t = crate::rig::cpu();
         let (prober, signatures) = (rig.prober_up_to(LARGEST), rig.declaration.op.signatures(pass));
         let cell = |signature| Rig::probe_with(&prober, pass, signature, ideal);
-        let r = signatures.iter().map(cell).collect::<Vec<_>>();
-        eprintln!("TIME {:.2} 0 ideal {pass} {}", crate::rig::cpu() - t, rig.name());
-        r
+        signatures.par_iter().map(cell).collect::<Vec<_>>()
     };
     standard_ops().par_iter().flat_map(of_op).collect()
 }
@@ -27,28 +24,29 @@ const LARGEST: usize = 2000;
 
 /// Whether nothing defines the answer: floats have no bits to operate on.
 fn is_undefined(cell: &Cell) -> bool {
-    let mut dtypes = cell.signature.with.values().chain([&cell.signature.dtype]);
+    let mut dtypes = cell.signature.with.values().chain(&cell.outputs);
     (cell.op.starts_with("bitwise") || cell.op.starts_with("shift")) && dtypes.any(|d| d.is_float())
 }
 
 fn assert_ok(pass: Pass) {
     let cells = cells(pass);
     let is_f8 = |dtype: DType| dtype.is_float() && dtype.size() == 1;
-    let mut failures = Vec::new();
-    let mut unchecked = Vec::new();
+    let (mut failures, mut vacuous) = (Vec::new(), 0);
     for cell in cells.iter().filter(|cell| cell.status != Status::Ok && !is_undefined(cell)) {
-        let name = format!("{} in {}", cell.op, cell.signature);
         match cell.findings.first() {
-            None if is_f8(cell.signature.dtype) => unchecked.push(name),
-            finding => failures.push(format!("{name} is {}: {finding:?}", cell.status)),
+            // In f8, all the bounds of a composite op can be vacuous.
+            None if is_f8(cell.signature.dtype) => vacuous += 1,
+            finding => failures
+                .push(format!("{} in {} is {}: {finding:?}", cell.op, cell.signature, cell.status)),
         }
     }
     let ok = cells.iter().filter(|cell| cell.status == Status::Ok).count();
+    let undefined = cells.len() - ok - vacuous - failures.len();
     report(&format!(
-        "ideal kernels, {pass}: {ok} of {} cells ok; unchecked: {unchecked:?}",
-        cells.len()
+        "ideal kernels, {pass}: {ok} cells ok, {vacuous} unchecked in f8, {undefined} undefined"
     ));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(20 * vacuous < ok, "too many cells are unchecked");
 }
 
 #[test]

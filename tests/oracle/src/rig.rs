@@ -248,8 +248,3 @@ impl Rig {
         prober.probe(pass, signature, runner).unwrap().expect("the cell has samples")
     }
 }
-
-pub fn cpu() -> f64 {
-    std::fs::read_to_string("/proc/thread-self/schedstat")
-        .map_or(0.0, |s| s.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9)
-}

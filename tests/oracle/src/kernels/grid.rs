@@ -66,7 +66,8 @@ impl Grid {
     }
 
     pub fn without(mut self, axes: &[usize]) -> Self {
-        axes.iter().rev().for_each(|&axis| _ = self.shape.remove(axis));
+        let kept = (0..self.shape.len()).filter(|axis| !axes.contains(axis));
+        self.shape = kept.map(|axis| self.shape[axis]).collect();
         self
     }
 

@@ -139,7 +139,6 @@ fn hunt(rig: &Rig, prober: &Prober, pass: Pass, signature: &Signature, all: Muta
 
 fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants) -> Vec<Fate> {
     let of_op = |rig: &Rig| {
-        let t = crate::rig::cpu();
         let prober = rig.prober_up_to(if pass == Pass::Forward { rig.affordable() } else { 2_000 });
         let mut signatures = rig.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
@@ -147,11 +146,7 @@ fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants) -> Vec<Fate> {
         signatures
             .retain(|s| rig.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
         let cells = signatures.iter();
-        let r = cells
-            .flat_map(|signature| hunt(rig, &prober, pass, signature, mutants))
-            .collect::<Vec<_>>();
-        eprintln!("TIME {:.2} 0 mutant {pass} {}", crate::rig::cpu() - t, rig.name());
-        r
+        cells.flat_map(|signature| hunt(rig, &prober, pass, signature, mutants)).collect::<Vec<_>>()
     };
     rigs.par_iter().flat_map(of_op).collect()
 }
