@@ -137,7 +137,7 @@ fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
             .unwrap();
         let call = subject.call(&sample);
         let output = edited(&subject.ideal_outputs(&call).unwrap()[0], |values| {
-            *values = indices.iter().copied().map(Scalar::Int).collect();
+            values.iter_mut().zip(indices).for_each(|(value, &index)| *value = index.into());
         });
         matches!(subject.judge(&sample, &call, &returned(vec![output])), Ok(Verdict::Right(_)))
     };

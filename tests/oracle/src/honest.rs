@@ -54,13 +54,13 @@ fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
             || rig.declaration.op.group == "own" && pass == Pass::Backward;
         let size = sample.elements() * if is_costly { 4 } else { 1 };
         let turn = order + order / 4 + seed as usize + dtype as usize;
-        let is_left_out = match sample.family() {
-            Family::Long if size > 50 * SMALL => turn % 3 != 0,
-            Family::Shape if size > SMALL => turn % (3 + size / SMALL) != 0,
-            Family::Layout => turn % 16 != 0,
-            _ => false,
+        let one_in = match sample.family() {
+            Family::Long if size > 50 * SMALL => 3,
+            Family::Shape if size > SMALL => 3 + size / SMALL,
+            Family::Layout => 16,
+            _ => 1,
         };
-        if is_left_out {
+        if !turn.is_multiple_of(one_in) {
             continue;
         }
         let (call, turn) = (subject.call(&sample), turn / 3 % styles.len());

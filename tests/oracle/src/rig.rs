@@ -124,7 +124,7 @@ pub fn status(verdict: &Verdict) -> Status {
 
 /// Prints past the test harness, which would hide the figures of a test that passes.
 pub fn report(text: &str) {
-    writeln!(std::io::stdout(), "\n{text}").unwrap();
+    writeln!(std::io::stdout().lock(), "\n{text}").unwrap();
 }
 
 pub fn strides(shape: &[usize]) -> Vec<usize> {
@@ -182,8 +182,8 @@ pub fn picked(tensor: &Tensor, shape: &[usize], places: impl IntoIterator<Item =
     Tensor::from_scalars(tensor.dtype(), shape, places.into_iter().map(|place| values[place]))
 }
 
-pub fn edited(tensor: &Tensor, edit: impl FnOnce(&mut Vec<Scalar>)) -> Tensor {
-    let mut values = tensor.scalars().collect();
+pub fn edited(tensor: &Tensor, edit: impl FnOnce(&mut [Scalar])) -> Tensor {
+    let mut values: Vec<Scalar> = tensor.scalars().collect();
     edit(&mut values);
     Tensor::from_scalars(tensor.dtype(), tensor.shape(), values)
 }

@@ -66,7 +66,7 @@ pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     for (place, operand) in operands.iter().enumerate() {
         let mut own = vec![changing("wrong dtype", place, retyped)];
         // The gradient of a step function is zero, as is that of the operand that gives a sign.
-        if !is_flat && !(cell.is("copysign") && place == 1) {
+        if !(is_flat || cell.is("copysign") && place == 1) {
             own.extend([
                 changing("absent", place, |_| None),
                 changing("zero", place, |gradient| scaled(gradient, 0.0)),

@@ -21,7 +21,7 @@ fn with_outputs(outcome: Outcome, change: impl Fn(&Tensor) -> Tensor) -> Outcome
     }
 }
 
-fn editing_outputs(fault: &'static str, edit: fn(&mut Vec<Scalar>)) -> Mutant {
+fn editing_outputs(fault: &'static str, edit: fn(&mut [Scalar])) -> Mutant {
     Mutant::new(fault, move |trial| {
         with_outputs(trial.ideal.clone(), |output| edited(output, edit))
     })
@@ -36,18 +36,16 @@ fn editing_input(fault: &'static str, place: usize, edit: fn(&mut Input)) -> Mut
 }
 
 /// Swaps one pair only.
-pub fn swap_neighbours(values: &mut Vec<Scalar>) {
-    if let [first, second, ..] = {
-        let middle = values.len().saturating_sub(1) / 2;
-        &mut values[middle..]
-    } {
-        std::mem::swap(first, second);
+pub fn swap_neighbours(values: &mut [Scalar]) {
+    if values.len() > 1 {
+        let first = (values.len() - 1) / 2;
+        values.swap(first, first + 1);
     }
 }
 
-fn drop_last(values: &mut Vec<Scalar>) {
-    if values.pop().is_some() {
-        values.push(Scalar::Int(0));
+fn drop_last(values: &mut [Scalar]) {
+    if let Some(last) = values.last_mut() {
+        *last = Scalar::Int(0);
     }
 }
 
