@@ -11,9 +11,10 @@ mod workarounds;
 
 use std::path::Path;
 
-use opinfo_core::Cell;
+use opinfo_core::{Cell, Need};
 use toml_edit::DocumentMut;
 
+use self::workarounds::withdraw;
 use crate::claims::{Claims, FORMAT};
 use crate::gate::{Conditions, Gate, Verdict};
 
@@ -24,6 +25,15 @@ pub enum Bless {
     Claims,
     /// Defects are recorded too: as constraints, as accepted losses, or as known.
     All,
+}
+
+/// What is mended.
+#[derive(Debug, Clone, Copy)]
+pub enum Stage {
+    /// Constraints and workarounds. The samples follow them, so cells must then be measured again.
+    Declarations,
+    /// Claims and known entries.
+    Claims,
 }
 
 type Step = fn(&mut DocumentMut, Gate<'_>, &Verdict<'_>) -> bool;
@@ -48,61 +58,47 @@ impl Bless {
         }
     }
 
-    /// The text with its constraints and workarounds mended, if any changes. The samples then
-    /// change too, so the cells must be measured again before the claims are mended.
-    pub fn redeclare(
-        self,
-        original: &str,
-        path: &Path,
-        conditions: &Conditions,
-        cells: &[Cell],
-    ) -> Result<Option<String>, String> {
-        let mut steps: Vec<Step> = vec![constraints::prune, workarounds::withdraw_obsolete];
-        if self == Self::All {
-            steps.push(constraints::add);
-            steps.push(workarounds::withdraw_insufficient);
-            steps.push(workarounds::accept_losses);
-        }
-        after_steps(&steps, original, path, conditions, cells)
-    }
-
-    /// The text with its claims and known entries mended, if any changes.
+    /// The new text of the claims file, if anything changes.
     pub fn mend(
         self,
+        stage: Stage,
         original: &str,
         path: &Path,
         conditions: &Conditions,
         cells: &[Cell],
     ) -> Result<Option<String>, String> {
-        let steps: &[Step] = match self {
-            Self::Claims => &[claims::mend, known::prune],
-            Self::All => &[claims::mend, known::prune, known::record],
-        };
-        after_steps(steps, original, path, conditions, cells)
-    }
-}
-
-fn after_steps(
-    steps: &[Step],
-    original: &str,
-    path: &Path,
-    conditions: &Conditions,
-    cells: &[Cell],
-) -> Result<Option<String>, String> {
-    let mut claims = Claims::read(original, path, &conditions.catalog)?;
-    let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut changed = false;
-    for step in steps {
-        let mut document = edit::parse(&with_format(&text))?;
-        let gate = Gate { conditions, claims: &claims };
-        if step(&mut document, gate, &gate.judge(cells)) {
-            (text, changed) = (document.to_string(), true);
-            claims = Claims::read(&text, path, &conditions.catalog).map_err(|error| {
-                format!("blessing would damage the claims file, so it is left alone: {error}")
-            })?;
+        let mut claims = Claims::read(original, path, &conditions.catalog)?;
+        let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut changed = false;
+        for step in self.steps(stage) {
+            let mut document = edit::parse(&with_format(&text))?;
+            let gate = Gate { conditions, claims: &claims };
+            if step(&mut document, gate, &gate.judge(cells)) {
+                (text, changed) = (document.to_string(), true);
+                claims = Claims::read(&text, path, &conditions.catalog).map_err(|error| {
+                    format!("blessing would damage the claims file, so it is left alone: {error}")
+                })?;
+            }
         }
+        Ok(changed.then(|| saved_like(original, &text)))
     }
-    Ok(changed.then(|| saved_like(original, &text)))
+
+    fn steps(self, stage: Stage) -> impl Iterator<Item = &'static Step> {
+        let (always, for_defects): (&[Step], &[Step]) = match stage {
+            Stage::Declarations => (
+                &[constraints::prune, |file, gate, verdict| {
+                    withdraw(file, gate, verdict, Need::Obsolete)
+                }],
+                &[
+                    constraints::add,
+                    |file, gate, verdict| withdraw(file, gate, verdict, Need::Insufficient),
+                    workarounds::accept_losses,
+                ],
+            ),
+            Stage::Claims => (&[claims::mend, known::prune], &[known::record]),
+        };
+        always.iter().chain(if self == Self::All { for_defects } else { &[] })
+    }
 }
 
 /// A file that is blank, or has only comments, gets its first line.

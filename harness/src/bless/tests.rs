@@ -8,7 +8,7 @@ use opinfo_core::{Cell, DType, Device, Family, Finding, Pass, Signature, Status}
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-use super::Bless;
+use super::{Bless, Stage};
 use crate::catalog::{BoundOp, Catalog, CellKey, Place};
 use crate::claims::{Claims, Machine};
 use crate::gate::{Conditions, Gate, same_trial};
@@ -112,7 +112,7 @@ impl Dice {
 }
 
 fn blessed(level: Bless, text: &str, conditions: &Conditions, cells: &[Cell]) -> Option<String> {
-    level.mend(text, Path::new("claims.toml"), conditions, cells).unwrap()
+    level.mend(Stage::Claims, text, Path::new("claims.toml"), conditions, cells).unwrap()
 }
 
 fn read(text: &str, conditions: &Conditions) -> Claims {

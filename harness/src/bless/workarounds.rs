@@ -11,22 +11,6 @@ use crate::scope::{Scope, With, cover, merge};
 
 const KEY: &str = "workaround";
 
-pub(super) fn withdraw_obsolete(
-    document: &mut DocumentMut,
-    gate: Gate<'_>,
-    verdict: &Verdict<'_>,
-) -> bool {
-    withdraw(document, gate, verdict, Need::Obsolete)
-}
-
-pub(super) fn withdraw_insufficient(
-    document: &mut DocumentMut,
-    gate: Gate<'_>,
-    verdict: &Verdict<'_>,
-) -> bool {
-    withdraw(document, gate, verdict, Need::Insufficient)
-}
-
 pub(super) fn accept_losses(
     document: &mut DocumentMut,
     gate: Gate<'_>,
@@ -58,7 +42,13 @@ fn entries_with<'a, 'c>(
     in_file.collect()
 }
 
-fn withdraw(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>, need: Need) -> bool {
+/// Takes out the cells in which a workaround fails in this way.
+pub(super) fn withdraw(
+    document: &mut DocumentMut,
+    gate: Gate<'_>,
+    verdict: &Verdict<'_>,
+    need: Need,
+) -> bool {
     let (catalog, failing) = (&gate.conditions.catalog, entries_with(gate, verdict, need));
     for (place, workaround, cells) in failing.iter().rev() {
         let is_gone = |place: &Place<'_>| {

@@ -10,7 +10,7 @@ use opinfo_reports::markdown::Support;
 use super::devices::Devices;
 use super::trial::{Measured, support_name};
 use super::{Session, publish};
-use crate::bless::{Bless, saved_like};
+use crate::bless::{Bless, Stage, saved_like};
 use crate::claims::Claims;
 use crate::files::{self, DirLock};
 use crate::gate::{Gate, Stale, Verdict};
@@ -153,9 +153,11 @@ impl Blessing<'_> {
         let original = files::read(path)?.unwrap_or_default();
         let mut text = original.clone();
         for cells in superseded {
-            text = bless.redeclare(&text, path, &session.conditions, cells)?.unwrap_or(text);
+            text = bless
+                .mend(Stage::Declarations, &text, path, &session.conditions, cells)?
+                .unwrap_or(text);
         }
-        text = bless.mend(&text, path, &session.conditions, cells)?.unwrap_or(text);
+        text = bless.mend(Stage::Claims, &text, path, &session.conditions, cells)?.unwrap_or(text);
         let claims = Claims::read(&text, path, session.catalog())?;
         if text != original {
             lock.replace(path, &text)?;

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::devices::OpenDevice;
 use super::probers::prober;
 use super::{Session, panics};
+use crate::bless::Stage;
 use crate::catalog::CellKey;
 use crate::claims::Claims;
 use crate::gate::Gate;
@@ -98,7 +99,7 @@ impl Job {
         if !(Gate { conditions, claims }).judge(cells).faults_declarations() {
             return None;
         }
-        let text = bless.redeclare(text, claims_path, conditions, cells).ok()??;
+        let text = bless.mend(Stage::Declarations, text, claims_path, conditions, cells).ok()??;
         let claims = Claims::read(&text, claims_path, &conditions.catalog).ok()?;
         let prober = prober(session, &claims, &self.device.settings, &self.op).ok()?;
         Some(Draft { text, claims, prober })
