@@ -111,7 +111,7 @@ fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
             assert_eq!(right.len(), usize::MAX);
             Ok(right.clone())
         }
-        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![100.0; right.len()])?),
+        "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
         "panic" => todo!(),
         "crash" => std::process::abort(),
         "hang" => loop {
