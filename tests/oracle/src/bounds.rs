@@ -4,9 +4,7 @@ use opinfo_core::DType::*;
 use opinfo_core::judge::{Subject, Verdict};
 use opinfo_core::ops::*;
 use opinfo_core::probe::Outcome;
-use opinfo_core::{
-    Call, DType, Device, Family, OpInfo, Pass, Scalar, Signature, Status, Tolerance,
-};
+use opinfo_core::{Call, DType, Device, Family, OpInfo, Pass, Signature, Status, Tolerance};
 
 use crate::kernels::{self, Quirk, Style};
 use crate::rig::*;
