@@ -2,16 +2,23 @@ use candle_core::{DType, Result, Tensor, bail};
 use candle_nn::attention::{AttnMask, flash_attn};
 use candle_nn::rotary_emb::{rope, rope_i, rope_i_slow, rope_slow};
 use opinfo::half::{bf16, f16};
-use opinfo::ops;
+use opinfo::{Limit, ops};
 
 use super::{Args, Binding, with_attrs};
 use crate::Candle;
 
 opinfo::register! { Candle:
-    OpInfo::standard(ops::SCALED_DOT_PRODUCT_ATTENTION).run(flash_attention),
-    OpInfo::standard(ops::SCALED_DOT_PRODUCT_ATTENTION).variant("fused").run(sdpa),
+    attention(flash_attention),
+    attention(sdpa).variant("fused"),
     rotation(rope_slow, rope_i_slow),
     rotation(rope, rope_i).variant("fused"),
+}
+
+#[track_caller]
+fn attention(call: fn(&Args) -> Result<Tensor>) -> Binding {
+    Binding::standard(ops::SCALED_DOT_PRODUCT_ATTENTION)
+        .limit(Limit::single_precision("scale"))
+        .run(call)
 }
 
 fn flash_attention(args: &Args) -> Result<Tensor> {

@@ -7,17 +7,16 @@ use super::{Args, Binding, with_attrs};
 use crate::Candle;
 
 opinfo::register! { Candle:
-    with_attrs(ops::BATCH_NORM, batch_norm),
-    with_attrs(ops::BATCH_NORM_TRAIN, batch_norm_train),
+    with_attrs(ops::BATCH_NORM, batch_norm).limit(Limit::together("weight", "bias")),
+    with_attrs(ops::BATCH_NORM_TRAIN, batch_norm_train).limit(Limit::together("weight", "bias")),
     with_attrs(ops::GROUP_NORM, group_norm).limit(Limit::with("weight")).limit(Limit::with("bias")),
     last_axis(ops::LAYER_NORM, layer_norm),
     layer_norm_function("fused", nn::layer_norm),
     layer_norm_function("slow", nn::layer_norm_slow),
     last_axis(ops::RMS_NORM, |x, args| x.apply(&rms_layer(args))),
     last_axis(ops::RMS_NORM, |x, args| rms_layer(args).forward_diff(x)).variant("diff"),
-    last_axis(ops::RMS_NORM, |x, args| nn::rms_norm(x, &args["weight"], eps(args))).variant("fused"),
-    last_axis(ops::RMS_NORM, |x, args| nn::rms_norm_slow(x, &args["weight"], eps(args)))
-        .variant("slow"),
+    rms_norm_function("fused", nn::rms_norm),
+    rms_norm_function("slow", nn::rms_norm_slow),
 }
 
 fn batch_layer(args: &Args, mean: Tensor, variance: Tensor) -> Result<BatchNorm> {
@@ -61,14 +60,21 @@ fn rms_layer(args: &Args) -> RmsNorm {
     RmsNorm::new(args["weight"].clone(), args.float("eps"))
 }
 
-/// The functions take as f32 what the layers take as f64.
-fn eps(args: &Args) -> f32 {
-    args.float("eps") as f32
-}
-
 #[track_caller]
 fn last_axis(op: StandardOp, call: impl Fn(&Tensor, &Args) -> Result<Tensor> + 'static) -> Binding {
     with_attrs(op, call).limit(Limit::last_axis("axis")).limit(Limit::with("weight"))
+}
+
+/// The functions take as f32 the `eps` that the layers take as f64.
+#[track_caller]
+fn function(
+    op: StandardOp,
+    variant: &str,
+    call: impl Fn(&Tensor, &Args, f32) -> Result<Tensor> + 'static,
+) -> Binding {
+    last_axis(op, move |x, args| call(x, args, args.float("eps") as f32))
+        .variant(variant)
+        .limit(Limit::single_precision("eps"))
 }
 
 #[track_caller]
@@ -76,7 +82,13 @@ fn layer_norm_function(
     variant: &str,
     call: fn(&Tensor, &Tensor, &Tensor, f32) -> Result<Tensor>,
 ) -> Binding {
-    last_axis(ops::LAYER_NORM, move |x, args| call(x, &args["weight"], &args["bias"], eps(args)))
-        .variant(variant)
-        .limit(Limit::with("bias"))
+    function(ops::LAYER_NORM, variant, move |x, args, eps| {
+        call(x, &args["weight"], &args["bias"], eps)
+    })
+    .limit(Limit::with("bias"))
+}
+
+#[track_caller]
+fn rms_norm_function(variant: &str, call: fn(&Tensor, &Tensor, f32) -> Result<Tensor>) -> Binding {
+    function(ops::RMS_NORM, variant, move |x, args, eps| call(x, &args["weight"], eps))
 }

@@ -1,0 +1,85 @@
+//! Special and extreme values.
+
+use candle_core::{DType, Result, Tensor};
+use candle_nn::attention::{AttnMask, flash_attn};
+use candle_nn::{loss, ops};
+
+use crate::{assert_defect, flat, ones, tensor};
+
+const NAN: f32 = f32::NAN;
+const INFINITY: f32 = f32::INFINITY;
+
+#[test]
+fn nan_wins_a_comparison_only_when_it_comes_first() {
+    let (one, nan, both) = (tensor(&[1f32]), tensor(&[NAN]), tensor(&[1f32, NAN]));
+    for extreme in [Tensor::maximum::<&Tensor>, Tensor::minimum::<&Tensor>] {
+        assert!(flat(extreme(&nan, &one))[0].is_nan());
+        assert_defect(extreme(&one, &nan), &[1.0], &[NAN]);
+    }
+    assert_defect(both.max(0), &[1.0], &[NAN]);
+    assert_defect(both.argmax(0), &[0.0], &[1.0]);
+    assert_defect(tensor(&[[[[1f32, NAN]]]]).max_pool2d((1, 2)), &[1.0], &[NAN]);
+}
+
+#[test]
+fn relu_drops_nan() {
+    assert_defect(tensor(&[NAN]).relu(), &[0.0], &[NAN]);
+}
+
+#[test]
+fn nan_leaves_the_numbers_of_a_row_unsorted() {
+    let sorted = tensor(&[2f32, NAN, 1.]).sort_last_dim(true).map(|(values, _)| values);
+    assert_defect(sorted, &[2.0, NAN, 1.0], &[1.0, 2.0, NAN]);
+}
+
+#[test]
+fn cumsum_multiplies_later_elements_by_zero() {
+    assert_defect(tensor(&[1f32, INFINITY]).cumsum(0), &[NAN, INFINITY], &[1.0, INFINITY]);
+}
+
+#[test]
+fn log_sum_exp_subtracts_an_infinite_maximum_from_itself() {
+    assert_defect(tensor(&[1f32, INFINITY]).log_sum_exp(0), &[NAN], &[INFINITY]);
+    assert_defect(tensor(&[-INFINITY]).log_sum_exp(0), &[NAN], &[-INFINITY]);
+}
+
+#[test]
+fn pow_takes_the_logarithm_of_its_base() {
+    assert_defect(tensor(&[-2f32, 0.]).pow(&tensor(&[2f32, 0.])), &[NAN, NAN], &[4.0, 1.0]);
+}
+
+#[test]
+fn the_one_pass_variance_of_layer_norm_goes_negative() -> Result<()> {
+    let input = tensor(&[8191.3804f32, 8191.3086]);
+    let weight = ones(&[2], DType::F32);
+    let normalized = flat(ops::layer_norm(&input, &weight, &weight.zeros_like()?, 0.0));
+    assert!(normalized.iter().all(|value| value.is_nan()), "right is [1, -1]: {normalized:?}");
+    Ok(())
+}
+
+#[test]
+fn binary_cross_entropy_takes_the_logarithm_of_a_rounded_sigmoid() {
+    let loss = loss::binary_cross_entropy_with_logit(&tensor(&[20f32]), &tensor(&[0f32]));
+    assert_defect(loss, &[INFINITY], &[20.0]);
+}
+
+#[test]
+fn flash_attention_of_one_batch_returns_f32() -> Result<()> {
+    let x = ones(&[1; 4], DType::F64);
+    let output = flash_attn::<f64>(&x, &x, &x, 1.0, AttnMask::None, None, None)?;
+    assert_eq!(output.dtype(), DType::F32, "right is f64");
+    Ok(())
+}
+
+#[test]
+fn the_mean_of_nothing_is_zero_in_f8() {
+    assert!(flat(ones(&[0], DType::F32).mean(0))[0].is_nan());
+    assert_defect(ones(&[0], DType::F8E4M3).mean(0), &[0.0], &[NAN]);
+}
+
+#[test]
+fn transposed_convolutions_take_a_stride_of_zero() {
+    let (row, image) = (ones(&[1, 1, 2], DType::F32), ones(&[1, 1, 2, 2], DType::F32));
+    assert!(row.conv_transpose1d(&row, 0, 0, 0, 1, 1).is_ok(), "right is an error");
+    assert!(image.conv_transpose2d(&image, 0, 0, 0, 1).is_ok(), "right is an error");
+}
