@@ -1,5 +1,8 @@
 //! The pages of the manual that have Rust examples, so that each is compiled and run as a doctest.
 
+#[doc = include_str!("../README.md")]
+mod readme {}
+
 #[doc = include_str!("../docs/backends.md")]
 mod backends {}
 

@@ -8,6 +8,8 @@ use crate::oracle::{Marks, Num};
 const BIAS_ULPS: f64 = 0.3;
 const BIAS_STANDARD_ERRORS: f64 = 4.0;
 const BIAS_ELEMENTS: usize = 64;
+/// Where results are of one size, a small constant that is rounded away looks the same.
+const BIAS_SPAN: f64 = 16.0;
 /// So many results that all fall short by under one ULP are no accident of a narrow sum.
 pub(super) const TELLING_ELEMENTS: usize = 8;
 
@@ -70,7 +72,14 @@ impl Comparison<'_> {
         let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
         let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
         let spread = nearly_all_cut_off(&shortfalls) && deviation > 0.2;
-        (shortfalls.len() >= BIAS_ELEMENTS && biased && spread).then_some(mean)
+        (shortfalls.len() >= BIAS_ELEMENTS && biased && spread && self.spans_sizes())
+            .then_some(mean)
+    }
+
+    fn spans_sizes(&self) -> bool {
+        let answers = self.answers[0].array.values().iter().map(|answer| answer.value().abs());
+        let sizes = answers.filter(|size| size.is_normal());
+        sizes.clone().fold(0.0, f64::max) >= BIAS_SPAN * sizes.fold(f64::INFINITY, f64::min)
     }
 }
 

@@ -20,7 +20,11 @@ fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
     op.cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(move |args| {
         let (input, axes) = (&args["input"], args.sizes("axes"));
         require(axes.iter().all(|&axis| input.dim(axis) > 0), "a reduced axis is empty");
-        input.reduce(axes, args.flag("keepdim"), |row| row[1..].iter().copied().fold(row[0], pick))
+        input.reduce(axes, args.flag("keepdim"), |row| {
+            // Copies of one element count as one tie, so that their shares must add up to a whole.
+            let copies = row[1..].iter().take_while(|x| x.is_same_variable(row[0])).count();
+            row[copies.max(1)..].iter().copied().fold(row[0], pick)
+        })
     })
 }
 

@@ -105,6 +105,11 @@ impl Num {
         }
     }
 
+    /// Whether gradients of both go to one place, as those of a broadcast element do.
+    pub fn is_same_variable(self, other: Self) -> bool {
+        matches!((self, other), (Self::Real(a), Self::Real(b)) if a.node != Node::NONE && a.node == b.node)
+    }
+
     /// The same value, through which no gradient flows.
     pub fn detached(self) -> Self {
         match self {
@@ -227,6 +232,11 @@ impl Num {
         let (a, b) = (self.real(), other.real());
         let (nan, number) = match (a.value.is_nan(), b.value.is_nan()) {
             _ if a.is_unknown() || b.is_unknown() => return Self::UNKNOWN,
+            (false, false) if self.is_same_variable(other) => {
+                // Tied with itself, it gets the whole gradient, perhaps as a sum of rounded shares.
+                let whole = || [Slope::Of(Real::exact(1.0).rounded(1.0))];
+                return Self::Real(tape::record(a.detached(), [a], whole));
+            }
             (false, false) => return Self::Real(reals(a, b)),
             (true, _) => (a, b),
             (false, true) => (b, a),

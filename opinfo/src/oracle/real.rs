@@ -197,7 +197,7 @@ impl Real {
                 (result.value, result.error) = (0.0, 0.0);
             }
             let reciprocal = b.value.abs().recip();
-            if reciprocal > model.steps.max && b.value != 0.0 {
+            if reciprocal > model.steps.max && (b.value != 0.0 || b.error > 0.0) {
                 result.marks |= Marks::OVERFLOWED;
             }
             if model.naive && reciprocal < model.steps.min_normal && quotient.is_finite() {
@@ -235,11 +235,6 @@ impl Real {
         let marks = winner.marks | loser.marks;
         if winner.low() > loser.high() {
             return Self { marks, ..winner };
-        }
-        if winner.node != Node::NONE && winner.node == loser.node {
-            // Tied with itself, it gets the whole gradient, perhaps as a sum of rounded shares.
-            let whole = || [Slope::Of(Self::exact(1.0).rounded(1.0))];
-            return tape::record(Self { marks, ..winner.detached() }, [winner], whole);
         }
         let error = winner.error.max(loser.high() - winner.value);
         Self { error, marks, ..winner.tied_with(loser) }
