@@ -1,7 +1,7 @@
 //! Convolutions, pools and indexed sums. Each sends its terms to the results that they belong to.
 
 use super::{Forward, Grid, Job, Number};
-use crate::rig::strides;
+use crate::rig::{strides, walk};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -137,12 +137,13 @@ fn adaptive_pool(job: &Job<'_>) -> Grid {
 fn indexed_sum(job: &Job<'_>) -> Grid {
     let (input, index, source) = (&job["input"], &job["index"], &job["source"]);
     let axis = job.size("axis");
-    let (inner, count) = (strides(&input.shape)[axis], source.shape[axis]);
+    let (inner, count) = (strides(&source.shape)[axis], source.shape[axis]);
+    let mut steps = strides(&input.shape);
+    let step = std::mem::take(&mut steps[axis]);
     let mut terms: Vec<Vec<Number>> = input.values.iter().map(|&x| vec![x]).collect();
-    for (place, &term) in source.values.iter().enumerate() {
+    for (place, start) in walk(&source.shape, &steps, 0).into_iter().enumerate() {
         let chosen = if index.shape == source.shape { place } else { place / inner % count };
-        let row = place / inner / count * input.shape[axis] + index.values[chosen].0 as usize;
-        terms[row * inner + place % inner].push(term);
+        terms[start + index.values[chosen].0 as usize * step].push(source.values[place]);
     }
     Grid::new(&input.shape, terms.iter().map(|terms| job.sum(terms)))
 }
