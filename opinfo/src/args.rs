@@ -78,8 +78,15 @@ impl<B: Backend> Deref for Args<'_, B> {
     }
 }
 
+mod sealed {
+    pub trait Sealed<T> {}
+    impl<T> Sealed<T> for T {}
+    impl<T> Sealed<T> for (T, T) {}
+    impl<T> Sealed<T> for Vec<T> {}
+}
+
 /// What a kernel or a reference may return: a tensor, a pair, or a `Vec` of them.
-pub trait Outputs<T> {
+pub trait Outputs<T>: sealed::Sealed<T> {
     /// The tensors, in order.
     fn into_vec(self) -> Vec<T>;
 }

@@ -64,19 +64,15 @@ pub trait Backend: Sized + 'static {
     }
 }
 
-type Track<B> = fn(<B as Backend>::Tensor) -> Result<<B as Backend>::Tensor, <B as Backend>::Error>;
-type Differentiate<B> = fn(
-    &<B as Backend>::Tensor,
-    &<B as Backend>::Tensor,
-    &[&<B as Backend>::Tensor],
-) -> Result<Vec<Option<<B as Backend>::Tensor>>, <B as Backend>::Error>;
+type Track<T, E> = Box<dyn Fn(T) -> Result<T, E>>;
+type Differentiate<T, E> = Box<dyn Fn(&T, &T, &[&T]) -> Result<Vec<Option<T>>, E>>;
 
 /// How a library differentiates.
 pub struct Autograd<B: Backend> {
     #[doc(hidden)]
-    pub track: Track<B>,
+    pub track: Track<B::Tensor, B::Error>,
     #[doc(hidden)]
-    pub differentiate: Differentiate<B>,
+    pub differentiate: Differentiate<B::Tensor, B::Error>,
 }
 
 impl<B: Backend> Autograd<B> {
@@ -86,7 +82,12 @@ impl<B: Backend> Autograd<B> {
     /// the gradient of each tracked operand: `None` where the library gives none.
     ///
     /// Write `Autograd::<Self>::new(..)`, so that closures know their arguments.
-    pub fn new(track: Track<B>, differentiate: Differentiate<B>) -> Self {
-        Self { track, differentiate }
+    pub fn new<T, D>(track: T, differentiate: D) -> Self
+    where
+        T: Fn(B::Tensor) -> Result<B::Tensor, B::Error> + 'static,
+        D: Fn(&B::Tensor, &B::Tensor, &[&B::Tensor]) -> Result<Vec<Option<B::Tensor>>, B::Error>
+            + 'static,
+    {
+        Self { track: Box::new(track), differentiate: Box::new(differentiate) }
     }
 }

@@ -169,6 +169,7 @@ impl Constraint {
     }
 }
 
+#[doc(hidden)]
 impl From<Constraint> for Rule {
     fn from(constraint: Constraint) -> Self {
         constraint.0

@@ -140,6 +140,7 @@ impl Device {
     }
 }
 
+#[doc(hidden)]
 impl From<Device> for DeviceSettings {
     fn from(device: Device) -> Self {
         device.0

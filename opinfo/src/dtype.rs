@@ -79,9 +79,9 @@ fn alias(name: &str) -> Option<DType> {
 }
 
 impl DType {
-    /// The floats of 16 bits and more: `floats` in a claims file.
+    /// The floats of 16 bits and more: `floats` in a claims file. The list never grows.
     pub const FLOATS: [DType; 4] = [F16, BF16, F32, F64];
-    /// The signed and unsigned integers: `ints` in a claims file.
+    /// The signed and unsigned integers: `ints` in a claims file. The list never grows.
     pub const INTS: [DType; 8] = [U8, U16, U32, U64, I8, I16, I32, I64];
 
     /// Bytes per element.

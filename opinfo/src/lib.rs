@@ -43,7 +43,7 @@ pub use info::{Kernels, OpInfo};
 pub use misuse::Misuse;
 pub use names::UnknownName;
 pub use op::Op;
-pub use result::{Accuracy, Cell, ConstraintUse, Finding, Status};
+pub use result::{Accuracy, Cell, ConstraintUse, Finding, Status, SymptomKind};
 pub use scalar::Scalar;
 pub use signature::{Pass, Signature};
 pub use tensor::{Element, Tensor, TensorError};

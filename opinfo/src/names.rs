@@ -13,6 +13,7 @@ const LONGEST_LIST: usize = 20;
 
 impl UnknownName {
     /// `what` says what was being named: "op", "device", "key".
+    #[doc(hidden)]
     pub fn new(
         what: &'static str,
         given: &str,

@@ -99,6 +99,16 @@ impl Cell {
         self.works.map(|works| self.workaround.as_ref().map_or(works, |used| used.works_natively))
     }
 
+    /// Whether no sample ran without a workaround, and `basic` ones were refused. Others may have
+    /// panicked first, which gives the cell another status.
+    pub fn is_refused_natively(&self) -> bool {
+        let refuses_basics = |finding: &Finding| {
+            (finding.status, finding.family) == (Status::Refused, Family::Basic)
+        };
+        self.native_status() == Status::Refused
+            || self.workaround.is_none() && self.findings.iter().any(refuses_basics)
+    }
+
     /// What `status` is without a workaround.
     pub fn native_status(&self) -> Status {
         self.workaround.as_ref().map_or(self.status, |used| used.native)
@@ -138,6 +148,37 @@ impl Accuracy {
     }
 }
 
+/// What a result that is `wrong` or `imprecise` looks like.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SymptomKind {
+    /// A value is outside its bound.
+    Value,
+    /// NaN or infinity came back where the answer is another.
+    NotFinite,
+    /// A number came back where the answer is NaN.
+    LostNan,
+    /// An intermediate overflowed, though the answer fits.
+    Overflow,
+    /// Results are truncated, not rounded.
+    Bias,
+    /// An output has the wrong dtype.
+    DType,
+    /// An output has the wrong shape, or their number is wrong.
+    Shape,
+    /// A gradient is absent.
+    NoGradient,
+    /// An operand was changed.
+    ChangedInput,
+    /// An input that must be refused was not.
+    Accepted,
+}
+
+named!(SymptomKind, "symptom", {
+    Value => "value", NotFinite => "not-finite", LostNan => "lost-nan", Overflow => "overflow",
+    Bias => "bias", DType => "dtype", Shape => "shape", NoGradient => "no-gradient",
+    ChangedInput => "changed-input", Accepted => "accepted",
+});
+
 /// The samples of one family that failed alike in one cell.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -145,6 +186,9 @@ pub struct Finding {
     pub status: Status,
     /// Their family.
     pub family: Family,
+    /// What their results look like, if they gave any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<SymptomKind>,
     /// What was seen: on `smallest` where there is one, else on the first of `samples`.
     pub message: String,
     /// Their names within the family.

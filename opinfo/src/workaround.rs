@@ -87,6 +87,7 @@ impl Workaround {
     }
 }
 
+#[doc(hidden)]
 impl From<Workaround> for Detour {
     fn from(workaround: Workaround) -> Self {
         workaround.0

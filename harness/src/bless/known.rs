@@ -12,7 +12,7 @@ use crate::gate::{Defect, Gate, Stale, Verdict};
 use crate::scope::{Scope, cover, merge, merge_over};
 
 /// The most names that are worth listing in an entry's `samples`.
-const MOST_SAMPLES: usize = 4;
+const MOST_SAMPLES: usize = 12;
 
 const KEY: &str = "known";
 
@@ -90,6 +90,7 @@ fn drafts(defects: &[&Defect<'_>], catalog: &Catalog) -> Vec<Known> {
                 scope,
                 statuses: [status].into(),
                 families: Some(families(&inside)),
+                symptoms: inside.iter().map(|defect| defect.finding.symptom).collect(),
                 samples: samples(&inside),
                 sometimes: false,
                 when: When::default(),
@@ -130,7 +131,9 @@ fn extended(old: &Known, new: &Known) -> Option<Known> {
         }
         _ => None,
     };
-    Some(Known { scope, families: Some(old_families | new_families), samples, ..old.clone() })
+    let symptoms = old.symptoms.as_ref().zip(new.symptoms.as_ref()).map(|(old, new)| old | new);
+    let families = Some(old_families | new_families);
+    Some(Known { scope, families, symptoms, samples, ..old.clone() })
 }
 
 fn write(entry: &mut dyn TableLike, known: &Known) {
@@ -139,6 +142,10 @@ fn write(entry: &mut dyn TableLike, known: &Known) {
         edit::member(entry, "status", status.name());
     }
     known.families.iter().for_each(|families| edit::set_list(entry, "families", families));
+    match &known.symptoms {
+        Some(symptoms) => edit::set_list(entry, "symptoms", symptoms),
+        None => edit::remove(entry, "symptoms"),
+    }
     match &known.samples {
         Some(samples) => {
             edit::set_names(entry, "samples", samples, |name| vec![name.trim().into()])

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use opinfo_core::DType::{BF16, F16, F32, F64, U8};
-use opinfo_core::{Cell, DType, Device, Family, Finding, Pass, Signature, Status};
+use opinfo_core::{Cell, DType, Device, Family, Finding, Pass, Signature, Status, SymptomKind};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
@@ -64,9 +64,10 @@ impl Dice {
     }
 
     fn finding(&mut self) -> Finding {
-        let samples = ["a", "b", "c", "d", "e"].into_iter().filter(|_| self.pick(&[true, false]));
+        let samples = ('g'..='v').filter(|_| self.pick(&[true, false]));
         Finding {
-            samples: samples.chain(["f"]).map(str::to_owned).collect(),
+            samples: samples.chain(['f']).map(String::from).collect(),
+            symptom: self.pick(&[None, Some(SymptomKind::Value), Some(SymptomKind::LostNan)]),
             status: self.pick(&[Status::Wrong, Status::Wrong, Status::Panicked]),
             family: self.pick(&[Family::Basic, Family::Long, Family::Long]),
             cause: self.pick(&["rounds", "says \"no\" # or 'never'\n\\"]).into(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Family, Pass, Status, UnknownName, parse_dtypes};
+use opinfo_core::{Family, Pass, Status, SymptomKind, UnknownName, parse_dtypes};
 
 use super::node::{Fields, Node};
 use super::{Known, Skip, When};
@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, resolve};
 use crate::scope::{Scope, With};
 
 const SKIP_KEYS: &[&str] = &["reason", "ops", "devices", "pass", "dtypes", "with", "when"];
-const KNOWN_KEYS: &[&str] = &["status", "families", "samples", "sometimes"];
+const KNOWN_KEYS: &[&str] = &["status", "families", "symptoms", "samples", "sometimes"];
 
 pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> {
     let fields = node.fields(&[SKIP_KEYS, KNOWN_KEYS].concat())?;
@@ -19,6 +19,7 @@ pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> 
         scope: scope(&fields, catalog, None)?,
         statuses: fields.required("status")?.some_names(defect)?,
         families: fields.list("families", family)?,
+        symptoms: fields.list("symptoms", |name| name.parse::<SymptomKind>().map(|kind| [kind]))?,
         samples: fields.list("samples", sample)?,
         sometimes: fields.flag("sometimes")?,
         when: When::read(fields.get("when"))?,

@@ -9,7 +9,7 @@ mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Family, Finding, Pass, Signature, Status};
+use opinfo_core::{Family, Finding, Pass, Signature, Status, SymptomKind};
 
 pub use constraints::OpConstraint;
 pub use when::{Machine, When};
@@ -73,6 +73,7 @@ pub struct Known {
     pub scope: Scope,
     pub statuses: BTreeSet<Status>,
     pub families: Option<BTreeSet<Family>>,
+    pub symptoms: Option<BTreeSet<SymptomKind>>,
     pub samples: Option<BTreeSet<String>>,
     pub sometimes: bool,
     pub when: When,
@@ -139,10 +140,12 @@ impl Section {
 }
 
 impl Known {
-    /// Whether it names the status and the family of a finding.
+    /// Whether it names the status, the family and any symptom of a finding.
     pub fn describes(&self, finding: &Finding) -> bool {
+        let symptom = self.symptoms.as_ref().zip(finding.symptom);
         self.statuses.contains(&finding.status)
             && self.families.as_ref().is_none_or(|families| families.contains(&finding.family))
+            && symptom.is_none_or(|(named, symptom)| named.contains(&symptom))
     }
 
     pub fn names_sample(&self, sample: &str) -> bool {

@@ -5,7 +5,7 @@ mod constraints;
 mod stale;
 mod workarounds;
 
-use opinfo_core::{Cell, Finding, Status};
+use opinfo_core::{Cell, Finding};
 
 pub use constraints::{MissingConstraint, StaleConstraint};
 pub use stale::Stale;
@@ -105,7 +105,7 @@ impl<'a> Gate<'a> {
                 match cell.works_natively() {
                     Some(true) if !is_claimed => verdict.add.push(cell),
                     // Without the `basic` samples, a refusal says little about the dtype.
-                    Some(_) if is_claimed && cell.native_status() == Status::Refused => {
+                    Some(_) if is_claimed && cell.is_refused_natively() => {
                         verdict.remove.push(cell);
                     }
                     _ => {}
@@ -151,7 +151,7 @@ impl<'a> Gate<'a> {
         self.claims.known.iter().filter(applies).collect()
     }
 
-    /// The first entry that matches a finding or, if it is not wholly known, the samples left over.
+    /// The narrowest entry that matches a finding or, if it is not wholly known, the samples left over.
     fn excuse<'c>(
         self,
         entries: &[&'a Known],
@@ -165,7 +165,8 @@ impl<'a> Gate<'a> {
         let is_known = |sample: &str| matching.iter().any(|known| self.names(known, sample));
         let samples = finding.samples.iter().map(String::as_str);
         let left: Vec<&str> = samples.filter(|sample| !is_known(sample)).collect();
-        matching.first().copied().filter(|_| left.is_empty()).ok_or(left)
+        let narrowest = matching.iter().min_by_key(|known| known.samples.is_none());
+        narrowest.copied().filter(|_| left.is_empty()).ok_or(left)
     }
 
     /// Whether an entry matches at least one sample of a finding in its scope.

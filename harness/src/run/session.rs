@@ -48,7 +48,14 @@ impl Session {
         let build = Build::of(&suite);
         let beside_package = || build.package_dir.join("claims.toml");
         let claims_path = settings.claims.clone().unwrap_or_else(beside_package);
-        let text = files::read(&claims_path)?.unwrap_or_default();
+        let text = files::read(&claims_path)?;
+        if text.is_none() && settings.claims.is_some() && settings.bless.is_none() {
+            let path = claims_path.display();
+            return Err(format!(
+                "OPINFO_CLAIMS names {path}, which does not exist; OPINFO_BLESS=claims creates it"
+            ));
+        }
+        let text = text.unwrap_or_default();
         let claims = Claims::read(&text, &claims_path, &catalog)?;
         Ok(Self {
             turned_off: settings.turned_off(&claims)?,

@@ -38,8 +38,11 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
         let cells = cells_of(&defects);
         let Cell { device, op, .. } = cells[0];
         let claimed = session.claims.claimed(device, op, &session.conditions.machine);
+        let is_blessed = session.settings.bless.is_some() && !session.claims.is_in_code(device, op);
         let is_claimed = |cell: &Cell| {
-            cell.workaround.is_some() || claimed.contains(&(cell.pass, cell.signature.clone()))
+            cell.workaround.is_some()
+                || is_blessed && cell.works == Some(true)
+                || claimed.contains(&(cell.pass, cell.signature.clone()))
         };
         let shown = defects.iter().min_by_key(|d| (!is_claimed(d.cell), d.finding.family));
         let shown = shown.expect("a cause has a defect");

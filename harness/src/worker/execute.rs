@@ -69,7 +69,7 @@ impl<B: Backend> Run<'_, B> {
     fn operand(&self, input: &Input) -> Result<(B::Tensor, Option<B::Tensor>), Answer> {
         let mut storage = self.upload(&input.storage)?;
         if input.wants_gradient && self.call.upstream.is_some() && self.kernels.backward.is_none() {
-            let track = self.autograd()?.track;
+            let track = &self.autograd()?.track;
             storage = self.step(Stage::Backward, || track(storage))?;
         }
         let Some(view) = &input.view else { return Ok((storage, None)) };
@@ -104,7 +104,7 @@ impl<B: Backend> Run<'_, B> {
         let tracked: Vec<_> = self.wanted(storages).map(|(_, storage)| *storage).collect();
         let outputs = self.forward(args)?;
         let Some(output) = outputs.first() else { return Ok(vec![None; tracked.len()]) };
-        let differentiate = self.autograd()?.differentiate;
+        let differentiate = &self.autograd()?.differentiate;
         let gradients = self.step(Stage::Backward, || differentiate(output, upstream, &tracked))?;
         check_count("the backend's autograd", gradients.len(), tracked.len())?;
         self.download_all(gradients.iter().map(Option::as_ref))

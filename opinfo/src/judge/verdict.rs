@@ -6,7 +6,7 @@ use super::values::Comparison;
 use crate::oracle::{Answer, Fault};
 use crate::probe::{Outcome, Stage};
 use crate::samples::Sample;
-use crate::{Accuracy, Call, DType, Family, Status, Tensor};
+use crate::{Accuracy, Call, DType, Family, Status, SymptomKind, Tensor};
 
 /// What one sample showed.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,6 +61,24 @@ pub enum Symptom {
     Overflow,
     /// Results are truncated, not rounded.
     Bias,
+}
+
+impl Symptom {
+    pub(crate) fn kind(&self) -> Option<SymptomKind> {
+        Some(match self {
+            Self::Stopped(_) | Self::PastConstraint(_) => return None,
+            Self::Accepted => SymptomKind::Accepted,
+            Self::ChangedInput => SymptomKind::ChangedInput,
+            Self::DType => SymptomKind::DType,
+            Self::Shape => SymptomKind::Shape,
+            Self::NoGradient => SymptomKind::NoGradient,
+            Self::LostNan => SymptomKind::LostNan,
+            Self::NotFinite => SymptomKind::NotFinite,
+            Self::Value => SymptomKind::Value,
+            Self::Overflow => SymptomKind::Overflow,
+            Self::Bias => SymptomKind::Bias,
+        })
+    }
 }
 
 impl Failure {

@@ -65,7 +65,9 @@ impl Prober {
             ))
         };
         let remains = |found: &crate::Finding| {
-            helped.findings.iter().any(|f| (f.status, f.family) == (found.status, found.family))
+            let alike = |f: &&crate::Finding| (f.status, f.family) == (found.status, found.family);
+            let failing = || helped.findings.iter().filter(alike).flat_map(|f| &f.samples);
+            found.samples.iter().all(|sample| failing().any(|name| name == sample))
         };
         let (need, detail) = match loss.describe(native.signature.dtype, &through) {
             _ if works(&native) && (native.findings.iter().all(remains) || !works(&helped)) => {

@@ -69,6 +69,7 @@ impl Investigation<'_> {
         Ok(Finding {
             status,
             family,
+            symptom: group.failure.symptom.kind(),
             message: group.failure.message,
             samples: if status == Status::Refused { group.names[..1].into() } else { group.names },
             cause,

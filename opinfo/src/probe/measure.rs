@@ -15,6 +15,9 @@ const QUICK_SAMPLES: usize = 3;
 /// After this many crashes, the rest of a family is left out: each one costs a new worker.
 const CRASHES_PER_FAMILY: usize = 3;
 
+/// A cell in which no sample of these families returns gets no others.
+const OPENERS: [Family; 3] = [Family::Basic, Family::Exact, Family::Shape];
+
 type Made = Result<Sample, String>;
 
 impl Prober {
@@ -72,11 +75,25 @@ impl Prober {
         let mut tally = Tally::new(&bench.catalog.rules);
         let selected = |family| self.selected(&bench.subject, bench.catalog, family);
         let has_all_basics = selected(Family::Basic).count() == self.basics(bench).count();
+        let has_all_openers = self.selects_all_openers();
         for &family in Family::ALL {
             let mut samples = selected(family).peekable();
+            // A whole run would not get this far, so a narrowed one shows where it stops.
+            if !has_all_openers
+                && !OPENERS.contains(&family)
+                && !tally.ran
+                && samples.peek().is_some()
+                && !self.any_opener_runs(bench, runner)?
+            {
+                if tally.sent == 0 {
+                    send(bench, self.basics(bench), runner, &mut tally)?;
+                }
+                break;
+            }
             let skipped = family == Family::Invalid
                 && samples.peek().is_some()
-                && !(tally.basics_ran || !has_all_basics && self.basics_run(bench, runner)?);
+                && !(tally.basics_ran
+                    || !has_all_basics && any_runs(bench, self.basics(bench), runner)?);
             let stopped_early = !skipped && send(bench, samples, runner, &mut tally)?;
             // Values and layouts will not make a kernel take a dtype that it took in no shape.
             let hopeless =
@@ -88,9 +105,9 @@ impl Prober {
         if tally.sent == 0 {
             return Ok(None);
         }
-        // A run without the basic samples cannot tell `refused` from `partial` by itself.
-        if !has_all_basics && !tally.ran && tally.has(Status::Refused) {
-            tally.ran = self.basics_run(bench, runner)?;
+        // A narrowed run cannot tell `refused` from `partial` by itself.
+        if !has_all_openers && !tally.ran && !tally.hung && tally.has(Status::Refused) {
+            tally.ran = self.any_opener_runs(bench, runner)?;
         }
         let is_partial = tally.ran && tally.has(Status::Refused) && has_all_basics && !tally.hung;
         let inferred =
@@ -102,16 +119,40 @@ impl Prober {
         Ok(Some((Cell { inferred, ..cell }, loss)))
     }
 
-    fn basics_run(&self, bench: &Bench<'_>, runner: &mut dyn Runner) -> Result<bool, String> {
-        for sample in self.basics(bench) {
-            match bench.attempt(&sample?, runner)?.reply.outcome {
-                Outcome::Returned(_) => return Ok(true),
-                Outcome::Hung(_) => break,
-                _ => {}
-            }
-        }
-        Ok(false)
+    fn selects_all_openers(&self) -> bool {
+        let search = &self.search;
+        let has_families = OPENERS.iter().all(|family| search.families.contains(family));
+        has_families
+            && search.sample.is_none()
+            && !search.quick
+            && self.device.families.contains(&Family::Basic)
     }
+
+    /// Whether a whole run would see a sample return, whatever this one selects.
+    fn any_opener_runs(&self, bench: &Bench<'_>, runner: &mut dyn Runner) -> Result<bool, String> {
+        let is_run =
+            |family: &Family| *family == Family::Basic || self.device.families.contains(family);
+        let families = OPENERS.into_iter().filter(is_run);
+        let recipes = families.flat_map(|family| recipes(&bench.subject, bench.catalog, family));
+        let small = recipes.filter(|r| r.case.family != Family::Shape || !r.case.is_large());
+        any_runs(bench, self.made(&bench.subject, bench.catalog, small), runner)
+    }
+}
+
+fn any_runs(
+    bench: &Bench<'_>,
+    samples: impl Iterator<Item = Made>,
+    runner: &mut dyn Runner,
+) -> Result<bool, String> {
+    for sample in samples {
+        let sample = sample?;
+        match bench.attempt(&sample, runner)?.reply.outcome {
+            Outcome::Returned(_) if !sample.is_empty() => return Ok(true),
+            Outcome::Hung(_) => break,
+            _ => {}
+        }
+    }
+    Ok(false)
 }
 
 /// Sends one family. Returns whether every sample so far crashed, or could not even be uploaded.

@@ -71,7 +71,7 @@ pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
     match (rule.measure, place(rule, case)) {
         (Measure::Attr, _) => with_attr(rule, case, size),
         (Measure::Rank, Some(place)) if size <= LARGEST_RANK => with_rank(case, place, size),
-        (_, Some(place)) if case.operands[place].given.is_none() => {
+        (_, Some(place)) if case.operands[place].given.is_none() && size <= Case::MOST_ELEMENTS => {
             let axis = rule.axis(case.operands[place].shape.len());
             axis.map_or(Vec::new(), |axis| with_length(case, place, axis, size))
         }

@@ -61,11 +61,10 @@ fn scatter_and_scatter_add_have_each_others_gradient() {
 
 #[test]
 fn the_gradients_of_gelu_have_constants_of_six_digits() -> Result<()> {
-    let at_one = |gelu| gradient(&tensor(1f64), gelu)?.to_scalar::<f64>();
-    let cases: [(fn(&Tensor) -> Result<Tensor>, f64); 2] =
-        [(Tensor::gelu_erf, 1.083_315_470_587_686), (Tensor::gelu, 1.082_964_083_845_783)];
-    for (gelu, right) in cases {
-        assert!((1e-8..1e-6).contains(&(at_one(gelu)? - right).abs()));
+    let one = tensor(1f64);
+    let (exact, tanh) = (gradient(&one, Tensor::gelu_erf)?, gradient(&one, Tensor::gelu)?);
+    for (got, right) in [(exact, 1.083_315_470_587_686), (tanh, 1.082_964_083_845_783)] {
+        assert!((1e-8..1e-6).contains(&(got.to_scalar::<f64>()? - right).abs()));
     }
     Ok(())
 }

@@ -106,7 +106,7 @@ fn it_extends_an_entry_with_the_same_reason() {
     assert_eq!(blessed.matches("[[known]]").count(), 1, "{blessed}");
     assert!(blessed.contains(r#"ops = ["copy", "twin"]"#) && blessed.contains(r#"["a", "c"]"#));
     let blessed = project.ops("copy f32 f32:wrong@a,b,c,d,e; twin f32 f32:wrong@a").bless("all");
-    assert!(!blessed.contains("samples"), "{blessed}");
+    assert!(blessed.contains(r#"samples = ["a", "b", "c", "d", "e"]"#), "{blessed}");
 }
 
 #[cfg(unix)]

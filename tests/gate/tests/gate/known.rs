@@ -54,6 +54,32 @@ fn a_new_sample_does_not_hide_beside_a_known_one() {
 }
 
 #[test]
+fn a_new_symptom_does_not_hide_behind_a_known_one() {
+    let keys = |symptom| format!("{EXACT}; sometimes = true; symptoms = ['{symptom}']");
+    knowing("f32:wrong@a", "", &keys("value")).run("").passes();
+    knowing("f32:wrong@a", "", &keys("lost-nan")).run("").fails(&["cpu::copy"]);
+    knowing("", "", &keys("valeu")).run("").is_error(&["did you mean \"value\""]);
+}
+
+#[test]
+fn a_narrowed_run_finds_nothing_that_a_whole_one_does_not() {
+    // No sample runs in u8, so its long ones are never sent. In f64 only `unit` runs.
+    let project = Project::new("copy f32 u8:panic f64@unit; twin f32");
+    project.bless("all");
+    project.run("OPINFO_FAMILIES=long").passes();
+    project.run("OPINFO_FAMILIES=basic").passes();
+    assert_eq!(project.cell("copy", "f64")["status"], "partial");
+}
+
+#[test]
+fn a_panic_does_not_excuse_the_claim_of_a_refused_dtype() {
+    let project = Project::new("copy f32 f64:panic@unit").claiming(
+        "op.copy.cpu.dtypes = ['f32', 'f64']\n[[known]]\nreason = 'r'\nstatus = 'panicked'\n",
+    );
+    project.run("").fails(&["cpu::copy"]).says("should be removed: f64");
+}
+
+#[test]
 fn an_entry_is_stale_for_each_op_and_dtype_where_it_is_gone() {
     let keys = "ops = ['copy', 'twin']; dtypes = ['f32', 'f64']; status = 'wrong'";
     let project = knowing("f32:wrong@a f64:wrong@a", "f32:wrong@a", keys);

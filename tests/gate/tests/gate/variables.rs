@@ -74,6 +74,7 @@ fn a_deeper_search_is_recorded_and_carried_into_the_rerun() {
 #[test]
 fn claims_can_stand_elsewhere() {
     let project = project().ops("copy f16").with("OPINFO_CLAIMS", "other/mine.toml");
+    project.run("").is_error(&["mine.toml, which does not exist"]);
     project.run("OPINFO_BLESS=claims").passes();
     assert_eq!(project.files("other"), ["SUPPORT.md", "mine.toml"]);
     project.run("").passes();
