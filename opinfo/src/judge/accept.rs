@@ -1,6 +1,6 @@
 //! Whether one element of a result is within its bound.
 
-use crate::float::FloatFormat;
+use crate::float::{FloatFormat, is_whole};
 use crate::oracle::{Marks, Num, Real};
 use crate::{DType, Scalar, Tolerance};
 
@@ -82,7 +82,11 @@ impl Criterion {
 
     /// A real answer in an integer dtype may be rounded down, toward zero or to nearest. In
     /// bool, any fraction may be true.
-    fn accepts_neighbour(&self, expected: Real, got: f64) -> Option<bool> {
+    fn accepts_neighbour(&self, mut expected: Real, got: f64) -> Option<bool> {
+        // A whole answer needs no rounding, so a small error is no excuse for the integer below.
+        if is_whole(expected.value) && expected.error < 0.25 {
+            expected.error = 0.0;
+        }
         let (low, high) =
             (expected.low().floor(), expected.high().round().max(expected.high().trunc()));
         let (least, greatest) = self.dtype.exact_integers();
@@ -116,5 +120,24 @@ impl Criterion {
         // An exact answer has no bound, so its error is held against half an ULP.
         let bound = if bound == 0.0 { (ulp / 2.0).max(f64::from_bits(1)) } else { bound };
         Some(((distance / ulp).min(f64::MAX), (distance / bound).min(f64::MAX)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_integer_may_lie_beside_a_fraction_but_not_beside_a_whole_answer() {
+        let criterion =
+            Criterion { dtype: DType::I64, slack: 1.0, tolerance: None, f8_saturates: None };
+        let taken = |answer| {
+            let answer = Num::Real(Real::near(answer, 1e-6));
+            (0..6)
+                .filter(|&got| criterion.accepts(answer, Scalar::Int(got)) == Some(true))
+                .collect()
+        };
+        let [beside_whole, beside_fraction]: [Vec<i128>; 2] = [3.0, 2.5].map(taken);
+        assert_eq!((beside_whole, beside_fraction), (vec![3], vec![2, 3]));
     }
 }
