@@ -139,8 +139,11 @@ impl Tally {
                 }
             }
             let way = (group.failure.status, group.failure.symptom.clone());
+            // Only a long sample shows how far a narrow sum goes wrong.
+            let tells_more = (group.first.family(), way.0) == (Family::Long, Status::Imprecise);
             let like_basic =
-                of_basics.iter().find(|(basic_way, _)| *basic_way == way).map(|(_, cause)| cause);
+                of_basics.iter().find(|(basic_way, _)| *basic_way == way && !tells_more);
+            let like_basic = like_basic.map(|(_, cause)| cause);
             let finding = investigation.finding(group, like_basic.cloned())?;
             if finding.family == Family::Basic {
                 of_basics.push((way, finding.cause.clone()));

@@ -1,5 +1,6 @@
 //! Calls that never return, each made in a process of its own.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -11,11 +12,13 @@ use crate::{CPU, ones};
 
 const IS_CHILD: &str = "CANDLE_DEFECT_CHILD";
 const BEGUN: &str = "the call begins";
+const RECURSION: &str = "overflowed its stack";
 /// Each of these calls would take microseconds.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Runs the current test again as a child, which makes the call.
-fn assert_never_returns(call: impl FnOnce()) {
+/// Runs the current test again as a child, which makes the call. It must hang, or die saying one of
+/// `last_words`.
+fn assert_never_returns(last_words: &[&str], call: impl FnOnce()) {
     if env::var_os(IS_CHILD).is_some() {
         eprintln!("{BEGUN}");
         return call();
@@ -27,7 +30,7 @@ fn assert_never_returns(call: impl FnOnce()) {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut said = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
+    let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
     assert_eq!(said.next().unwrap().unwrap(), BEGUN);
 
     let start = Instant::now();
@@ -37,23 +40,33 @@ fn assert_never_returns(call: impl FnOnce()) {
     let hangs = child.try_wait().unwrap().is_none();
     child.kill().unwrap();
     child.wait().unwrap();
-    let overflows = said.any(|line| line.unwrap().contains("overflowed its stack"));
-    assert!(hangs || overflows, "the call ended");
+    let said: String = said.map(Result::unwrap).collect();
+    assert!(hangs || last_words.iter().any(|words| said.contains(words)), "it ended: {said}");
 }
 
 #[test]
 fn f8_to_f64_calls_itself() {
-    assert_never_returns(|| _ = ones(&[1], DType::F8E4M3).to_dtype(DType::F64));
+    assert_never_returns(&[RECURSION], || _ = ones(&[1], DType::F8E4M3).to_dtype(DType::F64));
 }
 
 #[test]
 fn bilinear_upsampling_takes_f8_to_f64() {
-    assert_never_returns(|| _ = ones(&[1; 4], DType::F8E4M3).upsample_bilinear2d(2, 2, false));
+    assert_never_returns(&[RECURSION], || {
+        _ = ones(&[1; 4], DType::F8E4M3).upsample_bilinear2d(2, 2, false)
+    });
 }
 
 #[test]
 fn arange_never_ends_once_a_step_is_rounded_away() {
     let arange = |end: f32| Tensor::arange(bf16::ZERO, bf16::from_f32(end), CPU);
     assert_eq!(arange(256.0).unwrap().dims(), [256]);
-    assert_never_returns(|| _ = arange(258.0));
+    assert_never_returns(&[], || _ = arange(258.0));
+}
+
+/// The negative length panics in dev. In release it wraps, and the allocation aborts.
+#[test]
+fn conv_transpose2d_does_not_check_its_padding() {
+    let (image, kernel) = (ones(&[2, 4, 6, 5], DType::F32), ones(&[4, 3, 2, 3], DType::F32));
+    let last_words = ["subtract with overflow", "memory allocation of"];
+    assert_never_returns(&last_words, || _ = image.conv_transpose2d(&kernel, 5, 0, 1, 1));
 }

@@ -17,7 +17,8 @@ fn fractions_are_truncated_to_zero_before_they_scale_integers() {
 }
 
 #[test]
-fn gelu_and_silu_of_any_integer_are_zero() {
+fn erf_gelu_and_silu_of_any_integer_are_zero() {
+    assert_defect(tensor(&[100i64]).erf(), &[0.0], &[1.0]);
     for activation in [Tensor::gelu, Tensor::gelu_erf, Tensor::silu] {
         assert_defect(activation(&tensor(&[100i64])), &[0.0], &[100.0]);
     }
