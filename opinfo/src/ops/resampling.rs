@@ -55,7 +55,9 @@ fn bilinear(image: &Array, batch: usize, channel: usize, rows: &Taps, columns: &
             .iter()
             .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
     };
-    sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)))
+    let total = sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)));
+    // At an edge, kernels read the last pixel once more, with a weight of zero.
+    if total.value().is_infinite() { total.or_nan() } else { total }
 }
 
 /// A coordinate mirrored at `low` and `high` until it lies between them.

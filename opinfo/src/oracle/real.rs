@@ -74,6 +74,8 @@ impl Real {
                 if model.emulation == Emulation::Overflow && self.value.abs() > model.steps.max {
                     (self.value, self.error) = (f64::INFINITY.copysign(self.value), 0.0);
                 }
+            } else if self.value.is_infinite() && !model.steps.has_infinity {
+                self.marks |= Marks::OVERFLOWED;
             }
         });
         self

@@ -181,6 +181,8 @@ fn cause(smallest: &Sample, failure: &Failure, explanation: Option<Explanation>)
     };
     let cause = match (&failure.symptom, explanation) {
         (Symptom::PastConstraint(fault), _) => return format!("past a constraint, {fault}"),
+        // Before layouts, since the gradient of a broadcast view is a sum.
+        (_, Some(Explanation::SummedIn(_))) => "accumulates in the input dtype",
         _ if smallest.layouts.iter().any(|layout| *layout != Layout::Contiguous) => {
             return format!("{verb} for strided operands");
         }
@@ -189,7 +191,6 @@ fn cause(smallest: &Sample, failure: &Failure, explanation: Option<Explanation>)
         _ if smallest.family() == Family::Invalid => return format!("{verb} on invalid inputs"),
         (Symptom::Stopped(gist), _) if gist.is_empty() => verb,
         (Symptom::Stopped(gist), _) => return format!("{verb}: {gist}"),
-        (_, Some(Explanation::SummedIn(_))) => "accumulates in the input dtype",
         (_, Some(Explanation::ThroughFloat(_))) => "passes integers through a float",
         (_, Some(Explanation::ComputedIn(_))) => "computes at a lower precision",
         (_, Some(Explanation::NaiveFormula)) => "uses a formula that cancels or magnifies rounding",
