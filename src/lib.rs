@@ -42,6 +42,7 @@
 //! |---|---|
 //! | check kernels over slices | [`Host`] |
 //! | check a library with a tensor type of its own | [`Backend`], [`Autograd`] |
+//! | check a library in another language | [`Worker`] |
 //! | declare an op and its claims | [`OpInfo`], [`Args`] |
 //! | find a standard op, its operands and attributes | [`ops`] |
 //! | give an op samples and a bound | [`Samples`], [`Case`], [`Tolerance`] |
@@ -55,21 +56,23 @@ mod host;
 #[cfg(doctest)]
 mod manual;
 mod registry;
+mod remote;
 
 use std::process::ExitCode;
 
 use opinfo_harness::Suite;
-use opinfo_harness::worker::{self, Launch};
+use opinfo_harness::worker;
 
 pub use half;
 pub use host::Host;
 pub use opinfo_core::ops::StandardOp;
 pub use opinfo_core::samples::{Case, Limit, Samples};
 pub use opinfo_core::{
-    Args, Attr, Attrs, Autograd, Backend, Constraint, DType, Device, Element, Family, OpInfo,
-    Operands, Outputs, Tensor, TensorError, Tolerance, UnknownName, View, Violation, Workaround,
-    conventions, ops,
+    Args, Attr, Attrs, Autograd, Backend, Constraint, DType, Device, Element, Family, Hardware,
+    OpInfo, Operands, Outputs, Tensor, TensorError, Tolerance, UnknownName, View, Violation,
+    Workaround, conventions, ops,
 };
+pub use remote::{Worker, skipped};
 
 /// What [`register!`] expands to. It is not part of the API.
 #[doc(hidden)]
@@ -87,9 +90,11 @@ pub mod __private {
 /// The program starts itself again for each worker, with the same environment and no arguments.
 /// So whatever comes before this call runs in every worker too, and must arrive at the same
 /// backend. Leave drivers alone until [`Backend::open`].
+///
+/// With the argument `--worker` it serves `opinfo run` on stdin and stdout, as from another machine.
 pub fn main<B: Backend>(backend: B) -> ExitCode {
     if worker::is_worker() {
-        return worker::serve(&backend, registry::infos::<B>);
+        return worker::serve(&backend, PROFILE, registry::infos::<B>);
     }
     match registry::infos::<B>() {
         Ok(infos) => opinfo_harness::run(suite(&backend, infos)),
@@ -100,21 +105,11 @@ pub fn main<B: Backend>(backend: B) -> ExitCode {
     }
 }
 
+const PROFILE: &str = if cfg!(debug_assertions) { "dev" } else { "release" };
+
 fn suite<B: Backend>(backend: &B, infos: Vec<OpInfo<B>>) -> Suite {
-    let mut declarations: Vec<_> = infos.into_iter().map(|info| info.into_parts().0).collect();
-    declarations.sort_by_cached_key(|declaration| (declaration.name(), declaration.location));
-    Suite {
-        backend: backend.name().to_owned(),
-        version: backend.version().to_owned(),
-        devices: backend.devices().into_iter().map(Into::into).collect(),
-        conventions: backend.conventions(),
-        other_dtypes: backend.other_dtypes(),
-        autograd: backend.autograd().is_some(),
-        declarations,
-        launch: Launch::this_program(),
-        package: registry::package::<B>(),
-        profile: if cfg!(debug_assertions) { "dev" } else { "release" },
-    }
+    let declarations = infos.into_iter().map(|info| info.into_parts().0).collect();
+    Suite { package: registry::package::<B>(), ..Suite::new(backend, declarations, PROFILE) }
 }
 
 #[cfg(test)]

@@ -31,12 +31,14 @@ use opinfo_harness::worker::panics::{self, Unwound};
 /// In a function of your own, write `OpInfo::<Host>::new`, and mark the function `#[track_caller]`
 /// for failures to point at the line that calls it.
 ///
+/// Ops that come from a table are registered as `register! { Host: ..iterator_of_infos }`.
+///
 /// It may stand in any module, any number of times, and so next to the kernel in a library's own
 /// `src`. The test must then name that library, if only by `use my_library as _;`, or the linker
 /// leaves its registrations out.
 #[macro_export]
 macro_rules! register {
-    ($backend:ty : $($info:expr),* $(,)?) => {
+    ($backend:ty : .. $infos:expr $(,)?) => {
         const _: () = {
             // The alias below hides the caller's import of `OpInfo`, which would count as unused.
             // This `use` uses it, and resolves to the constant where there is no such import.
@@ -51,7 +53,7 @@ macro_rules! register {
                     build: || {
                         #[allow(dead_code)]
                         type OpInfo = $crate::OpInfo<$backend>;
-                        $crate::__private::erase::<$backend>(::std::vec![$($info),*])
+                        $crate::__private::erase::<$backend>(::std::iter::FromIterator::from_iter($infos))
                     },
                     place: (::core::file!(), ::core::line!()),
                     package: ::core::option_env!("CARGO_PKG_NAME"),
@@ -59,6 +61,9 @@ macro_rules! register {
                 }
             }
         };
+    };
+    ($backend:ty : $($info:expr),* $(,)?) => {
+        $crate::register! { $backend: ..::std::vec![$($info),*] }
     };
 }
 

@@ -17,23 +17,23 @@ mod with_an_import {
 
 crate::register! { Host: OpInfo::new("alpha").run(|args| Ok(args["input"].clone())) }
 
-fn line_of(start: &str) -> u32 {
+fn line_of(start: &str) -> String {
     let mut lines = include_str!("tests.rs").lines();
-    lines.position(|line| line.trim_start().starts_with(start)).unwrap() as u32 + 1
+    let place = lines.position(|line| line.trim_start().starts_with(start)).unwrap();
+    format!("{}:{}", file!(), place + 1)
 }
 
 #[test]
 fn ops_come_sorted_with_their_own_lines() {
     let declarations = suite(&Host::new("host", "1"), registry::infos().unwrap()).declarations;
-    let found: Vec<_> = declarations.iter().map(|op| (op.name(), op.location.line())).collect();
+    let found: Vec<_> = declarations.iter().map(|op| (op.name(), op.source.clone())).collect();
     let expected = [
         ("alpha", "crate::register! { Host: OpInfo"),
         ("alpha.fused", r#"OpInfo::new("alpha")"#),
         ("zeta", r#"OpInfo::new("zeta")"#),
     ];
     assert_eq!(found, expected.map(|(name, start)| (name.to_owned(), line_of(start))));
-    let claim = declarations[1].claims[0].location;
-    assert_eq!((claim.file(), claim.line()), (file!(), line_of(".dtypes(")));
+    assert_eq!(declarations[1].claims[0].source, line_of(".dtypes("));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The `opinfo` command.
 
+mod run;
+
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,6 +14,7 @@ use opinfo_reports::{Results, markdown};
 #[derive(Parser)]
 #[command(name = "opinfo", version)]
 enum Command {
+    Run(run::Run),
     /// Prints the support matrix of each result file, as Markdown.
     Report {
         /// Result files, such as target/opinfo/candle.json.
@@ -22,10 +25,11 @@ enum Command {
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
-        Command::Report { files } => report(&files),
+        Command::Report { files } => report(&files).map(|()| ExitCode::SUCCESS),
+        Command::Run(run) => run.run(),
     };
     match done {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             eprintln!("error: {}", neutral(&error));
             ExitCode::from(2)

@@ -1,7 +1,6 @@
 //! The ops, devices and cells of a suite, with the checks that its registrations must pass.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::Location;
 
 use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
@@ -57,7 +56,7 @@ impl Catalog {
         };
         // The order of registration changes with the linker, and the first error must not.
         let mut declarations: Vec<_> = suite.declarations.iter().collect();
-        declarations.sort_by_key(|declaration| declaration.location);
+        declarations.sort_by_key(|declaration| file_and_line(&declaration.source));
         for declaration in declarations {
             catalog.bind(declaration, suite.autograd)?;
         }
@@ -72,7 +71,7 @@ impl Catalog {
     }
 
     fn bind(&mut self, declaration: &Declaration, autograd: bool) -> Result<(), String> {
-        let (name, here) = (declaration.name(), source(declaration.location));
+        let (name, here) = (declaration.name(), declaration.source.clone());
         let at = |error| format!("{here}: {error}");
         check_name("op", &declaration.op.name).map_err(at)?;
         declaration.variant.iter().try_for_each(|v| check_name("variant", v)).map_err(at)?;
@@ -107,21 +106,21 @@ impl Catalog {
     }
 
     fn check_devices(&self, declaration: &Declaration) -> Result<(), String> {
-        let claims = declaration.claims.iter().map(|claim| (&claim.device, claim.location));
-        let skips = declaration.skips.iter().map(|skip| (&skip.device, skip.location));
+        let claims = declaration.claims.iter().map(|claim| (&claim.device, &claim.source));
+        let skips = declaration.skips.iter().map(|skip| (&skip.device, &skip.source));
         let tolerances = declaration.tolerances.iter().filter_map(|stated| stated.device.as_ref());
-        let tolerances = tolerances.map(|device| (device, declaration.location));
-        let located = claims.chain(skips).chain(tolerances).map(|(d, at)| (d, source(at)));
-        let constraints = declaration.constraints.iter().map(|c| (&c.device, c.source.clone()));
-        let workarounds = declaration.workarounds.iter().map(|w| (&w.device, w.source.clone()));
-        for (device, here) in located.chain(constraints).chain(workarounds) {
+        let tolerances = tolerances.map(|device| (device, &declaration.source));
+        let constraints = declaration.constraints.iter().map(|c| (&c.device, &c.source));
+        let workarounds = declaration.workarounds.iter().map(|w| (&w.device, &w.source));
+        let located = claims.chain(skips).chain(tolerances).chain(constraints).chain(workarounds);
+        for (device, here) in located {
             if !self.devices.contains_key(device) {
                 let error = UnknownName::new("device", device, self.devices.keys());
                 return Err(format!("{here}: {error}"));
             }
         }
         match declaration.skips.iter().find(|skip| skip.reason.trim().is_empty()) {
-            Some(skip) => Err(format!("{}: a skip needs a reason", source(skip.location))),
+            Some(skip) => Err(format!("{}: a skip needs a reason", skip.source)),
             None => Ok(()),
         }
     }
@@ -171,8 +170,10 @@ impl BoundOp {
     }
 }
 
-pub fn source(location: &Location<'_>) -> String {
-    format!("{}:{}", location.file(), location.line())
+/// The parts of `file:line`. A worker may name a source without a line.
+pub fn file_and_line(source: &str) -> (&str, Option<u32>) {
+    let split = source.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+    split.map_or((source, None), |(file, line)| (file, Some(line)))
 }
 
 /// Finds a name as people type it: in any case, with spaces around it.

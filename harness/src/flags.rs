@@ -1,9 +1,12 @@
 //! The command line of a test binary. libtest-mimic reads it, once it is rid of what that crate
 //! would reject and libtest would take.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::{self, Write};
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use libtest_mimic::{Arguments, FormatSetting};
 
@@ -23,7 +26,12 @@ const WITHOUT_EFFECT: [&str; 8] = [
 
 pub struct Flags {
     pub arguments: Arguments,
+    pub claims: Option<PathBuf>,
+    /// The text of `--shard`.
+    pub shard: Option<String>,
     filters: Vec<String>,
+    /// The trials of other shards.
+    pub elsewhere: BTreeSet<String>,
 }
 
 impl Flags {
@@ -32,9 +40,12 @@ impl Flags {
         let words = words.map(|word| word.into_string().map_err(|w| format!("{w:?} is not UTF-8")));
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
         let (mut kept, mut filters) = (Vec::from_iter(words.next()), Vec::new());
+        let (mut claims, mut shard) = (None, None);
         while let Some(word) = words.next() {
             match word.split('=').next().unwrap_or_default() {
                 "--" => filters.extend(words.by_ref()),
+                "--claims" => claims = Some(value(&word, &mut words)?.into()),
+                "--shard" => shard = Some(value(&word, &mut words)?),
                 _ if word == "--shuffle-seed" => drop(words.next()),
                 flag if WITHOUT_EFFECT.contains(&flag) => {}
                 _ if TAKE_A_VALUE.contains(&&*word) => {
@@ -53,14 +64,16 @@ impl Flags {
         if let Some(path) = &arguments.logfile {
             File::create(path).map_err(|error| format!("--logfile {path}: {error}"))?;
         }
-        Ok(Self { arguments, filters })
+        Ok(Self { arguments, claims, shard, filters, elsewhere: BTreeSet::new() })
     }
 
     pub fn selects(&self, trial: &str) -> bool {
         let Arguments { exact, skip, .. } = &self.arguments;
         let matches =
             |filter: &String| if *exact { trial == filter } else { trial.contains(filter) };
-        (self.filters.is_empty() || self.filters.iter().any(matches)) && !skip.iter().any(matches)
+        (self.filters.is_empty() || self.filters.iter().any(matches))
+            && !skip.iter().any(matches)
+            && !self.elsewhere.contains(trial)
     }
 
     /// Arguments that make libtest-mimic run the selected trials, and count the rest as filtered out.
@@ -79,12 +92,28 @@ impl Flags {
         self.arguments.list || self.arguments.format == Some(FormatSetting::Json)
     }
 
+    /// Prints beside the output of the trials.
+    pub fn say(&self, text: &str) {
+        // A reader that went away is no reason to fail the gate.
+        let _ = match self.is_machine_read() {
+            true => writeln!(io::stderr(), "{text}"),
+            false => writeln!(io::stdout(), "{text}"),
+        };
+    }
+
     /// The words that select the same trials again.
     pub fn selection(&self) -> Vec<String> {
         let exact = self.arguments.exact.then(|| "--exact".to_owned());
         let skips = self.arguments.skip.iter().map(|skip| format!("--skip={skip}"));
-        exact.into_iter().chain(skips).chain(self.filters.iter().cloned()).collect()
+        let shard = self.shard.iter().map(|shard| format!("--shard={shard}"));
+        exact.into_iter().chain(shard).chain(skips).chain(self.filters.iter().cloned()).collect()
     }
+}
+
+/// That of `--flag=VALUE` or `--flag VALUE`.
+fn value(word: &str, rest: &mut impl Iterator<Item = String>) -> Result<String, String> {
+    let given = word.split_once('=').map(|(_, value)| value.to_owned()).or_else(|| rest.next());
+    given.filter(|value| !value.is_empty()).ok_or_else(|| format!("{word} needs a value"))
 }
 
 fn threads(flag: Option<usize>) -> Result<Option<usize>, String> {

@@ -1,29 +1,75 @@
 //! The workers, gate and test runner behind the opinfo crate.
 
 mod bless;
-mod cargo;
 mod catalog;
 mod claims;
 mod files;
 mod flags;
 mod gate;
+mod invocation;
 mod run;
 mod scope;
 mod settings;
+mod shard;
 mod suite;
 mod support;
 mod wording;
 pub mod worker;
 
+use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 pub use suite::{Package, Suite};
+
+use crate::flags::Flags;
+use crate::invocation::Invocation;
+use crate::worker::Launch;
 
 /// Runs the gate as a test binary does, reading its flags and the `OPINFO_*` variables.
 ///
 /// The exit status is 0 if the gate passed, 101 if it failed, and 2 if the run could not be made.
 pub fn run(suite: Suite) -> ExitCode {
-    run::run(suite).unwrap_or_else(|error| {
+    let invocation = Invocation::of_test_binary(suite.package.as_ref());
+    status(Flags::read(env::args_os()).and_then(|flags| run::run(suite, flags, invocation)))
+}
+
+/// The same, for a test binary whose backend is another program.
+pub fn run_worker(launch: Launch) -> ExitCode {
+    status(of_worker(launch, env::args_os(), Invocation::of_test_binary(None)))
+}
+
+/// `opinfo run ARGUMENTS -- WORKER`
+pub fn run_command(arguments: &[String], worker: &[String]) -> ExitCode {
+    let Some((program, its_arguments)) = worker.split_first() else {
+        return status(Err("name the worker's command after `--`".into()));
+    };
+    let words = ["opinfo run".into()].into_iter().chain(arguments.iter().map(OsString::from));
+    status(of_worker(
+        Launch::command(program, its_arguments),
+        words,
+        Invocation::of_command(worker),
+    ))
+}
+
+/// What a test binary does whose worker cannot run on this machine: it has one trial for each
+/// device, which is ignored, or fails if `OPINFO_REQUIRE` names the device.
+pub fn skip(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
+    status(run::skip(backend, devices, reason))
+}
+
+fn of_worker(
+    launch: Launch,
+    words: impl Iterator<Item = OsString>,
+    invocation: Invocation,
+) -> Result<ExitCode, String> {
+    let flags = Flags::read(words)?;
+    let suite = worker::describe(launch, settings::start_limit(env::vars_os())?)?;
+    run::run(suite, flags, invocation)
+}
+
+fn status(outcome: Result<ExitCode, String>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
         eprintln!("{}", wording::error(&error));
         ExitCode::from(2)
     })

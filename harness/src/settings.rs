@@ -8,17 +8,32 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use opinfo_core::probe::Search;
-use opinfo_core::{DType, Family, Pass, Signature, parse_dtypes};
+use opinfo_core::{DType, Device, DeviceSettings, Family, Pass, Signature, parse_dtypes};
 use opinfo_reports::text::list;
 
 use crate::bless::Bless;
 use crate::catalog::{Catalog, CellKey, Place, resolve};
 use crate::claims::Claims;
+use crate::shard::Shard;
 
 const PREFIX: &str = "OPINFO_";
-const NAMES: [&str; 14] = [
-    "BLESS", "OUT", "REQUIRE", "CLAIMS", "TAGS", "SEED", "EFFORT", "QUICK", "DTYPES", "FAMILIES",
-    "WORKERS", "TIMEOUT", "SAMPLE", "WITHOUT",
+const NAMES: [&str; 16] = [
+    "BLESS",
+    "OUT",
+    "REQUIRE",
+    "CLAIMS",
+    "TAGS",
+    "SEED",
+    "EFFORT",
+    "QUICK",
+    "DTYPES",
+    "FAMILIES",
+    "WORKERS",
+    "TIMEOUT",
+    "SAMPLE",
+    "WITHOUT",
+    "START_TIMEOUT",
+    "SHARD",
 ];
 pub const NARROWING: [&str; 5] = ["DTYPES", "FAMILIES", "QUICK", "SAMPLE", "WITHOUT"];
 const MOST_WORKERS: usize = 1024;
@@ -36,6 +51,8 @@ pub struct Settings {
     pub search: Search,
     pub workers: Option<usize>,
     pub timeout: Option<Duration>,
+    pub start_timeout: Option<Duration>,
+    pub shard: Option<Shard>,
     dtypes: Option<Vec<DType>>,
     /// The only cell of each trial that is probed.
     pub cell: Option<CellKey>,
@@ -66,7 +83,13 @@ impl Settings {
         let cell = given.read("SAMPLE", |text| sample(text, &mut search, catalog))?;
         let tags =
             given.read("TAGS", |text| words(text, |tag| Ok::<_, String>(tag.to_lowercase())));
-        let devices = |text: &str| some_or_all("device", text, catalog.devices.keys().collect());
+        let devices = |text: &str| {
+            let mut named = some_or_all("device", text, catalog.devices.keys().collect())?;
+            let is_named =
+                |name: &str| text.split([',', ' ']).any(|word| word.eq_ignore_ascii_case(name));
+            named.retain(|name| !catalog.devices[name].optional || is_named(name));
+            Ok(named)
+        };
         let settings = Self {
             bless: given.read("BLESS", bless)?,
             out: given.0.get("OUT").map(PathBuf::from),
@@ -76,6 +99,8 @@ impl Settings {
             search,
             workers: given.read("WORKERS", |text| number(text, 1, MOST_WORKERS))?,
             timeout: given.read("TIMEOUT", seconds)?,
+            start_timeout: given.read("START_TIMEOUT", seconds)?,
+            shard: given.read("SHARD", str::parse)?,
             dtypes: given.read("DTYPES", |text| words(text, parse_dtypes))?.map(|d| d.concat()),
             cell,
             given,
@@ -125,6 +150,23 @@ impl Settings {
         let set = self.given.0.iter().filter(|(name, _)| names.contains(name));
         set.map(|(name, value)| (format!("{PREFIX}{name}"), value.as_str()))
     }
+}
+
+/// How long a worker may take to describe itself, which comes before there is a catalog.
+pub fn start_limit(
+    environment: impl Iterator<Item = (OsString, OsString)>,
+) -> Result<Duration, String> {
+    let usual = DeviceSettings::from(Device::new("")).start_limit;
+    Ok(Given::gather(environment)?.read("START_TIMEOUT", seconds)?.unwrap_or(usual))
+}
+
+/// Those of some devices that must be present.
+pub fn required(
+    environment: impl Iterator<Item = (OsString, OsString)>,
+    devices: &[String],
+) -> Result<BTreeSet<String>, String> {
+    let named = |text: &str| some_or_all("device", text, devices.iter().collect());
+    Ok(Given::gather(environment)?.read("REQUIRE", named)?.unwrap_or_default())
 }
 
 impl Given {

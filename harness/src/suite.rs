@@ -1,9 +1,10 @@
 //! What a test binary hands to the harness.
 
+use std::env::consts::{ARCH, OS};
 use std::path::PathBuf;
 
 use opinfo_core::conventions::Conventions;
-use opinfo_core::{Declaration, DeviceSettings};
+use opinfo_core::{Backend, Declaration, DeviceSettings};
 
 use crate::worker::Launch;
 
@@ -29,6 +30,35 @@ pub struct Suite {
     pub package: Option<Package>,
     /// `dev` or `release`.
     pub profile: &'static str,
+    /// The operating system of the workers.
+    pub os: String,
+    /// Their processor's architecture.
+    pub arch: String,
+}
+
+impl Suite {
+    /// That of a backend in the running program.
+    pub fn new(
+        backend: &impl Backend,
+        mut declarations: Vec<Declaration>,
+        profile: &'static str,
+    ) -> Self {
+        declarations.sort_by_cached_key(|declared| (declared.name(), declared.source.clone()));
+        Self {
+            backend: backend.name().to_owned(),
+            version: backend.version().to_owned(),
+            devices: backend.devices().into_iter().map(Into::into).collect(),
+            conventions: backend.conventions(),
+            other_dtypes: backend.other_dtypes(),
+            autograd: backend.autograd().is_some(),
+            declarations,
+            launch: Launch::this_program(),
+            package: None,
+            profile,
+            os: OS.into(),
+            arch: ARCH.into(),
+        }
+    }
 }
 
 /// A Cargo package.

@@ -27,6 +27,17 @@ impl<T> Operands<T> {
         self.tensors.iter().find(|tensor| tensor.0 == name).map(|tensor| &tensor.1)
     }
 
+    /// Every operand with its name, in the op's order.
+    #[doc(hidden)]
+    pub fn named(&self) -> &[(String, T)] {
+        &self.tensors
+    }
+
+    pub(crate) fn map<U>(&self, change: impl Fn(&T) -> U) -> Operands<U> {
+        let tensors = self.tensors.iter().map(|(name, tensor)| (name.clone(), change(tensor)));
+        Operands::new(self.dtype, tensors.collect(), self.attrs.clone())
+    }
+
     /// Every operand, in the op's order.
     pub fn tensors(&self) -> Vec<&T> {
         self.tensors.iter().map(|tensor| &tensor.1).collect()

@@ -114,6 +114,8 @@ impl Attrs {
     pub fn text(&self, name: &str) -> &str {
         match self.value(name) {
             Attr::Text(value) => value,
+            // The protocol does not tell a dtype from a text that spells one.
+            Attr::DType(value) => value.name(),
             other => mistyped(name, other, "text"),
         }
     }

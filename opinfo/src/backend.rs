@@ -3,12 +3,12 @@
 use std::fmt::Display;
 
 use crate::conventions::Conventions;
-use crate::{Device, Tensor, View};
+use crate::{DType, Device, Hardware, Tensor, View};
 
 /// A tensor library: its devices, and how tensors get on and off them.
 ///
-/// `open`, `upload`, `download`, `view` and autograd run only in worker processes. The other
-/// methods run in the parent too, so they should not touch a driver.
+/// `open`, autograd and the methods that take a device or a tensor run only in worker processes.
+/// The other methods run in the parent too, so they should not touch a driver.
 pub trait Backend: Sized + 'static {
     /// The library's tensor.
     type Tensor;
@@ -30,6 +30,19 @@ pub trait Backend: Sized + 'static {
 
     /// Opens a device. An error means that it is absent, and says why.
     fn open(&self, device: &str) -> Result<Self::Device, Self::Error>;
+
+    /// What an opened device really is. Results and reports record it.
+    fn hardware(&self, device: &Self::Device) -> Option<Hardware> {
+        let _ = device;
+        None
+    }
+
+    /// The library's own answer to "does this device support this dtype?", if it has one. The gate
+    /// checks it against what is measured.
+    fn supports_dtype(&self, device: &Self::Device, dtype: DType) -> Option<bool> {
+        let _ = (device, dtype);
+        None
+    }
 
     /// Copies a tensor's bytes to the device. Never go through the library's own casts.
     fn upload(&self, tensor: &Tensor, device: &Self::Device) -> Result<Self::Tensor, Self::Error>;

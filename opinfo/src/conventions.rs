@@ -1,5 +1,7 @@
 //! Choices on which correct libraries differ.
 
+use serde::{Deserialize, Serialize};
+
 use crate::DType;
 
 /// A backend's choices where correct libraries differ. The default is PyTorch's.
@@ -12,7 +14,8 @@ use crate::DType;
 /// conventions.halves = Halves::AwayFromZero;
 /// conventions.comparisons = DType::U8;
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Conventions {
     /// How `round` treats halves.
@@ -72,7 +75,8 @@ impl Default for Conventions {
 }
 
 /// How `round` treats a value halfway between two integers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Halves {
     /// 0.5 gives 0, and 1.5 gives 2.
@@ -82,7 +86,8 @@ pub enum Halves {
 }
 
 /// Whose sign a remainder takes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RemainderSign {
     /// As in Python.
@@ -92,7 +97,8 @@ pub enum RemainderSign {
 }
 
 /// What an integer result does when it leaves its dtype.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Overflow {
     /// It wraps around.
@@ -104,7 +110,8 @@ pub enum Overflow {
 }
 
 /// What an integer divided by zero gives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DivisionByZero {
     /// The call is refused.
@@ -116,7 +123,8 @@ pub enum DivisionByZero {
 }
 
 /// What choosing the greater or lesser of two values does with NaN.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NanInMax {
     /// The result is NaN.
@@ -128,12 +136,14 @@ pub enum NanInMax {
 }
 
 /// The result dtype of a binary op on two different dtypes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Promotion {
     /// There is none: such a call must be refused.
     None,
     /// That of `torch.promote_types`.
+    #[serde(rename = "pytorch")]
     PyTorch,
     /// That of the Python Array API standard. Pairs that it leaves open may give any dtype.
     ArrayApi,

@@ -1,9 +1,53 @@
 //! What a registration says of an op, apart from its kernel.
 
-use std::panic::Location;
+use crate::names::named;
+use crate::ops::{STANDARD, own};
+use crate::roles::RoleKind;
+use crate::samples::{Limit, Samples};
+use crate::{
+    DType, DeclaredConstraint, DeclaredWorkaround, Op, Pass, Signature, Tolerance, UnknownName,
+};
 
-use crate::samples::Limit;
-use crate::{DType, DeclaredConstraint, DeclaredWorkaround, Op, Pass, Signature, Tolerance};
+/// Where an op's operands and cases come from: the constructor of its `OpInfo`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OpKind {
+    /// It is a standard op.
+    #[default]
+    Standard,
+    /// Elementwise, on `input`.
+    Unary,
+    /// Elementwise, on `input` and `other`.
+    Binary,
+    /// Each row gives one value.
+    Reduction,
+    /// Each row gives a row.
+    Rowwise,
+    /// It has only the cases that it lists.
+    Custom,
+}
+
+named!(OpKind, "kind of op", {
+    Standard => "standard", Unary => "unary", Binary => "binary", Reduction => "reduction",
+    Rowwise => "rowwise", Custom => "custom",
+});
+
+impl OpKind {
+    /// The op of this kind and name. Where the kind takes a formula, it gives zeros.
+    pub fn op(self, name: &str) -> Result<Op, UnknownName> {
+        Ok(match self {
+            Self::Standard => {
+                let all = || STANDARD.iter().map(|op| op.definition());
+                let unknown = || UnknownName::new("standard op", name, all().map(|op| op.name));
+                all().find(|op| op.name == name).ok_or_else(unknown)?
+            }
+            Self::Unary => own::unary(name, |_| 0.0),
+            Self::Binary => own::binary(name, |_, _| 0.0),
+            Self::Reduction => own::reduction(name, |_| 0.0),
+            Self::Rowwise => own::rowwise(name, |row| vec![0.0; row.len()]),
+            Self::Custom => Op::bare(name, "own"),
+        })
+    }
+}
 
 /// An `OpInfo` without its kernel: all that the parent process needs.
 #[derive(Clone)]
@@ -12,8 +56,10 @@ pub struct Declaration {
     pub op: Op,
     /// The name of this implementation, where the library has several.
     pub variant: Option<String>,
-    /// Where it was declared.
-    pub location: &'static Location<'static>,
+    /// Where its operands and cases come from.
+    pub kind: OpKind,
+    /// `file:line`
+    pub source: String,
     /// The claims that stand in the code.
     pub claims: Vec<CodeClaim>,
     /// The cells that are not probed.
@@ -33,6 +79,49 @@ pub struct Declaration {
 }
 
 impl Declaration {
+    /// One that says nothing yet.
+    pub fn new(op: Op, kind: OpKind, source: String) -> Self {
+        Self {
+            op,
+            variant: None,
+            kind,
+            source,
+            claims: Vec::new(),
+            skips: Vec::new(),
+            tolerances: Vec::new(),
+            limits: Vec::new(),
+            constraints: Vec::new(),
+            workarounds: Vec::new(),
+            has_backward: false,
+            mistakes: Vec::new(),
+        }
+    }
+
+    /// Adds cases to those that the op has.
+    pub fn add_cases(&mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) {
+        self.op = self.op.clone().cases(cases);
+    }
+
+    /// Names operands that can have a float dtype of their own.
+    pub fn add_role(&mut self, name: &str, operands: &[&str]) {
+        if self.op.roles.iter().any(|role| role.name == name) {
+            self.mistakes.push(format!("it has the role {name:?} twice"));
+        }
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
+            self.mistakes.push(format!("{name:?} cannot name a role: use a-z and _"));
+        }
+        self.op = self.op.clone().role(name, RoleKind::Floats, operands);
+    }
+
+    /// Replaces the bound for one dtype.
+    pub fn add_tolerance(&mut self, stated: StatedTolerance) {
+        if !stated.tolerance.is_valid() {
+            self.mistakes
+                .push(format!("the tolerance for {} is negative or not finite", stated.dtype));
+        }
+        self.tolerances.push(stated);
+    }
+
     /// The name in trials, claims and results: `softmax`, or `softmax.fused`.
     pub fn name(&self) -> String {
         match &self.variant {
@@ -59,8 +148,8 @@ pub struct CodeClaim {
     pub pass: Pass,
     /// What is claimed. It may be nothing.
     pub signatures: Vec<Signature>,
-    /// Where the call stands.
-    pub location: &'static Location<'static>,
+    /// `file:line`
+    pub source: String,
 }
 
 /// One call of `skip`.
@@ -72,8 +161,8 @@ pub struct CodeSkip {
     pub dtypes: Vec<DType>,
     /// Why.
     pub reason: String,
-    /// Where the call stands.
-    pub location: &'static Location<'static>,
+    /// `file:line`
+    pub source: String,
 }
 
 /// One call of `tolerance` or `tolerance_on`.

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{DType, Family};
 
 /// A device that a backend offers, with the limits under which it is probed.
@@ -34,6 +36,8 @@ pub struct DeviceSettings {
     pub largest_sample: usize,
     /// Whether one worker at a time may use the device, across processes.
     pub exclusive: bool,
+    /// Whether `OPINFO_REQUIRE=all` lets it be absent.
+    pub optional: bool,
     /// Whether only a few samples of each family are run.
     pub quick: bool,
     /// The dtypes that are probed.
@@ -45,7 +49,8 @@ pub struct DeviceSettings {
 }
 
 /// The ways in which a device computes less precisely by design.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Precision {
     /// Whether f32 factors of matrix products are rounded to TF32.
     pub tf32: bool,
@@ -53,6 +58,18 @@ pub struct Precision {
     pub accumulator: Option<DType>,
     /// The error of transcendental functions: relative above 1, absolute below.
     pub function_error: f64,
+}
+
+/// What an opened device really is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hardware {
+    /// The processor or adapter, such as `llvmpipe (LLVM 19.1.7, 256 bits)`.
+    pub adapter: String,
+    /// The driver and its version. It is empty where there is none.
+    pub driver: String,
+    /// Whether the device is emulated on the CPU.
+    pub software: bool,
 }
 
 impl Device {
@@ -65,6 +82,7 @@ impl Device {
             sample_limit: Duration::from_secs(10),
             largest_sample: usize::MAX,
             exclusive: false,
+            optional: false,
             quick: false,
             dtypes: DType::ALL.to_vec(),
             families: Family::ALL.to_vec(),
@@ -99,6 +117,12 @@ impl Device {
     /// Admits one worker at a time, across all runs on this machine.
     pub fn exclusive(mut self) -> Self {
         self.0.exclusive = true;
+        self
+    }
+
+    /// Says that most machines lack the device. `OPINFO_REQUIRE` then requires it only by name.
+    pub fn optional(mut self) -> Self {
+        self.0.optional = true;
         self
     }
 

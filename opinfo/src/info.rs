@@ -3,10 +3,9 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use crate::declaration::{CodeClaim, CodeSkip, Declaration, StatedTolerance};
+use crate::declaration::{CodeClaim, CodeSkip, Declaration, OpKind, StatedTolerance};
 use crate::op::Reference;
 use crate::ops::{StandardOp, own};
-use crate::roles::RoleKind;
 use crate::samples::{Limit, Samples};
 use crate::{
     Args, Backend, Constraint, DType, DeclaredConstraint, DeclaredWorkaround, Op, Operands,
@@ -40,26 +39,26 @@ impl<B: Backend> OpInfo<B> {
     /// if its values are to be judged.
     #[track_caller]
     pub fn new(name: &str) -> Self {
-        Self::of(Op::bare(name, "own"))
+        Self::of(Op::bare(name, "own"), OpKind::Custom)
     }
 
     /// A standard op. Its samples and its reference come with it.
     #[track_caller]
     pub fn standard(op: StandardOp) -> Self {
-        Self::of(op.definition())
+        Self::of(op.definition(), OpKind::Standard)
     }
 
     /// An elementwise op of your own on the operand `input`, with every family of samples.
     #[track_caller]
     pub fn unary(name: &str, reference: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
-        Self::of(own::unary(name, reference))
+        Self::of(own::unary(name, reference), OpKind::Unary)
     }
 
     /// An elementwise op of your own on `input` and `other`, with every family of samples. They
     /// broadcast, unless you add [`Limit::same_shapes`].
     #[track_caller]
     pub fn binary(name: &str, reference: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
-        Self::of(own::binary(name, reference))
+        Self::of(own::binary(name, reference), OpKind::Binary)
     }
 
     /// An op of your own that reduces each row of `input` along the attribute `axis` to one value,
@@ -69,7 +68,7 @@ impl<B: Backend> OpInfo<B> {
         name: &str,
         reference: impl Fn(&[f64]) -> f64 + Send + Sync + 'static,
     ) -> Self {
-        Self::of(own::reduction(name, reference))
+        Self::of(own::reduction(name, reference), OpKind::Reduction)
     }
 
     /// An op of your own that maps each row of `input` along the attribute `axis` to one as long,
@@ -79,24 +78,12 @@ impl<B: Backend> OpInfo<B> {
         name: &str,
         reference: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'static,
     ) -> Self {
-        Self::of(own::rowwise(name, reference))
+        Self::of(own::rowwise(name, reference), OpKind::Rowwise)
     }
 
     #[track_caller]
-    fn of(op: Op) -> Self {
-        let declaration = Declaration {
-            op,
-            variant: None,
-            location: Location::caller(),
-            claims: Vec::new(),
-            skips: Vec::new(),
-            tolerances: Vec::new(),
-            limits: Vec::new(),
-            constraints: Vec::new(),
-            workarounds: Vec::new(),
-            has_backward: false,
-            mistakes: Vec::new(),
-        };
+    fn of(op: Op, kind: OpKind) -> Self {
+        let declaration = Declaration::new(op, kind, caller());
         Self { declaration, kernels: Kernels { forward: None, backward: None } }
     }
 
@@ -108,7 +95,7 @@ impl<B: Backend> OpInfo<B> {
 
     /// Adds cases to those that the op has.
     pub fn samples(mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) -> Self {
-        self.declaration.op = self.declaration.op.cases(cases);
+        self.declaration.add_cases(cases);
         self
     }
 
@@ -129,13 +116,7 @@ impl<B: Backend> OpInfo<B> {
     /// Names operands that can have a float dtype of their own, such as a weight and a bias. Every
     /// pair of different floats is then probed as a mixed signature.
     pub fn role(mut self, name: &str, operands: &[&str]) -> Self {
-        if self.declaration.op.roles.iter().any(|role| role.name == name) {
-            self.declaration.mistakes.push(format!("it has the role {name:?} twice"));
-        }
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
-            self.declaration.mistakes.push(format!("{name:?} cannot name a role: use a-z and _"));
-        }
-        self.declaration.op = self.declaration.op.role(name, RoleKind::Floats, operands);
+        self.declaration.add_role(name, operands);
         self
     }
 
@@ -169,8 +150,8 @@ impl<B: Backend> OpInfo<B> {
 
     #[track_caller]
     fn claim(mut self, device: &str, pass: Pass, signatures: Vec<Signature>) -> Self {
-        let (device, location) = (device.to_owned(), Location::caller());
-        self.declaration.claims.push(CodeClaim { device, pass, signatures, location });
+        let (device, source) = (device.to_owned(), caller());
+        self.declaration.claims.push(CodeClaim { device, pass, signatures, source });
         self
     }
 
@@ -186,7 +167,7 @@ impl<B: Backend> OpInfo<B> {
             device: device.to_owned(),
             dtypes: dtypes.into_iter().collect(),
             reason: reason.to_owned(),
-            location: Location::caller(),
+            source: caller(),
         });
         self
     }
@@ -202,11 +183,7 @@ impl<B: Backend> OpInfo<B> {
     }
 
     fn state(mut self, stated: StatedTolerance) -> Self {
-        if !stated.tolerance.is_valid() {
-            let mistake = format!("the tolerance for {} is negative or not finite", stated.dtype);
-            self.declaration.mistakes.push(mistake);
-        }
-        self.declaration.tolerances.push(stated);
+        self.declaration.add_tolerance(stated);
         self
     }
 

@@ -35,7 +35,7 @@ named!(Status, "status", {
 });
 
 impl Status {
-    /// Whether a finding of this status needs a known entry.
+    /// Whether a finding of this status always needs a known entry.
     pub fn is_defect(self) -> bool {
         !matches!(self, Self::Refused | Self::Unchecked | Self::Ok)
     }
@@ -77,6 +77,13 @@ pub struct Cell {
     /// How close the float results came.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
+    /// For an elementwise op of one operand: pairs of an input and the worst error near it, in
+    /// ULPs, sorted by input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<[f64; 2]>,
+    /// The dtypes of its signature that the device, by the library's own answer, does not support.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disclaimed: Vec<DType>,
     /// The constraints that its samples were fitted to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<ConstraintUse>,
@@ -148,7 +155,8 @@ impl Accuracy {
     }
 }
 
-/// What a result that is `wrong` or `imprecise` looks like.
+/// What a result that is `wrong` or `imprecise` looks like, or how a cell contradicts the library's
+/// own answer on its dtype.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SymptomKind {
     /// A value is outside its bound.
@@ -171,12 +179,17 @@ pub enum SymptomKind {
     ChangedInput,
     /// An input that must be refused was not.
     Accepted,
+    /// The cell is refused, though the device advertises the dtype and the op runs in its like.
+    Advertised,
+    /// The op computes right answers in a dtype that the device disclaims.
+    Disclaimed,
 }
 
 named!(SymptomKind, "symptom", {
     Value => "value", NotFinite => "not-finite", LostNan => "lost-nan", Overflow => "overflow",
     Bias => "bias", DType => "dtype", Shape => "shape", NoGradient => "no-gradient",
-    ChangedInput => "changed-input", Accepted => "accepted",
+    ChangedInput => "changed-input", Accepted => "accepted", Advertised => "advertised",
+    Disclaimed => "disclaimed",
 });
 
 /// The samples of one family that failed alike in one cell.
@@ -209,4 +222,12 @@ pub struct Finding {
     /// The reason of the known entry that excuses it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+}
+
+impl Finding {
+    /// Whether it needs a known entry: by its status, or as it contradicts the library's own answer.
+    pub fn is_defect(&self) -> bool {
+        self.status.is_defect()
+            || matches!(self.symptom, Some(SymptomKind::Advertised | SymptomKind::Disclaimed))
+    }
 }

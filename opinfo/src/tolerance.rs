@@ -1,6 +1,7 @@
 //! Tolerances that a user states.
 
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
+use serde::{Deserialize, Serialize};
 
 use crate::float::FloatFormat;
 
@@ -12,10 +13,13 @@ use crate::float::FloatFormat;
 /// # use opinfo_core::Tolerance;
 /// let tolerance = Tolerance::ulps(4).or(Tolerance::absolute(1e-3));
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Tolerance {
+    #[serde(default)]
     absolute: f64,
+    #[serde(default)]
     relative: f64,
+    #[serde(default)]
     ulps: u32,
 }
 

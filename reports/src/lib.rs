@@ -4,4 +4,4 @@ pub mod markdown;
 mod results;
 pub mod text;
 
-pub use results::{FORMAT, NotCovered, ReadError, Results, Skipped};
+pub use results::{FORMAT, Failure, NotCovered, ReadError, Results, Skipped};

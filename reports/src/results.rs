@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use opinfo_core::{Cell, Pass, Signature};
+use opinfo_core::{Cell, DType, Hardware, Pass, Signature};
 use serde::{Deserialize, Serialize};
 
 /// The version of the result file that this release writes, and the newest that it reads.
@@ -40,6 +40,9 @@ pub struct Results {
     /// What the processes of one nextest run know each other's results by.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
+    /// `K/N`, if the run was one of `N` shards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
     /// The settings that left out cells or samples, such as `OPINFO_DTYPES=f32`.
     #[serde(default)]
     pub narrowed: Vec<String>,
@@ -49,6 +52,12 @@ pub struct Results {
     /// The devices that are absent, each with the reason.
     #[serde(default)]
     pub absent: BTreeMap<String, String>,
+    /// What each device that ran really is, where the backend says so.
+    #[serde(default)]
+    pub hardware: BTreeMap<String, Hardware>,
+    /// For each device that ran, the library's own answers to "do you support this dtype?".
+    #[serde(default)]
+    pub library_supports: BTreeMap<String, BTreeMap<DType, bool>>,
     /// The devices whose own settings leave out samples, each with a description.
     #[serde(default)]
     pub limited: BTreeMap<String, String>,
@@ -58,6 +67,12 @@ pub struct Results {
     /// The heading that each op is listed under.
     #[serde(default)]
     pub groups: BTreeMap<String, String>,
+    /// The command that runs one sample again. `{sample}` and `{trial}` stand for shell words.
+    #[serde(default)]
+    pub rerun: String,
+    /// What failed the gate, in the order of trials. It is absent where the file does not say.
+    #[serde(default)]
+    pub failures: Option<Vec<Failure>>,
     /// The cells that were not probed, for a stated reason.
     #[serde(default)]
     pub skipped: Vec<Skipped>,
@@ -93,6 +108,21 @@ pub struct Skipped {
     pub signature: Signature,
     /// Why.
     pub reason: String,
+}
+
+/// One reason why the gate failed. A trial can have several.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// `device::op`, or `SUPPORT.md`. It is empty for a failure that spans trials.
+    pub trial: String,
+    /// What the run printed. The first line sums it up.
+    pub message: String,
+    /// The file of the claim, known entry or registration at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line in that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
 }
 
 /// A file that cannot be read as a result file.
@@ -157,6 +187,8 @@ impl Results {
     pub fn absorb(&mut self, earlier: Self) {
         self.missing.retain(|trial| earlier.missing.contains(trial));
         self.absent.extend(earlier.absent);
+        self.hardware.extend(earlier.hardware);
+        self.library_supports.extend(earlier.library_supports);
         self.skipped.extend(earlier.skipped);
         self.cells.extend(earlier.cells);
         self.sort();
@@ -176,12 +208,17 @@ impl Results {
             ("seed", json(&self.seed)),
             ("effort", json(&self.effort)),
             ("run", json(&self.run)),
+            ("shard", json(&self.shard)),
             ("narrowed", json(&self.narrowed)),
             ("missing", json(&self.missing)),
             ("absent", json(&self.absent)),
+            ("hardware", json(&self.hardware)),
+            ("library_supports", json(&self.library_supports)),
             ("limited", json(&self.limited)),
             ("not_covered", json(&self.not_covered)),
             ("groups", json(&self.groups)),
+            ("rerun", json(&self.rerun)),
+            ("failures", self.failures.as_deref().map_or("null".into(), json_lines)),
             ("skipped", json_lines(&self.skipped)),
             ("cells", json_lines(&self.cells)),
         ];

@@ -48,7 +48,12 @@ fn conditions() -> Conditions {
         devices: ["cpu", "gpu"].map(|name| (name.to_owned(), Device::new(name).into())).into(),
         not_covered: Default::default(),
     };
-    let machine = Machine { profile: "dev", tags: BTreeSet::new() };
+    let machine = Machine {
+        os: "linux".into(),
+        arch: "x86_64".into(),
+        profile: "dev",
+        tags: BTreeSet::new(),
+    };
     Conditions { catalog, machine, reseeded: false, narrowed: false }
 }
 
@@ -90,6 +95,8 @@ impl Dice {
         let status = findings.iter().map(|finding| finding.status).min().unwrap_or(clean);
         let fails_basics = findings.iter().any(|finding| finding.family == Family::Basic);
         Cell {
+            errors: Vec::new(),
+            disclaimed: Vec::new(),
             constraints: Vec::new(),
             inferred: Vec::new(),
             workaround: None,

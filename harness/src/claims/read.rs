@@ -11,7 +11,7 @@ use super::{
     Claims, FORMAT, OpConstraint, Part, Section, Skip, Table, When, Workaround, constraints,
     entries, workarounds,
 };
-use crate::catalog::{BoundOp, Catalog, CellKey, resolve, source};
+use crate::catalog::{BoundOp, Catalog, CellKey, resolve};
 use crate::scope::{Scope, With};
 
 impl Claims {
@@ -48,7 +48,7 @@ impl Claims {
         let (mut tables, mut skips) = (BTreeMap::new(), Vec::new());
         for (name, op) in &catalog.ops {
             for claim in &op.claims {
-                let here = source(claim.location);
+                let here = claim.source.clone();
                 let named = claim.signatures.iter().map(|s| (claim.pass, s.clone())).collect();
                 let cells =
                     existing(named, name, op).map_err(|error| format!("{here}: {error}"))?;

@@ -39,6 +39,8 @@ const ARCHITECTURES: &[&str] = &[
 
 /// What conditions are tested against.
 pub struct Machine {
+    pub os: String,
+    pub arch: String,
     pub profile: &'static str,
     pub tags: BTreeSet<String>,
 }
@@ -78,8 +80,8 @@ impl When {
 
     pub fn holds(&self, machine: &Machine) -> bool {
         self.0.iter().all(|(&key, values)| match key {
-            "os" => values.contains(OS),
-            "arch" => values.contains(ARCH),
+            "os" => values.contains(&machine.os),
+            "arch" => values.contains(&machine.arch),
             "profile" => values.contains(machine.profile),
             _ => !values.is_disjoint(&machine.tags),
         })

@@ -56,5 +56,9 @@ fn adjusted(device: &DeviceSettings, session: &Session) -> (DeviceSettings, usiz
         (None, None) => available_parallelism().map_or(1, usize::from),
     };
     let sample_limit = session.settings.timeout.unwrap_or(device.sample_limit);
-    (DeviceSettings { workers: Some(workers), sample_limit, ..device.clone() }, workers)
+    let start_limit = session.settings.start_timeout.unwrap_or(device.start_limit);
+    (
+        DeviceSettings { workers: Some(workers), sample_limit, start_limit, ..device.clone() },
+        workers,
+    )
 }

@@ -14,6 +14,7 @@ use crate::bless::{Bless, Stage, saved_like};
 use crate::claims::Claims;
 use crate::files::{self, DirLock};
 use crate::gate::{Gate, Stale, Verdict};
+use crate::worker::DeviceFacts;
 use crate::{support, wording};
 
 /// How a run ended.
@@ -37,13 +38,14 @@ pub fn finish(
     session: &Session,
     mut measured: BTreeMap<(String, String), Measured>,
     absent: BTreeMap<String, String>,
+    facts: BTreeMap<String, DeviceFacts>,
 ) -> Result<bool, String> {
     if let Some(error) = session.error.get() {
         return Err(error.clone());
     }
     let has_results = session.selected_trials().next().is_some();
     let superseded = take_superseded(&mut measured);
-    let mut own = publish::results(session, measured, absent);
+    let mut own = publish::results(session, measured, absent, facts);
     check_sample(session, &own)?;
     if !has_results && !session.flags.selects(&support_name(session)) {
         return Ok(true);

@@ -6,6 +6,7 @@ mod panics;
 mod probers;
 mod publish;
 mod session;
+mod skip;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -18,15 +19,18 @@ use rayon::prelude::*;
 
 pub use finish::Ending;
 pub use session::Session;
+pub use skip::skip;
 
 use self::devices::{Devices, OpenDevice};
 use self::trial::Job;
+use crate::flags::Flags;
+use crate::invocation::Invocation;
 use crate::{Suite, files, wording};
 
 /// An error means that the run could not be made.
-pub fn run(suite: Suite) -> Result<ExitCode, String> {
+pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCode, String> {
     panics::install_hook();
-    let session = Arc::new(Session::new(suite)?);
+    let session = Arc::new(Session::new(suite, flags, invocation)?);
     let devices = Devices::open(&session, session.devices_to_open())?;
     let jobs = jobs(&session, &devices)?;
     if !jobs.is_empty() {
@@ -49,8 +53,8 @@ pub fn run(suite: Suite) -> Result<ExitCode, String> {
     let measured = measured.collect();
     // Closing the devices releases the exclusive ones for other runs.
     let Devices { absent, open } = devices;
-    drop(open);
-    let passes = finish::finish(&session, measured, absent)?;
+    let facts = open.into_iter().map(|(name, open)| (name, open.pool.facts().clone())).collect();
+    let passes = finish::finish(&session, measured, absent, facts)?;
     Ok(if passes { conclusion.exit_code() } else { ExitCode::from(101) })
 }
 
@@ -113,5 +117,18 @@ fn trials(session: &Arc<Session>, devices: &Devices, jobs: &Jobs) -> Vec<Trial> 
         let is_ignored = absence.is_some() || !has_cells;
         Trial::ignorable_test(name, || Ok(Completion::ignored())).with_ignored_flag(is_ignored)
     };
-    catalog.trials().map(of_op).chain(trial::support(session)).collect()
+    // One line has said that the device is absent, and nothing is claimed that goes unchecked.
+    let is_noise = |device: &str| {
+        session.flags.runs_trials()
+            && catalog.devices[device].optional
+            && devices.absent.contains_key(device)
+            && !session.is_required(device)
+            && session.claims.tables.keys().all(|(claimed, _)| claimed != device)
+    };
+    catalog
+        .trials()
+        .filter(|(device, _)| !is_noise(device))
+        .map(of_op)
+        .chain(trial::support(session))
+        .collect()
 }

@@ -16,7 +16,10 @@ pub fn install_hook() {
     panic::set_hook(Box::new(move |panic| {
         NOTED.with_borrow_mut(|noted| match noted {
             Some(noted) => {
-                let place = panic.location().map(crate::catalog::source).unwrap_or_default();
+                let place = panic
+                    .location()
+                    .map(|at| format!("{}:{}", at.file(), at.line()))
+                    .unwrap_or_default();
                 *noted = Some((place, panic.payload_as_str().unwrap_or("a panic").to_owned()));
             }
             None => usual(panic),

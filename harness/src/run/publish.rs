@@ -1,7 +1,6 @@
 //! Gathers what a process measured, and writes the result file and its report.
 
 use std::collections::BTreeMap;
-use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -13,6 +12,7 @@ use super::trial::Measured;
 use crate::catalog::CellKey;
 use crate::files::DirLock;
 use crate::wording;
+use crate::worker::DeviceFacts;
 
 const EXTENSIONS: [&str; 2] = ["json", "md"];
 
@@ -20,6 +20,7 @@ pub fn results(
     session: &Session,
     measured: BTreeMap<(String, String), Measured>,
     absent: BTreeMap<String, String>,
+    facts: BTreeMap<String, DeviceFacts>,
 ) -> Results {
     let Session { suite, settings, .. } = session;
     let catalog = session.catalog();
@@ -28,20 +29,26 @@ pub fn results(
         format: FORMAT,
         backend: suite.backend.clone(),
         version: suite.version.clone(),
-        os: OS.into(),
-        arch: ARCH.into(),
+        os: suite.os.clone(),
+        arch: suite.arch.clone(),
         profile: suite.profile.into(),
         tags: settings.tags.clone(),
         seed: settings.search.seed,
         effort: settings.search.effort,
         run: session.nextest_run.clone(),
+        shard: session.flags.shard.clone(),
         narrowed: settings.narrowing(),
         absent,
         limited: limits.filter_map(|(name, d)| Some((name.clone(), wording::limits(d)?))).collect(),
         not_covered: catalog.not_covered.clone(),
         groups: catalog.ops.iter().map(|(name, op)| (name.clone(), op.group.into())).collect(),
+        rerun: session.rerun_template(),
         ..Results::default()
     };
+    for (device, DeviceFacts { hardware, supports }) in facts {
+        results.hardware.extend(hardware.map(|hardware| (device.clone(), hardware)));
+        results.library_supports.extend((!supports.is_empty()).then_some((device, supports)));
+    }
     for (device, op) in catalog.trials() {
         let stated = catalog.places(device, op).filter(|place| settings.selects(*place));
         let stated = stated.filter_map(|place| Some((session.skip_reason(place)?, place.key())));

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 use crate::bless::Bless;
-use crate::cargo::Build;
 use crate::catalog::{Catalog, Place};
 use crate::claims::{Claims, Machine};
 use crate::flags::Flags;
 use crate::gate::{Conditions, Gate};
+use crate::invocation::{Form, Invocation};
 use crate::settings::{NARROWING, Settings};
 use crate::{Suite, files, support, wording};
 
@@ -34,25 +33,37 @@ pub struct Session {
     /// The first error that ends the run.
     pub error: OnceLock<String>,
     pub support_is_outdated: AtomicBool,
-    build: Build,
+    invocation: Invocation,
 }
 
 /// The variables that any repetition of a run needs.
-const CARRIED: [&str; 6] = ["CLAIMS", "OUT", "TAGS", "TIMEOUT", "SEED", "EFFORT"];
+const CARRIED: [&str; 6] = ["OUT", "TAGS", "TIMEOUT", "START_TIMEOUT", "SEED", "EFFORT"];
 
 impl Session {
-    pub fn new(suite: Suite) -> Result<Self, String> {
-        let flags = Flags::read(env::args_os())?;
+    pub fn new(suite: Suite, mut flags: Flags, invocation: Invocation) -> Result<Self, String> {
         let catalog = Catalog::new(&suite)?;
         let settings = Settings::read(env::vars_os(), &catalog)?;
-        let build = Build::of(&suite);
-        let beside_package = || build.package_dir.join("claims.toml");
-        let claims_path = settings.claims.clone().unwrap_or_else(beside_package);
+        let parsed =
+            |text: &String| text.parse().map_err(|error| format!("--shard {text}: {error}"));
+        let shard = flags.shard.as_ref().map(parsed).transpose()?.or(settings.shard);
+        if let Some(shard) = shard {
+            let trials = catalog.trials().map(|(device, op)| catalog.trial_name(device, op));
+            // The first shard has the trial of SUPPORT.md, and the first op too.
+            let support = [format!("{}::{}", suite.backend, support::FILE_NAME)];
+            flags
+                .elsewhere
+                .extend(shard.leaves_out(trials).chain(shard.leaves_out(support.into_iter())));
+            flags.shard = Some(shard.to_string());
+        }
+        let named = flags.claims.as_ref().or(settings.claims.as_ref());
+        let claims_path =
+            named.cloned().unwrap_or_else(|| invocation.package_dir.join("claims.toml"));
         let text = files::read(&claims_path)?;
-        if text.is_none() && settings.claims.is_some() && settings.bless.is_none() {
+        if text.is_none() && named.is_some() && settings.bless.is_none() {
+            let by = if flags.claims.is_some() { "--claims" } else { "OPINFO_CLAIMS" };
             let path = claims_path.display();
             return Err(format!(
-                "OPINFO_CLAIMS names {path}, which does not exist; OPINFO_BLESS=claims creates it"
+                "{by} names {path}, which does not exist; OPINFO_BLESS=claims creates it"
             ));
         }
         let text = text.unwrap_or_default();
@@ -62,10 +73,15 @@ impl Session {
             claims,
             claims_path,
             claims_text: text,
-            out_dir: settings.out.clone().unwrap_or_else(|| build.target_dir.join("opinfo")),
+            out_dir: settings.out.clone().unwrap_or_else(|| invocation.target_dir.join("opinfo")),
             conditions: Conditions {
                 catalog,
-                machine: Machine { profile: suite.profile, tags: settings.tags.clone() },
+                machine: Machine {
+                    os: suite.os.clone(),
+                    arch: suite.arch.clone(),
+                    profile: suite.profile,
+                    tags: settings.tags.clone(),
+                },
                 reseeded: settings.is_reseeded(),
                 narrowed: !settings.narrowing().is_empty(),
             },
@@ -75,7 +91,7 @@ impl Session {
             suite,
             flags,
             settings,
-            build,
+            invocation,
         })
     }
 
@@ -143,6 +159,28 @@ impl Session {
         self.command(("OPINFO_SAMPLE", sample), &["WITHOUT"], arguments)
     }
 
+    /// The same for any sample and trial, as the result file has it.
+    pub fn rerun_template(&self) -> String {
+        let arguments = vec!["--exact".to_owned(), "{trial}".to_owned()];
+        let mut command = self.command(("OPINFO_SAMPLE", "{sample}"), &["WITHOUT"], arguments);
+        // Where the project lies is no part of its results.
+        if !self.names_claims() {
+            let claims = self.claims_path.display().to_string();
+            command = without(&command, &[("OPINFO_CLAIMS".to_owned(), &claims)]);
+        }
+        self.without_out(&command).replace("'{sample}'", "{sample}").replace("'{trial}'", "{trial}")
+    }
+
+    /// Takes `OPINFO_OUT` out of the commands in a text that goes into the result file, which says
+    /// the same wherever it is written.
+    pub fn without_out(&self, text: &str) -> String {
+        without(text, &Vec::from_iter(self.settings.given(&["OUT"])))
+    }
+
+    fn names_claims(&self) -> bool {
+        self.flags.claims.is_some() || self.settings.claims.is_some()
+    }
+
     /// The command that repeats this run and blesses it.
     pub fn bless_command(&self, level: Bless) -> String {
         self.command(("OPINFO_BLESS", level.name()), &NARROWING, self.flags.selection())
@@ -150,22 +188,38 @@ impl Session {
 
     fn command(&self, first: (&str, &str), also: &[&str], arguments: Vec<String>) -> String {
         let mut variables = vec![(first.0.to_owned(), first.1)];
-        variables.extend(self.settings.given(&CARRIED).chain(self.settings.given(also)));
         let claims = self.claims_path.display().to_string();
-        if !self.build.through_cargo && self.settings.claims.is_none() {
-            variables.push(("OPINFO_CLAIMS".to_owned(), &claims));
+        let is_named = self.names_claims();
+        let mut words = self.invocation.command.clone();
+        match &self.invocation.form {
+            Form::Command(worker) => {
+                words.extend(
+                    ["--claims".to_owned(), claims.clone()].into_iter().filter(|_| is_named),
+                );
+                words.extend([arguments, vec!["--".to_owned()], worker.clone()].concat());
+            }
+            form => {
+                if is_named || matches!(form, Form::Binary) {
+                    variables.push(("OPINFO_CLAIMS".to_owned(), &claims));
+                }
+                words.extend(arguments);
+                words.pop_if(|word| word == "--");
+            }
         }
-        let mut words = [&self.build.command[..], &arguments].concat();
-        words.pop_if(|word| word == "--");
+        variables.extend(self.settings.given(&CARRIED).chain(self.settings.given(also)));
         wording::shell_command(&variables, &words)
     }
 
     /// Prints beside the output of the trials.
     pub fn say(&self, text: &str) {
-        // A reader that went away is no reason to fail the gate.
-        let _ = match self.flags.is_machine_read() {
-            true => writeln!(io::stderr(), "{text}"),
-            false => writeln!(io::stdout(), "{text}"),
-        };
+        self.flags.say(text);
+    }
+}
+
+/// A text whose commands no longer set a variable.
+fn without(text: &str, variable: &[(String, &str)]) -> String {
+    match wording::shell_command(variable, &[]) {
+        setting if setting.is_empty() => text.to_owned(),
+        setting => text.replace(&format!(" {setting} "), " "),
     }
 }

@@ -26,6 +26,10 @@ impl Clock {
         Self { limit, last_look: Instant::now(), elapsed: Duration::ZERO, queued_at_first: None }
     }
 
+    pub fn limit(&self) -> Duration {
+        self.limit
+    }
+
     /// Whether a tick has passed since the last one.
     pub fn tick(&mut self) -> bool {
         let gap = self.last_look.elapsed();

@@ -5,15 +5,14 @@ use std::cell::Cell;
 use opinfo_core::probe::{Outcome, Stage};
 use opinfo_core::{Args, Autograd, Backend, Call, Input, Kernels, Operands, Tensor};
 
-use super::gradient;
-use super::message::Answer;
+use super::answer::{Answer, Health};
 use super::panics::{self, Panic, Unwound};
 
 /// A backend with an open device.
 pub struct Executor<'a, B: Backend> {
     pub backend: &'a B,
     pub device: &'a B::Device,
-    pub autograd: Option<Autograd<B>>,
+    pub autograd: Option<&'a Autograd<B>>,
 }
 
 impl<B: Backend> Executor<'_, B> {
@@ -21,11 +20,15 @@ impl<B: Backend> Executor<'_, B> {
     pub fn run(&self, kernels: &Kernels<B>, call: &Call) -> Answer {
         let run = Run { executor: self, kernels, call, stage: Cell::new(Stage::Upload) };
         match panics::catch(|| run.results()) {
-            Ok(Ok(tensors)) => Answer::Outcome(Outcome::Returned(tensors)),
+            Ok(Ok(tensors)) if call.upstream.is_some() && kernels.backward.is_some() => {
+                Answer::OfViews(tensors)
+            }
+            Ok(Ok(tensors)) => Outcome::Returned(tensors).into(),
             Ok(Err(answer)) => answer,
             Err(Unwound::Misuse(message)) => Answer::Fault(message),
             Err(Unwound::Panic(Panic { message, location })) => {
-                Answer::Outcome(Outcome::Panicked { stage: run.stage.get(), message, location })
+                let stage = run.stage.get();
+                Answer::Outcome(Outcome::Panicked { stage, message, location }, Health::Shaken)
             }
         }
     }
@@ -75,7 +78,7 @@ impl<B: Backend> Run<'_, B> {
         let Some(view) = &input.view else { return Ok((storage, None)) };
         let viewed =
             self.step(Stage::View, || self.executor.backend.view(&storage, view).transpose())?;
-        Ok((viewed.ok_or(Answer::Outcome(Outcome::NoSuchView))?, Some(storage)))
+        Ok((viewed.ok_or(Answer::from(Outcome::NoSuchView))?, Some(storage)))
     }
 
     fn forward(&self, args: &Args<'_, B>) -> Result<Vec<B::Tensor>, Answer> {
@@ -87,7 +90,7 @@ impl<B: Backend> Run<'_, B> {
         let uploaded = self.upload(upstream)?;
         let gradients = match &self.kernels.backward {
             Some(kernel) => {
-                self.of_storages(&self.step(Stage::Backward, || kernel(args, &uploaded))?)?
+                self.of_operands(&self.step(Stage::Backward, || kernel(args, &uploaded))?)?
             }
             None => self.differentiate(args, storages, &uploaded)?,
         };
@@ -111,14 +114,9 @@ impl<B: Backend> Run<'_, B> {
     }
 
     /// A backward kernel gives the gradient of every operand as it saw it, view or not.
-    fn of_storages(&self, gradients: &[Option<B::Tensor>]) -> Results {
+    fn of_operands(&self, gradients: &[Option<B::Tensor>]) -> Results {
         check_count("its backward kernel", gradients.len(), self.call.inputs.len())?;
-        let of_storage = |(input, gradient): (&Input, &Option<B::Tensor>)| {
-            let Some(gradient) = gradient else { return Ok(None) };
-            let spread = gradient::of_storage(input, self.download(gradient)?);
-            spread.map(Some).ok_or(Answer::Outcome(Outcome::NoSuchView))
-        };
-        self.wanted(gradients).map(of_storage).collect()
+        self.download_all(self.wanted(gradients).map(|(_, gradient)| gradient.as_ref()))
     }
 
     /// Of one item for each input, those of the inputs that want a gradient.
@@ -132,12 +130,12 @@ impl<B: Backend> Run<'_, B> {
         if now == *sent || now == self.download(&self.upload(sent)?)? {
             return Ok(());
         }
-        Err(Answer::Outcome(Outcome::ChangedInput(name.to_owned())))
+        Err(Answer::from(Outcome::ChangedInput(name.to_owned())))
     }
 
     fn autograd(&self) -> Result<&Autograd<B>, Answer> {
         let missing = || fault("it has no backward kernel, and the backend has no autograd");
-        self.executor.autograd.as_ref().ok_or_else(missing)
+        self.executor.autograd.ok_or_else(missing)
     }
 
     fn upload(&self, tensor: &Tensor) -> Result<B::Tensor, Answer> {
@@ -159,9 +157,7 @@ impl<B: Backend> Run<'_, B> {
         work: impl FnOnce() -> Result<T, B::Error>,
     ) -> Result<T, Answer> {
         self.stage.set(stage);
-        work().map_err(|error| {
-            Answer::Outcome(Outcome::Refused { stage, message: error.to_string() })
-        })
+        work().map_err(|error| Answer::from(Outcome::Refused { stage, message: error.to_string() }))
     }
 }
 

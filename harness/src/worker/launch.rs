@@ -2,10 +2,15 @@
 
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fmt, io};
+
+use super::process::Worker;
 
 /// Tells a program that it is a worker.
 const WORKER_VARIABLE: &str = "OPINFO_WORKER";
+/// Does the same where no variable reaches the program, as behind `ssh`.
+const WORKER_FLAG: &str = "--worker";
 
 /// Two threads, so that a library's parallel paths still run. The number depends on neither cores
 /// nor workers, because the order of a parallel sum depends on it.
@@ -19,21 +24,26 @@ const ERROR_BACKTRACES: &str = "RUST_LIB_BACKTRACE";
 /// Whether this process was started as a worker.
 pub fn is_worker() -> bool {
     env::var_os(WORKER_VARIABLE).is_some_and(|value| !value.is_empty())
+        || env::args_os().nth(1).is_some_and(|word| word == WORKER_FLAG)
 }
 
 /// The command that starts a worker.
-#[derive(Debug, Clone)]
+#[derive(Clone, Default)]
 pub struct Launch {
     /// `None` is the running program.
     program: Option<OsString>,
     arguments: Vec<OsString>,
     variables: Vec<(OsString, OsString)>,
+    /// Whether it is any program, which may not speak the protocol well, and not this crate's own.
+    is_foreign: bool,
+    /// The worker that described the suite, until a device takes it. A library can be slow to load.
+    spare: Arc<Mutex<Option<Worker>>>,
 }
 
 impl Launch {
     /// The running program, which serves when it reaches `opinfo::main`.
     pub fn this_program() -> Self {
-        Self { program: None, arguments: Vec::new(), variables: Vec::new() }
+        Self::default()
     }
 
     /// Any program that speaks the protocol.
@@ -42,7 +52,7 @@ impl Launch {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        Self { program: Some(program.into()), arguments, variables: Vec::new() }
+        Self { program: Some(program.into()), arguments, ..Self::default() }
     }
 
     /// Sets an environment variable for the worker.
@@ -50,6 +60,23 @@ impl Launch {
     pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.variables.push((name.into(), value.into()));
         self
+    }
+
+    pub(super) fn foreign(self) -> Self {
+        Self { is_foreign: true, ..self }
+    }
+
+    /// Whether the suite was described by its worker, which may be in any language.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.is_foreign
+    }
+
+    pub(super) fn keep(&self, worker: Worker) {
+        *self.spare.lock().unwrap_or_else(PoisonError::into_inner) = Some(worker);
+    }
+
+    pub(super) fn take_spare(&self) -> Option<Worker> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// Adds the thread limits that the user has not set.

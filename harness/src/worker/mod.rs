@@ -1,9 +1,14 @@
 //! The processes in which the library under test runs.
 //!
 //! The parent holds a [`Pool`] for each device and sends calls through a [`Lease`]. The worker's
-//! side is [`serve`]. Between them run frames, over the worker's stdin and stdout.
+//! side is [`serve`]. Between them run frames, over the worker's stdin and stdout, as
+//! docs/protocol.md lays down. Any other program that speaks them can [`describe`] itself.
 
+mod answer;
+mod calls;
 mod clock;
+mod describe;
+mod description;
 mod execute;
 mod frame;
 mod gradient;
@@ -15,8 +20,12 @@ pub mod panics;
 mod pool;
 mod printed;
 mod process;
+mod references;
+mod request;
 mod serve;
 
+pub use answer::DeviceFacts;
+pub use describe::describe;
 pub use launch::{Launch, is_worker};
 pub use pool::{Lease, Opened, Pool};
 pub use serve::serve;

@@ -1,28 +1,21 @@
 //! One worker, as the parent sees it.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use opinfo_core::probe::{Outcome, Reply};
-use opinfo_core::{Call, DeviceSettings};
-
+use super::answer::Answer;
 use super::clock::{Clock, TICK};
 use super::frame::{self, FrameError};
-use super::message::{Answer, LOST_PIPES, Request};
+use super::message::{LOST_PIPES, senseless};
 use super::os::{self, Inbox};
+use super::request::Request;
 use super::{Launch, printed};
 
 /// How long a worker gets to end by itself before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
 const CLOSED_PIPES: &str = "closed its pipes";
 
-pub enum Started {
-    Ready(Worker),
-    Absent(String),
-}
-
-/// A worker with an open device. Dropping it ends the process and all that it started.
+/// A worker that has greeted. Dropping it ends the process and all that it started.
 pub struct Worker {
     process: Box<os::Process>,
     outgoing: Vec<u8>,
@@ -30,109 +23,104 @@ pub struct Worker {
     /// That of the latest request. The greeting answers number 0.
     number: u32,
     has_greeted: bool,
-    has_panicked: bool,
     has_ended: bool,
+    /// Whether one of its answers said that later failures may not be their calls' own.
+    pub is_shaken: bool,
 }
 
 /// Why no answer came.
-enum Failure {
+pub enum Failure {
+    /// The request is too large for a frame.
+    Unsendable(FrameError),
     /// The worker was gone before the request.
     Undelivered,
     Died,
-    TimedOut,
+    DiedInFrame,
+    TimedOut(Duration),
     CutShort,
     Garbled(FrameError),
 }
 
+impl Failure {
+    pub fn out_of_turn() -> Self {
+        Self::Garbled(out_of_turn())
+    }
+
+    /// What the worker did. `ending` is how its process ended.
+    pub fn describe(&self, ending: &str) -> String {
+        match self {
+            Self::Unsendable(error) => format!("cannot be sent {error}"),
+            Self::Undelivered | Self::Died => format!("died: {ending}"),
+            Self::DiedInFrame => format!("sent a truncated frame and died: {ending}"),
+            Self::TimedOut(limit) => format!("did not answer within {limit:?}"),
+            Self::CutShort => "sent a truncated frame".to_owned(),
+            Self::Garbled(error) => format!("sent {error}"),
+        }
+    }
+}
+
 impl Worker {
+    /// Starts the process and waits for its greeting. `who` is what an error calls it.
     pub fn start(
         launch: &Launch,
-        device: &DeviceSettings,
         lock: Option<&File>,
-    ) -> Result<Started, String> {
-        let name = &device.name;
+        clock: &mut Clock,
+        who: &str,
+    ) -> Result<Self, String> {
         let process = launch.to_command().and_then(|command| os::Process::spawn(command, lock));
-        let process = process.map_err(|error| {
-            format!("cannot start {launch} as a worker for device {name:?}: {error}")
-        })?;
+        let process =
+            process.map_err(|error| format!("cannot start {launch} as {who}: {error}"))?;
         let mut worker = Self {
             process: Box::new(process),
             outgoing: Vec::new(),
             inbox: Inbox::default(),
             number: 0,
             has_greeted: false,
-            has_panicked: false,
             has_ended: false,
+            is_shaken: false,
         };
-        let trouble = match worker.open(device) {
-            Ok(Answer::Opened) => {
-                worker.inbox.printed.take();
-                return Ok(Started::Ready(worker));
-            }
-            Ok(Answer::Absent(reason)) => return Ok(Started::Absent(reason)),
-            Ok(Answer::Fault(message)) => return Err(message),
-            Ok(_) => Failure::Garbled(out_of_turn()),
-            Err(failure) => failure,
-        };
-        let (ending, printed) = worker.end(&trouble);
-        let what = match trouble {
-            Failure::Undelivered | Failure::Died => format!("died as it started: {ending}"),
-            Failure::TimedOut => format!("did not start within {:?}", device.start_limit),
-            Failure::CutShort => "sent a truncated frame".to_owned(),
-            Failure::Garbled(error) => format!("sent {error}"),
-        };
-        let output = match printed.trim() {
-            "" => String::new(),
-            text => format!("\nit printed:\n{text}"),
-        };
-        Err(format!("the worker for device {name:?} {what}{output}"))
-    }
-
-    fn open(&mut self, device: &DeviceSettings) -> Result<Answer, Failure> {
-        let mut clock = Clock::start(device.start_limit);
-        if self.exchange(&mut clock)? != Answer::Hello {
-            return Err(Failure::Garbled(out_of_turn()));
+        match worker.exchange(clock) {
+            Ok(Answer::Hello) => Ok(worker),
+            Ok(Answer::Fault(message)) => Err(worker.with_printed(message)),
+            Ok(_) => Err(worker.blame_start(who, &Failure::out_of_turn())),
+            Err(failure) => Err(worker.blame_start(who, &failure)),
         }
-        self.prepare(&Request::Open(device.name.clone())).map_err(Failure::Garbled)?;
-        self.exchange(&mut clock)
     }
 
-    /// Gives `None` if the worker had died before it could be asked.
-    pub fn call(&mut self, call: &Call, limit: Duration) -> Result<Option<Reply>, String> {
-        let request = Request::Call(Cow::Borrowed(call));
-        self.prepare(&request).map_err(|error| format!("op {:?} was given {error}", call.op))?;
-        let failure = match self.exchange(&mut Clock::start(limit)) {
-            Ok(Answer::Outcome(outcome)) => {
-                self.has_panicked |= matches!(outcome, Outcome::Panicked { .. });
-                return Ok(Some(Reply { outcome, printed: self.inbox.printed.take() }));
-            }
-            Ok(Answer::Fault(message)) => {
-                self.inbox.printed.take();
-                return Err(format!("op {:?}: {message}", call.op));
-            }
-            Ok(_) => Failure::Garbled(out_of_turn()),
-            Err(failure) => failure,
+    pub fn ask(&mut self, request: &Request<'_>, clock: &mut Clock) -> Result<Answer, Failure> {
+        self.prepare(request).map_err(Failure::Unsendable)?;
+        self.exchange(clock)
+    }
+
+    /// Ends the process, and gives the error of the run that this failure is.
+    pub fn blame(&mut self, who: &str, failure: &Failure) -> String {
+        let (ending, printed) = self.end(failure);
+        with_output(format!("{who} {}", failure.describe(&ending)), &printed)
+    }
+
+    /// The same, for a worker that is not yet ready for its job.
+    pub fn blame_start(&mut self, who: &str, failure: &Failure) -> String {
+        let (ending, printed) = self.end(failure);
+        let what = match failure {
+            Failure::Undelivered | Failure::Died => format!("died as it started: {ending}"),
+            Failure::TimedOut(limit) => format!("did not start within {limit:?}"),
+            _ => failure.describe(&ending),
         };
-        let (ending, printed) = self.end(&failure);
-        let outcome = match failure {
-            Failure::Undelivered => return Ok(None),
-            Failure::Died => Outcome::Crashed(ending),
-            Failure::TimedOut => Outcome::Hung(limit),
-            // Without details, since garbage differs from run to run.
-            Failure::CutShort | Failure::Garbled(_) => {
-                Outcome::Crashed("garbled its answer".into())
-            }
-        };
-        Ok(Some(Reply { outcome, printed }))
+        with_output(format!("{who} {what}"), &printed)
+    }
+
+    pub fn with_printed(&mut self, error: String) -> String {
+        with_output(error, &self.take_printed())
+    }
+
+    /// What it has printed since this was last asked.
+    pub fn take_printed(&mut self) -> String {
+        self.inbox.printed.take()
     }
 
     /// Whether it can take another call, and what that call prints would be heard.
     pub fn is_sound(&self) -> bool {
         !self.has_ended && !self.inbox.printed_ended
-    }
-
-    pub fn has_panicked(&self) -> bool {
-        self.has_panicked
     }
 
     fn prepare(&mut self, request: &Request<'_>) -> Result<(), FrameError> {
@@ -156,20 +144,28 @@ impl Worker {
                 return Ok(answer);
             }
             if self.inbox.frames_ended {
-                return Err(Failure::Died);
+                return Err(self.death());
             }
             if !clock.tick() {
                 continue;
             }
             // A forked child keeps the pipes open, so their end cannot be relied on.
             if self.process.has_exited() {
-                return Err(Failure::Died);
+                return Err(self.death());
             }
             if clock.has_run_out(self.process.id()) {
                 let is_silent = self.inbox.frames.is_empty();
-                return Err(if is_silent { Failure::TimedOut } else { Failure::CutShort });
+                return Err(if is_silent {
+                    Failure::TimedOut(clock.limit())
+                } else {
+                    Failure::CutShort
+                });
             }
         }
+    }
+
+    fn death(&self) -> Failure {
+        if self.inbox.frames.is_empty() { Failure::Died } else { Failure::DiedInFrame }
     }
 
     fn take_answer(&mut self) -> Result<Option<Answer>, FrameError> {
@@ -188,8 +184,8 @@ impl Worker {
     }
 
     /// Ends the process. Returns how it ended, and what it printed.
-    fn end(&mut self, failure: &Failure) -> (String, String) {
-        if !matches!(failure, Failure::Undelivered | Failure::Died) {
+    pub fn end(&mut self, failure: &Failure) -> (String, String) {
+        if !matches!(failure, Failure::Undelivered | Failure::Died | Failure::DiedInFrame) {
             self.process.interrupt();
         }
         let ended_by_itself = self.wait_for_exit();
@@ -234,5 +230,13 @@ impl Drop for Worker {
 }
 
 fn out_of_turn() -> FrameError {
-    FrameError::Senseless("it answers nothing that was asked".into())
+    senseless("it answers nothing that was asked")
+}
+
+/// Adds to an error what the worker printed. The margin keeps its lines from passing for ours.
+pub fn with_output(error: String, printed: &str) -> String {
+    match printed.trim() {
+        "" => error,
+        text => format!("{error}\nit printed:\n| {}", text.replace('\n', "\n| ")),
+    }
 }

@@ -5,16 +5,22 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{self, ExitCode};
 
-use opinfo_core::{Backend, Kernels, OpInfo, UnknownName};
+use opinfo_core::probe::Outcome;
+use opinfo_core::{Backend, Call, DType, Kernels, OpInfo, Operands, UnknownName};
 
+use super::answer::{Answer, DeviceFacts};
+use super::description::Description;
 use super::execute::Executor;
-use super::message::{Answer, LOST_PIPES, Request};
+use super::message::LOST_PIPES;
 use super::panics::{self, Unwound};
+use super::request::Request;
 use super::{frame, os};
+use crate::Suite;
 
 /// Serves the parent until it says stop. `infos` is called once the protocol is out of its reach.
 pub fn serve<B: Backend>(
     backend: &B,
+    profile: &'static str,
     infos: impl FnOnce() -> Result<Vec<OpInfo<B>>, String>,
 ) -> ExitCode {
     let mut parent = match Parent::connect() {
@@ -25,46 +31,87 @@ pub fn serve<B: Backend>(
         }
     };
     parent.answer(&Answer::Hello);
-    let Request::Open(device) = parent.request() else { return ExitCode::SUCCESS };
-    match open(backend, &device, infos) {
-        Ok((device, kernels)) => {
-            let executor = Executor { backend, device: &device, autograd: backend.autograd() };
-            parent.answer(&Answer::Opened);
-            while let Request::Call(call) = parent.request() {
-                parent.answer(&match kernels.get(&call.op) {
-                    Some(kernels) => executor.run(kernels, &call),
-                    None => {
-                        Answer::Fault(UnknownName::new("op", &call.op, kernels.keys()).to_string())
-                    }
-                });
-            }
-        }
-        Err(answer) => {
-            parent.answer(&answer);
-            parent.request();
-        }
+    let ops = infos().map(|infos| Ops::new(backend, profile, infos));
+    let mut device = None;
+    loop {
+        let answer = match (parent.request(), &ops) {
+            (Request::Stop, _) => return ExitCode::SUCCESS,
+            (_, Err(error)) => Answer::Fault(error.clone()),
+            (Request::Describe, Ok(ops)) => Description::of(&ops.suite)
+                .map_or_else(Answer::Fault, |d| Answer::Description(d.into())),
+            (Request::Reference(call), Ok(ops)) => ops.reference(call.into_owned()),
+            (Request::Open(name), Ok(_)) => match open(backend, &name) {
+                Ok((opened, facts)) => {
+                    device = Some((opened, backend.autograd()));
+                    Answer::Opened(facts)
+                }
+                Err(answer) => answer,
+            },
+            (Request::Call(call), Ok(ops)) => match (&device, ops.kernels.get(&call.op)) {
+                (Some((device, autograd)), Some(kernels)) => {
+                    Executor { backend, device, autograd: autograd.as_ref() }.run(kernels, &call)
+                }
+                (None, _) => Answer::Fault("no device is open".into()),
+                (_, None) => ops.unknown(&call.op),
+            },
+        };
+        parent.answer(&answer);
     }
-    ExitCode::SUCCESS
 }
 
-type KernelsByOp<B> = HashMap<String, Kernels<B>>;
+struct Ops<B: Backend> {
+    suite: Suite,
+    kernels: HashMap<String, Kernels<B>>,
+}
 
-fn open<B: Backend>(
-    backend: &B,
-    device: &str,
-    infos: impl FnOnce() -> Result<Vec<OpInfo<B>>, String>,
-) -> Result<(B::Device, KernelsByOp<B>), Answer> {
-    let parts = infos().map_err(Answer::Fault)?.into_iter().map(OpInfo::into_parts);
-    let kernels = parts.map(|(declaration, kernels)| (declaration.name(), kernels)).collect();
+impl<B: Backend> Ops<B> {
+    fn new(backend: &B, profile: &'static str, infos: Vec<OpInfo<B>>) -> Self {
+        let (declarations, kernels): (Vec<_>, Vec<_>) =
+            infos.into_iter().map(OpInfo::into_parts).unzip();
+        let kernels = declarations.iter().map(|declared| declared.name()).zip(kernels).collect();
+        Self { suite: Suite::new(backend, declarations, profile), kernels }
+    }
+
+    fn reference(&self, call: Call) -> Answer {
+        let mut declarations = self.suite.declarations.iter();
+        let Some(declared) = declarations.find(|declared| declared.name() == call.op) else {
+            return self.unknown(&call.op);
+        };
+        let tensors = call.inputs.into_iter().map(|input| (input.name, input.storage)).collect();
+        match declared.evaluate_reference(&Operands::new(call.dtype, tensors, call.attrs)) {
+            Ok(outputs) => Outcome::Returned(outputs.into_iter().map(Some).collect()).into(),
+            Err(error) => Answer::Fault(error),
+        }
+    }
+
+    fn unknown(&self, op: &str) -> Answer {
+        Answer::Fault(UnknownName::new("op", op, self.kernels.keys()).to_string())
+    }
+}
+
+fn open<B: Backend>(backend: &B, name: &str) -> Result<(B::Device, DeviceFacts), Answer> {
     panics::record();
-    let opened = panics::catch(|| backend.open(device).map_err(|error| error.to_string()));
+    let opened = panics::catch(|| backend.open(name).map_err(|error| error.to_string()));
     // A library may install a hook of its own as it starts.
     panics::record();
-    match opened {
-        Ok(Ok(device)) => Ok((device, kernels)),
-        Ok(Err(reason)) => Err(Answer::Absent(reason)),
-        Err(Unwound::Panic(panic)) => Err(Answer::Absent(panic.message)),
+    let device = match opened {
+        Ok(Ok(device)) => device,
+        Ok(Err(reason)) => return Err(Answer::Absent(reason)),
+        Err(Unwound::Panic(panic)) => return Err(Answer::Absent(panic.message)),
+        Err(Unwound::Misuse(message)) => return Err(Answer::Fault(message)),
+    };
+    let supports = |&dtype| Some((dtype, backend.supports_dtype(&device, dtype)?));
+    let facts = panics::catch(|| DeviceFacts {
+        hardware: backend.hardware(&device),
+        supports: DType::ALL.iter().filter_map(supports).collect(),
+    });
+    match facts {
+        Ok(facts) => Ok((device, facts)),
         Err(Unwound::Misuse(message)) => Err(Answer::Fault(message)),
+        Err(Unwound::Panic(panic)) => Err(Answer::Fault(format!(
+            "`hardware` or `supports_dtype` panicked at {}: {}",
+            panic.location, panic.message
+        ))),
     }
 }
 

@@ -154,6 +154,8 @@ impl Tally {
         let clean = if self.checked || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
         let subject = &investigation.bench.subject;
         Ok(Cell {
+            errors: Vec::new(),
+            disclaimed: Vec::new(),
             device: device.to_owned(),
             op: subject.name.clone(),
             pass: subject.pass,

@@ -9,10 +9,10 @@ use crate::{Attr, UnknownName};
 ///
 /// Samples are fitted to it. What does not fit is not covered, and never counts as refused.
 #[derive(Debug, Clone)]
-pub struct Limit(Rule);
+pub struct Limit(pub(crate) Rule);
 
 #[derive(Debug, Clone)]
-enum Rule {
+pub(crate) enum Rule {
     OneOf(String, Vec<Attr>),
     SinglePrecision(String),
     Uniform(String),

@@ -23,6 +23,7 @@ pub(crate) use describe::unravel;
 pub(crate) use dimension::Dimension;
 pub(crate) use layout::{Layout, view_positions};
 pub use limit::Limit;
+pub(crate) use limit::Rule as LimitRule;
 pub(crate) use operand::{Content, Operand};
 pub(crate) use recipe::{Recipe, scalar_in};
 pub use rng::Rng;

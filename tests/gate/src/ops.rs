@@ -1,24 +1,12 @@
 //! The puppet's ops. A few names are standard ops, and any other copies its input.
 
-use std::any::TypeId;
-
-use opinfo::__private::{Registration, erase, inventory};
 use opinfo::DType::{F16, F32, F64};
 use opinfo::{Constraint, Family, Limit, OpInfo, Samples, Tensor, Workaround, ops};
 
 use crate::script::{self, Script};
 use crate::{Puppet, kernels};
 
-// `register!` takes a fixed number of ops, so this is what it expands to.
-inventory::submit! {
-    Registration {
-        backend: TypeId::of::<Puppet>,
-        build: || erase(script::all().into_iter().map(op).collect()),
-        place: (file!(), line!()),
-        package: None,
-        package_dir: None,
-    }
-}
+opinfo::register! { Puppet: ..script::all().into_iter().map(op) }
 
 fn op(script: Script) -> OpInfo<Puppet> {
     let (name, variant) = script.name.split_once('.').unwrap_or((&script.name, ""));

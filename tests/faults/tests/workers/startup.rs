@@ -25,14 +25,14 @@ fn text_printed_before_main_breaks_nothing() {
 #[test]
 fn a_missing_program_is_named() {
     let error = error(&Launch::command("no-such-worker", ["--flag"]), device("cpu"));
-    assert!(error.starts_with(r#"cannot start "no-such-worker" as a worker for device "cpu": "#));
+    assert!(error.starts_with(r#"cannot start "no-such-worker" as the worker for device "cpu": "#));
 }
 
 #[test]
 fn a_death_at_start_up_comes_with_what_was_printed() {
     assert_eq!(
         error(&launch(), device("dying")),
-        "the worker for device \"dying\" died as it started: exit status 4\nit printed:\nopening dying"
+        "the worker for device \"dying\" died as it started: exit status 4\nit printed:\n| opening dying"
     );
 }
 
@@ -42,7 +42,7 @@ fn a_stall_ends_at_the_start_limit() {
     assert_eq!(before_main, r#"the worker for device "cpu" did not start within 1s"#);
     let in_open = error(&launch(), device("stalling").start_limit(3 * SHORT));
     assert!(
-        in_open.ends_with("did not start within 3s\nit printed:\nopening stalling"),
+        in_open.ends_with("did not start within 3s\nit printed:\n| opening stalling"),
         "{in_open}"
     );
 }

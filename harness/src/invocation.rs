@@ -1,27 +1,45 @@
-//! What can be told of how Cargo built this program: where its files go, and how to run it again.
+//! How this run was started: where its files go, and how to start it again.
 
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Suite;
+use crate::Package;
 
-/// How the running program came to be.
-pub struct Build {
-    /// The directory of the package's `Cargo.toml`.
+/// How the running program was started.
+pub struct Invocation {
+    /// Where the claims file is looked for.
     pub package_dir: PathBuf,
     /// Cargo's target directory.
     pub target_dir: PathBuf,
-    /// The words that run the program again, up to its own arguments.
+    /// The words that run the program again, up to its filters.
     pub command: Vec<String>,
-    /// Whether that command goes through Cargo, which finds the package again by itself.
-    pub through_cargo: bool,
+    pub form: Form,
 }
 
-impl Build {
-    pub fn of(suite: &Suite) -> Self {
+pub enum Form {
+    /// A test binary that Cargo starts, and so finds the package of by itself.
+    Cargo,
+    /// Any other test binary.
+    Binary,
+    /// `opinfo run`, with the words that start its worker.
+    Command(Vec<String>),
+}
+
+impl Invocation {
+    pub fn of_command(worker: &[String]) -> Self {
+        let program = env::args_os().next().unwrap_or_else(|| "opinfo".into());
+        let target_dir = env::var_os("CARGO_TARGET_DIR").filter(|dir| !dir.is_empty());
+        Self {
+            package_dir: PathBuf::new(),
+            target_dir: target_dir.unwrap_or_else(|| "target".into()).into(),
+            command: vec![program.to_string_lossy().into_owned(), "run".into()],
+            form: Form::Command(worker.to_vec()),
+        }
+    }
+
+    pub fn of_test_binary(compiled_in: Option<&Package>) -> Self {
         let program = env::current_exe().unwrap_or_default();
-        let compiled_in = suite.package.as_ref();
         let package_dir = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
         let package_dir = package_dir.or_else(|| Some(compiled_in?.dir.clone()));
         let package_dir = package_dir.unwrap_or_else(|| ".".into());
@@ -32,7 +50,7 @@ impl Build {
         Self {
             target_dir: layout.map_or_else(|| package_dir.join("target"), |l| l.target.to_owned()),
             package_dir,
-            through_cargo: cargo.is_some(),
+            form: if cargo.is_some() { Form::Cargo } else { Form::Binary },
             command: cargo.unwrap_or_else(|| vec![program.display().to_string()]),
         }
     }

@@ -1,0 +1,30 @@
+//! Asks a worker what it has.
+
+use std::time::Duration;
+
+use super::Launch;
+use super::answer::Answer;
+use super::clock::Clock;
+use super::process::{Failure, Worker};
+use super::request::Request;
+use crate::Suite;
+
+const WHO: &str = "the worker";
+
+/// The suite of any program that speaks the protocol. `limit` is how long it may take to tell.
+pub fn describe(launch: Launch, limit: Duration) -> Result<Suite, String> {
+    let (launch, mut clock) = (launch.foreign(), Clock::start(limit));
+    let mut worker = Worker::start(&launch.sharing_cores(), None, &mut clock, WHO)?;
+    let description = match worker.ask(&Request::Describe, &mut clock) {
+        Ok(Answer::Description(description)) => description,
+        Ok(Answer::Fault(message)) => return Err(worker.with_printed(message)),
+        Ok(_) => return Err(worker.blame(WHO, &Failure::out_of_turn())),
+        Err(failure) => return Err(worker.blame(WHO, &failure)),
+    };
+    let suite = description.into_suite(launch, limit);
+    let suite =
+        suite.map_err(|error| worker.with_printed(format!("{WHO} is ill described: {error}")))?;
+    worker.take_printed();
+    suite.launch.keep(worker);
+    Ok(suite)
+}

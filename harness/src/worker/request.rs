@@ -1,0 +1,187 @@
+//! What the parent asks of a worker.
+
+use std::borrow::Cow;
+
+use opinfo_core::described::BareAttrs;
+use opinfo_core::{Call, DType, Input, View};
+use serde::{Deserialize, Serialize};
+
+use super::frame::{self, Frame, FrameError};
+use super::message::{Layout, is_false, needed, read, senseless};
+
+/// From the parent.
+#[derive(Debug, PartialEq)]
+pub enum Request<'a> {
+    Describe,
+    Open(String),
+    Call(Cow<'a, Call>),
+    Reference(Cow<'a, Call>),
+    Stop,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Type {
+    Describe,
+    Open,
+    Call,
+    Reference,
+    #[default]
+    Stop,
+}
+
+/// The keys of every request. A tagged enum would have serde read each header twice.
+#[derive(Default, Serialize, Deserialize)]
+struct Header<'a> {
+    r#type: Type,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    device: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    op: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dtype: Option<DType>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inputs: Option<Vec<InputHeader<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attrs: Option<BareAttrs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upstream: Option<Layout<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InputHeader<'a> {
+    name: Cow<'a, str>,
+    dtype: DType,
+    shape: Cow<'a, [usize]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view: Option<ViewHeader>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    gradient: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum ViewHeader {
+    Permute { axes: Vec<usize> },
+    Narrow { axis: usize, start: usize, len: usize },
+    Select { axis: usize, index: usize },
+    Broadcast { shape: Vec<usize> },
+}
+
+impl Request<'_> {
+    pub fn encode(&self, out: &mut Vec<u8>, number: u32) -> Result<(), FrameError> {
+        let mut body = Vec::new();
+        let header = match self {
+            Self::Describe => Header { r#type: Type::Describe, ..Header::default() },
+            Self::Open(device) => {
+                Header { r#type: Type::Open, device: Some(device.clone()), ..Header::default() }
+            }
+            Self::Call(call) => Header::of(Type::Call, call, &mut body)?,
+            Self::Reference(call) => Header::of(Type::Reference, call, &mut body)?,
+            Self::Stop => Header { r#type: Type::Stop, ..Header::default() },
+        };
+        frame::encode(out, number, &header, &body)
+    }
+
+    pub fn decode(frame: &Frame<'_>) -> Result<Self, FrameError> {
+        read(frame, |header: Header<'_>, body| {
+            Ok(match header.r#type {
+                Type::Describe => Self::Describe,
+                Type::Open => Self::Open(needed(header.device, "device")?),
+                Type::Call => Self::Call(Cow::Owned(header.call(body)?)),
+                Type::Reference => Self::Reference(Cow::Owned(header.call(body)?)),
+                Type::Stop => Self::Stop,
+            })
+        })
+    }
+}
+
+impl<'a> Header<'a> {
+    fn of(r#type: Type, call: &'a Call, body: &mut Vec<&'a [u8]>) -> Result<Self, FrameError> {
+        let inputs = call.inputs.iter().map(|input| InputHeader::put(input, body));
+        Ok(Self {
+            r#type,
+            device: None,
+            op: Some(Cow::Borrowed(&call.op)),
+            dtype: Some(call.dtype),
+            inputs: Some(inputs.collect::<Result<_, _>>()?),
+            attrs: Some(BareAttrs(call.attrs.clone())),
+            upstream: call.upstream.as_ref().map(|tensor| Layout::put(tensor, body)),
+        })
+    }
+
+    fn call(self, body: &mut &[u8]) -> Result<Call, FrameError> {
+        let inputs = needed(self.inputs, "inputs")?.into_iter().map(|input| input.take(body));
+        Ok(Call {
+            op: needed(self.op, "op")?.into_owned(),
+            dtype: needed(self.dtype, "dtype")?,
+            inputs: inputs.collect::<Result<_, _>>()?,
+            attrs: needed(self.attrs, "attrs")?.0,
+            upstream: self.upstream.map(|layout| layout.take(body)).transpose()?,
+        })
+    }
+}
+
+impl<'a> InputHeader<'a> {
+    fn put(input: &'a Input, body: &mut Vec<&'a [u8]>) -> Result<Self, FrameError> {
+        let Layout { dtype, shape } = Layout::put(&input.storage, body);
+        let view = input.view.clone().map(|view| match view {
+            View::Permute { axes } => Ok(ViewHeader::Permute { axes }),
+            View::Narrow { axis, start, len } => Ok(ViewHeader::Narrow { axis, start, len }),
+            View::Select { axis, index } => Ok(ViewHeader::Select { axis, index }),
+            View::Broadcast { shape } => Ok(ViewHeader::Broadcast { shape }),
+            other => Err(senseless(format_args!("the protocol has no view like {other:?}"))),
+        });
+        let (name, gradient) = (Cow::Borrowed(&*input.name), input.wants_gradient);
+        Ok(Self { name, dtype, shape, view: view.transpose()?, gradient })
+    }
+
+    fn take(self, body: &mut &[u8]) -> Result<Input, FrameError> {
+        Ok(Input {
+            name: self.name.into_owned(),
+            storage: Layout { dtype: self.dtype, shape: self.shape }.take(body)?,
+            view: self.view.map(|view| match view {
+                ViewHeader::Permute { axes } => View::Permute { axes },
+                ViewHeader::Narrow { axis, start, len } => View::Narrow { axis, start, len },
+                ViewHeader::Select { axis, index } => View::Select { axis, index },
+                ViewHeader::Broadcast { shape } => View::Broadcast { shape },
+            }),
+            wants_gradient: self.gradient,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use opinfo_core::Tensor;
+
+    use super::*;
+
+    #[test]
+    fn a_call_crosses_bit_for_bit() {
+        let nan = Tensor::new([1, 2], &[f32::from_bits(0xffa0_0001), -0.0]).unwrap();
+        let empty = Tensor::new::<u8>([0, 3], &[]).unwrap();
+        let input = |name: &str, storage, view, wants_gradient| Input {
+            name: name.into(),
+            storage,
+            view,
+            wants_gradient,
+        };
+        let attrs = r#"[["eps", {"float": 1.0000000000000002e-5}], ["whole", {"float": 1e18}],
+            ["by", {"int": -2}], ["to", {"dtype": "bf16"}], ["mode", {"text": "half"}],
+            ["axes", {"sizes": []}], ["keepdim", {"flag": true}]]"#;
+        let request = Request::Call(Cow::Owned(Call {
+            op: "op.\"quoted\"".into(),
+            dtype: DType::F32,
+            inputs: vec![
+                input("a", nan, Some(View::Permute { axes: vec![1, 0] }), true),
+                input("b", empty, None, false),
+            ],
+            attrs: serde_json::from_str(attrs).unwrap(),
+            upstream: Some(Tensor::new([], &[7i64]).unwrap()),
+        }));
+        let mut bytes = Vec::new();
+        request.encode(&mut bytes, 1).unwrap();
+        assert_eq!(Request::decode(&frame::decode(&bytes).unwrap().unwrap()), Ok(request));
+    }
+}

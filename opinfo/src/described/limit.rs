@@ -1,0 +1,66 @@
+//! Limits as a worker describes them.
+
+use serde::{Deserialize, Serialize};
+
+use super::BareAttr;
+use crate::samples::{Limit, LimitRule};
+
+/// A [`Limit`]: each kind is named after its constructor.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the constructors say what each means")]
+pub enum LimitForm {
+    OneOf { attr: String, values: Vec<BareAttr> },
+    SinglePrecision { attr: String },
+    Uniform { attr: String },
+    LastAxis { attr: String },
+    SingleAxis { attr: String },
+    Rank { operand: String, min: usize, max: usize },
+    Without { operand: String },
+    With { operand: String },
+    Together { operands: [String; 2] },
+    SameShapes,
+    LongestAxis { length: usize },
+}
+
+impl From<LimitForm> for Limit {
+    fn from(form: LimitForm) -> Self {
+        match form {
+            LimitForm::OneOf { attr, values } => {
+                Self::one_of(&attr, values.into_iter().map(|v| v.0))
+            }
+            LimitForm::SinglePrecision { attr } => Self::single_precision(&attr),
+            LimitForm::Uniform { attr } => Self::uniform(&attr),
+            LimitForm::LastAxis { attr } => Self::last_axis(&attr),
+            LimitForm::SingleAxis { attr } => Self::single_axis(&attr),
+            LimitForm::Rank { operand, min, max } => Self::rank(&operand, min..=max),
+            LimitForm::Without { operand } => Self::without(&operand),
+            LimitForm::With { operand } => Self::with(&operand),
+            LimitForm::Together { operands: [first, second] } => Self::together(&first, &second),
+            LimitForm::SameShapes => Self::same_shapes(),
+            LimitForm::LongestAxis { length } => Self::longest_axis(length),
+        }
+    }
+}
+
+impl From<Limit> for LimitForm {
+    fn from(limit: Limit) -> Self {
+        match limit.0 {
+            LimitRule::OneOf(attr, values) => {
+                Self::OneOf { attr, values: values.into_iter().map(BareAttr).collect() }
+            }
+            LimitRule::SinglePrecision(attr) => Self::SinglePrecision { attr },
+            LimitRule::Uniform(attr) => Self::Uniform { attr },
+            LimitRule::LastAxis(attr) => Self::LastAxis { attr },
+            LimitRule::SingleAxis(attr) => Self::SingleAxis { attr },
+            LimitRule::Rank(operand, ranks) => {
+                Self::Rank { operand, min: *ranks.start(), max: *ranks.end() }
+            }
+            LimitRule::Without(operand) => Self::Without { operand },
+            LimitRule::With(operand) => Self::With { operand },
+            LimitRule::Together(operands) => Self::Together { operands },
+            LimitRule::SameShapes => Self::SameShapes,
+            LimitRule::LongestAxis(length) => Self::LongestAxis { length },
+        }
+    }
+}

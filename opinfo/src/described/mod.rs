@@ -1,0 +1,105 @@
+//! The parts of a declaration that only this crate can read, as the worker protocol writes them.
+
+mod attrs;
+mod case;
+mod limit;
+
+use std::sync::Arc;
+
+pub use attrs::{BareAttr, BareAttrs};
+pub use case::CaseForm;
+pub use limit::LimitForm;
+
+use crate::op::Reference;
+use crate::oracle::{Fault, catch};
+use crate::samples::Samples;
+use crate::{DType, Declaration, Family, Misuse, Op, OpKind, Operands, Tensor};
+
+/// What a declaration adds to the op of its kind.
+pub struct Additions {
+    /// The cases.
+    pub cases: Vec<CaseForm>,
+    /// The families that are derived from the `basic` cases.
+    pub derived: Vec<Family>,
+    /// Each role with its operands.
+    pub roles: Vec<(String, Vec<String>)>,
+    /// Whether it has a reference that is not a standard op's.
+    pub has_reference: bool,
+}
+
+impl Declaration {
+    /// Runs the op's sample generator. An error says how that failed.
+    pub fn additions(&self) -> Result<Additions, String> {
+        let bare = self.kind.op(&self.op.name).map_err(|error| error.to_string())?;
+        let listed = |op: &Op| {
+            let mut samples = Samples::new(op);
+            catch(|| (op.cases)(&mut samples))
+                .map_err(text)
+                .map(|()| (samples.cases, samples.derived))
+        };
+        let (given_cases, given_families) = listed(&bare)?;
+        let (cases, families) = listed(&self.op)?;
+        let roles = self.op.roles[bare.roles.len()..].iter();
+        Ok(Additions {
+            cases: cases[given_cases.len()..].iter().map(CaseForm::of).collect(),
+            derived: families[given_families.len()..].to_vec(),
+            roles: roles.map(|role| (role.name.clone(), role.operands.clone())).collect(),
+            has_reference: matches!(self.op.reference, Some(Reference::Plain(_))),
+        })
+    }
+
+    /// Runs the op's own reference. An error says how that failed.
+    pub fn evaluate_reference(&self, operands: &Operands<Tensor>) -> Result<Vec<Tensor>, String> {
+        match &self.op.reference {
+            Some(Reference::Plain(reference)) => catch(|| reference(operands)).map_err(text),
+            _ => Err("the op has no reference of its own".into()),
+        }
+    }
+
+    /// Gives the op a reference that is computed elsewhere, for whole tensors.
+    ///
+    /// The kinds with a formula still decide which samples are valid, and the result's shape.
+    pub fn refer_to(
+        &mut self,
+        ask: impl Fn(&Operands<Tensor>) -> Result<Vec<Tensor>, String> + Send + Sync + 'static,
+    ) {
+        let has_formula = !matches!(self.kind, OpKind::Standard | OpKind::Custom);
+        let placeholder = match self.op.reference.take() {
+            Some(Reference::Plain(placeholder)) if has_formula => Some(placeholder),
+            _ => None,
+        };
+        self.op.reference = Some(Reference::Plain(Arc::new(move |operands| {
+            let shaped = placeholder.as_ref().map(|placeholder| placeholder(operands));
+            let sent = |tensor: &Tensor| match has_formula || tensor.dtype().is_float() {
+                true => as_f64(tensor),
+                false => tensor.clone(),
+            };
+            let outputs = ask(&operands.map(sent)).unwrap_or_else(|error| Misuse::raise(error));
+            let Some(shaped) = shaped else { return outputs };
+            let shapes =
+                |tensors: &[Tensor]| Vec::from_iter(tensors.iter().map(|t| t.shape().to_vec()));
+            if shapes(&outputs) != shapes(&shaped) {
+                Misuse::raise(format_args!(
+                    "it gave tensors of the shapes {:?}, where one of shape {:?} is due",
+                    shapes(&outputs),
+                    shaped[0].shape()
+                ));
+            }
+            outputs.iter().map(as_f64).collect()
+        })));
+    }
+}
+
+fn as_f64(tensor: &Tensor) -> Tensor {
+    match tensor.dtype() {
+        DType::F64 => tensor.clone(),
+        _ => Tensor::from_scalars(DType::F64, tensor.shape(), tensor.to_f64()),
+    }
+}
+
+fn text(fault: Fault) -> String {
+    match fault {
+        Fault::Invalid(why) => why.to_owned(),
+        Fault::Bug(message) => message,
+    }
+}
