@@ -46,6 +46,10 @@ pub enum DType {
     F32,
     /// IEEE binary64.
     F64,
+    /// Two `f32`s: the real part, and then the imaginary one.
+    C64,
+    /// Two `f64`s: the real part, and then the imaginary one.
+    C128,
 }
 
 use DType::*;
@@ -54,6 +58,7 @@ named!(DType, "dtype", {
     Bool => "bool", U8 => "u8", U16 => "u16", U32 => "u32", U64 => "u64",
     I8 => "i8", I16 => "i16", I32 => "i32", I64 => "i64",
     F8E4M3 => "f8e4m3", F8E5M2 => "f8e5m2", F16 => "f16", BF16 => "bf16", F32 => "f32", F64 => "f64",
+    C64 => "c64", C128 => "c128",
 }, alias);
 
 fn alias(name: &str) -> Option<DType> {
@@ -74,6 +79,8 @@ fn alias(name: &str) -> Option<DType> {
         "bfloat16" => BF16,
         "float32" | "fp32" | "float" => F32,
         "float64" | "fp64" | "double" => F64,
+        "complex64" | "cfloat" => C64,
+        "complex128" | "cdouble" => C128,
         _ => return DType::ALL.iter().copied().find(|d| d.name() == bare),
     })
 }
@@ -91,13 +98,31 @@ impl DType {
             Bool | U8 | I8 | F8E4M3 | F8E5M2 => 1,
             U16 | I16 | F16 | BF16 => 2,
             U32 | I32 | F32 => 4,
-            U64 | I64 | F64 => 8,
+            U64 | I64 | F64 | C64 => 8,
+            C128 => 16,
         }
     }
 
-    /// Whether this is a float of any width.
+    /// Whether this is a real float of any width.
+    #[inline]
     pub fn is_float(self) -> bool {
         self.format().is_some()
+    }
+
+    /// Whether this is `C64` or `C128`.
+    #[inline]
+    pub fn is_complex(self) -> bool {
+        self.part() != self
+    }
+
+    /// The dtype of each part of a complex number. A real dtype is its own.
+    #[inline]
+    pub(crate) fn part(self) -> Self {
+        match self {
+            C64 => F32,
+            C128 => F64,
+            real => real,
+        }
     }
 
     #[inline]
@@ -125,7 +150,7 @@ impl DType {
 
     /// The least and greatest of the consecutive integers that the dtype holds.
     pub(crate) fn exact_integers(self) -> (i128, i128) {
-        match self.format() {
+        match self.part().format() {
             Some(format) => (-(1 << format.precision), 1 << format.precision),
             None if self == Bool => (0, 1),
             None if self.is_signed() => (-1 << (self.bits() - 1), (1 << (self.bits() - 1)) - 1),
@@ -134,12 +159,13 @@ impl DType {
     }
 }
 
-const GROUPS: [(&str, &[DType]); 5] = [
+const GROUPS: [(&str, &[DType]); 6] = [
     ("floats", &DType::FLOATS),
     ("ints", &DType::INTS),
     ("signed", &[I8, I16, I32, I64]),
     ("unsigned", &[U8, U16, U32, U64]),
     ("f8", &[F8E4M3, F8E5M2]),
+    ("complex", &[C64, C128]),
 ];
 
 /// Reads the name of a dtype, or of a group such as `floats`.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::ops::complex::ComplexRule;
 use crate::oracle::{Answer, Answers, Inputs};
 use crate::roles::{Role, RoleKind};
 use crate::samples::{Operand, Samples};
@@ -29,6 +30,8 @@ pub struct Op {
     /// The families made from the `basic` cases.
     pub(crate) derived: Vec<Family>,
     pub(crate) reference: Option<Reference>,
+    /// `None` leaves complex results unjudged.
+    pub(crate) complex: Option<ComplexRule>,
 }
 
 #[derive(Clone)]
@@ -69,6 +72,7 @@ impl Op {
             cases: Arc::new(|_| {}),
             derived: Vec::new(),
             reference: None,
+            complex: None,
         }
     }
 

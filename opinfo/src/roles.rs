@@ -27,12 +27,16 @@ impl RoleKind {
     /// Whether people meet this pair of data dtype and role dtype.
     fn pairs(self, data: DType, role: DType) -> bool {
         let float = |dtype| DType::FLOATS.contains(&dtype);
-        let promotes = |dtype: DType| float(dtype) || !dtype.is_float();
+        let whole = |dtype| dtype == DType::Bool || DType::INTS.contains(&dtype);
+        let promotes = |dtype: DType| float(dtype) || whole(dtype);
+        let wide = |dtype: DType| matches!(dtype.part(), DType::F32 | DType::F64);
         match self {
             Self::Floats => data != role && float(data) && float(role),
-            Self::Promoted => data != role && promotes(data) && promotes(role),
+            Self::Promoted => {
+                data != role && (promotes(data) && promotes(role) || wide(data) && wide(role))
+            }
             Self::Index => DType::INTS.contains(&role),
-            Self::Mask => !role.is_float(),
+            Self::Mask => whole(role),
             Self::Target => true,
         }
     }
@@ -56,7 +60,8 @@ pub(crate) fn signatures(roles: &[Role]) -> Vec<Signature> {
 
 /// Whether every value of `narrow` is one of `wide` too.
 pub(crate) fn holds_all_of(wide: DType, narrow: DType) -> bool {
-    match (wide.format(), narrow.format()) {
+    match (wide.part().format(), narrow.part().format()) {
+        _ if narrow.is_complex() && !wide.is_complex() => false,
         (Some(wide), Some(narrow)) => wide.precision >= narrow.precision && wide.max >= narrow.max,
         (None, Some(_)) => false,
         (_, None) => {
@@ -69,14 +74,16 @@ pub(crate) fn holds_all_of(wide: DType, narrow: DType) -> bool {
 /// The dtype that a rule gives two different dtypes, if it gives any.
 pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
     let holds = |wide: DType, narrow: DType| {
-        wide.is_float() == narrow.is_float() && holds_all_of(wide, narrow)
+        wide.part().is_float() == narrow.part().is_float() && holds_all_of(wide, narrow)
     };
-    let holding_both = DType::ALL.iter().copied().filter(|&wide| holds(wide, a) && holds(wide, b));
+    let is_complex = a.is_complex() || b.is_complex();
+    let of_kind = DType::ALL.iter().copied().filter(|dtype| dtype.is_complex() == is_complex);
+    let holding_both = of_kind.filter(|&wide| holds(wide, a) && holds(wide, b));
     let smallest = holding_both.min_by_key(|&dtype| (dtype.size(), dtype.is_signed()));
     let in_standard = |dtype| !matches!(dtype, DType::Bool | DType::F16 | DType::BF16);
     match rule {
         Promotion::None => None,
-        Promotion::PyTorch if a.is_float() != b.is_float() => {
+        Promotion::PyTorch if !is_complex && a.is_float() != b.is_float() => {
             Some(if a.is_float() { a } else { b })
         }
         Promotion::PyTorch => smallest,
@@ -99,6 +106,8 @@ mod tests {
             (Bool, I8, Some(I8), None),
             (F32, F64, Some(F64), Some(F64)),
             (U64, I8, None, None),
+            (F32, C64, Some(C64), Some(C64)),
+            (C64, F64, Some(C128), Some(C128)),
         ];
         for (a, b, pytorch, array_api) in cases {
             assert_eq!(promote(Promotion::PyTorch, a, b), pytorch, "{a} {b}");

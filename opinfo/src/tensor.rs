@@ -32,7 +32,8 @@ pub struct Tensor {
 #[error("{0}")]
 pub struct TensorError(String);
 
-/// A Rust type that is the element of a [`DType`]. The 8-bit floats have none: use their bytes.
+/// A Rust type that is the element of a [`DType`]. The 8-bit floats and the complex dtypes have
+/// none: use their bytes.
 pub trait Element: sealed::Sealed + Copy + 'static {
     /// The dtype whose elements have this type.
     const DTYPE: DType;
@@ -123,7 +124,8 @@ impl Tensor {
             .map_err(|_| TensorError("a bool tensor holds a byte other than 0 and 1".into()))
     }
 
-    /// The elements as `f64`. That is exact, except for integers above 2^53.
+    /// The elements as `f64`. That is exact, except for integers above 2^53, and for complex
+    /// numbers, which lose their imaginary part.
     pub fn to_f64(&self) -> Vec<f64> {
         self.scalars().map(Scalar::to_f64).collect()
     }
@@ -144,6 +146,13 @@ impl Tensor {
         elements.map(|bytes| Scalar::decode(self.dtype, bytes))
     }
 
+    /// The same bytes, with the parts of complex numbers along one more axis.
+    pub(crate) fn in_parts(&self) -> Self {
+        let parts = self.dtype.is_complex().then_some(2);
+        let shape = self.shape.iter().copied().chain(parts).collect();
+        Self { dtype: self.dtype.part(), shape, words: self.words.clone() }
+    }
+
     /// A tensor of `shape` whose elements are those at the given flat positions of this one.
     pub(crate) fn pick(&self, shape: &[usize], positions: impl Iterator<Item = usize>) -> Self {
         let (size, source) = (self.dtype.size(), self.bytes());
@@ -158,10 +167,15 @@ impl Tensor {
 fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
     let values = values.into_iter();
     let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size() + 8);
-    for value in values {
+    let part = dtype.part();
+    let mut push = |value: Scalar| {
         // A copy of fixed length is one store, where one of the dtype's length is a call.
-        bytes.extend_from_slice(&value.into().encode(dtype).to_le_bytes());
-        bytes.truncate(bytes.len() - 8 + dtype.size());
+        bytes.extend_from_slice(&value.encode(part).to_le_bytes());
+        bytes.truncate(bytes.len() - 8 + part.size());
+    };
+    match dtype.is_complex() {
+        true => values.flat_map(|value| value.into().parts()).for_each(push),
+        false => values.for_each(|value| push(value.into())),
     }
     bytes
 }

@@ -12,6 +12,8 @@ pub(super) struct Criterion {
     pub slack: f64,
     pub tolerance: Option<Tolerance>,
     pub f8_saturates: Option<bool>,
+    /// Whether a subnormal answer may come back as zero, though no step of the reference rounds it.
+    pub flushes: bool,
 }
 
 /// The only results that an overflow can explain.
@@ -20,6 +22,23 @@ pub(super) fn looks_overflowed(got: Scalar) -> bool {
 }
 
 impl Criterion {
+    /// Whether a result is plainly right: a float within the derived bound of an ordinary answer, or
+    /// the very integer. Nearly all are, so this spares them the questions that [`Self::accepts`] asks.
+    #[inline]
+    pub fn plainly_accepts(&self, expected: Num, got: Scalar) -> bool {
+        match (expected, got) {
+            (Num::Real(real), Scalar::Float(got)) => {
+                let reach = real.error * self.slack;
+                let is_ordinary = real.marks == Marks::NONE && reach.is_finite();
+                is_ordinary && self.tolerance.is_none() && (got - real.value).abs() <= reach
+            }
+            (Num::Int(value, Marks::NONE), Scalar::Int(got)) => {
+                value == got && self.dtype != DType::Bool
+            }
+            _ => false,
+        }
+    }
+
     /// `None` where nothing is known of the right answer.
     pub fn accepts(&self, expected: Num, got: Scalar) -> Option<bool> {
         if expected.marks().has(Marks::UNDEFINED) {
@@ -35,6 +54,7 @@ impl Criterion {
         }
     }
 
+    #[inline]
     pub fn bounded(&self, expected: Num) -> Real {
         let mut real = expected.real();
         real.error *= self.slack;
@@ -74,6 +94,7 @@ impl Criterion {
                 true
             }
             _ if value.is_infinite() => false,
+            0.0 if self.flushes && value.abs() < format.min_normal => true,
             _ => self
                 .tolerance
                 .map_or((got - value).abs() <= reach, |t| t.accepts(got, value, format)),
@@ -109,6 +130,7 @@ impl Criterion {
     }
 
     /// The error of a finite result in ULPs, and over its bound.
+    #[inline]
     pub fn error(&self, expected: Num, got: Scalar) -> Option<(f64, f64)> {
         let (format, expected) = (self.dtype.format()?, self.bounded(expected));
         let distance = (got.to_f64() - expected.value).abs();
@@ -129,8 +151,13 @@ mod tests {
 
     #[test]
     fn an_integer_may_lie_beside_a_fraction_but_not_beside_a_whole_answer() {
-        let criterion =
-            Criterion { dtype: DType::I64, slack: 1.0, tolerance: None, f8_saturates: None };
+        let criterion = Criterion {
+            dtype: DType::I64,
+            slack: 1.0,
+            tolerance: None,
+            f8_saturates: None,
+            flushes: true,
+        };
         let taken = |answer| {
             let answer = Num::Real(Real::near(answer, 1e-6));
             (0..6)

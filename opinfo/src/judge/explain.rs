@@ -83,7 +83,7 @@ impl Comparison<'_> {
         };
         self.scan(&self.answers).misses.iter().all(|miss| {
             let Some(tensor) = &self.outputs[miss.output] else { return false };
-            [&self.answers, &from_rounded].into_iter().any(|answers| {
+            [&*self.answers, &from_rounded].into_iter().any(|answers| {
                 match answers[miss.output].array.values()[miss.position] {
                     Num::Int(value, _) => {
                         miss.got == Scalar::Int(value)

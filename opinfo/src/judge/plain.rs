@@ -126,7 +126,7 @@ impl Plain<'_> {
                 Num::Real(Num::Int(0, marks).real())
             }
             Scalar::Float(value) if all_exact && is_exact(value) => Num::Real(Real::exact(value)),
-            Scalar::Float(_) => Num::UNKNOWN,
+            Scalar::Float(_) | Scalar::Complex(..) => Num::UNKNOWN,
         };
         Array::new(output.shape(), output.scalars().map(number).collect())
     }

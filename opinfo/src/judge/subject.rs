@@ -1,9 +1,11 @@
 //! One cell as the judge sees it: which dtypes go in and come out, and what the reference says.
 
+use super::memo::{Latest, Shapes, Shared};
 use super::plain::Plain;
 use crate::conventions::{Conventions, Promotion};
 use crate::float::FloatFormat;
 use crate::op::{Reference, Yields};
+use crate::ops::complex::ComplexRule;
 use crate::oracle::{
     self, Answer, Answers, Array, Emulation, Fault, Inputs, Marks, Model, Num, Real, any_marked,
     catch,
@@ -24,6 +26,8 @@ pub struct Subject<'a> {
     pub(crate) conventions: Conventions,
     pub(crate) precision: Precision,
     pub(crate) tolerance: Option<Tolerance>,
+    pub(crate) latest: Latest,
+    pub(crate) shapes: &'a Shapes,
 }
 
 impl Subject<'_> {
@@ -52,7 +56,10 @@ impl Subject<'_> {
             (_, Some(_)) if self.conventions.promotion == Promotion::None => Vec::new(),
             (_, Some(other)) => match promote(self.conventions.promotion, dtype, other) {
                 Some(promoted) => vec![promoted],
-                None => wider(other).into_iter().chain(DType::ALL.iter().rev().copied()).collect(),
+                None => {
+                    let reals = DType::ALL.iter().rev().filter(|dtype| !dtype.is_complex());
+                    wider(other).into_iter().chain(reals.copied()).collect()
+                }
             },
             (None, None) => vec![dtype],
         }
@@ -65,7 +72,7 @@ impl Subject<'_> {
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
             Yields::Target => self.varied(RoleKind::Target).unwrap_or(data),
-            _ if data.is_float() => data,
+            _ if data.part().is_float() => data,
             Yields::Same => data,
             Yields::Float => conventions.integer_functions.unwrap_or(data),
             Yields::Sum => conventions.integer_sums.unwrap_or(data),
@@ -76,10 +83,11 @@ impl Subject<'_> {
         dtypes
     }
 
-    /// The dtype that the op computes in when its first output has dtype `result`.
+    /// The real dtype that the op computes in when its first output has dtype `result`.
     pub(super) fn computing_dtype(&self, result: Option<DType>) -> DType {
         let data = self.data_dtypes().first().copied().unwrap_or(self.signature.dtype);
         let result = result.or(self.result_dtypes(0).first().copied()).unwrap_or(data);
+        let (data, result) = (data.part(), result.part());
         match self.op.results[0] {
             Yields::Bool | Yields::Index => data,
             Yields::Target if !result.is_float() => data,
@@ -106,6 +114,12 @@ impl Subject<'_> {
             overflow: self.conventions.integer_overflow,
             nan_in_max: self.conventions.nan_in_max,
         }
+    }
+
+    /// Whether the op does more than move values, so that hardware may flush subnormal ones, and
+    /// libraries differ on complex ones that are not finite.
+    pub(super) fn computes(&self) -> bool {
+        !matches!(self.op.complex, Some(ComplexRule::Moves))
     }
 
     /// Whether the reference can tell an invalid sample from a valid one.
@@ -157,18 +171,27 @@ impl Subject<'_> {
     /// Small integers, which every dtype holds, in the shape of the op's result. Without a
     /// reference, that is taken to be the shape of the first operand.
     fn upstream(&self, sample: &Sample) -> Tensor {
-        let answers = self.forward_answers(sample).unwrap_or_default();
-        let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
-        let shape = answers.first().map_or(first_operand, |answer| answer.array.shape());
+        let of_result = || {
+            let answers = self.forward_answers(sample).unwrap_or_default();
+            let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
+            answers.first().map_or(first_operand, |answer| answer.array.shape()).to_vec()
+        };
+        // The result of a user's op may have a shape that depends on values.
+        let shape = &match sample.case.is_large() && self.rejects_invalid_samples() {
+            true => self.shapes.of(&sample.case, of_result),
+            false => of_result(),
+        };
         let rng = &mut Rng::new(0, &[&self.op.name, sample.name()]);
         let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(4)]);
         Tensor::from_scalars(self.result_dtypes(0)[0], shape, values)
     }
 
     /// What the op gives for a sample. An op without a reference gives nothing.
-    pub(crate) fn forward_answers(&self, sample: &Sample) -> Result<Vec<Answer>, Fault> {
-        let dtype = self.computing_dtype(None);
-        self.answers(&self.forward_call(sample), dtype, self.model(dtype))
+    pub(crate) fn forward_answers(&self, sample: &Sample) -> Result<Shared, Fault> {
+        let (dtype, call) = (self.computing_dtype(None), self.forward_call(sample));
+        let answers = self.answers(&call, dtype, self.model(dtype))?.into();
+        self.latest.keep(call, dtype, &answers);
+        Ok(answers)
     }
 
     /// What a kernel that rounds once would return for any call, or why it must be refused.
@@ -189,11 +212,12 @@ impl Subject<'_> {
                 Num::Int(value, _) => Scalar::Int(value),
                 Num::Real(real) => Scalar::Float(real.value),
             };
-            Ok(Tensor::from_scalars(
-                dtype,
-                answer.array.shape(),
-                answer.array.values().iter().map(scalar),
-            ))
+            let (shape, values) = (answer.array.shape(), answer.array.values());
+            if !dtype.is_complex() || self.lacks_complex_rule() {
+                return Ok(Tensor::from_scalars(dtype, shape, values.iter().map(scalar)));
+            }
+            let pairs = values.chunks(2).map(|z| Scalar::Complex(z[0].value(), z[1].value()));
+            Ok(Tensor::from_scalars(dtype, &shape[..shape.len() - 1], pairs))
         };
         answers.iter().enumerate().map(tensor).collect()
     }
@@ -206,7 +230,16 @@ impl Subject<'_> {
         model: Model,
     ) -> Result<Vec<Answer>, Fault> {
         model.install();
-        catch(|| match &self.op.reference {
+        catch(|| match self.is_complex() {
+            true => self.complex_answers(call, dtype),
+            false => self.real_answers(call, dtype),
+        })
+    }
+
+    /// The answers under the installed model.
+    pub(super) fn real_answers(&self, call: &Call, dtype: DType) -> Vec<Answer> {
+        let model = Model::with(|model| *model);
+        match &self.op.reference {
             None => Vec::new(),
             Some(Reference::Plain(reference)) => {
                 let (elementwise, has_tolerance) = (self.op.elementwise, self.tolerance.is_some());
@@ -241,7 +274,7 @@ impl Subject<'_> {
                 });
                 gradients.into_iter().flat_map(Answers::into_vec).collect()
             }
-        })
+        }
     }
 
     /// Whole numbers give exact gradients only in ops that add and multiply. In the others, a kernel
@@ -251,8 +284,18 @@ impl Subject<'_> {
         array_of(upstream, true).map(|x| Num::Real(Real::near(x.value(), x.real().error + trace)))
     }
 
+    /// Whether an operand holds indices or a mask.
+    pub(super) fn is_discrete(&self, input: &Input) -> bool {
+        self.op.operands.iter().any(|operand| operand.name == input.name && !operand.is_data())
+    }
+
+    /// The operands of a forward call, as a reference gets them.
+    pub(super) fn loaded(&self, call: &Call, dtype: DType) -> Inputs {
+        self.inputs(call, call.inputs.iter().map(|input| self.load(input, dtype)).collect(), dtype)
+    }
+
     fn load(&self, input: &Input, dtype: DType) -> Array {
-        let discrete = self.op.operands.iter().any(|o| o.name == input.name && !o.is_data());
+        let discrete = self.is_discrete(input);
         let array = array_of(&input.storage, dtype.is_float() && !discrete);
         // Integers are converted to the dtype of their sum first, even where nothing is added to them.
         let converts = self.op.results[0] == Yields::Sum && !dtype.is_float() && !discrete;
@@ -281,8 +324,14 @@ pub(super) fn coarser(a: DType, b: DType) -> DType {
 
 /// Values that the model's format does not hold get the error of rounding to it.
 fn array_of(tensor: &Tensor, as_reals: bool) -> Array {
+    // Rounding each value would only find that out again.
+    let steps = Model::with(|model| model.steps);
+    if tensor.dtype().format() == Some(steps) {
+        let exact = |scalar: Scalar| Num::Real(Real::exact(scalar.to_f64()));
+        return Array::new(tensor.shape(), tensor.scalars().map(exact).collect());
+    }
     let number = |scalar| match scalar {
-        Scalar::Float(value) => Num::Real(Real::constant(value)),
+        Scalar::Float(value) | Scalar::Complex(value, _) => Num::Real(Real::constant(value)),
         Scalar::Int(value) if as_reals => Num::Real(Num::int(value).real()),
         Scalar::Int(value) => Num::int(value),
     };

@@ -1,5 +1,7 @@
 //! Tells 16-bit results that were truncated from those that were rounded.
 
+use std::collections::HashSet;
+
 use super::values::{Comparison, Miss};
 use crate::Scalar;
 use crate::oracle::{Marks, Num};
@@ -10,6 +12,8 @@ const BIAS_STANDARD_ERRORS: f64 = 4.0;
 const BIAS_ELEMENTS: usize = 64;
 /// Where results are of one size, a small constant that is rounded away looks the same.
 const BIAS_SPAN: f64 = 16.0;
+/// Among so many truncated results, one may look otherwise.
+const ONE_OTHER_IN: usize = 50;
 /// So many results that all fall short by under one ULP are no accident of a narrow sum.
 pub(super) const TELLING_ELEMENTS: usize = 8;
 
@@ -32,20 +36,26 @@ impl Comparison<'_> {
             .then(|| (magnitude - got.to_f64() * real.value.signum()) / format.ulp(magnitude))
     }
 
-    /// The shortfalls of the first output. Equal answers err alike, and count once.
-    fn shortfalls(&self) -> Vec<f64> {
-        let Some(Some(tensor)) = self.outputs.first() else { return Vec::new() };
-        if tensor.dtype().size() != 2 {
-            return Vec::new();
+    /// The shortfalls of the first output, if nearly all are what cutting off bits gives. Equal
+    /// answers err alike, and count once.
+    fn cut_off_shortfalls(&self) -> Option<Vec<f64>> {
+        let tensor = self.outputs.first()?.as_ref()?;
+        if tensor.dtype().size() != 2 || !tensor.dtype().is_float() {
+            return None;
         }
-        let pairs = tensor.scalars().zip(self.answers[0].array.values());
-        let by_answer = |(got, &answer): (Scalar, &Num)| {
-            Some((answer.value().abs().to_bits(), self.shortfall(got, answer)?))
-        };
-        let mut shortfalls: Vec<(u64, f64)> = pairs.filter_map(by_answer).collect();
-        shortfalls.sort_unstable_by_key(|pair| pair.0);
-        shortfalls.dedup_by_key(|pair| pair.0);
-        shortfalls.into_iter().map(|pair| pair.1).collect()
+        let (mut shortfalls, mut seen, mut others) = (Vec::new(), HashSet::new(), 0);
+        for (got, &answer) in tensor.scalars().zip(self.answers[0].array.values()) {
+            let Some(shortfall) = self.shortfall(got, answer) else { continue };
+            if seen.insert(answer.value().abs().to_bits()) {
+                shortfalls.push(shortfall);
+                others += usize::from(!is_cut_off(shortfall));
+            }
+            // Half of all rounded results are others, so an honest kernel is cleared early.
+            if others * ONE_OTHER_IN > tensor.len() {
+                return None;
+            }
+        }
+        (others * ONE_OTHER_IN <= shortfalls.len()).then_some(shortfalls)
     }
 
     /// Whether truncation explains every miss and fits nearly all results, of which there are at
@@ -55,10 +65,8 @@ impl Comparison<'_> {
             miss.output == 0
                 && self.shortfall(miss.got, self.expected(miss)).is_some_and(is_cut_off)
         };
-        misses.iter().all(explained) && {
-            let shortfalls = self.shortfalls();
-            shortfalls.len() >= fewest && nearly_all_cut_off(&shortfalls)
-        }
+        misses.iter().all(explained)
+            && self.cut_off_shortfalls().is_some_and(|shortfalls| shortfalls.len() >= fewest)
     }
 
     /// The mean error toward zero, in ULPs, if results within their bounds are truncated.
@@ -66,12 +74,12 @@ impl Comparison<'_> {
     /// A rounded constant biases honest results too, so the errors must also be spread over the one
     /// ULP below the answer.
     pub(super) fn bias(&self) -> Option<f64> {
-        let shortfalls = self.shortfalls();
+        let shortfalls = self.cut_off_shortfalls()?;
         let count = shortfalls.len() as f64;
         let mean = shortfalls.iter().sum::<f64>() / count;
         let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
         let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
-        let spread = nearly_all_cut_off(&shortfalls) && deviation > 0.2;
+        let spread = deviation > 0.2;
         (shortfalls.len() >= BIAS_ELEMENTS && biased && spread && self.spans_sizes())
             .then_some(mean)
     }
@@ -81,9 +89,4 @@ impl Comparison<'_> {
         let sizes = answers.filter(|size| size.is_normal());
         sizes.clone().fold(0.0, f64::max) >= BIAS_SPAN * sizes.fold(f64::INFINITY, f64::min)
     }
-}
-
-fn nearly_all_cut_off(shortfalls: &[f64]) -> bool {
-    let cut_off = shortfalls.iter().filter(|&&shortfall| is_cut_off(shortfall)).count();
-    50 * cut_off >= 49 * shortfalls.len()
 }

@@ -1,9 +1,12 @@
 //! Holds the values of a result against the reference's, first strictly and then leniently.
 
+use std::borrow::Cow;
+
 use super::accept::{Criterion, looks_overflowed};
+use super::memo::Shared;
 use super::subject::coarser;
 use super::truncation::TELLING_ELEMENTS;
-use super::{Failure, Subject, Symptom, Verdict};
+use super::{Curve, Failure, Subject, Symptom, Verdict};
 use crate::op::Reference;
 use crate::oracle::{Answer, Emulation, Fault, Marks, Model, Num, Positions, strides};
 use crate::roles::RoleKind;
@@ -21,11 +24,13 @@ const OVERFLOWS: [Emulation; 2] = [Emulation::Overflow, Emulation::DivisorOverfl
 pub(super) struct Comparison<'a> {
     pub subject: &'a Subject<'a>,
     pub call: &'a Call,
-    pub outputs: &'a [Option<Tensor>],
+    /// Complex ones have their parts along one more axis, as their answers do.
+    pub outputs: Cow<'a, [Option<Tensor>]>,
+    is_in_parts: bool,
     /// The dtype that the op computed in.
     pub dtype: DType,
     pub model: Model,
-    pub answers: Vec<Answer>,
+    pub answers: Shared,
 }
 
 /// An element outside its bound.
@@ -67,14 +72,22 @@ impl<'a> Comparison<'a> {
             |dtype: &DType| call.upstream.is_none() && subject.result_dtypes(0).contains(dtype);
         let dtype = subject.computing_dtype(first.filter(allowed));
         let model = subject.model(dtype);
-        Ok(Self {
-            subject,
-            call,
-            outputs,
-            dtype,
-            model,
-            answers: subject.answers(call, dtype, model)?,
-        })
+        let is_in_parts = first.is_some_and(DType::is_complex);
+        let outputs = match is_in_parts {
+            true => outputs.iter().map(|output| output.as_ref().map(Tensor::in_parts)).collect(),
+            false => Cow::Borrowed(outputs),
+        };
+        let answers = match subject.latest.take(call, dtype) {
+            Some(answers) => answers,
+            None => subject.answers(call, dtype, model)?.into(),
+        };
+        Ok(Self { subject, call, outputs, is_in_parts, dtype, model, answers })
+    }
+
+    /// The shape that output `place` must have.
+    pub fn shape(&self, place: usize) -> &[usize] {
+        let shape = self.answers[place].array.shape();
+        &shape[..shape.len() - usize::from(self.is_in_parts)]
     }
 
     fn differentiated(&self, place: usize) -> Option<&crate::Input> {
@@ -107,9 +120,17 @@ impl<'a> Comparison<'a> {
         // In f64 the reference is no more exact than the kernel, so its own error counts too.
         let own_error = if self.dtype == DType::F64 { 2.0 } else { 1.0 };
         let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
+        // A kernel may add up the terms of both products of a part in one sum, twice as long.
+        let complex = if self.is_in_parts { 2.0 } else { 1.0 };
         let (tolerance, f8_saturates) =
             (self.subject.tolerance, self.subject.conventions.f8_saturates);
-        Criterion { dtype, slack: slack * own_error * gradient, tolerance, f8_saturates }
+        Criterion {
+            dtype,
+            slack: slack * own_error * gradient * complex,
+            tolerance,
+            f8_saturates,
+            flushes: self.subject.computes() && tolerance.is_none(),
+        }
     }
 
     pub fn tensors(&self) -> impl Iterator<Item = (usize, &Tensor)> {
@@ -122,7 +143,7 @@ impl<'a> Comparison<'a> {
     /// The answers under another model.
     pub fn under(&self, model: Model) -> Vec<Answer> {
         let answers = self.subject.answers(self.call, self.dtype, model);
-        answers.unwrap_or_else(|_| self.answers.clone())
+        answers.unwrap_or_else(|_| self.answers.to_vec())
     }
 
     pub fn scan(&self, answers: &[Answer]) -> Scan {
@@ -135,13 +156,17 @@ impl<'a> Comparison<'a> {
                 tensor.scalars().zip(answer.array.values()).enumerate()
             {
                 scan.elements += 1;
-                scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
-                let Some(mut accepted) = criterion.accepts(expected, got) else { continue };
+                let mut accepted = criterion.plainly_accepts(expected, got);
+                if !accepted {
+                    scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
+                    let Some(verdict) = criterion.accepts(expected, got) else { continue };
+                    accepted = verdict;
+                }
                 if let Some(positions) = &answer.positions {
                     accepted = points_right(answer, positions, position, got, &mut pointed_at);
                 }
                 scan.known += 1;
-                scan.has_nonzero_answer |= criterion.is_nonzero(expected);
+                scan.has_nonzero_answer = scan.has_nonzero_answer || criterion.is_nonzero(expected);
                 scan.rejects_zeros =
                     scan.rejects_zeros || criterion.accepts(expected, zero) == Some(false);
                 if !accepted {
@@ -158,6 +183,21 @@ impl<'a> Comparison<'a> {
             }
         }
         scan
+    }
+
+    /// Adds the error of each element, if the op maps those of one float operand to floats.
+    pub fn plot(&self, curve: &mut Curve) {
+        let ([input], [Some(output)]) = (&self.call.inputs[..], &self.outputs[..]) else { return };
+        if !self.subject.op.elementwise || input.storage.dtype() != output.dtype() {
+            return;
+        }
+        let criterion = self.criterion(output.dtype(), 1.0);
+        let elements = input.storage.scalars().zip(output.scalars());
+        curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
+            let (ulps, _) = criterion.error(y, got)?;
+            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got);
+            (!is_excused).then_some([x.to_f64(), ulps])
+        }));
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -313,8 +353,12 @@ impl<'a> Comparison<'a> {
         };
         let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
         let mut text = format!("{label}got {got}, expected {expected}");
-        if answer.array.values().len() > 1 {
-            text += &format!(" at {:?}", unravel(miss.position, answer.array.shape()));
+        let mut index = unravel(miss.position, answer.array.shape());
+        if let Some(part) = index.pop_if(|_| self.is_in_parts) {
+            text += [" in the real part", " in the imaginary part"][part];
+        }
+        if self.shape(miss.output).iter().any(|&length| length > 1) {
+            text += &format!(" at {index:?}");
         }
         let criterion = self.criterion(dtype, 1.0);
         let has_bound =

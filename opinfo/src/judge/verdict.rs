@@ -1,8 +1,8 @@
 //! From the outcome of a call to a verdict on its sample, in stages: it runs, then dtype, shape
 //! and values.
 
-use super::Subject;
 use super::values::Comparison;
+use super::{Curve, Subject};
 use crate::oracle::{Answer, Fault};
 use crate::probe::{Outcome, Stage};
 use crate::samples::Sample;
@@ -136,6 +136,17 @@ impl Subject<'_> {
         call: &Call,
         outcome: &Outcome,
     ) -> Result<Verdict, String> {
+        self.judge_and_plot(sample, call, outcome, None)
+    }
+
+    /// As [`Self::judge`], and adds the errors that were seen to a curve.
+    pub(crate) fn judge_and_plot(
+        &self,
+        sample: &Sample,
+        call: &Call,
+        outcome: &Outcome,
+        curve: Option<&mut Curve>,
+    ) -> Result<Verdict, String> {
         let invalid = sample.family() == Family::Invalid;
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
         let failure = match outcome {
@@ -149,7 +160,7 @@ impl Subject<'_> {
             }
             Outcome::Returned(outputs) => {
                 return self
-                    .judge_outputs(call, outputs)
+                    .compare(call, outputs, curve)
                     .map_err(|message| self.reference_bug(sample, &message));
             }
             Outcome::ChangedInput(name) => {
@@ -189,6 +200,15 @@ impl Subject<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, String> {
+        self.compare(call, outputs, None)
+    }
+
+    fn compare(
+        &self,
+        call: &Call,
+        outputs: &[Option<Tensor>],
+        curve: Option<&mut Curve>,
+    ) -> Result<Verdict, String> {
         let failed = |symptom, message: String| {
             Ok(Verdict::Failed(Failure::new(Status::Wrong, symptom, message)))
         };
@@ -197,6 +217,9 @@ impl Subject<'_> {
                 Symptom::Accepted,
                 "accepted two dtypes, though the backend declares no promotion".into(),
             );
+        }
+        if self.lacks_complex_rule() {
+            return Ok(Verdict::Unjudged);
         }
         let comparison = match Comparison::new(self, call, outputs) {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
@@ -208,7 +231,7 @@ impl Subject<'_> {
             let (got, expected) = (outputs.len(), comparison.answers.len());
             return failed(Symptom::Shape, format!("got {got} outputs, expected {expected}"));
         }
-        for (place, (output, answer)) in outputs.iter().zip(&comparison.answers).enumerate() {
+        for (place, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {
             let (label, dtypes) = (comparison.label(place), comparison.allowed_dtypes(place));
             match output {
                 None if is_all_zero(answer) => {}
@@ -221,8 +244,8 @@ impl Subject<'_> {
                         format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]),
                     );
                 }
-                Some(tensor) if tensor.shape() != answer.array.shape() => {
-                    let (got, expected) = (tensor.shape(), answer.array.shape());
+                Some(tensor) if tensor.shape() != comparison.shape(place) => {
+                    let (got, expected) = (tensor.shape(), comparison.shape(place));
                     return failed(
                         Symptom::Shape,
                         format!("{label}got shape {got:?}, expected {expected:?}"),
@@ -230,6 +253,9 @@ impl Subject<'_> {
                 }
                 Some(_) => {}
             }
+        }
+        if let Some(curve) = curve {
+            comparison.plot(curve);
         }
         Ok(comparison.verdict())
     }

@@ -6,6 +6,7 @@
 mod activation;
 mod attention;
 mod binary;
+pub(crate) mod complex;
 mod convolution;
 mod indexing;
 mod kinds;
@@ -49,7 +50,8 @@ impl StandardOp {
 
     #[doc(hidden)]
     pub fn definition(self) -> Op {
-        self.0()
+        let op = self.0();
+        Op { complex: complex::rule(&op.name), ..op }
     }
 }
 

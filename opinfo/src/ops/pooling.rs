@@ -6,7 +6,7 @@ use super::StandardOp;
 use super::kinds::data;
 use crate::Family::{Basic, Invalid, Long, Shape};
 use crate::Op;
-use crate::oracle::{Array, Inputs, Num, average, for_each_index, mean, require};
+use crate::oracle::{Array, Inputs, Num, average, mean, require};
 
 pub(super) const GROUP: &str = "pooling";
 
@@ -81,17 +81,32 @@ fn pool(input: &Array, windows: &[Vec<Window>], combine: impl Fn(&[Num], usize) 
     require(!input.shape()[1..].contains(&0), "only the batch may be empty");
     let shape: Vec<usize> =
         input.shape()[..2].iter().copied().chain(windows.iter().map(Vec::len)).collect();
-    Array::from_fn(&shape, |index| {
-        let window: Vec<&Window> =
-            windows.iter().zip(&index[2..]).map(|(axis, &place)| &axis[place]).collect();
-        let (mut elements, mut from) = (Vec::new(), index.to_vec());
-        for_each_index(&window.iter().map(|w| w.places.len()).collect::<Vec<_>>(), |tap| {
-            (0..tap.len()).for_each(|axis| from[2 + axis] = window[axis].places[tap[axis]]);
-            elements.push(input.at(&from));
-        });
-        require(!elements.is_empty(), "a window holds only padding");
-        combine(&elements, window.iter().map(|w| w.padded_size).product())
-    })
+    // The windows of one plane, with flat places.
+    let whole = vec![Window { places: vec![0], padded_size: 1 }];
+    let in_plane = windows.iter().zip(&input.shape()[2..]).fold(whole, |outer, (inner, length)| {
+        let crossed = |outer: &Window, inner: &Window| {
+            let row = |start: &usize| {
+                let start = start * length;
+                inner.places.iter().map(move |place| start + place)
+            };
+            let places = outer.places.iter().flat_map(row).collect();
+            Window { places, padded_size: outer.padded_size * inner.padded_size }
+        };
+        outer
+            .iter()
+            .flat_map(|outer| inner.iter().map(move |inner| crossed(outer, inner)))
+            .collect()
+    });
+    let (mut values, mut elements) = (Vec::new(), Vec::new());
+    for plane in input.values().chunks(input.shape()[2..].iter().product()) {
+        for window in &in_plane {
+            require(!window.places.is_empty(), "a window holds only padding");
+            elements.clear();
+            elements.extend(window.places.iter().map(|&place| plane[place]));
+            values.push(combine(&elements, window.padded_size));
+        }
+    }
+    Array::new(&shape, values)
 }
 
 fn max_pool(name: &str, axes: usize) -> Op {

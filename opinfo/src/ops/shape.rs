@@ -35,17 +35,16 @@ fn cast(x: Num, args: &Inputs) -> Num {
 }
 
 fn concatenate(parts: &[&Array], axis: usize) -> Array {
-    let lengths = || parts.iter().map(|part| part.dim(axis));
     parts.iter().for_each(|part| _ = part.shaped(&parts[0].shape_with(axis, part.dim(axis))));
-    let owners: Vec<(usize, usize)> = lengths()
-        .enumerate()
-        .flat_map(|(part, length)| (0..length).map(move |place| (part, place)))
-        .collect();
-    Array::from_fn(&parts[0].shape_with(axis, owners.len()), |index| {
-        let ((part, place), mut from) = (owners[index[axis]], index.to_vec());
-        from[axis] = place;
-        parts[part].at(&from)
-    })
+    let shape = parts[0].shape_with(axis, parts.iter().map(|part| part.dim(axis)).sum());
+    let mut values = Vec::new();
+    for outer in 0..shape[..axis].iter().product() {
+        for part in parts {
+            let length: usize = part.shape()[axis..].iter().product();
+            values.extend_from_slice(&part.values()[outer * length..][..length]);
+        }
+    }
+    Array::new(&shape, values)
 }
 
 fn joining(name: &str) -> Op {

@@ -166,14 +166,20 @@ impl Array {
 
     /// Axis `i` of the result is axis `axes[i]` of this array.
     pub fn permute(&self, axes: &[usize]) -> Self {
+        self.permuted(axes).into_owned()
+    }
+
+    fn permuted(&self, axes: &[usize]) -> Cow<'_, Self> {
         let complete = (0..self.rank()).all(|axis| axes.contains(&axis));
         require(complete && axes.len() == self.rank(), "the axes are not a permutation");
         if axes.is_sorted() {
-            return self.clone();
+            return Cow::Borrowed(self);
         }
         let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();
         let strides = strides(&self.shape);
-        self.strided(&shape, &axes.iter().map(|&axis| strides[axis]).collect::<Vec<_>>())
+        Cow::Owned(
+            self.strided(&shape, &axes.iter().map(|&axis| strides[axis]).collect::<Vec<_>>()),
+        )
     }
 
     /// An array of `shape` whose elements come from the index that `source` writes to an empty list.
@@ -198,7 +204,7 @@ impl Array {
     pub fn reduce(&self, axes: &[usize], keepdim: bool, function: impl Fn(&[Num]) -> Num) -> Self {
         let length: usize = axes.iter().map(|&axis| self.dim(axis)).product();
         let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
-        let rows = self.permute(&kept.chain(axes.iter().copied()).collect::<Vec<_>>());
+        let rows = self.permuted(&kept.chain(axes.iter().copied()).collect::<Vec<_>>());
         let reduced =
             |axis| if axes.contains(&axis) { keepdim.then_some(1) } else { Some(self.shape[axis]) };
         let shape: Vec<usize> = (0..self.rank()).filter_map(reduced).collect();

@@ -61,7 +61,7 @@ impl Model {
     }
 
     #[inline]
-    pub(super) fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
+    pub fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
         read(&CURRENT.get())
     }
 

@@ -77,11 +77,17 @@ impl Num {
     pub fn real(self) -> Real {
         match self {
             Self::Real(real) => real,
-            Self::Int(_, marks) if marks != Marks::NONE => Real { marks, ..Real::UNKNOWN },
-            Self::Int(value, _) if value.unsigned_abs() >> 53 == 0 => {
-                Real::constant(nearest_f64(value))
-            }
-            Self::Int(value, _) => Real::exact(nearest_f64(value)).rounded(1.0),
+            Self::Int(value, marks) => Self::real_of_integer(value, marks),
+        }
+    }
+
+    // Apart, so that `real` is inlined everywhere.
+    #[inline(never)]
+    fn real_of_integer(value: i128, marks: Marks) -> Real {
+        match value.unsigned_abs() >> 53 {
+            _ if marks != Marks::NONE => Real { marks, ..Real::UNKNOWN },
+            0 => Real::constant(nearest_f64(value)),
+            _ => Real::exact(nearest_f64(value)).rounded(1.0),
         }
     }
 

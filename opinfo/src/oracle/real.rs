@@ -148,7 +148,28 @@ impl Real {
         tape::record(result, [self], || [Slope::MinusOne])
     }
 
+    /// Whether it is a number that no step before has marked, and that no format overflows on.
+    #[inline]
+    fn is_plain(self, steps: &FloatFormat) -> bool {
+        self.marks == Marks::NONE && self.value.abs() + self.error <= steps.max
+    }
+
+    #[inline]
     pub fn add(self, other: Self) -> Self {
+        let Some(sum) = self.ordinary_sum(other) else { return self.any_sum(other) };
+        tape::record(sum, [self, other], || [Slope::One, Slope::One])
+    }
+
+    #[inline]
+    fn ordinary_sum(self, other: Self) -> Option<Self> {
+        let steps = Model::with(|model| model.steps);
+        let sum = Self::near(self.value + other.value, self.error + other.error);
+        (self.is_plain(steps) && other.is_plain(steps) && sum.value.is_finite())
+            .then(|| sum.rounded_unless_whole(self, other))
+    }
+
+    #[inline(never)]
+    fn any_sum(self, other: Self) -> Self {
         let (a, b) = (self.consumed(), other.consumed());
         let mut result = Self::step(a.value + b.value, a.error + b.error, &[a, b]);
         if !result.value.is_finite() && !a.is_unknown() && !b.is_unknown() {
@@ -164,24 +185,27 @@ impl Real {
         tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
     }
 
-    /// The untaped product of exact values that is far from overflow and underflow, as nearly all
-    /// those of a matrix product or a convolution are.
+    /// The untaped product of plain values that is far from overflow and underflow, as nearly all are.
     #[inline]
     pub(super) fn ordinary_product(self, other: Self) -> Option<Self> {
         let steps = Model::with(|model| model.steps);
-        let is_plain =
-            |x: Self| x.error == 0.0 && x.marks == Marks::NONE && x.value.abs() <= steps.max;
-        let product = Self::exact(self.value * other.value);
+        let product = Self::near(self.value * other.value, self.carried_into_product(other));
         let is_ordinary = (2.0 * steps.min_normal..=steps.max).contains(&product.value.abs())
             || self.value == 0.0
             || other.value == 0.0;
-        (is_plain(self) && is_plain(other) && is_ordinary)
+        (self.is_plain(steps) && other.is_plain(steps) && is_ordinary)
             .then(|| product.rounded_unless_whole(self, other))
     }
 
+    #[inline]
+    fn carried_into_product(self, other: Self) -> f64 {
+        self.value.abs() * other.error + other.value.abs() * self.error + self.error * other.error
+    }
+
+    #[inline(never)]
     fn any_product(self, other: Self) -> Self {
         let (a, b) = (self.consumed(), other.consumed());
-        let carried = a.value.abs() * b.error + b.value.abs() * a.error + a.error * b.error;
+        let carried = a.carried_into_product(b);
         let result = Self::step(a.value * b.value, carried, &[a, b]).unless_underflowed(a, b);
         let result = result.rounded_unless_whole(a, b);
         tape::record(result, [a, b], || [Slope::Of(b.detached()), Slope::Of(a.detached())])
@@ -248,19 +272,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_short_way_to_a_product_gives_what_the_long_one_does() {
+    fn the_short_ways_give_what_the_long_ones_do() {
         let magnitudes =
-            [0.0, 1e-320, 1e-160, 1e-5, 0.01, 0.3, 3.0, 300.0, 7e4, 1e160, f64::INFINITY];
-        let values = || magnitudes.into_iter().flat_map(|x| [x, -x]).map(Real::exact);
+            [0.0, 1e-320, 1e-160, 1e-5, 0.01, 0.3, 3.0, 300.0, 7e4, 1e160, 1e308, f64::INFINITY];
+        let near = |x| [0.0, 1e-3, 500.0, f64::INFINITY].map(|error| Real::near(x, error));
+        let values = || magnitudes.into_iter().flat_map(|x| [x, -x]).flat_map(near);
         let mut compared = 0;
         for steps in [&FloatFormat::F8E4M3, &FloatFormat::F16, &FloatFormat::F64] {
             Model { steps, ..Model::WIDEST }.install();
             for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
-                let Some(short) = a.ordinary_product(b) else { continue };
-                assert_eq!(format!("{short:?}"), format!("{:?}", a.any_product(b)));
-                compared += 1;
+                let ways =
+                    [(a.ordinary_product(b), a.any_product(b)), (a.ordinary_sum(b), a.any_sum(b))];
+                for (short, long) in ways.into_iter().filter_map(|(s, l)| Some((s?, l))) {
+                    assert_eq!(format!("{short:?}"), format!("{long:?}"));
+                    compared += 1;
+                }
             }
         }
-        assert!(compared > 500, "{compared}");
+        assert!(compared > 5000, "{compared}");
     }
 }

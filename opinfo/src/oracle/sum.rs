@@ -69,6 +69,7 @@ impl Accumulator {
         self.nonzero_terms == 0.0 && self.marks == Marks::NONE
     }
 
+    #[inline]
     pub fn finish(&self) -> Real {
         let model = Model::with(|model| *model);
         let magnitude = self.positive + self.negative + self.carried;
@@ -122,6 +123,7 @@ impl Total {
     #[inline]
     fn push_product(&mut self, a: Num, b: Num) {
         if let (Num::Real(a), Num::Real(b)) = (a, b)
+            && a.error + b.error == 0.0
             && let Some(product) = a.ordinary_product(b)
         {
             self.push(Num::Real(product));

@@ -48,6 +48,13 @@ struct Tape {
 }
 
 impl Tape {
+    /// Keeps room for the next call, since growing costs as much as recording.
+    fn clear(&mut self) {
+        self.nodes = 0;
+        self.edges.clear();
+        self.edges.shrink_to(1 << 20);
+    }
+
     fn node(&mut self) -> Node {
         self.nodes += 1;
         Node(self.nodes - 1)
@@ -98,7 +105,7 @@ pub(crate) fn gradients(
     elementwise: bool,
     function: impl FnOnce(Vec<Array>) -> Array,
 ) -> Vec<Array> {
-    TAPE.take();
+    TAPE.with_borrow_mut(Tape::clear);
     let leaf = |x: Num| Num::Real(Real { node: TAPE.with_borrow_mut(Tape::node), ..x.real() });
     let leaves: Vec<Array> = operands.iter().map(|operand| operand.map(leaf)).collect();
     let result = function(leaves.clone());
@@ -130,6 +137,8 @@ pub(crate) fn gradients(
             }
         }
     }
+    TAPE.set(tape);
+    TAPE.with_borrow_mut(Tape::clear);
     // Libraries differ on gradients at poles and beside results that are not numbers.
     let all_numbers = result.values().iter().all(is_number);
     let gradient = |leaf: Num, defined: bool| match adjoints[leaf.real().node.0 as usize].finish() {

@@ -2,7 +2,7 @@
 
 use super::route::Route;
 use super::{Outcome, Reply, Runner};
-use crate::judge::{Failure, Subject, Symptom, Verdict};
+use crate::judge::{Curve, Failure, Subject, Symptom, Verdict};
 use crate::samples::{Catalog, Sample};
 use crate::{Family, Rule, Status};
 
@@ -18,6 +18,13 @@ pub(super) struct Attempt {
     pub reply: Reply,
     /// How the result is off, where only a workaround's casts made it so.
     pub loss: Option<Failure>,
+    pub curve: Curve,
+}
+
+impl Attempt {
+    pub fn new(verdict: Verdict, reply: Reply) -> Self {
+        Self { verdict, reply, loss: None, curve: Curve::default() }
+    }
 }
 
 impl Bench<'_> {

@@ -25,7 +25,7 @@ impl Loss {
         let way = format!("{from} through {}", names.collect::<Vec<_>>().join(" and "));
         let narrowest = through.iter().map(|dtype| dtype.exact_integers().1).min()?;
         Some(match self.basic_ulps {
-            _ if !from.is_float() && narrowest < from.exact_integers().1 => {
+            _ if !from.part().is_float() && narrowest < from.exact_integers().1 => {
                 format!("{way} changes integers above {narrowest} ({first})")
             }
             0.0 => format!("{way} changes results ({first})"),

@@ -74,8 +74,9 @@ impl Prober {
     ) -> Result<Option<(Cell, Loss)>, String> {
         let mut tally = Tally::new(&bench.catalog.rules);
         let selected = |family| self.selected(&bench.subject, bench.catalog, family);
-        let has_all_basics = selected(Family::Basic).count() == self.basics(bench).count();
-        let has_all_openers = self.selects_all_openers();
+        let has_all_basics = self.selects_all(Family::Basic)
+            || selected(Family::Basic).count() == self.basics(bench).count();
+        let has_all_openers = OPENERS.into_iter().all(|family| self.selects_all(family));
         for &family in Family::ALL {
             let mut samples = selected(family).peekable();
             // A whole run would not get this far, so a narrowed one shows where it stops.
@@ -119,12 +120,11 @@ impl Prober {
         Ok(Some((Cell { inferred, ..cell }, loss)))
     }
 
-    fn selects_all_openers(&self) -> bool {
+    fn selects_all(&self, family: Family) -> bool {
         let search = &self.search;
-        let has_families = OPENERS.iter().all(|family| search.families.contains(family));
-        has_families
+        search.families.contains(&family)
             && search.sample.is_none()
-            && !search.quick
+            && (family == Family::Basic || !search.quick)
             && self.device.families.contains(&Family::Basic)
     }
 
@@ -210,6 +210,10 @@ fn applies(subject: &Subject<'_>, family: Family) -> bool {
     match subject.pass {
         Pass::Backward => {
             matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
+        }
+        // Other values tell nothing more where none is judged.
+        Pass::Forward if is_plain && subject.lacks_complex_rule() => {
+            matches!(family, Basic | Shape | Layout | Invalid)
         }
         Pass::Forward if is_plain || subject.varied(RoleKind::Target).is_some() => true,
         // Long axes bring the largest indices that an index dtype holds.

@@ -5,6 +5,7 @@ use super::route::{self, Route};
 use super::{Runner, Search};
 use crate::conventions::Conventions;
 use crate::judge::Subject;
+use crate::judge::memo::{Latest, Shapes};
 use crate::roles::RoleKind;
 use crate::samples::{Catalog, Sample, fitting, validity};
 use crate::{
@@ -22,6 +23,7 @@ pub struct Prober {
     conventions: Conventions,
     /// One for each set of constraints that some dtype has, the empty set first.
     catalogs: Vec<Catalog>,
+    shapes: Shapes,
 }
 
 impl Prober {
@@ -51,6 +53,7 @@ impl Prober {
                 .collect(),
             conventions,
             catalogs: Vec::new(),
+            shapes: Shapes::default(),
         };
         prober.catalogs = prober.make_catalogs()?;
         for DeclaredWorkaround { detour, source, .. } in &prober.workarounds {
@@ -125,6 +128,8 @@ impl Prober {
             conventions: self.conventions,
             precision: self.device.precision,
             tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
+            latest: Latest::default(),
+            shapes: &self.shapes,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::bench::Attempt;
 use super::{Outcome, Reply, Runner};
-use crate::judge::{Subject, Verdict};
+use crate::judge::{Curve, Subject, Verdict};
 use crate::roles::RoleKind;
 use crate::samples::{Sample, scalar_in};
 use crate::{
@@ -34,22 +34,24 @@ impl Route<'_> {
         if converted.is_some() && sample.family() != Family::Invalid && !inner.is_defined_for(sent)
         {
             let reply = Reply { outcome: Outcome::NoSuchView, printed: String::new() };
-            return Ok(Attempt { verdict: Verdict::NotCovered, reply, loss: None });
+            return Ok(Attempt::new(Verdict::NotCovered, reply));
         }
         let mut call = inner.call(sent);
         if let Some(name) = &self.switch {
             call.attrs.set(&Attrs::switch_name(name), true.into());
         }
         let mut reply = runner.run(&call)?;
-        let verdict = inner.judge(sent, &call, &reply.outcome)?;
+        let mut curve = Curve::default();
+        let plotted = subject.plots(sample).then_some(&mut curve);
+        let verdict = inner.judge_and_plot(sent, &call, &reply.outcome, plotted)?;
         let (Some(_), Outcome::Returned(outputs)) = (&converted, &mut reply.outcome) else {
-            return Ok(Attempt { verdict, reply, loss: None });
+            return Ok(Attempt { curve, ..Attempt::new(verdict, reply) });
         };
         for (place, output) in outputs.iter_mut().enumerate() {
             *output = output.take().map(|tensor| cast(&tensor, subject.result_dtypes(place)[0]));
         }
         if matches!(verdict, Verdict::Failed(_) | Verdict::NotCovered) {
-            return Ok(Attempt { verdict, reply, loss: None });
+            return Ok(Attempt::new(verdict, reply));
         }
         // The kernel did right by what it was given, so whatever is off now is the casts' doing.
         Ok(match subject.judge(sample, &subject.call(sample), &reply.outcome)? {
@@ -59,9 +61,9 @@ impl Route<'_> {
                 } else {
                     Verdict::Right(loss.accuracy)
                 };
-                Attempt { verdict, reply, loss: Some(loss) }
+                Attempt { loss: Some(loss), ..Attempt::new(verdict, reply) }
             }
-            verdict => Attempt { verdict, reply, loss: None },
+            verdict => Attempt::new(verdict, reply),
         })
     }
 

@@ -83,6 +83,7 @@ impl Shrinker<'_> {
     pub fn simplify_values(&mut self, singly: bool) {
         let whole = |value: Scalar| match value {
             Scalar::Float(float) => Scalar::Float(float.round()),
+            Scalar::Complex(real, imaginary) => Scalar::Complex(real.round(), imaginary.round()),
             int => int,
         };
         for place in 0..self.best.tensors.len() {

@@ -57,7 +57,7 @@ impl Prober {
             let loss = match loss.describe(from, &[to]) {
                 None if holds_all => None,
                 None => Some(format!("{to} does not hold every value of {from}")),
-                rounding if from.is_float() && !holds_all => rounding,
+                rounding if from.part().is_float() && !holds_all => rounding,
                 // The cast changes what the op means, as it does for a division of integers.
                 Some(_) => continue,
             };
@@ -99,8 +99,9 @@ fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
             candidates.push(Candidate { role: Some(role.clone()), from, to, leads_to });
         }
         let is_fit = match to.is_float() {
+            _ if data.iter().any(|from| from.is_complex()) => to.is_complex(),
             true => to.size() > 1,
-            false => to != DType::Bool && !data.iter().any(|from| from.is_float()),
+            false => DType::INTS.contains(&to) && !data.iter().any(|from| from.is_float()),
         };
         // Casting to the target of `cast` is the op itself.
         if is_fit && varied(&[RoleKind::Target]).all(|(_, target)| target != to) {

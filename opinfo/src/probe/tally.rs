@@ -5,7 +5,7 @@ use super::detour::Loss;
 use super::diagnose::Investigation;
 use super::infer::Observation;
 use super::{Outcome, Reply};
-use crate::judge::{Failure, Symptom, Verdict};
+use crate::judge::{Curve, Failure, Symptom, Verdict};
 use crate::samples::Sample;
 use crate::{Accuracy, Cell, ConstraintUse, DType, Family, Finding, Rule, Status, Tensor};
 
@@ -25,6 +25,7 @@ pub(super) struct Tally {
     constraints: Vec<ConstraintUse>,
     outputs: Vec<DType>,
     accuracy: Option<Accuracy>,
+    curve: Curve,
     groups: Vec<Group>,
 }
 
@@ -42,10 +43,11 @@ impl Tally {
         Self { constraints: rules.iter().map(untested).collect(), ..Self::default() }
     }
 
-    pub fn record(&mut self, sample: Sample, Attempt { verdict, reply, loss }: Attempt) {
+    pub fn record(&mut self, sample: Sample, Attempt { verdict, reply, loss, curve }: Attempt) {
         if verdict == Verdict::NotCovered {
             return;
         }
+        self.curve.merge(curve);
         loss.into_iter().for_each(|failure| self.loss.add(sample.family(), failure));
         let returned = matches!(reply.outcome, Outcome::Returned(_));
         let refused =

@@ -29,8 +29,8 @@ impl Sample {
         let upstream =
             upstream.map(|tensor| operand("upstream gradient", tensor, Layout::Contiguous));
         let attrs = self.case.attrs.iter().map(|(name, value)| match value {
-            Attr::Float(float) if dtype.is_float() => {
-                format!("{name} {}", Scalar::Float(*float).display(dtype))
+            Attr::Float(float) if dtype.part().is_float() => {
+                format!("{name} {}", Scalar::Float(*float).display(dtype.part()))
             }
             _ => format!("{name} {value}"),
         });

@@ -61,7 +61,7 @@ impl Recipe {
             return Ok(Some(first));
         }
         // What is valid in f32 is valid in the other wide floats, so their reference can wait.
-        let ordinary_floats = DType::FLOATS.contains(&subject.signature.dtype);
+        let ordinary_floats = DType::FLOATS.contains(&subject.signature.dtype.part());
         if !invalid && ordinary_floats {
             return Ok(Some(first));
         }
@@ -156,8 +156,14 @@ impl Recipe {
                 };
                 let place =
                     case.operands[..place].iter().filter(|slot| slot.operand.stressed).count();
-                pattern
-                    .values(&Target { dtype, domain: operand.domain, count, place, calm }, rng)?
+                let target =
+                    Target { dtype: dtype.part(), domain: operand.domain, count, place, calm };
+                let values = pattern.values(&target, rng)?;
+                if dtype.is_complex() {
+                    paired(values, pattern.values(&target, rng)?)
+                } else {
+                    values
+                }
             }
         };
         Some(Tensor::from_scalars(dtype, &slot.shape, values))
@@ -185,11 +191,17 @@ impl Recipe {
 /// A scalar attribute as `dtype` holds it, so that kernel and reference start from the same number.
 pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
     let (low, high) = dtype.exact_integers();
-    match dtype.format() {
+    match dtype.part().format() {
         Some(format) => format.round(value).clamp(-format.max, format.max),
         None if low == 0 => value.abs().trunc().min(high as f64),
         None => value.trunc().clamp(low as f64, high as f64),
     }
+}
+
+/// The imaginary parts are shifted by one place, since some patterns give the same list twice.
+fn paired(real: Vec<Scalar>, imaginary: Vec<Scalar>) -> Vec<Scalar> {
+    let shifted = imaginary.iter().cycle().skip(1);
+    real.iter().zip(shifted).map(|(a, b)| Scalar::Complex(a.to_f64(), b.to_f64())).collect()
 }
 
 /// Every value along the last axis, at the rank that a constraint may have asked for.

@@ -17,8 +17,8 @@ pub struct Sample {
 
 impl Sample {
     pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
-        let mut sample = Self { case, tensors: tensors.clone(), layouts, breaks: None };
-        tensors.into_iter().enumerate().for_each(|(place, tensor)| sample.set(place, tensor));
+        let mut sample = Self { case, tensors, layouts, breaks: None };
+        (0..sample.tensors.len()).for_each(|place| sample.conform(place));
         sample
     }
 
@@ -44,10 +44,16 @@ impl Sample {
 
     /// Replaces an operand, keeping its layout.
     pub(crate) fn set(&mut self, place: usize, tensor: Tensor) {
-        self.case.operands[place].shape = tensor.shape().to_vec();
-        let placement = self.layouts[place].place(tensor.shape());
-        self.tensors[place] =
-            placement.map(|placement| placement.conformed(&tensor)).unwrap_or(tensor);
+        self.tensors[place] = tensor;
+        self.conform(place);
+    }
+
+    fn conform(&mut self, place: usize) {
+        let tensor = &mut self.tensors[place];
+        tensor.shape().clone_into(&mut self.case.operands[place].shape);
+        if let Some(placement) = self.layouts[place].place(tensor.shape()) {
+            *tensor = placement.conformed(tensor);
+        }
     }
 
     /// Each operand's name, values and layout.

@@ -22,10 +22,23 @@ fn cells(pass: Pass) -> Vec<Cell> {
 /// Longer samples take no other path through the judge, and the honest kernels meet them.
 const LARGEST: usize = 2000;
 
-/// Whether nothing defines the answer: floats have no bits to operate on.
+/// The ops that are judged in complex dtypes: arithmetic, sums, matrix products and data movement.
+const COMPLEX: &str = "add sub mul div neg square reciprocal add_scalar mul_scalar div_scalar \
+    sum mean cumsum index_add scatter_add dot matmul linear addmm outer \
+    cast cat stack slice permute reshape expand repeat flip roll pad tril triu full where \
+    masked_fill embedding gather index_select scatter pixel_shuffle";
+
+/// Whether nothing defines the answer, as for the bits of a float.
 fn is_undefined(cell: &Cell) -> bool {
-    let mut dtypes = cell.signature.with.values().chain(&cell.outputs);
-    (cell.op.starts_with("bitwise") || cell.op.starts_with("shift")) && dtypes.any(|d| d.is_float())
+    let signature = &cell.signature;
+    let dtypes = || signature.with.values().chain(&cell.outputs).chain([&signature.dtype]);
+    match dtypes().any(|dtype| dtype.is_complex()) {
+        true => cell.status == Status::Unchecked && !COMPLEX.split(' ').any(|op| op == cell.op),
+        false => {
+            let is_on_bits = cell.op.starts_with("bitwise") || cell.op.starts_with("shift");
+            is_on_bits && dtypes().any(|dtype| dtype.is_float())
+        }
+    }
 }
 
 fn assert_ok(pass: Pass) {

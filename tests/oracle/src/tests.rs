@@ -4,6 +4,7 @@
 
 mod bounds;
 mod codecs;
+mod complex;
 mod conventions;
 mod evidence;
 mod exhaustive;

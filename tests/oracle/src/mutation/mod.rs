@@ -142,6 +142,7 @@ fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants) -> Vec<Fate> {
         let prober = rig.prober_up_to(if pass == Pass::Forward { rig.affordable() } else { 2_000 });
         let mut signatures = rig.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
+        signatures.retain(|s| !s.with.values().chain([&s.dtype]).any(|dtype| dtype.is_complex()));
         // A plain reference in f64 says little of integers, and too little of f8.
         signatures
             .retain(|s| rig.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
