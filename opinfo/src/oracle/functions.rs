@@ -21,6 +21,7 @@ fn pow(base: f64, exponent: f64) -> f64 {
 }
 
 /// The error of a library function, added to a value that has what its operands carried.
+#[inline(always)]
 fn approximated(mut result: Real) -> Real {
     let model = Model::with(|model| *model);
     if result.value.is_finite() {

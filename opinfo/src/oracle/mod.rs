@@ -2,6 +2,9 @@
 //!
 //! A reference is written once over [`Num`]. Running it under a [`Model`] gives every output
 //! element its value, its own error bound and, on request, its gradient.
+//!
+//! The steps that every element takes are `inline(always)`: a number that is written to memory field
+//! by field and read back whole stalls the processor for longer than the step takes.
 
 mod array;
 mod functions;

@@ -60,7 +60,7 @@ impl Model {
         CURRENT.set(self);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
         read(&CURRENT.get())
     }

@@ -73,7 +73,7 @@ impl Num {
         Self::Int(value, Marks::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn real(self) -> Real {
         match self {
             Self::Real(real) => real,

@@ -62,7 +62,7 @@ impl Real {
     }
 
     /// The value as the operand of a further step, which makes it an intermediate.
-    #[inline]
+    #[inline(always)]
     pub(super) fn consumed(mut self) -> Self {
         if self.marks.has(Marks::PAST_F64) {
             return Self { node: self.node, marks: Marks::OVERFLOWED, ..Self::UNKNOWN };
@@ -82,7 +82,7 @@ impl Real {
     }
 
     /// The result of a step on consumed operands, before it is rounded.
-    #[inline]
+    #[inline(always)]
     pub(super) fn step(value: f64, carried: f64, operands: &[Self]) -> Self {
         let mut marks = operands.iter().fold(Marks::NONE, |marks, operand| marks | operand.marks);
         let known = !operands.iter().any(|operand| operand.is_unknown());
@@ -104,13 +104,13 @@ impl Real {
     }
 
     /// Adds the error of `roundings` roundings in the model's format, underflow included.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rounded(self, roundings: f64) -> Self {
         let steps = Model::with(|model| model.steps);
         self.rounded_in(steps, roundings * steps.unit)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn rounded_in(mut self, format: &FloatFormat, relative: f64) -> Self {
         let magnitude = self.value.abs();
         let reach = magnitude + self.error;
@@ -136,13 +136,13 @@ impl Real {
     }
 
     /// Whole numbers add and multiply exactly while the result is small enough.
-    #[inline]
+    #[inline(always)]
     fn rounded_unless_whole(self, a: Self, b: Self) -> Self {
         let fits = || Model::with(|model| self.value.abs() * model.steps.unit < 1.0);
         if a.is_whole() && b.is_whole() && fits() { self } else { self.rounded(1.0) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn neg(self) -> Self {
         let result = Self { value: -self.value, ..self.detached() };
         tape::record(result, [self], || [Slope::MinusOne])
@@ -154,13 +154,13 @@ impl Real {
         self.marks == Marks::NONE && self.value.abs() + self.error <= steps.max
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(self, other: Self) -> Self {
         let Some(sum) = self.ordinary_sum(other) else { return self.any_sum(other) };
         tape::record(sum, [self, other], || [Slope::One, Slope::One])
     }
 
-    #[inline]
+    #[inline(always)]
     fn ordinary_sum(self, other: Self) -> Option<Self> {
         let steps = Model::with(|model| model.steps);
         let sum = Self::near(self.value + other.value, self.error + other.error);
@@ -179,14 +179,14 @@ impl Real {
         tape::record(result.rounded_unless_whole(a, b), [a, b], || [Slope::One, Slope::One])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mul(self, other: Self) -> Self {
         let Some(product) = self.ordinary_product(other) else { return self.any_product(other) };
         tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
     }
 
     /// The untaped product of plain values that is far from overflow and underflow, as nearly all are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ordinary_product(self, other: Self) -> Option<Self> {
         let steps = Model::with(|model| model.steps);
         let product = Self::near(self.value * other.value, self.carried_into_product(other));

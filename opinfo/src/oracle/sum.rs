@@ -33,7 +33,7 @@ impl Accumulator {
         marks: Marks::NONE,
     };
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, term: Real) {
         let term = term.consumed();
         let finite = if term.value.is_finite() { term.value } else { 0.0 };
@@ -105,7 +105,7 @@ impl Total {
     const EMPTY: Self =
         Self { integers: (0, 0), marks: Marks::NONE, reals: None, node: Node::NONE };
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, term: Num) {
         match term {
             Num::Int(value, marks) => {
@@ -120,7 +120,7 @@ impl Total {
     }
 
     /// Pushes `a * b`. An ordinary product gets no node of its own, which halves a long tape.
-    #[inline]
+    #[inline(always)]
     fn push_product(&mut self, a: Num, b: Num) {
         if let (Num::Real(a), Num::Real(b)) = (a, b)
             && a.error + b.error == 0.0

@@ -66,7 +66,7 @@ thread_local! {
 }
 
 /// Makes `result`, which nothing has used yet, depend on one more operand.
-#[inline]
+#[inline(always)]
 pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
     if operand == Node::NONE {
         return;
@@ -80,7 +80,7 @@ pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
 }
 
 /// Puts a step on the tape, if a gradient reaches any of its operands.
-#[inline]
+#[inline(always)]
 pub(super) fn record<const N: usize>(
     result: Real,
     operands: [Real; N],
