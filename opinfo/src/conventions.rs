@@ -147,4 +147,6 @@ pub enum Promotion {
     PyTorch,
     /// That of the Python Array API standard. Pairs that it leaves open may give any dtype.
     ArrayApi,
+    /// That of the first operand, as in ONNX's `Pow`.
+    First,
 }

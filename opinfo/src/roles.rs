@@ -83,6 +83,7 @@ pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
     let in_standard = |dtype| !matches!(dtype, DType::Bool | DType::F16 | DType::BF16);
     match rule {
         Promotion::None => None,
+        Promotion::First => Some(a),
         Promotion::PyTorch if !is_complex && a.is_float() != b.is_float() => {
             Some(if a.is_float() { a } else { b })
         }

@@ -30,11 +30,18 @@ impl Backend for Candle {
 
     fn devices(&self) -> Vec<Device> {
         // Each known hang costs the limit once, and `arange` fills memory for as long.
-        vec![Device::new("cpu").sample_limit(Duration::from_secs(4))]
+        let cpu = Device::new("cpu").sample_limit(Duration::from_secs(4));
+        // A fault in one kernel spoils a GPU's context, so nothing else may run beside it.
+        let gpu = |name| Device::new(name).optional().exclusive();
+        vec![cpu, gpu("cuda"), gpu("metal")]
     }
 
-    fn open(&self, _device: &str) -> Result<Self::Device> {
-        Ok(candle_core::Device::Cpu)
+    fn open(&self, device: &str) -> Result<Self::Device> {
+        match device {
+            "cuda" => candle_core::Device::new_cuda(0),
+            "metal" => candle_core::Device::new_metal(0),
+            _ => Ok(candle_core::Device::Cpu),
+        }
     }
 
     fn upload(&self, tensor: &opinfo::Tensor, device: &Self::Device) -> Result<Tensor> {

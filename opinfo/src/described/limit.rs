@@ -21,6 +21,7 @@ pub enum LimitForm {
     Together { operands: [String; 2] },
     SameShapes,
     LongestAxis { length: usize },
+    Defines { sample: String },
 }
 
 impl From<LimitForm> for Limit {
@@ -39,6 +40,7 @@ impl From<LimitForm> for Limit {
             LimitForm::Together { operands: [first, second] } => Self::together(&first, &second),
             LimitForm::SameShapes => Self::same_shapes(),
             LimitForm::LongestAxis { length } => Self::longest_axis(length),
+            LimitForm::Defines { sample } => Self::defines(&sample),
         }
     }
 }
@@ -61,6 +63,7 @@ impl From<Limit> for LimitForm {
             LimitRule::Together(operands) => Self::Together { operands },
             LimitRule::SameShapes => Self::SameShapes,
             LimitRule::LongestAxis(length) => Self::LongestAxis { length },
+            LimitRule::Defines(sample) => Self::Defines { sample },
         }
     }
 }

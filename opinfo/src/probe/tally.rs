@@ -156,7 +156,12 @@ impl Tally {
         let clean = if self.checked || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
         let subject = &investigation.bench.subject;
         Ok(Cell {
-            errors: Vec::new(),
+            errors: self
+                .curve
+                .into_points()
+                .into_iter()
+                .map(|point| point.map(three_digits))
+                .collect(),
             disclaimed: Vec::new(),
             device: device.to_owned(),
             op: subject.name.clone(),
@@ -170,7 +175,11 @@ impl Tally {
             works: has_all_basics.then_some(works),
             cut_short: self.cut_short,
             outputs: self.outputs,
-            accuracy: self.accuracy.map(three_digits),
+            accuracy: self.accuracy.map(|worst| Accuracy {
+                ulps: three_digits(worst.ulps),
+                over_bound: three_digits(worst.over_bound),
+                ..worst
+            }),
             constraints: self.constraints,
             inferred: Vec::new(),
             workaround: None,
@@ -180,13 +189,7 @@ impl Tally {
     }
 }
 
-fn three_digits(accuracy: Accuracy) -> Accuracy {
-    let round = |figure: f64| {
-        format!("{figure:.2e}")
-            .parse()
-            .ok()
-            .filter(|rounded: &f64| rounded.is_finite())
-            .unwrap_or(figure)
-    };
-    Accuracy { ulps: round(accuracy.ulps), over_bound: round(accuracy.over_bound), ..accuracy }
+fn three_digits(figure: f64) -> f64 {
+    let rounded = format!("{figure:.2e}").parse().ok();
+    rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(figure)
 }

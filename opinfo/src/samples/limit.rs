@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Case, Dimension};
-use crate::{Attr, UnknownName};
+use crate::{Attr, Family, UnknownName};
 
 /// Something that a library's API has no way to say, such as padding for a pool that takes none.
 ///
@@ -24,6 +24,7 @@ pub(crate) enum Rule {
     Together([String; 2]),
     SameShapes,
     LongestAxis(usize),
+    Defines(String),
 }
 
 impl Limit {
@@ -87,6 +88,12 @@ impl Limit {
         Self(Rule::LongestAxis(length))
     }
 
+    /// The library's specification defines a result for the `invalid` sample of this name, as ONNX
+    /// does for the maximum of no elements. So the call cannot be made invalid that way.
+    pub fn defines(sample: &str) -> Self {
+        Self(Rule::Defines(sample.into()))
+    }
+
     /// Whether the case obeys the limit as it is.
     pub(crate) fn admits(&self, case: &Case) -> bool {
         let mut fitted = case.clone();
@@ -131,6 +138,10 @@ impl Limit {
             }
             Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) => operand(name),
             Rule::Together(names) => names.iter().try_for_each(operand),
+            Rule::Defines(name) => {
+                let invalid = cases.iter().filter(|case| case.family == Family::Invalid);
+                find("invalid sample", name, invalid.map(|case| case.name.as_str()).collect())
+            }
             Rule::SameShapes | Rule::LongestAxis(_) => Ok(()),
         }
     }
@@ -176,6 +187,7 @@ impl Limit {
                 }
                 return true;
             }
+            Rule::Defines(name) => return case.family != Family::Invalid || case.name != *name,
             Rule::With(name) => return case.slot(name).is_some(),
             Rule::Together([first, second]) => {
                 return case.slot(first).is_some() == case.slot(second).is_some();
