@@ -1,5 +1,6 @@
 //! The workers, gate and test runner behind the opinfo crate.
 
+mod advertised;
 mod bless;
 mod catalog;
 mod claims;

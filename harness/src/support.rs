@@ -41,7 +41,10 @@ fn squares<'a>(
     claims: &Claims,
     catalog: &'a Catalog,
 ) -> Vec<Square<'a>> {
-    let known: Vec<_> = claims.known.iter().filter(|k| k.scope.has_trial(device, op)).collect();
+    // An entry for a disclaimed dtype, or for a refusal, does not say that any one cell is broken.
+    let marks = |known: &&Known| !known.disclaimed && known.statuses.iter().any(|s| s.is_defect());
+    let known = claims.known.iter().filter(marks).filter(|k| k.scope.has_trial(device, op));
+    let known: Vec<_> = known.collect();
     let skips = claims.skips.iter().filter(|s| s.when.is_always() && s.scope.has_trial(device, op));
     let skips: Vec<_> = skips.collect();
     let constraints: Vec<_> = claims.constraints.iter().filter(|c| c.is_of(device, op)).collect();
@@ -145,7 +148,10 @@ fn skipped(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
 }
 
 fn symptoms(known: &Known) -> String {
-    let mut text = list(&known.statuses).replace(", ", " or ");
+    let mut text = match known.disclaimed {
+        true => "the device disclaims the dtype, and any op may give garbage in it".into(),
+        false => list(&known.statuses).replace(", ", " or "),
+    };
     if let Some(families) = &known.families {
         text += &format!(" in {}", list(families));
     }

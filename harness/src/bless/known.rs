@@ -18,11 +18,22 @@ const KEY: &str = "known";
 
 pub(super) fn prune(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
     for stale in verdict.stale.iter().rev() {
-        let scope = &gate.claims.known[stale.entry].scope;
-        let left = remainder(scope, stale, &gate.conditions.catalog);
-        edit::replace_entry(document, KEY, stale.entry, &left, edit::set_scope);
+        let (known, catalog) = (&gate.claims.known[stale.entry], &gate.conditions.catalog);
+        if known.disclaimed {
+            let units = catalog.within(&known.scope).map(|place| known.unit(place));
+            let left = merge(units.filter(|unit| !stale.units.contains(unit)).collect());
+            edit::replace_entry(document, KEY, stale.entry, &left, set_devices_and_dtypes);
+        } else {
+            let left = remainder(&known.scope, stale, catalog);
+            edit::replace_entry(document, KEY, stale.entry, &left, edit::set_scope);
+        }
     }
     !verdict.stale.is_empty()
+}
+
+fn set_devices_and_dtypes(entry: &mut dyn TableLike, scope: &Scope) {
+    scope.devices.iter().for_each(|devices| edit::set_list(entry, "devices", devices));
+    scope.dtypes.iter().for_each(|dtypes| edit::set_dtypes(entry, "dtypes", dtypes));
 }
 
 fn remainder(scope: &Scope, stale: &Stale, catalog: &Catalog) -> Vec<Scope> {
@@ -35,8 +46,11 @@ fn remainder(scope: &Scope, stale: &Stale, catalog: &Catalog) -> Vec<Scope> {
 pub(super) fn record(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
     let mut known = gate.claims.known.clone();
     let defects = verdict.defects.iter().filter(|defect| !verdict.needs_code(defect, gate.claims));
-    let defects: Vec<&Defect<'_>> = defects.collect();
-    for new in drafts(&defects, &gate.conditions.catalog) {
+    let (defects, disclaimed): (Vec<_>, Vec<_>) =
+        defects.partition(|d| d.cell.disclaimed.is_empty());
+    let drafts = [drafts(&defects, &gate.conditions.catalog), device_wide(&disclaimed)].concat();
+    let changes = !drafts.is_empty();
+    for new in drafts {
         let mut list = Entries::at(document, KEY);
         let mut extensions = known.iter().map(|old| extended(old, &new)).enumerate();
         if let Some((place, wider)) = extensions.find_map(|(place, wider)| Some((place, wider?))) {
@@ -53,7 +67,16 @@ pub(super) fn record(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdi
             known.insert(place, new);
         }
     }
-    !defects.is_empty()
+    changes
+}
+
+/// One entry for each device and dtype that it disclaims.
+fn device_wide(defects: &[&Defect<'_>]) -> Vec<Known> {
+    let causes = defects.iter().map(|d| (&d.cell.device, d.cell.disclaimed[0], d.cause()));
+    let entry = |(device, dtype, cause): (&String, _, _)| {
+        Known::of_disclaimed(cause, Some([device.clone()].into()), [dtype].into())
+    };
+    BTreeSet::from_iter(causes).into_iter().map(entry).collect()
 }
 
 /// What keeps apart the entries of one cause. A cell that fails on `basic` samples is broken
@@ -64,7 +87,15 @@ fn reach(families: &BTreeSet<Family>) -> BTreeSet<Family> {
 
 fn order(known: &Known) -> impl Ord {
     let Known { reason, statuses, families, scope, .. } = known;
-    (reason, statuses, families.as_ref().map(reach), &scope.passes, &scope.with, &scope.dtypes)
+    (
+        reason,
+        statuses,
+        families.as_ref().map(reach),
+        &scope.passes,
+        &scope.with,
+        &scope.dtypes,
+        known.disclaimed.then_some(&scope.devices),
+    )
 }
 
 /// Entries that excuse exactly the cells of these defects, each for one cause.
@@ -93,6 +124,7 @@ fn drafts(defects: &[&Defect<'_>], catalog: &Catalog) -> Vec<Known> {
                 symptoms: inside.iter().map(|defect| defect.finding.symptom).collect(),
                 samples: samples(&inside),
                 sometimes: false,
+                disclaimed: false,
                 when: When::default(),
                 source: String::new(),
             });
@@ -137,6 +169,11 @@ fn extended(old: &Known, new: &Known) -> Option<Known> {
 }
 
 fn write(entry: &mut dyn TableLike, known: &Known) {
+    if known.disclaimed {
+        set_devices_and_dtypes(entry, &known.scope);
+        edit::member(entry, "disclaimed", true);
+        return;
+    }
     edit::set_scope(entry, &known.scope);
     if let Some(status) = known.statuses.first() {
         edit::member(entry, "status", status.name());

@@ -10,10 +10,17 @@ use crate::catalog::{Catalog, resolve};
 use crate::scope::{Scope, With};
 
 const SKIP_KEYS: &[&str] = &["reason", "ops", "devices", "pass", "dtypes", "with", "when"];
-const KNOWN_KEYS: &[&str] = &["status", "families", "symptoms", "samples", "sometimes"];
+const KNOWN_KEYS: &[&str] =
+    &["status", "families", "symptoms", "samples", "sometimes", "disclaimed"];
+/// An entry for a disclaimed dtype is about a whole device.
+const NARROWING_KEYS: [&str; 7] =
+    ["ops", "pass", "with", "status", "families", "symptoms", "samples"];
 
 pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> {
     let fields = node.fields(&[SKIP_KEYS, KNOWN_KEYS].concat())?;
+    if fields.flag("disclaimed")? {
+        return disclaimed(node, &fields, catalog);
+    }
     let known = Known {
         reason: reason(&fields)?,
         scope: scope(&fields, catalog, None)?,
@@ -22,11 +29,26 @@ pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> 
         symptoms: fields.list("symptoms", |name| name.parse::<SymptomKind>().map(|kind| [kind]))?,
         samples: fields.list("samples", sample)?,
         sometimes: fields.flag("sometimes")?,
+        disclaimed: false,
         when: When::read(fields.get("when"))?,
         source: node.source(),
     };
     check_names_a_cell(node, &known.scope, catalog)?;
     Ok(known)
+}
+
+fn disclaimed(node: Node<'_>, fields: &Fields<'_>, catalog: &Catalog) -> Result<Known, String> {
+    if let Some(key) = NARROWING_KEYS.iter().find_map(|key| fields.get(key)) {
+        let name = key.key;
+        return Err(key.error(format_args!("an entry with `disclaimed = true` takes no `{name}`")));
+    }
+    let dtypes = fields.required("dtypes")?.some_names(parse_dtypes)?;
+    Ok(Known {
+        sometimes: fields.flag("sometimes")?,
+        when: When::read(fields.get("when"))?,
+        source: node.source(),
+        ..Known::of_disclaimed(reason(fields)?, scope(fields, catalog, None)?.devices, dtypes)
+    })
 }
 
 pub(super) fn skip(node: Node<'_>, catalog: &Catalog) -> Result<Skip, String> {
@@ -98,9 +120,11 @@ pub(super) fn reason(fields: &Fields<'_>) -> Result<String, String> {
 }
 
 fn defect(name: &str) -> Result<[Status; 1], String> {
-    let defects = || Status::ALL.iter().filter(|s| s.is_defect()).map(|status| status.name());
+    // A refusal is one where the device advertises the dtype.
+    let can_be_one = |status: &Status| status.is_defect() || *status == Status::Refused;
+    let defects = || Status::ALL.iter().filter(|s| can_be_one(s)).map(|status| status.name());
     match name.parse::<Status>() {
-        Ok(status) if status.is_defect() => Ok([status]),
+        Ok(status) if can_be_one(&status) => Ok([status]),
         Ok(status) => Err(format!(
             "{status} is not a defect, so it needs no entry (defects: {})",
             opinfo_reports::text::list(defects())

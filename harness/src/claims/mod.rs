@@ -9,14 +9,14 @@ mod workarounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Family, Finding, Pass, Signature, Status, SymptomKind};
+use opinfo_core::{Cell, DType, Family, Finding, Pass, Signature, Status, SymptomKind};
 
 pub use constraints::OpConstraint;
 pub use when::{Machine, When};
 pub use workarounds::Workaround;
 
 use crate::catalog::{CellKey, Place};
-use crate::scope::Scope;
+use crate::scope::{Scope, With};
 
 /// The version of the claims file that this release reads and writes.
 pub const FORMAT: i64 = 1;
@@ -76,6 +76,8 @@ pub struct Known {
     pub symptoms: Option<BTreeSet<SymptomKind>>,
     pub samples: Option<BTreeSet<String>>,
     pub sometimes: bool,
+    /// Whether it is about whatever happens in dtypes that the device disclaims, in any role.
+    pub disclaimed: bool,
     pub when: When,
     /// `file:line`
     pub source: String,
@@ -140,10 +142,58 @@ impl Section {
 }
 
 impl Known {
+    /// The entry that covers every cell with one of these dtypes, where a device disclaims it.
+    pub fn of_disclaimed(
+        reason: String,
+        devices: Option<BTreeSet<String>>,
+        dtypes: BTreeSet<DType>,
+    ) -> Self {
+        let passes = Pass::ALL.iter().copied().collect();
+        Self {
+            reason,
+            scope: Scope { passes, with: With::Any, dtypes: Some(dtypes), devices, ops: None },
+            statuses: Status::ALL.iter().copied().collect(),
+            families: None,
+            symptoms: None,
+            samples: None,
+            sometimes: false,
+            disclaimed: true,
+            when: When::default(),
+            source: String::new(),
+        }
+    }
+
+    pub fn covers(&self, cell: &Cell, place: Place<'_>) -> bool {
+        match self.disclaimed {
+            true => self.disclaimed_units(cell).next().is_some(),
+            false => self.scope.contains(place),
+        }
+    }
+
+    /// The smallest part of the entry that holds a cell, and can be stale.
+    pub fn unit(&self, place: Place<'_>) -> Scope {
+        let unit = self.scope.unit(place);
+        if self.disclaimed { Scope { passes: self.scope.passes.clone(), ..unit } } else { unit }
+    }
+
+    /// The units of a `disclaimed` entry that a cell counts for, by its data or by a role.
+    pub fn disclaimed_units(&self, cell: &Cell) -> impl Iterator<Item = Scope> {
+        let is_named = |dtype: &&DType| {
+            self.scope.has_trial(&cell.device, &cell.op)
+                && self.scope.dtypes.as_ref().is_some_and(|dtypes| dtypes.contains(dtype))
+        };
+        cell.disclaimed.iter().filter(is_named).map(|&dtype| Scope {
+            dtypes: Some([dtype].into()),
+            devices: self.scope.devices.as_ref().map(|_| [cell.device.clone()].into()),
+            ..self.scope.clone()
+        })
+    }
+
     /// Whether it names the status, the family and any symptom of a finding.
     pub fn describes(&self, finding: &Finding) -> bool {
         let symptom = self.symptoms.as_ref().zip(finding.symptom);
-        self.statuses.contains(&finding.status)
+        finding.is_defect()
+            && self.statuses.contains(&finding.status)
             && self.families.as_ref().is_none_or(|families| families.contains(&finding.family))
             && symptom.is_none_or(|(named, symptom)| named.contains(&symptom))
     }

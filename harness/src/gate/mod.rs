@@ -8,9 +8,10 @@ mod workarounds;
 use opinfo_core::{Cell, Finding};
 
 pub use constraints::{MissingConstraint, StaleConstraint};
-pub use stale::Stale;
+pub use stale::{Silent, Stale};
 pub use workarounds::WorkaroundFault;
 
+use crate::advertised;
 use crate::catalog::Catalog;
 use crate::claims::{Claims, Known, Machine};
 
@@ -85,6 +86,9 @@ impl Verdict<'_> {
 impl Defect<'_> {
     /// What findings that belong together share, on one line.
     pub fn cause(&self) -> String {
+        if let Some(&dtype) = self.cell.disclaimed.first() {
+            return advertised::not_refused(dtype);
+        }
         let texts = [self.finding.cause.trim(), self.finding.message.trim()];
         let text = texts.into_iter().find(|text| !text.is_empty());
         opinfo_reports::text::neutral(text.unwrap_or(self.finding.status.name()))
@@ -111,7 +115,7 @@ impl<'a> Gate<'a> {
                     _ => {}
                 }
                 let gating = cell.findings.iter().filter(|finding| {
-                    finding.status.is_defect() && self.claims.gate.contains(&finding.family)
+                    finding.is_defect() && self.claims.gate.contains(&finding.family)
                 });
                 verdict.defects.extend(gating.filter_map(|finding| {
                     let samples = self.excuse(&entries, cell, finding).err()?;
@@ -161,11 +165,12 @@ impl<'a> Gate<'a> {
         let place = self.conditions.catalog.place(cell);
         let matching = entries.iter().copied();
         let matching: Vec<&Known> =
-            matching.filter(|k| self.matches(k, finding) && k.scope.contains(place)).collect();
+            matching.filter(|k| self.matches(k, finding) && k.covers(cell, place)).collect();
         let is_known = |sample: &str| matching.iter().any(|known| self.names(known, sample));
         let samples = finding.samples.iter().map(String::as_str);
         let left: Vec<&str> = samples.filter(|sample| !is_known(sample)).collect();
-        let narrowest = matching.iter().min_by_key(|known| known.samples.is_none());
+        let narrowest =
+            matching.iter().min_by_key(|known| (known.disclaimed, known.samples.is_none()));
         narrowest.copied().filter(|_| left.is_empty()).ok_or(left)
     }
 

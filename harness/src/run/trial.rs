@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::devices::OpenDevice;
 use super::probers::prober;
 use super::{Session, panics};
+use crate::advertised::Advertised;
 use crate::bless::Stage;
 use crate::catalog::CellKey;
 use crate::claims::Claims;
@@ -133,6 +134,16 @@ impl Job {
         };
         let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
         measured.cells.iter_mut().zip(casts).for_each(|(cell, cast)| cell.suggested_cast = cast);
+        let advertised = Advertised {
+            supports: &self.device.pool.facts().supports,
+            group: session.catalog().ops[&self.op].group,
+            claimed: session.claims.claimed(
+                &self.device.settings.name,
+                &self.op,
+                &session.conditions.machine,
+            ),
+        };
+        advertised.check(&mut measured.cells);
         Some(measured)
     }
 

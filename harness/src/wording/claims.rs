@@ -6,7 +6,7 @@ use std::fmt::Display;
 use opinfo_core::{Cell, DType, Pass, Status};
 use opinfo_reports::text::{count, list, neutral, short_list};
 
-use super::{LONGEST_LIST, constraints, name_of};
+use super::{LONGEST_LIST, cell_name, constraints, name_of};
 use crate::bless::{mixed_rectangles, wanted};
 use crate::catalog::CellKey;
 use crate::claims::Section;
@@ -122,6 +122,11 @@ impl Mismatch<'_> {
             return vec![format!("mend `{key}` in {header} or in its `also` entries")];
         }
         match (claims.is_in_code(device, op), self.section) {
+            // The code may be in any language.
+            (true, _) if self.session.suite.launch.is_foreign() => {
+                let names = list(cells.iter().map(|(pass, signature)| cell_name(*pass, signature)));
+                vec![format!("claim {{{names}}} on {device} there")]
+            }
             (true, Section::Mixed) if cells.is_empty() => vec!["remove `.mixed(..)`".into()],
             (true, Section::Mixed) if cells.iter().any(|(pass, _)| *pass == Pass::Backward) => {
                 vec!["only claims.toml can claim mixed gradients: remove this op's claims, and bless".into()]

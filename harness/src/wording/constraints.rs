@@ -9,6 +9,7 @@ use super::claims::{header, rust_list, toml_list};
 use crate::bless::constraint_entry;
 use crate::claims::{Claims, OpConstraint};
 use crate::gate::{MissingConstraint, StaleConstraint};
+use crate::run::Session;
 
 /// "works only when weight axis 1 is a multiple of 4"
 pub(super) fn only_when<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String {
@@ -17,10 +18,15 @@ pub(super) fn only_when<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String
 }
 
 /// The lines that declare the missing constraints of one trial.
-pub(super) fn fix(claims: &Claims, missing: &[&MissingConstraint<'_>]) -> Vec<String> {
+pub(super) fn fix(session: &Session, missing: &[&MissingConstraint<'_>]) -> Vec<String> {
     let Cell { device, op, .. } = missing[0].cells[0];
     let mut lines = vec!["fix: mend the kernel, or declare the constraint:".to_owned()];
-    if claims.is_in_code(device, op) {
+    let claims = &session.claims;
+    if claims.is_in_code(device, op) && session.suite.launch.is_foreign() {
+        let dtypes =
+            |m: &MissingConstraint<'_>| m.dtypes.as_ref().map_or("every dtype".into(), list);
+        lines.extend(missing.iter().map(|m| format!("{} (in {})", m.rule, dtypes(m))));
+    } else if claims.is_in_code(device, op) {
         lines.extend(missing.iter().map(|m| call(device, m.rule, m.dtypes.as_ref())));
     } else {
         let entry = |m: &&MissingConstraint<'_>| {

@@ -48,13 +48,19 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
         let shown = shown.expect("a cause has a defect");
 
         let failed: usize = defects.iter().map(|defect| defect.samples.len()).sum();
-        let mut lines = vec![format!(
-            "{op} on {device} {} in {}, {} ({failed} of {}).",
-            verb(status),
-            short_list(cells.iter().map(|cell| name_of(cell)), LONGEST_LIST),
-            standing(&cells, is_claimed),
-            count(cells.iter().map(|cell| cell.samples).sum(), "sample"),
-        )];
+        let names = short_list(cells.iter().map(|cell| name_of(cell)), LONGEST_LIST);
+        let mut lines = vec![match status {
+            Status::Refused => {
+                format!("{op} on {device} is refused in {names}, which the device advertises.")
+            }
+            Status::Ok => format!("{op} on {device} works in {names}, which the device disclaims."),
+            _ => format!(
+                "{op} on {device} {} in {names}, {} ({failed} of {}).",
+                verb(status),
+                standing(&cells, is_claimed),
+                count(cells.iter().map(|cell| cell.samples).sum(), "sample"),
+            ),
+        }];
         let families: BTreeSet<_> = defects.iter().map(|defect| defect.finding.family).collect();
         lines.push(format!("cause: {cause} (in {})", list(families)));
         if shown.samples.len() < shown.finding.samples.len() {
@@ -76,13 +82,23 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
         let missing = verdict.missing_constraints.iter();
         let missing: Vec<_> = missing.filter(|m| defects.iter().any(|d| m.explains(d))).collect();
         lines.extend(match missing.is_empty() {
-            true => vec!["fix: mend the kernel, or record the defect in a [[known]] entry".into()],
-            false => constraints::fix(&session.claims, &missing),
+            true => vec![format!("fix: {}", fix(shown))],
+            false => constraints::fix(session, &missing),
         });
         lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
         lines.join("\n  ")
     };
     by_cause(&verdict.defects).into_iter().map(paragraph).collect()
+}
+
+fn fix(defect: &Defect<'_>) -> &'static str {
+    match defect.finding.status {
+        _ if !defect.cell.disclaimed.is_empty() => {
+            "refuse the dtype or advertise it, or record one [[known]] entry with `disclaimed = true`"
+        }
+        Status::Refused => "add the kernel, or record the gap in a [[known]] entry",
+        _ => "mend the kernel, or record the defect in a [[known]] entry",
+    }
 }
 
 fn verb(status: Status) -> &'static str {

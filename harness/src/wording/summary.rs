@@ -56,7 +56,7 @@ fn observed(cell: &Cell) -> String {
     let name = name_of(cell);
     let mut lines =
         vec![format!("{op} on {device} in {name}: {status} ({passed} of {samples} right)")];
-    for finding in cell.findings.iter().filter(|finding| finding.status.is_defect()) {
+    for finding in cell.findings.iter().filter(|finding| finding.is_defect()) {
         lines.extend(finding.known.iter().map(|reason| format!("known as: {}", neutral(reason))));
         lines.extend(defects::details(finding));
     }

@@ -2,6 +2,7 @@
 //!
 //! `PUPPET_OPS` describes the ops (see `script`), and `PUPPET_DEVICES` lists the devices, as in
 //! `cpu gpu+absent sim+quick`. `PUPPET_CONVENTION` names one that differs from the default.
+//! `PUPPET_SUPPORTS` is what it says of dtypes, as in `f32 -bf16`.
 
 mod kernels;
 mod ops;
@@ -11,7 +12,7 @@ use std::env;
 use std::process::ExitCode;
 
 use opinfo::conventions::{Conventions, Promotion};
-use opinfo::{Backend, DType, Device, Family, Host, Tensor};
+use opinfo::{Backend, DType, Device, Family, Hardware, Host, Tensor};
 
 /// The host backend, with devices that can be absent.
 struct Puppet(Host);
@@ -62,6 +63,18 @@ impl Backend for Puppet {
             true => Err("no driver is installed".into()),
             false => self.0.open(device),
         }
+    }
+
+    fn hardware(&self, _device: &String) -> Option<Hardware> {
+        let (adapter, driver) = ("strings".into(), "hands 2.0".into());
+        env::var_os("PUPPET_SUPPORTS").map(|_| Hardware { adapter, driver, software: true })
+    }
+
+    fn supports_dtype(&self, _device: &String, dtype: DType) -> Option<bool> {
+        let answers = env::var("PUPPET_SUPPORTS").ok()?;
+        let answer =
+            answers.split(' ').find(|word| word.trim_start_matches('-') == dtype.name())?;
+        Some(!answer.starts_with('-'))
     }
 
     fn upload(&self, tensor: &Tensor, device: &String) -> Result<Tensor, Error> {

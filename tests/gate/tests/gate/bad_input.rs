@@ -45,7 +45,7 @@ fn malformed_claims_name_their_line() {
         ("[[known]]\nstatus = 'wrong'", 2, "has no `reason`"),
         ("[[known]]\nreason = 'r'", 2, "has no `status`"),
         ("[[known]]\nreason = ' '\nstatus = 'wrong'", 3, "`reason` is empty"),
-        ("[[known]]\nreason = 'r'\nstatus = 'refused'", 4, "refused is not a defect"),
+        ("[[known]]\nreason = 'r'\nstatus = 'unchecked'", 4, "unchecked is not a defect"),
         ("[[known]]\nreason = 'r'\nstatus = 'wrong'\nops = []", 5, "`ops` is empty"),
         ("[[known]]\nreason = 'r'\nstatus = 'wrong'\npass = 'backward'", 2, "names no cell"),
         ("[[op.copy.cpu.also]]\ndtypes = ['f32']", 2, "has no `when`"),

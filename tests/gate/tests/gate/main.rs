@@ -1,5 +1,6 @@
 //! Drives a real test binary through the gate, as a maintainer does.
 
+mod advertised;
 mod bad_input;
 mod blessing;
 mod claims;
