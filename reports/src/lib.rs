@@ -1,7 +1,25 @@
 //! The result file of an opinfo run, and the reports made from it.
 
+pub mod about;
+mod causes;
+pub mod csv;
+mod directory;
+mod file_names;
+pub mod gate;
+pub mod html;
+pub mod junit;
+mod mark;
 pub mod markdown;
+pub mod notes;
 mod results;
+mod safety;
+mod square;
+pub mod terminal;
 pub mod text;
 
+pub use causes::Cause;
+pub use directory::{publish, result_files, write_reports};
+pub use mark::{Caveats, Flaws, Mark};
 pub use results::{FORMAT, Failure, NotCovered, ReadError, Results, Skipped};
+pub use safety::Safety;
+pub use square::Square;

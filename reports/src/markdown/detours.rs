@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Pass, Status};
+use opinfo_core::Cell;
 
 use super::measured::{distinct, signatures};
 use super::{Page, escape, group};
+use crate::notes;
 use crate::text::list;
 
 /// A row for each device and set of facts, with the ops that have them in the same signatures.
@@ -23,24 +24,16 @@ fn rows<'a, const N: usize>(
     group(alike).into_iter().map(row).collect()
 }
 
-pub(super) fn constraints(page: &mut Page, cells: &[Cell]) {
-    let facts = cells.iter().filter(|cell| cell.status != Status::Refused).flat_map(|cell| {
-        // Mixed and backward cells get no sample that breaks a constraint, so they add nothing.
-        let is_plain = cell.pass == Pass::Forward && cell.signature.with.is_empty();
-        let declared = cell.constraints.iter().filter_map(move |used| match used.needed {
-            Some(true) => Some((&used.rule, "declared, and needed")),
-            Some(false) => Some((&used.rule, "declared, but not needed")),
-            None => is_plain.then_some((&used.rule, "declared, and not put to the test")),
-        });
-        let inferred = cell.inferred.iter().map(|rule| (rule, "inferred, and not declared"));
-        declared.chain(inferred).map(move |(rule, state)| (cell, [rule.to_string(), state.into()]))
+pub(super) fn constraints(page: &mut Page, cells: &[&Cell]) {
+    let facts = cells.iter().flat_map(|&cell| {
+        notes::constraints(cell).map(move |(rule, state)| (cell, [rule.to_string(), state.into()]))
     });
     let header = ["device", "ops", "dtypes", "works only when", "state"];
     page.table("## Constraints", &header, rows(facts));
 }
 
-pub(super) fn workarounds(page: &mut Page, cells: &[Cell]) {
-    let uses = || cells.iter().filter_map(|cell| Some((cell, cell.workaround.as_ref()?)));
+pub(super) fn workarounds(page: &mut Page, cells: &[&Cell]) {
+    let uses = || cells.iter().copied().filter_map(|cell| Some((cell, cell.workaround.as_ref()?)));
     let facts = uses().map(|(cell, used)| {
         let through = if used.through.is_empty() { "a switch".into() } else { list(&used.through) };
         let (need, native) = (used.need.to_string(), used.native.to_string());
@@ -55,8 +48,8 @@ pub(super) fn workarounds(page: &mut Page, cells: &[Cell]) {
     }
 }
 
-pub(super) fn suggested_casts(page: &mut Page, cells: &[Cell]) {
-    let facts = cells.iter().filter_map(|cell| {
+pub(super) fn suggested_casts(page: &mut Page, cells: &[&Cell]) {
+    let facts = cells.iter().copied().filter_map(|cell| {
         let cast = cell.suggested_cast.as_ref()?;
         let holds = if cast.loss.is_some() { "no" } else { "yes" };
         Some((cell, [cast.to_string(), holds.into()]))

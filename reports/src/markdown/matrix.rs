@@ -1,46 +1,29 @@
 //! The op by dtype tables of one device.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use opinfo_core::{DType, Pass, Signature};
 
-use super::{Caveats, Mark, Page, escape, group};
+use super::{Caveats, Mark, Page, Square, escape, group, symbol};
 use crate::text::list;
 
-/// One cell, as a matrix shows it.
-#[derive(Debug, Clone)]
-pub struct Square<'a> {
-    /// The device's name.
-    pub device: &'a str,
-    /// The op's name.
-    pub op: &'a str,
-    /// The heading that the op is listed under.
-    pub group: &'a str,
-    /// Forward or backward.
-    pub pass: Pass,
-    /// The dtypes.
-    pub signature: &'a Signature,
-    /// What is shown.
-    pub mark: Mark,
-    /// What is added to that.
-    pub caveats: Caveats,
-}
-
 impl Square<'_> {
-    fn symbol(&self) -> String {
-        let letters = self.caveats.after(self.mark).map(|(letter, _)| letter);
-        [self.mark.symbol()].into_iter().chain(letters).collect()
+    fn markdown(&self) -> String {
+        symbol(self.mark, self.caveats)
     }
 }
 
-/// Adds a legend of the marks that are used, and the tables of each device.
-pub(super) fn matrices(page: &mut Page, squares: &[Square<'_>]) {
-    let marks: BTreeSet<Mark> = squares.iter().map(|square| square.mark).collect();
-    let legend = marks.iter().map(|mark| vec![mark.symbol().into(), mark.meaning().into()]);
-    let letters: BTreeSet<_> = squares.iter().flat_map(|s| s.caveats.after(s.mark)).collect();
+/// Adds the meaning of each mark that is used.
+pub(super) fn legend(page: &mut Page, squares: &[Square<'_>]) {
+    let (marks, letters) = Square::legend(squares);
+    let marks = marks.into_iter().map(|m| vec![symbol(m, Caveats::default()), m.meaning()]);
     let letters = letters.into_iter().map(|(letter, text)| vec![format!("…{letter}"), text.into()]);
-    page.table("## Legend", &["mark", "meaning"], legend.chain(letters).collect());
+    page.table("## Legend", &["mark", "meaning"], marks.chain(letters).collect());
+}
 
+/// Adds a legend, and the tables of each device. `label` gives the Markdown for an op's name.
+pub(super) fn matrices(page: &mut Page, squares: &[Square<'_>], label: &dyn Fn(&str) -> String) {
+    legend(page, squares);
     for (device, squares) in group(squares.iter().map(|square| (square.device, square))) {
         page.block(format!("## {}", escape(device)));
         let kinds = group(squares.into_iter().map(|square| (Kind::of(square), square)));
@@ -50,7 +33,7 @@ pub(super) fn matrices(page: &mut Page, squares: &[Square<'_>]) {
                 None => page.block(format!("{title}\n\nAll {}.", squares[0].mark.meaning())),
                 Some(_) if kind == Kind::Casts => casts(page, &title, &squares),
                 Some(_) if kind == Kind::Mixed => mixed(page, &title, &squares),
-                Some(_) => plain(page, &title, &squares),
+                Some(_) => plain(page, &title, &squares, label),
             }
         }
     }
@@ -97,7 +80,7 @@ fn columns(marks: impl Iterator<Item = (DType, Mark)>) -> (Vec<DType>, Option<St
 }
 
 fn row(name: String, columns: &[DType], squares: &[(DType, &Square<'_>)]) -> Vec<String> {
-    let symbol = |column| squares.iter().find(|(dtype, _)| dtype == column).map(|s| s.1.symbol());
+    let symbol = |column| squares.iter().find(|(dtype, _)| dtype == column).map(|s| s.1.markdown());
     let symbols = columns.iter().map(|column| symbol(column).unwrap_or_default());
     [name].into_iter().chain(symbols).collect()
 }
@@ -107,18 +90,18 @@ fn header<'a>(corner: &'a str, columns: &[DType]) -> Vec<&'a str> {
 }
 
 /// A table for each group of ops, so that a header is never far away.
-fn plain(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+fn plain(page: &mut Page, title: &str, squares: &[&Square<'_>], label: &dyn Fn(&str) -> String) {
     let (columns, left_out) = columns(squares.iter().map(|s| (s.signature.dtype, s.mark)));
     page.block(title);
     for (heading, squares) in group(squares.iter().map(|square| (square.group, square))) {
         let ops = group(squares.iter().map(|s| (s.op, (s.signature.dtype, **s))));
-        let rows = ops.iter().map(|(op, marks)| row(escape(op), &columns, marks)).collect();
+        let rows = ops.iter().map(|(op, marks)| row(label(op), &columns, marks)).collect();
         page.table(&format!("#### {}", escape(heading)), &header("op", &columns), rows);
     }
     page.blocks.extend(left_out);
 }
 
-fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+pub(super) fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
     let target = |square: &Square<'_>| square.signature.with["to"];
     let (columns, left_out) = columns(squares.iter().map(|square| (target(square), square.mark)));
     let sources = group(squares.iter().map(|s| (s.signature.dtype, (target(s), *s))));
@@ -131,11 +114,11 @@ fn casts(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
 }
 
 /// One row for all the ops and dtypes that have the same marks for the same roles.
-fn mixed(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
+pub(super) fn mixed(page: &mut Page, title: &str, squares: &[&Square<'_>]) {
     let shown = squares.iter().filter(|square| !square.mark.is_blank());
     let by_dtype = group(shown.map(|square| {
         (
-            (square.op, square.pass, (square.mark, square.symbol()), square.signature.dtype),
+            (square.op, square.pass, (square.mark, square.markdown()), square.signature.dtype),
             square.signature,
         )
     }));

@@ -2,89 +2,72 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Pass, Signature, Status};
+use opinfo_core::{Cell, Pass, Signature};
 
-use super::matrix::{Square, matrices};
-use super::{Caveats, Mark, Page, detours, escape, group, promotion};
-use crate::text::{count, list, short_list};
-use crate::{Results, Skipped};
+use super::matrix::matrices;
+use super::{Page, Square, detours, escape, group, promotion};
+use crate::text::{cell_names, clip, list};
+use crate::{Cause, Results, Skipped, about, gate, notes};
 
-const LONGEST_LIST: usize = 16;
+/// The most failed trials that are spelled out.
+const MOST_FAILURES: usize = 20;
 
-/// Renders the support matrix of a run, with its defects grouped by cause.
+/// Renders a run: its failures, its defects grouped by cause, and its support matrix.
 pub fn measured(results: &Results) -> String {
+    with_labels(results, &escape)
+}
+
+/// `label` gives the Markdown for an op's name in the matrix.
+pub(super) fn with_labels(results: &Results, label: &dyn Fn(&str) -> String) -> String {
+    let cells: Vec<&Cell> = results.cells.iter().collect();
     let mut page = Page::default();
-    let title = format!("{} {}", results.backend, results.version);
-    page.block(format!("# {}: measured dtype support", escape(title.trim())));
+    page.block(format!("# {}: measured dtype support", escape(&about::title(results))));
     circumstances(&mut page, results);
-    matrices(&mut page, &squares(results));
+    page.block(about::tally(results) + ".");
+    failures(&mut page, results);
+    mismatches(&mut page, &cells);
+    defects(&mut page, &cells);
+    matrices(&mut page, &Square::all(results), label);
     promotion::tables(&mut page, results);
-    mismatches(&mut page, &results.cells);
-    defects(&mut page, &results.cells);
-    detours::constraints(&mut page, &results.cells);
-    detours::workarounds(&mut page, &results.cells);
-    detours::suggested_casts(&mut page, &results.cells);
-    skips(&mut page, &results.skipped);
+    detours::constraints(&mut page, &cells);
+    detours::workarounds(&mut page, &cells);
+    detours::suggested_casts(&mut page, &cells);
+    let answers = about::disagreements(results)
+        .into_iter()
+        .map(|(device, text)| vec![escape(device), escape(&text)]);
+    page.table("## The library's own answers", &["device", "difference"], answers.collect());
+    skips(&mut page, results.skipped.iter());
     page.not_covered(&results.not_covered);
     page.finish()
 }
 
-fn circumstances(page: &mut Page, results: &Results) {
-    let Results { os, arch, profile, seed, effort, narrowed, missing, .. } = results;
-    if !results.is_whole() {
-        let mut text = "**This is only part of a run.**".to_owned();
-        if !narrowed.is_empty() {
-            text += &format!(" It was narrowed by {}.", escape(&list(narrowed)));
-        }
-        if !missing.is_empty() {
-            text += &format!(" Not run: {}.", escape(&short_list(missing, LONGEST_LIST)));
-        }
-        page.block(text);
+pub(super) fn circumstances(page: &mut Page, results: &Results) {
+    if let Some(why) = about::why_part(results) {
+        page.block(format!("**{}** {}", about::PART, escape(&why)));
     }
-    let facts = [("os", os), ("arch", arch), ("profile", profile), ("tags", &list(&results.tags))];
-    let stated = facts.iter().filter(|fact| !fact.1.is_empty());
-    let stated = stated.map(|(name, value)| format!("{name} {value}"));
-    let search = [format!("seed {seed}"), format!("effort {effort}")];
-    page.block(format!("Run with {}.", escape(&list(stated.chain(search)))));
-
-    let statuses = group(results.cells.iter().map(|cell| (cell.status, ())));
-    let tally = statuses.iter().rev().map(|(status, cells)| format!("{} {status}", cells.len()));
-    page.block(match results.cells.len() {
-        0 => "No cell was probed.".to_owned(),
-        cells => format!("{}: {}.", count(cells, "cell"), list(tally)),
-    });
-    for (device, reason) in &results.absent {
-        page.block(format!("Device {} is absent: {}", escape(device), escape(reason)));
-    }
-    for (device, limit) in &results.limited {
-        page.block(format!("Device {} runs {}.", escape(device), escape(limit)));
+    page.block(format!("Run with {}.", escape(&about::setting(results))));
+    for line in about::device_lines(results) {
+        page.block(escape(&line));
     }
 }
 
-fn squares(results: &Results) -> Vec<Square<'_>> {
-    let probed = results.cells.iter();
-    let probed = probed
-        .map(|c| (&c.device, &c.op, c.pass, &c.signature, Mark::of_cell(c), Caveats::of_cell(c)));
-    let skipped = results.skipped.iter();
-    let skipped = skipped
-        .map(|s| (&s.device, &s.op, s.pass, &s.signature, Mark::Skipped, Caveats::default()));
-    let all = probed.chain(skipped).map(|(device, op, pass, signature, mark, caveats)| {
-        let group = results.groups.get(op).map_or("ops", String::as_str);
-        Square { device, op, group, pass, signature, mark, caveats }
-    });
-    all.collect()
+fn failures(page: &mut Page, results: &Results) {
+    let failures = gate::failures(results);
+    if !failures.is_empty() {
+        page.block("## Failures of the gate");
+    }
+    for failure in failures.iter().take(MOST_FAILURES) {
+        page.block(format!("### {}", escape(&gate::heading(failure))));
+        page.code(&clip(&failure.message, 4000));
+    }
+    if let Some(rest) = failures.get(MOST_FAILURES..).filter(|rest| !rest.is_empty()) {
+        page.block(format!("Also failed: {}.", distinct(rest.iter().map(gate::heading))));
+    }
 }
 
-fn mismatches(page: &mut Page, cells: &[Cell]) {
+pub(super) fn mismatches(page: &mut Page, cells: &[&Cell]) {
     let mismatched = cells.iter().filter_map(|cell| {
-        let change = match cell.workaround.as_ref().map_or(cell.claimed, |w| w.claimed_natively) {
-            false if cell.works_natively() == Some(true) => "works, but is not claimed",
-            true if cell.works.is_some() && cell.native_status() == Status::Refused => {
-                "is claimed, but refused"
-            }
-            _ => return None,
-        };
-        Some(((&cell.device, &cell.op, change), (cell.pass, &cell.signature)))
+        Some(((&cell.device, &cell.op, notes::mismatch(cell)?), (cell.pass, &cell.signature)))
     });
     let rows = group(mismatched).into_iter().map(|((device, op, change), cells)| {
         vec![escape(device), escape(op), signatures(cells), change.into()]
@@ -93,31 +76,30 @@ fn mismatches(page: &mut Page, cells: &[Cell]) {
     page.table("## Differences from the claims", &header, rows.collect());
 }
 
-fn defects(page: &mut Page, cells: &[Cell]) {
-    let found = cells.iter().flat_map(|cell| cell.findings.iter().map(move |f| (cell, f)));
-    let causes = group(found.filter(|(_, f)| f.status.is_defect()).map(|(cell, finding)| {
-        let texts = [finding.known.as_ref(), Some(&finding.cause)];
-        let cause = texts.into_iter().flatten().find(|text| !text.is_empty());
-        let key = (finding.known.is_some(), finding.status, cause.unwrap_or(&finding.message));
-        (key, (cell, finding))
-    }));
-    let rows = causes.into_iter().map(|((known, status, cause), found)| {
+fn defects(page: &mut Page, cells: &[&Cell]) {
+    let mut causes = Cause::among(cells.iter().copied());
+    causes.sort_by_key(|cause| cause.is_known);
+    let harms: BTreeSet<_> = causes.iter().map(|cause| cause.safety).collect();
+    let rows = causes.into_iter().map(|Cause { safety, text, is_known, found }| {
         let cells = || found.iter().map(|(cell, _)| cell);
+        let statuses = distinct(found.iter().map(|(_, finding)| finding.status));
         vec![
-            if known { status.to_string() } else { format!("{status} **(new)**") },
-            escape(cause),
+            safety.name().into(),
+            if is_known { statuses } else { format!("{statuses} **(new)**") },
+            escape(&clip(text, 400)),
             distinct(cells().map(|cell| &cell.device)),
             distinct(cells().map(|cell| &cell.op)),
             signatures(cells().map(|cell| (cell.pass, &cell.signature))),
             distinct(found.iter().map(|(_, finding)| finding.family)),
         ]
     });
-    let header = ["status", "cause", "devices", "ops", "dtypes", "families"];
-    page.table("## Defects", &header, rows.collect());
+    let key = harms.iter().map(|harm| format!("\n- {}: {}", harm.name(), harm.meaning()));
+    let header = ["verdict", "status", "cause", "devices", "ops", "dtypes", "families"];
+    page.table(&format!("## Defects\n{}", String::from_iter(key)), &header, rows.collect());
 }
 
-fn skips(page: &mut Page, skipped: &[Skipped]) {
-    let reasons = group(skipped.iter().map(|skip| ((&skip.reason, &skip.device), skip)));
+pub(super) fn skips<'a>(page: &mut Page, skipped: impl Iterator<Item = &'a Skipped>) {
+    let reasons = group(skipped.map(|skip| ((&skip.reason, &skip.device), skip)));
     let rows = reasons.into_iter().map(|((reason, device), skips)| {
         let ops = distinct(skips.iter().map(|skip| &skip.op));
         let dtypes = signatures(skips.iter().map(|skip| (skip.pass, &skip.signature)));
@@ -130,12 +112,6 @@ pub(super) fn distinct<T: Ord + std::fmt::Display>(items: impl Iterator<Item = T
     escape(&list(items.collect::<BTreeSet<_>>()))
 }
 
-/// Plain signatures first, since they are the ones that most readers look for.
 pub(super) fn signatures<'a>(cells: impl IntoIterator<Item = (Pass, &'a Signature)>) -> String {
-    let sorted: BTreeSet<_> = cells.into_iter().map(|(p, s)| (!s.with.is_empty(), p, s)).collect();
-    let names = sorted.into_iter().map(|(_, pass, signature)| match pass {
-        Pass::Forward => signature.to_string(),
-        Pass::Backward => format!("backward/{signature}"),
-    });
-    escape(&short_list(names, LONGEST_LIST))
+    escape(&cell_names(cells))
 }

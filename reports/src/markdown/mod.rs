@@ -1,29 +1,36 @@
 //! Support matrices in Markdown: what a run measured, and what a backend claims.
 
 mod detours;
-mod mark;
 mod matrix;
 mod measured;
+mod op;
 mod promotion;
 mod support;
 
-use std::collections::BTreeMap;
-
-pub use mark::{Caveats, Mark};
-pub use matrix::Square;
 pub use measured::measured;
+pub use op::op_page;
+pub(crate) use op::op_pages;
 pub use support::{Note, Support};
 
-use crate::NotCovered;
-use crate::text::{list, neutral};
+pub use crate::{Caveats, Mark, Square};
+
+use crate::text::{group, list, neutral, neutral_lines};
+use crate::{NotCovered, Safety};
+
+const WORD_JOINER: char = '\u{2060}';
 
 /// Makes any text stand for itself in a paragraph or a table's cell.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let chars: Vec<char> = neutral(text).chars().collect();
     let is_word = |place: usize| chars.get(place).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::with_capacity(text.len());
     for (place, &c) in chars.iter().enumerate() {
         let inside_word = place > 0 && is_word(place - 1) && is_word(place + 1);
+        // GitHub would make a link of an address, and notify whoever is named after an `@`.
+        if c == '@' || (c == ':' && chars[place + 1..].starts_with(&['/', '/'])) {
+            escaped.extend([c, WORD_JOINER]);
+            continue;
+        }
         if "\\`*[]<>|&~$#".contains(c) || (c == '_' && !inside_word) {
             escaped.push('\\');
         }
@@ -41,6 +48,13 @@ struct Page {
 impl Page {
     fn block(&mut self, markdown: impl Into<String>) {
         self.blocks.push(markdown.into());
+    }
+
+    /// Adds text that is shown as it is, in a fence longer than any that it holds.
+    fn code(&mut self, text: &str) {
+        let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        self.block(format!("{fence}text\n{}\n{fence}", neutral_lines(text)));
     }
 
     /// Adds a table under a title. Without rows it adds neither.
@@ -73,12 +87,12 @@ impl Page {
     }
 }
 
-fn group<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, Vec<V>> {
-    let mut groups = BTreeMap::<K, Vec<V>>::new();
-    for (key, value) in pairs {
-        groups.entry(key).or_default().push(value);
+/// A mark's symbol, bold where it is unsafe.
+fn symbol(mark: Mark, caveats: Caveats) -> String {
+    match mark.safety() {
+        Safety::Unsafe => format!("**{}**", caveats.on(mark)),
+        _ => caveats.on(mark),
     }
-    groups
 }
 
 #[cfg(test)]
@@ -89,5 +103,6 @@ mod tests {
     fn text_stays_text() {
         assert_eq!(escape("batch_norm"), "batch_norm");
         assert_eq!(escape("_a_ | <b>\n[c](d) `e`"), r"\_a\_ \| \<b\> \[c\](d) \`e\`");
+        assert_eq!(escape("@team http://x"), "@\u{2060}team http:\u{2060}//x");
     }
 }

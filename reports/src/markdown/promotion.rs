@@ -36,7 +36,7 @@ pub(super) fn tables(page: &mut Page, results: &Results) {
         let dtypes: BTreeSet<DType> = table.keys().flat_map(|&(a, b)| [a, b]).collect();
         let row = |&input: &DType| {
             let text = |&other: &DType| {
-                table.get(&(input, other)).map_or(Mark::Refused.symbol().into(), String::clone)
+                table.get(&(input, other)).map_or(Mark::Refused.symbol(), String::clone)
             };
             [input.to_string()].into_iter().chain(dtypes.iter().map(text)).collect()
         };

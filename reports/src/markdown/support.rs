@@ -1,7 +1,7 @@
 //! `SUPPORT.md`: what a backend claims, which is the same on every machine.
 
-use super::matrix::{Square, matrices};
-use super::{Page, escape};
+use super::matrix::matrices;
+use super::{Page, Square, escape};
 use crate::NotCovered;
 use crate::text::list;
 
@@ -62,7 +62,7 @@ impl Support<'_> {
             let devices = escape(&list(&self.unclaimed_devices));
             page.block(format!("Nothing is claimed on: {devices}."));
         }
-        matrices(&mut page, &self.squares);
+        matrices(&mut page, &self.squares, &escape);
         notes(&mut page, "## Conditional claims", &["when"], &self.conditional);
         notes(&mut page, "## Constraints", &["works only when"], &self.constraints);
         notes(&mut page, "## Workarounds", &["workaround", "what it does"], &self.workarounds);

@@ -1,10 +1,10 @@
-//! `opinfo report`, and the result files that it takes.
+//! The result files that the commands take, and where they look for them.
 
-use std::fs;
-use std::process::Command;
+use crate::desk::{Desk, Shows};
+use crate::runs::toy;
 
 /// A file with every key of format 1, which every later release must still read. Only add to it.
-const FORMAT_1: &str = include_str!("fixtures/results-format-1.json");
+const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
 
 /// Only the keys that every result file has.
 const BARE: &str = r#"{ "format": 1, "backend": "bare", "version": "0.1", "cells": [
@@ -12,28 +12,22 @@ const BARE: &str = r#"{ "format": 1, "backend": "bare", "version": "0.1", "cells
       "claimed": false, "status": "wrong", "samples": 14, "passed": 0, "later": true,
       "findings": [ {"status": "wrong", "family": "basic", "message": "garbage"} ] } ] }"#;
 
-/// The exit status, the output and the errors of a report on files with these contents.
-fn report(contents: &[&str]) -> (Option<i32>, String, String) {
-    let dir = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_opinfo"));
-    command.current_dir(dir.path()).arg("report");
+fn report(contents: &[&str]) -> String {
+    let desk = Desk::new();
+    let mut line = "report --format markdown".to_owned();
     for (number, content) in contents.iter().enumerate() {
-        fs::write(dir.path().join(format!("{number}.json")), content).unwrap();
-        command.arg(format!("{number}.json"));
+        desk.write(&format!("{number}.json"), content);
+        line += &format!(" {number}.json");
     }
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code(), text(output.stdout), text(output.stderr))
+    desk.prints(&line)
 }
 
 #[test]
 fn prints_a_matrix_for_each_file() {
-    let (status, printed, errors) = report(&[FORMAT_1, BARE]);
-    assert_eq!(status, Some(0), "{errors}");
     let parts = [
         "# puppet 1.2.3: measured dtype support",
         "Device gpu is absent: no driver is installed",
-        "| copy | **WRONG** | skip |  | ✓ | ✓e |",
+        "| copy | **WRONG** | skip |  | ✓ | ✓e! |",
         "| rows |  |  |  | ✓c | ✓cwl |",
         "| cpu | wide | f32 | input axis 1 is at most 22 | inferred, and not declared |",
         "| cpu | rows | f64 | narrow | f32 | lossy | refused | f64 through f32 is off by up to ",
@@ -42,16 +36,7 @@ fn prints_a_matrix_for_each_file() {
         "| linear | f32 | weight: bf16 | **WRONG** |",
         "| wrong **(new)** | garbage | cpu | linear | f32,weight=bf16 | basic |",
     ];
-    for part in parts {
-        assert!(printed.contains(part), "expected {part:?} in:\n{printed}");
-    }
-}
-
-#[test]
-fn a_defect_of_strided_operands_does_not_look_like_a_wrong_op() {
-    let (_, printed, _) = report(&[&BARE.replace("basic", "layout")]);
-    assert!(printed.contains("| ✓s | works, except for strided operands |"), "{printed}");
-    assert!(!printed.contains("WRONG"), "{printed}");
+    report(&[FORMAT_1, BARE]).shows(&parts);
 }
 
 #[test]
@@ -70,9 +55,23 @@ fn a_bad_file_is_an_error_that_names_it() {
         (r#"{"format": 2, "cells": {}}"#, "has format 2"),
         (&BARE.replace("\"format\": 1", "\"format\": 2"), "has format 2"),
     ];
+    let desk = Desk::with(&[&toy()]);
     for (content, problem) in cases {
-        let (status, printed, errors) = report(&[FORMAT_1, content]);
-        assert_eq!((status, &*printed), (Some(2), ""));
-        assert!(errors.starts_with(&format!("error: 1.json: {problem}")), "{errors}");
+        desk.write("bad.json", content);
+        for line in ["report toy.json", "report --out out toy.json", "diff toy.json", "query f32"] {
+            desk.refuses(&format!("{line} bad.json"), &format!("error: bad.json: {problem}"));
+        }
     }
+    assert!(!desk.path("out").exists());
+    desk.refuses("report none.json", "none.json: cannot be read");
+}
+
+#[test]
+fn without_a_path_it_reads_what_the_tests_wrote() {
+    let desk = Desk::new();
+    desk.write("target/opinfo/index.html", "");
+    desk.refuses("report", "holds no result file");
+    desk.write("target/opinfo/bare.json", BARE);
+    desk.write("target/opinfo/bare.whole.json", &BARE.replace("0.1", "0.0"));
+    desk.prints("report").shows(&["bare 0.1"]).omits(&["bare 0.0"]);
 }

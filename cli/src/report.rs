@@ -1,0 +1,82 @@
+//! `opinfo report`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use opinfo_core::UnknownName;
+use opinfo_reports::{Results, csv, html, junit, markdown, terminal, write_reports};
+
+use crate::{input, output};
+
+#[derive(Args)]
+pub struct Report {
+    /// Result files, or directories of them [default: target/opinfo]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// What to print.
+    #[arg(long, short, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Prints the Markdown page of one op.
+    #[arg(long, conflicts_with = "format")]
+    op: Option<String>,
+    /// Writes index.html and every other report into this directory, as a test run does.
+    #[arg(long, short, value_name = "DIR", conflicts_with_all = ["format", "op"])]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Failures, grids and defects, for a terminal.
+    Text,
+    /// What a test run prints: one screen for each device.
+    Summary,
+    /// Failures, defects and the support matrix.
+    #[value(alias = "md")]
+    Markdown,
+    /// One self-contained page of all the results.
+    Html,
+    /// A row for each cell.
+    Csv,
+    /// A test case for each trial.
+    Junit,
+}
+
+impl Report {
+    pub fn run(self) -> Result<ExitCode, String> {
+        let runs = input::read(&self.paths)?;
+        let each =
+            |render: fn(&Results) -> String| Vec::from_iter(runs.iter().map(render)).join("\n");
+        let text = match (&self.out, &self.op, self.format) {
+            (Some(dir), ..) => {
+                let written = write_reports(dir, &runs)?;
+                terminal::finish(&Vec::from_iter(
+                    written.iter().map(|p| format!("wrote {}", p.display())),
+                ))
+            }
+            (_, Some(op), _) => op_pages(&runs, op)?,
+            (.., Format::Text) => each(terminal::report),
+            (.., Format::Summary) => each(terminal::summary),
+            (.., Format::Markdown) => each(markdown::measured),
+            (.., Format::Html) => html::render(&runs),
+            (.., Format::Csv) => csv::render(&runs),
+            (.., Format::Junit) => junit::render(&runs),
+        };
+        output::print(&text).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+fn op_pages(runs: &[Results], op: &str) -> Result<String, String> {
+    let having = runs.iter().filter(|results| ops(results).any(|name| name == op));
+    let pages: Vec<_> = having.map(|results| markdown::op_page(results, op)).collect();
+    if pages.is_empty() {
+        let valid: BTreeSet<_> = runs.iter().flat_map(ops).collect();
+        return Err(format!("in these results, {}", UnknownName::new("op", op, valid)));
+    }
+    Ok(pages.join("\n"))
+}
+
+fn ops(results: &Results) -> impl Iterator<Item = &String> {
+    results.cells.iter().map(|cell| &cell.op).chain(results.skipped.iter().map(|skip| &skip.op))
+}

@@ -1,0 +1,133 @@
+//! `opinfo diff`
+
+use serde_json::{Value, json};
+
+use crate::desk::{Desk, Shows};
+use crate::runs::{run, toy};
+
+fn desk(old: &Value, new: &Value) -> Desk {
+    let desk = Desk::new();
+    desk.write("old.json", &old.to_string());
+    desk.write("new.json", &new.to_string());
+    desk
+}
+
+/// The exit status when it fails on regressions, and the text.
+fn diff(old: &Value, new: &Value) -> (i32, String) {
+    let (status, printed, _) = desk(old, new).run("diff old.json new.json --fail-on regressions");
+    (status, printed)
+}
+
+/// The one kind of change between two runs of one cell.
+fn kind(old: &Value, new: &Value) -> &'static str {
+    let (status, printed) = diff(old, new);
+    let mut kinds = ["broken", "lost", "fixed", "gained"].into_iter();
+    let kind = kinds.find(|kind| printed.contains(&format!("1 {kind}"))).unwrap_or("same");
+    assert_eq!(status, i32::from(matches!(kind, "broken" | "lost")), "{printed}");
+    kind
+}
+
+fn one(state: &str) -> Value {
+    run("lib", "1", &[&format!("sum f32 {state}")])
+}
+
+#[test]
+fn each_change_of_a_cell_has_its_kind() {
+    let cases = [
+        ("", "", "same"),
+        ("", "unclaimed", "same"),
+        ("hung/basic", "crashed/basic", "same"),
+        ("refused", "", "gained"),
+        ("refused", "imprecise/long", "gained"),
+        ("", "refused", "lost"),
+        ("partial/basic", "refused", "lost"),
+        ("", "wrong/special", "broken"),
+        ("refused", "wrong/basic", "broken"),
+        ("partial/layout", "wrong/layout", "broken"),
+        ("wrong/basic", "wrong/basic wrong/long", "broken"),
+        ("wrong/long", "partial/layout", "broken"),
+        ("wrong/basic", "", "fixed"),
+        ("wrong/basic", "refused", "fixed"),
+        ("wrong/layout", "partial/layout", "fixed"),
+    ];
+    for (old, new, expected) in cases {
+        assert_eq!(kind(&one(old), &one(new)), expected, "from {old:?} to {new:?}");
+    }
+}
+
+#[test]
+fn a_defect_that_spreads_and_a_new_workaround_or_constraint_are_regressions() {
+    let mut spread = one("wrong/long");
+    spread["cells"][0]["findings"][0]["samples"] = json!(["small", "large"]);
+    assert_eq!(kind(&one("wrong/long"), &spread), "broken");
+    for (key, why) in
+        [("workaround", "now needs a workaround"), ("constraints", "now works only when")]
+    {
+        let mut hedged = one("");
+        hedged["cells"][0][key] = toy()["cells"][9][key].clone();
+        assert_eq!([kind(&one(""), &hedged), kind(&hedged, &one(""))], ["lost", "gained"]);
+        diff(&one(""), &hedged).1.shows(&[why]);
+    }
+}
+
+#[test]
+fn it_prints_text_and_markdown_and_fails_only_when_asked() {
+    let old = run("lib", "1", &["add f16", "mul f16", "exp f16 refused", "sum f16 wrong/layout"]);
+    let new =
+        run("lib", "2", &["add f16 refused", "mul f16 refused", "exp f16", "sum f16 wrong/basic"]);
+    let desk = desk(&old, &new);
+    desk.prints("diff old.json new.json").shows(&[
+        "lib 1 on cpu → lib 2 on cpu: 1 broken, 2 lost, 0 fixed, 1 gained, of 4 cells.",
+        "broken ✓s! → WRONG: sum in f16 wrong in basic: sum is wrong by design",
+        "lost ✓ → refused: add, mul in f16 no such kernel",
+    ]);
+    desk.prints("diff old.json new.json --format markdown").shows(&[
+        "### Cells gained",
+        "| exp | f16 | refused → ✓ |",
+        "`WRONG` wrong on ordinary input",
+    ]);
+    let gain = self::desk(&one("refused"), &one(""));
+    assert_eq!(gain.run("diff old.json new.json --fail-on changes").0, 1);
+}
+
+#[test]
+fn what_a_run_left_out_is_neither_lost_nor_fixed() {
+    let whole = run("lib", "1", &["add f32", "sum f32 wrong/long"]);
+    let mut filtered = run("lib", "2", &["sum f32 wrong/long"]);
+    assert_eq!(kind(&whole, &filtered), "lost");
+    filtered["missing"] = json!(["cpu::add"]);
+    assert_eq!(kind(&whole, &filtered), "same");
+    diff(&whole, &filtered).1.shows(&["(part of a run)", "Not compared: 1 cell"]);
+
+    let mut quick = run("lib", "2", &["add f32", "sum f32"]);
+    quick["narrowed"] = json!(["OPINFO_QUICK=1"]);
+    assert_eq!([kind(&whole, &quick), kind(&quick, &whole)], ["same", "same"]);
+    quick["cells"] = one("wrong/special")["cells"].clone();
+    assert_eq!(kind(&whole, &quick), "broken");
+    quick["cells"] = run("lib", "2", &["exp f32"])["cells"].clone();
+    filtered["narrowed"] = json!(["OPINFO_DTYPES=f32"]);
+    desk(&filtered, &quick).refuses("diff old.json new.json", "no cell that can be compared");
+}
+
+#[test]
+fn two_backends_are_compared_though_their_devices_have_other_names() {
+    let on = |backend, devices: &[&str], state| {
+        let cell = format!("sum f32 {state}");
+        let mut run = run(backend, "1", &vec![&*cell; devices.len()]);
+        for (place, device) in devices.iter().enumerate() {
+            run["cells"][place]["device"] = json!(device);
+        }
+        run
+    };
+    let new = on("b", &["flex", "wgpu"], "");
+    diff(&on("a", &["cpu"], "refused"), &new)
+        .1
+        .shows(&["a 1 on cpu → b 1 on flex", "→ b 1 on wgpu"]);
+    let desk = desk(&on("a", &["cpu", "cuda"], "refused"), &new);
+    desk.refuses("diff old.json new.json", "choose with --old-device (cpu, cuda)");
+    desk.refuses("diff old.json new.json --new-device wgpo", "new.json: unknown device");
+    desk.prints("diff old.json new.json --old-device cuda --new-device wgpu").shows(&[
+        "a 1 on cuda → b 1 on wgpu: 0 broken, 0 lost, 0 fixed, 1 gained",
+        "flex is not compared",
+    ]);
+}

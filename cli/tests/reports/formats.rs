@@ -1,0 +1,160 @@
+//! What each format shows. The HTML page has tests of its own.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use crate::desk::{Desk, Shows};
+use crate::runs::{run, toy};
+
+fn report(arguments: &str) -> String {
+    Desk::with(&[&toy()]).prints(&format!("report toy.json {arguments}"))
+}
+
+#[test]
+fn every_format_states_the_circumstances_and_whether_the_run_is_a_part() {
+    let mut part = toy();
+    part["narrowed"] = json!(["OPINFO_QUICK=1"]);
+    let (whole, part) = (Desk::with(&[&toy()]), Desk::with(&[&part]));
+    let prose = ("profile release, seed 7", "This is only part of a run.");
+    let formats = [
+        ("report -f text", prose),
+        ("report -f summary", prose),
+        ("report -f markdown", prose),
+        ("report -f html", prose),
+        ("report --op sum", prose),
+        ("query sum", prose),
+        ("diff toy.json", prose),
+        ("diff -f markdown toy.json", prose),
+        ("report -f csv", (",release,7,", ",7,part")),
+        ("report -f junit", (r#"name="seed" value="7""#, r#"name="toy (part of a run)""#)),
+    ];
+    for (line, (setting, notice)) in formats {
+        let line = format!("{line} toy.json");
+        let stated = ["1.0", "cpu", "Abacus 3, driver beads 2.1, a software device", setting];
+        whole.prints(&line).shows(&stated).omits(&[notice]);
+        part.prints(&line).shows(&[notice]);
+    }
+}
+
+#[test]
+fn no_format_lets_strided_operands_look_like_ordinary_input() {
+    for arguments in ["-f text", "-f summary", "-f markdown", "-f csv", "-f junit", "--op add"] {
+        let report = |cell| {
+            Desk::with(&[&run("a", "1", &[cell])]).prints(&format!("report a.json {arguments}"))
+        };
+        report("add f32 wrong/layout").shows(&["strided operands"]).omits(&["WRONG", "ordinary"]);
+        report("add f32 wrong/basic").shows(&["on ordinary input"]).omits(&["✓", "strided"]);
+    }
+}
+
+#[test]
+fn the_terminal_gets_failures_grids_and_causes() {
+    report("").shows(&[
+        "FAILED cpu::exp (claims.toml:12) | exp on cpu claims {f32}",
+        "cpu forward f16 bf16 f32 f64 conv2d · WRONG ✓cw exp · ✓ ✓ matmul ✓ ✓s! ✓s sum CRASH ≈ ✓ skip",
+        "cpu backward bf16 f32 exp WRONG ✓",
+        "cpu cast to f16 f32 ✓",
+        "unsafe (3 causes)",
+        "exp is wrong by design exp on cpu in backward/bf16",
+        "says that it does not support f16, yet works in it, in 1 op: matmul",
+    ]);
+}
+
+#[test]
+fn the_summary_of_many_ops_counts_them() {
+    let cell = |number| format!("op{number} bf16{}", if number < 3 { " wrong/basic" } else { "" });
+    let cells: Vec<String> = (0..30).map(cell).collect();
+    let desk = Desk::with(&[&run("many", "1", &Vec::from_iter(cells.iter().map(String::as_str)))]);
+    let summary = desk.prints("report -f summary many.json");
+    summary.shows(&["forward ops bf16 unsafe 3 right 27"]).omits(&["op1"]);
+}
+
+#[test]
+fn markdown_has_failures_first_then_causes_then_the_matrix() {
+    let report = report("-f markdown");
+    let parts = [
+        "### cpu::exp (claims.toml:12)",
+        "| cpu | exp | bf16 | works, but is not claimed |",
+        "| unsafe | wrong | conv2d is wrong by design | cpu | conv2d | bf16 | basic |",
+        "| risky | wrong | matmul is wrong by design |",
+        "| matmul | ✓ | ✓s! | ✓s |",
+        "does not support f16, yet works in it",
+    ];
+    report.shows(&parts);
+    assert!(parts.map(|part| report.find(part)).is_sorted());
+}
+
+#[test]
+fn an_op_has_a_page() {
+    report("--op exp").shows(&[
+        "# exp in toy 1.0",
+        "| bf16 | no | ✓ | 9 of 9 |",
+        "| f32 | yes | ✓ | 9 of 9 | 12 |",
+        "Refused, and not claimed: f16.",
+        "### The backward pass",
+        "### unsafe: exp is wrong by design",
+        "smallest input: ones([5])",
+        "rerun: OPINFO_SAMPLE=backward/bf16/basic/small cargo test -- --exact toy::cpu::exp",
+    ]);
+    report("--op conv2d").shows(&["input axis 1 is a multiple of 4", "| widen | f64 | needed |"]);
+    report("--op matmul").shows(&["| matmul | f32 | other: bf16 | ✓ |"]);
+    Desk::with(&[&toy()]).refuses("report toy.json --op conv3d", "did you mean \"conv2d\"");
+}
+
+#[test]
+fn csv_has_a_row_for_each_cell_of_each_run() {
+    let desk = Desk::with(&[&toy(), &run("other", "2", &["sum f32"])]);
+    let text = desk.prints("report -f csv toy.json other.json");
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let rows: Vec<HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
+    let fields = |row: usize, columns: &str| {
+        columns.split(' ').map(|column| &*rows[row][column]).collect::<Vec<_>>().join("|")
+    };
+    assert_eq!(rows.len(), 18);
+    assert_eq!(fields(0, "op dtype claimed worst_ulps"), "exp|f32|true|12.0");
+    assert_eq!(fields(1, "mismatch"), "works, but is not claimed");
+    assert_eq!(
+        fields(6, "verdict status families causes"),
+        "risky|wrong|layout|matmul is wrong by design"
+    );
+    assert_eq!(fields(8, "group with"), "linear|other=bf16");
+    assert_eq!(fields(16, "verdict status notes"), "skipped||too slow");
+    assert_eq!(fields(17, "backend version run"), "other|2|whole");
+}
+
+/// The counts of the suite, and what each case holds.
+fn junit(run: &serde_json::Value) -> ([String; 3], Vec<String>) {
+    let xml = Desk::with(&[run]).prints("report -f junit toy.json");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let suite = document.root_element().first_element_child().unwrap();
+    let cases = suite.children().filter(|node| node.has_tag_name("testcase")).map(|case| {
+        let attributes =
+            ["classname", "name", "file"].into_iter().filter_map(|a| case.attribute(a));
+        let inside = case.children().filter(|node| node.is_element()).map(|n| n.tag_name().name());
+        attributes.chain(inside).collect::<Vec<_>>().join(" ")
+    });
+    let counts = ["tests", "failures", "skipped"].map(|name| suite.attribute(name).unwrap().into());
+    (counts, cases.collect())
+}
+
+#[test]
+fn junit_fails_what_the_gate_failed_and_skips_what_did_not_run() {
+    let mut toy = toy();
+    toy["missing"] = json!(["cpu::relu"]);
+    let (counts, cases) = junit(&toy);
+    assert_eq!(counts, ["6", "1", "1"]);
+    assert_eq!(cases[..2], ["toy::cpu cast", "toy::cpu conv2d system-out"]);
+    assert_eq!(cases[2], "toy::cpu exp claims.toml failure system-out");
+    assert_eq!(cases[4], "toy::cpu relu skipped");
+}
+
+#[test]
+fn a_file_that_does_not_record_the_gate_fails_where_its_cells_do() {
+    let mut toy = toy();
+    toy["failures"] = json!(null);
+    toy["cells"][13]["findings"][0]["known"] = json!(null);
+    let (counts, cases) = junit(&toy);
+    assert_eq!(counts, ["5", "2", "0"]);
+    assert_eq!(cases[4], "toy::cpu sum failure system-out");
+}

@@ -1,0 +1,11 @@
+//! `opinfo report`, `opinfo diff` and `opinfo query`, as their users run them.
+
+mod desk;
+mod diff;
+mod directory;
+mod files;
+mod formats;
+mod hostile;
+mod query;
+#[path = "../runs/mod.rs"]
+mod runs;

@@ -1,0 +1,100 @@
+// Reads the runs that src/html/data.rs wrote. A target is one device of one run.
+
+const dataOf = (kind) => [...document.querySelectorAll(`script.${kind}`)].map((s) => JSON.parse(s.text));
+
+const [words] = dataOf("words");
+const verdicts = new Map(words.verdicts);
+const verdictNames = [...verdicts.keys()];
+const rank = (verdict) => verdictNames.indexOf(verdict);
+const inDtypeOrder = (dtypes) => {
+  const present = new Set(dtypes);
+  return words.dtypes.filter((dtype) => present.has(dtype));
+};
+
+/** Decodes each entry of a run's pool once, however many cells share it. */
+function decoder(pool, decode) {
+  const decoded = [];
+  return (place) => (decoded[place] ??= decode(pool[place]));
+}
+
+function cellReader(pool) {
+  const place = decoder(pool, ([pass, dtype, roles]) => {
+    const signature = [dtype, ...roles.map((role) => role.join("="))].join(",");
+    const name = pass === "forward" ? signature : `${pass}/${signature}`;
+    return { pass, dtype, roles, name, isMixed: roles.length > 0 };
+  });
+  const look = decoder(pool, ([symbol, meaning, verdict, letters]) => ({ symbol, meaning, verdict, letters }));
+  const finding = ([kind, samples, ...texts]) => {
+    const [status, family, verdict, isKnown, cause] = pool[kind];
+    const [message, smallest, evidence, printed, sample] = texts.map((text) => pool[text]);
+    const seen = { message, smallest, evidence, printed, sample, samples };
+    return { status, family, verdict, isKnown, cause: pool[cause], ...seen };
+  };
+  const facts = decoder(pool, (entry) => {
+    if (typeof entry === "string") return { terms: [["skip", entry]], findings: [] };
+    const [texts, [claimed, samples, passed], terms, findings] = entry;
+    const [status, mismatch, ulps, outputs, refusal, errors] = texts.map((text) => pool[text]);
+    const lists = { terms: terms.map((term) => pool[term]), findings: findings.map(finding) };
+    return { status, mismatch, ulps, outputs, refusal, errors, claimed, samples, passed, ...lists };
+  });
+  return (op, a, b, c) => ({ op, place: place(a), look: look(b), facts: facts(c) });
+}
+
+function readTarget(run, device, readCell) {
+  const target = { run, device, id: `${run.backend}/${device.name}`, ops: new Map() };
+  for (const [name, group, numbers] of device.ops) {
+    const op = { name, group, target, cells: [] };
+    for (let i = 0; i < numbers.length; i += 3) {
+      op.cells.push(readCell(op, numbers[i], numbers[i + 1], numbers[i + 2]));
+    }
+    target.ops.set(name, op);
+  }
+  target.cells = [...target.ops.values()].flatMap((op) => op.cells);
+  return target;
+}
+
+const runs = dataOf("run");
+const targets = runs.flatMap((run) => {
+  const readCell = cellReader(run.pool);
+  const nothing = { name: "no device", line: "No cell was probed.", answers: [], ops: [] };
+  return (run.devices.length ? run.devices : [nothing]).map((device) => readTarget(run, device, readCell));
+});
+
+// Two runs of one backend are told apart by their versions, or else by a number.
+for (const alike of groupBy(targets, (target) => target.id).values()) {
+  const versions = distinct(alike.map(({ run }) => `${run.title} ${!run.part}`));
+  alike.forEach((target, place) => {
+    const { run, device } = target;
+    const number = versions.length < alike.length && place > 0 ? ` (${place + 1})` : "";
+    target.library = (alike.length > 1 ? run.title : run.backend) + number + (run.part ? " (part)" : "");
+    target.label = `${target.library} on ${device.name}`;
+    if (place > 0) target.id += `/${place + 1}`;
+  });
+}
+
+const opNames = distinct(targets.flatMap((target) => [...target.ops.keys()]));
+const isOffered = (cell) => cell.look.verdict !== "refused" || Boolean(cell.facts.claimed);
+const dtypesOf = (cells) => inDtypeOrder(cells.map((cell) => cell.place.dtype));
+
+/** The findings of some cells, grouped by cause and by the worst that it does in a cell. */
+function causesOf(cells, keep = () => true) {
+  const found = cells.flatMap((cell) => {
+    if (!cell.facts.findings.length) return [];
+    const causes = groupBy(cell.facts.findings, (finding) => `${finding.isKnown} ${finding.cause}`);
+    return [...causes].flatMap(([key, findings]) => {
+      const verdict = verdictNames[Math.min(...findings.map((finding) => rank(finding.verdict)))];
+      const kept = findings.filter((finding) => keep(finding, verdict));
+      return kept.map((finding) => ({ key: `${verdict} ${key}`, verdict, cell, finding }));
+    });
+  });
+  const causes = [...groupBy(found, (each) => each.key).values()].map((found) => {
+    const [{ verdict, finding }] = found;
+    const cells = distinct(found.map((each) => each.cell));
+    return { verdict, text: finding.cause, isKnown: finding.isKnown, found, cells };
+  });
+  // What touches more of the everyday calls comes first.
+  const reach = (cells, pass) => cells.filter(({ place }) => place.pass === pass && !place.isMixed).length;
+  return sortedBy(causes, ({ verdict, isKnown, cells, text }) => [
+    rank(verdict), isKnown, -reach(cells, "forward"), -reach(cells, "backward"), text,
+  ]);
+}
