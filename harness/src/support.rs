@@ -70,15 +70,23 @@ fn squares<'a>(
 }
 
 fn mark(place: Place<'_>, parts: &[Part], known: &[&Known], by_workaround: bool) -> Mark {
+    let key = place.key();
+    let claim = parts.iter().find(|part| part.cells.contains(&key));
+    // A cell that is not claimed may simply be refused, unless an entry names it.
+    let names_it = |scope: &Scope| {
+        let names_roles = place.signature.with.is_empty() || matches!(scope.with, With::Roles(_));
+        scope.ops.is_some() && scope.dtypes.is_some() && names_roles
+    };
+    let applies = |scope: &Scope| {
+        scope.contains(place) && (claim.is_some() || by_workaround || names_it(scope))
+    };
     let mut defects = Vec::new();
-    for known in known.iter().filter(|known| known.scope.contains(place)) {
+    for known in known.iter().filter(|known| applies(&known.scope)) {
         let is_named = |f: &&Family| known.families.as_ref().is_none_or(|named| named.contains(f));
         for &family in Family::ALL.iter().filter(is_named) {
             defects.extend(known.statuses.iter().map(|&status| (status, family)));
         }
     }
-    let key = place.key();
-    let claim = parts.iter().find(|part| part.cells.contains(&key));
     match (claim, Mark::of_defects(defects)) {
         (_, Some(broken @ Mark::Broken(_))) => broken,
         (_, defect) if by_workaround => defect.unwrap_or(Mark::Claimed),

@@ -27,8 +27,9 @@ pub fn setting(results: &Results) -> String {
 
 /// What a run that is not whole left out.
 pub fn why_part(results: &Results) -> Option<String> {
-    let Results { narrowed, missing, .. } = results;
+    let Results { narrowed, missing, shard, .. } = results;
     let sentences = [
+        shard.as_ref().map(|shard| format!("It is shard {shard}.")),
         (!narrowed.is_empty()).then(|| format!("It was narrowed by {}.", list(narrowed))),
         (!missing.is_empty()).then(|| format!("Not run: {}.", short_list(missing, 6))),
     ];

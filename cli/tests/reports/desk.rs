@@ -48,7 +48,7 @@ impl Desk {
     pub fn run(&self, line: &str) -> (i32, String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_opinfo"));
         command.current_dir(self.0.path()).env_remove("OPINFO_OUT").env_remove("CARGO_TARGET_DIR");
-        let output = command.args(line.split(' ')).output().unwrap();
+        let output = command.args(line.split_whitespace()).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
     }

@@ -19,6 +19,12 @@ pub(super) fn legend(page: &mut Page, squares: &[Square<'_>]) {
     let marks = marks.into_iter().map(|m| vec![symbol(m, Caveats::default()), m.meaning()]);
     let letters = letters.into_iter().map(|(letter, text)| vec![format!("…{letter}"), text.into()]);
     page.table("## Legend", &["mark", "meaning"], marks.chain(letters).collect());
+    if squares.iter().any(|square| square.symbol().contains('e')) {
+        page.block(
+            "Edge cases are empty and odd shapes, long axes, and extreme or special values. A cell \
+             that fails on those may fail on strided operands too.",
+        );
+    }
 }
 
 /// Adds a legend, and the tables of each device. `label` gives the Markdown for an op's name.

@@ -62,13 +62,14 @@ fn the_report_has_a_table_for_each_kind_of_cell() {
     project.run("").exits(101);
     let parts = [
         "| op | u8 | i8 | f32 | f64 |",
-        "| copy | **WRONG** | **CRASH** | ✓ | ✓e |",
+        "| copy | **WRONG** | **CRASH** | ✓ | ✓e! |",
         "| twin | · | · | ✓ | · |",
         "| **WRONG** | wrong on ordinary input |",
         "### Backward",
         "| from ↓ to → | f64 |",
         "| cpu | twin | f32 | works, but is not claimed |",
-        "| wrong **(new)** | gives wrong values | cpu | copy | u8, f64 |",
+        "| unsafe | wrong **(new)** | gives wrong values | cpu | copy | u8 |",
+        "| risky | wrong **(new)** | gives wrong values | cpu | copy | f64 |",
     ];
     project.shows("out/puppet.md", &parts);
 }

@@ -13,7 +13,7 @@ fn it_shows_claims_defects_skips_and_what_is_not_covered() {
     let parts = [
         "| op | u8 | f16 | f32 | f64 |",
         "| coded | · | skip | ✓ | ✓ |",
-        "| copy | **WRONG** | · | ✓ | ✓e |",
+        "| copy | **WRONG** | · | ✓ | ✓e! |",
         "| gives wrong values | cpu | copy | f64 | wrong in long |",
         "| too slow | cpu | coded | f16",
         "does not bind: ",
@@ -54,7 +54,7 @@ fn it_is_the_same_on_every_machine() {
         [[known]]\nreason = 'r'\nstatus = 'wrong'\nfamilies = ['layout']\nsometimes = true\n";
     let project = Project::new("copy f32").devices("cpu gpu+absent").claiming(claims);
     project.bless("claims");
-    assert!(project.read("SUPPORT.md").contains("| copy | ✓s | (✓) |"));
+    assert!(project.read("SUPPORT.md").contains("| copy | ✓s! | (✓) |"));
     project.devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
 }
 
@@ -65,4 +65,12 @@ fn a_file_of_that_name_that_someone_else_wrote_is_not_lost() {
     project.run("OPINFO_BLESS=claims").passes().says("kept as ");
     assert_eq!(project.read("SUPPORT.md.1.orig"), "Ask on our forum.");
     project.run("").passes();
+}
+
+#[test]
+fn a_wide_entry_does_not_mark_a_cell_that_may_be_refused() {
+    let claims = "[[known]]\nreason = 'r'\nops = ['copy']\nstatus = 'wrong'\n";
+    let project = Project::new("copy f32:wrong; twin f32 f64").claiming(claims);
+    project.bless("claims");
+    project.shows("SUPPORT.md", &["| copy | · | · |", "| r | all | copy | all | wrong |"]);
 }
