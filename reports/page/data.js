@@ -1,6 +1,7 @@
 // Reads the runs that src/html/data.rs wrote. A target is one device of one run.
 
-const dataOf = (kind) => [...document.querySelectorAll(`script.${kind}`)].map((s) => JSON.parse(s.text));
+const dataOf = (kind) =>
+  [...document.querySelectorAll(`script.${kind}`)].map((s) => JSON.parse(s.text));
 
 const [words] = dataOf("words");
 const verdicts = new Map(words.verdicts);
@@ -23,7 +24,12 @@ function cellReader(pool) {
     const name = pass === "forward" ? signature : `${pass}/${signature}`;
     return { pass, dtype, roles, name, isMixed: roles.length > 0 };
   });
-  const look = decoder(pool, ([symbol, meaning, verdict, letters]) => ({ symbol, meaning, verdict, letters }));
+  const look = decoder(pool, ([symbol, meaning, verdict, letters]) => ({
+    symbol,
+    meaning,
+    verdict,
+    letters,
+  }));
   const finding = ([kind, samples, ...texts]) => {
     const [status, family, verdict, isKnown, cause] = pool[kind];
     const [message, smallest, evidence, printed, sample] = texts.map((text) => pool[text]);
@@ -57,7 +63,9 @@ const runs = dataOf("run");
 const targets = runs.flatMap((run) => {
   const readCell = cellReader(run.pool);
   const nothing = { name: "no device", line: "No cell was probed.", answers: [], ops: [] };
-  return (run.devices.length ? run.devices : [nothing]).map((device) => readTarget(run, device, readCell));
+  return (run.devices.length ? run.devices : [nothing]).map((device) =>
+    readTarget(run, device, readCell),
+  );
 });
 
 // Two runs of one backend are told apart by their versions, or else by a number.
@@ -66,7 +74,8 @@ for (const alike of groupBy(targets, (target) => target.id).values()) {
   alike.forEach((target, place) => {
     const { run, device } = target;
     const number = versions.length < alike.length && place > 0 ? ` (${place + 1})` : "";
-    target.library = (alike.length > 1 ? run.title : run.backend) + number + (run.part ? " (part)" : "");
+    target.library =
+      (alike.length > 1 ? run.title : run.backend) + number + (run.part ? " (part)" : "");
     target.label = `${target.library} on ${device.name}`;
     if (place > 0) target.id += `/${place + 1}`;
   });
@@ -75,6 +84,19 @@ for (const alike of groupBy(targets, (target) => target.id).values()) {
 const opNames = distinct(targets.flatMap((target) => [...target.ops.keys()]));
 const isOffered = (cell) => cell.look.verdict !== "refused" || Boolean(cell.facts.claimed);
 const dtypesOf = (cells) => inDtypeOrder(cells.map((cell) => cell.place.dtype));
+
+/** For each op, the cell that speaks for it in one dtype: its plain one or, as of `cast`, the worst. */
+function tellingCells(cells, pass) {
+  const ops = groupBy(
+    cells.filter((cell) => cell.place.pass === pass),
+    (cell) => cell.op,
+  );
+  return [...ops].flatMap(([op, cells]) =>
+    op.cells.some((cell) => !cell.place.isMixed)
+      ? cells.filter((cell) => !cell.place.isMixed)
+      : sortedBy(cells, (cell) => [rank(cell.look.verdict)]).slice(0, 1),
+  );
+}
 
 /** The findings of some cells, grouped by cause and by the worst that it does in a cell. */
 function causesOf(cells, keep = () => true) {
@@ -93,8 +115,13 @@ function causesOf(cells, keep = () => true) {
     return { verdict, text: finding.cause, isKnown: finding.isKnown, found, cells };
   });
   // What touches more of the everyday calls comes first.
-  const reach = (cells, pass) => cells.filter(({ place }) => place.pass === pass && !place.isMixed).length;
+  const reach = (cells, pass) =>
+    cells.filter(({ place }) => place.pass === pass && !place.isMixed).length;
   return sortedBy(causes, ({ verdict, isKnown, cells, text }) => [
-    rank(verdict), isKnown, -reach(cells, "forward"), -reach(cells, "backward"), text,
+    rank(verdict),
+    isKnown,
+    -reach(cells, "forward"),
+    -reach(cells, "backward"),
+    text,
   ]);
 }

@@ -49,7 +49,8 @@ function groupBy(items, keyOf) {
 const distinct = (items) => [...new Set(items)];
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const clip = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
-const joined = (nodes, between) => nodes.flatMap((node, place) => (place ? [between, node] : [node]));
+const joined = (nodes, between) =>
+  nodes.flatMap((node, place) => (place ? [between, node] : [node]));
 
 /** Sorts by a list of keys, the first of which counts most. */
 function sortedBy(items, keysOf) {
@@ -57,5 +58,8 @@ function sortedBy(items, keysOf) {
     const place = a.findIndex((key, i) => key !== b[i]);
     return place < 0 ? 0 : a[place] < b[place] ? -1 : 1;
   };
-  return [...items].map((item) => [keysOf(item), item]).sort(compare).map(([, item]) => item);
+  return [...items]
+    .map((item) => [keysOf(item), item])
+    .sort(compare)
+    .map(([, item]) => item);
 }

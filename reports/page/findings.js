@@ -20,7 +20,10 @@ function copyButton(source) {
   const button = el("button", { type: "button" }, "Copy");
   button.addEventListener("click", () => {
     getSelection().selectAllChildren(source);
-    navigator.clipboard?.writeText(source.textContent).then(() => fill(button, "Copied"), () => {});
+    navigator.clipboard?.writeText(source.textContent).then(
+      () => fill(button, "Copied"),
+      () => {},
+    );
   });
   return button;
 }
@@ -32,13 +35,21 @@ function findingEntry({ cell, finding }, isOpen) {
     const value = el("pre", {}, text);
     return [el("dt", {}, label), el("dd", {}, value, label === "rerun" && copyButton(value))];
   };
-  return lazyDetails({ class: "finding", open: isOpen && "" }, summary, () => el("dl", {}, [
-    ["smallest input", finding.smallest],
-    ["seen", finding.message],
-    ["evidence", finding.evidence],
-    ["printed", finding.printed],
-    ["rerun", rerunCommand(cell, finding)],
-  ].filter(([, text]) => text).map(fact)));
+  return lazyDetails({ class: "finding", open: isOpen && "" }, summary, () =>
+    el(
+      "dl",
+      {},
+      [
+        ["smallest input", finding.smallest],
+        ["seen", finding.message],
+        ["evidence", finding.evidence],
+        ["printed", finding.printed],
+        ["rerun", rerunCommand(cell, finding)],
+      ]
+        .filter(([, text]) => text)
+        .map(fact),
+    ),
+  );
 }
 
 function findingList(cells) {
@@ -46,12 +57,20 @@ function findingList(cells) {
     const first = bestExample(cause);
     const others = cause.found.filter((each) => each !== first);
     const entries = () => others.map((each) => findingEntry(each, false));
-    return el("section", { class: `tier ${cause.verdict}` },
-      el("h3", {}, verdictBadge(cause.verdict), el("b", {}, !cause.isKnown && newBadge(), cause.text),
-        el("span", { class: "quiet" }, dtypesOf(cause.cells).join(" "))),
+    return el(
+      "section",
+      { class: `tier ${cause.verdict}` },
+      el(
+        "h3",
+        {},
+        verdictBadge(cause.verdict),
+        el("b", {}, !cause.isKnown && newBadge(), cause.text),
+        el("span", { class: "quiet" }, dtypesOf(cause.cells).join(" ")),
+      ),
       findingEntry(first, true),
       others.length < MOST_FINDINGS
         ? entries()
-        : lazyDetails({ class: "finding" }, count(others.length, "more finding"), entries));
+        : lazyDetails({ class: "finding" }, count(others.length, "more finding"), entries),
+    );
   });
 }

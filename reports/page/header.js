@@ -3,55 +3,101 @@
 const MOST_FAILURES = 8;
 
 function tab(key, text, isCurrent, changes) {
-  return el("a", { href: href(changes), "aria-current": isCurrent && "true", "data-key": key }, text);
+  return el(
+    "a",
+    { href: href(changes), "aria-current": isCurrent && "true", "data-key": key },
+    text,
+  );
 }
 
 function drawHeader(target) {
   const isComparing = state.view === "compare" && !state.op;
-  const title = isComparing ? distinct(runs.map((run) => run.backend)).join(", ") : target.run.title;
+  const title = isComparing
+    ? distinct(runs.map((run) => run.backend)).join(", ")
+    : target.run.title;
   fill(byId("title"), title);
   document.title = `${state.op ? `${state.op} in ` : ""}${title}: measured dtype support`;
 
   byId("targets").hidden = targets.length < 2 || isComparing;
-  fill(byId("targets"), targets.map((each) => tab(each.id, each.label, each === target, { on: each.id, cell: "" })));
-  fill(byId("about"),
+  fill(
+    byId("targets"),
+    targets.map((each) => tab(each.id, each.label, each === target, { on: each.id, cell: "" })),
+  );
+  fill(
+    byId("about"),
     dataOf("unreadable").map((error) => notice("risky", "A file is left out.", error)),
-    isComparing ? targets.map((each) => circumstances(each, `${each.run.title}. `)) : circumstances(target, ""));
+    isComparing
+      ? targets.map((each) => circumstances(each, `${each.run.title}. `))
+      : circumstances(target, ""),
+  );
 
-  const views = [["", "Findings"], ["grid", "Grid"], ...(targets.length > 1 ? [["compare", "Side by side"]] : [])];
-  fill(byId("views"), views.map(([view, text]) =>
-    tab(text, text, !state.op && view === state.view, { view, op: "", cell: "" })));
+  const views = [
+    ["", "Findings"],
+    ["grid", "Grid"],
+    ...(targets.length > 1 ? [["compare", "Side by side"]] : []),
+  ];
+  fill(
+    byId("views"),
+    views.map(([view, text]) =>
+      tab(text, text, !state.op && view === state.view, { view, op: "", cell: "" }),
+    ),
+  );
 }
 
-const notice = (verdict, first, rest) => el("p", { class: `notice ${verdict}` }, el("b", {}, first), " ", rest);
+const notice = (verdict, first, rest) =>
+  el("p", { class: `notice ${verdict}` }, el("b", {}, first), " ", rest);
 
 function circumstances({ run, device }, prefix) {
-  const gate = run.failures.length ? "The gate failed." : "The gate passed: any defect here is known or does not gate.";
+  const gate = run.failures.length
+    ? "The gate failed."
+    : "The gate passed: any defect here is known or does not gate.";
   return [
     run.part && notice("imprecise", prefix + run.part[0], run.part[1]),
-    el("p", {}, prefix, el(device.software ? "b" : "span", {}, device.line), ` Run with ${run.setting}. `, !prefix && gate),
+    el(
+      "p",
+      {},
+      prefix,
+      el(device.software ? "b" : "span", {}, device.line),
+      ` Run with ${run.setting}. `,
+      !prefix && gate,
+    ),
     !prefix && run.absent.map((line) => el("p", {}, line)),
   ];
 }
 
 function drawFailures(filter) {
-  const opOf = (run, trial) => targets
-    .filter((target) => target.run === run && trial.startsWith(`${target.device.name}::`))
-    .map((target) => target.ops.get(trial.slice(target.device.name.length + 2)))[0];
-  const failures = runs.flatMap((run) => run.failures.map(([trial, heading, message]) =>
-    ({ run, heading, message, op: opOf(run, trial) })));
-  const isShown = ({ op }) => (state.op ? op?.name === state.op : !state.view && (!op || filter.op(op)));
+  const opOf = (run, trial) =>
+    targets
+      .filter((target) => target.run === run && trial.startsWith(`${target.device.name}::`))
+      .map((target) => target.ops.get(trial.slice(target.device.name.length + 2)))[0];
+  const failures = runs.flatMap((run) =>
+    run.failures.map(([trial, heading, message]) => ({
+      run,
+      heading,
+      message,
+      op: opOf(run, trial),
+    })),
+  );
+  const isShown = ({ op }) =>
+    state.op ? op?.name === state.op : !state.view && (!op || filter.op(op));
   const shown = failures.filter(isShown);
-  const entry = ({ run, heading, message, op }) => lazyDetails(
-    { class: "failure", open: shown.length === 1 && "" },
-    [el("b", {}, `${run.backend} ${heading}`), " ", clip(message.split("\n")[0], 160)],
-    () => [el("pre", {}, message), op && !state.op && el("a", { href: opHref(op) }, `Open ${op.name}`)]);
+  const entry = ({ run, heading, message, op }) =>
+    lazyDetails(
+      { class: "failure", open: shown.length === 1 && "" },
+      [el("b", {}, `${run.backend} ${heading}`), " ", clip(message.split("\n")[0], 160)],
+      () => [
+        el("pre", {}, message),
+        op && !state.op && el("a", { href: opHref(op) }, `Open ${op.name}`),
+      ],
+    );
   const rest = shown.slice(MOST_FAILURES);
   byId("failures").hidden = !shown.length;
-  fill(byId("failures"),
+  fill(
+    byId("failures"),
     el("h2", {}, `${count(shown.length, "failure")} of the gate`),
     shown.slice(0, MOST_FAILURES).map(entry),
-    rest.length > 0 && lazyDetails({}, `${rest.length} more`, () => rest.map(entry)));
+    rest.length > 0 && lazyDetails({}, `${rest.length} more`, () => rest.map(entry)),
+  );
 }
 
 /** A dtype's tab, with the share of each verdict among the ops. */
@@ -59,14 +105,17 @@ function dtypeCard(dtype, cells, isCurrent) {
   const byVerdict = groupBy(cells, (cell) => cell.look.verdict);
   const present = verdictNames.filter((verdict) => byVerdict.has(verdict));
   const tally = (verdict) => `${byVerdict.get(verdict)?.length ?? 0} ${verdict}`;
-  const share = (verdict) => el("i", { class: verdict, style: `flex: ${byVerdict.get(verdict).length}` });
+  const share = (verdict) =>
+    el("i", { class: verdict, style: `flex: ${byVerdict.get(verdict).length}` });
   const content = [
     el("b", {}, dtype),
     cells.length > 0 && el("span", { class: "bar" }, present.map(share)),
     cells.length > 0 && el("small", {}, `${tally("right")}\n${tally("unsafe")}`),
   ];
   const card = tab(dtype, content, isCurrent, { dtype });
-  return withAttributes(card, { title: `${state.pass || "forward"} ops in ${dtype}: ${present.map(tally).join(", ")}` });
+  return withAttributes(card, {
+    title: `${state.pass || "forward"} ops in ${dtype}: ${present.map(tally).join(", ")}`,
+  });
 }
 
 function drawFilters(target, filter) {
@@ -77,30 +126,47 @@ function drawFilters(target, filter) {
   const shown = state.view === "compare" ? targets : [target];
   const offered = dtypesOf(shown.flatMap((each) => each.cells.filter(isOffered)));
   const counted = shown.length > 1 ? [] : target.cells;
-  const plain = counted.filter(({ place }) => !place.isMixed && place.pass === (state.pass || "forward"));
-  const byDtype = groupBy(plain, (cell) => cell.place.dtype);
-  const all = [el("b", {}, "all"), shown.length === 1 && el("small", {}, `counts are of ${state.pass || "forward"} ops`)];
-  fill(byId("dtypes"),
+  const byDtype = groupBy(counted, (cell) => cell.place.dtype);
+  const all = [
+    el("b", {}, "all"),
+    shown.length === 1 && el("small", {}, `counts are of ${state.pass || "forward"} ops`),
+  ];
+  fill(
+    byId("dtypes"),
     tab("all dtypes", all, !filter.dtypes.length, { dtype: "" }),
     inDtypeOrder([...offered, ...filter.dtypes]).map((dtype) =>
-      dtypeCard(dtype, byDtype.get(dtype) ?? [], filter.dtypes.includes(dtype))));
+      dtypeCard(
+        dtype,
+        tellingCells(byDtype.get(dtype) ?? [], state.pass || "forward"),
+        filter.dtypes.includes(dtype),
+      ),
+    ),
+  );
 
   for (const key of ["group", "status", "pass"]) byId(key).value = state[key];
   byId("mismatches").checked = Boolean(state.mismatches);
   byId("clear").href = href(NO_FILTERS);
   byId("clear").hidden = !FILTERS.some((key) => state[key]);
-  const cells = shown.flatMap((each) => opsOf(each, filter).flatMap((op) => op.cells.filter(filter.cell)));
+  const cells = shown.flatMap((each) =>
+    opsOf(each, filter).flatMap((op) => op.cells.filter(filter.cell)),
+  );
   const ops = distinct(cells.map((cell) => cell.op.name));
   fill(byId("matching"), `${count(ops.length, "op")}, ${count(cells.length, "cell")}`);
 }
 
 function fillChoices() {
-  const options = (names, prefix = "") => names.map((name) => el("option", { value: prefix + name }, name));
+  const options = (names, prefix = "") =>
+    names.map((name) => el("option", { value: prefix + name }, name));
   const all = () => el("option", { value: "" }, "all");
-  const groups = distinct(targets.flatMap((target) => [...target.ops.values()].map((op) => op.group)));
+  const groups = distinct(
+    targets.flatMap((target) => [...target.ops.values()].map((op) => op.group)),
+  );
   fill(byId("group"), all(), options(groups.sort()));
   fill(byId("pass"), all(), options(["forward", "backward"]));
-  fill(byId("status"), all(),
+  fill(
+    byId("status"),
+    all(),
     el("optgroup", { label: "Verdict" }, options(verdictNames, "verdict.")),
-    el("optgroup", { label: "Status in the result file" }, options(words.statuses, "is.")));
+    el("optgroup", { label: "Status in the result file" }, options(words.statuses, "is.")),
+  );
 }

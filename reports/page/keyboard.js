@@ -1,12 +1,21 @@
 // Keys: searching, going back, and moving in a grid.
 
-const STEPS = new Map([["ArrowUp", [-1, 0]], ["ArrowDown", [1, 0]], ["ArrowLeft", [0, -1]], ["ArrowRight", [0, 1]]]);
+const STEPS = new Map([
+  ["ArrowUp", [-1, 0]],
+  ["ArrowDown", [1, 0]],
+  ["ArrowLeft", [0, -1]],
+  ["ArrowRight", [0, 1]],
+]);
 
 /** The next link in a direction, past headings and empty places. */
 function neighbour(link, [down, right]) {
   const { rows } = link.closest("table");
   let [row, column] = [link.closest("tr").rowIndex, link.closest("td, th").cellIndex];
-  while (rows[(row += down)] && (column += right) >= 0 && (down || column < rows[row].cells.length)) {
+  while (
+    rows[(row += down)] &&
+    (column += right) >= 0 &&
+    (down || column < rows[row].cells.length)
+  ) {
     const found = rows[row].cells[column]?.querySelector("a");
     if (found) return found;
   }
@@ -17,7 +26,10 @@ function moveInGrid(event) {
   const link = event.target.closest("[data-grid] a");
   if (!link) return false;
   const inRow = [...link.closest("tr").querySelectorAll("a")];
-  const ends = new Map([["Home", inRow[0]], ["End", inRow.at(-1)]]);
+  const ends = new Map([
+    ["Home", inRow[0]],
+    ["End", inRow.at(-1)],
+  ]);
   if (!STEPS.has(event.key) && !ends.has(event.key)) return false;
   const next = ends.get(event.key) ?? neighbour(link, STEPS.get(event.key)) ?? link;
   for (const stop of link.closest("table").querySelectorAll("a[tabindex='0']")) stop.tabIndex = -1;
@@ -31,7 +43,8 @@ function openFound() {
   const ops = opsOf(currentTarget(), currentFilter());
   const { names, dtypes } = searchTerms();
   const op = ops.find((op) => names.includes(op.name.toLowerCase())) ?? ops[0];
-  if (op && names.length) location.hash = href({ op: op.name, cell: "", dtype: dtypes[0] ?? state.dtype });
+  if (op && names.length)
+    location.hash = href({ op: op.name, cell: "", dtype: dtypes[0] ?? state.dtype });
 }
 
 /** Returns whether the key was taken. */

@@ -22,7 +22,9 @@ function draw() {
   fill(byId("main"), currentView(target, filter));
 
   const link = (attribute, value) =>
-    value ? [...document.querySelectorAll("a")].find((a) => a.getAttribute(attribute) === value) : null;
+    value
+      ? [...document.querySelectorAll("a")].find((a) => a.getAttribute(attribute) === value)
+      : null;
   const isTyping = focused === byId("search") && !state.op;
   if (before.view === undefined || isTyping) return;
   if (before.op !== state.op) {
@@ -30,9 +32,11 @@ function draw() {
     (link("href", visit?.link) ?? byId("main")).focus({ preventScroll: true });
     scrollTo(0, visit?.scroll ?? 0);
   } else if (!focused.isConnected) {
-    const twin = link("data-key", focused.dataset.key) ?? link("href", focused.getAttribute("href"));
+    const twin =
+      link("data-key", focused.dataset.key) ?? link("href", focused.getAttribute("href"));
     (twin ?? byId("main")).focus({ preventScroll: true });
-    if (state.cell && state.cell !== before.cell) byId("findings")?.scrollIntoView({ block: "nearest" });
+    if (state.cell && state.cell !== before.cell)
+      byId("findings")?.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -62,7 +66,8 @@ function start() {
   offerTheme();
   follow("search", "input", ({ value }) => ({ q: value, op: "", cell: "" }));
   follow("mismatches", "change", ({ checked }) => ({ mismatches: checked ? "1" : "" }));
-  for (const key of ["group", "status", "pass"]) follow(key, "change", ({ value }) => ({ [key]: value }));
+  for (const key of ["group", "status", "pass"])
+    follow(key, "change", ({ value }) => ({ [key]: value }));
   byId("skip").addEventListener("click", () => byId("main").focus());
   addEventListener("keydown", (event) => takeKey(event) && event.preventDefault());
   addEventListener("hashchange", draw);

@@ -11,7 +11,9 @@ function pointsOf(cell) {
 
 /** Rises from 0 for the tiniest magnitudes to 1 for the largest, with the sign of the input. */
 function squeezed(input) {
-  return input && Math.sign(input) * (0.5 + Math.atan(Math.log10(Math.abs(input)) / SQUEEZE) / Math.PI);
+  return (
+    input && Math.sign(input) * (0.5 + Math.atan(Math.log10(Math.abs(input)) / SQUEEZE) / Math.PI)
+  );
 }
 
 function short(number) {
@@ -22,23 +24,40 @@ function short(number) {
 function errorPlot(cell) {
   const points = pointsOf(cell);
   const { width, height, left, right, top, bottom } = PLOT;
-  const [least, most] = [Math.min, Math.max].map((pick) => pick(0, ...points.map(({ input }) => squeezed(input))));
-  const x = (input) => left + ((squeezed(input) - least) / (most - least || 1)) * (width - left - right);
+  const [least, most] = [Math.min, Math.max].map((pick) =>
+    pick(0, ...points.map(({ input }) => squeezed(input))),
+  );
+  const x = (input) =>
+    left + ((squeezed(input) - least) / (most - least || 1)) * (width - left - right);
 
   const worst = sortedBy(points, ({ error }) => [-error])[0];
   const decades = Math.max(0, Math.ceil(Math.log10(worst.error || 1)));
   const scale = (error) => Math.log10(1 + 2 * error);
-  const y = (error) => height - bottom - (scale(error) / scale(10 ** decades)) * (height - top - bottom);
+  const y = (error) =>
+    height - bottom - (scale(error) / scale(10 ** decades)) * (height - top - bottom);
   const step = Math.ceil((decades + 1) / 4);
-  const powers = Array.from({ length: Math.floor(decades / step) + 1 }, (_, i) => Number(`1e${decades - i * step}`));
+  const powers = Array.from({ length: Math.floor(decades / step) + 1 }, (_, i) =>
+    Number(`1e${decades - i * step}`),
+  );
   const levels = [0, ...(decades ? [] : [0.5]), ...powers.filter((level) => y(0) - y(level) > 10)];
-  const inputs = [-1e4, -10, -1, -0.1, 0, 0.1, 1, 10, 1e4].filter((input) => x(input) >= left && x(input) <= width - right);
+  const inputs = [-1e4, -10, -1, -0.1, 0, 0.1, 1, 10, 1e4].filter(
+    (input) => x(input) >= left && x(input) <= width - right,
+  );
 
   const summary = `worst ${short(worst.error)} ULPs, near ${short(worst.input)}`;
-  const label = (text, attributes) => svgEl("text", { "text-anchor": "middle", ...attributes }, text);
-  return el("figure", {},
+  const label = (text, attributes) =>
+    svgEl("text", { "text-anchor": "middle", ...attributes }, text);
+  return el(
+    "figure",
+    {},
     el("figcaption", {}, el("b", {}, cell.place.name), ` ${summary}`),
-    svgEl("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Error against input: ${summary}` },
+    svgEl(
+      "svg",
+      {
+        viewBox: `0 0 ${width} ${height}`,
+        role: "img",
+        "aria-label": `Error against input: ${summary}`,
+      },
       levels.map((level) => [
         svgEl("line", { x1: left, x2: width - right, y1: y(level), y2: y(level) }),
         label(short(level), { x: left - 5, y: y(level) + 3, "text-anchor": "end" }),
@@ -48,6 +67,13 @@ function errorPlot(cell) {
         label(short(input), { x: x(input), y: y(0) + 15 }),
       ]),
       label("input", { x: (left + width - right) / 2, y: height - 3 }),
-      points.map(({ input, error }) => svgEl("circle", { cx: x(input), cy: y(error), r: 2 },
-        svgEl("title", {}, `${short(error)} ULPs near ${short(input)}`)))));
+      points.map(({ input, error }) =>
+        svgEl(
+          "circle",
+          { cx: x(input), cy: y(error), r: 2 },
+          svgEl("title", {}, `${short(error)} ULPs near ${short(input)}`),
+        ),
+      ),
+    ),
+  );
 }

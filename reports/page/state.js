@@ -34,7 +34,9 @@ function searchTerms() {
   const kinds = groupBy(state.q.toLowerCase().split(/\s+/).filter(Boolean), kindOf);
   const terms = { dtypes: [], names: [], texts: [], ...Object.fromEntries(kinds) };
   // In a phrase, a word such as "sum" is not meant as a name.
-  return terms.texts.length ? { ...terms, names: [], texts: [...terms.texts, ...terms.names] } : terms;
+  return terms.texts.length
+    ? { ...terms, names: [], texts: [...terms.texts, ...terms.names] }
+    : terms;
 }
 
 /** The tests that the filters put to ops, cells and findings. */

@@ -71,7 +71,9 @@ impl Safety {
             Self::Risky => {
                 ("risky", "wrong answers, a crash or a hang only on strided operands or edge cases")
             }
-            Self::Imprecise => ("imprecise", "off as far as narrow accumulators explain"),
+            Self::Imprecise => {
+                ("imprecise", "loses digits, as when sums are kept in a narrow dtype")
+            }
             Self::Failing => ("failing", "panics on ordinary input, or refuses some of it"),
             Self::Limited => (
                 "limited",

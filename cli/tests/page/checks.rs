@@ -55,13 +55,18 @@ fn it_opens_on_failures_and_then_causes(page: &mut Browser) {
 fn one_click_tells_what_is_unsafe_in_a_dtype_and_why(page: &mut Browser) {
     page.open(&[toy()], "");
     page.click("#dtypes a", "bf16");
-    assert_eq!(page.text(".lead"), "1 op is unsafe: conv2d. 1 more op has unsafe gradients: exp.");
+    let glance = ["1 op: conv2d Gradients of 1 more: exp", "1 op: matmul", "1 op: sum"];
+    assert_eq!(page.texts(".glance dd"), glance);
+    assert_eq!(page.texts(".glance a b"), ["conv2d", "exp", "matmul", "sum"]);
+    assert_has(&page.text(".tier.imprecise"), &["sum not in f32"]);
     assert_eq!(
         page.texts(".tier.unsafe h4"),
         ["conv2d is wrong by design", "exp is wrong by design"]
     );
-    assert_has(&page.text(".tier.unsafe"), &["ones([5]) → got 1, expected 2"]);
+    assert_has(&page.text(".tier.unsafe"), &["conv2d(ones([5])) → got 1, expected 2"]);
     assert_eq!([page.text(".tier.risky .chip"), page.text(".tier.right .chip")], ["matmul", "exp"]);
+    page.click(".glance button", "risky");
+    assert_eq!(page.eval("document.activeElement.id"), "risky");
 }
 
 fn search_finds_ops_dtypes_and_causes(page: &mut Browser) {
@@ -145,7 +150,7 @@ fn backends_stand_side_by_side(page: &mut Browser) {
 fn it_works_by_keyboard(page: &mut Browser) {
     let focused = |page: &mut Browser| page.eval("document.activeElement.ariaLabel");
     page.open(&[toy()], "#view=grid");
-    page.press(&["Tab", "Enter", "Tab", "ArrowRight", "ArrowRight", "ArrowDown"]);
+    page.press(&["Tab", "Enter", "Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowDown"]);
     let strided = focused(page);
     assert_has(strided.as_str().unwrap(), &["matmul in bf16: works, except for strided operands"]);
     page.press(&["Enter"]);

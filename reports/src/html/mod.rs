@@ -23,6 +23,7 @@ const SCRIPT: &str = joined!(
     "state.js",
     "marks.js",
     "header.js",
+    "glance.js",
     "overview.js",
     "grid.js",
     "compare.js",
