@@ -4,6 +4,8 @@ const dataOf = (kind) =>
   [...document.querySelectorAll(`script.${kind}`)].map((s) => JSON.parse(s.text));
 
 const [words] = dataOf("words");
+/** Most readers come for these, so what touches them comes first. */
+const COMMON_DTYPES = ["f16", "bf16", "f32", "f64"];
 const verdicts = new Map(words.verdicts);
 const verdictNames = [...verdicts.keys()];
 const rank = (verdict) => verdictNames.indexOf(verdict);
@@ -81,8 +83,19 @@ for (const alike of groupBy(targets, (target) => target.id).values()) {
   });
 }
 
+/** The failures of a run, less those that belong to its other devices. */
+function failuresOf({ run, device }) {
+  const others = run.devices.filter((other) => other !== device);
+  return run.failures.filter(
+    ([trial]) => !others.some(({ name }) => trial.startsWith(`${name}::`)),
+  );
+}
+
+const hasFailed = (target) => failuresOf(target).length > 0;
 const opNames = distinct(targets.flatMap((target) => [...target.ops.keys()]));
 const isOffered = (cell) => cell.look.verdict !== "refused" || Boolean(cell.facts.claimed);
+const hasPlain = (op) => op.cells.some((cell) => !cell.place.isMixed);
+const hasRun = (cell) => cell.look.verdict !== "refused" && cell.facts.samples > 0;
 const dtypesOf = (cells) => inDtypeOrder(cells.map((cell) => cell.place.dtype));
 
 /** For each op, the cell that speaks for it in one dtype: its plain one or, as of `cast`, the worst. */
@@ -92,7 +105,7 @@ function tellingCells(cells, pass) {
     (cell) => cell.op,
   );
   return [...ops].flatMap(([op, cells]) =>
-    op.cells.some((cell) => !cell.place.isMixed)
+    hasPlain(op)
       ? cells.filter((cell) => !cell.place.isMixed)
       : sortedBy(cells, (cell) => [rank(cell.look.verdict)]).slice(0, 1),
   );
@@ -120,6 +133,7 @@ function causesOf(cells, keep = () => true) {
   return sortedBy(causes, ({ verdict, isKnown, cells, text }) => [
     rank(verdict),
     isKnown,
+    !cells.some(({ place }) => COMMON_DTYPES.includes(place.dtype) && !place.isMixed),
     -reach(cells, "forward"),
     -reach(cells, "backward"),
     text,

@@ -2,8 +2,8 @@
 
 const MOST_NAMED = 24;
 
-/** `explained` holds the verdicts whose causes are listed further down. */
-function glance(cells, explained) {
+/** `tiers` holds the causes of each verdict, which are listed further down. */
+function glance(cells, tiers) {
   const [forward, backward] = ["forward", "backward"].map((pass) => tellingCells(cells, pass));
   const having = (cells, verdict) => cells.filter((cell) => cell.look.verdict === verdict);
   const resultOf = new Map(forward.map((cell) => [cell.op, cell.look.verdict]));
@@ -18,7 +18,7 @@ function glance(cells, explained) {
       el(
         "dt",
         {},
-        explained.has(verdict) ? jumpTo(verdict) : verdictBadge(verdict),
+        tiers.has(verdict) ? jumpTo(verdict) : verdictBadge(verdict),
         el("small", {}, verdicts.get(verdict)),
       ),
       el(
@@ -33,6 +33,7 @@ function glance(cells, explained) {
             opNamesList(gradients),
           ),
         !results.length && !gradients.length && el("p", {}, "None."),
+        tiers.has(verdict) && chiefCause(tiers.get(verdict)),
       ),
     );
   };
@@ -54,6 +55,11 @@ function glance(cells, explained) {
   ];
 }
 
+function chiefCause([first, ...others]) {
+  const more = others.length > 0 && `, and ${count(others.length, "more cause")} below`;
+  return el("p", { class: "why" }, "Why: ", el("q", {}, clip(first.text, 140)), more);
+}
+
 function isSafeOnlyInF32({ op, place, look }) {
   const twin = rank(plainCell(op, place.pass, "f32")?.look.verdict);
   return rank(look.verdict) < rank("limited") && twin >= rank("limited") && twin <= rank("right");
@@ -63,7 +69,7 @@ function opNamesList(cells) {
   const link = (cell) =>
     el(
       "a",
-      { href: opHref(cell.op, cell) },
+      { href: opHref(cell.op, cell), title: describe(cell) },
       isSafeOnlyInF32(cell) ? el("b", {}, cell.op.name) : cell.op.name,
     );
   const shown = sortedBy(cells, (cell) => [!isSafeOnlyInF32(cell)]).slice(0, MOST_NAMED);

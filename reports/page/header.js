@@ -1,6 +1,6 @@
 // What stands above every view: the circumstances, the failures of the gate, and the filters.
 
-const MOST_FAILURES = 8;
+const MOST_FAILURES = 5;
 
 function tab(key, text, isCurrent, changes) {
   return el(
@@ -21,14 +21,19 @@ function drawHeader(target) {
   byId("targets").hidden = targets.length < 2 || isComparing;
   fill(
     byId("targets"),
-    targets.map((each) => tab(each.id, each.label, each === target, { on: each.id, cell: "" })),
+    targets.map((each) =>
+      tab(
+        each.id,
+        [each.label, hasFailed(each) && el("b", {}, " ✗ gate failed")],
+        each === target,
+        { on: each.id, cell: "" },
+      ),
+    ),
   );
   fill(
     byId("about"),
     dataOf("unreadable").map((error) => notice("risky", "A file is left out.", error)),
-    isComparing
-      ? targets.map((each) => circumstances(each, `${each.run.title}. `))
-      : circumstances(target, ""),
+    isComparing ? targets.map(inBrief) : circumstances(target),
   );
 
   const views = [
@@ -47,44 +52,47 @@ function drawHeader(target) {
 const notice = (verdict, first, rest) =>
   el("p", { class: `notice ${verdict}` }, el("b", {}, first), " ", rest);
 
-function circumstances({ run, device }, prefix) {
-  const gate = run.failures.length
+const setting = ({ run, device }) => [
+  el(device.software ? "b" : "span", {}, device.line),
+  ` Run with ${run.setting}.`,
+];
+
+function inBrief(target) {
+  const { title, part } = target.run;
+  return el(
+    "p",
+    {},
+    `${title}. `,
+    setting(target),
+    part && [" ", el("b", {}, part[0]), ` ${part[1]}`],
+  );
+}
+
+function circumstances(target) {
+  const { part, absent } = target.run;
+  const gate = hasFailed(target)
     ? "The gate failed."
-    : "The gate passed: any defect here is known or does not gate.";
+    : "No trial failed the gate, which lets known defects pass.";
   return [
-    run.part && notice("imprecise", prefix + run.part[0], run.part[1]),
-    el(
-      "p",
-      {},
-      prefix,
-      el(device.software ? "b" : "span", {}, device.line),
-      ` Run with ${run.setting}. `,
-      !prefix && gate,
-    ),
-    !prefix && run.absent.map((line) => el("p", {}, line)),
+    part && notice("imprecise", ...part),
+    el("p", {}, setting(target), ` ${gate}`),
+    absent.length > 0 && el("p", {}, absent.map((line) => clip(line, 200)).join(" · ")),
   ];
 }
 
-function drawFailures(filter) {
-  const opOf = (run, trial) =>
-    targets
-      .filter((target) => target.run === run && trial.startsWith(`${target.device.name}::`))
-      .map((target) => target.ops.get(trial.slice(target.device.name.length + 2)))[0];
-  const failures = runs.flatMap((run) =>
-    run.failures.map(([trial, heading, message]) => ({
-      run,
-      heading,
-      message,
-      op: opOf(run, trial),
-    })),
-  );
+function drawFailures(target, filter) {
+  const prefix = `${target.device.name}::`;
+  const failures = failuresOf(target).map(([trial, heading, message]) => {
+    const op = trial.startsWith(prefix) ? target.ops.get(trial.slice(prefix.length)) : undefined;
+    return { heading, message, op };
+  });
   const isShown = ({ op }) =>
     state.op ? op?.name === state.op : !state.view && (!op || filter.op(op));
   const shown = failures.filter(isShown);
-  const entry = ({ run, heading, message, op }) =>
+  const entry = ({ heading, message, op }) =>
     lazyDetails(
       { class: "failure", open: shown.length === 1 && "" },
-      [el("b", {}, `${run.backend} ${heading}`), " ", clip(message.split("\n")[0], 160)],
+      [el("b", {}, heading), " ", clip(message.split("\n")[0], 160)],
       () => [
         el("pre", {}, message),
         op && !state.op && el("a", { href: opHref(op) }, `Open ${op.name}`),
@@ -134,7 +142,9 @@ function drawFilters(target, filter) {
   fill(
     byId("dtypes"),
     tab("all dtypes", all, !filter.dtypes.length, { dtype: "" }),
-    inDtypeOrder([...offered, ...filter.dtypes]).map((dtype) =>
+    sortedBy(inDtypeOrder([...offered, ...filter.dtypes]), (dtype) => [
+      !COMMON_DTYPES.includes(dtype),
+    ]).map((dtype) =>
       dtypeCard(
         dtype,
         tellingCells(byDtype.get(dtype) ?? [], state.pass || "forward"),

@@ -17,7 +17,7 @@ function draw() {
   readState();
   const [target, filter] = [currentTarget(), currentFilter()];
   drawHeader(target);
-  drawFailures(filter);
+  drawFailures(target, filter);
   drawFilters(target, filter);
   fill(byId("main"), currentView(target, filter));
 

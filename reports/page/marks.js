@@ -16,6 +16,11 @@ function markLink(cell, { isDim = false, text = cell.look.symbol } = {}) {
     href: opHref(cell.op, cell),
     title: label,
     "aria-label": label,
+    "aria-current":
+      cell.op.name === state.op &&
+      cell.place.name === state.cell &&
+      cell.op.target === currentTarget() &&
+      "true",
     tabindex: -1,
   };
   return el(

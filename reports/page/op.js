@@ -1,5 +1,6 @@
 // Everything that was measured of one op.
 
+const MANY_ULPS = 100;
 const TOPICS = {
   constraint: "Constraints",
   workaround: "Workarounds",
@@ -25,23 +26,26 @@ function opView(target) {
   const choice = state.cell || state.dtype;
   const plotted = op.cells.filter((cell) => cell.facts.errors);
   const findings = findingList(chosen);
+  const mixed = op.cells.some((cell) => cell.place.isMixed) && [
+    el("h2", {}, "Mixed dtypes"),
+    mixedTables(op.cells),
+  ];
   return [
     top,
     el("p", { class: "quiet" }, `${op.group}, in ${target.label}`),
-    el(
-      "div",
-      { class: "beside" },
+    hasPlain(op) ? Object.keys(PASS_TITLES).map((pass) => claimsAgainstDetection(op, pass)) : mixed,
+    legend([
+      ...op.cells,
+      ...everywhere.flatMap((each) => each.cells.filter((cell) => !cell.place.isMixed)),
+    ]),
+    op.cells.some(
+      ({ look, facts }) => look.verdict === "right" && Number(facts.ulps) > MANY_ULPS,
+    ) &&
       el(
-        "div",
-        {},
-        Object.keys(PASS_TITLES).map((pass) => claimsAgainstDetection(op, pass)),
+        "p",
+        { class: "aside" },
+        "A result that is many ULPs off can be right: where terms cancel, the bound on its error is that much wider.",
       ),
-      legend(
-        everywhere.flatMap((each) =>
-          each.cells.filter((cell) => each === op || !cell.place.isMixed),
-        ),
-      ),
-    ),
     plotted.length > 0 && [
       el("h2", {}, "Error in ULPs against input"),
       el("div", { class: "several" }, plotted.map(errorPlot)),
@@ -53,13 +57,12 @@ function opView(target) {
         {},
         el("a", { href: href({ cell: "", dtype: "" }), "data-key": "every" }, "Show every dtype"),
       ),
-    findings.length ? findings : el("p", {}, "No defect was found."),
+    findings.length
+      ? findings
+      : el("p", {}, chosen.some(hasRun) ? "No defect was found." : "No sample ran."),
     refusals(chosen),
     Object.entries(TOPICS).map(([topic, title]) => termList(op, topic, title)),
-    op.cells.some((cell) => cell.place.isMixed) && [
-      el("h2", {}, "Mixed dtypes"),
-      mixedTables(op.cells),
-    ],
+    hasPlain(op) && mixed,
     elsewhere,
   ];
 }
@@ -80,8 +83,7 @@ function claimsAgainstDetection(op, pass) {
   const cells = dtypes.map((dtype) => plainCell(op, pass, dtype));
   if (!plain.some((cell) => cell.place.pass === pass)) return null;
   if (!cells.some(isOffered)) return el("p", {}, `The ${pass} pass is refused in every dtype.`);
-  const ifRun = (text) => (cell) =>
-    cell.facts.samples > 0 && cell.look.verdict !== "refused" && text(cell.facts);
+  const ifRun = (text) => (cell) => hasRun(cell) && text(cell.facts);
   const rows = [
     ["claimed", ({ facts }) => facts.status && (facts.claimed ? "yes" : "no")],
     ["measured", (cell) => markLink(cell)],

@@ -1,6 +1,7 @@
 // The opening view: the ops to beware of, and then every defect under its cause.
 
 const MOST_CAUSES = 40;
+const MOST_MISMATCHES = 60;
 
 function overview(target, filter) {
   const cells = opsOf(target, filter).flatMap((op) => op.cells.filter(filter.inScope));
@@ -17,7 +18,7 @@ function overview(target, filter) {
       !where &&
         el("small", { class: "quiet" }, "Choose a dtype above to see which ops are safe in it."),
     ),
-    filter.dtypes.length === 1 && !state.status && glance(matching, new Set(tiers.keys())),
+    filter.dtypes.length === 1 && !state.status && glance(matching, tiers),
     mismatchList(matching),
     causes.length > 0 && filter.dtypes.length === 1 && el("h2", {}, "Why"),
     [...tiers].map(([verdict, causes]) =>
@@ -48,9 +49,11 @@ function mismatchList(cells) {
   return [...mismatched].map(([text, cells]) =>
     el(
       "section",
-      { class: "tier skipped mismatches" },
+      { class: "tier skipped" },
       el("h3", {}, el("span", { class: "verdict" }, "≠ Mismatch"), text),
-      opChips(cells),
+      cells.length > MOST_MISMATCHES
+        ? lazyDetails({}, count(cells.length, "cell"), () => opChips(cells))
+        : opChips(cells),
     ),
   );
 }
@@ -87,7 +90,7 @@ function againstF32({ cells, text }, dtype) {
   const twins = cells
     .filter(({ place }) => !place.isMixed)
     .map(({ op, place }) => plainCell(op, place.pass, "f32"));
-  const measured = twins.filter((twin) => twin?.facts.samples && twin.look.verdict !== "refused");
+  const measured = twins.filter((twin) => twin && hasRun(twin));
   if (dtype === "f32" || !measured.length) return null;
   const sharing = measured.filter((twin) =>
     twin.facts.findings.some((finding) => finding.cause === text),
@@ -132,6 +135,7 @@ function bestExample({ found, verdict }) {
     cell.place.pass !== "forward",
     cell.place.isMixed,
     !finding.smallest,
+    !COMMON_DTYPES.includes(cell.place.dtype),
     !cell.facts.claimed,
     finding.smallest.length + finding.message.length,
   ])[0];

@@ -23,7 +23,8 @@ function opHref(op, cell) {
   return href({ on: targets.length > 1 && op.target.id, op: op.name, cell: cell?.place.name });
 }
 
-const currentTarget = () => targets.find((target) => target.id === state.on) ?? targets[0];
+const currentTarget = () =>
+  targets.find((target) => target.id === state.on) ?? targets.find(hasFailed) ?? targets[0];
 
 /** The words of the search: dtypes, parts of ops' names, and anything else, which causes must hold. */
 function searchTerms() {

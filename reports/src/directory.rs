@@ -12,6 +12,8 @@ use crate::{Results, csv, html, junit, markdown};
 const PAGE: &str = "index.html";
 /// What follows the backend's name in the name of each of its reports.
 const ENDINGS: [&str; 4] = ["md", "csv", "junit.xml", "ops"];
+/// Ends each op's page, so that a page of an op that is gone can be told from a user's file.
+const IMPRINT: &str = "\n<!-- opinfo writes this file -->\n";
 
 /// Writes the reports of a run whose result file is in `dir`, and the page of all the result files
 /// there. Returns the files that are worth opening.
@@ -20,14 +22,13 @@ const ENDINGS: [&str; 4] = ["md", "csv", "junit.xml", "ops"];
 pub fn publish(dir: &Path, results: &Results) -> Result<Vec<PathBuf>, String> {
     let stem = &results.backend;
     let path = |middle: &str, ending: &str| dir.join(format!("{stem}{middle}.{ending}"));
+    let whole = format!("{stem}.whole");
     if !path(".whole", "json").exists() {
-        ENDINGS.iter().try_for_each(|ending| remove(&path(".whole", ending)))?;
-    } else if !path(".whole", "md").exists() {
-        for ending in ENDINGS {
-            let kept = path(".whole", ending);
-            remove(&kept)?;
-            if_present(fs::rename(path("", ending), &kept), &kept)?;
-        }
+        remove_run(dir, &whole)?;
+    } else if !path(".whole", "md").exists()
+        && let Ok(kept) = Results::read(&path(".whole", "json"))
+    {
+        write_run(dir, &whole, &kept)?;
     }
     let matrix = write_run(dir, stem, results)?;
 
@@ -91,21 +92,27 @@ fn write_run(dir: &Path, stem: &str, results: &Results) -> Result<PathBuf, Strin
     replace(&trials, &junit::render(slice::from_ref(results)))?;
 
     let pages = markdown::op_pages(results);
-    for file in files_in(&ops, "md").unwrap_or_default() {
-        let is_ours = |text: String| text.ends_with(IMPRINT);
-        let is_current = pages.iter().any(|(name, _)| file.ends_with(name));
-        if !is_current && fs::read_to_string(&file).is_ok_and(is_ours) {
-            remove(&file)?;
-        }
-    }
+    remove_pages(&ops, |file| pages.iter().any(|(name, _)| file.ends_with(name)))?;
     for (name, text) in pages {
         replace(&ops.join(name), &(text + IMPRINT))?;
     }
     Ok(matrix)
 }
 
-/// Ends each op's page, so that a page of an op that is gone can be told from a user's file.
-const IMPRINT: &str = "\n<!-- opinfo writes this file -->\n";
+fn remove_run(dir: &Path, stem: &str) -> Result<(), String> {
+    let [files @ .., ops] = ENDINGS.map(|ending| dir.join(format!("{stem}.{ending}")));
+    files.iter().try_for_each(|file| remove(file))?;
+    remove_pages(&ops, |_| false)?;
+    // It stays if it holds a file of the user's.
+    let _ = fs::remove_dir(ops);
+    Ok(())
+}
+
+fn remove_pages(ops: &Path, is_kept: impl Fn(&Path) -> bool) -> Result<(), String> {
+    let is_ours = |file: &Path| fs::read_to_string(file).is_ok_and(|text| text.ends_with(IMPRINT));
+    let files = files_in(ops, "md").unwrap_or_default();
+    files.iter().filter(|file| !is_kept(file) && is_ours(file)).try_for_each(|file| remove(file))
+}
 
 /// What tells that a file has not changed, even under a new name.
 fn stamp(file: &Path) -> String {
@@ -129,13 +136,9 @@ fn replace(path: &Path, text: &str) -> Result<(), String> {
 }
 
 fn remove(path: &Path) -> Result<(), String> {
-    if_present(if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }, path)
-}
-
-fn if_present(outcome: io::Result<()>, path: &Path) -> Result<(), String> {
-    match outcome {
+    match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(format!("cannot replace {}: {error}", path.display()))
+            Err(format!("cannot remove {}: {error}", path.display()))
         }
         _ => Ok(()),
     }

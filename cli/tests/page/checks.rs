@@ -46,7 +46,7 @@ fn it_opens_on_failures_and_then_causes(page: &mut Browser) {
         &page.text("header"),
         &["toy 1.0", "beads 2.1, a software device", "release, seed 7"],
     );
-    assert_eq!(page.texts("h2"), ["1 failure of the gate", "toy on cpu"]);
+    assert_has(&page.text("h2"), &["1 failure of the gate toy on cpu"]);
     assert_has(&page.text("#failures"), &["cpu::exp (claims.toml:12)", "should be added: bf16"]);
     assert_eq!(page.texts(".verdict"), ["≠ Mismatch", "Unsafe", "Risky", "Imprecise", "Limited"]);
     assert_has(&page.text("main"), &["says that it does not support f16, yet works in it"]);
@@ -55,8 +55,9 @@ fn it_opens_on_failures_and_then_causes(page: &mut Browser) {
 fn one_click_tells_what_is_unsafe_in_a_dtype_and_why(page: &mut Browser) {
     page.open(&[toy()], "");
     page.click("#dtypes a", "bf16");
-    let glance = ["1 op: conv2d Gradients of 1 more: exp", "1 op: matmul", "1 op: sum"];
-    assert_eq!(page.texts(".glance dd"), glance);
+    let glance = ["1 op: conv2d", "Gradients of 1 more: exp", "1 op: matmul", "1 op: sum"];
+    assert_eq!(page.texts(".glance p:not(.why)"), glance);
+    assert_eq!(page.texts(".why")[0], "Why: conv2d is wrong by design, and 1 more cause below");
     assert_eq!(page.texts(".glance a b"), ["conv2d", "exp", "matmul", "sum"]);
     assert_has(&page.text(".tier.imprecise"), &["sum not in f32"]);
     assert_eq!(
@@ -132,7 +133,10 @@ fn a_link_opens_all_that_is_known_of_an_op(page: &mut Browser) {
 }
 
 fn backends_stand_side_by_side(page: &mut Browser) {
-    page.open(&both(), "#dtype=bf16");
+    let [toy, other] = both();
+    page.open(&[other.clone(), toy.clone()], "");
+    assert_eq!(page.text("#targets [aria-current]"), "toy on cpu ✗ gate failed");
+    page.open(&[toy, other], "#dtype=bf16");
     assert_eq!(page.text(".notice"), "");
     page.click("#targets a", "other");
     assert_eq!(page.text(".notice"), "This is only part of a run. Not run: cpu::sum.");

@@ -14,6 +14,9 @@ use crate::{Cause, Results, Safety, Square, about, gate, notes};
 
 /// The most characters that are kept of one text from a kernel. The result file has them all.
 const LONGEST_TEXT: usize = 700;
+/// The same for a refusal, and for a failure of the gate after the first few.
+const LONGEST_REMARK: usize = 200;
+const FULL_FAILURES: usize = 40;
 
 #[derive(Default)]
 struct Pool {
@@ -30,7 +33,7 @@ impl Pool {
     }
 
     fn text(&mut self, text: &str) -> usize {
-        self.add(neutral_lines(&clip(text, LONGEST_TEXT)).into())
+        self.add(neutral_lines(&clip(text.trim_start_matches('\n'), LONGEST_TEXT)).into())
     }
 
     fn look(&mut self, square: &Square<'_>) -> usize {
@@ -50,7 +53,7 @@ impl Pool {
             notes::mismatch(cell).unwrap_or_default(),
             &cell.accuracy.map(|accuracy| ulps(accuracy.ulps)).unwrap_or_default(),
             &list(&cell.outputs),
-            notes::refusal(cell).map_or("", |finding| &finding.message),
+            &clip(notes::refusal(cell).map_or("", |finding| &finding.message), LONGEST_REMARK),
         ];
         let [status, mismatch, ulps, outputs, refusal] = texts.map(|text| self.text(text));
         let errors = self.add(points(&cell.errors).into());
@@ -85,7 +88,7 @@ impl Pool {
     }
 }
 
-/// `input error input error ...`, to as many digits as a plot can show.
+/// Pairs of an input and an error, to as many digits as a plot can show.
 fn points(errors: &[[f64; 2]]) -> String {
     let short = |number: &f64| {
         format!("{number:.2e}").replace(".00e", "e").replace("0e", "e").replace("e0", "")
@@ -120,8 +123,9 @@ pub(super) fn run(results: &Results) -> Value {
     };
     let devices: Vec<_> = group(cells).into_iter().map(device).collect();
     let failures = gate::failures(results);
-    let failures = failures.iter().map(|failure| {
-        let message = neutral_lines(&clip(&failure.message, 4 * LONGEST_TEXT));
+    let failures = failures.iter().enumerate().map(|(place, failure)| {
+        let most = if place < FULL_FAILURES { 4 * LONGEST_TEXT } else { LONGEST_REMARK };
+        let message = neutral_lines(&clip(&failure.message, most));
         [neutral(&failure.trial), neutral(&gate::heading(failure)), message]
     });
     let names = |names: &[String]| neutral(&list(names));
