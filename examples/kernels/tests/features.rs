@@ -10,7 +10,9 @@ fn failure_with(feature: &str, filter: &str) -> String {
     // With `-p`, dependencies would get other features than in the workspace's own test run, and
     // be built again. Only this package has a test of that name, so no other is built.
     cargo.args(["test", "--workspace", "--test", "changed_kernels", "--features"]);
-    cargo.arg(format!("{}/{feature}", env!("CARGO_PKG_NAME")));
+    // Cargo does not tell a test which features other packages were given, so CI does.
+    let others = std::env::var("WORKSPACE_FEATURES").unwrap_or_default();
+    cargo.arg(format!("{}/{feature} {others}", env!("CARGO_PKG_NAME")));
     cargo.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
     cargo.args((!cfg!(debug_assertions)).then_some("--release")).args(["--", filter]);
     for (name, _) in std::env::vars()
