@@ -40,6 +40,8 @@ pub struct DeviceSettings {
     pub optional: bool,
     /// Whether only a few samples of each family are run.
     pub quick: bool,
+    /// The families that a quick device runs whole, beside `basic`.
+    pub quick_except: Vec<Family>,
     /// The dtypes that are probed.
     pub dtypes: Vec<DType>,
     /// The families that are run.
@@ -84,6 +86,7 @@ impl Device {
             exclusive: false,
             optional: false,
             quick: false,
+            quick_except: Vec::new(),
             dtypes: DType::ALL.to_vec(),
             families: Family::ALL.to_vec(),
             precision: Precision::default(),
@@ -126,10 +129,18 @@ impl Device {
         self
     }
 
-    /// Runs the `basic` samples and only a few of each other family.
+    /// Runs the `basic` samples and only a few of each other family. Findings are shrunk only a
+    /// little, and a cell that gets every `basic` sample wrong gets no others.
     pub fn quick(mut self) -> Self {
         self.0.quick = true;
         self
+    }
+
+    /// As [`Self::quick`], but these families run whole. On a device that compiles a kernel for each
+    /// shape, other values cost little.
+    pub fn quick_except(mut self, families: impl IntoIterator<Item = Family>) -> Self {
+        self.0.quick_except = families.into_iter().collect();
+        self.quick()
     }
 
     /// Probes only these dtypes.

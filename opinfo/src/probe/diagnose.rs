@@ -10,6 +10,8 @@ use crate::{Family, Finding, Pass, Status};
 
 /// How many small calls shrinking one finding may take. A crash also costs a new worker.
 const CALLS: usize = 400;
+/// On a quick device, where `basic` samples are taken to be small enough as they are.
+const QUICK_CALLS: usize = 12;
 const CRASH_COST: usize = 20;
 /// A sample costs a further call for each so many elements, and a gradient's reference is dearer.
 const ELEMENTS_PER_CALL: usize = 4096;
@@ -23,6 +25,7 @@ pub(super) struct Investigation<'a> {
     pub runner: &'a mut dyn Runner,
     /// Once a cell has cost one time limit, nothing more is sent.
     pub hung: bool,
+    pub quick: bool,
 }
 
 impl Investigation<'_> {
@@ -83,7 +86,12 @@ impl Investigation<'_> {
     /// Replaces the group's sample by a smaller one. Returns whether all candidates were tried.
     fn shrink(&mut self, group: &mut Group) -> Result<bool, String> {
         let (subject, resizable) = (&self.bench.subject, self.bench.catalog.resizable);
-        let mut budget = if self.hung { 0 } else { CALLS };
+        let mut budget = match (self.quick, group.first.family()) {
+            _ if self.hung => 0,
+            (true, Family::Basic) => 0,
+            (true, _) => QUICK_CALLS,
+            (false, _) => CALLS,
+        };
         let (mut error, original) = (None, group.first.clone());
         let mut still_fails = |sample: &Sample| match self.retry(sample, group, &mut budget) {
             Ok(fails) => fails,

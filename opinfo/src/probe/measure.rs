@@ -35,7 +35,8 @@ impl Prober {
         };
         let recipes: Vec<&Recipe> =
             recipes(subject, catalog, family).filter(|_| runs).filter(named).collect();
-        let quick = (self.search.quick || self.device.quick) && family != Family::Basic;
+        let thinned = self.device.quick && !self.device.quick_except.contains(&family);
+        let quick = (self.search.quick || thinned) && family != Family::Basic;
         let step = if quick { recipes.len().div_ceil(QUICK_SAMPLES).max(1) } else { 1 };
         self.made(subject, catalog, recipes.into_iter().step_by(step))
     }
@@ -99,7 +100,8 @@ impl Prober {
             // Values and layouts will not make a kernel take a dtype that it took in no shape.
             let hopeless =
                 has_all_basics && !tally.ran && (family == Family::Shape || stopped_early);
-            if tally.hung || hopeless && tally.sent > 0 {
+            let garbage = self.device.quick && family == Family::Basic && tally.is_all_wrong();
+            if tally.hung || garbage || hopeless && tally.sent > 0 {
                 break;
             }
         }
@@ -114,8 +116,8 @@ impl Prober {
         let inferred =
             if is_partial { self.infer(bench, &tally.seen, runner)? } else { Vec::new() };
         let loss = std::mem::take(&mut tally.loss);
-        let investigation =
-            Investigation { bench, limits: &self.declaration.limits, runner, hung: tally.hung };
+        let (limits, quick) = (&self.declaration.limits, self.device.quick);
+        let investigation = Investigation { bench, limits, runner, hung: tally.hung, quick };
         let cell = tally.into_cell(&self.device.name, has_all_basics, investigation)?;
         Ok(Some((Cell { inferred, ..cell }, loss)))
     }

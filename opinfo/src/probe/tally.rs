@@ -111,6 +111,12 @@ impl Tally {
         self.sent > 0 && !self.ran
     }
 
+    /// Whether samples were sent, and each gave a wrong result.
+    pub fn is_all_wrong(&self) -> bool {
+        let wrong = self.groups.iter().filter(|group| group.failure.status == Status::Wrong);
+        self.sent > 0 && wrong.map(|group| group.names.len()).sum::<usize>() == self.sent
+    }
+
     pub fn has(&self, status: Status) -> bool {
         self.groups.iter().any(|group| group.failure.status == status)
     }

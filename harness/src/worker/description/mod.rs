@@ -48,6 +48,8 @@ pub struct DeviceForm {
     largest_sample: Option<usize>,
     #[serde(default)]
     quick: bool,
+    #[serde(default)]
+    quick_except: Vec<Family>,
     dtypes: Option<DTypes>,
     families: Option<Vec<Family>>,
     #[serde(default)]
@@ -123,6 +125,7 @@ impl DeviceForm {
             sample_limit: Some(device.sample_limit.as_secs_f64()),
             largest_sample: Some(device.largest_sample).filter(|&most| most < usize::MAX),
             quick: device.quick,
+            quick_except: device.quick_except.clone(),
             dtypes: Some(DTypes(device.dtypes.clone())),
             families: Some(device.families.clone()),
             precision: device.precision,
@@ -145,6 +148,7 @@ impl DeviceForm {
             exclusive: self.exclusive,
             optional: self.optional,
             quick: self.quick,
+            quick_except: self.quick_except,
             dtypes: self.dtypes.map_or(usual.dtypes, |dtypes| dtypes.0),
             families: self.families.unwrap_or(usual.families),
             precision: self.precision,
