@@ -60,6 +60,8 @@ pub struct Precision {
     pub accumulator: Option<DType>,
     /// The error of transcendental functions: relative above 1, absolute below.
     pub function_error: f64,
+    /// Whether subnormal operands may be read as zero.
+    pub flushes_operands: bool,
 }
 
 /// What an opened device really is.
@@ -171,6 +173,12 @@ impl Device {
     /// above 1 and absolute below.
     pub fn function_error(mut self, error: f64) -> Self {
         self.0.precision.function_error = error;
+        self
+    }
+
+    /// Declares that subnormal operands may be read as zero, as WGSL and Metal allow.
+    pub fn flushes_operands(mut self) -> Self {
+        self.0.precision.flushes_operands = true;
         self
     }
 }

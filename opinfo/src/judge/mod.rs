@@ -5,6 +5,7 @@ mod complex;
 mod curve;
 mod estimate;
 mod explain;
+mod flush;
 pub(crate) mod memo;
 mod plain;
 mod subject;

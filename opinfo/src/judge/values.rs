@@ -201,7 +201,7 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn verdict(&self) -> Verdict {
-        let scan = self.scan(&self.answers);
+        let scan = self.without_flushed(self.scan(&self.answers));
         let failure = match self.worst_miss(&scan.misses) {
             Some((status, symptom, miss)) => {
                 let fewest = if status == Status::Wrong { 1 } else { TELLING_ELEMENTS };

@@ -190,7 +190,12 @@ pub(crate) fn average(terms: &[Num], count: usize) -> Num {
 /// A sum of products as a matrix unit computes it, with an optional bias among the terms.
 pub(crate) fn dot(pairs: impl IntoIterator<Item = (Num, Num)>, bias: Option<Num>) -> Num {
     let tf32 = Model::with(|model| model.tf32 && *model.steps == FloatFormat::F32);
+    let is_bf16 = Model::with(|model| *model.steps == FloatFormat::BF16);
     let factor = |factor: Num| match factor {
+        // The dot-product instructions of x86 read a subnormal bf16 as zero.
+        Num::Real(real) if is_bf16 && real.value.abs() < FloatFormat::BF16.min_normal => {
+            Num::Real(real.rounded(0.0))
+        }
         Num::Real(real) if tf32 && FloatFormat::TF32.round(real.value) != real.value => {
             // Two units, since tensor cores truncate.
             Num::Real(real.rounded_in(&FloatFormat::TF32, 2.0 * FloatFormat::TF32.unit))

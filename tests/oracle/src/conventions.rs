@@ -6,7 +6,8 @@ use opinfo_core::DType::*;
 use opinfo_core::conventions::*;
 use opinfo_core::ops::*;
 use opinfo_core::probe::{Outcome, Stage};
-use opinfo_core::{Call, DType, Pass, Scalar, Signature, Status, Tensor};
+use opinfo_core::samples::Limit;
+use opinfo_core::{Call, DType, Family, Pass, Scalar, Signature, Status, Tensor};
 
 use crate::kernels::{self, Style};
 use crate::rig::*;
@@ -292,4 +293,21 @@ fn promotion() {
     assert_passing(ADD, Signature::plain(I64).with("other", F32), &[&add(F32), &add(F64)], &passes);
     passes[2].1 = &[0];
     assert_passing(ADD, Signature::plain(F32).with("other", F64), &[&add(F64), &add(F32)], &passes);
+    let first: [(Declare, &[usize]); 1] = [(|c| c.promotion = Promotion::First, &[1])];
+    assert_passing(ADD, Signature::plain(F32).with("other", F64), &[&add(F64), &add(F32)], &first);
+}
+
+#[test]
+fn an_input_that_the_specification_defines_need_not_be_refused() {
+    let lenient = |subject: &opinfo_core::judge::Subject<'_>, call: &Call| match call.inputs[0]
+        .storage
+        .is_empty()
+    {
+        true => returned(vec![call.inputs[0].storage.clone()]),
+        false => ideal(subject, call),
+    };
+    let mut rig = Rig::standard(AMAX).only(&[Family::Basic, Family::Invalid]);
+    assert_eq!(rig.probe(F32, lenient).status, Status::Wrong);
+    rig.declaration.limits.push(Limit::defines("empty-axis"));
+    assert_eq!(rig.probe(F32, lenient).status, Status::Ok);
 }

@@ -195,3 +195,16 @@ fn shrinking_does_not_slip_into_another_failure() {
     let smallest = worst(&cell, Status::Wrong, &[]).smallest.as_deref().unwrap();
     assert_eq!(smallest.matches('1').count(), 4, "{smallest}");
 }
+
+#[test]
+fn the_error_curve_shows_where_a_kernel_is_off() {
+    let rig = Rig::standard(opinfo_core::ops::NEG).only(&[Family::Basic, Family::Range]);
+    let cell = rig.probe(opinfo_core::DType::F32, |_, call| {
+        let negated = |x: f32| if (4.0..8.0).contains(&x) { (-x).next_up() } else { -x };
+        let input = &call.inputs[0].storage;
+        returned(vec![mapped(input, |x| f64::from(negated(x.to_f64() as f32)).into())])
+    });
+    assert!(cell.errors.len() > 40 && cell.errors.is_sorted_by_key(|point| point[0]));
+    let off: Vec<_> = cell.errors.iter().filter(|[_, ulps]| *ulps > 0.0).collect();
+    assert!(matches!(off[..], [&[4.0..8.0, 1.0]]), "{off:?}");
+}

@@ -14,3 +14,4 @@ mod kernels;
 mod mutation;
 mod own;
 mod rig;
+mod subnormals;
