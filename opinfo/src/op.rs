@@ -48,6 +48,8 @@ pub(crate) enum Yields {
     Same,
     /// The same for floats. For integers, by the convention for float functions.
     Float,
+    /// As `Float`. But of integers it is whole unless it is averaged, so they may stay integers.
+    Distance,
     /// The same for floats. For integers, by the convention for sums.
     Sum,
     /// The same for floats. For integers, by the convention for division.

@@ -22,6 +22,7 @@ pub enum LimitForm {
     SameShapes,
     LongestAxis { length: usize },
     Defines { sample: String },
+    NonEmpty { operand: String },
 }
 
 impl From<LimitForm> for Limit {
@@ -41,6 +42,7 @@ impl From<LimitForm> for Limit {
             LimitForm::SameShapes => Self::same_shapes(),
             LimitForm::LongestAxis { length } => Self::longest_axis(length),
             LimitForm::Defines { sample } => Self::defines(&sample),
+            LimitForm::NonEmpty { operand } => Self::non_empty(&operand),
         }
     }
 }
@@ -64,6 +66,7 @@ impl From<Limit> for LimitForm {
             LimitRule::SameShapes => Self::SameShapes,
             LimitRule::LongestAxis(length) => Self::LongestAxis { length },
             LimitRule::Defines(sample) => Self::Defines { sample },
+            LimitRule::NonEmpty(operand) => Self::NonEmpty { operand },
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::oracle::{
 use crate::roles::{RoleKind, promote};
 use crate::samples::{Content, Operand, Rng, Sample, view_positions};
 use crate::{
-    Call, DType, Family, Input, Op, Operands, Pass, Precision, Scalar, Signature, Tensor, Tolerance,
+    Call, DType, Family, Input, Op, Operands, Pass, Precision, Scalar, Signature, Tensor,
+    Tolerance, View,
 };
 
 /// An op in one pass and signature, on a device with its conventions.
@@ -68,17 +69,23 @@ impl Subject<'_> {
     /// The dtypes that output `place` may have.
     pub(crate) fn result_dtypes(&self, place: usize) -> Vec<DType> {
         let conventions = &self.conventions;
-        let result = |data: DType| match self.op.results[place.min(self.op.results.len() - 1)] {
+        let yields = self.op.results[place.min(self.op.results.len() - 1)];
+        let result = |data: DType, yields| match yields {
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
             Yields::Target => self.varied(RoleKind::Target).unwrap_or(data),
             _ if data.part().is_float() => data,
             Yields::Same => data,
-            Yields::Float => conventions.integer_functions.unwrap_or(data),
+            Yields::Float | Yields::Distance => conventions.integer_functions.unwrap_or(data),
             Yields::Sum => conventions.integer_sums.unwrap_or(data),
             Yields::Quotient => conventions.integer_division.unwrap_or(data),
         };
-        let mut dtypes: Vec<DType> = self.data_dtypes().into_iter().map(result).collect();
+        let ways = match yields {
+            Yields::Distance => &[Yields::Float, Yields::Same, Yields::Sum][..],
+            _ => &[yields],
+        };
+        let of_data = |data| ways.iter().map(move |&yields| result(data, yields));
+        let mut dtypes: Vec<DType> = self.data_dtypes().into_iter().flat_map(of_data).collect();
         dtypes.dedup();
         dtypes
     }
@@ -264,14 +271,22 @@ impl Subject<'_> {
                     places.iter().map(|&place| storages[place].clone()).collect();
                 let upstream = self.load_upstream(upstream);
                 let aligned = self.op.elementwise && call.inputs.iter().all(|i| i.view.is_none());
-                let gradients = oracle::gradients(&wanted, &upstream, aligned, |tracked| {
-                    places.iter().zip(tracked).for_each(|(&place, array)| storages[place] = array);
-                    // A result that overflows is no number, and has no agreed gradient.
-                    let fitting = |y: Num| {
-                        if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
-                    };
-                    run(storages).swap_remove(0).array.map(fitting)
-                });
+                let is_repeated = |&place: &usize| {
+                    matches!(call.inputs[place].view, Some(View::Broadcast { .. }))
+                };
+                let repeated: Vec<bool> = places.iter().map(is_repeated).collect();
+                let gradients =
+                    oracle::gradients(&wanted, &repeated, &upstream, aligned, |tracked| {
+                        places
+                            .iter()
+                            .zip(tracked)
+                            .for_each(|(&place, array)| storages[place] = array);
+                        // A result that overflows is no number, and has no agreed gradient.
+                        let fitting = |y: Num| {
+                            if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
+                        };
+                        run(storages).swap_remove(0).array.map(fitting)
+                    });
                 gradients.into_iter().flat_map(Answers::into_vec).collect()
             }
         }

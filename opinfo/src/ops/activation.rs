@@ -37,6 +37,10 @@ fn hardsigmoid(x: Num) -> Num {
     }
 }
 
+fn sigmoid(x: Num) -> Num {
+    x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5)
+}
+
 /// `input`.
 pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.max(0.0)).exact());
 /// `input`; float `negative_slope`.
@@ -99,15 +103,12 @@ pub const GELU_TANH: StandardOp = StandardOp(|| {
     })
 });
 /// `input`.
-pub const SILU: StandardOp =
-    StandardOp(|| map("silu", GROUP, Float, |x| gated(x, x * x.sigmoid())));
+pub const SILU: StandardOp = StandardOp(|| map("silu", GROUP, Float, |x| gated(x, x * sigmoid(x))));
 /// `input`.
 pub const MISH: StandardOp =
     StandardOp(|| map("mish", GROUP, Float, |x| gated(x, x * softplus(x).tanh())));
 /// `input`.
-pub const SIGMOID: StandardOp = StandardOp(|| {
-    map("sigmoid", GROUP, Float, |x| x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5))
-});
+pub const SIGMOID: StandardOp = StandardOp(|| map("sigmoid", GROUP, Float, sigmoid));
 /// `input`.
 pub const LOG_SIGMOID: StandardOp =
     StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(-x)));
@@ -153,7 +154,7 @@ pub const GLU: StandardOp = StandardOp(|| {
             let half = input.dim(axis) / 2;
             require(input.dim(axis) == 2 * half, "the axis has an odd length");
             input.along(axis, half, |row| {
-                (0..half).map(|i| row[i] * row[half + i].sigmoid()).collect()
+                (0..half).map(|i| row[i] * sigmoid(row[half + i])).collect()
             })
         })
 });

@@ -6,7 +6,7 @@ use super::kinds::data;
 use super::rows::log_softmax;
 use crate::Family::{Basic, Invalid, Long, Shape};
 use crate::Op;
-use crate::op::Yields::Float;
+use crate::op::Yields::{Distance, Float};
 use crate::oracle::{Array, Inputs, Num, mean, require, sum};
 use crate::roles::RoleKind;
 use crate::samples::Operand;
@@ -83,10 +83,10 @@ pub const CROSS_ENTROPY: StandardOp = StandardOp(|| classification("cross_entrop
 pub const NLL_LOSS: StandardOp = StandardOp(|| classification("nll_loss", <[Num]>::to_vec));
 /// `input`, `target`; text `reduction`.
 pub const MSE_LOSS: StandardOp =
-    StandardOp(|| pairwise("mse_loss", |x, target, _| (x - target).square()));
+    StandardOp(|| pairwise("mse_loss", |x, target, _| (x - target).square()).yields([Distance]));
 /// `input`, `target`; text `reduction`.
 pub const L1_LOSS: StandardOp =
-    StandardOp(|| pairwise("l1_loss", |x, target, _| (x - target).abs()));
+    StandardOp(|| pairwise("l1_loss", |x, target, _| (x - target).abs()).yields([Distance]));
 /// `input`, `target`; text `reduction`, float `delta`.
 pub const HUBER_LOSS: StandardOp = StandardOp(|| {
     let op = pairwise("huber_loss", |x, target, args| {

@@ -65,6 +65,13 @@ impl Accumulator {
         Self { total: -self.total, positive: self.negative, negative: self.positive, ..self }
     }
 
+    /// Allows for each term having been rounded by itself.
+    pub fn round_terms(&mut self) {
+        if self.has_fractions {
+            self.carried += Model::with(|model| model.steps.unit) * (self.positive + self.negative);
+        }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.nonzero_terms == 0.0 && self.marks == Marks::NONE
     }

@@ -98,9 +98,10 @@ pub(super) fn record<const N: usize>(
 
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
 ///
-/// `elementwise` says that each result depends only on the operands' elements at its own place.
+/// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that each result depends only on the operands' elements at its own place.
 pub(crate) fn gradients(
     operands: &[Array],
+    repeated: &[bool],
     upstream: &Array,
     elementwise: bool,
     function: impl FnOnce(Vec<Array>) -> Array,
@@ -139,6 +140,10 @@ pub(crate) fn gradients(
     }
     TAPE.set(tape);
     TAPE.with_borrow_mut(Tape::clear);
+    // The gradient of a view is a tensor of its own, so it is rounded before its copies are added up.
+    for (leaves, _) in leaves.iter().zip(repeated).filter(|(_, repeated)| **repeated) {
+        leaves.values().iter().for_each(|leaf| adjoints[leaf.real().node.0 as usize].round_terms());
+    }
     // Libraries differ on gradients at poles and beside results that are not numbers.
     let all_numbers = result.values().iter().all(is_number);
     let gradient = |leaf: Num, defined: bool| match adjoints[leaf.real().node.0 as usize].finish() {

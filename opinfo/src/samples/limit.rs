@@ -25,6 +25,7 @@ pub(crate) enum Rule {
     SameShapes,
     LongestAxis(usize),
     Defines(String),
+    NonEmpty(String),
 }
 
 impl Limit {
@@ -94,6 +95,11 @@ impl Limit {
         Self(Rule::Defines(sample.into()))
     }
 
+    /// The library's specification leaves the result open where this operand has no elements.
+    pub fn non_empty(operand: &str) -> Self {
+        Self(Rule::NonEmpty(operand.into()))
+    }
+
     /// Whether the case obeys the limit as it is.
     pub(crate) fn admits(&self, case: &Case) -> bool {
         let mut fitted = case.clone();
@@ -136,7 +142,9 @@ impl Limit {
                 };
                 fits.then_some(()).ok_or_else(misfit)
             }
-            Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) => operand(name),
+            Rule::Rank(name, _) | Rule::Without(name) | Rule::With(name) | Rule::NonEmpty(name) => {
+                operand(name)
+            }
             Rule::Together(names) => names.iter().try_for_each(operand),
             Rule::Defines(name) => {
                 let invalid = cases.iter().filter(|case| case.family == Family::Invalid);
@@ -188,6 +196,9 @@ impl Limit {
                 return true;
             }
             Rule::Defines(name) => return case.family != Family::Invalid || case.name != *name,
+            Rule::NonEmpty(name) => {
+                return case.slot(name).is_none_or(|slot| !slot.shape.contains(&0));
+            }
             Rule::With(name) => return case.slot(name).is_some(),
             Rule::Together([first, second]) => {
                 return case.slot(first).is_some() == case.slot(second).is_some();
