@@ -14,8 +14,8 @@ function markLink(cell, { isDim = false, text = cell.look.symbol } = {}) {
   const letters = look.letters.map(([letter]) => letter).join("");
   const attributes = {
     href: opHref(cell.op, cell),
-    title: label,
     "aria-label": label,
+    title: label,
     "aria-current":
       cell.op.name === state.op &&
       cell.place.name === state.cell &&
