@@ -60,8 +60,22 @@ pub struct Precision {
     pub accumulator: Option<DType>,
     /// The error of transcendental functions: relative above 1, absolute below.
     pub function_error: f64,
+    /// The same in f16 alone, if it is larger there.
+    pub function_error_f16: f64,
+    /// The same in f32 alone.
+    pub function_error_f32: f64,
     /// Whether subnormal operands may be read as zero.
     pub flushes_operands: bool,
+}
+
+impl Precision {
+    pub(crate) fn function_error_in(&self, dtype: DType) -> f64 {
+        self.function_error.max(match dtype {
+            DType::F16 => self.function_error_f16,
+            DType::F32 => self.function_error_f32,
+            _ => 0.0,
+        })
+    }
 }
 
 /// What an opened device really is.
@@ -173,6 +187,18 @@ impl Device {
     /// above 1 and absolute below.
     pub fn function_error(mut self, error: f64) -> Self {
         self.0.precision.function_error = error;
+        self
+    }
+
+    /// As [`Self::function_error`], for f16 alone. Shading languages state one for each dtype.
+    pub fn function_error_f16(mut self, error: f64) -> Self {
+        self.0.precision.function_error_f16 = error;
+        self
+    }
+
+    /// As [`Self::function_error`], for f32 alone.
+    pub fn function_error_f32(mut self, error: f64) -> Self {
+        self.0.precision.function_error_f32 = error;
         self
     }
 

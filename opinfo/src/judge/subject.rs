@@ -114,7 +114,7 @@ impl Subject<'_> {
             steps,
             sums: if steps.precision > accumulator.precision { steps } else { accumulator },
             tf32: self.precision.tf32,
-            function_error: self.precision.function_error,
+            function_error: self.precision.function_error_in(dtype),
             naive: false,
             emulation: Emulation::None,
             integers: integers.exact_integers(),
