@@ -52,9 +52,9 @@ impl Catalog {
         for original in &listed {
             let mut case = original.clone();
             let fitted = limits.iter().all(|limit| limit.fit(&mut case));
-            // A changed case may have become invalid, or the twin of another.
+            // A changed case may have become invalid, or valid, or the twin of another.
             let is_twin = |other: &Case| other.family == case.family && other.same_call(&case);
-            let usable = || case.family == Family::Invalid || is_valid(&case);
+            let usable = || (case.family == Family::Invalid) != is_valid(&case);
             if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_twin)) {
                 cases.push(case);
             }

@@ -76,3 +76,12 @@ fn own_ops_with_cases() -> [OpInfo<Host>; 2] {
         });
     [matmul, layer_norm]
 }
+
+#[test]
+fn an_invalid_case_that_a_limit_mends_is_not_sent() {
+    let peak = OpInfo::reduction("peak", |row| row.iter().copied().fold(f64::MIN, f64::max));
+    let rig = Rig::new(peak.limit(opinfo_core::samples::Limit::last_axis("axis")));
+    let rig = rig.only(&[opinfo_core::Family::Basic, opinfo_core::Family::Invalid]);
+    let cell = rig.probe(opinfo_core::DType::F32, crate::rig::ideal);
+    assert_eq!(cell.findings, []);
+}
