@@ -1,5 +1,6 @@
 //! The `opinfo` command.
 
+mod check_model;
 mod diff;
 mod input;
 mod output;
@@ -23,6 +24,8 @@ enum Command {
     Diff(diff::Diff),
     /// Answers "does conv2d work in bf16, and where?" and "what does candle lack in f16?".
     Query(query::Query),
+    /// Says whether an ONNX model would run in a dtype on a backend, and names all that blocks it.
+    CheckModel(check_model::CheckModel),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Command::Report(report) => report.run(),
         Command::Diff(diff) => diff.run(),
         Command::Query(query) => query.run(),
+        Command::CheckModel(check) => check.run(),
     };
     done.unwrap_or_else(|error| {
         eprintln!("error: {}", neutral(&error));

@@ -1,0 +1,93 @@
+//! The attributes of a call, as those of its node.
+
+use std::cell::RefCell;
+
+use opinfo::{Attr, Attrs, Operands, Tensor};
+use opinfo_onnx_table::{Attribute, Entry, Value};
+use rten_onnx::onnx::{AttributeProto, AttributeType, DataType, TensorProto};
+
+use crate::backend::Result;
+use crate::value;
+
+pub fn of<T>(entry: &Entry, args: &Operands<T>) -> Result<Vec<AttributeProto>> {
+    let mut all = Vec::new();
+    for &attribute in entry.attributes {
+        let (name, proto) = match attribute {
+            Attribute::From(name, own) => (name, converted(attr(args, own))?),
+            Attribute::Twice(name, own) => (name, ints(&args.sizes(own).repeat(2))),
+            Attribute::Word(name, own, words) => {
+                let given = match attr(args, own) {
+                    Attr::Text(word) => word.clone(),
+                    other => other.to_string(),
+                };
+                (name, text(words.iter().find(|word| word.1 == given).map_or(&given, |w| w.0)))
+            }
+            Attribute::Element(name, own) => {
+                let element = Tensor::from_f64(args.dtype(), [1], &[args.float(own)])?;
+                let t = Some(constant(name, &element)?);
+                (name, AttributeProto { t, ..typed(AttributeType::TENSOR) })
+            }
+            Attribute::Is(name, value)
+            | Attribute::Default(name, value)
+            | Attribute::Sets(name, value) => (name, fixed(value)),
+            Attribute::Given(..) => continue,
+        };
+        all.push(AttributeProto { name: Some(name.into()), ..proto });
+    }
+    Ok(all)
+}
+
+pub fn attr<'a>(attrs: &'a Attrs, name: &str) -> &'a Attr {
+    attrs.iter().find(|attr| attr.0 == name).expect("the table names attributes of the op").1
+}
+
+pub fn number(attrs: &Attrs, name: &str) -> f64 {
+    match attr(attrs, name) {
+        &Attr::Int(value) => value as f64,
+        _ => attrs.float(name),
+    }
+}
+
+pub fn constant(name: &str, tensor: &Tensor) -> Result<TensorProto> {
+    Ok(TensorProto {
+        name: Some(name.into()),
+        dims: tensor.shape().iter().map(|&length| length as i64).collect(),
+        data_type: Some(DataType(value::code(tensor.dtype())?)),
+        raw_data: Some(RefCell::new(tensor.bytes().to_vec())),
+        ..TensorProto::default()
+    })
+}
+
+fn converted(attr: &Attr) -> Result<AttributeProto> {
+    Ok(match attr {
+        &Attr::Flag(flag) => fixed(Value::Int(flag.into())),
+        &Attr::Int(value) => fixed(Value::Int(value)),
+        &Attr::Float(value) => fixed(Value::Float(value as f32)),
+        &Attr::DType(dtype) => fixed(Value::Int(value::code(dtype)?.into())),
+        Attr::Sizes(sizes) => ints(sizes),
+        Attr::Text(word) => text(word),
+        other => return Err(format!("ONNX has no attribute like {other}").into()),
+    })
+}
+
+fn fixed(value: Value) -> AttributeProto {
+    match value {
+        Value::Int(value) => AttributeProto { i: Some(value), ..typed(AttributeType::INT) },
+        Value::Float(value) => AttributeProto { f: Some(value), ..typed(AttributeType::FLOAT) },
+        Value::Ints(values) => ints(values),
+        Value::Text(word) => text(word),
+    }
+}
+
+fn ints(values: &[usize]) -> AttributeProto {
+    let ints = values.iter().map(|&value| value as i64).collect();
+    AttributeProto { ints, ..typed(AttributeType::INTS) }
+}
+
+fn text(word: &str) -> AttributeProto {
+    AttributeProto { s: Some(word.into()), ..typed(AttributeType::STRING) }
+}
+
+fn typed(kind: AttributeType) -> AttributeProto {
+    AttributeProto { r#type: Some(kind), ..AttributeProto::default() }
+}

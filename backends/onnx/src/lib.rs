@@ -1,0 +1,14 @@
+//! ONNX Runtime's dtype claims, checked by opinfo.
+//!
+//! Each call is a model of one node, whose inputs have the cell's dtypes. `opinfo-onnx-table` says
+//! which node.
+
+mod attributes;
+mod backend;
+mod bindings;
+mod library;
+mod model;
+mod runtime;
+mod value;
+
+pub use backend::OnnxRuntime;

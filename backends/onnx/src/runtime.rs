@@ -1,0 +1,56 @@
+//! The loaded library, and its sessions.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use ort::environment::{Environment, GlobalThreadPoolOptions};
+use ort::logging::LogLevel;
+use ort::session::{Session, SessionInputValue};
+use ort::value::DynTensor;
+
+use crate::backend::Result;
+
+/// As many as opinfo gives other libraries. It is fixed, as the order of a sum can depend on it.
+const THREADS: usize = 2;
+const MOST_SESSIONS: usize = 256;
+
+/// The opened device.
+pub struct Runtime {
+    /// By the bytes of their model. It has no lengths, so most samples of a cell share one.
+    sessions: RefCell<HashMap<Vec<u8>, std::result::Result<Session, String>>>,
+    environment: Environment,
+}
+
+impl Runtime {
+    pub(crate) fn load(library: &Path) -> Result<Self> {
+        let builder = ort::init_from(library)?.with_telemetry(false);
+        let threads = GlobalThreadPoolOptions::default().with_intra_threads(THREADS)?;
+        let threads = threads.with_inter_threads(1)?.with_spin_control(false)?;
+        let environment = builder.with_global_thread_pool(threads).build()?;
+        // Its log repeats each refusal, with the time of day.
+        environment.set_log_level(LogLevel::Fatal);
+        Ok(Self { sessions: RefCell::default(), environment })
+    }
+
+    /// Runs a model on its inputs, and returns its outputs, each in the model's order.
+    pub(crate) fn run(&self, model: Vec<u8>, inputs: &[&DynTensor]) -> Result<Vec<DynTensor>> {
+        let mut sessions = self.sessions.borrow_mut();
+        if sessions.len() == MOST_SESSIONS {
+            sessions.clear();
+        }
+        let session = sessions
+            .entry(model)
+            .or_insert_with_key(|model| self.session(model).map_err(|error| error.to_string()));
+        let session = session.as_mut().map_err(|refusal| refusal.clone())?;
+        let inputs: Vec<SessionInputValue<'_>> = inputs.iter().map(|&input| input.into()).collect();
+        let outputs = session.run(inputs.as_slice())?;
+        outputs.into_iter().map(|(_, output)| Ok(output.downcast()?)).collect()
+    }
+
+    fn session(&self, model: &[u8]) -> Result<Session> {
+        let builder = Session::builder(&self.environment)?;
+        let mut builder = builder.with_log_level(LogLevel::Fatal).map_err(|e| e.to_string())?;
+        Ok(builder.commit_from_memory(model)?)
+    }
+}

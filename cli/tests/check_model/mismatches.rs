@@ -1,0 +1,161 @@
+//! Operands whose dtypes disagree, and the way back to the cause.
+
+use opinfo_core::DType::{self, BF16, F32, I64};
+use serde_json::json;
+
+use crate::{Backend, Graph, check};
+
+/// Tables of these widths, each pooled over a bag, meet the dense features in a `Concat`.
+pub fn dlrm(widths: &[i64], dense: DType) -> Graph {
+    let mut graph =
+        (Graph::default().input("features", dense, &[-1, 13]).integers("members", &[1]))
+            .weight("bottom.weight", dense, &[8, 13])
+            .node("Gemm", &["features", "bottom.weight"], "bottom")
+            .int("transB", 1);
+    let mut joined = vec!["bottom".to_owned()];
+    for (place, &width) in widths.iter().enumerate() {
+        let [table, ids, rows, bag] =
+            ["table", "ids", "rows", "bag"].map(|name| format!("{name}{place}"));
+        graph = (graph.weight(&table, F32, &[1000, width]).input(&ids, I64, &[-1, 3]))
+            .node("Gather", &[&table, &ids], &rows)
+            .node("ReduceSum", &[&rows, "members"], &bag);
+        joined.push(bag);
+    }
+    (graph.node("Concat", &joined.iter().map(String::as_str).collect::<Vec<_>>(), "joined"))
+        .node("Relu", &["joined"], "active")
+        .weight("top.weight", dense, &[1, 8 + widths.iter().sum::<i64>()])
+        .node("Gemm", &["active", "top.weight"], "score")
+        .int("transB", 1)
+        .output("score", dense)
+}
+
+pub fn layers() -> Backend {
+    let backend = Backend::default().runs("linear embedding sum cat relu add", "f32 bf16");
+    backend.refuses("linear", "f32,weight=bf16 bf16,weight=f32")
+}
+
+fn promoting() -> Backend {
+    layers().each("cat add", "bf16,other=f32 f32,other=bf16", &json!({"outputs": ["f32"]}))
+}
+
+#[test]
+fn the_meeting_is_named_and_traced_to_each_table() {
+    let backend = layers().refuses("cat", "bf16,other=f32");
+    let check = backend.check(dlrm(&[8, 8], F32), "--dtype bf16 --keep table*");
+    assert_eq!(
+        check.is("blocked").text,
+        r#"blocked: f32 from 2 weights meets bf16
+  "bag0" is f32 at Concat "JOINED", beside "bottom" in bf16
+    <- ReduceSum "BAG0" <- Gather "ROWS0" <- weight "table0" (kept)
+  "bag1" is f32 at Concat "JOINED", beside "bottom" in bf16
+    <- ReduceSum "BAG1" <- Gather "ROWS1" <- weight "table1" (kept)
+  fix: cast "bag0", "bag1" to bf16
+
+note: kept "table0", "table1"
+model.onnx in bf16 is blocked on toy 1.0, cpu: 8 nodes, 0 unknown, 1 blocking cause, 0 warnings
+"#
+    );
+    let source = &check.json["blockers"][0]["strays"][0]["sources"][0];
+    assert_eq!(
+        [&source["kind"], &source["name"], &source["path"][1]["name"]],
+        ["weight", "table0", "ROWS0"]
+    );
+}
+
+#[test]
+fn as_it_is_the_tables_are_blamed_though_they_outnumber_the_layers() {
+    let check = layers().refuses("cat", "bf16,other=f32").check(dlrm(&[8; 5], BF16), "");
+    assert_eq!(check.causes(), ["f32 from 5 weights meets bf16"]);
+}
+
+#[test]
+fn a_promotion_hides_the_cause_from_the_victim_but_not_from_the_trace() {
+    let check = promoting().check(dlrm(&[8, 8], F32), "--dtype bf16 --keep table*");
+    check.is("blocked").says(
+        r#"  "active" is f32 at Gemm "SCORE", beside "top.weight" in bf16
+    <- Relu "ACTIVE" <- Concat "JOINED" (which promotes bf16) <- ReduceSum "BAG0" <- Gather "ROWS0" <- weight "table0" (kept)"#,
+    );
+    check.says("weight \"table1\" (kept)\n  fix: cast \"active\" to bf16");
+}
+
+#[test]
+fn one_cast_before_a_promotion_replaces_many_after_it() {
+    let start = Graph::default().input("x", F32, &[2, 4]).weight("position", F32, &[4]);
+    let start = start.weight("w", F32, &[4, 4]).node("Add", &["x", "position"], "h0");
+    let model = (0..3).fold(start, |graph, layer| {
+        let [input, branch, output] =
+            [format!("h{layer}"), format!("b{layer}"), format!("h{}", layer + 1)];
+        graph.node("Gemm", &[&input, "w"], &branch).node("Add", &[&input, &branch], &output)
+    });
+    let check = promoting().check(model, "--dtype bf16 --keep position");
+    assert_eq!(check.json["blockers"][0]["strays"].as_array().unwrap().len(), 3);
+    check.says("fix: cast \"position\" to bf16");
+}
+
+#[test]
+fn an_op_that_is_refused_once_its_operands_agree_is_named_as_well() {
+    let backend =
+        Backend::default().runs("linear embedding sum relu", "f32 bf16").runs("cat", "f32");
+    let backend = backend.refuses("cat", "bf16 bf16,other=f32").refuses("cast", "f32,to=bf16");
+    let check = backend.check(dlrm(&[8], BF16), "");
+    assert_eq!(check.causes(), ["f32 from 1 weight meets bf16", "cat is refused in bf16"]);
+    check.says("as the backend lacks that cast");
+}
+
+fn norm() -> Graph {
+    let graph = Graph::default().input("x", F32, &[2, 4]).weight("norm.scale", F32, &[4]);
+    graph.weight("norm.bias", F32, &[4]).node(
+        "LayerNormalization",
+        &["x", "norm.scale", "norm.bias"],
+        "y",
+    )
+}
+
+#[test]
+fn a_measured_mixed_signature_runs_and_one_within_a_role_is_unknown() {
+    let backend = Backend::default().runs("layer_norm", "bf16 bf16,params=f32");
+    backend.check(norm(), "--dtype bf16 --keep norm").is("runs");
+    backend.check(norm(), "--dtype bf16 --keep bias").is("unknown").says("this mix of dtypes");
+}
+
+#[test]
+fn a_mix_that_was_not_measured_blocks_unless_onnx_allows_it() {
+    let backend = Backend::default().runs("layer_norm pow", "bf16");
+    backend.check(norm(), "--dtype bf16 --keep norm").is("blocked");
+    let power =
+        Graph::default().input("x", F32, &[4]).constant("two", F32).node("Pow", &["x", "two"], "y");
+    backend
+        .check(power.clone(), "--dtype bf16")
+        .is("unknown")
+        .says("pow was not measured in bf16,other=f32");
+    let mixing = backend.runs("pow", "bf16,other=f32").file();
+    check(&power.clone().bytes_in_opset(13), &mixing, "--dtype bf16").is("runs");
+    check(&power.bytes_in_opset(11), &mixing, "--dtype bf16").is("blocked");
+}
+
+#[test]
+fn an_output_must_be_what_the_model_declares() {
+    let model = Graph::default().input("x", F32, &[4]).node("Relu", &["x"], "y").output("y", BF16);
+    layers()
+        .check(model, "")
+        .is("blocked")
+        .says("\"y\" is f32 at output \"y\"\n    <- Relu \"Y\" <- input \"x\"");
+}
+
+#[test]
+fn a_long_graph_is_traced_without_recursion_and_its_path_is_shortened() {
+    let start = Graph::default().input("x", F32, &[4]).weight("t0", F32, &[4]);
+    let link = |graph: Graph, n| graph.node("Relu", &[&format!("t{n}")], &format!("t{}", n + 1));
+    let model = (0..20_000).fold(start, link).node("Add", &["x", "t20000"], "y");
+    let check = layers().check(model, "--dtype bf16 --keep t0");
+    check.is("blocked").says("<- 19968 more <- Relu \"T16\"").says("Relu \"T1\" <- weight \"t0\"");
+}
+
+#[test]
+fn names_cannot_steer_the_terminal() {
+    let model = Graph::default().input("x", F32, &[4]).node("\x1b[2JOp", &["x"], "y\nblocked: no");
+    let check = layers().check(model, "");
+    assert!(!check.is("unknown").text.contains('\x1b'));
+    assert_eq!(check.causes(), [""; 0]);
+    assert_eq!(check.json["unknown"][0]["nodes"][0]["operator"], "\x1b[2JOp");
+}

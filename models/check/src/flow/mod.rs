@@ -1,0 +1,185 @@
+//! Carries dtypes through a graph, node by node.
+//!
+//! After something that blocks, it goes on as if the fix were made, so that each cause shows once.
+
+mod bags;
+mod control;
+mod kernel;
+mod plain;
+mod result;
+
+use std::collections::{HashMap, HashSet};
+
+use opinfo_core::DType;
+
+use crate::conversion::Conversion;
+use crate::findings::Findings;
+use crate::measured::Measured;
+use crate::model::{Graph, Node, Tensor};
+use crate::report::{NodeName, Output, SourceKind};
+use crate::value::{Element, NodeId, Origin, Value, ValueId, Values};
+
+pub struct Flow<'a, 'm, 'r> {
+    measured: &'a Measured<'r>,
+    conversion: &'a Conversion<'m>,
+    pub values: Values<'m>,
+    pub findings: Findings<'r>,
+    /// One for each graph that is being walked, the innermost last.
+    scopes: Vec<Scope<'m>>,
+    within: Vec<String>,
+}
+
+struct Scope<'m> {
+    tensors: HashMap<&'m str, ValueId>,
+    declared: HashMap<&'m str, &'m Tensor>,
+    /// The tensors whose only user is a reduction.
+    reduced: HashMap<&'m str, &'m Node>,
+    constants: HashMap<&'m str, &'m Node>,
+}
+
+/// The node that is being visited.
+#[derive(Clone, Copy)]
+struct Visit<'v, 'm> {
+    node: &'m Node,
+    id: NodeId,
+    inputs: &'v [Option<ValueId>],
+}
+
+impl<'m> Visit<'_, 'm> {
+    fn input(&self, position: usize) -> Option<ValueId> {
+        *self.inputs.get(position)?
+    }
+
+    /// A value for each output.
+    fn outputs(&self, mut make: impl FnMut(usize, &'m str) -> Value<'m>) -> Vec<Value<'m>> {
+        self.node.outputs.iter().enumerate().map(|(place, name)| make(place, name)).collect()
+    }
+}
+
+impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
+    pub fn new(measured: &'a Measured<'r>, conversion: &'a Conversion<'m>) -> Self {
+        let (values, findings) = (Values::default(), Findings::default());
+        Self { measured, conversion, values, findings, scopes: Vec::new(), within: Vec::new() }
+    }
+
+    /// Walks the model's main graph, and returns its outputs.
+    pub fn through(&mut self, graph: &'m Graph) -> Vec<Output> {
+        let results = self.walk(graph, &[]);
+        // A conversion declares the outputs anew, and so may a fix.
+        let are_declared = self.conversion.target().is_none() && !self.findings.has_strays();
+        let output = |(declared, id): (&Tensor, Option<ValueId>)| {
+            let (name, dtype) = (declared.name.clone(), id.and_then(|id| self.values[id].dtype()));
+            let wanted = Element::of(declared.element).dtype().filter(|_| are_declared);
+            if let (Some(id), Some(dtype), Some(wanted)) = (id, dtype, wanted)
+                && dtype != wanted
+                && dtype.is_float()
+                && wanted.is_float()
+            {
+                let place =
+                    NodeName { name: name.clone(), operator: "output".into(), within: vec![] };
+                self.findings.stray(id, wanted, None, &place);
+            }
+            Output { name, dtype }
+        };
+        graph.outputs.iter().zip(results).map(output).collect()
+    }
+
+    /// Inputs take the value that is passed for them, or else what they are declared as.
+    fn walk(&mut self, graph: &'m Graph, passed: &[Option<Value<'m>>]) -> Vec<Option<ValueId>> {
+        let declared = graph.declared.iter().chain(&graph.outputs);
+        self.scopes.push(Scope {
+            tensors: HashMap::new(),
+            declared: declared.map(|tensor| (tensor.name.as_str(), tensor)).collect(),
+            reduced: bags::reduced(graph),
+            constants: bags::constants(graph),
+        });
+        let weights: HashSet<&String> = graph.weights.iter().map(|weight| &weight.name).collect();
+        for (place, input) in graph.inputs.iter().enumerate() {
+            match passed.get(place).cloned().flatten() {
+                Some(value) => {
+                    self.define(Value { name: &input.name, shape: input.shape.clone(), ..value })
+                }
+                None if weights.contains(&input.name) => {}
+                None => self.define(self.given(input, SourceKind::Input)),
+            }
+        }
+        for weight in &graph.weights {
+            self.define(Value {
+                weight: Some(&weight.name),
+                ..self.given(weight, SourceKind::Weight)
+            });
+        }
+        graph.nodes.iter().for_each(|node| self.visit(node));
+        let results = graph.outputs.iter().map(|output| self.find(&output.name)).collect();
+        self.scopes.pop();
+        results
+    }
+
+    fn visit(&mut self, node: &'m Node) {
+        let (name, operator) = (node.label().to_owned(), node.operator.clone());
+        let id = self.values.add_node(NodeName { name, operator, within: self.within.clone() });
+        let inputs: Vec<_> = node.inputs.iter().map(|name| self.find(name)).collect();
+        let visit = Visit { node, id, inputs: &inputs };
+        let outputs = (self.control(visit))
+            .or_else(|| self.without_kernel(visit))
+            .or_else(|| self.with_kernel(visit))
+            .unwrap_or_else(|| self.unread(visit));
+        for mut value in outputs.into_iter().filter(|value| !value.name.is_empty()) {
+            let declared = self.declared(value.name).and_then(|tensor| tensor.shape.clone());
+            value.shape = match (declared, value.shape) {
+                (Some(declared), Some(derived)) if declared.len() == derived.len() => {
+                    Some(declared.into_iter().zip(derived).map(|(a, b)| a.or(b)).collect())
+                }
+                (declared, derived) => declared.or(derived),
+            };
+            self.define(value);
+        }
+    }
+
+    fn given(&self, tensor: &'m Tensor, kind: SourceKind) -> Value<'m> {
+        let name = &tensor.name;
+        let element =
+            Element::of(tensor.element).map(|dtype| self.conversion.of_tensor(name, dtype));
+        let origin = Origin::Given { kind, kept: self.conversion.is_kept(name) };
+        let (shape, integers) = (tensor.shape.clone(), tensor.integers.as_deref());
+        Value { shape, integers, ..Value::new(name, element, origin) }
+    }
+
+    /// A value with the dtype of an operand.
+    fn passed(&self, name: &'m str, node: NodeId, operand: Option<ValueId>) -> Value<'m> {
+        let element = operand.map_or(Element::Unknown, |id| self.values[id].element);
+        let from = operand.into_iter().collect();
+        Value::new(name, element, Origin::Passed { node, from, promotes: None })
+    }
+
+    /// Notes those of some tensors that lack the dtype of the rest, and returns one that has it.
+    fn agree(&mut self, tensors: &[ValueId], node: NodeId) -> Option<ValueId> {
+        let dtype = |id: &ValueId| self.values[*id].dtype();
+        let known = || tensors.iter().filter(|id| dtype(id).is_some());
+        let intended = known().find(|id| dtype(id) == self.conversion.intended);
+        let Some(&model) = intended.or(known().next()) else { return tensors.first().copied() };
+        let wanted: DType = dtype(&model)?;
+        for &stray in known().filter(|id| dtype(id) != Some(wanted)) {
+            self.findings.stray(stray, wanted, Some(model), self.values.node(node));
+        }
+        Some(model)
+    }
+
+    fn scope(&self) -> &Scope<'m> {
+        self.scopes.last().expect("a graph is being walked")
+    }
+
+    fn declared(&self, name: &str) -> Option<&'m Tensor> {
+        self.scope().declared.get(name).copied()
+    }
+
+    fn define(&mut self, value: Value<'m>) {
+        let (name, id) = (value.name, self.values.add(value));
+        self.scopes.last_mut().expect("a graph is being walked").tensors.insert(name, id);
+    }
+
+    fn find(&self, name: &str) -> Option<ValueId> {
+        let found = self.scopes.iter().rev().find_map(|scope| scope.tensors.get(name).copied());
+        found.filter(|_| !name.is_empty())
+    }
+}

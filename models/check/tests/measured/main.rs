@@ -1,0 +1,134 @@
+//! Holds verdicts from real results against really converting models and running them.
+//!
+//! The program starts itself as the gate of a backend, to measure what the models need.
+
+mod python;
+mod results;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use opinfo_check_model::{Options, check};
+use opinfo_core::DType;
+use opinfo_reports::Results;
+use serde_json::{Value, json};
+
+use python::Made;
+
+fn main() -> ExitCode {
+    if let Some(status) = results::serve() {
+        return status;
+    }
+    let arguments = Arguments::from_args();
+    let missing = python::interpreter().err().filter(|_| !is_required());
+    if let Some(reason) = missing.as_ref().filter(|_| !arguments.list) {
+        eprintln!("skipping the checks of real models: {reason}");
+    }
+    let trials = [
+        Trial::test("dlrm_tables_are_named", dlrm_tables_are_named),
+        Trial::test("exported_models_agree_with_the_runtime", exported_models_agree),
+        Trial::ignorable_test("minilm_agrees_with_the_runtime", minilm_agrees),
+    ];
+    let trials = trials.map(|trial| trial.with_ignored_flag(missing.is_some()));
+    libtest_mimic::run(&arguments, trials.into()).exit_code()
+}
+
+fn is_required() -> bool {
+    env::var("OPINFO_REQUIRE").is_ok_and(|what| what == "all")
+}
+
+fn report(model: &Path, results: &Results, options: &Options) -> Result<Value, Failed> {
+    Ok(serde_json::from_str(&check(model, results, options)?.to_json())?)
+}
+
+fn every_conversion() -> Vec<Options> {
+    let options = |dtype, convert_constants| Options {
+        dtype: Some(dtype),
+        convert_constants,
+        ..Options::default()
+    };
+    let others = [DType::F16, DType::BF16, DType::F64];
+    let others = others.into_iter().flat_map(|dtype| [options(dtype, false), options(dtype, true)]);
+    [options(DType::F32, false)].into_iter().chain(others).collect()
+}
+
+/// Asserts that no node is unknown, that each verdict is the runtime's, and that the fixes work.
+fn agree(dir: &Path, models: &[PathBuf], conversions: &[Options]) -> Result<Vec<Value>, Failed> {
+    let mut cases = Vec::new();
+    for (model, options) in models.iter().flat_map(|m| conversions.iter().map(move |o| (m, o))) {
+        let report = report(model, results::onnxruntime(), options)?;
+        assert_eq!(report["unknown"], json!([]), "{model:?} with {options:?}");
+        // No cast can mend a file whose operator set lacks the dtype.
+        let mend = !report["notes"].to_string().contains("operator set");
+        let (keep, constants) = (&options.keep, options.convert_constants);
+        cases.push(json!({"report": report, "keep": keep, "constants": constants, "mend": mend}));
+    }
+    let file = dir.join("cases.json");
+    fs::write(&file, json!(cases).to_string())?;
+    let outcomes = python::convert_and_run(&file)?;
+    assert_eq!(outcomes.len(), cases.len());
+    for (case, outcome) in cases.iter().zip(outcomes) {
+        let Value::Object(report) = &case["report"] else { unreachable!() };
+        let (verdict, dtype, constants) =
+            (&report["verdict"], &report["dtype"], &case["constants"]);
+        let name = format!("{} in {dtype}, with constants: {constants}", report["model"]);
+        let real = if outcome["converted"].is_null() { "runs" } else { "blocked" };
+        assert_eq!(verdict, real, "{name}: {outcome}, {}", report["blockers"]);
+        assert!(case["mend"] == false || outcome["mended"].is_null(), "{name}: {outcome}");
+        println!("{name}: {real}");
+    }
+    Ok(cases.into_iter().map(|mut case| case["report"].take()).collect())
+}
+
+fn verdicts(reports: &[Value]) -> Vec<&str> {
+    reports.iter().filter_map(|report| report["verdict"].as_str()).collect()
+}
+
+fn minilm_agrees() -> Result<Completion, Failed> {
+    let dir = tempfile::tempdir()?;
+    let models = match python::make(dir.path(), &["minilm"])? {
+        Made::Models(models) => models,
+        Made::Unavailable(reason) if is_required() => return Err(reason.into()),
+        Made::Unavailable(reason) => return Ok(Completion::ignored_with(reason)),
+    };
+    let reports = agree(dir.path(), &models, &every_conversion())?;
+    assert_eq!(verdicts(&reports)[..3], ["runs", "blocked", "runs"]);
+    Ok(Completion::Completed)
+}
+
+fn exported_models_agree() -> Result<(), Failed> {
+    let dir = tempfile::tempdir()?;
+    let names = ["cnn-dynamo", "cnn-script", "transformer-dynamo", "transformer-script"];
+    let models = python::make(dir.path(), &names)?.models()?;
+    let reports = agree(dir.path(), &models, &every_conversion())?;
+    // The CNN in bf16 shows that the exporter left its norm and its pools in the graph.
+    let refused = reports[3]["blockers"].to_string();
+    for operator in ["Conv", "BatchNormalization", "MaxPool", "AveragePool"] {
+        assert!(refused.contains(&format!("\"{operator}\"")), "{operator}: {refused}");
+    }
+    Ok(())
+}
+
+fn dlrm_tables_are_named() -> Result<(), Failed> {
+    let dir = tempfile::tempdir()?;
+    let models = python::make(dir.path(), &["dlrm"])?.models()?;
+    let keep = vec!["emb.".to_owned()];
+    let options = Options { dtype: Some(DType::BF16), keep, ..Options::default() };
+
+    let mismatch = &agree(dir.path(), &models, std::slice::from_ref(&options))?[0]["blockers"][0];
+    let traced = |stray: &Value| json!([stray["nodes"][0]["name"], stray["sources"][0]["name"]]);
+    let traced: Vec<Value> = mismatch["strays"].as_array().unwrap().iter().map(traced).collect();
+    let expected =
+        ["users", "items", "bias"].map(|name| json!(["interaction", format!("emb.{name}.weight")]));
+    assert_eq!(traced, expected);
+
+    // The example's `embedding_bag` reads four features at a time.
+    let options = Options { device: Some("cpu".into()), ..options };
+    let text = check(&models[0], results::kernels(), &options)?.to_string();
+    let breach = "blocked: embedding_bag runs only if weight axis 1 is a multiple of 4\n  \
+                  it is 1 for weight \"emb.bias.weight\" at Gather \"bias.lookup\"\n    fix: make it 4\n\n";
+    assert!(text.contains(breach), "{text}");
+    Ok(())
+}

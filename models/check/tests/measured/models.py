@@ -1,0 +1,90 @@
+"""Writes the tests' models: `models.py NAME FILE [NAME FILE]...`."""
+
+import shutil
+import sys
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+# The exit status by which a model cannot be had.
+UNAVAILABLE = 77
+
+
+def minilm(path: str) -> None:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        cached = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    except Exception as error:
+        print(f"Xenova/all-MiniLM-L6-v2 cannot be downloaded: {error}", file=sys.stderr)
+        sys.exit(UNAVAILABLE)
+    shutil.copyfile(cached, path)
+
+
+def dlrm(path: str) -> None:
+    """Three pooled tables, of which one has a single feature, meet a dense layer."""
+    widths = {"users": 8, "items": 8, "bias": 1}
+    shapes = {f"emb.{name}.weight": (50, width) for name, width in widths.items()}
+    shapes |= {"bottom.weight": (8, 13), "top.weight": (1, 8 + sum(widths.values()))}
+    random = np.random.default_rng(0)
+    weights = [
+        numpy_helper.from_array(random.standard_normal(shape, np.float32), name)
+        for name, shape in shapes.items()
+    ]
+    weights.append(numpy_helper.from_array(np.array([1]), "members"))
+    inputs = [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["batch", 13])]
+    nodes = [helper.make_node("Gemm", ["features", "bottom.weight"], ["dense"], "bottom", transB=1)]
+    for name in widths:
+        inputs.append(helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", 3]))
+        table, rows, bag = f"emb.{name}.weight", f"{name}.rows", f"{name}.bag"
+        nodes += [
+            helper.make_node("Gather", [table, name], [rows], f"{name}.lookup"),
+            helper.make_node("ReduceSum", [rows, "members"], [bag], f"{name}.pool", keepdims=0),
+        ]
+    joined = ["dense", *(f"{name}.bag" for name in widths)]
+    nodes += [
+        helper.make_node("Concat", joined, ["joined"], "interaction", axis=1),
+        helper.make_node("Gemm", ["joined", "top.weight"], ["score"], "top", transB=1),
+    ]
+    score = helper.make_tensor_value_info("score", TensorProto.FLOAT, ["batch", 1])
+    graph = helper.make_graph(nodes, "dlrm", inputs, [score], weights)
+    opsets = [helper.make_opsetid("", 21)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
+
+
+def cnn() -> tuple[Any, tuple[int, ...]]:
+    from torch import nn
+
+    # Exporters fold a norm that follows a convolution into it, so one stands after a pool.
+    layers = [nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2)]
+    layers += [nn.BatchNorm2d(8), nn.Conv2d(8, 8, 3), nn.AvgPool2d(2), nn.AdaptiveAvgPool2d(1)]
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(8, 4)), (2, 3, 16, 16)
+
+
+def transformer() -> tuple[Any, tuple[int, ...]]:
+    from torch import nn
+
+    return nn.Sequential(nn.TransformerEncoderLayer(16, 4, 32, batch_first=True)), (2, 5, 16)
+
+
+def export(name: str, path: str) -> None:
+    """`name` is that of a network, and of the exporter: `dynamo` or `script`."""
+    import torch
+
+    network, exporter = name.split("-")
+    module, shape = {"cnn": cnn, "transformer": transformer}[network]()
+    # The fused encoder layer has no ONNX form.
+    torch.backends.mha.set_fastpath_enabled(False)
+    example = (torch.randn(shape),)
+    is_dynamo = exporter == "dynamo"
+    torch.onnx.export(module.eval(), example, path, dynamo=is_dynamo, external_data=False)
+
+
+if __name__ == "__main__":
+    for name, path in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+        if name in ("minilm", "dlrm"):
+            {"minilm": minilm, "dlrm": dlrm}[name](path)
+        else:
+            export(name, path)

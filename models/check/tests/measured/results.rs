@@ -1,0 +1,48 @@
+//! Measures backends, on the `basic` samples of the ops that the models have.
+
+use std::env;
+use std::process::{Command, ExitCode};
+use std::sync::OnceLock;
+
+use opinfo_reports::Results;
+
+/// Names the backend whose gate this program is to be. Its workers inherit it.
+const GATE: &str = "MEASURED_GATE";
+
+const OPS: &str = "adaptive_avg_pool2d add addmm avg_pool2d batch_norm cast cat conv2d div \
+                   embedding erf index_select layer_norm linear matmul max_pool2d mean mul \
+                   permute pow relu remainder reshape slice softmax sqrt sub sum";
+
+pub fn serve() -> Option<ExitCode> {
+    Some(match env::var(GATE).ok()?.as_str() {
+        "kernels" => opinfo::main(opinfo_kernels::backend()),
+        _ => opinfo::main(opinfo_onnx::OnnxRuntime::default()),
+    })
+}
+
+pub fn onnxruntime() -> &'static Results {
+    static RESULTS: OnceLock<Results> = OnceLock::new();
+    RESULTS.get_or_init(|| measure("onnxruntime", OPS))
+}
+
+pub fn kernels() -> &'static Results {
+    static RESULTS: OnceLock<Results> = OnceLock::new();
+    RESULTS.get_or_init(|| measure("kernels", "embedding embedding_bag"))
+}
+
+/// Whether the claims hold is the matter of the backend's own gate.
+fn measure(backend: &str, ops: &str) -> Results {
+    let dir = tempfile::tempdir().unwrap();
+    let mut gate = Command::new(env::current_exe().unwrap());
+    for (name, _) in env::vars_os() {
+        if ["OPINFO_", "NEXTEST"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            gate.env_remove(name);
+        }
+    }
+    gate.env(GATE, backend).env("OPINFO_OUT", dir.path()).env("OPINFO_REQUIRE", "cpu");
+    gate.env("OPINFO_FAMILIES", "basic").env("OPINFO_DTYPES", "floats,i64");
+    let trials = ops.split_whitespace().map(|op| format!("{backend}::cpu::{op}"));
+    let output = gate.arg("--exact").args(trials).output().unwrap();
+    let results = Results::read(&dir.path().join(format!("{backend}.json")));
+    results.unwrap_or_else(|error| panic!("{error}\n{}", String::from_utf8_lossy(&output.stderr)))
+}

@@ -1,0 +1,139 @@
+//! Products, convolutions, pools, norms and attention.
+
+use opinfo_core::DType;
+use opinfo_core::ops::{self, StandardOp};
+
+use crate::Attribute::{Default, From, Given, Is, Sets, Twice, Word};
+use crate::Input::{Factors, Positions, Statistic, Transposed, Unused};
+use crate::Output::{Data, Like, Of};
+use crate::Value::{Int, Ints, Text};
+use crate::entry::{AXIS, INDEX, INPUT, OTHER, data, optional, role};
+use crate::{Attribute, Entry, Input, Operand};
+
+const WEIGHT: Input = role("weight", "weight");
+const TURNED: Input = Transposed(Operand { name: "weight", role: Some("weight"), optional: false });
+const BIAS: Input = optional("bias", Some("weight"));
+const SCALE: Input = role("weight", "params");
+const SHIFT: Input = role("bias", "params");
+const STATISTICS: [Input; 2] = [role("running_mean", "params"), role("running_var", "params")];
+const PRODUCT_AND_SUM: &[Input] = &[data("mat1"), role("mat2", "weight"), INPUT];
+const ATTENDED: &[Input] =
+    &[data("query"), role("key", "cache"), role("value", "cache"), optional("mask", None)];
+const ROTATED: &[Input] = &[INPUT, role("cos", "params"), role("sin", "params"), Positions];
+const RESIZED: &[Input] = &[INPUT, Unused, Factors, Input::Ints(&["size"])];
+
+const STRIDES: Attribute = From("strides", "stride");
+const PADS: Attribute = Twice("pads", "padding");
+const DILATIONS: Attribute = From("dilations", "dilation");
+const GROUP: Attribute = From("group", "groups");
+const KERNEL: Attribute = From("kernel_shape", "kernel");
+const CEIL: Attribute = From("ceil_mode", "ceil_mode");
+const EPSILON: Attribute = From("epsilon", "eps");
+const IMAGE_AXES: Attribute = Sets("axes", Ints(&[2, 3]));
+const NEAREST: Attribute = Default("mode", Text("nearest"));
+const LINEAR: Attribute = Is("mode", Text("linear"));
+const COORDINATES: &str = "coordinate_transformation_mode";
+
+const fn convolution(op: StandardOp, axes: usize) -> Entry {
+    Entry::new(op, "Conv", &[INPUT, WEIGHT, BIAS])
+        .with(&[STRIDES, PADS, DILATIONS, GROUP])
+        .of_rank("weight", axes + 2)
+}
+
+const fn transposed_convolution(op: StandardOp, axes: usize) -> Entry {
+    Entry::new(op, "ConvTranspose", &[INPUT, WEIGHT, BIAS])
+        .with(&[STRIDES, PADS, DILATIONS, GROUP, From("output_padding", "output_padding")])
+        .of_rank("weight", axes + 2)
+}
+
+const fn max_pool(op: StandardOp, axes: usize) -> Entry {
+    Entry::new(op, "MaxPool", &[INPUT])
+        .with(&[KERNEL, STRIDES, PADS, DILATIONS, CEIL])
+        .gives(&[Data, INDEX])
+        .of_rank("input", axes + 2)
+}
+
+const fn avg_pool(op: StandardOp, axes: usize) -> Entry {
+    Entry::new(op, "AveragePool", &[INPUT])
+        .with(&[KERNEL, STRIDES, PADS, CEIL, From("count_include_pad", "count_include_pad")])
+        .of_rank("input", axes + 2)
+}
+
+pub(crate) const ENTRIES: &[Entry] = &[
+    Entry::new(ops::DOT, "MatMul", &[INPUT, OTHER]).only_called(),
+    Entry::new(ops::MATMUL, "MatMul", &[INPUT, OTHER]),
+    Entry::new(ops::LINEAR, "MatMul", &[INPUT, TURNED]).of_rank("weight", 2).only_read(),
+    Entry::new(ops::LINEAR, "Gemm", &[INPUT, WEIGHT, BIAS])
+        .with(&[Is("transB", Int(1))])
+        .of_rank("input", 2),
+    Entry::new(ops::ADDMM, "Gemm", PRODUCT_AND_SUM).with(&[
+        Default("transB", Int(0)),
+        From("alpha", "alpha"),
+        From("beta", "beta"),
+    ]),
+    Entry::new(ops::LINEAR, "Gemm", &[INPUT, TURNED, BIAS])
+        .with(&[Default("transB", Int(0))])
+        .only_read(),
+    Entry::new(ops::OUTER, "Einsum", &[INPUT, OTHER]).with(&[Is("equation", Text("i,j->ij"))]),
+    convolution(ops::CONV1D, 1),
+    convolution(ops::CONV2D, 2),
+    convolution(ops::CONV3D, 3),
+    transposed_convolution(ops::CONV_TRANSPOSE1D, 1),
+    transposed_convolution(ops::CONV_TRANSPOSE2D, 2),
+    max_pool(ops::MAX_POOL1D, 1),
+    max_pool(ops::MAX_POOL2D, 2),
+    Entry::new(ops::MAX_POOL2D, "GlobalMaxPool", &[INPUT]).only_read(),
+    avg_pool(ops::AVG_POOL1D, 1),
+    avg_pool(ops::AVG_POOL2D, 2),
+    Entry::new(ops::ADAPTIVE_AVG_POOL2D, "GlobalAveragePool", &[INPUT])
+        .with(&[Given("size", Ints(&[1, 1]))]),
+    Entry::new(ops::MEAN, "GlobalAveragePool", &[INPUT]).only_read(),
+    Entry::new(ops::UPSAMPLE_NEAREST2D, "Resize", RESIZED).with(&[
+        NEAREST,
+        IMAGE_AXES,
+        Sets(COORDINATES, Text("asymmetric")),
+        Sets("nearest_mode", Text("floor")),
+    ]),
+    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Resize", RESIZED).with(&[
+        LINEAR,
+        IMAGE_AXES,
+        Word(COORDINATES, "align_corners", &[("align_corners", "true"), ("half_pixel", "false")]),
+    ]),
+    Entry::new(ops::UPSAMPLE_NEAREST2D, "Upsample", &[INPUT, Factors]).with(&[NEAREST]).only_read(),
+    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Upsample", &[INPUT, Factors]).with(&[LINEAR]).only_read(),
+    Entry::new(ops::GRID_SAMPLE, "GridSample", &[INPUT, data("grid")]).with(&[
+        Word("mode", "mode", &[("linear", "bilinear")]),
+        From("padding_mode", "padding_mode"),
+        From("align_corners", "align_corners"),
+    ]),
+    Entry::new(ops::PIXEL_SHUFFLE, "DepthToSpace", &[INPUT])
+        .with(&[From("blocksize", "factor"), Sets("mode", Text("CRD"))]),
+    Entry::new(
+        ops::BATCH_NORM,
+        "BatchNormalization",
+        &[INPUT, SCALE, SHIFT, STATISTICS[0], STATISTICS[1]],
+    )
+    .with(&[EPSILON, Default("training_mode", Int(0))]),
+    Entry::new(
+        ops::BATCH_NORM_TRAIN,
+        "BatchNormalization",
+        &[INPUT, SCALE, SHIFT, Statistic, Statistic],
+    )
+    .with(&[EPSILON, Is("training_mode", Int(1))])
+    .gives(&[Data, Like(3), Like(4)]),
+    Entry::new(ops::INSTANCE_NORM, "InstanceNormalization", &[INPUT, SCALE, SHIFT])
+        .with(&[EPSILON]),
+    Entry::new(
+        ops::LAYER_NORM,
+        "LayerNormalization",
+        &[INPUT, SCALE, optional("bias", Some("params"))],
+    )
+    .with(&[AXIS, EPSILON])
+    .gives(&[Data, Of(DType::F32)]),
+    Entry::new(ops::GROUP_NORM, "GroupNormalization", &[INPUT, SCALE, SHIFT])
+        .with(&[From("num_groups", "groups"), EPSILON]),
+    Entry::new(ops::RMS_NORM, "RMSNormalization", &[INPUT, SCALE]).with(&[AXIS, EPSILON]),
+    Entry::new(ops::SCALED_DOT_PRODUCT_ATTENTION, "Attention", ATTENDED)
+        .with(&[From("scale", "scale"), From("is_causal", "causal")]),
+    Entry::new(ops::ROPE, "RotaryEmbedding", ROTATED).with(&[From("interleaved", "interleaved")]),
+];
