@@ -3,6 +3,7 @@
 mod check_model;
 mod diff;
 mod input;
+mod merge;
 mod output;
 mod query;
 mod report;
@@ -18,6 +19,7 @@ use opinfo_reports::text::neutral;
 #[command(name = "opinfo", version)]
 enum Command {
     Run(run::Run),
+    Merge(merge::Merge),
     /// Renders results for the terminal, or as HTML, Markdown, CSV or JUnit XML.
     Report(report::Report),
     /// Shows what was gained, lost, broken and fixed between two versions or two backends.
@@ -31,6 +33,7 @@ enum Command {
 fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::Run(run) => run.run(),
+        Command::Merge(merge) => merge.run(),
         Command::Report(report) => report.run(),
         Command::Diff(diff) => diff.run(),
         Command::Query(query) => query.run(),

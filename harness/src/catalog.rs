@@ -188,7 +188,7 @@ pub fn resolve<'a>(
 }
 
 /// Names go into file names, shell commands and TOML keys, so they keep to what all of those take.
-fn check_name(what: &str, name: &str) -> Result<(), String> {
+pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     if name.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
         return Err(format!(

@@ -94,11 +94,10 @@ impl Flags {
 
     /// Prints beside the output of the trials.
     pub fn say(&self, text: &str) {
-        // A reader that went away is no reason to fail the gate.
-        let _ = match self.is_machine_read() {
-            true => writeln!(io::stderr(), "{text}"),
-            false => writeln!(io::stdout(), "{text}"),
-        };
+        match self.is_machine_read() {
+            true => drop(writeln!(io::stderr(), "{text}")),
+            false => say_on_stdout(text),
+        }
     }
 
     /// The words that select the same trials again.
@@ -108,6 +107,11 @@ impl Flags {
         let shard = self.shard.iter().map(|shard| format!("--shard={shard}"));
         exact.into_iter().chain(shard).chain(skips).chain(self.filters.iter().cloned()).collect()
     }
+}
+
+/// A reader that went away is no reason to fail the gate.
+pub fn say_on_stdout(text: &str) {
+    let _ = writeln!(io::stdout(), "{text}");
 }
 
 /// That of `--flag=VALUE` or `--flag VALUE`.

@@ -7,7 +7,11 @@ mod claims;
 mod files;
 mod flags;
 mod gate;
+mod github;
 mod invocation;
+mod merge;
+mod output;
+mod repository;
 mod run;
 mod scope;
 mod settings;
@@ -19,6 +23,7 @@ pub mod worker;
 
 use std::env;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub use suite::{Package, Suite};
@@ -53,6 +58,11 @@ pub fn run_command(arguments: &[String], worker: &[String]) -> ExitCode {
     ))
 }
 
+/// `opinfo merge`: joins result files, and writes the whole run and its reports to `out`.
+pub fn merge(files: &[PathBuf], out: &Path, allow_missing: bool) -> ExitCode {
+    status(merge::merge(files, out, allow_missing))
+}
+
 /// What a test binary does whose worker cannot run on this machine: it has one trial for each
 /// device, which is ignored, or fails if `OPINFO_REQUIRE` names the device.
 pub fn skip(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
@@ -71,6 +81,7 @@ fn of_worker(
 
 fn status(outcome: Result<ExitCode, String>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
+        github::error_annotation(&error).iter().for_each(|line| eprintln!("{line}"));
         eprintln!("{}", wording::error(&error));
         ExitCode::from(2)
     })

@@ -11,6 +11,16 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// Where all of these are of one split, the first few of it that are not among them.
+    pub fn others(given: &[Self]) -> impl Iterator<Item = Self> {
+        let count = given.first().map_or(0, |shard| shard.count);
+        let count = if given.iter().all(|shard| shard.count == count) { count } else { 0 };
+        (1..=count)
+            .map(move |number| Self { number, count })
+            .filter(|shard| !given.contains(shard))
+            .take(100)
+    }
+
     /// Trials are dealt out in turn, so that ops of like cost and name land in different shards.
     pub fn leaves_out(self, trials: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
         let others =

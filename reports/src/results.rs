@@ -19,6 +19,9 @@ pub struct Results {
     pub backend: String,
     /// The library's version.
     pub version: String,
+    /// The version of opinfo that measured it.
+    #[serde(default)]
+    pub opinfo: String,
     /// The operating system, as Rust names it.
     #[serde(default)]
     pub os: String,
@@ -73,6 +76,9 @@ pub struct Results {
     /// What failed the gate, in the order of trials. It is absent where the file does not say.
     #[serde(default)]
     pub failures: Option<Vec<Failure>>,
+    /// In a part of a run, the known defects that may prove stale once the other parts are in.
+    #[serde(default)]
+    pub silences: Vec<Silence>,
     /// The cells that were not probed, for a stated reason.
     #[serde(default)]
     pub skipped: Vec<Skipped>,
@@ -123,6 +129,17 @@ pub struct Failure {
     /// The line in that file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+}
+
+/// A known defect that spans trials, and has not occurred in some of them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Silence {
+    /// What fails the gate if it occurs in none.
+    pub failure: Failure,
+    /// The trials in which it has not occurred, as `device::op`.
+    pub trials: BTreeSet<String>,
+    /// How many it spans.
+    pub of: usize,
 }
 
 /// A file that cannot be read as a result file.
@@ -183,17 +200,6 @@ impl Results {
         self.skipped.dedup();
     }
 
-    /// Adds an earlier part of the same run. Where both have a cell, this one's stands.
-    pub fn absorb(&mut self, earlier: Self) {
-        self.missing.retain(|trial| earlier.missing.contains(trial));
-        self.absent.extend(earlier.absent);
-        self.hardware.extend(earlier.hardware);
-        self.library_supports.extend(earlier.library_supports);
-        self.skipped.extend(earlier.skipped);
-        self.cells.extend(earlier.cells);
-        self.sort();
-    }
-
     /// The file's text. Each cell takes one line, so that two files can be compared with `diff`.
     pub fn to_json(&self) -> String {
         let fields = [
@@ -201,6 +207,7 @@ impl Results {
             ("backend", json(&self.backend)),
             ("version", json(&self.version)),
             ("whole", json(&self.is_whole())),
+            ("opinfo", json(&self.opinfo)),
             ("os", json(&self.os)),
             ("arch", json(&self.arch)),
             ("profile", json(&self.profile)),
@@ -219,6 +226,10 @@ impl Results {
             ("groups", json(&self.groups)),
             ("rerun", json(&self.rerun)),
             ("failures", self.failures.as_deref().map_or("null".into(), json_lines)),
+            (
+                "silences",
+                if self.silences.is_empty() { "null".into() } else { json_lines(&self.silences) },
+            ),
             ("skipped", json_lines(&self.skipped)),
             ("cells", json_lines(&self.cells)),
         ];

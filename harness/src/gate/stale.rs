@@ -93,12 +93,18 @@ impl Gate<'_> {
             .collect()
     }
 
-    /// Nearly every device has a skipped cell, which must not keep an entry about the whole device
-    /// from ever being stale.
+    /// The cells in which a defect could show. Nearly every device has a skipped cell, which must
+    /// not keep an entry about the whole device from ever being stale.
     fn places<'p>(&'p self, known: &'p Known, unit: &'p Scope) -> impl Iterator<Item = Place<'p>> {
         let Conditions { catalog, machine, .. } = self.conditions;
         let is_skipped = |place: &Place<'_>| self.claims.skip_reason(*place, machine).is_some();
-        catalog.within(unit).filter(move |place| !(known.disclaimed && is_skipped(place)))
+        let is_probed = |place: &Place<'_>| {
+            catalog.devices[place.device].dtypes.contains(&place.signature.dtype)
+        };
+        catalog
+            .within(unit)
+            .filter(is_probed)
+            .filter(move |place| !(known.disclaimed && is_skipped(place)))
     }
 
     fn silent_units(self, known: &Known, trials: &[&[Cell]]) -> Vec<Scope> {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use opinfo_core::Cell;
+use opinfo_core::{Cell, DType, Status};
 use opinfo_reports::Results;
 use opinfo_reports::markdown::Support;
 
-use super::devices::Devices;
+use super::company::Company;
 use super::trial::{Measured, support_name};
 use super::{Session, publish};
 use crate::bless::{Bless, Stage, saved_like};
@@ -15,7 +15,7 @@ use crate::claims::Claims;
 use crate::files::{self, DirLock};
 use crate::gate::{Gate, Stale, Verdict};
 use crate::worker::DeviceFacts;
-use crate::{support, wording};
+use crate::{github, support, wording};
 
 /// How a run ended.
 pub struct Ending<'a> {
@@ -39,14 +39,19 @@ pub fn finish(
     mut measured: BTreeMap<(String, String), Measured>,
     absent: BTreeMap<String, String>,
     facts: BTreeMap<String, DeviceFacts>,
+    company: Option<Company>,
 ) -> Result<bool, String> {
     if let Some(error) = session.error.get() {
         return Err(error.clone());
     }
-    let has_results = session.selected_trials().next().is_some();
+    // Under nextest and in a shard, other processes rely on this one to record what it found.
+    let is_part = session.nextest_run.is_some() || session.flags.shard.is_some();
+    let has_results = session.selected_trials().next().is_some()
+        || is_part && session.outdated_support.get().is_some();
     let superseded = take_superseded(&mut measured);
     let mut own = publish::results(session, measured, absent, facts);
     check_sample(session, &own)?;
+    check_some_call_ran(session, &own)?;
     if !has_results && !session.flags.selects(&support_name(session)) {
         return Ok(true);
     }
@@ -54,7 +59,8 @@ pub fn finish(
     let mut blessing = Blessing { session, claims: None, written: BTreeSet::new() };
     blessing.apply(&superseded, &own.cells)?;
     blessing.gate().annotate(&mut own.cells);
-    let published = has_results.then(|| publish_part(session, &own)).transpose()?;
+    let published =
+        has_results.then(|| publish::write(session, own.clone(), company)).transpose()?;
     let (results, reports) = published.map_or((None, Vec::new()), |(r, paths)| (Some(r), paths));
 
     let all = results.as_ref().map_or(&own.cells, |results| &results.cells);
@@ -74,6 +80,10 @@ pub fn finish(
         blessed: blessing.written.clone(),
     };
     session.say(&wording::summary(session, &ending));
+    let recorded = results.iter().flat_map(|results| results.failures.iter().flatten());
+    let across = recorded.filter(|failure| !passes && failure.trial.is_empty());
+    let failures = own.failures.iter().flatten().chain(across);
+    github::annotations(&own.backend, failures).iter().for_each(|line| session.say(line));
     Ok(passes)
 }
 
@@ -105,21 +115,22 @@ fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
     }
 }
 
-/// Under nextest no process runs for an absent device, so the one that completes the other devices
-/// looks for it.
-fn publish_part(session: &Session, own: &Results) -> Result<(Results, Vec<PathBuf>), String> {
-    let (results, paths) = publish::write(session, own.clone())?;
-    let devices = results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0));
-    let unseen: BTreeSet<&str> = devices.collect();
-    let is_seen = |cell: &Cell| unseen.contains(&*cell.device);
-    if session.nextest_run.is_none() || unseen.is_empty() || results.cells.iter().any(is_seen) {
-        return Ok((results, paths));
+/// A worker that fails to load its library only once it is called would refuse everything. Taken at
+/// its word, it would pass a first run, and blessing would remove every claim.
+fn check_some_call_ran(session: &Session, own: &Results) -> Result<(), String> {
+    if !session.suite.launch.is_foreign() || session.conditions.narrowed {
+        return Ok(());
     }
-    let mut own = own.clone();
-    for device in unseen {
-        own.absent.extend(Devices::open(session, [device].into())?.absent);
+    for cells in own.cells.chunk_by(|a, b| a.device == b.device) {
+        let (device, prefix) = (&cells[0].device, format!("{}::", cells[0].device));
+        if cells.iter().all(|cell| cell.status == Status::Refused)
+            && !own.missing.iter().any(|trial| trial.starts_with(&prefix))
+        {
+            let ordinary = cells.iter().find(|cell| cell.signature.dtype == DType::F32);
+            return Err(wording::refuses_all(device, ordinary.unwrap_or(&cells[0])));
+        }
     }
-    publish::write(session, own)
+    Ok(())
 }
 
 struct Blessing<'a> {

@@ -1,6 +1,8 @@
 //! A run from start to end: what it reads, which trials it has, and what it leaves behind.
 
+mod company;
 mod devices;
+mod failures;
 mod finish;
 mod panics;
 mod probers;
@@ -21,6 +23,7 @@ pub use finish::Ending;
 pub use session::Session;
 pub use skip::skip;
 
+use self::company::Company;
 use self::devices::{Devices, OpenDevice};
 use self::trial::Job;
 use crate::flags::Flags;
@@ -31,6 +34,8 @@ use crate::{Suite, files, wording};
 pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCode, String> {
     panics::install_hook();
     let session = Arc::new(Session::new(suite, flags, invocation)?);
+    let has_work = session.flags.runs_trials() && session.selected_trials().next().is_some();
+    let company = has_work.then(|| Company::join(&session)).flatten();
     let devices = Devices::open(&session, session.devices_to_open())?;
     let jobs = jobs(&session, &devices)?;
     if !jobs.is_empty() {
@@ -54,7 +59,7 @@ pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCod
     // Closing the devices releases the exclusive ones for other runs.
     let Devices { absent, open } = devices;
     let facts = open.into_iter().map(|(name, open)| (name, open.pool.facts().clone())).collect();
-    let passes = finish::finish(&session, measured, absent, facts)?;
+    let passes = finish::finish(&session, measured, absent, facts, company)?;
     Ok(if passes { conclusion.exit_code() } else { ExitCode::from(101) })
 }
 

@@ -1,20 +1,18 @@
-//! Gathers what a process measured, and writes the result file and its report.
+//! Gathers what a process measured, and writes the result file and its reports.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::ErrorKind;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use opinfo_reports::{FORMAT, Results, Skipped, markdown};
+use opinfo_reports::{FORMAT, Results, Skipped};
 
-use super::Session;
+use super::company::Company;
+use super::devices::Devices;
 use super::trial::Measured;
+use super::{Session, failures};
 use crate::catalog::CellKey;
-use crate::files::DirLock;
-use crate::wording;
+use crate::output::Output;
 use crate::worker::DeviceFacts;
-
-const EXTENSIONS: [&str; 2] = ["json", "md"];
+use crate::{github, wording};
 
 pub fn results(
     session: &Session,
@@ -29,6 +27,7 @@ pub fn results(
         format: FORMAT,
         backend: suite.backend.clone(),
         version: suite.version.clone(),
+        opinfo: env!("CARGO_PKG_VERSION").into(),
         os: suite.os.clone(),
         arch: suite.arch.clone(),
         profile: suite.profile.into(),
@@ -57,12 +56,19 @@ pub fn results(
             results.missing.insert(format!("{device}::{op}"));
         }
     }
-    for ((device, op), Measured { cells, empty, .. }) in measured {
+    let mut failed = failures::unprobed(session, &results);
+    for ((device, op), Measured { cells, empty, failures, .. }) in measured {
+        let trial = format!("{device}::{op}");
+        failed.extend(
+            failures.iter().map(|paragraph| failures::recorded(session, &trial, paragraph)),
+        );
         let empty = empty.into_iter().filter(|_| !session.conditions.narrowed);
         results.skipped.extend(empty.map(|key| skipped(&device, &op, key, wording::NO_SAMPLE)));
         results.cells.extend(cells);
     }
+    results.failures = Some(failed);
     results.sort();
+    results.silences = failures::silences(session, &results);
     results
 }
 
@@ -70,50 +76,43 @@ fn skipped(device: &str, op: &str, (pass, signature): CellKey, reason: &str) -> 
     Skipped { device: device.into(), op: op.into(), pass, signature, reason: reason.into() }
 }
 
-/// Joins the results to those of the same nextest run. A part never replaces a whole run, which is
-/// moved to `<backend>.whole.json` and stays there until the next whole one.
-pub fn write(session: &Session, mut results: Results) -> Result<(Results, Vec<PathBuf>), String> {
-    let path = |middle: &str, extension: &str| {
-        session.out_dir.join(format!("{}{middle}.{extension}", session.suite.backend))
-    };
-    let lock = DirLock::take(&session.out_dir)?;
-    forget_absent(&mut results);
-    let matters = results.run.is_some() || !results.is_whole();
-    let earlier = matters.then(|| Results::read(&path("", "json")).ok()).flatten();
-    let replaces_whole = earlier.as_ref().is_some_and(Results::is_whole);
+/// Writes the result file, joined to those of the same nextest run, and the reports. Returns what
+/// the file now holds, and the files to name.
+///
+/// Rendering takes longer than most trials, so under nextest it is left to the last process.
+pub fn write(
+    session: &Session,
+    mut results: Results,
+    company: Option<Company>,
+) -> Result<(Results, Vec<PathBuf>), String> {
+    let output = Output::lock(&session.out_dir, &session.suite.backend)?;
+    results.settle();
+    let earlier =
+        (results.run.is_some() || !results.is_whole()).then(|| output.earlier()).flatten();
+    let holds_whole = earlier.as_ref().is_some_and(Results::is_whole);
     if let Some(earlier) = earlier.filter(|e| e.run.is_some() && e.run == results.run) {
         results.absorb(earlier);
-        forget_absent(&mut results);
     }
-    if replaces_whole && !results.is_whole() {
-        for extension in EXTENSIONS {
-            let kept = path(".whole", extension);
-            if_present(fs::rename(path("", extension), &kept), &kept)?;
-        }
+    let is_last = company.is_none_or(Company::leave);
+    if results.run.is_some() && is_last {
+        look_for_absent(session, &mut results)?;
     }
-    let paths = EXTENSIONS.map(|extension| path("", extension));
-    lock.replace(&paths[0], &results.to_json())?;
-    lock.replace(&paths[1], &markdown::measured(&results))?;
-    if results.is_whole() {
-        for kept in EXTENSIONS.map(|extension| path(".whole", extension)) {
-            if_present(fs::remove_file(&kept), &kept)?;
-        }
+    let mut written = vec![output.write(&results, holds_whole)?];
+    if is_last || results.is_whole() {
+        written.extend(output.render(&results)?);
+        github::summarize(&results)?;
     }
-    Ok((results, paths.into()))
+    Ok((results, written))
 }
 
-/// A run is whole without the devices that the machine does not have.
-fn forget_absent(results: &mut Results) {
-    let Results { absent, missing, skipped, .. } = results;
-    missing.retain(|trial| trial.split_once("::").is_none_or(|(d, _)| !absent.contains_key(d)));
-    skipped.retain(|skip| !absent.contains_key(&skip.device));
-}
-
-fn if_present(outcome: std::io::Result<()>, path: &std::path::Path) -> Result<(), String> {
-    match outcome {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(format!("cannot replace {}: {error}", path.display()))
-        }
-        _ => Ok(()),
+/// nextest starts no process for an absent device, yet a run is whole without it.
+fn look_for_absent(session: &Session, results: &mut Results) -> Result<(), String> {
+    let devices = results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0));
+    let mut unseen: BTreeSet<&str> = devices.collect();
+    unseen.retain(|device| results.cells.iter().all(|cell| cell.device != *device));
+    for device in unseen {
+        results.absent.extend(Devices::open(session, [device].into())?.absent);
     }
+    results.settle();
+    Ok(())
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 
 use crate::bless::Bless;
 use crate::catalog::{Catalog, Place};
@@ -13,6 +12,7 @@ use crate::flags::Flags;
 use crate::gate::{Conditions, Gate};
 use crate::invocation::{Form, Invocation};
 use crate::settings::{NARROWING, Settings};
+use crate::wording::Paragraph;
 use crate::{Suite, files, support, wording};
 
 /// What the trials of one process share.
@@ -32,7 +32,8 @@ pub struct Session {
     pub nextest_run: Option<String>,
     /// The first error that ends the run.
     pub error: OnceLock<String>,
-    pub support_is_outdated: AtomicBool,
+    /// Why the trial of `SUPPORT.md` failed.
+    pub outdated_support: OnceLock<Paragraph>,
     invocation: Invocation,
 }
 
@@ -87,7 +88,7 @@ impl Session {
             },
             nextest_run: env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty()),
             error: OnceLock::new(),
-            support_is_outdated: AtomicBool::new(false),
+            outdated_support: OnceLock::new(),
             suite,
             flags,
             settings,

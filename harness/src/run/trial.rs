@@ -16,6 +16,7 @@ use crate::bless::Stage;
 use crate::catalog::CellKey;
 use crate::claims::Claims;
 use crate::gate::Gate;
+use crate::wording::Paragraph;
 use crate::{files, support, wording};
 
 /// How often blessing mends the declarations of one trial. Each time can uncover more to mend.
@@ -42,6 +43,8 @@ pub struct Measured {
     pub empty: Vec<CellKey>,
     /// The earlier measurements, each of which made blessing change a constraint or a workaround.
     pub superseded: Vec<Vec<Cell>>,
+    /// Why it failed the gate.
+    pub failures: Vec<Paragraph>,
 }
 
 /// The claims file as blessing would leave it if this trial were the only one.
@@ -166,8 +169,8 @@ impl Job {
 
     pub fn run(&self, session: &Session) -> Result<Completion, Failed> {
         self.measure(session, &|| {});
-        let measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
-        let cells = match &*measured {
+        let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let Measured { cells, failures, .. } = match &mut *measured {
             None if self.is_at_fault.load(Ordering::Relaxed) => {
                 return Err(wording::RUN_FAILED.into());
             }
@@ -175,17 +178,18 @@ impl Job {
             Some(m) if m.cells.is_empty() => {
                 return Ok(Completion::ignored_with(wording::NO_SAMPLE));
             }
-            Some(measured) => &measured.cells,
+            Some(measured) => measured,
         };
         let claims = self.redeclared.get().unwrap_or(&session.claims);
         let mut verdict = Gate { claims, ..session.gate() }.judge(cells);
         if let Some(bless) = session.settings.bless {
             bless.discount(&mut verdict, claims);
         }
-        match verdict.passes() {
-            true => Ok(Completion::Completed),
-            false => Err(wording::failure(session, claims, cells, &verdict).into()),
+        if verdict.passes() {
+            return Ok(Completion::Completed);
         }
+        *failures = wording::failure(session, claims, cells, &verdict);
+        Err(Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n").into())
     }
 
     pub fn take(&self) -> Option<Measured> {
@@ -210,8 +214,10 @@ pub fn support(session: &Arc<Session>) -> Option<Trial> {
             let text = files::read(&path)?.unwrap_or_default();
             let wanted = support::render(&session.claims, session.catalog());
             let Some(difference) = support::first_difference(&text, &wanted) else { return Ok(()) };
-            session.support_is_outdated.store(true, Ordering::Relaxed);
-            Err(wording::outdated_support(&path, difference).into())
+            let failure = session
+                .outdated_support
+                .get_or_init(|| wording::outdated_support(&path, difference));
+            Err(failure.text.clone().into())
         })
     })
 }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use opinfo_core::{Cell, DType, Pass, Status};
 use opinfo_reports::text::{count, list, neutral, short_list};
 
-use super::{LONGEST_LIST, cell_name, constraints, name_of};
+use super::{LONGEST_LIST, Paragraph, cell_name, claim_source, constraints, name_of};
 use crate::bless::{mixed_rectangles, wanted};
 use crate::catalog::CellKey;
 use crate::claims::Section;
@@ -33,7 +33,11 @@ pub(super) fn none_yet(cell: &Cell, verdict: &Verdict<'_>) -> String {
 }
 
 /// A paragraph for each list of claims that must change.
-pub(super) fn mismatches(session: &Session, cells: &[Cell], verdict: &Verdict<'_>) -> Vec<String> {
+pub(super) fn mismatches(
+    session: &Session,
+    cells: &[Cell],
+    verdict: &Verdict<'_>,
+) -> Vec<Paragraph> {
     let paragraph = |section| {
         let belongs = |cell: &&Cell| Section::of(cell.pass, &cell.signature) == section;
         let add: Vec<&Cell> = verdict.add.iter().copied().filter(belongs).collect();
@@ -53,7 +57,7 @@ struct Mismatch<'a> {
 }
 
 impl Mismatch<'_> {
-    fn paragraph(&self, cells: &[Cell]) -> String {
+    fn paragraph(&self, cells: &[Cell]) -> Paragraph {
         let Cell { device, op, .. } = self.first;
         let Session { claims, conditions, .. } = self.session;
         let mut claimed = claims.claimed(device, op, &conditions.machine);
@@ -69,7 +73,7 @@ impl Mismatch<'_> {
             "rerun: {}",
             self.session.rerun_command(device, op, &name_of(self.first))
         ));
-        lines.join("\n  ")
+        Paragraph::new(&lines.join("\n  "), claim_source(self.session, self.first))
     }
 
     fn headline(
@@ -100,7 +104,7 @@ impl Mismatch<'_> {
 
     fn source(&self) -> String {
         match self.session.claims.table(&self.first.device, &self.first.op) {
-            Some(table) => table.sources.get(&self.section).unwrap_or(&table.source).clone(),
+            Some(_) => claim_source(self.session, self.first).to_owned(),
             None => format!(
                 "{} (the op is registered at {})",
                 self.session.claims_path.display(),

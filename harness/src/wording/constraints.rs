@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use opinfo_core::{Cell, DType, Measure, Rule};
 use opinfo_reports::text::list;
 
+use super::Paragraph;
 use super::claims::{header, rust_list, toml_list};
 use crate::bless::constraint_entry;
 use crate::claims::{Claims, OpConstraint};
@@ -60,21 +61,22 @@ fn call(device: &str, rule: &Rule, dtypes: Option<&BTreeSet<DType>>) -> String {
     }
 }
 
-pub(super) fn stale(claims: &Claims, stale: &StaleConstraint) -> String {
+pub(super) fn stale(claims: &Claims, stale: &StaleConstraint) -> Paragraph {
     let OpConstraint { op, declared, entry } = &claims.constraints[stale.constraint];
     let fix = match (stale.left.is_empty(), entry) {
         (true, _) => "remove the constraint".to_owned(),
         (false, None) => format!("narrow it to {}", rust_list(&stale.left)),
         (false, Some(_)) => format!("narrow it to dtypes = {}", toml_list(&stale.left)),
     };
-    format!(
+    let text = format!(
         "a constraint is stale: {op} on {} no longer needs that {}.\n  \
          in {}, every sample that breaks it comes back right\n  --> {}\n  fix: {fix}",
         declared.device,
         declared.rule,
         list(&stale.dtypes),
         declared.source,
-    )
+    );
+    Paragraph::new(&text, &declared.source)
 }
 
 #[cfg(test)]

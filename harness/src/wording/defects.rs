@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use opinfo_core::{Cell, Finding, Pass, Status};
 use opinfo_reports::text::{count, list, short_list};
 
-use super::{LONGEST_LIST, constraints, name_of};
+use super::{LONGEST_LIST, Paragraph, claim_source, constraints, name_of};
 use crate::claims::Claims;
 use crate::gate::{Defect, Stale, Verdict};
 use crate::run::Session;
@@ -33,7 +33,7 @@ pub(super) fn cells_of<'c>(defects: &[&Defect<'c>]) -> Vec<&'c Cell> {
 }
 
 /// A paragraph for each cause among the defects of one trial.
-pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
+pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph> {
     let paragraph = |((status, cause), defects): ((Status, String), Vec<&Defect<'_>>)| {
         let cells = cells_of(&defects);
         let Cell { device, op, .. } = cells[0];
@@ -86,7 +86,7 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<String> {
             false => constraints::fix(session, &missing),
         });
         lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
-        lines.join("\n  ")
+        Paragraph::new(&lines.join("\n  "), claim_source(session, shown.cell))
     };
     by_cause(&verdict.defects).into_iter().map(paragraph).collect()
 }
@@ -165,15 +165,16 @@ fn excerpt(text: &str, first_margin: &str, margin: &str) -> Vec<String> {
     lines
 }
 
-pub(super) fn stale(claims: &Claims, stale: &Stale) -> String {
+pub fn stale(claims: &Claims, stale: &Stale) -> Paragraph {
     let known = &claims.known[stale.entry];
     let gone = merge(stale.units.clone()).iter().map(place).collect::<Vec<_>>().join("; ");
-    format!(
+    let text = format!(
         "a known defect is stale: it no longer occurs in {gone}.\n  known as: {}\n  --> {}\n  \
          fix: take that out of the entry, as OPINFO_BLESS=claims does",
         opinfo_reports::text::neutral(&known.reason),
         known.source
-    )
+    );
+    Paragraph::new(&text, &known.source)
 }
 
 /// `sum on cpu in f16, bf16`

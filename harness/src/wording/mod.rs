@@ -3,18 +3,21 @@
 mod claims;
 mod constraints;
 mod defects;
+mod merge;
 mod summary;
 mod workarounds;
 
 use std::path::Path;
 
-use opinfo_core::{Cell, DeviceSettings, Family, Pass, Signature};
-use opinfo_reports::text::{list, neutral};
+use opinfo_core::{Cell, DeviceSettings, Family};
+use opinfo_reports::text::{cell_name, list, neutral, shell_word};
 
+pub use defects::stale;
+pub use merge::{merged, missing_parts};
 pub use summary::summary;
 
 use crate::catalog::CellKey;
-use crate::claims::Claims;
+use crate::claims::{Claims, Section};
 use crate::gate::Verdict;
 use crate::run::Session;
 
@@ -26,16 +29,33 @@ pub const PROGRESS: &str = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
 /// The most items of a list that are spelled out.
 const LONGEST_LIST: usize = 12;
 
+/// One reason why the gate fails.
+#[derive(Clone)]
+pub struct Paragraph {
+    pub text: String,
+    /// `file:line` of what is at fault.
+    pub source: String,
+}
+
+impl Paragraph {
+    fn new(text: &str, source: &str) -> Self {
+        Self { text: safe(text), source: source.to_owned() }
+    }
+}
+
 /// Why a trial fails. `cells` are its own.
 pub fn failure(
     session: &Session,
     claims: &Claims,
     cells: &[Cell],
     verdict: &Verdict<'_>,
-) -> String {
+) -> Vec<Paragraph> {
     let settings = &session.settings;
     if claims.is_empty() && settings.cell.is_none() && settings.bless.is_none() {
-        return claims::none_yet(&cells[0], verdict);
+        return vec![Paragraph::new(
+            &claims::none_yet(&cells[0], verdict),
+            claim_source(session, &cells[0]),
+        )];
     }
     let faults = verdict.workarounds.iter();
     let mut paragraphs: Vec<_> = faults.map(|f| workarounds::fault(session, claims, f)).collect();
@@ -43,7 +63,27 @@ pub fn failure(
     paragraphs.extend(defects::unknown(session, verdict));
     paragraphs.extend(verdict.stale.iter().map(|stale| defects::stale(claims, stale)));
     paragraphs.extend(verdict.stale_constraints.iter().map(|s| constraints::stale(claims, s)));
-    safe(&paragraphs.join("\n\n"))
+    paragraphs
+}
+
+/// Where a cell is claimed or would be. For an op without claims, where it is registered.
+fn claim_source<'a>(session: &'a Session, cell: &Cell) -> &'a str {
+    match session.claims.table(&cell.device, &cell.op) {
+        Some(table) => {
+            table.sources.get(&Section::of(cell.pass, &cell.signature)).unwrap_or(&table.source)
+        }
+        None => &session.catalog().ops[&cell.op].source,
+    }
+}
+
+pub fn refuses_all(device: &str, example: &Cell) -> String {
+    let seen = example.findings.iter().take(1).flat_map(defects::details);
+    let opening = format!(
+        "the worker refuses every call on device {device}, in every op and dtype, so it is taken to be broken. {} in {}:",
+        example.op,
+        name_of(example)
+    );
+    [opening].into_iter().chain(seen).collect::<Vec<_>>().join("\n  ")
 }
 
 /// An error of the run.
@@ -65,19 +105,23 @@ pub fn no_such_sample(sample: &str) -> String {
 
 pub fn absent_device(device: &str, reason: &str, is_required: bool) -> String {
     let consequence = if is_required { "fail" } else { "are ignored" };
-    format!("device {device} is absent, so its trials {consequence}: {}", neutral(reason.trim()))
+    safe(&format!(
+        "device {device} is absent, so its trials {consequence}: {}",
+        neutral(reason.trim())
+    ))
 }
 
 pub fn required_device(device: &str) -> String {
     format!("device {device} is required, but absent.")
 }
 
-pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) -> String {
-    safe(&format!(
-        "SUPPORT.md does not show the present claims and known defects.\n  --> {}:{line}\n  \
-         it has: {is}\n  wanted: {should}\n  fix: run with OPINFO_BLESS=claims",
-        path.display()
-    ))
+pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) -> Paragraph {
+    let source = format!("{}:{line}", path.display());
+    let text = format!(
+        "SUPPORT.md does not show the present claims and known defects.\n  --> {source}\n  \
+         it has: {is}\n  wanted: {should}\n  fix: run with OPINFO_BLESS=claims"
+    );
+    Paragraph::new(&text, &source)
 }
 
 pub fn set_aside(path: &Path, kept: &Path) -> String {
@@ -101,30 +145,21 @@ pub fn limits(device: &DeviceSettings) -> Option<String> {
 
 /// A command for a POSIX shell.
 pub fn shell_command(variables: &[(String, &str)], words: &[String]) -> String {
-    let quoted = |word: &str| {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,=+@".contains(c);
-        match !word.is_empty() && word.chars().all(is_plain) {
-            true => word.to_owned(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        }
-    };
-    let variables = variables.iter().map(|(name, value)| format!("{name}={}", quoted(value)));
-    variables.chain(words.iter().map(|word| quoted(word))).collect::<Vec<_>>().join(" ")
-}
-
-/// A cell's name within its trial, as `OPINFO_SAMPLE` takes it.
-fn cell_name(pass: Pass, signature: &Signature) -> String {
-    match pass {
-        Pass::Forward => signature.to_string(),
-        Pass::Backward => format!("backward/{signature}"),
-    }
+    let variables = variables.iter().map(|(name, value)| format!("{name}={}", shell_word(value)));
+    variables.chain(words.iter().map(|word| shell_word(word))).collect::<Vec<_>>().join(" ")
 }
 
 fn name_of(cell: &Cell) -> String {
     cell_name(cell.pass, &cell.signature)
 }
 
-/// Keeps the lines of a text, and nothing else that could steer a terminal.
-fn safe(text: &str) -> String {
-    text.lines().map(neutral).collect::<Vec<_>>().join("\n")
+/// Keeps the lines of a text, and nothing else that could steer a terminal or a CI runner. GitHub's
+/// takes a command from a line that starts with `::`, however indented, and from `##[` anywhere.
+pub fn safe(text: &str) -> String {
+    let line = |line: &str| {
+        let line = neutral(line).replace("##[", "## [");
+        let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
+        if rest.starts_with("::") { format!("{indent}| {rest}") } else { line }
+    };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use opinfo_core::{Cell, Need, Status};
-use opinfo_reports::Results;
 use opinfo_reports::text::{count, list, neutral, short_list};
+use opinfo_reports::{Results, terminal};
 
 use super::{defects, name_of, safe, workarounds};
 use crate::bless::Bless;
@@ -17,8 +16,14 @@ const MOST_CAUSES: usize = 8;
 
 pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
     let mut lines = Vec::new();
+    // One sample needs no grid, and under nextest only the last process has one to show.
+    let has_grid = |results: &&Results| {
+        session.settings.cell.is_none() && (session.nextest_run.is_none() || results.is_whole())
+    };
+    lines.extend(ending.results.filter(has_grid).map(terminal::summary));
     for stale in &ending.stale_across_trials {
-        lines.push(format!("the gate fails, since {}\n", defects::stale(ending.claims, stale)));
+        lines
+            .push(format!("the gate fails, since {}\n", defects::stale(ending.claims, stale).text));
     }
     if session.settings.cell.is_some() {
         lines.extend(ending.cells.iter().filter(|cell| !fails(ending, cell)).map(observed));
@@ -41,8 +46,8 @@ pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
     safe(&lines.join("\n")) + "\n"
 }
 
-fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
-    paths.into_iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ")
+pub(super) fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
+    paths.into_iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
 }
 
 fn fails(ending: &Ending<'_>, cell: &Cell) -> bool {
@@ -116,7 +121,7 @@ fn problems(ending: &Ending<'_>) -> Vec<String> {
     lines
 }
 
-fn partial(results: &Results) -> Option<String> {
+pub(super) fn partial(results: &Results) -> Option<String> {
     let missing = Some(results.missing.len()).filter(|&number| number > 0);
     let missing = missing.map(|number| format!("{} not run", count(number, "trial")));
     let why = list(results.narrowed.iter().cloned().chain(missing));
@@ -139,7 +144,7 @@ fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
             .any(|s| claims.constraints[s.constraint].entry.is_some())
         || in_file(Need::Obsolete)
         || !ending.stale_across_trials.is_empty()
-        || session.support_is_outdated.load(Ordering::Relaxed);
+        || session.outdated_support.get().is_some();
     let has_defects = verdict.defects.iter().any(|defect| !verdict.needs_code(defect, claims))
         || in_file(Need::Insufficient)
         || in_file(Need::Lossy);

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use opinfo_core::{Cell, Need};
 use opinfo_reports::text::{count, list, neutral, short_list};
 
-use super::{LONGEST_LIST, name_of};
+use super::{LONGEST_LIST, Paragraph, name_of};
 use crate::claims::{Claims, Workaround};
 use crate::gate::WorkaroundFault;
 use crate::run::Session;
 
 /// The paragraph of a fault whose cells are of one trial.
-pub(super) fn fault(session: &Session, claims: &Claims, fault: &WorkaroundFault<'_>) -> String {
+pub(super) fn fault(session: &Session, claims: &Claims, fault: &WorkaroundFault<'_>) -> Paragraph {
     let Workaround { detour, source, entry, .. } = &claims.workarounds[fault.workaround];
     let (cells, Cell { device, op, .. }) = (&fault.cells, fault.cells[0]);
     let names = short_list(cells.iter().map(|cell| name_of(cell)), LONGEST_LIST);
@@ -39,7 +39,7 @@ pub(super) fn fault(session: &Session, claims: &Claims, fault: &WorkaroundFault<
     if fault.need != Need::Obsolete {
         lines.push(format!("rerun: {}", session.rerun_command(device, op, &name_of(cells[0]))));
     }
-    lines.join("\n  ")
+    Paragraph::new(&lines.join("\n  "), source)
 }
 
 /// A line for each workaround that a run probed: `workaround "x": needed in 2 cells (a, b)`.

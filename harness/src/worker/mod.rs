@@ -14,6 +14,8 @@ mod frame;
 mod gradient;
 mod launch;
 mod lock;
+#[cfg(test)]
+mod manual;
 mod message;
 mod os;
 pub mod panics;

@@ -32,6 +32,44 @@ pub fn abs(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
     Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
 }
 
+pub fn cube(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let input = copy(script, args)?;
+    let values: Vec<f64> = input.to_f64().into_iter().map(|x| x.powi(3)).collect();
+    Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
+}
+
+pub fn peak_of(row: &[f64]) -> f64 {
+    row.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+}
+
+pub fn centred(row: &[f64]) -> Vec<f64> {
+    row.iter().map(|x| x - peak_of(row)).collect()
+}
+
+pub fn peak(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let input = copy(script, args)?;
+    let (width, outer) = rows(&input, args)?;
+    let peaks: Vec<f64> = input.to_f64().chunks(width).map(peak_of).collect();
+    let kept: &[usize] = if args.flag("keepdim") { &[1] } else { &[] };
+    Ok(Tensor::from_f64(input.dtype(), [outer, kept].concat(), &peaks)?)
+}
+
+pub fn centre(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+    let input = copy(script, args)?;
+    let values: Vec<f64> = input.to_f64().chunks(rows(&input, args)?.0).flat_map(centred).collect();
+    Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
+}
+
+/// The length of the last axis, and the other axes.
+fn rows<'a>(input: &'a Tensor, args: &Args<'_, Puppet>) -> Result<(usize, &'a [usize]), Error> {
+    match input.shape().split_last() {
+        Some((&width, outer)) if width > 0 && args.size("axis") == outer.len() => {
+            Ok((width, outer))
+        }
+        _ => Err("there are no rows".into()),
+    }
+}
+
 /// Promotes floats as PyTorch does. The act `unpromoted` keeps the dtype of `input`, and `garbage`
 /// reads the bytes of `other` in that dtype.
 pub fn add(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {

@@ -2,7 +2,8 @@
 //!
 //! `PUPPET_OPS` describes the ops (see `script`), and `PUPPET_DEVICES` lists the devices, as in
 //! `cpu gpu+absent sim+quick`. `PUPPET_CONVENTION` names one that differs from the default.
-//! `PUPPET_SUPPORTS` is what it says of dtypes, as in `f32 -bf16`.
+//! `PUPPET_SUPPORTS` is what it says of dtypes, as in `f32 -bf16`. With `PUPPET_WORKER` it gates another
+//! program: `itself` as `ssh` would start it, or one that is `missing`.
 
 mod kernels;
 mod ops;
@@ -33,6 +34,9 @@ fn device(description: &str) -> Device {
         "quick" => device.quick(),
         "idle" => device.workers(0),
         "f32" => device.dtypes([DType::F32]),
+        "few" => {
+            device.dtypes([DType::U8, DType::I8, DType::I32, DType::F16, DType::F32, DType::F64])
+        }
         "basic" => device.families([Family::Basic]),
         _ => panic!("unknown device setting {setting}"),
     })
@@ -103,6 +107,15 @@ impl Backend for Puppet {
 }
 
 fn main() -> ExitCode {
+    match env::var("PUPPET_WORKER").as_deref() {
+        Ok("itself") => {
+            let unset = ["-u", "PUPPET_WORKER", "-u", "OPINFO_WORKER"];
+            let worker = opinfo::Worker::new("env").args(unset).args(env::current_exe());
+            return worker.args(["--worker"]).main();
+        }
+        Ok(_) => return opinfo::skipped("puppet", &["cpu", "gpu"], "no interpreter"),
+        Err(_) => {}
+    }
     let name = env::var("PUPPET_NAME").unwrap_or_else(|_| "puppet".into());
     opinfo::main(Puppet(Host::new(&name, "1.2.3")))
 }

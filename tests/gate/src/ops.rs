@@ -1,4 +1,4 @@
-//! The puppet's ops. A few names are standard ops, and any other copies its input.
+//! The puppet's ops. A few names are standard ops or have a formula, and any other copies its input.
 
 use opinfo::DType::{F16, F32, F64};
 use opinfo::{Constraint, Family, Limit, OpInfo, Samples, Tensor, Workaround, ops};
@@ -17,6 +17,16 @@ fn op(script: Script) -> OpInfo<Puppet> {
         "cast" => (OpInfo::standard(ops::CAST), kernels::cast),
         "embedding" => (OpInfo::standard(ops::EMBEDDING), kernels::embedding),
         "sum" => (OpInfo::standard(ops::SUM), kernels::sum),
+        "cube" => (OpInfo::unary(name, |x| x.powi(3)), kernels::cube),
+        "larger" => (OpInfo::binary(name, f64::max).limit(Limit::same_shapes()), kernels::copy),
+        "peak" => (
+            OpInfo::reduction(name, kernels::peak_of).limit(Limit::last_axis("axis")),
+            kernels::peak,
+        ),
+        "centre" => (
+            OpInfo::rowwise(name, kernels::centred).limit(Limit::last_axis("axis")),
+            kernels::centre,
+        ),
         "unjudged" => (OpInfo::new(name).samples(samples), kernels::copy),
         _ => (
             OpInfo::new(name).samples(samples).reference(|args| args["input"].clone()),

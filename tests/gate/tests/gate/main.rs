@@ -12,6 +12,7 @@ mod formats;
 mod known;
 mod nextest;
 mod project;
+mod remote;
 mod results;
 mod search;
 mod signatures;

@@ -1,6 +1,10 @@
 //! Under nextest, where each trial is a process of its own.
 
+use std::process::Stdio;
 use std::thread;
+use std::time::Duration;
+
+use opinfo_reports::Results;
 
 use crate::project::{PUPPET, Project, Run};
 
@@ -50,6 +54,26 @@ fn parallel_processes_lose_no_cell_and_no_blessing() {
 }
 
 #[test]
+fn the_reports_are_left_to_the_last_process() {
+    let project =
+        Project::new("a f32; b f32:hang; c").with("PUPPET_OPENED", ".").devices("cpu slow");
+    let project = project.with("NEXTEST_RUN_ID", "one").with("OPINFO_TIMEOUT", "600");
+    let mut slow = project.command(PUPPET);
+    let mut slow = slow.args(["--exact", "puppet::slow::b"]).stdout(Stdio::null()).spawn().unwrap();
+    while !project.path("opened-slow").exists() && slow.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    let beside_another = project.run("--exact puppet::cpu::a");
+    let files = project.files("out");
+    slow.kill().and_then(|()| slow.wait()).unwrap();
+    beside_another.fails(&["cpu::a"]);
+    assert_eq!(files, ["puppet.json"]);
+
+    project.run("--exact puppet::cpu::c").passes().says("index.html");
+    project.shows("out/puppet.md", &["| a | ✓ |", "only part of a run"]);
+}
+
+#[test]
 fn the_last_process_judges_an_entry_that_spans_trials() {
     let project = Project::new("a; b").claiming("[[known]]\nreason = 'r'\nstatus = 'hung'");
     project.run("NEXTEST_RUN_ID=one --exact puppet::cpu::a").passes();
@@ -72,16 +96,31 @@ fn cargo_nextest_runs_the_gate() {
     }
     project.write("Cargo.toml", MANIFEST);
     project.write("relay.rs", RELAY);
-    let nextest = |bless: &str| {
+    let nextest = |variable: &str, value: &str, flags: &[&str]| {
         let mut cargo = project.command(env!("CARGO"));
-        Run::of(
-            cargo
-                .args(["nextest", "run", "--offline", "--no-fail-fast"])
-                .env("OPINFO_BLESS", bless),
-        )
+        cargo.args(["nextest", "run", "--offline", "--no-fail-fast"]).args(flags);
+        Run::of(cargo.env(variable, value))
     };
-    nextest("").exits(100).says("5 failed, 5 skipped");
-    nextest("all").passes();
+    let first = nextest("GITHUB_ACTIONS", "true", &[]);
+    first.exits(100).says("5 failed, 5 skipped").says(" ::error file=tests/gate/src/ops.rs,line=");
+    nextest("OPINFO_BLESS", "all", &[]).passes();
     agrees_with_one_process(&project);
-    nextest("").passes().says("6 passed, 5 skipped");
+    nextest("OPINFO_BLESS", "", &[]).passes().says("6 passed, 5 skipped");
+
+    // No partition runs anything on the absent device, or every trial that the entry spans.
+    project.write(
+        "claims.toml",
+        &(project.claims() + "\n[[known]]\nreason = 'r'\ndevices = 'cpu'\nstatus = 'hung'\n"),
+    );
+    let part = |number: usize| {
+        let out = format!("part-{number}");
+        nextest("OPINFO_OUT", &out, &["--partition", &format!("count:{number}/2")])
+            .omits("is stale");
+        assert!(project.read(&format!("{out}/puppet.md")).contains("only part of a run"));
+        let file = project.path(&out).join("puppet.json");
+        (file.clone(), Results::read(&file).unwrap())
+    };
+    let merged = Results::merge(vec![part(1), part(2)]).unwrap();
+    project.run("").fails(&["SUPPORT.md"]).says("is stale");
+    assert_eq!(merged.to_json(), project.read("out/puppet.json"));
 }

@@ -115,7 +115,8 @@ impl Project {
     /// A command in the project, with nothing of the run that runs these tests.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let outer = ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR"];
+        let outer =
+            ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR", "GITHUB_"];
         for (name, _) in std::env::vars_os() {
             if outer.iter().any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);

@@ -1,0 +1,35 @@
+//! What the result file keeps of the gate's verdict, beside the failures of probed trials.
+
+use opinfo_reports::{Failure, Results, Silence};
+
+use super::Session;
+use crate::gate::Silent;
+use crate::wording::{self, Paragraph};
+use crate::{repository, support};
+
+pub fn recorded(session: &Session, trial: &str, paragraph: &Paragraph) -> Failure {
+    repository::failure(trial, session.without_out(&paragraph.text), Some(&paragraph.source))
+}
+
+/// Those of trials that probe nothing: of `SUPPORT.md`, and on devices that are required but absent.
+pub fn unprobed(session: &Session, own: &Results) -> Vec<Failure> {
+    let is_missed = |device: &str| own.absent.contains_key(device) && session.is_required(device);
+    let missed = session.selected_trials().filter(|(device, _)| is_missed(device));
+    let missed = missed.map(|(device, op)| {
+        repository::failure(&format!("{device}::{op}"), wording::required_device(device), None)
+    });
+    let outdated = session.outdated_support.get();
+    missed.chain(outdated.map(|text| recorded(session, support::FILE_NAME, text))).collect()
+}
+
+/// Blessing prunes what is stale, so it leaves nothing to be found later.
+pub fn silences(session: &Session, own: &Results) -> Vec<Silence> {
+    if session.settings.bless.is_some() {
+        return Vec::new();
+    }
+    let silence = |Silent { stale, trials, of }| {
+        let failure = recorded(session, "", &wording::stale(&session.claims, &stale));
+        Silence { failure, trials, of }
+    };
+    session.gate().silent_across_trials(&own.cells).into_iter().map(silence).collect()
+}

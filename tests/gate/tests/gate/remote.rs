@@ -1,0 +1,36 @@
+//! A test binary that gates another program, and one that is that program.
+
+use crate::project::Project;
+
+const LIBRARY: &str = "copy +code +multiple +backward +widen f32 f32:refuse@%4 u8:wrong i8:panic backward/f32; \
+    twin.fast +skip f64; unjudged f32; add f32 f16,other=f32; cast +code-casts f32,to=f64; \
+    cube f32 i32; peak f32; larger f32:wrong; centre f32";
+
+#[test]
+#[cfg(unix)]
+fn a_backend_measures_the_same_when_it_is_described_over_the_protocol() {
+    let [direct, described] = ["", "PUPPET_WORKER=itself"].map(|relay| {
+        let project =
+            Project::new(LIBRARY).devices("cpu+few gpu+absent").with("PUPPET_SUPPORTS", "f32 f64");
+        project.run(&format!("OPINFO_BLESS=all {relay}")).fails(&["cpu::copy"]);
+        let mut results = project.results();
+        // The fix is worded for any language.
+        results["failures"][0]["message"].take();
+        (results, project.claims(), project.read("SUPPORT.md"))
+    });
+    let status = |op| {
+        let mut cells = direct.0["cells"].as_array().unwrap().iter();
+        cells.find(|cell| cell["op"] == op && cell["dtype"] == "f32").unwrap()["status"].clone()
+    };
+    assert_eq!(["cube", "peak", "larger", "centre"].map(status), ["ok", "ok", "wrong", "ok"]);
+    assert!(direct == described, "{:#}\n{:#}", direct.0, described.0);
+}
+
+#[test]
+fn a_worker_that_cannot_start_here_is_skipped_unless_required() {
+    let project = Project::new("").with("PUPPET_WORKER", "missing");
+    project.run("").passes().says("no interpreter").says("0 passed; 0 failed; 2 ignored");
+    assert_eq!(project.run("--list --ignored").stdout, "puppet::cpu: test\npuppet::gpu: test\n");
+    project.run("OPINFO_REQUIRE=gpu").fails(&["gpu"]).says("no interpreter");
+    project.run("OPINFO_REQUIRE=all").fails(&["cpu", "gpu"]);
+}
