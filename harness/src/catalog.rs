@@ -10,6 +10,7 @@ use opinfo_reports::NotCovered;
 
 use crate::Suite;
 use crate::scope::Scope;
+use crate::settings::MOST_WORKERS;
 
 /// What tells apart the cells of one trial.
 pub type CellKey = (Pass, Signature);
@@ -206,6 +207,7 @@ fn devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, String> {
         let mistakes = [
             (resolve("device", &device.name, devices.keys()).is_ok(), "is listed twice"),
             (device.workers == Some(0), "has zero workers; it needs at least one"),
+            (device.workers > Some(MOST_WORKERS), "has more than 1024 workers"),
             (device.start_limit.is_zero(), "has no time to start"),
             (device.sample_limit.is_zero(), "has no time for a sample"),
             (device.dtypes.is_empty(), "probes no dtype"),

@@ -35,7 +35,7 @@ pub fn merge(files: &[PathBuf], out: &Path, allow_missing: bool) -> Result<ExitC
         github::annotations(&results.backend, new)
             .iter()
             .for_each(|line| flags::say_on_stdout(line));
-        github::summarize(&results)?;
+        github::summarize(&results);
         passes &= failures.is_empty();
     }
     Ok(if passes { ExitCode::SUCCESS } else { ExitCode::from(101) })

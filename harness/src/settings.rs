@@ -36,7 +36,7 @@ const NAMES: [&str; 16] = [
     "SHARD",
 ];
 pub const NARROWING: [&str; 5] = ["DTYPES", "FAMILIES", "QUICK", "SAMPLE", "WITHOUT"];
-const MOST_WORKERS: usize = 1024;
+pub const MOST_WORKERS: usize = 1024;
 const MOST_EFFORT: u32 = 10_000;
 const LONGEST_TIMEOUT: f64 = 1e7;
 

@@ -88,6 +88,7 @@ fn a_frame_that_never_ends_is_truncated() {
 fn a_senseless_description_says_where() {
     error("", "unknown-op").says(r#"worker.c:10: unknown standard op "negg"; did you mean "neg"?"#);
     error("", "unknown-dtype").says(r#"unknown dtype "i33""#).says(r#"["i33","float32","f64"]"#);
+    error("", "countless-workers").says("device cpu of demo has more than 1024 workers");
     error("", "no-ops").says("it lists no op");
     error("", "climbing-name").says(r#""../demo" cannot be the name of the backend"#);
 }

@@ -71,6 +71,12 @@ fn an_error_in_the_claims_file_is_annotated_too() {
 }
 
 #[test]
+fn a_summary_that_cannot_be_written_does_not_fail_the_gate() {
+    let line = "GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=unmounted/summary.md neg";
+    Project::claiming(CLAIMS).run(line, "good").exits(0).says("warning: the job gets no summary");
+}
+
+#[test]
 fn failures_past_github_s_limit_are_counted() {
     let entry = "[[known]]\nreason = 'r'\nops = 'neg'\ndevices = 'cpu'\ndtypes = 'f32'\nfamilies = 'basic'\nstatus = 'hung'\n";
     let project = Project::claiming(&format!("{CLAIMS}{}", entry.repeat(12)));

@@ -65,6 +65,7 @@ fn description(mode: &str) -> Value {
         "on-a-board" => description["arch"] = "aarch64".into(),
         "unknown-op" => description["ops"][0]["name"] = "negg".into(),
         "unknown-dtype" => description["devices"][0]["dtypes"][0] = "i33".into(),
+        "countless-workers" => description["devices"][0]["workers"] = 1_000_000.into(),
         "no-ops" => description["ops"] = json!([]),
         "climbing-name" => description["backend"] = "../demo".into(),
         _ => {}

@@ -7,7 +7,7 @@ use std::path::Path;
 use opinfo_reports::text::{clip, count, neutral_lines};
 use opinfo_reports::{Failure, Results, gate, markdown};
 
-use crate::files;
+use crate::{files, wording};
 
 /// GitHub drops the whole summary of a step if it is above 1 MiB.
 const BUDGET: usize = 1_000_000;
@@ -17,7 +17,15 @@ const MOST_FAILURES: usize = 50;
 const LONGEST_FAILURE: usize = 3000;
 
 /// Adds a backend's section, or replaces the one that an earlier process of the step wrote.
-pub fn summarize(results: &Results) -> Result<(), String> {
+///
+/// A container may have the variable and not the file, which is no reason to fail the gate.
+pub fn summarize(results: &Results) {
+    if let Err(error) = write(results) {
+        eprintln!("warning: the job gets no summary: {}", wording::safe(&error));
+    }
+}
+
+fn write(results: &Results) -> Result<(), String> {
     let path =
         env::var_os("GITHUB_STEP_SUMMARY").filter(|path| super::is_actions() && !path.is_empty());
     let Some(path) = path.as_deref().map(Path::new) else { return Ok(()) };
@@ -30,9 +38,8 @@ pub fn summarize(results: &Results) -> Result<(), String> {
     let (before, after) = own.unwrap_or((&present, ""));
     let section = section(results, BUDGET.saturating_sub(before.len() + after.len()));
     // In place, since a job in a container may have this one file mounted.
-    fs::write(path, format!("{before}{start}\n{section}{end}{after}")).map_err(|error| {
-        format!("cannot write the summary of the job, {}: {error}", path.display())
-    })
+    fs::write(path, format!("{before}{start}\n{section}{end}{after}"))
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 fn section(results: &Results, room: usize) -> String {

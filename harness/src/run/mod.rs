@@ -28,11 +28,12 @@ use self::devices::{Devices, OpenDevice};
 use self::trial::Job;
 use crate::flags::Flags;
 use crate::invocation::Invocation;
-use crate::{Suite, files, wording};
+use crate::{Suite, files, wording, worker};
 
 /// An error means that the run could not be made.
 pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCode, String> {
     panics::install_hook();
+    worker::keep_freed_memory();
     let session = Arc::new(Session::new(suite, flags, invocation)?);
     let has_work = session.flags.runs_trials() && session.selected_trials().next().is_some();
     let company = has_work.then(|| Company::join(&session)).flatten();

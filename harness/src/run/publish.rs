@@ -100,7 +100,7 @@ pub fn write(
     let mut written = vec![output.write(&results, holds_whole)?];
     if is_last || results.is_whole() {
         written.extend(output.render(&results)?);
-        github::summarize(&results)?;
+        github::summarize(&results);
     }
     Ok((results, written))
 }

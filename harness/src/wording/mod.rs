@@ -131,7 +131,12 @@ pub fn set_aside(path: &Path, kept: &Path) -> String {
 /// The samples that a device's own settings leave out, if any.
 pub fn limits(device: &DeviceSettings) -> Option<String> {
     let limits = [
-        device.quick.then(|| "a quick subset of the samples".to_owned()),
+        device.quick.then(|| match device.quick_except.is_empty() {
+            true => "a quick subset of the samples".to_owned(),
+            false => {
+                format!("a quick subset of the samples, but all of {}", list(&device.quick_except))
+            }
+        }),
         Family::ALL
             .iter()
             .any(|family| !device.families.contains(family))

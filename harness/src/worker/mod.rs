@@ -29,5 +29,6 @@ mod serve;
 pub use answer::DeviceFacts;
 pub use describe::describe;
 pub use launch::{Launch, is_worker};
+pub(crate) use os::keep_freed_memory;
 pub use pool::{Lease, Opened, Pool};
 pub use serve::serve;

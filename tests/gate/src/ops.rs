@@ -19,14 +19,8 @@ fn op(script: Script) -> OpInfo<Puppet> {
         "sum" => (OpInfo::standard(ops::SUM), kernels::sum),
         "cube" => (OpInfo::unary(name, |x| x.powi(3)), kernels::cube),
         "larger" => (OpInfo::binary(name, f64::max).limit(Limit::same_shapes()), kernels::copy),
-        "peak" => (
-            OpInfo::reduction(name, kernels::peak_of).limit(Limit::last_axis("axis")),
-            kernels::peak,
-        ),
-        "centre" => (
-            OpInfo::rowwise(name, kernels::centred).limit(Limit::last_axis("axis")),
-            kernels::centre,
-        ),
+        "peak" => (on_rows(OpInfo::reduction(name, kernels::peak_of)), kernels::peak),
+        "centre" => (on_rows(OpInfo::rowwise(name, kernels::centred)), kernels::centre),
         "unjudged" => (OpInfo::new(name).samples(samples), kernels::copy),
         _ => (
             OpInfo::new(name).samples(samples).reference(|args| args["input"].clone()),
@@ -36,6 +30,10 @@ fn op(script: Script) -> OpInfo<Puppet> {
     let info = info.run(move |args| kernel(&rules, args));
     let info = if variant.is_empty() { info } else { info.variant(variant) };
     script.options().fold(info, |info, option| with_option(info, option, script.clone()))
+}
+
+fn on_rows(info: OpInfo<Puppet>) -> OpInfo<Puppet> {
+    info.limit(Limit::defines("no-such-axis")).limit(Limit::last_axis("axis"))
 }
 
 fn with_option(info: OpInfo<Puppet>, option: &str, script: Script) -> OpInfo<Puppet> {

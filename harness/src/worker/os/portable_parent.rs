@@ -117,3 +117,6 @@ pub fn time_queued(_process: u32) -> HashMap<u32, Duration> {
 pub fn let_all_read(_file: &File) -> io::Result<()> {
     Ok(())
 }
+
+/// Only glibc needs to be told.
+pub fn keep_freed_memory() {}

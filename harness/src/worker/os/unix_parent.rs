@@ -206,3 +206,15 @@ pub fn time_queued(process: u32) -> HashMap<u32, Duration> {
 pub fn let_all_read(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o644))
 }
+
+/// Judging frees large arrays after every sample. glibc would hand them back to the system each
+/// time, and the next sample would fault them in again.
+pub fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only set parameters of the allocator, which has its own lock.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+    }
+}

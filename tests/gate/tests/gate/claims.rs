@@ -122,7 +122,7 @@ fn skipped_cells_are_neither_probed_nor_judged() {
         [[skip]]\nreason = 'takes the machine down'\ndtypes = ['f64']\n\
         [[known]]\nreason = 'r'\ndtypes = ['f64']\nstatus = 'crashed'\n";
     let project = Project::new("copy +skip f32 f64:crash").claiming(claims);
-    project.run("").passes().says("13 cells (1 ok, 12 refused), 2 skipped");
+    project.run("").passes().says("15 cells (1 ok, 14 refused), 2 skipped");
     let skipped = &project.results()["skipped"];
     assert_eq!([&skipped[0]["dtype"], &skipped[0]["reason"]], ["f16", "too slow"]);
     assert_eq!([&skipped[1]["dtype"], &skipped[1]["reason"]], ["f64", "takes the machine down"]);

@@ -59,7 +59,7 @@ fn only_the_selected_devices_are_opened() {
 fn a_device_probes_only_its_dtypes() {
     let project = Project::new("copy f32 f64").devices("cpu+f32");
     let project = project.claiming("op.copy.cpu.dtypes = ['u8', 'f32']");
-    project.run("").passes().says("1 cell (1 ok), 14 skipped");
+    project.run("").passes().says("1 cell (1 ok), 16 skipped");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn parallel_processes_lose_no_cell_and_no_blessing() {
     agrees_with_one_process(&project);
 
     project.run("NEXTEST_RUN_ID=two --exact puppet::cpu::a").passes();
-    assert_eq!(project.results()["cells"].as_array().unwrap().len(), 15);
+    assert_eq!(project.results()["cells"].as_array().unwrap().len(), opinfo::DType::ALL.len());
     assert!(project.path("out/puppet.whole.json").exists());
 }
 
@@ -65,7 +65,8 @@ fn the_reports_are_left_to_the_last_process() {
     }
     let beside_another = project.run("--exact puppet::cpu::a");
     let files = project.files("out");
-    slow.kill().and_then(|()| slow.wait()).unwrap();
+    slow.kill().unwrap();
+    slow.wait().unwrap();
     beside_another.fails(&["cpu::a"]);
     assert_eq!(files, ["puppet.json"]);
 

@@ -15,7 +15,9 @@ fn a_backend_measures_the_same_when_it_is_described_over_the_protocol() {
         project.run(&format!("OPINFO_BLESS=all {relay}")).fails(&["cpu::copy"]);
         let mut results = project.results();
         // The fix is worded for any language.
-        results["failures"][0]["message"].take();
+        for failure in results["failures"].as_array_mut().unwrap() {
+            failure["message"].take();
+        }
         (results, project.claims(), project.read("SUPPORT.md"))
     });
     let status = |op| {
@@ -23,7 +25,7 @@ fn a_backend_measures_the_same_when_it_is_described_over_the_protocol() {
         cells.find(|cell| cell["op"] == op && cell["dtype"] == "f32").unwrap()["status"].clone()
     };
     assert_eq!(["cube", "peak", "larger", "centre"].map(status), ["ok", "ok", "wrong", "ok"]);
-    assert!(direct == described, "{:#}\n{:#}", direct.0, described.0);
+    assert_eq!(direct, described);
 }
 
 #[test]

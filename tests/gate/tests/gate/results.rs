@@ -51,9 +51,12 @@ fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
         assert_eq!(project.results()["whole"], false);
         assert!(project.read("out/puppet.md").contains("**This is only part of a run.**"));
         assert_eq!(project.read("out/puppet.whole.json"), whole);
+        assert!(!project.read("out/puppet.whole.md").contains("only part of a run"));
     }
     project.run("").passes();
-    assert_eq!(project.files("out"), ["puppet.json", "puppet.md"]);
+    let files =
+        ["index.html", "puppet.csv", "puppet.json", "puppet.junit.xml", "puppet.md", "puppet.ops"];
+    assert_eq!(project.files("out"), files);
 }
 
 #[test]

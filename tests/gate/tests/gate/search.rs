@@ -24,7 +24,7 @@ fn a_seed_changes_the_values_and_an_effort_adds_samples_but_each_repeats_itself(
 #[cfg(unix)]
 #[test]
 fn a_deeper_search_shows_a_progress_bar_on_a_terminal_only() {
-    const BAR: &str = "/15 cells, ";
+    const BAR: &str = "/17 cells, ";
     let project = Project::new("copy +code f32 f64").with("TERM", "xterm");
     project.run("OPINFO_EFFORT=2").passes().omits(BAR).omits("\x1b");
     assert!(!on_a_terminal(&project).contains(BAR));

@@ -47,8 +47,8 @@ fn a_misspelled_name_is_an_error_and_a_foreign_one_is_not() {
 fn narrowing_probes_less_and_says_so() {
     let cases = [
         ("DTYPES=float32", 1, 9),
-        ("FAMILIES=basic,shape", 15, 3),
-        ("QUICK=1", 15, 6),
+        ("FAMILIES=basic,shape", 17, 3),
+        ("QUICK=1", 17, 6),
         ("SAMPLE=f32/long", 1, 6),
         ("SAMPLE=f32/long/b", 1, 1),
     ];
