@@ -20,7 +20,11 @@ pub fn summary(results: &Results) -> String {
     for (device, squares) in group(Square::all(results).into_iter().map(|s| (s.device, s))) {
         lines.push(about::device_line(results, device));
         let is_shown = |s: &Square<'_>| s.pass == Pass::Forward && s.signature.with.is_empty();
-        let plain: Vec<_> = squares.into_iter().filter(is_shown).collect();
+        let mut plain: Vec<_> = squares.into_iter().filter(is_shown).collect();
+        // A device that is set to probe two dtypes should not get fifteen columns of `skip`.
+        let probed = plain.iter().filter(|square| square.mark.safety() != Safety::Skipped);
+        let probed: BTreeSet<DType> = probed.map(|square| square.signature.dtype).collect();
+        plain.retain(|square| probed.contains(&square.signature.dtype));
         if plain.iter().map(|square| square.op).collect::<BTreeSet<_>>().len() > MOST_ROWS {
             lines.extend(counts(&plain));
         } else {

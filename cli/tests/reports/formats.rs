@@ -62,6 +62,11 @@ fn the_terminal_gets_failures_grids_and_causes() {
 }
 
 #[test]
+fn the_summary_has_no_column_for_a_dtype_that_was_not_probed() {
+    report("-f summary").shows(&["forward f16 bf16 f32 conv2d · WRONG ✓cw"]).omits(&["skip"]);
+}
+
+#[test]
 fn the_summary_of_many_ops_counts_them() {
     let cell = |number| format!("op{number} bf16{}", if number < 3 { " wrong/basic" } else { "" });
     let cells: Vec<String> = (0..30).map(cell).collect();
