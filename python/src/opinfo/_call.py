@@ -1,0 +1,197 @@
+"""Runs one call of a kernel, or of a reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _failure, _frame
+from ._binding import Binding
+from ._callee import Callee
+from ._failure import AdapterError
+from ._frame import Answer, Header
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+
+if TYPE_CHECKING:
+    from ._backend import Backend
+
+_SWITCH = "workaround."
+
+
+class Call:
+    """One call under way. `stage` is the step that an exception belongs to."""
+
+    def __init__(
+        self, backend: Backend[Any], device: Any, binding: Binding, header: Header
+    ) -> None:
+        self.backend = backend
+        self.device = device
+        self.binding = binding
+        self.header = header
+        self.inputs: list[Header] = header["inputs"]
+        self.stage = "upload"
+
+    def run(self, body: bytes) -> Answer:
+        try:
+            return self._answer(body)
+        except Exception as error:
+            if _failure.is_mistake(error):
+                raise
+            return Answer(self._failed(error))
+
+    def _failed(self, error: Exception) -> Header:
+        answer: Header = {"stage": self.stage, "message": _failure.message(error)}
+        if location := self.backend.panic_location(error):
+            answer.update(type="panicked", location=location)
+        else:
+            answer["type"] = "refused"
+        answer["spent"] = not self.backend.survived(self.device)
+        return answer
+
+    def _answer(self, body: bytes) -> Answer:
+        backend, inputs = self.backend, self.inputs
+        upstream = self.header.get("upstream")
+        sent = _frame.split([*inputs, upstream] if upstream else inputs, body)
+        storages = [backend.upload(tensor, self.device) for tensor in sent]
+        if upstream and self.binding.backward is None:
+            self._track(storages)
+
+        self.stage = "view"
+        operands = {}
+        for entry, operand in zip(inputs, storages, strict=False):
+            if listed := entry.get("view"):
+                view = _view(listed)
+                operand = None if view is None else backend.view(operand, view)
+                if operand is None:
+                    return Answer({"type": "no_such_view"})
+            operands[entry["name"]] = operand
+
+        if not upstream:
+            results = self._forward(operands)
+        elif self.binding.backward is None:
+            results = self._differentiate(operands, storages)
+        else:
+            results = self._backward(self.binding.backward, operands, storages[-1])
+
+        self.stage = "download"
+        answer = _frame.returned([None if r is None else backend.download(r) for r in results])
+        for place, (tensor, storage) in enumerate(zip(sent, storages, strict=True)):
+            if self._has_changed(tensor, storage):
+                name = inputs[place]["name"] if place < len(inputs) else "upstream"
+                return Answer({"type": "changed_input", "name": name})
+        if upstream and self.binding.backward is not None:
+            answer.header["of_views"] = True
+        return answer
+
+    def _track(self, storages: list[Any]) -> None:
+        if not self.backend.autograd:
+            raise AdapterError("it has no backward kernel, and the backend has no autograd")
+        self.stage = "backward"
+        for place, entry in enumerate(self.inputs):
+            if entry.get("gradient"):
+                storages[place] = self.backend.track(storages[place])
+
+    def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
+        self.stage = "forward"
+        return _tensors(self.binding.forward, self._invoke(self.binding.forward, operands))
+
+    def _differentiate(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
+        output, tracked = self._forward(operands)[0], self._wanted(storages)
+        self.stage = "backward"
+        gradients = self.backend.differentiate(output, storages[-1], tracked)
+        _check_count("the backend's `differentiate`", gradients, len(tracked))
+        return gradients
+
+    def _backward(self, kernel: Callee, operands: dict[str, Any], upstream: Any) -> Sequence[Any]:
+        self.stage = "backward"
+        gradients = self._invoke(kernel, operands, upstream=upstream)
+        if isinstance(gradients, Mapping):
+            for name, gradient in gradients.items():
+                if name not in operands and gradient is not None:
+                    raise AdapterError(f"{kernel.role} gave a gradient of `{name}`, not an operand")
+            gradients = [gradients.get(name) for name in operands]
+        elif not isinstance(gradients, (tuple, list)):
+            gradients = [gradients]
+        _check_count(kernel.role, gradients, len(operands))
+        return self._wanted(gradients)
+
+    def _wanted(self, items: Sequence[Any]) -> list[Any]:
+        """Of one item for each input, those of the inputs whose gradient is asked for."""
+        pairs = zip(self.inputs, items, strict=False)
+        return [item for entry, item in pairs if entry.get("gradient")]
+
+    def _invoke(self, kernel: Callee, operands: dict[str, Any], **by_name: Any) -> Any:
+        dtype, switches = self.header["dtype"], []
+        for name, value in self.header["attrs"].items():
+            if name.startswith(_SWITCH):
+                switches.append(name.removeprefix(_SWITCH))
+            elif type(value) is float and dtype[0] in "iu":
+                # A float beside integers would promote them, in most libraries.
+                by_name[name] = int(value)
+            elif type(value) is float and dtype == "bool":
+                by_name[name] = bool(value)
+            else:
+                by_name[name] = value
+        if switches:
+            by_name["switches"] = frozenset(switches)
+        plan = kernel.plan(tuple(operands), tuple(by_name))
+        if self.binding.op_name == "cast" and "to" in by_name:
+            by_name["to"] = self.backend.dtype(by_name["to"])
+        for name in plan.context:
+            if name == "dtype":
+                by_name[name] = self.backend.dtype(dtype)
+            else:
+                by_name[name] = self.device if name == "device" else frozenset()
+        return kernel(plan, operands | by_name)
+
+    def _has_changed(self, sent: HostTensor, storage: Any) -> bool:
+        download = self.backend.download
+        now = download(storage)
+        # A library that alters a tensor as it uploads it, say bool to u8, has changed no input.
+        return now != sent and now != download(self.backend.upload(sent, self.device))
+
+
+def compute_reference(
+    backend: Backend[Any], binding: Binding, header: Header, body: bytes
+) -> Answer:
+    reference, inputs, attrs = binding.reference, header["inputs"], header["attrs"]
+    if reference is None:
+        raise AdapterError("it has no reference")
+    tensors = zip(inputs, _frame.split(inputs, body), strict=True)
+    operands = {entry["name"]: backend.to_reference(tensor) for entry, tensor in tensors}
+    attrs = {name: value for name, value in attrs.items() if not name.startswith(_SWITCH)}
+    plan = reference.plan(tuple(operands), tuple(attrs))
+    if plan.context:
+        raise AdapterError(
+            f"its reference cannot take `{plan.context[0]}`: it is one for all cells"
+        )
+    results = _tensors(reference, reference(plan, operands | attrs))
+    return _frame.returned([backend.from_reference(result) for result in results])
+
+
+def _tensors(callee: Callee, result: Any) -> Sequence[Any]:
+    results = result if isinstance(result, (tuple, list)) else [result]
+    if not results or any(item is None for item in results):
+        raise AdapterError(f"{callee.role} must return a tensor or several, not {result!r}")
+    return results
+
+
+def _check_count(source: str, gradients: Sequence[Any], operands: int) -> None:
+    if len(gradients) != operands:
+        raise AdapterError(
+            f"{source} must return a gradient or None for each operand: "
+            f"{operands}, not {len(gradients)}"
+        )
+
+
+def _view(listed: Header) -> View | None:
+    match listed["kind"]:
+        case "permute":
+            return Permute(listed["axes"])
+        case "narrow":
+            return Narrow(listed["axis"], listed["start"], listed["len"])
+        case "select":
+            return Select(listed["axis"], listed["index"])
+        case "broadcast":
+            return Broadcast(listed["shape"])
+    return None

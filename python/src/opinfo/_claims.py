@@ -1,0 +1,53 @@
+"""What a binding says of its dtypes."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from ._describe import DTypes, caller, dtype_names, present
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A claim that stands in the code, and not in the claims file."""
+
+    dtypes: DTypes
+    _: KW_ONLY
+    device: str | None = None
+    """The default is every device of the backend."""
+    backward: bool = False
+    """Claims the gradients, and not the forward pass."""
+    mixed: Mapping[str, DTypes] | None = None
+    """Claims each of `dtypes` with each dtype of a role, as in `{"params": ["f32"]}`."""
+    _source: str = field(default_factory=caller, init=False, repr=False, compare=False)
+
+    def _describe(self, devices: list[str]) -> list[dict[str, Any]]:
+        claim = {
+            "pass": "backward" if self.backward else "forward",
+            "dtypes": dtype_names(self.dtypes),
+            "with": {role: dtype_names(dtypes) for role, dtypes in (self.mixed or {}).items()},
+            "source": self._source,
+        }
+        return [{"device": name, **claim} for name in ([self.device] if self.device else devices)]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Replaces the derived bound in some dtypes. A result passes if it is within any part."""
+
+    dtypes: DTypes
+    _: KW_ONLY
+    ulps: int = 0
+    relative: float = 0.0
+    absolute: float = 0.0
+    device: str | None = None
+    """The default is every device of the backend."""
+
+    def _describe(self) -> dict[str, Any]:
+        return present(
+            device=self.device,
+            dtypes=dtype_names(self.dtypes),
+            ulps=self.ulps,
+            relative=self.relative,
+            absolute=self.absolute,
+        )

@@ -1,0 +1,84 @@
+"""What a library's API cannot express."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ._describe import present
+
+
+class Limit:
+    """Something that a kernel has no way to be asked, such as padding for a pool that takes none.
+
+    Samples are fitted to it. What does not fit is not covered, and never counts as refused.
+    """
+
+    def __init__(self, kind: str, **keys: object) -> None:
+        self._description: dict[str, Any] = present(kind=kind, **keys)
+
+    @staticmethod
+    def fixed(attr: str, value: object) -> Limit:
+        """The attribute always has this value, so the kernel need not take it."""
+        return Limit.one_of(attr, [value])
+
+    @staticmethod
+    def one_of(attr: str, values: Iterable[object]) -> Limit:
+        """The attribute has one of these values."""
+        return Limit("one_of", attr=attr, values=list(values))
+
+    @staticmethod
+    def single_precision(attr: str) -> Limit:
+        """A scalar is passed as f32, even beside f64 tensors."""
+        return Limit("single_precision", attr=attr)
+
+    @staticmethod
+    def uniform(attr: str) -> Limit:
+        """All entries of a list are equal, as when one stride serves both axes."""
+        return Limit("uniform", attr=attr)
+
+    @staticmethod
+    def last_axis(attr: str) -> Limit:
+        """The attribute names the first operand's last axis, so the kernel need not take it."""
+        return Limit("last_axis", attr=attr)
+
+    @staticmethod
+    def single_axis(attr: str) -> Limit:
+        """A list of axes holds exactly one."""
+        return Limit("single_axis", attr=attr)
+
+    @staticmethod
+    def rank(operand: str, least: int, most: int) -> Limit:
+        """The operand has from `least` to `most` axes."""
+        return Limit("rank", operand=operand, min=least, max=most)
+
+    @staticmethod
+    def without(operand: str) -> Limit:
+        """An optional operand is never passed."""
+        return Limit("without", operand=operand)
+
+    @staticmethod
+    def always(operand: str) -> Limit:
+        """An optional operand is always passed."""
+        return Limit("with", operand=operand)
+
+    @staticmethod
+    def together(first: str, second: str) -> Limit:
+        """Two optional operands are both passed, or neither is."""
+        return Limit("together", operands=[first, second])
+
+    @staticmethod
+    def same_shapes() -> Limit:
+        """All operands have one shape: there is no broadcasting."""
+        return Limit("same_shapes")
+
+    @staticmethod
+    def longest_axis(length: int) -> Limit:
+        """No axis is longer than this."""
+        return Limit("longest_axis", length=length)
+
+    def _implied_attr(self) -> str | None:
+        """The attribute whose value follows from this limit."""
+        limit = self._description
+        is_implied = limit["kind"] == "last_axis" or len(limit.get("values", ())) == 1
+        return limit["attr"] if is_implied else None

@@ -1,0 +1,87 @@
+"""The backend for kernels over NumPy arrays."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._backend import Backend
+from ._device import Device
+from ._failure import AdapterError
+from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
+
+Array = NDArray[Any]
+DTypeTable = Mapping[str, np.dtype[Any]]
+
+_NATIVE = "u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 c64 c128"
+DTYPES: DTypeTable = {
+    "bool": np.dtype(bool),
+    **{name: np.dtype(f"<{name[0]}{ITEM_SIZES[name]}") for name in _NATIVE.split()},
+}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+
+def to_array(tensor: HostTensor, dtypes: DTypeTable = DTYPES) -> Array:
+    return np.frombuffer(tensor.data, _look_up(tensor.dtype, dtypes)).reshape(tensor.shape).copy()
+
+
+def from_array(result: object, names: Mapping[np.dtype[Any], str] = NAMES) -> HostTensor:
+    array = np.asarray(result)
+    if array.dtype not in names:
+        raise TypeError(f"opinfo has no dtype for NumPy's {array.dtype}")
+    return HostTensor(names[array.dtype], array.shape, array.tobytes())
+
+
+def _look_up(name: str, dtypes: DTypeTable) -> np.dtype[Any]:
+    if name not in dtypes:
+        raise TypeError(f"NumPy has no {name}")
+    return dtypes[name]
+
+
+class NumPy(Backend[Array]):
+    """Kernels take and return NumPy arrays.
+
+    `extra_dtypes` supplies those that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        *,
+        devices: Iterable[str | Device] = ("cpu",),
+        conventions: Mapping[str, str | bool | None] | None = None,
+        extra_dtypes: Mapping[str, DTypeLike] | None = None,
+    ) -> None:
+        super().__init__(name, version, devices=devices, conventions=conventions)
+        extra = {name: np.dtype(dtype) for name, dtype in (extra_dtypes or {}).items()}
+        for name, dtype in extra.items():
+            if ITEM_SIZES.get(name) != dtype.itemsize:
+                raise ValueError(f"opinfo has no dtype {name!r} of {dtype.itemsize} bytes")
+        self._dtypes = {**DTYPES, **extra}
+        self._names = {dtype: name for name, dtype in self._dtypes.items()}
+
+    def upload(self, tensor: HostTensor, device: Any) -> Array:
+        return to_array(tensor, self._dtypes)
+
+    def download(self, tensor: Array) -> HostTensor:
+        if not isinstance(tensor, (np.ndarray, np.generic)):
+            raise AdapterError(f"it returned a {type(tensor).__name__}, and not a NumPy array")
+        return from_array(tensor, self._names)
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        return _look_up(name, self._dtypes)
+
+    def view(self, tensor: Array, view: View) -> Array:
+        match view:
+            case Permute(axes):
+                return tensor.transpose(axes)
+            case Narrow(axis, start, length):
+                return tensor[(*[slice(None)] * axis, slice(start, start + length))]
+            case Select(axis, at):
+                # Without the ellipsis, a vector would give a copy of its element.
+                index: tuple[Any, ...] = (*[slice(None)] * axis, at, ...)
+                return tensor[index]
+            case Broadcast(shape):
+                return np.broadcast_to(tensor, shape)

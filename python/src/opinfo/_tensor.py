@@ -1,0 +1,49 @@
+"""Tensors as they cross the protocol, and the views that a call can ask for."""
+
+from typing import NamedTuple
+
+ITEM_SIZES = {
+    **dict.fromkeys(["bool", "u8", "i8", "f8e4m3", "f8e5m2"], 1),
+    **dict.fromkeys(["u16", "i16", "f16", "bf16"], 2),
+    **dict.fromkeys(["u32", "i32", "f32"], 4),
+    **dict.fromkeys(["u64", "i64", "f64", "c64"], 8),
+    "c128": 16,
+}
+
+
+class HostTensor(NamedTuple):
+    """Dense, row-major, little-endian bytes, with opinfo's name for their dtype, such as `bf16`."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+
+class Permute(NamedTuple):
+    """Axis `i` of the view is axis `axes[i]` of the tensor."""
+
+    axes: list[int]
+
+
+class Narrow(NamedTuple):
+    """A part of one axis."""
+
+    axis: int
+    start: int
+    len: int
+
+
+class Select(NamedTuple):
+    """One place of an axis, with that axis removed."""
+
+    axis: int
+    at: int
+
+
+class Broadcast(NamedTuple):
+    """Unit axes stretched, with a stride of zero."""
+
+    shape: list[int]
+
+
+View = Permute | Narrow | Select | Broadcast

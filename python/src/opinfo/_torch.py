@@ -1,0 +1,164 @@
+"""The backend for kernels over PyTorch's tensors."""
+
+import ctypes
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ._backend import Backend
+from ._device import Device, Hardware
+from ._failure import AdapterError, location
+from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
+
+_SPELLINGS = {
+    "bool": "bool",
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    "f8e4m3": "float8_e4m3fn",
+    "f8e5m2": "float8_e5m2",
+    "bf16": "bfloat16",
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
+}
+# Older releases lack some.
+DTYPES: dict[str, torch.dtype] = {
+    name: getattr(torch, spelling)
+    for name, spelling in _SPELLINGS.items()
+    if hasattr(torch, spelling)
+}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+_CPU = torch.device("cpu")
+_INTERNAL_ASSERT = re.compile(r'INTERNAL ASSERT FAILED at "?(?:[^"]*[/\\])?([^"/\\]+)"?(:\d+)')
+# An index out of range trips a device-side assert, which is how CUDA kernels refuse it. These are
+# what would be a crash on the CPU.
+_DEVICE_FAULT = re.compile(
+    r"illegal memory access|misaligned address|illegal instruction|unspecified launch failure"
+)
+
+
+class Torch(Backend[Tensor]):
+    """Kernels take and return PyTorch's tensors, and references do too.
+
+    Devices go by PyTorch's names. With `autograd`, gradients are probed as well; a kernel whose
+    result is not in the graph refuses them.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        *,
+        devices: Iterable[str | Device] = ("cpu",),
+        conventions: Mapping[str, str | bool | None] | None = None,
+        other_dtypes: Iterable[str] = (),
+        autograd: bool = True,
+    ) -> None:
+        super().__init__(
+            name, version, devices=devices, conventions=conventions, other_dtypes=other_dtypes
+        )
+        self.autograd = autograd
+
+    def open(self, device: str) -> torch.device:
+        try:
+            opened = torch.device(device)
+        except RuntimeError as error:
+            raise AdapterError(f"PyTorch has no device {device!r}: {error}") from None
+        module = torch.backends.mps if opened.type == "mps" else getattr(torch, opened.type, None)
+        if opened.type != "cpu" and not (module and module.is_available()):
+            raise RuntimeError(f"PyTorch {torch.__version__} finds no {opened.type} device")
+        # Starts the driver, which would otherwise count against the first sample's time limit.
+        torch.ones(1, device=opened).cpu()
+        return opened
+
+    def hardware(self, device: torch.device) -> Hardware | None:
+        if device.type != "cuda":
+            return None
+        driver = f"ROCm {torch.version.hip}" if torch.version.hip else f"CUDA {torch.version.cuda}"
+        return Hardware(torch.cuda.get_device_name(device), driver)
+
+    def dtype(self, name: str) -> torch.dtype:
+        if name not in DTYPES:
+            raise TypeError(f"PyTorch {torch.__version__} has no {name}")
+        return DTYPES[name]
+
+    def upload(self, tensor: HostTensor, device: torch.device) -> Tensor:
+        # PyTorch's allocator gives the alignment that users' tensors have.
+        host = torch.empty(tensor.shape, dtype=self.dtype(tensor.dtype), device=_CPU)
+        if len(tensor.data) != host.numel() * ITEM_SIZES[tensor.dtype]:
+            raise AdapterError(f"{len(tensor.data)} bytes do not fill a tensor of {tensor.shape}")
+        if tensor.data:
+            ctypes.memmove(host.data_ptr(), tensor.data, len(tensor.data))
+        return host if device == _CPU else host.to(device)
+
+    def download(self, tensor: Tensor) -> HostTensor:
+        if not isinstance(tensor, Tensor):
+            raise AdapterError(f"it returned a {type(tensor).__name__}, and not a torch.Tensor")
+        name, shape = NAMES.get(tensor.dtype), tuple(tensor.shape)
+        if name is None:
+            raise TypeError(f"opinfo has no dtype for {tensor.dtype}")
+        if not _is_plain_memory(tensor):
+            dense = tensor.detach() if tensor.layout is torch.strided else tensor.to_dense()
+            tensor = torch.empty(shape, dtype=tensor.dtype, device=_CPU).copy_(dense)
+        size = tensor.numel() * ITEM_SIZES[name]
+        return HostTensor(name, shape, ctypes.string_at(tensor.data_ptr(), size) if size else b"")
+
+    def view(self, tensor: Tensor, view: View) -> Tensor:
+        match view:
+            case Permute(axes):
+                return tensor.permute(axes)
+            case Narrow(axis, start, length):
+                return tensor.narrow(axis, start, length)
+            case Select(axis, at):
+                return tensor.select(axis, at)
+            case Broadcast(shape):
+                return tensor.expand(shape)
+
+    def track(self, tensor: Tensor) -> Tensor:
+        return tensor.requires_grad_()
+
+    def differentiate(
+        self, output: Tensor, upstream: Tensor, tracked: Sequence[Tensor]
+    ) -> Sequence[Tensor | None]:
+        return torch.autograd.grad(output, tracked, upstream, allow_unused=True)
+
+    def panic_location(self, error: Exception) -> str | None:
+        text = str(error)
+        if "INTERNAL ASSERT FAILED" in text:
+            place = _INTERNAL_ASSERT.search(text)
+            return place[1] + place[2] if place else location(error)
+        if "CUDA" in text and _DEVICE_FAULT.search(text):
+            return location(error)
+        return super().panic_location(error)
+
+    def survived(self, device: torch.device) -> bool:
+        # After a device-side assert or a fault, every CUDA call of the process fails.
+        if device.type == "cuda":
+            try:
+                torch.cuda.synchronize(device)
+            except RuntimeError:
+                return False
+        return True
+
+    def to_reference(self, tensor: HostTensor) -> Tensor:
+        return self.upload(tensor, _CPU)
+
+    def from_reference(self, result: Any) -> HostTensor:
+        if isinstance(result, Tensor):
+            return self.download(result)
+        return super().from_reference(result)
+
+
+def _is_plain_memory(tensor: Tensor) -> bool:
+    """Whether its bytes are its values in order. Lazy conjugates, negations and zeros are not."""
+    return (
+        type(tensor) is Tensor
+        and tensor.is_cpu
+        and tensor.layout is torch.strided
+        and tensor.is_contiguous()
+        and not (tensor.is_conj() or tensor.is_neg())
+        and tensor.data_ptr() != 0
+    )

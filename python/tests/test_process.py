@@ -1,0 +1,108 @@
+"""The worker as a process."""
+
+import os
+import pty
+import signal
+import struct
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from parent import MAGIC, frame
+
+X = np.ones(2, np.float32)
+# Only a worker that never ends waits this long.
+PATIENCE = 120
+
+
+def test_nothing_that_is_printed_or_read_touches_the_protocol(start):
+    worker = start("""
+        import ctypes, subprocess
+        early = sys.stdout
+        print("banner")
+        @kernels.bind("neg")
+        def noisy(x):
+            print("python", end=" ")
+            early.write("kept ")
+            os.write(1, b"descriptor ")
+            ctypes.CDLL(None).printf(b"c ")
+            subprocess.run(["sh", "-c", "cat; echo child"])
+            assert sys.stdin.read() == ""
+            return -x
+    """)
+    assert worker.call("neg", input=X)["values"] == [[-1, -1]]
+    words = ["banner", "python", "kept", "descriptor", "c", "child"]
+    assert sorted(worker.printed().split()) == sorted(words)
+
+
+def test_an_unfinished_line_survives_a_crash(start):
+    worker = start("""
+        import ctypes
+        @kernels.bind("neg")
+        def crashes(x):
+            print("python", end=" ")
+            ctypes.CDLL(None).printf(b"c")
+            ctypes.string_at(0)
+    """)
+    worker.begin("neg", input=X)
+    assert worker.process.wait(PATIENCE) == -signal.SIGSEGV
+    assert worker.printed() == "python c"
+
+
+def test_a_kernel_that_forks_is_answered_once(start):
+    worker = start("""
+        @kernels.bind("neg")
+        def forks(x):
+            if child := os.fork():
+                os.waitpid(child, 0)
+            return -x
+    """)
+    for _ in range(2):
+        assert worker.call("neg", input=X)["values"] == [[-1, -1]]
+
+
+@pytest.mark.parametrize("library", ["CDLL", "PyDLL"], ids=["releases the GIL", "holds the GIL"])
+def test_a_stuck_worker_ends_when_its_requests_close(start, library):
+    worker = start(f"""
+        import ctypes
+        kernels.bind("neg", lambda x: ctypes.{library}(None).sleep(100000))
+    """)
+    worker.begin("neg", input=X)
+    worker.process.stdin.close()
+    assert worker.process.wait(PATIENCE) == -signal.SIGKILL
+
+
+def test_it_ends_on_stop_and_at_the_end_of_its_requests(start):
+    stopped, closed = start(""), start("")
+    stopped.send({"type": "stop"})
+    closed.process.stdin.close()
+    assert [worker.process.wait(PATIENCE) for worker in (stopped, closed)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("sent", "complaint"),
+    [
+        (b"describe yourself, please\n", "does not start a frame"),
+        (frame({"type": "describe"}, version=2), "version 2 of the protocol"),
+        (frame({"type": "describe"})[:-1], "cut short"),
+        (struct.pack("<8sIIII", MAGIC, 1, 1, 2, 2**32 - 1), "too long"),
+        (frame(b"{"), "not JSON"),
+        (frame([]), "without a type"),
+    ],
+)
+def test_a_bad_frame_ends_it_with_the_cause(start, sent, complaint):
+    worker = start("")
+    worker.write(sent)
+    worker.process.stdin.close()
+    assert worker.process.wait(PATIENCE) == 2
+    assert complaint in worker.printed()
+
+
+def test_on_a_terminal_it_says_how_to_run_it(script, environment):
+    controller, terminal = pty.openpty()
+    command = [sys.executable, script("")]
+    run = subprocess.run(command, stdin=terminal, capture_output=True, env=environment, text=True)
+    os.close(controller), os.close(terminal)
+    assert run.returncode == 2
+    assert "opinfo run -- python" in run.stderr
