@@ -1,0 +1,10 @@
+"""Each standard op as the call that a user of PyTorch would make. None repairs the library."""
+
+from opinfo import Torch
+
+from . import elementwise, indexing, layers, reduction, shape
+
+
+def bind_all(backend: Torch) -> None:
+    for family in (elementwise, reduction, layers, indexing, shape):
+        family.bind(backend)

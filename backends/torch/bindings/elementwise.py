@@ -1,0 +1,45 @@
+"""Unary and binary ops, and activations."""
+
+import torch
+import torch.nn.functional as F
+
+from opinfo import Torch
+
+from .common import Function, binary, bind_each, unary
+
+UNARY = """abs neg sign reciprocal square sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan
+    asin acos atan sinh cosh tanh asinh acosh atanh erf erfc erfinv lgamma floor ceil round trunc
+    isnan isinf isfinite logical_not bitwise_not relu sigmoid"""
+BINARY = """add sub mul div floor_divide remainder fmod pow atan2 hypot maximum minimum copysign
+    logaddexp eq ne lt le gt ge logical_and logical_or logical_xor bitwise_and bitwise_or
+    bitwise_xor"""
+
+
+def with_scalar(function: Function) -> Function:
+    return lambda input, value: function(input, value)
+
+
+def bind(backend: Torch) -> None:
+    op = backend.bind
+
+    bind_each(backend, torch, UNARY, unary)
+    op("nan_to_num", lambda input, nan, posinf, neginf: input.nan_to_num(nan, posinf, neginf))
+    op("clamp", lambda input, min, max: torch.clamp(input, min, max))
+
+    bind_each(backend, F, "selu gelu silu mish hardsigmoid hardswish", unary)
+    op("gelu_tanh", lambda input: F.gelu(input, approximate="tanh"))
+    op("log_sigmoid", unary(F.logsigmoid))
+    op("leaky_relu", lambda input, negative_slope: F.leaky_relu(input, negative_slope))
+    op("prelu", lambda input, weight: F.prelu(input, weight))
+    op("elu", lambda input, alpha: F.elu(input, alpha))
+    op("softplus", lambda input, beta: F.softplus(input, beta))
+    op("hardtanh", lambda input, min, max: F.hardtanh(input, min, max))
+    op("glu", lambda input, axis: F.glu(input, axis))
+
+    bind_each(backend, torch, BINARY, binary)
+    op("shift_left", binary(torch.bitwise_left_shift))
+    op("shift_right", binary(torch.bitwise_right_shift))
+    op("where", lambda condition, input, other: torch.where(condition, input, other))
+    op("lerp", lambda input, end, weight: torch.lerp(input, end, weight))
+    for name in ("add", "mul", "div", "pow"):
+        op(f"{name}_scalar", with_scalar(getattr(torch, name)))

@@ -1,0 +1,28 @@
+"""Ops that take indices or masks, or give them."""
+
+import torch
+import torch.nn.functional as F
+
+from opinfo import Torch
+
+from .common import Function, bind_each, unary
+
+
+def reading(function: Function) -> Function:
+    return lambda input, axis, index: function(input, axis, index)
+
+
+def writing(function: Function) -> Function:
+    return lambda input, axis, index, source: function(input, axis, index, source)
+
+
+def bind(backend: Torch) -> None:
+    op = backend.bind
+
+    op("embedding", lambda indices, weight: F.embedding(indices, weight))
+    op("embedding_bag", lambda indices, weight, mode: F.embedding_bag(indices, weight, mode=mode))
+    bind_each(backend, torch, "gather index_select", reading)
+    bind_each(backend, torch, "index_add scatter scatter_add", writing)
+    op("masked_fill", lambda input, mask, value: torch.masked_fill(input, mask, value))
+    op("one_hot", lambda input, classes: F.one_hot(input, classes))
+    op("nonzero", unary(torch.nonzero))

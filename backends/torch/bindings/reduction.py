@@ -1,0 +1,54 @@
+"""Reductions, scans and sorts."""
+
+import torch
+
+from opinfo import Limit, Torch
+
+from .common import Function, bind_each, since
+
+
+def over_axes(function: Function) -> Function:
+    return lambda input, axes, keepdim: function(input, axes, keepdim)
+
+
+def over_one_of_axes(function: Function) -> Function:
+    return lambda input, axes, keepdim: function(input, *axes, keepdim)
+
+
+def over_axis(function: Function) -> Function:
+    return lambda input, axis, keepdim: function(input, axis, keepdim)
+
+
+def along_axis(function: Function) -> Function:
+    return lambda input, axis: function(input, axis)
+
+
+def spread(function: Function) -> Function:
+    return lambda input, axes, correction, keepdim: function(
+        input, axes, correction=correction, keepdim=keepdim
+    )
+
+
+def ordering(function: Function) -> Function:
+    return lambda input, axis, descending: function(input, axis, descending)
+
+
+def bind(backend: Torch) -> None:
+    op = backend.bind
+
+    bind_each(backend, torch, "sum mean amax amin logsumexp", over_axes)
+    if since(2, 2):
+        bind_each(backend, torch, "all any", over_axes)
+    else:
+        op("all", over_one_of_axes(torch.all), limits=[Limit.single_axis("axes")])
+        op("any", over_one_of_axes(torch.any), limits=[Limit.single_axis("axes")])
+    bind_each(backend, torch, "prod argmax argmin", over_axis)
+    bind_each(backend, torch, "var std", spread)
+    op(
+        "vector_norm",
+        lambda input, ord, axes, keepdim: torch.linalg.vector_norm(input, ord, axes, keepdim),
+    )
+
+    bind_each(backend, torch, "cumsum cumprod cummax softmax log_softmax", along_axis)
+    bind_each(backend, torch, "sort argsort", ordering)
+    op("topk", lambda input, k, axis, largest: torch.topk(input, k, axis, largest))

@@ -1,0 +1,41 @@
+"""PyTorch as a worker of opinfo."""
+
+import gc
+import warnings
+
+# Collecting while PyTorch is imported finds nothing, and slows the start of every worker.
+gc.disable()
+
+import torch  # noqa: E402
+from bindings import bind_all  # noqa: E402
+
+from opinfo import Device, Torch  # noqa: E402
+
+DEVICES = [
+    Device("cpu"),
+    # By default cuDNN convolves f32 in TF32. Each worker holds a context on the card.
+    Device("cuda", optional=True, workers=2, start_limit=120, sample_limit=60, tf32=True),
+    # Most kernels are compiled at their first call with each shape.
+    Device("mps", optional=True, workers=1, sample_limit=60),
+]
+OTHER_DTYPES = """complex32 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn_x2
+    qint8 qint32 quint8 quint4x2 quint2x4"""
+
+
+def main() -> None:
+    backend = Torch(
+        "torch",
+        torch.__version__.partition("+")[0],
+        devices=DEVICES,
+        conventions={"division_by_zero": "refused"},
+        other_dtypes=[name for name in OTHER_DTYPES.split() if hasattr(torch, name)],
+    )
+    bind_all(backend)
+    # A warning is printed once in each process, so it would land on a different call in each run.
+    warnings.simplefilter("ignore")
+    gc.enable()
+    backend.serve()
+
+
+if __name__ == "__main__":
+    main()
