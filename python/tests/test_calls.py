@@ -163,3 +163,15 @@ def test_a_device_is_absent_unless_opening_it_is_a_mistake(start):
     absent = {"type": "absent", "reason": "no driver"}
     assert worker.ask({"type": "open", "device": "npu"})[0] == absent
     assert worker.ask({"type": "open", "device": "cpu"})[0]["type"] == "fault"
+
+
+def test_a_reference_gets_integer_data_as_f64_unless_it_wants_it_exact(start):
+    worker = start("""
+        samples = [Sample("small", {"data": [1], "index": Operand([1], below=1)})]
+        for name, exact in [("widened", False), ("exact", True)]:
+            kernels.bind(Op(name, samples, lambda *both: both, exact_integers=exact), np.take)
+    """)
+    inputs = [{"name": name, "dtype": "i8", "shape": [1]} for name in ("data", "index")]
+    request = {"type": "reference", "dtype": "i8", "inputs": inputs, "attrs": {}}
+    assert worker.ask({**request, "op": "widened"}, b"\xfe\0")[1] == np.float64(-2).tobytes() + b"\0"
+    assert worker.ask({**request, "op": "exact"}, b"\xfe\0")[1] == b"\xfe\0"

@@ -30,21 +30,21 @@ class Binding:
         variant = options.get("variant")
         self.name = f"{self.op_name}.{variant}" if variant else self.op_name
         self.source = source
-        self._own = op if isinstance(op, Op) else None
+        self.own = op if isinstance(op, Op) else None
         self._options = options
         self._claims = [*options.get("claims", ())]
         if "dtypes" in options:
             self._claims.insert(0, Claim(options["dtypes"]))
 
         implied = {attr for limit in options.get("limits", ()) if (attr := limit._implied_attr())}
-        backward, reference = options.get("backward"), self._own and self._own.reference
+        backward, reference = options.get("backward"), self.own and self.own.reference
         self.forward = Callee(kernel, "its kernel", implied)
         self.backward = Callee(backward, "its backward kernel", implied) if backward else None
         self.reference = Callee(reference, "its reference", implied) if reference else None
 
     def describe(self, devices: list[str]) -> dict[str, Any]:
         options = self._options
-        samples = [*(self._own.samples if self._own else ()), *options.get("samples", ())]
+        samples = [*(self.own.samples if self.own else ()), *options.get("samples", ())]
         return present(
             name=self.op_name,
             variant=options.get("variant"),
@@ -54,7 +54,7 @@ class Binding:
             tolerances=[tolerance._describe() for tolerance in options.get("tolerances", ())],
             claims=[entry for claim in self._claims for entry in claim._describe(devices)],
             samples=[sample._describe() for sample in samples],
-            **(self._own._describe() if self._own else {}),
+            **(self.own._describe() if self.own else {}),
         )
 
 

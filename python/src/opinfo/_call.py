@@ -155,10 +155,12 @@ def compute_reference(
     backend: Backend[Any], binding: Binding, header: Header, body: bytes
 ) -> Answer:
     reference, inputs, attrs = binding.reference, header["inputs"], header["attrs"]
-    if reference is None:
+    if binding.own is None or reference is None:
         raise AdapterError("it has no reference")
-    tensors = zip(inputs, _frame.split(inputs, body), strict=True)
-    operands = {entry["name"]: backend.to_reference(tensor) for entry, tensor in tensors}
+    operands = {
+        entry["name"]: backend.to_reference(binding.own._for_reference(entry["name"], tensor))
+        for entry, tensor in zip(inputs, _frame.split(inputs, body), strict=True)
+    }
     attrs = {name: value for name, value in attrs.items() if not name.startswith(_SWITCH)}
     plan = reference.plan(tuple(operands), tuple(attrs))
     if plan.context:

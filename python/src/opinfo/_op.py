@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from ._describe import present
+from ._tensor import HostTensor
 
 Reference = Callable[..., Any]
+
+_INTEGER_CODES = dict(
+    zip(["bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64"], "BBHIQbhiq", strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,8 @@ class Op:
     """An op of your own.
 
     Its reference is called as its kernel is, on whole f64 tensors on the CPU, and returns the
-    right answer. Without one, cells that run are `unchecked`.
+    right answer. Without one, cells that run are `unchecked`. Indices and masks keep their dtypes,
+    and with `exact_integers` so does the data of an integer or bool cell.
 
     `derive` names the families, of `exact`, `shape`, `range` and `special`, to make from the
     `basic` samples. Each of `roles` names operands that can have a float dtype of their own.
@@ -80,6 +87,7 @@ class Op:
         *,
         derive: Iterable[str] = (),
         roles: Mapping[str, Sequence[str]] | None = None,
+        exact_integers: bool = False,
     ) -> None:
         self.name = name
         self.samples = list(samples)
@@ -87,6 +95,7 @@ class Op:
         self._kind = "custom"
         self._derive = list(derive)
         self._roles = dict(roles or {})
+        self._exact_integers = exact_integers
 
     @staticmethod
     def unary(name: str, reference: Reference) -> Op:
@@ -107,6 +116,16 @@ class Op:
     def rowwise(name: str, reference: Reference) -> Op:
         """An op that maps each row of `input` along `axis` to one as long, with every family."""
         return _of_kind("rowwise", name, reference)
+
+    def _for_reference(self, name: str, tensor: HostTensor) -> HostTensor:
+        if self._exact_integers or tensor.dtype not in _INTEGER_CODES or self._is_discrete(name):
+            return tensor
+        values = array(_INTEGER_CODES[tensor.dtype], tensor.data)
+        return HostTensor("f64", tensor.shape, array("d", values).tobytes())
+
+    def _is_discrete(self, name: str) -> bool:
+        operands = (sample.operands.get(name) for sample in self.samples)
+        return any(isinstance(o, Operand) and (o.mask or o.below is not None) for o in operands)
 
     def _describe(self) -> dict[str, Any]:
         if self._kind != "custom":
