@@ -173,5 +173,7 @@ def test_a_reference_gets_integer_data_as_f64_unless_it_wants_it_exact(start):
     """)
     inputs = [{"name": name, "dtype": "i8", "shape": [1]} for name in ("data", "index")]
     request = {"type": "reference", "dtype": "i8", "inputs": inputs, "attrs": {}}
-    assert worker.ask({**request, "op": "widened"}, b"\xfe\0")[1] == np.float64(-2).tobytes() + b"\0"
+    assert (
+        worker.ask({**request, "op": "widened"}, b"\xfe\0")[1] == np.float64(-2).tobytes() + b"\0"
+    )
     assert worker.ask({**request, "op": "exact"}, b"\xfe\0")[1] == b"\xfe\0"

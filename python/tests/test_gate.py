@@ -105,7 +105,9 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
             Limit.last_axis("axis"), Limit.single_precision("eps"), Limit.always("weight"),
             Limit.together("weight", "bias"), Limit.rank("input", 2, 3),
         ])
-        kernels.bind("sum", refuses, limits=[Limit.single_axis("axes")])
+        kernels.bind("amax", refuses, limits=[
+            Limit.single_axis("axes"), Limit.defines("empty-axis"),
+        ])
         kernels.bind("mse_loss", refuses, limits=[
             Limit.one_of("reduction", ["sum", "none"]), Limit.same_shapes(),
         ], claims=[Claim("bf16", device="npu", mixed={"target": [np.float32]})])

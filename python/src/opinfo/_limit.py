@@ -77,6 +77,11 @@ class Limit:
         """No axis is longer than this."""
         return Limit("longest_axis", length=length)
 
+    @staticmethod
+    def defines(sample: str) -> Limit:
+        """The library's specification defines a result for the `invalid` sample of this name."""
+        return Limit("defines", sample=sample)
+
     def _implied_attr(self) -> str | None:
         """The attribute whose value follows from this limit."""
         limit = self._description
