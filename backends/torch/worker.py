@@ -22,7 +22,7 @@ OTHER_DTYPES = """complex32 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float
     qint8 qint32 quint8 quint4x2 quint2x4"""
 
 
-def main() -> None:
+def torch_backend() -> Torch:
     backend = Torch(
         "torch",
         torch.__version__.partition("+")[0],
@@ -34,8 +34,8 @@ def main() -> None:
     # A warning is printed once in each process, so it would land on a different call in each run.
     warnings.simplefilter("ignore")
     gc.enable()
-    backend.serve()
+    return backend
 
 
 if __name__ == "__main__":
-    main()
+    torch_backend().serve()

@@ -18,11 +18,11 @@ pub fn python_path() -> PathBuf {
     in_workspace("python/src")
 }
 
-/// Checks the claims against what PyTorch does.
-pub fn gate() -> ExitCode {
+/// Checks the claims against the worker that a script of this package makes.
+pub fn gate(script: &str) -> ExitCode {
     match interpreter() {
         Ok(python) => opinfo::Worker::new(python)
-            .args([Path::new(PACKAGE).join("worker.py")])
+            .args([Path::new(PACKAGE).join(script)])
             .env("PYTHONPATH", python_path())
             .main(),
         Err(reason) => opinfo::skipped("torch", &["cpu"], reason),

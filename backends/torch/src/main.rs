@@ -1,5 +1,5 @@
-//! The gate as a program, so that `tests/test_op_db.py` can start it.
+//! The gate as a program, for `tests/probe` to start on claims and settings of its own.
 
 fn main() -> std::process::ExitCode {
-    opinfo_torch::gate()
+    opinfo_torch::gate("tests/probe/probed.py")
 }

@@ -1,9 +1,8 @@
-"""Messages to and from the Rust tests: a line of JSON, then the bytes of its tensors."""
+"""Messages to the Rust tests: a line of JSON, then the bytes of its tensors."""
 
 import json
 import sys
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -20,13 +19,3 @@ def send(body: object, tensors: list[Blob]) -> None:
     sys.stdout.buffer.write(json.dumps([body, headers]).encode() + b"\n")
     sys.stdout.buffer.writelines(tensor.data for tensor in tensors)
     sys.stdout.buffer.flush()
-
-
-def receive() -> tuple[Any, list[Blob]] | None:
-    """The next message, or None at the end of the input."""
-    line = sys.stdin.buffer.readline()
-    if not line:
-        return None
-    body, headers = json.loads(line)
-    read = sys.stdin.buffer.read
-    return body, [Blob(h["dtype"], tuple(h["shape"]), read(h["size"])) for h in headers]

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use opinfo_core::conventions::Conventions;
+use opinfo_core::judge::Verdict;
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::probe::Search;
 use opinfo_core::{Attrs, DType, Family, Pass, Signature};
@@ -115,6 +116,28 @@ fn basic_samples_vary_every_attribute() {
         fixed.extend(values.keys().map(|name| format!("{name} of {}", op.name())));
     }
     assert!(fixed.is_empty(), "these have one value only: {fixed:#?}");
+}
+
+/// A sample that its own reference rejects would be left out of every run without a word.
+#[test]
+fn references_take_every_valid_sample() {
+    let mut rejected = Vec::new();
+    for &op in STANDARD {
+        let prober = prober(op, Conventions::default(), &Search::default()).unwrap();
+        let name = op.name();
+        let on_integers = ["bitwise", "shift", "one_hot"].iter().any(|word| name.starts_with(word));
+        let plain = Signature::plain(if on_integers { DType::I64 } else { DType::F64 });
+        let signature = if name == "cast" { plain.with("to", DType::F32) } else { plain };
+        let subject = prober.subject(Pass::Forward, &signature);
+        let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
+        for sample in valid.flat_map(|&family| prober.samples(&subject, family)) {
+            let sample = sample.unwrap();
+            if subject.judge_outputs(&subject.call(&sample), &[]).unwrap() == Verdict::NotCovered {
+                rejected.push(format!("{name}: {}/{}", sample.family(), sample.name()));
+            }
+        }
+    }
+    assert!(rejected.is_empty(), "{rejected:#?}");
 }
 
 #[test]

@@ -1,17 +1,12 @@
-//! Holds the references of the standard ops against answers from outside the project.
-//!
-//! `OUTSIDE_PYTHON` names a Python that has PyTorch and onnx; `.ci/setup-python` makes one.
+//! Holds the references of the standard ops against the expected outputs of ONNX's node cases.
 
-mod exceptions;
 mod onnx;
 mod python;
-mod torch;
-mod worker;
 
 use std::env;
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
@@ -20,9 +15,6 @@ fn main() -> ExitCode {
     if let Some(reason) = missing.as_ref().filter(|_| !arguments.list) {
         eprintln!("skipping the outside checks: {reason}");
     }
-    let trials = [onnx::trial(), exceptions::trial()].into_iter().chain(torch::trials());
-    let trials: Vec<Trial> = trials.map(|t| t.with_ignored_flag(missing.is_some())).collect();
-    let conclusion = libtest_mimic::run(&arguments, trials);
-    torch::print_totals();
-    conclusion.exit_code()
+    let trial = onnx::trial().with_ignored_flag(missing.is_some());
+    libtest_mimic::run(&arguments, vec![trial]).exit_code()
 }

@@ -2,22 +2,24 @@
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use opinfo_core::{Attrs, Call, DType, Input, Tensor, View};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 pub type Fallible<T> = Result<T, Box<dyn Error>>;
 
 pub fn interpreter() -> Result<OsString, String> {
-    let path = std::env::var_os("OUTSIDE_PYTHON").filter(|path| !path.is_empty());
-    path.ok_or_else(|| "OUTSIDE_PYTHON is not set; `.ci/setup-python` prints a value for it".into())
+    let named = std::env::var_os("OUTSIDE_PYTHON").filter(|path| !path.is_empty());
+    let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/python/bin/python");
+    let found = named.or_else(|| installed.exists().then(|| installed.into()));
+    found.ok_or_else(|| "OUTSIDE_PYTHON is not set, and .ci/setup has not made target/python".into())
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Header {
     dtype: DType,
     shape: Vec<usize>,
@@ -25,7 +27,7 @@ struct Header {
 }
 
 /// A call without its tensors.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Outline {
     op: String,
     dtype: DType,
@@ -33,32 +35,20 @@ pub struct Outline {
     attrs: Attrs,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Operand {
     name: String,
     view: Option<View>,
-    #[serde(default)]
-    wants_gradient: bool,
 }
 
 impl Outline {
-    pub fn of(call: &Call) -> Self {
-        let operand = |input: &Input| Operand {
-            name: input.name.clone(),
-            view: input.view.clone(),
-            wants_gradient: input.wants_gradient,
-        };
-        let operands = call.inputs.iter().map(operand).collect();
-        Self { op: call.op.clone(), dtype: call.dtype, operands, attrs: call.attrs.clone() }
-    }
-
     /// The forward call, which takes one tensor for each operand.
     pub fn filled(self, tensors: &mut impl Iterator<Item = Tensor>) -> Call {
-        let input = |(Operand { name, view, wants_gradient }, storage)| Input {
+        let input = |(Operand { name, view }, storage)| Input {
             name,
             storage,
             view,
-            wants_gradient,
+            wants_gradient: false,
         };
         let inputs = self.operands.into_iter().zip(tensors).map(input).collect();
         Call { op: self.op, dtype: self.dtype, inputs, attrs: self.attrs, upstream: None }
@@ -75,25 +65,11 @@ impl Python {
         let interpreter = interpreter()?;
         let mut child = Command::new(&interpreter)
             .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("python").join(script))
-            .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .map_err(|error| format!("cannot start OUTSIDE_PYTHON={interpreter:?}: {error}"))?;
+            .map_err(|error| format!("cannot start {interpreter:?}: {error}"))?;
         let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
         Ok(Self { child, answers })
-    }
-
-    pub fn send(&mut self, body: &impl Serialize, tensors: &[&Tensor]) -> Fallible<()> {
-        let header = |tensor: &&Tensor| Header {
-            dtype: tensor.dtype(),
-            shape: tensor.shape().to_vec(),
-            size: tensor.bytes().len(),
-        };
-        let headers: Vec<Header> = tensors.iter().map(header).collect();
-        let mut message = serde_json::to_vec(&(body, headers))?;
-        message.push(b'\n');
-        tensors.iter().for_each(|tensor| message.extend_from_slice(tensor.bytes()));
-        Ok(self.child.stdin.as_mut().expect("stdin is piped").write_all(&message)?)
     }
 
     pub fn receive<T: DeserializeOwned>(&mut self) -> Fallible<(T, Vec<Tensor>)> {

@@ -1,0 +1,88 @@
+"""Each cause of a `wrong` cell. A test fails once PyTorch has mended its defect."""
+
+from math import inf, nan
+
+import pytest
+import torch
+import torch.nn.functional as F
+from alone import bf16, f64, gradient, onednn_bf16
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_the_gradient_of_batch_norm_ignores_the_strides_of_parameters(training):
+    def by_input(weight):
+        def normalized(x):
+            return F.batch_norm(x, f64(0, 0), f64(1, 1), weight, training=training)[0]
+
+        return gradient(normalized, f64(1, 2, 3, 5, 0, 1).view(3, 2))
+
+    stepped = f64(1, 9, 2, 9)[::2]
+    assert not torch.allclose(by_input(stepped), by_input(stepped.contiguous()))
+    assert torch.allclose(by_input(stepped), by_input(f64(1, 9)))
+
+
+def test_the_gradient_of_cosine_similarity_ignores_eps():
+    def similarity(x):
+        return F.cosine_similarity(x, f64(1), dim=0, eps=5)
+
+    # Below eps the function is linear.
+    assert (similarity(f64(2)) - similarity(f64(1))).item() == pytest.approx(0.04)
+    assert gradient(similarity, f64(1)).item() == pytest.approx(0.032)
+
+
+def test_the_gradient_of_hardsigmoid_has_the_slope_of_f32():
+    assert gradient(F.hardsigmoid, f64(1)).item() == torch.tensor(1 / 6).item() != 1 / 6
+
+
+def test_attention_takes_fewer_values_than_keys():
+    keys, values = torch.ones(1, 1, 3, 4), torch.ones(1, 1, 2, 4)
+    assert F.scaled_dot_product_attention(keys, keys, values).shape == keys.shape
+
+
+def test_attention_gives_zero_for_a_nan_query():
+    query, keys = torch.full((1, 1, 1, 1), nan), torch.ones(1, 1, 1, 1)
+    assert F.scaled_dot_product_attention(query, keys, keys).item() == 0
+
+
+def test_the_max_of_an_embedding_bag_loses_a_nan_that_is_not_first():
+    weight = f64(0, nan)[:, None]
+    greatest = F.embedding_bag(torch.tensor([[0, 1], [1, 0]]), weight, mode="max")
+    assert greatest[0].item() == 0 and greatest[1].isnan()
+
+
+@pytest.mark.skipif(not torch.cpu._is_avx512_supported(), reason="seen with AVX-512 only")
+def test_gelu_of_infinity_is_nan_in_onednn():
+    assert F.gelu(torch.tensor([inf])).item() == inf
+    assert F.gelu(torch.tensor([inf, 0]))[0].isnan()
+
+
+@onednn_bf16
+def test_a_bf16_convolution_spreads_nan_beyond_its_window():
+    image, weight = torch.zeros(1, 3, 3), torch.ones(1, 3, 2)
+    image[0, 2, 2] = nan
+    assert F.conv1d(image, weight)[0, 0, 0] == 0
+    assert F.conv1d(image.bfloat16(), weight.bfloat16(), bf16(0))[0, 0, 0].isnan()
+
+
+@onednn_bf16
+def test_a_strided_bf16_transposed_convolution_spreads_nan_beyond_its_window():
+    image, weight = torch.zeros(2, 3, 1, 3), torch.ones(3, 1, 3, 4)
+    image[0, 0, 0, 1] = nan
+
+    def corner(dtype):
+        return F.conv_transpose2d(image.to(dtype), weight.to(dtype), None, (2, 3), (1, 2))[
+            0, 0, 0, 0
+        ]
+
+    assert corner(torch.float32) == 0 and corner(torch.bfloat16).isnan()
+
+
+def test_all_and_any_keep_u8():
+    x = torch.ones(1, dtype=torch.uint8)
+    assert x.all().dtype == x.any().dtype == torch.uint8
+    assert x.char().all().dtype == torch.bool
+
+
+def test_the_square_of_a_bool_is_an_i64():
+    x = torch.tensor([True])
+    assert ((x * x).dtype, x.square().dtype) == (torch.bool, torch.int64)

@@ -1,0 +1,39 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+ROLES = ["other", "weight", "params", "target", "cache", "index", "mask", "to"]
+EVERY_DTYPE = ["bool", "ints", "f8", "floats", "c64", "c128"]
+SKIP_MIXED = "".join(
+    f'[[skip]]\nreason = "mixed"\nwith = {{ {role} = {json.dumps(EVERY_DTYPE)} }}\n'
+    for role in ROLES
+)
+
+
+@pytest.fixture(scope="session")
+def probe(tmp_path_factory):
+    """Measures the plain cells of some trials afresh, and gives the result file."""
+    gate = os.environ.get("TEST_TORCH_GATE")
+    if not gate:
+        pytest.skip("TEST_TORCH_GATE does not name torch-gate; `cargo test` sets it")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPINFO_")}
+
+    def measured(*arguments, **settings):
+        out = tmp_path_factory.mktemp("probe")
+        (out / "claims.toml").write_text(f"format = 1\n{SKIP_MIXED}")
+        settings |= {"OPINFO_CLAIMS": out / "claims.toml", "OPINFO_OUT": out}
+        run = subprocess.run(
+            [gate, *arguments], env=kept | settings, capture_output=True, text=True
+        )
+        # Nothing is claimed, so the gate fails.
+        assert run.returncode == 101, run.stderr
+        return json.loads((out / "torch.json").read_text())
+
+    return measured
+
+
+@pytest.fixture(scope="session")
+def basic(probe):
+    return probe("::cpu::", "--skip", "rope.complex", OPINFO_FAMILIES="basic")

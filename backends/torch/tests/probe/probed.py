@@ -1,0 +1,22 @@
+"""PyTorch's worker, with a second `rope` whose only job is to check our gradient of that op."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+import torch
+from worker import torch_backend
+
+backend = torch_backend()
+
+
+@backend.bind("rope", variant="complex")
+def rope(input, cos, sin, interleaved):
+    """PyTorch's own op has no gradient, so pairs are turned as complex numbers."""
+    pairs, axis = ((-1, 2), -1) if interleaved else ((2, -1), -2)
+    turned = torch.complex(*input.unflatten(-1, pairs).unbind(axis)) * torch.complex(cos, sin)
+    return torch.stack([turned.real, turned.imag], axis).flatten(-2)
+
+
+backend.serve()

@@ -1,0 +1,88 @@
+"""What runs under opinfo, against the dtypes that PyTorch's own op_db lists for the CPU."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from torch.testing._internal.common_methods_invocations import op_db
+
+import opinfo
+
+THEIR_NAMES = {
+    "batch_norm_train": "batch_norm",
+    "div": "div.no_rounding_mode",
+    "gelu_tanh": "gelu",
+    "log_sigmoid": "logsigmoid",
+    "pad": "pad.constant",
+    "shift_left": "bitwise_left_shift",
+    "shift_right": "bitwise_right_shift",
+    "upsample_bilinear2d": "interpolate.bilinear",
+    "upsample_nearest2d": "interpolate.nearest",
+    "vector_norm": "linalg.vector_norm",
+}
+ONLY_OURS = {"add_scalar", "div_scalar", "mul_scalar", "pow_scalar", "rope"}
+# PyTorch keeps its lists true for the other twelve dtypes only.
+UNLISTED = {"u16", "u32", "u64", "f8e4m3", "f8e5m2"}
+
+
+class Cell(NamedTuple):
+    op: str
+    dtype: str
+    direction: str
+    runs: bool
+    listed: bool
+
+
+@pytest.fixture(scope="module")
+def cells(basic):
+    theirs = {info.full_name.removeprefix("nn.functional."): info for info in op_db}
+    dtype = opinfo.Torch("torch", "").dtype
+
+    def compared(cell):
+        info = theirs[THEIR_NAMES.get(cell["op"], cell["op"])]
+        is_forward = cell["pass"] == "forward"
+        listed = (info.supported_dtypes if is_forward else info.supported_backward_dtypes)("cpu")
+        runs = cell["status"] != "refused"
+        return Cell(cell["op"], cell["dtype"], cell["pass"], runs, dtype(cell["dtype"]) in listed)
+
+    return [compared(cell) for cell in basic["cells"] if cell["op"] not in ONLY_OURS]
+
+
+def agreement(label, cells):
+    agreeing = sum(cell.runs == cell.listed for cell in cells)
+    print(f"\nop_db, {label}: {agreeing} of {len(cells)} cells agree, {agreeing / len(cells):.1%}")
+    return agreeing / len(cells)
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_97_percent_of_the_cells_agree(cells, direction):
+    kept = [cell for cell in cells if cell.direction == direction and cell.dtype not in UNLISTED]
+    assert agreement(direction, kept) >= 0.97
+
+
+def test_everything_that_op_db_lists_runs(cells):
+    assert [cell for cell in cells if cell.listed and not cell.runs] == []
+
+
+def test_op_db_is_silent_on_the_dtypes_that_are_left_out(cells):
+    left_out = [cell for cell in cells if cell.dtype in UNLISTED]
+    agreement("forward, with the unlisted dtypes", [c for c in cells if c.direction == "forward"])
+    running = [cell for cell in left_out if cell.runs]
+    listed = [cell for cell in running if cell.listed]
+    print(f"op_db lists {len(listed)} of the {len(running)} cells that run in those dtypes")
+    assert 10 * len(listed) < len(running)
+
+
+def test_the_manual_explains_each_difference(cells):
+    manual = (Path(__file__).parents[4] / "docs/torch.md").read_text()
+    table = manual.split("| op | runs, though op_db omits | why |")[1].split("\n\n")[0]
+    rows = [row.split("|") for row in table.strip().splitlines()[1:]]
+    explained = {
+        (op, dtype)
+        for row in rows
+        for op in re.findall(r"`(\w+)`", row[1])
+        for dtype in row[2].strip().split(", ")
+    }
+    differing = [cell for cell in cells if cell.runs != cell.listed and cell.dtype not in UNLISTED]
+    assert explained == {(cell.op, cell.dtype) for cell in differing}

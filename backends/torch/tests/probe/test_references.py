@@ -1,0 +1,27 @@
+"""PyTorch vouches for opinfo's references, so no claim or known entry may excuse these cells."""
+
+INTEGER_OPS = "bitwise_not bitwise_and bitwise_or bitwise_xor shift_left shift_right one_hot"
+# `tests/defects` shows the first two with PyTorch alone, and the last has a test below.
+OTHER_GRADIENTS = {"cosine_similarity": "wrong", "hardsigmoid": "wrong", "rope": "refused"}
+
+
+def test_every_standard_op_is_bound(basic):
+    assert basic["not_covered"]["ops"] == []
+
+
+def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
+    def is_widest(cell):
+        return cell["dtype"] == ("i64" if cell["op"] in INTEGER_OPS.split() else "f64")
+
+    cells = [cell for cell in basic["cells"] if is_widest(cell)]
+    forward = [cell for cell in cells if cell["pass"] == "forward"]
+    # `cast` has only mixed signatures.
+    assert {cell["op"] for cell in forward} == basic["groups"].keys() - {"cast", "rope.complex"}
+    assert [cell["op"] for cell in forward if cell["passed"] != cell["samples"]] == []
+    failing = {cell["op"]: cell["status"] for cell in cells if cell["passed"] != cell["samples"]}
+    assert failing == OTHER_GRADIENTS
+
+
+def test_the_gradient_of_rope_is_that_of_a_complex_product(probe):
+    result = probe("--exact", "torch::cpu::rope.complex", OPINFO_DTYPES="f64")
+    assert [cell["status"] for cell in result["cells"] if cell["pass"] == "backward"] == ["ok"]
