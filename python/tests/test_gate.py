@@ -106,7 +106,7 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
             Limit.together("weight", "bias"), Limit.rank("input", 2, 3),
         ])
         kernels.bind("amax", refuses, limits=[
-            Limit.single_axis("axes"), Limit.defines("empty-axis"),
+            Limit.single_axis("axes"), Limit.defines("empty-axis"), Limit.non_empty("input"),
         ])
         kernels.bind("mse_loss", refuses, limits=[
             Limit.one_of("reduction", ["sum", "none"]), Limit.same_shapes(),
@@ -115,7 +115,8 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
     device = """Device(
         "npu", optional=True, workers=1, start_limit=100, sample_limit=50, largest_sample=999,
         quick=True, dtypes=["bf16"], families=["basic"], tf32=True, accumulator="bf16",
-        function_error=1e-3)"""
+        function_error=1e-3, function_error_f16=0.01, function_error_f32=0.001,
+        flushes_operands=True)"""
     conventions = '{"remainder": "dividend", "integer_sums": None}'
     script(bindings, f'opinfo.NumPy("kernels", "1", devices=[{device}], conventions={conventions})')
     run = gate.run()

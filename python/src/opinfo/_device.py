@@ -37,6 +37,12 @@ class Device:
     """Sums are accumulated in this dtype, and not in f32."""
     function_error: float | None = None
     """Transcendentals are approximate, by this much: relative above 1, absolute below."""
+    function_error_f16: float | None = None
+    """The same, for f16 alone."""
+    function_error_f32: float | None = None
+    """The same, for f32 alone."""
+    flushes_operands: bool = False
+    """Subnormal operands may be read as zero."""
 
     def _describe(self) -> dict[str, Any]:
         return present(
@@ -51,7 +57,12 @@ class Device:
             dtypes=None if self.dtypes is None else dtype_names(self.dtypes),
             families=self.families,
             precision=present(
-                tf32=self.tf32, accumulator=self.accumulator, function_error=self.function_error
+                tf32=self.tf32,
+                accumulator=self.accumulator,
+                function_error=self.function_error,
+                function_error_f16=self.function_error_f16,
+                function_error_f32=self.function_error_f32,
+                flushes_operands=self.flushes_operands,
             ),
         )
 

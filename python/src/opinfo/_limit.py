@@ -78,6 +78,11 @@ class Limit:
         return Limit("longest_axis", length=length)
 
     @staticmethod
+    def non_empty(operand: str) -> Limit:
+        """The library's specification leaves the result open when this operand is empty."""
+        return Limit("non_empty", operand=operand)
+
+    @staticmethod
     def defines(sample: str) -> Limit:
         """The library's specification defines a result for the `invalid` sample of this name."""
         return Limit("defines", sample=sample)

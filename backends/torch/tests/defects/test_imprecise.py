@@ -96,8 +96,12 @@ def test_a_remainder_is_nan_in_the_vector_loop_when_the_quotient_overflows():
         assert function(f64(*[1] * 64), f64(*[5e-324] * 64)).isnan().all()
 
 
-def test_hardswish_and_lgamma_overflow_before_their_answers():
+def test_hardswish_overflows_before_its_answer():
     assert F.hardswish(torch.tensor([1e38])).item() == inf
+
+
+@vectorized
+def test_lgamma_overflows_before_its_answer_in_the_vector_loop():
     assert bf16(4.05e36).double().lgamma().bfloat16().isfinite()
     assert bf16(4.05e36).lgamma().item() == inf
 

@@ -77,6 +77,11 @@ def test_a_strided_bf16_transposed_convolution_spreads_nan_beyond_its_window():
     assert corner(torch.float32) == 0 and corner(torch.bfloat16).isnan()
 
 
+def test_l1_loss_wraps_around_in_u8():
+    zero, one = torch.tensor([[0], [1]], dtype=torch.uint8)
+    assert F.l1_loss(zero, one, reduction="sum").item() == 255
+
+
 def test_all_and_any_keep_u8():
     x = torch.ones(1, dtype=torch.uint8)
     assert x.all().dtype == x.any().dtype == torch.uint8

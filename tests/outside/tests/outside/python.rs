@@ -16,7 +16,8 @@ pub fn interpreter() -> Result<OsString, String> {
     let named = std::env::var_os("OUTSIDE_PYTHON").filter(|path| !path.is_empty());
     let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/python/bin/python");
     let found = named.or_else(|| installed.exists().then(|| installed.into()));
-    found.ok_or_else(|| "OUTSIDE_PYTHON is not set, and .ci/setup has not made target/python".into())
+    found
+        .ok_or_else(|| "OUTSIDE_PYTHON is not set, and .ci/setup has not made target/python".into())
 }
 
 #[derive(Deserialize)]
