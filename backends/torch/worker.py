@@ -7,8 +7,8 @@ import warnings
 gc.disable()
 
 import torch  # noqa: E402
-from bindings import bind_all  # noqa: E402
 
+from bindings import bind_all  # noqa: E402
 from opinfo import Device, Torch  # noqa: E402
 
 DEVICES = [

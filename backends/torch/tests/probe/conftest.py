@@ -36,4 +36,4 @@ def probe(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def basic(probe):
-    return probe("::cpu::", "--skip", "rope.complex", OPINFO_FAMILIES="basic")
+    return probe("::cpu::", "--skip", "rope.complex", TEST_FAMILY="basic")

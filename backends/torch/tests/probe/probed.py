@@ -1,14 +1,20 @@
 """PyTorch's worker, with a second `rope` whose only job is to check our gradient of that op."""
 
+import os
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 import torch
+
+from opinfo import Device
 from worker import torch_backend
 
 backend = torch_backend()
+# Unlike OPINFO_FAMILIES, this keeps a dtype that is refused from being tried on other families.
+if family := os.environ.get("TEST_FAMILY"):
+    backend.devices = [Device("cpu", families=[family])]
 
 
 @backend.bind("rope", variant="complex")

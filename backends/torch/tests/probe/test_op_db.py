@@ -22,7 +22,7 @@ THEIR_NAMES = {
     "vector_norm": "linalg.vector_norm",
 }
 ONLY_OURS = {"add_scalar", "div_scalar", "mul_scalar", "pow_scalar", "rope"}
-# PyTorch keeps its lists true for the other twelve dtypes only.
+# op_db lists these for none of the ops, whether they run or not.
 UNLISTED = {"u16", "u32", "u64", "f8e4m3", "f8e5m2"}
 
 
@@ -66,12 +66,8 @@ def test_everything_that_op_db_lists_runs(cells):
 
 
 def test_op_db_is_silent_on_the_dtypes_that_are_left_out(cells):
-    left_out = [cell for cell in cells if cell.dtype in UNLISTED]
-    agreement("forward, with the unlisted dtypes", [c for c in cells if c.direction == "forward"])
-    running = [cell for cell in left_out if cell.runs]
-    listed = [cell for cell in running if cell.listed]
-    print(f"op_db lists {len(listed)} of the {len(running)} cells that run in those dtypes")
-    assert 10 * len(listed) < len(running)
+    assert [cell for cell in cells if cell.dtype in UNLISTED and cell.listed] == []
+    agreement("forward, with those dtypes", [cell for cell in cells if cell.direction == "forward"])
 
 
 def test_the_manual_explains_each_difference(cells):
