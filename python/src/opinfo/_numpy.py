@@ -82,6 +82,6 @@ class NumPy(Backend[Array]):
             case Select(axis, at):
                 # Without the ellipsis, a vector would give a copy of its element.
                 index: tuple[Any, ...] = (*[slice(None)] * axis, at, ...)
-                return tensor[index]
+                return np.asarray(tensor[index])
             case Broadcast(shape):
                 return np.broadcast_to(tensor, shape)
