@@ -1,0 +1,13 @@
+//! burn's dtype claims, checked by opinfo.
+//!
+//! Each binding is the call that a user of burn would make. None repairs the library or builds an
+//! op that it lacks.
+
+mod backend;
+mod data;
+mod device;
+mod erased;
+mod ops;
+mod value;
+
+pub use backend::Burn;

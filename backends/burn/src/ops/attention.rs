@@ -1,0 +1,41 @@
+use burn::nn::RotaryEncodingConfig;
+use burn::tensor::module::{attention, attention_fallback};
+use burn::tensor::ops::AttentionModuleOptions;
+use burn::tensor::{Bool, Tensor};
+use opinfo::{Limit, ops};
+
+use super::{Args, binding, float, optional};
+use crate::Burn;
+
+opinfo::register! { Burn:
+    binding(ops::SCALED_DOT_PRODUCT_ATTENTION, |args| attend(args, attention)),
+    binding(ops::SCALED_DOT_PRODUCT_ATTENTION, |args| attend(args, attention_fallback))
+        .variant("fallback"),
+    binding(ops::ROPE, rope).limit(Limit::fixed("interleaved", true)),
+}
+
+type Heads = Tensor<4>;
+type Attend =
+    fn(Heads, Heads, Heads, Option<Tensor<4, Bool>>, Option<Heads>, AttentionModuleOptions) -> Heads;
+
+fn attend(args: &Args, call: Attend) -> Heads {
+    let [query, key, value] = ["query", "key", "value"].map(|name| float::<4>(args, name));
+    let [batch, heads, ..] = query.dims();
+    // burn's documentation asks for a bias for each image and head.
+    let bias = optional::<2>(args, "mask").map(|mask| {
+        let [queries, keys] = mask.dims();
+        mask.expand(burn::tensor::Shape::new([batch, heads, queries, keys]))
+    });
+    let (scale, is_causal) = (Some(args.float("scale")), args.flag("causal"));
+    call(query, key, value, None, bias, AttentionModuleOptions { scale, softcap: None, is_causal })
+}
+
+/// The layer's table is replaced as a record would replace it. It holds each pair twice.
+fn rope(args: &Args) -> Heads {
+    let tables = ["cos", "sin"].map(|name| float::<2>(args, name));
+    let [positions, pairs] = tables[0].dims();
+    let twice = Tensor::stack::<3>(tables.into(), 2).unsqueeze_dim::<4>(2).repeat_dim(2, 2);
+    let mut layer = RotaryEncodingConfig::new(1, 2).init(&args.device().device);
+    layer.freq_complex = twice.reshape([positions, 2 * pairs, 2]);
+    layer.forward(float(args, "input"))
+}

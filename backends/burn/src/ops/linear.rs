@@ -1,0 +1,41 @@
+use burn::tensor::module::linear;
+use burn::tensor::Tensor;
+use opinfo::{Limit, ops};
+
+use super::{Args, binding, float, optional};
+use crate::Burn;
+use crate::erased::{HIGHEST_RANK, with_kind, with_rank};
+use crate::value::Value;
+
+opinfo::register! { Burn:
+    binding(ops::DOT, |args| {
+        let input = args["input"].take();
+        with_kind!(input.kind, K in [Float, Int] => {
+            Value::from(input.typed::<1, K>().dot(args["other"].typed())).dropping(&[0])
+        })
+    }),
+    binding(ops::OUTER, |args| {
+        let input = args["input"].take();
+        with_kind!(input.kind, K in [Float, Int] => {
+            Value::from(burn_linalg::outer::<1, 2, K>(input.typed(), args["other"].typed()))
+        })
+    }),
+    // No call takes a vector on the left.
+    binding(ops::MATMUL, matmul).limit(Limit::rank("input", 2..=HIGHEST_RANK)),
+    bind!(LINEAR, [Float], |input; args| linear(input, weight(args), optional(args, "bias"))),
+}
+
+fn matmul(args: &Args) -> Value {
+    let (input, other) = (args["input"].take(), args["other"].take());
+    with_kind!(input.kind, K in [Float, Int] => {
+        with_rank!(input.rank.max(other.rank), D in [2, 3, 4, 5] => match other.rank {
+            1 => burn_linalg::matvec::<D, { D - 1 }, K>(input.typed(), other.unsqueezed()).into(),
+            _ => input.unsqueezed::<D, K>().matmul(other.unsqueezed()).into(),
+        })
+    })
+}
+
+/// burn takes it as [in, out]. Its own `LinearLayout::Col` gives the same transposed view.
+fn weight(args: &Args) -> Tensor<2> {
+    float(args, "weight").transpose()
+}

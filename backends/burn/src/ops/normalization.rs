@@ -1,0 +1,78 @@
+use burn::module::{Param, ParamId};
+use burn::nn::{GroupNormConfig, InstanceNormConfig, LayerNormConfig, RmsNorm};
+use burn::tensor::Tensor;
+use burn::tensor::module::{batch_norm, batch_norm_train, layer_norm};
+use opinfo::Limit;
+
+use super::{Args, Binding, float, optional};
+use crate::Burn;
+
+opinfo::register! { Burn:
+    affine(bind!(BATCH_NORM, [Float], |input; args| {
+        let [weight, bias, mean, variance] =
+            ["weight", "bias", "running_mean", "running_var"].map(|name| float(args, name));
+        batch_norm(input, weight, bias, mean, variance, args.float("eps"))
+    })),
+    affine(bind!(BATCH_NORM_TRAIN, [Float], |input; args| {
+        batch_norm_train(input, float(args, "weight"), float(args, "bias"), args.float("eps")).output
+    })),
+    bind!(GROUP_NORM, [Float], |input; args| group_layer(input, args))
+        .limit(Limit::together("weight", "bias")),
+    bind!(INSTANCE_NORM, [Float], |input; args| instance_layer(input, args))
+        .limit(Limit::together("weight", "bias")),
+    last_axis(bind!(LAYER_NORM, [Float], |input; args| layer(input, args))),
+    // The layer widens narrow dtypes before it calls this.
+    last_axis(bind!(LAYER_NORM, [Float], |input; args| {
+        layer_norm(input, float(args, "weight"), optional(args, "bias"), args.float("eps"))
+    }))
+    .variant("function"),
+    last_axis(bind!(RMS_NORM, [Float], |input; args| rms_layer(input, args))),
+}
+
+fn affine(binding: Binding) -> Binding {
+    binding.limit(Limit::with("weight")).limit(Limit::with("bias"))
+}
+
+fn last_axis(binding: Binding) -> Binding {
+    binding.limit(Limit::last_axis("axis")).limit(Limit::with("weight"))
+}
+
+/// An operand as a layer's parameter, tracked only if it already is.
+fn parameter(args: &Args, name: &str) -> Option<Param<Tensor<1>>> {
+    optional(args, name).map(|tensor| Param::initialized(ParamId::new(), tensor))
+}
+
+fn channels<const D: usize>(input: &Tensor<D>) -> usize {
+    input.shape().get(1).copied().unwrap_or(1)
+}
+
+fn group_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
+    let config = GroupNormConfig::new(args.size("groups"), channels(&input))
+        .with_epsilon(args.float("eps"))
+        .with_affine(args.get("weight").is_some());
+    let mut layer = config.init(&args.device().device);
+    (layer.gamma, layer.beta) = (parameter(args, "weight"), parameter(args, "bias"));
+    layer.forward(input)
+}
+
+fn instance_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
+    let config = InstanceNormConfig::new(channels(&input))
+        .with_epsilon(args.float("eps"))
+        .with_affine(args.get("weight").is_some());
+    let mut layer = config.init(&args.device().device);
+    (layer.gamma, layer.beta) = (parameter(args, "weight"), parameter(args, "bias"));
+    layer.forward(input)
+}
+
+fn layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
+    let config = LayerNormConfig::new(input.dims()[D - 1]).with_epsilon(args.float("eps"));
+    let mut layer = config.init(&args.device().device);
+    layer.gamma = parameter(args, "weight").expect("the limit demands a weight");
+    layer.beta = parameter(args, "bias");
+    layer.forward(input)
+}
+
+fn rms_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
+    let gamma = parameter(args, "weight").expect("the limit demands a weight");
+    RmsNorm { gamma, epsilon: args.float("eps") }.forward(input)
+}

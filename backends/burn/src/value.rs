@@ -1,0 +1,93 @@
+//! Operands and results.
+//!
+//! burn's calls take their tensors by value, and many write into one that no one else holds. So an
+//! operand is moved into the call, as in `x.neg()`, unless it is kept, as in `x.clone().neg()`.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use burn::tensor::kind::Basic;
+use burn::tensor::{Device, Tensor};
+use opinfo::View;
+
+use crate::data::{to_burn, to_host};
+use crate::erased::{Erased, refuse};
+
+/// A tensor on a device, or a view of one.
+pub struct Value {
+    storage: Rc<Storage>,
+    view: Option<View>,
+    /// The unit axes that burn has and the op does not: reduced ones, and that of a scalar.
+    dropped: Vec<usize>,
+}
+
+struct Storage {
+    /// `None` once it was moved into a call.
+    tensor: RefCell<Option<Erased>>,
+    kept: Cell<bool>,
+    uploaded: Option<opinfo::Tensor>,
+}
+
+impl<T: Into<Erased>> From<T> for Value {
+    fn from(tensor: T) -> Self {
+        Self::new(tensor.into(), None)
+    }
+}
+
+impl Value {
+    fn new(tensor: Erased, uploaded: Option<opinfo::Tensor>) -> Self {
+        let kept = Cell::new(uploaded.is_none());
+        let storage = Storage { tensor: RefCell::new(Some(tensor)), kept, uploaded };
+        Self { storage: Rc::new(storage), view: None, dropped: Vec::new() }
+    }
+
+    pub(crate) fn upload(tensor: &opinfo::Tensor, device: &Device) -> Self {
+        let value = Self::new(Erased::new(to_burn(tensor), device), Some(tensor.clone()));
+        value.in_shape(tensor.shape())
+    }
+
+    pub(crate) fn download(&self) -> Result<opinfo::Tensor, String> {
+        let Some(tensor) = self.storage.tensor.borrow().clone() else {
+            // The call owned it, so nothing is left that it could have changed.
+            return Ok(self.storage.uploaded.clone().expect("only uploads are moved"));
+        };
+        let data = tensor.into_data();
+        let stays = |&(axis, &length): &(usize, &usize)| length != 1 || !self.dropped.contains(&axis);
+        let shape: Vec<usize> = data.shape().iter().enumerate().filter(stays).map(|x| *x.1).collect();
+        to_host(&data, &shape)
+    }
+
+    /// The view is taken when the call needs it, so that it too can be the storage's only owner.
+    pub(crate) fn view(&self, view: &View) -> Self {
+        Self { storage: self.storage.clone(), view: Some(view.clone()), dropped: Vec::new() }
+    }
+
+    /// Leaves these unit axes out when the tensor is downloaded.
+    pub(crate) fn dropping(self, axes: &[usize]) -> Self {
+        Self { dropped: axes.to_vec(), ..self }
+    }
+
+    /// Makes a vector of one the scalar that it stands for, if `shape` is that of a scalar.
+    pub(crate) fn in_shape(self, shape: &[usize]) -> Self {
+        self.dropping(if shape.is_empty() { &[0] } else { &[] })
+    }
+
+    /// Calls get a clone from now on, and must leave the tensor as it is.
+    pub(crate) fn keep(&self) {
+        self.storage.kept.set(true);
+    }
+
+    /// The tensor, for a call.
+    pub(crate) fn take(&self) -> Erased {
+        let held = &self.storage.tensor;
+        let tensor = if self.storage.kept.get() { held.borrow().clone() } else { held.take() };
+        let tensor = tensor.expect("a binding takes each operand once");
+        let Some(view) = &self.view else { return tensor };
+        tensor.view(view).unwrap_or_else(|| refuse(format_args!("burn has no {view:?}")))
+    }
+
+    /// The tensor, for a call that needs this rank and kind.
+    pub(crate) fn typed<const D: usize, K: Basic + 'static>(&self) -> Tensor<D, K> {
+        self.take().typed()
+    }
+}
