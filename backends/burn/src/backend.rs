@@ -1,11 +1,13 @@
 //! burn as a backend: its tensors, autograd and conventions.
 
 use burn::tensor::Float;
-use opinfo::conventions::{Conventions, Promotion};
-use opinfo::{Autograd, Backend, DType, Device, View};
+use opinfo::conventions::{Conventions, Overflow, Promotion};
+use opinfo::{Autograd, Backend, DType, Device, Hardware, View};
 
+use crate::data::{find_dtype, to_burn};
 use crate::device::{self, Opened};
-use crate::erased::with_rank;
+use crate::erased::{Erased, with_rank};
+use crate::refusal::caught;
 use crate::value::Value;
 
 /// burn with its flex backend and, behind the feature of that name, wgpu.
@@ -36,12 +38,24 @@ impl Backend for Burn {
         device::open(device)
     }
 
+    fn hardware(&self, opened: &Opened) -> Option<Hardware> {
+        opened.hardware.clone()
+    }
+
+    fn supports_dtype(&self, Opened { device, .. }: &Opened, dtype: DType) -> Option<bool> {
+        Some(match dtype {
+            // Each device has its own way to store them.
+            DType::Bool => device.supports_dtype(device.settings().bool_dtype),
+            _ => device.supports_dtype(find_dtype(dtype)?),
+        })
+    }
+
     fn upload(&self, tensor: &opinfo::Tensor, opened: &Opened) -> Result<Value, String> {
-        Ok(Value::upload(tensor, &opened.device))
+        caught(|| Value::upload(tensor, &opened.device))
     }
 
     fn download(&self, value: &Value) -> Result<opinfo::Tensor, String> {
-        value.download()
+        caught(|| value.download())?
     }
 
     fn view(&self, value: &Value, view: &View) -> Option<Result<Value, String>> {
@@ -49,7 +63,10 @@ impl Backend for Burn {
     }
 
     fn autograd(&self) -> Option<Autograd<Self>> {
-        Some(Autograd::new(track, differentiate))
+        Some(Autograd::<Self>::new(
+            |value| caught(|| track(&value)),
+            |output, upstream, operands| caught(|| differentiate(output, upstream, operands)),
+        ))
     }
 
     fn conventions(&self) -> Conventions {
@@ -62,6 +79,8 @@ impl Backend for Burn {
         conventions.integer_division = None;
         conventions.integer_functions = None;
         conventions.promotion = Promotion::None;
+        // flex has Rust's own operators, which panic in dev and wrap in release.
+        conventions.integer_overflow = Overflow::Undefined;
         conventions
     }
 
@@ -70,11 +89,11 @@ impl Backend for Burn {
     }
 }
 
-fn track(value: Value) -> Result<Value, String> {
+fn track(value: &Value) -> Value {
     let tensor = value.take();
-    Ok(with_rank!(tensor.rank, D in [1, 2, 3, 4, 5, 6] => {
+    with_rank!(tensor.rank, D in [1, 2, 3, 4, 5, 6] => {
         tensor.typed::<D, Float>().autodiff().require_grad().into()
-    }))
+    })
 }
 
 /// `backward` takes no upstream gradient: it starts from ones, which the product turns into that.
@@ -82,14 +101,15 @@ fn differentiate(
     output: &Value,
     upstream: &Value,
     operands: &[&Value],
-) -> Result<Vec<Option<Value>>, String> {
-    let (output, upstream) = (output.take(), upstream.take());
+) -> Vec<Option<Value>> {
+    let output = output.take();
     let gradients = with_rank!(output.rank, D in [1, 2, 3, 4, 5, 6] => {
         let output = output.typed::<D, Float>();
-        // It lacks the unit axes that a reduction leaves in burn.
-        let upstream = with_rank!(upstream.rank, U in [1, 2, 3, 4, 5, 6] => {
-            upstream.typed::<U, Float>().reshape::<D, _>(output.shape())
-        });
+        // Uploaded again with the unit axes that a reduction leaves, since `reshape` reads a
+        // length of 0 as "unchanged".
+        let reshaped = to_burn(upstream.uploaded(), &output.shape());
+        drop(upstream.take());
+        let upstream = Erased::new(reshaped, &output.device()).typed();
         output.mul(upstream).backward()
     });
     let gradient = |operand: &&Value| {
@@ -98,5 +118,5 @@ fn differentiate(
             operand.typed::<D, Float>().grad(&gradients).map(Value::from)
         })
     };
-    Ok(operands.iter().map(gradient).collect())
+    operands.iter().map(gradient).collect()
 }

@@ -3,7 +3,7 @@
 use burn::tensor::{BoolStore, DType, TensorData, bf16, f16};
 use opinfo::DType as Host;
 
-use crate::erased::refuse;
+use crate::refusal::refuse;
 
 const NUMBERS: [(Host, DType); 12] = [
     (Host::U8, DType::U8),
@@ -36,26 +36,26 @@ pub fn burn_shape(shape: &[usize]) -> &[usize] {
     if shape.is_empty() { &[1] } else { shape }
 }
 
-pub fn to_burn(tensor: &opinfo::Tensor) -> TensorData {
+pub fn to_burn(tensor: &opinfo::Tensor, shape: &[usize]) -> TensorData {
     // Vectors of the element type, since burn keeps their alignment.
-    fn of<T: opinfo::Element + burn::tensor::Element>(tensor: &opinfo::Tensor) -> TensorData {
+    fn of<T: opinfo::Element + burn::tensor::Element>(tensor: &opinfo::Tensor, shape: &[usize]) -> TensorData {
         let values = tensor.as_slice::<T>().expect("the element type follows the dtype");
-        TensorData::new(values.to_vec(), burn_shape(tensor.shape()))
+        TensorData::new(values.to_vec(), burn_shape(shape))
     }
     match burn_dtype(tensor.dtype()) {
-        DType::U8 => of::<u8>(tensor),
-        DType::U16 => of::<u16>(tensor),
-        DType::U32 => of::<u32>(tensor),
-        DType::U64 => of::<u64>(tensor),
-        DType::I8 => of::<i8>(tensor),
-        DType::I16 => of::<i16>(tensor),
-        DType::I32 => of::<i32>(tensor),
-        DType::I64 => of::<i64>(tensor),
-        DType::F16 => of::<f16>(tensor),
-        DType::BF16 => of::<bf16>(tensor),
-        DType::F32 => of::<f32>(tensor),
-        DType::F64 => of::<f64>(tensor),
-        _ => of::<bool>(tensor),
+        DType::U8 => of::<u8>(tensor, shape),
+        DType::U16 => of::<u16>(tensor, shape),
+        DType::U32 => of::<u32>(tensor, shape),
+        DType::U64 => of::<u64>(tensor, shape),
+        DType::I8 => of::<i8>(tensor, shape),
+        DType::I16 => of::<i16>(tensor, shape),
+        DType::I32 => of::<i32>(tensor, shape),
+        DType::I64 => of::<i64>(tensor, shape),
+        DType::F16 => of::<f16>(tensor, shape),
+        DType::BF16 => of::<bf16>(tensor, shape),
+        DType::F32 => of::<f32>(tensor, shape),
+        DType::F64 => of::<f64>(tensor, shape),
+        _ => of::<bool>(tensor, shape),
     }
 }
 

@@ -1,20 +1,16 @@
 //! burn's tensors carry rank and kind in their type. Samples bring both at run time.
 
 use std::any::Any;
-use std::fmt::Arguments;
 use std::rc::Rc;
 
 use burn::tensor::kind::{Basic, Kind};
 use burn::tensor::{Device, Shape, Tensor, TensorData};
 use opinfo::View;
 
+use crate::refusal::refuse;
+
 /// Ops are compiled for ranks up to this one. A view can be cut from a tensor with one more axis.
 pub const HIGHEST_RANK: usize = 5;
-
-/// Refuses a call that burn's types rule out, by panicking as burn does for the others.
-pub fn refuse(reason: Arguments) -> ! {
-    panic!("{reason}")
-}
 
 /// Evaluates `$body` with the constant `$D` set to a rank.
 macro_rules! with_rank {
@@ -27,7 +23,7 @@ macro_rules! with_rank {
                 const $D: usize = $each;
                 $body
             })+
-            rank => $crate::erased::refuse(format_args!("burn has no such call for rank {rank}")),
+            rank => $crate::refusal::refuse(format_args!("burn has no such call for rank {rank}")),
         }
     };
 }
@@ -45,7 +41,7 @@ macro_rules! with_kind {
                 $body
             })+
             #[allow(unreachable_patterns, reason = "some calls take every kind")]
-            kind => $crate::erased::refuse(format_args!("burn has no such call for {kind:?} tensors")),
+            kind => $crate::refusal::refuse(format_args!("burn has no such call for {kind:?} tensors")),
         }
     };
 }
@@ -129,3 +125,6 @@ pub fn array<const N: usize>(sizes: &[usize]) -> [usize; N] {
     let found = sizes.len();
     sizes.try_into().unwrap_or_else(|_| refuse(format_args!("burn takes {N} entries, not {found}")))
 }
+
+// TRACE
+impl Erased { pub fn traced(self) -> Vec<usize> { with_typed!(self, t => t.dims().to_vec()) } }

@@ -8,6 +8,7 @@ mod data;
 mod device;
 mod erased;
 mod ops;
+mod refusal;
 mod value;
 
 pub use backend::Burn;

@@ -11,7 +11,8 @@ use burn::tensor::{Device, Tensor};
 use opinfo::View;
 
 use crate::data::{to_burn, to_host};
-use crate::erased::{Erased, refuse};
+use crate::erased::Erased;
+use crate::refusal::refuse;
 
 /// A tensor on a device, or a view of one.
 pub struct Value {
@@ -42,14 +43,19 @@ impl Value {
     }
 
     pub(crate) fn upload(tensor: &opinfo::Tensor, device: &Device) -> Self {
-        let value = Self::new(Erased::new(to_burn(tensor), device), Some(tensor.clone()));
+        let value = Self::new(Erased::new(to_burn(tensor, tensor.shape()), device), Some(tensor.clone()));
         value.in_shape(tensor.shape())
+    }
+
+    /// What an operand was made from.
+    pub(crate) fn uploaded(&self) -> &opinfo::Tensor {
+        self.storage.uploaded.as_ref().expect("it is an operand, and no result")
     }
 
     pub(crate) fn download(&self) -> Result<opinfo::Tensor, String> {
         let Some(tensor) = self.storage.tensor.borrow().clone() else {
             // The call owned it, so nothing is left that it could have changed.
-            return Ok(self.storage.uploaded.clone().expect("only uploads are moved"));
+            return Ok(self.uploaded().clone());
         };
         let data = tensor.into_data();
         let stays = |&(axis, &length): &(usize, &usize)| length != 1 || !self.dropped.contains(&axis);
@@ -91,3 +97,6 @@ impl Value {
         self.take().typed()
     }
 }
+
+// TRACE
+impl Value { pub(crate) fn traced(&self) -> Option<Vec<usize>> { self.storage.uploaded.as_ref().map(|t| t.shape().to_vec()).or_else(|| Some([vec![0], self.storage.tensor.borrow().clone()?.traced()].concat())) } }

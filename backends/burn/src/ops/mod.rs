@@ -44,15 +44,16 @@ use opinfo::ops::StandardOp;
 
 use crate::Burn;
 use crate::erased::{Erased, HIGHEST_RANK, array};
+use crate::refusal::caught;
 use crate::value::Value;
 
 type Args<'a> = opinfo::Args<'a, Burn>;
 type Binding = opinfo::OpInfo<Burn>;
 
-/// Binds an op to a call that takes its own operands. burn refuses by panicking, never by an error.
+/// Binds an op to a call that takes its own operands.
 #[track_caller]
 fn binding<R: Results + 'static>(op: StandardOp, call: fn(&Args) -> R) -> Binding {
-    Binding::standard(op).run(move |args| Ok(call(args).into_values()))
+    Binding::standard(op).run(move |args| { trace(op.name().to_string(), args); caught(|| call(args).into_values()) })
 }
 
 /// burn has no tensors of rank 0.
@@ -102,4 +103,14 @@ impl Results for Vec<Value> {
     fn into_values(self) -> Vec<Value> {
         self
     }
+}
+
+// TRACE
+fn trace(op: String, args: &Args) {
+    use std::io::Write;
+    let Ok(path) = std::env::var("BURN_TRACE") else { return };
+    let s = std::fs::read_to_string("/proc/self/stat").unwrap();
+    let f: Vec<u64> = s.rsplit(')').next().unwrap().split(' ').skip(12).take(2).map(|x| x.parse().unwrap()).collect();
+    let line = format!("{} {} {op} {} {:?}\n", std::process::id(), f[0] + f[1], args.dtype(), args.tensors().iter().map(|v| v.traced()).collect::<Vec<_>>());
+    std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(line.as_bytes()).unwrap();
 }

@@ -3,7 +3,7 @@
 //! Elementwise ops choose between their two paths in a few common helpers, and one op stands for
 //! each helper.
 
-use burn::tensor::IndexingUpdateOp::{Add, Assign};
+use burn::tensor::IndexingUpdateOp::Add;
 use opinfo::ops::{self, StandardOp};
 
 use super::binary::choose;
@@ -11,6 +11,7 @@ use super::indexing::{index_add, masked_fill, scatter};
 use super::{Args, Binding, any_rank};
 use crate::Burn;
 use crate::erased::{with_kind, with_rank};
+use crate::refusal::caught;
 use crate::value::Value;
 
 /// A call on an `input` of numbers, and on `other` if the closure names it.
@@ -35,7 +36,6 @@ opinfo::register! { Burn:
     shared(ops::WHERE, &["condition", "input", "other"], choose),
     shared(ops::MASKED_FILL, &["input", "mask"], masked_fill),
     shared(ops::INDEX_ADD, &[], index_add),
-    shared(ops::SCATTER, &[], |args| scatter(args, Assign)),
     shared(ops::SCATTER_ADD, &[], |args| scatter(args, Add)),
 }
 
@@ -45,6 +45,6 @@ fn shared(op: StandardOp, never_scalar: &[&str], call: fn(&Args) -> Value) -> Bi
     let limits = never_scalar.iter().copied().map(any_rank);
     limits.fold(Binding::standard(op), Binding::limit).variant("shared").run(move |args| {
         args.tensors().into_iter().for_each(Value::keep);
-        Ok(call(args))
+        caught(|| call(args))
     })
 }
