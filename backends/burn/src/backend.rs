@@ -26,7 +26,8 @@ impl Backend for Burn {
     /// burn does not tell its version, so this is the one that the manifest pins.
     fn version(&self) -> &str {
         let mut lines = include_str!("../Cargo.toml").lines();
-        let pin = lines.find_map(|line| line.strip_prefix("burn = { version = \"=")?.split('"').next());
+        let pin =
+            lines.find_map(|line| line.strip_prefix("burn = { version = \"=")?.split('"').next());
         pin.expect("Cargo.toml pins burn to an exact version")
     }
 
@@ -97,11 +98,7 @@ fn track(value: &Value) -> Value {
 }
 
 /// `backward` takes no upstream gradient: it starts from ones, which the product turns into that.
-fn differentiate(
-    output: &Value,
-    upstream: &Value,
-    operands: &[&Value],
-) -> Vec<Option<Value>> {
+fn differentiate(output: &Value, upstream: &Value, operands: &[&Value]) -> Vec<Option<Value>> {
     let output = output.take();
     let gradients = with_rank!(output.rank, D in [1, 2, 3, 4, 5, 6] => {
         let output = output.typed::<D, Float>();

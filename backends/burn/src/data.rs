@@ -38,7 +38,10 @@ pub fn burn_shape(shape: &[usize]) -> &[usize] {
 
 pub fn to_burn(tensor: &opinfo::Tensor, shape: &[usize]) -> TensorData {
     // Vectors of the element type, since burn keeps their alignment.
-    fn of<T: opinfo::Element + burn::tensor::Element>(tensor: &opinfo::Tensor, shape: &[usize]) -> TensorData {
+    fn of<T: opinfo::Element + burn::tensor::Element>(
+        tensor: &opinfo::Tensor,
+        shape: &[usize],
+    ) -> TensorData {
         let values = tensor.as_slice::<T>().expect("the element type follows the dtype");
         TensorData::new(values.to_vec(), burn_shape(shape))
     }
@@ -64,7 +67,8 @@ pub fn to_host(data: &TensorData, shape: &[usize]) -> Result<opinfo::Tensor, Str
         // A device stores its booleans in one byte or in four.
         dtype @ DType::Bool(_) => {
             let elements = data.as_bytes().chunks_exact(dtype.size());
-            let bytes: Vec<u8> = elements.map(|bytes| (bytes != &[0; 4][..bytes.len()]).into()).collect();
+            let bytes: Vec<u8> =
+                elements.map(|bytes| (bytes != &[0; 4][..bytes.len()]).into()).collect();
             opinfo::Tensor::from_bytes(Host::Bool, shape, &bytes)
         }
         dtype => {

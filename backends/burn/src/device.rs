@@ -5,9 +5,6 @@ use std::time::Duration;
 use burn::tensor::Device;
 use opinfo::{DType, Family, Hardware};
 
-/// WGSL allows `exp` 3 + 2|x| ULP, and f32 ends at x = 88. That covers `log`, `sqrt` and `tanh` too.
-const EXP_ULPS: f64 = 3.0 + 2.0 * 88.0;
-
 pub fn settings() -> Vec<opinfo::Device> {
     vec![opinfo::Device::new("flex"), wgpu_settings()]
 }
@@ -20,8 +17,14 @@ fn wgpu_settings() -> opinfo::Device {
     opinfo::Device::new("wgpu")
         .quick_except([Family::Range, Family::Special, Family::Invalid])
         .dtypes(DType::ALL.iter().copied().filter(|dtype| !left_out.contains(dtype)))
+        // lavapipe ends every loop of a shader after 65,535 rounds.
+        .largest_sample(1 << 16)
         .sample_limit(Duration::from_secs(60))
-        .function_error(EXP_ULPS * f64::from(f32::EPSILON))
+        // WGSL's "Floating Point Accuracy" allows this much of `sin` and `cos`, and of `atan`
+        // in f32 and `log` in f16. It has no f64, which is therefore held to the usual bounds.
+        .function_error_f16(2f64.powi(-7))
+        .function_error_f32(2f64.powi(-11))
+        .flushes_operands()
 }
 
 /// An opened device.

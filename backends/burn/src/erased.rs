@@ -41,7 +41,7 @@ macro_rules! with_kind {
                 $body
             })+
             #[allow(unreachable_patterns, reason = "some calls take every kind")]
-            kind => $crate::refusal::refuse(format_args!("burn has no such call for {kind:?} tensors")),
+            kind => $crate::refusal::refuse(format_args!("burn has no such call for {kind:?}")),
         }
     };
 }
@@ -125,6 +125,3 @@ pub fn array<const N: usize>(sizes: &[usize]) -> [usize; N] {
     let found = sizes.len();
     sizes.try_into().unwrap_or_else(|_| refuse(format_args!("burn takes {N} entries, not {found}")))
 }
-
-// TRACE
-impl Erased { pub fn traced(self) -> Vec<usize> { with_typed!(self, t => t.dims().to_vec()) } }

@@ -43,7 +43,8 @@ impl Value {
     }
 
     pub(crate) fn upload(tensor: &opinfo::Tensor, device: &Device) -> Self {
-        let value = Self::new(Erased::new(to_burn(tensor, tensor.shape()), device), Some(tensor.clone()));
+        let value =
+            Self::new(Erased::new(to_burn(tensor, tensor.shape()), device), Some(tensor.clone()));
         value.in_shape(tensor.shape())
     }
 
@@ -58,8 +59,10 @@ impl Value {
             return Ok(self.uploaded().clone());
         };
         let data = tensor.into_data();
-        let stays = |&(axis, &length): &(usize, &usize)| length != 1 || !self.dropped.contains(&axis);
-        let shape: Vec<usize> = data.shape().iter().enumerate().filter(stays).map(|x| *x.1).collect();
+        let stays =
+            |&(axis, &length): &(usize, &usize)| length != 1 || !self.dropped.contains(&axis);
+        let shape: Vec<usize> =
+            data.shape().iter().enumerate().filter(stays).map(|x| *x.1).collect();
         to_host(&data, &shape)
     }
 
@@ -97,6 +100,3 @@ impl Value {
         self.take().typed()
     }
 }
-
-// TRACE
-impl Value { pub(crate) fn traced(&self) -> Option<Vec<usize>> { self.storage.uploaded.as_ref().map(|t| t.shape().to_vec()).or_else(|| Some([vec![0], self.storage.tensor.borrow().clone()?.traced()].concat())) } }

@@ -15,8 +15,14 @@ opinfo::register! { Burn:
 }
 
 type Heads = Tensor<4>;
-type Attend =
-    fn(Heads, Heads, Heads, Option<Tensor<4, Bool>>, Option<Heads>, AttentionModuleOptions) -> Heads;
+type Attend = fn(
+    Heads,
+    Heads,
+    Heads,
+    Option<Tensor<4, Bool>>,
+    Option<Heads>,
+    AttentionModuleOptions,
+) -> Heads;
 
 fn attend(args: &Args, call: Attend) -> Heads {
     let [query, key, value] = ["query", "key", "value"].map(|name| float::<4>(args, name));

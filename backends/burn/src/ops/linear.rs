@@ -1,5 +1,5 @@
-use burn::tensor::module::linear;
 use burn::tensor::Tensor;
+use burn::tensor::module::linear;
 use opinfo::{Limit, ops};
 
 use super::{Args, binding, float, optional};

@@ -13,7 +13,8 @@ macro_rules! bind {
             use $crate::erased::{with_kind, with_rank};
             let $first = $args[stringify!($first)].take();
             $(let $rest = $args[stringify!($rest)].take();)*
-            with_kind!($first.kind, K in $kinds => with_rank!($first.rank$(.max($rest.rank))*, D => {
+            let rank = $first.rank$(.max($rest.rank))*;
+            with_kind!($first.kind, K in $kinds => with_rank!(rank, D => {
                 let $first = $first.unsqueezed::<D, K>();
                 $(let $rest = $rest.unsqueezed::<D, K>();)*
                 $crate::ops::Results::into_values($call)
@@ -53,7 +54,7 @@ type Binding = opinfo::OpInfo<Burn>;
 /// Binds an op to a call that takes its own operands.
 #[track_caller]
 fn binding<R: Results + 'static>(op: StandardOp, call: fn(&Args) -> R) -> Binding {
-    Binding::standard(op).run(move |args| { trace(op.name().to_string(), args); caught(|| call(args).into_values()) })
+    Binding::standard(op).run(move |args| caught(|| call(args).into_values()))
 }
 
 /// burn has no tensors of rank 0.
@@ -103,14 +104,4 @@ impl Results for Vec<Value> {
     fn into_values(self) -> Vec<Value> {
         self
     }
-}
-
-// TRACE
-fn trace(op: String, args: &Args) {
-    use std::io::Write;
-    let Ok(path) = std::env::var("BURN_TRACE") else { return };
-    let s = std::fs::read_to_string("/proc/self/stat").unwrap();
-    let f: Vec<u64> = s.rsplit(')').next().unwrap().split(' ').skip(12).take(2).map(|x| x.parse().unwrap()).collect();
-    let line = format!("{} {} {op} {} {:?}\n", std::process::id(), f[0] + f[1], args.dtype(), args.tensors().iter().map(|v| v.traced()).collect::<Vec<_>>());
-    std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(line.as_bytes()).unwrap();
 }

@@ -14,7 +14,8 @@ opinfo::register! { Burn:
         batch_norm(input, weight, bias, mean, variance, args.float("eps"))
     })),
     affine(bind!(BATCH_NORM_TRAIN, [Float], |input; args| {
-        batch_norm_train(input, float(args, "weight"), float(args, "bias"), args.float("eps")).output
+        let [weight, bias] = ["weight", "bias"].map(|name| float(args, name));
+        batch_norm_train(input, weight, bias, args.float("eps")).output
     })),
     bind!(GROUP_NORM, [Float], |input; args| group_layer(input, args))
         .limit(Limit::together("weight", "bias")),

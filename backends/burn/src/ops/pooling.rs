@@ -59,6 +59,7 @@ fn grid_sample(args: &Args) -> Tensor<4> {
         "reflection" => GridSamplePaddingMode::Reflection,
         _ => GridSamplePaddingMode::Zeros,
     };
-    let options = GridSampleOptions { mode, padding_mode, align_corners: args.flag("align_corners") };
+    let options =
+        GridSampleOptions { mode, padding_mode, align_corners: args.flag("align_corners") };
     float(args, "input").grid_sample_2d(float(args, "grid"), options)
 }

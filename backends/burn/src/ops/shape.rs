@@ -11,7 +11,9 @@ use crate::value::Value;
 
 opinfo::register! { Burn:
     binding(ops::CAST, cast).limit(any_rank("input")),
-    bind!(CAT, [Float, Int, Bool], |first; args| Tensor::cat(parts(first, args), args.size("axis"))),
+    bind!(CAT, [Float, Int, Bool], |first; args| {
+        Tensor::cat(parts(first, args), args.size("axis"))
+    }),
     bind!(STACK, [Float, Int, Bool], |first; args| {
         Tensor::stack::<{ D + 1 }>(parts(first, args), args.size("axis"))
     }),
@@ -27,24 +29,29 @@ opinfo::register! { Burn:
     }),
     bind!(REPEAT, [Float, Int, Bool], |input; args| input.repeat(args.sizes("repeats"))),
     bind!(FLIP, [Float, Int, Bool], |input; args| {
-        with_rank!(args.sizes("axes").len(), N in [0, 1, 2, 3] => input.flip(sizes::<N>(args, "axes")))
+        let count = args.sizes("axes").len();
+        with_rank!(count, N in [0, 1, 2, 3] => input.flip(sizes::<N>(args, "axes")))
     }),
-    bind!(ROLL, [Float, Int, Bool], |input; args| input.roll_dim(args.int("shift"), args.size("axis"))),
+    bind!(ROLL, [Float, Int, Bool], |input; args| {
+        input.roll_dim(args.int("shift"), args.size("axis"))
+    }),
     bind!(PAD, [Float, Int], |input; args| input.pad(padding(args), pad_mode(args)))
         .limit(Limit::single_precision("value")),
     bind!(TRIL, [Float, Int], |input; args| input.tril(args.int("diagonal"))),
     bind!(TRIU, [Float, Int], |input; args| input.triu(args.int("diagonal"))),
-    // The step is a `usize`.
-    binding(ops::ARANGE, arange).limit(Limit::one_of("step", (1..=255).chain([0]).map(f64::from))),
+    binding(ops::ARANGE, arange).limit(unsigned_step()),
     binding(ops::FULL, full),
 }
 
 fn cast(args: &Args) -> Value {
     let (input, to) = (args["input"].take(), burn_dtype(args.target("to")));
+    let from = input.kind;
     with_rank!(input.rank, D => match kind_of(to) {
-        Kind::Float => with_kind!(input.kind, K => input.typed::<D, K>().cast(FloatDType::from(to)).into()),
-        Kind::Int => with_kind!(input.kind, K => input.typed::<D, K>().cast(IntDType::from(to)).into()),
-        Kind::Bool => with_kind!(input.kind, K in [Float, Int] => input.typed::<D, K>().bool().into()),
+        Kind::Float => {
+            with_kind!(from, K => input.typed::<D, K>().cast(FloatDType::from(to)).into())
+        }
+        Kind::Int => with_kind!(from, K => input.typed::<D, K>().cast(IntDType::from(to)).into()),
+        Kind::Bool => with_kind!(from, K in [Float, Int] => input.typed::<D, K>().bool().into()),
     })
 }
 
@@ -81,17 +88,25 @@ fn pad_mode(args: &Args) -> PadMode {
     }
 }
 
+/// The step is a `usize`. A limit can only list values, so these are the small ones and the first
+/// that f32 does not hold.
+fn unsigned_step() -> Limit {
+    Limit::one_of("step", (1..=255).chain([0, (1 << 24) + 1]).map(f64::from))
+}
+
 fn arange(args: &Args) -> Value {
     let dtype = burn_dtype(args.dtype());
     let [start, end, step] = ["start", "end", "step"].map(|name| args.float(name) as i64);
+    let options = (&args.device().device, dtype);
     with_kind!(kind_of(dtype), K in [Int] => {
-        Tensor::<1, K>::arange_step(start..end, step as usize, (&args.device().device, dtype)).into()
+        Tensor::<1, K>::arange_step(start..end, step as usize, options).into()
     })
 }
 
 fn full(args: &Args) -> Value {
     let (dtype, shape) = (burn_dtype(args.dtype()), shape(args));
+    let options = (&args.device().device, dtype);
     with_kind!(kind_of(dtype), K => with_rank!(shape.len(), D => {
-        in_shape(Tensor::<D, K>::full(shape, args.float("value"), (&args.device().device, dtype)), args)
+        in_shape(Tensor::<D, K>::full(shape, args.float("value"), options), args)
     }))
 }

@@ -20,7 +20,8 @@ macro_rules! numeric {
         |args| {
             let $input = args["input"].take();
             $(let $other = args["other"].take();)?
-            with_kind!($input.kind, K in [Float, Int] => with_rank!($input.rank$(.max($other.rank))?, D => {
+            let rank = $input.rank$(.max($other.rank))?;
+            with_kind!($input.kind, K in [Float, Int] => with_rank!(rank, D => {
                 let $input = $input.unsqueezed::<D, K>();
                 $(let $other = $other.unsqueezed::<D, K>();)?
                 $call.into()

@@ -1,3 +1,5 @@
+use opinfo::{DType, Tolerance};
+
 use crate::Burn;
 
 opinfo::register! { Burn:
@@ -9,7 +11,12 @@ opinfo::register! { Burn:
     bind!(SQRT, [Float], |input| input.sqrt()),
     bind!(EXP, [Float], |input| input.exp()),
     bind!(LOG, [Float], |input| input.log()),
-    bind!(LOG1P, [Float], |input| input.log1p()),
+    // WGSL has no `log1p`, so the absolute error that it allows near a result of 0 excuses nothing.
+    bind!(LOG1P, [Float], |input| input.log1p()).tolerance_on(
+        "wgpu",
+        DType::F32,
+        Tolerance::relative(2f64.powi(-11)).or(Tolerance::absolute(f32::MIN_POSITIVE.into())),
+    ),
     bind!(SIN, [Float], |input| input.sin()),
     bind!(COS, [Float], |input| input.cos()),
     bind!(TAN, [Float], |input| input.tan()),
