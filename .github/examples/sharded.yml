@@ -39,8 +39,11 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      # Give --version that of opinfo in your Cargo.lock.
-      - run: cargo install --locked opinfo-cli
+      # Set these two variables of the repository to the source of opinfo in your Cargo.lock.
+      - run: cargo install --locked opinfo-cli --git "$OPINFO_GIT" --rev "$OPINFO_REV"
+        env:
+          OPINFO_GIT: ${{ vars.OPINFO_GIT }}
+          OPINFO_REV: ${{ vars.OPINFO_REV }}
       - uses: actions/download-artifact@v5
         with:
           pattern: opinfo-part-*

@@ -4,6 +4,7 @@ mod check_model;
 mod diff;
 mod input;
 mod merge;
+mod ops;
 mod output;
 mod query;
 mod report;
@@ -20,6 +21,7 @@ use opinfo_reports::text::neutral;
 enum Command {
     Run(run::Run),
     Merge(merge::Merge),
+    Ops(ops::Ops),
     /// Renders results for the terminal, or as HTML, Markdown, CSV or JUnit XML.
     Report(report::Report),
     /// Shows what was gained, lost, broken and fixed between two versions or two backends.
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::Run(run) => run.run(),
         Command::Merge(merge) => merge.run(),
+        Command::Ops(ops) => ops.run(),
         Command::Report(report) => report.run(),
         Command::Diff(diff) => diff.run(),
         Command::Query(query) => query.run(),

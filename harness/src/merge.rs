@@ -51,6 +51,9 @@ fn join(
     let reported =
         parts.iter().flat_map(|(_, part)| part.failures.iter().flatten()).cloned().collect();
     let results = Results::merge(parts)?;
+    if let Some(cells) = results.refusing_devices().find(|_| results.is_whole()) {
+        return Err(wording::refuses_all(cells));
+    }
     match results.missing.is_empty() || allow_missing {
         true => Ok((results, reported)),
         false => Err(wording::missing_parts(&results, &shards)),

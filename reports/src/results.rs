@@ -151,6 +151,12 @@ pub struct ReadError {
 }
 
 impl Results {
+    /// The cells of each device on which every cell is refused.
+    pub fn refusing_devices(&self) -> impl Iterator<Item = &[Cell]> {
+        let devices = self.cells.chunk_by(|a, b| a.device == b.device);
+        devices.filter(|cells| cells.iter().all(|cell| cell.status == opinfo_core::Status::Refused))
+    }
+
     /// Reads a result file of this or an earlier format.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
         let bytes = fs::read(path).map_err(|error| format!("cannot be read: {error}"));

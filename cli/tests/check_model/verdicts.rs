@@ -223,3 +223,19 @@ fn notes_tell_of_narrowed_results_and_an_old_operator_set() {
         .says("note: the model has operator set 11")
         .says("note: the results are limited (OPINFO_FAMILIES=basic)");
 }
+
+#[test]
+fn a_cell_does_not_speak_for_a_node_that_the_runtime_has_fewer_kernels_of() {
+    let mut results = Backend::default().runs("max_pool2d arange", "f16 f32 f64").file();
+    results["backend"] = json!("onnxruntime");
+    let pool = || chain(&["GlobalMaxPool"]).bytes();
+    check(&pool(), &results, "--dtype f16").is("runs");
+    check(&pool(), &results, "--dtype f64").is("unknown").says("has a kernel of its own");
+
+    let range = |opset| {
+        let graph = Graph::default().input("x", F32, &[]).node("Range", &["x", "x", "x"], "y");
+        graph.output("y", F32).bytes_in_opset(opset)
+    };
+    check(&range(27), &results, "--dtype f16").is("runs");
+    check(&range(20), &results, "--dtype f16").is("unknown").says("from operator set 27 on");
+}

@@ -32,6 +32,13 @@ fn one_that_refuses_everything_is_not_believed() {
     error("", "lazy-import")
         .says("refuses every call on device cpu")
         .says("No module named 'kernels'");
+    error("--shard 1/2", "lazy-import").says("bless a whole one");
+
+    let project = Project::new();
+    for shard in [1, 2] {
+        project.run(&format!("OPINFO_OUT=parts/{shard} --shard {shard}/2"), "lazy-import");
+    }
+    project.merge("parts").exits(2).says("refuses every call on device cpu");
 }
 
 #[test]

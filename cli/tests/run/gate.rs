@@ -96,3 +96,15 @@ fn a_kernel_that_crashes_at_once_is_still_a_finding() {
     let run = Project::claiming(CLAIMS).run("OPINFO_DTYPES=f32 neg", "crashing-kernel");
     run.exits(101).says("neg on cpu crashed in f32").says("SIGABRT");
 }
+
+#[test]
+fn the_author_of_a_worker_can_look_up_operands_and_attributes() {
+    let ops = |names: &str| Run::of(&mut Project::new().opinfo(&format!("ops {names}")));
+    ops("linear gather cast")
+        .exits(0)
+        .says("linear(input: [3, 5], weight: [7, 5], bias?: [7])\n")
+        .says("index: indices [")
+        .says("cast(input: [3, 5, 7], to=DTYPE)\n");
+    assert_eq!(ops("").exits(0).text.lines().count(), opinfo_core::ops::STANDARD.len());
+    ops("liner").exits(2).says(r#"did you mean "linear"?"#);
+}

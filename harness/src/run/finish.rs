@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use opinfo_core::{Cell, DType, Status};
+use opinfo_core::Cell;
 use opinfo_reports::Results;
 use opinfo_reports::markdown::Support;
 
@@ -118,16 +118,21 @@ fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
 /// A worker that fails to load its library only once it is called would refuse everything. Taken at
 /// its word, it would pass a first run, and blessing would remove every claim.
 fn check_some_call_ran(session: &Session, own: &Results) -> Result<(), String> {
-    if !session.suite.launch.is_foreign() || session.conditions.narrowed {
+    if !session.suite.launch.is_foreign() {
         return Ok(());
     }
-    for cells in own.cells.chunk_by(|a, b| a.device == b.device) {
-        let (device, prefix) = (&cells[0].device, format!("{}::", cells[0].device));
-        if cells.iter().all(|cell| cell.status == Status::Refused)
-            && !own.missing.iter().any(|trial| trial.starts_with(&prefix))
-        {
-            let ordinary = cells.iter().find(|cell| cell.signature.dtype == DType::F32);
-            return Err(wording::refuses_all(device, ordinary.unwrap_or(&cells[0])));
+    for cells in own.refusing_devices() {
+        let prefix = format!("{}::", cells[0].device);
+        let is_whole = !session.conditions.narrowed
+            && !own.missing.iter().any(|trial| trial.starts_with(&prefix));
+        if is_whole {
+            return Err(wording::refuses_all(cells));
+        }
+        // A part may hold only ops that are rightly refused, so it is doubted only where claims would go.
+        let mut annotated = cells.to_vec();
+        session.gate().annotate(&mut annotated);
+        if session.settings.bless.is_some() && annotated.iter().any(|cell| cell.claimed) {
+            return Err(wording::refuses_all(cells) + wording::BLESS_WHOLE);
         }
     }
     Ok(())

@@ -76,7 +76,14 @@ fn claim_source<'a>(session: &'a Session, cell: &Cell) -> &'a str {
     }
 }
 
-pub fn refuses_all(device: &str, example: &Cell) -> String {
+pub const BLESS_WHOLE: &str =
+    "\nThis was only part of a run. If these ops are really gone, bless a whole one.";
+
+/// `cells` are those of one device.
+pub fn refuses_all(cells: &[Cell]) -> String {
+    let ordinary = cells.iter().find(|cell| cell.signature.dtype == opinfo_core::DType::F32);
+    let example = ordinary.unwrap_or(&cells[0]);
+    let device = &example.device;
     let seen = example.findings.iter().take(1).flat_map(defects::details);
     let opening = format!(
         "the worker refuses every call on device {device}, in every op and dtype, so it is taken to be broken. {} in {}:",

@@ -24,6 +24,8 @@ pub struct Worker {
     number: u32,
     has_greeted: bool,
     has_ended: bool,
+    /// The latest text that it printed, and that was taken.
+    earlier: String,
     /// Whether one of its answers said that later failures may not be their calls' own.
     pub is_shaken: bool,
 }
@@ -77,6 +79,7 @@ impl Worker {
             number: 0,
             has_greeted: false,
             has_ended: false,
+            earlier: String::new(),
             is_shaken: false,
         };
         match worker.exchange(clock) {
@@ -95,7 +98,7 @@ impl Worker {
     /// Ends the process, and gives the error of the run that this failure is.
     pub fn blame(&mut self, who: &str, failure: &Failure) -> String {
         let (ending, printed) = self.end(failure);
-        with_output(format!("{who} {}", failure.describe(&ending)), &printed)
+        with_output(format!("{who} {}", failure.describe(&ending)), self.or_earlier(&printed))
     }
 
     /// The same, for a worker that is not yet ready for its job.
@@ -106,7 +109,7 @@ impl Worker {
             Failure::TimedOut(limit) => format!("did not start within {limit:?}"),
             _ => failure.describe(&ending),
         };
-        with_output(format!("{who} {what}"), &printed)
+        with_output(format!("{who} {what}"), self.or_earlier(&printed))
     }
 
     pub fn with_printed(&mut self, error: String) -> String {
@@ -115,7 +118,16 @@ impl Worker {
 
     /// What it has printed since this was last asked.
     pub fn take_printed(&mut self) -> String {
-        self.inbox.printed.take()
+        let printed = self.inbox.printed.take();
+        if !printed.trim().is_empty() {
+            self.earlier.clone_from(&printed);
+        }
+        printed
+    }
+
+    /// A worker that fails in silence may have said why as it started.
+    fn or_earlier<'a>(&'a self, printed: &'a str) -> &'a str {
+        if printed.trim().is_empty() { &self.earlier } else { printed }
     }
 
     /// Whether it can take another call, and what that call prints would be heard.

@@ -77,6 +77,7 @@ impl Question<'_> {
         if !signatures.is_empty() && !self.reading.entry.variadic && !self.has_uniform_roles() {
             answer.missing.push(format!("{op} was not measured with this mix of dtypes"));
         }
+        answer.missing.extend(self.doubt(answer.dtype, measured));
         let plain = Signature::plain(answer.dtype);
         let is_refused_anyway = signatures.is_empty() && measured.runs(op, &plain) == Some(false);
         for slot in self.slots.iter().filter(|slot| !slot.is_data()) {
@@ -98,6 +99,21 @@ impl Question<'_> {
             }
         }
         answer
+    }
+
+    /// Why the op's cell does not speak for this node, though it is the closest.
+    fn doubt(&self, dtype: DType, measured: &Measured<'_>) -> Option<String> {
+        let operator = self.reading.entry.operator;
+        let is_onnx = measured.results.backend == "onnxruntime";
+        match (operator, dtype, self.opset) {
+            ("Range", DType::F16 | DType::BF16, Some(opset @ ..27)) if is_onnx => Some(format!(
+                "Range takes {dtype} from operator set 27 on, and the model has {opset}"
+            )),
+            ("GlobalMaxPool", ..) if is_onnx && !matches!(dtype, DType::F16 | DType::F32) => {
+                Some(format!("{operator} has a kernel of its own, not measured in {dtype}"))
+            }
+            _ => None,
+        }
     }
 
     /// The signatures of the data operands that differ from the first, the widest first. `None` if

@@ -20,6 +20,7 @@ mod resampling;
 mod rows;
 mod shape;
 mod unary;
+mod usage;
 
 pub use activation::*;
 pub use attention::*;

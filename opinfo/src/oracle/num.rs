@@ -172,6 +172,13 @@ impl Num {
         Self::Real(self.real())
     }
 
+    /// This value, where an intermediate may have been rounded to a whole number. The lenient model
+    /// leaves that out, since it multiplies its bounds.
+    pub fn rounded_midway(self) -> Self {
+        let allowed = if Model::with(|model| model.naive) { 0.0 } else { 0.5 };
+        self + Self::Real(Real::near(0.0, allowed))
+    }
+
     /// This value, or NaN.
     pub fn or_nan(self) -> Self {
         let real = self.real();

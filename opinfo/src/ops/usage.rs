@@ -1,0 +1,33 @@
+//! A standard op's operands and attributes as text, for those who bind it outside Rust.
+
+use super::StandardOp;
+use crate::Family;
+use crate::samples::{Case, Content, Operand, Samples};
+
+impl StandardOp {
+    /// The operands with their shapes in the first sample, and the attributes with its values.
+    #[doc(hidden)]
+    pub fn usage(self) -> String {
+        let op = self.definition();
+        let mut samples = Samples::new(&op);
+        (op.cases)(&mut samples);
+        let valid: Vec<&Case> =
+            samples.cases.iter().filter(|case| case.family != Family::Invalid).collect();
+        let operand = |Operand { name, content, .. }: &Operand| {
+            let optional =
+                if valid.iter().all(|case| case.slot(name).is_some()) { "" } else { "?" };
+            let kind = match content {
+                Content::Data => "",
+                Content::Mask => "mask ",
+                Content::Indices(_) | Content::IndicesBelow(_) => "indices ",
+            };
+            let shape = valid.iter().find_map(|case| case.slot(name)).map(|slot| &slot.shape[..]);
+            format!("{name}{optional}: {kind}{:?}", shape.unwrap_or_default())
+        };
+        let attrs = valid[0].attrs.iter().map(|(name, value)| format!("{name}={value}"));
+        let targets = op.roles.iter().filter(|role| role.operands.is_empty());
+        let targets = targets.map(|role| format!("{}=DTYPE", role.name));
+        let all: Vec<_> = op.operands.iter().map(operand).chain(attrs).chain(targets).collect();
+        format!("{}({})", op.name, all.join(", "))
+    }
+}
