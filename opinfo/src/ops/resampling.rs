@@ -4,8 +4,8 @@ use super::StandardOp;
 use super::kinds::data;
 use super::pooling::GROUP;
 use crate::Family::{Basic, Invalid, Long, Shape, Special};
-use crate::Op;
 use crate::oracle::{Array, Num, require, sum};
+use crate::{DType, Op};
 
 fn upsample(name: &str) -> Op {
     Op::new(name, GROUP, data(["input"])).attr("size", [2, 2]).cases(|samples| {
@@ -124,7 +124,8 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
             Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
                 let result = bilinear(input, i[0], i[1], &rows[i[2]], &columns[i[3]]);
                 // Image libraries resize integers one axis at a time, and round after each.
-                if args.integral { result.rounded_midway() } else { result }
+                let is_image = args.integral && args.dtype() != DType::Bool;
+                if is_image { result.rounded_midway() } else { result }
             })
         })
 });
