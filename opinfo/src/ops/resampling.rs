@@ -4,7 +4,7 @@ use super::StandardOp;
 use super::kinds::data;
 use super::pooling::GROUP;
 use crate::Family::{Basic, Invalid, Long, Shape, Special};
-use crate::oracle::{Array, Num, require, sum};
+use crate::oracle::{Array, Inputs, Num, require, sum};
 use crate::{DType, Op};
 
 fn upsample(name: &str) -> Op {
@@ -42,7 +42,8 @@ fn taps(coordinate: Num, length: usize) -> Taps {
     (coordinate.real().error < 1.0).then(taps)
 }
 
-fn bilinear(image: &Array, batch: usize, channel: usize, rows: &Taps, columns: &Taps) -> Num {
+fn bilinear(args: &Inputs, batch: usize, channel: usize, rows: &Taps, columns: &Taps) -> Num {
+    let image = &args["input"];
     let (Some(rows), Some(columns)) = (rows, columns) else { return Num::UNKNOWN };
     let weighted =
         |value: Num, weight: Num| match value.value().is_finite() || weight.real().low() > 0.0 {
@@ -56,6 +57,8 @@ fn bilinear(image: &Array, batch: usize, channel: usize, rows: &Taps, columns: &
             .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
     };
     let total = sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)));
+    // Where all neighbours are one pixel, kernels still add up four rounded shares of it.
+    let total = if args.integral { total } else { total.rounded_at_least(4.0) };
     // At an edge, kernels read the last pixel once more, with a weight of zero.
     if total.value().is_infinite() { total.or_nan() } else { total }
 }
@@ -122,7 +125,7 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
                 (0..to).map(|place| taps(coordinate(place, from, to), from)).collect::<Vec<_>>()
             });
             Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
-                let result = bilinear(input, i[0], i[1], &rows[i[2]], &columns[i[3]]);
+                let result = bilinear(args, i[0], i[1], &rows[i[2]], &columns[i[3]]);
                 // Image libraries resize integers one axis at a time, and round after each.
                 let is_image = args.integral && args.dtype() != DType::Bool;
                 if is_image { result.rounded_midway() } else { result }
@@ -189,7 +192,7 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
                 let [x, y] = [(0, width), (1, height)]
                     .map(|(axis, length)| coordinate(grid.at(&[i[0], i[2], i[3], axis]), length));
                 if args.text("mode") == "bilinear" {
-                    return bilinear(input, i[0], i[1], &taps(y, height), &taps(x, width));
+                    return bilinear(args, i[0], i[1], &taps(y, height), &taps(x, width));
                 }
                 let [x, y] =
                     [x, y].map(|coordinate| coordinate.stepped(f64::round_ties_even).real());

@@ -179,6 +179,11 @@ impl Num {
         self + Self::Real(Real::near(0.0, allowed))
     }
 
+    /// This value, with a bound of no less than so many roundings.
+    pub fn rounded_at_least(self, roundings: f64) -> Self {
+        self.or(Self::Real(Real::exact(self.value()).rounded(roundings)))
+    }
+
     /// This value, or NaN.
     pub fn or_nan(self) -> Self {
         let real = self.real();

@@ -224,3 +224,17 @@ fn zeros_from_an_own_op_on_short_rows_are_wrong_and_not_imprecise() {
         .reference(|args| converted(&args["input"], F64));
     assert_eq!(basic_status(info, BF16, |_| 0.0), Status::Wrong);
 }
+
+#[test]
+fn a_lone_pixel_may_be_resized_as_a_sum_of_rounded_shares() {
+    let rig = Rig::standard(opinfo_core::ops::UPSAMPLE_BILINEAR2D).only(&[Family::Shape]);
+    let off_by = |ulps: f64| {
+        rig.probe(DType::F16, move |subject, call| {
+            let ideal = subject.ideal_outputs(call).unwrap();
+            let is_lone = call.inputs[0].storage.shape()[2..] == [1, 1];
+            let factor = if is_lone { 1.0 + ulps / 1024.0 } else { 1.0 };
+            returned(vec![mapped(&ideal[0], |x| (x.to_f64() * factor).into())])
+        })
+    };
+    assert_eq!([off_by(1.0).status, off_by(8.0).status], [Status::Ok, Status::Wrong]);
+}
