@@ -97,6 +97,7 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
     bindings = """
         def refuses(*operands, **attrs):
             raise NotImplementedError
+        kernels.bind("neg", lambda input: -input)
         kernels.bind("conv2d", refuses, limits=[
             Limit.fixed("groups", 1), Limit.uniform("stride"), Limit.without("bias"),
             Limit.longest_axis(40),
@@ -114,14 +115,15 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
     """
     device = """Device(
         "npu", optional=True, workers=1, start_limit=100, sample_limit=50, largest_sample=999,
-        quick=True, dtypes=["bf16"], families=["basic"], tf32=True, accumulator="bf16",
+        quick=True, dtypes=["bf16", "f32"], families=["basic"], tf32=True, accumulator="bf16",
         function_error=1e-3, function_error_f16=0.01, function_error_f32=0.001,
         flushes_operands=True)"""
     conventions = '{"remainder": "dividend", "integer_sums": None}'
     script(bindings, f'opinfo.NumPy("kernels", "1", devices=[{device}], conventions={conventions})')
     run = gate.run()
     assert run.returncode == 101, run.stdout
-    assert {(cell["device"], cell["dtype"]) for cell in gate.cells()} == {("npu", "bf16")}
+    probed = {(cell["device"], cell["dtype"]) for cell in gate.cells()}
+    assert probed == {("npu", "bf16"), ("npu", "f32")}
     claimed = [(cell["op"], cell["with"]) for cell in gate.cells() if cell["claimed"]]
     assert claimed == [("mse_loss", {"target": "f32"})]
 

@@ -50,7 +50,7 @@ def test_the_max_of_an_embedding_bag_loses_a_nan_that_is_not_first():
     assert greatest[0].item() == 0 and greatest[1].isnan()
 
 
-@pytest.mark.skipif(not torch.cpu._is_avx512_supported(), reason="seen with AVX-512 only")
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX512", reason="AVX-512 only")
 def test_gelu_of_infinity_is_nan_in_onednn():
     assert F.gelu(torch.tensor([inf])).item() == inf
     assert F.gelu(torch.tensor([inf, 0]))[0].isnan()
