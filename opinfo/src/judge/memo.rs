@@ -1,6 +1,6 @@
 //! What a reference has said already, so that it is not asked twice.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::oracle::Answer;
@@ -9,18 +9,25 @@ use crate::{Call, DType};
 
 pub(crate) type Shared = Arc<Vec<Answer>>;
 
-/// The answers to the latest call. Making a sample often takes them, and judging it comes next.
+/// The answers to the latest calls. Making a sample often takes them, and judging it comes soon.
 #[derive(Default)]
-pub(crate) struct Latest(Mutex<Option<(Call, DType, Shared)>>);
+pub(crate) struct Latest(Mutex<VecDeque<(Call, DType, Shared)>>);
 
 impl Latest {
+    const MOST_CALLS: usize = 256;
+
     pub(super) fn keep(&self, call: Call, dtype: DType, answers: &Shared) {
-        *locked(&self.0) = Some((call, dtype, Arc::clone(answers)));
+        let mut kept = locked(&self.0);
+        if kept.len() == Self::MOST_CALLS {
+            kept.pop_front();
+        }
+        kept.push_back((call, dtype, Arc::clone(answers)));
     }
 
     pub(super) fn take(&self, call: &Call, dtype: DType) -> Option<Shared> {
-        let latest = locked(&self.0).take();
-        latest.filter(|latest| latest.1 == dtype && latest.0 == *call).map(|latest| latest.2)
+        let mut kept = locked(&self.0);
+        let place = kept.iter().position(|kept| kept.1 == dtype && kept.0 == *call)?;
+        kept.drain(..=place).next_back().map(|kept| kept.2)
     }
 }
 

@@ -1,6 +1,8 @@
 //! How one sample is run and judged: directly, or by way of workarounds.
 
-use super::route::Route;
+use std::borrow::Cow;
+
+use super::route::{Passage, Route};
 use super::{Outcome, Reply, Runner};
 use crate::judge::{Curve, Failure, Subject, Symptom, Verdict};
 use crate::samples::{Catalog, Sample};
@@ -29,13 +31,26 @@ impl Attempt {
 
 impl Bench<'_> {
     pub fn attempt(&self, sample: &Sample, runner: &mut dyn Runner) -> Result<Attempt, String> {
-        let Some(place) = sample.breaks else {
-            return self.route.attempt(&self.subject, sample, runner);
+        let passage = self.prepare(sample);
+        let reply = match &passage.call {
+            Some(call) => runner.run(call)?,
+            None => Reply::not_covered(),
         };
-        // The op has an answer for it, so a kernel that takes it is held to that answer.
-        let mut valid = sample.clone();
-        valid.case.family = Family::Shape;
-        let mut attempt = self.route.attempt(&self.subject, &valid, runner)?;
+        self.judge(sample, passage, reply)
+    }
+
+    pub fn prepare(&self, sample: &Sample) -> Passage {
+        self.route.prepare(&self.subject, &as_judged(sample))
+    }
+
+    pub fn judge(
+        &self,
+        sample: &Sample,
+        passage: Passage,
+        reply: Reply,
+    ) -> Result<Attempt, String> {
+        let mut attempt = self.route.judge(&self.subject, &as_judged(sample), passage, reply)?;
+        let Some(place) = sample.breaks else { return Ok(attempt) };
         if let Verdict::Failed(failure) = attempt.verdict {
             let rule = &self.catalog.rules[place];
             attempt.verdict = past_constraint(rule, failure, &attempt.reply.outcome)
@@ -43,6 +58,16 @@ impl Bench<'_> {
         }
         Ok(attempt)
     }
+}
+
+/// The op has an answer for a sample that breaks a constraint, so a kernel that takes it is held
+/// to that answer.
+fn as_judged(sample: &Sample) -> Cow<'_, Sample> {
+    let mut judged = Cow::Borrowed(sample);
+    if sample.breaks.is_some() {
+        judged.to_mut().case.family = Family::Shape;
+    }
+    judged
 }
 
 /// What is wrong with how a sample that breaks `rule` failed. A clean refusal is right.

@@ -3,6 +3,7 @@
 use super::bench::Bench;
 use super::detour::Loss;
 use super::diagnose::Investigation;
+use super::queue::Queue;
 use super::tally::Tally;
 use super::{Outcome, Prober, Runner, Stage};
 use crate::judge::Subject;
@@ -165,17 +166,28 @@ fn send(
     tally: &mut Tally,
 ) -> Result<bool, String> {
     let (mut crashes, mut only_early_stops) = (0, tally.sent == 0);
-    for sample in samples {
+    let (mut samples, mut queue) = (samples.peekable(), Queue::default());
+    // Shapes are tried on a dtype that has not run to find one that does, and small ones will do.
+    let needs_a_run = |made: &Made| {
+        made.as_ref().is_ok_and(|sample| sample.family() == Family::Shape && sample.case.is_large())
+    };
+    while !queue.is_empty() || samples.peek().is_some() {
         if tally.hung || crashes == CRASHES_PER_FAMILY {
             tally.cut_short = true;
             break;
         }
-        let sample = sample?;
-        // Shapes are tried on a dtype that has not run to find one that does, and small ones will do.
-        if sample.family() == Family::Shape && sample.case.is_large() && tally.has_only_stops() {
-            break;
+        if queue.is_empty() {
+            if tally.has_only_stops() && samples.peek().is_some_and(needs_a_run) {
+                break;
+            }
+            while !queue.is_full()
+                && let Some(made) =
+                    samples.next_if(|made| tally.ran || queue.is_empty() || !needs_a_run(made))
+            {
+                queue.push(bench, made?);
+            }
         }
-        let attempt = bench.attempt(&sample, runner)?;
+        let Some((sample, attempt)) = queue.pop(bench, runner)? else { break };
         match attempt.reply.outcome {
             Outcome::Crashed(_) => crashes += 1,
             Outcome::Refused { stage: Stage::Upload, .. }

@@ -6,6 +6,7 @@ mod diagnose;
 mod infer;
 mod measure;
 mod prober;
+mod queue;
 mod route;
 mod runner;
 mod search;

@@ -1,12 +1,13 @@
 //! The way that a call takes through workarounds.
 
 use super::bench::Attempt;
-use super::{Outcome, Reply, Runner};
+use super::{Outcome, Reply};
 use crate::judge::{Curve, Subject, Verdict};
 use crate::roles::RoleKind;
 use crate::samples::{Sample, scalar_in};
 use crate::{
-    Attr, Attrs, DType, DeclaredWorkaround, Detour, Family, Op, Signature, Tensor, UnknownName,
+    Attr, Attrs, Call, DType, DeclaredWorkaround, Detour, Family, Op, Signature, Tensor,
+    UnknownName,
 };
 
 /// The role of the data that no other role names.
@@ -19,13 +20,16 @@ pub(super) struct Route<'a> {
     pub switch: Option<String>,
 }
 
+/// A sample on its way to the kernel.
+pub(super) struct Passage {
+    /// What the casts made of it.
+    converted: Option<Sample>,
+    /// `None` where that has no defined answer.
+    pub call: Option<Call>,
+}
+
 impl Route<'_> {
-    pub fn attempt(
-        &self,
-        subject: &Subject<'_>,
-        sample: &Sample,
-        runner: &mut dyn Runner,
-    ) -> Result<Attempt, String> {
+    pub fn prepare(&self, subject: &Subject<'_>, sample: &Sample) -> Passage {
         let converted = self.through.iter().fold(None, |so_far: Option<Sample>, next| {
             Some(converted(so_far.as_ref().unwrap_or(sample), next))
         });
@@ -33,14 +37,26 @@ impl Route<'_> {
             (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
         if converted.is_some() && sample.family() != Family::Invalid && !inner.is_defined_for(sent)
         {
-            let reply = Reply { outcome: Outcome::NoSuchView, printed: String::new() };
-            return Ok(Attempt::new(Verdict::NotCovered, reply));
+            return Passage { converted, call: None };
         }
         let mut call = inner.call(sent);
         if let Some(name) = &self.switch {
             call.attrs.set(&Attrs::switch_name(name), true.into());
         }
-        let mut reply = runner.run(&call)?;
+        Passage { converted, call: Some(call) }
+    }
+
+    /// Judges the reply to a passage's call.
+    pub fn judge(
+        &self,
+        subject: &Subject<'_>,
+        sample: &Sample,
+        Passage { converted, call }: Passage,
+        mut reply: Reply,
+    ) -> Result<Attempt, String> {
+        let Some(call) = call else { return Ok(Attempt::new(Verdict::NotCovered, reply)) };
+        let (inner, sent) =
+            (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
         let mut curve = Curve::default();
         let plotted = subject.plots(sample).then_some(&mut curve);
         let verdict = inner.judge_and_plot(sent, &call, &reply.outcome, plotted)?;

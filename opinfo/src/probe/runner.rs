@@ -10,6 +10,12 @@ use crate::{Call, Tensor};
 pub trait Runner {
     /// An error is a fault of the run, never of the library.
     fn run(&mut self, call: &Call) -> Result<Reply, String>;
+
+    /// Runs the first call, and as many of those after it as suits the runner, but none after a
+    /// crash or a hang. Each reply is what [`Self::run`] would have given.
+    fn run_some(&mut self, calls: &[&Call]) -> Result<Vec<Reply>, String> {
+        calls.iter().take(1).map(|call| self.run(call)).collect()
+    }
 }
 
 /// The end of one call.
@@ -19,6 +25,12 @@ pub struct Reply {
     pub outcome: Outcome,
     /// What the worker printed meanwhile, on stdout and stderr.
     pub printed: String,
+}
+
+impl Reply {
+    pub(super) fn not_covered() -> Self {
+        Self { outcome: Outcome::NoSuchView, printed: String::new() }
+    }
 }
 
 /// What came of a call.
