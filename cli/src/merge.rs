@@ -17,7 +17,7 @@ pub struct Merge {
     #[arg(required = true, value_name = "PART")]
     parts: Vec<PathBuf>,
     /// Where to write [default: OPINFO_OUT, or target/opinfo].
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Joins the parts even if trials are missing. The result then says that it is only a part.
     #[arg(long)]

@@ -68,9 +68,18 @@ impl Report {
 }
 
 fn op_pages(runs: &[Results], op: &str) -> Result<String, String> {
-    let having = runs.iter().filter(|results| ops(results).any(|name| name == op));
-    let pages: Vec<_> = having.map(|results| markdown::op_page(results, op)).collect();
+    let is_it = |name: &&String| name.eq_ignore_ascii_case(op);
+    let page = |results| Some(markdown::op_page(results, ops(results).find(is_it)?));
+    let pages: Vec<_> = runs.iter().filter_map(page).collect();
     if pages.is_empty() {
+        for results in runs {
+            if let Some(op) = results.groups.keys().find(is_it) {
+                return Err(format!("{} binds {op}, but it did not run", results.backend));
+            }
+        }
+        if let Some(op) = runs.iter().flat_map(|results| &results.not_covered.ops).find(is_it) {
+            return Err(format!("{op} is a standard op, but no backend in these results binds it"));
+        }
         let valid: BTreeSet<_> = runs.iter().flat_map(ops).collect();
         return Err(format!("in these results, {}", UnknownName::new("op", op, valid)));
     }

@@ -24,12 +24,15 @@ pub struct Catalog {
 }
 
 /// A registered op or variant.
+#[derive(Default)]
 pub struct BoundOp {
     pub group: &'static str,
     /// `file:line` of its registration.
     pub source: String,
     pub cells: BTreeSet<CellKey>,
     pub has_plain: bool,
+    /// Those that have a dtype of their own in some cell.
+    pub roles: BTreeSet<String>,
     pub claims: Vec<CodeClaim>,
     pub skips: Vec<CodeSkip>,
     pub constraints: Vec<DeclaredConstraint>,
@@ -95,12 +98,11 @@ impl Catalog {
         let op = BoundOp {
             group: declaration.op.group,
             source: here,
-            has_plain: cells.iter().any(|(_, signature)| signature.with.is_empty()),
-            cells,
             claims: declaration.claims.clone(),
             skips: declaration.skips.clone(),
             constraints: declaration.constraints.clone(),
             workarounds: declaration.workarounds.clone(),
+            ..BoundOp::with_cells(cells)
         };
         self.ops.insert(name, op);
         Ok(())
@@ -126,6 +128,29 @@ impl Catalog {
         }
     }
 
+    /// Finds an op as people type it.
+    pub fn op_named(&self, given: &str) -> Result<&str, String> {
+        if let Some((name, _)) = self.ops.get_key_value(given) {
+            return Ok(name);
+        }
+        resolve("op", given, self.ops.keys()).map_err(|unknown| {
+            let base = given.split('.').next().unwrap_or_default().trim();
+            match self.not_covered.ops.iter().find(|op| op.eq_ignore_ascii_case(base)) {
+                Some(op) => format!(
+                    "{op} is a standard op that {} does not bind; bind it, or take it out of \
+                     this file",
+                    self.backend
+                ),
+                None => unknown.to_string(),
+            }
+        })
+    }
+
+    pub fn variants_of(&self, op: &str) -> impl Iterator<Item = &str> {
+        let variants = self.ops.keys().filter_map(|name| name.split_once('.'));
+        variants.filter(move |(base, _)| base.eq_ignore_ascii_case(op)).map(|(_, variant)| variant)
+    }
+
     /// Every device and op, in the order of results.
     pub fn trials(&self) -> impl Iterator<Item = (&str, &str)> {
         self.devices.keys().flat_map(|device| self.ops.keys().map(move |op| (&**device, &**op)))
@@ -147,7 +172,8 @@ impl Catalog {
     }
 
     pub fn within<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = Place<'a>> {
-        let trials = self.trials().filter(|(device, op)| scope.has_trial(device, op));
+        let trials = named(&self.devices, &scope.devices)
+            .flat_map(|device| named(&self.ops, &scope.ops).map(move |op| (device, op)));
         let places = trials.flat_map(|(device, op)| self.places(device, op));
         places.filter(|place| scope.contains(*place))
     }
@@ -166,9 +192,28 @@ impl Place<'_> {
 }
 
 impl BoundOp {
-    pub fn roles(&self) -> BTreeSet<&str> {
-        self.cells.iter().flat_map(|(_, signature)| signature.with.keys()).map(|r| &**r).collect()
+    /// An op of the user's own, of which nothing is said in the code.
+    pub fn with_cells(cells: BTreeSet<CellKey>) -> Self {
+        let mut op = Self { group: "own", ..Self::default() };
+        for (_, signature) in &cells {
+            op.has_plain |= signature.with.is_empty();
+            for role in signature.with.keys() {
+                if !op.roles.contains(role) {
+                    op.roles.insert(role.clone());
+                }
+            }
+        }
+        Self { cells, ..op }
     }
+}
+
+/// The keys that a scope's list names, in order.
+fn named<'a, T>(
+    all: &'a BTreeMap<String, T>,
+    list: &'a Option<BTreeSet<String>>,
+) -> impl Iterator<Item = &'a str> {
+    let listed = list.iter().flatten().filter(|name| all.contains_key(*name));
+    listed.chain(list.is_none().then(|| all.keys()).into_iter().flatten()).map(String::as_str)
 }
 
 /// The parts of `file:line`. A worker may name a source without a line.
@@ -184,7 +229,8 @@ pub fn resolve<'a>(
     valid: impl IntoIterator<Item = &'a (impl AsRef<str> + ?Sized + 'a)> + Clone,
 ) -> Result<&'a str, UnknownName> {
     let names = || valid.clone().into_iter().map(AsRef::as_ref);
-    let found = names().find(|name| name.eq_ignore_ascii_case(given.trim()));
+    let trimmed = given.trim();
+    let found = names().find(|name| name.eq_ignore_ascii_case(trimmed));
     found.ok_or_else(|| UnknownName::new(what, given, names()))
 }
 

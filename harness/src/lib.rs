@@ -4,7 +4,6 @@ mod advertised;
 mod bless;
 mod catalog;
 mod claims;
-mod files;
 mod flags;
 mod gate;
 mod github;
@@ -26,6 +25,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use opinfo_reports::files;
 pub use suite::{Package, Suite};
 
 use crate::flags::Flags;

@@ -25,9 +25,7 @@ pub fn merge(files: &[PathBuf], out: &Path, allow_missing: bool) -> Result<ExitC
     let mut passes = true;
     for (results, reported) in joined.collect::<Result<Vec<_>, _>>()? {
         let output = Output::lock(out, &results.backend)?;
-        let holds_whole = !results.is_whole() && output.earlier().is_some_and(|e| e.is_whole());
-        let written =
-            [vec![output.write(&results, holds_whole)?], output.render(&results)?].concat();
+        let written = [vec![output.write(&results)?], output.render(&results)?].concat();
         flags::say_on_stdout(&wording::merged(&results, &written));
 
         let failures = gate::failures(&results);

@@ -1,57 +1,48 @@
 //! The result files of an output directory.
 
-use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use opinfo_reports::Results;
+use opinfo_reports::{Heading, Results};
 
 use crate::files::DirLock;
 
 /// One backend's place in an output directory, which no other run writes to meanwhile.
-pub struct Output<'a> {
-    dir: &'a Path,
+pub struct Output {
     latest: PathBuf,
     /// Where the last whole run is kept while the latest is a part.
     whole: PathBuf,
     lock: DirLock,
 }
 
-impl<'a> Output<'a> {
-    pub fn lock(dir: &'a Path, backend: &str) -> Result<Self, String> {
+impl Output {
+    pub fn lock(dir: &Path, backend: &str) -> Result<Self, String> {
         let [latest, whole] =
             ["json", "whole.json"].map(|end| dir.join(format!("{backend}.{end}")));
-        Ok(Self { dir, latest, whole, lock: DirLock::take(dir)? })
+        Ok(Self { latest, whole, lock: DirLock::take(dir)? })
     }
 
-    /// What the result file holds now, if it can be read.
-    pub fn earlier(&self) -> Option<Results> {
-        Results::read(&self.latest).ok()
+    /// What the result file holds now, if that is of this nextest run.
+    pub fn earlier_in(&self, run: &str) -> Option<Results> {
+        let is_of_run = Heading::read(&self.latest)?.run? == run;
+        is_of_run.then(|| Results::read(&self.latest).ok())?
     }
 
     /// Writes the result file. A part never replaces a whole run, which is kept until the next one.
-    pub fn write(&self, results: &Results, holds_whole: bool) -> Result<PathBuf, String> {
-        if holds_whole && !results.is_whole() {
-            self.if_present(fs::rename(&self.latest, &self.whole))?;
-        }
-        self.lock.replace(&self.latest, &results.to_json())?;
+    pub fn write(&self, results: &Results) -> Result<PathBuf, String> {
+        let holds_whole = || Heading::read(&self.latest).is_some_and(|heading| heading.whole);
+        let keep_whole = || match !results.is_whole() && holds_whole() {
+            true => self.lock.rename(&self.latest, &self.whole),
+            false => Ok(()),
+        };
+        self.lock.replace_after(&self.latest, &results.to_json(), keep_whole)?;
         if results.is_whole() {
-            self.if_present(fs::remove_file(&self.whole))?;
+            self.lock.remove(&self.whole)?;
         }
         Ok(self.latest.clone())
     }
 
     /// Writes the reports of the results that were just written. Returns those worth opening.
     pub fn render(&self, results: &Results) -> Result<Vec<PathBuf>, String> {
-        opinfo_reports::publish(self.dir, results)
-    }
-
-    fn if_present(&self, outcome: io::Result<()>) -> Result<(), String> {
-        match outcome {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                Err(format!("cannot replace {}: {error}", self.whole.display()))
-            }
-            _ => Ok(()),
-        }
+        opinfo_reports::publish(&self.lock, results)
     }
 }

@@ -278,7 +278,7 @@ fn sample(text: &str, search: &mut Search, catalog: &Catalog) -> Result<CellKey,
 
 fn parse_signature(text: &str, catalog: &Catalog) -> Result<Signature, String> {
     let dtype = |name: &str| name.parse::<DType>().map_err(|error| error.to_string());
-    let roles: BTreeSet<&str> = catalog.ops.values().flat_map(|op| op.roles()).collect();
+    let roles: BTreeSet<&String> = catalog.ops.values().flat_map(|op| &op.roles).collect();
     let mut parts = text.split(',');
     let plain = Signature::plain(dtype(parts.next().unwrap_or_default())?);
     parts.try_fold(plain, |signature, part| {

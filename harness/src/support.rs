@@ -191,11 +191,18 @@ fn note(text: &str, scope: &Scope, detail: String) -> Note {
     Note { text: text.to_owned(), devices, ops, dtypes, detail }
 }
 
-/// The number of the first line that differs, as it is and as it should be. Line ends do not count.
+/// The number of the first line that differs, as it is and as it should be. Line ends do not count,
+/// nor does the order of a table's rows, which is that of the entries.
 pub fn first_difference<'a>(text: &'a str, wanted: &'a str) -> Option<(usize, &'a str, &'a str)> {
     let lines = |text: &'a str| text.trim_start_matches('\u{feff}').trim_end().lines();
     let padded = |text| lines(text).map(Some).chain([None]);
     let (place, (is, should)) =
         padded(text).zip(padded(wanted)).enumerate().find(|(_, (a, b))| a != b)?;
-    Some((place + 1, is.unwrap_or_default(), should.unwrap_or_default()))
+    let sorted = |text| {
+        let mut lines: Vec<&str> = lines(text).collect();
+        lines.split_mut(|line| line.is_empty()).for_each(<[_]>::sort_unstable);
+        lines
+    };
+    (sorted(text) != sorted(wanted))
+        .then(|| (place + 1, is.unwrap_or_default(), should.unwrap_or_default()))
 }

@@ -1,65 +1,76 @@
 //! The reports of an output directory.
 
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::slice;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{panic, slice, thread};
 
 use crate::file_names::FileNames;
-use crate::{Results, csv, html, junit, markdown};
+use crate::files::{self, DirLock};
+use crate::{Results, csv, html, junit, markdown, results};
 
 const PAGE: &str = "index.html";
-/// What follows the backend's name in the name of each of its reports.
-const ENDINGS: [&str; 4] = ["md", "csv", "junit.xml", "ops"];
 /// Ends each op's page, so that a page of an op that is gone can be told from a user's file.
 const IMPRINT: &str = "\n<!-- opinfo writes this file -->\n";
 
-/// Writes the reports of a run whose result file is in `dir`, and the page of all the result files
-/// there. Returns the files that are worth opening.
+/// Writes the reports of a run whose result file is in the directory, and the page of all the
+/// result files there. Returns the files that are worth opening.
 ///
 /// While `BACKEND.whole.json` keeps a whole run beside a part, its reports are kept too.
-pub fn publish(dir: &Path, results: &Results) -> Result<Vec<PathBuf>, String> {
-    let stem = &results.backend;
-    let path = |middle: &str, ending: &str| dir.join(format!("{stem}{middle}.{ending}"));
-    let whole = format!("{stem}.whole");
-    if !path(".whole", "json").exists() {
-        remove_run(dir, &whole)?;
-    } else if !path(".whole", "md").exists()
-        && let Ok(kept) = Results::read(&path(".whole", "json"))
-    {
-        write_run(dir, &whole, &kept)?;
+pub fn publish(lock: &DirLock, results: &Results) -> Result<Vec<PathBuf>, String> {
+    let latest = Reports::named(lock, &results.backend);
+    let whole = Reports::named(lock, &format!("{}.whole", results.backend));
+    if !whole.results.is_file() {
+        whole.remove()?;
+    } else if !whole.are_of(&whole.results) {
+        if latest.are_of(&whole.results) {
+            latest.move_to(&whole)?;
+        } else if let Ok(kept) = Results::read(&whole.results) {
+            whole.write(&kept)?;
+            whole.seal();
+        }
     }
-    let matrix = write_run(dir, stem, results)?;
+    let (written, page) = both(|| latest.write(results), || page(&latest, &whole, results));
+    written?;
+    latest.seal();
+    let path = lock.dir().join(PAGE);
+    lock.refresh(&path, &page?)?;
+    Ok(vec![latest.matrix, path])
+}
 
-    let page = dir.join(PAGE);
-    let earlier = fs::read_to_string(&page).unwrap_or_default();
-    let own = path("", "json");
-    let mut blocks = vec![html::block(results, &stamp(&own))];
+/// The data of every other result file is taken from the present page, if that has it.
+fn page(latest: &Reports<'_>, whole: &Reports<'_>, results: &Results) -> Result<String, String> {
+    let dir = latest.lock.dir();
+    let present = Some(dir.join(PAGE)).filter(|page| page.is_file());
+    let present = present.and_then(|page| files::read_at_most(&page, results::LARGEST).ok());
+    let present = present.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+    let mut blocks = vec![html::block(results, &stamp(&latest.results))];
     // The whole run that this one is a part of comes next to it.
     let mut others = json_files(dir)?;
-    others.sort_by_key(|file| *file != path(".whole", "json"));
-    for file in others.iter().filter(|file| **file != own) {
+    others.sort_by_key(|file| *file != whole.results);
+    for file in others.iter().filter(|file| **file != latest.results) {
         let stamp = stamp(file);
-        blocks.push(html::block_in(&earlier, &stamp).unwrap_or_else(|| {
+        blocks.push(html::block_in(&present, &stamp).unwrap_or_else(|| {
             match Results::read(file) {
                 Ok(other) => html::block(&other, &stamp),
                 Err(error) => html::unreadable(&error),
             }
         }));
     }
-    replace(&page, &html::page(&blocks))?;
-    Ok(vec![matrix, page])
+    Ok(html::page(&blocks))
 }
 
 /// Writes every report of some runs, and one page of them all. Returns the files that are worth
 /// opening.
 pub fn write_reports(dir: &Path, runs: &[Results]) -> Result<Vec<PathBuf>, String> {
-    let mut stems = FileNames::default();
-    let matrices =
-        runs.iter().map(|results| write_run(dir, &stems.take(&results.backend), results));
-    let mut written: Vec<PathBuf> = matrices.collect::<Result<_, _>>()?;
-    replace(&dir.join(PAGE), &html::render(runs))?;
+    let (lock, mut stems, mut written) = (DirLock::take(dir)?, FileNames::default(), Vec::new());
+    for results in runs {
+        let reports = Reports::named(&lock, &stems.take(&results.backend));
+        reports.write(results)?;
+        written.push(reports.matrix);
+    }
+    lock.refresh(&dir.join(PAGE), &html::render(runs))?;
     written.push(dir.join(PAGE));
     Ok(written)
 }
@@ -69,6 +80,86 @@ pub fn result_files(dir: &Path) -> Result<Vec<PathBuf>, String> {
     let mut files = json_files(dir)?;
     files.retain(|file| !file.to_string_lossy().ends_with(".whole.json"));
     Ok(files)
+}
+
+/// The files of one run.
+struct Reports<'a> {
+    lock: &'a DirLock,
+    results: PathBuf,
+    matrix: PathBuf,
+    table: PathBuf,
+    trials: PathBuf,
+    ops: PathBuf,
+}
+
+impl<'a> Reports<'a> {
+    fn named(lock: &'a DirLock, stem: &str) -> Self {
+        let [results, matrix, table, trials, ops] = ["json", "md", "csv", "junit.xml", "ops"]
+            .map(|ending| lock.dir().join(format!("{stem}.{ending}")));
+        Self { lock, results, matrix, table, trials, ops }
+    }
+
+    fn write(&self, results: &Results) -> Result<(), String> {
+        let runs = slice::from_ref(results);
+        let (pages, [matrix, table, trials]) = both(
+            || markdown::op_pages(results),
+            || [markdown::measured(results), csv::render(runs), junit::render(runs)],
+        );
+        files::create_dir(&self.ops)?;
+        self.lock.refresh(&self.matrix, &matrix)?;
+        self.lock.refresh(&self.table, &table)?;
+        self.lock.refresh(&self.trials, &trials)?;
+        let is_gone = |file: &Path| !pages.iter().any(|(name, _)| file.ends_with(name));
+        self.pages(is_gone).try_for_each(|file| self.lock.remove(&file))?;
+        let write =
+            |(name, text): (_, String)| self.lock.refresh(&self.ops.join(name), &(text + IMPRINT));
+        pages.into_iter().try_for_each(write)
+    }
+
+    /// Gives the matrix the time of the result file, which says that all the reports are of it.
+    fn seal(&self) {
+        let matrix = File::options().write(true).open(&self.matrix);
+        let _ = matrix.and_then(|matrix| matrix.set_modified(modified(&self.results)?));
+    }
+
+    fn are_of(&self, results: &Path) -> bool {
+        matches!((modified(&self.matrix), modified(results)), (Ok(a), Ok(b)) if a == b)
+    }
+
+    /// The matrix goes last, so that a move which was cut short is taken up again.
+    fn move_to(&self, other: &Self) -> Result<(), String> {
+        files::create_dir(&other.ops)?;
+        for page in self.pages(|_| true) {
+            self.lock.rename(&page, &other.ops.join(page.file_name().unwrap_or_default()))?;
+        }
+        self.lock.rename(&self.table, &other.table)?;
+        self.lock.rename(&self.trials, &other.trials)?;
+        self.lock.rename(&self.matrix, &other.matrix)
+    }
+
+    fn remove(&self) -> Result<(), String> {
+        let files = [&self.matrix, &self.table, &self.trials].into_iter().cloned();
+        files.chain(self.pages(|_| true)).try_for_each(|file| self.lock.remove(&file))?;
+        // It stays if it holds a file of the user's.
+        let _ = fs::remove_dir(&self.ops);
+        Ok(())
+    }
+
+    /// Those of some files among the ops' pages that opinfo wrote.
+    fn pages(&self, is_meant: impl Fn(&Path) -> bool) -> impl Iterator<Item = PathBuf> {
+        let is_ours =
+            |file: &Path| matches!(files::read(file), Ok(Some(text)) if text.ends_with(IMPRINT));
+        let files = files_in(&self.ops, "md").unwrap_or_default();
+        files.into_iter().filter(move |file| is_meant(file) && is_ours(file))
+    }
+}
+
+/// Does two things at once.
+fn both<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (one, other) = (scope.spawn(one), other());
+        (one.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), other)
+    })
 }
 
 fn json_files(dir: &Path) -> Result<Vec<PathBuf>, String> {
@@ -83,35 +174,8 @@ fn files_in(dir: &Path, extension: &str) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn write_run(dir: &Path, stem: &str, results: &Results) -> Result<PathBuf, String> {
-    let [matrix, table, trials, ops] = ENDINGS.map(|ending| dir.join(format!("{stem}.{ending}")));
-    fs::create_dir_all(&ops)
-        .map_err(|error| format!("cannot create the directory {}: {error}", ops.display()))?;
-    replace(&matrix, &markdown::measured(results))?;
-    replace(&table, &csv::render(slice::from_ref(results)))?;
-    replace(&trials, &junit::render(slice::from_ref(results)))?;
-
-    let pages = markdown::op_pages(results);
-    remove_pages(&ops, |file| pages.iter().any(|(name, _)| file.ends_with(name)))?;
-    for (name, text) in pages {
-        replace(&ops.join(name), &(text + IMPRINT))?;
-    }
-    Ok(matrix)
-}
-
-fn remove_run(dir: &Path, stem: &str) -> Result<(), String> {
-    let [files @ .., ops] = ENDINGS.map(|ending| dir.join(format!("{stem}.{ending}")));
-    files.iter().try_for_each(|file| remove(file))?;
-    remove_pages(&ops, |_| false)?;
-    // It stays if it holds a file of the user's.
-    let _ = fs::remove_dir(ops);
-    Ok(())
-}
-
-fn remove_pages(ops: &Path, is_kept: impl Fn(&Path) -> bool) -> Result<(), String> {
-    let is_ours = |file: &Path| fs::read_to_string(file).is_ok_and(|text| text.ends_with(IMPRINT));
-    let files = files_in(ops, "md").unwrap_or_default();
-    files.iter().filter(|file| !is_kept(file) && is_ours(file)).try_for_each(|file| remove(file))
+fn modified(file: &Path) -> io::Result<SystemTime> {
+    fs::metadata(file)?.modified()
 }
 
 /// What tells that a file has not changed, even under a new name.
@@ -121,25 +185,4 @@ fn stamp(file: &Path) -> String {
         Some(format!("{}-{}", metadata.len(), changed.as_nanos()))
     });
     stamp.unwrap_or_default()
-}
-
-/// A reader never finds a file half written.
-fn replace(path: &Path, text: &str) -> Result<(), String> {
-    if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
-        return Ok(());
-    }
-    let draft = path.with_added_extension("opinfo-draft");
-    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
-        let _ = fs::remove_file(&draft);
-        format!("cannot write {}: {error}", path.display())
-    })
-}
-
-fn remove(path: &Path) -> Result<(), String> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(format!("cannot remove {}: {error}", path.display()))
-        }
-        _ => Ok(()),
-    }
 }

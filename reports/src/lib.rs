@@ -5,7 +5,9 @@ mod causes;
 pub mod csv;
 mod directory;
 mod file_names;
+pub mod files;
 pub mod gate;
+mod heading;
 pub mod html;
 pub mod junit;
 mod mark;
@@ -20,6 +22,7 @@ pub mod text;
 
 pub use causes::Cause;
 pub use directory::{publish, result_files, write_reports};
+pub use heading::Heading;
 pub use mark::{Caveats, Flaws, Mark};
 pub use results::{FORMAT, Failure, NotCovered, ReadError, Results, Silence, Skipped};
 pub use safety::Safety;

@@ -24,11 +24,13 @@ impl Results {
             }
         }
         let hardware = hardware(parts.iter().map(|(_, part)| part));
+        let claims = parts.iter().map(|(_, part)| part.claims.clone()).max().flatten();
         let joined = parts.into_iter().map(|(_, part)| part).reduce(|earlier, mut part| {
             part.absorb(earlier);
             part
         });
-        Ok(Self { run: None, shard: None, hardware, ..joined.ok_or("there is no part to merge")? })
+        let joined = joined.ok_or("there is no part to merge")?;
+        Ok(Self { run: None, shard: None, hardware, claims, ..joined })
     }
 
     /// Adds an earlier part of the same run. Where both have a trial, this one's stands.
@@ -125,6 +127,9 @@ fn difference(a: &Results, b: &Results) -> Option<String> {
     }
     if a.limited != b.limited {
         return Some("their devices are set to run different samples".into());
+    }
+    if a.claims.as_ref().zip(b.claims.as_ref()).is_some_and(|(one, other)| one != other) {
+        return Some("they were gated by different claims".into());
     }
     let ours: BTreeMap<_, _> =
         a.cells.iter().map(|c| ((&c.device, &c.op, c.pass, &c.signature), c)).collect();

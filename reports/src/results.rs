@@ -1,14 +1,17 @@
 //! The result file: what one run measured of one backend.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use opinfo_core::{Cell, DType, Hardware, Pass, Signature};
 use serde::{Deserialize, Serialize};
 
+use crate::files;
+
 /// The version of the result file that this release writes, and the newest that it reads.
 pub const FORMAT: u64 = 1;
+/// The most bytes of a result file.
+pub(crate) const LARGEST: u64 = 512 << 20;
 
 /// The content of `<backend>.json`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +49,9 @@ pub struct Results {
     /// `K/N`, if the run was one of `N` shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
+    /// A digest of the claims that the run was gated by. A run that blesses has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claims: Option<String>,
     /// The settings that left out cells or samples, such as `OPINFO_DTYPES=f32`.
     #[serde(default)]
     pub narrowed: Vec<String>,
@@ -159,12 +165,14 @@ impl Results {
 
     /// Reads a result file of this or an earlier format.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
-        let bytes = fs::read(path).map_err(|error| format!("cannot be read: {error}"));
+        let bytes = files::read_at_most(path, LARGEST);
+        let bytes = bytes.map_err(|error| format!("cannot be read: {error}"));
         let parsed = bytes.and_then(|bytes| Self::parse(&bytes));
         parsed.map_err(|problem| ReadError { path: path.to_owned(), problem })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
+    /// Reads the bytes of one. An error is what follows the name of the file.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Version {
             format: u64,
@@ -222,6 +230,7 @@ impl Results {
             ("effort", json(&self.effort)),
             ("run", json(&self.run)),
             ("shard", json(&self.shard)),
+            ("claims", json(&self.claims)),
             ("narrowed", json(&self.narrowed)),
             ("missing", json(&self.missing)),
             ("absent", json(&self.absent)),

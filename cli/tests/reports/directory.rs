@@ -1,5 +1,6 @@
 //! The files of an output directory, from the command and from a test run.
 
+use opinfo_reports::files::DirLock;
 use opinfo_reports::{Results, publish};
 use serde_json::{Value, json};
 
@@ -38,7 +39,8 @@ fn the_page_of_an_op_that_is_gone_is_removed_and_a_users_file_is_not() {
 fn finish(desk: &Desk, run: &Value) {
     let file = format!("{}.json", run["backend"].as_str().unwrap());
     desk.write(&file, &run.to_string());
-    publish(&desk.path(""), &Results::read(&desk.path(&file)).unwrap()).unwrap();
+    publish(&DirLock::take(&desk.path("")).unwrap(), &Results::read(&desk.path(&file)).unwrap())
+        .unwrap();
 }
 
 #[test]

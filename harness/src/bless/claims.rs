@@ -36,14 +36,15 @@ pub(super) fn mend(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict
         let fresh = [Part::default()];
         let parts = existing.map_or(&fresh[..], |table| &table.parts);
         let always = wanted(&parts[0].cells, add, remove);
-        set_part(table, &parts[0], &always, device, op, catalog);
+        let mut comments = set_part(table, &parts[0], &always, device, op, catalog);
         for (place, also) in parts[1..].iter().enumerate() {
             if also.when.holds(&gate.conditions.machine) {
                 let mut entries = Entries(edit::member(table, "also", Array::new()));
                 let cells = wanted(&also.cells, &[], remove);
-                set_part(entries.get(place), also, &cells, device, op, catalog);
+                comments += &set_part(entries.get(place), also, &cells, device, op, catalog);
             }
         }
+        edit::keep_comments(document, comments);
     }
     !changes.is_empty()
 }
@@ -74,6 +75,7 @@ pub fn mixed_rectangles(
     scopes.into_iter().map(|scope| Scope { ops: None, devices: None, ..scope }).collect()
 }
 
+/// Returns the comments that lost their place.
 fn set_part(
     table: &mut dyn TableLike,
     part: &Part,
@@ -81,7 +83,8 @@ fn set_part(
     device: &str,
     op: &str,
     catalog: &Catalog,
-) {
+) -> String {
+    let mut comments = String::new();
     for section in Section::ALL {
         let belongs = |(pass, signature): &&CellKey| Section::of(*pass, signature) == section;
         if part.cells.iter().filter(belongs).eq(cells.iter().filter(belongs)) {
@@ -89,16 +92,17 @@ fn set_part(
         }
         if section == Section::Mixed {
             let list = Entries(edit::member(table, section.key(), Array::new()));
-            set_mixed(list, &part.mixed, mixed_rectangles(cells, device, op, catalog));
+            comments = set_mixed(list, &part.mixed, mixed_rectangles(cells, device, op, catalog));
         } else {
             let dtypes = cells.iter().filter(belongs).map(|(_, signature)| signature.dtype);
             edit::set_dtypes(table, section.key(), &dtypes.collect());
         }
     }
+    comments
 }
 
 /// Keeps the elements that stay as they are, and edits in place those that keep one of their sides.
-fn set_mixed(mut list: Entries<'_>, old: &[Scope], mut new: Vec<Scope>) {
+fn set_mixed(mut list: Entries<'_>, old: &[Scope], mut new: Vec<Scope>) -> String {
     let mut take = |fits: &dyn Fn(&Scope) -> bool| new.iter().position(fits).map(|p| new.remove(p));
     let mut successors: Vec<_> = old.iter().map(|old| take(&|new| new == old)).collect();
     for (old, successor) in old.iter().zip(&mut successors).filter(|pair| pair.1.is_none()) {
@@ -112,12 +116,14 @@ fn set_mixed(mut list: Entries<'_>, old: &[Scope], mut new: Vec<Scope>) {
         edit::set_scope(&mut entry, scope);
         list.insert(old.len() + place, entry);
     }
+    let mut comments = String::new();
     for (place, successor) in successors.iter().enumerate().rev() {
         match successor {
             Some(scope) => edit::set_scope(list.get(place), scope),
-            None => drop(list.remove(place)),
+            None => comments.insert_str(0, &list.remove(place)),
         }
     }
+    comments
 }
 
 /// The item that some keys lead to. Tables on the way are added where they are missing.

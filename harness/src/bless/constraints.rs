@@ -21,7 +21,8 @@ pub(super) fn prune(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdic
         let Some(place) = *entry else { continue };
         let mut list = entries(layout.table(document, gate, op, &declared.device));
         if left.is_empty() {
-            list.remove(place);
+            let comments = list.remove(place);
+            edit::keep_comments(document, comments);
         } else {
             edit::set_dtypes(list.get(place), "dtypes", left);
         }

@@ -14,19 +14,35 @@ pub const SPACING: isize = 1 << 14;
 
 pub fn parse(text: &str) -> Result<DocumentMut, String> {
     let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
-    space_out(document.as_table_mut());
+    prepare(document.as_table_mut());
     Ok(document)
 }
 
-fn space_out(table: &mut Table) {
+fn prepare(table: &mut Table) {
+    join_lists(table);
     if let Some(position) = table.position() {
         table.set_position(position.saturating_mul(SPACING));
     }
     for (_, item) in table.iter_mut() {
         match item {
-            Item::Table(table) => space_out(table),
-            Item::ArrayOfTables(tables) => tables.iter_mut().for_each(space_out),
+            Item::Table(table) => prepare(table),
+            Item::ArrayOfTables(tables) => tables.iter_mut().for_each(prepare),
             Item::Value(_) | Item::None => {}
+        }
+    }
+}
+
+/// Makes one list of those whose keys differ only in spelling, as reading does.
+fn join_lists(table: &mut Table) {
+    let lists = table.iter().filter(|(_, item)| item.is_array_of_tables());
+    let keys: Vec<String> = lists.map(|(key, _)| key.to_owned()).collect();
+    for key in &keys {
+        let first = keys.iter().find(|first| first.trim().eq_ignore_ascii_case(key.trim()));
+        if let Some(first) = first.filter(|first| *first != key)
+            && let Some(Item::ArrayOfTables(more)) = table.remove(key)
+            && let Some(list) = table[first].as_array_of_tables_mut()
+        {
+            list.extend(more);
         }
     }
 }
@@ -156,7 +172,7 @@ pub fn replace_entry(
     let mut list = Entries::at(document, key);
     let Some((first, others)) = scopes.split_first() else {
         let comments = list.remove(place);
-        return document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
+        return keep_comments(document, comments);
     };
     for scope in others.iter().rev() {
         let mut copy = list.copy(place);
@@ -164,6 +180,11 @@ pub fn replace_entry(
         list.insert(place + 1, copy);
     }
     write(list.get(place), first);
+}
+
+/// Puts comments that have lost their place at the end of the file.
+pub fn keep_comments(document: &mut DocumentMut, comments: String) {
+    document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
 }
 
 impl<'a> Entries<'a> {
@@ -217,6 +238,7 @@ impl<'a> Entries<'a> {
     /// Removes an entry with the comment that stands right above it. Comments that a blank line
     /// sets apart are about more than the entry: they go to the next one or, failing that, are
     /// returned.
+    #[must_use]
     pub fn remove(&mut self, place: usize) -> String {
         if let Some(array) = self.0.as_array_mut() {
             List::edit(array, |list| list.remove(place));

@@ -16,6 +16,7 @@ use toml_edit::DocumentMut;
 
 use self::workarounds::withdraw;
 use crate::claims::{Claims, FORMAT};
+use crate::files::{saved_like, with_plain_lines};
 use crate::gate::{Conditions, Gate, Verdict};
 
 /// How much is blessed.
@@ -68,7 +69,7 @@ impl Bless {
         cells: &[Cell],
     ) -> Result<Option<String>, String> {
         let mut claims = Claims::read(original, path, &conditions.catalog)?;
-        let mut text = original.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut text = with_plain_lines(original);
         let mut changed = false;
         for step in self.steps(stage) {
             let mut document = edit::parse(&with_format(&text))?;
@@ -108,13 +109,6 @@ fn with_format(text: &str) -> String {
         true => text.to_owned(),
         false => format!("{}\nformat = {FORMAT}\n", text.trim_end()).trim_start().to_owned(),
     }
-}
-
-/// Gives a text the byte-order mark and the line ends of the one that it replaces.
-pub fn saved_like(original: &str, text: &str) -> String {
-    let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let mostly_crlf = 2 * original.matches("\r\n").count() > original.matches('\n').count();
-    format!("{mark}{}", if mostly_crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
 }
 
 pub use claims::{mixed_rectangles, wanted};

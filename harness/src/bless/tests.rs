@@ -30,17 +30,7 @@ fn conditions() -> Conditions {
         ("norm.fused", [plain(Pass::Forward), pairs(Pass::Forward, "params")].concat()),
     ];
     let bind = |(name, cells): (&str, Vec<CellKey>)| {
-        let op = BoundOp {
-            group: "own",
-            source: String::new(),
-            cells: cells.into_iter().collect(),
-            has_plain: name != "cast",
-            claims: Vec::new(),
-            skips: Vec::new(),
-            constraints: Vec::new(),
-            workarounds: Vec::new(),
-        };
-        (name.to_owned(), op)
+        (name.to_owned(), BoundOp::with_cells(cells.into_iter().collect()))
     };
     let catalog = Catalog {
         backend: "made-up".into(),

@@ -76,13 +76,17 @@ pub(super) fn scope(
     op: Option<&str>,
 ) -> Result<Scope, String> {
     let owned = |name: &str| [name.to_owned()];
-    let ops = fields.list("ops", |name| resolve("op", name, catalog.ops.keys()).map(owned))?;
+    let ops = fields.list("ops", |name| catalog.op_named(name).map(owned))?;
     let device = |name: &str| resolve("device", name, catalog.devices.keys()).map(owned);
     let passes = fields.list("pass", |name| name.parse::<Pass>().map(|pass| [pass]))?;
-    let is_meant = |name: &String| {
-        op.is_none_or(|op| op == name) && ops.as_ref().is_none_or(|ops| ops.contains(name))
+    let roles = || {
+        let meant = match (op, &ops) {
+            (Some(op), _) => vec![&catalog.ops[op]],
+            (None, Some(ops)) => ops.iter().map(|op| &catalog.ops[op]).collect(),
+            (None, None) => catalog.ops.values().collect(),
+        };
+        meant.into_iter().flat_map(|op| &op.roles).map(String::as_str)
     };
-    let roles = || catalog.ops.iter().filter(|op| is_meant(op.0)).flat_map(|op| op.1.roles());
     Ok(Scope {
         passes: passes.unwrap_or_else(|| [Pass::Forward].into()),
         with: fields.get("with").map_or(Ok(With::Plain), |node| with(node, &roles().collect()))?,

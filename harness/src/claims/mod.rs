@@ -16,6 +16,7 @@ pub use when::{Machine, When};
 pub use workarounds::Workaround;
 
 use crate::catalog::{CellKey, Place};
+use crate::files::with_plain_lines;
 use crate::scope::{Scope, With};
 
 /// The version of the claims file that this release reads and writes.
@@ -101,6 +102,20 @@ impl Claims {
             && self.known.is_empty()
             && self.constraints.is_empty()
             && self.workarounds.is_empty()
+    }
+
+    /// What two runs share if they have the same claims in the code, and `text` line for line.
+    pub fn digest(&self, text: &str) -> String {
+        let mut all = with_plain_lines(text);
+        for ((device, op), table) in self.tables.iter().filter(|(_, table)| table.keys.is_none()) {
+            let cells = table.parts[0].cells.iter();
+            all.extend(
+                cells.map(|(pass, signature)| format!("\n{device} {op} {pass} {signature}")),
+            );
+        }
+        // FNV-1a: parts may be built with different releases of Rust, whose hashers may differ.
+        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        format!("{:016x}", all.bytes().fold(0xcbf2_9ce4_8422_2325, step))
     }
 
     pub fn is_in_code(&self, device: &str, op: &str) -> bool {

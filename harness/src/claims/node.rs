@@ -1,6 +1,6 @@
 //! Values of a TOML file that know their line, so that every error can name it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -12,6 +12,7 @@ use crate::catalog::resolve;
 /// A parsed TOML file.
 pub struct File<'a> {
     name: String,
+    text: &'a str,
     line_ends: Vec<usize>,
     root: DeValue<'a>,
 }
@@ -28,15 +29,15 @@ pub struct Node<'a> {
 /// The members of a table whose keys are fixed.
 pub struct Fields<'a> {
     table: Node<'a>,
-    members: BTreeMap<&'static str, Node<'a>>,
+    /// Each under its proper key, in the order of the file.
+    members: Vec<(&'static str, Node<'a>)>,
 }
 
 impl<'a> File<'a> {
     pub fn parse(text: &'a str, path: &Path) -> Result<Self, String> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let name = path.display().to_string();
-        let mut file = Self { name, line_ends, root: DeValue::Boolean(false) };
+        let mut file = Self { name, text, line_ends, root: DeValue::Boolean(false) };
         match DeTable::parse(text) {
             Ok(table) => file.root = DeValue::Table(table.into_inner()),
             Err(error) => {
@@ -104,15 +105,26 @@ impl<'a> Node<'a> {
     }
 
     pub fn fields(self, keys: &[&'static str]) -> Result<Fields<'a>, String> {
-        let mut members = BTreeMap::new();
+        let mut fields = Fields { table: self, members: Vec::new() };
         for member in self.members()? {
             let key = resolve("key", member.key, keys.iter().copied());
             let key = key.map_err(|error| member.error(error))?;
-            if members.insert(key, member).is_some() {
-                return Err(member.error(format_args!("`{key}` is given twice")));
+            if let Some(first) = fields.get(key).filter(|first| !member.adds_to(*first, key)) {
+                let first = first.source();
+                return Err(member.error(format_args!("`{key}` is given twice, first at {first}")));
             }
+            fields.members.push((key, member));
         }
-        Ok(Fields { table: self, members })
+        Ok(fields)
+    }
+
+    /// To TOML, `[[Known]]` is another list than `[[known]]`, and `[OP.a]` is not beside `[op.b]`.
+    fn adds_to(self, first: Self, key: &str) -> bool {
+        let has_headers = |node: Self| {
+            let first = node.value.as_array().and_then(|list| list.first());
+            first.is_some_and(|entry| self.file.text[entry.span().start..].starts_with("[["))
+        };
+        key == "op" || has_headers(self) && has_headers(first)
     }
 
     /// The elements of a list of tables.
@@ -156,7 +168,12 @@ impl<'a> Node<'a> {
 
 impl<'a> Fields<'a> {
     pub fn get(&self, key: &str) -> Option<Node<'a>> {
-        self.members.get(key).copied()
+        self.spellings(key).next()
+    }
+
+    /// The members that spell a key, each in its own way.
+    pub fn spellings(&self, key: &str) -> impl Iterator<Item = Node<'a>> {
+        self.members.iter().filter(move |member| member.0 == key).map(|member| member.1)
     }
 
     pub fn required(&self, key: &str) -> Result<Node<'a>, String> {
@@ -172,7 +189,8 @@ impl<'a> Fields<'a> {
 
     /// The elements of a list of tables that may be left out.
     pub fn entries(&self, key: &str) -> Result<Vec<Node<'a>>, String> {
-        self.get(key).map_or(Ok(Vec::new()), Node::entries)
+        let lists: Result<Vec<_>, _> = self.spellings(key).map(Node::entries).collect();
+        Ok(lists?.concat())
     }
 
     /// A list of names that may be left out, but not empty.

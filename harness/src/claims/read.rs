@@ -12,25 +12,31 @@ use super::{
     entries, workarounds,
 };
 use crate::catalog::{BoundOp, Catalog, CellKey, resolve};
+use crate::files::with_plain_lines;
 use crate::scope::{Scope, With};
+
+const KEYS: &[&str] = &["format", "gate", "op", "workaround", "known", "skip"];
+/// Of one op on one device. Each is compared with every other, and gets samples of its own.
+const MOST_CONSTRAINTS: usize = 100;
 
 impl Claims {
     /// `text` is that of the claims file at `path`; it is blank where there is none.
     pub fn read(text: &str, path: &Path, catalog: &Catalog) -> Result<Self, String> {
         let mut claims = Self::of_code(catalog)?;
-        let file = File::parse(text, path)?;
+        let text = with_plain_lines(text);
+        let file = File::parse(&text, path)?;
         if file.root().members()?.is_empty() {
             return Ok(claims);
         }
         check_format(file.root())?;
-        let fields =
-            file.root().fields(&["format", "gate", "op", "workaround", "known", "skip"])?;
+        let fields = file.root().fields(KEYS)?;
         if let Some(gate) = fields.get("gate") {
             claims.gate = gate.names(entries::family)?;
         }
-        for op in fields.get("op").map_or(Ok(Vec::new()), Node::members)? {
-            let keys = [fields.required("op")?.key, op.key];
-            claims.read_op(op, op.key.trim(), &keys, catalog)?;
+        for ops in fields.spellings("op") {
+            for op in ops.members()? {
+                claims.read_op(op, op.key.trim(), &[ops.key, op.key], catalog)?;
+            }
         }
         for (entry, node) in fields.entries("workaround")?.into_iter().enumerate() {
             claims.workarounds.push(workarounds::read(node, entry, catalog)?);
@@ -112,11 +118,11 @@ impl Claims {
         keys: &[&str],
         catalog: &Catalog,
     ) -> Result<(), String> {
-        let op = resolve("op", name, catalog.ops.keys());
-        let variants = catalog.ops.keys().filter_map(|full| full.split_once('.'));
-        let variants = variants.filter(|(base, _)| base.eq_ignore_ascii_case(name));
-        let variants: Vec<&str> = variants.map(|(_, variant)| variant).collect();
-        if let (Err(error), []) = (&op, &*variants) {
+        let op = catalog.op_named(name);
+        let variants = || catalog.variants_of(name).collect::<Vec<_>>();
+        if let Err(error) = &op
+            && variants().is_empty()
+        {
             return Err(node.error(error));
         }
         for member in node.members()? {
@@ -124,9 +130,10 @@ impl Claims {
             if let Ok(device) = resolve("device", member.key, catalog.devices.keys()) {
                 let op = op.clone().map_err(|error| member.error(error))?;
                 self.read_table(member, device, op, &keys, catalog)?;
-            } else if let Ok(variant) = resolve("variant", member.key, &variants) {
+            } else if let Ok(variant) = resolve("variant", member.key, variants()) {
                 self.read_op(member, &format!("{name}.{variant}"), &keys, catalog)?;
             } else {
+                let variants = variants();
                 let what = if variants.is_empty() { "device" } else { "device or variant" };
                 let valid = catalog.devices.keys().map(|name| &**name).chain(variants);
                 return Err(member.error(UnknownName::new(what, member.key, valid)));
@@ -163,6 +170,11 @@ impl Claims {
             table.parts.push(Part { when, ..part(&fields, op, catalog)? });
         }
         for (entry, node) in fields.entries("constraints")?.into_iter().enumerate() {
+            if entry == MOST_CONSTRAINTS {
+                let limit =
+                    format_args!("more than {MOST_CONSTRAINTS} constraints, which is the limit");
+                return Err(node.error(format_args!("{op} on {device} has {limit}")));
+            }
             self.constrain(op, constraints::read(node, device)?, Some(entry))?;
         }
         self.tables.insert((device.to_owned(), op.to_owned()), table);
@@ -181,6 +193,7 @@ fn check_format(root: Node<'_>) -> Result<(), String> {
     let members = root.members()?;
     let Some(node) = members.iter().find(|node| node.key.trim().eq_ignore_ascii_case("format"))
     else {
+        root.fields(KEYS)?;
         return Err(root.error(format_args!("the file must start with `format = {FORMAT}`")));
     };
     match node.integer()? {
@@ -232,9 +245,8 @@ fn existing(named: Vec<CellKey>, name: &str, op: &BoundOp) -> Result<BTreeSet<Ce
 }
 
 fn no_such_cell(pass: Pass, signature: &Signature, name: &str, op: &BoundOp) -> String {
-    let roles = op.roles();
-    if let Some(role) = signature.with.keys().find(|role| !roles.contains(&***role)) {
-        return format!("{name}: {}", UnknownName::new("role", role, &roles));
+    if let Some(role) = signature.with.keys().find(|role| !op.roles.contains(*role)) {
+        return format!("{name}: {}", UnknownName::new("role", role, &op.roles));
     }
     let in_pass: Vec<_> = op.cells.iter().filter(|key| key.0 == pass).map(|key| &key.1).collect();
     let alike = in_pass.iter().filter(|other| other.with.keys().eq(signature.with.keys()));

@@ -10,9 +10,9 @@ use opinfo_reports::markdown::Support;
 use super::company::Company;
 use super::trial::{Measured, support_name};
 use super::{Session, publish};
-use crate::bless::{Bless, Stage, saved_like};
+use crate::bless::{Bless, Stage};
 use crate::claims::Claims;
-use crate::files::{self, DirLock};
+use crate::files::{self, DirLock, saved_like, with_plain_lines};
 use crate::gate::{Gate, Stale, Verdict};
 use crate::worker::DeviceFacts;
 use crate::{github, support, wording};
@@ -167,7 +167,7 @@ impl Blessing<'_> {
     ) -> Result<(), String> {
         let session = self.session;
         let (path, support_path) = (&session.claims_path, session.support_path());
-        let lock = DirLock::take(session.claims_dir())?;
+        let lock = DirLock::around(path)?;
         let original = files::read(path)?.unwrap_or_default();
         let mut text = original.clone();
         for cells in superseded {
@@ -187,7 +187,7 @@ impl Blessing<'_> {
             session.say(&wording::set_aside(&support_path, &lock.set_aside(&support_path)?));
         }
         let wanted = support::render(&claims, session.catalog());
-        if support::first_difference(&present, &wanted).is_some() {
+        if with_plain_lines(&present) != wanted {
             lock.replace(&support_path, &saved_like(&present, &wanted))?;
             self.written.insert(support_path);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use opinfo_core::DType;
 use opinfo_reports::{FORMAT, Results, Skipped};
 
 use super::company::Company;
@@ -36,6 +37,7 @@ pub fn results(
         effort: settings.search.effort,
         run: session.nextest_run.clone(),
         shard: session.flags.shard.clone(),
+        claims: settings.bless.is_none().then(|| session.claims.digest(&session.claims_text)),
         narrowed: settings.narrowing(),
         absent,
         limited: limits.filter_map(|(name, d)| Some((name.clone(), wording::limits(d)?))).collect(),
@@ -49,7 +51,10 @@ pub fn results(
         results.library_supports.extend((!supports.is_empty()).then_some((device, supports)));
     }
     for (device, op) in catalog.trials() {
-        let stated = catalog.places(device, op).filter(|place| settings.selects(*place));
+        let may_skip = session.claims.skips.iter().any(|skip| skip.scope.has_trial(device, op))
+            || catalog.devices[device].dtypes != DType::ALL;
+        let places = may_skip.then(|| catalog.places(device, op)).into_iter().flatten();
+        let stated = places.filter(|place| settings.selects(*place));
         let stated = stated.filter_map(|place| Some((session.skip_reason(place)?, place.key())));
         results.skipped.extend(stated.map(|(reason, key)| skipped(device, op, key, reason)));
         if !measured.contains_key(&(device.into(), op.into())) && session.has_cells(device, op) {
@@ -87,17 +92,14 @@ pub fn write(
 ) -> Result<(Results, Vec<PathBuf>), String> {
     let output = Output::lock(&session.out_dir, &session.suite.backend)?;
     results.settle();
-    let earlier =
-        (results.run.is_some() || !results.is_whole()).then(|| output.earlier()).flatten();
-    let holds_whole = earlier.as_ref().is_some_and(Results::is_whole);
-    if let Some(earlier) = earlier.filter(|e| e.run.is_some() && e.run == results.run) {
+    if let Some(earlier) = results.run.as_ref().and_then(|run| output.earlier_in(run)) {
         results.absorb(earlier);
     }
     let is_last = company.is_none_or(Company::leave);
     if results.run.is_some() && is_last {
         look_for_absent(session, &mut results)?;
     }
-    let mut written = vec![output.write(&results, holds_whole)?];
+    let mut written = vec![output.write(&results)?];
     if is_last || results.is_whole() {
         written.extend(output.render(&results)?);
         github::summarize(&results);

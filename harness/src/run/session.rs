@@ -104,7 +104,7 @@ impl Session {
         Gate { conditions: &self.conditions, claims: &self.claims }
     }
 
-    pub fn claims_dir(&self) -> &Path {
+    fn claims_dir(&self) -> &Path {
         let parent = self.claims_path.parent().filter(|dir| !dir.as_os_str().is_empty());
         parent.unwrap_or(Path::new("."))
     }
