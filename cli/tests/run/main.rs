@@ -1,6 +1,11 @@
 //! Drives `opinfo run` and `opinfo merge` over a worker that knows only the protocol.
 
 mod broken;
+#[cfg(target_os = "linux")]
+#[path = "../../../tests/gate/tests/gate/disk.rs"]
+mod disk;
+#[cfg(target_os = "linux")]
+mod durability;
 mod gate;
 mod github;
 mod merge;

@@ -92,6 +92,18 @@ fn parts_of_different_runs_are_refused() {
 }
 
 #[test]
+fn parts_must_have_the_same_claims_but_for_their_line_ends() {
+    let project = Project::claiming(CLAIMS);
+    project.run("OPINFO_OUT=a cube", "good").exits(0);
+    project.write("claims.toml", &format!("\u{feff}{}", CLAIMS.replace('\n', "\r\n")));
+    project.run("OPINFO_OUT=b neg", "good").exits(0);
+    project.merge("a b --partial").exits(0);
+    project.write("claims.toml", &format!("{CLAIMS}{STALE}"));
+    project.run("OPINFO_OUT=b neg", "good").exits(0);
+    project.merge("a b --partial").exits(2).says("they were gated by different claims");
+}
+
+#[test]
 fn bad_parts_and_bad_shards_are_errors() {
     let project = Project::claiming(CLAIMS);
     project.write("cut/demo.json", r#"{"format": 1, "backend": "de"#);

@@ -35,6 +35,14 @@ fn unknown_names_get_the_nearest_one() {
 }
 
 #[test]
+fn a_standard_op_that_is_not_bound_is_called_so() {
+    let problem = "conv3d is a standard op that puppet does not bind";
+    rejects_claims("[op.conv3d.cpu]", 2, problem);
+    rejects_claims("[op.'Conv3D.fused'.cpu]", 2, problem);
+    rejects_claims("[[skip]]\nreason = 'r'\nops = ['copy', 'conv3d']", 4, problem);
+}
+
+#[test]
 fn malformed_claims_name_their_line() {
     let cases = [
         ("\n[op.copy.cpu\n", 3, "this is not TOML"),
@@ -48,6 +56,8 @@ fn malformed_claims_name_their_line() {
         ("[[known]]\nreason = 'r'\nstatus = 'unchecked'", 4, "unchecked is not a defect"),
         ("[[known]]\nreason = 'r'\nstatus = 'wrong'\nops = []", 5, "`ops` is empty"),
         ("[[known]]\nreason = 'r'\nstatus = 'wrong'\npass = 'backward'", 2, "names no cell"),
+        ("op.copy.cpu = { dtypes = [], DTypes = [] }", 2, "`dtypes` is given twice"),
+        ("skip = []\n[[Skip]]\nreason = 'r'", 3, "`skip` is given twice, first at "),
         ("[[op.copy.cpu.also]]\ndtypes = ['f32']", 2, "has no `when`"),
     ];
     for (claims, line, part) in cases {

@@ -1,17 +1,53 @@
 //! Files of format 1, which every later release must still read. Only add to the fixture.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::dice::Dice;
 use crate::project::Project;
+use crate::untidy::{Untidy, data, tidy};
 
 const CLAIMS: &str = include_str!("../../fixtures/claims-format-1.toml");
 
 fn project(claims: &str) -> Project {
     let project = Project::new(
         "copy +backward f16 bf16 f32 f64 bf16:wrong@a backward/f32 backward/f64:panic i8:hang \
-         f64:wrong@unit; copy.fused f32; cast i32,to=f32 i32,to=f64 f32,to=f64 u8,to=f64:crash \
-         switched/i16,to=f32; rows f32 f32:explain@%4; sum",
+         f64:wrong@unit; copy.fused +backward f32 backward/f32; cast +backward i32,to=f32 i32,to=f64 f32,to=f64 \
+         u8,to=f64:crash switched/i16,to=f32 u32,to=f32:wrong; rows f32 f32:explain@%4; sum",
     );
     project.write("claims.toml", claims);
-    project.with("OPINFO_TAGS", "wide")
+    project.with("OPINFO_TAGS", "wide").with("PUPPET_SUPPORTS", "-u32")
+}
+
+/// The JSON pointers of the tables whose keys are fixed, by their kind.
+fn tables(file: &Value) -> BTreeMap<&str, Vec<String>> {
+    let (mut tables, mut open) = (BTreeMap::<_, Vec<_>>::new(), vec![("", String::new(), file)]);
+    while let Some((key, at, value)) = open.pop() {
+        let elements = value.as_array().into_iter().flatten().enumerate();
+        open.extend(elements.map(|(place, element)| (key, format!("{at}/{place}"), element)));
+        let Some(members) = value.as_object() else { continue };
+        open.extend(members.iter().map(|(key, value)| (&**key, format!("{at}/{key}"), value)));
+        let names_things = key == "with" || at.starts_with("/op") && at.matches('/').count() < 3;
+        if !names_things {
+            tables.entry(key).or_default().push(at);
+        }
+    }
+    tables
+}
+
+fn keys<'a>(file: &'a Value, at: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    file.pointer(at).unwrap().as_object().unwrap().keys().map(String::as_str)
+}
+
+fn edited(
+    file: &Value,
+    at: &str,
+    edit: impl FnOnce(&mut serde_json::Map<String, Value>),
+) -> String {
+    let mut file = file.clone();
+    edit(file.pointer_mut(at).unwrap().as_object_mut().unwrap());
+    tidy(&file)
 }
 
 #[test]
@@ -21,12 +57,67 @@ fn a_claims_file_of_format_1_is_read_and_left_alone() {
 
 #[test]
 fn it_means_the_same_however_it_is_saved() {
-    let clean = project(CLAIMS);
-    clean.run("").passes();
-    let respelled = CLAIMS.replace("\"f32\"", "' Float32 '").replace("\"copy\"", "\"Copy\"");
-    for claims in [format!("\u{feff}{CLAIMS}"), CLAIMS.replace('\n', "\r\n"), respelled] {
-        let project = project(&claims);
+    let project = project(CLAIMS);
+    project.run("OPINFO_BLESS=all").passes();
+    let clean = project.verdict();
+    for seed in 0..6 {
+        let text = Untidy::of(&data(CLAIMS), &mut Dice::new(seed)).text;
+        println!("seed {seed}:\n{text}");
+        project.write("claims.toml", &text);
         project.run("").passes();
-        assert_eq!(project.results(), clean.results());
+        assert_eq!(project.verdict(), clean);
     }
+}
+
+/// The error lists the keys that this release takes in that kind of table.
+#[test]
+fn a_mistyped_key_of_any_table_gets_a_suggestion_and_the_fixture_has_every_key() {
+    let (file, project) = (data(CLAIMS), project(""));
+    let tables = tables(&file);
+    assert_eq!(tables.len(), 9, "{tables:?}");
+    for (kind, tables) in tables {
+        let used: BTreeMap<&str, &String> =
+            tables.iter().flat_map(|at| keys(&file, at).map(move |key| (key, at))).collect();
+        for (key, at) in &used {
+            let mistyped = edited(&file, at, |table| {
+                let value = table.remove(*key).unwrap();
+                table.insert(format!("{key}x"), value);
+            });
+            project.write("claims.toml", &mistyped);
+            let run = project.run("--list");
+            run.is_error(&[
+                "claims.toml:",
+                &format!("unknown key \"{key}x\"; did you mean {key:?}?"),
+            ]);
+            let valid = run.text.split_once("(valid: ").unwrap().1.trim_end().trim_end_matches(')');
+            let valid = BTreeSet::from_iter(valid.split(", "));
+            assert_eq!(valid, used.keys().copied().collect(), "{kind}");
+        }
+    }
+}
+
+/// So the tests above would notice a key that a release reads and then forgets.
+#[test]
+fn every_key_of_the_fixture_has_an_effect() {
+    let (file, project) = (data(CLAIMS), project(CLAIMS));
+    project.run("OPINFO_BLESS=all").passes();
+    let cells = project.results()["cells"].clone();
+    let has_effect = |claims: &str| {
+        project.write("claims.toml", claims);
+        // The first is much the cheaper.
+        project.run("SUPPORT.md").status != Some(0)
+            || project.run("").status != Some(0)
+            || project.results()["cells"] != cells
+    };
+    assert!(!has_effect(&tidy(&file)));
+    let mut idle = Vec::new();
+    for (kind, tables) in tables(&file) {
+        for key in BTreeSet::from_iter(tables.iter().flat_map(|at| keys(&file, at))) {
+            let mut having = tables.iter().filter(|at| keys(&file, at).any(|own| own == key));
+            if !having.any(|at| has_effect(&edited(&file, at, |table| drop(table.remove(key))))) {
+                idle.push((kind, key));
+            }
+        }
+    }
+    assert_eq!(idle, []);
 }

@@ -7,16 +7,25 @@ mod claims;
 mod constraints;
 mod declarations;
 mod devices;
+mod dice;
+#[cfg(target_os = "linux")]
+mod disk;
+#[cfg(target_os = "linux")]
+mod durability;
 mod flags;
 mod formats;
 mod known;
+mod limits;
+mod merging;
 mod nextest;
 mod project;
 mod remote;
 mod results;
+mod saving;
 mod search;
 mod signatures;
 mod statuses;
 mod support;
+mod untidy;
 mod variables;
 mod workarounds;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const PUPPET: &str = env!("CARGO_BIN_EXE_puppet");
@@ -19,7 +19,7 @@ pub struct Project {
 pub struct Run {
     pub stdout: String,
     pub text: String,
-    status: Option<i32>,
+    pub status: Option<i32>,
 }
 
 impl Project {
@@ -81,6 +81,27 @@ impl Project {
         serde_json::from_str(&self.read("out/puppet.json")).unwrap()
     }
 
+    /// What the last run concluded, without the lines of the claims file that it points to.
+    #[track_caller]
+    pub fn verdict(&self) -> Value {
+        let results = self.results();
+        let each = |list: &Value, key: &str| {
+            Value::from_iter(list.as_array().unwrap().iter().map(|item| item[key].clone()))
+        };
+        let cell = |cell: &Value| {
+            let known = cell["findings"].as_array().unwrap().iter().map(|f| f["known"].is_string());
+            json!([
+                cell["op"],
+                cell["dtype"],
+                cell["claimed"],
+                cell["status"],
+                Value::from_iter(known)
+            ])
+        };
+        let cells = Value::from_iter(results["cells"].as_array().unwrap().iter().map(cell));
+        json!([each(&results["failures"], "trial"), cells, results["skipped"]])
+    }
+
     /// The cell of an op on the first device that has one, named as in `backward/f32,to=f64`.
     #[track_caller]
     pub fn cell(&self, op: &str, name: &str) -> Value {
@@ -129,6 +150,11 @@ impl Project {
 
     /// Runs the puppet. The line holds variables and then arguments, as in `OPINFO_QUICK=1 --exact x`.
     pub fn run(&self, line: &str) -> Run {
+        Run::of(&mut self.puppet(line))
+    }
+
+    /// The command that [`run`](Self::run) runs.
+    pub fn puppet(&self, line: &str) -> Command {
         let mut command = self.command(PUPPET);
         for word in line.split_whitespace() {
             match word.split_once('=').filter(|_| word.starts_with(char::is_uppercase)) {
@@ -136,7 +162,7 @@ impl Project {
                 None => command.arg(word),
             };
         }
-        Run::of(&mut command)
+        command
     }
 
     /// Runs a command that a run printed, from a shell that knows nothing of the project.

@@ -1,0 +1,76 @@
+//! `opinfo merge` and `opinfo report --out` under kills, a full disk, a read-only folder and each other.
+
+use std::thread;
+
+use crate::disk::{Snapshot, Then, limit_files, with_read_only};
+use crate::*;
+
+/// Each writes a new run over the old one in `out`.
+const LINES: [&str; 3] =
+    ["merge parts --out out", "merge parts/1 --partial --out out", "report parts/1 --out out"];
+
+/// A project, its `out` as it is, and what each of [`LINES`] makes of that.
+fn stage() -> (Project, Snapshot, [Snapshot; 3]) {
+    let project = Project::claiming(CLAIMS);
+    project.run("OPINFO_OUT=out", "version-2").exits(0);
+    for k in 1..=2 {
+        project.run(&format!("OPINFO_OUT=parts/{k} --shard {k}/2"), "good").exits(0);
+    }
+    let out = project.path("out");
+    let old = Snapshot::of(&out);
+    let new = LINES.map(|line| {
+        old.restore(&out);
+        Run::of(&mut project.opinfo(line)).exits(0);
+        Snapshot::of(&out)
+    });
+    (project, old, new)
+}
+
+#[test]
+fn a_write_that_fails_or_is_killed_damages_nothing() {
+    let (project, old, new) = stage();
+    let out = project.path("out");
+    for (line, new) in LINES.iter().zip(&new) {
+        for (most, then) in new
+            .tight_sizes()
+            .into_iter()
+            .flat_map(|most| [(most, Then::TheWriteFails), (most, Then::ItIsKilled)])
+        {
+            old.restore(&out);
+            let run = Run::of(limit_files(&mut project.opinfo(line), most, then));
+            let left = Snapshot::of(&out);
+            left.is_made_of(&[&old, new]);
+            assert!(left.text("demo.json").is_some());
+            match then {
+                Then::TheWriteFails => {
+                    run.exits(2).says("File too large");
+                    assert!(left.drafts().is_empty());
+                }
+                Then::ItIsKilled => assert_eq!((run.status, left.drafts().len()), (None, 1)),
+            }
+            Run::of(&mut project.opinfo(line)).exits(0);
+            Snapshot::of(&out).is_like(new);
+        }
+        old.restore(&out);
+        with_read_only(&out, &mut project.opinfo(line), Run::of).exits(2).says("Permission denied");
+        Snapshot::of(&out).is_like(&old);
+    }
+}
+
+#[test]
+fn several_at_once_leave_whole_files() {
+    let (project, old, new) = stage();
+    for _ in 0..5 {
+        old.restore(&project.path("out"));
+        thread::scope(|scope| {
+            for line in [LINES, LINES].concat() {
+                let project = &project;
+                scope.spawn(move || Run::of(&mut project.opinfo(line)).exits(0).status);
+            }
+        });
+        let left = Snapshot::of(&project.path("out"));
+        let whole = left.text("demo.whole.json").or(left.text("demo.json"));
+        assert_eq!(whole, new[0].text("demo.json"));
+        left.is_made_of(&[&new[0], &new[1], &new[2], &new[0].as_kept()]);
+    }
+}

@@ -1,0 +1,70 @@
+//! Any split of a run merges to the whole.
+
+use std::path::PathBuf;
+
+use opinfo_reports::Results;
+
+use crate::dice::{Dice, OPS};
+use crate::project::Project;
+
+type Part = (PathBuf, Results);
+
+/// Entries that span trials. Whether each is stale, only all of those can tell.
+const SPANNING: &str = "
+[[known]]\nreason = 'gone'\ndevices = ['cpu', 'gpu']\ndtypes = ['u8', 'f16']\nstatus = 'hung'\n
+[[known]]\nreason = 'somewhere'\ndevices = 'cpu'\ndtypes = ['u8', 'f16', 'f32', 'f64']\nstatus = 'wrong'\n";
+
+/// Merges some parts first, and then those with the rest, as a pipeline of jobs may.
+fn merged(mut parts: Vec<Part>, dice: &mut Dice) -> Results {
+    parts = dice.shuffled(parts);
+    let first = parts.split_off(dice.below(parts.len()));
+    let joined = Results::merge(first).unwrap();
+    if parts.is_empty() {
+        return joined;
+    }
+    let place = dice.below(parts.len() + 1);
+    parts.insert(place, ("joined".into(), Results::parse(joined.to_json().as_bytes()).unwrap()));
+    merged(parts, dice)
+}
+
+#[test]
+fn any_split_merges_to_the_whole_in_any_order() {
+    for seed in 0..6 {
+        let mut dice = Dice::new(seed);
+        let project = Project::new(&dice.library()).devices("cpu+few gpu+few npu+absent");
+        project.run("OPINFO_BLESS=all").passes();
+        project.write("claims.toml", &(project.claims() + SPANNING));
+        std::fs::remove_file(project.path("SUPPORT.md")).unwrap();
+        let project = project.ops(&dice.library());
+        project.run("").exits(101).says("is stale");
+        let whole = project.read("out/puppet.json");
+
+        let mut splits = vec![String::new(); 2 + dice.below(4)];
+        for (device, op) in ["cpu", "gpu", "npu"].iter().flat_map(|d| OPS.map(|op| (d, op))) {
+            // Some trials run twice.
+            for _ in 0..dice.pick(&[1, 1, 1, 2]) {
+                let part = dice.below(splits.len());
+                splits[part] += &format!(" puppet::{device}::{op}");
+            }
+        }
+        let part = |trials: &String| {
+            project.run(&format!("--exact {trials}")).omits("error: ");
+            (PathBuf::from(trials), Results::read(&project.path("out/puppet.json")).unwrap())
+        };
+        let parts: Vec<Part> = splits.iter().filter(|split| !split.is_empty()).map(part).collect();
+        for _ in 0..5 {
+            assert_eq!(merged(parts.clone(), &mut dice).to_json(), whole, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn parts_must_have_the_same_claims_in_the_code() {
+    let part = |ops: &str, trial: &str| {
+        let project = Project::new(ops);
+        project.run(trial);
+        (PathBuf::from(trial), Results::read(&project.path("out/puppet.json")).unwrap())
+    };
+    let parts = vec![part("copy +code; twin", "copy"), part("copy; twin", "twin")];
+    assert!(Results::merge(parts).unwrap_err().contains("gated by different claims"));
+}
