@@ -9,62 +9,67 @@ use opinfo_core::{Call, Tensor};
 use super::answer::{Answer, Health};
 use super::clock::Clock;
 use super::gradient;
+use super::memory::Excess;
 use super::message::senseless;
 use super::process::{Failure, Worker, with_output};
 use super::request::Request;
 
 /// How one try at a call ended.
 pub enum Attempt {
-    Answered(Reply, Health),
-    /// The worker was gone before it could be asked.
-    Undelivered,
-    /// The worker crashed or hung.
+    Answered(Outcome, Health),
+    /// An error of the run.
+    Fault(String),
+    /// The worker was gone before it could be asked, or earlier calls had used up its memory. The
+    /// text is what it printed.
+    Void(String),
+    /// The worker crashed or hung. The reply has all that it printed.
     Lost(Reply),
     /// What came was no answer. The text says so as an error of the run would.
     Garbled(Reply, String),
 }
 
-/// After any attempt but an answered one, the worker has ended.
-pub fn attempt(worker: &mut Worker, call: &Call, limit: Duration) -> Result<Attempt, String> {
-    let answered = match worker.ask(&Request::Call(Cow::Borrowed(call)), &mut Clock::start(limit)) {
+/// Enqueues the calls before the first that no frame can hold, and returns them.
+pub fn enqueue<'a>(worker: &mut Worker, calls: &'a [&Call]) -> Result<&'a [&'a Call], String> {
+    for (place, &call) in calls.iter().enumerate() {
+        match worker.enqueue(&Request::Call(Cow::Borrowed(call))) {
+            Ok(()) => {}
+            Err(error) if place == 0 => return Err(format!("op {:?} was given {error}", call.op)),
+            Err(_) => return Ok(&calls[..place]),
+        }
+    }
+    Ok(calls)
+}
+
+/// Waits for the answer to an enqueued call. Unless there is one, the worker has then ended.
+pub fn attempt(worker: &mut Worker, call: &Call, limit: Duration) -> Attempt {
+    let answered = match worker.answer(&mut Clock::start(limit)) {
         Ok(Answer::Outcome(Outcome::Returned(tensors), health)) => {
-            check(call, &tensors).map(|()| (Outcome::Returned(tensors), health))
+            check(call, &tensors).map(|()| Attempt::Answered(Outcome::Returned(tensors), health))
         }
-        Ok(Answer::OfViews(gradients)) => {
-            check(call, &gradients).map(|()| (of_storages(call, gradients), Health::Sound))
-        }
-        Ok(Answer::Outcome(outcome, health)) => Ok((outcome, health)),
-        Ok(Answer::Fault(message)) => {
-            worker.take_printed();
-            return Err(format!("op {:?}: {message}", call.op));
-        }
+        Ok(Answer::OfViews(gradients)) => check(call, &gradients)
+            .map(|()| Attempt::Answered(of_storages(call, gradients), Health::Sound)),
+        Ok(Answer::Outcome(outcome, health)) => Ok(Attempt::Answered(outcome, health)),
+        Ok(Answer::Fault(message)) => Ok(Attempt::Fault(format!("op {:?}: {message}", call.op))),
         Ok(_) => Err(Failure::out_of_turn()),
-        Err(Failure::Unsendable(error)) => {
-            return Err(format!("op {:?} was given {error}", call.op));
-        }
         Err(failure) => Err(failure),
     };
-    let failure = match answered {
-        Ok((outcome, health)) => {
-            return Ok(Attempt::Answered(
-                Reply { outcome, printed: worker.take_printed() },
-                health,
-            ));
-        }
-        Err(failure) => failure,
-    };
+    answered.unwrap_or_else(|failure| end(worker, failure))
+}
+
+fn end(worker: &mut Worker, failure: Failure) -> Attempt {
     let (ending, printed) = worker.end(&failure);
     let error = with_output(format!("the worker {}", failure.describe(&ending)), &printed);
     let crashed =
         |how: &str| Reply { outcome: Outcome::Crashed(how.into()), printed: printed.clone() };
-    Ok(match failure {
-        Failure::Undelivered => Attempt::Undelivered,
+    match failure {
+        Failure::Undelivered | Failure::OutOfMemory(Excess::Leaked) => Attempt::Void(printed),
         Failure::Died => Attempt::Lost(crashed(&ending)),
-        Failure::TimedOut(_) => Attempt::Lost(Reply { outcome: Outcome::Hung(limit), printed }),
+        Failure::OutOfMemory(Excess::Eaten) => Attempt::Lost(crashed("out of memory")),
+        Failure::TimedOut(limit) => Attempt::Lost(Reply { outcome: Outcome::Hung(limit), printed }),
         Failure::DiedInFrame => Attempt::Garbled(crashed(&ending), error),
         // Without details, since garbage differs from run to run.
         _ => Attempt::Garbled(crashed("garbled its answer"), error),
-    })
+    }
 }
 
 fn check(call: &Call, tensors: &[Option<Tensor>]) -> Result<(), Failure> {

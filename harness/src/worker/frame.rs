@@ -40,24 +40,26 @@ impl Frame<'_> {
     }
 }
 
-/// Replaces the contents of `out` with one frame.
+/// Appends one frame to `out`, or nothing.
 pub fn encode(
     out: &mut Vec<u8>,
     number: u32,
     header: &impl Serialize,
     body: &[&[u8]],
 ) -> Result<(), FrameError> {
-    out.clear();
+    let start = out.len();
     out.extend_from_slice(&[0; PREFIX_LEN]);
-    serde_json::to_writer(&mut *out, header).map_err(|e| FrameError::Senseless(e.to_string()))?;
-    let header_len = out.len() - PREFIX_LEN;
+    let written = serde_json::to_writer(&mut *out, header);
+    let header_len = out.len() - start - PREFIX_LEN;
     let body_len = body.iter().map(|part| part.len()).sum();
-    check_lengths(header_len, body_len)?;
-    out[..8].copy_from_slice(MAGIC);
-    out[8..12].copy_from_slice(&VERSION.to_le_bytes());
-    out[12..16].copy_from_slice(&number.to_le_bytes());
-    out[16..20].copy_from_slice(&(header_len as u32).to_le_bytes());
-    out[20..24].copy_from_slice(&(body_len as u32).to_le_bytes());
+    written
+        .map_err(|error| FrameError::Senseless(error.to_string()))
+        .and_then(|()| check_lengths(header_len, body_len))
+        .inspect_err(|_| out.truncate(start))?;
+    let words = [VERSION, number, header_len as u32, body_len as u32].map(u32::to_le_bytes);
+    let (magic, rest) = out[start..start + PREFIX_LEN].split_at_mut(MAGIC.len());
+    magic.copy_from_slice(MAGIC);
+    rest.copy_from_slice(words.as_flattened());
     for part in body {
         out.extend_from_slice(part);
     }
@@ -150,8 +152,10 @@ mod tests {
     #[test]
     fn oversized_messages_are_not_written() {
         let megabyte = vec![0; 1 << 20];
-        let written = encode(&mut Vec::new(), 0, &(), &vec![&megabyte[..]; 1025]);
+        let mut bytes = frame();
+        let written = encode(&mut bytes, 0, &(), &vec![&megabyte[..]; 1025]);
         assert_eq!(written, Err(FrameError::LargeBody(1025 << 20)));
+        assert_eq!(bytes, frame());
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::available_parallelism;
 use std::{env, fmt, io};
 
 use super::process::Worker;
@@ -36,8 +37,8 @@ pub struct Launch {
     variables: Vec<(OsString, OsString)>,
     /// Whether it is any program, which may not speak the protocol well, and not this crate's own.
     is_foreign: bool,
-    /// The worker that described the suite, until a device takes it. A library can be slow to load.
-    spare: Arc<Mutex<Option<Worker>>>,
+    /// Workers that no device has taken yet, the readiest first. A library can be slow to load.
+    spares: Arc<Mutex<Vec<Worker>>>,
 }
 
 impl Launch {
@@ -71,12 +72,29 @@ impl Launch {
         self.is_foreign
     }
 
+    /// Starts a second worker, to load its library while the first describes itself.
+    pub fn start_spare(&self) {
+        if available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+            // If it cannot start, nor can the first, which says why.
+            self.spares().extend(Worker::spawn(&self.sharing_cores(), None, "a worker"));
+        }
+    }
+
     pub(super) fn keep(&self, worker: Worker) {
-        *self.spare.lock().unwrap_or_else(PoisonError::into_inner) = Some(worker);
+        self.spares().insert(0, worker);
     }
 
     pub(super) fn take_spare(&self) -> Option<Worker> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner).take()
+        let mut spares = self.spares();
+        (!spares.is_empty()).then(|| spares.remove(0))
+    }
+
+    pub(super) fn limit_spares(&self, most: usize) {
+        self.spares().truncate(most);
+    }
+
+    fn spares(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.spares.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Adds the thread limits that the user has not set.

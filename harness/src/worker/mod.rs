@@ -13,12 +13,15 @@ mod execute;
 mod frame;
 mod gradient;
 mod launch;
+mod lease;
 mod lock;
 #[cfg(test)]
 mod manual;
+mod memory;
 mod message;
 mod os;
 pub mod panics;
+mod parent;
 mod pool;
 mod printed;
 mod process;
@@ -28,7 +31,9 @@ mod serve;
 
 pub use answer::DeviceFacts;
 pub use describe::describe;
+pub use description::NO_SOURCE;
 pub use launch::{Launch, is_worker};
+pub use lease::Lease;
 pub(crate) use os::keep_freed_memory;
-pub use pool::{Lease, Opened, Pool};
+pub use pool::{Opened, Pool};
 pub use serve::serve;

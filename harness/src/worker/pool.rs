@@ -6,16 +6,15 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use opinfo_core::probe::{Outcome, Reply, Runner};
+use opinfo_core::probe::Outcome;
 use opinfo_core::{Attrs, Call, DType, DeviceSettings};
 
-use super::Launch;
-use super::answer::{Answer, DeviceFacts, Health};
-use super::calls::{self, Attempt};
+use super::answer::{Answer, DeviceFacts};
 use super::clock::Clock;
 use super::lock::DeviceLock;
 use super::process::{Failure, Worker};
 use super::request::Request;
+use super::{Launch, Lease};
 
 /// What came of opening a device.
 #[expect(clippy::large_enum_variant, reason = "there is one for each device")]
@@ -28,12 +27,12 @@ pub enum Opened {
 
 /// The workers of one device. Dropping it stops them.
 pub struct Pool {
-    launch: Launch,
-    device: DeviceSettings,
+    pub(super) launch: Launch,
+    pub(super) device: DeviceSettings,
     facts: DeviceFacts,
     capacity: usize,
     /// Whether a worker has shown that it can answer a call.
-    has_answered: AtomicBool,
+    pub(super) has_answered: AtomicBool,
     seats: Mutex<Seats>,
     returned: Condvar,
     // After `seats`, so that it is released only when the worker is gone.
@@ -69,8 +68,8 @@ impl Pool {
             lock: device.exclusive.then(|| DeviceLock::acquire(&device.name)).transpose()?,
         };
         // An exclusive device's worker must inherit the lock, and gets no thread limits.
-        let spare = launch.take_spare().filter(|_| !device.exclusive);
-        match pool.start(spare)? {
+        launch.limit_spares(if device.exclusive { 0 } else { capacity });
+        match pool.start()? {
             Ok((worker, facts)) => {
                 pool.seats().idle.push(worker);
                 pool.facts = facts;
@@ -98,7 +97,14 @@ impl Pool {
         let free = self.returned.wait_while(self.seats(), |seats| seats.leased == self.capacity);
         let mut seats = free.unwrap_or_else(PoisonError::into_inner);
         seats.leased += 1;
-        Lease { pool: self, worker: seats.idle.pop() }
+        Lease::new(self, seats.idle.pop())
+    }
+
+    pub(super) fn give_back(&self, worker: Option<Worker>) {
+        let mut seats = self.seats();
+        seats.idle.extend(worker);
+        seats.leased -= 1;
+        self.returned.notify_one();
     }
 
     fn seats(&self) -> MutexGuard<'_, Seats> {
@@ -107,7 +113,7 @@ impl Pool {
 
     /// Whether an outcome may be what an earlier panic left behind, such as a poisoned lock. A hang
     /// is taken as it is, since asking again would cost a second time limit.
-    fn is_suspect(&self, outcome: &Outcome, is_shaken: bool) -> bool {
+    pub(super) fn is_suspect(&self, outcome: &Outcome, is_shaken: bool) -> bool {
         match outcome {
             Outcome::Panicked { location, .. } if !is_shaken => {
                 self.seats().first_panics.insert(location.clone());
@@ -120,17 +126,16 @@ impl Pool {
     }
 
     /// The inner error says why the device is absent.
-    fn start(
-        &self,
-        spare: Option<Worker>,
-    ) -> Result<Result<(Worker, DeviceFacts), String>, String> {
+    fn start(&self) -> Result<Result<(Worker, DeviceFacts), String>, String> {
         let who = format!("the worker for device {:?}", self.device.name);
         let (mut clock, lock) = (Clock::start(self.device.start_limit), self.lock.as_ref());
-        let start = || Worker::start(&self.launch, lock.map(DeviceLock::file), &mut clock, &who);
-        let mut worker = spare.map_or_else(start, Ok)?;
+        let spawn = || Worker::spawn(&self.launch, lock.map(DeviceLock::file), &who);
+        let mut worker =
+            self.launch.take_spare().map_or_else(spawn, Ok)?.greeted(&mut clock, &who)?;
         match worker.ask(&Request::Open(self.device.name.clone()), &mut clock) {
             Ok(Answer::Opened(facts)) => {
                 worker.take_printed();
+                worker.limit_memory();
                 Ok(Ok((worker, facts)))
             }
             Ok(Answer::Absent(reason)) => Ok(Err(reason)),
@@ -140,14 +145,14 @@ impl Pool {
         }
     }
 
-    fn start_another(&self) -> Result<Worker, String> {
+    pub(super) fn start_another(&self) -> Result<Worker, String> {
         let name = &self.device.name;
-        let started = self.start(None)?.map(|(worker, _)| worker);
+        let started = self.start()?.map(|(worker, _)| worker);
         started.map_err(|reason| format!("device {name:?} opened once, but not again: {reason}"))
     }
 
     /// Tells a kernel that kills its worker from a worker that no call could get an answer from.
-    fn check_answers_at_all(&self) -> Result<(), String> {
+    pub(super) fn check_answers_at_all(&self) -> Result<(), String> {
         if self.has_answered.load(Ordering::Relaxed) {
             return Ok(());
         }
@@ -164,59 +169,9 @@ impl Pool {
     }
 }
 
-/// The use of one worker, which is replaced whenever it crashes or hangs.
-pub struct Lease<'a> {
-    pool: &'a Pool,
-    worker: Option<Worker>,
-}
-
-impl Runner for Lease<'_> {
-    fn run(&mut self, call: &Call) -> Result<Reply, String> {
-        let pool = self.pool;
-        let mut error = None;
-        // A worker that died while idle, or that an earlier call has spoiled, says nothing about
-        // this call, so a fresh one gets it.
-        for _ in 0..2 {
-            let mut worker = self.worker.take().map_or_else(|| pool.start_another(), Ok)?;
-            let is_shaken = worker.is_shaken;
-            let attempt = calls::attempt(&mut worker, call, pool.device.sample_limit);
-            let (reply, health) = match attempt {
-                Ok(Attempt::Answered(reply, health)) => {
-                    pool.has_answered.store(true, Ordering::Relaxed);
-                    (reply, health)
-                }
-                Ok(Attempt::Undelivered) => continue,
-                // Our own worker can garble only if a kernel writes to its pipe.
-                Ok(Attempt::Garbled(_, text)) if pool.launch.is_foreign() => {
-                    error = Some(text);
-                    continue;
-                }
-                Ok(Attempt::Lost(reply) | Attempt::Garbled(reply, _)) => {
-                    pool.check_answers_at_all()?;
-                    (reply, Health::Spent)
-                }
-                Err(fault) => {
-                    self.worker = Some(worker).filter(Worker::is_sound);
-                    return Err(fault);
-                }
-            };
-            if !pool.is_suspect(&reply.outcome, is_shaken) {
-                worker.is_shaken |= health == Health::Shaken;
-                self.worker = Some(worker).filter(|w| w.is_sound() && health != Health::Spent);
-                return Ok(reply);
-            }
-        }
-        Err(error.unwrap_or_else(|| {
-            format!("the workers of device {:?} end before they take a call", pool.device.name)
-        }))
-    }
-}
-
-impl Drop for Lease<'_> {
+impl Drop for Pool {
     fn drop(&mut self) {
-        let mut seats = self.pool.seats();
-        seats.idle.extend(self.worker.take());
-        seats.leased -= 1;
-        self.pool.returned.notify_one();
+        // So that they all close their devices at once.
+        self.seats().idle.iter_mut().for_each(Worker::stop);
     }
 }

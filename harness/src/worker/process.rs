@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::answer::Answer;
 use super::clock::{Clock, TICK};
 use super::frame::{self, FrameError};
+use super::memory::{Excess, Memory};
 use super::message::{LOST_PIPES, senseless};
 use super::os::{self, Inbox};
 use super::request::Request;
@@ -15,14 +16,21 @@ use super::{Launch, printed};
 const GRACE: Duration = Duration::from_secs(2);
 const CLOSED_PIPES: &str = "closed its pipes";
 
-/// A worker that has greeted. Dropping it ends the process and all that it started.
+/// A worker process. Dropping it ends the process and all that it started.
 pub struct Worker {
     process: Box<os::Process>,
     outgoing: Vec<u8>,
+    /// How much of `outgoing` the worker has been sent.
+    sent: usize,
     inbox: Inbox,
-    /// That of the latest request. The greeting answers number 0.
-    number: u32,
+    /// How much of the inbox's frames has been read.
+    taken: usize,
+    /// The number of the next request, and of the next answer. The greeting answers number 0.
+    next_request: u32,
+    next_answer: u32,
+    memory: Option<Memory>,
     has_greeted: bool,
+    is_stopping: bool,
     has_ended: bool,
     /// The latest text that it printed, and that was taken.
     earlier: String,
@@ -40,6 +48,7 @@ pub enum Failure {
     DiedInFrame,
     TimedOut(Duration),
     CutShort,
+    OutOfMemory(Excess),
     Garbled(FrameError),
 }
 
@@ -56,6 +65,7 @@ impl Failure {
             Self::DiedInFrame => format!("sent a truncated frame and died: {ending}"),
             Self::TimedOut(limit) => format!("did not answer within {limit:?}"),
             Self::CutShort => "sent a truncated frame".to_owned(),
+            Self::OutOfMemory(_) => "took too much memory".to_owned(),
             Self::Garbled(error) => format!("sent {error}"),
         }
     }
@@ -69,30 +79,51 @@ impl Worker {
         clock: &mut Clock,
         who: &str,
     ) -> Result<Self, String> {
+        Self::spawn(launch, lock, who)?.greeted(clock, who)
+    }
+
+    pub fn spawn(launch: &Launch, lock: Option<&File>, who: &str) -> Result<Self, String> {
         let process = launch.to_command().and_then(|command| os::Process::spawn(command, lock));
         let process =
             process.map_err(|error| format!("cannot start {launch} as {who}: {error}"))?;
-        let mut worker = Self {
+        Ok(Self {
             process: Box::new(process),
             outgoing: Vec::new(),
+            sent: 0,
             inbox: Inbox::default(),
-            number: 0,
+            taken: 0,
+            next_request: 1,
+            next_answer: 0,
+            memory: None,
             has_greeted: false,
+            is_stopping: false,
             has_ended: false,
             earlier: String::new(),
             is_shaken: false,
-        };
-        match worker.exchange(clock) {
-            Ok(Answer::Hello) => Ok(worker),
-            Ok(Answer::Fault(message)) => Err(worker.with_printed(message)),
-            Ok(_) => Err(worker.blame_start(who, &Failure::out_of_turn())),
-            Err(failure) => Err(worker.blame_start(who, &failure)),
+        })
+    }
+
+    /// Waits for the greeting, unless that has come.
+    pub fn greeted(mut self, clock: &mut Clock, who: &str) -> Result<Self, String> {
+        if self.has_greeted {
+            return Ok(self);
+        }
+        match self.answer(clock) {
+            Ok(Answer::Hello) => Ok(self),
+            Ok(Answer::Fault(message)) => Err(self.with_printed(message)),
+            Ok(_) => Err(self.blame_start(who, &Failure::out_of_turn())),
+            Err(failure) => Err(self.blame_start(who, &failure)),
         }
     }
 
+    /// Limits the memory that it takes on top of what it has now.
+    pub fn limit_memory(&mut self) {
+        self.memory = Some(Memory::of(self.process.id()));
+    }
+
     pub fn ask(&mut self, request: &Request<'_>, clock: &mut Clock) -> Result<Answer, Failure> {
-        self.prepare(request).map_err(Failure::Unsendable)?;
-        self.exchange(clock)
+        self.enqueue(request).map_err(Failure::Unsendable)?;
+        self.answer(clock)
     }
 
     /// Ends the process, and gives the error of the run that this failure is.
@@ -130,54 +161,84 @@ impl Worker {
         if printed.trim().is_empty() { &self.earlier } else { printed }
     }
 
+    /// Takes in all that it printed before its latest answer. Waiting for an answer does that only
+    /// if no other request was under way.
+    pub fn listen(&mut self) {
+        self.process.receive(&mut self.inbox, false, Duration::ZERO);
+    }
+
+    /// Whether it lives, though what it prints is no longer heard.
+    pub fn is_mute(&self) -> bool {
+        !self.has_ended && self.inbox.printed_ended
+    }
+
     /// Whether it can take another call, and what that call prints would be heard.
     pub fn is_sound(&self) -> bool {
-        !self.has_ended && !self.inbox.printed_ended
+        self.is_idle() && !self.inbox.printed_ended
     }
 
-    fn prepare(&mut self, request: &Request<'_>) -> Result<(), FrameError> {
-        self.number = self.number.wrapping_add(1);
-        request.encode(&mut self.outgoing, self.number)
+    fn is_idle(&self) -> bool {
+        !self.has_ended && self.next_answer == self.next_request
     }
 
-    /// Sends what was prepared and waits for its answer, reading the worker's output all along.
-    fn exchange(&mut self, clock: &mut Clock) -> Result<Answer, Failure> {
-        let mut sent = 0;
+    /// The request is sent while [`Self::answer`] waits.
+    pub fn enqueue(&mut self, request: &Request<'_>) -> Result<(), FrameError> {
+        if self.sent == self.outgoing.len() {
+            self.outgoing.clear();
+            self.sent = 0;
+        }
+        request.encode(&mut self.outgoing, self.next_request)?;
+        self.next_request = self.next_request.wrapping_add(1);
+        Ok(())
+    }
+
+    /// Waits for the answer to the earliest request that has none, reading the worker's output all
+    /// along.
+    pub fn answer(&mut self, clock: &mut Clock) -> Result<Answer, Failure> {
+        let mut has_exited = false;
         loop {
-            if sent < self.outgoing.len() {
-                match self.process.send(&self.outgoing[sent..]) {
-                    Ok(len) => sent += len,
-                    Err(_) if sent == 0 => return Err(Failure::Undelivered),
-                    Err(_) => return Err(Failure::Died),
-                }
-            }
-            self.process.receive(&mut self.inbox, sent < self.outgoing.len(), TICK);
             if let Some(answer) = self.take_answer().map_err(Failure::Garbled)? {
                 return Ok(answer);
             }
-            if self.inbox.frames_ended {
-                return Err(self.death());
+            let is_silent = self.taken == self.inbox.frames.len();
+            if self.inbox.frames_ended || has_exited {
+                return Err(if is_silent { Failure::Died } else { Failure::DiedInFrame });
             }
-            if !clock.tick() {
-                continue;
+            if let Some(excess) = self.memory.as_mut().and_then(Memory::excess) {
+                return Err(Failure::OutOfMemory(excess));
             }
-            // A forked child keeps the pipes open, so their end cannot be relied on.
-            if self.process.has_exited() {
-                return Err(self.death());
+            if clock.tick() {
+                // A forked child keeps the pipes open, so their end cannot be relied on.
+                has_exited = self.process.has_exited();
+                if has_exited {
+                    self.process.receive_rest(&mut self.inbox);
+                    continue;
+                }
+                if clock.has_run_out(self.process.id()) {
+                    let limit = clock.limit();
+                    return Err(if is_silent {
+                        Failure::TimedOut(limit)
+                    } else {
+                        Failure::CutShort
+                    });
+                }
             }
-            if clock.has_run_out(self.process.id()) {
-                let is_silent = self.inbox.frames.is_empty();
-                return Err(if is_silent {
-                    Failure::TimedOut(clock.limit())
-                } else {
-                    Failure::CutShort
-                });
-            }
+            self.send()?;
+            self.inbox.frames.drain(..std::mem::take(&mut self.taken));
+            self.process.receive(&mut self.inbox, self.sent < self.outgoing.len(), TICK);
         }
     }
 
-    fn death(&self) -> Failure {
-        if self.inbox.frames.is_empty() { Failure::Died } else { Failure::DiedInFrame }
+    fn send(&mut self) -> Result<(), Failure> {
+        if self.sent < self.outgoing.len() {
+            match self.process.send(&self.outgoing[self.sent..]) {
+                Ok(len) => self.sent += len,
+                Err(_) if self.sent == 0 => return Err(Failure::Undelivered),
+                // Only its answers tell how far it got.
+                Err(_) => self.sent = self.outgoing.len(),
+            }
+        }
+        Ok(())
     }
 
     fn take_answer(&mut self) -> Result<Option<Answer>, FrameError> {
@@ -185,14 +246,24 @@ impl Worker {
         if !self.has_greeted {
             printed.push(frames.drain(..frame::noise_len(frames)).as_slice());
         }
-        let Some(frame) = frame::decode(frames)? else { return Ok(None) };
-        if frame.number != self.number || frame.len() != frames.len() {
+        let Some(frame) = frame::decode(&frames[self.taken..])? else { return Ok(None) };
+        self.taken += frame.len();
+        let is_last = self.next_answer.wrapping_add(1) == self.next_request;
+        if frame.number != self.next_answer || is_last && self.taken != frames.len() {
             return Err(out_of_turn());
         }
         let answer = Answer::decode(&frame)?;
-        frames.clear();
+        self.next_answer = self.next_answer.wrapping_add(1);
         self.has_greeted = true;
+        self.memory.iter_mut().for_each(Memory::call_ended);
         Ok(Some(answer))
+    }
+
+    /// Asks it to end in order, which lets the library close its device. Dropping it waits for that.
+    pub fn stop(&mut self) {
+        if self.is_idle() && self.enqueue(&Request::Stop).is_ok() {
+            self.is_stopping = self.send().is_ok();
+        }
     }
 
     /// Ends the process. Returns how it ended, and what it printed.
@@ -200,7 +271,7 @@ impl Worker {
         if !matches!(failure, Failure::Undelivered | Failure::Died | Failure::DiedInFrame) {
             self.process.interrupt();
         }
-        let ended_by_itself = self.wait_for_exit();
+        let ended_by_itself = !matches!(failure, Failure::OutOfMemory(_)) && self.wait_for_exit();
         let status = self.process.kill();
         self.has_ended = true;
         self.process.receive_rest(&mut self.inbox);
@@ -221,7 +292,11 @@ impl Worker {
             if start.elapsed() > GRACE {
                 return false;
             }
-            self.process.receive(&mut self.inbox, false, Duration::from_millis(1));
+            match self.inbox.frames_ended && self.inbox.printed_ended {
+                // A process closes its pipes a moment before it is gone.
+                true => std::thread::sleep(start.elapsed().min(TICK) / 4),
+                false => self.process.receive(&mut self.inbox, false, Duration::from_millis(1)),
+            }
             self.inbox.frames.clear();
         }
         true
@@ -233,8 +308,8 @@ impl Drop for Worker {
         if self.has_ended {
             return;
         }
-        // An orderly stop lets the library close its device.
-        if self.prepare(&Request::Stop).is_ok() && self.process.send(&self.outgoing).is_ok() {
+        self.stop();
+        if self.is_stopping {
             self.wait_for_exit();
         }
         let _ = self.process.kill();

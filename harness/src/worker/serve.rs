@@ -1,9 +1,7 @@
 //! The life of a worker process.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
 
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Backend, Call, DType, Kernels, OpInfo, Operands, UnknownName};
@@ -11,10 +9,9 @@ use opinfo_core::{Backend, Call, DType, Kernels, OpInfo, Operands, UnknownName};
 use super::answer::{Answer, DeviceFacts};
 use super::description::Description;
 use super::execute::Executor;
-use super::message::LOST_PIPES;
 use super::panics::{self, Unwound};
+use super::parent::Parent;
 use super::request::Request;
-use super::{frame, os};
 use crate::Suite;
 
 /// Serves the parent until it says stop. `infos` is called once the protocol is out of its reach.
@@ -112,73 +109,5 @@ fn open<B: Backend>(backend: &B, name: &str) -> Result<(B::Device, DeviceFacts),
             "`hardware` or `supports_dtype` panicked at {}: {}",
             panic.location, panic.message
         ))),
-    }
-}
-
-/// The worker's end of the protocol. Where that fails, the process ends.
-struct Parent {
-    requests: File,
-    answers: File,
-    incoming: Vec<u8>,
-    outgoing: Vec<u8>,
-    number: u32,
-    worker: u32,
-}
-
-impl Parent {
-    fn connect() -> io::Result<Self> {
-        let (requests, answers) = os::take_standard_streams()?;
-        os::guard(&requests, last_words)?;
-        let (incoming, outgoing) = (vec![0; os::CHUNK], Vec::new());
-        Ok(Self { requests, answers, incoming, outgoing, number: 0, worker: process::id() })
-    }
-
-    fn request(&mut self) -> Request<'static> {
-        let mut filled = 0;
-        loop {
-            if filled == self.incoming.len() {
-                self.incoming.append(&mut vec![0; filled]);
-            }
-            match self.requests.read(&mut self.incoming[filled..]) {
-                Ok(0) => os::end_with_children(),
-                Ok(len) => filled += len,
-                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                Err(_) => process::exit(LOST_PIPES),
-            }
-            let Some(frame) = frame::decode(&self.incoming[..filled]).transpose() else { continue };
-            match frame.and_then(|frame| Ok((frame.number, Request::decode(&frame)?))) {
-                Ok((number, request)) => {
-                    self.number = number;
-                    return request;
-                }
-                Err(error) => {
-                    eprintln!("error: the worker was sent {error}");
-                    process::exit(2)
-                }
-            }
-        }
-    }
-
-    fn answer(&mut self, answer: &Answer) {
-        // A kernel that forks may return twice.
-        if process::id() != self.worker {
-            os::end_fork();
-        }
-        if let Err(error) = answer.encode(&mut self.outgoing, self.number) {
-            return self.answer(&Answer::Fault(format!("it returned {error}")));
-        }
-        // Output that is still buffered would be taken for that of the next call.
-        let _ = io::stdout().flush();
-        if self.answers.write_all(&self.outgoing).is_err() {
-            process::exit(LOST_PIPES);
-        }
-    }
-}
-
-/// What a dying worker still has to say: an unfinished line, and a panic that could not unwind.
-fn last_words() {
-    let _ = io::stdout().flush();
-    if let Some(panic) = panics::uncaught() {
-        let _ = writeln!(io::stderr(), "\npanicked at {}: {}", panic.location, panic.message);
     }
 }

@@ -19,6 +19,8 @@ pub fn doing(name: &str, action: fn()) -> OpInfo<Faulty> {
 
 opinfo::register! { Faulty:
     doing("pid", || {}),
+    doing("nap", || std::thread::sleep(std::time::Duration::from_millis(40))),
+    doing("exit_in_silence", || std::process::exit(7)),
     OpInfo::new("echo").run(|args| Ok(args.tensors().into_iter().cloned().collect::<Vec<_>>())),
     OpInfo::new("scale").run(|args| Ok(args["a"].scaled(args.float("factor")))),
     OpInfo::new("scale").variant("own").run(|args| Ok(args["a"].scaled(2.0))).run_backward(

@@ -12,7 +12,7 @@ use opinfo_core::{DType, Device, DeviceSettings, Family, Precision, parse_dtypes
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub use self::op::OpForm;
+pub use self::op::{NO_SOURCE, OpForm};
 use super::Launch;
 use super::references::References;
 use crate::Suite;

@@ -11,7 +11,7 @@ use super::rules::{ClaimForm, ConstraintForm, SkipForm, ToleranceForm, Workaroun
 use crate::worker::references::References;
 
 /// What failures point at where a worker names no source.
-const NO_SOURCE: &str = "the worker's description";
+pub const NO_SOURCE: &str = "the worker's description";
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpForm {

@@ -1,7 +1,13 @@
 //! All that depends on the operating system, for the parent and for the worker.
 
+use std::time::Duration;
+
 use super::printed::Printed;
 
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod not_linux;
 #[cfg(windows)]
 mod portable_parent;
 #[cfg(unix)]
@@ -11,6 +17,10 @@ mod unix_worker;
 #[cfg(windows)]
 mod windows_worker;
 
+#[cfg(target_os = "linux")]
+pub use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub use not_linux::*;
 #[cfg(windows)]
 pub use {portable_parent::*, windows_worker::*};
 #[cfg(unix)]
@@ -28,4 +38,11 @@ pub struct Inbox {
     /// From its stderr.
     pub printed: Printed,
     pub printed_ended: bool,
+}
+
+/// How long a thread has had a core, and has waited for one.
+#[derive(Clone, Copy, Default)]
+pub struct ThreadTimes {
+    pub running: Duration,
+    pub queued: Duration,
 }

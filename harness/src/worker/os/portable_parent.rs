@@ -1,6 +1,5 @@
 //! Workers where there is no `poll`: a thread serves each pipe.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{Child, Command, ExitStatus};
@@ -108,10 +107,6 @@ pub fn describe(status: ExitStatus) -> String {
         Some(code) => format!("exit status {code}"),
         None => status.to_string(),
     }
-}
-
-pub fn time_queued(_process: u32) -> HashMap<u32, Duration> {
-    HashMap::new()
 }
 
 pub fn let_all_read(_file: &File) -> io::Result<()> {

@@ -1,13 +1,12 @@
 //! A worker process on Unix, driven from the calling thread by `poll`.
 
-use std::collections::HashMap;
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
-use std::sync::{LazyLock, mpsc};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{CHUNK, Inbox};
@@ -22,15 +21,18 @@ pub struct Process {
     stdout: ChildStdout,
     stderr: ChildStderr,
     chunk: Vec<u8>,
+    /// Closes when this process ends, however it does.
+    _lifeline: PipeWriter,
 }
 
 impl Process {
     /// The worker inherits `lock`, which therefore outlasts a parent that is killed.
     pub fn spawn(mut command: Command, lock: Option<&File>) -> io::Result<Self> {
-        let (lock, parent) = (lock.map(File::as_raw_fd), std::process::id());
-        // SAFETY: `before_exec` makes only system calls, which are safe after a fork.
-        unsafe { command.process_group(0).pre_exec(move || before_exec(lock, parent)) };
-        let mut child = spawn_from_lasting_thread(command)?;
+        let (far_end, lifeline) = io::pipe()?;
+        let inherited = Vec::from_iter(lock.map(File::as_fd).into_iter().chain([far_end.as_fd()]));
+        let mut child = spawn_with(command.process_group(0), &inherited)?;
+        #[cfg(target_os = "linux")]
+        super::linux::restrain(child.id(), far_end.as_fd());
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             unreachable!("a launch pipes all three")
@@ -39,7 +41,7 @@ impl Process {
             // SAFETY: the descriptor is open, and this cannot fail on a pipe.
             unsafe { libc::fcntl(pipe, libc::F_SETFL, libc::O_NONBLOCK) };
         }
-        Ok(Self { child, stdin, stdout, stderr, chunk: vec![0; CHUNK] })
+        Ok(Self { child, stdin, stdout, stderr, chunk: vec![0; CHUNK], _lifeline: lifeline })
     }
 
     pub fn id(&self) -> u32 {
@@ -128,38 +130,21 @@ fn is_passing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }
 
-fn before_exec(lock: Option<RawFd>, parent: u32) -> io::Result<()> {
-    // SAFETY: these calls take plain values, and a pointer to a live `rlimit`.
-    unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        if let Some(lock) = lock {
-            libc::fcntl(lock, libc::F_SETFD, 0);
+/// Without `pre_exec`, with which every start would copy the parent's page tables, and have the
+/// parent fault in all its memory again.
+fn spawn_with(command: &mut Command, inherited: &[BorrowedFd<'_>]) -> io::Result<Child> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _held = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let set_flags = |flags: libc::c_int| {
+        for descriptor in inherited {
+            // SAFETY: the descriptor is open.
+            unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_SETFD, flags) };
         }
-        // This also reaches a worker that stalls before it can watch its parent.
-        #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
-    }
-    if std::os::unix::process::parent_id() != parent {
-        return Err(ErrorKind::BrokenPipe.into());
-    }
-    Ok(())
-}
-
-/// Linux sends the parent-death signal when the spawning *thread* ends, so that one never does.
-fn spawn_from_lasting_thread(command: Command) -> io::Result<Child> {
-    type Order = (Command, mpsc::Sender<io::Result<Child>>);
-    static ORDERS: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
-        let (orders, received) = mpsc::channel::<Order>();
-        std::thread::spawn(move || {
-            for (mut command, spawned) in received {
-                let _ = spawned.send(command.spawn());
-            }
-        });
-        orders
-    });
-    let (spawned, child) = mpsc::channel();
-    ORDERS.send((command, spawned)).map_err(|error| io::Error::other(error.to_string()))?;
-    child.recv().map_err(io::Error::other)?
+    };
+    set_flags(0);
+    let child = command.spawn();
+    set_flags(libc::FD_CLOEXEC);
+    child
 }
 
 /// Whether this is how [`Process::kill`] ends a worker.
@@ -189,17 +174,6 @@ pub fn describe(status: ExitStatus) -> String {
         _ => return format!("signal {signal}"),
     };
     name.to_owned()
-}
-
-/// How long each thread of a process has waited for a core. Only Linux tells.
-pub fn time_queued(process: u32) -> HashMap<u32, Duration> {
-    let read = |thread: fs::DirEntry| {
-        let statistics = fs::read_to_string(thread.path().join("schedstat")).ok()?;
-        let nanoseconds = statistics.split(' ').nth(1)?.parse().ok()?;
-        Some((thread.file_name().to_str()?.parse().ok()?, Duration::from_nanos(nanoseconds)))
-    };
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten();
-    threads.flatten().filter_map(read).collect()
 }
 
 /// Opens a file to other users, whatever the umask.

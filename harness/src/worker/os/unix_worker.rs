@@ -74,8 +74,11 @@ pub fn guard(requests: &File, last_words: fn()) -> io::Result<()> {
     })?;
     let earlier_handlers = FATAL_SIGNALS.map(handle);
     GUARD.get_or_init(|| Guard { parent, speaker: speaker.thread().clone(), earlier_handlers });
-    // SAFETY: the function lives as long as the process.
-    unsafe { libc::atexit(flush_at_exit) };
+    // SAFETY: the function lives as long as the process, and the `rlimit` as long as the call.
+    unsafe {
+        libc::atexit(flush_at_exit);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+    }
     Ok(())
 }
 
@@ -166,10 +169,10 @@ extern "C" fn on_fatal_signal(signal: c_int, info: *mut libc::siginfo_t, context
 fn wait_for_last_words(guard: &Guard) {
     IS_DYING.store(true, Ordering::SeqCst);
     guard.speaker.unpark();
-    for _ in 0..500 {
+    for turn in 0..200 {
         if HAS_SPOKEN.load(Ordering::SeqCst) {
             break;
         }
-        thread::sleep(Duration::from_millis(1));
+        thread::sleep(Duration::from_micros(25 * turn));
     }
 }

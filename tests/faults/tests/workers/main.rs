@@ -1,5 +1,7 @@
 //! Drives a `Pool` over the real `faults` binary.
 
+#[cfg(unix)]
+mod ahead;
 mod backward;
 mod calls;
 #[cfg(unix)]

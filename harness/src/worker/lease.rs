@@ -1,0 +1,165 @@
+//! The use of one worker, which is replaced whenever it crashes or hangs.
+
+use std::mem;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use opinfo_core::Call;
+use opinfo_core::probe::{Outcome, Reply, Runner};
+
+use super::answer::Health;
+use super::calls::{self, Attempt};
+use super::process::Worker;
+use super::{Pool, os};
+
+/// Runs calls on a worker of a [`Pool`].
+pub struct Lease<'a> {
+    pool: &'a Pool,
+    worker: Option<Worker>,
+    /// How long one call may take.
+    pub(super) limit: Duration,
+    /// Whether a call has printed. Only calls that go singly can be told apart by their text.
+    is_talkative: bool,
+}
+
+/// What came of sending some calls to one worker.
+#[derive(Default)]
+struct Exchange {
+    /// Of the first calls.
+    outcomes: Vec<Outcome>,
+    /// Whether the last of them ended the worker.
+    is_lost: bool,
+    /// Whether the worker may have gone on to later calls before that was seen.
+    went_on: bool,
+    /// In all of them together.
+    printed: String,
+    /// Whether that may be the text of any of several.
+    is_mingled: bool,
+    /// The error of the run, should a fresh worker do no better with the next call.
+    garbled: Option<String>,
+}
+
+impl<'a> Lease<'a> {
+    pub(super) fn new(pool: &'a Pool, worker: Option<Worker>) -> Self {
+        os::wake_gently();
+        Self { pool, worker, limit: pool.device.sample_limit, is_talkative: false }
+    }
+
+    /// Sends the calls ahead, and takes answers up to one that ends the worker. A worker that died
+    /// while idle, or that an earlier call has spoiled, says nothing about a call: it is replaced,
+    /// and that call has no outcome.
+    fn exchange(&mut self, calls: &[&Call]) -> Result<Exchange, String> {
+        let pool = self.pool;
+        let worker = self.worker.take().map_or_else(|| pool.start_another(), Ok)?;
+        let worker = self.worker.insert(worker);
+        let calls = calls::enqueue(worker, calls)?;
+        let mut exchange = Exchange { outcomes: Vec::with_capacity(calls.len()), ..<_>::default() };
+        let (mut is_spent, mut ended) = (true, Ok(()));
+        for call in calls {
+            is_spent = true;
+            let (outcome, health, last_words) = match calls::attempt(worker, call, self.limit) {
+                Attempt::Answered(outcome, health) => (outcome, health, None),
+                Attempt::Fault(fault) => {
+                    (is_spent, ended) = (false, Err(fault));
+                    break;
+                }
+                Attempt::Void(printed) => {
+                    exchange.printed = printed;
+                    break;
+                }
+                // Our own worker can garble only if a kernel writes to its pipe.
+                Attempt::Garbled(reply, error) if pool.launch.is_foreign() => {
+                    (exchange.printed, exchange.garbled) = (reply.printed, Some(error));
+                    break;
+                }
+                Attempt::Lost(reply) => (reply.outcome, Health::Spent, Some(reply.printed)),
+                Attempt::Garbled(reply, _) => {
+                    exchange.went_on = true;
+                    (reply.outcome, Health::Spent, Some(reply.printed))
+                }
+            };
+            let is_lost = last_words.is_some();
+            exchange.printed = last_words.unwrap_or_default();
+            if !is_lost && !pool.has_answered.load(Ordering::Relaxed) {
+                pool.has_answered.store(true, Ordering::Relaxed);
+            }
+            if pool.is_suspect(&outcome, worker.is_shaken) {
+                break;
+            }
+            worker.is_shaken |= health == Health::Shaken;
+            exchange.outcomes.push(outcome);
+            (exchange.is_lost, is_spent) = (is_lost, health == Health::Spent);
+            if is_spent {
+                break;
+            }
+        }
+        let ended_in_first = exchange.is_lost && !exchange.went_on && exchange.outcomes.len() == 1;
+        let ran_several = calls.len() > 1 && !ended_in_first;
+        if ran_several {
+            worker.listen();
+        }
+        exchange.printed += &worker.take_printed();
+        exchange.is_mingled = ran_several && (!exchange.printed.is_empty() || worker.is_mute());
+        self.is_talkative |= !exchange.printed.is_empty() || worker.is_mute();
+        self.worker.take_if(|worker| is_spent || !worker.is_sound());
+        if exchange.is_lost {
+            pool.check_answers_at_all()?;
+        }
+        ended.map(|()| exchange)
+    }
+
+    /// Finds out whose text it was by asking singly. The loss of a worker stands in any case, since
+    /// it may not come again.
+    fn unmingle(&mut self, calls: &[&Call], mut exchange: Exchange) -> Result<Vec<Reply>, String> {
+        let Some(outcome) = exchange.outcomes.pop().filter(|_| exchange.is_lost) else {
+            return Ok(vec![self.run(calls[0])?]);
+        };
+        let mut replies = Vec::new();
+        for call in &calls[..exchange.outcomes.len()] {
+            replies.push(self.run(call)?);
+            if let [.., Reply { outcome: Outcome::Crashed(_) | Outcome::Hung(_), .. }] = replies[..]
+            {
+                return Ok(replies);
+            }
+        }
+        let printed =
+            match !exchange.went_on && replies.iter().all(|reply| reply.printed.is_empty()) {
+                true => exchange.printed,
+                false => self.run(calls[replies.len()])?.printed,
+            };
+        replies.push(Reply { outcome, printed });
+        Ok(replies)
+    }
+}
+
+impl Runner for Lease<'_> {
+    fn run(&mut self, call: &Call) -> Result<Reply, String> {
+        self.run_some(&[call]).map(|mut replies| replies.remove(0))
+    }
+
+    fn run_some(&mut self, calls: &[&Call]) -> Result<Vec<Reply>, String> {
+        let mut error = None;
+        for _ in 0..2 {
+            let most = if self.is_talkative { 1 } else { calls.len() };
+            let mut exchange = self.exchange(&calls[..most])?;
+            if exchange.outcomes.is_empty() {
+                error = exchange.garbled.or(error);
+            } else if exchange.is_mingled {
+                return self.unmingle(calls, exchange);
+            } else {
+                let reply = |outcome| Reply { outcome, printed: mem::take(&mut exchange.printed) };
+                return Ok(exchange.outcomes.into_iter().map(reply).collect());
+            }
+        }
+        let device = &self.pool.device.name;
+        Err(error.unwrap_or_else(|| {
+            format!("the workers of device {device:?} end before they take a call")
+        }))
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.pool.give_back(self.worker.take());
+    }
+}
