@@ -1,6 +1,7 @@
 """PyTorch as a worker of opinfo."""
 
 import gc
+import os
 import warnings
 
 # Collecting while PyTorch is imported finds nothing, and slows the start of every worker.
@@ -33,9 +34,17 @@ def torch_backend() -> Torch:
     bind_all(backend)
     # A warning is printed once in each process, so it would land on a different call in each run.
     warnings.simplefilter("ignore")
+    # Or the first collection would visit every object of PyTorch.
+    gc.freeze()
     gc.enable()
     return backend
 
 
 if __name__ == "__main__":
-    torch_backend().serve()
+    try:
+        torch_backend().serve()
+    except SystemExit as end:
+        if end.code != 0:
+            raise
+        # Unloading PyTorch takes as long as thousands of calls, and opinfo waits for it.
+        os._exit(0)

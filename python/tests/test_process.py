@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-from parent import MAGIC, frame
+from parent import MAGIC, frame, listed
 
 X = np.ones(2, np.float32)
 # Only a worker that never ends waits this long.
@@ -48,6 +48,22 @@ def test_an_unfinished_line_survives_a_crash(start):
     worker.begin("neg", input=X)
     assert worker.process.wait(PATIENCE) == -signal.SIGSEGV
     assert worker.printed() == "python c"
+
+
+def test_requests_that_come_ahead_are_each_answered_before_the_next_runs(start):
+    worker = start("""
+        kernels.bind("neg", lambda x: -x)
+        kernels.bind("abs", lambda x: os.abort())
+    """)
+    worker.ask({"type": "open", "device": "cpu"})
+    call = {"type": "call", "dtype": "f32", "inputs": [{"name": "input", **listed(X)}], "attrs": {}}
+    ops = {2: "neg", 3: "neg", 4: "abs", 5: "neg"}
+    worker.write(b"".join(frame({**call, "op": op}, X.tobytes(), n) for n, op in ops.items()))
+    for number in (2, 3):
+        worker.number = number
+        assert worker.receive()[1] == (-X).tobytes()
+    assert worker.process.wait(PATIENCE) == -signal.SIGABRT
+    assert worker.process.stdout.read() == b""
 
 
 def test_a_kernel_that_forks_is_answered_once(start):

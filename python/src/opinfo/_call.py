@@ -19,7 +19,12 @@ _SWITCH = "workaround."
 
 
 class Call:
-    """One call under way. `stage` is the step that an exception belongs to."""
+    """One call under way. `stage` is the step that an exception belongs to.
+
+    Most kernels take microseconds on a sample, so a forward call makes few calls and objects here.
+    """
+
+    __slots__ = ("backend", "binding", "device", "header", "inputs", "stage")
 
     def __init__(
         self, backend: Backend[Any], device: Any, binding: Binding, header: Header
@@ -37,7 +42,7 @@ class Call:
         except Exception as error:
             if _failure.is_mistake(error):
                 raise
-            return Answer(self._failed(error))
+            return _frame.plain(self._failed(error))
 
     def _failed(self, error: Exception) -> Header:
         answer: Header = {"stage": self.stage, "message": _failure.message(error)}
@@ -49,38 +54,38 @@ class Call:
         return answer
 
     def _answer(self, body: bytes) -> Answer:
-        backend, inputs = self.backend, self.inputs
-        upstream = self.header.get("upstream")
+        backend, device, inputs = self.backend, self.device, self.inputs
+        upstream, backward = self.header.get("upstream"), self.binding.backward
         sent = _frame.split([*inputs, upstream] if upstream else inputs, body)
-        storages = [backend.upload(tensor, self.device) for tensor in sent]
-        if upstream and self.binding.backward is None:
+        storages = [backend.upload(tensor, device) for tensor in sent]
+        if upstream and backward is None:
             self._track(storages)
 
         self.stage = "view"
         operands = {}
-        for entry, operand in zip(inputs, storages, strict=False):
+        for place, entry in enumerate(inputs):
+            operand = storages[place]
             if listed := entry.get("view"):
                 view = _view(listed)
                 operand = None if view is None else backend.view(operand, view)
                 if operand is None:
-                    return Answer({"type": "no_such_view"})
+                    return _frame.plain({"type": "no_such_view"})
             operands[entry["name"]] = operand
 
         if not upstream:
             results = self._forward(operands)
-        elif self.binding.backward is None:
+        elif backward is None:
             results = self._differentiate(operands, storages)
         else:
-            results = self._backward(self.binding.backward, operands, storages[-1])
+            results = self._backward(backward, operands, storages[-1])
 
         self.stage = "download"
-        answer = _frame.returned([None if r is None else backend.download(r) for r in results])
-        for place, (tensor, storage) in enumerate(zip(sent, storages, strict=True)):
-            if self._has_changed(tensor, storage):
+        outputs = [None if result is None else backend.download(result) for result in results]
+        answer = _frame.returned(outputs, bool(upstream and backward))
+        for place, tensor in enumerate(sent):
+            if self._has_changed(tensor, storages[place]):
                 name = inputs[place]["name"] if place < len(inputs) else "upstream"
-                return Answer({"type": "changed_input", "name": name})
-        if upstream and self.binding.backward is not None:
-            answer.header["of_views"] = True
+                return _frame.plain({"type": "changed_input", "name": name})
         return answer
 
     def _track(self, storages: list[Any]) -> None:
@@ -93,7 +98,7 @@ class Call:
 
     def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
         self.stage = "forward"
-        return _tensors(self.binding.forward, self._invoke(self.binding.forward, operands))
+        return _tensors(self.binding.forward, self._invoke(self.binding.forward, operands, {}))
 
     def _differentiate(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
         output, tracked = self._forward(operands)[0], self._wanted(storages)
@@ -104,7 +109,7 @@ class Call:
 
     def _backward(self, kernel: Callee, operands: dict[str, Any], upstream: Any) -> Sequence[Any]:
         self.stage = "backward"
-        gradients = self._invoke(kernel, operands, upstream=upstream)
+        gradients = self._invoke(kernel, operands, {"upstream": upstream})
         if isinstance(gradients, Mapping):
             for name, gradient in gradients.items():
                 if name not in operands and gradient is not None:
@@ -120,7 +125,7 @@ class Call:
         pairs = zip(self.inputs, items, strict=False)
         return [item for entry, item in pairs if entry.get("gradient")]
 
-    def _invoke(self, kernel: Callee, operands: dict[str, Any], **by_name: Any) -> Any:
+    def _invoke(self, kernel: Callee, operands: dict[str, Any], by_name: dict[str, Any]) -> Any:
         dtype, switches = self.header["dtype"], []
         for name, value in self.header["attrs"].items():
             if name.startswith(_SWITCH):
@@ -147,8 +152,10 @@ class Call:
     def _has_changed(self, sent: HostTensor, storage: Any) -> bool:
         download = self.backend.download
         now = download(storage)
+        if now.data == sent.data and now.shape == sent.shape and now.dtype == sent.dtype:
+            return False
         # A library that alters a tensor as it uploads it, say bool to u8, has changed no input.
-        return now != sent and now != download(self.backend.upload(sent, self.device))
+        return now != download(self.backend.upload(sent, self.device))
 
 
 def compute_reference(
@@ -172,10 +179,10 @@ def compute_reference(
 
 
 def _tensors(callee: Callee, result: Any) -> Sequence[Any]:
-    results = result if isinstance(result, (tuple, list)) else [result]
-    if not results or any(item is None for item in results):
+    is_many = isinstance(result, (tuple, list))
+    if result is None or (is_many and (not result or any(item is None for item in result))):
         raise AdapterError(f"{callee.role} must return a tensor or several, not {result!r}")
-    return results
+    return result if is_many else (result,)
 
 
 def _check_count(source: str, gradients: Sequence[Any], operands: int) -> None:

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from inspect import Parameter
-from typing import Any, NamedTuple
+from typing import Any
 
 from ._failure import AdapterError
 
@@ -13,7 +14,8 @@ CONTEXT = ("dtype", "device", "switches")
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
-class Plan(NamedTuple):
+@dataclass(slots=True)
+class Plan:
     """The names of the values to pass."""
 
     by_position: list[str]

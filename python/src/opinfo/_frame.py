@@ -3,8 +3,9 @@
 import json
 import struct
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from math import prod
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from ._failure import AdapterError
 from ._tensor import ITEM_SIZES, HostTensor
@@ -25,15 +26,11 @@ class ProtocolError(Exception):
     """What arrived is not a request of this version."""
 
 
-class Request(NamedTuple):
-    number: int
-    header: Header
-    body: bytes
-
-
-class Answer(NamedTuple):
-    header: Header
-    tensors: Sequence[HostTensor] = ()
+# Plain tuples, since making a named one takes as long as a small kernel.
+Request = tuple[int, Header, bytes]
+"""Its number, its header and its body."""
+Answer = tuple[str, list[bytes]]
+"""Its header as JSON, and the parts of its body."""
 
 
 def read(stream: IO[bytes]) -> Request | None:
@@ -59,16 +56,22 @@ def read(stream: IO[bytes]) -> Request | None:
         raise ProtocolError(f"a header that is not JSON: {error}") from None
     if not isinstance(header, dict) or "type" not in header:
         raise ProtocolError("a header without a type")
-    return Request(number, header, body)
+    return number, header, body
 
 
-def encode(number: int, answer: Answer) -> bytes:
+def encode(number: int, answer: Answer) -> list[bytes]:
+    """The parts of a frame, in order."""
+    text, body = answer
     # The text of an error can hold lone surrogates, which UTF-8 cannot.
-    header = _encode(answer.header).encode(errors="replace")
-    body = b"".join([tensor.data for tensor in answer.tensors])
-    if len(header) > LONGEST_HEADER or len(body) > LONGEST_BODY:
-        raise AdapterError(f"an answer of {len(header)} and {len(body)} bytes is too long to send")
-    return PREFIX.pack(MAGIC, VERSION, number, len(header), len(body)) + header + body
+    header, length = text.encode("utf-8", "replace"), sum(map(len, body))
+    if len(header) > LONGEST_HEADER or length > LONGEST_BODY:
+        raise AdapterError(f"an answer of {len(header)} and {length} bytes is too long to send")
+    return [PREFIX.pack(MAGIC, VERSION, number, len(header), length) + header, *body]
+
+
+def plain(header: Header) -> Answer:
+    """An answer without a body."""
+    return _encode(header), []
 
 
 def split(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[HostTensor]:
@@ -86,18 +89,28 @@ def split(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[HostTensor]:
     return tensors
 
 
-def returned(outputs: Sequence[HostTensor | None]) -> Answer:
-    listed: list[Header | None] = []
-    tensors = []
+def returned(outputs: Sequence[HostTensor | None], of_views: bool = False) -> Answer:
+    listed, body = [], []
     for output in outputs:
         if output is None:
-            listed.append(None)
+            listed.append("null")
             continue
-        dtype, shape, data = output
+        dtype, data = output.dtype, output.data
         if dtype not in ITEM_SIZES:
             raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {[*ITEM_SIZES]}")
-        if len(data) != ITEM_SIZES[dtype] * prod(shape):
-            raise AdapterError(f"`download` gave {len(data)} bytes for {dtype} of shape {shape}")
-        listed.append({"dtype": dtype, "shape": shape})
-        tensors.append(output)
-    return Answer({"type": "returned", "outputs": listed}, tensors)
+        axes, count = _shape(tuple(output.shape))
+        if len(data) != ITEM_SIZES[dtype] * count:
+            raise AdapterError(
+                f"`download` gave {len(data)} bytes for {dtype} of shape {output.shape}"
+            )
+        listed.append(f'{{"dtype":"{dtype}","shape":{axes}}}')
+        body.append(data)
+    # The JSON encoder would take longer than a small kernel, and no text here needs escaping.
+    flag = ',"of_views":true' if of_views else ""
+    return f'{{"type":"returned","outputs":[{",".join(listed)}]{flag}}}', body
+
+
+@lru_cache(4096)
+def _shape(shape: tuple[int, ...]) -> tuple[str, int]:
+    """A shape as JSON, and its number of elements."""
+    return _encode(shape), prod(shape)

@@ -52,9 +52,12 @@ class NumPy(Backend[Array]):
         *,
         devices: Iterable[str | Device] = ("cpu",),
         conventions: Mapping[str, str | bool | None] | None = None,
+        other_dtypes: Iterable[str] = (),
         extra_dtypes: Mapping[str, DTypeLike] | None = None,
     ) -> None:
-        super().__init__(name, version, devices=devices, conventions=conventions)
+        super().__init__(
+            name, version, devices=devices, conventions=conventions, other_dtypes=other_dtypes
+        )
         extra = {name: np.dtype(dtype) for name, dtype in (extra_dtypes or {}).items()}
         for name, dtype in extra.items():
             if ITEM_SIZES.get(name) != dtype.itemsize:

@@ -12,11 +12,13 @@ from typing import IO
 from . import _watch
 
 _C_UNBUFFERED = 2
+# One read takes many small requests, and one write a whole small answer.
+_BUFFER = 1 << 16
 
 
 def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
     """Private copies of stdin and stdout. Then stdin is empty, and stdout leads to stderr."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(os.dup(0), "rb", _BUFFER), os.fdopen(os.dup(1), "wb", _BUFFER)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)

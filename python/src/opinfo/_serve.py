@@ -12,7 +12,7 @@ from . import _failure, _frame, _process
 from ._binding import Binding
 from ._call import Call, compute_reference
 from ._failure import AdapterError
-from ._frame import Answer, Header, ProtocolError, Request
+from ._frame import Answer, Header, ProtocolError
 
 if TYPE_CHECKING:
     from ._backend import Backend
@@ -29,20 +29,21 @@ def serve(backend: Backend[Any]) -> NoReturn:
     # The library's own objects would make every full collection slow.
     gc.freeze()
     worker, pid = Worker(backend), os.getpid()
-    frame = _frame.encode(0, Answer({"type": "hello"}))
+    frame = _frame.encode(0, _frame.plain({"type": "hello"}))
     while True:
         _process.flush()
         try:
-            answers.write(frame)
+            # More requests may be waiting, but opinfo blames a crash on the first one unanswered.
+            answers.writelines(frame)
             answers.flush()
             request = _frame.read(requests)
         except ProtocolError as error:
             _exit(f"the worker was sent {error}")
         except OSError as error:
             _exit(f"the worker lost its pipes: {error}")
-        if request is None or request.header["type"] == "stop":
+        if request is None or request[1]["type"] == "stop":
             sys.exit(0)
-        frame = worker.answer(request)
+        frame = worker.answer(*request)
         # A kernel that forks may return twice.
         if os.getpid() != pid:
             os._exit(0)
@@ -59,12 +60,12 @@ class Worker:
         self.device: Any = None
         self.is_open = False
 
-    def answer(self, request: Request) -> bytes:
+    def answer(self, number: int, header: Header, body: bytes) -> list[bytes]:
         try:
-            return _frame.encode(request.number, self._handle(request.header, request.body))
+            return _frame.encode(number, self._handle(header, body))
         except Exception as error:
             fault = {"type": "fault", "message": _failure.explain(error)}
-            return _frame.encode(request.number, Answer(fault))
+            return _frame.encode(number, _frame.plain(fault))
 
     def _handle(self, header: Header, body: bytes) -> Answer:
         match header["type"]:
@@ -73,9 +74,9 @@ class Worker:
             case "reference":
                 return compute_reference(self.backend, self._binding(header), header, body)
             case "open":
-                return Answer(self._open(header["device"]))
+                return _frame.plain(self._open(header["device"]))
             case "describe":
-                return Answer(self._describe())
+                return _frame.plain(self._describe())
         raise AdapterError(f"the worker did not expect a request of type {header['type']!r}")
 
     def _binding(self, header: Header) -> Binding:

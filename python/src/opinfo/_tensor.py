@@ -1,6 +1,6 @@
 """Tensors as they cross the protocol, and the views that a call can ask for."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 ITEM_SIZES = {
     **dict.fromkeys(["bool", "u8", "i8", "f8e4m3", "f8e5m2"], 1),
@@ -11,7 +11,8 @@ ITEM_SIZES = {
 }
 
 
-class HostTensor(NamedTuple):
+@dataclass(slots=True)
+class HostTensor:
     """Dense, row-major, little-endian bytes, with opinfo's name for their dtype, such as `bf16`."""
 
     dtype: str
@@ -19,13 +20,15 @@ class HostTensor(NamedTuple):
     data: bytes
 
 
-class Permute(NamedTuple):
+@dataclass(slots=True)
+class Permute:
     """Axis `i` of the view is axis `axes[i]` of the tensor."""
 
     axes: list[int]
 
 
-class Narrow(NamedTuple):
+@dataclass(slots=True)
+class Narrow:
     """A part of one axis."""
 
     axis: int
@@ -33,14 +36,16 @@ class Narrow(NamedTuple):
     len: int
 
 
-class Select(NamedTuple):
+@dataclass(slots=True)
+class Select:
     """One place of an axis, with that axis removed."""
 
     axis: int
-    at: int
+    index: int
 
 
-class Broadcast(NamedTuple):
+@dataclass(slots=True)
+class Broadcast:
     """Unit axes stretched, with a stride of zero."""
 
     shape: list[int]

@@ -87,24 +87,28 @@ class Torch(Backend[Tensor]):
 
     def upload(self, tensor: HostTensor, device: torch.device) -> Tensor:
         # PyTorch's allocator gives the alignment that users' tensors have.
-        host = torch.empty(tensor.shape, dtype=self.dtype(tensor.dtype), device=_CPU)
-        if len(tensor.data) != host.numel() * ITEM_SIZES[tensor.dtype]:
-            raise AdapterError(f"{len(tensor.data)} bytes do not fill a tensor of {tensor.shape}")
-        if tensor.data:
-            ctypes.memmove(host.data_ptr(), tensor.data, len(tensor.data))
+        # As a keyword, the size fits the first overload that is tried.
+        host = torch.empty(size=tensor.shape, dtype=self.dtype(tensor.dtype), device=_CPU)
+        data = tensor.data
+        if len(data) != host.numel() * ITEM_SIZES[tensor.dtype]:
+            raise AdapterError(f"{len(data)} bytes do not fill a tensor of {tensor.shape}")
+        if data:
+            ctypes.memmove(host.data_ptr(), data, len(data))
         return host if device == _CPU else host.to(device)
 
     def download(self, tensor: Tensor) -> HostTensor:
-        if not isinstance(tensor, Tensor):
+        address = _address_of_values(tensor)
+        if not address and not isinstance(tensor, Tensor):
             raise AdapterError(f"it returned a {type(tensor).__name__}, and not a torch.Tensor")
         name, shape = NAMES.get(tensor.dtype), tuple(tensor.shape)
         if name is None:
             raise TypeError(f"opinfo has no dtype for {tensor.dtype}")
-        if not _is_plain_memory(tensor):
+        if not address:
             dense = tensor.detach() if tensor.layout is torch.strided else tensor.to_dense()
-            tensor = torch.empty(shape, dtype=tensor.dtype, device=_CPU).copy_(dense)
+            tensor = torch.empty(size=shape, dtype=tensor.dtype, device=_CPU).copy_(dense)
+            address = tensor.data_ptr()
         size = tensor.numel() * ITEM_SIZES[name]
-        return HostTensor(name, shape, ctypes.string_at(tensor.data_ptr(), size) if size else b"")
+        return HostTensor(name, shape, ctypes.string_at(address, size) if size else b"")
 
     def view(self, tensor: Tensor, view: View) -> Tensor:
         match view:
@@ -112,8 +116,8 @@ class Torch(Backend[Tensor]):
                 return tensor.permute(axes)
             case Narrow(axis, start, length):
                 return tensor.narrow(axis, start, length)
-            case Select(axis, at):
-                return tensor.select(axis, at)
+            case Select(axis, index):
+                return tensor.select(axis, index)
             case Broadcast(shape):
                 return tensor.expand(shape)
 
@@ -152,13 +156,13 @@ class Torch(Backend[Tensor]):
         return super().from_reference(result)
 
 
-def _is_plain_memory(tensor: Tensor) -> bool:
-    """Whether its bytes are its values in order. Lazy conjugates, negations and zeros are not."""
-    return (
+def _address_of_values(tensor: Tensor) -> int:
+    """0 unless its bytes are its values in order. Lazy conjugates, negations and zeros are not."""
+    is_plain = (
         type(tensor) is Tensor
         and tensor.is_cpu
         and tensor.layout is torch.strided
         and tensor.is_contiguous()
         and not (tensor.is_conj() or tensor.is_neg())
-        and tensor.data_ptr() != 0
     )
+    return tensor.data_ptr() if is_plain else 0
