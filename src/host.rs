@@ -12,7 +12,7 @@ use opinfo_core::{Backend, Device, Tensor};
 ///
 /// ```
 /// use opinfo::half::bf16;
-/// use opinfo::{Backend, DType, Device, Host, OpInfo, Tensor};
+/// use opinfo::{Backend, DType, Device, Host};
 ///
 /// opinfo::register! { Host:
 ///     OpInfo::new("negate")
@@ -24,9 +24,7 @@ use opinfo_core::{Backend, Device, Tensor};
 ///             if args.device() == "simd" {
 ///                 return Err("not written yet".into());
 ///             }
-///             let input = &args["input"];
-///             let negated: Vec<bf16> = input.as_slice::<bf16>()?.iter().map(|x| -*x).collect();
-///             Ok(Tensor::new(input.shape(), &negated)?)
+///             Ok(args["input"].map(|x: bf16| -x)?)
 ///         })
 /// }
 ///

@@ -11,26 +11,22 @@
 //!
 //! In `tests/conformance.rs`, declare each op with [`register!`] and call [`main`]:
 //!
-//! ```no_run
-//! use opinfo::{DType, Host, OpInfo, Tensor, ops};
-//!
-//! fn map(input: &Tensor, kernel: fn(f32) -> f32) -> Result<Tensor, opinfo::TensorError> {
-//!     let output: Vec<f32> = input.as_slice()?.iter().copied().map(kernel).collect();
-//!     Tensor::new(input.shape(), &output)
-//! }
+//! ```standalone_crate
+//! use opinfo::{DType, Host, ops};
 //!
 //! opinfo::register! { Host:
 //!     // A standard op brings its samples and its reference.
 //!     OpInfo::standard(ops::EXP)
 //!         .dtypes("cpu", [DType::F32])
-//!         .run(|args| Ok(map(&args["input"], f32::exp)?)),
+//!         .run(|args| Ok(args["input"].map(f32::exp)?)),
 //!     // One of your own states its reference.
 //!     OpInfo::unary("cube", |x| x.powi(3))
 //!         .dtypes("cpu", [DType::F32])
-//!         .run(|args| Ok(map(&args["input"], |x| x * x * x)?)),
+//!         .run(|args| Ok(args["input"].map(|x: f32| x * x * x)?)),
 //! }
 //!
 //! fn main() -> std::process::ExitCode {
+//! #   unsafe { std::env::set_var("OPINFO_OUT", "target/doctests/crate") };
 //!     opinfo::main(Host::new("kernels", "1.0.0"))
 //! }
 //! ```
@@ -40,7 +36,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | check kernels over slices | [`Host`] |
+//! | check kernels over slices | [`Host`], [`Tensor`], [`dispatch!`] |
 //! | check a library with a tensor type of its own | [`Backend`], [`Autograd`] |
 //! | check a library in another language | [`Worker`] |
 //! | declare an op and its claims | [`OpInfo`], [`Args`] |
@@ -51,7 +47,11 @@
 //! | claim a dtype that works by a detour | [`Workaround`] |
 //! | describe a slow, exclusive or approximate device | [`Device`] |
 //! | state choices on which correct libraries differ | [`conventions`] |
+//!
+//! What these pages show keeps working in every later release. What they hide, and the crates that
+//! this one is built from, may change at any time.
 
+mod dispatch;
 mod host;
 #[cfg(doctest)]
 mod manual;
@@ -63,9 +63,9 @@ use std::process::ExitCode;
 use opinfo_harness::Suite;
 use opinfo_harness::worker;
 
+/// The `f16` and `bf16` that a [`Tensor`] holds. They are those of your own `half` 2, if you have it.
 pub use half;
 pub use host::Host;
-pub use opinfo_core::ops::StandardOp;
 pub use opinfo_core::samples::{Case, Limit, Samples};
 pub use opinfo_core::{
     Args, Attr, Attrs, Autograd, Backend, Constraint, DType, Device, Element, Family, Hardware,
@@ -92,6 +92,8 @@ pub mod __private {
 /// backend. Leave drivers alone until [`Backend::open`].
 ///
 /// With the argument `--worker` it serves `opinfo run` on stdin and stdout, as from another machine.
+///
+/// The [front page](crate) has an example.
 pub fn main<B: Backend>(backend: B) -> ExitCode {
     if worker::is_worker() {
         return worker::serve(&backend, PROFILE, registry::infos::<B>);

@@ -14,7 +14,7 @@ use opinfo_harness::worker::panics::{self, Unwound};
 ///
 /// opinfo::register! { Host:
 ///     OpInfo::new("copy")
-///         .dtypes("cpu", DType::ALL.iter().copied())
+///         .dtypes("cpu", DType::ALL)
 ///         .samples(|samples| {
 ///             samples.basic("matrix").operand("input", [3, 5]);
 ///         })

@@ -7,8 +7,9 @@ use opinfo_harness::worker::Launch;
 
 /// A program that speaks the worker protocol, to be gated by `cargo test` as `opinfo run` would.
 ///
-/// ```no_run
+/// ```standalone_crate
 /// fn main() -> std::process::ExitCode {
+/// #   unsafe { ["PYTHON", "OPINFO_REQUIRE"].map(|name| std::env::remove_var(name)) };
 ///     match std::env::var_os("PYTHON") {
 ///         Some(python) => opinfo::Worker::new(python).args(["worker.py"]).main(),
 ///         None => opinfo::skipped("my-kernels", &["cpu"], "PYTHON is not set"),
@@ -51,6 +52,8 @@ impl Worker {
 
 /// Stands in for [`Worker::main`] on a machine that cannot start the worker. It shows the reason,
 /// and has one ignored trial for each device. The trial fails if `OPINFO_REQUIRE` names the device.
+///
+/// [`Worker`] has an example.
 pub fn skipped(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
     opinfo_harness::skip(backend, devices, reason)
 }

@@ -259,7 +259,8 @@ fn devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, String> {
             (device.dtypes.is_empty(), "probes no dtype"),
             (device.families.is_empty(), "runs no family"),
         ];
-        if let Some((_, mistake)) = mistakes.iter().find(|(made, _)| *made) {
+        let made = mistakes.iter().find_map(|&(made, mistake)| made.then_some(mistake));
+        if let Some(mistake) = made.or(device.precision.mistake()) {
             return Err(format!("device {} of {} {mistake}", device.name, suite.backend));
         }
         devices.insert(device.name.clone(), device.clone());

@@ -1,4 +1,6 @@
 //! The workers, gate and test runner behind the opinfo crate.
+//!
+//! This crate is a part of [opinfo](https://docs.rs/opinfo), and has no stable API.
 
 mod advertised;
 mod bless;

@@ -5,6 +5,21 @@ use std::ops::{Deref, Index};
 use crate::{Attrs, Backend, DType, Misuse, UnknownName};
 
 /// The operands of a call by name, as in `args["input"]`, and through [`Attrs`] its attributes.
+///
+/// Indexing by a name that the call does not have is an error of the run. It is never counted
+/// against the library.
+///
+/// ```
+/// use opinfo::{Operands, Tensor};
+///
+/// fn shifted(args: &Operands<Tensor>) -> Tensor {
+///     let shift = args.get("shift").map_or(0.0, |shift| shift.to_f64()[0]);
+///     let values: Vec<f64> = args["input"].to_f64().iter().map(|x| x + shift).collect();
+///     Tensor::new(args["input"].shape(), &values).unwrap()
+/// }
+///
+/// let info = opinfo::OpInfo::<opinfo::Host>::new("shifted").reference(shifted);
+/// ```
 pub struct Operands<T> {
     dtype: DType,
     tensors: Vec<(String, T)>,
@@ -64,6 +79,19 @@ impl<T> Deref for Operands<T> {
 }
 
 /// What a kernel is given: [`Operands`] in the library's own tensor type, and the device.
+///
+/// ```
+/// use opinfo::{Args, Host, OpInfo, Tensor, ops};
+///
+/// fn reshape(args: &Args<'_, Host>) -> Result<Tensor, Box<dyn std::error::Error + Send + Sync>> {
+///     if args.device() != "cpu" {
+///         return Err("not written yet".into());
+///     }
+///     Ok(Tensor::from_bytes(args.dtype(), args.sizes("shape"), args["input"].bytes())?)
+/// }
+///
+/// let info = OpInfo::<Host>::standard(ops::RESHAPE).run(reshape);
+/// ```
 pub struct Args<'a, B: Backend> {
     operands: Operands<B::Tensor>,
     device: &'a B::Device,
@@ -89,33 +117,41 @@ impl<B: Backend> Deref for Args<'_, B> {
     }
 }
 
-mod sealed {
-    pub trait Sealed<T> {}
-    impl<T> Sealed<T> for T {}
-    impl<T> Sealed<T> for (T, T) {}
-    impl<T> Sealed<T> for Vec<T> {}
-}
-
 /// What a kernel or a reference may return: a tensor, a pair, or a `Vec` of them.
-pub trait Outputs<T>: sealed::Sealed<T> {
-    /// The tensors, in order.
-    fn into_vec(self) -> Vec<T>;
-}
+///
+/// ```
+/// use opinfo::{Host, OpInfo};
+///
+/// let sin_cos = OpInfo::<Host>::new("sin_cos")
+///     .run(|args| Ok((args["input"].map(f32::sin)?, args["input"].map(f32::cos)?)));
+/// ```
+pub trait Outputs<T>: sealed::Sealed<T> {}
 
-impl<T> Outputs<T> for T {
-    fn into_vec(self) -> Vec<T> {
-        vec![self]
+impl<T> Outputs<T> for T {}
+impl<T> Outputs<T> for (T, T) {}
+impl<T> Outputs<T> for Vec<T> {}
+
+// The method stands here so that importing `Outputs` does not give it to every type.
+mod sealed {
+    pub trait Sealed<T> {
+        fn into_vec(self) -> Vec<T>;
     }
-}
 
-impl<T> Outputs<T> for (T, T) {
-    fn into_vec(self) -> Vec<T> {
-        vec![self.0, self.1]
+    impl<T> Sealed<T> for T {
+        fn into_vec(self) -> Vec<T> {
+            vec![self]
+        }
     }
-}
 
-impl<T> Outputs<T> for Vec<T> {
-    fn into_vec(self) -> Vec<T> {
-        self
+    impl<T> Sealed<T> for (T, T) {
+        fn into_vec(self) -> Vec<T> {
+            vec![self.0, self.1]
+        }
+    }
+
+    impl<T> Sealed<T> for Vec<T> {
+        fn into_vec(self) -> Vec<T> {
+            self
+        }
     }
 }

@@ -2,13 +2,17 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{DType, Misuse, UnknownName};
 
 /// The value of an attribute. Make one with `into()`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+///
+/// ```
+/// use opinfo::Attr;
+///
+/// assert_eq!(Attr::from([2, 2]), Attr::Sizes(vec![2, 2]));
+/// assert_eq!(Attr::from(1e-5), Attr::Float(1e-5));
+/// ```
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Attr {
     /// A switch, such as `keepdim`.
@@ -68,7 +72,18 @@ impl fmt::Display for Attr {
 ///
 /// Asking for one that the op does not have, or as another type, is an error of the run. It is
 /// never counted against the library.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+///
+/// A kernel or a reference calls these methods on its `args`.
+///
+/// ```
+/// use opinfo::{Host, OpInfo, ops};
+///
+/// let leaky_relu = OpInfo::<Host>::standard(ops::LEAKY_RELU).run(|args| {
+///     let slope = args.float("negative_slope") as f32;
+///     Ok(args["input"].map(|x: f32| if x < 0.0 { slope * x } else { x })?)
+/// });
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Attrs(pub(crate) Vec<(String, Attr)>);
 
 impl Attrs {
@@ -88,8 +103,15 @@ impl Attrs {
         }
     }
 
-    /// An axis, a length or a count.
+    /// An axis, a length or a count. A list gives one too if all its entries are the same, as they
+    /// are under `Limit::single_axis` and `Limit::uniform`.
     pub fn size(&self, name: &str) -> usize {
+        if let list @ Attr::Sizes(sizes) = self.value(name) {
+            return match sizes.split_first() {
+                Some((first, rest)) if rest.iter().all(|size| size == first) => *first,
+                _ => mistyped(name, list, "one size"),
+            };
+        }
         let size = self.int(name).try_into();
         size.unwrap_or_else(|_| mistyped(name, self.value(name), "a size"))
     }
@@ -137,7 +159,7 @@ impl Attrs {
         format!("workaround.{workaround}")
     }
 
-    /// Every name and value.
+    /// Every name and value. A switch that is on is among them, as `workaround.NAME`.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Attr)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
     }
@@ -162,4 +184,22 @@ impl Attrs {
 
 fn mistyped(name: &str, value: &Attr, wanted: &str) -> ! {
     Misuse::raise(format_args!("attribute {name:?} is {value}, not {wanted}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_is_a_size_only_if_it_has_one_value() {
+        let size = |list: &[usize]| {
+            let mut attrs = Attrs::default();
+            attrs.set("axes", list.into());
+            let size = std::panic::catch_unwind(move || attrs.size("axes"));
+            size.map_err(|payload| payload.downcast::<Misuse>().unwrap().0)
+        };
+        assert_eq!([size(&[3]), size(&[2, 2])], [Ok(3), Ok(2)]);
+        assert_eq!(size(&[0, 2]).unwrap_err(), r#"attribute "axes" is [0, 2], not one size"#);
+        assert!(size(&[]).is_err());
+    }
 }

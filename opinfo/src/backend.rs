@@ -9,12 +9,60 @@ use crate::{DType, Device, Hardware, Tensor, View};
 ///
 /// `open`, autograd and the methods that take a device or a tensor run only in worker processes.
 /// The other methods run in the parent too, so they should not touch a driver.
+///
+/// A method that a later release adds has a default.
+///
+/// ```
+/// use std::error::Error;
+///
+/// use opinfo::{Backend, Tensor};
+///
+/// /// The library's tensor.
+/// struct Array {
+///     shape: Vec<usize>,
+///     values: Vec<f32>,
+/// }
+///
+/// struct Arrays;
+///
+/// impl Backend for Arrays {
+///     type Tensor = Array;
+///     type Device = ();
+///     type Error = Box<dyn Error>;
+///
+///     fn name(&self) -> &str {
+///         "arrays"
+///     }
+///
+///     fn version(&self) -> &str {
+///         "1.0.0"
+///     }
+///
+///     fn open(&self, _device: &str) -> Result<(), Self::Error> {
+///         Ok(())
+///     }
+///
+///     fn upload(&self, tensor: &Tensor, _device: &()) -> Result<Array, Self::Error> {
+///         Ok(Array { shape: tensor.shape().to_vec(), values: tensor.as_slice()?.to_vec() })
+///     }
+///
+///     fn download(&self, array: &Array) -> Result<Tensor, Self::Error> {
+///         Ok(Tensor::new(&array.shape, &array.values)?)
+///     }
+/// }
+///
+/// let tensor = Tensor::new([2], &[1.0f32, 2.0])?;
+/// assert_eq!(Arrays.download(&Arrays.upload(&tensor, &())?)?, tensor);
+/// assert!(Arrays.upload(&Tensor::new([1], &[1u8])?, &()).is_err());
+/// # Ok::<(), Box<dyn Error>>(())
+/// ```
 pub trait Backend: Sized + 'static {
     /// The library's tensor.
     type Tensor;
-    /// The library's handle to an opened device.
+    /// The library's handle to an opened device: `()` if it has none.
     type Device;
-    /// The library's error. Returning one is how a call is refused.
+    /// The library's error. Returning one is how a call is refused. `Box<dyn Error>` takes the
+    /// library's errors and opinfo's alike.
     type Error: Display;
 
     /// The name that trials and reports carry.
@@ -81,6 +129,28 @@ type Track<T, E> = Box<dyn Fn(T) -> Result<T, E>>;
 type Differentiate<T, E> = Box<dyn Fn(&T, &T, &[&T]) -> Result<Vec<Option<T>>, E>>;
 
 /// How a library differentiates.
+///
+/// Return it from [`Backend::autograd`].
+///
+/// ```
+/// # mod library {
+/// #     pub struct Gradients;
+/// #     impl Gradients {
+/// #         pub fn get(&self, _: &opinfo::Tensor) -> Option<opinfo::Tensor> { None }
+/// #     }
+/// #     pub fn require_grad(tensor: opinfo::Tensor) -> opinfo::Tensor { tensor }
+/// #     pub fn backward(_: &opinfo::Tensor, _: &opinfo::Tensor) -> Gradients { Gradients }
+/// # }
+/// # type MyBackend = opinfo::Host;
+/// let autograd = opinfo::Autograd::<MyBackend>::new(
+///     |tensor| Ok(library::require_grad(tensor)),
+///     |output, upstream, operands| {
+///         let gradients = library::backward(output, upstream);
+///         Ok(operands.iter().map(|operand| gradients.get(operand)).collect())
+///     },
+/// );
+/// ```
+#[non_exhaustive]
 pub struct Autograd<B: Backend> {
     #[doc(hidden)]
     pub track: Track<B::Tensor, B::Error>,

@@ -5,6 +5,23 @@ use serde::{Deserialize, Serialize};
 use crate::{Attrs, DType, Tensor};
 
 /// A view of an uploaded tensor that shares its storage.
+///
+/// `Backend::view` returns `None` for the kinds that it does not know.
+///
+/// ```
+/// use opinfo::View;
+///
+/// /// The offset and strides of a view, for a library that can only permute and narrow.
+/// fn strided(strides: &[usize], view: &View) -> Option<(usize, Vec<usize>)> {
+///     match view {
+///         View::Permute { axes } => Some((0, axes.iter().map(|&axis| strides[axis]).collect())),
+///         View::Narrow { axis, start, .. } => Some((start * strides[*axis], strides.to_vec())),
+///         _ => None,
+///     }
+/// }
+///
+/// assert_eq!(strided(&[3, 1], &View::Permute { axes: vec![1, 0] }), Some((0, vec![1, 3])));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -14,7 +14,8 @@ use crate::DType;
 /// must be refused. The same value can check a call in your own code:
 ///
 /// ```
-/// # use opinfo_core::Constraint;
+/// use opinfo::Constraint;
+///
 /// const WIDTH: Constraint = Constraint::multiple("weight", 1, 4);
 ///
 /// assert!(WIDTH.check("user_table", &[1000, 64]).is_ok());
@@ -61,6 +62,11 @@ pub enum Measure {
 }
 
 /// A call that breaks a [`Constraint`]. It names the tensor, the value and the nearest valid ones.
+///
+/// ```
+/// let violation = opinfo::Constraint::rank("input", 4..=4).check("image", &[3, 8, 8]).unwrap_err();
+/// assert_eq!(violation.to_string(), "image: the rank of input must be 4, but is 3 (nearest valid: 4)");
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Violation(String);
@@ -142,6 +148,12 @@ impl Constraint {
     }
 
     /// Checks the shape and the strides, in elements, of a tensor.
+    ///
+    /// ```
+    /// let dense = opinfo::Constraint::contiguous("input");
+    /// assert!(dense.check_strided("x", &[2, 3], &[3, 1]).is_ok());
+    /// assert!(dense.check_strided("x", &[2, 3], &[1, 2]).is_err());
+    /// ```
     pub fn check_strided(
         &self,
         tensor: &str,
@@ -163,6 +175,11 @@ impl Constraint {
     }
 
     /// Checks the value of an attribute. `owner` is your own name for the layer or the call.
+    ///
+    /// ```
+    /// let stride = opinfo::Constraint::attr_within("stride", 1..=2);
+    /// assert!(stride.check_attr("conv1", 3).is_err());
+    /// ```
     pub fn check_attr(&self, owner: &str, value: usize) -> Result<(), Violation> {
         let value = value.try_into().unwrap_or(i64::MAX);
         if self.0.measure == Measure::Attr { self.0.check(owner, value) } else { Ok(()) }

@@ -6,13 +6,17 @@ use crate::DType;
 
 /// A backend's choices where correct libraries differ. The default is PyTorch's.
 ///
-/// A convention is never a defect; a result that contradicts the declared one is.
+/// A convention is never a defect; a result that contradicts the declared one is. A backend
+/// returns them from `Backend::conventions`.
 ///
 /// ```
-/// # use opinfo_core::{DType, conventions::*};
+/// use opinfo::DType;
+/// use opinfo::conventions::{Conventions, Halves};
+///
 /// let mut conventions = Conventions::default();
 /// conventions.halves = Halves::AwayFromZero;
 /// conventions.comparisons = DType::U8;
+/// let host = opinfo::Host::new("kernels", "1.0.0").with_conventions(conventions);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,6 +79,15 @@ impl Default for Conventions {
 }
 
 /// How `round` treats a value halfway between two integers.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, Halves};
+///
+/// // For kernels that do as Rust does here:
+/// assert_eq!(2.5f32.round(), 3.0);
+/// let mut conventions = Conventions::default();
+/// conventions.halves = Halves::AwayFromZero;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -86,6 +99,15 @@ pub enum Halves {
 }
 
 /// Whose sign a remainder takes.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, RemainderSign};
+///
+/// // For kernels that do as Rust does here:
+/// assert_eq!(-7 % 3, -1);
+/// let mut conventions = Conventions::default();
+/// conventions.remainder = RemainderSign::Dividend;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -97,6 +119,15 @@ pub enum RemainderSign {
 }
 
 /// What an integer result does when it leaves its dtype.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, Overflow};
+///
+/// // For kernels that do as Rust does here:
+/// assert_eq!(200u8.saturating_add(100), 255);
+/// let mut conventions = Conventions::default();
+/// conventions.integer_overflow = Overflow::Saturates;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -110,6 +141,15 @@ pub enum Overflow {
 }
 
 /// What an integer divided by zero gives.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, DivisionByZero};
+///
+/// // For kernels that do as Rust does here:
+/// assert_eq!(1u8.checked_div(0), None);
+/// let mut conventions = Conventions::default();
+/// conventions.division_by_zero = DivisionByZero::Refused;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -123,6 +163,15 @@ pub enum DivisionByZero {
 }
 
 /// What choosing the greater or lesser of two values does with NaN.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, NanInMax};
+///
+/// // For kernels that do as Rust does here:
+/// assert_eq!(f32::NAN.max(1.0), 1.0);
+/// let mut conventions = Conventions::default();
+/// conventions.nan_in_max = NanInMax::Loses;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -136,6 +185,14 @@ pub enum NanInMax {
 }
 
 /// The result dtype of a binary op on two different dtypes.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, Promotion};
+///
+/// // For kernels whose operands have one element type.
+/// let mut conventions = Conventions::default();
+/// conventions.promotion = Promotion::None;
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DType, Family};
+use crate::{DType, Family, Precision};
 
 /// A device that a backend offers, with the limits under which it is probed.
 ///
 /// ```
-/// # use opinfo_core::{DType, Device};
-/// # use std::time::Duration;
+/// use std::time::Duration;
+///
+/// use opinfo::{DType, Device};
+///
 /// let simulator = Device::new("simulator")
 ///     .exclusive()
 ///     .sample_limit(Duration::from_secs(120))
@@ -40,8 +42,8 @@ pub struct DeviceSettings {
     pub optional: bool,
     /// Whether only a few samples of each family are run.
     pub quick: bool,
-    /// The families that a quick device runs whole, beside `basic`.
-    pub quick_except: Vec<Family>,
+    /// The families that a quick device runs in full, beside `basic`.
+    pub in_full: Vec<Family>,
     /// The dtypes that are probed.
     pub dtypes: Vec<DType>,
     /// The families that are run.
@@ -50,37 +52,17 @@ pub struct DeviceSettings {
     pub precision: Precision,
 }
 
-/// The ways in which a device computes less precisely by design.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Precision {
-    /// Whether f32 factors of matrix products are rounded to TF32.
-    pub tf32: bool,
-    /// The float dtype that sums are accumulated in, if not f32 or wider.
-    pub accumulator: Option<DType>,
-    /// The error of transcendental functions: relative above 1, absolute below.
-    pub function_error: f64,
-    /// The same in f16 alone, if it is larger there.
-    pub function_error_f16: f64,
-    /// The same in f32 alone.
-    pub function_error_f32: f64,
-    /// Whether subnormal operands may be read as zero.
-    pub flushes_operands: bool,
-}
-
-impl Precision {
-    pub(crate) fn function_error_in(&self, dtype: DType) -> f64 {
-        self.function_error.max(match dtype {
-            DType::F16 => self.function_error_f16,
-            DType::F32 => self.function_error_f32,
-            _ => 0.0,
-        })
-    }
-}
-
 /// What an opened device really is.
+///
+/// Return it from `Backend::hardware`.
+///
+/// ```
+/// let mut hardware = opinfo::Hardware::new("llvmpipe", "Mesa 25.0");
+/// hardware.software = true;
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Hardware {
     /// The processor or adapter, such as `llvmpipe (LLVM 19.1.7, 256 bits)`.
     pub adapter: String,
@@ -88,6 +70,13 @@ pub struct Hardware {
     pub driver: String,
     /// Whether the device is emulated on the CPU.
     pub software: bool,
+}
+
+impl Hardware {
+    /// A device that is not emulated.
+    pub fn new(adapter: &str, driver: &str) -> Self {
+        Self { adapter: adapter.to_owned(), driver: driver.to_owned(), software: false }
+    }
 }
 
 impl Device {
@@ -102,7 +91,7 @@ impl Device {
             exclusive: false,
             optional: false,
             quick: false,
-            quick_except: Vec::new(),
+            in_full: Vec::new(),
             dtypes: DType::ALL.to_vec(),
             families: Family::ALL.to_vec(),
             precision: Precision::default(),
@@ -152,22 +141,28 @@ impl Device {
         self
     }
 
-    /// As [`Self::quick`], but these families run whole. On a device that compiles a kernel for each
-    /// shape, other values cost little.
-    pub fn quick_except(mut self, families: impl IntoIterator<Item = Family>) -> Self {
-        self.0.quick_except = families.into_iter().collect();
-        self.quick()
+    /// On a [`quick`](Self::quick) device, still runs these families in full. Where a kernel is
+    /// compiled for each shape, other values cost little.
+    ///
+    /// ```
+    /// use opinfo::{Device, Family};
+    ///
+    /// let gpu = Device::new("gpu").quick().in_full([Family::Range, Family::Special]);
+    /// ```
+    pub fn in_full(mut self, families: impl AsRef<[Family]>) -> Self {
+        self.0.in_full = families.as_ref().to_vec();
+        self
     }
 
     /// Probes only these dtypes.
-    pub fn dtypes(mut self, dtypes: impl IntoIterator<Item = DType>) -> Self {
-        self.0.dtypes = dtypes.into_iter().collect();
+    pub fn dtypes(mut self, dtypes: impl AsRef<[DType]>) -> Self {
+        self.0.dtypes = dtypes.as_ref().to_vec();
         self
     }
 
     /// Runs only these families.
-    pub fn families(mut self, families: impl IntoIterator<Item = Family>) -> Self {
-        self.0.families = families.into_iter().collect();
+    pub fn families(mut self, families: impl AsRef<[Family]>) -> Self {
+        self.0.families = families.as_ref().to_vec();
         self
     }
 
@@ -183,22 +178,16 @@ impl Device {
         self
     }
 
-    /// Declares approximate transcendental functions, with an error that is relative for results
-    /// above 1 and absolute below.
-    pub fn function_error(mut self, error: f64) -> Self {
-        self.0.precision.function_error = error;
-        self
-    }
-
-    /// As [`Self::function_error`], for f16 alone. Shading languages state one for each dtype.
-    pub fn function_error_f16(mut self, error: f64) -> Self {
-        self.0.precision.function_error_f16 = error;
-        self
-    }
-
-    /// As [`Self::function_error`], for f32 alone.
-    pub fn function_error_f32(mut self, error: f64) -> Self {
-        self.0.precision.function_error_f32 = error;
+    /// Declares that transcendental functions are approximate in these dtypes, with an error that
+    /// is relative for results above 1 and absolute below. For a dtype, the last call counts.
+    ///
+    /// ```
+    /// use opinfo::{DType, Device};
+    ///
+    /// let gpu = Device::new("gpu").function_error(DType::FLOATS, 1e-4).function_error([DType::F16], 1e-2);
+    /// ```
+    pub fn function_error(mut self, dtypes: impl AsRef<[DType]>, error: f64) -> Self {
+        self.0.precision.set_function_error(dtypes.as_ref(), error);
         self
     }
 

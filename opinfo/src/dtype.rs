@@ -9,7 +9,8 @@ use crate::names::named;
 /// Parsing also takes other libraries' spellings:
 ///
 /// ```
-/// # use opinfo_core::DType;
+/// use opinfo::DType;
+///
 /// assert_eq!("torch.bfloat16".parse(), Ok(DType::BF16));
 /// assert_eq!("half".parse(), Ok(DType::F16));
 /// ```
@@ -87,9 +88,15 @@ fn alias(name: &str) -> Option<DType> {
 
 impl DType {
     /// The floats of 16 bits and more: `floats` in a claims file. The list never grows.
-    pub const FLOATS: [DType; 4] = [F16, BF16, F32, F64];
+    ///
+    /// ```
+    /// use opinfo::{DType, Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG).dtypes("cpu", [DType::INTS, DType::FLOATS].concat());
+    /// ```
+    pub const FLOATS: &'static [Self] = &[F16, BF16, F32, F64];
     /// The signed and unsigned integers: `ints` in a claims file. The list never grows.
-    pub const INTS: [DType; 8] = [U8, U16, U32, U64, I8, I16, I32, I64];
+    pub const INTS: &'static [Self] = &[U8, U16, U32, U64, I8, I16, I32, I64];
 
     /// Bytes per element.
     #[inline]
@@ -160,8 +167,8 @@ impl DType {
 }
 
 const GROUPS: [(&str, &[DType]); 6] = [
-    ("floats", &DType::FLOATS),
-    ("ints", &DType::INTS),
+    ("floats", DType::FLOATS),
+    ("ints", DType::INTS),
     ("signed", &[I8, I16, I32, I64]),
     ("unsigned", &[U8, U16, U32, U64]),
     ("f8", &[F8E4M3, F8E5M2]),

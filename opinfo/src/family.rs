@@ -3,6 +3,13 @@
 use crate::names::named;
 
 /// A kind of sample.
+///
+/// ```
+/// use opinfo::Family;
+///
+/// assert_eq!("layout".parse(), Ok(Family::Layout));
+/// assert_eq!(Family::Long.name(), "long");
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Family {

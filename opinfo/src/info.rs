@@ -28,6 +28,19 @@ pub struct Kernels<B: Backend> {
 }
 
 /// One op of one backend: what it is, what is claimed of it, and how to call it.
+///
+/// Start from a constructor, add a kernel with [`run`](Self::run), and hand it to `register!`. Its
+/// claims stand here or in `claims.toml`.
+///
+/// ```
+/// use opinfo::{DType::F32, Host, ops};
+///
+/// opinfo::register! { Host:
+///     OpInfo::standard(ops::SQRT)
+///         .dtypes("cpu", [F32])
+///         .run(|args| Ok(args["input"].map(f32::sqrt)?))
+/// }
+/// ```
 #[must_use]
 pub struct OpInfo<B: Backend> {
     declaration: Declaration,
@@ -37,6 +50,24 @@ pub struct OpInfo<B: Backend> {
 impl<B: Backend> OpInfo<B> {
     /// An op of your own. Give it [`samples`](Self::samples), and a [`reference`](Self::reference)
     /// if its values are to be judged.
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, Tensor};
+    ///
+    /// let trace = OpInfo::<Host>::new("trace")
+    ///     .dtypes("cpu", [F32])
+    ///     .samples(|samples| {
+    ///         samples.basic("square").operand("input", [3, 3]);
+    ///     })
+    ///     .reference(|args| {
+    ///         let sum: f64 = args["input"].to_f64().iter().step_by(4).sum();
+    ///         Tensor::new([], &[sum]).unwrap()
+    ///     })
+    ///     .run(|args| {
+    ///         let sum: f32 = args["input"].as_slice::<f32>()?.iter().step_by(4).sum();
+    ///         Ok(Tensor::new([], &[sum])?)
+    ///     });
+    /// ```
     #[track_caller]
     pub fn new(name: &str) -> Self {
         Self::of(Op::bare(name, "own"), OpKind::Custom)
@@ -49,6 +80,13 @@ impl<B: Backend> OpInfo<B> {
     }
 
     /// An elementwise op of your own on the operand `input`, with every family of samples.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let cube = OpInfo::<Host>::unary("cube", |x| x.powi(3))
+    ///     .run(|args| Ok(args["input"].map(|x: f32| x * x * x)?));
+    /// ```
     #[track_caller]
     pub fn unary(name: &str, reference: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
         Self::of(own::unary(name, reference), OpKind::Unary)
@@ -56,6 +94,12 @@ impl<B: Backend> OpInfo<B> {
 
     /// An elementwise op of your own on `input` and `other`, with every family of samples. They
     /// broadcast, unless you add [`Limit::same_shapes`].
+    ///
+    /// ```
+    /// use opinfo::{Host, Limit, OpInfo};
+    ///
+    /// let midpoint = OpInfo::<Host>::binary("midpoint", f64::midpoint).limit(Limit::same_shapes());
+    /// ```
     #[track_caller]
     pub fn binary(name: &str, reference: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
         Self::of(own::binary(name, reference), OpKind::Binary)
@@ -63,6 +107,12 @@ impl<B: Backend> OpInfo<B> {
 
     /// An op of your own that reduces each row of `input` along the attribute `axis` to one value,
     /// with every family of samples. The flag `keepdim` keeps the axis.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let energy = OpInfo::<Host>::reduction("energy", |row| row.iter().map(|x| x * x).sum());
+    /// ```
     #[track_caller]
     pub fn reduction(
         name: &str,
@@ -73,6 +123,15 @@ impl<B: Backend> OpInfo<B> {
 
     /// An op of your own that maps each row of `input` along the attribute `axis` to one as long,
     /// with every family of samples.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let centre = OpInfo::<Host>::rowwise("centre", |row| {
+    ///     let mean = row.iter().sum::<f64>() / row.len() as f64;
+    ///     row.iter().map(|x| x - mean).collect()
+    /// });
+    /// ```
     #[track_caller]
     pub fn rowwise(
         name: &str,
@@ -115,37 +174,64 @@ impl<B: Backend> OpInfo<B> {
 
     /// Names operands that can have a float dtype of their own, such as a weight and a bias. Every
     /// pair of different floats is then probed as a mixed signature.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo};
+    ///
+    /// let scale = OpInfo::<Host>::new("scale")
+    ///     .samples(|samples| {
+    ///         samples.basic("rows").operand("input", [3, 5]).operand("gain", [5]);
+    ///     })
+    ///     .role("params", &["gain"])
+    ///     .mixed("cpu", [BF16], "params", [F32]);
+    /// ```
     pub fn role(mut self, name: &str, operands: &[&str]) -> Self {
         self.declaration.add_role(name, operands);
         self
     }
 
     /// Claims these dtypes on a device. Leave it out to claim in `claims.toml`.
+    ///
+    /// ```
+    /// use opinfo::{DType, Host, OpInfo, ops};
+    ///
+    /// let exp = OpInfo::<Host>::standard(ops::EXP)
+    ///     .dtypes("cpu", DType::FLOATS)
+    ///     .dtypes("npu", [DType::BF16])
+    ///     .dtypes("dsp", []);
+    /// ```
     #[track_caller]
-    pub fn dtypes(self, device: &str, dtypes: impl IntoIterator<Item = DType>) -> Self {
-        self.claim(device, Pass::Forward, dtypes.into_iter().map(Signature::plain).collect())
+    pub fn dtypes(self, device: &str, dtypes: impl AsRef<[DType]>) -> Self {
+        self.claim(device, Pass::Forward, plain(dtypes.as_ref()))
     }
 
-    /// Claims each of `dtypes` with each of `role_dtypes` in one role, as in
-    /// `.mixed("cpu", [BF16], "params", [F32])` or, for `cast`, `.mixed("cpu", [F32], "to", [F16])`.
+    /// Claims each of `dtypes` with each of `role_dtypes` in one role, such as `params`, `index` or,
+    /// for `cast`, `to`.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo, ops};
+    ///
+    /// let norm = OpInfo::<Host>::standard(ops::LAYER_NORM).mixed("cpu", [F16, BF16], "params", [F32]);
+    /// let cast = OpInfo::<Host>::standard(ops::CAST).mixed("cpu", [F32], "to", [F16, I64]);
+    /// ```
     #[track_caller]
     pub fn mixed(
         self,
         device: &str,
-        dtypes: impl IntoIterator<Item = DType>,
+        dtypes: impl AsRef<[DType]>,
         role: &str,
-        role_dtypes: impl IntoIterator<Item = DType>,
+        role_dtypes: impl AsRef<[DType]>,
     ) -> Self {
-        let others: Vec<DType> = role_dtypes.into_iter().collect();
+        let others = role_dtypes.as_ref();
         let pairs =
-            |dtype| others.iter().map(move |&other| Signature::plain(dtype).with(role, other));
-        self.claim(device, Pass::Forward, dtypes.into_iter().flat_map(pairs).collect())
+            |&dtype| others.iter().map(move |&other| Signature::plain(dtype).with(role, other));
+        self.claim(device, Pass::Forward, dtypes.as_ref().iter().flat_map(pairs).collect())
     }
 
     /// Claims right gradients in these dtypes on a device.
     #[track_caller]
-    pub fn backward(self, device: &str, dtypes: impl IntoIterator<Item = DType>) -> Self {
-        self.claim(device, Pass::Backward, dtypes.into_iter().map(Signature::plain).collect())
+    pub fn backward(self, device: &str, dtypes: impl AsRef<[DType]>) -> Self {
+        self.claim(device, Pass::Backward, plain(dtypes.as_ref()))
     }
 
     #[track_caller]
@@ -156,16 +242,17 @@ impl<B: Backend> OpInfo<B> {
     }
 
     /// Leaves these dtypes unprobed on a device. Reports show the reason.
+    ///
+    /// ```
+    /// use opinfo::{DType::F64, Host, OpInfo, ops};
+    ///
+    /// let sort = OpInfo::<Host>::standard(ops::SORT).skip("npu", [F64], "it resets the board");
+    /// ```
     #[track_caller]
-    pub fn skip(
-        mut self,
-        device: &str,
-        dtypes: impl IntoIterator<Item = DType>,
-        reason: &str,
-    ) -> Self {
+    pub fn skip(mut self, device: &str, dtypes: impl AsRef<[DType]>, reason: &str) -> Self {
         self.declaration.skips.push(CodeSkip {
             device: device.to_owned(),
-            dtypes: dtypes.into_iter().collect(),
+            dtypes: dtypes.as_ref().to_vec(),
             reason: reason.to_owned(),
             source: caller(),
         });
@@ -173,6 +260,14 @@ impl<B: Backend> OpInfo<B> {
     }
 
     /// Replaces the derived or default bound for one dtype, on every device.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo, Tolerance, ops};
+    ///
+    /// let exp = OpInfo::<Host>::standard(ops::EXP)
+    ///     .tolerance(F32, Tolerance::ulps(4))
+    ///     .tolerance_on("npu", F32, Tolerance::relative(1e-3));
+    /// ```
     pub fn tolerance(self, dtype: DType, tolerance: Tolerance) -> Self {
         self.state(StatedTolerance { device: None, dtype, tolerance })
     }
@@ -194,6 +289,14 @@ impl<B: Backend> OpInfo<B> {
     }
 
     /// Says what the kernel needs of shapes or attributes on a device, in every dtype.
+    ///
+    /// ```
+    /// use opinfo::{Constraint, DType::F16, Host, OpInfo, ops};
+    ///
+    /// let bag = OpInfo::<Host>::standard(ops::EMBEDDING_BAG)
+    ///     .constraint("cpu", Constraint::multiple("weight", 1, 4))
+    ///     .constraint_in("cpu", [F16], Constraint::length("weight", 1, 0..=1024));
+    /// ```
     #[track_caller]
     pub fn constraint(self, device: &str, constraint: Constraint) -> Self {
         self.constrain(device, None, constraint)
@@ -204,10 +307,10 @@ impl<B: Backend> OpInfo<B> {
     pub fn constraint_in(
         self,
         device: &str,
-        dtypes: impl IntoIterator<Item = DType>,
+        dtypes: impl AsRef<[DType]>,
         constraint: Constraint,
     ) -> Self {
-        self.constrain(device, Some(dtypes.into_iter().collect()), constraint)
+        self.constrain(device, Some(dtypes.as_ref().to_vec()), constraint)
     }
 
     #[track_caller]
@@ -246,6 +349,16 @@ impl<B: Backend> OpInfo<B> {
 
     /// Calls a hand-written backward kernel, in place of the backend's autograd. It gets the
     /// upstream gradient, and returns a gradient or `None` for each operand of the call, in order.
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG)
+    ///     .dtypes("cpu", [F32])
+    ///     .backward("cpu", [F32])
+    ///     .run(|args| Ok(args["input"].map(|x: f32| -x)?))
+    ///     .run_backward(|_args, upstream| Ok(vec![Some(upstream.map(|g: f32| -g)?)]));
+    /// ```
     pub fn run_backward(
         mut self,
         kernel: impl Fn(&Args<'_, B>, &B::Tensor) -> Result<Vec<Option<B::Tensor>>, B::Error> + 'static,
@@ -262,6 +375,10 @@ impl<B: Backend> OpInfo<B> {
         }
         (self.declaration, self.kernels)
     }
+}
+
+fn plain(dtypes: &[DType]) -> Vec<Signature> {
+    dtypes.iter().copied().map(Signature::plain).collect()
 }
 
 #[track_caller]

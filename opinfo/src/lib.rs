@@ -1,6 +1,6 @@
 //! The inside of [opinfo](https://docs.rs/opinfo): dtypes, samples, references and the judge.
 //!
-//! It does no I/O. Depend on `opinfo`, not on this: only what that crate re-exports is stable.
+//! It does no I/O. Depend on `opinfo`, not on this crate, which has no stable API of its own.
 
 mod args;
 mod attr;
@@ -21,6 +21,7 @@ mod names;
 mod op;
 pub mod ops;
 mod oracle;
+mod precision;
 pub mod probe;
 mod result;
 mod roles;
@@ -37,13 +38,14 @@ pub use backend::{Autograd, Backend};
 pub use call::{Call, Input, View};
 pub use constraint::{Constraint, DeclaredConstraint, Measure, Rule, Violation};
 pub use declaration::{CodeClaim, CodeSkip, Declaration, OpKind, StatedTolerance};
-pub use device::{Device, DeviceSettings, Hardware, Precision};
+pub use device::{Device, DeviceSettings, Hardware};
 pub use dtype::{DType, parse_dtypes};
 pub use family::Family;
 pub use info::{Kernels, OpInfo};
 pub use misuse::Misuse;
 pub use names::UnknownName;
 pub use op::Op;
+pub use precision::Precision;
 pub use result::{Accuracy, Cell, ConstraintUse, Finding, Status, SymptomKind};
 pub use scalar::Scalar;
 pub use signature::{Pass, Signature};

@@ -1,6 +1,17 @@
 //! Errors for names that are not on a list, with the nearest one that is.
 
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::de::{self, Visitor};
+
 /// A name that is not among the valid ones.
+///
+/// ```
+/// let error = "specail".parse::<opinfo::Family>().unwrap_err();
+/// assert!(error.to_string().starts_with(r#"unknown family "specail"; did you mean "special"?"#));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("unknown {what} {given:?}{advice}")]
 pub struct UnknownName {
@@ -10,6 +21,8 @@ pub struct UnknownName {
 }
 
 const LONGEST_LIST: usize = 20;
+/// Longer than any name. Distances from a text of megabytes would take minutes.
+const LONGEST_NAME: usize = 100;
 
 impl UnknownName {
     /// `what` says what was being named: "op", "device", "key".
@@ -20,14 +33,14 @@ impl UnknownName {
         valid: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
         let valid: Vec<String> = valid.into_iter().map(|n| n.as_ref().to_owned()).collect();
+        let given: String = given.chars().take(LONGEST_NAME).collect();
         let mut advice = String::new();
-        if let Some(nearest) = nearest(given, &valid) {
+        if let Some(nearest) = nearest(&given, &valid) {
             advice += &format!("; did you mean {nearest:?}?");
         }
         if (2..=LONGEST_LIST).contains(&valid.len()) {
             advice += &format!(" (valid: {})", valid.join(", "));
         }
-        let given = given.to_owned();
         Self { what, given, advice }
     }
 }
@@ -44,11 +57,26 @@ fn nearest<'a>(given: &str, valid: &'a [String]) -> Option<&'a String> {
     })
 }
 
+/// Parses a string as it is read, without a copy: every tensor of every frame names its dtype.
+pub(crate) struct Parse<T>(pub PhantomData<T>);
+
+impl<T: FromStr<Err = UnknownName>> Visitor<'_> for Parse<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<T, E> {
+        name.parse().map_err(E::custom)
+    }
+}
+
 /// Gives a field-less enum its names, in text and in serde. Parsing ignores case and outer spaces.
 macro_rules! named {
     ($type:ident, $what:literal, { $($variant:ident => $name:literal),+ $(,)? } $(, $alias:path)?) => {
         impl $type {
-            /// Every value, in order.
+            /// Every value, in order. Later releases may add to it.
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
 
             /// The name used in files and reports.
@@ -67,9 +95,13 @@ macro_rules! named {
             type Err = $crate::UnknownName;
 
             fn from_str(given: &str) -> Result<Self, Self::Err> {
-                let name = given.trim().to_lowercase();
                 let all = || Self::ALL.iter().copied();
-                all().find(|value| value.name() == name)
+                let find = |name: &str| all().find(|value| value.name() == name);
+                if let Some(value) = find(given) {
+                    return Ok(value);
+                }
+                let name = given.trim().to_lowercase();
+                find(&name)
                     $(.or_else(|| $alias(&name)))?
                     .ok_or_else(|| $crate::UnknownName::new($what, given, all().map(Self::name)))
             }
@@ -83,7 +115,7 @@ macro_rules! named {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                deserializer.deserialize_str($crate::names::Parse(std::marker::PhantomData))
             }
         }
     };
@@ -101,5 +133,11 @@ mod tests {
             error.to_string(),
             r#"unknown device "cdua"; did you mean "cuda"? (valid: cpu, cuda, metal)"#
         );
+    }
+
+    #[test]
+    fn a_long_name_is_cut() {
+        let error = UnknownName::new("device", &"é".repeat(1 << 20), ["cpu"]);
+        assert_eq!(error.given, "é".repeat(LONGEST_NAME));
     }
 }

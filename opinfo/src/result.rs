@@ -183,13 +183,15 @@ pub enum SymptomKind {
     Advertised,
     /// The op computes right answers in a dtype that the device disclaims.
     Disclaimed,
+    /// Calls leave their worker in a state in which another cell fails.
+    Damage,
 }
 
 named!(SymptomKind, "symptom", {
     Value => "value", NotFinite => "not-finite", LostNan => "lost-nan", Overflow => "overflow",
     Bias => "bias", DType => "dtype", Shape => "shape", NoGradient => "no-gradient",
     ChangedInput => "changed-input", Accepted => "accepted", Advertised => "advertised",
-    Disclaimed => "disclaimed",
+    Disclaimed => "disclaimed", Damage => "damage",
 });
 
 /// The samples of one family that failed alike in one cell.

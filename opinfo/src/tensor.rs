@@ -11,13 +11,16 @@ compile_error!("opinfo reads tensor bytes as little-endian");
 
 /// A dense, row-major tensor in host memory: what a backend uploads and downloads.
 ///
+/// Two are equal when their dtypes, shapes and bits are. So a NaN equals itself, and 0 is not -0.
+///
 /// ```
-/// # use opinfo_core::{DType, Tensor};
+/// use opinfo::{DType, Tensor};
+///
 /// let tensor = Tensor::new([2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
 /// assert_eq!(tensor.dtype(), DType::F32);
 /// assert_eq!(tensor.as_slice::<f32>()?[3], 4.0);
 /// assert!(tensor.as_slice::<i32>().is_err());
-/// # Ok::<(), opinfo_core::TensorError>(())
+/// # Ok::<(), opinfo::TensorError>(())
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Tensor {
@@ -28,12 +31,34 @@ pub struct Tensor {
 }
 
 /// Data that does not fit a tensor's dtype or shape.
+///
+/// ```
+/// let error = opinfo::Tensor::new([1], &[7u8])?.as_slice::<f32>().unwrap_err();
+/// assert_eq!(error.to_string(), "expected f32, got u8");
+/// # Ok::<(), opinfo::TensorError>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TensorError(String);
 
+impl TensorError {
+    #[doc(hidden)]
+    pub fn unexpected(got: DType, expected: &[DType]) -> Self {
+        let names: Vec<&str> = expected.iter().map(|dtype| dtype.name()).collect();
+        Self(format!("expected {}, got {got}", names.join(" or ")))
+    }
+}
+
 /// A Rust type that is the element of a [`DType`]. The 8-bit floats and the complex dtypes have
 /// none: use their bytes.
+///
+/// `opinfo::dispatch!` goes the other way, from a dtype to its type.
+///
+/// ```
+/// use opinfo::{DType, Element, half::bf16};
+///
+/// assert_eq!(bf16::DTYPE, DType::BF16);
+/// ```
 pub trait Element: sealed::Sealed + Copy + 'static {
     /// The dtype whose elements have this type.
     const DTYPE: DType;
@@ -63,6 +88,14 @@ impl Tensor {
     }
 
     /// Copies little-endian elements, which must fill the shape.
+    ///
+    /// ```
+    /// use opinfo::{DType, Tensor};
+    ///
+    /// let tensor = Tensor::from_bytes(DType::F8E4M3, [2], &[0x38, 0x7e])?;
+    /// assert_eq!(tensor.to_f64(), [1.0, 448.0]);
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
     pub fn from_bytes(
         dtype: DType,
         shape: impl AsRef<[usize]>,
@@ -82,6 +115,14 @@ impl Tensor {
     }
 
     /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap.
+    ///
+    /// ```
+    /// use opinfo::{DType, Tensor};
+    ///
+    /// assert_eq!(Tensor::from_f64(DType::BF16, [1], &[259.0])?.to_f64(), [260.0]);
+    /// assert_eq!(Tensor::from_f64(DType::U8, [1], &[259.9])?.to_f64(), [3.0]);
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
     pub fn from_f64(
         dtype: DType,
         shape: impl AsRef<[usize]>,
@@ -118,10 +159,29 @@ impl Tensor {
     /// The elements, if they are of type `T`.
     pub fn as_slice<T: Element>(&self) -> Result<&[T], TensorError> {
         if self.dtype != T::DTYPE {
-            return Err(TensorError(format!("expected {}, got {}", T::DTYPE, self.dtype)));
+            return Err(TensorError::unexpected(self.dtype, &[T::DTYPE]));
         }
         bytemuck::checked::try_cast_slice(self.bytes())
             .map_err(|_| TensorError("a bool tensor holds a byte other than 0 and 1".into()))
+    }
+
+    /// Applies a function to each element, if they are of type `T`.
+    ///
+    /// ```
+    /// use opinfo::Tensor;
+    ///
+    /// let input = Tensor::new([1, 2], &[4.0f32, -1.0])?;
+    /// assert_eq!(input.map(f32::abs)?, Tensor::new([1, 2], &[4.0f32, 1.0])?);
+    /// assert_eq!(input.map(|x: f32| x > 0.0)?.as_slice::<bool>()?, [true, false]);
+    /// assert!(input.map(f64::abs).is_err());
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
+    pub fn map<T: Element, U: Element>(
+        &self,
+        function: impl FnMut(T) -> U,
+    ) -> Result<Self, TensorError> {
+        let values: Vec<U> = self.as_slice()?.iter().copied().map(function).collect();
+        Self::new(self.shape(), &values)
     }
 
     /// The elements as `f64`. That is exact, except for integers above 2^53, and for complex

@@ -10,7 +10,8 @@ use crate::float::FloatFormat;
 /// A result passes if it is within any of the parts.
 ///
 /// ```
-/// # use opinfo_core::Tolerance;
+/// use opinfo::Tolerance;
+///
 /// let tolerance = Tolerance::ulps(4).or(Tolerance::absolute(1e-3));
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

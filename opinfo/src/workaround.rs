@@ -13,7 +13,8 @@ use crate::{DType, Signature, Status};
 /// One workaround serves many ops: clone it into each `OpInfo::workaround`.
 ///
 /// ```
-/// # use opinfo_core::{DType::*, Workaround};
+/// use opinfo::{DType::*, Workaround};
+///
 /// let through_bf16 = Workaround::cast("bf16-only", [F32], BF16)
 ///     .reason("the pooling unit takes only bf16")
 ///     .accept_loss();
@@ -44,13 +45,24 @@ pub struct Detour {
 impl Workaround {
     /// In these dtypes, the operands are cast to `to`, and the result is cast back. opinfo does the
     /// casts, so the kernel sees only `to`.
-    pub fn cast(name: &str, dtypes: impl IntoIterator<Item = DType>, to: DType) -> Self {
+    pub fn cast(name: &str, dtypes: impl AsRef<[DType]>, to: DType) -> Self {
         Self(Detour { cast: Some(to), ..Self::switch(name, dtypes).0 })
     }
 
     /// In these dtypes, the adapter takes another path while `args.switch(name)` is true.
-    pub fn switch(name: &str, dtypes: impl IntoIterator<Item = DType>) -> Self {
-        let (name, dtypes) = (name.to_owned(), dtypes.into_iter().collect());
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, Workaround, ops};
+    ///
+    /// let exp = OpInfo::<Host>::standard(ops::EXP)
+    ///     .workaround("npu", Workaround::switch("on-host", [F32]).reason("the npu has no exp"))
+    ///     .run(|args| match args.switch("on-host") {
+    ///         true => Ok(args["input"].map(f32::exp)?),
+    ///         false => Err("the npu has no exp".into()),
+    ///     });
+    /// ```
+    pub fn switch(name: &str, dtypes: impl AsRef<[DType]>) -> Self {
+        let (name, dtypes) = (name.to_owned(), dtypes.as_ref().to_vec());
         Self(Detour {
             name,
             reason: String::new(),
@@ -69,14 +81,22 @@ impl Workaround {
     }
 
     /// Casts only these roles. `input` is the data that no other role names.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Workaround};
+    ///
+    /// let narrow = Workaround::cast("narrow-indices", [F32], I32)
+    ///     .roles(&["index"])
+    ///     .reason("the kernel takes only i32 indices");
+    /// ```
     pub fn roles(mut self, roles: &[&str]) -> Self {
         self.0.roles = Some(roles.iter().map(|&role| role.to_owned()).collect());
         self
     }
 
     /// For the op `cast`: covers only these targets.
-    pub fn targets(mut self, targets: impl IntoIterator<Item = DType>) -> Self {
-        self.0.targets = Some(targets.into_iter().collect());
+    pub fn targets(mut self, targets: impl AsRef<[DType]>) -> Self {
+        self.0.targets = Some(targets.as_ref().to_vec());
         self
     }
 

@@ -116,8 +116,7 @@ def test_every_limit_and_device_setting_is_understood(script, gate):
     device = """Device(
         "npu", optional=True, workers=1, start_limit=100, sample_limit=50, largest_sample=999,
         quick=True, dtypes=["bf16", "f32"], families=["basic"], tf32=True, accumulator="bf16",
-        function_error=1e-3, function_error_f16=0.01, function_error_f32=0.001,
-        flushes_operands=True)"""
+        function_error={"floats": 1e-3, "f16": 0.01}, in_full=["range"], flushes_operands=True)"""
     conventions = '{"remainder": "dividend", "integer_sums": None}'
     script(bindings, f'opinfo.NumPy("kernels", "1", devices=[{device}], conventions={conventions})')
     run = gate.run()

@@ -54,7 +54,7 @@ pub fn devices(results: &Results) -> BTreeSet<&str> {
 
 /// What a device is, with its driver.
 pub fn hardware(results: &Results, device: &str) -> String {
-    let Some(Hardware { adapter, driver, software }) = results.hardware.get(device) else {
+    let Some(Hardware { adapter, driver, software, .. }) = results.hardware.get(device) else {
         return "hardware and driver not stated".into();
     };
     let facts = [

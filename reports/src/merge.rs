@@ -150,9 +150,9 @@ fn hardware<'a>(parts: impl Iterator<Item = &'a Results>) -> BTreeMap<String, Ha
         let each = |name: fn(&Hardware) -> &str| {
             Vec::from_iter(BTreeSet::from_iter(all.iter().map(|one| name(one)))).join(" or ")
         };
-        let (adapter, driver) = (each(|one| &one.adapter), each(|one| &one.driver));
-        let software = all.iter().any(|one| one.software);
-        (device.clone(), Hardware { adapter, driver, software })
+        let mut hardware = Hardware::new(&each(|one| &one.adapter), &each(|one| &one.driver));
+        hardware.software = all.iter().any(|one| one.software);
+        (device.clone(), hardware)
     });
     joined.collect()
 }

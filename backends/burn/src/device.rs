@@ -14,16 +14,19 @@ fn wgpu_settings() -> opinfo::Device {
     // WGSL has no integer narrower than 32 bits. u8 stands for the four, since a shader that fails
     // to compile is tried again on each call.
     let left_out = [DType::I8, DType::I16, DType::U16];
+    let mut dtypes = DType::ALL.to_vec();
+    dtypes.retain(|dtype| !left_out.contains(dtype));
     opinfo::Device::new("wgpu")
-        .quick_except([Family::Range, Family::Special, Family::Invalid])
-        .dtypes(DType::ALL.iter().copied().filter(|dtype| !left_out.contains(dtype)))
+        .quick()
+        .in_full([Family::Range, Family::Special, Family::Invalid])
+        .dtypes(dtypes)
         // lavapipe ends every loop of a shader after 65,535 rounds.
         .largest_sample(1 << 16)
         .sample_limit(Duration::from_secs(60))
         // WGSL's "Floating Point Accuracy" allows this much of `sin` and `cos`, and of `atan`
         // in f32 and `log` in f16. It has no f64, which is therefore held to the usual bounds.
-        .function_error_f16(2f64.powi(-7))
-        .function_error_f32(2f64.powi(-11))
+        .function_error([DType::F16], 2f64.powi(-7))
+        .function_error([DType::F32], 2f64.powi(-11))
         .flushes_operands()
 }
 
@@ -46,11 +49,9 @@ fn open_wgpu() -> Result<Opened, String> {
 
     let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|e| e.to_string())?;
     let info = setup.adapter.get_info();
-    let hardware = Hardware {
-        driver: format!("{} {}, {:?}", info.driver, info.driver_info, info.backend),
-        software: info.device_type == DeviceType::Cpu,
-        adapter: info.name,
-    };
+    let driver = format!("{} {}, {:?}", info.driver, info.driver_info, info.backend);
+    let mut hardware = Hardware::new(&info.name, &driver);
+    hardware.software = info.device_type == DeviceType::Cpu;
     Ok(Opened { device, hardware: Some(hardware) })
 }
 

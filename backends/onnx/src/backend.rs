@@ -46,8 +46,8 @@ impl Backend for OnnxRuntime {
     fn hardware(&self, _device: &Runtime) -> Option<Hardware> {
         let facts = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let name = facts.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-        let adapter = name.map_or(env::consts::ARCH, |name| name.1.trim()).to_owned();
-        Some(Hardware { adapter, driver: "CPUExecutionProvider".into(), software: false })
+        let adapter = name.map_or(env::consts::ARCH, |name| name.1.trim());
+        Some(Hardware::new(adapter, "CPUExecutionProvider"))
     }
 
     fn upload(&self, tensor: &Tensor, _device: &Runtime) -> Result<DynTensor> {

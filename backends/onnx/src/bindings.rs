@@ -84,7 +84,7 @@ fn limits(entries: &[&Entry]) -> Vec<Limit> {
     });
     choices
         .chain(specified(&entry.op.name()))
-        .chain(required.map(|operand| Limit::with(operand.name)))
+        .chain(required.map(|operand| Limit::always(operand.name)))
         .chain(floats.map(Limit::single_precision))
         .chain(entry.rank.map(|(operand, rank)| Limit::rank(operand, rank..=rank)))
         .collect()

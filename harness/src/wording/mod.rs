@@ -138,10 +138,10 @@ pub fn set_aside(path: &Path, kept: &Path) -> String {
 /// The samples that a device's own settings leave out, if any.
 pub fn limits(device: &DeviceSettings) -> Option<String> {
     let limits = [
-        device.quick.then(|| match device.quick_except.is_empty() {
+        device.quick.then(|| match device.in_full.is_empty() {
             true => "a quick subset of the samples".to_owned(),
             false => {
-                format!("a quick subset of the samples, but all of {}", list(&device.quick_except))
+                format!("a quick subset of the samples, but all of {}", list(&device.in_full))
             }
         }),
         Family::ALL

@@ -81,7 +81,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
     binary(ops::SUB, "Sub"),
     binary(ops::MUL, "Mul"),
     // First, since `div` may take integers to floats, which `Div` never does.
-    binary(ops::FLOOR_DIVIDE, "Div").only_in(&DType::INTS).only_read(),
+    binary(ops::FLOOR_DIVIDE, "Div").only_in(DType::INTS).only_read(),
     binary(ops::DIV, "Div"),
     binary(ops::REMAINDER, "Mod").with(&[Default("fmod", Int(0))]),
     binary(ops::FMOD, "Mod").with(&[Is("fmod", Int(1))]),

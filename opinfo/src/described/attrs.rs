@@ -15,6 +15,14 @@ pub struct BareAttr(pub Attr);
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct BareAttrs(pub Attrs);
 
+impl<'a> FromIterator<(&'a str, &'a Attr)> for BareAttrs {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a Attr)>>(entries: I) -> Self {
+        let mut attrs = Attrs::default();
+        entries.into_iter().for_each(|(name, value)| attrs.set(name, value.clone()));
+        Self(attrs)
+    }
+}
+
 impl Serialize for BareAttr {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.0 {

@@ -17,7 +17,7 @@ pub enum LimitForm {
     SingleAxis { attr: String },
     Rank { operand: String, min: usize, max: usize },
     Without { operand: String },
-    With { operand: String },
+    Always { operand: String },
     Together { operands: [String; 2] },
     SameShapes,
     LongestAxis { length: usize },
@@ -37,7 +37,7 @@ impl From<LimitForm> for Limit {
             LimitForm::SingleAxis { attr } => Self::single_axis(&attr),
             LimitForm::Rank { operand, min, max } => Self::rank(&operand, min..=max),
             LimitForm::Without { operand } => Self::without(&operand),
-            LimitForm::With { operand } => Self::with(&operand),
+            LimitForm::Always { operand } => Self::always(&operand),
             LimitForm::Together { operands: [first, second] } => Self::together(&first, &second),
             LimitForm::SameShapes => Self::same_shapes(),
             LimitForm::LongestAxis { length } => Self::longest_axis(length),
@@ -61,7 +61,7 @@ impl From<Limit> for LimitForm {
                 Self::Rank { operand, min: *ranks.start(), max: *ranks.end() }
             }
             LimitRule::Without(operand) => Self::Without { operand },
-            LimitRule::With(operand) => Self::With { operand },
+            LimitRule::With(operand) => Self::Always { operand },
             LimitRule::Together(operands) => Self::Together { operands },
             LimitRule::SameShapes => Self::SameShapes,
             LimitRule::LongestAxis(length) => Self::LongestAxis { length },

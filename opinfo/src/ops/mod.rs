@@ -2,6 +2,14 @@
 //!
 //! Each op's text names its operands, with `?` after optional ones, and then its attributes.
 //! Axes count from zero and are never negative.
+//!
+//! | the text has | a kernel reads it with |
+//! |---|---|
+//! | an operand, or an optional one | `args["input"]`, `args.get("bias")` |
+//! | a bare name, or one that may be negative | `args.size("axis")`, `args.int("shift")` |
+//! | a list | `args.sizes("stride")` |
+//! | a float, a flag or text | `args.float("eps")`, `args.flag("keepdim")`, `args.text("mode")` |
+//! | a dtype | `args.target("to")` |
 
 mod activation;
 mod attention;
@@ -40,6 +48,13 @@ pub use unary::*;
 use crate::Op;
 
 /// An op whose samples and reference come with opinfo. Bind it with `OpInfo::standard`.
+///
+/// ```
+/// use opinfo::ops;
+///
+/// assert_eq!(ops::BATCH_NORM.name(), "batch_norm");
+/// assert!(ops::STANDARD.iter().any(|op| op.name() == "softmax"));
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct StandardOp(fn() -> Op);
 
@@ -56,7 +71,7 @@ impl StandardOp {
     }
 }
 
-/// Every standard op.
+/// Every standard op. Later releases may add to it.
 #[rustfmt::skip]
 pub const STANDARD: &[StandardOp] = &[
     ABS, NEG, SIGN, RECIPROCAL, SQUARE, SQRT, RSQRT, EXP, EXP2, EXPM1, LOG, LOG2, LOG10, LOG1P, SIN,

@@ -36,7 +36,7 @@ impl Prober {
         };
         let recipes: Vec<&Recipe> =
             recipes(subject, catalog, family).filter(|_| runs).filter(named).collect();
-        let thinned = self.device.quick && !self.device.quick_except.contains(&family);
+        let thinned = self.device.quick && !self.device.in_full.contains(&family);
         let quick = (self.search.quick || thinned) && family != Family::Basic;
         let step = if quick { recipes.len().div_ceil(QUICK_SAMPLES).max(1) } else { 1 };
         self.made(subject, catalog, recipes.into_iter().step_by(step))

@@ -6,6 +6,16 @@ use super::operand::{Content, Operand};
 use crate::{Attr, Attrs, Family, Misuse, Op, UnknownName};
 
 /// Collects the cases of an op. opinfo fills each with values for every dtype.
+///
+/// ```
+/// use opinfo::{Family, Host, OpInfo};
+///
+/// let swiglu = OpInfo::<Host>::new("swiglu").samples(|samples| {
+///     samples.basic("tokens").operand("gate", [3, 7]).operand("up", [3, 7]);
+///     samples.add(Family::Invalid, "mismatch").operand("gate", [3, 7]).operand("up", [7, 3]);
+///     samples.derive([Family::Shape, Family::Special]);
+/// });
+/// ```
 pub struct Samples<'a> {
     op: &'a Op,
     pub(crate) cases: Vec<Case>,
@@ -33,8 +43,8 @@ impl<'a> Samples<'a> {
     ///
     /// `Exact`, `Range` and `Special` put other values in the operands that were not given any.
     /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink.
-    pub fn derive(&mut self, families: impl IntoIterator<Item = Family>) {
-        self.derived.extend(families);
+    pub fn derive(&mut self, families: impl AsRef<[Family]>) {
+        self.derived.extend(families.as_ref());
     }
 
     /// Adds a case whose shapes are those of the op's first operands, in order.
@@ -50,6 +60,21 @@ impl<'a> Samples<'a> {
 }
 
 /// The operands and attributes of one call, in any dtype.
+///
+/// ```
+/// fn cases(samples: &mut opinfo::Samples<'_>) {
+///     samples
+///         .basic("weighted")
+///         .operand("table", [9, 4])
+///         .indices("rows", [5], 9)
+///         .operand_within("weights", [5], 0.0..=1.0)
+///         .mask("valid", [5])
+///         .values("scale", [1], &[0.5])
+///         .attr("mode", "sum");
+/// }
+///
+/// let lookup = opinfo::OpInfo::<opinfo::Host>::new("lookup").samples(cases);
+/// ```
 #[derive(Debug, Clone)]
 pub struct Case {
     pub(crate) family: Family,

@@ -8,7 +8,19 @@ use crate::{Attr, Family, UnknownName};
 /// Something that a library's API has no way to say, such as padding for a pool that takes none.
 ///
 /// Samples are fitted to it. What does not fit is not covered, and never counts as refused.
+///
+/// For what a kernel can be asked but refuses, use a `Constraint`.
+///
+/// ```
+/// use opinfo::{Host, Limit, OpInfo, ops};
+///
+/// // The library's pool takes one stride for both axes, and no padding.
+/// let pool = OpInfo::<Host>::standard(ops::MAX_POOL2D)
+///     .limit(Limit::uniform("stride"))
+///     .limit(Limit::fixed("padding", [0, 0]));
+/// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Limit(pub(crate) Rule);
 
 #[derive(Debug, Clone)]
@@ -70,7 +82,7 @@ impl Limit {
     }
 
     /// An optional operand is always passed.
-    pub fn with(operand: &str) -> Self {
+    pub fn always(operand: &str) -> Self {
         Self(Rule::With(operand.into()))
     }
 

@@ -1,8 +1,8 @@
 """A device of a backend, and how it may be used."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ._describe import DTypes, dtype_names, present
 
@@ -27,6 +27,8 @@ class Device:
     """Leaves out samples whose operands hold more elements."""
     quick: bool = False
     """Runs the `basic` samples, and only a few of each other family."""
+    in_full: Sequence[str] = ()
+    """With `quick`, these families still run in full."""
     dtypes: DTypes | None = None
     """Probes only these."""
     families: Sequence[str] | None = None
@@ -35,12 +37,9 @@ class Device:
     """Matrix products and convolutions round their f32 factors to TF32."""
     accumulator: str | None = None
     """Sums are accumulated in this dtype, and not in f32."""
-    function_error: float | None = None
-    """Transcendentals are approximate, by this much: relative above 1, absolute below."""
-    function_error_f16: float | None = None
-    """The same, for f16 alone."""
-    function_error_f32: float | None = None
-    """The same, for f32 alone."""
+    function_error: Mapping[str, float] | None = None
+    """Transcendentals are approximate in these dtypes, by this much: relative above 1, absolute
+    below. A key may be a group, as in `{"floats": 1e-6, "f16": 1e-2}`."""
     flushes_operands: bool = False
     """Subnormal operands may be read as zero."""
 
@@ -54,23 +53,27 @@ class Device:
             sample_limit=self.sample_limit,
             largest_sample=self.largest_sample,
             quick=self.quick,
+            in_full=self.in_full,
             dtypes=None if self.dtypes is None else dtype_names(self.dtypes),
             families=self.families,
             precision=present(
                 tf32=self.tf32,
                 accumulator=self.accumulator,
-                function_error=self.function_error,
-                function_error_f16=self.function_error_f16,
-                function_error_f32=self.function_error_f32,
+                function_error=None if self.function_error is None else dict(self.function_error),
                 flushes_operands=self.flushes_operands,
             ),
         )
 
 
-class Hardware(NamedTuple):
+@dataclass(frozen=True)
+class Hardware:
     """What an opened device really is, for the reports."""
 
     adapter: str
     driver: str
+    _: KW_ONLY
     software: bool = False
     """Whether it is emulated on the CPU."""
+
+    def _describe(self) -> dict[str, Any]:
+        return {"adapter": self.adapter, "driver": self.driver, "software": self.software}

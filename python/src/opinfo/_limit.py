@@ -60,7 +60,7 @@ class Limit:
     @staticmethod
     def always(operand: str) -> Limit:
         """An optional operand is always passed."""
-        return Limit("with", operand=operand)
+        return Limit("always", operand=operand)
 
     @staticmethod
     def together(first: str, second: str) -> Limit:

@@ -95,7 +95,7 @@ class Worker:
         self.is_open = True
         opened: Header = {"type": "opened", "supports": dict(self.backend.supports(self.device))}
         if hardware := self.backend.hardware(self.device):
-            opened["hardware"] = hardware._asdict()
+            opened["hardware"] = hardware._describe()
         return opened
 
     def _describe(self) -> Header:

@@ -70,8 +70,9 @@ impl Backend for Puppet {
     }
 
     fn hardware(&self, _device: &String) -> Option<Hardware> {
-        let (adapter, driver) = ("strings".into(), "hands 2.0".into());
-        env::var_os("PUPPET_SUPPORTS").map(|_| Hardware { adapter, driver, software: true })
+        let mut hardware = Hardware::new("strings", "hands 2.0");
+        hardware.software = true;
+        env::var_os("PUPPET_SUPPORTS").map(|_| hardware)
     }
 
     fn supports_dtype(&self, _device: &String, dtype: DType) -> Option<bool> {

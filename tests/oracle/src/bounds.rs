@@ -61,7 +61,7 @@ fn a_narrow_accumulator_is_allowed_only_where_declared_and_only_for_narrow_data(
 
 #[test]
 fn approximate_functions_are_allowed_only_as_far_as_declared() {
-    let declare = |device: Device| device.function_error(1e-3);
+    let declare = |device: Device| device.function_error([F32], 1e-3);
     for op in [EXP, TANH, SIN, SOFTMAX] {
         assert_eq!(
             statuses(op, F32, declare, off(|y| y * 0.9991)),

@@ -205,8 +205,7 @@ pub fn with_storages(call: &Call, change: impl Fn(&Tensor) -> Tensor) -> Call {
 
 pub fn with_attr(call: &Call, name: &str, value: &Attr) -> Call {
     let attrs = call.attrs.iter().map(|(key, old)| (key, if key == name { value } else { old }));
-    let attrs = serde_json::to_value(attrs.collect::<Vec<_>>()).unwrap();
-    Call { attrs: serde_json::from_value(attrs).unwrap(), ..call.clone() }
+    Call { attrs: described::BareAttrs::from_iter(attrs).0, ..call.clone() }
 }
 
 struct InProcess<F>(F);

@@ -45,11 +45,8 @@ def attribute(proto: AttributeProto) -> object:
     return value.decode() if isinstance(value, bytes) else value
 
 
-def tagged(value: object) -> dict[str, object]:
-    if isinstance(value, np.dtype):
-        return {"dtype": dtype_name(value)}
-    tags = {bool: "flag", int: "int", float: "float", list: "sizes", str: "text"}
-    return {tags[type(value)]: value}
+def bare(value: object) -> object:
+    return dtype_name(value) if isinstance(value, np.dtype) else value
 
 
 def only_operator(case: TestCase) -> str | None:
@@ -80,7 +77,7 @@ def send_case(case: TestCase, op: str, convert: Converter) -> None:
         "op": op,
         "dtype": dtype_name(data.dtype),
         "operands": [{"name": name, "view": None} for name in operands],
-        "attrs": [(name, tagged(v)) for name, v in arguments.items() if name not in operands],
+        "attrs": {name: bare(v) for name, v in arguments.items() if name not in operands},
     }
     send({"name": case.name, "call": call}, [blob(a) for a in (*operands.values(), *node.outputs)])
 

@@ -31,11 +31,11 @@ opinfo::register! { Burn:
 }
 
 fn affine(binding: Binding) -> Binding {
-    binding.limit(Limit::with("weight")).limit(Limit::with("bias"))
+    binding.limit(Limit::always("weight")).limit(Limit::always("bias"))
 }
 
 fn last_axis(binding: Binding) -> Binding {
-    binding.limit(Limit::last_axis("axis")).limit(Limit::with("weight"))
+    binding.limit(Limit::last_axis("axis")).limit(Limit::always("weight"))
 }
 
 /// An operand as a layer's parameter, tracked only if it already is.

@@ -9,7 +9,7 @@ use crate::Candle;
 opinfo::register! { Candle:
     with_attrs(ops::BATCH_NORM, batch_norm).limit(Limit::together("weight", "bias")),
     with_attrs(ops::BATCH_NORM_TRAIN, batch_norm_train).limit(Limit::together("weight", "bias")),
-    with_attrs(ops::GROUP_NORM, group_norm).limit(Limit::with("weight")).limit(Limit::with("bias")),
+    with_attrs(ops::GROUP_NORM, group_norm).limit(Limit::always("weight")).limit(Limit::always("bias")),
     last_axis(ops::LAYER_NORM, layer_norm),
     layer_norm_function("fused", nn::layer_norm),
     layer_norm_function("slow", nn::layer_norm_slow),
@@ -62,7 +62,7 @@ fn rms_layer(args: &Args) -> RmsNorm {
 
 #[track_caller]
 fn last_axis(op: StandardOp, call: impl Fn(&Tensor, &Args) -> Result<Tensor> + 'static) -> Binding {
-    with_attrs(op, call).limit(Limit::last_axis("axis")).limit(Limit::with("weight"))
+    with_attrs(op, call).limit(Limit::last_axis("axis")).limit(Limit::always("weight"))
 }
 
 /// The functions take as f32 the `eps` that the layers take as f64.
@@ -85,7 +85,7 @@ fn layer_norm_function(
     function(ops::LAYER_NORM, variant, move |x, args, eps| {
         call(x, &args["weight"], &args["bias"], eps)
     })
-    .limit(Limit::with("bias"))
+    .limit(Limit::always("bias"))
 }
 
 #[track_caller]

@@ -49,7 +49,7 @@ pub struct DeviceForm {
     #[serde(default)]
     quick: bool,
     #[serde(default)]
-    quick_except: Vec<Family>,
+    in_full: Vec<Family>,
     dtypes: Option<DTypes>,
     families: Option<Vec<Family>>,
     #[serde(default)]
@@ -125,7 +125,7 @@ impl DeviceForm {
             sample_limit: Some(device.sample_limit.as_secs_f64()),
             largest_sample: Some(device.largest_sample).filter(|&most| most < usize::MAX),
             quick: device.quick,
-            quick_except: device.quick_except.clone(),
+            in_full: device.in_full.clone(),
             dtypes: Some(DTypes(device.dtypes.clone())),
             families: Some(device.families.clone()),
             precision: device.precision,
@@ -148,7 +148,7 @@ impl DeviceForm {
             exclusive: self.exclusive,
             optional: self.optional,
             quick: self.quick,
-            quick_except: self.quick_except,
+            in_full: self.in_full,
             dtypes: self.dtypes.map_or(usual.dtypes, |dtypes| dtypes.0),
             families: self.families.unwrap_or(usual.families),
             precision: self.precision,

@@ -97,7 +97,7 @@ impl OpForm {
         let (cases, derived) = (self.samples, self.derive);
         declared.add_cases(move |samples| {
             cases.iter().for_each(|case| case.add_to(samples));
-            samples.derive(derived.iter().copied());
+            samples.derive(&derived);
         });
         if self.reference || !matches!(self.kind, OpKind::Standard | OpKind::Custom) {
             let (references, name) = (Arc::clone(references), declared.name());

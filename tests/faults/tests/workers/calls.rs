@@ -109,7 +109,7 @@ fn an_adapter_s_mistake_is_an_error_of_the_run() {
     let error = |call| pool.lease().run(&call).unwrap_err();
     let (a, b) = (input("a", vector(&[1.0])), input("b", vector(&[1.0])));
     assert_eq!(error(call("scale", [b])), r#"op "scale": unknown operand "a"; did you mean "b"?"#);
-    let without_attrs = Call { attrs: Attrs::default(), ..call("scale", [a]) };
+    let without_attrs = Call { attrs: Default::default(), ..call("scale", [a]) };
     assert_eq!(error(without_attrs), r#"op "scale": unknown attribute "factor""#);
     assert!(error(call("scael", [])).contains(r#"did you mean "scale"?"#));
     assert_eq!(pid(&pool), worker);

@@ -14,7 +14,8 @@ mod streams;
 
 use std::time::Duration;
 
-use opinfo::{Attrs, DType, Device, Tensor, View};
+use opinfo::{DType, Device, Tensor, View};
+use opinfo_core::described::BareAttrs;
 use opinfo_core::probe::{Outcome, Reply, Runner, Stage};
 use opinfo_core::{Call, Input};
 use opinfo_harness::worker::{Launch, Opened, Pool};
@@ -58,7 +59,7 @@ fn narrowed(input: Input, start: usize, len: usize) -> Input {
 
 /// A forward call, with the attribute `factor` = 3.
 fn call(op: &str, inputs: impl Into<Vec<Input>>) -> Call {
-    let attrs: Attrs = serde_json::from_str(r#"[["factor", {"float": 3.0}]]"#).unwrap();
+    let BareAttrs(attrs) = serde_json::from_str(r#"{"factor": 3.0}"#).unwrap();
     Call { op: op.into(), dtype: DType::F32, inputs: inputs.into(), attrs, upstream: None }
 }
 

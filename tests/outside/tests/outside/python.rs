@@ -6,7 +6,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use opinfo_core::{Attrs, Call, DType, Input, Tensor, View};
+use opinfo_core::described::BareAttrs;
+use opinfo_core::{Call, DType, Input, Tensor, View};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -33,7 +34,7 @@ pub struct Outline {
     op: String,
     dtype: DType,
     operands: Vec<Operand>,
-    attrs: Attrs,
+    attrs: BareAttrs,
 }
 
 #[derive(Deserialize)]
@@ -52,7 +53,7 @@ impl Outline {
             wants_gradient: false,
         };
         let inputs = self.operands.into_iter().zip(tensors).map(input).collect();
-        Call { op: self.op, dtype: self.dtype, inputs, attrs: self.attrs, upstream: None }
+        Call { op: self.op, dtype: self.dtype, inputs, attrs: self.attrs.0, upstream: None }
     }
 }
 
