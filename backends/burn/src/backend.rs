@@ -1,5 +1,7 @@
 //! burn as a backend: its tensors, autograd and conventions.
 
+use std::sync::LazyLock;
+
 use burn::tensor::Float;
 use opinfo::conventions::{Conventions, Overflow, Promotion};
 use opinfo::{Autograd, Backend, DType, Device, Hardware, View};
@@ -23,12 +25,9 @@ impl Backend for Burn {
         "burn"
     }
 
-    /// burn does not tell its version, so this is the one that the manifest pins.
     fn version(&self) -> &str {
-        let mut lines = include_str!("../Cargo.toml").lines();
-        let pin =
-            lines.find_map(|line| line.strip_prefix("burn = { version = \"=")?.split('"').next());
-        pin.expect("Cargo.toml pins burn to an exact version")
+        static VERSION: LazyLock<String> = LazyLock::new(|| crate::locked::version("burn"));
+        &VERSION
     }
 
     fn devices(&self) -> Vec<Device> {

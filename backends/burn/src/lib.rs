@@ -7,6 +7,8 @@ mod backend;
 mod data;
 mod device;
 mod erased;
+#[path = "../../locked.rs"]
+mod locked;
 mod ops;
 mod refusal;
 mod value;

@@ -1,5 +1,6 @@
 //! candle as a backend: its device, tensors, autograd and conventions.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use candle_core::{Error, Result, Tensor, Var};
@@ -21,11 +22,9 @@ impl Backend for Candle {
         "candle"
     }
 
-    /// candle does not tell its version, so this is the one that the manifest pins.
     fn version(&self) -> &str {
-        let mut lines = include_str!("../Cargo.toml").lines();
-        let pin = lines.find_map(|line| line.strip_prefix("candle-core = \"=")?.strip_suffix('"'));
-        pin.expect("Cargo.toml pins candle-core to an exact version")
+        static VERSION: LazyLock<String> = LazyLock::new(|| crate::locked::version("candle-core"));
+        &VERSION
     }
 
     fn devices(&self) -> Vec<Device> {

@@ -5,6 +5,8 @@
 
 mod backend;
 mod element;
+#[path = "../../locked.rs"]
+mod locked;
 mod ops;
 
 pub use backend::Candle;
