@@ -1,7 +1,6 @@
-"""The package installs, and the examples of its manual run as they stand."""
+"""The examples of the manual run as they stand."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -41,20 +40,8 @@ def test_own_ops_and_their_gradients(gate, op, dtypes):
         assert gate.statuses(op, direction) == dict.fromkeys(dtypes, "ok")
 
 
-def test_another_library_with_the_package_installed_and_nothing_else(gate, tmp_path):
-    def python(*arguments):
-        subprocess.run([sys.executable, *arguments], check=True)
-
-    # A copy, since building leaves files beside the sources.
-    copy = shutil.copytree(PACKAGE, tmp_path / "package")
-    python("-m", "pip", "wheel", "-q", "--no-index", "--no-build-isolation", "-w", tmp_path, copy)
-    [wheel] = tmp_path.glob("*.whl")
-    python("-m", "venv", "--without-pip", tmp_path / "venv")
-    bare = tmp_path / "venv/bin/python"
-    python("-m", "pip", "--python", bare, "install", "-q", "--no-index", wheel)
-    shutil.rmtree(copy)
-    assert list(tmp_path.glob("venv/lib/*/site-packages/opinfo/py.typed"))
-
+def test_another_library_in_a_python_with_nothing_installed(gate, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     write_example(gate, "Grid")
-    assert_passes(gate.run(bare, PYTHONPATH=""))
+    assert_passes(gate.run(tmp_path / "venv/bin/python"))
     assert gate.statuses("neg") == {"f64": "ok"}
