@@ -2,6 +2,7 @@
 
 mod check_model;
 mod diff;
+mod init;
 mod input;
 mod merge;
 mod ops;
@@ -15,10 +16,11 @@ use std::process::ExitCode;
 use clap::Parser;
 use opinfo_reports::text::neutral;
 
-/// Works with the results of opinfo's dtype conformance runs.
+/// Checks which ops of a tensor library give right answers in which dtypes.
 #[derive(Parser)]
 #[command(name = "opinfo", version)]
 enum Command {
+    Init(init::Init),
     Run(run::Run),
     Merge(merge::Merge),
     Ops(ops::Ops),
@@ -34,6 +36,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let done = match Command::parse() {
+        Command::Init(init) => init.run(),
         Command::Run(run) => run.run(),
         Command::Merge(merge) => merge.run(),
         Command::Ops(ops) => ops.run(),

@@ -1,0 +1,73 @@
+use std::fs;
+use std::path::Path;
+
+use tempfile::tempdir_in;
+
+use crate::package::{PACKAGE, Tree, checkout};
+
+fn dependency(tree: &Tree, manifest: &str) -> toml_edit::Item {
+    tree.toml(manifest)["dev-dependencies"]["opinfo"].clone()
+}
+
+#[test]
+fn a_command_built_in_a_checkout_names_that() {
+    let tree = Tree::package("");
+    tree.init("", &[]);
+    assert_eq!(dependency(&tree, "Cargo.toml")["path"].as_str(), checkout().to_str());
+}
+
+#[test]
+fn an_installed_command_names_what_it_was_installed_from() {
+    let version = env!("CARGO_PKG_VERSION");
+    for (source, expected) in [
+        (
+            "git+file:///x/y?branch=next#0a1b",
+            "{ git = \"file:///x/y\", rev = \"0a1b\" }".to_owned(),
+        ),
+        ("registry+file:///index", format!("\"{version}\"")),
+    ] {
+        let mut tree = Tree::package("");
+        let root = tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let installed = root.path().join("bin").join(tree.command.file_name().unwrap());
+        fs::create_dir(root.path().join("bin")).unwrap();
+        // A copy could be open for writing in another test's child, and then not start.
+        fs::hard_link(&tree.command, &installed).unwrap();
+        let notes = format!(
+            "[v1]\n\"other 1.0.0 (git+file:///z#ff)\" = [\"other\"]\n\
+             \"opinfo-cli {version} ({source})\" = [\"opinfo\"]\n"
+        );
+        fs::write(root.path().join(".crates.toml"), notes).unwrap();
+        tree.command = installed;
+        tree.init("", &[]);
+        assert_eq!(dependency(&tree, "Cargo.toml").to_string().trim(), expected);
+    }
+}
+
+#[test]
+fn the_workspace_s_source_is_used_unless_a_flag_names_one() {
+    for (flags, expected) in
+        [(&[][..], "{ workspace = true }"), (&["--git", "file:///x"], "{ git = \"file:///x\" }")]
+    {
+        let tree = Tree::workspace("[workspace.dependencies]\nopinfo = \"7\"\n");
+        tree.init("crates/mine", flags);
+        assert_eq!(dependency(&tree, "crates/mine/Cargo.toml").to_string().trim(), expected);
+    }
+}
+
+#[test]
+fn a_relative_path_leads_to_the_same_place_from_the_manifest() {
+    let theirs = PACKAGE.replace("mine", "opinfo");
+    for (dir, given) in [("mine", "../it's here"), ("mine/src", "../../it's here")] {
+        let tree = Tree::of(&[
+            ("mine/Cargo.toml", PACKAGE),
+            ("mine/src/lib.rs", ""),
+            ("it's here/Cargo.toml", &theirs),
+        ]);
+        tree.init(dir, &["--path", given]);
+        let written = dependency(&tree, "mine/Cargo.toml");
+        let written = Path::new(written["path"].as_str().unwrap());
+        assert_eq!(written.is_relative(), dir == "mine");
+        let manifest = tree.path("mine").join(written).join("Cargo.toml");
+        assert_eq!(fs::read_to_string(manifest).unwrap(), theirs);
+    }
+}
