@@ -68,7 +68,8 @@ pub fn hardware(results: &Results, device: &str) -> String {
 /// A sentence on what a device is, and on which samples it runs.
 pub fn device_line(results: &Results, device: &str) -> String {
     let limit = results.limited.get(device).map(|limit| format!(" It runs {limit}."));
-    format!("Device {device}: {}.{}", hardware(results, device), limit.unwrap_or_default())
+    let stated = results.hardware.get(device).map(|_| format!(": {}", hardware(results, device)));
+    format!("Device {device}{}.{}", stated.unwrap_or_default(), limit.unwrap_or_default())
 }
 
 /// A sentence for each absent device.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use opinfo_core::Cell;
 
-use crate::text::{clip, list, neutral};
+use crate::text::{clip, is_plain, list, neutral};
 use crate::{Cause, Results, Square, about, notes};
 
 const HEADER: &str = "backend,version,device,group,op,pass,dtype,with,verdict,meaning,status,claimed,\
@@ -31,7 +31,11 @@ pub fn render(runs: &[Results]) -> String {
             let fields = (place.into_iter().chain(verdict))
                 .chain(measured.iter().map(String::as_str))
                 .chain([&hardware, &results.profile, &seed, extent]);
-            text += &fields.map(field).collect::<Vec<_>>().join(",");
+            for value in fields {
+                add_field(&mut text, value);
+                text.push(',');
+            }
+            text.pop();
             text += "\r\n";
         }
     }
@@ -56,9 +60,17 @@ fn measured(cell: &Cell) -> [String; 9] {
     ]
 }
 
+fn add_field(row: &mut String, text: &str) {
+    let starts_as_word = !matches!(text.as_bytes(), [b' ' | b'=' | b'+' | b'-' | b'@', ..]);
+    match starts_as_word && is_plain(text, *b",\";") {
+        true => *row += text,
+        false => *row += &escaped(text),
+    }
+}
+
 /// An apostrophe keeps a spreadsheet from taking text for a formula. In some languages it splits
 /// rows at semicolons instead, so what follows one is guarded too.
-fn field(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let guarded =
         |part: &str| match part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']) {
             true => format!("'{part}"),

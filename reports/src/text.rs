@@ -5,9 +5,27 @@ use std::fmt::Display;
 
 use opinfo_core::{Pass, Signature};
 
+/// Whether a text is printable ASCII without any of some bytes, as most are, and so needs no escape.
+///
+/// Users build this crate unoptimized, where an iterator costs ten times as much as this loop.
+pub(crate) fn is_plain(text: &str, [a, b, c]: [u8; 3]) -> bool {
+    let mut rest = text.as_bytes();
+    while let &[byte @ b' '..=b'~', ref after @ ..] = rest
+        && byte != a
+        && byte != b
+        && byte != c
+    {
+        rest = after;
+    }
+    rest.is_empty()
+}
+
 /// Makes text from a kernel or a user safe for one line of a terminal: control characters, and
 /// those that reorder text, are spelled out.
 pub fn neutral(text: &str) -> String {
+    if is_plain(text, [0; 3]) {
+        return text.to_owned();
+    }
     let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     // XML cannot hold these.
     let is_no_character = |c| matches!(c, '\u{fffe}' | '\u{ffff}');
@@ -31,7 +49,7 @@ pub fn neutral_lines(text: &str) -> String {
 
 /// The first characters of a text, with a sign of it if there are more.
 pub fn clip(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
@@ -39,8 +57,8 @@ pub fn clip(text: &str, most: usize) -> String {
 
 /// One word of a command for a POSIX shell.
 pub fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,=+@".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
+    let is_bare = |c: char| c.is_ascii_alphanumeric() || "-_./:,=+@".contains(c);
+    match !word.is_empty() && word.chars().all(is_bare) {
         true => word.to_owned(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }

@@ -3,14 +3,15 @@
 //! Most cells and messages repeat, so each distinct one stands once in a pool, and is referred to
 //! by its place there.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use opinfo_core::{Cell, Finding};
+use opinfo_core::{Cell, Finding, Pass, Signature};
 use serde_json::{Value, json};
 
 use crate::square::group_of;
 use crate::text::{clip, group, list, neutral, neutral_lines, ulps};
-use crate::{Cause, Results, Safety, Square, about, gate, notes};
+use crate::{Cause, Caveats, Mark, Results, Safety, Square, about, gate, notes};
 
 /// The most characters that are kept of one text from a kernel. The result file has them all.
 const LONGEST_TEXT: usize = 700;
@@ -20,26 +21,53 @@ const FULL_FAILURES: usize = 40;
 
 #[derive(Default)]
 struct Pool {
-    values: Vec<Value>,
-    places: HashMap<String, usize>,
+    /// By their JSON.
+    places: BTreeMap<String, usize>,
+    // Writing the JSON is most of the cost, so what repeats most is also found without it.
+    texts: BTreeMap<String, usize>,
+    looks: BTreeMap<(Mark, Caveats), usize>,
+    signatures: BTreeMap<(Pass, Signature), usize>,
 }
 
 impl Pool {
-    fn add(&mut self, value: Value) -> usize {
-        *self.places.entry(value.to_string()).or_insert_with(|| {
-            self.values.push(value);
-            self.values.len() - 1
-        })
+    fn add(&mut self, json: impl Display) -> usize {
+        let next = self.places.len();
+        *self.places.entry(json.to_string()).or_insert(next)
+    }
+
+    fn into_json(self) -> String {
+        let mut values = vec![String::new(); self.places.len()];
+        self.places.into_iter().for_each(|(json, place)| values[place] = json);
+        format!("[{}]", values.join(","))
     }
 
     fn text(&mut self, text: &str) -> usize {
-        self.add(neutral_lines(&clip(text.trim_start_matches('\n'), LONGEST_TEXT)).into())
+        if let Some(&place) = self.texts.get(text) {
+            return place;
+        }
+        let shown = neutral_lines(&clip(text.trim_start_matches('\n'), LONGEST_TEXT));
+        let place = self.add(Value::from(shown));
+        *self.texts.entry(text.to_owned()).or_insert(place)
+    }
+
+    fn signature(&mut self, square: &Square<'_>) -> usize {
+        let key = (square.pass, square.signature.clone());
+        if let Some(&place) = self.signatures.get(&key) {
+            return place;
+        }
+        let roles = key.1.with.iter().map(|(role, dtype)| (neutral(role), dtype));
+        let place = self.add(json!([key.0, key.1.dtype, Vec::from_iter(roles)]));
+        *self.signatures.entry(key).or_insert(place)
     }
 
     fn look(&mut self, square: &Square<'_>) -> usize {
         let Square { mark, caveats, .. } = *square;
+        if let Some(&place) = self.looks.get(&(mark, caveats)) {
+            return place;
+        }
         let letters: Vec<_> = caveats.after(mark).collect();
-        self.add(json!([mark.symbol(), mark.meaning(), mark.safety().name(), letters]))
+        let place = self.add(json!([mark.symbol(), mark.meaning(), mark.safety().name(), letters]));
+        *self.looks.entry((mark, caveats)).or_insert(place)
     }
 
     fn measured(&mut self, cell: &Cell) -> usize {
@@ -56,17 +84,19 @@ impl Pool {
             &clip(notes::refusal(cell).map_or("", |finding| &finding.message), LONGEST_REMARK),
         ];
         let [status, mismatch, ulps, outputs, refusal] = texts.map(|text| self.text(text));
-        let errors = self.add(points(&cell.errors).into());
+        let errors = self.add(format!("\"{}\"", points(&cell.errors)));
         let counts = [cell.claimed.into(), cell.samples, cell.passed];
-        self.add(json!([
-            [status, mismatch, ulps, outputs, refusal, errors],
-            counts,
-            terms,
-            findings
-        ]))
+        let texts = [status, mismatch, ulps, outputs, refusal, errors];
+        self.add(format!(
+            "[{},{},{},[{}]]",
+            numbers(&texts),
+            numbers(&counts),
+            numbers(&terms),
+            findings.join(",")
+        ))
     }
 
-    fn finding(&mut self, finding: &Finding) -> Vec<usize> {
+    fn finding(&mut self, finding: &Finding) -> String {
         let Finding { status, family, .. } = *finding;
         let kind = json!([
             status,
@@ -84,8 +114,13 @@ impl Pool {
         ];
         let mut fields = vec![self.add(kind), finding.samples.len()];
         fields.extend(texts.map(|text| self.text(text)));
-        fields
+        numbers(&fields)
     }
+}
+
+/// A list in JSON.
+fn numbers(list: &[usize]) -> String {
+    format!("[{}]", Vec::from_iter(list.iter().map(usize::to_string)).join(","))
 }
 
 /// Pairs of an input and an error, to as many digits as a plot can show.
@@ -97,15 +132,13 @@ fn points(errors: &[[f64; 2]]) -> String {
     finite.flatten().map(short).collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn run(results: &Results) -> Value {
+pub(super) fn run(results: &Results) -> String {
     let mut pool = Pool::default();
     let mut details: Vec<_> = results.cells.iter().map(|cell| pool.measured(cell)).collect();
     details.extend(results.skipped.iter().map(|skip| pool.text(&skip.reason)));
     let squares = Square::all(results);
     let cells = squares.iter().zip(details).map(|(square, detail)| {
-        let roles = square.signature.with.iter().map(|(role, dtype)| (neutral(role), dtype));
-        let place = pool.add(json!([square.pass, square.signature.dtype, Vec::from_iter(roles)]));
-        (square.device, (square.op, [place, pool.look(square), detail]))
+        (square.device, (square.op, [pool.signature(square), pool.look(square), detail]))
     });
     let answers = about::disagreements(results);
     let device = |(name, cells): (&str, Vec<_>)| {
@@ -129,7 +162,7 @@ pub(super) fn run(results: &Results) -> Value {
         [neutral(&failure.trial), neutral(&gate::heading(failure)), message]
     });
     let names = |names: &[String]| neutral(&list(names));
-    json!({
+    let about = json!({
         "backend": neutral(&results.backend),
         "title": neutral(&about::title(results)),
         "setting": neutral(&about::setting(results)),
@@ -140,6 +173,6 @@ pub(super) fn run(results: &Results) -> Value {
         "rerun": neutral(&results.rerun),
         "failures": Vec::from_iter(failures),
         "devices": devices,
-        "pool": Value::Array(pool.values),
-    })
+    });
+    format!("{{\"pool\":{},{}", pool.into_json(), &about.to_string()[1..])
 }

@@ -5,8 +5,10 @@
 
 mod data;
 
+use std::fmt::Display;
+
 use opinfo_core::{DType, Status};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::text::neutral;
 use crate::{ReadError, Results, Safety};
@@ -66,7 +68,7 @@ fn opening(stamp: &str) -> String {
 }
 
 /// With every `<` escaped, no text can end the element.
-fn data_line(attributes: &str, data: &Value) -> String {
+fn data_line(attributes: &str, data: &impl Display) -> String {
     let json = data.to_string().replace('<', "\\u003c");
     format!("<script {attributes} type=\"application/json\">{json}</script>\n")
 }

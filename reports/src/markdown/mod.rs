@@ -21,6 +21,9 @@ const WORD_JOINER: char = '\u{2060}';
 
 /// Makes any text stand for itself in a paragraph or a table's cell.
 pub fn escape(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return text.to_owned();
+    }
     let chars: Vec<char> = neutral(text).chars().collect();
     let is_word = |place: usize| chars.get(place).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::with_capacity(text.len());
@@ -52,7 +55,8 @@ impl Page {
 
     /// Adds text that is shown as it is, in a fence longer than any that it holds.
     fn code(&mut self, text: &str) {
-        let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let runs = text.contains('`').then(|| text.split(|c| c != '`').map(str::len));
+        let longest = runs.and_then(Iterator::max).unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         self.block(format!("{fence}text\n{}\n{fence}", neutral_lines(text)));
     }
