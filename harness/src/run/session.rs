@@ -154,16 +154,23 @@ impl Session {
         was_present || self.settings.required.contains(device)
     }
 
+    /// The command that runs one trial again.
+    pub fn trial_command(&self, device: &str, op: &str) -> String {
+        let arguments = vec!["--exact".to_owned(), self.catalog().trial_name(device, op)];
+        self.command(None, &NARROWING, arguments)
+    }
+
     /// The command that runs one cell, family or sample again.
     pub fn rerun_command(&self, device: &str, op: &str, sample: &str) -> String {
         let arguments = vec!["--exact".to_owned(), self.catalog().trial_name(device, op)];
-        self.command(("OPINFO_SAMPLE", sample), &["WITHOUT"], arguments)
+        self.command(Some(("OPINFO_SAMPLE", sample)), &["WITHOUT"], arguments)
     }
 
     /// The same for any sample and trial, as the result file has it.
     pub fn rerun_template(&self) -> String {
         let arguments = vec!["--exact".to_owned(), "{trial}".to_owned()];
-        let mut command = self.command(("OPINFO_SAMPLE", "{sample}"), &["WITHOUT"], arguments);
+        let mut command =
+            self.command(Some(("OPINFO_SAMPLE", "{sample}")), &["WITHOUT"], arguments);
         // Where the project lies is no part of its results.
         if !self.names_claims() {
             let claims = self.claims_path.display().to_string();
@@ -184,11 +191,16 @@ impl Session {
 
     /// The command that repeats this run and blesses it.
     pub fn bless_command(&self, level: Bless) -> String {
-        self.command(("OPINFO_BLESS", level.name()), &NARROWING, self.flags.selection())
+        self.command(Some(("OPINFO_BLESS", level.name())), &NARROWING, self.flags.selection())
     }
 
-    fn command(&self, first: (&str, &str), also: &[&str], arguments: Vec<String>) -> String {
-        let mut variables = vec![(first.0.to_owned(), first.1)];
+    fn command(
+        &self,
+        first: Option<(&str, &str)>,
+        also: &[&str],
+        arguments: Vec<String>,
+    ) -> String {
+        let mut variables = Vec::from_iter(first.map(|(name, value)| (name.to_owned(), value)));
         let claims = self.claims_path.display().to_string();
         let is_named = self.names_claims();
         let mut words = self.invocation.command.clone();
@@ -200,7 +212,11 @@ impl Session {
                 words.extend([arguments, vec!["--".to_owned()], worker.clone()].concat());
             }
             form => {
-                if is_named || matches!(form, Form::Binary) {
+                // To name a file that is not there is an error, except in blessing.
+                let blesses = first.is_some_and(|(name, _)| name == "OPINFO_BLESS");
+                if is_named
+                    || matches!(form, Form::Binary) && (blesses || self.claims_path.exists())
+                {
                     variables.push(("OPINFO_CLAIMS".to_owned(), &claims));
                 }
                 words.extend(arguments);

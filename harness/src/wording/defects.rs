@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use opinfo_core::{Cell, Finding, Pass, Status};
 use opinfo_reports::text::{count, list, short_list};
 
-use super::{LONGEST_LIST, Paragraph, claim_source, constraints, name_of};
+use super::{LONGEST_LIST, Paragraph, claim_source, constraints, hints, name_of};
 use crate::claims::Claims;
 use crate::gate::{Defect, Stale, Verdict};
 use crate::run::Session;
@@ -82,7 +82,15 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph
         let missing = verdict.missing_constraints.iter();
         let missing: Vec<_> = missing.filter(|m| defects.iter().any(|d| m.explains(d))).collect();
         lines.extend(match missing.is_empty() {
-            true => vec![format!("fix: {}", fix(shown))],
+            true => {
+                let (group, conventions) =
+                    (session.catalog().ops[op].group, &session.suite.conventions);
+                let other = hints::other_fix(shown.cell, shown.finding, group, conventions);
+                [format!("fix: {}", fix(shown))]
+                    .into_iter()
+                    .chain(other.map(|fix| format!("or: {fix}")))
+                    .collect()
+            }
             false => constraints::fix(session, &missing),
         });
         lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));

@@ -3,6 +3,7 @@
 mod claims;
 mod constraints;
 mod defects;
+mod hints;
 mod merge;
 mod summary;
 mod workarounds;
@@ -50,12 +51,13 @@ pub fn failure(
     cells: &[Cell],
     verdict: &Verdict<'_>,
 ) -> Vec<Paragraph> {
-    let settings = &session.settings;
-    if claims.is_empty() && settings.cell.is_none() && settings.bless.is_none() {
-        return vec![Paragraph::new(
-            &claims::none_yet(&cells[0], verdict),
-            claim_source(session, &cells[0]),
-        )];
+    if is_first_run(session) {
+        let source = claim_source(session, &cells[0]);
+        let mut paragraphs = vec![Paragraph::new(&claims::none_yet(&cells[0], verdict), source)];
+        if !hides_defects(session) {
+            paragraphs.extend(defects::unknown(session, verdict));
+        }
+        return paragraphs;
     }
     let faults = verdict.workarounds.iter();
     let mut paragraphs: Vec<_> = faults.map(|f| workarounds::fault(session, claims, f)).collect();
@@ -64,6 +66,17 @@ pub fn failure(
     paragraphs.extend(verdict.stale.iter().map(|stale| defects::stale(claims, stale)));
     paragraphs.extend(verdict.stale_constraints.iter().map(|s| constraints::stale(claims, s)));
     paragraphs
+}
+
+fn is_first_run(session: &Session) -> bool {
+    let settings = &session.settings;
+    session.claims.is_empty() && settings.cell.is_none() && settings.bless.is_none()
+}
+
+/// A first run of a whole library would bury its summary under hundreds of defects.
+fn hides_defects(session: &Session) -> bool {
+    const FEW_TRIALS: usize = 5;
+    is_first_run(session) && session.selected_trials().nth(FEW_TRIALS).is_some()
 }
 
 /// Where a cell is claimed or would be. For an op without claims, where it is registered.

@@ -7,7 +7,7 @@ use opinfo_core::{Cell, Need, Status};
 use opinfo_reports::text::{count, list, neutral, short_list};
 use opinfo_reports::{Results, terminal};
 
-use super::{defects, name_of, safe, workarounds};
+use super::{defects, hides_defects, name_of, safe, workarounds};
 use crate::bless::Bless;
 use crate::run::{Ending, Session};
 
@@ -41,6 +41,10 @@ pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
             true => "blessing changed nothing".into(),
             false => format!("blessed {}", paths(&ending.blessed)),
         });
+    }
+    if let Some(defect) = ending.verdict.defects.first().filter(|_| hides_defects(session)) {
+        let command = session.trial_command(&defect.cell.device, &defect.cell.op);
+        lines.push(format!("to read the defects of an op, run it alone:\n  {command}"));
     }
     lines.extend(advice(session, ending));
     safe(&lines.join("\n")) + "\n"
@@ -150,7 +154,11 @@ fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
         || in_file(Need::Lossy);
     let can_record = !session.conditions.reseeded && session.turned_off.is_empty();
     let (level, purpose) = if has_defects && can_record {
-        let also = if needs_mending { " and mend the claims" } else { "" };
+        let also = if needs_mending {
+            " and mend the claims (`claims` in place of `all` only mends)"
+        } else {
+            ""
+        };
         (Bless::All, format!("once you have read the defects, to record them{also}"))
     } else {
         (needs_mending.then_some(Bless::Claims)?, "to mend the claims".to_owned())

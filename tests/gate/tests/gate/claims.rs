@@ -130,7 +130,13 @@ fn skipped_cells_are_neither_probed_nor_judged() {
 
 #[test]
 fn a_first_run_says_little_but_how_to_bless() {
-    let run = Project::new("copy f32 f64 u8:panic; twin f32").run("");
+    let project = Project::new("copy f32 f64 u8:panic; twin f32; a; b; c; d");
+    let run = project.run("");
     run.fails(&["cpu::copy", "cpu::twin"]).omits("rerun: ").says("OPINFO_BLESS=all ");
     run.says("copy on cpu has no claims yet; should be added: f32, f64; it has 1 defect\n");
+    let (_, rest) = run.text.split_once("to read the defects of an op, run it alone:\n").unwrap();
+    if cfg!(unix) {
+        let alone = project.paste(rest.lines().next().unwrap());
+        alone.fails(&["cpu::copy"]).says("has no claims yet").says("copy on cpu panicked in u8");
+    }
 }
