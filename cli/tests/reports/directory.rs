@@ -58,6 +58,18 @@ fn a_run_adds_itself_to_the_page_of_the_other_backends() {
 }
 
 #[test]
+fn reports_that_a_killed_run_left_behind_are_not_kept_as_its_own() {
+    let desk = Desk::new();
+    finish(&desk, &toy());
+    desk.write("toy.whole.json", &run("toy", "2.0", &["sum f32"]).to_string());
+    // The clock of a file system may not have ticked yet.
+    let whole = std::fs::File::options().write(true).open(desk.path("toy.whole.json")).unwrap();
+    whole.set_modified(std::time::UNIX_EPOCH).unwrap();
+    finish(&desk, &run("toy", "2.1", &["sum f32"]));
+    desk.read("toy.whole.md").shows(&["toy 2.0"]);
+}
+
+#[test]
 fn a_part_keeps_the_reports_of_the_whole_run() {
     let desk = Desk::new();
     finish(&desk, &toy());

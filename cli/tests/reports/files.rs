@@ -1,10 +1,8 @@
 //! The result files that the commands take, and where they look for them.
 
 use crate::desk::{Desk, Shows};
+use crate::format_1::FORMAT_1;
 use crate::runs::toy;
-
-/// A file with every key of format 1, which every later release must still read. Only add to it.
-const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
 
 /// Only the keys that every result file has.
 const BARE: &str = r#"{ "format": 1, "backend": "bare", "version": "0.1", "cells": [
@@ -64,6 +62,35 @@ fn a_bad_file_is_an_error_that_names_it() {
     }
     assert!(!desk.path("out").exists());
     desk.refuses("report none.json", "none.json: cannot be read");
+}
+
+#[test]
+fn a_file_past_the_limits_is_refused() {
+    let desk = Desk::new();
+    let large = std::fs::File::create(desk.path("large.json")).unwrap();
+    large.set_len((512 << 20) + 1).unwrap();
+    for line in ["report", "query f32", "diff large.json", "merge", "check-model m.onnx --against"]
+    {
+        desk.refuses(
+            &format!("{line} large.json"),
+            "large.json: cannot be read: it is above the limit of 512 MiB",
+        );
+    }
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    desk.write("deep.json", &BARE.replace("\"later\": true", &format!("\"later\": {deep}")));
+    desk.refuses("report deep.json", "recursion limit exceeded");
+    if cfg!(unix) {
+        desk.refuses("report /dev/zero", "it is above the limit of 512 MiB");
+    }
+}
+
+#[test]
+fn an_op_without_a_page_is_an_error_that_says_why() {
+    let desk = Desk::new();
+    desk.write("run.json", &FORMAT_1.replace("\"groups\": {", "\"groups\": {\"late\":\"own\","));
+    assert_eq!(desk.prints("report run.json --op Sum"), desk.prints("report run.json --op sum"));
+    desk.refuses("report run.json --op conv3d", "conv3d is a standard op, but no backend");
+    desk.refuses("report run.json --op late", "puppet binds late, but it did not run");
 }
 
 #[test]

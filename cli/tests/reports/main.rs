@@ -4,6 +4,7 @@ mod desk;
 mod diff;
 mod directory;
 mod files;
+mod format_1;
 mod formats;
 mod hostile;
 mod query;

@@ -178,6 +178,11 @@ impl Known {
         }
     }
 
+    /// Whether every run must show it. Damage shows only if another cell follows in the same worker.
+    pub fn is_certain(&self) -> bool {
+        !self.sometimes && !self.symptoms.as_ref().is_some_and(|s| s.contains(&SymptomKind::Damage))
+    }
+
     pub fn covers(&self, cell: &Cell, place: Place<'_>) -> bool {
         match self.disclaimed {
             true => self.disclaimed_units(cell).next().is_some(),

@@ -42,8 +42,13 @@ impl<'a> File<'a> {
             Ok(table) => file.root = DeValue::Table(table.into_inner()),
             Err(error) => {
                 let line = file.line(error.span().map_or(0, |span| span.start));
-                let quoted = text.lines().nth(line - 1).unwrap_or_default().trim();
-                let quoted: String = quoted.chars().take(100).collect();
+                let quoted = text.lines().nth(line - 1).unwrap_or_default().trim_ascii();
+                // A no-break space, as pasted from a web page, looks like one that TOML takes.
+                let shown = |c: char| match c.is_whitespace() && !c.is_ascii() {
+                    true => c.escape_unicode().to_string(),
+                    false => c.to_string(),
+                };
+                let quoted: String = quoted.chars().take(100).map(shown).collect();
                 let (name, problem) = (&file.name, error.message());
                 return Err(format!("{name}:{line}: this is not TOML: {problem}\n  | {quoted}"));
             }

@@ -87,7 +87,7 @@ impl Gate<'_> {
         let trials: Vec<&[Cell]> = cells.chunk_by(same_trial).collect();
         let entries = self.claims.known.iter().enumerate();
         let judged =
-            entries.filter(|(_, k)| !k.sometimes && k.when.holds(&self.conditions.machine));
+            entries.filter(|(_, k)| k.is_certain() && k.when.holds(&self.conditions.machine));
         judged
             .map(|(entry, known)| Stale { entry, units: self.silent_units(known, &trials) })
             .collect()

@@ -46,6 +46,7 @@ fn a_standard_op_that_is_not_bound_is_called_so() {
 fn malformed_claims_name_their_line() {
     let cases = [
         ("\n[op.copy.cpu\n", 3, "this is not TOML"),
+        ("\u{a0}gate = []", 2, r"| \u{a0}gate = []"),
         ("<<<<<<< HEAD", 2, "| <<<<<<< HEAD"),
         ("op.copy.cpu.dtypes = [32]", 2, "expected a string for `dtypes`, not an integer"),
         ("[op.copy]\ncpu = ['f32']", 3, "expected a table for `cpu`"),

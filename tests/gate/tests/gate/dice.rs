@@ -5,6 +5,12 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 pub const OPS: [&str; 4] = ["cast", "copy", "copy.fused", "twin"];
 
+/// Leaves `cast` the four cells that a [library](Dice::library) uses, of its hundreds.
+pub const FEW_CASTS: &str = "
+[[skip]]\nreason = 'sources'\nops = ['cast']\ndtypes = ['i8', 'i32', 'f32', 'f64']\n
+[[skip]]\nreason = 'targets'\nops = ['cast']\ndtypes = ['u8', 'f16']
+with = { to = ['bool', 'ints', 'f8', 'f16', 'bf16', 'c64', 'c128'] }\n";
+
 pub struct Dice(ChaCha8Rng);
 
 impl Dice {

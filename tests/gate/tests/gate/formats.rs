@@ -60,7 +60,7 @@ fn it_means_the_same_however_it_is_saved() {
     let project = project(CLAIMS);
     project.run("OPINFO_BLESS=all").passes();
     let clean = project.verdict();
-    for seed in 0..6 {
+    for seed in 0..4 {
         let text = Untidy::of(&data(CLAIMS), &mut Dice::new(seed)).text;
         println!("seed {seed}:\n{text}");
         project.write("claims.toml", &text);

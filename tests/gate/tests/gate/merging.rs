@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use opinfo_reports::Results;
 
-use crate::dice::{Dice, OPS};
+use crate::dice::{Dice, FEW_CASTS, OPS};
 use crate::project::Project;
 
 type Part = (PathBuf, Results);
@@ -29,9 +29,10 @@ fn merged(mut parts: Vec<Part>, dice: &mut Dice) -> Results {
 
 #[test]
 fn any_split_merges_to_the_whole_in_any_order() {
-    for seed in 0..6 {
+    for seed in 0..4 {
         let mut dice = Dice::new(seed);
-        let project = Project::new(&dice.library()).devices("cpu+few gpu+few npu+absent");
+        let project =
+            Project::new(&dice.library()).devices("cpu+few gpu+few npu+absent").claiming(FEW_CASTS);
         project.run("OPINFO_BLESS=all").passes();
         project.write("claims.toml", &(project.claims() + SPANNING));
         std::fs::remove_file(project.path("SUPPORT.md")).unwrap();

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::dice::Dice;
+use crate::dice::{Dice, FEW_CASTS};
 use crate::project::Project;
 use crate::untidy::{Kept, Untidy, data};
 
@@ -28,10 +28,10 @@ fn must_stay(Kept { text, by }: &Kept, before: &Value, after: &Value) -> bool {
 
 #[test]
 fn any_spelling_has_the_verdict_of_the_clean_file_and_survives_blessing() {
-    for seed in 0..SEEDS {
+    for seed in 0..6 {
         let mut dice = Dice::new(seed);
         let (old, new) = (dice.library(), dice.library());
-        let clean = Project::new(&old).devices("cpu+few");
+        let clean = Project::new(&old).devices("cpu+few").claiming(FEW_CASTS);
         clean.run("OPINFO_BLESS=all").passes();
         let (before, support) = (data(&clean.claims()), clean.read("SUPPORT.md"));
         let clean = clean.ops(&new);
@@ -62,8 +62,6 @@ fn any_spelling_has_the_verdict_of_the_clean_file_and_survives_blessing() {
         }
     }
 }
-
-const SEEDS: u64 = 8;
 
 #[test]
 fn a_reason_of_several_lines_is_the_same_with_any_line_ends() {

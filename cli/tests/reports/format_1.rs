@@ -1,0 +1,83 @@
+//! The result file of format 1, which every later release must read whole. Only add to the fixture.
+
+use std::collections::BTreeMap;
+
+use opinfo_core::{DType, Family, Need, Pass, Status, SymptomKind};
+use opinfo_reports::Results;
+use serde_json::Value;
+
+pub const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
+const PAGE: &str = include_str!("../../../docs/results.md");
+
+fn results() -> Results {
+    Results::parse(FORMAT_1.as_bytes()).unwrap()
+}
+
+/// Later releases may add keys.
+fn assert_within(given: &Value, written: &Value, at: &str) {
+    match given {
+        Value::Object(members) => {
+            members.iter().for_each(|(key, value)| {
+                assert_within(value, &written[key], &format!("{at}/{key}"))
+            });
+        }
+        Value::Array(list) => {
+            assert_eq!(Some(list.len()), written.as_array().map(Vec::len), "{at}");
+            list.iter().enumerate().for_each(|(place, value)| {
+                assert_within(value, &written[place], &format!("{at}/{place}"))
+            });
+        }
+        _ => assert_eq!(given, written, "{at}"),
+    }
+}
+
+#[test]
+fn all_that_is_read_is_written_again() {
+    let [given, written] =
+        [FORMAT_1, &results().to_json()].map(|text| serde_json::from_str(text).unwrap());
+    assert_within(&given, &written, "");
+}
+
+/// `Debug` shows every field of every struct, also those that a file may leave out.
+#[test]
+fn the_fixture_sets_every_field_and_the_manual_names_it() {
+    let (dump, mut open) = (format!("{:#?}", results()), Vec::new());
+    let mut is_set = BTreeMap::<(&str, &str), bool>::new();
+    for line in dump.lines().map(str::trim) {
+        if line.starts_with(['}', ']', ')']) {
+            open.pop();
+            continue;
+        }
+        let (field, value) = line.split_once(": ").unwrap_or(("", line));
+        let owner = open.last().and_then(|opening: &&str| opening.strip_suffix(" {"));
+        if let Some(owner) = owner {
+            let is_blank = ["None,", "[],", "{},", "\"\",", "false,", "0,"].contains(&value);
+            *is_set.entry((owner, field)).or_default() |= !is_blank;
+        }
+        open.extend(line.ends_with(['{', '[', '(']).then_some(value));
+    }
+    assert!(is_set.contains_key(&("Finding", "printed")), "{is_set:?}");
+    assert_eq!(Vec::from_iter(is_set.iter().filter(|(_, is_set)| !**is_set)), []);
+
+    let mut fields = Vec::from_iter(is_set.into_keys().map(|(_, field)| field));
+    // The keys of these two stand in the table around them.
+    fields.retain(|field| {
+        !["signature", "rule"].contains(field) && !PAGE.contains(&format!("`{field}`"))
+    });
+    assert_eq!(fields, [""; 0]);
+}
+
+#[test]
+fn the_fixture_has_every_name() {
+    let names = [
+        Vec::from_iter(DType::ALL.iter().map(|name| name.name())),
+        Vec::from_iter(Status::ALL.iter().map(|name| name.name())),
+        Vec::from_iter(Family::ALL.iter().map(|name| name.name())),
+        Vec::from_iter(SymptomKind::ALL.iter().map(|name| name.name())),
+        Vec::from_iter(Need::ALL.iter().map(|name| name.name())),
+        Vec::from_iter(Pass::ALL.iter().map(|name| name.name())),
+    ];
+    let mut names = names.concat();
+    names.retain(|name| !FORMAT_1.contains(&format!("\"{name}\"")));
+    assert_eq!(names, [""; 0]);
+}
