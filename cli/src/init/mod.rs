@@ -3,6 +3,7 @@
 mod cargo;
 mod changes;
 mod manifest;
+mod origin;
 mod profile;
 mod source;
 mod target;

@@ -6,8 +6,7 @@ use std::path::{self, Path, PathBuf};
 use toml_edit::{InlineTable, Item, Value};
 
 use super::manifest::Manifest;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use super::origin::{Origin, VERSION};
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
@@ -49,29 +48,16 @@ pub fn of_workspace() -> Value {
 /// The source that this command was built from.
 pub fn of_this_command() -> Result<Value, String> {
     let built_in = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let installed = installed_from().unwrap_or_default();
-    if let Some((url, commit)) = installed.strip_prefix("git+").and_then(|s| s.rsplit_once('#')) {
-        // A query names the branch or tag, which may have moved on since.
-        let url = url.split_once('?').map_or(url, |(url, _)| url);
-        return Ok(table(&[("git", url), ("rev", commit)]));
+    match Origin::of_this_command() {
+        Some(Origin::Git { url, commit }) => Ok(table(&[("git", &url), ("rev", &commit)])),
+        Some(Origin::Registry) => Ok(VERSION.into()),
+        // Only `cargo package` writes that file.
+        None if built_in.join("Cargo.toml.orig").exists() => Ok(VERSION.into()),
+        None => by_path(built_in.parent().filter(|checkout| holds_opinfo(checkout)).ok_or(
+            "the source that this command was built from is not on this machine: say where opinfo \
+             is with --path DIR, --git URL or --version VERSION",
+        )?),
     }
-    // Only `cargo package` writes that file.
-    if installed.starts_with("registry+") || built_in.join("Cargo.toml.orig").exists() {
-        return Ok(VERSION.into());
-    }
-    by_path(built_in.parent().filter(|checkout| holds_opinfo(checkout)).ok_or(
-        "the source that this command was built from is not on this machine: say where opinfo is \
-         with --path DIR, --git URL or --version VERSION",
-    )?)
-}
-
-/// What `cargo install` noted beside this program's directory, such as `git+URL#COMMIT`.
-fn installed_from() -> Option<String> {
-    let notes = env::current_exe().ok()?.parent()?.with_file_name(".crates.toml");
-    let notes = Manifest::read(notes).ok()?;
-    let start = format!("{} {VERSION} (", env!("CARGO_PKG_NAME"));
-    let mut packages = notes.get(&["v1"])?.as_table()?.iter();
-    packages.find_map(|(id, _)| Some(id.strip_prefix(&start)?.strip_suffix(')')?.to_owned()))
 }
 
 fn holds_opinfo(dir: &Path) -> bool {

@@ -5,6 +5,9 @@ use tempfile::tempdir_in;
 
 use crate::package::{PACKAGE, Tree, checkout};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const COMMIT: &str = r#"{ git = "file:///x/y", rev = "0a1b" }"#;
+
 fn dependency(tree: &Tree, manifest: &str) -> toml_edit::Item {
     tree.toml(manifest)["dev-dependencies"]["opinfo"].clone()
 }
@@ -16,30 +19,49 @@ fn a_command_built_in_a_checkout_names_that() {
     assert_eq!(dependency(&tree, "Cargo.toml")["path"].as_str(), checkout().to_str());
 }
 
+/// The dependency that the command writes from `bin/` of a directory with these files.
+fn when_installed_with(notes: &[(&str, &str)]) -> String {
+    let mut tree = Tree::package("");
+    let root = tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let installed = root.path().join("bin").join(tree.command.file_name().unwrap());
+    fs::create_dir(root.path().join("bin")).unwrap();
+    // A copy could be open for writing in another test's child, and then not start.
+    fs::hard_link(&tree.command, &installed).unwrap();
+    for (name, text) in notes {
+        let file = root.path().join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    }
+    tree.command = installed;
+    tree.init("", &[]);
+    dependency(&tree, "Cargo.toml").to_string().trim().to_owned()
+}
+
 #[test]
-fn an_installed_command_names_what_it_was_installed_from() {
-    let version = env!("CARGO_PKG_VERSION");
-    for (source, expected) in [
-        (
-            "git+file:///x/y?branch=next#0a1b",
-            "{ git = \"file:///x/y\", rev = \"0a1b\" }".to_owned(),
-        ),
-        ("registry+file:///index", format!("\"{version}\"")),
-    ] {
-        let mut tree = Tree::package("");
-        let root = tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let installed = root.path().join("bin").join(tree.command.file_name().unwrap());
-        fs::create_dir(root.path().join("bin")).unwrap();
-        // A copy could be open for writing in another test's child, and then not start.
-        fs::hard_link(&tree.command, &installed).unwrap();
+fn a_command_that_cargo_installed_names_its_source() {
+    let from = |source| {
         let notes = format!(
             "[v1]\n\"other 1.0.0 (git+file:///z#ff)\" = [\"other\"]\n\
-             \"opinfo-cli {version} ({source})\" = [\"opinfo\"]\n"
+             \"opinfo-cli {VERSION} ({source})\" = [\"opinfo\"]\n"
         );
-        fs::write(root.path().join(".crates.toml"), notes).unwrap();
-        tree.command = installed;
-        tree.init("", &[]);
-        assert_eq!(dependency(&tree, "Cargo.toml").to_string().trim(), expected);
+        when_installed_with(&[(".crates.toml", &notes)])
+    };
+    assert_eq!(from("git+file:///x/y?branch=next#0a1b"), COMMIT);
+    assert_eq!(from("registry+file:///index"), format!("{VERSION:?}"));
+    assert!(from("path+file:///x/cli").starts_with("{ path = "));
+}
+
+#[test]
+fn a_command_that_pip_installed_names_its_source() {
+    for site in ["lib/python3.12/site-packages", "Lib/site-packages"] {
+        let from = |file, text| {
+            when_installed_with(&[(&format!("{site}/opinfo-{VERSION}.dist-info/{file}"), text)])
+        };
+        let git = r#"{"url": "file:///x/y", "vcs_info": {"commit_id": "0a1b", "vcs": "git"}}"#;
+        assert_eq!(from("direct_url.json", git), COMMIT);
+        assert_eq!(from("RECORD", ""), format!("{VERSION:?}"));
+        let directory = r#"{"url": "file:///x/python", "dir_info": {}}"#;
+        assert!(from("direct_url.json", directory).starts_with("{ path = "));
     }
 }
 
