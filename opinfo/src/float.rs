@@ -10,9 +10,11 @@ pub(crate) struct FloatFormat {
     pub has_infinity: bool,
     /// The greatest relative error of one rounding.
     pub unit: f64,
+    pub min_subnormal: f64,
     min_exponent: i32,
 }
 
+#[inline(always)]
 pub(crate) const fn power_of_two(exponent: i32) -> f64 {
     if exponent >= -1022 {
         f64::from_bits(((exponent + 1023) as u64) << 52)
@@ -33,9 +35,23 @@ pub(crate) fn nearest_f64(value: i128) -> f64 {
 }
 
 /// Whether `value` is an integer that `i64` holds.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_whole(value: f64) -> bool {
-    value as i64 as f64 == value
+    // From here on every f64 is whole, so adding it rounds a smaller one to an integer.
+    const ANCHOR: f64 = power_of_two(52);
+    let size = value.abs();
+    if size < ANCHOR { (size + ANCHOR) - ANCHOR == size } else { size <= power_of_two(63) }
+}
+
+/// `value as i128`, without the slow 128-bit routine where it is not needed.
+#[inline]
+pub(crate) fn truncated(value: f64) -> i128 {
+    #[cold]
+    #[inline(never)]
+    fn wide(value: f64) -> i128 {
+        value as i128
+    }
+    if value.abs() < power_of_two(63) { (value as i64).into() } else { wide(value) }
 }
 
 impl FloatFormat {
@@ -54,6 +70,7 @@ impl FloatFormat {
             min_normal: power_of_two(min_exponent),
             has_infinity: true,
             unit: power_of_two(-precision),
+            min_subnormal: power_of_two(min_exponent + 1 - precision),
             min_exponent,
         }
     }
@@ -63,10 +80,6 @@ impl FloatFormat {
     pub fn ulp(&self, value: f64) -> f64 {
         let exponent = ((value.abs().min(self.max).to_bits() >> 52) as i32) - 1023;
         power_of_two(exponent.max(self.min_exponent) + 1 - self.precision)
-    }
-
-    pub fn min_subnormal(&self) -> f64 {
-        self.ulp(0.0)
     }
 
     /// Rounds to nearest, ties to even, in one step. Overflow gives infinity in every format.
@@ -95,12 +108,13 @@ impl FloatFormat {
     }
 
     /// The value of a byte in an 8-bit format.
+    #[inline]
     pub fn decode_f8(&self, byte: u8) -> f64 {
         let fraction_bits = self.precision - 1;
         let exponent = i32::from(byte & 0x7f) >> fraction_bits;
         let fraction = i32::from(byte) & ((1 << fraction_bits) - 1);
         let significand = fraction | (exponent.min(1) << fraction_bits);
-        let scale = self.min_subnormal() * power_of_two((exponent - 1).max(0));
+        let scale = self.min_subnormal * power_of_two((exponent - 1).max(0));
         let magnitude = match f64::from(significand) * scale {
             finite if finite <= self.max => finite,
             _ if self.has_infinity && fraction == 0 => f64::INFINITY,
@@ -110,6 +124,7 @@ impl FloatFormat {
     }
 
     /// The nearest byte in an 8-bit format. Without infinities, overflow gives NaN.
+    #[inline]
     pub fn encode_f8(&self, value: f64) -> u8 {
         let sign = if value.is_sign_negative() { 0x80 } else { 0 };
         let magnitude = self.round(value).abs();
@@ -118,7 +133,7 @@ impl FloatFormat {
         }
         let finite = magnitude.min(self.max);
         let ulp = self.ulp(finite);
-        let binade = ((ulp / self.min_subnormal()) as u32).ilog2();
+        let binade = ((ulp.to_bits() - self.min_subnormal.to_bits()) >> 52) as u32;
         let byte = (binade << (self.precision - 1)) + (finite / ulp) as u32;
         sign | (byte as u8 + u8::from(magnitude.is_infinite()))
     }

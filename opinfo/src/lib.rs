@@ -5,6 +5,7 @@
 mod args;
 mod attr;
 mod backend;
+mod bulk;
 mod call;
 mod constraint;
 pub mod conventions;

@@ -5,7 +5,7 @@ use std::fmt;
 use half::{bf16, f16};
 
 use crate::DType;
-use crate::float::nearest_f64;
+use crate::float::{nearest_f64, truncated};
 
 /// One element. Integers and booleans never pass through a float.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -71,7 +71,7 @@ impl Scalar {
             let whole = match self {
                 _ if dtype == DType::Bool => i128::from(self.to_f64() != 0.0),
                 Self::Int(value) => value,
-                Self::Float(value) | Self::Complex(value, _) => value as i128,
+                Self::Float(value) | Self::Complex(value, _) => truncated(value),
             };
             return whole as u64 & (u64::MAX >> (64 - dtype.bits()));
         };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bytemuck::{CheckedBitPattern, NoUninit};
+use bytemuck::{CheckedBitPattern, NoUninit, Pod};
 
 use crate::{DType, Scalar};
 
@@ -187,7 +187,7 @@ impl Tensor {
     /// The elements as `f64`. That is exact, except for integers above 2^53, and for complex
     /// numbers, which lose their imaginary part.
     pub fn to_f64(&self) -> Vec<f64> {
-        self.scalars().map(Scalar::to_f64).collect()
+        self.floats()
     }
 
     /// Panics unless `values` fill the shape.
@@ -213,14 +213,17 @@ impl Tensor {
         Self { dtype: self.dtype.part(), shape, words: self.words.clone() }
     }
 
-    /// A tensor of `shape` whose elements are those at the given flat positions of this one.
-    pub(crate) fn pick(&self, shape: &[usize], positions: impl Iterator<Item = usize>) -> Self {
-        let (size, source) = (self.dtype.size(), self.bytes());
-        let mut bytes = Vec::with_capacity(size * shape.iter().product::<usize>());
-        for position in positions {
-            bytes.extend_from_slice(&source[position * size..][..size]);
-        }
-        Self::from_bytes(self.dtype, shape, &bytes).expect("positions fill the shape")
+    /// A tensor whose elements `fill` writes, as any type of their size.
+    pub(crate) fn filled<T: Pod>(
+        dtype: DType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [T]),
+    ) -> Self {
+        let len = shape.iter().product::<usize>() * dtype.size();
+        let mut words = vec![0u64; len.div_ceil(8)];
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        fill(bytemuck::cast_slice_mut(&mut bytes[..len]));
+        Self { dtype, shape: shape.to_vec(), words }
     }
 }
 

@@ -22,21 +22,16 @@ pub(super) fn looks_overflowed(got: Scalar) -> bool {
 }
 
 impl Criterion {
-    /// Whether a result is plainly right: a float within the derived bound of an ordinary answer, or
-    /// the very integer. Nearly all are, so this spares them the questions that [`Self::accepts`] asks.
-    #[inline]
-    pub fn plainly_accepts(&self, expected: Num, got: Scalar) -> bool {
-        match (expected, got) {
-            (Num::Real(real), Scalar::Float(got)) => {
-                let reach = real.error * self.slack;
-                let is_ordinary = real.marks == Marks::NONE && reach.is_finite();
-                is_ordinary && self.tolerance.is_none() && (got - real.value).abs() <= reach
-            }
-            (Num::Int(value, Marks::NONE), Scalar::Int(got)) => {
-                value == got && self.dtype != DType::Bool
-            }
-            _ => false,
-        }
+    /// Whether a result is within the derived bound of an ordinary answer. Nearly all are, so this
+    /// spares them the questions that [`Self::accepts`] asks.
+    #[inline(always)]
+    pub fn plainly_accepts(&self, expected: Real, got: f64) -> bool {
+        let reach = expected.error * self.slack;
+        let is_near = (got - expected.value).abs() <= reach;
+        let is_ordinary = expected.marks == Marks::NONE && reach < f64::INFINITY;
+        is_ordinary
+            && self.tolerance.is_none()
+            && (is_near || got.is_nan() && expected.value.is_nan())
     }
 
     /// `None` where nothing is known of the right answer.
@@ -44,17 +39,20 @@ impl Criterion {
         if expected.marks().has(Marks::UNDEFINED) {
             return None;
         }
-        match (self.dtype.format(), expected, got) {
-            (Some(format), ..) => self.accepts_float(self.bounded(expected), got.to_f64(), format),
-            (None, Num::Int(value, _), _) if self.dtype == DType::Bool => {
-                Some(got == Scalar::Int((value != 0).into()))
-            }
-            (None, Num::Int(value, _), _) => Some(got == Scalar::Int(value)),
-            (None, Num::Real(_), _) => self.accepts_neighbour(self.bounded(expected), got.to_f64()),
+        match (self.dtype.format(), expected.as_int()) {
+            (Some(format), _) => self.accepts_float(self.bounded(expected), got.to_f64(), format),
+            (None, Some(value)) => Some(got == Scalar::Int(self.stored(value))),
+            (None, None) => self.accepts_neighbour(self.bounded(expected), got.to_f64()),
         }
     }
 
-    #[inline]
+    /// An integer answer as a result holds it.
+    #[inline(always)]
+    pub fn stored(&self, answer: i128) -> i128 {
+        if self.dtype == DType::Bool { (answer != 0).into() } else { answer }
+    }
+
+    #[inline(always)]
     pub fn bounded(&self, expected: Num) -> Real {
         let mut real = expected.real();
         real.error *= self.slack;
@@ -130,10 +128,20 @@ impl Criterion {
     }
 
     /// The error of a finite result in ULPs, and over its bound.
-    #[inline]
     pub fn error(&self, expected: Num, got: Scalar) -> Option<(f64, f64)> {
-        let (format, expected) = (self.dtype.format()?, self.bounded(expected));
-        let distance = (got.to_f64() - expected.value).abs();
+        self.error_in(self.dtype.format()?, expected, got.to_f64())
+    }
+
+    /// For a loop that has looked up the dtype's format once.
+    #[inline(always)]
+    pub fn error_in(
+        &self,
+        format: &'static FloatFormat,
+        expected: Num,
+        got: f64,
+    ) -> Option<(f64, f64)> {
+        let expected = self.bounded(expected);
+        let distance = (got - expected.value).abs();
         if !distance.is_finite() || expected.is_unknown() || expected.value.abs() > format.max {
             return None;
         }
@@ -141,7 +149,8 @@ impl Criterion {
         let bound = self.tolerance.map_or(expected.error, |t| t.reach(expected.value, format));
         // An exact answer has no bound, so its error is held against half an ULP.
         let bound = if bound == 0.0 { (ulp / 2.0).max(f64::from_bits(1)) } else { bound };
-        Some(((distance / ulp).min(f64::MAX), (distance / bound).min(f64::MAX)))
+        let finite = |ratio: f64| if ratio < f64::MAX { ratio } else { f64::MAX };
+        Some((finite(distance / ulp), finite(distance / bound)))
     }
 }
 
@@ -159,7 +168,7 @@ mod tests {
             flushes: true,
         };
         let taken = |answer| {
-            let answer = Num::Real(Real::near(answer, 1e-6));
+            let answer = Num::of(Real::near(answer, 1e-6));
             (0..6)
                 .filter(|&got| criterion.accepts(answer, Scalar::Int(got)) == Some(true))
                 .collect()

@@ -17,9 +17,9 @@ impl Curve {
     pub(super) fn extend(&mut self, points: impl IntoIterator<Item = [f64; 2]>) {
         let mut points = points.into_iter().filter(|[input, _]| input.is_finite()).peekable();
         while let Some(mut worst) = points.next() {
-            // Neighbours share a stretch where every value is tried, so the map is seldom touched.
-            let place = stretch(worst[0]);
-            while let Some(point) = points.next_if(|point| stretch(point[0]) == place) {
+            // Neighbours share a binade where every value is tried, so the map is seldom touched.
+            let (place, first) = (stretch(worst[0]), binade(worst[0]));
+            while let Some(point) = points.next_if(|point| binade(point[0]) == first) {
                 worst = worse(worst, point);
             }
             self.0.entry(place).and_modify(|known| *known = worse(*known, worst)).or_insert(worst);
@@ -51,13 +51,19 @@ fn worse(first: [f64; 2], second: [f64; 2]) -> [f64; 2] {
     if second[1] > first[1] { second } else { first }
 }
 
+/// The sign and the exponent.
+#[inline]
+fn binade(input: f64) -> (bool, i32) {
+    (input < 0.0, (input.abs().to_bits() >> 52) as i32 - 1023)
+}
+
 fn stretch(input: f64) -> (bool, i32) {
-    let exponent = (input.abs().to_bits() >> 52) as i32 - 1023;
+    let (is_negative, exponent) = binade(input);
     let start = match exponent {
         -12..8 => Some(exponent),
         _ => FAR_EXPONENTS.into_iter().rfind(|&start| start <= exponent),
     };
-    (input < 0.0, start.unwrap_or(i32::MIN))
+    (is_negative, start.unwrap_or(i32::MIN))
 }
 
 #[cfg(test)]

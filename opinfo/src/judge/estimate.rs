@@ -127,7 +127,7 @@ impl Estimate<'_> {
             return vec![self.largest_operand(); count];
         }
         self.floats().fold(vec![0.0; count], |reaches, operand| {
-            let values = operand.to_f64().into_iter().map(|x| Num::Real(Real::exact(x)));
+            let values = operand.to_f64().into_iter().map(|x| Num::of(Real::exact(x)));
             let spread = Array::new(operand.shape(), values.collect()).broadcast_to(shape);
             reaches.iter().zip(spread.values()).map(|(&a, b)| largest([a, b.value()])).collect()
         })
@@ -142,7 +142,7 @@ impl Estimate<'_> {
         let bounded = |(place, reach): (usize, f64)| {
             let value = values[place];
             if !value.is_finite() {
-                return match Num::Real(Real::exact(value)) {
+                return match Num::of(Real::exact(value)) {
                     // The reference's own overflow looks the same as a pole or a domain error.
                     _ if all_finite => Num::UNKNOWN,
                     exact if self.elementwise => exact,
@@ -160,7 +160,7 @@ impl Estimate<'_> {
             };
             let mut real = Real::near(value, relative * size + flushed);
             real.marks = self.overflow(reach, terms);
-            Num::Real(real)
+            Num::of(real)
         };
         let reaches = self.reaches(output.shape()).into_iter().enumerate();
         Array::new(output.shape(), reaches.map(bounded).collect())
@@ -175,7 +175,7 @@ impl Estimate<'_> {
         let bounded = |mut slope: Real| {
             slope.error += relative * (slope.value.abs() + others);
             slope.marks = self.overflow(reach, terms);
-            if slope.error.is_finite() { Num::Real(slope) } else { Num::UNKNOWN }
+            if slope.error.is_finite() { Num::of(slope) } else { Num::UNKNOWN }
         };
         slopes.into_iter().map(bounded).collect()
     }

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::values::Comparison;
-use crate::oracle::{Emulation, Model, Num};
+use crate::oracle::{Emulation, Model};
 use crate::{Call, DType, Input, Scalar, Tensor};
 
 /// A fault that would give the values that were seen.
@@ -84,12 +84,12 @@ impl Comparison<'_> {
         self.scan(&self.answers).misses.iter().all(|miss| {
             let Some(tensor) = &self.outputs[miss.output] else { return false };
             [&*self.answers, &from_rounded].into_iter().any(|answers| {
-                match answers[miss.output].array.values()[miss.position] {
-                    Num::Int(value, _) => {
+                match answers[miss.output].array.values()[miss.position].as_int() {
+                    Some(value) => {
                         miss.got == Scalar::Int(value)
                             || miss.got == through(value.into(), tensor.dtype())
                     }
-                    Num::Real(_) => false,
+                    None => false,
                 }
             })
         })

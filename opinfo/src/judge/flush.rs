@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::values::{Comparison, Scan};
+use super::scan::Scan;
+use super::values::Comparison;
 use crate::oracle::Answer;
 use crate::{Call, Input, Scalar, Tensor};
 

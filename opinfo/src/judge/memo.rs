@@ -11,23 +11,37 @@ pub(crate) type Shared = Arc<Vec<Answer>>;
 
 /// The answers to the latest calls. Making a sample often takes them, and judging it comes soon.
 #[derive(Default)]
-pub(crate) struct Latest(Mutex<VecDeque<(Call, DType, Shared)>>);
+pub(crate) struct Latest(Mutex<VecDeque<Answered>>);
+
+struct Answered {
+    call: Call,
+    dtype: DType,
+    answers: Shared,
+    elements: usize,
+}
 
 impl Latest {
-    const MOST_CALLS: usize = 256;
+    /// The earlier calls that are kept hold so many elements, which is more than a queue does.
+    const MOST_ELEMENTS: usize = 1 << 15;
+    const MOST_CALLS: usize = 128;
 
     pub(super) fn keep(&self, call: Call, dtype: DType, answers: &Shared) {
         let mut kept = locked(&self.0);
-        if kept.len() == Self::MOST_CALLS {
-            kept.pop_front();
+        let inputs = call.inputs.iter().map(|input| input.storage.len());
+        let elements = inputs.chain(answers.iter().map(|answer| answer.array.values().len())).sum();
+        let mut held: usize = kept.iter().map(|kept| kept.elements).sum();
+        while (held > Self::MOST_ELEMENTS || kept.len() == Self::MOST_CALLS)
+            && let Some(oldest) = kept.pop_front()
+        {
+            held -= oldest.elements;
         }
-        kept.push_back((call, dtype, Arc::clone(answers)));
+        kept.push_back(Answered { call, dtype, answers: Arc::clone(answers), elements });
     }
 
     pub(super) fn take(&self, call: &Call, dtype: DType) -> Option<Shared> {
         let mut kept = locked(&self.0);
-        let place = kept.iter().position(|kept| kept.1 == dtype && kept.0 == *call)?;
-        kept.drain(..=place).next_back().map(|kept| kept.2)
+        let place = kept.iter().position(|kept| kept.dtype == dtype && kept.call == *call)?;
+        kept.drain(..=place).next_back().map(|kept| kept.answers)
     }
 }
 

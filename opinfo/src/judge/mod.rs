@@ -8,6 +8,7 @@ mod explain;
 mod flush;
 pub(crate) mod memo;
 mod plain;
+mod scan;
 mod subject;
 mod truncation;
 mod values;

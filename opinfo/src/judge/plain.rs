@@ -56,7 +56,7 @@ impl Plain<'_> {
         let viewed = self.call.inputs.iter().zip(storages).map(|(input, storage)| {
             let Some(view) = &input.view else { return storage.clone() };
             let (shape, places) = view_positions(storage.shape(), view);
-            storage.pick(&shape, places.into_iter())
+            storage.pick(&shape, &places)
         });
         viewed.collect()
     }
@@ -123,9 +123,9 @@ impl Plain<'_> {
             Scalar::Float(value) if !(low as f64..=high as f64).contains(&value) => {
                 let undefined = self.model.overflow == Overflow::Undefined;
                 let marks = if undefined { Marks::UNDEFINED } else { Marks::LEFT_RANGE };
-                Num::Real(Num::Int(0, marks).real())
+                Num::marked_int(0, marks).to_real()
             }
-            Scalar::Float(value) if all_exact && is_exact(value) => Num::Real(Real::exact(value)),
+            Scalar::Float(value) if all_exact && is_exact(value) => Num::of(Real::exact(value)),
             Scalar::Float(_) | Scalar::Complex(..) => Num::UNKNOWN,
         };
         Array::new(output.shape(), output.scalars().map(number).collect())

@@ -1,5 +1,8 @@
 //! One cell as the judge sees it: which dtypes go in and come out, and what the reference says.
 
+use std::mem::replace;
+use std::sync::OnceLock;
+
 use super::memo::{Latest, Shapes, Shared};
 use super::plain::Plain;
 use crate::conventions::{Conventions, Promotion};
@@ -27,6 +30,8 @@ pub struct Subject<'a> {
     pub(crate) conventions: Conventions,
     pub(crate) precision: Precision,
     pub(crate) tolerance: Option<Tolerance>,
+    /// Of each output, and then of the data, once they are asked for.
+    pub(crate) dtypes: OnceLock<(Vec<Vec<DType>>, DType)>,
     pub(crate) latest: Latest,
     pub(crate) shapes: &'a Shapes,
 }
@@ -67,9 +72,19 @@ impl Subject<'_> {
     }
 
     /// The dtypes that output `place` may have.
-    pub(crate) fn result_dtypes(&self, place: usize) -> Vec<DType> {
+    pub(crate) fn result_dtypes(&self, place: usize) -> &[DType] {
+        &self.dtypes().0[place.min(self.op.results.len() - 1)]
+    }
+
+    fn dtypes(&self) -> &(Vec<Vec<DType>>, DType) {
+        self.dtypes.get_or_init(|| {
+            let results = self.op.results.iter().map(|&yields| self.dtypes_yielded(yields));
+            (results.collect(), self.data_dtypes().first().copied().unwrap_or(self.signature.dtype))
+        })
+    }
+
+    fn dtypes_yielded(&self, yields: Yields) -> Vec<DType> {
         let conventions = &self.conventions;
-        let yields = self.op.results[place.min(self.op.results.len() - 1)];
         let result = |data: DType, yields| match yields {
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
@@ -92,7 +107,7 @@ impl Subject<'_> {
 
     /// The real dtype that the op computes in when its first output has dtype `result`.
     pub(super) fn computing_dtype(&self, result: Option<DType>) -> DType {
-        let data = self.data_dtypes().first().copied().unwrap_or(self.signature.dtype);
+        let data = self.dtypes().1;
         let result = result.or(self.result_dtypes(0).first().copied()).unwrap_or(data);
         let (data, result) = (data.part(), result.part());
         match self.op.results[0] {
@@ -184,13 +199,13 @@ impl Subject<'_> {
             answers.first().map_or(first_operand, |answer| answer.array.shape()).to_vec()
         };
         // The result of a user's op may have a shape that depends on values.
-        let shape = &match sample.case.is_large() && self.rejects_invalid_samples() {
+        let shape = &match self.rejects_invalid_samples() {
             true => self.shapes.of(&sample.case, of_result),
             false => of_result(),
         };
         let rng = &mut Rng::new(0, &[&self.op.name, sample.name()]);
         let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(4)]);
-        Tensor::from_scalars(self.result_dtypes(0)[0], shape, values)
+        Tensor::from_floats(self.result_dtypes(0)[0], shape, &values.collect::<Vec<_>>())
     }
 
     /// What the op gives for a sample. An op without a reference gives nothing.
@@ -215,10 +230,7 @@ impl Subject<'_> {
             let fixed = gradients.get(place).map(|input| input.storage.dtype()).or(answer.dtype);
             let dtype =
                 fixed.or(self.result_dtypes(place).first().copied()).ok_or("the dtypes differ")?;
-            let scalar = |value: &Num| match *value {
-                Num::Int(value, _) => Scalar::Int(value),
-                Num::Real(real) => Scalar::Float(real.value),
-            };
+            let scalar = |value: &Num| value.as_int().map_or(value.value().into(), Scalar::Int);
             let (shape, values) = (answer.array.shape(), answer.array.values());
             if !dtype.is_complex() || self.lacks_complex_rule() {
                 return Ok(Tensor::from_scalars(dtype, shape, values.iter().map(scalar)));
@@ -267,8 +279,8 @@ impl Subject<'_> {
                 let Some(upstream) = &call.upstream else { return run(storages) };
                 let places: Vec<usize> =
                     (0..storages.len()).filter(|&p| call.inputs[p].wants_gradient).collect();
-                let wanted: Vec<Array> =
-                    places.iter().map(|&place| storages[place].clone()).collect();
+                let take = |&place: &usize| replace(&mut storages[place], Array::scalar(Num::ZERO));
+                let wanted: Vec<Array> = places.iter().map(take).collect();
                 let upstream = self.load_upstream(upstream);
                 let aligned = self.op.elementwise && call.inputs.iter().all(|i| i.view.is_none());
                 let is_repeated = |&place: &usize| {
@@ -296,7 +308,7 @@ impl Subject<'_> {
     /// may apply an inexact factor first, so the upstream gets a trace of error.
     fn load_upstream(&self, upstream: &Tensor) -> Array {
         let trace = if self.op.derived.contains(&Family::Exact) { 0.0 } else { 1e-100 };
-        array_of(upstream, true).map(|x| Num::Real(Real::near(x.value(), x.real().error + trace)))
+        array_of(upstream, true).map(|x| Num::of(Real::near(x.value(), x.real().error + trace)))
     }
 
     /// Whether an operand holds indices or a mask.
@@ -339,16 +351,14 @@ pub(super) fn coarser(a: DType, b: DType) -> DType {
 
 /// Values that the model's format does not hold get the error of rounding to it.
 fn array_of(tensor: &Tensor, as_reals: bool) -> Array {
-    // Rounding each value would only find that out again.
-    let steps = Model::with(|model| model.steps);
-    if tensor.dtype().format() == Some(steps) {
-        let exact = |scalar: Scalar| Num::Real(Real::exact(scalar.to_f64()));
-        return Array::new(tensor.shape(), tensor.scalars().map(exact).collect());
-    }
-    let number = |scalar| match scalar {
-        Scalar::Float(value) | Scalar::Complex(value, _) => Num::Real(Real::constant(value)),
-        Scalar::Int(value) if as_reals => Num::Real(Num::int(value).real()),
-        Scalar::Int(value) => Num::int(value),
+    let values = match tensor.integers() {
+        Some(integers) if as_reals => integers.into_iter().map(|x| Num::int(x).to_real()).collect(),
+        Some(integers) => integers.into_iter().map(Num::int).collect(),
+        // Rounding each value would only find that out again.
+        None if tensor.dtype().format() == Some(Model::steps()) => {
+            tensor.floats().into_iter().map(|x| Num::of(Real::exact(x))).collect()
+        }
+        None => tensor.floats().into_iter().map(|x| Num::of(Real::constant(x))).collect(),
     };
-    Array::new(tensor.shape(), tensor.scalars().map(number).collect())
+    Array::new(tensor.shape(), values)
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::values::{Comparison, Miss};
-use crate::Scalar;
+use super::scan::Miss;
+use super::values::Comparison;
+use crate::float::FloatFormat;
 use crate::oracle::{Marks, Num};
 
 /// Truncation shows as a mean error above this many ULPs, and above this many standard errors.
@@ -22,31 +23,36 @@ fn is_cut_off(shortfall: f64) -> bool {
     (-0.01..1.01).contains(&shortfall)
 }
 
+/// How many ULPs closer to zero a result is than an ordinary answer that needs rounding.
+#[inline(always)]
+fn shortfall(format: &FloatFormat, got: f64, expected: Num) -> Option<f64> {
+    let (real, magnitude) = (expected.real(), expected.value().abs());
+    let ordinary =
+        (format.min_normal..format.max).contains(&magnitude) && real.marks == Marks::NONE;
+    let inexact = || real.error > 0.0 && !real.is_unknown() && format.round(magnitude) != magnitude;
+    (ordinary && inexact()).then(|| (magnitude - got * real.value.signum()) / format.ulp(magnitude))
+}
+
 impl Comparison<'_> {
-    /// How many ULPs closer to zero a result is than an ordinary answer that needs rounding.
-    fn shortfall(&self, got: Scalar, expected: Num) -> Option<f64> {
+    /// The format of the first output, if truncation is looked for in it.
+    fn narrow_format(&self) -> Option<&'static FloatFormat> {
         let dtype = self.outputs.first()?.as_ref()?.dtype();
-        let format = dtype.format().filter(|_| dtype.size() == 2)?;
-        let (real, magnitude) = (expected.real(), expected.value().abs());
-        let ordinary =
-            (format.min_normal..format.max).contains(&magnitude) && real.marks == Marks::NONE;
-        let inexact =
-            real.error > 0.0 && !real.is_unknown() && format.round(magnitude) != magnitude;
-        (ordinary && inexact && self.subject.tolerance.is_none())
-            .then(|| (magnitude - got.to_f64() * real.value.signum()) / format.ulp(magnitude))
+        dtype.format().filter(|_| dtype.size() == 2 && self.subject.tolerance.is_none())
     }
 
-    /// The shortfalls of the first output, if nearly all are what cutting off bits gives. Equal
-    /// answers err alike, and count once.
-    fn cut_off_shortfalls(&self) -> Option<Vec<f64>> {
-        let tensor = self.outputs.first()?.as_ref()?;
-        if tensor.dtype().size() != 2 || !tensor.dtype().is_float() {
+    /// The shortfalls of the first output, if there are at least `fewest` and nearly all are what
+    /// cutting off bits gives. Equal answers err alike, and count once.
+    fn cut_off_shortfalls(&self, fewest: usize) -> Option<Vec<f64>> {
+        let (format, tensor) = (self.narrow_format()?, self.outputs.first()?.as_ref()?);
+        if tensor.len() < fewest {
             return None;
         }
         let (mut shortfalls, mut seen, mut others) = (Vec::new(), HashSet::new(), 0);
-        for (got, &answer) in tensor.scalars().zip(self.answers[0].array.values()) {
-            let Some(shortfall) = self.shortfall(got, answer) else { continue };
-            if seen.insert(answer.value().abs().to_bits()) {
+        let mut latest = None;
+        for (got, &answer) in tensor.floats().into_iter().zip(self.answers[0].array.values()) {
+            let Some(shortfall) = shortfall(format, got, answer) else { continue };
+            let size = answer.value().abs().to_bits();
+            if latest.replace(size) != Some(size) && seen.insert(size) {
                 shortfalls.push(shortfall);
                 others += usize::from(!is_cut_off(shortfall));
             }
@@ -55,18 +61,18 @@ impl Comparison<'_> {
                 return None;
             }
         }
-        (others * ONE_OTHER_IN <= shortfalls.len()).then_some(shortfalls)
+        (shortfalls.len() >= fewest.max(others * ONE_OTHER_IN)).then_some(shortfalls)
     }
 
     /// Whether truncation explains every miss and fits nearly all results, of which there are at
     /// least `fewest`.
     pub(super) fn is_truncated(&self, misses: &[Miss], fewest: usize) -> bool {
+        let Some(format) = self.narrow_format() else { return false };
         let explained = |&miss: &Miss| {
-            miss.output == 0
-                && self.shortfall(miss.got, self.expected(miss)).is_some_and(is_cut_off)
+            let shortfall = shortfall(format, miss.got.to_f64(), self.expected(miss));
+            miss.output == 0 && shortfall.is_some_and(is_cut_off)
         };
-        misses.iter().all(explained)
-            && self.cut_off_shortfalls().is_some_and(|shortfalls| shortfalls.len() >= fewest)
+        misses.iter().all(explained) && self.cut_off_shortfalls(fewest).is_some()
     }
 
     /// The mean error toward zero, in ULPs, if results within their bounds are truncated.
@@ -74,14 +80,13 @@ impl Comparison<'_> {
     /// A rounded constant biases honest results too, so the errors must also be spread over the one
     /// ULP below the answer.
     pub(super) fn bias(&self) -> Option<f64> {
-        let shortfalls = self.cut_off_shortfalls()?;
+        let shortfalls = self.cut_off_shortfalls(BIAS_ELEMENTS)?;
         let count = shortfalls.len() as f64;
         let mean = shortfalls.iter().sum::<f64>() / count;
         let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
         let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
         let spread = deviation > 0.2;
-        (shortfalls.len() >= BIAS_ELEMENTS && biased && spread && self.spans_sizes())
-            .then_some(mean)
+        (biased && spread && self.spans_sizes()).then_some(mean)
     }
 
     fn spans_sizes(&self) -> bool {

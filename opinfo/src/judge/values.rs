@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use super::accept::{Criterion, looks_overflowed};
 use super::memo::Shared;
+use super::scan::Miss;
 use super::subject::coarser;
 use super::truncation::TELLING_ELEMENTS;
-use super::{Curve, Failure, Subject, Symptom, Verdict};
+use super::{Failure, Subject, Symptom, Verdict};
 use crate::op::Reference;
-use crate::oracle::{Answer, Emulation, Fault, Marks, Model, Num, Positions, strides};
+use crate::oracle::{Answer, Emulation, Fault, Kind, Marks, Model, Num};
 use crate::roles::RoleKind;
 use crate::samples::unravel;
-use crate::{Accuracy, Call, DType, Scalar, Status, Tensor};
+use crate::{Call, DType, Scalar, Status, Tensor};
 
 /// In f32 and f64, a result within this many times its bound is only imprecise.
 const WIDE_LENIENCY: f64 = 16.0;
@@ -31,34 +32,6 @@ pub(super) struct Comparison<'a> {
     pub dtype: DType,
     pub model: Model,
     pub answers: Shared,
-}
-
-/// An element outside its bound.
-#[derive(Clone, Copy)]
-pub(super) struct Miss {
-    pub output: usize,
-    pub position: usize,
-    pub got: Scalar,
-}
-
-/// What holding every element against one set of answers showed.
-#[derive(Default)]
-pub(super) struct Scan {
-    pub misses: Vec<Miss>,
-    known: usize,
-    elements: usize,
-    has_nonzero_answer: bool,
-    rejects_zeros: bool,
-    has_undefined: bool,
-    pub accuracy: Option<Accuracy>,
-}
-
-impl Scan {
-    /// Whether passing says anything: a bound that would pass all zeros does not.
-    pub fn is_telling(&self) -> bool {
-        let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
-        (self.known > 0 || self.elements == 0) && !vacuous && !self.has_undefined
-    }
 }
 
 impl<'a> Comparison<'a> {
@@ -108,7 +81,7 @@ impl<'a> Comparison<'a> {
             .differentiated(place)
             .map(|input| input.storage.dtype())
             .or(self.answers[place].dtype);
-        fixed.map_or_else(|| self.subject.result_dtypes(place), |dtype| vec![dtype])
+        fixed.map_or_else(|| self.subject.result_dtypes(place).to_vec(), |dtype| vec![dtype])
     }
 
     /// In f8 the slack would make most bounds vacuous, so there it is only lenient.
@@ -144,60 +117,6 @@ impl<'a> Comparison<'a> {
     pub fn under(&self, model: Model) -> Vec<Answer> {
         let answers = self.subject.answers(self.call, self.dtype, model);
         answers.unwrap_or_else(|_| self.answers.to_vec())
-    }
-
-    pub fn scan(&self, answers: &[Answer]) -> Scan {
-        let mut scan = Scan::default();
-        for (output, tensor) in self.tensors() {
-            let (answer, criterion) = (&answers[output], self.criterion(tensor.dtype(), 1.0));
-            let zero = Scalar::Int(0).rounded(tensor.dtype());
-            let mut pointed_at = Vec::new();
-            for (position, (got, &expected)) in
-                tensor.scalars().zip(answer.array.values()).enumerate()
-            {
-                scan.elements += 1;
-                let mut accepted = criterion.plainly_accepts(expected, got);
-                if !accepted {
-                    scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
-                    let Some(verdict) = criterion.accepts(expected, got) else { continue };
-                    accepted = verdict;
-                }
-                if let Some(positions) = &answer.positions {
-                    accepted = points_right(answer, positions, position, got, &mut pointed_at);
-                }
-                scan.known += 1;
-                scan.has_nonzero_answer = scan.has_nonzero_answer || criterion.is_nonzero(expected);
-                scan.rejects_zeros =
-                    scan.rejects_zeros || criterion.accepts(expected, zero) == Some(false);
-                if !accepted {
-                    scan.misses.push(Miss { output, position, got });
-                }
-                let excused = accepted && expected.marks().has(Marks::OVERFLOWED_WIDE);
-                if let Some((ulps, over_bound)) =
-                    criterion.error(expected, got).filter(|_| !excused)
-                {
-                    let accuracy = Accuracy { ulps, over_bound, rounded_once: ulps <= 0.501 };
-                    scan.accuracy =
-                        Some(scan.accuracy.map_or(accuracy, |worst| worst.worst(accuracy)));
-                }
-            }
-        }
-        scan
-    }
-
-    /// Adds the error of each element, if the op maps those of one float operand to floats.
-    pub fn plot(&self, curve: &mut Curve) {
-        let ([input], [Some(output)]) = (&self.call.inputs[..], &self.outputs[..]) else { return };
-        if !self.subject.op.elementwise || input.storage.dtype() != output.dtype() {
-            return;
-        }
-        let criterion = self.criterion(output.dtype(), 1.0);
-        let elements = input.storage.scalars().zip(output.scalars());
-        curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
-            let (ulps, _) = criterion.error(y, got)?;
-            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got);
-            (!is_excused).then_some([x.to_f64(), ulps])
-        }));
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -343,13 +262,13 @@ impl<'a> Comparison<'a> {
         };
         let overflows_to_nan =
             |value: f64| !value.is_nan() && Scalar::Float(value).rounded(dtype).to_f64().is_nan();
-        let expected = match self.expected(miss) {
-            Num::Real(real) if overflows_to_nan(real.value) => {
+        let expected = match self.expected(miss).kind() {
+            Kind::Real(real) if overflows_to_nan(real.value) => {
                 format!("an overflow ({})", Scalar::Float(real.value).display(DType::F32))
             }
-            Num::Int(value, _) => show(Scalar::Int(value)),
-            Num::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
-            Num::Real(real) => Scalar::Float(real.value).display(DType::F32),
+            Kind::Int(value, _) => show(Scalar::Int(value)),
+            Kind::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
+            Kind::Real(real) => Scalar::Float(real.value).display(DType::F32),
         };
         let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
         let mut text = format!("{label}got {got}, expected {expected}");
@@ -371,26 +290,4 @@ impl<'a> Comparison<'a> {
             None => text,
         }
     }
-}
-
-/// Whether index `got`, at flat `position` of its output, points at a value equal to the right one.
-fn points_right(
-    answer: &Answer,
-    positions: &Positions,
-    position: usize,
-    got: Scalar,
-    pointed_at: &mut Vec<bool>,
-) -> bool {
-    let source = &positions.source;
-    let (length, inner) = (source.dim(positions.axis), strides(source.shape())[positions.axis]);
-    let per_row = answer.array.values().len() * length / source.values().len();
-    let (outer, place) = (position / (per_row * inner), position / inner % per_row);
-    let flat = |index: usize| (outer * length + index) * inner + position % inner;
-    let Scalar::Int(got) = got else { return false };
-    let Some(got) = usize::try_from(got).ok().filter(|&got| got < length) else { return false };
-    let right = answer.array.values()[position].value() as usize;
-    pointed_at.resize(source.values().len(), false);
-    let repeated = std::mem::replace(&mut pointed_at[flat(got)], true);
-    let allowed = if positions.distinct { !repeated } else { got <= place };
-    allowed && source.values()[flat(got)].order(source.values()[flat(right)]).is_eq()
 }

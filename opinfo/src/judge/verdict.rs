@@ -111,8 +111,9 @@ fn without_particulars(message: &str) -> String {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let blank = |piece: &str| {
         let word = piece.trim_end_matches(|c| !is_word(c));
-        let is_dtype = word.contains(|c: char| c.is_ascii_digit()) && word.parse::<DType>().is_ok();
-        let varies = is_dtype || word.parse::<u64>().is_ok();
+        let is_dtype =
+            || word.contains(|c: char| c.is_ascii_digit()) && word.parse::<DType>().is_ok();
+        let varies = word.parse::<u64>().is_ok() || is_dtype();
         if varies { format!("_{}", &piece[word.len()..]) } else { piece.to_owned() }
     };
     line.split_inclusive(|c| !is_word(c)).map(blank).collect()

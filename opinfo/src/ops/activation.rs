@@ -153,7 +153,7 @@ pub const GLU: StandardOp = StandardOp(|| {
             let (input, axis) = (&args["input"], args.size("axis"));
             let half = input.dim(axis) / 2;
             require(input.dim(axis) == 2 * half, "the axis has an odd length");
-            input.along(axis, half, |row| {
+            input.along(axis, half, &mut |row| {
                 (0..half).map(|i| row[i] * sigmoid(row[half + i])).collect()
             })
         })

@@ -39,9 +39,9 @@ fn bitwise(name: &str, formula: fn(i128, i128) -> i128) -> Op {
 }
 
 fn shift(name: &str, formula: fn(i128, i128) -> i128) -> Op {
-    let shifted = move |bits: Num, count: Num, args: &Inputs| match count {
-        Num::Int(count, _) if !(0..args.dtype().bits().into()).contains(&count) => {
-            Num::Int(0, Marks::UNDEFINED)
+    let shifted = move |bits: Num, count: Num, args: &Inputs| match count.as_int() {
+        Some(count) if !(0..args.dtype().bits().into()).contains(&count) => {
+            Num::marked_int(0, Marks::UNDEFINED)
         }
         _ => bits.on_bits(count, formula).wrapped(),
     };

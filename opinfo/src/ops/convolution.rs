@@ -6,7 +6,7 @@ use super::StandardOp;
 use super::kinds::data;
 use crate::Family::{self, Basic, Invalid, Long, Shape};
 use crate::Op;
-use crate::oracle::{Array, Inputs, dot, require};
+use crate::oracle::{Array, Inputs, Num, dot, require};
 use crate::roles::RoleKind;
 use crate::samples::Samples;
 
@@ -216,24 +216,30 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
         };
         outer.iter().flat_map(|outer| inner.iter().map(|inner| combined(outer, inner))).collect()
     });
-    let mut meetings = meetings.iter().cycle();
-    Array::from_fn(&shape, |index| {
-        let (batch, output) = (index[0], index[1]);
-        let met = meetings.next().expect("a plane of the result is not empty");
-        let pairs = (0..group_inputs).flat_map(|within| {
-            let channel = output / group_outputs * group_inputs + within;
-            let filter = match direction {
-                Direction::Direct => output * group_inputs + within,
-                Direction::Transposed => channel * group_outputs + output % group_outputs,
-            };
-            let plane = batch * inputs + channel;
-            met.iter().map(move |(pixel, tap)| {
-                (input.values()[plane * pixels + pixel], weight.values()[filter * taps + tap])
-            })
-        });
-        let result = dot(pairs, bias.map(|bias| bias.values()[output]));
-        if spreads_nan && met.len() < taps { result.or_nan() } else { result }
-    })
+    let mut values = Vec::with_capacity(shape.iter().product());
+    let mut terms = Vec::new();
+    for (batch, output) in (0..shape[0]).flat_map(|batch| (0..outputs).map(move |o| (batch, o))) {
+        let first_channel = output / group_outputs * group_inputs;
+        let filter = |within: usize| match direction {
+            Direction::Direct => output * group_inputs + within,
+            Direction::Transposed => {
+                (first_channel + within) * group_outputs + output % group_outputs
+            }
+        };
+        let planes = &input.values()[(batch * inputs + first_channel) * pixels..];
+        let filters: Vec<&[Num]> =
+            (0..group_inputs).map(|within| &weight.values()[filter(within) * taps..]).collect();
+        for met in &meetings {
+            terms.clear();
+            for (plane, filter) in planes.chunks(pixels).zip(&filters) {
+                terms.extend(met.iter().map(|&(pixel, tap)| (&plane[pixel], &filter[tap])));
+            }
+            let result =
+                dot(terms.iter().map(|&(a, b)| (*a, *b)), bias.map(|bias| bias.values()[output]));
+            values.push(if spreads_nan && met.len() < taps { result.or_nan() } else { result });
+        }
+    }
+    Array::new(&shape, values)
 }
 
 /// `input`, `weight` as [out, in / groups, length], `bias`?; lists `stride`, `padding`, `dilation`; `groups`.

@@ -53,7 +53,7 @@ fn select(source: &Array, axis: usize, index: &Array) -> Array {
     let places: Vec<usize> = index.values().iter().map(|place| place.index(length)).collect();
     let shape = [&source.shape()[..axis], index.shape(), &source.shape()[axis + 1..]].concat();
     source
-        .along(axis, places.len(), |row| places.iter().map(|&place| row[place]).collect())
+        .along(axis, places.len(), &mut |row| places.iter().map(|&place| row[place]).collect())
         .reshape(&shape)
 }
 

@@ -23,7 +23,7 @@ fn plain(mut op: Op, reference: impl Fn(&Operands<Tensor>) -> Array + Send + Syn
 }
 
 fn number(value: f64) -> Num {
-    Num::Real(Real::exact(value))
+    Num::of(Real::exact(value))
 }
 
 fn array(tensor: &Tensor) -> Array {

@@ -2,7 +2,7 @@
 
 use super::StandardOp;
 use super::kinds::{reducing_axes, reducing_axis};
-use super::rows::{log_sum_exp, pointing, ranking};
+use super::rows::{leader, log_sum_exp, pointing};
 use crate::Family::{self, Basic, Exact, Invalid, Shape};
 use crate::Op;
 use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
@@ -36,7 +36,7 @@ fn position_of_extreme(name: &str, greatest: bool) -> Op {
         let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
             // NaN wins as the least value too.
             let descending = greatest || row.iter().any(|x| x.value().is_nan());
-            ranking(row, descending, args).map_or(Num::UNKNOWN, |order| order[0].into())
+            leader(row, descending, args).map_or(Num::UNKNOWN, Num::from)
         });
         pointing(positions, input, axis, true)
     })

@@ -35,7 +35,7 @@ fn running_products(row: &[Num]) -> Vec<Num> {
 
 /// The greatest value, as a shift that cancels: it has no error and no gradient.
 fn peak(row: &[Num]) -> Num {
-    Num::Real(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
+    Num::of(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
 }
 
 /// Its gradient comes from the rounded result, as it does in libraries.
@@ -59,10 +59,25 @@ pub(super) fn log_softmax(row: &[Num]) -> Vec<Num> {
 }
 
 /// The places of a row in sorted order, with NaN greatest. `None` where the backend leaves NaN open.
-pub(super) fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
-    let mut places: Vec<usize> = (0..row.len()).collect();
-    places.sort_by(|&a, &b| if descending { row[b].order(row[a]) } else { row[a].order(row[b]) });
-    orders_nan(row, args).then_some(places)
+fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
+    let mut keys: Vec<i128> = ranks(row, descending).collect();
+    keys.sort_unstable();
+    orders_nan(row, args).then(|| keys.into_iter().map(place_of).collect())
+}
+
+/// The first place of [`ranking`].
+pub(super) fn leader(row: &[Num], descending: bool, args: &Inputs) -> Option<usize> {
+    ranks(row, descending).min().filter(|_| orders_nan(row, args)).map(place_of)
+}
+
+/// Each element's key above its place, so that equal ones keep their order.
+fn ranks(row: &[Num], descending: bool) -> impl Iterator<Item = i128> {
+    let sign = if descending { -1 } else { 1 };
+    row.iter().zip(0..).map(move |(x, place)| (sign * x.sort_key()) << 32 | place)
+}
+
+fn place_of(rank: i128) -> usize {
+    rank as u32 as usize
 }
 
 fn orders_nan(row: &[Num], args: &Inputs) -> bool {
@@ -79,26 +94,29 @@ pub(super) fn pointing(indices: Array, source: &Array, axis: usize, distinct: bo
 fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
     let (input, axis) = (&args["input"], args.size("axis"));
     require(count <= input.dim(axis), "more elements are asked for than the axis has");
-    let picked = |pick: fn(&[Num], Vec<usize>) -> Vec<Num>| {
-        input.along(axis, count, |row| match ranking(row, descending, args) {
-            Some(order) => pick(row, order)[..count].to_vec(),
-            None => vec![Num::UNKNOWN; count],
-        })
-    };
-    let values = picked(|row, order| {
-        let in_order: Vec<Num> = order.into_iter().map(|place| row[place]).collect();
+    let mut orders = Vec::new();
+    let places = input.along(axis, count, &mut |row| {
+        orders.push(ranking(row, descending, args));
+        match orders.last() {
+            Some(Some(order)) => order[..count].iter().map(|&place| place.into()).collect(),
+            _ => vec![Num::UNKNOWN; count],
+        }
+    });
+    let mut orders = orders.into_iter();
+    let values = input.along(axis, count, &mut |row| {
+        let Some(order) = orders.next().flatten() else { return vec![Num::UNKNOWN; count] };
+        let mut in_order: Vec<Num> = order.into_iter().map(|place| row[place]).collect();
         // Equal values may come in any order, so each may pass its gradient to any of them.
-        let tied = |equals: &[Num]| match equals[0] {
-            Num::Real(_) if equals.len() > 1 => {
+        for equals in in_order.chunk_by_mut(|a, b| a.order(*b).is_eq()) {
+            if equals.len() > 1 && !equals[0].is_int() {
                 let any = equals[1..].iter().copied().fold(equals[0], Num::tied_with);
                 // A step of its own for each, or gradients of opposite signs would cancel in `any`.
-                equals.iter().map(|_| any.tied_with(any.detached())).collect()
+                equals.fill_with(|| any.tied_with(any.detached()));
             }
-            _ => equals.to_vec(),
-        };
-        in_order.chunk_by(|a, b| a.order(*b).is_eq()).flat_map(tied).collect()
+        }
+        in_order.truncate(count);
+        in_order
     });
-    let places = picked(|_, order| order.into_iter().map(Num::from).collect());
     (values, pointing(places, input, axis, true))
 }
 
@@ -130,11 +148,11 @@ pub const CUMMAX: StandardOp = StandardOp(|| {
         let values = input.map_rows(axis, |row| scan(row, Num::max));
         let places = input.map_rows(axis, |row| {
             let (mut best, judged) = (0, orders_nan(row, args));
-            let leader = |place: usize| {
+            let best_so_far = |place: usize| {
                 best = if row[place].order(row[best]).is_ge() { place } else { best };
                 if judged { best.into() } else { Num::UNKNOWN }
             };
-            (0..row.len()).map(leader).collect()
+            (0..row.len()).map(best_so_far).collect()
         });
         (values, pointing(places, input, axis, false))
     })

@@ -3,8 +3,9 @@
 use super::StandardOp;
 use super::kinds::{PAST_F32, data, elementwise};
 use crate::Family::{Basic, Invalid, Long, Range, Shape};
+use crate::float::truncated;
 use crate::op::Yields::Target;
-use crate::oracle::{Array, Inputs, Num, require, running_sums};
+use crate::oracle::{Array, Inputs, Kind, Num, require, running_sums, wrap};
 use crate::roles::RoleKind;
 use crate::samples::Samples;
 use crate::{DType, Op};
@@ -15,22 +16,21 @@ fn movement(name: &str) -> Op {
     Op::new(name, GROUP, data(["input"])).exact()
 }
 
-fn cast(x: Num, args: &Inputs) -> Num {
-    let target = args.target("to");
+fn cast(args: &Inputs) -> Array {
+    let (input, target) = (&args["input"], args.target("to"));
     let (low, high) = target.exact_integers();
-    match x {
-        _ if target == DType::Bool => x.is_true().into(),
-        _ if target.is_float() => x.flushable(),
-        Num::Int(value, _) => Num::int((value - low).rem_euclid(high - low + 1) + low),
-        Num::Real(real)
-            if real.value.is_finite() && (low..=high).contains(&(real.value as i128)) =>
-        {
-            Num::int(real.value as i128)
-        }
-        Num::Real(real) if args.conventions.float_to_int_saturates => {
-            Num::int((real.value as i128).clamp(low, high))
-        }
-        Num::Real(_) => Num::UNKNOWN,
+    let to_integer = |x: Num| match x.kind() {
+        Kind::Int(value, _) => Num::int(wrap(value, low, high)),
+        Kind::Real(real) => match truncated(real.value) {
+            whole if real.value.is_finite() && (low..=high).contains(&whole) => Num::int(whole),
+            whole if args.conventions.float_to_int_saturates => Num::int(whole.clamp(low, high)),
+            _ => Num::UNKNOWN,
+        },
+    };
+    match target {
+        DType::Bool => input.map(|x| x.is_true().into()),
+        _ if target.is_float() => input.map(Num::flushable),
+        _ => input.map(to_integer),
     }
 }
 
@@ -81,7 +81,7 @@ pub const CAST: StandardOp = StandardOp(|| {
         RoleKind::Target,
         &[],
     );
-    op.exact().reference(|args| args["input"].map(|x| cast(x, args)))
+    op.exact().reference(cast)
 });
 
 /// `first`, `second`, `third`?; `axis`.
@@ -156,7 +156,7 @@ pub const SLICE: StandardOp = StandardOp(|| {
                 ["axis", "start", "end", "step"].map(|name| args.size(name));
             require(step > 0, "the step is zero");
             require(end <= args["input"].dim(axis), "the slice ends past the axis");
-            args["input"].along(axis, (end - start).div_ceil(step), |row| {
+            args["input"].along(axis, (end - start).div_ceil(step), &mut |row| {
                 row[start..end].iter().copied().step_by(step).collect()
             })
         })
@@ -343,7 +343,7 @@ pub const PAD: StandardOp = StandardOp(|| {
                     _ => args.scalar("value"),
                 };
                 let places = -(before as i64)..(length + after) as i64;
-                array.along(axis, before + length + after, |row| {
+                array.along(axis, before + length + after, &mut |row| {
                     places.clone().map(|place| element(row, place)).collect()
                 })
             })

@@ -4,7 +4,7 @@ use super::StandardOp;
 use super::kinds::{map, map_with};
 use crate::conventions::Halves;
 use crate::op::Yields::{Bool, Float, Same};
-use crate::oracle::{Num, Real};
+use crate::oracle::Num;
 use crate::samples::Operand;
 use crate::{DType, Op};
 
@@ -147,10 +147,10 @@ pub const BITWISE_NOT: StandardOp = StandardOp(|| {
 });
 /// `input`; floats `nan`, `posinf` and `neginf`, which replace those values.
 pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
-    let replace = map_with("nan_to_num", GROUP, Same, |x, args| match x {
-        Num::Real(Real { value, .. }) if value.is_nan() => args.scalar("nan"),
-        Num::Real(Real { value: f64::INFINITY, .. }) => args.scalar("posinf"),
-        Num::Real(Real { value: f64::NEG_INFINITY, .. }) => args.scalar("neginf"),
+    let replace = map_with("nan_to_num", GROUP, Same, |x, args| match x.value() {
+        value if value.is_nan() => args.scalar("nan"),
+        f64::INFINITY => args.scalar("posinf"),
+        f64::NEG_INFINITY => args.scalar("neginf"),
         _ => x,
     });
     let op = replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::num::Num;
+use super::packed::Num;
 use super::reference::require;
 
 #[derive(Debug, Clone)]
@@ -132,12 +132,21 @@ impl Array {
     pub fn zip_all<const N: usize>(arrays: [&Self; N], function: impl Fn([Num; N]) -> Num) -> Self {
         let shape =
             arrays.iter().fold(vec![], |shape, array| broadcast_shape(&shape, &array.shape));
-        let arrays = arrays.map(|array| match array.shape == shape {
+        let arrays = arrays.map(|array| match array.shape == shape || array.values.len() == 1 {
             true => Cow::Borrowed(array),
             false => Cow::Owned(array.broadcast_to(&shape)),
         });
-        let element = |place| function(std::array::from_fn(|which| arrays[which].values[place]));
-        Self::new(&shape, (0..shape.iter().product()).map(element).collect())
+        let sources = arrays.each_ref().map(|array| &array.values[..]);
+        let element = |place: usize| {
+            let mut operands = [Num::ZERO; N];
+            for which in 0..N {
+                // A single element stands for all.
+                operands[which] = sources[which][place.min(sources[which].len() - 1)];
+            }
+            function(operands)
+        };
+        let values = (0..shape.iter().product()).map(element).collect();
+        Self { shape, values }
     }
 
     pub fn broadcast_to(&self, shape: &[usize]) -> Self {
@@ -202,6 +211,11 @@ impl Array {
 
     /// Reduces the elements that differ only along `axes` to one.
     pub fn reduce(&self, axes: &[usize], keepdim: bool, function: impl Fn(&[Num]) -> Num) -> Self {
+        self.reduce_by(axes, keepdim, &function)
+    }
+
+    /// Compiled once, since a call for each row costs next to nothing.
+    fn reduce_by(&self, axes: &[usize], keepdim: bool, function: &dyn Fn(&[Num]) -> Num) -> Self {
         let length: usize = axes.iter().map(|&axis| self.dim(axis)).product();
         let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
         let rows = self.permuted(&kept.chain(axes.iter().copied()).collect::<Vec<_>>());
@@ -213,14 +227,22 @@ impl Array {
     }
 
     /// Replaces each row along `axis` by one of `length` elements.
-    pub fn along(&self, axis: usize, length: usize, function: impl Fn(&[Num]) -> Vec<Num>) -> Self {
+    pub fn along(
+        &self,
+        axis: usize,
+        length: usize,
+        function: &mut dyn FnMut(&[Num]) -> Vec<Num>,
+    ) -> Self {
         let shape = self.shape_with(axis, length);
         let (old, inner) = (self.shape[axis], strides(&self.shape)[axis]);
         let mut values = vec![Num::ZERO; shape.iter().product()];
         for row in 0..values.len().checked_div(length).unwrap_or(0) {
             let (outer, offset) = (row / inner, row % inner);
             let element = |place| self.values[(outer * old + place) * inner + offset];
-            let new = function(&(0..old).map(element).collect::<Vec<_>>());
+            let new = match inner {
+                1 => function(&self.values[outer * old..][..old]),
+                _ => function(&(0..old).map(element).collect::<Vec<_>>()),
+            };
             assert_eq!(new.len(), length, "a row has the wrong length");
             for (place, value) in new.into_iter().enumerate() {
                 values[(outer * length + place) * inner + offset] = value;
@@ -230,7 +252,7 @@ impl Array {
     }
 
     /// Replaces each row along `axis` by one as long.
-    pub fn map_rows(&self, axis: usize, function: impl Fn(&[Num]) -> Vec<Num>) -> Self {
-        self.along(axis, self.dim(axis), function)
+    pub fn map_rows(&self, axis: usize, mut function: impl FnMut(&[Num]) -> Vec<Num>) -> Self {
+        self.along(axis, self.dim(axis), &mut function)
     }
 }

@@ -3,9 +3,9 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::model::{Emulation, Model};
-use super::num::Num;
+use super::packed::Num;
 use super::real::Real;
-use super::tape::{self, Slope};
+use super::tape::{self, Node, Slope};
 
 /// What a library function may lose beyond one rounding, in units of the wide format.
 const FUNCTION_UNITS: f64 = 8.0;
@@ -33,6 +33,7 @@ fn approximated(mut result: Real) -> Real {
 }
 
 /// How far `function` moves from `value` over the operand's bound. NaN where it leaves its domain.
+#[inline(always)]
 fn spread(x: Real, value: f64, function: impl Fn(f64) -> f64) -> f64 {
     if x.error == 0.0 {
         return 0.0;
@@ -44,53 +45,78 @@ fn spread(x: Real, value: f64, function: impl Fn(f64) -> f64) -> f64 {
 
 impl Num {
     /// A library function that is monotonic or convex. `slope` gets the operand and the result.
+    #[inline(always)]
     fn function(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
-        let x = self.real().consumed();
-        let value = function(x.value);
-        approximated(Real::step(value, spread(x, value, function), &[x])).sloped(x, slope)
+        self.spread_through(function).sloped(self, slope)
+    }
+
+    #[inline(always)]
+    fn spread_through(self, function: fn(f64) -> f64) -> Self {
+        self.apart(self, move |x, _| {
+            let x = x.real().consumed();
+            let value = function(x.value);
+            Self::of(approximated(Real::step(value, spread(x, value, function), &[x])))
+        })
     }
 
     /// A library function whose slope is at most 1.
     fn wave(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
         let x = self.real().consumed();
-        approximated(Real::step(function(x.value), x.error, &[x])).sloped(x, slope)
+        Self::of(approximated(Real::step(function(x.value), x.error, &[x]))).sloped(self, slope)
+    }
+
+    /// This result of a function of `operand`, on the tape if a gradient reaches that.
+    #[inline(always)]
+    fn sloped(self, operand: Self, slope: impl FnOnce(Self, Self) -> Self) -> Self {
+        if operand.node() == Node::NONE {
+            return self;
+        }
+        self.apart(operand, |y, x| y.real().sloped(x.real().consumed(), slope))
     }
 
     /// Allows the absolute error of polynomial approximations, which matters near a function's zeros.
+    #[inline]
     fn with_absolute_error(self) -> Self {
         let real = self.real();
         let absolute = FUNCTION_UNITS * Model::with(|model| model.wide().unit);
         if real.value.is_finite() {
-            Self::Real(Real { error: real.error + absolute, ..real })
+            Self::of(Real { error: real.error + absolute, ..real })
         } else {
             self
         }
     }
 
+    #[inline]
     pub fn exp(self) -> Self {
         self.function(pxfm::f_exp, |_, y| y)
     }
 
+    #[inline]
     pub fn exp2(self) -> Self {
         self.function(pxfm::f_exp2, |_, y| y * LN_2)
     }
 
+    #[inline]
     pub fn expm1(self) -> Self {
         self.function(pxfm::f_expm1, |_, y| y + 1.0)
     }
 
+    #[inline]
     pub fn ln(self) -> Self {
         self.function(pxfm::f_log, |x, _| x.recip())
     }
 
+    #[inline]
     pub fn log2(self) -> Self {
         self.function(pxfm::f_log2, |x, _| (x * LN_2).recip())
     }
 
+    #[inline]
     pub fn log10(self) -> Self {
         self.function(pxfm::f_log10, |x, _| (x * LN_10).recip())
     }
 
+    #[inline]
     pub fn log1p(self) -> Self {
         self.function(pxfm::f_log1p, |x, _| (x + 1.0).recip())
     }
@@ -113,52 +139,64 @@ impl Num {
         self.function(pxfm::f_tan, |_, y| y.square() + 1.0)
     }
 
+    #[inline]
     pub fn asin(self) -> Self {
         self.function(pxfm::f_asin, |x, _| (Self::ONE - x.square()).rsqrt())
     }
 
+    #[inline]
     pub fn acos(self) -> Self {
         self.function(pxfm::f_acos, |x, _| -(Self::ONE - x.square()).rsqrt())
     }
 
+    #[inline]
     pub fn atan(self) -> Self {
         self.function(pxfm::f_atan, |x, _| (x.square() + 1.0).recip())
     }
 
+    #[inline]
     pub fn sinh(self) -> Self {
         self.function(pxfm::f_sinh, |x, _| x.cosh())
     }
 
+    #[inline]
     pub fn cosh(self) -> Self {
         self.function(pxfm::f_cosh, |x, _| x.sinh())
     }
 
     /// Its gradient comes from the rounded result, so it is rightly 0 once that is 1.
+    #[inline]
     pub fn tanh(self) -> Self {
         self.function(pxfm::f_tanh, |_, y| Self::ONE - y.square())
     }
 
+    #[inline]
     pub fn asinh(self) -> Self {
         self.function(pxfm::f_asinh, |x, _| (x.square() + 1.0).rsqrt())
     }
 
+    #[inline]
     pub fn acosh(self) -> Self {
         self.function(pxfm::f_acosh, |x, _| (x.square() - 1.0).rsqrt())
     }
 
+    #[inline]
     pub fn atanh(self) -> Self {
         self.function(pxfm::f_atanh, |x, _| (Self::ONE - x.square()).recip())
     }
 
+    #[inline]
     pub fn erf(self) -> Self {
         self.function(pxfm::f_erf, |x, _| (-x.square()).exp() * FRAC_2_SQRT_PI)
             .with_absolute_error()
     }
 
+    #[inline]
     pub fn erfc(self) -> Self {
         self.function(pxfm::f_erfc, |x, _| (-x.square()).exp() * -FRAC_2_SQRT_PI)
     }
 
+    #[inline]
     pub fn erfinv(self) -> Self {
         self.function(pxfm::f_erfinv, |_, y| y.square().exp() / FRAC_2_SQRT_PI)
     }
@@ -178,7 +216,7 @@ impl Num {
         let floored = x.high() < FLOOR && x.value.is_finite();
         let argument =
             if floored { Real { marks: x.marks, ..Real::exact(FLOOR) } } else { x.detached() };
-        let result = (Self::Real(argument.neg()).exp() + 1.0).recip();
+        let result = (Self::of(argument.neg()).exp() + 1.0).recip();
         result.real().sloped(x, |_, y| y * (Self::ONE - y))
     }
 
@@ -205,11 +243,13 @@ impl Num {
 
     /// A function with steps, such as floor. Where the bound straddles one, either side passes.
     pub fn stepped(self, function: fn(f64) -> f64) -> Self {
-        let Self::Real(x) = self else { return self };
+        let Some(x) = self.as_real() else { return self };
         let x = x.consumed();
         let value = function(x.value);
-        let carried = (function(x.high()) - value).max(value - function(x.low()));
-        Self::Real(Real::step(value, carried, &[x]))
+        let is_exact = x.error == 0.0 && value.is_finite();
+        let spread = || (function(x.high()) - value).max(value - function(x.low()));
+        let carried = if is_exact { 0.0 } else { spread() };
+        Self::of(Real::step(value, carried, &[x]))
     }
 
     pub fn pow(self, exponent: Self) -> Self {
@@ -231,7 +271,7 @@ impl Num {
 
     pub fn hypot(self, other: Self) -> Self {
         self.function_of_two(other, pxfm::f_hypot, approximated, |a, b, length| {
-            [a, b].map(|side| Slope::Ratio([side.real(), length.real()].into()))
+            [a, b].map(|side| Slope::Ratio(side.real(), length.real()))
         })
     }
 
@@ -252,12 +292,13 @@ impl Num {
             let slopes = || [Slope::One, Slope::Of(slope(operand.detached()).real())];
             tape::record(result, [result, operand.real()], slopes)
         };
-        Self::Real(operands.iter().fold(self.real().detached(), link))
+        Self::of(operands.iter().fold(self.real().detached(), link))
     }
 
     /// The value as a cast leaves it: rounded already, but free to flush to zero.
+    #[inline]
     pub fn flushable(self) -> Self {
-        Self::Real(self.real().rounded(0.0))
+        Self::of(self.real().rounded(0.0))
     }
 
     fn function_of_two(
@@ -274,17 +315,18 @@ impl Num {
         let second_order =
             if along_a * along_b > 0.0 { along_a * along_b / value.abs() } else { 0.0 };
         let result = finish(Real::step(value, along_a + along_b + second_order, &[a, b]));
-        let detached = |real: Real| Self::Real(real.detached());
+        let detached = |real: Real| Self::of(real.detached());
         let slopes = || slopes(detached(a), detached(b), detached(result));
-        Self::Real(tape::record(result, [a, b], slopes))
+        Self::of(tape::record(result, [a, b], slopes))
     }
 }
 
 impl Real {
+    #[inline(always)]
     fn sloped(self, operand: Self, slope: impl FnOnce(Num, Num) -> Num) -> Num {
         // An overflow within the function, which its result survived, is no excuse for its gradient.
         let result = Self { marks: operand.marks, ..self };
-        let slope = || [Slope::of(slope(Num::Real(operand.detached()), Num::Real(result)))];
-        Num::Real(tape::record(self, [operand], slope))
+        let slope = || [Slope::of(slope(Num::of(operand.detached()), Num::of(result)))];
+        Num::of(tape::record(self, [operand], slope))
     }
 }

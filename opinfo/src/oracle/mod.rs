@@ -2,23 +2,24 @@
 //!
 //! A reference is written once over [`Num`]. Running it under a [`Model`] gives every output
 //! element its value, its own error bound and, on request, its gradient.
-//!
-//! The steps that every element takes are `inline(always)`: a number that is written to memory field
-//! by field and read back whole stalls the processor for longer than the step takes.
 
 mod array;
 mod functions;
 mod integer;
+mod marks;
 mod model;
 mod num;
+mod packed;
 mod real;
 mod reference;
 mod sum;
 mod tape;
 
 pub(crate) use array::{Array, broadcast_shape, for_each_index, strided_positions, strides};
+pub(crate) use integer::wrap;
+pub(crate) use marks::Marks;
 pub(crate) use model::{Emulation, Model};
-pub(crate) use num::{Marks, Num};
+pub(crate) use packed::{Kind, Num};
 pub(crate) use real::Real;
 pub(crate) use reference::{Answer, Answers, Fault, Inputs, Positions, any_marked, catch, require};
 pub(crate) use sum::{average, dot, mean, running_sums, sum};

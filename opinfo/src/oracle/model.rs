@@ -65,7 +65,13 @@ impl Model {
         read(&CURRENT.get())
     }
 
+    #[inline(always)]
+    pub fn steps() -> &'static FloatFormat {
+        Self::with(|model| model.steps)
+    }
+
     /// The format that a careful kernel computes in: f32, or f64 for f64.
+    #[inline]
     pub fn wide(&self) -> &'static FloatFormat {
         if self.steps.precision > FloatFormat::F32.precision {
             self.steps

@@ -4,7 +4,8 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::array::Array;
-use super::num::{Marks, Num};
+use super::marks::Marks;
+use super::packed::Num;
 use super::real::Real;
 use crate::conventions::Conventions;
 use crate::{DType, Misuse, Operands};
@@ -21,7 +22,7 @@ impl Inputs {
     /// A float attribute.
     pub fn scalar(&self, name: &str) -> Num {
         let value = self.float(name);
-        if self.integral { value.into() } else { Num::Real(Real::constant(value)) }
+        if self.integral { value.into() } else { Num::of(Real::constant(value)) }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Sums, whose bound holds for any order of addition.
 
+use super::marks::Marks;
 use super::model::{Emulation, Model};
-use super::num::{Marks, Num};
+use super::packed::{Kind, Num};
 use super::real::Real;
 use super::tape::{self, Node, Slope};
 use crate::conventions::Overflow;
@@ -34,23 +35,27 @@ impl Accumulator {
     };
 
     #[inline(always)]
-    pub fn push(&mut self, term: Real) {
-        let term = term.consumed();
-        let finite = if term.value.is_finite() { term.value } else { 0.0 };
+    pub fn push(&mut self, term: Real, model: &Model) {
+        let (term, finite) = match term.is_plain(model.steps) {
+            true => (term, term.value),
+            false => {
+                let term = term.apart(term, |term, _| term.consumed());
+                (term, if term.value.is_finite() { term.value } else { 0.0 })
+            }
+        };
         self.total += term.value;
         self.carried += term.error;
-        self.positive += finite.max(0.0);
-        self.negative -= finite.min(0.0);
+        self.positive += if finite > 0.0 { finite } else { 0.0 };
+        self.negative -= if finite < 0.0 { finite } else { 0.0 };
         self.nonzero_terms += f64::from(term.value != 0.0 || term.error != 0.0);
-        self.has_fractions |= !term.is_whole();
+        self.has_fractions = self.has_fractions || !term.is_whole();
         self.marks |= term.marks;
-        Model::with(|model| {
-            if model.emulation == Emulation::NarrowSums {
-                self.total = model.steps.round(self.total);
-            }
-        });
+        if model.emulation == Emulation::NarrowSums {
+            self.total = model.steps.round(self.total);
+        }
     }
 
+    #[inline(always)]
     pub fn merge(&mut self, other: &Self) {
         self.total += other.total;
         self.carried += other.carried;
@@ -61,6 +66,7 @@ impl Accumulator {
         self.marks |= other.marks;
     }
 
+    #[inline(always)]
     pub fn negated(self) -> Self {
         Self { total: -self.total, positive: self.negative, negative: self.positive, ..self }
     }
@@ -72,13 +78,13 @@ impl Accumulator {
         }
     }
 
+    #[inline(always)]
     pub fn is_zero(&self) -> bool {
         self.nonzero_terms == 0.0 && self.marks == Marks::NONE
     }
 
-    #[inline]
-    pub fn finish(&self) -> Real {
-        let model = Model::with(|model| *model);
+    #[inline(always)]
+    pub fn finish(&self, model: &Model) -> Real {
         let magnitude = self.positive + self.negative + self.carried;
         if magnitude == f64::INFINITY {
             return Real { marks: self.marks, ..Real::UNKNOWN };
@@ -93,9 +99,9 @@ impl Accumulator {
         // A total that is too large is the answer's overflow. Only a cancelled one is an intermediate's.
         let partial = self.positive.max(self.negative);
         let cancelled = self.total.abs() < partial || !self.total.is_finite();
-        let overflow = if cancelled { Marks::overflow(partial, &model) } else { Marks::NONE };
+        let overflow = if cancelled { Marks::overflow(partial, model) } else { Marks::NONE };
         let total = Real { marks: self.marks | overflow, ..Real::near(self.total, error) };
-        if exact_in(model.steps) { total } else { total.rounded(1.0) }
+        if exact_in(model.steps) { total } else { total.rounded_in(model.steps, model.steps.unit) }
     }
 }
 
@@ -104,23 +110,35 @@ struct Total {
     /// The sums of the integers above and below zero.
     integers: (i128, i128),
     marks: Marks,
-    reals: Option<Accumulator>,
+    reals: Accumulator,
+    has_reals: bool,
     node: Node,
+    model: Model,
 }
 
 impl Total {
-    const EMPTY: Self =
-        Self { integers: (0, 0), marks: Marks::NONE, reals: None, node: Node::NONE };
+    #[inline(always)]
+    fn new() -> Self {
+        Self {
+            integers: (0, 0),
+            marks: Marks::NONE,
+            reals: Accumulator::EMPTY,
+            has_reals: false,
+            node: Node::NONE,
+            model: Model::with(|model| *model),
+        }
+    }
 
     #[inline(always)]
     fn push(&mut self, term: Num) {
-        match term {
-            Num::Int(value, marks) => {
+        match term.kind() {
+            Kind::Int(value, marks) => {
                 self.integers = (self.integers.0 + value.max(0), self.integers.1 + value.min(0));
                 self.marks |= marks;
             }
-            Num::Real(real) => {
-                self.reals.get_or_insert(Accumulator::EMPTY).push(real);
+            Kind::Real(real) => {
+                self.has_reals = true;
+                self.reals.push(real, &self.model);
                 tape::link(&mut self.node, real.node, Slope::One);
             }
         }
@@ -129,19 +147,20 @@ impl Total {
     /// Pushes `a * b`. An ordinary product gets no node of its own, which halves a long tape.
     #[inline(always)]
     fn push_product(&mut self, a: Num, b: Num) {
-        if let (Num::Real(a), Num::Real(b)) = (a, b)
+        if let (Some(a), Some(b)) = (a.as_real(), b.as_real())
             && a.error + b.error == 0.0
-            && let Some(product) = a.ordinary_product(b)
+            && let Some(product) = a.ordinary_product(b, self.model.steps)
         {
-            self.push(Num::Real(product));
-            tape::link(&mut self.node, a.node, Slope::Of(b.detached()));
-            tape::link(&mut self.node, b.node, Slope::Of(a.detached()));
+            self.push(Num::of(product));
+            tape::link(&mut self.node, a.node, Slope::Of(b));
+            tape::link(&mut self.node, b.node, Slope::Of(a));
         } else {
             self.push(a * b);
         }
     }
 
     /// The sum so far, after which more terms may be pushed.
+    #[inline(always)]
     fn subtotal(&mut self) -> Num {
         let subtotal = self.finish();
         let earlier = std::mem::replace(&mut self.node, Node::NONE);
@@ -151,15 +170,18 @@ impl Total {
 
     fn finish(&self) -> Num {
         let (above, below) = self.integers;
-        if let Some(mut reals) = self.reals {
-            for part in [above, below].into_iter().filter(|part| *part != 0) {
-                reals.push(Num::Int(part, self.marks).real());
+        if self.has_reals {
+            let mut reals = self.reals;
+            for part in [above, below] {
+                if part != 0 {
+                    reals.push(Num::marked_int(part, self.marks).real(), &self.model);
+                }
             }
-            let total = reals.finish();
-            return Num::Real(Real { marks: total.marks | self.marks, node: self.node, ..total });
+            let total = reals.finish(&self.model);
+            return Num::of(Real { marks: total.marks | self.marks, node: self.node, ..total });
         }
         // Unless integers wrap, the order of addition decides what a partial sum out of range does.
-        let ((low, high), overflow) = Model::with(|model| (model.integers, model.overflow));
+        let ((low, high), overflow) = (self.model.integers, self.model.overflow);
         let order_matters = overflow != Overflow::Wraps && above > 0 && below < 0;
         let undefined = order_matters && (above > high || below < low);
         Num::fitted(above + below, None, if undefined { Marks::UNDEFINED } else { self.marks })
@@ -167,14 +189,16 @@ impl Total {
 }
 
 pub(crate) fn sum(terms: impl IntoIterator<Item = Num>) -> Num {
-    let mut total = Total::EMPTY;
-    terms.into_iter().for_each(|term| total.push(term));
+    let mut total = Total::new();
+    for term in terms {
+        total.push(term);
+    }
     total.finish()
 }
 
 /// The sum of each prefix.
 pub(crate) fn running_sums(terms: &[Num]) -> Vec<Num> {
-    let mut total = Total::EMPTY;
+    let mut total = Total::new();
     let prefix = |&term| {
         total.push(term);
         total.subtotal()
@@ -188,32 +212,43 @@ pub(crate) fn mean(terms: &[Num]) -> Num {
 
 /// A sum over a count. Even of whole numbers it is not exact, as a kernel may divide each term.
 pub(crate) fn average(terms: &[Num], count: usize) -> Num {
-    let mut total = Total::EMPTY;
-    terms.iter().for_each(|&term| total.push(term));
-    total.reals.iter_mut().for_each(|reals| reals.has_fractions = true);
+    let mut total = Total::new();
+    for &term in terms {
+        total.push(term);
+    }
+    total.reals.has_fractions = true;
     total.finish() / count
 }
 
 /// A sum of products as a matrix unit computes it, with an optional bias among the terms.
 pub(crate) fn dot(pairs: impl IntoIterator<Item = (Num, Num)>, bias: Option<Num>) -> Num {
-    let tf32 = Model::with(|model| model.tf32 && *model.steps == FloatFormat::F32);
-    let is_bf16 = Model::with(|model| *model.steps == FloatFormat::BF16);
-    let factor = |factor: Num| match factor {
-        // The dot-product instructions of x86 read a subnormal bf16 as zero.
-        Num::Real(real) if is_bf16 && real.value.abs() < FloatFormat::BF16.min_normal => {
-            Num::Real(real.rounded(0.0))
-        }
-        Num::Real(real) if tf32 && FloatFormat::TF32.round(real.value) != real.value => {
-            // Two units, since tensor cores truncate.
-            Num::Real(real.rounded_in(&FloatFormat::TF32, 2.0 * FloatFormat::TF32.unit))
-        }
-        _ => factor,
-    };
-    let mut total = Total::EMPTY;
-    pairs.into_iter().for_each(|(a, b)| total.push_product(factor(a), factor(b)));
+    let mut total = Total::new();
+    let steps = total.model.steps;
+    let tf32 = total.model.tf32 && *steps == FloatFormat::F32;
+    // The dot-product instructions of x86 read a subnormal bf16 as zero.
+    let flushed_below = if *steps == FloatFormat::BF16 { steps.min_normal } else { 0.0 };
+    for (a, b) in pairs {
+        total.push_product(as_read(a, flushed_below, tf32), as_read(b, flushed_below, tf32));
+    }
     let Some(bias) = bias else { return total.finish() };
     let products = total.subtotal();
     total.push(bias);
     // The bias is added to the rounded products, or is where the accumulator starts.
     (products + bias).or(total.finish())
+}
+
+/// A factor as a matrix unit reads it.
+#[inline(always)]
+fn as_read(factor: Num, flushed_below: f64, tf32: bool) -> Num {
+    match factor.as_real() {
+        Some(real) if real.value.abs() < flushed_below => {
+            factor.apart(factor, |x, _| x.flushable())
+        }
+        Some(_) if tf32 => factor.apart(factor, |x, _| match x.real() {
+            real if FloatFormat::TF32.round(real.value) == real.value => x,
+            // Two units, since tensor cores truncate.
+            real => Num::of(real.rounded_in(&FloatFormat::TF32, 2.0 * FloatFormat::TF32.unit)),
+        }),
+        _ => factor,
+    }
 }

@@ -1,22 +1,24 @@
 //! Reverse-mode differentiation of a reference, with error bounds on the gradients too.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::RefCell;
 
 use super::array::Array;
-use super::num::Num;
+use super::marks::Marks;
+use super::model::Model;
+use super::packed::Num;
 use super::real::Real;
 use super::sum::Accumulator;
 
 /// A value's place on the tape. Values that no gradient reaches have none.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Node(u32);
+pub(super) struct Node(pub u32);
 
 impl Node {
-    pub const NONE: Self = Self(u32::MAX);
+    pub const NONE: Self = Self(0);
 }
 
 /// How a step's result changes with one operand.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub(super) enum Slope {
     One,
     MinusOne,
@@ -24,20 +26,36 @@ pub(super) enum Slope {
     /// The reciprocal, which is not computed by itself since it may overflow.
     Over(Real),
     /// A quotient, whose numerator a kernel may multiply the gradient by first.
-    Ratio(Box<[Real; 2]>),
+    Ratio(Real, Real),
 }
 
 impl Slope {
+    #[inline(always)]
     pub fn of(slope: Num) -> Self {
         Self::Of(slope.real())
     }
 }
 
-/// How one value depends on another.
+/// How one value depends on another. A long tape is as slow as it is large, so the slope is flat.
 struct Edge {
     result: Node,
     operand: Node,
-    slope: Slope,
+    value: f64,
+    error: f64,
+    marks: Marks,
+    form: Form,
+    /// The place of a ratio's denominator.
+    denominator: u32,
+}
+
+/// Which [`Slope`] an edge has.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    One,
+    MinusOne,
+    Of,
+    Over,
+    Ratio,
 }
 
 /// All edges of a result come before any that has it as an operand.
@@ -45,38 +63,96 @@ struct Edge {
 struct Tape {
     nodes: u32,
     edges: Vec<Edge>,
+    denominators: Vec<Real>,
+    adjoints: Vec<Accumulator>,
 }
 
 impl Tape {
     /// Keeps room for the next call, since growing costs as much as recording.
     fn clear(&mut self) {
+        const KEPT: usize = 1 << 21;
         self.nodes = 0;
         self.edges.clear();
-        self.edges.shrink_to(1 << 20);
+        self.edges.shrink_to(KEPT);
+        self.adjoints.clear();
+        self.adjoints.shrink_to(KEPT);
+        self.denominators = Vec::new();
     }
 
+    #[inline(always)]
     fn node(&mut self) -> Node {
         self.nodes += 1;
-        Node(self.nodes - 1)
+        Node(self.nodes)
+    }
+
+    /// Passes the adjoint of each result on to its operands.
+    fn sweep(&mut self, model: &Model) {
+        for edges in self.edges.chunk_by(|a, b| a.result == b.result).rev() {
+            let adjoint = self.adjoints[edges[0].result.0 as usize];
+            if adjoint.is_zero() {
+                continue;
+            }
+            let is_scaled = edges.iter().any(|e| !matches!(e.form, Form::One | Form::MinusOne));
+            let total = if is_scaled { adjoint.finish(model) } else { Real::UNKNOWN };
+            for edge in edges {
+                let target = &mut self.adjoints[edge.operand.0 as usize];
+                let slope = Real { marks: edge.marks, ..Real::near(edge.value, edge.error) };
+                let term = match edge.form {
+                    // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
+                    Form::One => {
+                        target.merge(&adjoint);
+                        continue;
+                    }
+                    Form::MinusOne => {
+                        target.merge(&adjoint.negated());
+                        continue;
+                    }
+                    Form::Of => total.mul_in(slope, model.steps),
+                    Form::Over => total.div(slope),
+                    Form::Ratio => {
+                        let below = self.denominators[edge.denominator as usize];
+                        total.apart(slope, |total, above| {
+                            total.mul(above.div(below)).covering(total.mul(above).div(below))
+                        })
+                    }
+                };
+                target.push(term, model);
+            }
+        }
     }
 }
 
 thread_local! {
-    static TAPE: RefCell<Tape> = const { RefCell::new(Tape { nodes: 0, edges: Vec::new() }) };
+    static TAPE: RefCell<Tape> = RefCell::default();
 }
 
 /// Makes `result`, which nothing has used yet, depend on one more operand.
 #[inline(always)]
 pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
+    #[inline(never)]
+    fn push(nodes: (Node, Node), (value, error): (f64, f64), marks: Marks, form: Form) -> Node {
+        let (result, operand) = nodes;
+        TAPE.with_borrow_mut(move |tape| {
+            let result = if result == Node::NONE { tape.node() } else { result };
+            let denominator = (tape.denominators.len() as u32).saturating_sub(1);
+            tape.edges.push(Edge { result, operand, value, error, marks, form, denominator });
+            result
+        })
+    }
     if operand == Node::NONE {
         return;
     }
-    TAPE.with_borrow_mut(|tape| {
-        if *result == Node::NONE {
-            *result = tape.node();
+    let (form, slope) = match slope {
+        Slope::One => (Form::One, Real::exact(1.0)),
+        Slope::MinusOne => (Form::MinusOne, Real::exact(-1.0)),
+        Slope::Of(slope) => (Form::Of, slope),
+        Slope::Over(divisor) => (Form::Over, divisor),
+        Slope::Ratio(above, below) => {
+            TAPE.with_borrow_mut(|tape| tape.denominators.push(below.detached()));
+            (Form::Ratio, above)
         }
-        tape.edges.push(Edge { result: *result, operand, slope });
-    });
+    };
+    *result = push((*result, operand), (slope.value, slope.error), slope.marks, form);
 }
 
 /// Puts a step on the tape, if a gradient reaches any of its operands.
@@ -89,16 +165,17 @@ pub(super) fn record<const N: usize>(
     if operands.iter().all(|operand| operand.node == Node::NONE) {
         return result;
     }
-    let mut node = Node::NONE;
-    for (operand, slope) in operands.iter().zip(slopes()) {
-        link(&mut node, operand.node, slope);
+    let (mut node, slopes) = (Node::NONE, slopes());
+    for place in 0..N {
+        link(&mut node, operands[place].node, slopes[place]);
     }
     Real { node, ..result }
 }
 
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
 ///
-/// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that each result depends only on the operands' elements at its own place.
+/// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that each
+/// result depends only on the operands' elements at its own place.
 pub(crate) fn gradients(
     operands: &[Array],
     repeated: &[bool],
@@ -106,53 +183,41 @@ pub(crate) fn gradients(
     elementwise: bool,
     function: impl FnOnce(Vec<Array>) -> Array,
 ) -> Vec<Array> {
-    TAPE.with_borrow_mut(Tape::clear);
-    let leaf = |x: Num| Num::Real(Real { node: TAPE.with_borrow_mut(Tape::node), ..x.real() });
-    let leaves: Vec<Array> = operands.iter().map(|operand| operand.map(leaf)).collect();
+    let leaves: Vec<Array> = TAPE.with_borrow_mut(|tape| {
+        tape.clear();
+        let mut leaf = |x: Num| Num::of(Real { node: tape.node(), ..x.real() });
+        operands.iter().map(|operand| operand.map(&mut leaf)).collect()
+    });
     let result = function(leaves.clone());
-    let tape = TAPE.take();
+    let (mut tape, model) = (TAPE.take(), Model::with(|model| *model));
 
-    let mut adjoints = vec![Accumulator::EMPTY; tape.nodes as usize];
-    let is_number = |output: &Num| output.value().is_finite() && !output.real().is_unknown();
+    // The first is that of the values that have no node.
+    tape.adjoints.resize(tape.nodes as usize + 1, Accumulator::EMPTY);
     for (output, upstream) in result.values().iter().zip(upstream.values()) {
-        if let Some(adjoint) = adjoints.get_mut(output.real().node.0 as usize) {
-            adjoint.push(upstream.real());
-        }
+        tape.adjoints[output.node().0 as usize].push(upstream.real(), &model);
     }
-    for edges in tape.edges.chunk_by(|a, b| a.result == b.result).rev() {
-        let adjoint = adjoints[edges[0].result.0 as usize];
-        let total = LazyCell::new(|| adjoint.finish());
-        for Edge { operand, slope, .. } in edges.iter().filter(|_| !adjoint.is_zero()) {
-            let target = &mut adjoints[operand.0 as usize];
-            match slope {
-                // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
-                Slope::One => target.merge(&adjoint),
-                Slope::MinusOne => target.merge(&adjoint.negated()),
-                Slope::Of(slope) => target.push(total.mul(*slope)),
-                Slope::Over(divisor) => target.push(total.div(*divisor)),
-                Slope::Ratio(ratio) => {
-                    let [above, below] = **ratio;
-                    let divided_first = total.mul(above.div(below));
-                    target.push(divided_first.covering(total.mul(above).div(below)));
-                }
-            }
-        }
-    }
-    TAPE.set(tape);
-    TAPE.with_borrow_mut(Tape::clear);
+    tape.sweep(&model);
     // The gradient of a view is a tensor of its own, so it is rounded before its copies are added up.
     for (leaves, _) in leaves.iter().zip(repeated).filter(|(_, repeated)| **repeated) {
-        leaves.values().iter().for_each(|leaf| adjoints[leaf.real().node.0 as usize].round_terms());
+        leaves.values().iter().for_each(|leaf| tape.adjoints[leaf.node().0 as usize].round_terms());
     }
     // Libraries differ on gradients at poles and beside results that are not numbers.
+    let is_number = |output: &Num| output.value().is_finite() && !output.real().is_unknown();
     let all_numbers = result.values().iter().all(is_number);
-    let gradient = |leaf: Num, defined: bool| match adjoints[leaf.real().node.0 as usize].finish() {
-        gradient if defined && gradient.value.is_finite() => Num::Real(gradient),
-        gradient => Num::Real(Real { marks: gradient.marks, ..Real::UNKNOWN }),
+    let of_operand = |leaves: &Array| {
+        let is_aligned = elementwise && leaves.shape() == result.shape();
+        let mut gradients = Vec::with_capacity(leaves.values().len());
+        for (place, leaf) in leaves.values().iter().enumerate() {
+            let defined = all_numbers || is_aligned && is_number(&result.values()[place]);
+            gradients.push(match tape.adjoints[leaf.node().0 as usize].finish(&model) {
+                gradient if defined && gradient.value.is_finite() => Num::of(gradient),
+                gradient => Num::of(Real { marks: gradient.marks, ..Real::UNKNOWN }),
+            });
+        }
+        Array::new(leaves.shape(), gradients)
     };
-    let of_operand = |leaves: &Array| match elementwise && leaves.shape() == result.shape() {
-        true => leaves.zip(&result, |leaf, output| gradient(leaf, is_number(&output))),
-        false => leaves.map(|leaf| gradient(leaf, all_numbers)),
-    };
-    leaves.iter().map(of_operand).collect()
+    let gradients = leaves.iter().map(of_operand).collect();
+    tape.clear();
+    TAPE.set(tape);
+    gradients
 }

@@ -1,5 +1,7 @@
 //! Checks a declaration against its op, and probes its cells.
 
+use std::sync::OnceLock;
+
 use super::bench::Bench;
 use super::route::{self, Route};
 use super::{Runner, Search};
@@ -128,6 +130,7 @@ impl Prober {
             conventions: self.conventions,
             precision: self.device.precision,
             tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
+            dtypes: OnceLock::new(),
             latest: Latest::default(),
             shapes: &self.shapes,
         }

@@ -129,5 +129,5 @@ impl Shrinker<'_> {
 fn window(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
     let (mut shape, strides) = (tensor.shape().to_vec(), strides(tensor.shape()));
     shape[axis] = length;
-    tensor.pick(&shape, strided_positions(&shape, &strides, start * strides[axis]).into_iter())
+    tensor.pick(&shape, &strided_positions(&shape, &strides, start * strides[axis]))
 }

@@ -84,6 +84,11 @@ impl Layout {
         }
     }
 
+    /// Whether the view shows some element of its storage more than once.
+    pub fn repeats(self) -> bool {
+        matches!(self, Self::BroadcastFirst | Self::BroadcastLast)
+    }
+
     /// Whether an operand of this shape lies in row-major order, without gaps.
     pub fn is_contiguous(self, shape: &[usize]) -> bool {
         self.place(shape)
@@ -151,18 +156,17 @@ impl Placement {
     /// The storage behind `logical`. The gaps hold other elements of it, which are valid values
     /// too, so that reading them gives a wrong answer and not a crash.
     pub fn storage(&self, logical: &Tensor) -> Tensor {
-        let length: usize = self.storage_shape.iter().product();
-        let mut sources: Vec<usize> =
-            (0..length).map(|place| (length - place) % logical.len()).collect();
+        let (length, count) = (self.storage_shape.iter().product(), logical.len());
+        let mut sources: Vec<usize> = (0..length).map(|place| (length - place) % count).collect();
         for (source, &position) in self.positions.iter().enumerate().rev() {
             sources[position] = source;
         }
-        logical.pick(&self.storage_shape, sources.into_iter())
+        logical.pick(&self.storage_shape, &sources)
     }
 
     /// `logical` as the view shows it, which differs only where the view repeats elements.
     pub fn conformed(&self, logical: &Tensor) -> Tensor {
-        self.storage(logical).pick(logical.shape(), self.positions.iter().copied())
+        self.storage(logical).pick(logical.shape(), &self.positions)
     }
 }
 
@@ -186,7 +190,7 @@ mod tests {
         let logical = Tensor::new([2, 3, 4, 5], &values).unwrap();
         for layout in Layout::VIEWS {
             let seen = layout.place(logical.shape()).unwrap().conformed(&logical);
-            assert_eq!(seen == logical, !layout.name().starts_with("broadcast"), "{layout:?}");
+            assert_eq!(seen == logical, !layout.repeats(), "{layout:?}");
         }
     }
 }

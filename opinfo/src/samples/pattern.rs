@@ -1,9 +1,11 @@
 //! The values that families put in an operand.
 
+use std::ops::RangeInclusive;
+
 use super::Rng;
 use super::operand::Domain;
-use crate::float::{FloatFormat, power_of_two};
-use crate::{DType, Scalar};
+use crate::float::{FloatFormat, nearest_f64, power_of_two};
+use crate::{DType, Scalar, Tensor};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Pattern {
@@ -106,7 +108,7 @@ impl Class {
                 list.into_iter().filter(|n| (low..=high).contains(n)).map(Scalar::Int).collect(),
             );
         };
-        let (least, normal) = (format.min_subnormal(), format.min_normal);
+        let (least, normal) = (format.min_subnormal, format.min_normal);
         let both_signs =
             |magnitudes: &[f64]| magnitudes.iter().flat_map(|&m| [m, -m]).collect::<Vec<_>>();
         let below_half = 0.5 - format.unit / 2.0;
@@ -129,101 +131,146 @@ impl Class {
     }
 }
 
+/// The elements of an operand, before they are rounded or wrapped to its dtype.
+pub(super) enum Values {
+    Floats(Vec<f64>),
+    Integers(Vec<i128>),
+}
+
+impl Values {
+    pub fn into_tensor(self, dtype: DType, shape: &[usize]) -> Tensor {
+        match self {
+            Self::Floats(values) => Tensor::from_floats(dtype, shape, &values),
+            Self::Integers(values) => Tensor::from_integers(dtype, shape, &values),
+        }
+    }
+}
+
+/// Draws the element at a place. What does not depend on the place is settled before.
+type Draw<'a, T> = Box<dyn Fn(usize, &mut Rng) -> T + 'a>;
+
+fn draw<'a, T>(element: impl Fn(usize, &mut Rng) -> T + 'a) -> Draw<'a, T> {
+    Box::new(element)
+}
+
 impl Pattern {
-    /// `None` where the dtype has no such values.
-    pub(super) fn values(self, target: &Target, rng: &mut Rng) -> Option<Vec<Scalar>> {
-        let places = 0..target.count;
-        match (self, target.dtype.format()) {
-            (Self::Crossed(class), _) => {
+    /// `None` where the dtype has no such values. Those of a float dtype are floats.
+    pub(super) fn values(self, target: &Target, rng: &mut Rng) -> Option<Values> {
+        let (count, places) = (target.count, 0..target.count);
+        Some(Values::Floats(match (self, target.dtype.format()) {
+            (Self::Crossed(class), format) => {
                 let list = class.values(target.dtype)?;
                 let period = list.len().pow(target.place as u32);
-                Some(places.map(|place| list[place / period % list.len()]).collect())
+                let values = places.map(|place| list[place / period % list.len()]);
+                if format.is_none() {
+                    let whole = |value| if let Scalar::Int(int) = value { Some(int) } else { None };
+                    return values.map(whole).collect::<Option<_>>().map(Values::Integers);
+                }
+                values.map(Scalar::to_f64).collect()
             }
             (Self::Sparse, _) => {
-                let mut values = vec![Scalar::Int(0); target.count];
-                let ends = [0, 1, target.count.saturating_sub(2), target.count.saturating_sub(1)];
-                for place in rng.many_below(4, target.count).into_iter().chain(ends) {
-                    *values.get_mut(place)? = Scalar::Int(1 + rng.below(2) as i128);
+                let mut values = vec![0.0; count];
+                let ends = [0, 1, count.saturating_sub(2), count.saturating_sub(1)];
+                for place in rng.many_below(4, count).into_iter().chain(ends) {
+                    *values.get_mut(place)? = (1 + rng.below(2)) as f64;
                 }
-                Some(values)
+                values
             }
-            (Self::LoneNan, Some(_)) => Some(
-                places
-                    .map(|place| if place == target.count / 2 { f64::NAN } else { 0.0 }.into())
-                    .collect(),
-            ),
+            (Self::LoneNan, Some(_)) => {
+                places.map(|place| if place == count / 2 { f64::NAN } else { 0.0 }).collect()
+            }
             (Self::Kinds { non_finite }, format) => {
-                let mut kinds = vec![Scalar::Int(1), Scalar::Int(2)];
+                let mut kinds = vec![1.0, 2.0];
                 if let Some(format) = format.filter(|_| non_finite) {
-                    kinds[1] = f64::NAN.into();
-                    kinds.extend(format.has_infinity.then_some(Scalar::Float(f64::INFINITY)));
+                    kinds[1] = f64::NAN;
+                    kinds.extend(format.has_infinity.then_some(f64::INFINITY));
                 }
                 // Whole rows of zeros, and rows without any, must both come up.
                 let zeros_in_eight = [1, 4, 7][rng.below(3)];
                 let mut kind = || match rng.below(8) < zeros_in_eight {
-                    true => Scalar::Int(0),
+                    true => 0.0,
                     false => kinds[rng.below(kinds.len())],
                 };
-                Some(places.map(|_| kind()).collect())
+                places.map(|_| kind()).collect()
             }
-            (Self::Ones, _) => Some(vec![Scalar::Int(1); target.count]),
-            (_, Some(format)) => places
-                .map(|place| self.float(place, target, format, rng).map(Scalar::Float))
-                .collect(),
-            (_, None) => places.map(|_| self.integer(target, rng).map(Scalar::Int)).collect(),
-        }
+            (Self::Ones, _) => vec![1.0; count],
+            _ if count == 0 => Vec::new(),
+            (_, Some(format)) => {
+                let draw = self.float(target, format)?;
+                places.map(|place| draw(place, rng)).collect()
+            }
+            (_, None) => {
+                let draw = self.integer(target)?;
+                return Some(Values::Integers(places.map(|place| draw(place, rng)).collect()));
+            }
+        }))
     }
 
-    fn float(
-        self,
-        place: usize,
-        target: &Target,
-        format: &FloatFormat,
-        rng: &mut Rng,
-    ) -> Option<f64> {
-        let mut logarithmic = |low: f64, high: f64| {
-            let exponent = rng.between(low, high).floor() as i32;
-            (rng.sign() * rng.between(1.0, 2.0) * power_of_two(exponent))
-                .clamp(-format.max, format.max)
+    fn float<'a>(self, target: &'a Target, format: &'a FloatFormat) -> Option<Draw<'a, f64>> {
+        let logarithmic = |low: f64, high: f64| {
+            draw(move |_, rng| {
+                let exponent = rng.between(low, high).floor() as i32;
+                (rng.sign() * rng.between(1.0, 2.0) * power_of_two(exponent))
+                    .clamp(-format.max, format.max)
+            })
         };
+        // A value of `low..high`, scaled and then moved.
+        let uniform = |low: f64, high: f64, scale: f64, centre: f64| {
+            draw(move |_, rng| centre + scale * rng.between(low, high))
+        };
+        let ordinary = |rng: &mut Rng| ordinary(target.domain, rng);
         let is_f8 = target.dtype.size() == 1;
         Some(match self {
             Self::Sweep => logarithmic(format.min_normal.log2().round(), format.max.log2().ceil()),
             Self::Moderate => logarithmic(-12.0, 5.0),
             Self::Saturating => logarithmic(2.0, 10.0),
-            Self::Ordinary => ordinary(target.domain, rng),
-            Self::Whole => whole(target.domain, if is_f8 { -1..=1 } else { -3..=3 }, rng) as f64,
-            Self::Constant => 0.3 + 0.8 * target.place as f64,
-            Self::Positive => rng.between(0.25, 1.5),
-            Self::Negative => rng.between(-4.0, -0.25),
-            Self::Huge => format.max * rng.between(0.55, 0.9),
-            Self::RootHuge => format.max.sqrt() * rng.between(1.1, 3.0) * rng.sign(),
-            Self::Around(centre) if centre.abs() * 1.1 < format.max => {
-                centre + rng.between(-3.0, 3.0)
+            Self::Ordinary => draw(move |_, rng| ordinary(rng)),
+            Self::Whole => {
+                let whole = whole(target.domain, if is_f8 { -1..=1 } else { -3..=3 });
+                draw(move |_, rng| nearest_f64(whole(rng)))
             }
-            Self::LargeMean => power_of_two(format.precision / 2 + 1) + rng.between(-1.0, 1.0),
-            Self::Tiny => rng.between(-0.004, 0.004),
+            Self::Constant => draw(|_, _| 0.3 + 0.8 * target.place as f64),
+            Self::Positive => uniform(0.25, 1.5, 1.0, 0.0),
+            Self::Negative => uniform(-4.0, -0.25, 1.0, 0.0),
+            Self::Huge => uniform(0.55, 0.9, format.max, 0.0),
+            Self::RootHuge => draw(|_, rng| format.max.sqrt() * rng.between(1.1, 3.0) * rng.sign()),
+            Self::Around(centre) if centre.abs() * 1.1 < format.max => {
+                uniform(-3.0, 3.0, 1.0, centre)
+            }
+            Self::LargeMean => uniform(-1.0, 1.0, 1.0, power_of_two(format.precision / 2 + 1)),
+            Self::Tiny => uniform(-0.004, 0.004, 1.0, 0.0),
             Self::Planted(value, _) | Self::Sprinkled(value)
                 if value.is_infinite() && !format.has_infinity =>
             {
                 return None;
             }
-            Self::Sprinkled(value) if place % SPRINKLE_GAP == 1 => value,
-            Self::Planted(value, at) if place == ((target.count - 1) as f64 * at) as usize => value,
-            Self::Masked if !format.has_infinity => return None,
-            Self::Masked if place % 67 < 45 && place < target.count * 2 / 3 => f64::NEG_INFINITY,
-            Self::Planted(..) | Self::Sprinkled(_) | Self::Masked => ordinary(target.domain, rng),
-            Self::Zeros => 0.0 * rng.sign(),
-            Self::Subnormal => format.min_normal * rng.between(-1.0, 1.0),
-            Self::Ties => [-1.5, 0.0, 2.0][rng.below(3)],
+            Self::Sprinkled(value) => {
+                draw(
+                    move |place, rng| if place % SPRINKLE_GAP == 1 { value } else { ordinary(rng) },
+                )
+            }
+            Self::Planted(value, at) => {
+                let planted = ((target.count - 1) as f64 * at) as usize;
+                draw(move |place, rng| if place == planted { value } else { ordinary(rng) })
+            }
+            Self::Masked if format.has_infinity => draw(move |place, rng| {
+                let is_masked = place % 67 < 45 && place < target.count * 2 / 3;
+                if is_masked { f64::NEG_INFINITY } else { ordinary(rng) }
+            }),
+            Self::Zeros => draw(|_, rng| 0.0 * rng.sign()),
+            Self::Subnormal => uniform(-1.0, 1.0, format.min_normal, 0.0),
+            Self::Ties => draw(|_, rng| [-1.5, 0.0, 2.0][rng.below(3)]),
             _ => return None,
         })
     }
 
-    fn integer(self, target: &Target, rng: &mut Rng) -> Option<i128> {
+    fn integer(self, target: &Target) -> Option<Draw<'_, i128>> {
         let (low, high) = target.dtype.exact_integers();
-        let mut within =
-            |from: i128, to: i128| whole(target.domain, from.max(low)..=to.min(high), rng);
+        let whole = |from: i128, to: i128| whole(target.domain, from.max(low)..=to.min(high));
+        let within = |from, to| {
+            let whole = whole(from, to);
+            draw(move |_, rng| whole(rng))
+        };
         // Later operands shrink first, so that unsigned differences stay positive.
         Some(match (self, target.calm, target.place) {
             (Self::Ordinary, 0, _) => within(-9, 9),
@@ -232,22 +279,27 @@ impl Pattern {
             (Self::Ordinary | Self::Whole, 1, _) => within(0, 3),
             (Self::Ordinary | Self::Whole, 2, 0) => within(1, 2),
             (Self::Ordinary | Self::Whole, 2, _) => within(0, 1),
-            (Self::Ordinary | Self::Whole, ..) => within(0, 1).min(within(0, 1)),
-            (Self::Zeros, ..) => 0,
+            (Self::Ordinary | Self::Whole, ..) => {
+                let bit = whole(0, 1);
+                draw(move |_, rng| bit(rng).min(bit(rng)))
+            }
+            (Self::Zeros, ..) => draw(|_, _| 0),
             _ if target.dtype == DType::Bool => return None,
             (Self::Positive, ..) => within(1, 3),
             (Self::Ties, ..) => within(0, 2),
-            (Self::Negative, ..) if low < 0 => -1 - rng.below(9) as i128,
+            (Self::Negative, ..) if low < 0 => draw(|_, rng| -1 - rng.below(9) as i128),
             (Self::Large, ..) => {
                 let float_bits = [5, 11, 24, 53][target.dtype.size().ilog2() as usize];
-                (1 << float_bits) + 1 + 2 * rng.below(4) as i128
+                draw(move |_, rng| (1 << float_bits) + 1 + 2 * rng.below(4) as i128)
             }
-            (Self::Sweep, ..) => {
+            (Self::Sweep, ..) => draw(move |_, rng| {
                 let top_bit = 1 << rng.below(high.ilog2() as usize + 1);
                 let sign = if low < 0 { rng.sign() as i128 } else { 1 };
                 sign * (top_bit + rng.below(top_bit as usize) as i128)
+            }),
+            (Self::Extremes, ..) => {
+                draw(move |_, rng| [low, high, high - 1, low + 1, 1, 2][rng.below(6)])
             }
-            (Self::Extremes, ..) => [low, high, high - 1, low + 1, 1, 2][rng.below(6)],
             _ => return None,
         })
     }
@@ -258,15 +310,15 @@ fn ordinary(domain: Domain, rng: &mut Rng) -> f64 {
     if domain.excludes_zero && value.abs() < 0.25 { value + 0.5f64.copysign(value) } else { value }
 }
 
-/// A whole number from `range`, moved into the domain unless that is the default one.
-fn whole(domain: Domain, range: std::ops::RangeInclusive<i128>, rng: &mut Rng) -> i128 {
+/// Draws whole numbers from `range`, moved into the domain unless that is the default one.
+fn whole(domain: Domain, range: RangeInclusive<i128>) -> impl Fn(&mut Rng) -> i128 {
     let (mut low, mut high) = range.into_inner();
     if domain != (Domain { excludes_zero: domain.excludes_zero, ..Domain::DEFAULT }) {
         let least = domain.low.ceil() as i128;
         let greatest = least.max(domain.high.floor() as i128);
         (low, high) = (low.clamp(least, greatest), high.clamp(least, greatest));
     }
-    match low + rng.below((high - low + 1) as usize) as i128 {
+    move |rng| match low + rng.below((high - low + 1) as usize) as i128 {
         0 if domain.excludes_zero => high.max(1),
         value => value,
     }

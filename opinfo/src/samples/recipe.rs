@@ -1,13 +1,13 @@
 //! How one sample is made in any signature.
 
 use super::operand::{Content, Operand};
-use super::pattern::{CALMEST, Pattern, Target};
+use super::pattern::{CALMEST, Pattern, Target, Values};
 use super::{Case, Layout, Rng, Sample};
 use crate::judge::Subject;
 use crate::op::Yields;
 use crate::oracle::{Answer, Fault, Marks, any_marked};
 use crate::roles::RoleKind;
-use crate::{Attr, DType, Family, Scalar, Tensor};
+use crate::{Attr, DType, Family, Tensor};
 
 /// A case, the values to fill it with, and the layouts of its operands.
 #[derive(Debug, Clone)]
@@ -104,7 +104,7 @@ impl Recipe {
         } else if subject.op.elementwise && flat {
             let defined = |place: &usize| !results.values()[*place].marks().has(Marks::UNDEFINED);
             let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
-            let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], kept.iter().copied()));
+            let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], &kept));
             (!kept.is_empty())
                 .then(|| Sample::new(first.case.clone(), tensors.collect(), self.layouts.clone()))
         } else {
@@ -143,10 +143,10 @@ impl Recipe {
         let rng = &mut Rng::new(seed, &names);
         let indices = |indices: Vec<usize>| {
             let greatest = dtype.exact_integers().1;
-            indices.into_iter().map(|index| Scalar::Int(greatest.min(index as i128))).collect()
+            Values::Integers(indices.into_iter().map(|index| greatest.min(index as i128)).collect())
         };
-        let values: Vec<Scalar> = match (&slot.given, operand.content) {
-            (Some(given), _) => given.iter().copied().map(Scalar::Float).collect(),
+        let values = match (&slot.given, operand.content) {
+            (Some(given), _) => Values::Floats(given.clone()),
             (None, Content::Mask) => indices(rng.many_below(count, 2)),
             (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
@@ -160,13 +160,12 @@ impl Recipe {
                     Target { dtype: dtype.part(), domain: operand.domain, count, place, calm };
                 let values = pattern.values(&target, rng)?;
                 if dtype.is_complex() {
-                    paired(values, pattern.values(&target, rng)?)
-                } else {
-                    values
+                    return paired(dtype, &slot.shape, [values, pattern.values(&target, rng)?]);
                 }
+                values
             }
         };
-        Some(Tensor::from_scalars(dtype, &slot.shape, values))
+        Some(values.into_tensor(dtype, &slot.shape))
     }
 
     fn pattern(&self, place: usize, operand: &Operand, subject: &Subject<'_>) -> Option<Pattern> {
@@ -199,9 +198,12 @@ pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
 }
 
 /// The imaginary parts are shifted by one place, since some patterns give the same list twice.
-fn paired(real: Vec<Scalar>, imaginary: Vec<Scalar>) -> Vec<Scalar> {
-    let shifted = imaginary.iter().cycle().skip(1);
-    real.iter().zip(shifted).map(|(a, b)| Scalar::Complex(a.to_f64(), b.to_f64())).collect()
+fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
+    let [Values::Floats(real), Values::Floats(mut imaginary)] = parts else { return None };
+    imaginary.rotate_left(real.len().min(1));
+    let pairs: Vec<[f64; 2]> = real.into_iter().zip(imaginary).map(Into::into).collect();
+    let parts = Tensor::from_floats(dtype.part(), &[pairs.len(), 2], pairs.as_flattened());
+    Tensor::from_bytes(dtype, shape, parts.bytes()).ok()
 }
 
 /// Every value along the last axis, at the rank that a constraint may have asked for.
@@ -210,7 +212,8 @@ fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
         return None;
     }
     let count = 1usize << dtype.bits();
-    let bytes = (0..count).flat_map(|bits| bits.to_le_bytes().into_iter().take(dtype.size()));
+    let unsigned = if dtype.size() == 1 { DType::U8 } else { DType::U16 };
+    let bits = Tensor::from_integers(unsigned, &[count], &Vec::from_iter(0..count as i128));
     let shape = [&vec![1; shape.len().checked_sub(1)?][..], &[count]].concat();
-    Tensor::from_bytes(dtype, shape, &bytes.collect::<Vec<u8>>()).ok()
+    Tensor::from_bytes(dtype, shape, bits.bytes()).ok()
 }

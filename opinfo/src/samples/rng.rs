@@ -21,12 +21,14 @@ impl Rng {
     }
 
     /// Uniform in `low..high`.
+    #[inline]
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         let unit = (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
         low + (high - low) * unit
     }
 
     /// Uniform in `0..bound`, or 0 where that is empty.
+    #[inline]
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
     }
@@ -37,6 +39,7 @@ impl Rng {
     }
 
     /// 1 or -1.
+    #[inline]
     pub fn sign(&mut self) -> f64 {
         [1.0, -1.0][self.below(2)]
     }

@@ -51,7 +51,9 @@ impl Sample {
     fn conform(&mut self, place: usize) {
         let tensor = &mut self.tensors[place];
         tensor.shape().clone_into(&mut self.case.operands[place].shape);
-        if let Some(placement) = self.layouts[place].place(tensor.shape()) {
+        if self.layouts[place].repeats()
+            && let Some(placement) = self.layouts[place].place(tensor.shape())
+        {
             *tensor = placement.conformed(tensor);
         }
     }

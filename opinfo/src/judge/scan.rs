@@ -1,0 +1,177 @@
+//! Holds each element of a result against one set of answers.
+
+use super::Curve;
+use super::accept::{Criterion, looks_overflowed};
+use super::values::Comparison;
+use crate::float::FloatFormat;
+use crate::oracle::{Answer, Marks, Num, Positions};
+use crate::{Accuracy, Scalar};
+
+/// An element outside its bound.
+#[derive(Clone, Copy)]
+pub(super) struct Miss {
+    pub output: usize,
+    pub position: usize,
+    pub got: Scalar,
+}
+
+/// What holding every element against one set of answers showed.
+#[derive(Default)]
+pub(super) struct Scan {
+    pub misses: Vec<Miss>,
+    known: usize,
+    elements: usize,
+    has_nonzero_answer: bool,
+    rejects_zeros: bool,
+    has_undefined: bool,
+    pub accuracy: Option<Accuracy>,
+}
+
+impl Scan {
+    /// Whether passing says anything: a bound that would pass all zeros does not.
+    pub fn is_telling(&self) -> bool {
+        let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
+        (self.known > 0 || self.elements == 0) && !vacuous && !self.has_undefined
+    }
+
+    /// Whether a further element that is right can add only to the counts and the accuracy.
+    #[inline(always)]
+    fn is_settled(&self) -> bool {
+        self.has_nonzero_answer && self.rejects_zeros
+    }
+
+    fn add_error(&mut self, (ulps, over_bound): (f64, f64)) {
+        let accuracy = Accuracy { ulps, over_bound, rounded_once: ulps <= 0.501 };
+        self.accuracy = Some(self.accuracy.map_or(accuracy, |worst| worst.worst(accuracy)));
+    }
+}
+
+impl Comparison<'_> {
+    pub fn scan(&self, answers: &[Answer]) -> Scan {
+        let mut scan = Scan::default();
+        for (output, tensor) in self.tensors() {
+            let (answer, dtype) = (&answers[output], tensor.dtype());
+            let mut scanner = Scanner {
+                scan: &mut scan,
+                output,
+                answer,
+                criterion: self.criterion(dtype, 1.0),
+                zero: Scalar::Int(0).rounded(dtype),
+                pointed_at: Vec::new(),
+            };
+            match dtype.format() {
+                Some(format) => scanner.floats(&tensor.floats(), format),
+                None => scanner.integers(&tensor.integers().unwrap_or_default()),
+            }
+            scan.elements += tensor.len();
+        }
+        scan
+    }
+
+    /// Adds the error of each element, if the op maps those of one float operand to floats.
+    pub fn plot(&self, curve: &mut Curve) {
+        let ([input], [Some(output)]) = (&self.call.inputs[..], &self.outputs[..]) else { return };
+        let Some(format) = output.dtype().format() else { return };
+        if !self.subject.op.elementwise || input.storage.dtype() != output.dtype() {
+            return;
+        }
+        let criterion = self.criterion(output.dtype(), 1.0);
+        let elements = input.storage.floats().into_iter().zip(output.floats());
+        curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
+            let (ulps, _) = criterion.error_in(format, y, got)?;
+            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got.into());
+            (!is_excused).then_some([x, ulps])
+        }));
+    }
+}
+
+/// Adds the elements of one output to a scan.
+struct Scanner<'a> {
+    scan: &'a mut Scan,
+    output: usize,
+    answer: &'a Answer,
+    criterion: Criterion,
+    zero: Scalar,
+    pointed_at: Vec<bool>,
+}
+
+impl Scanner<'_> {
+    fn floats(&mut self, results: &[f64], format: &'static FloatFormat) {
+        let (answer, criterion) = (self.answer, self.criterion);
+        let greater = |a: f64, b: f64| if a > b { a } else { b };
+        let (mut plain, mut worst) = (0, (-1.0, -1.0));
+        for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
+            let is_plain =
+                expected.as_real().is_some_and(|real| criterion.plainly_accepts(real, got));
+            if !is_plain || !self.scan.is_settled() || answer.positions.is_some() {
+                self.element(position, Scalar::Float(got));
+                continue;
+            }
+            plain += 1;
+            if let Some((ulps, over_bound)) = criterion.error_in(format, expected, got) {
+                worst = (greater(ulps, worst.0), greater(over_bound, worst.1));
+            }
+        }
+        self.scan.known += plain;
+        if worst.0 >= 0.0 {
+            self.scan.add_error(worst);
+        }
+    }
+
+    fn integers(&mut self, results: &[i128]) {
+        let (answer, criterion) = (self.answer, self.criterion);
+        for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
+            let is_plain = expected.as_int().is_some_and(|value| criterion.stored(value) == got)
+                && !expected.marks().has(Marks::UNDEFINED);
+            match is_plain && self.scan.is_settled() && answer.positions.is_none() {
+                true => self.scan.known += 1,
+                false => self.element(position, Scalar::Int(got)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn element(&mut self, position: usize, got: Scalar) {
+        let Self { scan, answer, criterion, .. } = self;
+        let expected: Num = answer.array.values()[position];
+        scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
+        let Some(mut accepted) = criterion.accepts(expected, got) else { return };
+        if let Some(positions) = &answer.positions {
+            accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
+        }
+        scan.known += 1;
+        scan.has_nonzero_answer = scan.has_nonzero_answer || criterion.is_nonzero(expected);
+        scan.rejects_zeros =
+            scan.rejects_zeros || criterion.accepts(expected, self.zero) == Some(false);
+        if !accepted {
+            scan.misses.push(Miss { output: self.output, position, got });
+        }
+        let excused = accepted && expected.marks().has(Marks::OVERFLOWED_WIDE);
+        if let Some(error) = criterion.error(expected, got).filter(|_| !excused) {
+            scan.add_error(error);
+        }
+    }
+}
+
+/// Whether index `got`, at flat `position` of its output, points at a value equal to the right one.
+fn points_right(
+    answer: &Answer,
+    positions: &Positions,
+    position: usize,
+    got: Scalar,
+    pointed_at: &mut Vec<bool>,
+) -> bool {
+    let source = &positions.source;
+    let length = source.dim(positions.axis);
+    let inner: usize = source.shape()[positions.axis + 1..].iter().product();
+    let per_row = answer.array.values().len() * length / source.values().len();
+    let (outer, place) = (position / (per_row * inner), position / inner % per_row);
+    let flat = |index: usize| (outer * length + index) * inner + position % inner;
+    let Scalar::Int(got) = got else { return false };
+    let Some(got) = usize::try_from(got).ok().filter(|&got| got < length) else { return false };
+    let right = answer.array.values()[position].value() as usize;
+    pointed_at.resize(source.values().len(), false);
+    let repeated = std::mem::replace(&mut pointed_at[flat(got)], true);
+    let allowed = if positions.distinct { !repeated } else { got <= place };
+    allowed && source.values()[flat(got)].order(source.values()[flat(right)]).is_eq()
+}
