@@ -1,0 +1,9 @@
+"""The ops and dtypes on which opinfo is compared with PyTorch's loop."""
+
+# `src/replay/main.rs` lists the same.
+OPS = """abs neg sqrt exp log sin cos tanh erf floor ceil round relu gelu silu sigmoid
+    add sub mul div maximum minimum eq lt where sum mean amax argmax cumsum softmax log_softmax sort
+    matmul linear conv1d conv2d max_pool2d avg_pool2d batch_norm instance_norm layer_norm group_norm
+    embedding gather index_select cast cat""".split()  # noqa: SIM905
+
+DTYPES = ["bool", "u8", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "c64", "c128"]
