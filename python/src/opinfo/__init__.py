@@ -1,10 +1,20 @@
 """Makes a Python program a worker of `opinfo run`.
 
 Make a backend (`NumPy`, `Torch`, or a `Backend` of your own), `bind` kernels to ops, and `serve`.
+
+>>> import numpy as np
+>>> import opinfo
+>>> kernels = opinfo.NumPy("kernels", "1.0")
+>>> @kernels.bind("flip")
+... def flip(input, axes):
+...     return np.flip(input, axes)
+>>> kernels.serve()  # doctest: +SKIP
+
+Names that start with `_` may change at any time. The others keep working in every later release.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import importlib as _importlib
+import typing as _typing
 
 from ._backend import Backend
 from ._claims import Claim, Tolerance
@@ -14,16 +24,20 @@ from ._limit import Limit
 from ._op import Op, Operand, Sample
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from ._numpy import NumPy as NumPy
     from ._torch import Torch as Torch
 else:
+    _LAZY = ("NumPy", "Torch")
+
+    def __dir__():
+        return [*globals(), *_LAZY]
 
     def __getattr__(name):
         """Imports a library only when its backend is asked for."""
-        if name not in ("NumPy", "Torch"):
+        if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"._{name.lower()}", __name__), name)
+        return getattr(_importlib.import_module(f"._{name.lower()}", __name__), name)
 
 
 __all__ = [

@@ -27,6 +27,20 @@ class Backend(ABC, Generic[Tensor]):
     `conventions` holds the library's choices where correct libraries differ, such as
     `{"remainder": "dividend"}`; the defaults are PyTorch's. `other_dtypes` names those of the
     library that opinfo lacks, which reports list as not covered.
+
+    >>> from array import array
+    >>> class Lists(Backend):
+    ...     def upload(self, tensor, device):
+    ...         if tensor.dtype != "f64":
+    ...             raise TypeError(f"a list cannot hold {tensor.dtype}")
+    ...         return {"shape": tensor.shape, "values": list(array("d", tensor.data))}
+    ...
+    ...     def download(self, tensor):
+    ...         return HostTensor("f64", tensor["shape"], array("d", tensor["values"]).tobytes())
+    >>> lists = Lists("lists", "1.0")
+    >>> tensor = {"shape": (2,), "values": [1.0, 2.0]}
+    >>> lists.upload(lists.download(tensor), "cpu") == tensor
+    True
     """
 
     autograd = False
@@ -73,6 +87,12 @@ class Backend(ABC, Generic[Tensor]):
             samples: cases to add to those of the op.
             backward: a kernel that replaces autograd. It also takes `upstream`, and returns the
                 gradients of the operands, in order or as a dict by name.
+
+        >>> from opinfo import Limit, NumPy
+        >>> kernels = NumPy("kernels", "1.0")
+        >>> @kernels.bind("cumsum", limits=[Limit.last_axis("axis")])
+        ... def cumsum(x):
+        ...     return x.cumsum(-1)
         """
         check_options(options)
         source = caller()
@@ -117,7 +137,10 @@ class Backend(ABC, Generic[Tensor]):
         return name
 
     def view(self, tensor: Tensor, view: View) -> Tensor | None:
-        """A view that shares the tensor's storage, or None if the library has no such view."""
+        """A view that shares the tensor's storage, or None if the library has no such view.
+
+        Later releases may ask for other kinds of view, so return None for those you do not know.
+        """
         return None
 
     def track(self, tensor: Tensor) -> Tensor:

@@ -9,7 +9,14 @@ from ._describe import DTypes, caller, dtype_names, present
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim that stands in the code, and not in the claims file."""
+    """A claim that stands in the code, and not in the claims file.
+
+    >>> claims = [
+    ...     Claim(["bf16", "f32"]),
+    ...     Claim(["f32"], backward=True),
+    ...     Claim(["bf16"], device="cuda", mixed={"params": ["f32"]}),
+    ... ]
+    """
 
     dtypes: DTypes
     _: KW_ONLY
@@ -33,7 +40,10 @@ class Claim:
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Replaces the derived bound in some dtypes. A result passes if it is within any part."""
+    """Replaces the derived bound in some dtypes. A result passes if it is within any part.
+
+    >>> tolerances = [Tolerance("bf16", ulps=4), Tolerance("f32", relative=1e-5, absolute=1e-6)]
+    """
 
     dtypes: DTypes
     _: KW_ONLY

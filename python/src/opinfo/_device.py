@@ -9,7 +9,10 @@ from ._describe import DTypes, dtype_names, present
 
 @dataclass(frozen=True)
 class Device:
-    """A device that claims may name, with the limits under which it is probed."""
+    """A device that claims may name, with the limits under which it is probed.
+
+    >>> cuda = Device("cuda", optional=True, workers=2, sample_limit=60, tf32=True)
+    """
 
     name: str
     _: KW_ONLY
@@ -67,7 +70,10 @@ class Device:
 
 @dataclass(frozen=True)
 class Hardware:
-    """What an opened device really is, for the reports."""
+    """What an opened device really is, for the reports.
+
+    >>> lavapipe = Hardware("llvmpipe", "Mesa 25.0", software=True)
+    """
 
     adapter: str
     driver: str

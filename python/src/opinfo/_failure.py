@@ -18,7 +18,12 @@ _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]{6,}")
 
 
 class AdapterError(Exception):
-    """A mistake in a binding or a backend. It ends the run, and is never a refusal."""
+    """A mistake in a binding or a backend. It ends the run, and is never a refusal.
+
+    >>> def pad(input, before, after, mode, value):
+    ...     if mode not in ("constant", "reflect", "replicate"):
+    ...         raise AdapterError(f"this binding does not know the mode {mode}")
+    """
 
 
 def is_mistake(error: Exception) -> bool:

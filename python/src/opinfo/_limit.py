@@ -12,10 +12,14 @@ class Limit:
     """Something that a kernel has no way to be asked, such as padding for a pool that takes none.
 
     Samples are fitted to it. What does not fit is not covered, and never counts as refused.
+
+    Make one with a method below:
+
+    >>> limits = [Limit.uniform("stride"), Limit.fixed("padding", [0, 0])]
     """
 
-    def __init__(self, kind: str, **keys: object) -> None:
-        self._description: dict[str, Any] = present(kind=kind, **keys)
+    def __init__(self, _kind: str, /, **_keys: object) -> None:
+        self._description: dict[str, Any] = present(kind=_kind, **_keys)
 
     @staticmethod
     def fixed(attr: str, value: object) -> Limit:

@@ -43,6 +43,11 @@ class NumPy(Backend[Array]):
     """Kernels take and return NumPy arrays.
 
     `extra_dtypes` supplies those that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
+
+    >>> kernels = NumPy("kernels", "1.0", conventions={"integer_division": "f64"})
+    >>> @kernels.bind("sum")
+    ... def total(input, axes, keepdim):
+    ...     return input.sum(tuple(axes), keepdims=keepdim)
     """
 
     def __init__(

@@ -20,7 +20,10 @@ _INTEGER_CODES = dict(
 
 @dataclass(frozen=True)
 class Operand:
-    """An operand of a sample. By default it has the cell's dtype and seeded values from -4 to 4."""
+    """An operand of a sample. By default it has the cell's dtype and seeded values from -4 to 4.
+
+    >>> operands = {"rows": Operand([5], below=9), "weights": Operand([5], within=(0, 1))}
+    """
 
     shape: Sequence[int]
     _: KW_ONLY
@@ -50,14 +53,21 @@ def _number(value: float) -> float | str:
 
 @dataclass(frozen=True)
 class Sample:
-    """The shapes and attributes of one call. Give its axes different lengths."""
+    """The shapes and attributes of one call. Give its axes different lengths.
+
+    >>> rows = Sample("rows", {"input": [3, 7], "weight": [7]}, {"eps": 1e-5})
+    >>> short = Sample("short", {"input": [3, 7], "weight": [6]}, {"eps": 1e-5}, family="invalid")
+    """
 
     name: str
+    """Letters, digits and `-_.+`."""
     operands: Mapping[str, Sequence[int] | Operand]
     """Each operand's shape, or more about it."""
     attrs: Mapping[str, bool | int | float | str | Sequence[int]] = field(default_factory=dict)
+    """Everything that is not a tensor."""
     _: KW_ONLY
     family: str = "basic"
+    """An `invalid` sample must be refused."""
 
     def _describe(self) -> dict[str, Any]:
         operands = [
@@ -77,6 +87,11 @@ class Op:
 
     `derive` names the families, of `exact`, `shape`, `range` and `special`, to make from the
     `basic` samples. Each of `roles` names operands that can have a float dtype of their own.
+
+    >>> rows = Sample("rows", {"input": [3, 7], "gain": [7]})
+    >>> scale = Op("scale", [rows], lambda input, gain: input * gain, roles={"params": ["gain"]})
+    >>> cube = Op.unary("cube", lambda x: x**3)
+    >>> peak = Op.reduction("peak", lambda x, axis, keepdim: abs(x).max(axis, keepdims=keepdim))
     """
 
     def __init__(

@@ -13,7 +13,11 @@ ITEM_SIZES = {
 
 @dataclass(slots=True)
 class HostTensor:
-    """Dense, row-major, little-endian bytes, with opinfo's name for their dtype, such as `bf16`."""
+    """Dense, row-major, little-endian bytes, with opinfo's name for their dtype, such as `bf16`.
+
+    >>> import struct
+    >>> ones = HostTensor("f32", (1, 2), struct.pack("<2f", 1, 1))
+    """
 
     dtype: str
     shape: tuple[int, ...]

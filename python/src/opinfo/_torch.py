@@ -45,6 +45,11 @@ class Torch(Backend[Tensor]):
 
     Devices go by PyTorch's names. With `autograd`, gradients are probed as well; a kernel whose
     result is not in the graph refuses them.
+
+    >>> kernels = Torch("kernels", "1.0", devices=["cpu", Device("cuda", optional=True)])
+    >>> @kernels.bind("silu")
+    ... def silu(x):
+    ...     return x * torch.sigmoid(x)
     """
 
     def __init__(
