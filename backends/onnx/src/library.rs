@@ -11,11 +11,14 @@ pub fn path() -> Result<PathBuf, String> {
         return fs::canonicalize(&given)
             .map_err(|error| format!("{VARIABLE} is {given:?}, which cannot be read: {error}"));
     }
-    let python = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/python");
-    let homes = children(&python.join("lib")).into_iter().chain([python.join("Lib")]);
+    let python = opinfo_test_python::interpreter()
+        .map_err(|reason| format!("{VARIABLE} is not set, {reason}"))?;
+    // The interpreter lies in `bin` or `Scripts` of its environment.
+    let prefix = python.ancestors().nth(2).unwrap_or(&python);
+    let homes = children(&prefix.join("lib")).into_iter().chain([prefix.join("Lib")]);
     let mut files = homes.flat_map(|home| children(&home.join("site-packages/onnxruntime/capi")));
     files.find(|file| is_runtime(file)).ok_or_else(|| {
-        format!("target/python has no onnxruntime wheel: run .ci/setup, or set {VARIABLE}")
+        format!("{} has no onnxruntime wheel: run .ci/setup, or set {VARIABLE}", python.display())
     })
 }
 

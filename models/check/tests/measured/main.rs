@@ -5,14 +5,15 @@
 mod python;
 mod results;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use opinfo_check_model::{Options, check};
 use opinfo_core::DType;
 use opinfo_reports::Results;
+use opinfo_test_python::{is_required, skips};
 use serde_json::{Value, json};
 
 use python::Made;
@@ -22,21 +23,14 @@ fn main() -> ExitCode {
         return status;
     }
     let arguments = Arguments::from_args();
-    let missing = python::interpreter().err().filter(|_| !is_required());
-    if let Some(reason) = missing.as_ref().filter(|_| !arguments.list) {
-        eprintln!("skipping the checks of real models: {reason}");
-    }
+    let is_skipped = skips("the checks of real models", arguments.list);
     let trials = [
         Trial::test("dlrm_tables_are_named", dlrm_tables_are_named),
         Trial::test("exported_models_agree_with_the_runtime", exported_models_agree),
         Trial::ignorable_test("minilm_agrees_with_the_runtime", minilm_agrees),
     ];
-    let trials = trials.map(|trial| trial.with_ignored_flag(missing.is_some()));
+    let trials = trials.map(|trial| trial.with_ignored_flag(is_skipped));
     libtest_mimic::run(&arguments, trials.into()).exit_code()
-}
-
-fn is_required() -> bool {
-    env::var("OPINFO_REQUIRE").is_ok_and(|what| what == "all")
 }
 
 fn report(model: &Path, results: &Results, options: &Options) -> Result<Value, Failed> {

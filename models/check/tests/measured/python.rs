@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use libtest_mimic::Failed;
+use opinfo_test_python::interpreter;
 use serde_json::Value;
 
 /// The exit status by which `models.py` says that a model cannot be had.
@@ -21,11 +22,6 @@ impl Made {
             Self::Unavailable(reason) => Err(reason.into()),
         }
     }
-}
-
-pub fn interpreter() -> Result<PathBuf, String> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/python/bin/python");
-    if path.exists() { Ok(path) } else { Err("there is no target/python: run .ci/setup".into()) }
 }
 
 pub fn make(dir: &Path, names: &[&str]) -> Result<Made, Failed> {

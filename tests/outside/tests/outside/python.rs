@@ -1,7 +1,6 @@
 //! A Python program as a child process. A message is a line of JSON, then the bytes of its tensors.
 
 use std::error::Error;
-use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -12,14 +11,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub type Fallible<T> = Result<T, Box<dyn Error>>;
-
-pub fn interpreter() -> Result<OsString, String> {
-    let named = std::env::var_os("OUTSIDE_PYTHON").filter(|path| !path.is_empty());
-    let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/python/bin/python");
-    let found = named.or_else(|| installed.exists().then(|| installed.into()));
-    found
-        .ok_or_else(|| "OUTSIDE_PYTHON is not set, and .ci/setup has not made target/python".into())
-}
 
 #[derive(Deserialize)]
 struct Header {
@@ -64,7 +55,7 @@ pub struct Python {
 
 impl Python {
     pub fn start(script: &str) -> Fallible<Self> {
-        let interpreter = interpreter()?;
+        let interpreter = opinfo_test_python::interpreter()?;
         let mut child = Command::new(&interpreter)
             .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("python").join(script))
             .stdout(Stdio::piped())

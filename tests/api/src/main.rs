@@ -1,0 +1,33 @@
+//! A user of every public name of `opinfo`. Later releases must compile and run it unchanged: add
+//! to it, but never change or remove what it does.
+//!
+//! `API_PART` chooses what runs, since workers get no arguments.
+
+mod backends;
+mod host;
+mod standard;
+mod values;
+
+use std::env;
+use std::process::ExitCode;
+
+use opinfo::Worker;
+
+fn main() -> ExitCode {
+    match env::var("API_PART").unwrap_or_default().as_str() {
+        "host" => opinfo::main(host::backend()),
+        "minimal" => opinfo::main(backends::Minimal),
+        "full" => opinfo::main(backends::Full),
+        "worker" => {
+            let program = env::current_exe().unwrap();
+            Worker::new(program).args(["--worker"]).env("API_PART", "minimal").main()
+        }
+        "skipped" => opinfo::skipped("absent", &["cpu"], "it is not installed"),
+        "values" => {
+            values::check().unwrap();
+            standard::check();
+            ExitCode::SUCCESS
+        }
+        other => panic!("there is no part {other:?}"),
+    }
+}
