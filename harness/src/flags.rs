@@ -67,6 +67,11 @@ impl Flags {
         Ok(Self { arguments, claims, shard, filters, elsewhere: BTreeSet::new() })
     }
 
+    /// As nextest does.
+    pub fn names_one_trial(&self) -> bool {
+        self.arguments.exact && self.filters.len() == 1
+    }
+
     pub fn selects(&self, trial: &str) -> bool {
         let Arguments { exact, skip, .. } = &self.arguments;
         let matches =

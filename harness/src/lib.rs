@@ -77,6 +77,10 @@ fn of_worker(
     invocation: Invocation,
 ) -> Result<ExitCode, String> {
     let flags = Flags::read(words)?;
+    let workers = settings::workers(env::vars_os())?.or(flags.arguments.test_threads);
+    if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
+        launch.start_spare();
+    }
     let suite = worker::describe(launch, settings::start_limit(env::vars_os())?)?;
     run::run(suite, flags, invocation)
 }

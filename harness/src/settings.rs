@@ -160,6 +160,13 @@ pub fn start_limit(
     Ok(Given::gather(environment)?.read("START_TIMEOUT", seconds)?.unwrap_or(usual))
 }
 
+/// How many workers are asked for, which matters before there is a catalog too.
+pub fn workers(
+    environment: impl Iterator<Item = (OsString, OsString)>,
+) -> Result<Option<usize>, String> {
+    Given::gather(environment)?.read("WORKERS", |text| number(text, 1, MOST_WORKERS))
+}
+
 /// Those of some devices that must be present.
 pub fn required(
     environment: impl Iterator<Item = (OsString, OsString)>,

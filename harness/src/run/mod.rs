@@ -1,9 +1,12 @@
 //! A run from start to end: what it reads, which trials it has, and what it leaves behind.
 
 mod company;
+mod culprit;
 mod devices;
+mod expected;
 mod failures;
 mod finish;
+mod opinion;
 mod panics;
 mod probers;
 mod publish;
@@ -55,13 +58,14 @@ pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCod
     if !session.flags.runs_trials() {
         return Ok(conclusion.exit_code());
     }
+    let late_failures = jobs.values().filter(|job| job.fails_late(&session)).count();
     let measured = jobs.into_iter().filter_map(|(trial, job)| Some((trial, job.take()?)));
     let measured = measured.collect();
     // Closing the devices releases the exclusive ones for other runs.
     let Devices { absent, open } = devices;
     let facts = open.into_iter().map(|(name, open)| (name, open.pool.facts().clone())).collect();
     let passes = finish::finish(&session, measured, absent, facts, company)?;
-    Ok(if passes { conclusion.exit_code() } else { ExitCode::from(101) })
+    Ok(if passes && late_failures == 0 { conclusion.exit_code() } else { ExitCode::from(101) })
 }
 
 type Jobs = BTreeMap<(String, String), Arc<Job>>;

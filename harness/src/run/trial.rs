@@ -5,18 +5,20 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use libtest_mimic::{Completion, Failed, Trial};
 use opinfo_core::Cell;
-use opinfo_core::probe::{Prober, Runner};
+use opinfo_core::probe::Prober;
 use rayon::prelude::*;
 
 use super::devices::OpenDevice;
+use super::expected::Expected;
+use super::opinion::Inquiry;
 use super::probers::prober;
 use super::{Session, panics};
-use crate::advertised::Advertised;
 use crate::bless::Stage;
 use crate::catalog::CellKey;
 use crate::claims::Claims;
 use crate::gate::Gate;
 use crate::wording::Paragraph;
+use crate::worker::Lease;
 use crate::{files, support, wording};
 
 /// How often blessing mends the declarations of one trial. Each time can uncover more to mend.
@@ -116,9 +118,11 @@ impl Job {
         prober: &Prober,
         done_one: &(dyn Fn() + Sync),
     ) -> Option<Measured> {
+        let (device, op) = (&*self.device, &*self.op);
+        let expected = &Expected::new(session, device, op);
         let probe = |key: &CellKey| {
-            let probe = |runner: &mut dyn Runner| prober.probe(key.0, &key.1, runner);
-            self.on_a_worker(session, key, probe).inspect(|_| done_one())
+            let inquiry = Inquiry { session, device, expected, prober, op, key };
+            self.on_a_worker(session, key, |lease| inquiry.probe(lease)).inspect(|_| done_one())
         };
         let probed: Vec<_> =
             self.cells.par_iter().with_max_len(1).map(probe).collect::<Option<_>>()?;
@@ -137,16 +141,7 @@ impl Job {
         };
         let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
         measured.cells.iter_mut().zip(casts).for_each(|(cell, cast)| cell.suggested_cast = cast);
-        let advertised = Advertised {
-            supports: &self.device.pool.facts().supports,
-            group: session.catalog().ops[&self.op].group,
-            claimed: session.claims.claimed(
-                &self.device.settings.name,
-                &self.op,
-                &session.conditions.machine,
-            ),
-        };
-        advertised.check(&mut measured.cells);
+        expected.advertised.check(&mut measured.cells);
         Some(measured)
     }
 
@@ -154,7 +149,7 @@ impl Job {
         &self,
         session: &Session,
         key: &CellKey,
-        work: impl FnOnce(&mut dyn Runner) -> Result<T, String>,
+        work: impl FnOnce(&mut Lease<'_>) -> Result<T, String>,
     ) -> Option<T> {
         if session.error.get().is_some() {
             return None;
@@ -170,7 +165,7 @@ impl Job {
     pub fn run(&self, session: &Session) -> Result<Completion, Failed> {
         self.measure(session, &|| {});
         let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
-        let Measured { cells, failures, .. } = match &mut *measured {
+        let measured = match &mut *measured {
             None if self.is_at_fault.load(Ordering::Relaxed) => {
                 return Err(wording::RUN_FAILED.into());
             }
@@ -180,16 +175,52 @@ impl Job {
             }
             Some(measured) => measured,
         };
+        self.add_damage(&mut measured.cells);
+        self.judge(session, measured).map_or(Ok(Completion::Completed), |text| Err(text.into()))
+    }
+
+    /// For after the last trial: a later one can find that a cell of this one damages its worker.
+    /// Says so, and returns whether that fails the gate.
+    pub fn fails_late(&self, session: &Session) -> bool {
+        let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(measured) = measured.as_mut() else { return false };
+        let text = self.add_damage(&mut measured.cells).then(|| self.judge(session, measured));
+        let name = session.catalog().trial_name(&self.device.settings.name, &self.op);
+        text.flatten().inspect(|text| session.say(&wording::late_failure(&name, text))).is_some()
+    }
+
+    /// Returns whether there was any that the cells did not have.
+    fn add_damage(&self, cells: &mut [Cell]) -> bool {
+        let mut is_new = false;
+        let doubts = self.device.pool.doubts();
+        for (visit, finding) in doubts.culprits.iter().filter(|(visit, _)| visit.op == self.op) {
+            let is_its =
+                |cell: &&mut Cell| (cell.pass, &cell.signature) == (visit.key.0, &visit.key.1);
+            if let Some(cell) = cells.iter_mut().find(is_its)
+                && cell.findings.iter().all(|found| found.symptom != finding.symptom)
+            {
+                cell.findings.push(finding.clone());
+                cell.findings.sort_by_key(|finding| (finding.status, finding.family));
+                cell.status = cell.status.min(finding.status);
+                is_new = true;
+            }
+        }
+        is_new
+    }
+
+    /// The text of the failure, if it is one.
+    fn judge(&self, session: &Session, measured: &mut Measured) -> Option<String> {
+        let Measured { cells, failures, .. } = measured;
         let claims = self.redeclared.get().unwrap_or(&session.claims);
         let mut verdict = Gate { claims, ..session.gate() }.judge(cells);
         if let Some(bless) = session.settings.bless {
             bless.discount(&mut verdict, claims);
         }
         if verdict.passes() {
-            return Ok(Completion::Completed);
+            return None;
         }
         *failures = wording::failure(session, claims, cells, &verdict);
-        Err(Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n").into())
+        Some(Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n"))
     }
 
     pub fn take(&self) -> Option<Measured> {

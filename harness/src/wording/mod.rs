@@ -113,7 +113,16 @@ pub fn error(text: &str) -> String {
 
 pub fn op_error(session: &Session, op: &str, cell: Option<&CellKey>, error: &str) -> String {
     let cell = cell.map(|(pass, signature)| format!(" in {}", cell_name(*pass, signature)));
-    format!("{}: {op}{}: {error}", session.catalog().ops[op].source, cell.unwrap_or_default())
+    let error = format!("{op}{}: {error}", cell.unwrap_or_default());
+    match &*session.catalog().ops[op].source {
+        crate::worker::NO_SOURCE => error,
+        source => format!("{source}: {error}"),
+    }
+}
+
+/// The failure of a trial that has already been reported.
+pub fn late_failure(trial: &str, text: &str) -> String {
+    format!("a later trial showed that {trial} fails:\n\n---- {trial} ----\n{text}\n")
 }
 
 pub fn no_such_sample(sample: &str) -> String {

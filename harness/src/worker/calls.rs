@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use opinfo_core::probe::{Outcome, Reply};
 use opinfo_core::{Call, Tensor};
+use opinfo_wire::answer::{Answer, Health};
+use opinfo_wire::message::senseless;
+use opinfo_wire::request::Request;
 
-use super::answer::{Answer, Health};
 use super::clock::Clock;
 use super::gradient;
 use super::memory::Excess;
-use super::message::senseless;
 use super::process::{Failure, Worker, with_output};
-use super::request::Request;
 
 /// How one try at a call ended.
 pub enum Attempt {

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use opinfo_wire::answer::Answer;
+use opinfo_wire::message::parse;
+use opinfo_wire::request::Request;
+
 use super::Launch;
-use super::answer::Answer;
 use super::clock::Clock;
+use super::description::Description;
 use super::process::{Failure, Worker};
-use super::request::Request;
 use crate::Suite;
 
 const WHO: &str = "the worker";
@@ -15,8 +18,10 @@ const WHO: &str = "the worker";
 pub fn describe(launch: Launch, limit: Duration) -> Result<Suite, String> {
     let (launch, mut clock) = (launch.foreign(), Clock::start(limit));
     let mut worker = Worker::start(&launch.sharing_cores(), None, &mut clock, WHO)?;
-    let description = match worker.ask(&Request::Describe, &mut clock) {
-        Ok(Answer::Description(description)) => description,
+    let description: Description = match worker.ask(&Request::Describe, &mut clock) {
+        Ok(Answer::Description(header)) => {
+            parse(&header).map_err(|error| worker.blame(WHO, &Failure::Garbled(error)))?
+        }
         Ok(Answer::Fault(message)) => return Err(worker.with_printed(message)),
         Ok(_) => return Err(worker.blame(WHO, &Failure::out_of_turn())),
         Err(failure) => return Err(worker.blame(WHO, &failure)),

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use opinfo_core::probe::{Outcome, Stage};
 use opinfo_core::{Args, Autograd, Backend, Call, Input, Kernels, Operands, Tensor};
+use opinfo_wire::answer::{Answer, Health};
 
-use super::answer::{Answer, Health};
 use super::panics::{self, Panic, Unwound};
 
 /// A backend with an open device.

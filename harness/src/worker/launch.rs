@@ -73,7 +73,7 @@ impl Launch {
     }
 
     /// Starts a second worker, to load its library while the first describes itself.
-    pub fn start_spare(&self) {
+    pub(crate) fn start_spare(&self) {
         if available_parallelism().is_ok_and(|cores| cores.get() > 1) {
             // If it cannot start, nor can the first, which says why.
             self.spares().extend(Worker::spawn(&self.sharing_cores(), None, "a worker"));

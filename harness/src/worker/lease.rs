@@ -4,12 +4,13 @@ use std::mem;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use opinfo_core::Call;
 use opinfo_core::probe::{Outcome, Reply, Runner};
+use opinfo_core::{Call, Status};
+use opinfo_wire::answer::Health;
 
-use super::answer::Health;
 use super::calls::{self, Attempt};
 use super::process::Worker;
+use super::trail::{Canary, Visit};
 use super::{Pool, os};
 
 /// Runs calls on a worker of a [`Pool`].
@@ -17,9 +18,12 @@ pub struct Lease<'a> {
     pool: &'a Pool,
     worker: Option<Worker>,
     /// How long one call may take.
-    pub(super) limit: Duration,
+    pub(crate) limit: Duration,
     /// Whether a call has printed. Only calls that go singly can be told apart by their text.
     is_talkative: bool,
+    /// What the first worker had run, once that worker is gone.
+    lost_past: Option<Vec<Visit>>,
+    canary: Option<Canary>,
 }
 
 /// What came of sending some calls to one worker.
@@ -42,7 +46,37 @@ struct Exchange {
 impl<'a> Lease<'a> {
     pub(super) fn new(pool: &'a Pool, worker: Option<Worker>) -> Self {
         os::wake_gently();
-        Self { pool, worker, limit: pool.device.sample_limit, is_talkative: false }
+        let limit = pool.device.sample_limit;
+        Self { pool, worker, limit, is_talkative: false, lost_past: None, canary: None }
+    }
+
+    /// Ends the worker. The next call gets a fresh one.
+    pub(crate) fn renew(&mut self) {
+        (self.worker, self.lost_past, self.canary) = (None, None, None);
+    }
+
+    /// The cells that had run on the worker that took the first call.
+    pub(crate) fn past(&self) -> &[Visit] {
+        let present = self.worker.as_ref().map(|worker| &worker.trail.visits);
+        self.lost_past.as_ref().or(present).map_or(&[], Vec::as_slice)
+    }
+
+    /// Records that the calls were those of a cell, and what that came to.
+    pub(crate) fn note(&mut self, visit: Visit, status: Status) {
+        if let Some(worker) = &mut self.worker {
+            worker.trail.add(visit, self.canary.take().filter(|_| status == Status::Ok));
+        }
+    }
+
+    /// Whether the worker now answers a canary otherwise. The oldest are asked first.
+    pub(crate) fn has_changed(&mut self, most: usize) -> Result<bool, String> {
+        let canaries = self.worker.iter().flat_map(|worker| &worker.trail.canaries);
+        for Canary { call, outcome } in Vec::from_iter(canaries.take(most).cloned()) {
+            if self.run(&call)?.outcome != outcome {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Sends the calls ahead, and takes answers up to one that ends the worker. A worker that died
@@ -87,6 +121,9 @@ impl<'a> Lease<'a> {
                 break;
             }
             worker.is_shaken |= health == Health::Shaken;
+            if self.canary.is_none() {
+                self.canary = Canary::of(call, &outcome);
+            }
             exchange.outcomes.push(outcome);
             (exchange.is_lost, is_spent) = (is_lost, health == Health::Spent);
             if is_spent {
@@ -101,7 +138,9 @@ impl<'a> Lease<'a> {
         exchange.printed += &worker.take_printed();
         exchange.is_mingled = ran_several && (!exchange.printed.is_empty() || worker.is_mute());
         self.is_talkative |= !exchange.printed.is_empty() || worker.is_mute();
-        self.worker.take_if(|worker| is_spent || !worker.is_sound());
+        if let Some(mut spent) = self.worker.take_if(|worker| is_spent || !worker.is_sound()) {
+            self.lost_past.get_or_insert(mem::take(&mut spent.trail.visits));
+        }
         if exchange.is_lost {
             pool.check_answers_at_all()?;
         }

@@ -7,19 +7,19 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::described::LimitForm;
 use opinfo_core::probe::{Prober, Search};
 use opinfo_core::{DType, DeviceSettings};
+use opinfo_wire::answer::Answer;
+use opinfo_wire::frame;
+use opinfo_wire::request::Request;
 use serde_json::{Value, json};
 
 use super::Launch;
-use super::answer::Answer;
 use super::description::Description;
-use super::frame;
-use super::request::Request;
-
-const PAGE: &str = include_str!("../../../docs/protocol.md");
 
 /// The blocks that open with "```json" and this label.
 fn examples(label: &str) -> Vec<Value> {
-    let blocks = PAGE.split("```json").skip(1).filter_map(|block| block.split_once('\n'));
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    let blocks = page.split("```json").skip(1).filter_map(|block| block.split_once('\n'));
     let labelled = blocks.filter(|(given, _)| given.trim() == label);
     let found: Vec<Value> = labelled
         .map(|(_, rest)| serde_json::from_str(rest.split("```").next().unwrap()).unwrap())
@@ -76,7 +76,11 @@ fn every_type_of_message_has_an_example_that_is_sent_as_it_stands() {
     let messages = examples("");
     for example in &messages {
         match example["type"] == "description" {
-            true => assert!(is_within(example, &resent(example))),
+            true => {
+                let read: Description = serde_json::from_value(example.clone()).unwrap();
+                let Answer::Description(sent) = Answer::describing(&read) else { panic!() };
+                assert!(is_within(example, &resent(&serde_json::from_slice(&sent).unwrap())));
+            }
             false => assert_eq!(resent(example), *example),
         }
     }

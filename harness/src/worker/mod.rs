@@ -4,13 +4,12 @@
 //! side is [`serve`]. Between them run frames, over the worker's stdin and stdout, as
 //! docs/protocol.md lays down. Any other program that speaks them can [`describe`] itself.
 
-mod answer;
 mod calls;
 mod clock;
 mod describe;
 mod description;
+mod doubts;
 mod execute;
-mod frame;
 mod gradient;
 mod launch;
 mod lease;
@@ -18,7 +17,6 @@ mod lock;
 #[cfg(test)]
 mod manual;
 mod memory;
-mod message;
 mod os;
 pub mod panics;
 mod parent;
@@ -26,14 +24,15 @@ mod pool;
 mod printed;
 mod process;
 mod references;
-mod request;
 mod serve;
+mod trail;
 
-pub use answer::DeviceFacts;
 pub use describe::describe;
-pub use description::NO_SOURCE;
+pub(crate) use description::NO_SOURCE;
 pub use launch::{Launch, is_worker};
 pub use lease::Lease;
+pub use opinfo_wire::answer::DeviceFacts;
 pub(crate) use os::keep_freed_memory;
 pub use pool::{Opened, Pool};
 pub use serve::serve;
+pub(crate) use trail::Visit;

@@ -5,11 +5,14 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::process;
 
-use super::answer::Answer;
-use super::frame::{self, FrameError};
-use super::message::LOST_PIPES;
-use super::request::Request;
+use opinfo_wire::answer::Answer;
+use opinfo_wire::frame::{self, FrameError};
+use opinfo_wire::request::Request;
+
 use super::{os, panics};
+
+/// The exit status of a worker whose kernel closed the protocol's pipes.
+pub const LOST_PIPES: i32 = 113;
 
 /// The worker's end of the protocol. Where that fails, the process ends.
 pub struct Parent {
@@ -56,7 +59,7 @@ impl Parent {
         let Some(frame) = frame::decode(&self.incoming[self.unread.clone()])? else {
             return Ok(None);
         };
-        self.unread.start += frame.len();
+        self.unread.start += frame.size();
         self.number = frame.number;
         Request::decode(&frame).map(Some)
     }

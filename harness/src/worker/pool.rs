@@ -8,12 +8,13 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Attrs, Call, DType, DeviceSettings};
+use opinfo_wire::answer::{Answer, DeviceFacts};
+use opinfo_wire::request::Request;
 
-use super::answer::{Answer, DeviceFacts};
 use super::clock::Clock;
+use super::doubts::Doubts;
 use super::lock::DeviceLock;
 use super::process::{Failure, Worker};
-use super::request::Request;
 use super::{Launch, Lease};
 
 /// What came of opening a device.
@@ -35,6 +36,7 @@ pub struct Pool {
     pub(super) has_answered: AtomicBool,
     seats: Mutex<Seats>,
     returned: Condvar,
+    doubts: Mutex<Doubts>,
     // After `seats`, so that it is released only when the worker is gone.
     lock: Option<DeviceLock>,
 }
@@ -43,6 +45,8 @@ pub struct Pool {
 struct Seats {
     idle: Vec<Worker>,
     leased: usize,
+    /// Counted, since waking no one costs a system call too.
+    waiting: usize,
     /// Where workers have panicked that had not panicked before.
     first_panics: HashSet<String>,
 }
@@ -65,6 +69,7 @@ impl Pool {
             has_answered: AtomicBool::new(!launch.is_foreign()),
             seats: Mutex::new(Seats::default()),
             returned: Condvar::new(),
+            doubts: Mutex::new(Doubts::new()),
             lock: device.exclusive.then(|| DeviceLock::acquire(&device.name)).transpose()?,
         };
         // An exclusive device's worker must inherit the lock, and gets no thread limits.
@@ -94,8 +99,11 @@ impl Pool {
     /// A rayon task that holds a lease must not wait for rayon work: its thread may meanwhile take
     /// up a task that waits for that lease.
     pub fn lease(&self) -> Lease<'_> {
-        let free = self.returned.wait_while(self.seats(), |seats| seats.leased == self.capacity);
+        let mut seats = self.seats();
+        seats.waiting += 1;
+        let free = self.returned.wait_while(seats, |seats| seats.leased == self.capacity);
         let mut seats = free.unwrap_or_else(PoisonError::into_inner);
+        seats.waiting -= 1;
         seats.leased += 1;
         Lease::new(self, seats.idle.pop())
     }
@@ -104,7 +112,13 @@ impl Pool {
         let mut seats = self.seats();
         seats.idle.extend(worker);
         seats.leased -= 1;
-        self.returned.notify_one();
+        if seats.waiting > 0 {
+            self.returned.notify_one();
+        }
+    }
+
+    pub(crate) fn doubts(&self) -> MutexGuard<'_, Doubts> {
+        self.doubts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn seats(&self) -> MutexGuard<'_, Seats> {

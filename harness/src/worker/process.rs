@@ -3,13 +3,16 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use super::answer::Answer;
+use opinfo_wire::answer::Answer;
+use opinfo_wire::frame::{self, FrameError};
+use opinfo_wire::message::senseless;
+use opinfo_wire::request::Request;
+
 use super::clock::{Clock, TICK};
-use super::frame::{self, FrameError};
 use super::memory::{Excess, Memory};
-use super::message::{LOST_PIPES, senseless};
 use super::os::{self, Inbox};
-use super::request::Request;
+use super::parent::LOST_PIPES;
+use super::trail::Trail;
 use super::{Launch, printed};
 
 /// How long a worker gets to end by itself before it is killed.
@@ -36,6 +39,7 @@ pub struct Worker {
     earlier: String,
     /// Whether one of its answers said that later failures may not be their calls' own.
     pub is_shaken: bool,
+    pub trail: Trail,
 }
 
 /// Why no answer came.
@@ -100,6 +104,7 @@ impl Worker {
             has_ended: false,
             earlier: String::new(),
             is_shaken: false,
+            trail: Trail::default(),
         })
     }
 
@@ -247,7 +252,7 @@ impl Worker {
             printed.push(frames.drain(..frame::noise_len(frames)).as_slice());
         }
         let Some(frame) = frame::decode(&frames[self.taken..])? else { return Ok(None) };
-        self.taken += frame.len();
+        self.taken += frame.size();
         let is_last = self.next_answer.wrapping_add(1) == self.next_request;
         if frame.number != self.next_answer || is_last && self.taken != frames.len() {
             return Err(out_of_turn());

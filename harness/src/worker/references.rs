@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, Input, Operands, Tensor};
+use opinfo_wire::answer::Answer;
+use opinfo_wire::request::Request;
 
 use super::Launch;
-use super::answer::Answer;
 use super::clock::Clock;
 use super::process::{Failure, Worker};
-use super::request::Request;
 
 const WHO: &str = "the worker that computes it";
 

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Backend, Call, DType, Kernels, OpInfo, Operands, UnknownName};
+use opinfo_wire::answer::{Answer, DeviceFacts};
+use opinfo_wire::request::Request;
 
-use super::answer::{Answer, DeviceFacts};
 use super::description::Description;
 use super::execute::Executor;
 use super::panics::{self, Unwound};
 use super::parent::Parent;
-use super::request::Request;
 use crate::Suite;
 
 /// Serves the parent until it says stop. `infos` is called once the protocol is out of its reach.
@@ -35,7 +35,7 @@ pub fn serve<B: Backend>(
             (Request::Stop, _) => return ExitCode::SUCCESS,
             (_, Err(error)) => Answer::Fault(error.clone()),
             (Request::Describe, Ok(ops)) => Description::of(&ops.suite)
-                .map_or_else(Answer::Fault, |d| Answer::Description(d.into())),
+                .map_or_else(Answer::Fault, |described| Answer::describing(&described)),
             (Request::Reference(call), Ok(ops)) => ops.reference(call.into_owned()),
             (Request::Open(name), Ok(_)) => match open(backend, &name) {
                 Ok((opened, facts)) => {

@@ -21,6 +21,7 @@ opinfo::register! { Faulty:
     doing("pid", || {}),
     doing("nap", || std::thread::sleep(std::time::Duration::from_millis(40))),
     doing("exit_in_silence", || std::process::exit(7)),
+    OpInfo::unary("cube", |x| x.powi(3)).run(|args| Ok(args["input"].clone())),
     OpInfo::new("echo").run(|args| Ok(args.tensors().into_iter().cloned().collect::<Vec<_>>())),
     OpInfo::new("scale").run(|args| Ok(args["a"].scaled(args.float("factor")))),
     OpInfo::new("scale").variant("own").run(|args| Ok(args["a"].scaled(2.0))).run_backward(

@@ -19,16 +19,16 @@ fn ending(name: &str, action: fn()) -> OpInfo<Faulty> {
     })
 }
 
-fn segfault() {
+pub fn segfault() {
     // SAFETY: none; the crash is the point.
     unsafe { black_box(std::ptr::dangling_mut::<u64>()).write_volatile(1) }
 }
 
-fn recurse(depth: u64) -> u64 {
+pub fn recurse(depth: u64) -> u64 {
     if black_box(false) { 0 } else { black_box(recurse(black_box([depth; 32])[0] + 1)) }
 }
 
-fn spin() {
+pub fn spin() {
     while black_box(true) {}
 }
 
@@ -36,18 +36,18 @@ extern "C" fn panic_in_callback() {
     panic!("in a callback")
 }
 
-fn signal(signal: i32) {
+pub fn signal(signal: i32) {
     // SAFETY: it takes a plain value.
     unsafe { libc::raise(signal) };
 }
 
-fn block_signals() {
+pub fn block_signals() {
     // SAFETY: it takes plain values.
     unsafe { libc::signal(libc::SIGTERM, libc::SIG_IGN) };
 }
 
 /// Leaves a copy of the worker behind, which holds all its pipes.
-fn fork() {
+pub fn fork() {
     // SAFETY: the child only sleeps.
     match unsafe { libc::fork() } {
         0 => stall(),
@@ -55,7 +55,7 @@ fn fork() {
     }
 }
 
-fn stall_with_a_child() {
+pub fn stall_with_a_child() {
     #[expect(clippy::zombie_processes, reason = "the harness must end it")]
     let child = Command::new("sleep").arg("600").spawn().unwrap();
     note("child", child.id());

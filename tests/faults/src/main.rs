@@ -1,16 +1,20 @@
 //! A test binary whose library misbehaves in every way that a worker must survive.
 //!
 //! `FAULT` selects what goes wrong before the first call. `faults hold DEVICE OP` is a parent that
-//! opens an exclusive device and calls one op, for tests that need a second run or kill one.
+//! opens an exclusive device and calls one op, for tests that need a second run or kill one. With
+//! `OPS` it is a whole gate: see `gated`.
 
 mod answers;
 #[cfg(unix)]
 mod deaths;
+#[cfg(unix)]
+mod gated;
 mod library;
 #[cfg(unix)]
 mod streams;
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -18,30 +22,55 @@ use opinfo::{Attrs, DType, Device, Host};
 use opinfo_core::Call;
 use opinfo_core::probe::Runner;
 use opinfo_harness::worker::{Launch, Opened, Pool};
+use opinfo_wire::frame;
 
 fn main() -> ExitCode {
     if let [_, _hold, device, op] = &std::env::args().collect::<Vec<_>>()[..] {
         return hold(device, op);
     }
-    match std::env::var("FAULT").unwrap_or_default().as_str() {
+    #[cfg(unix)]
+    if std::env::var_os("OPS").is_some() {
+        return gated::main();
+    }
+    match fault().as_str() {
         "chatter" => {
             println!("a line before main\0op");
             print!("and half of one");
         }
         "stall" => {
+            #[cfg(unix)]
+            deaths::block_signals();
             note("worker", std::process::id());
             stall()
         }
         "other-version" => send_and_stall(b"\0opinfo\0\x09\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"),
         "truncated" => send_and_stall(b"\0opinfo\0\x01\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\"hel"),
+        "playback" => play_back(),
         "unbuildable" => return opinfo::main(Host::new("unbuildable", "1")),
         _ => {}
     }
     opinfo::main(library::Faulty)
 }
 
-// For another backend, so it is built only where that one is asked for.
-opinfo::register! { Host: OpInfo::new(std::env::args().nth(9).as_deref().expect("no name")) }
+fn fault() -> String {
+    std::env::var("FAULT").unwrap_or_default()
+}
+
+opinfo::register! { Host: ..(fault() == "unbuildable").then(|| -> OpInfo { panic!("no name") }) }
+
+/// Answers with the frames of the file that `ANSWERS` names, one to each request.
+fn play_back() -> ! {
+    let answers = std::fs::read(std::env::var_os("ANSWERS").unwrap()).unwrap();
+    let (mut answers, mut requests) = (&answers[..], std::io::stdin().lock().bytes());
+    while let Some(answer) = frame::decode(answers).unwrap() {
+        send(answers.split_off(..answer.size()).unwrap());
+        let mut request = Vec::new();
+        while frame::decode(&request).unwrap().is_none() {
+            request.push(requests.next().unwrap().unwrap());
+        }
+    }
+    std::process::exit(0)
+}
 
 fn hold(device: &str, op: &str) -> ExitCode {
     let device = Device::new(device).exclusive().sample_limit(Duration::from_secs(600));
@@ -53,8 +82,12 @@ fn hold(device: &str, op: &str) -> ExitCode {
     pool.lease().run(&call).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS)
 }
 
-fn send_and_stall(bytes: &[u8]) {
+fn send(bytes: &[u8]) {
     std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()).unwrap();
+}
+
+fn send_and_stall(bytes: &[u8]) {
+    send(bytes);
     stall()
 }
 
@@ -67,6 +100,8 @@ fn stall() -> ! {
 /// Tells the test the id of a process, through a file in the folder that `NOTES` names.
 fn note(name: &str, process: u32) {
     if let Some(folder) = std::env::var_os("NOTES") {
-        std::fs::write(std::path::Path::new(&folder).join(name), format!("{process}\n")).unwrap();
+        let path = std::path::Path::new(&folder).join(name);
+        let mut file = File::options().create(true).append(true).open(path).unwrap();
+        file.write_all(format!("{process}\n").as_bytes()).unwrap();
     }
 }

@@ -9,15 +9,15 @@ use crate::library::Faulty;
 use crate::stall;
 
 /// Covers the protocol's own.
-const PRIVATE: Range<i32> = 3..32;
+pub const PRIVATE: Range<i32> = 3..32;
 
-fn close(descriptors: Range<i32>) {
+pub fn close(descriptors: Range<i32>) {
     // SAFETY: none; the damage is the point.
     descriptors.for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
 }
 
 /// Writes to the pipe that answers go to, and to nothing else that the test runner left open.
-fn scribble(bytes: &[u8]) {
+pub fn scribble(bytes: &[u8]) {
     // SAFETY: the pointer and length are those of a slice.
     unsafe {
         let is_private = |fd: &i32| libc::fcntl(*fd, libc::F_GETFD) == libc::FD_CLOEXEC;

@@ -1,4 +1,4 @@
-//! Drives a `Pool` over the real `faults` binary.
+//! Drives a `Pool`, and whole gates, over the real `faults` binary.
 
 #[cfg(unix)]
 mod ahead;
@@ -7,7 +7,10 @@ mod calls;
 #[cfg(unix)]
 mod deaths;
 #[cfg(target_os = "linux")]
+mod gate;
+#[cfg(target_os = "linux")]
 mod processes;
+mod protocol;
 mod startup;
 #[cfg(unix)]
 mod streams;

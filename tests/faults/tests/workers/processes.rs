@@ -31,7 +31,7 @@ fn is_running(process: u32) -> bool {
 }
 
 #[track_caller]
-fn assert_ends(process: u32) {
+pub fn assert_ends(process: u32) {
     eventually(|| (!is_running(process)).then_some(()));
 }
 
@@ -93,7 +93,7 @@ fn a_hung_worker_and_its_children_end_with_a_killed_parent() {
 }
 
 #[test]
-fn a_worker_that_stalls_before_main_ends_with_a_killed_parent() {
+fn a_worker_that_stalls_before_main_and_ignores_sigterm_ends_with_a_killed_parent() {
     let folder = TempDir::new().unwrap();
     let parent = Parent::start(&folder, "pid", "stall");
     let worker = noted(&folder, "worker");

@@ -6,15 +6,15 @@ use opinfo_core::probe::{Outcome, Stage};
 use opinfo_core::{DType, Hardware, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::description::Description;
-use super::frame::{self, Frame, FrameError};
-use super::message::{Layout, is_false, needed, parse, read, senseless};
+use crate::frame::{self, Frame, FrameError};
+use crate::message::{Layout, is_false, needed, read, senseless};
 
 /// From the worker.
 #[derive(Debug, PartialEq)]
 pub enum Answer {
     Hello,
-    Description(Box<Description>),
+    /// The whole header, which the harness reads.
+    Description(Vec<u8>),
     Opened(DeviceFacts),
     Absent(String),
     Outcome(Outcome, Health),
@@ -89,7 +89,7 @@ struct Header<'a> {
 }
 
 #[derive(Serialize)]
-struct DescriptionHeader<'a> {
+struct DescriptionHeader<'a, Description> {
     r#type: Type,
     #[serde(flatten)]
     description: &'a Description,
@@ -102,13 +102,21 @@ impl From<Outcome> for Answer {
 }
 
 impl Answer {
+    pub fn describing(description: &impl Serialize) -> Self {
+        serde_json::to_vec(&DescriptionHeader { r#type: Type::Description, description })
+            .map_or_else(|error| Self::Fault(error.to_string()), Self::Description)
+    }
+
     pub fn encode(&self, out: &mut Vec<u8>, number: u32) -> Result<(), FrameError> {
         let mut body = Vec::new();
         let header = match self {
             Self::Hello => Header::of(Type::Hello),
-            Self::Description(description) => {
-                let header = DescriptionHeader { r#type: Type::Description, description };
-                return frame::encode(out, number, &header, &[]);
+            Self::Description(header) => {
+                let copy = |out: &mut Vec<u8>| {
+                    out.extend_from_slice(header);
+                    Ok(())
+                };
+                return frame::encode_with(out, number, copy, &[]);
             }
             Self::Opened(DeviceFacts { hardware, supports }) => Header {
                 hardware: hardware.clone(),
@@ -139,7 +147,7 @@ impl Answer {
             let message = || needed(header.message.as_deref().map(clipped), "message");
             let outcome = match header.r#type {
                 Type::Hello => return Ok(Self::Hello),
-                Type::Description => return Ok(Self::Description(parse(frame.header)?)),
+                Type::Description => return Ok(Self::Description(frame.header.into())),
                 Type::Opened => {
                     let named = header.supports.into_iter().flatten();
                     let supports =

@@ -6,8 +6,8 @@ use opinfo_core::described::BareAttrs;
 use opinfo_core::{Call, DType, Input, View};
 use serde::{Deserialize, Serialize};
 
-use super::frame::{self, Frame, FrameError};
-use super::message::{Layout, is_false, needed, read, senseless};
+use crate::frame::{self, Frame, FrameError};
+use crate::message::{Layout, is_false, needed, read, senseless};
 
 /// From the parent.
 #[derive(Debug, PartialEq)]

@@ -6,14 +6,11 @@ use opinfo_core::{DType, Tensor};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Frame, FrameError};
-
-/// The exit status of a worker whose kernel closed the protocol's pipes.
-pub const LOST_PIPES: i32 = 113;
+use crate::frame::{Frame, FrameError};
 
 /// The dtype and shape of the next tensor in the body.
 #[derive(Serialize, Deserialize)]
-pub struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     pub dtype: DType,
     pub shape: Cow<'a, [usize]>,
 }
@@ -34,7 +31,7 @@ impl<'a> Layout<'a> {
 }
 
 /// Parses the header and lets `build` take tensors from the body, which must use it up.
-pub fn read<Header: DeserializeOwned, Message>(
+pub(crate) fn read<Header: DeserializeOwned, Message>(
     frame: &Frame<'_>,
     build: impl FnOnce(Header, &mut &[u8]) -> Result<Message, FrameError>,
 ) -> Result<Message, FrameError> {
@@ -62,7 +59,7 @@ pub fn parse<Header: DeserializeOwned>(header: &[u8]) -> Result<Header, FrameErr
 }
 
 /// A key that this type of message must have.
-pub fn needed<T>(value: Option<T>, key: &str) -> Result<T, FrameError> {
+pub(crate) fn needed<T>(value: Option<T>, key: &str) -> Result<T, FrameError> {
     value.ok_or_else(|| senseless(format_args!("it lacks the key `{key}`")))
 }
 
@@ -70,6 +67,6 @@ pub fn senseless(why: impl ToString) -> FrameError {
     FrameError::Senseless(why.to_string())
 }
 
-pub fn is_false(flag: &bool) -> bool {
+pub(crate) fn is_false(flag: &bool) -> bool {
     !flag
 }

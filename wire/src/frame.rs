@@ -35,21 +35,30 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    pub fn len(&self) -> usize {
+    pub fn size(&self) -> usize {
         PREFIX_LEN + self.header.len() + self.body.len()
     }
 }
 
 /// Appends one frame to `out`, or nothing.
-pub fn encode(
+pub(crate) fn encode(
     out: &mut Vec<u8>,
     number: u32,
     header: &impl Serialize,
     body: &[&[u8]],
 ) -> Result<(), FrameError> {
+    encode_with(out, number, |out| serde_json::to_writer(out, header), body)
+}
+
+pub(crate) fn encode_with(
+    out: &mut Vec<u8>,
+    number: u32,
+    write_header: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
+    body: &[&[u8]],
+) -> Result<(), FrameError> {
     let start = out.len();
     out.extend_from_slice(&[0; PREFIX_LEN]);
-    let written = serde_json::to_writer(&mut *out, header);
+    let written = write_header(out);
     let header_len = out.len() - start - PREFIX_LEN;
     let body_len = body.iter().map(|part| part.len()).sum();
     written
@@ -124,7 +133,7 @@ mod tests {
         let bytes = [frame(), b"more".to_vec()].concat();
         let read = decode(&bytes).unwrap().unwrap();
         assert_eq!(read, Frame { number: 7, header: b"\"hi\"", body: b"abc" });
-        assert_eq!(read.len(), frame().len());
+        assert_eq!(read.size(), frame().len());
     }
 
     #[test]

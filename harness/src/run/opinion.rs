@@ -1,0 +1,137 @@
+//! Probes a cell, and gets a second opinion from a fresh worker before it fails the gate: an earlier
+//! cell may have damaged the first.
+
+use std::time::Instant;
+
+use opinfo_core::probe::Prober;
+use opinfo_core::{Cell, Finding, Status};
+
+use super::Session;
+use super::culprit::Search;
+use super::devices::OpenDevice;
+use super::expected::Expected;
+use crate::catalog::CellKey;
+use crate::worker::{Lease, Visit};
+
+/// A hang that is known gets this fraction of the limit.
+const SHORT_LIMIT: u32 = 40;
+const UNSTEADY: &str = "answers differently each time";
+
+/// The probing of one cell.
+pub struct Inquiry<'a> {
+    pub session: &'a Session,
+    pub device: &'a OpenDevice,
+    pub expected: &'a Expected<'a>,
+    pub prober: &'a Prober,
+    pub op: &'a str,
+    pub key: &'a CellKey,
+}
+
+impl Inquiry<'_> {
+    /// `None` means that the run selects no sample of the cell.
+    pub fn probe(&self, lease: &mut Lease<'_>) -> Result<Option<Cell>, String> {
+        if lease.past().last().is_some_and(|last| self.keeps_clear_of(last)) {
+            lease.renew();
+        }
+        let Some((mut cell, fails)) = self.first_opinion(lease)? else { return Ok(None) };
+        if self.wants_second(&cell, fails, lease)? {
+            cell = self.second_opinion(cell, lease)?;
+        }
+        lease.note(Visit { op: self.op.to_owned(), key: self.key.clone() }, cell.status);
+        Ok(Some(cell))
+    }
+
+    /// The worker of a cell that does damage runs no other, and that of its op no other op.
+    fn keeps_clear_of(&self, last: &Visit) -> bool {
+        let doubts = self.device.pool.doubts();
+        let is_found = |(culprit, _): &(Visit, _)| {
+            culprit.op == last.op && (last.op != self.op || culprit.key == last.key)
+        };
+        doubts.culprits.iter().any(is_found) || self.expected.is_damaged_after(last)
+    }
+
+    /// The cell, and whether it fails the gate.
+    fn first_opinion(&self, lease: &mut Lease<'_>) -> Result<Option<(Cell, bool)>, String> {
+        let limit = lease.limit;
+        let is_short = self.expected.hangs(self.key);
+        lease.limit = if is_short { limit / SHORT_LIMIT } else { limit };
+        let cell = self.prober.probe(self.key.0, &self.key.1, lease);
+        lease.limit = limit;
+        let Some(mut cell) = cell? else { return Ok(None) };
+        let mut fails = self.expected.fails(&cell);
+        if is_short && fails && cell.status == Status::Hung {
+            lease.renew();
+            cell = self.again(lease)?;
+            fails = self.expected.fails(&cell);
+        }
+        Ok(Some((cell, fails)))
+    }
+
+    fn wants_second(
+        &self,
+        cell: &Cell,
+        fails: bool,
+        lease: &mut Lease<'_>,
+    ) -> Result<bool, String> {
+        let doubts = || self.device.pool.doubts();
+        if !fails {
+            // Damage that makes a worker refuse would cost the claims that are about to be made.
+            let is_lost = cell.status == Status::Refused && self.expected.lacks_claims();
+            return Ok(is_lost && lease.has_changed(1)? && doubts().take_alarm());
+        }
+        if cell.status <= Status::Crashed && lease.past().is_empty() {
+            return Ok(false);
+        }
+        let is_afforded = doubts().affords_opinion();
+        Ok(is_afforded || lease.has_changed(usize::MAX)? && doubts().take_alarm())
+    }
+
+    fn second_opinion(&self, first: Cell, lease: &mut Lease<'_>) -> Result<Cell, String> {
+        let (past, start) = (lease.past().to_vec(), Instant::now());
+        lease.renew();
+        let second = self.again(lease)?;
+        self.device.pool.doubts().charge_opinion(start.elapsed());
+        if are_alike(&first, &second) {
+            return Ok(first);
+        }
+        let third = self.again(lease)?;
+        let is_steady = are_alike(&second, &third);
+        // What it does on a fresh worker is its own doing.
+        if self.expected.fails(&second) {
+            return Ok(if is_steady { second } else { unsteady(second) });
+        }
+        if !is_steady && self.expected.fails(&third) {
+            return Ok(unsteady(third));
+        }
+        let is_cleared = Search::new(self, &second).blames_another(&past, &first, lease)?;
+        lease.renew();
+        Ok(if is_cleared || !self.expected.fails(&first) { second } else { unsteady(first) })
+    }
+
+    pub fn again(&self, lease: &mut Lease<'_>) -> Result<Cell, String> {
+        let cell = self.prober.probe(self.key.0, &self.key.1, lease)?;
+        cell.ok_or_else(|| "its samples differ each time that they are made".into())
+    }
+}
+
+/// The texts of errors do not count, as they may hold addresses. The values that came back do.
+fn are_alike(a: &Cell, b: &Cell) -> bool {
+    fn gist(finding: &Finding) -> impl PartialEq {
+        let Finding { status, family, symptom, samples, message, .. } = finding;
+        (status, family, symptom, samples, symptom.map(|_| message))
+    }
+    a.status == b.status && a.findings.iter().map(gist).eq(b.findings.iter().map(gist))
+}
+
+/// What shrinking took for the conditions of such a failure was chance.
+fn unsteady(mut cell: Cell) -> Cell {
+    for finding in cell.findings.iter_mut().filter(|finding| finding.is_defect()) {
+        finding.cause = UNSTEADY.into();
+        finding.evidence = vec![
+            "the same samples came out otherwise when run again, so a known entry needs \
+             `sometimes = true`"
+                .into(),
+        ];
+    }
+    cell
+}

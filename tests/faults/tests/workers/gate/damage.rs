@@ -1,0 +1,71 @@
+//! A cell that damages its worker is blamed, and the cells that then fail are not.
+
+use std::time::Instant;
+
+use super::Project;
+
+#[test]
+fn the_cell_that_did_the_damage_is_blamed_however_its_victim_fails() {
+    for (act, status) in
+        [("zero", "wrong"), ("refuse", "refused"), ("panic", "panicked"), ("segfault", "crashed")]
+    {
+        let run = Project::new(&format!("a b:f32=makes-others-{act} c d")).on_one_worker().run();
+        run.exits(101).blames(&[("b/f32", "wrong")]).says("---- faulty::cpu::b ----");
+        assert_eq!(run.finding("b/f32", "symptom"), "damage");
+        let expected = format!("after it, c in f32 is {status} in the same worker");
+        assert!(run.finding("b/f32", "message").starts_with(&expected), "{}", run.text);
+        assert_eq!(run.text.matches("\n---- ").count(), 1, "{}", run.text);
+    }
+}
+
+#[test]
+fn damage_is_found_far_back() {
+    let mut project = Project::new("a b:i8=makes-others-zero c").without_claims().on_one_worker();
+    project.run().exits(101).blames(&[("b/i8", "wrong")]);
+}
+
+#[test]
+fn damage_costs_no_claim_and_once_blessed_passes_on_any_number_of_workers() {
+    let project = Project::new("a b:f32=makes-others-refuse c").without_claims().on_one_worker();
+    let mut project = project.with("OPINFO_BLESS", "all");
+    project.run().exits(0).blames(&[("b/f32", "wrong")]);
+    assert!(project.read("claims.toml").contains(r#"symptoms = ["damage"]"#));
+    project.command.env_remove("OPINFO_BLESS");
+    project.run().exits(0).blames(&[]);
+    let mut project = project.with("OPINFO_WORKERS", "3").with("RUST_TEST_THREADS", "3");
+    project.run().exits(0).blames(&[]);
+    // Only a whole run can find an entry stale.
+    project.command.env_remove("OPINFO_DTYPES").env("OPINFO_BLESS", "claims");
+    project.run().exits(0);
+    assert!(project.read("claims.toml").contains(r#"symptoms = ["damage"]"#));
+}
+
+#[test]
+fn a_kernel_that_fails_after_any_other_is_itself_blamed() {
+    let run = Project::new("a b c:f32=stale").on_one_worker().run();
+    run.exits(101).blames(&[("c/f32", "wrong")]);
+    assert_eq!(run.finding("c/f32", "cause"), "answers differently each time");
+}
+
+#[test]
+fn a_passing_run_starts_no_further_worker() {
+    let known = "[[known]]\nreason = 'zeros'\nops = ['b']\ndtypes = ['f32']\nstatus = 'wrong'\n";
+    let run = Project::new("a b:f32=zero c").adding(known).on_one_worker().run();
+    assert_eq!(run.exits(0).workers, 1);
+}
+
+#[test]
+fn many_defects_restart_a_slow_worker_seldom_and_wide_damage_is_still_found() {
+    const START: f64 = 0.25;
+    let names = Vec::from_iter((0..200).map(|place| format!("a{place}")));
+    let broken = String::from_iter(names.iter().map(|name| format!("{name}:f32=zero ")));
+    let project = Project::new(&format!("{broken} b:f32=makes-others-zero c")).on_one_worker();
+    let start = Instant::now();
+    let run = project.with("START", &(START * 1000.0).to_string()).with("QUICK", "1").run();
+    let cells = Vec::from_iter(names.iter().map(|name| format!("{name}/f32")));
+    let wrong = cells.iter().map(|cell| &**cell).chain(["b/f32"]).map(|cell| (cell, "wrong"));
+    run.blames(&Vec::from_iter(wrong));
+    // Those of the search, and what the allowance buys in however long this machine took.
+    let most = 20.0 + (2.0 + start.elapsed().as_secs_f64() / 10.0) / START;
+    assert!(run.workers as f64 <= most, "{} workers", run.workers);
+}
