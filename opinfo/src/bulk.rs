@@ -1,4 +1,4 @@
-//! Whole tensors to and from numbers. It agrees with [`Scalar`], but asks for the dtype only once.
+//! Whole tensors to and from numbers. It agrees with `Scalar`, but asks for the dtype only once.
 
 use std::sync::LazyLock;
 
@@ -6,8 +6,8 @@ use bytemuck::{Pod, cast_slice};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use crate::float::{FloatFormat, truncated};
-use crate::{DType, Scalar, Tensor};
+use crate::float::{FloatFormat, nearest_f64, truncated};
+use crate::{DType, Tensor};
 
 static F8_VALUES: LazyLock<[[f64; 256]; 2]> = LazyLock::new(|| {
     let formats = [FloatFormat::F8E4M3, FloatFormat::F8E5M2];
@@ -47,7 +47,8 @@ impl Tensor {
                 let values = &F8_VALUES[usize::from(self.dtype() == DType::F8E5M2)];
                 read(self, |byte: u8| values[usize::from(byte)])
             }
-            _ => self.scalars().map(Scalar::to_f64).collect(),
+            DType::C64 | DType::C128 => self.in_parts().floats().into_iter().step_by(2).collect(),
+            _ => self.integers().into_iter().flatten().map(nearest_f64).collect(),
         }
     }
 
@@ -123,6 +124,7 @@ impl Tensor {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Scalar;
 
     #[test]
     fn every_dtype_is_written_and_read_as_its_scalars_are() {

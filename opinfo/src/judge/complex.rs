@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::ops::complex::{Complex, ComplexRule};
 use crate::oracle::{Answer, Answers, Array, Inputs, Num};
-use crate::{Attr, Call, DType, Input, Scalar, Tensor};
+use crate::{Attr, Call, DType, Input, Tensor};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -66,21 +66,13 @@ impl Subject<'_> {
     }
 
     /// The call on one part of each operand that is data.
-    fn parts_of(&self, call: &Call, part_of: impl Fn(&str) -> Part) -> Call {
+    fn parts_of(&self, call: &Call, part_taken: impl Fn(&str) -> Part) -> Call {
         let input = |input: &Input| {
-            let (storage, part) = (&input.storage, part_of(&input.name));
+            let (storage, part) = (&input.storage, part_taken(&input.name));
             if self.is_discrete(input) || part == Part::Real && !storage.dtype().is_complex() {
                 return input.clone();
             }
-            let values = storage.scalars().map(|value| match (part, value.parts()) {
-                (Part::Neither, _) => Scalar::Int(0),
-                (_, parts) if self.computes() && !parts.iter().all(|p| p.to_f64().is_finite()) => {
-                    Scalar::Float(f64::NAN)
-                }
-                (Part::Real, [real, _]) => real,
-                (Part::Imaginary, [_, imaginary]) => imaginary,
-            });
-            let storage = Tensor::from_scalars(storage.dtype().part(), storage.shape(), values);
+            let storage = self.part_of(storage, part);
             Input { name: input.name.clone(), storage, view: input.view.clone(), ..*input }
         };
         let mut attrs = call.attrs.clone();
@@ -91,6 +83,19 @@ impl Subject<'_> {
         }
         let inputs = call.inputs.iter().map(input).collect();
         Call { op: call.op.clone(), dtype: call.dtype.part(), inputs, attrs, upstream: None }
+    }
+
+    fn part_of(&self, tensor: &Tensor, part: Part) -> Tensor {
+        let (floats, spreads_nan) = (tensor.in_parts().floats(), self.computes());
+        let pick = |parts: &[f64]| match part {
+            Part::Neither => 0.0,
+            _ if spreads_nan && !parts.iter().all(|part| part.is_finite()) => f64::NAN,
+            Part::Real => parts[0],
+            Part::Imaginary => parts.get(1).copied().unwrap_or(0.0),
+        };
+        let width = 1 + usize::from(tensor.dtype().is_complex());
+        let values: Vec<f64> = floats.chunks_exact(width).map(pick).collect();
+        Tensor::from_floats(tensor.dtype().part(), tensor.shape(), &values)
     }
 }
 

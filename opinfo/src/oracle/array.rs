@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::packed::Num;
 use super::reference::require;
+use super::tape::Node;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Array {
@@ -137,13 +138,17 @@ impl Array {
             false => Cow::Owned(array.broadcast_to(&shape)),
         });
         let sources = arrays.each_ref().map(|array| &array.values[..]);
+        // A single element stands for all.
+        let operand = |which: usize, at: usize| sources[which][at.min(sources[which].len() - 1)];
+        let mut latest = Num::ZERO;
         let element = |place: usize| {
-            let mut operands = [Num::ZERO; N];
-            for which in 0..N {
-                // A single element stands for all.
-                operands[which] = sources[which][place.min(sources[which].len() - 1)];
+            // Long samples are mostly of one value. A result on the tape must have its own node.
+            let is_repeated = place > 0
+                && (0..N).all(|which| operand(which, place).is_copy_of(operand(which, place - 1)));
+            if !is_repeated || latest.node() != Node::NONE {
+                latest = function(std::array::from_fn(|which| operand(which, place)));
             }
-            function(operands)
+            latest
         };
         let values = (0..shape.iter().product()).map(element).collect();
         Self { shape, values }

@@ -265,31 +265,48 @@ impl Num {
         Self::ONE / self
     }
 
+    /// The steps of arithmetic take the two usual kinds of operands first, and leave mixed and marked
+    /// ones to a function of their own. That keeps the usual way short.
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
-        match self.both_ints(other) {
-            Some((a, b)) => Self::fitted(a + b, None, self.marks() | other.marks()),
-            None => Self::of(self.real().add(other.real())),
+        match (self.both_unmarked_reals(other), self.both_ints(other)) {
+            (Some((a, b)), _) => Self::of(a.add(b)),
+            (_, Some((a, b))) => Self::fitted(a + b, None, self.marks() | other.marks()),
+            _ => self.apart(other, |a, b| Self::of(a.real().add(b.real()))),
         }
     }
 
     #[inline(always)]
     fn minus(self, other: Self) -> Self {
-        match self.both_ints(other) {
-            Some((a, b)) => Self::fitted(a - b, None, self.marks() | other.marks()),
-            None => Self::of(self.real().add(other.real().neg())),
+        match (self.both_unmarked_reals(other), self.both_ints(other)) {
+            (Some((a, b)), _) => Self::of(a.add(b.neg())),
+            (_, Some((a, b))) => Self::fitted(a - b, None, self.marks() | other.marks()),
+            _ => self.apart(other, |a, b| Self::of(a.real().add(b.real().neg()))),
         }
     }
 
     #[inline(always)]
     fn times(self, other: Self) -> Self {
+        if let Some((a, b)) = self.both_unmarked_reals(other) {
+            return Self::of(a.mul(b));
+        }
+        self.narrow_product(other).unwrap_or_else(|| self.apart(other, Self::any_product))
+    }
+
+    /// The product of two integers of 64 bits, which cannot overflow 128.
+    #[inline(always)]
+    pub(super) fn narrow_product(self, other: Self) -> Option<Self> {
+        let (a, b) = self.both_ints(other)?;
+        let product = i128::from(i64::try_from(a).ok()?) * i128::from(i64::try_from(b).ok()?);
+        Some(Self::fitted(product, None, self.marks() | other.marks()))
+    }
+
+    #[inline(always)]
+    fn any_product(self, other: Self) -> Self {
         let Some((a, b)) = self.both_ints(other) else {
             return Self::of(self.real().mul(other.real()));
         };
-        let (product, wrapped) = match (i64::try_from(a), i64::try_from(b)) {
-            (Ok(a), Ok(b)) => (i128::from(a) * i128::from(b), false),
-            _ => a.overflowing_mul(b),
-        };
+        let (product, wrapped) = a.overflowing_mul(b);
         let sign = wrapped.then(|| a.signum() * b.signum());
         Self::fitted(product, sign, self.marks() | other.marks())
     }

@@ -70,6 +70,19 @@ impl Num {
     }
 
     #[inline(always)]
+    pub(super) fn both_unmarked_reals(self, other: Self) -> Option<(Real, Real)> {
+        let unmarked = |number: Self| Real { marks: Marks::NONE, ..number.known_real() };
+        ((self.tag | other.tag) as u32 == 0).then_some((unmarked(self), unmarked(other)))
+    }
+
+    /// Whether both are the same in every bit.
+    #[inline(always)]
+    pub(super) fn is_copy_of(self, other: Self) -> bool {
+        self.first.to_bits() == other.first.to_bits()
+            && (self.tag, self.second.to_bits()) == (other.tag, other.second.to_bits())
+    }
+
+    #[inline(always)]
     pub fn marks(self) -> Marks {
         Marks(self.tag as u8)
     }

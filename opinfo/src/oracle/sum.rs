@@ -147,7 +147,7 @@ impl Total {
     /// Pushes `a * b`. An ordinary product gets no node of its own, which halves a long tape.
     #[inline(always)]
     fn push_product(&mut self, a: Num, b: Num) {
-        if let (Some(a), Some(b)) = (a.as_real(), b.as_real())
+        if let Some((a, b)) = a.both_unmarked_reals(b)
             && a.error + b.error == 0.0
             && let Some(product) = a.ordinary_product(b, self.model.steps)
         {
@@ -155,7 +155,7 @@ impl Total {
             tape::link(&mut self.node, a.node, Slope::Of(b));
             tape::link(&mut self.node, b.node, Slope::Of(a));
         } else {
-            self.push(a * b);
+            self.push(a.narrow_product(b).unwrap_or_else(|| a * b));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reverse-mode differentiation of a reference, with error bounds on the gradients too.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use super::array::Array;
 use super::marks::Marks;
@@ -123,7 +124,13 @@ impl Tape {
 }
 
 thread_local! {
-    static TAPE: RefCell<Tape> = RefCell::default();
+    static TAPE: Rc<RefCell<Tape>> = Rc::default();
+}
+
+/// Work is done outside `with`, which is not inlined around a large closure.
+#[inline(always)]
+fn on_tape<T>(work: impl FnOnce(&mut Tape) -> T) -> T {
+    work(&mut TAPE.with(Rc::clone).borrow_mut())
 }
 
 /// Makes `result`, which nothing has used yet, depend on one more operand.
@@ -132,7 +139,7 @@ pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
     #[inline(never)]
     fn push(nodes: (Node, Node), (value, error): (f64, f64), marks: Marks, form: Form) -> Node {
         let (result, operand) = nodes;
-        TAPE.with_borrow_mut(move |tape| {
+        on_tape(move |tape| {
             let result = if result == Node::NONE { tape.node() } else { result };
             let denominator = (tape.denominators.len() as u32).saturating_sub(1);
             tape.edges.push(Edge { result, operand, value, error, marks, form, denominator });
@@ -148,7 +155,7 @@ pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
         Slope::Of(slope) => (Form::Of, slope),
         Slope::Over(divisor) => (Form::Over, divisor),
         Slope::Ratio(above, below) => {
-            TAPE.with_borrow_mut(|tape| tape.denominators.push(below.detached()));
+            on_tape(|tape| tape.denominators.push(below.detached()));
             (Form::Ratio, above)
         }
     };
@@ -183,13 +190,13 @@ pub(crate) fn gradients(
     elementwise: bool,
     function: impl FnOnce(Vec<Array>) -> Array,
 ) -> Vec<Array> {
-    let leaves: Vec<Array> = TAPE.with_borrow_mut(|tape| {
+    let leaves: Vec<Array> = on_tape(|tape| {
         tape.clear();
         let mut leaf = |x: Num| Num::of(Real { node: tape.node(), ..x.real() });
         operands.iter().map(|operand| operand.map(&mut leaf)).collect()
     });
     let result = function(leaves.clone());
-    let (mut tape, model) = (TAPE.take(), Model::with(|model| *model));
+    let (mut tape, model) = (on_tape(std::mem::take), Model::with(|model| *model));
 
     // The first is that of the values that have no node.
     tape.adjoints.resize(tape.nodes as usize + 1, Accumulator::EMPTY);
@@ -218,6 +225,6 @@ pub(crate) fn gradients(
     };
     let gradients = leaves.iter().map(of_operand).collect();
     tape.clear();
-    TAPE.set(tape);
+    on_tape(|kept| *kept = tape);
     gradients
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bench::Bench;
 use super::{Outcome, Prober, Runner};
 use crate::judge::Verdict;
-use crate::samples::{Case, Layout, Recipe, fitting, validity};
+use crate::samples::{Case, Layout, Recipe, fitting};
 use crate::{Attr, Family, Measure, Rule, Status};
 
 /// The most rules that one explanation may have, and how many explanations are put to the test.
@@ -122,9 +122,9 @@ impl Prober {
         seen: &[Observation],
         runner: &mut dyn Runner,
     ) -> Result<Vec<Rule>, String> {
-        let in_f32 = self.in_f32();
-        let is_valid = validity(&in_f32, &self.declaration.limits);
-        let fresh = self.catalog().fresh_basics(in_f32.op, FRESH_ROUNDS, &is_valid);
+        let source = self.source();
+        let is_valid = |case: &Case| source.is_valid(case);
+        let fresh = self.catalog().fresh_basics(FRESH_ROUNDS, &source);
         let mut inquiry =
             Inquiry { prober: self, bench, runner, fresh, is_valid: &is_valid, stopped: false };
         for mut rules in explanations(seen) {
@@ -216,17 +216,15 @@ impl Inquiry<'_> {
             .iter()
             .filter_map(|recipe| fitting::fit(&all, recipe, self.is_valid))
             .collect();
-        let listed = self
-            .bench
-            .catalog
-            .recipes
-            .iter()
-            .filter(|recipe| recipe.case.family != Family::Invalid);
+        let (source, catalog) = (self.prober.source(), self.bench.catalog);
+        let listed =
+            catalog.recipes(&source).filter(|recipe| recipe.case.family != Family::Invalid);
+        let listed: Vec<&Recipe> = listed.collect();
         let past = |rule: &Rule| {
             let others: Vec<&Rule> = all.iter().copied().filter(|other| *other != rule).collect();
             // Only operands of different ranks tell an axis from the same one counted from the end.
             let mut by_rank = BTreeMap::<_, Vec<Recipe>>::new();
-            for recipe in self.fresh.iter().chain(listed.clone()) {
+            for recipe in self.fresh.iter().chain(listed.iter().copied()) {
                 let rank = recipe.case.slot(&rule.name).map(|slot| slot.shape.len());
                 by_rank.entry(rank).or_default().push(recipe.clone());
             }

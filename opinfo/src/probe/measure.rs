@@ -34,12 +34,29 @@ impl Prober {
         let named = |recipe: &&Recipe| {
             self.search.sample.as_ref().is_none_or(|name| *name == recipe.case.name)
         };
-        let recipes: Vec<&Recipe> =
-            recipes(subject, catalog, family).filter(|_| runs).filter(named).collect();
+        let recipes = runs.then(|| self.recipes(subject, catalog, family));
+        let recipes: Vec<&Recipe> = recipes.into_iter().flatten().filter(named).collect();
         let thinned = self.device.quick && !self.device.in_full.contains(&family);
         let quick = (self.search.quick || thinned) && family != Family::Basic;
         let step = if quick { recipes.len().div_ceil(QUICK_SAMPLES).max(1) } else { 1 };
         self.made(subject, catalog, recipes.into_iter().step_by(step))
+    }
+
+    fn recipes<'a>(
+        &self,
+        subject: &Subject<'_>,
+        catalog: &'a Catalog,
+        family: Family,
+    ) -> impl Iterator<Item = &'a Recipe> + use<'a> {
+        let all =
+            if applies(subject, family) { catalog.family(family, &self.source()) } else { &[] };
+        // A role that the sample has no operand in would not be tried at all.
+        let varied =
+            subject.op.roles.iter().filter(|role| subject.signature.with.contains_key(&role.name));
+        let needed: Vec<String> = varied.flat_map(|role| role.operands.clone()).collect();
+        all.iter().filter(move |recipe| {
+            needed.is_empty() || needed.iter().any(|name| recipe.case.slot(name).is_some())
+        })
     }
 
     /// Every `basic` sample, whatever the run selects.
@@ -47,7 +64,7 @@ impl Prober {
         self.made(
             &bench.subject,
             bench.catalog,
-            recipes(&bench.subject, bench.catalog, Family::Basic),
+            self.recipes(&bench.subject, bench.catalog, Family::Basic),
         )
     }
 
@@ -136,7 +153,8 @@ impl Prober {
         let is_run =
             |family: &Family| *family == Family::Basic || self.device.families.contains(family);
         let families = OPENERS.into_iter().filter(is_run);
-        let recipes = families.flat_map(|family| recipes(&bench.subject, bench.catalog, family));
+        let recipes =
+            families.flat_map(|family| self.recipes(&bench.subject, bench.catalog, family));
         let small = recipes.filter(|r| r.case.family != Family::Shape || !r.case.is_large());
         any_runs(bench, self.made(&bench.subject, bench.catalog, small), runner)
     }
@@ -198,23 +216,6 @@ fn send(
     }
     tally.cut_short |= tally.hung || only_early_stops && crashes > 0;
     Ok(only_early_stops)
-}
-
-fn recipes<'a>(
-    subject: &Subject<'_>,
-    catalog: &'a Catalog,
-    family: Family,
-) -> impl Iterator<Item = &'a Recipe> + use<'a> {
-    let applies = applies(subject, family);
-    // A role that the sample has no operand in would not be tried at all.
-    let varied =
-        subject.op.roles.iter().filter(|role| subject.signature.with.contains_key(&role.name));
-    let needed: Vec<String> = varied.flat_map(|role| role.operands.clone()).collect();
-    catalog.recipes.iter().filter(move |recipe| {
-        let has_role =
-            || needed.is_empty() || needed.iter().any(|name| recipe.case.slot(name).is_some());
-        applies && recipe.case.family == family && has_role()
-    })
 }
 
 /// Whether a family is run in a cell of this kind.

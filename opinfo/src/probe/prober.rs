@@ -9,7 +9,7 @@ use crate::conventions::Conventions;
 use crate::judge::Subject;
 use crate::judge::memo::{Latest, Shapes};
 use crate::roles::RoleKind;
-use crate::samples::{Catalog, Sample, fitting, validity};
+use crate::samples::{Catalog, Sample, Source, fitting};
 use crate::{
     Cell, DType, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings, Family, Pass,
     Rule, Signature,
@@ -68,11 +68,13 @@ impl Prober {
     }
 
     fn make_catalogs(&self) -> Result<Vec<Catalog>, String> {
-        let (in_f32, limits) = (self.in_f32(), &self.declaration.limits);
-        let mut catalogs =
-            vec![Catalog::new(&in_f32, limits, &self.search, self.device.largest_sample)?];
+        let origin = self.source();
+        let mut catalogs = vec![Catalog::new(&origin)?];
+        for &family in &self.search.families {
+            catalogs[0].family(family, &origin);
+        }
         for DeclaredConstraint { rule, source, .. } in &self.constraints {
-            fitting::check(rule, &catalogs[0].recipes)
+            fitting::check(rule, &Vec::from_iter(catalogs[0].recipes(&origin).cloned()))
                 .map_err(|error| format!("{source}: {error}"))?;
         }
         for &dtype in DType::ALL {
@@ -83,7 +85,7 @@ impl Prober {
                     .iter()
                     .rfind(|constraint| constraint.covers(dtype))
                     .map_or("", |c| &c.source);
-                let fitted = catalogs[0].constrained(rules, &validity(&in_f32, limits));
+                let fitted = catalogs[0].constrained(rules, &origin);
                 catalogs.push(fitted.map_err(|error| format!("{source}: {error}"))?);
             }
         }
@@ -111,13 +113,15 @@ impl Prober {
             .expect("every dtype has a catalog")
     }
 
-    /// The cell whose reference decides which cases are valid.
-    pub(super) fn in_f32(&self) -> Subject<'_> {
+    pub(super) fn source(&self) -> Source<'_> {
         let targets = self.declaration.op.roles.iter().filter(|role| role.kind == RoleKind::Target);
-        self.subject(
-            Pass::Forward,
-            &targets.fold(Signature::plain(DType::F32), |s, role| s.with(&role.name, DType::F32)),
-        )
+        let in_f32 = targets.fold(Signature::plain(DType::F32), |s, t| s.with(&t.name, DType::F32));
+        Source {
+            in_f32: self.subject(Pass::Forward, &in_f32),
+            limits: &self.declaration.limits,
+            search: &self.search,
+            largest_sample: self.device.largest_sample,
+        }
     }
 
     /// The judge of one cell.

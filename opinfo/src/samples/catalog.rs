@@ -1,6 +1,8 @@
 //! Every recipe of one op, fitted to one binding.
 
 use std::collections::HashSet;
+use std::iter::once;
+use std::sync::OnceLock;
 
 use super::families::{self, IsValid};
 use super::{Case, Dimension, Limit, Recipe, Rng, Sample, Samples, fitting};
@@ -13,55 +15,57 @@ use crate::{Family, Op, Rule};
 const LARGEST_DERIVED: usize = 1 << 17;
 
 pub(crate) struct Catalog {
-    /// In the order of their families, and in each the large ones last.
-    pub recipes: Vec<Recipe>,
+    /// Of each family, with the large ones last. Deriving one runs the reference on many cases, so
+    /// it waits until a run needs it.
+    families: [OnceLock<Vec<Recipe>>; Family::ALL.len()],
+    /// The op's own cases, fitted to the limits.
+    cases: Vec<Case>,
+    derived: Vec<Family>,
+    /// The `basic` cases of each further round of a deeper search.
+    rounds: OnceLock<Vec<Vec<Case>>>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
     /// The constraints that the recipes are fitted to.
     pub rules: Vec<Rule>,
 }
 
-/// Whether the op is defined for a case, and the library's API can express it.
-pub(crate) fn validity<'a>(
-    in_f32: &'a Subject<'_>,
-    limits: &'a [Limit],
-) -> impl Fn(&Case) -> bool + 'a {
-    move |case| {
-        let sample = || Recipe::ordinary(case).filled(in_f32, 0, 0);
+/// What recipes are derived for.
+pub(crate) struct Source<'a> {
+    /// A cell of the op, whose reference decides which cases are valid.
+    pub in_f32: Subject<'a>,
+    pub limits: &'a [Limit],
+    pub search: &'a Search,
+    pub largest_sample: usize,
+}
+
+impl Source<'_> {
+    /// Whether the op is defined for a case, and the library's API can express it.
+    pub fn is_valid(&self, case: &Case) -> bool {
+        let sample = || Recipe::ordinary(case).filled(&self.in_f32, 0, 0);
         // A reference that panics keeps its case, so that judging reports the bug.
-        let defined = |sample| !matches!(in_f32.forward_answers(&sample), Err(Fault::Invalid(_)));
-        limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
+        let defined = |s| !matches!(self.in_f32.forward_answers(&s), Err(Fault::Invalid(_)));
+        self.limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
     }
 }
 
 impl Catalog {
-    /// `in_f32` is a cell of the op, whose reference decides which cases are valid.
-    pub fn new(
-        in_f32: &Subject<'_>,
-        limits: &[Limit],
-        search: &Search,
-        largest_sample: usize,
-    ) -> Result<Self, String> {
-        let op = in_f32.op;
-        let (listed, derived) = listed_cases(op)?;
+    pub fn new(source: &Source<'_>) -> Result<Self, String> {
+        let limits = source.limits;
+        let (listed, derived) = listed_cases(source.in_f32.op)?;
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
-        let resizable = derived.contains(&Family::Shape);
 
-        let is_valid = validity(in_f32, limits);
         let mut cases = Vec::new();
         for original in &listed {
             let mut case = original.clone();
             let fitted = limits.iter().all(|limit| limit.fit(&mut case));
             // A changed case may have become invalid, or valid, or the twin of another.
             let is_twin = |other: &Case| other.family == case.family && other.same_call(&case);
-            let usable = || (case.family == Family::Invalid) != is_valid(&case);
+            let usable = || (case.family == Family::Invalid) != source.is_valid(&case);
             if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_twin)) {
                 cases.push(case);
             }
         }
-        let basics: Vec<Case> =
-            cases.iter().filter(|case| case.family == Family::Basic).cloned().collect();
-        if basics.is_empty() {
+        if !cases.iter().any(|case| case.family == Family::Basic) {
             let advice = if limits.is_empty() {
                 ": add one with `.samples(...)`"
             } else {
@@ -70,67 +74,95 @@ impl Catalog {
             return Err(format!("it has no basic sample{advice}"));
         }
 
+        let (families, rounds, rules) = Default::default();
+        let resizable = derived.contains(&Family::Shape);
+        Ok(Self { families, cases, derived, rounds, resizable, rules })
+    }
+
+    pub fn family(&self, family: Family, source: &Source<'_>) -> &[Recipe] {
+        self.families[family as usize].get_or_init(|| {
+            let mut recipes = self.derive(family, source);
+            let mut names = HashSet::new();
+            recipes.retain(|recipe| {
+                source.limits.iter().all(|limit| limit.admits(&recipe.case))
+                    && names.insert(recipe.case.name.clone())
+            });
+            recipes.sort_by_key(|recipe| recipe.case.is_large());
+            recipes
+        })
+    }
+
+    /// In the order of their families.
+    pub fn recipes<'a>(&'a self, source: &'a Source<'_>) -> impl Iterator<Item = &'a Recipe> {
+        Family::ALL.iter().flat_map(|&family| self.family(family, source))
+    }
+
+    fn listed(&self, family: Family) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(move |case| case.family == family)
+    }
+
+    fn derive(&self, family: Family, source: &Source<'_>) -> Vec<Recipe> {
+        let op = source.in_f32.op;
         let mut recipes = Vec::new();
-        for case in &cases {
-            match case.family {
-                Family::Long if resizable && !case.operands.is_empty() => {
+        for case in self.listed(family) {
+            match family {
+                Family::Long if self.resizable && !case.operands.is_empty() => {
                     recipes.extend(families::long(case))
                 }
                 _ => recipes.push(Recipe::ordinary(case)),
             }
         }
-        if resizable {
-            recipes.extend(families::shape(&basics, largest_sample, &|case| {
-                case.elements() <= LARGEST_DERIVED && is_valid(case)
-            }));
+        let basics: Vec<Case> = self.listed(Family::Basic).cloned().collect();
+        let may_become = |case: &Case| self.resizable && source.is_valid(case);
+        let rounds = || self.rounds.get_or_init(|| rounds(op, &basics, source.search, &may_become));
+        match family {
+            Family::Shape => {
+                if self.resizable {
+                    recipes.extend(families::shape(&basics, source.largest_sample, &|case| {
+                        case.elements() <= LARGEST_DERIVED && source.is_valid(case)
+                    }));
+                }
+                recipes.extend(rounds().iter().flatten().map(Recipe::ordinary));
+            }
+            Family::Layout => {
+                // Listed shapes are those that kernels have a path of their own for.
+                let special_paths = self.listed(Family::Shape).filter(|case| !case.is_large());
+                let paths: Vec<Case> = basics.iter().chain(special_paths).cloned().collect();
+                recipes.extend(once(&paths).chain(rounds()).flat_map(|c| families::layout(c)));
+            }
+            Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
+            Family::Exact | Family::Range | Family::Special if self.derived.contains(&family) => {
+                let varied = |basics: &Vec<Case>| varied(op, family, basics, &may_become);
+                recipes.extend(once(&basics).chain(rounds()).flat_map(varied));
+            }
+            _ => {}
         }
-        if op.elementwise {
-            recipes.extend(families::exhaustive(&basics));
-        }
-        let varied =
-            |basics: &[Case]| varied(op, &derived, basics, &|case| resizable && is_valid(case));
-        // Listed shapes are those that kernels have a path of their own for.
-        let is_special_path = |case: &&Case| case.family == Family::Shape && !case.is_large();
-        let paths = basics.iter().chain(cases.iter().filter(is_special_path));
-        recipes.extend(families::layout(&paths.cloned().collect::<Vec<_>>()));
-        recipes.extend(varied(&basics));
-        for round in 1..search.effort + u32::from(search.seed != 0) {
-            let fresh =
-                |case| fresh(op, case, search.seed, round, &|case| resizable && is_valid(case));
-            let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
-            // Families favour the first cases, so each gets its turn.
-            let turn = round as usize % basics.len();
-            basics.rotate_left(turn);
-            recipes.extend(basics.iter().map(Recipe::ordinary));
-            recipes.extend(families::layout(&basics).into_iter().chain(varied(&basics)));
-        }
-        let mut names = HashSet::new();
-        recipes.retain(|recipe| {
-            limits.iter().all(|limit| limit.admits(&recipe.case))
-                && names.insert((recipe.case.family, recipe.case.name.clone()))
-        });
-        recipes.sort_by_key(|recipe| (recipe.case.family, recipe.case.is_large()));
-        Ok(Self { recipes, resizable, rules: Vec::new() })
+        recipes
     }
 
     /// The recipes fitted to `rules`, and as `invalid` ones those that break each.
-    pub fn constrained(&self, rules: Vec<Rule>, is_valid: IsValid<'_>) -> Result<Self, String> {
-        let all: Vec<&Rule> = rules.iter().collect();
+    pub fn constrained(&self, rules: Vec<Rule>, source: &Source<'_>) -> Result<Self, String> {
+        let (all, unfitted) =
+            (Vec::from_iter(&rules), Vec::from_iter(self.recipes(source).cloned()));
+        let is_valid = &|case: &Case| source.is_valid(case);
         let mut recipes: Vec<Recipe> =
-            self.recipes.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
+            unfitted.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
         if !recipes.iter().any(|recipe| recipe.case.family == Family::Basic) {
             let rules: Vec<String> = rules.iter().map(Rule::to_string).collect();
             return Err(format!("no basic sample can be made in which {}", rules.join(" and ")));
         }
         for (place, rule) in rules.iter().enumerate() {
             let others = [&all[..place], &all[place + 1..]].concat();
-            for mut recipe in fitting::breakers(rule, &others, &self.recipes, is_valid) {
+            for mut recipe in fitting::breakers(rule, &others, &unfitted, is_valid) {
                 recipe.case.name = format!("constraint{}-{}", place + 1, recipe.case.name);
                 (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(place));
                 recipes.push(recipe);
             }
         }
-        Ok(Self { recipes, resizable: self.resizable, rules })
+        let mut families: [Vec<Recipe>; Family::ALL.len()] = Default::default();
+        recipes.into_iter().for_each(|recipe| families[recipe.case.family as usize].push(recipe));
+        let (families, (cases, derived, rounds)) = (families.map(Into::into), Default::default());
+        Ok(Self { families, cases, derived, rounds, resizable: self.resizable, rules })
     }
 
     /// Whether a sample meets the constraints.
@@ -139,12 +171,12 @@ impl Catalog {
     }
 
     /// The `basic` recipes with other values and, where the op allows them, other lengths.
-    pub fn fresh_basics(&self, op: &Op, rounds: u32, is_valid: IsValid<'_>) -> Vec<Recipe> {
-        let basics = || self.recipes.iter().filter(|recipe| recipe.case.family == Family::Basic);
+    pub fn fresh_basics(&self, rounds: u32, source: &Source<'_>) -> Vec<Recipe> {
+        let may_become = &|case: &Case| self.resizable && source.is_valid(case);
         let round = |round| {
-            basics().map(move |recipe| {
-                fresh(op, &recipe.case, u64::MAX, round, &|case| self.resizable && is_valid(case))
-            })
+            let basics = self.family(Family::Basic, source).iter();
+            basics
+                .map(move |basic| fresh(source.in_f32.op, &basic.case, u64::MAX, round, may_become))
         };
         (1..=rounds).flat_map(round).map(|case| Recipe::ordinary(&case)).collect()
     }
@@ -194,20 +226,27 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
     Ok((samples.cases, samples.derived))
 }
 
-/// The families that keep the shapes of the `basic` cases and vary their values.
-fn varied(op: &Op, derived: &[Family], basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
-    let mut recipes = Vec::new();
-    for family in derived {
-        recipes.extend(match family {
-            Family::Exact => families::exact(basics),
-            Family::Range if op.elementwise => families::elementwise_range(basics),
-            Family::Range => families::range(basics, is_valid),
-            Family::Special if op.elementwise => families::elementwise_special(basics),
-            Family::Special => families::special(basics, is_valid),
-            _ => continue,
-        });
+/// A family that keeps the shapes of the `basic` cases and varies their values.
+fn varied(op: &Op, family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    match family {
+        Family::Range if op.elementwise => families::elementwise_range(basics),
+        Family::Range => families::range(basics, is_valid),
+        Family::Special if op.elementwise => families::elementwise_special(basics),
+        Family::Special => families::special(basics, is_valid),
+        _ => families::exact(basics),
     }
-    recipes
+}
+
+fn rounds(op: &Op, basics: &[Case], search: &Search, is_valid: IsValid<'_>) -> Vec<Vec<Case>> {
+    let round = |round: u32| {
+        let fresh = |case| fresh(op, case, search.seed, round, is_valid);
+        let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
+        // Families favour the first cases, so each gets its turn.
+        let turn = round as usize % basics.len();
+        basics.rotate_left(turn);
+        basics
+    };
+    (1..search.effort + u32::from(search.seed != 0)).map(round).collect()
 }
 
 /// A `basic` case under a new name, and with new lengths where the op allows them. It is of the

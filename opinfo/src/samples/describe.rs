@@ -2,7 +2,7 @@
 
 use super::{Layout, Sample};
 use crate::oracle::strides;
-use crate::{Attr, DType, Scalar, Tensor};
+use crate::{Attr, DType, Family, Scalar, Tensor};
 
 const MOST_ELEMENTS_SHOWN: usize = 96;
 const MOST_EXCEPTIONS_SHOWN: usize = 8;
@@ -15,7 +15,15 @@ impl Sample {
         let named = self.tensors.len() > 1 || upstream.is_some();
         let operand = |name: &str, tensor: &Tensor, layout: Layout| {
             let mut text = if named { format!("{name} = ") } else { String::new() };
-            text += &values(tensor);
+            // What makes such a sample invalid is a shape, an attribute or values that were given.
+            let is_filler = self.family() == Family::Invalid
+                && self.breaks.is_none()
+                && self.case.slot(name).is_some_and(|s| s.operand.is_data() && s.given.is_none());
+            text += &if is_filler {
+                format!("any of shape {:?}", tensor.shape())
+            } else {
+                values(tensor)
+            };
             if tensor.dtype() != dtype {
                 text += &format!(" in {}", tensor.dtype());
             }
@@ -40,26 +48,26 @@ impl Sample {
 
 fn values(tensor: &Tensor) -> String {
     let shape = tensor.shape();
-    let texts: Vec<String> =
-        tensor.scalars().map(|scalar| scalar.display(tensor.dtype())).collect();
-    let Some(usual) = texts.get(texts.len() / 2) else { return format!("empty({shape:?})") };
-    let exceptions: Vec<String> = (0..texts.len())
-        .filter(|&place| texts[place] != *usual)
-        .map(|place| format!("{:?} = {}", unravel(place, shape), texts[place]))
-        .collect();
-    let filled = match usual.as_str() {
+    let elements: Vec<&[u8]> = tensor.bytes().chunks_exact(tensor.dtype().size()).collect();
+    // Finding the shortest text of a float is slow, so only those that are shown get one.
+    let text = |bytes: &&[u8]| Scalar::decode(tensor.dtype(), bytes).display(tensor.dtype());
+    let texts = |count: usize| elements[..count].iter().map(text).collect::<Vec<_>>();
+    let Some(usual) = elements.get(elements.len() / 2) else { return format!("empty({shape:?})") };
+    let exceptions = (0..elements.len()).filter(|&place| elements[place] != *usual);
+    let filled = match text(usual).as_str() {
         "0" => format!("zeros({shape:?})"),
         "1" => format!("ones({shape:?})"),
-        _ => format!("full({shape:?}, {usual})"),
+        usual => format!("full({shape:?}, {usual})"),
     };
-    match (texts.len(), exceptions.len()) {
-        (..=ALWAYS_SPELLED_OUT, _) => nested(&texts, shape),
+    match (elements.len(), exceptions.clone().count()) {
+        (all @ ..=ALWAYS_SPELLED_OUT, _) => nested(&texts(all), shape),
         (_, 0) => filled,
         (all, few @ ..=MOST_EXCEPTIONS_SHOWN) if all > 8 * few => {
-            format!("{filled} with {}", exceptions.join(" and "))
+            let exception = |at| format!("{:?} = {}", unravel(at, shape), text(&elements[at]));
+            format!("{filled} with {}", exceptions.map(exception).collect::<Vec<_>>().join(" and "))
         }
-        (..=MOST_ELEMENTS_SHOWN, _) => nested(&texts, shape),
-        _ => format!("[{}, ...] of shape {shape:?}", texts[..MOST_EXCEPTIONS_SHOWN].join(", ")),
+        (all @ ..=MOST_ELEMENTS_SHOWN, _) => nested(&texts(all), shape),
+        _ => format!("[{}, ...] of shape {shape:?}", texts(MOST_EXCEPTIONS_SHOWN).join(", ")),
     }
 }
 

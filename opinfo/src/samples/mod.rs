@@ -18,7 +18,7 @@ mod rng;
 mod sample;
 
 pub use case::{Case, Samples};
-pub(crate) use catalog::{Catalog, validity};
+pub(crate) use catalog::{Catalog, Source};
 pub(crate) use describe::unravel;
 pub(crate) use dimension::Dimension;
 pub(crate) use layout::{Layout, view_positions};
