@@ -7,6 +7,8 @@ mod bless;
 mod catalog;
 mod claims;
 mod flags;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod gate;
 mod github;
 mod invocation;

@@ -5,6 +5,8 @@ mod constraints;
 mod edit;
 mod known;
 mod list;
+#[cfg(any(test, fuzzing))]
+pub mod made_up;
 #[cfg(test)]
 mod tests;
 mod workarounds;

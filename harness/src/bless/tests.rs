@@ -1,113 +1,15 @@
 //! Blessing on made-up cells: fixed shapes of rectangles, and properties over seeded histories.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use opinfo_core::DType::{BF16, F16, F32, F64, U8};
-use opinfo_core::{Cell, DType, Device, Family, Finding, Pass, Signature, Status, SymptomKind};
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{RngCore, SeedableRng};
+use opinfo_core::DType::{F64, U8};
+use opinfo_core::{Cell, Signature};
 
+use super::made_up::{Dice, conditions, places};
 use super::{Bless, Stage};
-use crate::catalog::{BoundOp, Catalog, CellKey, Place};
-use crate::claims::{Claims, Machine};
+use crate::claims::Claims;
 use crate::gate::{Conditions, Gate, same_trial};
 use crate::scope::cover;
-
-const DTYPES: [DType; 5] = [U8, F16, BF16, F32, F64];
-
-/// Two devices, with ops that have plain, backward and mixed cells, and a cast without a diagonal.
-fn conditions() -> Conditions {
-    let plain = |pass| DTYPES.map(|dtype| (pass, Signature::plain(dtype))).to_vec();
-    let pairs = |pass, role| -> Vec<CellKey> {
-        let all = DTYPES.iter().flat_map(|&a| DTYPES.map(|b| (a, b))).filter(|(a, b)| a != b);
-        all.map(|(a, b)| (pass, Signature::plain(a).with(role, b))).collect()
-    };
-    let ops = [
-        ("abs", plain(Pass::Forward)),
-        ("cast", [pairs(Pass::Forward, "to"), pairs(Pass::Backward, "to")].concat()),
-        ("exp", [plain(Pass::Forward), plain(Pass::Backward)].concat()),
-        ("norm.fused", [plain(Pass::Forward), pairs(Pass::Forward, "params")].concat()),
-    ];
-    let bind = |(name, cells): (&str, Vec<CellKey>)| {
-        (name.to_owned(), BoundOp::with_cells(cells.into_iter().collect()))
-    };
-    let catalog = Catalog {
-        backend: "made-up".into(),
-        ops: ops.map(bind).into(),
-        devices: ["cpu", "gpu"].map(|name| (name.to_owned(), Device::new(name).into())).into(),
-        not_covered: Default::default(),
-    };
-    let machine = Machine {
-        os: "linux".into(),
-        arch: "x86_64".into(),
-        profile: "dev",
-        tags: BTreeSet::new(),
-    };
-    Conditions { catalog, machine, reseeded: false, narrowed: false }
-}
-
-fn places(catalog: &Catalog) -> impl Iterator<Item = Place<'_>> {
-    catalog.trials().flat_map(|(device, op)| catalog.places(device, op))
-}
-
-struct Dice(ChaCha8Rng);
-
-impl Dice {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.0.next_u32() as usize % choices.len()]
-    }
-
-    fn finding(&mut self) -> Finding {
-        let samples = ('g'..='v').filter(|_| self.pick(&[true, false]));
-        Finding {
-            samples: samples.chain(['f']).map(String::from).collect(),
-            symptom: self.pick(&[None, Some(SymptomKind::Value), Some(SymptomKind::LostNan)]),
-            status: self.pick(&[Status::Wrong, Status::Wrong, Status::Panicked]),
-            family: self.pick(&[Family::Basic, Family::Long, Family::Long]),
-            cause: self.pick(&["rounds", "says \"no\" # or 'never'\n\\"]).into(),
-            message: String::new(),
-            evidence: Vec::new(),
-            smallest: None,
-            printed: String::new(),
-            known: None,
-        }
-    }
-
-    /// `common` is a finding that many cells share, so that entries grow wide.
-    fn cell(&mut self, place: Place<'_>, common: &Finding) -> Cell {
-        let (findings, clean) = match self.pick(&[0, 0, 0, 0, 1, 1, 2, 3]) {
-            0 => (vec![common.clone()], Status::Ok),
-            1 => (Vec::new(), Status::Ok),
-            2 => (Vec::new(), Status::Refused),
-            _ => (vec![self.finding(), self.finding()], Status::Ok),
-        };
-        let status = findings.iter().map(|finding| finding.status).min().unwrap_or(clean);
-        let fails_basics = findings.iter().any(|finding| finding.family == Family::Basic);
-        Cell {
-            errors: Vec::new(),
-            disclaimed: Vec::new(),
-            constraints: Vec::new(),
-            inferred: Vec::new(),
-            workaround: None,
-            suggested_cast: None,
-            device: place.device.into(),
-            op: place.op.into(),
-            pass: place.pass,
-            signature: place.signature.clone(),
-            claimed: false,
-            status,
-            samples: 9,
-            passed: 0,
-            unjudged: 0,
-            works: Some(status != Status::Refused && !fails_basics),
-            cut_short: false,
-            outputs: Vec::new(),
-            accuracy: None,
-            findings,
-        }
-    }
-}
 
 fn blessed(level: Bless, text: &str, conditions: &Conditions, cells: &[Cell]) -> Option<String> {
     level.mend(Stage::Claims, text, Path::new("claims.toml"), conditions, cells).unwrap()
@@ -131,7 +33,7 @@ const STARTS: [&str; 4] = [
 fn after_blessing_the_gate_passes_and_blessing_again_changes_nothing() {
     let conditions = conditions();
     for seed in 0..12 {
-        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let mut dice = Dice::new(seed);
         let (start, common) = (STARTS[seed as usize % STARTS.len()], dice.finding());
         let mut text = start.to_owned();
         for _ in 0..3 {
@@ -165,7 +67,7 @@ fn blessing_trial_by_trial_gives_the_same_file_in_any_order() {
     let mut conditions = conditions();
     conditions.catalog.devices.remove("gpu");
     for seed in 0..8 {
-        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let mut dice = Dice::new(seed);
         let common = dice.finding();
         let cells: Vec<Cell> = places(&conditions.catalog).map(|p| dice.cell(p, &common)).collect();
         let in_turn = |text: String, trial: &[Cell]| {
@@ -181,7 +83,7 @@ fn blessing_trial_by_trial_gives_the_same_file_in_any_order() {
 fn a_cover_holds_exactly_its_cells() {
     let catalog = conditions().catalog;
     for seed in 0..20 {
-        let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+        let mut dice = Dice::new(seed);
         let chosen: Vec<bool> = places(&catalog).map(|_| dice.pick(&[true, true, false])).collect();
         let pairs = || places(&catalog).zip(chosen.iter().copied());
         let scopes = cover(pairs().filter(|pair| pair.1).map(|pair| pair.0), &catalog);

@@ -10,6 +10,8 @@ mod describe;
 mod description;
 mod doubts;
 mod execute;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod gradient;
 mod launch;
 mod lease;
