@@ -213,7 +213,8 @@ impl Session {
             }
             form => {
                 // To name a file that is not there is an error, except in blessing.
-                let blesses = first.is_some_and(|(name, _)| name == "OPINFO_BLESS");
+                let blesses = self.settings.bless.is_some()
+                    || first.is_some_and(|(name, _)| name == "OPINFO_BLESS");
                 if is_named
                     || matches!(form, Form::Binary) && (blesses || self.claims_path.exists())
                 {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Cell, Finding, Pass, Status};
+use opinfo_core::{Cell, Finding, Pass, Status, SymptomKind};
 use opinfo_reports::text::{count, list, short_list};
 
 use super::{LONGEST_LIST, Paragraph, claim_source, constraints, hints, name_of};
@@ -49,7 +49,9 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph
 
         let failed: usize = defects.iter().map(|defect| defect.samples.len()).sum();
         let names = short_list(cells.iter().map(|cell| name_of(cell)), LONGEST_LIST);
+        let is_damage = shown.finding.symptom == Some(SymptomKind::Damage);
         let mut lines = vec![match status {
+            _ if is_damage => format!("{op} on {device} damages its worker in {names}."),
             Status::Refused => {
                 format!("{op} on {device} is refused in {names}, which the device advertises.")
             }
@@ -93,7 +95,10 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph
             }
             false => constraints::fix(session, &missing),
         });
-        lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
+        // One cell alone shows no damage.
+        if !is_damage {
+            lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
+        }
         Paragraph::new(&lines.join("\n  "), claim_source(session, shown.cell))
     };
     by_cause(&verdict.defects).into_iter().map(paragraph).collect()

@@ -13,8 +13,10 @@ pub(super) fn other_fix(
     if let Some((choice, name)) = convention(cell, finding, conventions) {
         return Some(format!("if {choice}, say so in the backend's conventions, with `{name}`"));
     }
-    let fails_in_part =
-        finding.status.is_defect() && finding.status != Status::Imprecise && cell.passed > 0;
+    let fails_in_part = !finding.samples.is_empty()
+        && finding.status.is_defect()
+        && finding.status != Status::Imprecise
+        && cell.passed > 0;
     (group != "own" && finding.family == Family::Basic && fails_in_part).then(|| {
         "if the library's API cannot express such a call, leave it out with a `Limit`".into()
     })
@@ -88,7 +90,7 @@ mod tests {
                 "device": "cpu", "op": words[0], "pass": "forward", "dtype": words[1], "with": {},
                 "claimed": false, "status": words[2], "samples": 2, "passed": 1,
                 "findings": [{
-                    "status": words[2], "family": words[3], "symptom": words.get(4), "message": "",
+                    "status": words[2], "family": words[3], "symptom": words.get(4), "message": "", "samples": ["a"],
                     "cause": "is refused for empty tensors",
                 }],
             }))

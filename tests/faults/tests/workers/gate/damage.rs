@@ -11,6 +11,8 @@ fn the_cell_that_did_the_damage_is_blamed_however_its_victim_fails() {
     {
         let run = Project::new(&format!("a b:f32=makes-others-{act} c d")).on_one_worker().run();
         run.exits(101).blames(&[("b/f32", "wrong")]).says("---- faulty::cpu::b ----");
+        run.says("b on cpu damages its worker in f32.");
+        assert!(!run.text.contains("rerun:"), "{}", run.text);
         assert_eq!(run.finding("b/f32", "symptom"), "damage");
         let expected = format!("after it, c in f32 is {status} in the same worker");
         assert!(run.finding("b/f32", "message").starts_with(&expected), "{}", run.text);
