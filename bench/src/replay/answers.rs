@@ -79,7 +79,8 @@ impl Writer {
         self.words([tensors.len() as u64])?;
         for tensor in tensors {
             let dtype = DType::ALL.iter().take_while(|&&dtype| dtype != tensor.dtype()).count();
-            let head = [dtype, tensor.shape().len()].into_iter().chain(tensor.shape().to_vec());
+            let head =
+                [dtype, tensor.shape().len()].into_iter().chain(tensor.shape().iter().copied());
             self.words(head.map(|number| number as u64))?;
             self.padded(tensor.bytes())?;
         }
