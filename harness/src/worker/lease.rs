@@ -121,7 +121,7 @@ impl<'a> Lease<'a> {
                 break;
             }
             worker.is_shaken |= health == Health::Shaken;
-            if self.canary.is_none() {
+            if self.canary.is_none() && worker.trail.wants_canary() {
                 self.canary = Canary::of(call, &outcome);
             }
             exchange.outcomes.push(outcome);

@@ -41,6 +41,11 @@ impl Canary {
 }
 
 impl Trail {
+    /// Copying a call costs as much as making it, so an older worker keeps only some.
+    pub fn wants_canary(&self) -> bool {
+        self.canaries.len() < MOST_CANARIES / 2 || self.visits.len().is_multiple_of(8)
+    }
+
     pub fn add(&mut self, visit: Visit, canary: Option<Canary>) {
         self.visits.push(visit);
         self.canaries.extend(canary);
