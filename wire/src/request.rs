@@ -167,9 +167,8 @@ mod tests {
             view,
             wants_gradient,
         };
-        let attrs = r#"[["eps", {"float": 1.0000000000000002e-5}], ["whole", {"float": 1e18}],
-            ["by", {"int": -2}], ["to", {"dtype": "bf16"}], ["mode", {"text": "half"}],
-            ["axes", {"sizes": []}], ["keepdim", {"flag": true}]]"#;
+        let attrs = r#"{"eps": 1.0000000000000002e-5, "whole": 1e18, "by": -2, "to": "bf16",
+            "mode": "half", "axes": [], "keepdim": true}"#;
         let request = Request::Call(Cow::Owned(Call {
             op: "op.\"quoted\"".into(),
             dtype: DType::F32,
@@ -177,7 +176,7 @@ mod tests {
                 input("a", nan, Some(View::Permute { axes: vec![1, 0] }), true),
                 input("b", empty, None, false),
             ],
-            attrs: serde_json::from_str(attrs).unwrap(),
+            attrs: serde_json::from_str::<BareAttrs>(attrs).unwrap().0,
             upstream: Some(Tensor::new([], &[7i64]).unwrap()),
         }));
         let mut bytes = Vec::new();
