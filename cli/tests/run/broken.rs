@@ -62,6 +62,11 @@ fn a_bad_frame_is_explained_wherever_it_comes() {
 }
 
 #[test]
+fn a_bad_frame_is_not_laid_to_the_description_of_an_op_without_a_source() {
+    error("abs", "garbage-to-results").says("error: abs in f32: the worker sent bytes");
+}
+
+#[test]
 fn one_that_dies_of_any_call_is_not_a_matrix_of_crashes() {
     error("", "death-to-calls").says("answers no call").says("died: exit status 3");
 }

@@ -10,9 +10,10 @@ use opinfo_wire::message::senseless;
 use opinfo_wire::request::Request;
 
 use super::clock::Clock;
+use super::failure::{Failure, with_output};
 use super::gradient;
 use super::memory::Excess;
-use super::process::{Failure, Worker, with_output};
+use super::process::Worker;
 
 /// How one try at a call ended.
 pub enum Attempt {

@@ -9,7 +9,8 @@ use opinfo_wire::request::Request;
 use super::Launch;
 use super::clock::Clock;
 use super::description::Description;
-use super::process::{Failure, Worker};
+use super::failure::Failure;
+use super::process::Worker;
 use crate::Suite;
 
 const WHO: &str = "the worker";

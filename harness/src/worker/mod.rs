@@ -10,6 +10,7 @@ mod describe;
 mod description;
 mod doubts;
 mod execute;
+mod failure;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod gradient;

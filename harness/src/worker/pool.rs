@@ -13,8 +13,9 @@ use opinfo_wire::request::Request;
 
 use super::clock::Clock;
 use super::doubts::Doubts;
+use super::failure::Failure;
 use super::lock::DeviceLock;
-use super::process::{Failure, Worker};
+use super::process::Worker;
 use super::{Launch, Lease};
 
 /// What came of opening a device.

@@ -11,7 +11,8 @@ use opinfo_wire::request::Request;
 
 use super::Launch;
 use super::clock::Clock;
-use super::process::{Failure, Worker};
+use super::failure::Failure;
+use super::process::Worker;
 
 const WHO: &str = "the worker that computes it";
 
