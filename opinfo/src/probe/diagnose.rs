@@ -100,7 +100,7 @@ impl Investigation<'_> {
                 false
             }
         };
-        let mut shrinker = Shrinker { best: original, still_fails: &mut still_fails };
+        let mut shrinker = Shrinker::new(original, &mut still_fails);
         shrinker.make_contiguous();
         if resizable {
             shrinker.reset_attrs(&subject.op.attrs, subject.signature.dtype);

@@ -1,28 +1,47 @@
 //! Makes a failing sample small and plain while it keeps failing the same way.
 
+use std::collections::VecDeque;
+
 use crate::oracle::{strided_positions, strides};
 use crate::samples::{Dimension, Layout, Sample, scalar_in};
 use crate::{Attr, Attrs, DType, Scalar, Tensor};
 
 /// Single elements are simplified in operands of up to this many.
 const FEW_ELEMENTS: usize = 24;
+/// How many rejected candidates are kept, and about how many elements they may hold.
+const MOST_REMEMBERED: usize = 128;
+const REMEMBERED_ELEMENTS: usize = 1 << 21;
 
 pub(super) struct Shrinker<'a> {
     pub best: Sample,
     /// Whether a candidate fails the same way. Once the budget is spent it says no to all.
-    pub still_fails: &'a mut dyn FnMut(&Sample) -> bool,
+    still_fails: &'a mut dyn FnMut(&Sample) -> bool,
+    /// The latest candidates that did not. Each round of shortening comes to them again.
+    rejected: VecDeque<Sample>,
 }
 
-impl Shrinker<'_> {
+fn is_same_call(a: &Sample, b: &Sample) -> bool {
+    a.tensors == b.tensors && a.layouts == b.layouts && a.case.attrs == b.case.attrs
+}
+
+impl<'a> Shrinker<'a> {
+    pub fn new(best: Sample, still_fails: &'a mut dyn FnMut(&Sample) -> bool) -> Self {
+        Self { best, still_fails, rejected: VecDeque::new() }
+    }
+
     fn attempt(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
         let mut candidate = self.best.clone();
         change(&mut candidate);
-        let changed = candidate.tensors != self.best.tensors
-            || candidate.layouts != self.best.layouts
-            || candidate.case.attrs != self.best.case.attrs;
-        let better = changed && (self.still_fails)(&candidate);
+        if self.rejected.iter().chain([&self.best]).any(|seen| is_same_call(seen, &candidate)) {
+            return false;
+        }
+        let better = (self.still_fails)(&candidate);
         if better {
             self.best = candidate;
+        } else {
+            self.rejected
+                .truncate(MOST_REMEMBERED.min(REMEMBERED_ELEMENTS / (1 + candidate.elements())));
+            self.rejected.push_front(candidate);
         }
         better
     }
