@@ -71,7 +71,11 @@ fn a_loaded_machine_does_not_turn_a_slow_kernel_into_a_hang() {
         let crowded = scope.spawn(|| {
             keep_to_one_core();
             for _ in 0..15 {
-                scope.spawn(|| while !is_done.load(Ordering::Relaxed) {});
+                scope.spawn(|| {
+                    while !is_done.load(Ordering::Relaxed) {
+                        std::hint::spin_loop();
+                    }
+                });
             }
             project.run()
         });
