@@ -9,10 +9,10 @@ use crate::project::Project;
 
 type Part = (PathBuf, Results);
 
-/// Entries that span trials. Whether each is stale, only all of those can tell.
+/// Entries that span devices. Whether each is stale, only all of those can tell.
 const SPANNING: &str = "
-[[known]]\nreason = 'gone'\ndevices = ['cpu', 'gpu']\ndtypes = ['u8', 'f16']\nstatus = 'hung'\n
-[[known]]\nreason = 'somewhere'\ndevices = 'cpu'\ndtypes = ['u8', 'f16', 'f32', 'f64']\nstatus = 'wrong'\n";
+[[known]]\nreason = 'gone'\nops = ['copy', 'twin']\ndtypes = ['u8', 'f16']\nstatus = 'hung'\n
+[[known]]\nreason = 'somewhere'\nops = 'twin'\ndtypes = ['u8', 'f16', 'f32', 'f64']\nstatus = 'wrong'\n";
 
 /// Merges some parts first, and then those with the rest, as a pipeline of jobs may.
 fn merged(mut parts: Vec<Part>, dice: &mut Dice) -> Results {
@@ -31,17 +31,23 @@ fn merged(mut parts: Vec<Part>, dice: &mut Dice) -> Results {
 fn any_split_merges_to_the_whole_in_any_order() {
     for seed in 0..4 {
         let mut dice = Dice::new(seed);
-        let project =
-            Project::new(&dice.library()).devices("cpu+few gpu+few npu+absent").claiming(FEW_CASTS);
+        // Beside an absent device, such an entry is never stale.
+        let has_absent = seed % 4 == 3;
+        let devices = if has_absent { "cpu+few npu+absent" } else { "cpu+few npu+few" };
+        let project = Project::new(&dice.library()).devices(devices).claiming(FEW_CASTS);
         project.run("OPINFO_BLESS=all").passes();
         project.write("claims.toml", &(project.claims() + SPANNING));
         std::fs::remove_file(project.path("SUPPORT.md")).unwrap();
         let project = project.ops(&dice.library());
-        project.run("").exits(101).says("is stale");
+        project.run("").exits(101);
         let whole = project.read("out/puppet.json");
+        assert_eq!(
+            whole.contains(r#"{"trial":"","message":"a known defect is stale"#),
+            !has_absent
+        );
 
         let mut splits = vec![String::new(); 2 + dice.below(4)];
-        for (device, op) in ["cpu", "gpu", "npu"].iter().flat_map(|d| OPS.map(|op| (d, op))) {
+        for (device, op) in ["cpu", "npu"].iter().flat_map(|d| OPS.map(|op| (d, op))) {
             // Some trials run twice.
             for _ in 0..dice.pick(&[1, 1, 1, 2]) {
                 let part = dice.below(splits.len());

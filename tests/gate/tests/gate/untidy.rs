@@ -114,7 +114,11 @@ impl Writer<'_> {
     ) -> String {
         let ((open, close), space) = (brackets.split_at(brackets.len() / 2), self.space());
         // One that a blank line sets apart is about more than the table.
-        let apart = if self.dice.one_in(4) { self.comment("") + "\n\n" } else { String::new() };
+        let apart = if self.dice.one_in(4) {
+            self.comment(at.rsplit_once('/').unwrap().0) + "\n\n"
+        } else {
+            String::new()
+        };
         let start =
             format!("\n{apart}{}{open}{space}{path}{space}{close}{}", self.above(at), self.end(at));
         let (lines, sections) = self.members(table, at, &format!("{path}."), "");
