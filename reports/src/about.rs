@@ -32,6 +32,7 @@ pub fn why_part(results: &Results) -> Option<String> {
         shard.as_ref().map(|shard| format!("It is shard {shard}.")),
         (!narrowed.is_empty()).then(|| format!("It was narrowed by {}.", list(narrowed))),
         (!missing.is_empty()).then(|| format!("Not run: {}.", short_list(missing, 6))),
+        results.found_no_device().then(|| "No device was present.".to_owned()),
     ];
     (!results.is_whole()).then(|| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }

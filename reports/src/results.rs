@@ -200,7 +200,12 @@ impl Results {
 
     /// Whether every trial ran on every device that is present, with nothing left out by a setting.
     pub fn is_whole(&self) -> bool {
-        self.narrowed.is_empty() && self.missing.is_empty()
+        self.narrowed.is_empty() && self.missing.is_empty() && !self.found_no_device()
+    }
+
+    /// Such a run has measured nothing, and must not replace one that has.
+    pub fn found_no_device(&self) -> bool {
+        self.cells.is_empty() && self.missing.is_empty() && !self.absent.is_empty()
     }
 
     /// Puts cells in the order of the file: by device, op, pass and signature.

@@ -9,7 +9,7 @@ use opinfo_reports::{Results, terminal};
 
 use super::{defects, hides_defects, name_of, safe, workarounds};
 use crate::bless::Bless;
-use crate::run::{Ending, Session};
+use crate::run::{Ending, Session, UNSTEADY};
 
 const MOST_OPS: usize = 6;
 const MOST_CAUSES: usize = 8;
@@ -41,6 +41,7 @@ pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
             true => "blessing changed nothing".into(),
             false => format!("blessed {}", paths(&ending.blessed)),
         });
+        lines.extend(unsteady(ending));
     }
     if let Some(defect) = ending.verdict.defects.first().filter(|_| hides_defects(session)) {
         let command = session.trial_command(&defect.cell.device, &defect.cell.op);
@@ -52,6 +53,14 @@ pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
 
 pub(super) fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
     paths.into_iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Blessing never writes `sometimes`, and without it such an entry goes stale on a lucky run.
+fn unsteady(ending: &Ending<'_>) -> Option<String> {
+    let mut known = ending.claims.known.iter();
+    known.any(|known| known.reason == UNSTEADY && !known.sometimes).then(|| {
+        format!("add `sometimes = true` to each known entry with the reason \"{UNSTEADY}\"")
+    })
 }
 
 fn fails(ending: &Ending<'_>, cell: &Cell) -> bool {
@@ -128,7 +137,8 @@ fn problems(ending: &Ending<'_>) -> Vec<String> {
 pub(super) fn partial(results: &Results) -> Option<String> {
     let missing = Some(results.missing.len()).filter(|&number| number > 0);
     let missing = missing.map(|number| format!("{} not run", count(number, "trial")));
-    let why = list(results.narrowed.iter().cloned().chain(missing));
+    let absent = results.found_no_device().then(|| "no device is present".to_owned());
+    let why = list(results.narrowed.iter().cloned().chain(missing).chain(absent));
     (!results.is_whole()).then(|| format!("this is only part of a run: {why}"))
 }
 

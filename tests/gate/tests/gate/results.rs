@@ -60,6 +60,17 @@ fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
 }
 
 #[test]
+fn a_run_that_finds_no_device_destroys_no_whole_one() {
+    let project = Project::new("copy +code f32 f64");
+    project.run("").passes();
+    let whole = project.read("out/puppet.json");
+    let project = project.devices("cpu+absent");
+    project.run("").passes().says("this is only part of a run: no device is present");
+    assert_eq!(project.results()["whole"], false);
+    assert_eq!(project.read("out/puppet.whole.json"), whole);
+}
+
+#[test]
 fn the_report_has_a_table_for_each_kind_of_cell() {
     let project = Project::new(LIBRARY);
     project.run("").exits(101);
