@@ -69,6 +69,17 @@ fn an_op_that_crashes_on_ordinary_input_blocks() {
 }
 
 #[test]
+fn an_op_that_refuses_some_ordinary_input_is_not_counted_as_fine() {
+    let check = |family| {
+        let finding = json!({"status": "partial", "family": family, "message": "no such kernel"});
+        let cell = json!({"status": "partial", "findings": [finding]});
+        Backend::default().cell("exp", "f32", cell).check(chain(&["Exp"]), "")
+    };
+    check("basic").is("unknown").says("exp in f32 refuses some ordinary input: no such kernel");
+    check("layout").is("runs").says("strided operands");
+}
+
+#[test]
 fn a_refused_index_dtype_is_mended_by_the_measured_cast() {
     let refused = json!({"status": "refused", "suggested_cast": {"to": "u32", "role": "index"}});
     let backend = Backend::default().runs("index_select", "f32").cell(

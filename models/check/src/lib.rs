@@ -3,7 +3,7 @@
 //! This is `opinfo check-model`. It reads the graph without its weights, carries dtypes through it
 //! by the measured cells, and names every cause that blocks it.
 //!
-//! This crate is a part of [opinfo](https://docs.rs/opinfo), and has no stable API.
+//! This crate is a part of `opinfo`, and has no stable API.
 
 mod assess;
 mod constraints;

@@ -123,6 +123,14 @@ pub fn runs(cell: &Cell) -> bool {
     cell.status != Status::Refused && failure(cell).is_none()
 }
 
+/// Why a cell that runs may not run a given node: the results do not say which calls it refuses.
+pub fn doubt(cell: &Cell) -> Option<String> {
+    let is_partial =
+        |finding: &&Finding| (finding.status, finding.family) == (Status::Partial, Family::Basic);
+    let Finding { message, .. } = cell.findings.iter().find(is_partial)?;
+    Some(format!("{} in {} refuses some ordinary input: {message}", cell.op, cell.signature))
+}
+
 /// What a valid model can meet with.
 pub fn defects(cell: &Cell) -> Vec<Defect> {
     let matters =

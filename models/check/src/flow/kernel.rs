@@ -7,7 +7,7 @@ use super::result::Checked;
 use super::{Flow, Visit};
 use crate::assess::{Assessment, Question, Slot};
 use crate::constraints::{self, Outcome};
-use crate::measured::runs;
+use crate::measured::{doubt, runs};
 use crate::reading::{BAG, Call, Reading};
 use crate::report::{Breaker, Fix};
 use crate::shapes;
@@ -144,7 +144,10 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
         let plain = plain.filter(|plain| runs(plain) && plain.signature != cell.signature);
         match runs(cell) {
             true => {
-                plain.into_iter().chain([cell]).for_each(|cell| self.findings.running(cell, node))
+                plain.into_iter().chain([cell]).for_each(|cell| self.findings.running(cell, node));
+                if let Some(reason) = doubt(cell) {
+                    self.findings.unknown(reason, node);
+                }
             }
             false => self.findings.refused(cell, node),
         }
