@@ -1,6 +1,6 @@
 //! The profile settings that make opinfo fast in `cargo test`.
 
-use toml_edit::{DocumentMut, Item, TableLike};
+use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::manifest::Manifest;
 use super::shown;
@@ -28,10 +28,10 @@ pub fn add(root: &mut Manifest) -> Result<Vec<String>, String> {
                     lacks_some = true;
                 }
                 Some(own) => {
-                    let own = own.as_value().map(|own| own.clone().decorated(" ", "").to_string());
-                    if let Some(own) = own.filter(|own| *own != value.to_string()) {
+                    let (own, value) = (own.as_value().map(bare), bare(value));
+                    if let Some(own) = own.filter(|own| *own != value) {
                         said.push(format!(
-                            "kept     {package}.{key} ={own}; opinfo advises{value}"
+                            "kept     {package}.{key} = {own}; opinfo advises {value}"
                         ));
                     }
                 }
@@ -40,6 +40,11 @@ pub fn add(root: &mut Manifest) -> Result<Vec<String>, String> {
     }
     said.insert(0, if lacks_some { added } else { format!("kept     the profile in {file}") });
     Ok(said)
+}
+
+/// Without the spaces and comments around it.
+fn bare(value: &Value) -> String {
+    value.clone().decorated("", "").to_string()
 }
 
 fn entries(table: &Item) -> impl Iterator<Item = (&str, &Item)> {

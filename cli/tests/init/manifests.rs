@@ -63,6 +63,12 @@ fn profile_settings_are_kept_however_they_are_written() {
 }
 
 #[test]
+fn a_profile_that_is_the_advised_one_gets_no_advice() {
+    let printed = Tree::package(PROFILE).init("", FLAGS);
+    assert!(printed.contains("kept     the profile") && !printed.contains("advises"), "{printed}");
+}
+
+#[test]
 fn a_profile_without_packages_gains_them() {
     for profile in [
         "[profile.dev]\ndebug = 1\n",
