@@ -69,8 +69,8 @@ pub fn variables(bytes: &[u8]) {
 #[test]
 fn the_seeds_and_past_findings_show_no_fault() {
     let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fuzz/seeds");
-    let targets: [(_, fn(&[u8])); 5] = [
-        ("claims", claims),
+    let targets = [
+        ("claims", claims as fn(&[u8])),
         ("claims", blessing),
         ("variables", variables),
         ("protocol", protocol),

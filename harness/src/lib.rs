@@ -1,6 +1,6 @@
 //! The workers, gate and test runner behind the opinfo crate.
 //!
-//! This crate is a part of [opinfo](https://docs.rs/opinfo), and has no stable API.
+//! This crate is a part of `opinfo`, and has no stable API.
 
 mod advertised;
 mod bless;
@@ -28,6 +28,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use opinfo_reports::files;
 pub use suite::{Package, Suite};
@@ -93,4 +94,9 @@ fn status(outcome: Result<ExitCode, String>) -> ExitCode {
         eprintln!("{}", wording::error(&error));
         ExitCode::from(2)
     })
+}
+
+/// A panic is reported where it happens, so it is no reason to refuse the lock.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! The inside of [opinfo](https://docs.rs/opinfo): dtypes, samples, references and the judge.
+//! The inside of `opinfo`: dtypes, samples, references and the judge.
 //!
 //! It does no I/O. Depend on `opinfo`, not on this crate, which has no stable API of its own.
 

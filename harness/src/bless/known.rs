@@ -147,6 +147,7 @@ fn samples(defects: &[&Defect<'_>]) -> Option<BTreeSet<String>> {
 /// An entry with the same reason, widened to take in a new one, if it can be without a stale corner.
 fn extended(old: &Known, new: &Known) -> Option<Known> {
     let is_alike = old.reason == new.reason && old.statuses.is_superset(&new.statuses);
+    let is_alike = is_alike && old.names_damage() == new.names_damage();
     if !is_alike || old.sometimes || !old.when.is_always() {
         return None;
     }

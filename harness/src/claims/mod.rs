@@ -92,6 +92,11 @@ pub struct Skip {
 }
 
 impl Claims {
+    /// Whether a finding fails the gate unless it is known. Damage is in no one family's samples.
+    pub fn gates(&self, finding: &Finding) -> bool {
+        self.gate.contains(&finding.family) || is_damage(finding)
+    }
+
     pub fn table(&self, device: &str, op: &str) -> Option<&Table> {
         self.tables.get(&(device.to_owned(), op.to_owned()))
     }
@@ -180,7 +185,11 @@ impl Known {
 
     /// Whether every run must show it. Damage shows only if another cell follows in the same worker.
     pub fn is_certain(&self) -> bool {
-        !self.sometimes && !self.symptoms.as_ref().is_some_and(|s| s.contains(&SymptomKind::Damage))
+        !self.sometimes && !self.names_damage()
+    }
+
+    pub fn names_damage(&self) -> bool {
+        self.symptoms.as_ref().is_some_and(|named| named.contains(&SymptomKind::Damage))
     }
 
     pub fn covers(&self, cell: &Cell, place: Place<'_>) -> bool {
@@ -209,18 +218,24 @@ impl Known {
         })
     }
 
-    /// Whether it names the status, the family and any symptom of a finding.
+    /// Whether it names the status, the family and any symptom of a finding. Damage reaches other
+    /// cells, so an entry for wrong results does not excuse it unasked.
     pub fn describes(&self, finding: &Finding) -> bool {
         let symptom = self.symptoms.as_ref().zip(finding.symptom);
         finding.is_defect()
             && self.statuses.contains(&finding.status)
             && self.families.as_ref().is_none_or(|families| families.contains(&finding.family))
             && symptom.is_none_or(|(named, symptom)| named.contains(&symptom))
+            && (!is_damage(finding) || self.names_damage() || self.disclaimed)
     }
 
     pub fn names_sample(&self, sample: &str) -> bool {
         self.samples.as_ref().is_none_or(|patterns| patterns.iter().any(|p| fits(p, sample)))
     }
+}
+
+fn is_damage(finding: &Finding) -> bool {
+    finding.symptom == Some(SymptomKind::Damage)
 }
 
 /// Whether a name fits a pattern in which `*` stands for any text.

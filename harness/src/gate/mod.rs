@@ -114,9 +114,10 @@ impl<'a> Gate<'a> {
                     }
                     _ => {}
                 }
-                let gating = cell.findings.iter().filter(|finding| {
-                    finding.is_defect() && self.claims.gate.contains(&finding.family)
-                });
+                let gating = cell
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.is_defect() && self.claims.gates(finding));
                 verdict.defects.extend(gating.filter_map(|finding| {
                     let samples = self.excuse(&entries, cell, finding).err()?;
                     Some(Defect { cell, finding, samples })

@@ -1,6 +1,7 @@
 //! Finds the cell after which another fails, by running parts of a worker's past on fresh workers.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use opinfo_core::probe::Prober;
 use opinfo_core::{Cell, Family, Finding, Status, SymptomKind};
@@ -13,7 +14,7 @@ use crate::worker::{Lease, Visit};
 /// How often the victim must fail after the culprit, and pass without it. A kernel that fails at
 /// random does that at most once in 256 times.
 const CONFIRMATIONS: usize = 4;
-/// How many cells of other ops are tried in the culprit's stead.
+/// How many other cells are tried in the culprit's stead.
 const BYSTANDERS: usize = 16;
 
 pub struct Search<'a> {
@@ -21,11 +22,12 @@ pub struct Search<'a> {
     /// The victim's cell on a fresh worker.
     clean: &'a Cell,
     probers: BTreeMap<String, Prober>,
+    deadline: Instant,
 }
 
 impl<'a> Search<'a> {
     pub fn new(victim: &'a Inquiry<'a>, clean: &'a Cell) -> Self {
-        Self { victim, clean, probers: BTreeMap::new() }
+        Self { victim, clean, probers: BTreeMap::new(), deadline: Instant::now() }
     }
 
     /// Whether a cell of `past` is why the victim came out as `spoiled`. The pool then has its finding.
@@ -39,25 +41,53 @@ impl<'a> Search<'a> {
         if past.is_empty() {
             return Ok(false);
         }
-        if !pool.doubts().take_search() {
+        let Some(allowed) = pool.doubts().take_search() else {
             return Ok(!pool.doubts().culprits.is_empty());
-        }
-        let Some(needed) = self.shortest_end(past, lease)? else { return Ok(false) };
-        let (before, culprit) = (&past[..past.len() - needed.len()], &needed[0]);
+        };
+        let start = Instant::now();
+        self.deadline = start + allowed;
+        let found = self.culprit(past, lease)?.filter(|_| !self.is_overdue());
+        let mut doubts = pool.doubts();
+        doubts.charge_search(start.elapsed());
+        let blame = |needed: &[Visit]| (needed[0].clone(), finding(spoiled, needed.len() - 1));
+        doubts.culprits.extend(found.map(blame));
+        Ok(found.is_some())
+    }
+
+    /// The culprit, and the cells that must follow it before the victim fails.
+    fn culprit<'p>(
+        &mut self,
+        past: &'p [Visit],
+        lease: &mut Lease<'_>,
+    ) -> Result<Option<&'p [Visit]>, String> {
+        let Some(needed) = self.shortest_end(past, lease)? else { return Ok(None) };
+        let bystanders = self.bystanders(&past[..past.len() - needed.len()], &needed[0]);
         let needed = if self.spoils(&needed[..1], lease)? { &needed[..1] } else { needed };
         for _ in 0..CONFIRMATIONS {
             if !self.spoils(needed, lease)? || self.spoils(&needed[1..], lease)? {
-                return Ok(false);
+                return Ok(None);
             }
         }
         // A kernel that reads stale memory fails after any cell, and is itself at fault.
+        let is_innocent = !bystanders.is_empty() && self.spoils(&bystanders, lease)?;
+        Ok((!is_innocent).then_some(needed))
+    }
+
+    /// Cells of other ops that ran before the culprit or, without any, those of the victim's op.
+    fn bystanders(&self, before: &[Visit], culprit: &Visit) -> Vec<Visit> {
         let others = before.iter().rev().filter(|visit| visit.op != culprit.op);
         let others: Vec<Visit> = others.take(BYSTANDERS).cloned().collect();
-        if !others.is_empty() && self.spoils(&others, lease)? {
-            return Ok(false);
+        if !others.is_empty() {
+            return others;
         }
-        pool.doubts().culprits.push((culprit.clone(), finding(spoiled, needed.len() - 1)));
-        Ok(true)
+        let Inquiry { session, device, op, key: victim, .. } = *self.victim;
+        let keys = session.places(&device.settings.name, op).map(|place| place.key());
+        let keys = keys.filter(|key| key != victim && (op, key) != (&culprit.op, &culprit.key));
+        keys.take(BYSTANDERS).map(|key| Visit { op: op.to_owned(), key }).collect()
+    }
+
+    fn is_overdue(&self) -> bool {
+        Instant::now() > self.deadline
     }
 
     /// The fewest of the latest cells after which the victim fails. Damage is mostly recent.
@@ -84,11 +114,15 @@ impl<'a> Search<'a> {
         Ok(Some(latest(enough)))
     }
 
-    /// Whether the victim fails on a fresh worker that has run these cells.
+    /// Whether the victim fails on a fresh worker that has run these cells. Past the deadline it
+    /// never does, which ends the search.
     fn spoils(&mut self, cells: &[Visit], lease: &mut Lease<'_>) -> Result<bool, String> {
         let Inquiry { session, device, expected, .. } = self.victim;
         lease.renew();
         for Visit { op, key } in cells {
+            if self.is_overdue() {
+                return Ok(false);
+            }
             if !self.probers.contains_key(op) {
                 let prober = prober(session, &session.claims, &device.settings, op)?;
                 self.probers.insert(op.clone(), prober);

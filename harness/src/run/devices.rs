@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::thread::available_parallelism;
 
 use opinfo_core::DeviceSettings;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -31,11 +30,11 @@ impl Devices {
     pub fn open(session: &Session, names: BTreeSet<&str>) -> Result<Self, String> {
         let mut devices = Self::default();
         for name in names {
-            let (settings, workers) = adjusted(&session.catalog().devices[name], session);
+            let settings = adjusted(&session.catalog().devices[name], session);
             match Pool::open(&session.suite.launch, &settings)? {
                 Opened::Absent(reason) => drop(devices.absent.insert(name.to_owned(), reason)),
                 Opened::Ready(pool) => {
-                    let threads = ThreadPoolBuilder::new().num_threads(workers).build();
+                    let threads = ThreadPoolBuilder::new().num_threads(pool.capacity()).build();
                     let threads =
                         threads.map_err(|error| format!("cannot start a thread: {error}"))?;
                     let open = OpenDevice { settings, pool, threads };
@@ -47,18 +46,13 @@ impl Devices {
     }
 }
 
-/// The settings of a device in this run, and its number of workers.
-fn adjusted(device: &DeviceSettings, session: &Session) -> (DeviceSettings, usize) {
-    let most = if device.exclusive { Some(1) } else { device.workers };
-    let workers = match (most, session.settings.workers.or(session.flags.arguments.test_threads)) {
-        (Some(most), Some(asked)) => most.min(asked),
-        (Some(workers), None) | (None, Some(workers)) => workers,
-        (None, None) => available_parallelism().map_or(1, usize::from),
-    };
-    let sample_limit = session.settings.timeout.unwrap_or(device.sample_limit);
-    let start_limit = session.settings.start_timeout.unwrap_or(device.start_limit);
-    (
-        DeviceSettings { workers: Some(workers), sample_limit, start_limit, ..device.clone() },
-        workers,
-    )
+/// The settings of a device in this run.
+fn adjusted(device: &DeviceSettings, session: &Session) -> DeviceSettings {
+    let asked = session.settings.workers.or(session.flags.arguments.test_threads);
+    DeviceSettings {
+        workers: device.workers.into_iter().chain(asked).min(),
+        sample_limit: session.settings.timeout.unwrap_or(device.sample_limit),
+        start_limit: session.settings.start_timeout.unwrap_or(device.start_limit),
+        ..device.clone()
+    }
 }

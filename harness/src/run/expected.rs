@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use opinfo_core::{Cell, Finding, Status, SymptomKind};
+use opinfo_core::{Cell, Finding, Status};
 
 use super::Session;
 use super::devices::OpenDevice;
@@ -29,7 +29,7 @@ impl<'a> Expected<'a> {
         // Only the whole limit tells a hang that was mended from a kernel that is slow.
         let is_hasty = session.settings.bless.is_none() && session.settings.timeout.is_none();
         for known in &session.claims.known {
-            if known.symptoms.as_ref().is_some_and(|named| named.contains(&SymptomKind::Damage)) {
+            if known.names_damage() {
                 damage.push(known);
             }
             if is_hasty && known.statuses.first() == Some(&Status::Hung) {
@@ -70,9 +70,8 @@ impl<'a> Expected<'a> {
         if cell.is_refused_natively() && self.advertised.claimed.contains(&key()) {
             return true;
         }
-        let gates = |finding: &Finding| {
-            finding.status.is_defect() && self.session.claims.gate.contains(&finding.family)
-        };
+        let gates =
+            |finding: &Finding| finding.status.is_defect() && self.session.claims.gates(finding);
         cell.findings.iter().any(gates) && {
             let mut cell = cell.clone();
             self.advertised.check(slice::from_mut(&mut cell));

@@ -23,6 +23,7 @@ use libtest_mimic::{Completion, Trial};
 use rayon::prelude::*;
 
 pub use finish::Ending;
+pub use opinion::UNSTEADY;
 pub use session::Session;
 pub use skip::skip;
 

@@ -4,7 +4,7 @@
 use std::time::Instant;
 
 use opinfo_core::probe::Prober;
-use opinfo_core::{Cell, Finding, Status};
+use opinfo_core::{Cell, Finding, Status, SuggestedCast};
 
 use super::Session;
 use super::culprit::Search;
@@ -15,7 +15,7 @@ use crate::worker::{Lease, Visit};
 
 /// A hang that is known gets this fraction of the limit.
 const SHORT_LIMIT: u32 = 40;
-const UNSTEADY: &str = "answers differently each time";
+pub const UNSTEADY: &str = "answers differently each time";
 
 /// The probing of one cell.
 pub struct Inquiry<'a> {
@@ -30,15 +30,36 @@ pub struct Inquiry<'a> {
 impl Inquiry<'_> {
     /// `None` means that the run selects no sample of the cell.
     pub fn probe(&self, lease: &mut Lease<'_>) -> Result<Option<Cell>, String> {
-        if lease.past().last().is_some_and(|last| self.keeps_clear_of(last)) {
-            lease.renew();
-        }
+        self.avoid_damage(lease);
         let Some((mut cell, fails)) = self.first_opinion(lease)? else { return Ok(None) };
         if self.wants_second(&cell, fails, lease)? {
             cell = self.second_opinion(cell, lease)?;
         }
         lease.note(Visit { op: self.op.to_owned(), key: self.key.clone() }, cell.status);
         Ok(Some(cell))
+    }
+
+    /// Trying a cast runs the kernels of other cells, which can do their damage then too.
+    pub fn suggest_cast(
+        &self,
+        cell: &Cell,
+        trial: &[Cell],
+        lease: &mut Lease<'_>,
+    ) -> Result<Option<SuggestedCast>, String> {
+        self.avoid_damage(lease);
+        let mut tried = Vec::new();
+        let cast = self.prober.suggest_cast(cell, trial, lease, &mut tried)?;
+        for signature in tried {
+            lease.note(Visit { op: self.op.to_owned(), key: (cell.pass, signature) }, cell.status);
+            self.avoid_damage(lease);
+        }
+        Ok(cast)
+    }
+
+    fn avoid_damage(&self, lease: &mut Lease<'_>) {
+        if lease.past().last().is_some_and(|last| self.keeps_clear_of(last)) {
+            lease.renew();
+        }
     }
 
     /// The worker of a cell that does damage runs no other, and that of its op no other op.

@@ -1,7 +1,7 @@
 //! The trial of one op on one device, and that of `SUPPORT.md`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use libtest_mimic::{Completion, Failed, Trial};
 use opinfo_core::Cell;
@@ -19,7 +19,7 @@ use crate::claims::Claims;
 use crate::gate::Gate;
 use crate::wording::Paragraph;
 use crate::worker::Lease;
-use crate::{files, support, wording};
+use crate::{files, locked, support, wording};
 
 /// How often blessing mends the declarations of one trial. Each time can uncover more to mend.
 const MOST_REDECLARATIONS: usize = 4;
@@ -70,7 +70,7 @@ impl Job {
 
     /// Probes the cells, unless that was done. An error is left in the session.
     pub fn measure(&self, session: &Session, done_one: &(dyn Fn() + Sync)) {
-        let mut slot = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = locked(&self.measured);
         if slot.is_none() {
             *slot = self.device.threads.install(|| self.probe_until_settled(session, done_one));
         }
@@ -135,8 +135,10 @@ impl Job {
         }
 
         let suggest = |cell: &Cell| {
-            self.on_a_worker(session, &(cell.pass, cell.signature.clone()), |runner| {
-                prober.suggest_cast(cell, &measured.cells, runner)
+            let key = &(cell.pass, cell.signature.clone());
+            let inquiry = Inquiry { session, device, expected, prober, op, key };
+            self.on_a_worker(session, key, |lease| {
+                inquiry.suggest_cast(cell, &measured.cells, lease)
             })
         };
         let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
@@ -164,7 +166,7 @@ impl Job {
 
     pub fn run(&self, session: &Session) -> Result<Completion, Failed> {
         self.measure(session, &|| {});
-        let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut measured = locked(&self.measured);
         let measured = match &mut *measured {
             None if self.is_at_fault.load(Ordering::Relaxed) => {
                 return Err(wording::RUN_FAILED.into());
@@ -182,7 +184,7 @@ impl Job {
     /// For after the last trial: a later one can find that a cell of this one damages its worker.
     /// Says so, and returns whether that fails the gate.
     pub fn fails_late(&self, session: &Session) -> bool {
-        let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut measured = locked(&self.measured);
         let Some(measured) = measured.as_mut() else { return false };
         let text = self.add_damage(&mut measured.cells).then(|| self.judge(session, measured));
         let name = session.catalog().trial_name(&self.device.settings.name, &self.op);
@@ -224,7 +226,7 @@ impl Job {
     }
 
     pub fn take(&self) -> Option<Measured> {
-        self.measured.lock().unwrap_or_else(PoisonError::into_inner).take()
+        locked(&self.measured).take()
     }
 }
 

@@ -18,7 +18,7 @@ const WHO: &str = "the worker";
 /// The suite of any program that speaks the protocol. `limit` is how long it may take to tell.
 pub fn describe(launch: Launch, limit: Duration) -> Result<Suite, String> {
     let (launch, mut clock) = (launch.foreign(), Clock::start(limit));
-    let mut worker = Worker::start(&launch.sharing_cores(), None, &mut clock, WHO)?;
+    let mut worker = Worker::start(&launch.sharing_cores(), &mut clock, WHO)?;
     let description: Description = match worker.ask(&Request::Describe, &mut clock) {
         Ok(Answer::Description(header)) => {
             parse(&header).map_err(|error| worker.blame(WHO, &Failure::Garbled(error)))?

@@ -14,6 +14,8 @@ const SHARE_OF_RUN: u32 = 10;
 /// Beyond that, so many for workers that have evidently changed.
 const MOST_ALARMS: usize = 16;
 const MOST_SEARCHES: usize = 16;
+/// Searches together may take this much longer than the rest of the run has.
+const SEARCH_ALLOWANCE: Duration = Duration::from_secs(120);
 
 pub struct Doubts {
     start: Instant,
@@ -21,13 +23,14 @@ pub struct Doubts {
     spent: Duration,
     alarms: usize,
     searches: usize,
+    searched: Duration,
     pub culprits: Vec<(Visit, Finding)>,
 }
 
 impl Doubts {
     pub fn new() -> Self {
-        let (start, spent) = (Instant::now(), Duration::ZERO);
-        Self { start, opinions: 0, spent, alarms: 0, searches: 0, culprits: Vec::new() }
+        let (start, spent, searched) = (Instant::now(), Duration::ZERO, Duration::ZERO);
+        Self { start, opinions: 0, spent, alarms: 0, searches: 0, searched, culprits: Vec::new() }
     }
 
     pub fn affords_opinion(&self) -> bool {
@@ -46,9 +49,30 @@ impl Doubts {
         self.alarms <= MOST_ALARMS
     }
 
-    /// Whether there was one left.
-    pub fn take_search(&mut self) -> bool {
+    /// How long it may take, if there was one left.
+    pub fn take_search(&mut self) -> Option<Duration> {
         self.searches += 1;
-        self.searches <= MOST_SEARCHES
+        let rest_of_run = self.start.elapsed().saturating_sub(self.searched);
+        let left = (SEARCH_ALLOWANCE + rest_of_run).checked_sub(self.searched);
+        left.filter(|_| self.searches <= MOST_SEARCHES)
+    }
+
+    pub fn charge_search(&mut self, time: Duration) {
+        self.searched += time;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn searches_end_with_their_time_or_their_number() {
+        let mut doubts = Doubts::new();
+        assert!(doubts.take_search().unwrap() >= SEARCH_ALLOWANCE);
+        doubts.charge_search(100 * SEARCH_ALLOWANCE);
+        assert_eq!(doubts.take_search(), None);
+        let mut doubts = Doubts::new();
+        assert_eq!(std::iter::from_fn(|| doubts.take_search()).count(), MOST_SEARCHES);
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::available_parallelism;
 use std::{env, fmt, io};
 
 use super::process::Worker;
+use crate::locked;
 
 /// Tells a program that it is a worker.
 const WORKER_VARIABLE: &str = "OPINFO_WORKER";
@@ -94,7 +95,7 @@ impl Launch {
     }
 
     fn spares(&self) -> MutexGuard<'_, Vec<Worker>> {
-        self.spares.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.spares)
     }
 
     /// Adds the thread limits that the user has not set.

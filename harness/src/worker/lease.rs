@@ -147,26 +147,24 @@ impl<'a> Lease<'a> {
         ended.map(|()| exchange)
     }
 
-    /// Finds out whose text it was by asking singly. The loss of a worker stands in any case, since
-    /// it may not come again.
-    fn unmingle(&mut self, calls: &[&Call], mut exchange: Exchange) -> Result<Vec<Reply>, String> {
-        let Some(outcome) = exchange.outcomes.pop().filter(|_| exchange.is_lost) else {
-            return Ok(vec![self.run(calls[0])?]);
-        };
-        let mut replies = Vec::new();
-        for call in &calls[..exchange.outcomes.len()] {
-            replies.push(self.run(call)?);
-            if let [.., Reply { outcome: Outcome::Crashed(_) | Outcome::Hung(_), .. }] = replies[..]
-            {
-                return Ok(replies);
+    /// Finds out whose text it was by asking singly. The first outcomes stand, since a fault may not
+    /// come again. Only the loss of a worker, which can show late, moves to an earlier call.
+    fn unmingle(&mut self, calls: &[&Call], exchange: Exchange) -> Result<Vec<Reply>, String> {
+        let lost_at = exchange.is_lost.then(|| exchange.outcomes.len() - 1);
+        let mut replies: Vec<Reply> = Vec::new();
+        for (call, outcome) in calls.iter().zip(exchange.outcomes) {
+            let is_lost = lost_at == Some(replies.len());
+            if is_lost && !exchange.went_on && replies.iter().all(|r| r.printed.is_empty()) {
+                replies.push(Reply { outcome, printed: exchange.printed });
+                break;
             }
+            let again = self.run(call)?;
+            if !is_lost && matches!(again.outcome, Outcome::Crashed(_) | Outcome::Hung(_)) {
+                replies.push(again);
+                break;
+            }
+            replies.push(Reply { outcome, printed: again.printed });
         }
-        let printed =
-            match !exchange.went_on && replies.iter().all(|reply| reply.printed.is_empty()) {
-                true => exchange.printed,
-                false => self.run(calls[replies.len()])?.printed,
-            };
-        replies.push(Reply { outcome, printed });
         Ok(replies)
     }
 }

@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 
 use opinfo_core::Misuse;
+
+use crate::locked;
 
 const MOST_RECORDED: usize = 64;
 
@@ -66,7 +68,7 @@ fn cause(recorded: &[(ThreadId, Panic)], message: String) -> Panic {
 }
 
 fn recorded() -> MutexGuard<'static, Vec<(ThreadId, Panic)>> {
-    RECORDED.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&RECORDED)
 }
 
 fn text(payload: &(dyn Any + Send)) -> String {

@@ -17,6 +17,7 @@ use super::failure::Failure;
 use super::lock::DeviceLock;
 use super::process::Worker;
 use super::{Launch, Lease};
+use crate::locked;
 
 /// What came of opening a device.
 #[expect(clippy::large_enum_variant, reason = "there is one for each device")]
@@ -119,11 +120,11 @@ impl Pool {
     }
 
     pub(crate) fn doubts(&self) -> MutexGuard<'_, Doubts> {
-        self.doubts.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.doubts)
     }
 
     fn seats(&self) -> MutexGuard<'_, Seats> {
-        self.seats.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.seats)
     }
 
     /// Whether an outcome may be what an earlier panic left behind, such as a poisoned lock. A hang

@@ -44,13 +44,8 @@ pub struct Worker {
 
 impl Worker {
     /// Starts the process and waits for its greeting. `who` is what an error calls it.
-    pub fn start(
-        launch: &Launch,
-        lock: Option<&File>,
-        clock: &mut Clock,
-        who: &str,
-    ) -> Result<Self, String> {
-        Self::spawn(launch, lock, who)?.greeted(clock, who)
+    pub fn start(launch: &Launch, clock: &mut Clock, who: &str) -> Result<Self, String> {
+        Self::spawn(launch, None, who)?.greeted(clock, who)
     }
 
     pub fn spawn(launch: &Launch, lock: Option<&File>, who: &str) -> Result<Self, String> {

@@ -1,7 +1,7 @@
 //! The workers that compute the references of a worker's own ops. They run no kernel.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use opinfo_core::probe::Outcome;
@@ -13,6 +13,7 @@ use super::Launch;
 use super::clock::Clock;
 use super::failure::Failure;
 use super::process::Worker;
+use crate::locked;
 
 const WHO: &str = "the worker that computes it";
 
@@ -58,7 +59,7 @@ impl References {
     /// The outer error is the worker's, and the inner one the reference's.
     fn exchange(&self, call: &Call) -> Result<Result<Vec<Tensor>, String>, String> {
         let idle = locked(&self.idle).pop();
-        let start = || Worker::start(&self.launch, None, &mut Clock::start(self.limit), WHO);
+        let start = || Worker::start(&self.launch, &mut Clock::start(self.limit), WHO);
         let mut worker = idle.map_or_else(start, Ok)?;
         let request = Request::Reference(Cow::Borrowed(call));
         let outputs = match worker.ask(&request, &mut Clock::start(self.limit)) {
@@ -75,8 +76,4 @@ impl References {
         locked(&self.idle).push(worker);
         Ok(outputs)
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -32,12 +32,14 @@ impl Candidate {
 
 impl Prober {
     /// The cast that a refused forward cell needs. It tries only those that lead to a cell of
-    /// `trial` that works by itself, so it never waits for a dtype that hangs.
+    /// `trial` that works by itself, so it never waits for a dtype that hangs. The
+    /// signatures of the kernels that it called are added to `tried`.
     pub fn suggest_cast(
         &self,
         cell: &Cell,
         trial: &[Cell],
         runner: &mut dyn Runner,
+        tried: &mut Vec<Signature>,
     ) -> Result<Option<SuggestedCast>, String> {
         let must_refuse = || self.subject(cell.pass, &cell.signature).result_dtypes(0).is_empty();
         if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
@@ -50,6 +52,7 @@ impl Prober {
         candidates.retain(|candidate| working.contains(&&candidate.leads_to));
         candidates.sort_by_key(Candidate::cost);
         for candidate in candidates {
+            tried.push(candidate.leads_to.clone());
             let through = vec![self.subject(Pass::Forward, &candidate.leads_to)];
             let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
             let Some(loss) = self.basics_by(&bench, runner)? else { continue };

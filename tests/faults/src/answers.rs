@@ -1,5 +1,7 @@
 //! Kernels that leave their worker alive.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use opinfo::OpInfo;
 use opinfo::half::prelude::*;
 use rayon::prelude::*;
@@ -7,6 +9,7 @@ use rayon::prelude::*;
 use crate::library::{Array, Faulty};
 
 static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
+static COUNT: AtomicU32 = AtomicU32::new(0);
 
 /// An op that does something, and then returns its worker's id.
 #[track_caller]
@@ -35,6 +38,10 @@ opinfo::register! { Faulty:
     OpInfo::new("overwrite").run(|args| {
         args["b"].overwrite();
         Ok(args["a"].clone())
+    }),
+    OpInfo::new("count_aloud").run(|_| {
+        println!("counting");
+        Ok(Array::number(COUNT.fetch_add(1, Ordering::Relaxed)))
     }),
     OpInfo::new("refuse").run(|_| Err::<Array, _>("not today".into())),
     OpInfo::new("refuse_at_length").run(|_| Err::<Array, _>("é".repeat(1 << 20))),

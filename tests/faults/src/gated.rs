@@ -1,7 +1,7 @@
 //! A library whose ops copy their input, but for what `OPS` says: `copy:f32=segfault,i8=spin plain`.
 //!
-//! An act happens on the sample `second`. `START` is how many milliseconds a worker takes to start,
-//! and with `QUICK` nothing is shrunk.
+//! An act happens on the sample `second`, and `lacks` on all. `START` is how many milliseconds a
+//! worker takes to start, and with `QUICK` nothing is shrunk.
 
 use std::hint::black_box;
 use std::io::Read;
@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
-use opinfo::{Args, Backend, Device, Host, OpInfo, Samples, Tensor};
+use opinfo::{Args, Backend, DType, Device, Host, OpInfo, Samples, Tensor};
 
 use crate::deaths::{fork, recurse, segfault, signal, spin, stall_with_a_child};
 use crate::note;
@@ -20,7 +20,7 @@ type Answer = Result<Tensor, <Host as Backend>::Error>;
 
 /// The op that has damaged this process, and the act that other ops then do.
 static DAMAGE: Mutex<Option<(String, String)>> = Mutex::new(None);
-static FIRST_OP: Mutex<Option<String>> = Mutex::new(None);
+static FIRST_CELL: Mutex<Option<(String, DType)>> = Mutex::new(None);
 
 pub fn main() -> ExitCode {
     if env::var_os("OPINFO_WORKER").is_some() {
@@ -50,11 +50,12 @@ fn samples(samples: &mut Samples<'_>) {
 
 fn kernel(op: &str, acts: &str, args: &Args<'_, Host>) -> Answer {
     let input = &args["input"];
-    FIRST_OP.lock().unwrap().get_or_insert_with(|| op.to_owned());
+    FIRST_CELL.lock().unwrap().get_or_insert_with(|| (op.to_owned(), input.dtype()));
     let damage = DAMAGE.lock().unwrap().clone().filter(|(culprit, _)| culprit != op);
     let mut acts = acts.split(',').filter_map(|act| act.split_once('='));
-    let own =
-        acts.find(|(dtype, _)| *dtype == args.dtype().name() && args.text("name") == "second");
+    let own = acts.find(|(dtype, act)| {
+        *dtype == args.dtype().name() && (args.text("name") == "second" || *act == "lacks")
+    });
     match (damage, own) {
         (Some((_, left)), _) => act(&left, op, input),
         (None, Some((_, own))) => act(own, op, input),
@@ -70,10 +71,12 @@ fn act(name: &str, op: &str, input: &Tensor) -> Answer {
         return Ok(input.clone());
     }
     match name {
-        "refuse" => return Err("not today".into()),
+        "refuse" | "lacks" => return Err("not today".into()),
         "zero" => return all(0.0),
         "noise" => return all(5.0 + f64::from(SystemTime::UNIX_EPOCH.elapsed()?.subsec_micros())),
-        "stale" if FIRST_OP.lock().unwrap().as_deref() != Some(op) => return all(0.0),
+        "stale" if *FIRST_CELL.lock().unwrap() != Some((op.to_owned(), input.dtype())) => {
+            return all(0.0);
+        }
         "stale" => {}
         "panic" => panic!("in the kernel"),
         "segfault" => segfault(),

@@ -6,10 +6,11 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::{CHUNK, Inbox};
+use crate::locked;
 
 /// No pipe holds more chunks than this, so whatever follows comes from a flood.
 const MOST_CHUNKS: usize = 16;
@@ -134,7 +135,7 @@ fn is_passing(error: &io::Error) -> bool {
 /// parent fault in all its memory again.
 fn spawn_with(command: &mut Command, inherited: &[BorrowedFd<'_>]) -> io::Result<Child> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _held = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _held = locked(&ONE_AT_A_TIME);
     let set_flags = |flags: libc::c_int| {
         for descriptor in inherited {
             // SAFETY: the descriptor is open.

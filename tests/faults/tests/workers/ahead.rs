@@ -95,3 +95,10 @@ fn an_adapter_s_mistake_leaves_no_answer_for_a_later_call() {
     assert!(error.starts_with(r#"op "scael": unknown op"#), "{error}");
     assert_eq!(singly(&pool, &[echo(3)])[0].outcome, returned([vector(&[3.0; 3])]));
 }
+
+#[test]
+fn an_answer_stands_though_the_call_printed_and_then_answers_otherwise() {
+    let (replies, _) = together(&pool(), &[echo(1), call("count_aloud", []), echo(2)]);
+    assert_eq!(number(&replies[1].outcome), 0);
+    assert_eq!(Vec::from_iter(replies.iter().map(|r| &*r.printed)), ["", "counting\n", ""]);
+}

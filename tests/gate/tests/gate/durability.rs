@@ -143,10 +143,10 @@ fn two_hundred_kills_during_blessing_damage_nothing() {
 #[test]
 fn a_full_disk_is_an_error_that_loses_nothing() {
     let stage = Stage::new();
-    for line in 0..2 {
+    for (line, text) in LINES.into_iter().enumerate() {
         for most in [0].into_iter().chain(stage.new[line].tight_sizes()) {
             stage.old.restore(&stage.root);
-            let mut command = stage.project.puppet(LINES[line]);
+            let mut command = stage.project.puppet(text);
             let run = Run::of(limit_files(&mut command, most, Then::TheWriteFails));
             run.is_error(&["cannot write ", "File too large"]);
             let left = stage.check(line);
@@ -160,9 +160,9 @@ fn a_full_disk_is_an_error_that_loses_nothing() {
 fn a_read_only_folder_is_an_error_that_loses_nothing() {
     let stage = Stage::new();
     for (dir, file) in [("", "claims.toml"), ("out", "puppet.json"), ("out/puppet.ops", ".md")] {
-        for line in 0..2 {
+        for (line, text) in LINES.into_iter().enumerate() {
             stage.old.restore(&stage.root);
-            let mut command = stage.project.puppet(LINES[line]);
+            let mut command = stage.project.puppet(text);
             let run = with_read_only(&stage.root.join(dir), &mut command, Run::of);
             run.is_error(&[&format!("{file}: Permission denied")]);
             assert!(stage.check(line).drafts().is_empty());

@@ -91,6 +91,8 @@ fn cargo_nextest_runs_the_gate() {
     let project = project().with("PUPPET", PUPPET).with("CARGO_TERM_COLOR", "never");
     let version = project.command(env!("CARGO")).args(["nextest", "--version"]).output().unwrap();
     if !version.status.success() {
+        let is_required = std::env::var("OPINFO_REQUIRE").is_ok_and(|what| what == "all");
+        assert!(!is_required, "cargo-nextest is not installed");
         // Written past libtest's capture, so that it is seen.
         use std::io::Write;
         return writeln!(std::io::stderr(), "skipped: cargo-nextest is not installed").unwrap();

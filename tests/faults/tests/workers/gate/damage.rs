@@ -50,6 +50,34 @@ fn a_kernel_that_fails_after_any_other_is_itself_blamed() {
 }
 
 #[test]
+fn it_is_so_too_when_its_op_runs_alone() {
+    let run = Project::new("c:f32=stale").without_claims().on_one_worker().run();
+    run.exits(101).blames(&[("c/f32", "wrong")]);
+    assert_eq!(run.finding("c/f32", "cause"), "answers differently each time");
+}
+
+#[test]
+fn damage_is_not_hidden_by_another_entry_or_by_the_families_that_gate() {
+    let known = "[[known]]\nreason = 'zeros'\nops = ['b']\nstatus = 'wrong'\nsometimes = true\n";
+    for addition in [known, "gate = ['long']\n"] {
+        let project = Project::new("a b:f32=makes-others-refuse c").adding(addition);
+        let run = project.on_one_worker().run();
+        run.exits(101).says("b on cpu damages its worker in f32.");
+    }
+}
+
+#[test]
+fn damage_done_while_a_cast_is_tried_is_that_of_the_cell_cast_to() {
+    let project = Project::new("b:f32=makes-others-zero,f16=lacks c").on_one_worker();
+    let claims = "[[known]]\nreason = 'leaves zeros'\nops = ['b']\ndtypes = ['f32']\n\
+                  status = 'wrong'\nsymptoms = ['damage']\n";
+    let project = project.adding(claims).with("OPINFO_DTYPES", "f16,f32,f64");
+    let run = project.with("OPINFO_BLESS", "claims").run();
+    run.exits(0).blames(&[("b/f16", "refused")]);
+    assert_eq!(run.cells["b/f16"]["suggested_cast"]["to"], "f32");
+}
+
+#[test]
 fn a_passing_run_starts_no_further_worker() {
     let known = "[[known]]\nreason = 'zeros'\nops = ['b']\ndtypes = ['f32']\nstatus = 'wrong'\n";
     let run = Project::new("a b:f32=zero c").adding(known).on_one_worker().run();
