@@ -84,7 +84,7 @@ pub mod __private {
 /// Checks every op that is [registered](register!) for this backend. Return it from the `main` of
 /// a test with `harness = false`.
 ///
-/// It takes libtest's filters and flags. The exit status is 0 if the gate passed, 1 or 101 if it
+/// It takes libtest's filters and flags. The exit status is 0 if the gate passed, 101 if it
 /// failed, and 2 if the run could not be made.
 ///
 /// The program starts itself again for each worker, with the same environment and no arguments.

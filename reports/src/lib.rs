@@ -1,6 +1,6 @@
 //! The result file of an opinfo run, and the reports made from it.
 //!
-//! This crate is a part of [opinfo](https://docs.rs/opinfo), and has no stable API.
+//! This crate is a part of `opinfo`, and has no stable API.
 
 pub mod about;
 mod causes;

@@ -1,7 +1,7 @@
 //! The frames and messages of opinfo's worker protocol. It has no stable API.
 //!
 //! Every sample passes through this code twice. It is a crate of its own so that a profile can
-//! optimize it without the harness, which takes ten times as long to compile.
+//! optimize it without the harness, which takes far longer to compile.
 
 #![expect(missing_docs, reason = "the manual's page on the protocol explains every message")]
 

@@ -3,7 +3,7 @@
 //! The ONNX Runtime backend follows an [`Entry`] from op to node, to make a call. `opinfo
 //! check-model` follows it from node to op, to find the cell that such a call measured.
 //!
-//! This crate is a part of [opinfo](https://docs.rs/opinfo), and has no stable API.
+//! This crate is a part of `opinfo`, and has no stable API.
 
 mod dtype;
 mod elementwise;
