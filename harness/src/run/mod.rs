@@ -71,7 +71,7 @@ pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCod
 
 type Jobs = BTreeMap<(String, String), Arc<Job>>;
 
-/// Makes every trial's samples before any runs, so that a faulty generator is the only thing said.
+/// Lists every trial's cases before any runs, so that a faulty generator is the only thing said.
 fn jobs(session: &Session, devices: &Devices) -> Result<Jobs, String> {
     let selected = || session.selected_trials().filter(|_| session.flags.runs_trials());
     // A contradiction is one on every machine, with the device or without.

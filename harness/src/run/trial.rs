@@ -29,7 +29,8 @@ pub struct Job {
     device: Arc<OpenDevice>,
     op: String,
     cells: Vec<CellKey>,
-    prober: Prober,
+    /// Until the cells are probed. The recipes that it gathers take megabytes for each op.
+    prober: Mutex<Option<Prober>>,
     /// The claims with the declarations that blessing gives this trial, if it changes any.
     redeclared: OnceLock<Claims>,
     measured: Mutex<Option<Measured>>,
@@ -58,7 +59,7 @@ struct Draft {
 
 impl Job {
     pub fn new(session: &Session, device: Arc<OpenDevice>, op: &str) -> Result<Self, String> {
-        let prober = prober(session, &session.claims, &device.settings, op)?;
+        let prober = Mutex::new(Some(prober(session, &session.claims, &device.settings, op)?));
         let cells = session.places(&device.settings.name, op).map(|place| place.key()).collect();
         let (redeclared, measured, is_at_fault) = Default::default();
         Ok(Self { device, op: op.to_owned(), cells, prober, redeclared, measured, is_at_fault })
@@ -71,8 +72,9 @@ impl Job {
     /// Probes the cells, unless that was done. An error is left in the session.
     pub fn measure(&self, session: &Session, done_one: &(dyn Fn() + Sync)) {
         let mut slot = locked(&self.measured);
-        if slot.is_none() {
-            *slot = self.device.threads.install(|| self.probe_until_settled(session, done_one));
+        if let Some(prober) = locked(&self.prober).take() {
+            let probe = || self.probe_until_settled(session, &prober, done_one);
+            *slot = self.device.threads.install(probe);
         }
     }
 
@@ -80,9 +82,10 @@ impl Job {
     fn probe_until_settled(
         &self,
         session: &Session,
+        prober: &Prober,
         done_one: &(dyn Fn() + Sync),
     ) -> Option<Measured> {
-        let mut measured = self.probe_all(session, &self.prober, done_one)?;
+        let mut measured = self.probe_all(session, prober, done_one)?;
         let (mut draft, mut superseded) = (None, Vec::new());
         while superseded.len() < MOST_REDECLARATIONS
             && let Some(next) = self.redeclared(session, draft.as_ref(), &measured.cells)

@@ -70,9 +70,6 @@ impl Prober {
     fn make_catalogs(&self) -> Result<Vec<Catalog>, String> {
         let origin = self.source();
         let mut catalogs = vec![Catalog::new(&origin)?];
-        for &family in &self.search.families {
-            catalogs[0].family(family, &origin);
-        }
         for DeclaredConstraint { rule, source, .. } in &self.constraints {
             fitting::check(rule, &Vec::from_iter(catalogs[0].recipes(&origin).cloned()))
                 .map_err(|error| format!("{source}: {error}"))?;

@@ -55,12 +55,6 @@ impl Tally {
         if let Some(place) = sample.breaks {
             let needed = self.constraints[place].needed.get_or_insert(false);
             *needed |= !returned || matches!(verdict, Verdict::Failed(_));
-        } else if sample.family() != Family::Invalid && (returned || refused) {
-            self.seen.push(Observation {
-                case: sample.case.clone(),
-                layouts: sample.layouts.clone(),
-                refused,
-            });
         }
         self.sent += 1;
         self.hung |= matches!(reply.outcome, Outcome::Hung(_));
@@ -83,7 +77,7 @@ impl Tally {
             }
             Verdict::Failed(failure) => {
                 let accuracy = failure.accuracy;
-                self.add_failure(sample, failure, reply);
+                self.add_failure(&sample, failure, reply);
                 accuracy
             }
             _ => {
@@ -92,9 +86,12 @@ impl Tally {
             }
         };
         self.accuracy = self.accuracy.into_iter().chain(accuracy).reduce(Accuracy::worst);
+        if sample.breaks.is_none() && sample.family() != Family::Invalid && (returned || refused) {
+            self.seen.push(Observation { case: sample.case, layouts: sample.layouts, refused });
+        }
     }
 
-    fn add_failure(&mut self, sample: Sample, failure: Failure, reply: Reply) {
+    fn add_failure(&mut self, sample: &Sample, failure: Failure, reply: Reply) {
         let name = sample.name().to_owned();
         let alike = |group: &&mut Group| {
             (group.first.family(), group.failure.status, &group.failure.symptom)
@@ -102,7 +99,9 @@ impl Tally {
         };
         match self.groups.iter_mut().find(alike) {
             Some(group) => group.names.push(name),
-            None => self.groups.push(Group { first: sample, failure, reply, names: vec![name] }),
+            None => {
+                self.groups.push(Group { first: sample.clone(), failure, reply, names: vec![name] })
+            }
         }
     }
 
