@@ -5,7 +5,6 @@ mod checks;
 #[path = "../runs/mod.rs"]
 mod runs;
 
-use std::env;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
@@ -18,8 +17,7 @@ static BROWSER: Mutex<Option<Browser>> = Mutex::new(None);
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
-    let required = env::var("OPINFO_REQUIRE").is_ok_and(|what| what == "all");
-    let missing = browser::program().err().filter(|_| !required);
+    let missing = browser::program().err().filter(|_| !opinfo_test_python::is_required());
     if let Some(reason) = missing.as_ref().filter(|_| !arguments.list) {
         eprintln!("skipping the tests of the page: {reason}");
     }

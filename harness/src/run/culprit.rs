@@ -1,7 +1,7 @@
 //! Finds the cell after which another fails, by running parts of a worker's past on fresh workers.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use opinfo_core::probe::Prober;
 use opinfo_core::{Cell, Family, Finding, Status, SymptomKind};
@@ -22,12 +22,15 @@ pub struct Search<'a> {
     /// The victim's cell on a fresh worker.
     clean: &'a Cell,
     probers: BTreeMap<String, Prober>,
-    deadline: Instant,
+    start: Instant,
+    allowed: Duration,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(victim: &'a Inquiry<'a>, clean: &'a Cell) -> Self {
-        Self { victim, clean, probers: BTreeMap::new(), deadline: Instant::now() }
+    /// `None` once the run has had all the searches that it affords.
+    pub fn begin(victim: &'a Inquiry<'a>, clean: &'a Cell) -> Option<Self> {
+        let allowed = victim.device.pool.doubts().take_search()?;
+        Some(Self { victim, clean, probers: BTreeMap::new(), start: Instant::now(), allowed })
     }
 
     /// Whether a cell of `past` is why the victim came out as `spoiled`. The pool then has its finding.
@@ -37,57 +40,72 @@ impl<'a> Search<'a> {
         spoiled: &Cell,
         lease: &mut Lease<'_>,
     ) -> Result<bool, String> {
-        let pool = &self.victim.device.pool;
-        if past.is_empty() {
-            return Ok(false);
-        }
-        let Some(allowed) = pool.doubts().take_search() else {
-            return Ok(!pool.doubts().culprits.is_empty());
+        let found = match self.shortest_end(past, lease)? {
+            Some(needed) => self.confirm(&past[..past.len() - needed.len()], needed, lease)?,
+            None => None,
         };
-        let start = Instant::now();
-        self.deadline = start + allowed;
-        let found = self.culprit(past, lease)?.filter(|_| !self.is_overdue());
-        let mut doubts = pool.doubts();
-        doubts.charge_search(start.elapsed());
-        let blame = |needed: &[Visit]| (needed[0].clone(), finding(spoiled, needed.len() - 1));
-        doubts.culprits.extend(found.map(blame));
-        Ok(found.is_some())
+        Ok(self.conclude(found, spoiled))
     }
 
-    /// The culprit, and the cells that must follow it before the victim fails.
-    fn culprit<'p>(
+    /// Likewise for the victim's own run, after which it came out as `spoiled`.
+    pub fn blames_itself(
+        mut self,
+        past: &[Visit],
+        spoiled: &Cell,
+        lease: &mut Lease<'_>,
+    ) -> Result<bool, String> {
+        let itself = [self.victim.visit()];
+        let found = self.confirm(past, &itself, lease)?;
+        Ok(self.conclude(found, spoiled))
+    }
+
+    fn conclude(self, found: Option<&[Visit]>, spoiled: &Cell) -> bool {
+        let found = found.filter(|_| !self.is_overdue());
+        let mut doubts = self.victim.device.pool.doubts();
+        doubts.charge_search(self.start.elapsed());
+        let blame = |needed: &[Visit]| (needed[0].clone(), finding(spoiled, needed.len() - 1));
+        doubts.culprits.extend(found.map(blame));
+        found.is_some()
+    }
+
+    /// The first of `needed`, if it is the culprit, and those that must follow it before the victim fails.
+    fn confirm<'p>(
         &mut self,
-        past: &'p [Visit],
+        before: &[Visit],
+        needed: &'p [Visit],
         lease: &mut Lease<'_>,
     ) -> Result<Option<&'p [Visit]>, String> {
-        let Some(needed) = self.shortest_end(past, lease)? else { return Ok(None) };
-        let bystanders = self.bystanders(&past[..past.len() - needed.len()], &needed[0]);
-        let needed = if self.spoils(&needed[..1], lease)? { &needed[..1] } else { needed };
+        let is_enough = needed.len() > 1 && self.spoils(&needed[..1], lease)?;
+        let needed = if is_enough { &needed[..1] } else { needed };
         for _ in 0..CONFIRMATIONS {
             if !self.spoils(needed, lease)? || self.spoils(&needed[1..], lease)? {
                 return Ok(None);
             }
         }
         // A kernel that reads stale memory fails after any cell, and is itself at fault.
+        let bystanders = self.bystanders(before, &needed[0]);
         let is_innocent = !bystanders.is_empty() && self.spoils(&bystanders, lease)?;
         Ok((!is_innocent).then_some(needed))
     }
 
-    /// Cells of other ops that ran before the culprit or, without any, those of the victim's op.
+    /// Cells of other ops that ran before the culprit or, without any, those of the victim's op. None is
+    /// known to do damage.
     fn bystanders(&self, before: &[Visit], culprit: &Visit) -> Vec<Visit> {
-        let others = before.iter().rev().filter(|visit| visit.op != culprit.op);
-        let others: Vec<Visit> = others.take(BYSTANDERS).cloned().collect();
+        let is_harmless = |visit: &Visit| !self.victim.keeps_clear_of(visit);
+        let others = before.iter().rev().filter(|visit| visit.op != culprit.op).cloned();
+        let others: Vec<Visit> = others.filter(is_harmless).take(BYSTANDERS).collect();
         if !others.is_empty() {
             return others;
         }
         let Inquiry { session, device, op, key: victim, .. } = *self.victim;
         let keys = session.places(&device.settings.name, op).map(|place| place.key());
         let keys = keys.filter(|key| key != victim && (op, key) != (&culprit.op, &culprit.key));
-        keys.take(BYSTANDERS).map(|key| Visit { op: op.to_owned(), key }).collect()
+        let siblings = keys.map(|key| Visit { op: op.to_owned(), key });
+        siblings.filter(is_harmless).take(BYSTANDERS).collect()
     }
 
     fn is_overdue(&self) -> bool {
-        Instant::now() > self.deadline
+        self.start.elapsed() > self.allowed
     }
 
     /// The fewest of the latest cells after which the victim fails. Damage is mostly recent.
@@ -114,7 +132,7 @@ impl<'a> Search<'a> {
         Ok(Some(latest(enough)))
     }
 
-    /// Whether the victim fails on a fresh worker that has run these cells. Past the deadline it
+    /// Whether the victim fails on a fresh worker that has run these cells. Once overdue it
     /// never does, which ends the search.
     fn spoils(&mut self, cells: &[Visit], lease: &mut Lease<'_>) -> Result<bool, String> {
         let Inquiry { session, device, expected, .. } = self.victim;
@@ -151,7 +169,7 @@ fn finding(spoiled: &Cell, helpers: usize) -> Finding {
             seen.unwrap_or_default(),
         ),
         samples: Vec::new(),
-        cause: "damages its worker, so that other cells fail".into(),
+        cause: "damages its worker, so that later cells fail".into(),
         evidence: Vec::new(),
         smallest: None,
         printed: String::new(),

@@ -35,8 +35,12 @@ impl Inquiry<'_> {
         if self.wants_second(&cell, fails, lease)? {
             cell = self.second_opinion(cell, lease)?;
         }
-        lease.note(Visit { op: self.op.to_owned(), key: self.key.clone() }, cell.status);
+        lease.note(self.visit(), cell.status);
         Ok(Some(cell))
+    }
+
+    pub fn visit(&self) -> Visit {
+        Visit { op: self.op.to_owned(), key: self.key.clone() }
     }
 
     /// Trying a cast runs the kernels of other cells, which can do their damage then too.
@@ -63,7 +67,7 @@ impl Inquiry<'_> {
     }
 
     /// The worker of a cell that does damage runs no other, and that of its op no other op.
-    fn keeps_clear_of(&self, last: &Visit) -> bool {
+    pub fn keeps_clear_of(&self, last: &Visit) -> bool {
         let doubts = self.device.pool.doubts();
         let is_found = |(culprit, _): &(Visit, _)| {
             culprit.op == last.op && (last.op != self.op || culprit.key == last.key)
@@ -121,12 +125,32 @@ impl Inquiry<'_> {
         if self.expected.fails(&second) {
             return Ok(if is_steady { second } else { unsteady(second) });
         }
-        if !is_steady && self.expected.fails(&third) {
-            return Ok(unsteady(third));
-        }
-        let is_cleared = Search::new(self, &second).blames_another(&past, &first, lease)?;
+        let cell = self.blame(&past, first, second, (!is_steady).then_some(third), lease);
         lease.renew();
-        Ok(if is_cleared || !self.expected.fails(&first) { second } else { unsteady(first) })
+        cell
+    }
+
+    /// For a cell that was `clean` on a fresh worker. `repeated` is its next run there, if that differs.
+    fn blame(
+        &self,
+        past: &[Visit],
+        first: Cell,
+        clean: Cell,
+        repeated: Option<Cell>,
+        lease: &mut Lease<'_>,
+    ) -> Result<Cell, String> {
+        if let Some(repeated) = repeated.filter(|cell| self.expected.fails(cell)) {
+            let search = Search::begin(self, &clean);
+            if !search.map_or(Ok(false), |search| search.blames_itself(past, &repeated, lease))? {
+                return Ok(unsteady(repeated));
+            }
+        }
+        let is_cleared = !past.is_empty()
+            && match Search::begin(self, &clean) {
+                Some(search) => search.blames_another(past, &first, lease)?,
+                None => !self.device.pool.doubts().culprits.is_empty(),
+            };
+        Ok(if is_cleared || !self.expected.fails(&first) { clean } else { unsteady(first) })
     }
 
     pub fn again(&self, lease: &mut Lease<'_>) -> Result<Cell, String> {

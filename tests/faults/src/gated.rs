@@ -1,12 +1,13 @@
 //! A library whose ops copy their input, but for what `OPS` says: `copy:f32=segfault,i8=spin plain`.
 //!
-//! An act happens on the sample `second`, and `lacks` on all. `START` is how many milliseconds a
-//! worker takes to start, and with `QUICK` nothing is shrunk.
+//! An act happens on the sample `second`, but `spoils-next` on the last and `lacks` on all. `START`
+//! is how many milliseconds a worker takes to start, and with `QUICK` nothing is shrunk.
 
 use std::hint::black_box;
 use std::io::Read;
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
@@ -20,6 +21,7 @@ type Answer = Result<Tensor, <Host as Backend>::Error>;
 
 /// The op that has damaged this process, and the act that other ops then do.
 static DAMAGE: Mutex<Option<(String, String)>> = Mutex::new(None);
+static IS_NEXT_SPOILED: AtomicBool = AtomicBool::new(false);
 static FIRST_CELL: Mutex<Option<(String, DType)>> = Mutex::new(None);
 
 pub fn main() -> ExitCode {
@@ -51,10 +53,14 @@ fn samples(samples: &mut Samples<'_>) {
 fn kernel(op: &str, acts: &str, args: &Args<'_, Host>) -> Answer {
     let input = &args["input"];
     FIRST_CELL.lock().unwrap().get_or_insert_with(|| (op.to_owned(), input.dtype()));
+    if IS_NEXT_SPOILED.swap(false, Ordering::Relaxed) {
+        return act("zero", op, input);
+    }
     let damage = DAMAGE.lock().unwrap().clone().filter(|(culprit, _)| culprit != op);
     let mut acts = acts.split(',').filter_map(|act| act.split_once('='));
     let own = acts.find(|(dtype, act)| {
-        *dtype == args.dtype().name() && (args.text("name") == "second" || *act == "lacks")
+        let sample = if *act == "spoils-next" { "third" } else { "second" };
+        *dtype == args.dtype().name() && (args.text("name") == sample || *act == "lacks")
     });
     match (damage, own) {
         (Some((_, left)), _) => act(&left, op, input),
@@ -78,6 +84,7 @@ fn act(name: &str, op: &str, input: &Tensor) -> Answer {
             return all(0.0);
         }
         "stale" => {}
+        "spoils-next" => IS_NEXT_SPOILED.store(true, Ordering::Relaxed),
         "panic" => panic!("in the kernel"),
         "segfault" => segfault(),
         "abort" => std::process::abort(),

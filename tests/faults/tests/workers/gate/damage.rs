@@ -57,6 +57,23 @@ fn it_is_so_too_when_its_op_runs_alone() {
 }
 
 #[test]
+fn a_victim_that_also_spoils_its_own_next_run_is_a_culprit_too() {
+    let project = Project::new("a b:f32=spoils-next,f64=spoils-next c");
+    let mut project = project.on_one_worker().with("QUICK", "1");
+    let run = project.run();
+    run.exits(101).blames(&[("b/f32", "wrong"), ("b/f64", "wrong")]);
+    for cell in ["b/f32", "b/f64"] {
+        assert_eq!(run.finding(cell, "symptom"), "damage", "{}", run.text);
+    }
+    assert!(!run.text.contains("answers differently"), "{}", run.text);
+
+    project.command.env("OPINFO_BLESS", "all");
+    project.run().exits(0);
+    project.command.env_remove("OPINFO_BLESS");
+    project.run().exits(0).blames(&[]);
+}
+
+#[test]
 fn damage_is_not_hidden_by_another_entry_or_by_the_families_that_gate() {
     let known = "[[known]]\nreason = 'zeros'\nops = ['b']\nstatus = 'wrong'\nsometimes = true\n";
     for addition in [known, "gate = ['long']\n"] {
