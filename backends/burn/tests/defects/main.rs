@@ -6,6 +6,7 @@ mod backward;
 mod flex;
 mod invalid;
 mod wgpu;
+mod wgpu_invalid;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -4,13 +4,11 @@
 use std::sync::LazyLock;
 
 use burn::nn::RotaryEncodingConfig;
-use burn::tensor::DType::{BF16, F16, F32, F64, I32, I64, U32, U64};
-use burn::tensor::ops::{
-    AvgPoolOptions, GridSampleOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions,
-};
-use burn::tensor::{Device, Int, Shape, Tensor, activation, module};
+use burn::tensor::DType::{BF16, F16, F32, F64, I32, I64, U8, U32, U64};
+use burn::tensor::ops::{GridSampleOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
+use burn::tensor::{Device, Tensor, activation, module};
 
-use crate::{INFINITY, NAN, assert_defect, assert_off, flat, floats, ints, panics};
+use crate::{INFINITY, NAN, assert_defect, assert_off, flat, floats, ints};
 
 static DEVICE: LazyLock<Result<Device, String>> = LazyLock::new(|| {
     #[cfg(feature = "wgpu")]
@@ -19,7 +17,7 @@ static DEVICE: LazyLock<Result<Device, String>> = LazyLock::new(|| {
     Err("built without the feature `wgpu`".into())
 });
 
-fn on_wgpu(test: impl FnOnce(&Device)) {
+pub fn on_wgpu(test: impl FnOnce(&Device)) {
     let required = std::env::var("OPINFO_REQUIRE").unwrap_or_default();
     let is_required = required.split(',').any(|name| matches!(name.trim(), "all" | "wgpu"));
     match &*DEVICE {
@@ -49,6 +47,14 @@ fn a_second_dtype_is_read_as_the_first() {
         assert_off(floats(&[1.0], F32, wgpu) + floats(&[1.0, 1.0], F16, wgpu), 2.0, 0.25);
         let below = ints(&[1], U32, wgpu).lower(ints(&[-1], I32, wgpu));
         assert_defect(below, &[1.0], &[0.0]);
+    });
+}
+
+#[test]
+fn bytes_as_a_second_operand_are_read_as_a_word() {
+    on_wgpu(|wgpu| {
+        assert!(!wgpu.supports_dtype(U8));
+        assert_off(ints(&[0; 4], U32, wgpu) + ints(&[1; 4], U8, wgpu), 1.0, 0.5);
     });
 }
 
@@ -90,6 +96,7 @@ fn infinity_becomes_nan() {
     on_wgpu(|wgpu| {
         let of = |value| floats(&[value], F32, wgpu);
         assert_defect(of(1.0).hypot(of(INFINITY)), &[NAN], &[INFINITY]);
+        assert_defect(of(1.0).remainder(of(INFINITY)), &[NAN], &[1.0]);
         assert_defect(activation::log_sigmoid(of(-INFINITY)), &[NAN], &[-INFINITY]);
     });
 }
@@ -171,52 +178,5 @@ fn the_gradient_of_gelu_overflows() {
         let input = floats(&[2e19], F32, wgpu).autodiff().require_grad();
         let gradients = activation::gelu(input.clone()).backward();
         assert_defect(input.grad(&gradients).unwrap(), &[NAN], &[1.0]);
-    });
-}
-
-#[test]
-fn invalid_calls_return() {
-    on_wgpu(|wgpu| {
-        let past_the_end = floats(&[1.0, 2.0], F32, wgpu).select(0, ints(&[2], I32, wgpu));
-        assert_eq!(flat(past_the_end).len(), 1);
-        assert_eq!(Tensor::<2>::ones([2, 3], wgpu).expand::<1, _>(Shape::new([3])).dims(), [3]);
-    });
-}
-
-#[test]
-fn only_a_debug_assertion_checks_that_some_operands_broadcast() {
-    on_wgpu(|wgpu| {
-        let whole = |length| Tensor::<1, Int>::ones([length], wgpu);
-        let real = |length| Tensor::<1>::ones([length], wgpu);
-        let mask = |length| whole(length).bool();
-        let matrix = |shape: [usize; 2]| Tensor::<2>::ones(shape, wgpu);
-        let heads = |keys| Tensor::<4>::ones([1, 1, 2, keys], wgpu);
-        let attend = |bias| {
-            module::attention(heads(4), heads(4), heads(4), None, Some(bias), Default::default())
-        };
-        let refusals = [
-            panics(|| flat(whole(3).bitwise_and(whole(2)))),
-            panics(|| flat(whole(3).bitwise_left_shift(whole(2)))),
-            panics(|| flat(mask(3).bool_or(mask(2)).int())),
-            panics(|| flat(real(3).mask_fill(mask(2), 0.0))),
-            panics(|| flat(real(3).mask_where(mask(3), real(2)))),
-            panics(|| flat(module::linear(matrix([1, 1]), matrix([1, 3]), Some(real(2))))),
-            panics(|| flat(attend(heads(3)))),
-        ];
-        assert_eq!(refusals, [cfg!(debug_assertions); 7]);
-    });
-}
-
-/// Without overflow checks the output's length wraps, and the launch panics halfway. The arguments
-/// that it had by then stay behind in the thread.
-#[test]
-fn in_release_a_window_that_is_too_large_spoils_the_next_call() {
-    on_wgpu(|wgpu| {
-        let row = || floats(&[1.0, 3.0, 5.0, 7.0], F32, wgpu).reshape([1, 1, 4]);
-        let average = |window| module::avg_pool1d(row(), AvgPoolOptions::new([window]));
-        assert_eq!(flat(average(2)), [2.0, 6.0]);
-        assert!(panics(|| average(7)));
-        assert_eq!(flat(row() + 1.0) == [2.0, 4.0, 6.0, 8.0], cfg!(debug_assertions));
-        assert_eq!(flat(average(2)), [2.0, 6.0]);
     });
 }
