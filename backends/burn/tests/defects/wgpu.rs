@@ -54,7 +54,9 @@ fn a_second_dtype_is_read_as_the_first() {
 fn bytes_as_a_second_operand_are_read_as_a_word() {
     on_wgpu(|wgpu| {
         assert!(!wgpu.supports_dtype(U8));
-        assert_off(ints(&[0; 4], U32, wgpu) + ints(&[1; 4], U8, wgpu), 1.0, 0.5);
+        // An odd length, which burn does not split into vectors.
+        let sum = ints(&[0; 5], U32, wgpu) + ints(&[1; 5], U8, wgpu);
+        assert_eq!(flat(sum)[0], f64::from(0x0101_0101));
     });
 }
 

@@ -50,7 +50,7 @@ fn only_a_debug_assertion_checks_that_some_operands_broadcast() {
         let real = |length| Tensor::<1>::ones([length], wgpu);
         let mask = |length| whole(length).bool();
         let matrix = |shape: [usize; 2]| Tensor::<2>::ones(shape, wgpu);
-        let heads = |keys| Tensor::<4>::ones([1, 1, 2, keys], wgpu);
+        let heads = |length| Tensor::<4>::ones([1, 1, 3, length], wgpu);
         let attend = |bias| {
             module::attention(heads(4), heads(4), heads(4), None, Some(bias), Default::default())
         };
@@ -61,7 +61,7 @@ fn only_a_debug_assertion_checks_that_some_operands_broadcast() {
             panics(|| flat(real(3).mask_fill(mask(2), 0.0))),
             panics(|| flat(real(3).mask_where(mask(3), real(2)))),
             panics(|| flat(module::linear(matrix([1, 1]), matrix([1, 3]), Some(real(2))))),
-            panics(|| flat(attend(heads(3)))),
+            panics(|| flat(attend(heads(2)))),
         ];
         assert_eq!(refusals, [cfg!(debug_assertions); 7]);
     });
