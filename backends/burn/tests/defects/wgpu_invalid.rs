@@ -1,7 +1,9 @@
 //! Calls that have no answer, and what wgpu makes of them.
 
 use burn::tensor::DType::{F32, I32};
-use burn::tensor::ops::{AvgPoolOptions, ConvOptions, GridSampleOptions};
+use burn::tensor::ops::{
+    AvgPoolOptions, ConvOptions, ConvTransposeOptions, GridSampleOptions, MaxPoolOptions,
+};
 use burn::tensor::{Int, Shape, Tensor, module};
 
 use crate::wgpu::on_wgpu;
@@ -72,12 +74,29 @@ fn only_a_debug_assertion_checks_that_some_operands_broadcast() {
 #[test]
 fn in_release_a_window_that_is_too_large_spoils_the_next_call() {
     on_wgpu(|wgpu| {
-        let row = || floats(&[1.0, 3.0, 5.0, 7.0], F32, wgpu).reshape([1, 1, 4]);
-        let average =
-            |window| module::avg_pool1d(row(), AvgPoolOptions::new([window]).with_stride([2]));
-        assert_eq!(flat(average(2)), [2.0, 6.0]);
-        assert!(panics(|| average(7)));
-        assert_eq!(flat(row() + 1.0) == [2.0, 4.0, 6.0, 8.0], cfg!(debug_assertions));
-        assert_eq!(flat(average(2)), [2.0, 6.0]);
+        let row = |length| Tensor::<3>::ones([1, 1, length], wgpu);
+        let image = |length| Tensor::<4>::ones([1, 1, length, length], wgpu);
+        let is_next_right = || flat(floats(&[1.0, 3.0], F32, wgpu) + 1.0) == [2.0, 4.0];
+        let spoils = |call: &dyn Fn() -> Vec<f64>| {
+            assert!(is_next_right() && panics(call));
+            !is_next_right()
+        };
+        let along_row = || ConvOptions::new([1], [0], [1], 1);
+        let across_image = || ConvOptions::new([1; 2], [0; 2], [1; 2], 1);
+        let padded = || ConvTransposeOptions::new([1; 2], [5; 2], [0; 2], [1; 2], 1);
+        let spoilers = [
+            spoils(&|| flat(module::avg_pool1d(row(4), AvgPoolOptions::new([7]).with_stride([2])))),
+            spoils(&|| flat(module::max_pool1d(row(4), MaxPoolOptions::new([7]).with_stride([2])))),
+            spoils(&|| {
+                flat(module::avg_pool2d(image(4), AvgPoolOptions::new([7; 2]).with_stride([2; 2])))
+            }),
+            spoils(&|| {
+                flat(module::max_pool2d(image(4), MaxPoolOptions::new([7; 2]).with_stride([2; 2])))
+            }),
+            spoils(&|| flat(module::conv1d(row(4), row(8), None, along_row()))),
+            spoils(&|| flat(module::conv2d(image(4), image(8), None, across_image()))),
+            spoils(&|| flat(module::conv_transpose2d(image(4), image(2), None, padded()))),
+        ];
+        assert_eq!(spoilers, [!cfg!(debug_assertions); 7]);
     });
 }
