@@ -99,7 +99,11 @@ impl Declaration {
 
     /// Adds cases to those that the op has.
     pub fn add_cases(&mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) {
-        self.op = self.op.clone().cases(cases);
+        self.op = self.op.clone().cases(move |samples| {
+            let listed = samples.cases.len();
+            cases(samples);
+            samples.cases[listed..].iter_mut().for_each(|case| case.is_users = true);
+        });
     }
 
     /// Names operands that can have a float dtype of their own.

@@ -62,11 +62,19 @@ named!(DType, "dtype", {
     C64 => "c64", C128 => "c128",
 }, alias);
 
-fn alias(name: &str) -> Option<DType> {
+fn alias(name: &str) -> Option<Result<DType, UnknownName>> {
     let bare = name.rsplit(['.', ':']).next()?;
-    Some(match bare {
+    let ambiguous = |meanings| Some(Err(UnknownName::ambiguous("dtype", bare, meanings)));
+    Some(Ok(match bare {
+        "byte" => return ambiguous("it is i8 in NumPy and u8 in PyTorch, so write one of those"),
+        "float8_e4m3" => {
+            return ambiguous(
+                "in ml_dtypes it is a format with infinities, which opinfo does not have. For the \
+                 one without, write f8e4m3 or float8_e4m3fn",
+            );
+        }
         "boolean" => Bool,
-        "uint8" | "byte" => U8,
+        "uint8" => U8,
         "uint16" => U16,
         "uint32" => U32,
         "uint64" => U64,
@@ -74,7 +82,7 @@ fn alias(name: &str) -> Option<DType> {
         "int16" | "short" => I16,
         "int32" | "int" => I32,
         "int64" | "long" => I64,
-        "float8_e4m3fn" | "float8_e4m3" | "float8e4m3fn" | "f8_e4m3" | "e4m3" => F8E4M3,
+        "float8_e4m3fn" | "float8e4m3fn" | "f8_e4m3" | "e4m3" => F8E4M3,
         "float8_e5m2" | "float8e5m2" | "f8_e5m2" | "e5m2" => F8E5M2,
         "float16" | "fp16" | "half" => F16,
         "bfloat16" => BF16,
@@ -82,8 +90,8 @@ fn alias(name: &str) -> Option<DType> {
         "float64" | "fp64" | "double" => F64,
         "complex64" | "cfloat" => C64,
         "complex128" | "cdouble" => C128,
-        _ => return DType::ALL.iter().copied().find(|d| d.name() == bare),
-    })
+        _ => return DType::ALL.iter().copied().find(|d| d.name() == bare).map(Ok),
+    }))
 }
 
 impl DType {
@@ -178,9 +186,10 @@ const GROUPS: [(&str, &[DType]); 6] = [
 /// Reads the name of a dtype, or of a group such as `floats`.
 pub fn parse_dtypes(given: &str) -> Result<Vec<DType>, UnknownName> {
     let group = GROUPS.iter().find(|g| g.0.eq_ignore_ascii_case(given.trim()));
-    match (group, given.parse()) {
+    match (group, given.parse::<DType>()) {
         (Some((_, members)), _) => Ok(members.to_vec()),
         (None, Ok(dtype)) => Ok(vec![dtype]),
+        (None, Err(error)) if error.is_ambiguous() => Err(error),
         (None, Err(_)) => {
             let dtypes = DType::ALL.iter().map(|dtype| dtype.name());
             let valid = dtypes.chain(GROUPS.iter().map(|group| group.0));
@@ -199,6 +208,15 @@ mod tests {
         assert_eq!(parse_dtypes("DType::F32"), Ok(vec![F32]));
         assert_eq!(parse_dtypes("np.uint8"), Ok(vec![U8]));
         assert_eq!(parse_dtypes("Floats"), Ok(vec![F16, BF16, F32, F64]));
+    }
+
+    #[test]
+    fn a_name_that_libraries_use_for_different_dtypes_is_ambiguous() {
+        for name in ["byte", "np.byte", "float8_e4m3", "ml_dtypes.Float8_E4M3"] {
+            let error = parse_dtypes(name).unwrap_err().to_string();
+            assert!(error.starts_with("ambiguous dtype"), "{error}");
+        }
+        assert_eq!(parse_dtypes("float8_e4m3fn"), Ok(vec![F8E4M3]));
     }
 
     #[test]

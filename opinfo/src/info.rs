@@ -338,7 +338,8 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
-    /// Calls the library. An error is a refusal. Outputs after the first may be left out.
+    /// Calls the library. An error is a refusal. If the library lacks some of the op's outputs, say
+    /// so with [`Limit::outputs`].
     pub fn run<R: Outputs<B::Tensor>>(
         mut self,
         kernel: impl Fn(&Args<'_, B>) -> Result<R, B::Error> + 'static,

@@ -13,8 +13,9 @@ use serde::de::{self, Visitor};
 /// assert!(error.to_string().starts_with(r#"unknown family "specail"; did you mean "special"?"#));
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("unknown {what} {given:?}{advice}")]
+#[error("{problem} {what} {given:?}{advice}")]
 pub struct UnknownName {
+    problem: &'static str,
     what: &'static str,
     given: String,
     advice: String,
@@ -41,7 +42,21 @@ impl UnknownName {
         if (2..=LONGEST_LIST).contains(&valid.len()) {
             advice += &format!(" (valid: {})", valid.join(", "));
         }
-        Self { what, given, advice }
+        Self { problem: "unknown", what, given, advice }
+    }
+
+    /// A name that libraries use for different things.
+    pub(crate) fn ambiguous(what: &'static str, given: &str, meanings: &str) -> Self {
+        Self {
+            problem: "ambiguous",
+            what,
+            given: given.to_owned(),
+            advice: format!(": {meanings}"),
+        }
+    }
+
+    pub(crate) fn is_ambiguous(&self) -> bool {
+        self.problem == "ambiguous"
     }
 }
 
@@ -101,9 +116,8 @@ macro_rules! named {
                     return Ok(value);
                 }
                 let name = given.trim().to_lowercase();
-                find(&name)
-                    $(.or_else(|| $alias(&name)))?
-                    .ok_or_else(|| $crate::UnknownName::new($what, given, all().map(Self::name)))
+                let unknown = || $crate::UnknownName::new($what, given, all().map(Self::name));
+                find(&name).map(Ok)$(.or_else(|| $alias(&name)))?.unwrap_or_else(|| Err(unknown()))
             }
         }
 

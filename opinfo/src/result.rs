@@ -1,9 +1,13 @@
 //! What was measured of one cell: the plain data that reports and the gate read.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::names::named;
-use crate::{DType, Family, Pass, Rule, Signature, SuggestedCast, WorkaroundUse};
+use crate::{
+    DType, ErrorSize, Family, Pass, Rule, Severity, Signature, SuggestedCast, WorkaroundUse,
+};
 
 /// The state of a cell or a finding. Worse ones come first, so a cell takes the least that applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,7 +20,7 @@ pub enum Status {
     Wrong,
     /// A panic, where the backend does not refuse by panicking.
     Panicked,
-    /// Off only as far as narrow accumulators or intermediates explain.
+    /// Still close to the answer, or exactly as far off as a narrow sum, an overflow or truncation.
     Imprecise,
     /// Every valid, non-empty sample was refused.
     Refused,
@@ -64,11 +68,14 @@ pub struct Cell {
     /// How many ran but could not be judged.
     #[serde(default)]
     pub unjudged: usize,
+    /// Whether valid samples ran and no result could be judged, whatever else befell the cell.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub nothing_judged: bool,
     /// Whether the `basic` samples all ran with none worse than `imprecise`; absent where the run
     /// left some of them out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub works: Option<bool>,
-    /// Whether a hang or repeated crashes kept some samples from being sent.
+    /// Whether repeated hangs or crashes kept some samples from being sent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
     /// The dtypes that came back.
@@ -101,6 +108,11 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// Whether it runs, but nothing is known of its answers.
+    pub fn is_unjudged(&self) -> bool {
+        self.nothing_judged || self.status == Status::Unchecked
+    }
+
     /// What `works` is without a workaround.
     pub fn works_natively(&self) -> Option<bool> {
         self.works.map(|works| self.workaround.as_ref().map_or(works, |used| used.works_natively))
@@ -114,6 +126,20 @@ impl Cell {
         };
         self.native_status() == Status::Refused
             || self.workaround.is_none() && self.findings.iter().any(refuses_basics)
+    }
+
+    /// Adds a finding that was made outside the cell's own samples, unless it has one like it.
+    /// Returns whether it was new.
+    pub fn add_finding(&mut self, finding: Finding) -> bool {
+        let is_alike =
+            |old: &Finding| (old.status, old.symptom) == (finding.status, finding.symptom);
+        let is_new = !self.findings.iter().any(is_alike);
+        if is_new {
+            self.status = self.status.min(finding.status);
+            self.findings.push(finding);
+            self.findings.sort_by_key(|finding| (finding.status, finding.family));
+        }
+        is_new
     }
 
     /// What `status` is without a workaround.
@@ -209,6 +235,9 @@ pub struct Finding {
     /// Their names within the family.
     #[serde(default)]
     pub samples: Vec<String>,
+    /// For those of them whose values are outside their bounds, roughly by how much.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, ErrorSize>,
     /// A few words that findings with the same likely cause share, across ops and dtypes.
     #[serde(default)]
     pub cause: String,
@@ -227,9 +256,37 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// One that names no sample, and has no evidence.
+    pub fn new(status: Status, family: Family, message: String, cause: String) -> Self {
+        Self {
+            status,
+            family,
+            symptom: None,
+            message,
+            samples: Vec::new(),
+            sizes: BTreeMap::new(),
+            cause,
+            evidence: Vec::new(),
+            smallest: None,
+            printed: String::new(),
+            known: None,
+        }
+    }
+
+    /// How badly one of its samples fails.
+    pub fn severity(&self, sample: &str) -> Severity {
+        Severity { status: self.status, size: self.sizes.get(sample).copied() }
+    }
+
     /// Whether it needs a known entry: by its status, or as it contradicts the library's own answer.
     pub fn is_defect(&self) -> bool {
         self.status.is_defect()
             || matches!(self.symptom, Some(SymptomKind::Advertised | SymptomKind::Disclaimed))
     }
+}
+
+/// A figure as the result file keeps it.
+pub(crate) fn three_digits(figure: f64) -> f64 {
+    let rounded = format!("{figure:.2e}").parse().ok();
+    rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(figure)
 }

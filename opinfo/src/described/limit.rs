@@ -23,6 +23,7 @@ pub enum LimitForm {
     LongestAxis { length: usize },
     Defines { sample: String },
     NonEmpty { operand: String },
+    Outputs { count: usize },
 }
 
 impl From<LimitForm> for Limit {
@@ -43,6 +44,7 @@ impl From<LimitForm> for Limit {
             LimitForm::LongestAxis { length } => Self::longest_axis(length),
             LimitForm::Defines { sample } => Self::defines(&sample),
             LimitForm::NonEmpty { operand } => Self::non_empty(&operand),
+            LimitForm::Outputs { count } => Self::outputs(count),
         }
     }
 }
@@ -67,6 +69,7 @@ impl From<Limit> for LimitForm {
             LimitRule::LongestAxis(length) => Self::LongestAxis { length },
             LimitRule::Defines(sample) => Self::Defines { sample },
             LimitRule::NonEmpty(operand) => Self::NonEmpty { operand },
+            LimitRule::Outputs(count) => Self::Outputs { count },
         }
     }
 }

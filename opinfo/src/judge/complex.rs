@@ -27,8 +27,8 @@ impl Subject<'_> {
     /// for the real parts, which tell only whether the call is valid.
     pub(super) fn complex_answers(&self, call: &Call, dtype: DType) -> Vec<Answer> {
         let real_call = self.parts_of(call, |_| Part::Real);
-        let Some(rule) = self.op.complex else { return self.real_answers(&real_call, dtype) };
-        let answer = |call: &Call| self.real_answers(call, dtype).swap_remove(0).array;
+        let Some(rule) = self.op.complex else { return self.real_answers(None, &real_call, dtype) };
+        let answer = |call: &Call| self.real_answers(None, call, dtype).swap_remove(0).array;
         let mut imaginary_call = self.parts_of(call, |_| Part::Imaginary);
         let parts = match rule {
             ComplexRule::Moves | ComplexRule::Adds => {

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Subject;
-use crate::samples::Sample;
-use crate::{Family, Pass};
+use crate::Pass;
 
 /// Beyond the binades from 2^-12 to 2^8, which have a point each, these exponents start a new one.
 const FAR_EXPONENTS: [i32; 10] = [-126, -64, -24, -16, 8, 12, 16, 32, 64, 128];
@@ -39,11 +38,9 @@ impl Curve {
 }
 
 impl Subject<'_> {
-    /// Whether a sample is one of those that are there for their values, in a plain forward cell.
-    pub(crate) fn plots(&self, sample: &Sample) -> bool {
-        matches!(sample.family(), Family::Basic | Family::Range | Family::Exhaustive)
-            && self.pass == Pass::Forward
-            && self.signature.with.is_empty()
+    /// Whether this is a plain forward cell.
+    pub(crate) fn plots(&self) -> bool {
+        self.pass == Pass::Forward && self.signature.with.is_empty()
     }
 }
 

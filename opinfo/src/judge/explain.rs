@@ -1,8 +1,10 @@
 //! Matches wrong values against the faults that commonly cause them.
 
 use super::Subject;
+use super::scan::Miss;
+use super::size::{FEW_PERCENT, Scales};
 use super::values::Comparison;
-use crate::oracle::{Emulation, Model};
+use crate::oracle::Model;
 use crate::{Call, DType, Input, Scalar, Tensor};
 
 /// A fault that would give the values that were seen.
@@ -24,10 +26,6 @@ impl Subject<'_> {
     pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
         let comparison = Comparison::new(self, call, outputs).ok()?;
         let model = comparison.model;
-        let fits = |model| {
-            let scan = comparison.scan(&comparison.under(model));
-            scan.misses.is_empty() && scan.is_telling()
-        };
         if !comparison.dtype.is_float() {
             let floats = [DType::F64, DType::F32].into_iter();
             return floats
@@ -35,14 +33,21 @@ impl Subject<'_> {
                 .find(|&float| comparison.matches_through(float))
                 .map(Explanation::ThroughFloat);
         }
-        let sums_are_wide = model.sums != model.steps;
-        if sums_are_wide
-            && (fits(Model { emulation: Emulation::NarrowSums, ..model })
-                || fits(Model { sums: model.steps, ..model }))
-        {
-            return Some(Explanation::SummedIn(comparison.dtype));
+        let misses = comparison.scan(&comparison.answers).misses;
+        let mut unexplained = misses.clone();
+        comparison.remove_narrow_sums(&mut unexplained);
+        // Where the error is as small as the other roundings, they hide it in some elements.
+        if 2 * unexplained.len() < misses.len() && comparison.are_close(&unexplained) {
+            let steps = comparison.lenient_model().steps;
+            let narrow = DType::ALL.iter().find(|dtype| dtype.format() == Some(steps));
+            return narrow.copied().map(Explanation::SummedIn);
         }
-        if fits(Model { naive: true, ..model }) {
+        // The bounds below fit any error of their size, so they name the cause of a small one only.
+        if !comparison.are_close(&misses) {
+            return None;
+        }
+        let naive = comparison.scan(&comparison.under(Model { naive: true, ..model }));
+        if naive.misses.is_empty() && naive.is_telling() {
             return Some(Explanation::NaiveFormula);
         }
         let lower: &[DType] = match comparison.dtype {
@@ -63,6 +68,11 @@ impl Subject<'_> {
 }
 
 impl Comparison<'_> {
+    fn are_close(&self, misses: &[Miss]) -> bool {
+        let scales = Scales::of(&self.answers);
+        misses.iter().all(|&miss| self.relative_error(miss, &scales) <= FEW_PERCENT)
+    }
+
     /// Whether the integer outputs are what passing the operands or the answer through `float` gives.
     fn matches_through(&self, float: DType) -> bool {
         let through = |value: Scalar, dtype: DType| {

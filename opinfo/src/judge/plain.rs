@@ -1,15 +1,11 @@
 //! Answers from a user's plain `f64` reference, with default bounds.
 
+use super::differences::Differences;
 use super::estimate::Estimate;
 use crate::conventions::Overflow;
 use crate::oracle::{Answer, Answers, Array, Marks, Model, Num, Real, catch};
 use crate::samples::view_positions;
-use crate::{Call, DType, Misuse, Operands, Scalar, Tensor};
-
-/// Gradients come from differences, at two calls of the reference for each element.
-const MOST_DIFFERENTIATED: usize = 512;
-/// The error of the reference's own arithmetic, which a difference magnifies.
-const NOISE: f64 = 64.0 * f64::EPSILON;
+use crate::{Call, DType, Input, Misuse, Operands, Scalar, Tensor};
 
 /// One call of a plain reference.
 pub(super) struct Plain<'a> {
@@ -20,6 +16,8 @@ pub(super) struct Plain<'a> {
     pub elementwise: bool,
     /// Whether a stated tolerance will replace the bounds.
     pub has_tolerance: bool,
+    /// What the kernel returned. Without it, every slope of a gradient is measured.
+    pub outputs: Option<&'a [Option<Tensor>]>,
 }
 
 impl Plain<'_> {
@@ -32,8 +30,14 @@ impl Plain<'_> {
             Estimate { model: self.model, operands: &operands, elementwise: self.elementwise };
         if let Some(upstream) = &self.call.upstream {
             let wanted = (0..inputs.len()).filter(|&place| inputs[place].wants_gradient);
-            let gradient = |place| self.gradient(&storages, place, &upstream.to_f64(), &estimate);
-            return wanted.map(gradient).flat_map(Answers::into_vec).collect();
+            let gradient = |(output, place)| {
+                let of_kernel = |outputs: &[Option<Tensor>]| {
+                    outputs.get(output).and_then(Option::as_ref).map_or(Vec::new(), Tensor::to_f64)
+                };
+                let claimed = self.outputs.map(of_kernel);
+                self.gradient(&storages, place, &outputs[0], upstream, claimed, &estimate)
+            };
+            return wanted.enumerate().map(gradient).flat_map(Answers::into_vec).collect();
         }
         let mut sensitivities = match self.dtype.is_float() && !self.has_tolerance {
             // A reference may not take the nudged operands, which then show nothing.
@@ -71,45 +75,44 @@ impl Plain<'_> {
         outputs
     }
 
-    /// Central differences, doubted by as much as the two one-sided ones disagree.
     fn gradient(
         &self,
         storages: &[Tensor],
         place: usize,
-        upstream: &[f64],
+        result: &Tensor,
+        upstream: &Tensor,
+        claimed: Option<Vec<f64>>,
         estimate: &Estimate<'_>,
     ) -> Array {
-        let (shape, values) = (storages[place].shape(), storages[place].to_f64());
-        if values.len() > MOST_DIFFERENTIATED {
-            return Array::new(shape, vec![Num::UNKNOWN; values.len()]);
-        }
-        let results = |values: &[f64]| {
-            let mut storages = storages.to_vec();
-            storages[place] = Tensor::from_scalars(DType::F64, shape, values.iter().copied());
-            self.evaluate(self.viewed(&storages))[0].to_f64()
-        };
-        let (centre, largest) = (results(&values), estimate.largest_operand());
-        let slope = |element: usize| {
-            let [(right, noise), (left, _)] = [1e-6, -1e-6].map(|step| {
-                let mut moved = values.clone();
-                moved[element] += step * values[element].abs().clamp(1e-2, 1.0);
-                let step = moved[element] - values[element];
-                let changes = results(&moved).into_iter().zip(&centre).zip(upstream);
-                // Results that did not move add no noise, however many or large they are.
-                let changes =
-                    changes.filter(|((moved, centre), _)| moved.to_bits() != centre.to_bits());
-                let (change, size) = changes.fold((0.0, 1.0), |sums, ((y, centre), weight)| {
-                    (sums.0 + (y - centre) * weight, sums.1 + (y * weight).abs())
-                });
-                (change / step, NOISE * size * largest.max(1.0) / step.abs())
-            });
-            Real::near((right + left) / 2.0, (right - left).abs() + noise)
-        };
+        let (shape, centre) = (storages[place].shape(), &result.to_f64());
         // A result too large to move hides its slope, and one that overflows has none.
         if centre.iter().any(|y| y.is_nan() || y.abs() > self.model.steps.max.min(1e9)) {
-            return Array::new(shape, vec![Num::UNKNOWN; values.len()]);
+            return Array::new(shape, vec![Num::UNKNOWN; storages[place].len()]);
         }
-        Array::new(shape, estimate.gradients((0..values.len()).map(slope).collect()))
+        let results = &|values: &[f64]| {
+            let mut storages = storages.to_vec();
+            storages[place] = Tensor::from_floats(DType::F64, shape, values);
+            self.evaluate(self.viewed(&storages))[0].to_f64()
+        };
+        let (values, upstream) = (&storages[place].to_f64(), &upstream.to_f64());
+        let largest_operand = estimate.largest_operand();
+        let differences = Differences { results, values, centre, upstream, largest_operand };
+        let slopes = match self.elementwise {
+            true => differences.elementwise(&self.sources(place, result.shape())),
+            false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
+        };
+        Array::new(shape, estimate.gradients(slopes))
+    }
+
+    /// For each result of an elementwise op, the element of an operand's storage that it reads.
+    fn sources(&self, place: usize, result_shape: &[usize]) -> Vec<usize> {
+        let Input { storage, view, .. } = &self.call.inputs[place];
+        let (shape, positions) = match view {
+            Some(view) => view_positions(storage.shape(), view),
+            None => (storage.shape().to_vec(), (0..storage.len()).collect()),
+        };
+        let positions = Array::new(&shape, positions.into_iter().map(Num::from).collect());
+        positions.broadcast_to(result_shape).values().iter().map(|at| at.value() as usize).collect()
     }
 
     /// An output that is of integers, or stands for one.

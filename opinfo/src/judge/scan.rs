@@ -1,43 +1,64 @@
 //! Holds each element of a result against one set of answers.
 
 use super::Curve;
-use super::accept::{Criterion, looks_overflowed};
+use super::accept::Criterion;
 use super::values::Comparison;
 use crate::float::FloatFormat;
 use crate::oracle::{Answer, Marks, Num, Positions};
+use crate::samples::view_positions;
 use crate::{Accuracy, Scalar};
 
 /// An element outside its bound.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Miss {
     pub output: usize,
     pub position: usize,
     pub got: Scalar,
 }
 
+impl Miss {
+    /// The answer at its place.
+    pub fn among(self, answers: &[Answer]) -> Num {
+        answers[self.output].array.values()[self.position]
+    }
+}
+
 /// What holding every element against one set of answers showed.
 #[derive(Default)]
 pub(super) struct Scan {
     pub misses: Vec<Miss>,
-    known: usize,
-    elements: usize,
-    has_nonzero_answer: bool,
-    rejects_zeros: bool,
-    has_undefined: bool,
+    /// Whether passing says nothing of one of the outputs.
+    has_unjudged_output: bool,
     pub accuracy: Option<Accuracy>,
 }
 
-impl Scan {
-    /// Whether passing says anything: a bound that would pass all zeros does not.
-    pub fn is_telling(&self) -> bool {
+/// What the answers of one output can tell.
+#[derive(Default)]
+struct Reach {
+    known: usize,
+    has_nonzero_answer: bool,
+    rejects_zeros: bool,
+    has_undefined: bool,
+}
+
+impl Reach {
+    /// A bound that would pass all zeros tells nothing.
+    fn is_telling(&self) -> bool {
         let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
-        (self.known > 0 || self.elements == 0) && !vacuous && !self.has_undefined
+        self.known > 0 && !vacuous && !self.has_undefined
     }
 
     /// Whether a further element that is right can add only to the counts and the accuracy.
     #[inline(always)]
     fn is_settled(&self) -> bool {
         self.has_nonzero_answer && self.rejects_zeros
+    }
+}
+
+impl Scan {
+    /// Whether passing says something of every output.
+    pub fn is_telling(&self) -> bool {
+        !self.has_unjudged_output
     }
 
     fn add_error(&mut self, (ulps, over_bound): (f64, f64)) {
@@ -53,6 +74,7 @@ impl Comparison<'_> {
             let (answer, dtype) = (&answers[output], tensor.dtype());
             let mut scanner = Scanner {
                 scan: &mut scan,
+                reach: Reach::default(),
                 output,
                 answer,
                 criterion: self.criterion(dtype, 1.0),
@@ -63,7 +85,7 @@ impl Comparison<'_> {
                 Some(format) => scanner.floats(&tensor.floats(), format),
                 None => scanner.integers(&tensor.integers().unwrap_or_default()),
             }
-            scan.elements += tensor.len();
+            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.reach.is_telling();
         }
         scan
     }
@@ -76,10 +98,16 @@ impl Comparison<'_> {
             return;
         }
         let criterion = self.criterion(output.dtype(), 1.0);
-        let elements = input.storage.floats().into_iter().zip(output.floats());
+        let mut inputs = input.storage.floats();
+        if let Some(view) = &input.view {
+            let (_, positions) = view_positions(input.storage.shape(), view);
+            inputs = positions.into_iter().map(|position| inputs[position]).collect();
+        }
+        let elements = inputs.into_iter().zip(output.floats());
         curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
             let (ulps, _) = criterion.error_in(format, y, got)?;
-            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got.into());
+            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE)
+                && criterion.accepts(y, got.into()) == Some(true);
             (!is_excused).then_some([x, ulps])
         }));
     }
@@ -88,6 +116,7 @@ impl Comparison<'_> {
 /// Adds the elements of one output to a scan.
 struct Scanner<'a> {
     scan: &'a mut Scan,
+    reach: Reach,
     output: usize,
     answer: &'a Answer,
     criterion: Criterion,
@@ -103,7 +132,7 @@ impl Scanner<'_> {
         for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
             let is_plain =
                 expected.as_real().is_some_and(|real| criterion.plainly_accepts(real, got));
-            if !is_plain || !self.scan.is_settled() || answer.positions.is_some() {
+            if !is_plain || !self.reach.is_settled() || answer.positions.is_some() {
                 self.element(position, Scalar::Float(got));
                 continue;
             }
@@ -112,7 +141,7 @@ impl Scanner<'_> {
                 worst = (greater(ulps, worst.0), greater(over_bound, worst.1));
             }
         }
-        self.scan.known += plain;
+        self.reach.known += plain;
         if worst.0 >= 0.0 {
             self.scan.add_error(worst);
         }
@@ -123,8 +152,8 @@ impl Scanner<'_> {
         for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
             let is_plain = expected.as_int().is_some_and(|value| criterion.stored(value) == got)
                 && !expected.marks().has(Marks::UNDEFINED);
-            match is_plain && self.scan.is_settled() && answer.positions.is_none() {
-                true => self.scan.known += 1,
+            match is_plain && self.reach.is_settled() && answer.positions.is_none() {
+                true => self.reach.known += 1,
                 false => self.element(position, Scalar::Int(got)),
             }
         }
@@ -132,17 +161,17 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn element(&mut self, position: usize, got: Scalar) {
-        let Self { scan, answer, criterion, .. } = self;
+        let Self { scan, reach, answer, criterion, .. } = self;
         let expected: Num = answer.array.values()[position];
-        scan.has_undefined |= expected.marks().has(Marks::UNDEFINED);
+        reach.has_undefined |= expected.marks().has(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {
             accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
         }
-        scan.known += 1;
-        scan.has_nonzero_answer = scan.has_nonzero_answer || criterion.is_nonzero(expected);
-        scan.rejects_zeros =
-            scan.rejects_zeros || criterion.accepts(expected, self.zero) == Some(false);
+        reach.known += 1;
+        reach.has_nonzero_answer = reach.has_nonzero_answer || criterion.is_nonzero(expected);
+        reach.rejects_zeros =
+            reach.rejects_zeros || criterion.accepts(expected, self.zero) == Some(false);
         if !accepted {
             scan.misses.push(Miss { output: self.output, position, got });
         }

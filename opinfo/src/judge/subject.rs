@@ -30,6 +30,8 @@ pub struct Subject<'a> {
     pub(crate) conventions: Conventions,
     pub(crate) precision: Precision,
     pub(crate) tolerance: Option<Tolerance>,
+    /// How many outputs the library has, where that is fewer than the op has.
+    pub(crate) outputs: Option<usize>,
     /// Of each output, and then of the data, once they are asked for.
     pub(crate) dtypes: OnceLock<(Vec<Vec<DType>>, DType)>,
     pub(crate) latest: Latest,
@@ -248,15 +250,31 @@ impl Subject<'_> {
         dtype: DType,
         model: Model,
     ) -> Result<Vec<Answer>, Fault> {
+        self.answers_beside(None, call, dtype, model)
+    }
+
+    /// The same, where only those answers are needed that can show a fault in a kernel's `outputs`.
+    pub(super) fn answers_beside(
+        &self,
+        outputs: Option<&[Option<Tensor>]>,
+        call: &Call,
+        dtype: DType,
+        model: Model,
+    ) -> Result<Vec<Answer>, Fault> {
         model.install();
         catch(|| match self.is_complex() {
             true => self.complex_answers(call, dtype),
-            false => self.real_answers(call, dtype),
+            false => self.real_answers(outputs, call, dtype),
         })
     }
 
     /// The answers under the installed model.
-    pub(super) fn real_answers(&self, call: &Call, dtype: DType) -> Vec<Answer> {
+    pub(super) fn real_answers(
+        &self,
+        outputs: Option<&[Option<Tensor>]>,
+        call: &Call,
+        dtype: DType,
+    ) -> Vec<Answer> {
         let model = Model::with(|model| *model);
         match &self.op.reference {
             None => Vec::new(),
@@ -269,6 +287,7 @@ impl Subject<'_> {
                     model: &model,
                     elementwise,
                     has_tolerance,
+                    outputs,
                 }
                 .answers()
             }

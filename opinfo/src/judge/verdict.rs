@@ -6,7 +6,7 @@ use super::{Curve, Subject};
 use crate::oracle::{Answer, Fault};
 use crate::probe::{Outcome, Stage};
 use crate::samples::Sample;
-use crate::{Accuracy, Call, DType, Family, Status, SymptomKind, Tensor};
+use crate::{Accuracy, Call, DType, ErrorSize, Family, Status, SymptomKind, Tensor};
 
 /// What one sample showed.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +32,8 @@ pub struct Failure {
     pub message: String,
     /// How close the values came.
     pub accuracy: Option<Accuracy>,
+    /// How far its values are outside their bounds, if they are.
+    pub size: Option<ErrorSize>,
 }
 
 /// The way in which a sample failed.
@@ -83,7 +85,7 @@ impl Symptom {
 
 impl Failure {
     pub(super) fn new(status: Status, symptom: Symptom, message: impl Into<String>) -> Self {
-        Self { status, symptom, message: message.into(), accuracy: None }
+        Self { status, symptom, message: message.into(), accuracy: None, size: None }
     }
 
     fn stopped(status: Status, gist: &str, message: String) -> Self {
@@ -152,6 +154,7 @@ impl Subject<'_> {
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
         let failure = match outcome {
             Outcome::NoSuchView => return Ok(Verdict::NotCovered),
+            Outcome::Returned(_) if sample.has_no_answer => return Ok(Verdict::Unjudged),
             Outcome::Returned(_) if invalid => {
                 let reason = match self.forward_answers(sample) {
                     Err(Fault::Invalid(reason)) => format!(": {reason}"),
@@ -181,6 +184,9 @@ impl Subject<'_> {
                     message,
                     format!("{}panicked at {location}: {message}", during(*stage)),
                 )
+            }
+            Outcome::Refused { .. } | Outcome::Panicked { .. } if sample.has_no_answer => {
+                return Ok(Verdict::NotCovered);
             }
             Outcome::Refused { .. } | Outcome::Panicked { .. } if invalid => {
                 return Ok(Verdict::Right(None));
@@ -228,37 +234,81 @@ impl Subject<'_> {
             Err(Fault::Invalid(_)) => return Ok(Verdict::NotCovered),
             Err(Fault::Bug(message)) => return Err(message),
         };
-        if outputs.is_empty() || outputs.len() > comparison.answers.len() {
-            let (got, expected) = (outputs.len(), comparison.answers.len());
+        let (got, all) = (outputs.len(), comparison.answers.len());
+        let fewest = self.outputs.filter(|_| call.upstream.is_none()).unwrap_or(all).min(all);
+        if !(fewest..=all).contains(&got) {
+            let expected = if got < fewest { fewest } else { all };
             return failed(Symptom::Shape, format!("got {got} outputs, expected {expected}"));
         }
+        let mut wrong_dtype = None;
         for (place, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {
             let (label, dtypes) = (comparison.label(place), comparison.allowed_dtypes(place));
-            match output {
-                None if is_all_zero(answer) => {}
-                None => {
-                    return failed(Symptom::NoGradient, format!("{label}got none, and no error"));
+            let Some(tensor) = output else {
+                match is_all_zero(answer) {
+                    true => continue,
+                    false => {
+                        let message = format!("{label}got none, and no error");
+                        return failed(Symptom::NoGradient, message);
+                    }
                 }
-                Some(tensor) if !dtypes.contains(&tensor.dtype()) => {
-                    return failed(
-                        Symptom::DType,
-                        format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]),
-                    );
+            };
+            if !dtypes.contains(&tensor.dtype()) {
+                let message =
+                    format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]);
+                // Real and complex values cannot be held against each other.
+                if tensor.dtype().is_complex() != dtypes[0].is_complex() {
+                    return failed(Symptom::DType, message);
                 }
-                Some(tensor) if tensor.shape() != comparison.shape(place) => {
-                    let (got, expected) = (tensor.shape(), comparison.shape(place));
-                    return failed(
-                        Symptom::Shape,
-                        format!("{label}got shape {got:?}, expected {expected:?}"),
-                    );
-                }
-                Some(_) => {}
+                wrong_dtype.get_or_insert((tensor.dtype(), message));
             }
+            if tensor.shape() != comparison.shape(place) {
+                let (got, expected) = (tensor.shape(), comparison.shape(place));
+                let message = format!("{label}got shape {got:?}, expected {expected:?}");
+                return failed(Symptom::Shape, message);
+            }
+        }
+        if let Some((dtype, message)) = wrong_dtype {
+            return Ok(Verdict::Failed(self.with_wrong_dtype(
+                &comparison,
+                outputs,
+                dtype,
+                message,
+            )));
         }
         if let Some(curve) = curve {
             comparison.plot(curve);
         }
         Ok(comparison.verdict())
+    }
+
+    /// A wrong dtype must not hide wrong values. They are right if they are so for the dtype that
+    /// was due, or for the one that came back.
+    fn with_wrong_dtype(
+        &self,
+        as_due: &Comparison<'_>,
+        outputs: &[Option<Tensor>],
+        returned: DType,
+        message: String,
+    ) -> Failure {
+        let dtype = Failure::new(Status::Wrong, Symptom::DType, message);
+        let Verdict::Failed(mut values) = as_due.verdict() else { return dtype };
+        let computed = self.computing_dtype(Some(returned));
+        let has_same_shapes = |other: &Comparison<'_>| {
+            other.answers.len() == as_due.answers.len()
+                && (0..other.answers.len()).all(|place| other.shape(place) == as_due.shape(place))
+        };
+        let as_returned = Comparison::computed_in(computed, self, as_due.call, outputs);
+        match as_returned.ok().filter(has_same_shapes).map(|comparison| comparison.verdict()) {
+            Some(Verdict::Failed(other)) if other.status > values.status => values = other,
+            Some(Verdict::Right(_) | Verdict::Unjudged) => return dtype,
+            _ => {}
+        }
+        match values.status {
+            Status::Wrong => {
+                Failure { message: format!("{}; also {}", values.message, dtype.message), ..values }
+            }
+            _ => Failure { size: values.size, ..dtype },
+        }
     }
 }
 

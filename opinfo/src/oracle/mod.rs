@@ -8,6 +8,7 @@ mod functions;
 mod integer;
 mod marks;
 mod model;
+mod narrow;
 mod num;
 mod packed;
 mod real;

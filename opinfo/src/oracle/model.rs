@@ -29,12 +29,28 @@ pub(crate) struct Model {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Emulation {
     None,
-    /// Sums are added up one by one in the steps' format.
-    NarrowSums,
+    /// Sums are kept in the steps' format, in so many running totals that take terms in turn.
+    /// Intermediates overflow too.
+    NarrowSums {
+        lanes: usize,
+    },
     /// An intermediate past the steps' format becomes infinite.
     Overflow,
     /// Only divisors overflow, so their quotients vanish: a norm then gives its bias.
     DivisorOverflow,
+    /// An intermediate past the steps' format becomes its largest value, as in saturating f8.
+    Saturation,
+}
+
+impl Emulation {
+    /// What becomes of an intermediate that is too large for `format`, if that is acted out.
+    pub(super) fn overflows_to(self, format: &FloatFormat) -> Option<f64> {
+        match self {
+            Self::NarrowSums { .. } | Self::Overflow => Some(f64::INFINITY),
+            Self::Saturation => Some(format.max),
+            Self::None | Self::DivisorOverflow => None,
+        }
+    }
 }
 
 // Thread-local, so that references can be written with plain operators.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::marks::Marks;
-use super::model::Model;
+use super::model::{Emulation, Model};
 use super::packed::{Kind, Num};
 use super::real::Real;
 use super::tape::{self, Node, Slope};
@@ -76,11 +76,14 @@ impl Num {
     }
 
     /// This value, where the rounding or overflow of a less careful formula is only `imprecise`.
-    /// So is that of the formula's gradient.
+    /// So is that of the formula's gradient. A fault that is acted out is acted out in the formula.
     #[inline]
     pub fn or_naive(self, formula: impl FnOnce() -> Self) -> Self {
         if self.is_int() || !Model::with(|model| model.naive) || !self.value().is_finite() {
             return self;
+        }
+        if Model::with(|model| model.emulation != Emulation::None) {
+            return formula();
         }
         let (real, naive) = (self.real(), formula().real());
         Self::of(match naive.marks.has(Marks::OVERFLOWED) {

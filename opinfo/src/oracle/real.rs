@@ -76,8 +76,10 @@ impl Real {
         Model::with(|model| {
             if reach > model.steps.max && reach.is_finite() {
                 self.marks |= Marks::overflow(reach, model);
-                if model.emulation == Emulation::Overflow && self.value.abs() > model.steps.max {
-                    (self.value, self.error) = (f64::INFINITY.copysign(self.value), 0.0);
+                if self.value.abs() > model.steps.max
+                    && let Some(limit) = model.emulation.overflows_to(model.steps)
+                {
+                    (self.value, self.error) = (limit.copysign(self.value), 0.0);
                 }
             } else if self.value.is_infinite() && !model.steps.has_infinity {
                 self.marks |= Marks::OVERFLOWED;

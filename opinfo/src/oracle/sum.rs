@@ -1,7 +1,8 @@
 //! Sums, whose bound holds for any order of addition.
 
 use super::marks::Marks;
-use super::model::{Emulation, Model};
+use super::model::Model;
+use super::narrow::NarrowSum;
 use super::packed::{Kind, Num};
 use super::real::Real;
 use super::tape::{self, Node, Slope};
@@ -50,9 +51,15 @@ impl Accumulator {
         self.nonzero_terms += f64::from(term.value != 0.0 || term.error != 0.0);
         self.has_fractions = self.has_fractions || !term.is_whole();
         self.marks |= term.marks;
-        if model.emulation == Emulation::NarrowSums {
-            self.total = model.steps.round(self.total);
-        }
+    }
+
+    /// This sum, with the total that acting it out gave.
+    pub fn acted_out(self, narrow: &NarrowSum) -> Self {
+        Self { total: narrow.total(), ..self }
+    }
+
+    pub fn total(&self) -> f64 {
+        self.total
     }
 
     #[inline(always)]
@@ -111,6 +118,7 @@ struct Total {
     integers: (i128, i128),
     marks: Marks,
     reals: Accumulator,
+    narrow: Option<NarrowSum>,
     has_reals: bool,
     node: Node,
     model: Model,
@@ -119,13 +127,15 @@ struct Total {
 impl Total {
     #[inline(always)]
     fn new() -> Self {
+        let model = Model::with(|model| *model);
         Self {
             integers: (0, 0),
             marks: Marks::NONE,
             reals: Accumulator::EMPTY,
+            narrow: NarrowSum::under(&model),
             has_reals: false,
             node: Node::NONE,
-            model: Model::with(|model| *model),
+            model,
         }
     }
 
@@ -139,6 +149,9 @@ impl Total {
             Kind::Real(real) => {
                 self.has_reals = true;
                 self.reals.push(real, &self.model);
+                if let Some(narrow) = &mut self.narrow {
+                    narrow.push(real.value);
+                }
                 tape::link(&mut self.node, real.node, Slope::One);
             }
         }
@@ -171,7 +184,7 @@ impl Total {
     fn finish(&self) -> Num {
         let (above, below) = self.integers;
         if self.has_reals {
-            let mut reals = self.reals;
+            let mut reals = self.narrow.as_ref().map_or(self.reals, |n| self.reals.acted_out(n));
             for part in [above, below] {
                 if part != 0 {
                     reals.push(Num::marked_int(part, self.marks).real(), &self.model);

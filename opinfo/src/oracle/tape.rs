@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::array::Array;
 use super::marks::Marks;
 use super::model::Model;
+use super::narrow::NarrowSum;
 use super::packed::Num;
 use super::real::Real;
 use super::sum::Accumulator;
@@ -66,6 +67,8 @@ struct Tape {
     edges: Vec<Edge>,
     denominators: Vec<Real>,
     adjoints: Vec<Accumulator>,
+    /// The terms of each adjoint. It is empty unless narrow sums are acted out.
+    terms: Vec<Vec<f64>>,
 }
 
 impl Tape {
@@ -78,6 +81,16 @@ impl Tape {
         self.adjoints.clear();
         self.adjoints.shrink_to(KEPT);
         self.denominators = Vec::new();
+        self.terms = Vec::new();
+    }
+
+    #[inline(always)]
+    fn adjoint(&self, node: Node, model: &Model) -> Accumulator {
+        let adjoint = self.adjoints[node.0 as usize];
+        let Some(mut narrow) = NarrowSum::under(model) else { return adjoint };
+        // The sweep goes backward, and a kernel adds in the order of the forward pass.
+        self.terms[node.0 as usize].iter().rev().for_each(|&term| narrow.push(term));
+        adjoint.acted_out(&narrow)
     }
 
     #[inline(always)]
@@ -89,7 +102,7 @@ impl Tape {
     /// Passes the adjoint of each result on to its operands.
     fn sweep(&mut self, model: &Model) {
         for edges in self.edges.chunk_by(|a, b| a.result == b.result).rev() {
-            let adjoint = self.adjoints[edges[0].result.0 as usize];
+            let adjoint = self.adjoint(edges[0].result, model);
             if adjoint.is_zero() {
                 continue;
             }
@@ -97,15 +110,19 @@ impl Tape {
             let total = if is_scaled { adjoint.finish(model) } else { Real::UNKNOWN };
             for edge in edges {
                 let target = &mut self.adjoints[edge.operand.0 as usize];
+                let terms = self.terms.get_mut(edge.operand.0 as usize);
+                let keep = |term| terms.into_iter().for_each(|terms| terms.push(term));
                 let slope = Real { marks: edge.marks, ..Real::near(edge.value, edge.error) };
                 let term = match edge.form {
                     // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
                     Form::One => {
                         target.merge(&adjoint);
+                        keep(adjoint.total());
                         continue;
                     }
                     Form::MinusOne => {
                         target.merge(&adjoint.negated());
+                        keep(-adjoint.total());
                         continue;
                     }
                     Form::Of => total.mul_in(slope, model.steps),
@@ -118,6 +135,7 @@ impl Tape {
                     }
                 };
                 target.push(term, model);
+                keep(term.value);
             }
         }
     }
@@ -203,6 +221,12 @@ pub(crate) fn gradients(
     for (output, upstream) in result.values().iter().zip(upstream.values()) {
         tape.adjoints[output.node().0 as usize].push(upstream.real(), &model);
     }
+    if NarrowSum::under(&model).is_some() {
+        tape.terms.resize(tape.adjoints.len(), Vec::new());
+        for (output, upstream) in result.values().iter().zip(upstream.values()).rev() {
+            tape.terms[output.node().0 as usize].push(upstream.value());
+        }
+    }
     tape.sweep(&model);
     // The gradient of a view is a tensor of its own, so it is rounded before its copies are added up.
     for (leaves, _) in leaves.iter().zip(repeated).filter(|(_, repeated)| **repeated) {
@@ -216,7 +240,7 @@ pub(crate) fn gradients(
         let mut gradients = Vec::with_capacity(leaves.values().len());
         for (place, leaf) in leaves.values().iter().enumerate() {
             let defined = all_numbers || is_aligned && is_number(&result.values()[place]);
-            gradients.push(match tape.adjoints[leaf.node().0 as usize].finish(&model) {
+            gradients.push(match tape.adjoint(leaf.node(), &model).finish(&model) {
                 gradient if defined && gradient.value.is_finite() => Num::of(gradient),
                 gradient => Num::of(Real { marks: gradient.marks, ..Real::UNKNOWN }),
             });

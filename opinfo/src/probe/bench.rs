@@ -1,18 +1,22 @@
 //! How one sample is run and judged: directly, or by way of workarounds.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
+use super::diagnose::sighting;
 use super::route::{Passage, Route};
 use super::{Outcome, Reply, Runner};
 use crate::judge::{Curve, Failure, Subject, Symptom, Verdict};
 use crate::samples::{Catalog, Sample};
-use crate::{Family, Rule, Status};
+use crate::{Family, Finding, Rule, Status};
 
 /// One cell, with the samples that fit its constraints and the way that its calls take.
 pub(super) struct Bench<'a> {
     pub subject: Subject<'a>,
     pub catalog: &'a Catalog,
     pub route: Route<'a>,
+    /// The grave failures of calls that were made for some other purpose.
+    pub sightings: RefCell<Vec<Finding>>,
 }
 
 pub(super) struct Attempt {
@@ -37,6 +41,21 @@ impl Bench<'_> {
             None => Reply::not_covered(),
         };
         self.judge(sample, passage, reply)
+    }
+
+    /// Attempts a sample that is none of those the cell counts. A wrong answer counts all the same.
+    pub fn attempt_extra(
+        &self,
+        sample: &Sample,
+        runner: &mut dyn Runner,
+    ) -> Result<Attempt, String> {
+        let attempt = self.attempt(sample, runner)?;
+        if let Verdict::Failed(failure) = &attempt.verdict
+            && failure.status <= Status::Wrong
+        {
+            self.sightings.borrow_mut().push(sighting(self, sample, failure, &attempt.reply));
+        }
+        Ok(attempt)
     }
 
     pub fn prepare(&self, sample: &Sample) -> Passage {
@@ -90,7 +109,13 @@ fn past_constraint(rule: &Rule, failure: Failure, outcome: &Outcome) -> Option<F
         _ => (failure.status, "it is not refused cleanly"),
     };
     let message = format!("past the constraint that {rule}, {fault}: {}", failure.message);
-    Some(Failure { status, symptom: Symptom::PastConstraint(fault), message, accuracy: None })
+    Some(Failure {
+        status,
+        symptom: Symptom::PastConstraint(fault),
+        message,
+        accuracy: None,
+        ..failure
+    })
 }
 
 /// Whether a panic is one of Rust's assertions with no message of its author's.

@@ -3,7 +3,7 @@
 use super::bench::{Attempt, Bench};
 use super::shrink::Shrinker;
 use super::tally::Group;
-use super::{Outcome, Runner};
+use super::{Outcome, Reply, Runner};
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::samples::{Layout, Limit, Sample};
 use crate::{Family, Finding, Pass, Status};
@@ -23,8 +23,6 @@ pub(super) struct Investigation<'a> {
     pub bench: &'a Bench<'a>,
     pub limits: &'a [Limit],
     pub runner: &'a mut dyn Runner,
-    /// Once a cell has cost one time limit, nothing more is sent.
-    pub hung: bool,
     pub quick: bool,
 }
 
@@ -49,13 +47,19 @@ impl Investigation<'_> {
             }
             _ => None,
         };
-        let explanation = match (explanation, unshrunk) {
-            (Some(Explanation::ComputedIn(_)), Some((sample, Outcome::Returned(outputs)))) => {
-                let subject = &self.bench.subject;
-                let coarser = subject.explain(&subject.call(&sample), &outputs);
-                coarser.filter(|other| matches!(other, Explanation::ComputedIn(_))).or(explanation)
+        let of_unshrunk = || match (&unshrunk, &group.failure.symptom) {
+            (Some((sample, Outcome::Returned(outputs))), Symptom::Value) => {
+                self.bench.subject.explain(&self.bench.subject.call(sample), outputs)
             }
-            _ => explanation,
+            _ => None,
+        };
+        let explanation = match explanation {
+            Some(Explanation::ComputedIn(_)) => of_unshrunk()
+                .filter(|other| matches!(other, Explanation::ComputedIn(_)))
+                .or(explanation),
+            // In the smallest sample, other roundings are as large as those of the sum.
+            None => of_unshrunk().filter(|other| matches!(other, Explanation::SummedIn(_))),
+            Some(_) => explanation,
         };
         let mut evidence: Vec<String> = explanation.map(describe).into_iter().collect();
         if group.failure.symptom == Symptom::Overflow {
@@ -75,6 +79,7 @@ impl Investigation<'_> {
             symptom: group.failure.symptom.kind(),
             message: group.failure.message,
             samples: if status == Status::Refused { group.names[..1].into() } else { group.names },
+            sizes: group.sizes,
             cause,
             evidence,
             smallest: call.map(|call| group.first.describe(call.dtype, call.upstream.as_ref())),
@@ -87,7 +92,7 @@ impl Investigation<'_> {
     fn shrink(&mut self, group: &mut Group) -> Result<bool, String> {
         let (subject, resizable) = (&self.bench.subject, self.bench.catalog.resizable);
         let mut budget = match (self.quick, group.first.family()) {
-            _ if self.hung => 0,
+            _ if group.failure.status == Status::Hung => 0,
             (true, Family::Basic) => 0,
             (true, _) => QUICK_CALLS,
             (false, _) => CALLS,
@@ -125,12 +130,16 @@ impl Investigation<'_> {
         if *budget == 0 || !fits || !self.bench.subject.is_defined_for(sample) {
             return Ok(false);
         }
-        let Attempt { verdict, reply, .. } = self.bench.attempt(sample, self.runner)?;
-        self.hung |= matches!(reply.outcome, Outcome::Hung(_));
+        // Cutting a sample down changes its scale, so a small error can come to look large.
+        let Attempt { verdict, reply, .. } = match group.failure.size {
+            Some(_) => self.bench.attempt(sample, self.runner)?,
+            None => self.bench.attempt_extra(sample, self.runner)?,
+        };
+        let has_hung = matches!(reply.outcome, Outcome::Hung(_));
         let call = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };
         let passes = if self.bench.subject.pass == Pass::Backward { BACKWARD_COST } else { 1 };
         let cost = call + passes * sample.case.elements() / ELEMENTS_PER_CALL;
-        *budget = if self.hung { 0 } else { budget.saturating_sub(cost) };
+        *budget = if has_hung { 0 } else { budget.saturating_sub(cost) };
         let Verdict::Failed(failure) = verdict else {
             return Ok(false);
         };
@@ -141,6 +150,30 @@ impl Investigation<'_> {
             (group.failure, group.reply) = (Failure { status, ..failure }, reply);
         }
         Ok(alike)
+    }
+}
+
+/// The finding of a call that is none of the cell's samples, so that no command can rerun it.
+pub(super) fn sighting(
+    bench: &Bench<'_>,
+    sample: &Sample,
+    failure: &Failure,
+    reply: &Reply,
+) -> Finding {
+    let call = bench.subject.call(sample);
+    let evidence = format!(
+        "seen outside the cell's own samples, on a call made from {}/{}/{}",
+        bench.subject.signature,
+        sample.family(),
+        sample.name()
+    );
+    let cause = cause(sample, failure, None);
+    Finding {
+        symptom: failure.symptom.kind(),
+        evidence: vec![evidence],
+        smallest: Some(sample.describe(call.dtype, call.upstream.as_ref())),
+        printed: reply.printed.clone(),
+        ..Finding::new(failure.status, sample.family(), failure.message.clone(), cause)
     }
 }
 

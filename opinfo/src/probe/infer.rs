@@ -148,7 +148,7 @@ impl Inquiry<'_> {
         let Some(sample) = recipe.sample(&self.bench.subject, self.prober.search.seed)? else {
             return Ok(None);
         };
-        let attempt = self.bench.attempt(&sample, self.runner)?;
+        let attempt = self.bench.attempt_extra(&sample, self.runner)?;
         self.stopped = matches!(attempt.reply.outcome, Outcome::Crashed(_) | Outcome::Hung(_));
         Ok(match attempt.verdict {
             Verdict::Failed(failure) if failure.status == Status::Refused => Some(true),
@@ -197,8 +197,11 @@ impl Inquiry<'_> {
         while runs.abs_diff(refused) > 1 {
             let middle = runs.midpoint(refused);
             let cases = bases.iter().flat_map(|base| fitting::with_value(rule, base, middle));
-            let largest = self.prober.device.largest_sample;
-            let case = cases.filter(|case| case.elements() <= largest).find(self.is_valid);
+            // Axes that are equally long by chance would be stretched together.
+            let mut cases: Vec<Case> = cases.collect();
+            cases.retain(|case| case.elements() <= self.prober.device.largest_sample);
+            cases.sort_by_key(Case::elements);
+            let case = cases.into_iter().find(self.is_valid);
             match case.map(|case| self.is_refused(&Recipe::ordinary(&case))).transpose()?.flatten()
             {
                 Some(false) => runs = middle,

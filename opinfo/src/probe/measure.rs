@@ -6,16 +6,13 @@ use super::diagnose::Investigation;
 use super::queue::Queue;
 use super::tally::Tally;
 use super::{Outcome, Prober, Runner, Stage};
-use crate::judge::Subject;
+use crate::judge::{Subject, Verdict};
 use crate::roles::RoleKind;
 use crate::samples::{Catalog, Recipe, Sample};
 use crate::{Cell, DType, Family, Pass, Status};
 
 /// How many samples of each family but `basic` a quick run sends.
 const QUICK_SAMPLES: usize = 3;
-/// After this many crashes, the rest of a family is left out: each one costs a new worker.
-const CRASHES_PER_FAMILY: usize = 3;
-
 /// A cell in which no sample of these families returns gets no others.
 const OPENERS: [Family; 3] = [Family::Basic, Family::Exact, Family::Shape];
 
@@ -119,7 +116,7 @@ impl Prober {
             let hopeless =
                 has_all_basics && !tally.ran && (family == Family::Shape || stopped_early);
             let garbage = self.device.quick && family == Family::Basic && tally.is_all_wrong();
-            if tally.hung || garbage || hopeless && tally.sent > 0 {
+            if garbage || hopeless && tally.sent > 0 {
                 break;
             }
         }
@@ -127,16 +124,20 @@ impl Prober {
             return Ok(None);
         }
         // A narrowed run cannot tell `refused` from `partial` by itself.
-        if !has_all_openers && !tally.ran && !tally.hung && tally.has(Status::Refused) {
+        if !has_all_openers && !tally.ran && !tally.has(Status::Hung) && tally.has(Status::Refused)
+        {
             tally.ran = self.any_opener_runs(bench, runner)?;
         }
-        let is_partial = tally.ran && tally.has(Status::Refused) && has_all_basics && !tally.hung;
+        let is_partial = tally.ran && tally.has(Status::Refused) && has_all_basics;
         let inferred =
             if is_partial { self.infer(bench, &tally.seen, runner)? } else { Vec::new() };
         let loss = std::mem::take(&mut tally.loss);
         let (limits, quick) = (&self.declaration.limits, self.device.quick);
-        let investigation = Investigation { bench, limits, runner, hung: tally.hung, quick };
-        let cell = tally.into_cell(&self.device.name, has_all_basics, investigation)?;
+        let investigation = Investigation { bench, limits, runner, quick };
+        let mut cell = tally.into_cell(&self.device.name, has_all_basics, investigation)?;
+        for finding in bench.sightings.take() {
+            cell.add_finding(finding);
+        }
         Ok(Some((Cell { inferred, ..cell }, loss)))
     }
 
@@ -167,7 +168,7 @@ fn any_runs(
 ) -> Result<bool, String> {
     for sample in samples {
         let sample = sample?;
-        match bench.attempt(&sample, runner)?.reply.outcome {
+        match bench.attempt_extra(&sample, runner)?.reply.outcome {
             Outcome::Returned(_) if !sample.is_empty() => return Ok(true),
             Outcome::Hung(_) => break,
             _ => {}
@@ -176,24 +177,21 @@ fn any_runs(
     Ok(false)
 }
 
-/// Sends one family. Returns whether every sample so far crashed, or could not even be uploaded.
+/// Sends one family. Returns whether every sample so far crashed, hung, or could not be uploaded.
 fn send(
     bench: &Bench<'_>,
     samples: impl Iterator<Item = Made>,
     runner: &mut dyn Runner,
     tally: &mut Tally,
 ) -> Result<bool, String> {
-    let (mut crashes, mut only_early_stops) = (0, tally.sent == 0);
+    let (mut has_stopped, mut only_early_stops) = (false, tally.sent == 0);
     let (mut samples, mut queue) = (samples.peekable(), Queue::default());
     // Shapes are tried on a dtype that has not run to find one that does, and small ones will do.
     let needs_a_run = |made: &Made| {
         made.as_ref().is_ok_and(|sample| sample.family() == Family::Shape && sample.case.is_large())
     };
     while !queue.is_empty() || samples.peek().is_some() {
-        if tally.hung || crashes == CRASHES_PER_FAMILY {
-            tally.cut_short = true;
-            break;
-        }
+        tally.cut_short |= queue.leave_out(|sample| tally.stops.leave_out(sample));
         if queue.is_empty() {
             if tally.has_only_stops() && samples.peek().is_some_and(needs_a_run) {
                 break;
@@ -202,19 +200,26 @@ fn send(
                 && let Some(made) =
                     samples.next_if(|made| tally.ran || queue.is_empty() || !needs_a_run(made))
             {
-                queue.push(bench, made?);
+                let sample = made?;
+                match tally.stops.leave_out(&sample) {
+                    true => tally.cut_short = true,
+                    false => queue.push(bench, sample),
+                }
             }
         }
-        let Some((sample, attempt)) = queue.pop(bench, runner)? else { break };
+        let Some((sample, attempt)) = queue.pop(bench, runner)? else { continue };
+        if attempt.verdict == Verdict::Unjudged {
+            bench.subject.check_tolerance(&sample)?;
+        }
         match attempt.reply.outcome {
-            Outcome::Crashed(_) => crashes += 1,
+            Outcome::Crashed(_) | Outcome::Hung(_) => has_stopped = true,
             Outcome::Refused { stage: Stage::Upload, .. }
             | Outcome::Panicked { stage: Stage::Upload, .. } => {}
             _ => only_early_stops = false,
         }
         tally.record(sample, attempt);
     }
-    tally.cut_short |= tally.hung || only_early_stops && crashes > 0;
+    tally.cut_short |= only_early_stops && has_stopped;
     Ok(only_early_stops)
 }
 

@@ -11,9 +11,11 @@ mod route;
 mod runner;
 mod search;
 mod shrink;
+mod stops;
 mod suggest;
 mod tally;
 
 pub use prober::Prober;
 pub use runner::{Outcome, Reply, Runner, Stage};
 pub use search::Search;
+pub use suggest::Tried;

@@ -9,7 +9,7 @@ use crate::conventions::Conventions;
 use crate::judge::Subject;
 use crate::judge::memo::{Latest, Shapes};
 use crate::roles::RoleKind;
-use crate::samples::{Catalog, Sample, Source, fitting};
+use crate::samples::{Catalog, Limit, Sample, Source, fitting};
 use crate::{
     Cell, DType, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings, Family, Pass,
     Rule, Signature,
@@ -131,6 +131,7 @@ impl Prober {
             conventions: self.conventions,
             precision: self.device.precision,
             tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
+            outputs: self.declaration.limits.iter().find_map(Limit::output_count),
             dtypes: OnceLock::new(),
             latest: Latest::default(),
             shapes: &self.shapes,
@@ -145,7 +146,8 @@ impl Prober {
     ) -> Bench<'a> {
         // Constraints are those of the dtype that reaches the kernel.
         let reached = route.through.last().map_or(signature, |last| &last.signature).dtype;
-        Bench { subject: self.subject(pass, signature), catalog: self.catalog_of(reached), route }
+        let (subject, catalog) = (self.subject(pass, signature), self.catalog_of(reached));
+        Bench { subject, catalog, route, sightings: Default::default() }
     }
 
     /// The samples of one family that the run selects for a cell.

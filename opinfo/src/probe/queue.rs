@@ -35,6 +35,17 @@ impl Queue {
         self.waiting.push_back((sample, passage));
     }
 
+    /// Drops the samples that are no longer wanted, and returns whether there were any. A worker
+    /// takes no call after a crash or a hang, so none of them has run.
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Sample) -> bool) -> bool {
+        let before = self.waiting.len();
+        if self.replies.is_empty() {
+            self.waiting.retain(|(sample, _)| !is_unwanted(sample));
+            self.elements = self.waiting.iter().map(|(sample, _)| sample.elements()).sum();
+        }
+        self.waiting.len() < before
+    }
+
     /// The first sample, and what it showed.
     pub fn pop(
         &mut self,

@@ -58,7 +58,7 @@ impl Route<'_> {
         let (inner, sent) =
             (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
         let mut curve = Curve::default();
-        let plotted = subject.plots(sample).then_some(&mut curve);
+        let plotted = subject.plots().then_some(&mut curve);
         let verdict = inner.judge_and_plot(sent, &call, &reply.outcome, plotted)?;
         let (Some(_), Outcome::Returned(outputs)) = (&converted, &mut reply.outcome) else {
             return Ok(Attempt { curve, ..Attempt::new(verdict, reply) });

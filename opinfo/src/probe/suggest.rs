@@ -6,7 +6,15 @@ use super::route::{Route, cast_signature};
 use super::{Prober, Runner};
 use crate::judge::Verdict;
 use crate::roles::{RoleKind, holds_all_of};
-use crate::{Cell, DType, Family, Op, Pass, Signature, Status, SuggestedCast};
+use crate::{Cell, DType, Family, Finding, Op, Pass, Signature, Status, SuggestedCast};
+
+/// A kernel of another cell that was called to try a cast.
+pub struct Tried {
+    /// That cell's signature.
+    pub signature: Signature,
+    /// What the kernel got wrong meanwhile.
+    pub findings: Vec<Finding>,
+}
 
 /// One cast that leads from a refused signature to another.
 struct Candidate {
@@ -33,13 +41,13 @@ impl Candidate {
 impl Prober {
     /// The cast that a refused forward cell needs. It tries only those that lead to a cell of
     /// `trial` that works by itself, so it never waits for a dtype that hangs. The
-    /// signatures of the kernels that it called are added to `tried`.
+    /// kernels that it called are added to `tried`.
     pub fn suggest_cast(
         &self,
         cell: &Cell,
         trial: &[Cell],
         runner: &mut dyn Runner,
-        tried: &mut Vec<Signature>,
+        tried: &mut Vec<Tried>,
     ) -> Result<Option<SuggestedCast>, String> {
         let must_refuse = || self.subject(cell.pass, &cell.signature).result_dtypes(0).is_empty();
         if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
@@ -52,10 +60,12 @@ impl Prober {
         candidates.retain(|candidate| working.contains(&&candidate.leads_to));
         candidates.sort_by_key(Candidate::cost);
         for candidate in candidates {
-            tried.push(candidate.leads_to.clone());
             let through = vec![self.subject(Pass::Forward, &candidate.leads_to)];
             let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
-            let Some(loss) = self.basics_by(&bench, runner)? else { continue };
+            let loss = self.basics_by(&bench, runner)?;
+            let (signature, findings) = (candidate.leads_to.clone(), bench.sightings.take());
+            tried.push(Tried { signature, findings });
+            let Some(loss) = loss else { continue };
             let (holds_all, Candidate { role, from, to, .. }) = (candidate.holds_all(), candidate);
             let loss = match loss.describe(from, &[to]) {
                 None if holds_all => None,
@@ -77,7 +87,7 @@ impl Prober {
     ) -> Result<Option<Loss>, String> {
         let (mut loss, mut judged) = (Loss::default(), false);
         for sample in self.basics(bench) {
-            let attempt = bench.attempt(&sample?, runner)?;
+            let attempt = bench.attempt_extra(&sample?, runner)?;
             if matches!(attempt.verdict, Verdict::Failed(_)) {
                 return Ok(None);
             }

@@ -1,24 +1,30 @@
 //! Collects the verdicts of a cell's samples into its status and findings.
 
+use std::collections::BTreeMap;
+
 use super::bench::Attempt;
 use super::detour::Loss;
 use super::diagnose::Investigation;
 use super::infer::Observation;
+use super::stops::Stops;
 use super::{Outcome, Reply};
 use crate::judge::{Curve, Failure, Symptom, Verdict};
+use crate::result::three_digits;
 use crate::samples::Sample;
-use crate::{Accuracy, Cell, ConstraintUse, DType, Family, Finding, Rule, Status, Tensor};
+use crate::{
+    Accuracy, Cell, ConstraintUse, DType, ErrorSize, Family, Finding, Rule, Status, Tensor,
+};
 
 #[derive(Default)]
 pub(super) struct Tally {
     pub sent: usize,
     passed: usize,
     unjudged: usize,
-    /// Whether a valid, non-empty sample returned; and whether one was judged right.
+    /// Whether a valid, non-empty sample returned; and whether the result of one was judged.
     pub ran: bool,
     checked: bool,
     pub basics_ran: bool,
-    pub hung: bool,
+    pub stops: Stops,
     pub cut_short: bool,
     pub seen: Vec<Observation>,
     pub loss: Loss,
@@ -35,6 +41,7 @@ pub(super) struct Group {
     pub failure: Failure,
     pub reply: Reply,
     pub names: Vec<String>,
+    pub sizes: BTreeMap<String, ErrorSize>,
 }
 
 impl Tally {
@@ -57,7 +64,7 @@ impl Tally {
             *needed |= !returned || matches!(verdict, Verdict::Failed(_));
         }
         self.sent += 1;
-        self.hung |= matches!(reply.outcome, Outcome::Hung(_));
+        self.stops.note(&sample, &reply.outcome);
         let ordinary = sample.family() != Family::Invalid && !sample.is_empty();
         if ordinary && matches!(reply.outcome, Outcome::Returned(_) | Outcome::ChangedInput(_)) {
             self.ran = true;
@@ -77,6 +84,7 @@ impl Tally {
             }
             Verdict::Failed(failure) => {
                 let accuracy = failure.accuracy;
+                self.checked |= ordinary && failure.size.is_some();
                 self.add_failure(&sample, failure, reply);
                 accuracy
             }
@@ -92,17 +100,18 @@ impl Tally {
     }
 
     fn add_failure(&mut self, sample: &Sample, failure: Failure, reply: Reply) {
-        let name = sample.name().to_owned();
-        let alike = |group: &&mut Group| {
+        let (name, size) = (sample.name().to_owned(), failure.size);
+        let alike = |group: &Group| {
             (group.first.family(), group.failure.status, &group.failure.symptom)
                 == (sample.family(), failure.status, &failure.symptom)
         };
-        match self.groups.iter_mut().find(alike) {
-            Some(group) => group.names.push(name),
-            None => {
-                self.groups.push(Group { first: sample.clone(), failure, reply, names: vec![name] })
-            }
-        }
+        let place = self.groups.iter().position(alike).unwrap_or_else(|| {
+            let (names, sizes) = Default::default();
+            self.groups.push(Group { first: sample.clone(), failure, reply, names, sizes });
+            self.groups.len() - 1
+        });
+        self.groups[place].sizes.extend(size.map(|size| (name.clone(), size)));
+        self.groups[place].names.push(name);
     }
 
     /// Whether samples were sent, and no ordinary one returned.
@@ -177,6 +186,7 @@ impl Tally {
             samples: self.sent,
             passed: self.passed,
             unjudged: self.unjudged,
+            nothing_judged: self.ran && clean == Status::Unchecked,
             works: has_all_basics.then_some(works),
             cut_short: self.cut_short,
             outputs: self.outputs,
@@ -192,9 +202,4 @@ impl Tally {
             findings,
         })
     }
-}
-
-fn three_digits(figure: f64) -> f64 {
-    let rounded = format!("{figure:.2e}").parse().ok();
-    rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(figure)
 }

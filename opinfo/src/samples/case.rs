@@ -35,7 +35,8 @@ impl<'a> Samples<'a> {
     /// Adds a case to any family. Its name is made of letters, digits and `-_.+`.
     pub fn add(&mut self, family: Family, name: &str) -> &mut Case {
         let attrs = self.op.attrs.clone();
-        self.cases.push(Case { family, name: name.to_owned(), operands: Vec::new(), attrs });
+        let (name, operands) = (name.to_owned(), Vec::new());
+        self.cases.push(Case { family, name, operands, attrs, is_users: false });
         self.cases.last_mut().expect("a case was just added")
     }
 
@@ -44,6 +45,13 @@ impl<'a> Samples<'a> {
     /// `Exact`, `Range` and `Special` put other values in the operands that were not given any.
     /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink.
     pub fn derive(&mut self, families: impl AsRef<[Family]>) {
+        let must_be_listed = [Family::Long, Family::Exhaustive, Family::Invalid];
+        if let Some(family) = families.as_ref().iter().find(|f| must_be_listed.contains(f)) {
+            Misuse::raise(format_args!(
+                "{family} samples cannot be derived: add cases to that family. Those that can are \
+                 exact, shape, range and special"
+            ));
+        }
         self.derived.extend(families.as_ref());
     }
 
@@ -81,6 +89,8 @@ pub struct Case {
     pub(crate) name: String,
     pub(crate) operands: Vec<Slot>,
     pub(crate) attrs: Attrs,
+    /// Whether a user listed it, so that leaving it out in silence would deceive them.
+    pub(crate) is_users: bool,
 }
 
 /// An operand with its shape in one case.

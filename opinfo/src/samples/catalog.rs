@@ -44,7 +44,29 @@ impl Source<'_> {
         let sample = || Recipe::ordinary(case).filled(&self.in_f32, 0, 0);
         // A reference that panics keeps its case, so that judging reports the bug.
         let defined = |s| !matches!(self.in_f32.forward_answers(&s), Err(Fault::Invalid(_)));
-        self.limits.iter().all(|limit| limit.admits(case)) && sample().is_none_or(defined)
+        case.elements() <= Case::MOST_ELEMENTS
+            && self.limits.iter().all(|limit| limit.admits(case))
+            && sample().is_none_or(defined)
+    }
+
+    /// A case that a user added would never be judged if the op takes it otherwise than they think.
+    fn check(&self, case: &Case) -> Result<(), String> {
+        let is_invalid = case.family == Family::Invalid;
+        // A user's own reference cannot reject a case, though the kind of their op can.
+        let can_tell = self.in_f32.rejects_invalid_samples()
+            || !is_invalid && !self.in_f32.op.operands.is_empty();
+        let sample = can_tell.then(|| Recipe::ordinary(case).filled(&self.in_f32, 0, 0));
+        let Some(sample) = sample.flatten() else { return Ok(()) };
+        match self.in_f32.forward_answers(&sample) {
+            Err(Fault::Invalid(reason)) if !is_invalid => Err(format!(
+                "its {} sample {:?} is not a valid call: {reason}",
+                case.family, case.name
+            )),
+            Ok(_) if is_invalid => {
+                Err(format!("its invalid sample {:?} is a valid call", case.name))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -54,6 +76,7 @@ impl Catalog {
         let (listed, derived) = listed_cases(source.in_f32.op)?;
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
 
+        listed.iter().filter(|case| case.is_users).try_for_each(|case| source.check(case))?;
         let mut cases = Vec::new();
         for original in &listed {
             let mut case = original.clone();
@@ -186,7 +209,7 @@ impl Catalog {
 fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
     let mut samples = Samples::new(op);
     if let Err(Fault::Bug(message)) = catch(|| (op.cases)(&mut samples)) {
-        return Err(format!("its sample generator panicked: {message}"));
+        return Err(format!("its sample generator failed: {message}"));
     }
     let mut names = HashSet::new();
     for case in &samples.cases {

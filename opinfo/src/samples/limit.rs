@@ -38,6 +38,7 @@ pub(crate) enum Rule {
     LongestAxis(usize),
     Defines(String),
     NonEmpty(String),
+    Outputs(usize),
 }
 
 impl Limit {
@@ -112,6 +113,16 @@ impl Limit {
         Self(Rule::NonEmpty(operand.into()))
     }
 
+    /// The library gives only the first `count` outputs, as a `sort` without indices does. Without
+    /// this limit, a missing output is wrong.
+    pub fn outputs(count: usize) -> Self {
+        Self(Rule::Outputs(count))
+    }
+
+    pub(crate) fn output_count(&self) -> Option<usize> {
+        if let Rule::Outputs(count) = self.0 { Some(count) } else { None }
+    }
+
     /// Whether the case obeys the limit as it is.
     pub(crate) fn admits(&self, case: &Case) -> bool {
         let mut fitted = case.clone();
@@ -162,7 +173,8 @@ impl Limit {
                 let invalid = cases.iter().filter(|case| case.family == Family::Invalid);
                 find("invalid sample", name, invalid.map(|case| case.name.as_str()).collect())
             }
-            Rule::SameShapes | Rule::LongestAxis(_) => Ok(()),
+            Rule::Outputs(0) => Err("its limit on outputs leaves none to judge".into()),
+            Rule::SameShapes | Rule::LongestAxis(_) | Rule::Outputs(_) => Ok(()),
         }
     }
 
@@ -211,6 +223,7 @@ impl Limit {
             Rule::NonEmpty(name) => {
                 return case.slot(name).is_none_or(|slot| !slot.shape.contains(&0));
             }
+            Rule::Outputs(_) => return true,
             Rule::With(name) => return case.slot(name).is_some(),
             Rule::Together([first, second]) => {
                 return case.slot(first).is_some() == case.slot(second).is_some();

@@ -67,6 +67,16 @@ impl Recipe {
         }
         match subject.forward_answers(&first) {
             Err(Fault::Bug(message)) => Err(subject.reference_bug(&first, &message)),
+            // Its scalars do not suit this dtype, as a step of 0.5 does not suit integers.
+            Err(Fault::Invalid(_)) if self.case.is_users && self.is_ordinary() => {
+                let mut sample = Sample { has_no_answer: true, ..first };
+                for (name, value) in self.case.attrs.iter() {
+                    if matches!(value, Attr::Float(_)) {
+                        sample.case.attrs.set(name, value.clone());
+                    }
+                }
+                Ok(Some(sample))
+            }
             Err(Fault::Invalid(_)) => Ok(invalid.then_some(first)),
             Ok(_) if invalid => Ok(None),
             Ok(answers) => Ok(self.without_overflow(subject, seed, first, &answers)),

@@ -13,11 +13,13 @@ pub struct Sample {
     pub(crate) layouts: Vec<Layout>,
     /// The place of the constraint that it breaks on purpose.
     pub(crate) breaks: Option<usize>,
+    /// Whether any result or refusal will do, so that only a panic, a crash or a hang counts.
+    pub(crate) has_no_answer: bool,
 }
 
 impl Sample {
     pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
-        let mut sample = Self { case, tensors, layouts, breaks: None };
+        let mut sample = Self { case, tensors, layouts, breaks: None, has_no_answer: false };
         (0..sample.tensors.len()).for_each(|place| sample.conform(place));
         sample
     }

@@ -28,6 +28,8 @@ struct Count {
     right: usize,
     unjudged: usize,
     imprecise: usize,
+    /// Those of careless kernels that are far off, and so rightly `wrong`.
+    gross: usize,
     /// The first of each op, dtype and status.
     alarms: BTreeMap<String, String>,
 }
@@ -37,6 +39,7 @@ impl Count {
         self.right += other.right;
         self.unjudged += other.unjudged;
         self.imprecise += other.imprecise;
+        self.gross += other.gross;
         self.alarms.extend(other.alarms);
         self
     }
@@ -44,6 +47,20 @@ impl Count {
 
 /// Samples with more elements than this would cost most of the run, so kernels take turns at them.
 const SMALL: usize = 400;
+
+/// Whether some result is off by over 4% of its answer, and of the middle one of its output.
+fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
+    outputs.iter().zip(ideal).any(|(output, ideal)| {
+        let mut sizes: Vec<f64> = ideal.to_f64().into_iter().map(f64::abs).collect();
+        sizes.retain(|size| size.is_finite());
+        sizes.sort_by(f64::total_cmp);
+        let middle = sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
+        output.to_f64().into_iter().zip(ideal.to_f64()).any(|(got, ideal)| {
+            got.is_finite() != ideal.is_finite()
+                || (got - ideal).abs() > 0.04 * ideal.abs().max(middle)
+        })
+    })
+}
 
 fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
     let (subject, mut count) = (prober.subject(pass, &Signature::plain(dtype)), Count::default());
@@ -81,6 +98,15 @@ fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
                 Verdict::Unjudged | Verdict::NotCovered => count.unjudged += 1,
                 Verdict::Failed(f) if f.status == Status::Imprecise && excused => {
                     count.imprecise += 1
+                }
+                Verdict::Failed(_)
+                    if excused
+                        && is_gross(
+                            &judged[place].0,
+                            &kernels::run(&call, Style::wide(DType::F64)).0,
+                        ) =>
+                {
+                    count.gross += 1
                 }
                 Verdict::Failed(failure) => {
                     let (op, family, name) = (rig.name(), sample.family(), sample.name());
@@ -121,10 +147,11 @@ fn assert_quiet(what: &str, rigs: &[Rig], pass: Pass) {
         let prober = rig.prober();
         FLOATS.map(|dtype| run_cell(rig, &prober, pass, dtype))
     });
-    let Count { right, unjudged, imprecise, alarms } = counts.reduce(Count::default, Count::merged);
+    let Count { right, unjudged, imprecise, gross, alarms } =
+        counts.reduce(Count::default, Count::merged);
     report(&format!(
         "honest kernels of {} {what} ops, {pass}: {right} right, {imprecise} rightly imprecise, \
-         {unjudged} unjudged, {} false alarms",
+         {gross} rightly wrong, {unjudged} unjudged, {} false alarms",
         rigs.len(),
         alarms.len(),
     ));

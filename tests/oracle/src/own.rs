@@ -39,7 +39,7 @@ pub fn own_ops() -> Vec<Rig> {
     infos.into_iter().chain(own_ops_with_cases()).map(Rig::new).filter(is_selected).collect()
 }
 
-fn own_ops_with_cases() -> [OpInfo<Host>; 2] {
+pub fn own_ops_with_cases() -> [OpInfo<Host>; 2] {
     const DERIVED: [Family; 3] = [Family::Exact, Family::Range, Family::Special];
     let matmul = OpInfo::new("matmul")
         .samples(|samples| {

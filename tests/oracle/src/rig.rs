@@ -208,7 +208,7 @@ pub fn with_attr(call: &Call, name: &str, value: &Attr) -> Call {
     Call { attrs: described::BareAttrs::from_iter(attrs).0, ..call.clone() }
 }
 
-struct InProcess<F>(F);
+pub struct InProcess<F>(pub F);
 
 impl<F: FnMut(&Call) -> Outcome> Runner for InProcess<F> {
     fn run(&mut self, call: &Call) -> Result<Reply, String> {

@@ -14,4 +14,6 @@ mod kernels;
 mod mutation;
 mod own;
 mod rig;
+mod severity;
 mod subnormals;
+mod unseen;

@@ -5,13 +5,14 @@
 
 mod backward;
 mod forward;
+mod gross;
 mod scope;
 
 use std::collections::BTreeMap;
 
 use opinfo_core::judge::Subject;
 use opinfo_core::probe::{Outcome, Prober};
-use opinfo_core::{Call, DType, Family, Pass, Signature};
+use opinfo_core::{Call, DType, Family, Pass, Signature, Status};
 use rayon::prelude::*;
 use scope::Scope;
 
@@ -49,12 +50,21 @@ struct Mutant {
     unmutated: Option<Kernel>,
     /// The families that it is tried on. Leaving some out can only spare it.
     families: Option<&'static [Family]>,
+    /// Whether `imprecise` is too mild a verdict to count as its kill.
+    is_gross: bool,
 }
 
 impl Mutant {
     fn new(fault: &'static str, kernel: impl Fn(&Trial<'_>) -> Outcome + 'static) -> Self {
         let kernel = Box::new(kernel);
-        Self { fault, part: String::new(), kernel, unmutated: None, families: None }
+        Self {
+            fault,
+            part: String::new(),
+            kernel,
+            unmutated: None,
+            families: None,
+            is_gross: false,
+        }
     }
 
     fn of(self, part: &str) -> Self {
@@ -127,7 +137,11 @@ fn hunt(rig: &Rig, prober: &Prober, pass: Pass, signature: &Signature, all: Muta
                 }
                 let mutated = (mutant.kernel)(&trial);
                 let unmutated = mutant.unmutated.as_ref().map_or(ideal.clone(), |run| run(&trial));
-                mutated != unmutated && judge(&mutated) < judge(&unmutated)
+                let mildest = if mutant.is_gross { Status::Wrong } else { Status::Ok };
+                mutated != unmutated && {
+                    let status = judge(&mutated);
+                    status <= mildest && status < judge(&unmutated)
+                }
             };
             fates.extend(alive.extract_if(.., is_killed).map(|mutant| fate(mutant, true)));
             spent += sample.elements();
@@ -137,9 +151,9 @@ fn hunt(rig: &Rig, prober: &Prober, pass: Pass, signature: &Signature, all: Muta
     fates
 }
 
-fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants) -> Vec<Fate> {
+fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants, largest: usize) -> Vec<Fate> {
     let of_op = |rig: &Rig| {
-        let prober = rig.prober_up_to(if pass == Pass::Forward { rig.affordable() } else { 2_000 });
+        let prober = rig.prober_up_to(rig.affordable().min(largest));
         let mut signatures = rig.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
         signatures.retain(|s| !s.with.values().chain([&s.dtype]).any(|dtype| dtype.is_complex()));
@@ -174,7 +188,11 @@ fn grouped<'a, K: Ord>(fates: &[&'a Fate], key: fn(&'a Fate) -> K) -> BTreeMap<K
 }
 
 fn assert_awake(what: &str, rigs: &[Rig], pass: Pass, mutants: Mutants) {
-    let fates = fates(rigs, pass, mutants);
+    let largest = if pass == Pass::Forward { usize::MAX } else { 2_000 };
+    assert_killed(what, pass, &fates(rigs, pass, mutants, largest));
+}
+
+fn assert_killed(what: &str, pass: Pass, fates: &[Fate]) {
     let fates: Vec<&Fate> = fates.iter().collect();
     let mut lines =
         vec![format!("| {pass} mutant of {what} ops | killed, without f8 | killed in f8 |")];
@@ -220,4 +238,17 @@ fn forward_mutants_of_own_ops_are_killed() {
 #[test]
 fn backward_mutants_of_own_ops_are_killed() {
     assert_awake("own", &own_ops(), Pass::Backward, backward::mutants);
+}
+
+#[test]
+fn gross_faults_on_large_samples_are_wrong() {
+    let forward = |rigs: &[Rig]| fates(rigs, Pass::Forward, gross::mutants, usize::MAX);
+    assert_killed("standard", Pass::Forward, &forward(&standard_ops()));
+    assert_killed("own", Pass::Forward, &forward(&own_ops()));
+}
+
+#[test]
+fn gross_faults_in_large_gradients_are_wrong() {
+    let backward = fates(&standard_ops(), Pass::Backward, gross::mutants, 13_000);
+    assert_killed("standard", Pass::Backward, &backward);
 }

@@ -35,6 +35,11 @@ impl<'a> Scope<'a> {
         groups.split_whitespace().any(|group| group == self.op.group)
     }
 
+    /// Own ops that list their cases, and derive no shapes.
+    pub fn has_only_small_samples(&self) -> bool {
+        self.is_of("own") && self.is("matmul layer_norm")
+    }
+
     pub fn is_unsigned(&self) -> bool {
         self.dtype == DType::Bool || self.dtype.name().starts_with('u')
     }

@@ -1,0 +1,76 @@
+//! How large the error of a result is, beside the result itself.
+
+use std::cell::OnceCell;
+
+use super::scan::Miss;
+use super::values::Comparison;
+use crate::ErrorSize;
+use crate::oracle::Answer;
+
+/// The share of a result's scale within which an error is small.
+pub(super) const FEW_PERCENT: f64 = 0.05;
+const FEW_ULPS: f64 = 4.0;
+
+/// What the errors of some answers are measured against.
+pub(super) struct Scales<'a> {
+    answers: &'a [Answer],
+    medians: Vec<OnceCell<f64>>,
+}
+
+impl<'a> Scales<'a> {
+    pub fn of(answers: &'a [Answer]) -> Self {
+        Self { answers, medians: vec![OnceCell::new(); answers.len()] }
+    }
+
+    /// An element's own size or, since it may be what is left of a difference, that of an
+    /// ordinary element of its output. A few huge elements do not raise a median.
+    pub fn at(&self, miss: Miss) -> f64 {
+        let median = self.medians[miss.output].get_or_init(|| {
+            let values = self.answers[miss.output].array.values().iter();
+            let sizes = values.map(|value| value.value().abs());
+            let mut sizes: Vec<f64> =
+                sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
+            match sizes.len() {
+                0 => 0.0,
+                count => *sizes.select_nth_unstable_by((count - 1) / 2, f64::total_cmp).1,
+            }
+        });
+        miss.among(self.answers).value().abs().max(*median)
+    }
+}
+
+impl Comparison<'_> {
+    /// In f8 a few ULPs would reach from a value to its half, which is not close.
+    pub(super) fn is_within_few_ulps(&self, miss: Miss, value: f64) -> bool {
+        let distance = (miss.got.to_f64() - value).abs();
+        let format = self.criterion_at(miss, 1.0).dtype.format();
+        format.is_some_and(|format| distance <= FEW_ULPS * format.ulp(value))
+            && distance < value.abs() / 2.0
+    }
+
+    /// The error of an element, as a share of its scale. It is NaN or infinite unless both the
+    /// result and the answer are finite.
+    pub(super) fn relative_error(&self, miss: Miss, scales: &Scales<'_>) -> f64 {
+        let expected = self.expected(miss);
+        let distance = match (miss.got, expected.as_int()) {
+            (crate::Scalar::Int(got), Some(expected)) => got.abs_diff(expected) as f64,
+            _ => (miss.got.to_f64() - expected.value()).abs(),
+        };
+        distance / Some(scales.at(miss)).filter(|scale| *scale > 0.0).unwrap_or(1.0)
+    }
+
+    pub(super) fn size(&self, misses: &[Miss]) -> ErrorSize {
+        let scales = Scales::of(&self.answers);
+        let over_bound = |&miss: &Miss| {
+            let error = self.criterion_at(miss, 1.0).error(self.expected(miss), miss.got);
+            error.map_or(f64::INFINITY, |(_, over_bound)| over_bound)
+        };
+        // `min` drops a NaN.
+        let error = |&miss: &Miss| self.relative_error(miss, &scales).min(f64::INFINITY);
+        ErrorSize::new(
+            misses.iter().map(error).fold(0.0, f64::max),
+            misses.len(),
+            misses.iter().map(over_bound).fold(0.0, f64::max),
+        )
+    }
+}
