@@ -55,7 +55,7 @@ def measure(
     """Runs the command once, under `taskset`. It must succeed."""
     words = ["taskset", "-c", ",".join(map(str, CORES[:cores])), *map(str, command)]
     # Any of these would change what is run, or what is written.
-    dropped = ("OPINFO_", "REPLAY_", "GITHUB_", "NEXTEST", "RUST_TEST_", "CARGO_BUILD_JOBS")
+    dropped = ("OPINFO_", "REPLAY_", "GITHUB_", "CI", "NEXTEST", "RUST_TEST_", "CARGO_BUILD_JOBS")
     environment = {name: text for name, text in os.environ.items() if not name.startswith(dropped)}
     environment |= {name: str(value) for name, value in (variables or {}).items()}
     # Orphans then become our children, so their time counts too.

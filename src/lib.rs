@@ -101,8 +101,7 @@ pub fn main<B: Backend>(backend: B) -> ExitCode {
     match registry::infos::<B>() {
         Ok(infos) => opinfo_harness::run(suite(&backend, infos)),
         Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
+            opinfo_harness::fail(backend.name(), registry::package::<B>().as_ref(), error)
         }
     }
 }

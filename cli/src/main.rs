@@ -11,6 +11,7 @@ mod query;
 mod report;
 mod run;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
         Command::CheckModel(check) => check.run(),
     };
     done.unwrap_or_else(|error| {
-        eprintln!("error: {}", neutral(&error));
+        let _ = writeln!(io::stderr(), "error: {}", neutral(&error));
         ExitCode::from(2)
     })
 }

@@ -106,16 +106,5 @@ fn kind(dtype: DType) -> impl PartialEq {
 }
 
 fn finding(status: Status, symptom: SymptomKind, message: String, cause: String) -> Finding {
-    Finding {
-        status,
-        family: Family::Basic,
-        symptom: Some(symptom),
-        message,
-        samples: Vec::new(),
-        cause,
-        evidence: Vec::new(),
-        smallest: None,
-        printed: String::new(),
-        known: None,
-    }
+    Finding { symptom: Some(symptom), ..Finding::new(status, Family::Basic, message, cause) }
 }

@@ -29,7 +29,7 @@ pub struct Flags {
     pub claims: Option<PathBuf>,
     /// The text of `--shard`.
     pub shard: Option<String>,
-    filters: Vec<String>,
+    pub filters: Vec<String>,
     /// The trials of other shards.
     pub elsewhere: BTreeSet<String>,
 }
@@ -72,10 +72,12 @@ impl Flags {
         self.arguments.exact && self.filters.len() == 1
     }
 
+    pub fn matches(&self, filter: &str, trial: &str) -> bool {
+        if self.arguments.exact { trial == filter } else { trial.contains(filter) }
+    }
+
     pub fn selects(&self, trial: &str) -> bool {
-        let Arguments { exact, skip, .. } = &self.arguments;
-        let matches =
-            |filter: &String| if *exact { trial == filter } else { trial.contains(filter) };
+        let (skip, matches) = (&self.arguments.skip, |filter: &String| self.matches(filter, trial));
         (self.filters.is_empty() || self.filters.iter().any(matches))
             && !skip.iter().any(matches)
             && !self.elsewhere.contains(trial)
@@ -100,7 +102,7 @@ impl Flags {
     /// Prints beside the output of the trials.
     pub fn say(&self, text: &str) {
         match self.is_machine_read() {
-            true => drop(writeln!(io::stderr(), "{text}")),
+            true => say_on_stderr(text),
             false => say_on_stdout(text),
         }
     }
@@ -117,6 +119,10 @@ impl Flags {
 /// A reader that went away is no reason to fail the gate.
 pub fn say_on_stdout(text: &str) {
     let _ = writeln!(io::stdout(), "{text}");
+}
+
+pub fn say_on_stderr(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
 }
 
 /// That of `--flag=VALUE` or `--flag VALUE`.

@@ -23,7 +23,10 @@ fn read(text: &str) -> Result<Claims, String> {
 /// A claims file is read, or refused at a line.
 pub fn claims(bytes: &[u8]) {
     match read(&String::from_utf8_lossy(bytes)) {
-        Ok(claims) => assert!(!support::render(&claims, &CONDITIONS.catalog).is_empty()),
+        Ok(claims) => {
+            let matrix = support::render(&claims, &CONDITIONS.catalog, Path::new("claims.toml"));
+            assert!(!matrix.is_empty());
+        }
         Err(error) => assert!(error.starts_with("claims.toml:"), "{error}"),
     }
 }

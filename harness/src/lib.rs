@@ -4,6 +4,7 @@
 
 mod advertised;
 mod bless;
+mod cargo;
 mod catalog;
 mod claims;
 mod flags;
@@ -19,6 +20,7 @@ mod run;
 mod scope;
 mod settings;
 mod shard;
+mod stale;
 mod suite;
 mod support;
 mod wording;
@@ -42,12 +44,18 @@ use crate::worker::Launch;
 /// The exit status is 0 if the gate passed, 101 if it failed, and 2 if the run could not be made.
 pub fn run(suite: Suite) -> ExitCode {
     let invocation = Invocation::of_test_binary(suite.package.as_ref());
-    status(Flags::read(env::args_os()).and_then(|flags| run::run(suite, flags, invocation)))
+    let backend = suite.backend.clone();
+    gate(invocation, Some(backend), env::args_os(), |_| Ok(suite))
+}
+
+/// Ends the run of a backend whose ops could not be built.
+pub fn fail(backend: &str, package: Option<&Package>, error: String) -> ExitCode {
+    gate(Invocation::of_test_binary(package), Some(backend.into()), env::args_os(), |_| Err(error))
 }
 
 /// The same, for a test binary whose backend is another program.
 pub fn run_worker(launch: Launch) -> ExitCode {
-    status(of_worker(launch, env::args_os(), Invocation::of_test_binary(None)))
+    gate(Invocation::of_test_binary(None), None, env::args_os(), |flags| describe(launch, flags))
 }
 
 /// `opinfo run ARGUMENTS -- WORKER`
@@ -56,11 +64,8 @@ pub fn run_command(arguments: &[String], worker: &[String]) -> ExitCode {
         return status(Err("name the worker's command after `--`".into()));
     };
     let words = ["opinfo run".into()].into_iter().chain(arguments.iter().map(OsString::from));
-    status(of_worker(
-        Launch::command(program, its_arguments),
-        words,
-        Invocation::of_command(worker),
-    ))
+    let launch = Launch::command(program, its_arguments);
+    gate(Invocation::of_command(worker), None, words, |flags| describe(launch, flags))
 }
 
 /// `opinfo merge`: joins result files, and writes the whole run and its reports to `out`.
@@ -74,24 +79,38 @@ pub fn skip(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
     status(run::skip(backend, devices, reason))
 }
 
-fn of_worker(
-    launch: Launch,
-    words: impl Iterator<Item = OsString>,
+/// Runs the gate on the suite that `make` gives. `backend` is its name, if that is known already.
+fn gate(
     invocation: Invocation,
-) -> Result<ExitCode, String> {
-    let flags = Flags::read(words)?;
+    mut backend: Option<String>,
+    words: impl Iterator<Item = OsString>,
+    make: impl FnOnce(&Flags) -> Result<Suite, String>,
+) -> ExitCode {
+    let words: Vec<OsString> = words.collect();
+    let only_lists = words.iter().any(|word| word == "--list");
+    let outcome = Flags::read(words.into_iter()).and_then(|flags| {
+        let suite = make(&flags)?;
+        backend = Some(suite.backend.clone());
+        run::run(suite, flags, invocation.clone())
+    });
+    if let (Err(error), false) = (&outcome, only_lists) {
+        stale::mark(&invocation, backend.as_deref(), error);
+    }
+    status(outcome)
+}
+
+fn describe(launch: Launch, flags: &Flags) -> Result<Suite, String> {
     let workers = settings::workers(env::vars_os())?.or(flags.arguments.test_threads);
     if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
         launch.start_spare();
     }
-    let suite = worker::describe(launch, settings::start_limit(env::vars_os())?)?;
-    run::run(suite, flags, invocation)
+    worker::describe(launch, settings::start_limit(env::vars_os())?)
 }
 
 fn status(outcome: Result<ExitCode, String>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
-        github::error_annotation(&error).iter().for_each(|line| eprintln!("{line}"));
-        eprintln!("{}", wording::error(&error));
+        github::error_annotation(&error).iter().for_each(|line| flags::say_on_stderr(line));
+        flags::say_on_stderr(&wording::error(&error));
         ExitCode::from(2)
     })
 }

@@ -23,7 +23,9 @@ pub fn merge(files: &[PathBuf], out: &Path, allow_missing: bool) -> Result<ExitC
     let parts = group(files.iter().map(read).collect::<Result<Vec<_>, String>>()?);
     let joined = parts.into_values().map(|parts| join(parts, allow_missing));
     let mut passes = true;
-    for (results, reported) in joined.collect::<Result<Vec<_>, _>>()? {
+    let joined = joined.collect::<Result<Vec<_>, _>>()?;
+    joined.iter().try_for_each(|(run, _)| opinfo_reports::check_directory(out, &run.backend))?;
+    for (results, reported) in joined {
         let output = Output::lock(out, &results.backend)?;
         let written = [vec![output.write(&results)?], output.render(&results)?].concat();
         flags::say_on_stdout(&wording::merged(&results, &written));
@@ -51,6 +53,12 @@ fn join(
     let results = Results::merge(parts)?;
     if let Some(cells) = results.refusing_devices().find(|_| results.is_whole()) {
         return Err(wording::refuses_all(cells));
+    }
+    if results.cells.is_empty() && gate::failures(&results).is_empty() {
+        return Err(format!(
+            "the parts of {} probed nothing, so they show no pass",
+            results.backend
+        ));
     }
     match results.missing.is_empty() || allow_missing {
         true => Ok((results, reported)),

@@ -18,7 +18,20 @@ impl Output {
     pub fn lock(dir: &Path, backend: &str) -> Result<Self, String> {
         let [latest, whole] =
             ["json", "whole.json"].map(|end| dir.join(format!("{backend}.{end}")));
-        Ok(Self { latest, whole, lock: DirLock::take(dir)? })
+        let lock = DirLock::take(dir)?;
+        opinfo_reports::check_directory(dir, backend)?;
+        Ok(Self { latest, whole, lock })
+    }
+
+    /// Notes in the result files, and in their reports, that a later run ended in an error.
+    pub fn mark_stale(&self, error: &str) -> Result<(), String> {
+        let marked = |path: &PathBuf| {
+            let Ok(results) = Results::read(path) else { return Ok(None) };
+            let results = Results { stale: Some(error.to_owned()), ..results };
+            self.lock.replace(path, &results.to_json()).map(|()| Some(results))
+        };
+        marked(&self.whole)?;
+        marked(&self.latest)?.map_or(Ok(()), |latest| self.render(&latest).map(drop))
     }
 
     /// What the result file holds now, if that is of this nextest run.

@@ -43,7 +43,6 @@ const LONGEST_TIMEOUT: f64 = 1e7;
 /// What the environment asks of a run.
 pub struct Settings {
     pub bless: Option<Bless>,
-    pub out: Option<PathBuf>,
     pub claims: Option<PathBuf>,
     /// The devices that must be present.
     pub required: BTreeSet<String>,
@@ -92,7 +91,7 @@ impl Settings {
         };
         let settings = Self {
             bless: given.read("BLESS", bless)?,
-            out: given.0.get("OUT").map(PathBuf::from),
+
             claims: given.0.get("CLAIMS").map(PathBuf::from),
             required: given.read("REQUIRE", devices)?.unwrap_or_default(),
             tags: tags?.into_iter().flatten().collect(),

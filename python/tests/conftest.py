@@ -13,7 +13,7 @@ sys.path.insert(0, str(SOURCES))
 @pytest.fixture
 def environment():
     """That of the tests, with this package on the path and no setting of opinfo's."""
-    dropped = ("OPINFO_", "PYTHONUNBUFFERED")
+    dropped = ("CI", "OPINFO_", "PYTHONUNBUFFERED")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return {**kept, "PYTHONPATH": str(SOURCES)}
 

@@ -157,3 +157,64 @@ def test_a_mistake_in_a_declaration_is_raised_where_it_stands():
         kernels.bind("abs", ["f32"])
     with pytest.raises(ValueError, match="no dtype 'bf16' of 4 bytes"):
         opinfo.NumPy("kernels", "1.0", extra_dtypes={"bf16": "float32"})
+
+
+def test_a_slip_in_open_is_an_error_and_a_missing_driver_is_no_pass(script, gate):
+    bindings = """
+        def fail(device):
+            raise {}
+        kernels.open = fail
+        kernels.bind("neg", np.negative)
+    """
+    script(bindings.format('KeyError("cpu")'))
+    run = gate.run()
+    assert run.returncode == 2 and "KeyError" in run.stdout
+    script(bindings.format('OSError("no driver")'))
+    run = gate.run()
+    assert run.returncode == 101 and "this run would check nothing" in run.stdout
+
+
+def test_blessing_says_why_it_removes_a_claim(script, gate):
+    bindings = """
+        import ctypes
+        kernels.bind("abs", np.abs)
+        kernels.bind("neg", lambda x: {})
+    """
+    script(bindings.format("-x"), ONLY_F32)
+    gate.run(OPINFO_BLESS="claims")
+    script(bindings.format('ctypes.CDLL("./libgone.so")'), ONLY_F32)
+    run = gate.run(OPINFO_BLESS="claims")
+    assert "removed the claim of neg on cpu in f32 (refused: OSError: ./libgone.so" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("conventions", "said"),
+    [
+        ({"remaindr": "dividend"}, 'unknown convention "remaindr"; did you mean "remainder"?'),
+        ({"promotion": "numpi"}, "the convention promotion: unknown variant `numpi`"),
+    ],
+)
+def test_a_misspelled_convention_is_an_error_at_its_line(script, gate, conventions, said):
+    script('kernels.bind("neg", np.negative)', f'NumPy("k", "1", conventions={conventions})')
+    run = gate.run()
+    assert run.returncode == 2 and f"worker.py:3: {said}" in run.stdout
+
+
+def test_a_family_that_cannot_be_derived_is_an_error_at_its_line(script, gate):
+    sample = 'Sample("row", {"input": [5]})'
+    script(f'kernels.bind(Op("twice", samples=[{sample}], derive=["long"]), lambda x: x + x)')
+    run = gate.run()
+    assert run.returncode == 2
+    assert "worker.py:4" in run.stdout and "long samples cannot be derived" in run.stdout
+
+
+def test_a_missing_output_is_wrong_unless_a_limit_leaves_it_out(script, gate):
+    bindings = """
+        def values(x, axis, descending):
+            return np.flip(np.sort(x, axis), axis) if descending else np.sort(x, axis)
+        kernels.bind("sort", values)
+        kernels.bind("sort", values, variant="values", limits=[Limit.outputs(1)])
+    """
+    script(bindings, ONLY_F32)
+    assert "`outputs(1)`" in gate.run(OPINFO_FAMILIES="basic").stdout
+    assert [cell["status"] for cell in gate.cells()] == ["wrong", "ok"]

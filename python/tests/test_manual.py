@@ -45,3 +45,9 @@ def test_another_library_in_a_python_with_nothing_installed(gate, tmp_path):
     write_example(gate, "Grid")
     assert_passes(gate.run(tmp_path / "venv/bin/python"))
     assert gate.statuses("neg") == {"f64": "ok"}
+
+
+def test_help_needs_no_other_package(environment):
+    command = [sys.executable, "-S", "-c", "import opinfo, pydoc; print(pydoc.render_doc(opinfo))"]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0 and "Makes a Python program a worker" in run.stdout, run.stderr

@@ -7,14 +7,18 @@ use opinfo_core::Cell;
 use crate::text::{clip, is_plain, list, neutral};
 use crate::{Cause, Results, Square, about, notes};
 
-const HEADER: &str = "backend,version,device,group,op,pass,dtype,with,verdict,meaning,status,claimed,\
+pub(crate) const HEADER: &str = "backend,version,device,group,op,pass,dtype,with,verdict,meaning,status,claimed,\
     mismatch,samples,passed,worst_ulps,families,causes,notes,hardware,profile,seed,run";
 
 /// The cells of some runs, under one header.
 pub fn render(runs: &[Results]) -> String {
     let mut text = format!("{HEADER}\r\n");
     for results in runs {
-        let extent = if results.is_whole() { "whole" } else { "part" };
+        let extent = match (&results.stale, results.is_whole()) {
+            (Some(_), _) => "stale",
+            (None, true) => "whole",
+            (None, false) => "part",
+        };
         let probed = results.cells.iter().map(measured);
         let skipped = results.skipped.iter().map(|skip| {
             let mut fields: [String; 9] = Default::default();

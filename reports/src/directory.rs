@@ -6,13 +6,30 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{panic, slice, thread};
 
+use crate::authorship::{IMPRINT, Output};
 use crate::file_names::FileNames;
 use crate::files::{self, DirLock};
 use crate::{Results, csv, html, junit, markdown, results};
 
 const PAGE: &str = "index.html";
-/// Ends each op's page, so that a page of an op that is gone can be told from a user's file.
-const IMPRINT: &str = "\n<!-- opinfo writes this file -->\n";
+
+/// Fails if a run of this backend would replace a file in the directory that opinfo did not write.
+pub fn check_directory(dir: &Path, backend: &str) -> Result<(), String> {
+    for stem in [backend.to_owned(), format!("{backend}.whole")] {
+        Output::Results.check_place(&dir.join(format!("{stem}.json")))?;
+        check_reports(dir, &stem)?;
+    }
+    Ok(())
+}
+
+fn check_reports(dir: &Path, stem: &str) -> Result<(), String> {
+    for (output, ending) in
+        [(Output::Matrix, "md"), (Output::Table, "csv"), (Output::Trials, "junit.xml")]
+    {
+        output.check_place(&dir.join(format!("{stem}.{ending}")))?;
+    }
+    Output::Page.check_place(&dir.join(PAGE))
+}
 
 /// Writes the reports of a run whose result file is in the directory, and the page of all the
 /// result files there. Returns the files that are worth opening.
@@ -65,8 +82,10 @@ fn page(latest: &Reports<'_>, whole: &Reports<'_>, results: &Results) -> Result<
 /// opening.
 pub fn write_reports(dir: &Path, runs: &[Results]) -> Result<Vec<PathBuf>, String> {
     let (lock, mut stems, mut written) = (DirLock::take(dir)?, FileNames::default(), Vec::new());
-    for results in runs {
-        let reports = Reports::named(&lock, &stems.take(&results.backend));
+    let stems: Vec<String> = runs.iter().map(|results| stems.take(&results.backend)).collect();
+    stems.iter().try_for_each(|stem| check_reports(dir, stem))?;
+    for (results, stem) in runs.iter().zip(&stems) {
+        let reports = Reports::named(&lock, stem);
         reports.write(results)?;
         written.push(reports.matrix);
     }
@@ -105,6 +124,7 @@ impl<'a> Reports<'a> {
             || markdown::op_pages(results),
             || [markdown::measured(results), csv::render(runs), junit::render(runs)],
         );
+        pages.iter().try_for_each(|(name, _)| Output::OpPage.check_place(&self.ops.join(name)))?;
         files::create_dir(&self.ops)?;
         self.lock.refresh(&self.matrix, &matrix)?;
         self.lock.refresh(&self.table, &table)?;
@@ -130,7 +150,9 @@ impl<'a> Reports<'a> {
     fn move_to(&self, other: &Self) -> Result<(), String> {
         files::create_dir(&other.ops)?;
         for page in self.pages(|_| true) {
-            self.lock.rename(&page, &other.ops.join(page.file_name().unwrap_or_default()))?;
+            let moved = other.ops.join(page.file_name().unwrap_or_default());
+            Output::OpPage.check_place(&moved)?;
+            self.lock.rename(&page, &moved)?;
         }
         self.lock.rename(&self.table, &other.table)?;
         self.lock.rename(&self.trials, &other.trials)?;
@@ -147,10 +169,8 @@ impl<'a> Reports<'a> {
 
     /// Those of some files among the ops' pages that opinfo wrote.
     fn pages(&self, is_meant: impl Fn(&Path) -> bool) -> impl Iterator<Item = PathBuf> {
-        let is_ours =
-            |file: &Path| matches!(files::read(file), Ok(Some(text)) if text.ends_with(IMPRINT));
         let files = files_in(&self.ops, "md").unwrap_or_default();
-        files.into_iter().filter(move |file| is_meant(file) && is_ours(file))
+        files.into_iter().filter(move |file| is_meant(file) && Output::OpPage.is_at(file))
     }
 }
 

@@ -5,8 +5,18 @@ use std::borrow::Cow;
 use crate::text::{cell_name, group};
 use crate::{Cause, Failure, Results, notes};
 
-/// The failures that the run recorded. For a file without that record, those that its cells show.
+/// Why the results are no pass. That they are stale comes first.
 pub fn failures(results: &Results) -> Cow<'_, [Failure]> {
+    let mut failures = of_the_run(results);
+    if let Some(message) = results.staleness() {
+        let stale = Failure { trial: "stale results".into(), message, file: None, line: None };
+        failures.to_mut().insert(0, stale);
+    }
+    failures
+}
+
+/// The failures that the run recorded. For a file without that record, those that its cells show.
+fn of_the_run(results: &Results) -> Cow<'_, [Failure]> {
     if let Some(recorded) = &results.failures {
         return recorded.into();
     }

@@ -97,8 +97,11 @@ fn case(backend: &str, trial: &str, case: &Case<'_>) -> String {
     if let Some(reason) = case.skip_reason() {
         xml += &format!("      <skipped message=\"{}\"/>\n", attribute(reason));
     }
-    let defects: Vec<String> =
+    let mut defects: Vec<String> =
         Cause::among(case.cells.iter().copied()).iter().map(defect).collect();
+    let unjudged = case.cells.iter().filter(|cell| cell.is_unjudged());
+    let unjudged = cell_names(unjudged.map(|cell| (cell.pass, &cell.signature)));
+    defects.extend((!unjudged.is_empty()).then(|| format!("runs, not judged, in {unjudged}")));
     if !defects.is_empty() {
         xml += &format!("      <system-out>{}</system-out>\n", content(&defects.join("\n")));
     }

@@ -3,6 +3,7 @@
 //! This crate is a part of `opinfo`, and has no stable API.
 
 pub mod about;
+mod authorship;
 mod causes;
 pub mod csv;
 mod directory;
@@ -23,7 +24,7 @@ pub mod terminal;
 pub mod text;
 
 pub use causes::Cause;
-pub use directory::{publish, result_files, write_reports};
+pub use directory::{check_directory, publish, result_files, write_reports};
 pub use heading::Heading;
 pub use mark::{Caveats, Flaws, Mark};
 pub use results::{FORMAT, Failure, NotCovered, ReadError, Results, Silence, Skipped};

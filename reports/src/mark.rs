@@ -31,6 +31,8 @@ pub enum Mark {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Flaws {
     imprecise: bool,
+    /// Whether none of its results could be judged.
+    unjudged: bool,
     except: Option<Except>,
     /// Whether some valid input gives a wrong answer, a crash or a hang, and not just an error.
     risky: bool,
@@ -49,12 +51,20 @@ impl Flaws {
             Some(Except::Strided) => "s",
             Some(Except::Edges) => "e",
         };
-        [if self.imprecise { "≈" } else { "✓" }, except, if self.risky { "!" } else { "" }].concat()
+        let sign = match (self.unjudged, self.imprecise) {
+            (true, _) => "?",
+            (_, true) => "≈",
+            _ => "✓",
+        };
+        [sign, except, if self.risky { "!" } else { "" }].concat()
     }
 
     fn meaning(self) -> String {
         let except = match (self.except, self.risky) {
-            (None, _) => return "imprecise: off as far as narrow accumulators explain".into(),
+            (None, _) => {
+                return "imprecise: slightly off, or as far as a narrow sum or an overflow explains"
+                    .into();
+            }
             (Some(Except::Strided), false) => "strided operands, which it refuses or panics on",
             (Some(Except::Strided), true) => {
                 "strided operands, where it is wrong, crashes or hangs"
@@ -64,7 +74,12 @@ impl Flaws {
             }
             (Some(Except::Edges), true) => "edge cases where it is wrong, crashes or hangs",
         };
-        format!("works{}, except for {except}", if self.imprecise { " imprecisely" } else { "" })
+        let how = match (self.unjudged, self.imprecise) {
+            (true, _) => "runs, not judged",
+            (_, true) => "works imprecisely",
+            _ => "works",
+        };
+        format!("{how}, except for {except}")
     }
 }
 
@@ -126,6 +141,7 @@ impl Mark {
         };
         let flaws = Flaws {
             imprecise: !imprecise.is_empty(),
+            unjudged: false,
             except: failing.iter().map(except).max(),
             risky: of(&[Safety::Risky]).next().is_some(),
         };
@@ -135,7 +151,7 @@ impl Mark {
     /// The mark of a measured cell.
     pub fn of_cell(cell: &Cell) -> Self {
         let defects = cell.findings.iter().map(|finding| (finding.status, finding.family));
-        match (Self::of_defects(defects), cell.status) {
+        let mark = match (Self::of_defects(defects), cell.status) {
             // An op that refuses ordinary input must not look as if it took it.
             (Some(Self::Flawed(_)), _) if cell.works == Some(false) => Self::Refused,
             (Some(mark), _) => mark,
@@ -143,6 +159,18 @@ impl Mark {
             (None, Status::Unchecked) => Self::Unchecked,
             (None, Status::Refused) => Self::Refused,
             (None, status) => Self::Broken(status),
+        };
+        if cell.is_unjudged() { mark.unjudged() } else { mark }
+    }
+
+    /// This mark for a cell none of whose results could be judged, which must not look right.
+    pub fn unjudged(self) -> Self {
+        match self {
+            Self::Right | Self::Claimed | Self::ClaimedSomewhere => Self::Unchecked,
+            Self::Flawed(flaws) if flaws.except.is_some() => {
+                Self::Flawed(Flaws { unjudged: true, ..flaws })
+            }
+            other => other,
         }
     }
 
@@ -156,6 +184,7 @@ impl Mark {
         match self {
             Self::Right | Self::Claimed | Self::ClaimedSomewhere => Safety::Right,
             Self::Flawed(Flaws { risky: true, .. }) => Safety::Risky,
+            Self::Flawed(Flaws { unjudged: true, .. }) => Safety::Unchecked,
             Self::Flawed(Flaws { imprecise: true, .. }) => Safety::Imprecise,
             Self::Flawed(_) => Safety::Limited,
             Self::Broken(status) => Safety::of(status, Family::Basic),
@@ -196,7 +225,7 @@ impl Mark {
             Self::Broken(Status::Partial) => "refuses some ordinary input",
             Self::Broken(Status::Imprecise) => "imprecise",
             Self::Broken(_) => "wrong on ordinary input",
-            Self::Unchecked => "runs, but its results could not be judged",
+            Self::Unchecked => "runs, not judged",
             Self::Skipped => "not probed, for a stated reason",
             Self::Refused => "refused",
             Self::Unclaimed => "not claimed",

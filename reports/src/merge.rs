@@ -14,6 +14,9 @@ impl Results {
     /// of one run, and how they differ.
     pub fn merge(parts: Vec<(PathBuf, Self)>) -> Result<Self, String> {
         for (place, (path, part)) in parts.iter().enumerate() {
+            if let Some(staleness) = part.staleness() {
+                return Err(format!("{}: {staleness}", path.display()));
+            }
             for (earlier_path, earlier) in &parts[..place] {
                 if let Some(difference) = difference(earlier, part) {
                     let (first, second) = (earlier_path.display(), path.display());
@@ -37,6 +40,7 @@ impl Results {
     pub fn absorb(&mut self, mut earlier: Self) {
         let own: BTreeSet<String> = self.cells.iter().map(trial).collect();
         let (is_left_here, is_left_there) = (self.leaves_out(), earlier.leaves_out());
+        self.stale = self.stale.take().or(earlier.stale);
         self.missing.append(&mut earlier.missing);
         self.missing.retain(|trial| is_left_here(trial) && is_left_there(trial));
 

@@ -59,8 +59,8 @@ pub(crate) fn contradictions(cell: &Cell) -> impl Iterator<Item = (DType, Contra
     disclaimed.chain(shows(SymptomKind::Advertised).then_some(refused))
 }
 
-/// Its constraints, its workaround, the cast that would help it, and what the library says of its
-/// dtypes, each under a topic.
+/// Its constraints, its workaround, the cast that would help it, the samples that were left out, and
+/// what the library says of its dtypes, each under a topic.
 pub fn terms(cell: &Cell) -> Vec<(&'static str, String)> {
     let rules = constraints(cell).map(|(rule, state)| format!("works only when {rule} ({state})"));
     let mut terms: Vec<_> = rules.map(|text| ("constraint", text)).collect();
@@ -77,6 +77,9 @@ pub fn terms(cell: &Cell) -> Vec<(&'static str, String)> {
     if let Some(cast) = &cell.suggested_cast {
         let loss = cast.loss.as_ref().map(|loss| format!(", but {loss}")).unwrap_or_default();
         terms.push(("cast", format!("would work by {cast}{loss}")));
+    }
+    if cell.cut_short {
+        terms.push(("samples", "some samples were not sent, as their like crashed or hung".into()));
     }
     terms.extend(contradictions(cell).map(|(dtype, how)| ("answer", how.sentence(dtype))));
     terms

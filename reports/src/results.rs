@@ -22,6 +22,9 @@ pub struct Results {
     pub backend: String,
     /// The library's version.
     pub version: String,
+    /// The error that ended a later run. These results then say nothing of the present code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale: Option<String>,
     /// The version of opinfo that measured it.
     #[serde(default)]
     pub opinfo: String,
@@ -203,6 +206,12 @@ impl Results {
         self.narrowed.is_empty() && self.missing.is_empty() && !self.found_no_device()
     }
 
+    /// Says that they are stale and why, if they are.
+    pub fn staleness(&self) -> Option<String> {
+        let error = self.stale.as_ref()?;
+        Some(format!("these results are stale, since a later run ended in an error: {error}"))
+    }
+
     /// Such a run has measured nothing, and must not replace one that has.
     pub fn found_no_device(&self) -> bool {
         self.cells.is_empty() && self.missing.is_empty() && !self.absent.is_empty()
@@ -226,6 +235,7 @@ impl Results {
             ("backend", json(&self.backend)),
             ("version", json(&self.version)),
             ("whole", json(&self.is_whole())),
+            ("stale", json(&self.stale)),
             ("opinfo", json(&self.opinfo)),
             ("os", json(&self.os)),
             ("arch", json(&self.arch)),

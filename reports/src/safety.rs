@@ -9,7 +9,7 @@ pub enum Safety {
     Unsafe,
     /// Wrong, crashes or hangs on other valid input.
     Risky,
-    /// Off as far as narrow accumulators explain.
+    /// Slightly off, or as far as a narrow sum or an overflow explains.
     Imprecise,
     /// Panics on ordinary input, or refuses some of it.
     Failing,
@@ -81,7 +81,7 @@ impl Safety {
                  input",
             ),
             Self::Right => ("right", "every judged sample is right"),
-            Self::Unchecked => ("unchecked", "runs, but its results could not be judged"),
+            Self::Unchecked => ("unchecked", "runs, not judged"),
             Self::Refused => ("refused", "the library does not take the dtype"),
             Self::Skipped => ("skipped", "not probed, for a stated reason"),
         }

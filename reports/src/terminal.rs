@@ -77,6 +77,7 @@ pub fn report(results: &Results) -> String {
 pub fn heading(results: &Results) -> Vec<String> {
     let mut lines =
         vec![format!("{}, run with {}", about::title(results), about::setting(results))];
+    lines.extend(results.staleness());
     lines.extend(about::why_part(results).map(|why| format!("{} {why}", about::PART)));
     lines.extend(about::device_lines(results));
     lines

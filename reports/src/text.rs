@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use opinfo_core::{Pass, Signature};
+use opinfo_core::{Pass, Severity, Signature};
 
 /// Whether a text is printable ASCII without any of some bytes, as most are, and so needs no escape.
 ///
@@ -115,6 +115,17 @@ pub fn short_list(items: impl IntoIterator<Item = impl Display>, most: usize) ->
 /// `1 cell`, `2 cells`
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `wrong in 3 elements by 0.1 of its scale`
+pub fn severity(Severity { status, size }: Severity) -> String {
+    match size {
+        Some(size) => {
+            let elements = count(size.elements, "element");
+            format!("{status} in {elements} by {:?} of its scale", size.error)
+        }
+        None => status.to_string(),
+    }
 }
 
 #[cfg(test)]

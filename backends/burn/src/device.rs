@@ -16,7 +16,10 @@ fn wgpu_settings() -> opinfo::Device {
     let left_out = [DType::I8, DType::I16, DType::U16];
     let mut dtypes = DType::ALL.to_vec();
     dtypes.retain(|dtype| !left_out.contains(dtype));
-    opinfo::Device::new("wgpu")
+    let device = opinfo::Device::new("wgpu");
+    // A build that leaves it out does so on purpose.
+    let device = if cfg!(feature = "wgpu") { device } else { device.optional() };
+    device
         .quick()
         .in_full([Family::Range, Family::Special, Family::Invalid])
         .dtypes(dtypes)

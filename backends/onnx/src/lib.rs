@@ -12,3 +12,8 @@ mod runtime;
 mod value;
 
 pub use backend::OnnxRuntime;
+
+/// Why this machine cannot run the gate, if it cannot.
+pub fn absence() -> Option<String> {
+    library::path().err()
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use opinfo_core::{Cell, Finding, Status};
 use opinfo_reports::{Cause, Mark, Safety, notes};
 
+use super::growth;
 use super::side::{Key, Side};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,11 +78,18 @@ impl<'a> Comparison<'a> {
         }
         match (offered(before), offered(after)) {
             (Some(before), Some(after)) => {
-                let verdicts = [self.by_defects(before, after), by_terms(before, after)];
+                let verdicts = [
+                    self.by_defects(before, after),
+                    by_terms(before, after),
+                    by_judging(before, after),
+                ];
                 verdicts.into_iter().flatten().min()
             }
             (None, None) => self.by_defects(before?, after?),
             (None, Some(after)) if is_broken(after) => Some((Kind::Broken, worst_cause(after))),
+            (None, Some(after)) if after.is_unjudged() => {
+                Some((Kind::Gained, "it runs, but is not judged".into()))
+            }
             (None, Some(_)) => Some((Kind::Gained, String::new())),
             // An error is better than a wrong answer or a panic, but refusing more is a loss.
             (Some(before), None)
@@ -111,25 +119,24 @@ impl<'a> Comparison<'a> {
         let with_cause = |kind, finding: &Finding| {
             (kind, format!("{} in {}: {}", finding.status, finding.family, Cause::text_of(finding)))
         };
-        match (regression, fix) {
-            (Some(finding), _) => Some(with_cause(Kind::Broken, finding)),
-            (None, Some(finding)) => Some(with_cause(Kind::Fixed, finding)),
-            (None, None) => self.by_count(before, after),
-        }
+        let broken = regression.map(|finding| with_cause(Kind::Broken, finding));
+        let fixed = || fix.map(|finding| with_cause(Kind::Fixed, finding));
+        // A fix in one family must not hide a defect that grows in another.
+        let is_alike = self.old.is_same_library(&self.new) && self.old.samples_like(&self.new);
+        let growth = |kind, from, to| {
+            let growth = is_alike.then(|| growth::of(from, to)).flatten()?;
+            Some((kind, growth.describe(kind == Kind::Fixed)))
+        };
+        let grown = || growth(Kind::Broken, before, after);
+        broken.or_else(grown).or_else(fixed).or_else(|| growth(Kind::Fixed, after, before))
     }
+}
 
-    /// A defect that spreads within its family is a regression too.
-    fn by_count(&self, before: &Cell, after: &Cell) -> Verdict {
-        let failing =
-            |cell: &Cell| defects(cell).map(|finding| finding.samples.len()).sum::<usize>();
-        let is_alike = self.old.is_same_library(&self.new)
-            && self.old.samples_like(&self.new)
-            && before.samples == after.samples
-            && !(before.cut_short || after.cut_short);
-        let (old, new) = (failing(before), failing(after));
-        let kind = if new > old { Kind::Broken } else { Kind::Fixed };
-        (is_alike && old != new)
-            .then(|| (kind, format!("failing samples went from {old} to {new}")))
+fn by_judging(before: &Cell, after: &Cell) -> Verdict {
+    match (before.is_unjudged(), after.is_unjudged()) {
+        (false, true) => Some((Kind::Broken, "its results are no longer judged".into())),
+        (true, false) => Some((Kind::Gained, "its results are now judged".into())),
+        _ => None,
     }
 }
 

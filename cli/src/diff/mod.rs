@@ -1,6 +1,7 @@
 //! `opinfo diff`
 
 mod change;
+mod growth;
 mod render;
 mod side;
 
@@ -57,6 +58,9 @@ impl Diff {
     pub fn run(self) -> Result<ExitCode, String> {
         let read = |path| Results::read(path).map_err(|error| error.to_string());
         let (old, new) = (read(&self.old)?, read(&self.new)?);
+        if let Some(staleness) = new.staleness() {
+            return Err(format!("{}: {staleness}", self.new.display()));
+        }
         let compare = |(a, b)| Comparison::of(Side::new(&old, a), Side::new(&new, b));
         let comparisons: Vec<_> = self.pairs(&old, &new)?.into_iter().map(compare).collect();
         if comparisons.iter().all(|comparison| comparison.compared == 0) {

@@ -13,6 +13,11 @@ use super::question::{Question, plain_name};
 pub fn of(results: &Results, question: &Question) -> Vec<Vec<String>> {
     let is_asked = |device: &&str| question.has_target(&results.backend, device);
     let title = about::title(results);
+    if let Some(staleness) = results.staleness() {
+        let is_meant = about::devices(results).iter().any(is_asked);
+        let lines = [vec![title], wrap(&format!("unknown: {staleness}"), 2)].concat();
+        return Vec::from_iter(is_meant.then_some(lines));
+    }
     let mut devices = about::devices(results);
     devices.extend(results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0)));
     let present = devices.into_iter().filter(is_asked).map(|device| {
@@ -58,7 +63,10 @@ impl<'a> Target<'a> {
         let unanswered = self.unanswered(&answered.collect());
 
         let had_cells = !cells.is_empty();
-        cells.retain(|cell| !question.lacking || is_lacking(Mark::of_cell(cell)));
+        // What was not judged may be lacking too.
+        cells.retain(|cell| {
+            !question.lacking || is_lacking(Mark::of_cell(cell)) || cell.is_unjudged()
+        });
         let mut lines = match (cells.is_empty(), question.ops.is_empty()) {
             (true, _) if had_cells => vec!["  nothing that was probed is lacking".into()],
             (_, true) => survey(&cells),
@@ -122,8 +130,8 @@ fn in_detail(cells: &[&Cell]) -> Vec<String> {
         let names = cell_names(cells.iter().map(|cell| (cell.pass, &cell.signature)));
         let reply = match mark {
             Mark::Right => "yes",
+            Mark::Flawed(_) | Mark::Unchecked if cells[0].is_unjudged() => "unknown",
             Mark::Flawed(_) => "mostly",
-            Mark::Unchecked => "unknown",
             Mark::Broken(Status::Partial) => "in part",
             _ => "no",
         };

@@ -131,3 +131,47 @@ fn two_backends_are_compared_though_their_devices_have_other_names() {
         "flex is not compared",
     ]);
 }
+
+#[test]
+fn a_defect_that_spreads_or_grows_is_broken_even_beside_a_fix() {
+    let with = |state, key: &str, value: Value| {
+        let mut run = one(state);
+        run["cells"][0]["findings"][0][key] = value;
+        run
+    };
+    let two = with("wrong/long wrong/special", "samples", json!(["a", "b"]));
+    let nine = with("wrong/long", "samples", json!("abcdefghi".chars().collect::<Vec<_>>()));
+    assert_eq!(kind(&two, &nine), "broken");
+    diff(&two, &nine).1.shows(&["in long, failing samples went from 2 to 9"]);
+
+    let sized = |error, elements| {
+        with("wrong/long", "sizes", json!({"small": {"error": error, "elements": elements}}))
+    };
+    let changes = [sized(0.02, 2), sized(0.5, 1), sized(0.01, 50), sized(1e-4, 1)];
+    assert_eq!(
+        changes.map(|new| kind(&sized(0.01, 1), &new)),
+        ["same", "broken", "broken", "fixed"]
+    );
+
+    // A file of the first release has only the worst error of the cell.
+    let off_by = |ulps: f64| {
+        let mut run = with("wrong/long", "symptom", json!("value"));
+        run["cells"][0]["accuracy"] =
+            json!({"ulps": ulps, "over_bound": ulps, "rounded_once": false});
+        run
+    };
+    assert_eq!([9.0, 900.0].map(|ulps| kind(&off_by(8.0), &off_by(ulps))), ["same", "broken"]);
+}
+
+#[test]
+fn a_cell_that_is_no_longer_judged_is_broken() {
+    let mut unchecked = one("");
+    unchecked["cells"][0]["status"] = json!("unchecked");
+    assert_eq!([kind(&one(""), &unchecked), kind(&unchecked, &one(""))], ["broken", "gained"]);
+
+    let mut strided = one("partial/layout");
+    strided["cells"][0]["nothing_judged"] = json!(true);
+    assert_eq!(kind(&one("partial/layout"), &strided), "broken");
+    let answer = desk(&strided, &strided).run("query sum f32 new.json").1;
+    answer.shows(&["unknown: runs, not judged"]);
+}

@@ -9,6 +9,7 @@ mod durability;
 mod gate;
 mod github;
 mod merge;
+mod safety;
 mod worker;
 
 use std::fs;
@@ -64,7 +65,7 @@ impl Project {
     /// A command in the project, with nothing of the run that runs these tests.
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let outer = ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_", "GITHUB_"];
+        let outer = ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_", "GITHUB_", "CI"];
         for (name, _) in std::env::vars_os() {
             if outer.iter().any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);

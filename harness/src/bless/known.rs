@@ -125,6 +125,7 @@ fn drafts(defects: &[&Defect<'_>], catalog: &Catalog) -> Vec<Known> {
                 samples: samples(&inside),
                 sometimes: false,
                 disclaimed: false,
+                is_recorded: false,
                 when: When::default(),
                 source: String::new(),
             });

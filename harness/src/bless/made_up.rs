@@ -41,7 +41,15 @@ pub fn conditions() -> Conditions {
         profile: "dev",
         tags: BTreeSet::new(),
     };
-    Conditions { catalog, machine, reseeded: false, narrowed: false }
+    Conditions {
+        catalog,
+        machine,
+        reseeded: false,
+        narrowed: false,
+        is_native: false,
+        blesses: false,
+        keeps_support: false,
+    }
 }
 
 pub fn places(catalog: &Catalog) -> impl Iterator<Item = Place<'_>> {
@@ -68,6 +76,7 @@ impl Dice {
             family: self.pick(&[Family::Basic, Family::Long, Family::Long]),
             cause: self.pick(&["rounds", "says \"no\" # or 'never'\n\\"]).into(),
             message: String::new(),
+            sizes: Default::default(),
             evidence: Vec::new(),
             smallest: None,
             printed: String::new(),
@@ -101,6 +110,7 @@ impl Dice {
             samples: 9,
             passed: 0,
             unjudged: 0,
+            nothing_judged: false,
             works: Some(status != Status::Refused && !fails_basics),
             cut_short: false,
             outputs: Vec::new(),

@@ -7,6 +7,7 @@ mod known;
 mod list;
 #[cfg(any(test, fuzzing))]
 pub mod made_up;
+mod record;
 #[cfg(test)]
 mod tests;
 mod workarounds;
@@ -54,7 +55,9 @@ impl Bless {
         verdict.add.retain(|cell| claims.is_in_code(&cell.device, &cell.op));
         verdict.remove.retain(|cell| claims.is_in_code(&cell.device, &cell.op));
         verdict.stale.clear();
+        verdict.unjudged.clear();
         if self == Self::All {
+            verdict.grown.clear();
             let mut defects = std::mem::take(&mut verdict.defects);
             defects.retain(|defect| verdict.needs_code(defect, claims));
             verdict.defects = defects;

@@ -30,6 +30,7 @@ pub(super) fn known(node: Node<'_>, catalog: &Catalog) -> Result<Known, String> 
         samples: fields.list("samples", sample)?,
         sometimes: fields.flag("sometimes")?,
         disclaimed: false,
+        is_recorded: false,
         when: When::read(fields.get("when"))?,
         source: node.source(),
     };

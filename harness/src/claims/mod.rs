@@ -4,6 +4,7 @@ mod constraints;
 mod entries;
 mod node;
 mod read;
+pub mod record;
 mod when;
 mod workarounds;
 
@@ -12,10 +13,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use opinfo_core::{Cell, DType, Family, Finding, Pass, Signature, Status, SymptomKind};
 
 pub use constraints::OpConstraint;
+pub use record::Record;
 pub use when::{Machine, When};
 pub use workarounds::Workaround;
 
-use crate::catalog::{CellKey, Place};
+use crate::catalog::{Catalog, CellKey, Place};
 use crate::files::with_plain_lines;
 use crate::scope::{Scope, With};
 
@@ -36,6 +38,7 @@ pub struct Claims {
     pub workarounds: Vec<Workaround>,
     /// The families whose defects must be known.
     pub gate: BTreeSet<Family>,
+    pub record: Record,
 }
 
 /// The claims of one op on one device.
@@ -79,6 +82,8 @@ pub struct Known {
     pub sometimes: bool,
     /// Whether it is about whatever happens in dtypes that the device disclaims, in any role.
     pub disclaimed: bool,
+    /// Whether the record has some of its samples.
+    pub is_recorded: bool,
     pub when: When,
     /// `file:line`
     pub source: String,
@@ -92,6 +97,13 @@ pub struct Skip {
 }
 
 impl Claims {
+    pub fn with_record(mut self, record: Record, catalog: &Catalog) -> Self {
+        for known in &mut self.known {
+            known.is_recorded = record.has_samples_of(known, catalog);
+        }
+        Self { record, ..self }
+    }
+
     /// Whether a finding fails the gate unless it is known. Damage is in no one family's samples.
     pub fn gates(&self, finding: &Finding) -> bool {
         self.gate.contains(&finding.family) || is_damage(finding)
@@ -109,9 +121,10 @@ impl Claims {
             && self.workarounds.is_empty()
     }
 
-    /// What two runs share if they have the same claims in the code, and `text` line for line.
+    /// What two runs share if they have the same claims in the code, the same record, and `text`
+    /// line for line.
     pub fn digest(&self, text: &str) -> String {
-        let mut all = with_plain_lines(text);
+        let mut all = with_plain_lines(text) + &self.record.render();
         for ((device, op), table) in self.tables.iter().filter(|(_, table)| table.keys.is_none()) {
             let cells = table.parts[0].cells.iter();
             all.extend(
@@ -121,6 +134,12 @@ impl Claims {
         // FNV-1a: parts may be built with different releases of Rust, whose hashers may differ.
         let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         format!("{:016x}", all.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    }
+
+    /// Whether anything is claimed on a device, natively or by a workaround.
+    pub fn names_device(&self, device: &str) -> bool {
+        self.tables.keys().any(|(claimed, _)| claimed == device)
+            || self.workarounds.iter().any(|workaround| workaround.devices.contains(device))
     }
 
     pub fn is_in_code(&self, device: &str, op: &str) -> bool {
@@ -178,6 +197,7 @@ impl Known {
             samples: None,
             sometimes: false,
             disclaimed: true,
+            is_recorded: false,
             when: When::default(),
             source: String::new(),
         }
@@ -186,6 +206,11 @@ impl Known {
     /// Whether every run must show it. Damage shows only if another cell follows in the same worker.
     pub fn is_certain(&self) -> bool {
         !self.sometimes && !self.names_damage()
+    }
+
+    /// Whether its samples fail alike in every run, so that they can be recorded.
+    pub fn is_steady(&self) -> bool {
+        !self.sometimes && !self.disclaimed
     }
 
     pub fn names_damage(&self) -> bool {

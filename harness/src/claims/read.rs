@@ -84,6 +84,7 @@ impl Claims {
             constraints: Vec::new(),
             workarounds: Vec::new(),
             gate: Family::ALL.iter().copied().collect(),
+            record: Default::default(),
         };
         for (name, op) in &catalog.ops {
             op.constraints.iter().try_for_each(|c| claims.constrain(name, c.clone(), None))?;

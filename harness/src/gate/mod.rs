@@ -2,12 +2,14 @@
 //! Constraints and workarounds are claims too.
 
 mod constraints;
+mod growth;
 mod stale;
 mod workarounds;
 
 use opinfo_core::{Cell, Finding};
 
 pub use constraints::{MissingConstraint, StaleConstraint};
+pub use growth::{Growth, Standing};
 pub use stale::{Silent, Stale};
 pub use workarounds::WorkaroundFault;
 
@@ -23,12 +25,22 @@ pub struct Conditions {
     pub reseeded: bool,
     /// Whether a setting left out cells or samples.
     pub narrowed: bool,
+    /// Whether some workaround is turned off.
+    pub is_native: bool,
+    pub blesses: bool,
+    /// Whether the project has a `SUPPORT.md`.
+    pub keeps_support: bool,
 }
 
 impl Conditions {
     /// Whether the run has the default samples and all of them, so that it can tell what is gone.
-    fn is_default(&self) -> bool {
+    pub fn is_default(&self) -> bool {
         !self.reseeded && !self.narrowed
+    }
+
+    /// Whether each sample that ran is the call that a default run makes under its name.
+    pub fn has_usual_samples(&self) -> bool {
+        !self.reseeded && !self.is_native
     }
 }
 
@@ -45,6 +57,11 @@ pub struct Verdict<'a> {
     pub add: Vec<&'a Cell>,
     pub remove: Vec<&'a Cell>,
     pub defects: Vec<Defect<'a>>,
+    pub grown: Vec<Growth<'a>>,
+    /// Claimed cells that could not be judged, and that `SUPPORT.md` shows as right.
+    pub unjudged: Vec<&'a Cell>,
+    /// Cells with a known defect whose samples are not recorded. These alone fail nothing.
+    pub unrecorded: Vec<&'a Cell>,
     pub stale: Vec<Stale>,
     pub stale_constraints: Vec<StaleConstraint>,
     /// Each explains some of `defects`.
@@ -65,6 +82,8 @@ impl Verdict<'_> {
         self.add.is_empty()
             && self.remove.is_empty()
             && self.defects.is_empty()
+            && self.grown.is_empty()
+            && self.unjudged.is_empty()
             && self.stale.is_empty()
             && !self.faults_declarations()
     }
@@ -114,14 +133,20 @@ impl<'a> Gate<'a> {
                     }
                     _ => {}
                 }
-                let gating = cell
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.is_defect() && self.claims.gates(finding));
-                verdict.defects.extend(gating.filter_map(|finding| {
-                    let samples = self.excuse(&entries, cell, finding).err()?;
-                    Some(Defect { cell, finding, samples })
-                }));
+                let looks_right = self.conditions.keeps_support
+                    && self.conditions.is_default()
+                    && (is_claimed || cell.workaround.is_some())
+                    && cell.is_unjudged()
+                    && !self.claims.record.is_unjudged(self.conditions.catalog.place(cell));
+                verdict.unjudged.extend(looks_right.then_some(cell));
+                for finding in self.gating(cell) {
+                    if let Err(samples) = self.excuse(&entries, cell, finding) {
+                        verdict.defects.push(Defect { cell, finding, samples });
+                    }
+                    let (growth, is_unrecorded) = self.growth(&entries, cell, finding);
+                    verdict.grown.extend(growth);
+                    verdict.unrecorded.extend(is_unrecorded.then_some(cell));
+                }
             }
             let missing = self.missing_constraints(trial, &verdict.defects[earlier_defects..]);
             verdict.missing_constraints.extend(missing);
@@ -142,14 +167,26 @@ impl<'a> Gate<'a> {
                     used.claimed_natively = std::mem::replace(&mut cell.claimed, true);
                 }
                 for place in 0..cell.findings.len() {
-                    let known = self.excuse(&entries, cell, &cell.findings[place]).ok();
+                    let finding = &cell.findings[place];
+                    let has_grown = || {
+                        self.claims.gates(finding)
+                            && self.growth(&entries, cell, finding).0.is_some()
+                    };
+                    let known = self.excuse(&entries, cell, finding).ok().filter(|_| !has_grown());
                     cell.findings[place].known = known.map(|known| known.reason.clone());
                 }
             }
         }
     }
 
-    fn entries(self, device: &str, op: &str) -> Vec<&'a Known> {
+    /// The findings of a cell that must be known.
+    pub fn gating(self, cell: &Cell) -> Vec<&Finding> {
+        let gates = |finding: &&Finding| finding.is_defect() && self.claims.gates(finding);
+        cell.findings.iter().filter(gates).collect()
+    }
+
+    /// The known entries that bear on a trial on this machine.
+    pub fn entries(self, device: &str, op: &str) -> Vec<&'a Known> {
         let applies = |known: &&Known| {
             known.scope.has_trial(device, op) && known.when.holds(&self.conditions.machine)
         };
@@ -163,10 +200,7 @@ impl<'a> Gate<'a> {
         cell: &Cell,
         finding: &'c Finding,
     ) -> Result<&'a Known, Vec<&'c str>> {
-        let place = self.conditions.catalog.place(cell);
-        let matching = entries.iter().copied();
-        let matching: Vec<&Known> =
-            matching.filter(|k| self.matches(k, finding) && k.covers(cell, place)).collect();
+        let matching = self.matching(entries, cell, finding);
         let is_known = |sample: &str| matching.iter().any(|known| self.names(known, sample));
         let samples = finding.samples.iter().map(String::as_str);
         let left: Vec<&str> = samples.filter(|sample| !is_known(sample)).collect();
@@ -175,10 +209,19 @@ impl<'a> Gate<'a> {
         narrowest.copied().filter(|_| left.is_empty()).ok_or(left)
     }
 
+    fn matching(self, entries: &[&'a Known], cell: &Cell, finding: &Finding) -> Vec<&'a Known> {
+        let place = self.conditions.catalog.place(cell);
+        let matches =
+            |known: &&Known| known.covers(cell, place) && self.matches(known, cell, finding);
+        entries.iter().copied().filter(matches).collect()
+    }
+
     /// Whether an entry matches at least one sample of a finding in its scope.
-    fn matches(self, known: &Known, finding: &Finding) -> bool {
+    fn matches(self, known: &Known, cell: &Cell, finding: &Finding) -> bool {
+        let has_family =
+            known.families.as_ref().is_none_or(|named| named.contains(&finding.family));
         let mut samples = finding.samples.iter();
-        known.describes(finding)
+        (known.describes(finding) || has_family && self.has_changed_status(known, cell, finding))
             && (finding.samples.is_empty() || samples.any(|sample| self.names(known, sample)))
     }
 

@@ -112,7 +112,7 @@ impl Gate<'_> {
         let mut occurs = BTreeMap::<Scope, bool>::new();
         for cell in trials.copied().flatten() {
             let place = self.conditions.catalog.place(cell);
-            let is_seen = || cell.findings.iter().any(|finding| self.matches(known, finding));
+            let is_seen = || cell.findings.iter().any(|finding| self.matches(known, cell, finding));
             if known.scope.contains(place) {
                 *occurs.entry(known.unit(place)).or_default() |= !known.disclaimed && is_seen();
             }

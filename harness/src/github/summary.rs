@@ -7,7 +7,7 @@ use std::path::Path;
 use opinfo_reports::text::{clip, count, neutral_lines};
 use opinfo_reports::{Failure, Results, gate, markdown};
 
-use crate::{files, wording};
+use crate::{files, flags, wording};
 
 /// GitHub drops the whole summary of a step if it is above 1 MiB.
 const BUDGET: usize = 1_000_000;
@@ -21,7 +21,10 @@ const LONGEST_FAILURE: usize = 3000;
 /// A container may have the variable and not the file, which is no reason to fail the gate.
 pub fn summarize(results: &Results) {
     if let Err(error) = write(results) {
-        eprintln!("warning: the job gets no summary: {}", wording::safe(&error));
+        flags::say_on_stderr(&format!(
+            "warning: the job gets no summary: {}",
+            wording::safe(&error)
+        ));
     }
 }
 

@@ -156,23 +156,15 @@ impl<'a> Search<'a> {
 /// `helpers` is how many cells had to run between the two.
 fn finding(spoiled: &Cell, helpers: usize) -> Finding {
     let seen = spoiled.findings.first().map(|finding| format!(": {}", finding.message));
-    Finding {
-        status: Status::Wrong,
-        family: Family::Basic,
-        symptom: Some(SymptomKind::Damage),
-        message: format!(
-            "after it{}, {} in {} is {} in the same worker, though not in a fresh one{}",
-            if helpers == 0 { String::new() } else { format!(" and {helpers} more cells") },
-            spoiled.op,
-            cell_name(spoiled.pass, &spoiled.signature),
-            spoiled.status,
-            seen.unwrap_or_default(),
-        ),
-        samples: Vec::new(),
-        cause: "damages its worker, so that later cells fail".into(),
-        evidence: Vec::new(),
-        smallest: None,
-        printed: String::new(),
-        known: None,
-    }
+    let message = format!(
+        "after it{}, {} in {} is {} in the same worker, though not in a fresh one{}",
+        if helpers == 0 { String::new() } else { format!(" and {helpers} more cells") },
+        spoiled.op,
+        cell_name(spoiled.pass, &spoiled.signature),
+        spoiled.status,
+        seen.unwrap_or_default(),
+    );
+    let cause = "damages its worker, so that later cells fail".into();
+    let symptom = Some(SymptomKind::Damage);
+    Finding { symptom, ..Finding::new(Status::Wrong, Family::Basic, message, cause) }
 }

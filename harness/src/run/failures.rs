@@ -13,10 +13,10 @@ pub fn recorded(session: &Session, trial: &str, paragraph: &Paragraph) -> Failur
 
 /// Those of trials that probe nothing: of `SUPPORT.md`, and on devices that are required but absent.
 pub fn unprobed(session: &Session, own: &Results) -> Vec<Failure> {
-    let is_missed = |device: &str| own.absent.contains_key(device) && session.is_required(device);
-    let missed = session.selected_trials().filter(|(device, _)| is_missed(device));
-    let missed = missed.map(|(device, op)| {
-        repository::failure(&format!("{device}::{op}"), wording::required_device(device), None)
+    let missed = session.selected_trials().filter(|(device, _)| own.absent.contains_key(*device));
+    let missed = missed.filter_map(|(device, op)| {
+        let message = wording::required_device(device, session.requirement(device, &own.absent)?);
+        Some(repository::failure(&format!("{device}::{op}"), message, None))
     });
     let outdated = session.outdated_support.get();
     missed.chain(outdated.map(|text| recorded(session, support::FILE_NAME, text))).collect()

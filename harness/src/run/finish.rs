@@ -5,17 +5,15 @@ use std::path::PathBuf;
 
 use opinfo_core::Cell;
 use opinfo_reports::Results;
-use opinfo_reports::markdown::Support;
 
+use super::blessing::Blessing;
 use super::company::Company;
 use super::trial::{Measured, support_name};
 use super::{Session, publish};
-use crate::bless::{Bless, Stage};
 use crate::claims::Claims;
-use crate::files::{self, DirLock, saved_like, with_plain_lines};
-use crate::gate::{Gate, Stale, Verdict};
+use crate::gate::{Stale, Verdict};
 use crate::worker::DeviceFacts;
-use crate::{github, support, wording};
+use crate::{github, repository, wording};
 
 /// How a run ended.
 pub struct Ending<'a> {
@@ -31,6 +29,8 @@ pub struct Ending<'a> {
     pub results: Option<&'a Results>,
     pub reports: Vec<PathBuf>,
     pub blessed: BTreeSet<PathBuf>,
+    /// What blessing changed, a line for each thing.
+    pub changes: &'a [String],
 }
 
 /// Returns whether the checks that span trials pass.
@@ -56,9 +56,14 @@ pub fn finish(
         return Ok(true);
     }
 
-    let mut blessing = Blessing { session, claims: None, written: BTreeSet::new() };
+    let mut blessing = Blessing::new(session);
     blessing.apply(&superseded, &own.cells)?;
     blessing.gate().annotate(&mut own.cells);
+    let blessed_in_ci = |blessing: &Blessing<'_>| session.is_ci && !blessing.written.is_empty();
+    if blessed_in_ci(&blessing) {
+        let failure = repository::failure("blessing", wording::BLESSED_IN_CI.into(), None);
+        own.failures.get_or_insert_default().push(failure);
+    }
     let published =
         has_results.then(|| publish::write(session, own.clone(), company)).transpose()?;
     let (results, reports) = published.map_or((None, Vec::new()), |(r, paths)| (Some(r), paths));
@@ -69,7 +74,7 @@ pub fn finish(
         blessing.apply(&[], all)?;
         stale_across_trials.clear();
     }
-    let passes = stale_across_trials.is_empty();
+    let passes = stale_across_trials.is_empty() && !blessed_in_ci(&blessing);
     let ending = Ending {
         cells: &own.cells,
         claims: blessing.gate().claims,
@@ -78,8 +83,9 @@ pub fn finish(
         results: results.as_ref(),
         reports,
         blessed: blessing.written.clone(),
+        changes: &blessing.changes,
     };
-    session.say(&wording::summary(session, &ending));
+    session.say(&session.for_console(&wording::summary(session, &ending)));
     let recorded = results.iter().flat_map(|results| results.failures.iter().flatten());
     let across = recorded.filter(|failure| !passes && failure.trial.is_empty());
     let failures = own.failures.iter().flatten().chain(across);
@@ -100,18 +106,16 @@ fn take_superseded(measured: &mut BTreeMap<(String, String), Measured>) -> Vec<V
     rounds
 }
 
-/// One nextest process cannot tell whether another had the sample.
+/// Variables that leave nothing to probe must not make a pass. One nextest process cannot tell
+/// whether another had something.
 fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
     let catalog = session.catalog();
     let is_selected = |(device, op)| session.flags.selects(&catalog.trial_name(device, op));
     let could_have_run = catalog.trials().any(is_selected) && own.absent.is_empty();
-    match session.settings.given(&["SAMPLE"]).next() {
-        Some((_, sample))
-            if own.cells.is_empty() && could_have_run && session.nextest_run.is_none() =>
-        {
-            Err(wording::no_such_sample(sample))
-        }
-        _ => Ok(()),
+    let is_alone = session.nextest_run.is_none();
+    match own.cells.is_empty() && could_have_run && is_alone && session.conditions.narrowed {
+        true => Err(wording::selects_nothing(&session.settings.narrowing())),
+        false => Ok(()),
     }
 }
 
@@ -136,62 +140,4 @@ fn check_some_call_ran(session: &Session, own: &Results) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-struct Blessing<'a> {
-    session: &'a Session,
-    /// The claims as blessing left them.
-    claims: Option<Claims>,
-    written: BTreeSet<PathBuf>,
-}
-
-impl Blessing<'_> {
-    fn gate(&self) -> Gate<'_> {
-        let before = self.session.gate();
-        Gate { claims: self.claims.as_ref().unwrap_or(before.claims), ..before }
-    }
-
-    fn apply(&mut self, superseded: &[Vec<Cell>], cells: &[Cell]) -> Result<(), String> {
-        match self.session.settings.bless {
-            Some(bless) => self.mend_files(bless, superseded, cells),
-            None => Ok(()),
-        }
-    }
-
-    /// Reads the file again under the lock, since another process may have blessed meanwhile.
-    fn mend_files(
-        &mut self,
-        bless: Bless,
-        superseded: &[Vec<Cell>],
-        cells: &[Cell],
-    ) -> Result<(), String> {
-        let session = self.session;
-        let (path, support_path) = (&session.claims_path, session.support_path());
-        let lock = DirLock::around(path)?;
-        let original = files::read(path)?.unwrap_or_default();
-        let mut text = original.clone();
-        for cells in superseded {
-            text = bless
-                .mend(Stage::Declarations, &text, path, &session.conditions, cells)?
-                .unwrap_or(text);
-        }
-        text = bless.mend(Stage::Claims, &text, path, &session.conditions, cells)?.unwrap_or(text);
-        let claims = Claims::read(&text, path, session.catalog())?;
-        if text != original {
-            lock.replace(path, &text)?;
-            self.written.insert(path.clone());
-        }
-        let present = files::read(&support_path).ok().flatten().unwrap_or_default();
-        // Projects keep notes for their users under this name too.
-        if support_path.exists() && !Support::wrote(&present) {
-            session.say(&wording::set_aside(&support_path, &lock.set_aside(&support_path)?));
-        }
-        let wanted = support::render(&claims, session.catalog());
-        if with_plain_lines(&present) != wanted {
-            lock.replace(&support_path, &saved_like(&present, &wanted))?;
-            self.written.insert(support_path);
-        }
-        self.claims = Some(claims);
-        Ok(())
-    }
 }

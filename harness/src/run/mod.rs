@@ -1,6 +1,9 @@
 //! A run from start to end: what it reads, which trials it has, and what it leaves behind.
 
+mod blessing;
+mod commands;
 mod company;
+mod conclude;
 mod culprit;
 mod devices;
 mod expected;
@@ -24,7 +27,7 @@ use rayon::prelude::*;
 
 pub use finish::Ending;
 pub use opinion::UNSTEADY;
-pub use session::Session;
+pub use session::{Requirement, Session};
 pub use skip::skip;
 
 use self::company::Company;
@@ -39,33 +42,37 @@ pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCod
     panics::install_hook();
     worker::keep_freed_memory();
     let session = Arc::new(Session::new(suite, flags, invocation)?);
+    run_trials(&session).inspect_err(|error| publish::spoil_nextest_run(&session, error))
+}
+
+fn run_trials(session: &Arc<Session>) -> Result<ExitCode, String> {
     let has_work = session.flags.runs_trials() && session.selected_trials().next().is_some();
-    let company = has_work.then(|| Company::join(&session)).flatten();
-    let devices = Devices::open(&session, session.devices_to_open())?;
-    let jobs = jobs(&session, &devices)?;
+    let company = has_work.then(|| Company::join(session)).flatten();
+    let devices = Devices::open(session, session.devices_to_open())?;
+    let jobs = jobs(session, &devices)?;
     if !jobs.is_empty() {
         files::create_dir(&session.out_dir)?;
+        opinfo_reports::check_directory(&session.out_dir, &session.suite.backend)?;
     }
     for (device, reason) in &devices.absent {
-        session.say(&wording::absent_device(device, reason, session.is_required(device)));
+        let is_required = session.requirement(device, &devices.absent).is_some();
+        session.say(&wording::absent_device(device, reason, is_required));
     }
     if session.settings.given(&["SEED", "EFFORT"]).next().is_some() {
-        probe_with_a_bar(&session, &jobs);
+        probe_with_a_bar(session, &jobs);
     }
 
-    let trials = trials(&session, &devices, &jobs);
-    let arguments = session.flags.for_trials(trials.iter().map(Trial::name));
-    let conclusion = libtest_mimic::run(&arguments, trials);
+    let conclusion = conclude::run(&session.flags, || trials(session, &devices, &jobs));
     if !session.flags.runs_trials() {
         return Ok(conclusion.exit_code());
     }
-    let late_failures = jobs.values().filter(|job| job.fails_late(&session)).count();
+    let late_failures = jobs.values().filter(|job| job.fails_late(session)).count();
     let measured = jobs.into_iter().filter_map(|(trial, job)| Some((trial, job.take()?)));
     let measured = measured.collect();
     // Closing the devices releases the exclusive ones for other runs.
     let Devices { absent, open } = devices;
     let facts = open.into_iter().map(|(name, open)| (name, open.pool.facts().clone())).collect();
-    let passes = finish::finish(&session, measured, absent, facts, company)?;
+    let passes = finish::finish(session, measured, absent, facts, company)?;
     Ok(if passes && late_failures == 0 { conclusion.exit_code() } else { ExitCode::from(101) })
 }
 
@@ -121,8 +128,8 @@ fn trials(session: &Arc<Session>, devices: &Devices, jobs: &Jobs) -> Vec<Trial> 
         // Decided here, since nextest shows a trial that is ignored only as it runs as passed.
         let has_cells = session.flags.selects(&name) && session.has_cells(device, op);
         let absence = devices.absent.get(device).filter(|_| has_cells);
-        if absence.is_some() && session.is_required(device) {
-            let message = wording::required_device(device);
+        if let Some(why) = absence.and_then(|_| session.requirement(device, &devices.absent)) {
+            let message = wording::required_device(device, why);
             return Trial::test(name, || Err(message.into()));
         }
         let is_ignored = absence.is_some() || !has_cells;
@@ -133,8 +140,8 @@ fn trials(session: &Arc<Session>, devices: &Devices, jobs: &Jobs) -> Vec<Trial> 
         session.flags.runs_trials()
             && catalog.devices[device].optional
             && devices.absent.contains_key(device)
-            && !session.is_required(device)
-            && session.claims.tables.keys().all(|(claimed, _)| claimed != device)
+            && !session.claims.names_device(device)
+            && session.requirement(device, &devices.absent).is_none()
     };
     catalog
         .trials()

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use opinfo_core::probe::Prober;
+use opinfo_core::probe::{Prober, Tried};
 use opinfo_core::{Cell, Finding, Status, SuggestedCast};
 
 use super::Session;
@@ -11,10 +11,8 @@ use super::culprit::Search;
 use super::devices::OpenDevice;
 use super::expected::Expected;
 use crate::catalog::CellKey;
-use crate::worker::{Lease, Visit};
+use crate::worker::{Lease, SHORT_LIMIT, Visit};
 
-/// A hang that is known gets this fraction of the limit.
-const SHORT_LIMIT: u32 = 40;
 pub const UNSTEADY: &str = "answers differently each time";
 
 /// The probing of one cell.
@@ -49,15 +47,16 @@ impl Inquiry<'_> {
         cell: &Cell,
         trial: &[Cell],
         lease: &mut Lease<'_>,
-    ) -> Result<Option<SuggestedCast>, String> {
+    ) -> Result<(Option<SuggestedCast>, Vec<Tried>), String> {
         self.avoid_damage(lease);
         let mut tried = Vec::new();
         let cast = self.prober.suggest_cast(cell, trial, lease, &mut tried)?;
-        for signature in tried {
-            lease.note(Visit { op: self.op.to_owned(), key: (cell.pass, signature) }, cell.status);
+        for Tried { signature, .. } in &tried {
+            let key = (cell.pass, signature.clone());
+            lease.note(Visit { op: self.op.to_owned(), key }, cell.status);
             self.avoid_damage(lease);
         }
-        Ok(cast)
+        Ok((cast, tried))
     }
 
     fn avoid_damage(&self, lease: &mut Lease<'_>) {

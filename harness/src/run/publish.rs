@@ -107,6 +107,15 @@ pub fn write(
     Ok((results, written))
 }
 
+/// The other processes of a nextest run go on after an error in this one, and must not make a pass
+/// of what is left.
+pub fn spoil_nextest_run(session: &Session, error: &str) {
+    if session.nextest_run.is_some() && session.flags.runs_trials() {
+        let nothing = results(session, BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let _ = write(session, Results { stale: Some(wording::gist(error)), ..nothing }, None);
+    }
+}
+
 /// nextest starts no process for an absent device, yet a run is whole without it.
 fn look_for_absent(session: &Session, results: &mut Results) -> Result<(), String> {
     let devices = results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0));

@@ -1,17 +1,16 @@
 //! Everything that is settled before the first trial runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::bless::Bless;
 use crate::catalog::{Catalog, Place};
-use crate::claims::{Claims, Machine};
+use crate::claims::{Claims, Machine, Record};
 use crate::flags::Flags;
 use crate::gate::{Conditions, Gate};
 use crate::invocation::{Form, Invocation};
-use crate::settings::{NARROWING, Settings};
+use crate::settings::Settings;
 use crate::wording::Paragraph;
 use crate::{Suite, files, support, wording};
 
@@ -30,20 +29,31 @@ pub struct Session {
     pub out_dir: PathBuf,
     /// What nextest calls the run of which this process is a part.
     pub nextest_run: Option<String>,
+    /// Whether the variable `CI` is set, as every CI service does.
+    pub is_ci: bool,
     /// The first error that ends the run.
     pub error: OnceLock<String>,
     /// Why the trial of `SUPPORT.md` failed.
     pub outdated_support: OnceLock<Paragraph>,
-    invocation: Invocation,
+    pub(super) invocation: Invocation,
 }
 
-/// The variables that any repetition of a run needs.
-const CARRIED: [&str; 6] = ["OUT", "TAGS", "TIMEOUT", "START_TIMEOUT", "SEED", "EFFORT"];
+/// Why the run fails if a device is absent.
+#[derive(Clone, Copy)]
+pub enum Requirement {
+    Asked,
+    ClaimedInCi,
+    /// No other device of the run is present.
+    NothingElse,
+}
 
 impl Session {
     pub fn new(suite: Suite, mut flags: Flags, invocation: Invocation) -> Result<Self, String> {
         let catalog = Catalog::new(&suite)?;
         let settings = Settings::read(env::vars_os(), &catalog)?;
+        if matches!(invocation.form, Form::Command(_)) {
+            check_filters(&flags, &catalog)?;
+        }
         let parsed =
             |text: &String| text.parse().map_err(|error| format!("--shard {text}: {error}"));
         let shard = flags.shard.as_ref().map(parsed).transpose()?.or(settings.shard);
@@ -68,13 +78,16 @@ impl Session {
             ));
         }
         let text = text.unwrap_or_default();
-        let claims = Claims::read(&text, &claims_path, &catalog)?;
+        let record_path = Record::path(&claims_path);
+        let record = Record::read(&files::read(&record_path)?.unwrap_or_default(), &record_path)?;
+        let claims = Claims::read(&text, &claims_path, &catalog)?.with_record(record, &catalog);
+        let turned_off = settings.turned_off(&claims)?;
+        let keeps_support = support::path(&claims_path, &suite.backend).exists();
         Ok(Self {
-            turned_off: settings.turned_off(&claims)?,
             claims,
             claims_path,
             claims_text: text,
-            out_dir: settings.out.clone().unwrap_or_else(|| invocation.target_dir.join("opinfo")),
+            out_dir: invocation.out_dir(),
             conditions: Conditions {
                 catalog,
                 machine: Machine {
@@ -85,7 +98,13 @@ impl Session {
                 },
                 reseeded: settings.is_reseeded(),
                 narrowed: !settings.narrowing().is_empty(),
+                is_native: !turned_off.is_empty(),
+                blesses: settings.bless.is_some(),
+                keeps_support,
             },
+            turned_off,
+            is_ci: env::var("CI")
+                .is_ok_and(|ci| !["", "0", "false"].contains(&&*ci.to_lowercase())),
             nextest_run: env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty()),
             error: OnceLock::new(),
             outdated_support: OnceLock::new(),
@@ -104,13 +123,8 @@ impl Session {
         Gate { conditions: &self.conditions, claims: &self.claims }
     }
 
-    fn claims_dir(&self) -> &Path {
-        let parent = self.claims_path.parent().filter(|dir| !dir.as_os_str().is_empty());
-        parent.unwrap_or(Path::new("."))
-    }
-
     pub fn support_path(&self) -> PathBuf {
-        self.claims_dir().join(support::FILE_NAME)
+        support::path(&self.claims_path, &self.suite.backend)
     }
 
     /// Why a cell is never probed on this machine.
@@ -145,87 +159,32 @@ impl Session {
         self.selected_trials().filter(|_| matters).map(|(device, _)| device).collect()
     }
 
-    pub fn is_required(&self, device: &str) -> bool {
+    /// `absent` holds the devices of this run that could not be opened.
+    pub fn requirement(
+        &self,
+        device: &str,
+        absent: &BTreeMap<String, String>,
+    ) -> Option<Requirement> {
         // nextest starts a trial only if its device was there when it listed them.
         let was_present = self.nextest_run.is_some()
             && self.flags.runs_trials()
             && self.flags.arguments.exact
             && !self.flags.arguments.include_ignored;
-        was_present || self.settings.required.contains(device)
-    }
-
-    /// The command that runs one trial again.
-    pub fn trial_command(&self, device: &str, op: &str) -> String {
-        let arguments = vec!["--exact".to_owned(), self.catalog().trial_name(device, op)];
-        self.command(None, &NARROWING, arguments)
-    }
-
-    /// The command that runs one cell, family or sample again.
-    pub fn rerun_command(&self, device: &str, op: &str, sample: &str) -> String {
-        let arguments = vec!["--exact".to_owned(), self.catalog().trial_name(device, op)];
-        self.command(Some(("OPINFO_SAMPLE", sample)), &["WITHOUT"], arguments)
-    }
-
-    /// The same for any sample and trial, as the result file has it.
-    pub fn rerun_template(&self) -> String {
-        let arguments = vec!["--exact".to_owned(), "{trial}".to_owned()];
-        let mut command =
-            self.command(Some(("OPINFO_SAMPLE", "{sample}")), &["WITHOUT"], arguments);
-        // Where the project lies is no part of its results.
-        if !self.names_claims() {
-            let claims = self.claims_path.display().to_string();
-            command = without(&command, &[("OPINFO_CLAIMS".to_owned(), &claims)]);
-        }
-        self.without_out(&command).replace("'{sample}'", "{sample}").replace("'{trial}'", "{trial}")
-    }
-
-    /// Takes `OPINFO_OUT` out of the commands in a text that goes into the result file, which says
-    /// the same wherever it is written.
-    pub fn without_out(&self, text: &str) -> String {
-        without(text, &Vec::from_iter(self.settings.given(&["OUT"])))
-    }
-
-    fn names_claims(&self) -> bool {
-        self.flags.claims.is_some() || self.settings.claims.is_some()
-    }
-
-    /// The command that repeats this run and blesses it.
-    pub fn bless_command(&self, level: Bless) -> String {
-        self.command(Some(("OPINFO_BLESS", level.name())), &NARROWING, self.flags.selection())
-    }
-
-    fn command(
-        &self,
-        first: Option<(&str, &str)>,
-        also: &[&str],
-        arguments: Vec<String>,
-    ) -> String {
-        let mut variables = Vec::from_iter(first.map(|(name, value)| (name.to_owned(), value)));
-        let claims = self.claims_path.display().to_string();
-        let is_named = self.names_claims();
-        let mut words = self.invocation.command.clone();
-        match &self.invocation.form {
-            Form::Command(worker) => {
-                words.extend(
-                    ["--claims".to_owned(), claims.clone()].into_iter().filter(|_| is_named),
-                );
-                words.extend([arguments, vec!["--".to_owned()], worker.clone()].concat());
+        let devices = &self.catalog().devices;
+        // A backend all of whose devices are optional means to be skipped on most machines.
+        let is_all_absent = || {
+            devices.values().any(|device| !device.optional)
+                && self.devices_to_open().iter().all(|device| absent.contains_key(*device))
+        };
+        match () {
+            () if was_present || self.settings.required.contains(device) => {
+                Some(Requirement::Asked)
             }
-            form => {
-                // To name a file that is not there is an error, except in blessing.
-                let blesses = self.settings.bless.is_some()
-                    || first.is_some_and(|(name, _)| name == "OPINFO_BLESS");
-                if is_named
-                    || matches!(form, Form::Binary) && (blesses || self.claims_path.exists())
-                {
-                    variables.push(("OPINFO_CLAIMS".to_owned(), &claims));
-                }
-                words.extend(arguments);
-                words.pop_if(|word| word == "--");
+            () if self.is_ci && !devices[device].optional && self.claims.names_device(device) => {
+                Some(Requirement::ClaimedInCi)
             }
+            () => is_all_absent().then_some(Requirement::NothingElse),
         }
-        variables.extend(self.settings.given(&CARRIED).chain(self.settings.given(also)));
-        wording::shell_command(&variables, &words)
     }
 
     /// Prints beside the output of the trials.
@@ -234,10 +193,20 @@ impl Session {
     }
 }
 
-/// A text whose commands no longer set a variable.
-fn without(text: &str, variable: &[(String, &str)]) -> String {
-    match wording::shell_command(variable, &[]) {
-        setting if setting.is_empty() => text.to_owned(),
-        setting => text.replace(&format!(" {setting} "), " "),
+/// A slip in a filter would otherwise pass. A test binary cannot tell, since Cargo gives the same
+/// filter to every binary of a workspace.
+fn check_filters(flags: &Flags, catalog: &Catalog) -> Result<(), String> {
+    let trials = || {
+        let support = format!("{}::{}", catalog.backend, support::FILE_NAME);
+        catalog.trials().map(|(device, op)| catalog.trial_name(device, op)).chain([support])
+    };
+    if let Some(filter) =
+        flags.filters.iter().find(|f| !trials().any(|trial| flags.matches(f, &trial)))
+    {
+        return Err(wording::no_such_trial(filter, trials()));
+    }
+    match trials().any(|trial| flags.selects(&trial)) {
+        true => Ok(()),
+        false => Err("--skip leaves no trial to run".into()),
     }
 }

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use libtest_mimic::{Completion, Failed, Trial};
-use opinfo_core::Cell;
-use opinfo_core::probe::Prober;
+use opinfo_core::probe::{Prober, Tried};
+use opinfo_core::{Cell, Pass};
 use rayon::prelude::*;
 
 use super::devices::OpenDevice;
@@ -110,6 +110,7 @@ impl Job {
         }
         let text = bless.mend(Stage::Declarations, text, claims_path, conditions, cells).ok()??;
         let claims = Claims::read(&text, claims_path, &conditions.catalog).ok()?;
+        let claims = claims.with_record(session.claims.record.clone(), &conditions.catalog);
         let prober = prober(session, &claims, &self.device.settings, &self.op).ok()?;
         Some(Draft { text, claims, prober })
     }
@@ -145,7 +146,17 @@ impl Job {
             })
         };
         let casts: Vec<_> = measured.cells.par_iter().map(suggest).collect::<Option<_>>()?;
+        let (casts, tried): (Vec<_>, Vec<_>) = casts.into_iter().unzip();
         measured.cells.iter_mut().zip(casts).for_each(|(cell, cast)| cell.suggested_cast = cast);
+        // Where some cell damages workers, a wrong answer may be that cell's doing.
+        let is_trusted = device.pool.doubts().culprits.is_empty();
+        for Tried { signature, findings } in tried.into_iter().flatten().filter(|_| is_trusted) {
+            let is_its =
+                |cell: &&mut Cell| cell.pass == Pass::Forward && cell.signature == signature;
+            if let Some(cell) = measured.cells.iter_mut().find(is_its) {
+                findings.into_iter().for_each(|finding| _ = cell.add_finding(finding));
+            }
+        }
         expected.advertised.check(&mut measured.cells);
         Some(measured)
     }
@@ -201,14 +212,8 @@ impl Job {
         for (visit, finding) in doubts.culprits.iter().filter(|(visit, _)| visit.op == self.op) {
             let is_its =
                 |cell: &&mut Cell| (cell.pass, &cell.signature) == (visit.key.0, &visit.key.1);
-            if let Some(cell) = cells.iter_mut().find(is_its)
-                && cell.findings.iter().all(|found| found.symptom != finding.symptom)
-            {
-                cell.findings.push(finding.clone());
-                cell.findings.sort_by_key(|finding| (finding.status, finding.family));
-                cell.status = cell.status.min(finding.status);
-                is_new = true;
-            }
+            is_new |=
+                cells.iter_mut().find(is_its).is_some_and(|cell| cell.add_finding(finding.clone()));
         }
         is_new
     }
@@ -225,7 +230,8 @@ impl Job {
             return None;
         }
         *failures = wording::failure(session, claims, cells, &verdict);
-        Some(Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n"))
+        let text = Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n");
+        Some(session.for_console(&text))
     }
 
     pub fn take(&self) -> Option<Measured> {
@@ -248,7 +254,7 @@ pub fn support(session: &Arc<Session>) -> Option<Trial> {
                 return Ok(());
             }
             let text = files::read(&path)?.unwrap_or_default();
-            let wanted = support::render(&session.claims, session.catalog());
+            let wanted = support::render(&session.claims, session.catalog(), &session.claims_path);
             let Some(difference) = support::first_difference(&text, &wanted) else { return Ok(()) };
             let failure = session
                 .outdated_support

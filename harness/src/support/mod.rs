@@ -1,29 +1,30 @@
-//! Derives `SUPPORT.md` from the claims, skips and known entries, whatever the machine.
+//! Derives `SUPPORT.md` from the claims, skips, known entries and the record, whatever the machine.
+
+mod file;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::path::Path;
 
 use opinfo_core::{DType, Detour, Family, Pass};
 use opinfo_reports::markdown::{Caveats, Mark, Note, Square, Support};
 use opinfo_reports::text::list;
 
+pub use self::file::{FILE_NAME, first_difference, path};
 use crate::catalog::{Catalog, Place};
-use crate::claims::{Claims, Known, OpConstraint, Part, When, Workaround};
+use crate::claims::{Claims, Known, OpConstraint, Part, Record, When, Workaround};
 use crate::scope::{Scope, With, cover};
 
-pub const FILE_NAME: &str = "SUPPORT.md";
-
-pub fn render(claims: &Claims, catalog: &Catalog) -> String {
-    let has_claims = |device: &&str| {
-        claims.tables.keys().any(|(claimed, _)| claimed == device)
-            || claims.workarounds.iter().any(|workaround| workaround.devices.contains(*device))
-    };
+pub fn render(claims: &Claims, catalog: &Catalog, claims_path: &Path) -> String {
+    // Naming the record makes the file out of date in a checkout that lacks it.
+    let record = file::name(&Record::path(claims_path));
     let (devices, unclaimed_devices): (Vec<&str>, _) =
-        catalog.devices.keys().map(String::as_str).partition(has_claims);
+        catalog.devices.keys().map(String::as_str).partition(|device| claims.names_device(device));
     let trials = catalog.trials().filter(|(device, _)| devices.contains(device));
     let support = Support {
         backend: &catalog.backend,
         squares: trials.flat_map(|(device, op)| squares(device, op, claims, catalog)).collect(),
+        record: (!claims.record.sections.is_empty()).then_some(&record),
         unclaimed_devices,
         conditional: conditional(claims, catalog),
         constraints: constraints(claims),
@@ -32,7 +33,7 @@ pub fn render(claims: &Claims, catalog: &Catalog) -> String {
         skipped: skipped(claims, catalog),
         not_covered: catalog.not_covered.clone(),
     };
-    support.render()
+    support.render() + &file::origin(claims_path)
 }
 
 fn squares<'a>(
@@ -58,6 +59,7 @@ fn squares<'a>(
         } else {
             mark(place, parts, &known, workaround.is_some())
         };
+        let mark = if claims.record.is_unjudged(place) { mark.unjudged() } else { mark };
         let caveats = Caveats {
             constrained: constraints.iter().any(|c| c.declared.covers(place.signature.dtype)),
             by_workaround: workaround.is_some(),
@@ -189,20 +191,4 @@ fn note(text: &str, scope: &Scope, detail: String) -> Note {
     }
     let (devices, ops) = (named(&scope.devices), named(&scope.ops));
     Note { text: text.to_owned(), devices, ops, dtypes, detail }
-}
-
-/// The number of the first line that differs, as it is and as it should be. Line ends do not count,
-/// nor does the order of a table's rows, which is that of the entries.
-pub fn first_difference<'a>(text: &'a str, wanted: &'a str) -> Option<(usize, &'a str, &'a str)> {
-    let lines = |text: &'a str| text.trim_start_matches('\u{feff}').trim_end().lines();
-    let padded = |text| lines(text).map(Some).chain([None]);
-    let (place, (is, should)) =
-        padded(text).zip(padded(wanted)).enumerate().find(|(_, (a, b))| a != b)?;
-    let sorted = |text| {
-        let mut lines: Vec<&str> = lines(text).collect();
-        lines.split_mut(|line| line.is_empty()).for_each(<[_]>::sort_unstable);
-        lines
-    };
-    (sorted(text) != sorted(wanted))
-        .then(|| (place + 1, is.unwrap_or_default(), should.unwrap_or_default()))
 }

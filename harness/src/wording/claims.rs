@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use opinfo_core::{Cell, DType, Pass, Status};
+use opinfo_core::{Cell, DType, Pass};
 use opinfo_reports::text::{count, list, neutral, short_list};
 
 use super::{LONGEST_LIST, Paragraph, cell_name, claim_source, constraints, name_of};
@@ -30,6 +30,19 @@ pub(super) fn none_yet(cell: &Cell, verdict: &Verdict<'_>) -> String {
         text += &format!("; it {}", constraints::only_when(rules));
     }
     text
+}
+
+/// `cells` are of one trial.
+pub(super) fn unjudged(session: &Session, cells: &[&Cell]) -> Option<Paragraph> {
+    let first @ Cell { op, device, .. } = *cells.first()?;
+    let text = format!(
+        "{op} on {device} runs in {}, but no result could be judged, and SUPPORT.md does not say \
+         so.\n  --> {}\n  fix: give the op a reference or samples that can be judged, or run with \
+         OPINFO_BLESS=claims to claim it as \"runs, not judged\"",
+        short_list(cells.iter().map(|cell| name_of(cell)), LONGEST_LIST),
+        claim_source(session, first),
+    );
+    Some(Paragraph::new(&text, claim_source(session, first)))
 }
 
 /// A paragraph for each list of claims that must change.
@@ -168,11 +181,11 @@ fn evidence(cell: &Cell) -> String {
     if let Some(used) = cell.workaround.as_ref().filter(|used| used.helps()) {
         return format!("it works without the workaround {:?} too, though not as well", used.name);
     }
-    let mut text = match cell.status {
-        Status::Unchecked => format!("{} ran, unjudged", count(cell.samples, "sample")),
-        _ => format!("{} of {} right", cell.passed, count(cell.samples, "sample")),
+    let mut text = match cell.is_unjudged() {
+        true => format!("{} ran, unjudged", count(cell.samples, "sample")),
+        false => format!("{} of {} right", cell.passed, count(cell.samples, "sample")),
     };
-    if cell.unjudged > 0 && cell.status != Status::Unchecked {
+    if cell.unjudged > 0 && !cell.is_unjudged() {
         text += &format!(", {} not judged", cell.unjudged);
     }
     for alike in cell.findings.chunk_by(|a, b| a.status == b.status) {
@@ -182,7 +195,7 @@ fn evidence(cell: &Cell) -> String {
     text
 }
 
-fn refusal(cell: &Cell) -> String {
+pub(super) fn refusal(cell: &Cell) -> String {
     if let Some(used) = cell.workaround.as_ref().filter(|used| used.helps()) {
         return format!("it works only by the workaround {:?}, which claims it", used.name);
     }

@@ -73,6 +73,9 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph
             lines.push(format!("for example in {}:", name_of(shown.cell)));
         }
         lines.extend(details(shown.finding));
+        if shown.cell.cut_short {
+            lines.push("some samples were not sent, as their like crashed or hung".into());
+        }
         if let Some(used) = shown.cell.workaround.as_ref().filter(|used| used.helps()) {
             lines.push(format!("by way of the workaround {:?}", used.name));
         }
@@ -191,7 +194,7 @@ pub fn stale(claims: &Claims, stale: &Stale) -> Paragraph {
 }
 
 /// `sum on cpu in f16, bf16`
-fn place(scope: &Scope) -> String {
+pub(super) fn place(scope: &Scope) -> String {
     let mut text = scope.ops.as_ref().map_or("any op".into(), list);
     text.extend(scope.devices.iter().map(|devices| format!(" on {}", list(devices))));
     text.extend(scope.dtypes.iter().map(|dtypes| format!(" in {}", list(dtypes))));

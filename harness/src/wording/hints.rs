@@ -13,6 +13,14 @@ pub(super) fn other_fix(
     if let Some((choice, name)) = convention(cell, finding, conventions) {
         return Some(format!("if {choice}, say so in the backend's conventions, with `{name}`"));
     }
+    let gives_fewer = finding.symptom == Some(SymptomKind::Shape)
+        && cell.outputs.len() == 1
+        && finding.message.contains(" outputs, expected ");
+    if gives_fewer {
+        return Some(
+            "if the library has no other outputs, say so with the limit `outputs(1)`".into(),
+        );
+    }
     let fails_in_part = !finding.samples.is_empty()
         && finding.status.is_defect()
         && finding.status != Status::Imprecise

@@ -1,8 +1,10 @@
 //! What a run says on the console: a function for each situation.
 
+mod blessing;
 mod claims;
 mod constraints;
 mod defects;
+mod growth;
 mod hints;
 mod merge;
 mod summary;
@@ -11,8 +13,9 @@ mod workarounds;
 use std::path::Path;
 
 use opinfo_core::{Cell, DeviceSettings, Family};
-use opinfo_reports::text::{cell_name, list, neutral, shell_word};
+use opinfo_reports::text::{cell_name, clip, list, neutral, shell_word};
 
+pub use blessing::changes;
 pub use defects::stale;
 pub use merge::{merged, missing_parts};
 pub use summary::summary;
@@ -20,11 +23,13 @@ pub use summary::summary;
 use crate::catalog::CellKey;
 use crate::claims::{Claims, Section};
 use crate::gate::Verdict;
-use crate::run::Session;
+use crate::run::{Requirement, Session};
 
 pub const UNPROBED_DTYPE: &str = "the device is set not to probe this dtype";
 pub const NO_SAMPLE: &str = "no sample is selected";
 pub const RUN_FAILED: &str = "the run could not be made; its last line says why";
+pub const BLESSED_IN_CI: &str = "the gate fails, since blessing changed files while CI is set. Take \
+    OPINFO_BLESS out of the job, bless on your own machine, and commit the files";
 pub const PROGRESS: &str = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
 
 /// The most items of a list that are spelled out.
@@ -63,6 +68,8 @@ pub fn failure(
     let mut paragraphs: Vec<_> = faults.map(|f| workarounds::fault(session, claims, f)).collect();
     paragraphs.extend(claims::mismatches(session, cells, verdict));
     paragraphs.extend(defects::unknown(session, verdict));
+    paragraphs.extend(growth::grown(session, &verdict.grown));
+    paragraphs.extend(claims::unjudged(session, &verdict.unjudged));
     paragraphs.extend(verdict.stale.iter().map(|stale| defects::stale(claims, stale)));
     paragraphs.extend(verdict.stale_constraints.iter().map(|s| constraints::stale(claims, s)));
     paragraphs
@@ -111,6 +118,11 @@ pub fn error(text: &str) -> String {
     format!("error: {}", safe(text))
 }
 
+/// The first line of an error. The others may hold whatever a worker printed.
+pub fn gist(error: &str) -> String {
+    clip(&safe(error.lines().next().unwrap_or_default()), 400)
+}
+
 pub fn op_error(session: &Session, op: &str, cell: Option<&CellKey>, error: &str) -> String {
     let cell = cell.map(|(pass, signature)| format!(" in {}", cell_name(*pass, signature)));
     let error = format!("{op}{}: {error}", cell.unwrap_or_default());
@@ -125,11 +137,26 @@ pub fn late_failure(trial: &str, text: &str) -> String {
     format!("a later trial showed that {trial} fails:\n\n---- {trial} ----\n{text}\n")
 }
 
-pub fn no_such_sample(sample: &str) -> String {
+/// `narrowing` holds each variable with its value.
+pub fn selects_nothing(narrowing: &[String]) -> String {
     format!(
-        "OPINFO_SAMPLE={sample} selects no sample in the trials that ran. Check the name, and that \
-         OPINFO_SEED and OPINFO_EFFORT are as in the run that showed it"
+        "{} selects no sample in the trials that ran. Check the names, and that OPINFO_SEED and \
+         OPINFO_EFFORT are as in the run that showed them",
+        narrowing.join(" with ")
     )
+}
+
+pub fn no_such_trial(filter: &str, trials: impl Iterator<Item = String>) -> String {
+    // A filter is any part of a name, so it is held against the parts with as many colons.
+    let wanted: Vec<&str> = filter.split("::").filter(|part| !part.is_empty()).collect();
+    let distance = |trial: &String| {
+        let parts: Vec<&str> = trial.split("::").collect();
+        let windows = parts.windows(wanted.len().clamp(1, parts.len()));
+        let filter = clip(&wanted.join("::"), 200);
+        windows.map(|window| strsim::damerau_levenshtein(&window.join("::"), &filter)).min()
+    };
+    let nearest = trials.min_by_key(distance).unwrap_or_default();
+    format!("the filter {filter:?} selects no trial; did you mean {nearest:?}?")
 }
 
 pub fn absent_device(device: &str, reason: &str, is_required: bool) -> String {
@@ -140,8 +167,15 @@ pub fn absent_device(device: &str, reason: &str, is_required: bool) -> String {
     ))
 }
 
-pub fn required_device(device: &str) -> String {
-    format!("device {device} is required, but absent.")
+pub fn required_device(device: &str, why: Requirement) -> String {
+    let why = match why {
+        Requirement::Asked => "",
+        Requirement::ClaimedInCi => {
+            " In CI, a device with claims must be present, unless it is declared optional."
+        }
+        Requirement::NothingElse => " Without it, this run would check nothing.",
+    };
+    format!("device {device} is required, but absent.{why}")
 }
 
 pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) -> Paragraph {
@@ -153,8 +187,8 @@ pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) ->
     Paragraph::new(&text, &source)
 }
 
-pub fn set_aside(path: &Path, kept: &Path) -> String {
-    safe(&format!("opinfo did not write {}, so it is kept as {}", path.display(), kept.display()))
+pub fn not_ours(path: &Path) -> String {
+    format!("opinfo did not write {}, so it will not replace it. Move that file", path.display())
 }
 
 /// The samples that a device's own settings leave out, if any.

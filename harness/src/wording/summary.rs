@@ -7,7 +7,7 @@ use opinfo_core::{Cell, Need, Status};
 use opinfo_reports::text::{count, list, neutral, short_list};
 use opinfo_reports::{Results, terminal};
 
-use super::{defects, hides_defects, name_of, safe, workarounds};
+use super::{BLESSED_IN_CI, defects, hides_defects, name_of, safe, workarounds};
 use crate::bless::Bless;
 use crate::run::{Ending, Session, UNSTEADY};
 
@@ -41,7 +41,11 @@ pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
             true => "blessing changed nothing".into(),
             false => format!("blessed {}", paths(&ending.blessed)),
         });
+        lines.extend(ending.changes.iter().map(|change| format!("  {change}")));
         lines.extend(unsteady(ending));
+        lines.extend(
+            (session.is_ci && !ending.blessed.is_empty()).then(|| BLESSED_IN_CI.to_owned()),
+        );
     }
     if let Some(defect) = ending.verdict.defects.first().filter(|_| hides_defects(session)) {
         let command = session.trial_command(&defect.cell.device, &defect.cell.op);
@@ -117,6 +121,22 @@ fn problems(ending: &Ending<'_>) -> Vec<String> {
         let rest = count(causes.len() - MOST_CAUSES, "more new defect");
         lines.push(format!("{rest}: see the report"));
     }
+    let grown: Vec<&Cell> = verdict.grown.iter().map(|growth| growth.cell).collect();
+    if !grown.is_empty() {
+        lines.push(format!("a known defect has spread or grown in {}", ops(&grown)));
+    }
+    let unjudged: Vec<&Cell> =
+        ending.cells.iter().filter(|c| c.claimed && c.is_unjudged()).collect();
+    if !unjudged.is_empty() {
+        let cells = count(unjudged.len(), "cell");
+        lines.push(format!("{cells} claimed as \"runs, not judged\": {}", ops(&unjudged)));
+    }
+    if !verdict.unrecorded.is_empty() {
+        lines.push(format!(
+            "until a whole run is blessed, known defects can grow unseen in {}",
+            ops(&verdict.unrecorded)
+        ));
+    }
     if !verdict.stale.is_empty() {
         lines.push(count(verdict.stale.len(), "stale known defect"));
     }
@@ -152,6 +172,8 @@ fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
     let mut mismatches = verdict.add.iter().chain(&verdict.remove);
     let needs_mending = mismatches.any(|cell| !claims.is_in_code(&cell.device, &cell.op))
         || !verdict.stale.is_empty()
+        || !verdict.unjudged.is_empty()
+        || !verdict.unrecorded.is_empty() && !session.conditions.narrowed
         || verdict
             .stale_constraints
             .iter()
@@ -160,6 +182,7 @@ fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
         || !ending.stale_across_trials.is_empty()
         || session.outdated_support.get().is_some();
     let has_defects = verdict.defects.iter().any(|defect| !verdict.needs_code(defect, claims))
+        || !verdict.grown.is_empty()
         || in_file(Need::Insufficient)
         || in_file(Need::Lossy);
     let can_record = !session.conditions.reseeded && session.turned_off.is_empty();

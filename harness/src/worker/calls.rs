@@ -23,6 +23,8 @@ pub enum Attempt {
     /// The worker was gone before it could be asked, or earlier calls had used up its memory. The
     /// text is what it printed.
     Void(String),
+    /// The machine ran short of memory. The text says so as an error of the run would.
+    Starved(String),
     /// The worker crashed or hung. The reply has all that it printed.
     Lost(Reply),
     /// What came was no answer. The text says so as an error of the run would.
@@ -64,6 +66,7 @@ fn end(worker: &mut Worker, failure: Failure) -> Attempt {
         |how: &str| Reply { outcome: Outcome::Crashed(how.into()), printed: printed.clone() };
     match failure {
         Failure::Undelivered | Failure::OutOfMemory(Excess::Leaked) => Attempt::Void(printed),
+        Failure::OutOfMemory(Excess::Starved) => Attempt::Starved(error),
         Failure::Died => Attempt::Lost(crashed(&ending)),
         Failure::OutOfMemory(Excess::Eaten) => Attempt::Lost(crashed("out of memory")),
         Failure::TimedOut(limit) => Attempt::Lost(Reply { outcome: Outcome::Hung(limit), printed }),

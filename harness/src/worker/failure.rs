@@ -34,7 +34,8 @@ impl Failure {
             Self::DiedInFrame => format!("sent a truncated frame and died: {ending}"),
             Self::TimedOut(limit) => format!("did not answer within {limit:?}"),
             Self::CutShort => "sent a truncated frame".to_owned(),
-            Self::OutOfMemory(_) => "took too much memory".to_owned(),
+            Self::OutOfMemory(Excess::Starved) => "was ended, since the machine is short of memory. Free some, or run fewer workers with OPINFO_WORKERS".to_owned(),
+Self::OutOfMemory(_) => "took too much memory".to_owned(),
             Self::Garbled(error) => format!("sent {error}"),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use opinfo_core::probe::{Outcome, Reply, Runner};
 use opinfo_core::{Call, Status};
@@ -13,12 +13,21 @@ use super::process::Worker;
 use super::trail::{Canary, Visit};
 use super::{Pool, os};
 
+/// A call that is likely to hang gets this fraction of the limit.
+pub const SHORT_LIMIT: u32 = 40;
+/// After a hang, a small call still gets this many times as long as the slowest answer took.
+const PATIENCE: u32 = 10;
+const LARGEST_SMALL_CALL: usize = 1 << 11;
+
 /// Runs calls on a worker of a [`Pool`].
 pub struct Lease<'a> {
     pool: &'a Pool,
     worker: Option<Worker>,
     /// How long one call may take.
     pub(crate) limit: Duration,
+    has_hung: bool,
+    /// The longest wait for an answer so far.
+    slowest: Duration,
     /// Whether a call has printed. Only calls that go singly can be told apart by their text.
     is_talkative: bool,
     /// What the first worker had run, once that worker is gone.
@@ -40,19 +49,29 @@ struct Exchange {
     /// Whether that may be the text of any of several.
     is_mingled: bool,
     /// The error of the run, should a fresh worker do no better with the next call.
-    garbled: Option<String>,
+    error: Option<String>,
 }
 
 impl<'a> Lease<'a> {
     pub(super) fn new(pool: &'a Pool, worker: Option<Worker>) -> Self {
         os::wake_gently();
         let limit = pool.device.sample_limit;
-        Self { pool, worker, limit, is_talkative: false, lost_past: None, canary: None }
+        Self {
+            pool,
+            worker,
+            limit,
+            has_hung: false,
+            slowest: Duration::ZERO,
+            is_talkative: false,
+            lost_past: None,
+            canary: None,
+        }
     }
 
     /// Ends the worker. The next call gets a fresh one.
     pub(crate) fn renew(&mut self) {
         (self.worker, self.lost_past, self.canary) = (None, None, None);
+        self.has_hung = false;
     }
 
     /// The cells that had run on the worker that took the first call.
@@ -91,8 +110,20 @@ impl<'a> Lease<'a> {
         let (mut is_spent, mut ended) = (true, Ok(()));
         for call in calls {
             is_spent = true;
-            let (outcome, health, last_words) = match calls::attempt(worker, call, self.limit) {
-                Attempt::Answered(outcome, health) => (outcome, health, None),
+            let elements: usize = call.inputs.iter().map(|input| input.storage.len()).sum();
+            // A cell goes on after a hang, and should not cost the whole limit many times over.
+            let limit = match self.has_hung && elements <= LARGEST_SMALL_CALL {
+                true => self
+                    .limit
+                    .min((pool.device.sample_limit / SHORT_LIMIT).max(PATIENCE * self.slowest)),
+                false => self.limit,
+            };
+            let start = Instant::now();
+            let (outcome, health, last_words) = match calls::attempt(worker, call, limit) {
+                Attempt::Answered(outcome, health) => {
+                    self.slowest = self.slowest.max(start.elapsed());
+                    (outcome, health, None)
+                }
                 Attempt::Fault(fault) => {
                     (is_spent, ended) = (false, Err(fault));
                     break;
@@ -101,9 +132,13 @@ impl<'a> Lease<'a> {
                     exchange.printed = printed;
                     break;
                 }
+                Attempt::Starved(error) => {
+                    exchange.error = Some(error);
+                    break;
+                }
                 // Our own worker can garble only if a kernel writes to its pipe.
                 Attempt::Garbled(reply, error) if pool.launch.is_foreign() => {
-                    (exchange.printed, exchange.garbled) = (reply.printed, Some(error));
+                    (exchange.printed, exchange.error) = (reply.printed, Some(error));
                     break;
                 }
                 Attempt::Lost(reply) => (reply.outcome, Health::Spent, Some(reply.printed)),
@@ -113,6 +148,7 @@ impl<'a> Lease<'a> {
                 }
             };
             let is_lost = last_words.is_some();
+            self.has_hung |= matches!(outcome, Outcome::Hung(_));
             exchange.printed = last_words.unwrap_or_default();
             if !is_lost && !pool.has_answered.load(Ordering::Relaxed) {
                 pool.has_answered.store(true, Ordering::Relaxed);
@@ -180,7 +216,7 @@ impl Runner for Lease<'_> {
             let most = if self.is_talkative { 1 } else { calls.len() };
             let mut exchange = self.exchange(&calls[..most])?;
             if exchange.outcomes.is_empty() {
-                error = exchange.garbled.or(error);
+                error = exchange.error.or(error);
             } else if exchange.is_mingled {
                 return self.unmingle(calls, exchange);
             } else {

@@ -17,7 +17,9 @@ impl DeviceLock {
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {
-                    eprintln!("waiting for device {device:?}, which another run is using");
+                    crate::flags::say_on_stderr(&format!(
+                        "waiting for device {device:?}, which another run is using"
+                    ));
                     file.lock()?;
                 }
                 Err(TryLockError::Error(error)) => return Err(error),

@@ -8,7 +8,7 @@ use super::clock::TICK;
 use super::os;
 
 const MOST_BYTES: u64 = 4 << 30;
-/// The limit while the machine is short of memory, as when all workers eat at once.
+/// A worker that has more than this is ended while the machine is short of memory.
 const MOST_BYTES_IN_NEED: u64 = 256 << 20;
 
 /// Whose fault it is that a worker has too much.
@@ -18,6 +18,8 @@ pub enum Excess {
     Eaten,
     /// Earlier calls left much of it.
     Leaked,
+    /// It is within its limit, but the machine has no more to give.
+    Starved,
 }
 
 pub struct Memory {
@@ -50,9 +52,10 @@ impl Memory {
     }
 
     fn excess_given(&self, is_short: impl Fn() -> bool) -> Option<Excess> {
-        let is_over = self.taken > MOST_BYTES || self.taken > MOST_BYTES_IN_NEED && is_short();
-        let is_leak = self.taken_earlier > self.taken / 16;
-        is_over.then_some(if is_leak { Excess::Leaked } else { Excess::Eaten })
+        if self.taken <= MOST_BYTES {
+            return (self.taken > MOST_BYTES_IN_NEED && is_short()).then_some(Excess::Starved);
+        }
+        Some(if self.taken_earlier > self.taken / 16 { Excess::Leaked } else { Excess::Eaten })
     }
 }
 
@@ -66,11 +69,12 @@ mod tests {
     }
 
     #[test]
-    fn the_limit_falls_when_the_machine_is_short_and_a_leak_is_no_one_call_s() {
+    fn a_call_is_blamed_neither_for_a_leak_nor_for_a_machine_that_is_short() {
         assert_eq!(excess(0, 4096, false), None);
         assert_eq!(excess(0, 4097, false), Some(Excess::Eaten));
         assert_eq!(excess(0, 256, true), None);
-        assert_eq!(excess(0, 257, true), Some(Excess::Eaten));
+        assert_eq!(excess(0, 257, true), Some(Excess::Starved));
+        assert_eq!(excess(0, 4097, true), Some(Excess::Eaten));
         assert_eq!(excess(4000, 4097, false), Some(Excess::Leaked));
     }
 }

@@ -94,7 +94,12 @@ fn open<B: Backend>(backend: &B, name: &str) -> Result<(B::Device, DeviceFacts),
     let device = match opened {
         Ok(Ok(device)) => device,
         Ok(Err(reason)) => return Err(Answer::Absent(reason)),
-        Err(Unwound::Panic(panic)) => return Err(Answer::Absent(panic.message)),
+        Err(Unwound::Panic(panic)) => {
+            return Err(Answer::Fault(format!(
+                "`open` panicked at {}: {}. To say that a device is absent, return an error",
+                panic.location, panic.message
+            )));
+        }
         Err(Unwound::Misuse(message)) => return Err(Answer::Fault(message)),
     };
     let supports = |&dtype| Some((dtype, backend.supports_dtype(&device, dtype)?));

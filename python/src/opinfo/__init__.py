@@ -14,6 +14,7 @@ Names that start with `_` may change at any time. The others keep working in eve
 """
 
 import importlib as _importlib
+import importlib.util as _util
 import typing as _typing
 
 from ._backend import Backend
@@ -31,7 +32,8 @@ else:
     _LAZY = ("NumPy", "Torch")
 
     def __dir__():
-        return [*globals(), *_LAZY]
+        """Lists a backend only where its library is installed, since `help` loads all it finds."""
+        return [*globals(), *(name for name in _LAZY if _util.find_spec(name.lower()))]
 
     def __getattr__(name):
         """Imports a library only when its backend is asked for."""

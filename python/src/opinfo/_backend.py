@@ -62,6 +62,7 @@ class Backend(ABC, Generic[Tensor]):
         self.conventions = dict(conventions or {})
         self.other_dtypes = list(other_dtypes)
         self._bindings: dict[str, Binding] = {}
+        self._source = caller()
 
     @overload
     def bind(self, op: str | Op, kernel: Bound, /, **options: Unpack[Options]) -> Bound: ...
@@ -121,7 +122,11 @@ class Backend(ABC, Generic[Tensor]):
         """Reads a tensor back, in the dtype that it has."""
 
     def open(self, device: str) -> Any:
-        """What `upload` and kernels get as `device`. An exception says that it is absent."""
+        """What `upload` and kernels get as `device`.
+
+        An exception such as `RuntimeError` or `OSError` says that it is absent. One that tells of a
+        slip, such as `KeyError` or `TypeError`, ends the run.
+        """
         return device
 
     def hardware(self, device: Any) -> Hardware | None:

@@ -32,6 +32,11 @@ def is_mistake(error: Exception) -> bool:
     return isinstance(error, (AdapterError, *_MISTAKES))
 
 
+def is_slip(error: Exception) -> bool:
+    """Whether code went wrong where no call was made that a library could refuse."""
+    return is_mistake(error) or isinstance(error, (LookupError, TypeError, ArithmeticError))
+
+
 def explain(error: Exception) -> str:
     """The traceback of a mistake, without the frames of this package."""
     if isinstance(error, AdapterError):

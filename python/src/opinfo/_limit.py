@@ -91,6 +91,11 @@ class Limit:
         """The library's specification defines a result for the `invalid` sample of this name."""
         return Limit("defines", sample=sample)
 
+    @staticmethod
+    def outputs(count: int) -> Limit:
+        """The library gives only the first `count` outputs, as a `sort` without indices does."""
+        return Limit("outputs", count=count)
+
     def _implied_attr(self) -> str | None:
         """The attribute whose value follows from this limit."""
         limit = self._description

@@ -89,7 +89,7 @@ class Worker:
         try:
             self.device = self.backend.open(name)
         except Exception as error:
-            if _failure.is_mistake(error):
+            if _failure.is_slip(error) or self.backend.panic_location(error):
                 raise
             return {"type": "absent", "reason": str(error) or _failure.message(error)}
         self.is_open = True
@@ -105,6 +105,7 @@ class Worker:
             "type": "description",
             "backend": backend.name,
             "version": str(backend.version),
+            "source": backend._source,
             "devices": [device._describe() for device in backend.devices],
             "ops": [binding.describe(devices) for binding in backend._bindings.values()],
             "autograd": backend.autograd,

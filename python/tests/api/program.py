@@ -211,6 +211,7 @@ def bind_limited(kernels: Backend[Any]) -> None:
         Limit.rank(operand="input", least=2, most=2),
         Limit.longest_axis(length=6),
         Limit.non_empty(operand="input"),
+        Limit.outputs(count=1),
         Limit.always(operand="weight"),
         Limit.together(first="weight", second="bias"),
         Limit.without(operand="extra"),

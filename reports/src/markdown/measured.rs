@@ -42,6 +42,9 @@ pub(super) fn with_labels(results: &Results, label: &dyn Fn(&str) -> String) -> 
 }
 
 pub(super) fn circumstances(page: &mut Page, results: &Results) {
+    if let Some(staleness) = results.staleness() {
+        page.block(format!("**{}**", escape(&staleness)));
+    }
     if let Some(why) = about::why_part(results) {
         page.block(format!("**{}** {}", about::PART, escape(&why)));
     }

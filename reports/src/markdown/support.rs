@@ -13,6 +13,8 @@ pub struct Support<'a> {
     pub backend: &'a str,
     /// Every cell of the devices that have claims.
     pub squares: Vec<Square<'a>>,
+    /// The name of the file that records the failing samples, if there is one.
+    pub record: Option<&'a str>,
     /// The devices for which nothing is claimed.
     pub unclaimed_devices: Vec<&'a str>,
     /// The claims that hold only under a condition.
@@ -47,7 +49,12 @@ pub struct Note {
 impl Support<'_> {
     /// Whether a text was once rendered here, however outdated it is.
     pub fn wrote(text: &str) -> bool {
-        text.contains(IMPRINT)
+        text.contains(&format!("{IMPRINT} from the claims"))
+    }
+
+    /// Whether such a text is of this backend.
+    pub fn is_of(text: &str, backend: &str) -> bool {
+        text.contains(&format!("# {}: dtype support", escape(backend)))
     }
 
     /// The file's text.
@@ -67,6 +74,12 @@ impl Support<'_> {
         notes(&mut page, "## Constraints", &["works only when"], &self.constraints);
         notes(&mut page, "## Workarounds", &["workaround", "what it does"], &self.workarounds);
         notes(&mut page, "## Known defects", &["cause", "how it shows"], &self.known);
+        if let Some(record) = self.record {
+            let record = escape(record);
+            page.block(format!(
+                "{record} records which samples fail, and which cells are not judged."
+            ));
+        }
         notes(&mut page, "## Skipped", &["reason", "when"], &self.skipped);
         page.not_covered(&self.not_covered);
         page.finish()

@@ -171,6 +171,7 @@ fn limited() -> OpInfo<Host> {
         Limit::rank("input", 2..=2),
         Limit::longest_axis(6),
         Limit::non_empty("input"),
+        Limit::outputs(1),
         Limit::always("weight"),
         Limit::together("weight", "bias"),
         Limit::without("extra"),

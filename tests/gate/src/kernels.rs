@@ -1,8 +1,10 @@
 //! The puppet's kernels, which act as their script says.
 
 use std::cmp::Ordering;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use opinfo::DType::{BF16, F32, I64};
+use opinfo::DType::{BF16, F32, F64, I64};
 use opinfo::{Args, Tensor};
 
 use crate::script::Script;
@@ -150,6 +152,17 @@ fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
             Ok(right.clone())
         }
         "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
+        "blur" => edited(right, |_, value| value * (1.0 + 1e-4)),
+        "last-plus-1" => edited(right, |is_last, value| value + f64::from(is_last)),
+        "last-plus-2" => edited(right, |is_last, value| value + 2.0 * f64::from(is_last)),
+        "last-plus-99" => edited(right, |is_last, value| value + 99.0 * f64::from(is_last)),
+        "all-plus-1" => edited(right, |_, value| value + 1.0),
+        "as-f64" => Ok(Tensor::from_f64(F64, right.shape(), &right.to_f64())?),
+        "zeros-as-f64" => perform("as-f64", &perform("wrong", right)?),
+        "wrong-the-second-time" => {
+            static CALLS: AtomicUsize = AtomicUsize::new(0);
+            perform(if CALLS.fetch_add(1, Relaxed) == 1 { "wrong" } else { "right" }, right)
+        }
         "panic" => todo!(),
         "crash" => std::process::abort(),
         "hang" => loop {
@@ -161,4 +174,11 @@ fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
         }
         _ => panic!("unknown act {act}"),
     }
+}
+
+/// `change` is told whether an element is the last.
+fn edited(right: &Tensor, change: fn(bool, f64) -> f64) -> Result<Tensor, Error> {
+    let values =
+        (1..).zip(right.to_f64()).map(|(count, value)| change(count == right.len(), value));
+    Ok(Tensor::from_f64(right.dtype(), right.shape(), &Vec::from_iter(values))?)
 }

@@ -29,7 +29,8 @@ fn device(description: &str) -> Device {
     // The large samples of the standard ops would only slow the tests down.
     let device = Device::new(words.next().unwrap()).largest_sample(100);
     words.fold(device, |device, setting| match setting {
-        "absent" => device,
+        "absent" | "panics" => device,
+        "optional" => device.optional(),
         "exclusive" => device.exclusive(),
         "quick" => device.quick(),
         "idle" => device.workers(0),
@@ -63,6 +64,7 @@ impl Backend for Puppet {
         if let Ok(dir) = env::var("PUPPET_OPENED") {
             std::fs::write(format!("{dir}/opened-{device}"), "")?;
         }
+        assert!(!devices().contains(&format!("{device}+panics")), "no such key");
         match devices().contains(&format!("{device}+absent")) {
             true => Err("no driver is installed".into()),
             false => self.0.open(device),

@@ -63,7 +63,7 @@ opinfo::register! { Burn:
     }),
     bind!(CUMSUM, [Float, Int], |input; args| input.cumsum(args.size("axis"))),
     bind!(CUMPROD, [Float, Int], |input; args| input.cumprod(args.size("axis"))),
-    bind!(CUMMAX, [Float, Int], |input; args| input.cummax(args.size("axis"))),
+    bind!(CUMMAX, [Float, Int], |input; args| input.cummax(args.size("axis"))).limit(Limit::outputs(1)),
     bind!(SOFTMAX, [Float], |input; args| softmax(input, args.size("axis"))),
     bind!(LOG_SOFTMAX, [Float], |input; args| log_softmax(input, args.size("axis"))),
     bind!(SORT, [Float, Int], |input; args| match args.flag("descending") {
@@ -74,7 +74,7 @@ opinfo::register! { Burn:
         true => input.sort_descending(args.size("axis")),
         false => input.sort(args.size("axis")),
     })
-    .variant("values"),
+    .variant("values").limit(Limit::outputs(1)),
     bind!(ARGSORT, [Float, Int], |input; args| match args.flag("descending") {
         true => input.argsort_descending(args.size("axis")),
         false => input.argsort(args.size("axis")),
@@ -84,7 +84,7 @@ opinfo::register! { Burn:
     })
     .limit(Limit::fixed("largest", true)),
     bind!(TOPK, [Float, Int], |input; args| input.topk(args.size("k"), args.size("axis")))
-        .variant("values")
+        .variant("values").limit(Limit::outputs(1))
         .limit(Limit::fixed("largest", true)),
 }
 

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use opinfo_core::conventions::Conventions;
-use opinfo_core::{DType, Device, DeviceSettings, Family, Precision, parse_dtypes};
+use opinfo_core::{DType, Device, DeviceSettings, Family, Precision, UnknownName, parse_dtypes};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 
 pub use self::op::{NO_SOURCE, OpForm};
 use super::Launch;
@@ -22,12 +23,15 @@ use crate::catalog::resolve;
 pub struct Description {
     backend: String,
     version: String,
+    /// `file:line` of the code that makes the backend.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
     devices: Vec<DeviceForm>,
     ops: Vec<OpForm>,
     #[serde(default)]
     autograd: bool,
     #[serde(default)]
-    conventions: Conventions,
+    conventions: Map<String, Value>,
     #[serde(default)]
     other_dtypes: Vec<String>,
     profile: Option<String>,
@@ -77,7 +81,8 @@ impl Description {
             devices: suite.devices.iter().map(DeviceForm::of).collect(),
             ops: suite.declarations.iter().map(OpForm::of).collect::<Result<_, _>>()?,
             autograd: suite.autograd,
-            conventions: suite.conventions,
+            conventions: as_map(suite.conventions),
+            source: None,
             other_dtypes: suite.other_dtypes.clone(),
             profile: Some(suite.profile.into()),
             os: Some(suite.os.clone()),
@@ -90,6 +95,10 @@ impl Description {
         if self.ops.is_empty() {
             return Err("it lists no op".into());
         }
+        let conventions = conventions(self.conventions).map_err(|error| match &self.source {
+            Some(source) => format!("{source}: {error}"),
+            None => error,
+        })?;
         let references = Arc::new(References::new(&launch, limit));
         let profile = self.profile.as_deref().unwrap_or("release");
         let declarations = self.ops.into_iter().map(|op| op.declare(&references));
@@ -101,7 +110,7 @@ impl Description {
                 .into_iter()
                 .map(DeviceForm::settings)
                 .collect::<Result<_, _>>()?,
-            conventions: self.conventions,
+            conventions,
             other_dtypes: self.other_dtypes,
             autograd: self.autograd,
             declarations: declarations.collect::<Result<_, _>>()?,
@@ -112,6 +121,24 @@ impl Description {
             arch: self.arch.unwrap_or_else(|| ARCH.into()),
         })
     }
+}
+
+fn as_map(conventions: Conventions) -> Map<String, Value> {
+    serde_json::to_value(conventions).and_then(serde_json::from_value).expect("it is a struct")
+}
+
+/// A convention that was ignored would turn right answers into defects, so an unknown one is an error.
+fn conventions(given: Map<String, Value>) -> Result<Conventions, String> {
+    let known = as_map(Conventions::default());
+    for (name, value) in &given {
+        if !known.contains_key(name) {
+            return Err(UnknownName::new("convention", name, known.keys()).to_string());
+        }
+        let alone = Value::from_iter([(name.clone(), value.clone())]);
+        Conventions::deserialize(alone)
+            .map_err(|error| format!("the convention {name}: {error}"))?;
+    }
+    Conventions::deserialize(Value::Object(given)).map_err(|error| error.to_string())
 }
 
 impl DeviceForm {

@@ -11,7 +11,10 @@ fn run(part: &str, backend: &str) -> (String, Value) {
     let dir = tempfile::tempdir().unwrap();
     let mut program = Command::new(env!("CARGO_BIN_EXE_api-user"));
     for (name, _) in env::vars_os() {
-        if ["OPINFO_", "NEXTEST", "GITHUB_"].iter().any(|p| name.to_string_lossy().starts_with(p)) {
+        if ["OPINFO_", "NEXTEST", "GITHUB_", "CI"]
+            .iter()
+            .any(|p| name.to_string_lossy().starts_with(p))
+        {
             program.env_remove(name);
         }
     }

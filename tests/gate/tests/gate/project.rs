@@ -137,7 +137,7 @@ impl Project {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let outer =
-            ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR", "GITHUB_"];
+            ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR", "GITHUB_", "CI"];
         for (name, _) in std::env::vars_os() {
             if outer.iter().any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);
