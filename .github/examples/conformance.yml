@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v5
       # For a worker in another language: opinfo run -- python worker.py
       - run: cargo test --test conformance
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: opinfo-results

@@ -26,7 +26,7 @@ jobs:
       - run: cargo test --test conformance
         env:
           OPINFO_SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: opinfo-part-${{ matrix.shard }}
@@ -44,12 +44,12 @@ jobs:
         env:
           OPINFO_GIT: ${{ vars.OPINFO_GIT }}
           OPINFO_REV: ${{ vars.OPINFO_REV }}
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: opinfo-part-*
           path: parts
       - run: opinfo merge parts
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: opinfo-results
