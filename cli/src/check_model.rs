@@ -18,7 +18,8 @@ pub struct CheckModel {
     /// The backend's result file, such as target/opinfo/onnxruntime.json.
     #[arg(long, value_name = "RESULT")]
     against: PathBuf,
-    /// What float inputs and weights are converted to. Without it, the model is checked as it is.
+    /// What the model is converted to; to f16, as by ONNX Runtime's float16.py. Without it, the
+    /// model is checked as it is.
     #[arg(long)]
     dtype: Option<DType>,
     /// The device, if the results have several.
@@ -30,7 +31,7 @@ pub struct CheckModel {
     /// Nodes that compute in f32, between casts: an operator, a name or a glob. May be repeated.
     #[arg(long, value_name = "PATTERN", requires = "dtype")]
     keep_op: Vec<String>,
-    /// Also converts float Constant and ConstantOfShape nodes, and casts to floats.
+    /// Also converts every float constant, and casts to floats. In f16, most are without it.
     #[arg(long, requires = "dtype")]
     convert_constants: bool,
     /// How the report is printed.

@@ -70,6 +70,28 @@ impl Graph {
         self.node("Constant", &[], name).attribute("value", AttributeProto { t, ..<_>::default() })
     }
 
+    /// A weight whose elements are in the file.
+    pub fn floats(mut self, name: &str, values: &[f32]) -> Self {
+        let raw_data =
+            Some(values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>().into());
+        self.0
+            .initializer
+            .push(TensorProto { raw_data, ..tensor(name, DType::F32, &[values.len() as i64]) });
+        self
+    }
+
+    /// Gives the latest node a `value` of one f32.
+    pub fn value(self, value: f32) -> Self {
+        let t = Some(TensorProto { float_data: vec![value], ..tensor("", DType::F32, &[1]) });
+        self.attribute("value", AttributeProto { t, ..<_>::default() })
+    }
+
+    /// A constant that is a `value_float`, and no tensor.
+    pub fn number(self, name: &str, value: f32) -> Self {
+        let number = AttributeProto { f: Some(value), ..<_>::default() };
+        self.node("Constant", &[], name).attribute("value_float", number)
+    }
+
     pub fn cast(self, input: &str, to: DType, output: &str) -> Self {
         self.node("Cast", &[input], output).int("to", code(to))
     }

@@ -7,6 +7,8 @@ mod constraints;
 mod conversion;
 mod graph;
 mod mismatches;
+mod operator_sets;
+mod range;
 mod subgraphs;
 mod verdicts;
 
@@ -57,6 +59,11 @@ impl Backend {
 
     fn file(&self) -> Value {
         json!({"format": 1, "backend": "toy", "version": "1.0", "cells": self.0})
+    }
+
+    /// The same cells, as results of ONNX Runtime.
+    fn of_onnx_runtime(&self, version: &str) -> Value {
+        json!({"format": 1, "backend": "onnxruntime", "version": version, "cells": self.0})
     }
 
     /// `flags` are separated by spaces.

@@ -128,9 +128,33 @@ fn a_mix_that_was_not_measured_blocks_unless_onnx_allows_it() {
         .check(power.clone(), "--dtype bf16")
         .is("unknown")
         .says("pow was not measured in bf16,other=f32");
-    let mixing = backend.runs("pow", "bf16,other=f32").file();
-    check(&power.clone().bytes_in_opset(13), &mixing, "--dtype bf16").is("runs");
-    check(&power.bytes_in_opset(11), &mixing, "--dtype bf16").is("blocked");
+    backend.runs("pow", "bf16,other=f32").check(power, "--dtype bf16").is("runs");
+}
+
+#[test]
+fn an_operand_outside_the_signature_must_agree_with_those_that_onnx_ties_it_to() {
+    let attention = |past_key| {
+        (Graph::default().input("q", BF16, &[1, 1, 2, 4]).input(
+            "past_key",
+            past_key,
+            &[1, 1, 2, 4],
+        ))
+        .node("Attention", &["q", "q", "q", "", "past_key", "q"], "y keys values")
+        .bytes_in_opset(23)
+    };
+    let results = Backend::default().runs("scaled_dot_product_attention", "bf16 f32").file();
+    check(&attention(BF16), &results, "").is("runs");
+    check(&attention(F32), &results, "").is("blocked").says("fix: cast \"past_key\" to bf16");
+}
+
+#[test]
+fn the_values_of_a_one_hot_need_a_cast_in_a_library_that_gives_zeros_and_ones() {
+    let model = (Graph::default().input("x", I64, &[4]).integers("classes", &[3]))
+        .weight("values", BF16, &[2])
+        .node("OneHot", &["x", "classes", "values"], "y");
+    let backend = Backend::default().cell("one_hot", "i64", json!({"outputs": ["i64"]}));
+    backend.clone().runs("cast", "i64,to=bf16").check(model.clone(), "").is("runs");
+    backend.refuses("cast", "i64,to=bf16").check(model, "").is("blocked");
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn a_trace_leads_out_of_a_loop() {
 
 #[test]
 fn a_loop_must_give_back_the_dtype_that_it_carries() {
-    let model = looped("x", |body| body.constant("next", F32));
+    let model = looped("x", |body| body.number("next", 0.0));
     backend().check(model, "--dtype f16").is("blocked").says("\"next\" is f32 at Loop \"Y\"");
 }
 

@@ -1,11 +1,11 @@
 //! Refused ops, defects and what is not known.
 
 use opinfo_core::DType::{BF16, F32, I64, U8};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Backend, Graph, check};
 
-fn chain(operators: &[&str]) -> Graph {
+pub fn chain(operators: &[&str]) -> Graph {
     let step = |graph: Graph, (place, operator): (usize, &&str)| {
         graph.node(operator, &[&format!("t{place}")], &format!("t{}", place + 1))
     };
@@ -20,8 +20,10 @@ fn a_model_of_measured_ops_runs() {
     check.is("runs");
     assert_eq!(
         check.text,
-        "model.onnx in bf16 runs on toy 1.0, cpu: 2 nodes, 0 unknown, 0 blocking causes, 0 warnings\n"
+        "model.onnx in bf16 runs on toy 1.0, cpu: 2 nodes, 0 unknown, 0 blocking causes, 0 warnings; \
+         values were not checked\n"
     );
+    assert_eq!(check.json["values"], "not checked");
     assert_eq!(check.json["outputs"], json!([{"name": "t2", "dtype": "bf16"}]));
 }
 
@@ -122,16 +124,72 @@ fn a_defect_is_a_warning_that_says_for_which_inputs() {
 }
 
 #[test]
-fn a_workaround_and_an_unjudged_op_are_warned_of() {
+fn a_workaround_is_warned_of() {
     let workaround = json!({
         "name": "via-bf16", "reason": "the unit takes only bf16", "need": "lossy",
         "native": "refused", "works_natively": false, "claimed_natively": false,
         "accepts_loss": true,
     });
     let backend = Backend::default().cell("exp", "f32", json!({"workaround": workaround}));
-    let backend = backend.cell("erf", "f32", json!({"status": "unchecked"}));
-    let check = backend.check(chain(&["Exp", "Erf"]), "");
-    check.is("runs").says("needs the workaround \"via-bf16\"").says("its values were not judged");
+    backend.check(chain(&["Exp"]), "").is("runs").says("needs the workaround \"via-bf16\"");
+}
+
+fn wrong_on(family: &str) -> Value {
+    let finding = json!({"status": "wrong", "family": family, "message": "got 0, expected 1"});
+    json!({"status": "wrong", "findings": [finding]})
+}
+
+#[test]
+fn an_op_that_is_wrong_on_ordinary_input_blocks() {
+    let backend =
+        |family| Backend::default().runs("exp", "f32").cell("exp", "bf16", wrong_on(family));
+    let check = backend("basic").check(chain(&["Exp"]), "--dtype bf16");
+    assert_eq!(check.is("blocked").causes(), ["exp is wrong in bf16"]);
+    assert_eq!(check.json["blockers"][0]["cause"], "wrong");
+    check.says("as measured: got 0, expected 1\n  fix: keep this op in f32");
+    backend("special").check(chain(&["Exp"]), "--dtype bf16").is("runs").says("1 warning");
+}
+
+#[test]
+fn a_fix_is_never_a_dtype_that_is_wrong_or_unjudged() {
+    for cell in [wrong_on("basic"), json!({"status": "unchecked"})] {
+        let backend = Backend::default().refuses("exp", "bf16").cell("exp", "f32", cell);
+        backend.check(chain(&["Exp"]), "--dtype bf16").says("no other dtype was measured to help");
+    }
+}
+
+#[test]
+fn a_wrong_kernel_blocks_behind_an_index_dtype_a_constant_weight_or_an_inserted_cast() {
+    let given = Graph::default().input("x", F32, &[4, 4]).weight("w", F32, &[4, 4]);
+    let lookup = given.clone().input("i", I64, &[2]).node("Gather", &["w", "i"], "y");
+    let backend = Backend::default().runs("embedding", "f32,index=i64");
+    backend.cell("embedding", "f32", wrong_on("basic")).check(lookup, "").is("blocked");
+
+    let backend = Backend::default().runs("matmul", "f32");
+    let backend = backend.cell("matmul.constant", "f32", wrong_on("basic"));
+    backend.check(given.clone().node("MatMul", &["x", "x"], "y"), "").is("runs");
+    backend.check(given.node("MatMul", &["x", "w"], "y"), "").is("blocked");
+
+    let backend = Backend::default().runs("exp", "f32").runs("cast", "bf16,to=f32");
+    let backend = backend.cell("cast", "f32,to=bf16", wrong_on("basic"));
+    backend.check(chain(&["Exp"]), "--dtype bf16 --keep-op Exp").is("blocked");
+}
+
+#[test]
+fn a_cell_that_was_not_judged_or_was_cut_short_is_unknown() {
+    let hang = json!({"status": "hung", "family": "shape", "message": "no answer"});
+    let accepted = json!({"status": "wrong", "family": "invalid", "message": "accepted"});
+    for (cell, reason) in [
+        (json!({"status": "unchecked"}), "runs, but its values were not judged"),
+        (
+            json!({"status": "wrong", "passed": 0, "unjudged": 8, "findings": [accepted]}),
+            "runs, but its values were not judged",
+        ),
+        (json!({"status": "hung", "cut_short": true, "findings": [hang]}), "was cut short"),
+    ] {
+        let check = Backend::default().cell("exp", "f32", cell).check(chain(&["Exp"]), "");
+        check.is("unknown").says(&format!("unknown: exp in f32 {reason}"));
+    }
 }
 
 #[test]
@@ -227,26 +285,14 @@ fn the_device_is_chosen_by_name() {
 }
 
 #[test]
-fn notes_tell_of_narrowed_results_and_an_old_operator_set() {
-    let mut results = Backend::default().runs("exp", "bf16").file();
-    results["narrowed"] = json!(["OPINFO_FAMILIES=basic"]);
-    check(&chain(&["Exp"]).bytes_in_opset(11), &results, "--dtype bf16")
-        .says("note: the model has operator set 11")
-        .says("note: the results are limited (OPINFO_FAMILIES=basic)");
-}
-
-#[test]
-fn a_cell_does_not_speak_for_a_node_that_the_runtime_has_fewer_kernels_of() {
-    let mut results = Backend::default().runs("max_pool2d arange", "f16 f32 f64").file();
-    results["backend"] = json!("onnxruntime");
-    let pool = || chain(&["GlobalMaxPool"]).bytes();
-    check(&pool(), &results, "--dtype f16").is("runs");
-    check(&pool(), &results, "--dtype f64").is("unknown").says("has a kernel of its own");
-
-    let range = |opset| {
-        let graph = Graph::default().input("x", F32, &[]).node("Range", &["x", "x", "x"], "y");
-        graph.output("y", F32).bytes_in_opset(opset)
+fn narrowed_results_count_only_if_they_have_all_ordinary_input() {
+    let check = |cell, families: &str| {
+        let mut results = Backend::default().cell("exp", "f32", cell).file();
+        results["narrowed"] = json!([format!("OPINFO_FAMILIES={families}")]);
+        check(&chain(&["Exp"]).bytes(), &results, "")
     };
-    check(&range(27), &results, "--dtype f16").is("runs");
-    check(&range(20), &results, "--dtype f16").is("unknown").says("from operator set 27 on");
+    check(json!({"works": true}), "basic")
+        .is("runs")
+        .says("note: the results are limited (OPINFO_FAMILIES=basic)");
+    check(json!({}), "long").is("unknown").says("was not measured on all ordinary input");
 }

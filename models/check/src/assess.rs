@@ -4,11 +4,8 @@ use opinfo_core::{Cell, DType, Signature};
 use opinfo_onnx_table::Input;
 
 use crate::measured::{Measured, runs};
+use crate::onnx::Schema;
 use crate::reading::Reading;
-
-/// The operators whose operands ONNX itself lets differ in dtype, and from which operator set.
-const MIXING: [(&str, i64); 4] =
-    [("Pow", 12), ("BatchNormalization", 15), ("RMSNormalization", 23), ("Attention", 23)];
 
 /// An input whose dtype is part of the signature.
 #[derive(Clone, Copy)]
@@ -58,7 +55,8 @@ pub struct Question<'a> {
     pub target: Option<DType>,
     /// The dtype that wins where operands disagree.
     pub intended: Option<DType>,
-    pub opset: Option<i64>,
+    /// The operator, as the model's operator set defines it.
+    pub schema: Option<&'a Schema>,
 }
 
 impl Question<'_> {
@@ -74,10 +72,10 @@ impl Question<'_> {
             answer.strays = strays.map(|slot| slot.position).collect();
             Vec::new()
         });
-        if !signatures.is_empty() && !self.reading.entry.variadic && !self.has_uniform_roles() {
+        let is_mixed = answer.strays.is_empty() && data().any(|slot| slot.dtype != self.dtype);
+        if is_mixed && !self.reading.entry.variadic && !self.has_uniform_roles() {
             answer.missing.push(format!("{op} was not measured with this mix of dtypes"));
         }
-        answer.missing.extend(self.doubt(answer.dtype, measured));
         let plain = Signature::plain(answer.dtype);
         let is_refused_anyway = signatures.is_empty() && measured.runs(op, &plain) == Some(false);
         for slot in self.slots.iter().filter(|slot| !slot.is_data()) {
@@ -101,36 +99,32 @@ impl Question<'_> {
         answer
     }
 
-    /// Why the op's cell does not speak for this node, though it is the closest.
-    fn doubt(&self, dtype: DType, measured: &Measured<'_>) -> Option<String> {
-        let operator = self.reading.entry.operator;
-        let is_onnx = measured.results.backend == "onnxruntime";
-        match (operator, dtype, self.opset) {
-            ("Range", DType::F16 | DType::BF16, Some(opset @ ..27)) if is_onnx => Some(format!(
-                "Range takes {dtype} from operator set 27 on, and the model has {opset}"
-            )),
-            ("GlobalMaxPool", ..) if is_onnx && !matches!(dtype, DType::F16 | DType::F32) => {
-                Some(format!("{operator} has a kernel of its own, not measured in {dtype}"))
-            }
-            _ => None,
-        }
-    }
-
     /// The signatures of the data operands that differ from the first, the widest first. `None` if
     /// the call does not take them.
     fn mixed(&self, measured: &Measured<'_>) -> Option<Vec<Signature>> {
-        let mixing = MIXING.iter().find(|mixing| mixing.0 == self.reading.entry.operator);
-        let is_too_old = mixing.zip(self.opset).is_some_and(|(mixing, opset)| opset < mixing.1);
+        let first = self.slots.iter().find(|slot| slot.is_data() && slot.dtype == self.dtype);
+        let may_differ = |slot: &Slot| {
+            self.schema
+                .zip(first)
+                .is_some_and(|(schema, first)| !schema.ties(first.position, slot.position))
+        };
         let mut others: Vec<&Slot> =
             self.slots.iter().filter(|slot| slot.is_data() && slot.dtype != self.dtype).collect();
         others.sort_by_key(|slot| std::cmp::Reverse((slot.dtype.is_float(), slot.dtype.size())));
         others.dedup_by_key(|slot| (slot.role, slot.dtype));
-        let taken = |slot: &&Slot| {
-            let signature = Signature::plain(self.dtype).with(slot.role?, slot.dtype);
-            let runs = measured.runs(&self.reading.op, &signature).unwrap_or(mixing.is_some());
-            (runs && !is_too_old).then_some(signature)
-        };
-        others.iter().map(taken).collect()
+        let mut signatures = Vec::new();
+        for slot in others {
+            let signature =
+                slot.role.map(|role| Signature::plain(self.dtype).with(role, slot.dtype));
+            let runs = signature.as_ref().and_then(|one| measured.runs(&self.reading.op, one));
+            // What another library takes is up to that library, and not to ONNX.
+            let is_allowed = may_differ(slot) || !measured.is_onnx_runtime();
+            if !is_allowed || !runs.unwrap_or(may_differ(slot)) {
+                return None;
+            }
+            signatures.extend(signature);
+        }
+        Some(signatures)
     }
 
     fn has_uniform_roles(&self) -> bool {

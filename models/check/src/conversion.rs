@@ -1,4 +1,7 @@
 //! What converting the model to a dtype would change.
+//!
+//! To f16 it is what ONNX Runtime's `float16.py` does by default. Other dtypes have no such script,
+//! and only the inputs and weights are converted, as by PyTorch's `Module.to`.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,9 +12,12 @@ use opinfo_reports::text::short_list;
 
 use crate::Options;
 use crate::model::{Graph, Model, Node, Tensor};
+use crate::onnx::kernels::KERNELS;
 
 pub struct Conversion<'m> {
     target: Option<DType>,
+    /// The dtypes that become the target.
+    sources: &'static [DType],
     converts_constants: bool,
     /// The inputs and weights that `--keep` matches, in the model's order.
     pub kept: Vec<&'m str>,
@@ -19,8 +25,8 @@ pub struct Conversion<'m> {
     kept_ops: Vec<Filter>,
     /// The float dtype that the model is meant to compute in.
     pub intended: Option<DType>,
-    /// The model's operator set, which a conversion leaves as it is.
-    pub opset: Option<i64>,
+    /// The position of a `Resize`'s factors, which ONNX takes only as f32.
+    factors: usize,
 }
 
 impl<'m> Conversion<'m> {
@@ -33,24 +39,57 @@ impl<'m> Conversion<'m> {
         let weights = graphs.iter().flat_map(|graph| &graph.weights);
         let mut seen = HashSet::new();
         let floats = model.graph.inputs.iter().chain(weights).filter(|one| float(one).is_some());
-        let mut kept: Vec<&str> = floats.map(|tensor| tensor.name.as_str()).collect();
+        let floats: Vec<&Tensor> = floats.collect();
+        let is_f32_model =
+            floats.is_empty() || floats.iter().any(|one| float(one) == Some(DType::F32));
+        let is_to_f16 = options.dtype == Some(DType::F16);
+        let mut kept: Vec<&str> = floats.iter().map(|tensor| tensor.name.as_str()).collect();
         kept.retain(|name| seen.insert(*name));
         let keeps = filters("--keep", &options.keep, "float input or weight", &kept)?;
         kept.retain(|name| keeps.iter().any(|filter| filter.matches(name)));
 
         let labels: Vec<&str> = nodes().flat_map(|node| [&node.operator, node.label()]).collect();
-        // No conversion touches the factors of a resize, which ONNX takes only as f32.
-        let resizes = nodes().filter(|node| matches!(node.standard(), Some("Resize" | "Upsample")));
-        let factors = resizes.flat_map(|node| node.inputs.iter().skip(1)).map(String::as_str);
-        Ok(Self {
+        let mut conversion = Self {
             target: options.dtype,
+            // The script leaves other floats, but would do nothing to a model that has only those.
+            sources: if is_to_f16 && is_f32_model { &[DType::F32] } else { DType::FLOATS },
             converts_constants: options.convert_constants,
-            unchanged: factors.chain(kept.iter().copied()).collect(),
+            unchanged: kept.iter().copied().collect(),
             kept,
             kept_ops: filters("--keep-op", &options.keep_ops, "operator or node", &labels)?,
             intended: options.dtype.or_else(|| commonest_float(&graphs)),
-            opset: model.opset,
-        })
+            factors: if model.opset.is_some_and(|opset| opset < 11) { 1 } else { 2 },
+        };
+        if is_to_f16 {
+            conversion.unchanged.extend(conversion.weights_used_only_in_f32(&graphs));
+        } else {
+            let resizes =
+                nodes().filter(|node| matches!(node.standard(), Some("Resize" | "Upsample")));
+            let factors = resizes.flat_map(|node| node.inputs.iter().skip(1));
+            conversion.unchanged.extend(factors.map(String::as_str));
+        }
+        Ok(conversion)
+    }
+
+    fn weights_used_only_in_f32(&self, graphs: &[&'m Graph]) -> HashSet<&'m str> {
+        let weights = graphs.iter().flat_map(|graph| &graph.weights);
+        let mut weights: HashSet<&str> = weights.map(|weight| weight.name.as_str()).collect();
+        for graph in graphs {
+            graph.outputs.iter().for_each(|output| _ = weights.remove(output.name.as_str()));
+            for node in &graph.nodes {
+                for (position, input) in node.inputs.iter().enumerate() {
+                    if !self.widens(node, position, self.target) {
+                        weights.remove(input.as_str());
+                    }
+                }
+            }
+        }
+        weights
+    }
+
+    /// Whether `float16.py` makes this conversion. It cannot keep single tensors.
+    pub fn is_float16_script(&self) -> bool {
+        self.target == Some(DType::F16) && self.kept.is_empty()
     }
 
     pub fn target(&self) -> Option<DType> {
@@ -59,14 +98,17 @@ impl<'m> Conversion<'m> {
 
     /// The dtype that an input or a weight gets.
     pub fn of_tensor(&self, name: &str, dtype: DType) -> DType {
-        let is_converted = DType::FLOATS.contains(&dtype) && !self.unchanged.contains(name);
+        let is_converted = self.sources.contains(&dtype) && !self.unchanged.contains(name);
         self.target.filter(|_| is_converted).unwrap_or(dtype)
     }
 
     /// The dtype that a node gives if the model names this one for it.
     pub fn of_constant(&self, node: &Node, dtype: DType) -> DType {
+        // The script converts only a dense tensor of a `Constant`, and not a `value_float`.
+        let is_missed = node.operator == "Constant" && node.attribute("value").is_none();
+        let is_converted = self.converts_constants || self.target == Some(DType::F16) && !is_missed;
         match node.outputs.first() {
-            Some(output) if self.converts_constants => self.of_tensor(output, dtype),
+            Some(output) if is_converted => self.of_tensor(output, dtype),
             _ => dtype,
         }
     }
@@ -79,7 +121,20 @@ impl<'m> Conversion<'m> {
     pub fn around(&self, node: &Node) -> Option<DType> {
         let matches =
             |filter: &Filter| filter.is_exactly(&node.operator) || filter.is_exactly(node.label());
-        self.target.filter(|&target| target != DType::F32 && self.kept_ops.iter().any(matches))
+        let is_blocked =
+            self.target == Some(DType::F16) && KERNELS.float16_block_list.contains(&node.operator);
+        self.target.filter(|&target| {
+            target != DType::F32 && (is_blocked || self.kept_ops.iter().any(matches))
+        })
+    }
+
+    /// Whether an input of this dtype is cast to f32 for a node.
+    pub fn widens(&self, node: &Node, position: usize, dtype: Option<DType>) -> bool {
+        let is_factors = (node.standard(), position) == (Some("Resize"), self.factors);
+        dtype.is_some_and(|dtype| {
+            self.around(node) == Some(dtype)
+                || is_factors && dtype == DType::F16 && self.target == Some(dtype)
+        })
     }
 }
 

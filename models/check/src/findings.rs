@@ -1,12 +1,13 @@
 //! Collects what is found at each node, and groups it by cause.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{Cell, DType, Rule, Signature, Status};
 
 use crate::measured::{Measured, defects, failure, remarks};
 use crate::report::{
-    Blocker, Breach, Breaker, Fix, Mismatch, NodeName, Refusal, SourceKind, Stray, Unknown, Warning,
+    Blocker, Breach, Breaker, Fix, Mismatch, NodeName, Refusal, Rejection, SourceKind, Stray,
+    Unknown, Warning,
 };
 use crate::trace;
 use crate::value::{ValueId, Values};
@@ -26,7 +27,13 @@ pub struct Findings<'r> {
     /// By the tensor and the dtype that it should have.
     strays: BTreeMap<(ValueId, DType), Meeting>,
     breaches: BTreeMap<(&'r str, String), Vec<Breaker>>,
+    /// By their reason.
+    rejections: BTreeMap<String, Rejection>,
     unknown: BTreeMap<String, Vec<NodeName>>,
+    /// By the dtype and the bits of the constant.
+    out_of_range: BTreeMap<(DType, u64), Warning>,
+    /// Why the model is no valid ONNX file, where the backend does not read those.
+    pub invalid_onnx: BTreeSet<String>,
 }
 
 impl<'r> Findings<'r> {
@@ -50,6 +57,28 @@ impl<'r> Findings<'r> {
         if places.last().is_none_or(|last| last.node != breaker.node) {
             places.push(breaker);
         }
+    }
+
+    pub fn rejected(&mut self, reason: String, fix: impl FnOnce() -> Option<Fix>, node: &NodeName) {
+        let new = |reason: &String| Rejection { reason: reason.clone(), nodes: vec![], fix: fix() };
+        add(&mut self.rejections.entry(reason).or_insert_with_key(new).nodes, node);
+    }
+
+    pub fn out_of_range(&mut self, constant: f64, dtype: DType, rounded: f64, place: &NodeName) {
+        let clamps = match dtype {
+            DType::F16 => ", or the nearest f16 that is finite and not zero under float16.py",
+            _ => "",
+        };
+        let warning = self.out_of_range.entry((dtype, constant.to_bits())).or_insert(Warning {
+            op: "constant".into(),
+            signature: Signature::plain(dtype),
+            constant: Some(constant),
+            nodes: vec![],
+            defects: vec![],
+            remarks: vec![format!("it becomes {rounded} in a cast{clamps}")],
+            fix: None,
+        });
+        add(&mut warning.nodes, place);
     }
 
     pub fn unknown(&mut self, reason: String, node: &NodeName) {
@@ -80,19 +109,28 @@ impl<'r> Findings<'r> {
             places,
         });
         let blockers = (mismatches.into_iter().map(Blocker::Mismatch))
-            .chain(refusals.map(Blocker::Refused))
+            .chain(refusals.map(|one| match one.status {
+                Status::Wrong => Blocker::Wrong(one),
+                _ => Blocker::Refused(one),
+            }))
+            .chain(self.rejections.into_values().map(Blocker::Rejected))
             .chain(breaches.map(Blocker::Constraint));
         let unknown = self.unknown.into_iter().map(|(reason, nodes)| Unknown { reason, nodes });
         let warnings = self.running.into_values().map(|(cell, nodes)| Warning {
             op: cell.op.clone(),
             signature: cell.signature.clone(),
+            constant: None,
             nodes,
             defects: defects(cell),
             remarks: remarks(cell),
             fix: measured.refuge(cell).filter(|_| !defects(cell).is_empty()),
         });
         let warnings = warnings.filter(|one| !one.defects.is_empty() || !one.remarks.is_empty());
-        (blockers.collect(), unknown.collect(), warnings.collect())
+        (
+            blockers.collect(),
+            unknown.collect(),
+            self.out_of_range.into_values().chain(warnings).collect(),
+        )
     }
 }
 

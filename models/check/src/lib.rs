@@ -12,6 +12,7 @@ mod findings;
 mod flow;
 mod measured;
 mod model;
+mod onnx;
 mod reading;
 mod report;
 mod shapes;
@@ -19,20 +20,18 @@ mod text;
 mod trace;
 mod value;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use opinfo_core::DType;
 use opinfo_reports::Results;
-use opinfo_reports::text::list;
+use opinfo_reports::text::{list, short_list};
 
 use conversion::Conversion;
 use flow::Flow;
 use measured::Measured;
 use model::Model;
 pub use report::{Report, Verdict};
-
-/// ONNX has no bf16 before this operator set.
-const FIRST_WITH_BF16: i64 = 13;
 
 /// How the model is converted, and where it is to run.
 #[derive(Debug, Clone, Default)]
@@ -45,7 +44,7 @@ pub struct Options {
     pub keep: Vec<String>,
     /// Patterns of the operators and nodes that compute in f32, between casts.
     pub keep_ops: Vec<String>,
-    /// Whether float constants and casts become `dtype` too.
+    /// Whether every float constant and cast becomes `dtype` too. In f16 most do without it.
     pub convert_constants: bool,
 }
 
@@ -54,8 +53,9 @@ pub fn check(path: &Path, results: &Results, options: &Options) -> Result<Report
     let measured = Measured::of(results, options.device.as_deref())?;
     let model = Model::read(path)?;
     let conversion = Conversion::of(&model, options)?;
-    let mut flow = Flow::new(&measured, &conversion);
-    let outputs = flow.through(&model.graph);
+    let mut flow = Flow::new(&model, &measured, &conversion);
+    let outputs = flow.through();
+    let notes = notes(&conversion, &measured, &outputs, &flow.findings.invalid_onnx);
     let (blockers, unknown, warnings) = flow.findings.into_lists(&flow.values, &measured);
     Ok(Report {
         format: 1,
@@ -64,6 +64,7 @@ pub fn check(path: &Path, results: &Results, options: &Options) -> Result<Report
             (true, false) => Verdict::Unknown,
             (true, true) => Verdict::Runs,
         },
+        values: "not checked",
         model: path.display().to_string(),
         dtype: options.dtype,
         backend: results.backend.clone(),
@@ -71,7 +72,7 @@ pub fn check(path: &Path, results: &Results, options: &Options) -> Result<Report
         device: measured.device.to_owned(),
         nodes: flow.values.node_count(),
         kept: conversion.kept.iter().map(|&name| name.to_owned()).collect(),
-        notes: notes(&model, &conversion, &measured, &outputs),
+        notes,
         outputs,
         blockers,
         unknown,
@@ -80,10 +81,10 @@ pub fn check(path: &Path, results: &Results, options: &Options) -> Result<Report
 }
 
 fn notes(
-    model: &Model,
     conversion: &Conversion<'_>,
     measured: &Measured<'_>,
     outputs: &[report::Output],
+    invalid_onnx: &BTreeSet<String>,
 ) -> Vec<String> {
     let mut notes = Vec::new();
     for output in outputs {
@@ -94,13 +95,9 @@ fn notes(
             notes.push(format!("the output {:?} is {dtype}, not {target}", output.name));
         }
     }
-    if let Some(opset @ ..FIRST_WITH_BF16) = model.opset
-        && conversion.intended == Some(DType::BF16)
-    {
-        notes.push(format!(
-            "the model has operator set {opset}; as an ONNX file it needs {FIRST_WITH_BF16} or \
-             later for bf16"
-        ));
+    if !invalid_onnx.is_empty() {
+        let reasons = short_list(invalid_onnx.iter().map(|reason| format!("({reason})")), 3);
+        notes.push(format!("as an ONNX file the model would not be valid: {reasons}"));
     }
     let limited = measured.results.limited.get(measured.device);
     let limits = list(measured.results.narrowed.iter().chain(limited));

@@ -46,6 +46,11 @@ impl<'r> Measured<'r> {
         self.cells.get(op)?.get(signature).copied()
     }
 
+    /// Whether the backend reads ONNX files, and so holds a model to ONNX's rules.
+    pub fn is_onnx_runtime(&self) -> bool {
+        self.results.backend == "onnxruntime"
+    }
+
     pub fn has(&self, op: &str) -> bool {
         self.cells.contains_key(op)
     }
@@ -67,7 +72,29 @@ impl<'r> Measured<'r> {
         }
     }
 
-    /// The least change by which the nodes of a cell that does not run would.
+    /// Why a cell that does not fail is not known to be right for a given node.
+    pub fn doubt(&self, cell: &Cell) -> Option<String> {
+        let is_partial = |finding: &&Finding| {
+            (finding.status, finding.family) == (Status::Partial, Family::Basic)
+        };
+        let is_limited =
+            !self.results.narrowed.is_empty() || self.results.limited.contains_key(self.device);
+        let why = match cell.findings.iter().find(is_partial) {
+            // The results do not say which calls it refuses.
+            Some(finding) => format!("refuses some ordinary input: {}", finding.message),
+            None if cell.status == Status::Unchecked || cell.passed == 0 && cell.unjudged > 0 => {
+                "runs, but its values were not judged".into()
+            }
+            None if cell.cut_short => "was cut short by a hang or by crashes".into(),
+            None if !cell.works.unwrap_or(!is_limited) => {
+                "was not measured on all ordinary input".into()
+            }
+            None => return None,
+        };
+        Some(format!("{} in {} {why}", cell.op, cell.signature))
+    }
+
+    /// The least change by which the nodes of a cell that fails would run rightly.
     pub fn remedy(&self, cell: &Cell) -> Option<Fix> {
         let Signature { dtype: from, with } = &cell.signature;
         let (dtype, loss) = match &cell.suggested_cast {
@@ -76,7 +103,7 @@ impl<'r> Measured<'r> {
                 None => (cast.to, cast.loss.clone()),
             },
             None => {
-                let dtype = self.other_dtype(cell, runs)?;
+                let dtype = self.other_dtype(cell, |_| true)?;
                 let is_narrower = dtype.size() < from.size();
                 (dtype, is_narrower.then(|| format!("{dtype} does not hold every value of {from}")))
             }
@@ -91,7 +118,7 @@ impl<'r> Measured<'r> {
     pub fn refuge(&self, cell: &Cell) -> Option<Fix> {
         let Signature { dtype: from, with } = &cell.signature;
         let dtype = self.other_dtype(cell, |other| {
-            runs(other) && defects(other).is_empty() && other.signature.dtype.size() > from.size()
+            defects(other).is_empty() && other.signature.dtype.size() > from.size()
         })?;
         (!with.contains_key("to")).then_some(Fix::Keep { dtype, loss: None })
     }
@@ -104,13 +131,20 @@ impl<'r> Measured<'r> {
         };
         candidates.iter().copied().find(|&dtype| {
             let signature = Signature { dtype, with: cell.signature.with.clone() };
-            self.cell(&cell.op, &signature).is_some_and(&is_good)
+            let is_right = |other: &&Cell| !fails(other) && self.doubt(other).is_none();
+            self.cell(&cell.op, &signature).filter(is_right).is_some_and(&is_good)
         })
     }
 }
 
-/// The finding by which a cell gives no answer to ordinary input.
+/// The finding by which a cell gives no answer to ordinary input, or else a wrong one.
 pub fn failure(cell: &Cell) -> Option<&Finding> {
+    let is_wrong =
+        |finding: &&Finding| (finding.status, finding.family) == (Status::Wrong, Family::Basic);
+    refusal(cell).or_else(|| cell.findings.iter().find(is_wrong))
+}
+
+fn refusal(cell: &Cell) -> Option<&Finding> {
     use Status::{Crashed, Hung, Panicked, Refused};
     cell.findings.iter().find(|finding| {
         cell.status == Refused
@@ -119,16 +153,14 @@ pub fn failure(cell: &Cell) -> Option<&Finding> {
     })
 }
 
+/// Whether it answers ordinary input, rightly or not.
 pub fn runs(cell: &Cell) -> bool {
-    cell.status != Status::Refused && failure(cell).is_none()
+    cell.status != Status::Refused && refusal(cell).is_none()
 }
 
-/// Why a cell that runs may not run a given node: the results do not say which calls it refuses.
-pub fn doubt(cell: &Cell) -> Option<String> {
-    let is_partial =
-        |finding: &&Finding| (finding.status, finding.family) == (Status::Partial, Family::Basic);
-    let Finding { message, .. } = cell.findings.iter().find(is_partial)?;
-    Some(format!("{} in {} refuses some ordinary input: {message}", cell.op, cell.signature))
+/// Whether it blocks a model.
+pub fn fails(cell: &Cell) -> bool {
+    cell.status == Status::Refused || failure(cell).is_some()
 }
 
 /// What a valid model can meet with.
@@ -153,8 +185,7 @@ pub fn remarks(cell: &Cell) -> Vec<String> {
         let loss = used.detail.as_ref().map(|loss| format!("; {loss}")).unwrap_or_default();
         format!("it needs the workaround {:?}: {}{loss}", used.name, used.reason)
     });
-    let unjudged = (cell.status == Status::Unchecked).then(|| "its values were not judged".into());
-    detour.chain(unjudged).collect()
+    detour.collect()
 }
 
 fn inputs(family: Family) -> &'static str {

@@ -7,9 +7,9 @@ use serde::Serialize;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// Every node was measured to run.
+    /// Every node was measured to be right on ordinary input. The model's values were not checked.
     Runs,
-    /// Something keeps it from running.
+    /// Something keeps it from running, or from giving right answers.
     Blocked,
     /// Nothing is known to block it, but some nodes could not be checked.
     Unknown,
@@ -21,6 +21,8 @@ pub struct Report {
     pub(crate) format: u32,
     /// Whether the model runs.
     pub verdict: Verdict,
+    /// That the model's values are no part of the verdict: nothing is computed.
+    pub(crate) values: &'static str,
     pub(crate) model: String,
     pub(crate) dtype: Option<DType>,
     pub(crate) backend: String,
@@ -61,11 +63,13 @@ pub(crate) struct NodeName {
 #[serde(tag = "cause", rename_all = "lowercase")]
 pub(crate) enum Blocker {
     Refused(Refusal),
+    Wrong(Refusal),
+    Rejected(Rejection),
     Mismatch(Mismatch),
     Constraint(Breach),
 }
 
-/// The nodes that need one cell, which does not run.
+/// The nodes that need one cell, which does not run or is wrong on ordinary input.
 #[derive(Debug, Serialize)]
 pub(crate) struct Refusal {
     pub op: String,
@@ -73,6 +77,14 @@ pub(crate) struct Refusal {
     pub signature: Signature,
     pub status: Status,
     pub message: String,
+    pub nodes: Vec<NodeName>,
+    pub fix: Option<Fix>,
+}
+
+/// The nodes that ONNX Runtime does not load, for one reason.
+#[derive(Debug, Serialize)]
+pub(crate) struct Rejection {
+    pub reason: String,
     pub nodes: Vec<NodeName>,
     pub fix: Option<Fix>,
 }
@@ -160,6 +172,8 @@ pub(crate) enum Fix {
     Cast { tensors: Vec<String>, to: DType, runs: Option<bool> },
     /// Give the length, rank or attribute one of these values.
     Change { nearest: Vec<i64> },
+    /// Convert the model to another operator set.
+    OperatorSet { version: i64 },
 }
 
 #[derive(Debug, Serialize)]
@@ -168,12 +182,15 @@ pub(crate) struct Unknown {
     pub nodes: Vec<NodeName>,
 }
 
-/// The nodes that need one cell, which runs but has defects.
+/// The nodes that need one cell, which runs but has defects; or the places of one constant.
 #[derive(Debug, Serialize)]
 pub(crate) struct Warning {
     pub op: String,
     #[serde(flatten)]
     pub signature: Signature,
+    /// The value of a constant that the dtype does not hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constant: Option<f64>,
     pub nodes: Vec<NodeName>,
     pub defects: Vec<Defect>,
     /// What else is to be said of the cell.

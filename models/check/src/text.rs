@@ -6,8 +6,8 @@ use opinfo_core::Status;
 use opinfo_reports::text::{count, list, neutral, short_list};
 
 use crate::report::{
-    Blocker, Breach, Defect, Fix, Mismatch, NodeName, Refusal, Report, Source, SourceKind, Verdict,
-    Warning,
+    Blocker, Breach, Defect, Fix, Mismatch, NodeName, Refusal, Rejection, Report, Source,
+    SourceKind, Verdict, Warning,
 };
 
 /// The JSON has every node and whole messages.
@@ -24,7 +24,8 @@ impl Display for Report {
         for blocker in &self.blockers {
             match blocker {
                 Blocker::Mismatch(one) => mismatch(f, one, self.dtype.is_some())?,
-                Blocker::Refused(one) => refusal(f, one)?,
+                Blocker::Refused(one) | Blocker::Wrong(one) => refusal(f, one)?,
+                Blocker::Rejected(one) => rejection(f, one)?,
                 Blocker::Constraint(one) => breach(f, one)?,
             }
             writeln!(f)?;
@@ -64,7 +65,10 @@ impl Report {
             count(self.blockers.len(), "blocking cause"),
             count(self.warnings.len(), "warning"),
         ];
-        say!(f, "{model} {dtype} {verdict} on {backend} {version}, {device}: {}", list(counts))
+        let caveat =
+            if self.verdict == Verdict::Blocked { "" } else { "; values were not checked" };
+        let counts = list(counts);
+        say!(f, "{model} {dtype} {verdict} on {backend} {version}, {device}: {counts}{caveat}")
     }
 }
 
@@ -142,6 +146,12 @@ fn refusal(f: &mut Formatter<'_>, refusal: &Refusal) -> fmt::Result {
     }
 }
 
+fn rejection(f: &mut Formatter<'_>, rejection: &Rejection) -> fmt::Result {
+    say!(f, "blocked: {}", rejection.reason)?;
+    say!(f, "  at {}", nodes(&rejection.nodes))?;
+    rejection.fix.iter().try_for_each(|fix| say!(f, "  fix: {fix}"))
+}
+
 fn breach(f: &mut Formatter<'_>, breach: &Breach) -> fmt::Result {
     say!(f, "blocked: {} runs only if {}", breach.op, breach.constraint)?;
     for place in &breach.places {
@@ -152,7 +162,13 @@ fn breach(f: &mut Formatter<'_>, breach: &Breach) -> fmt::Result {
 }
 
 fn warning(f: &mut Formatter<'_>, warning: &Warning) -> fmt::Result {
-    say!(f, "warning: {} runs in {}, but", warning.op, warning.signature)?;
+    let Warning { op, signature, .. } = warning;
+    match warning.constant {
+        Some(value) => {
+            say!(f, "warning: the constant {value:.2e} leaves the range of {signature}")?
+        }
+        None => say!(f, "warning: {op} runs in {signature}, but")?,
+    }
     let mut defects: Vec<&Defect> = warning.defects.iter().collect();
     defects.sort_by_key(|defect| (defect.status, &defect.reason, defect.family));
     for alike in defects.chunk_by(|a, b| (a.status, &a.reason) == (b.status, &b.reason)) {
@@ -217,6 +233,9 @@ impl Display for Fix {
             ),
             Self::CastThrough { dtype, loss } => {
                 write!(f, "cast to {dtype} first{}", but(loss).unwrap_or_default())
+            }
+            Self::OperatorSet { version } => {
+                write!(f, "convert the model to operator set {version}")
             }
             Self::CastRole { role, to } => write!(f, "cast the {role} to {to}"),
             Self::Cast { tensors, to, runs } => {

@@ -11,7 +11,7 @@ use crate::report::{NodeName, SourceKind};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ValueId(usize);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct NodeId(usize);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,6 +55,8 @@ pub struct Value<'m> {
     pub shape: Option<Shape>,
     /// Its values, if they are a few constant integers.
     pub integers: Option<&'m [i64]>,
+    /// Its finite element of the greatest magnitude, if it is a constant.
+    pub largest: Option<f64>,
     /// The weight that it is, but for a cast or a transposition.
     pub weight: Option<&'m str>,
     /// Whether a promotion lies between it and a source of its dtype.
@@ -71,6 +73,7 @@ impl<'m> Value<'m> {
             origin,
             shape: None,
             integers: None,
+            largest: None,
             weight: None,
             is_promoted: false,
             is_bagged: false,

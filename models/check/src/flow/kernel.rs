@@ -1,17 +1,17 @@
 //! Nodes that are a standard op.
 
 use opinfo_core::{Cell, DType, Signature};
-use opinfo_onnx_table::Input;
+use opinfo_onnx_table::{Input, Output};
 
 use super::result::Checked;
 use super::{Flow, Visit};
 use crate::assess::{Assessment, Question, Slot};
 use crate::constraints::{self, Outcome};
-use crate::measured::{doubt, runs};
+use crate::measured::{fails, runs};
 use crate::reading::{BAG, Call, Reading};
 use crate::report::{Breaker, Fix};
 use crate::shapes;
-use crate::value::{Element, Value};
+use crate::value::{Element, NodeId, Value};
 
 impl<'m, 'r> Flow<'_, 'm, 'r> {
     pub(super) fn with_kernel(&mut self, visit: Visit<'_, 'm>) -> Option<Vec<Value<'m>>> {
@@ -24,6 +24,14 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
         let slots = self.slots(visit, reading);
         let named = self.named(visit, reading);
         let assessment = self.assess(visit, reading, &slots, named);
+        // Other libraries have no `OneHot` with values. They cast the zeros and ones.
+        if let (Some(assessment), &[Output::Like(values)]) = (&assessment, reading.entry.outputs)
+            && let Some(to) = self.operand(visit, values).and_then(Element::dtype)
+            && let Some(from) = assessment.result(0).filter(|&from| from != to)
+            && !self.measured.is_onnx_runtime()
+        {
+            self.need_cast(visit, from, to);
+        }
         let checked = Checked { entry: &reading.entry, slots, named, assessment };
         let mut outputs = visit.outputs(|place, name| self.result(visit, &checked, place, name));
         if let Some(first) = outputs.first_mut() {
@@ -52,46 +60,24 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
 
     /// The inputs that make the signature. One whose dtype is not known leaves the node unknown.
     fn slots(&mut self, visit: Visit<'_, 'm>, reading: &Reading) -> Vec<Slot> {
-        let (mut slots, around) = (Vec::new(), self.conversion.around(visit.node));
+        let mut slots = Vec::new();
         for (position, id) in visit.inputs.iter().enumerate() {
-            let (Some(id), Some(input)) = (*id, reading.entry.input(position)) else { continue };
-            let element = self.values[id].element;
+            let (Some(id), Some(input), Some(element)) =
+                (*id, reading.entry.input(position), self.operand(visit, position))
+            else {
+                continue;
+            };
             if *input == Input::Factors && element.dtype().is_some_and(|dtype| dtype != DType::F32)
             {
-                self.findings.stray(id, DType::F32, None, self.values.node(visit.id));
+                self.stray(id, DType::F32, None, visit.id);
             }
             match (Slot::role_of(input, element.dtype()), element) {
                 (None, _) => {}
-                (Some(role), Element::Known(dtype)) if Some(dtype) == around => {
-                    self.need_casts(visit, dtype);
-                    slots.push(Slot { position, role, dtype: DType::F32 });
-                }
                 (Some(role), Element::Known(dtype)) => slots.push(Slot { position, role, dtype }),
                 (Some(_), unknown) => self.lacks_dtype(visit, unknown),
             }
         }
         slots
-    }
-
-    /// A node that is kept in f32 needs a cast there and one back.
-    fn need_casts(&mut self, visit: Visit<'_, 'm>, dtype: DType) {
-        for (from, to) in [(dtype, DType::F32), (DType::F32, dtype)] {
-            let (signature, node) =
-                (Signature::plain(from).with("to", to), self.values.node(visit.id));
-            match self.measured.cell("cast", &signature) {
-                Some(cell) if runs(cell) => self.findings.running(cell, node),
-                Some(cell) => self.findings.refused(cell, node),
-                None => self.findings.unknown(self.measured.why_missing("cast", &signature), node),
-            }
-        }
-    }
-
-    fn lacks_dtype(&mut self, visit: Visit<'_, 'm>, element: Element) {
-        let reason = match element {
-            Element::Foreign(name) => format!("a tensor is of {name}, which opinfo does not probe"),
-            _ => "a tensor's dtype is not known".into(),
-        };
-        self.findings.unknown(reason, self.values.node(visit.id));
     }
 
     /// Finds the node's cells and notes what they say. `None` if its dtypes are not known.
@@ -120,37 +106,67 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
         if target == Some(dtype) {
             return Some(Assessment { dtype, strays: vec![], cells: vec![], missing: vec![] });
         }
-        let (intended, opset) = (self.conversion.intended, self.conversion.opset);
-        let question = Question { reading, slots, dtype, target, intended, opset };
+        let (intended, schema) = (self.conversion.intended, self.schema(visit.node));
+        let question = Question { reading, slots, dtype, target, intended, schema };
         let assessment = question.assess(self.measured);
-        let node = self.values.node(visit.id);
         let beside = self.operands_in(visit, slots, assessment.dtype).first().copied();
         for stray in assessment.strays.iter().filter_map(|&position| visit.input(position)) {
-            self.findings.stray(stray, assessment.dtype, beside, node);
+            self.stray(stray, assessment.dtype, beside, visit.id);
         }
+        self.check_other_operands(visit, slots);
         for reason in &assessment.missing {
-            self.findings.unknown(reason.clone(), node);
+            self.findings.unknown(reason.clone(), self.values.node(visit.id));
         }
+        // A backend may have a second implementation for weights that are constant.
+        let is_weight = |slot: &Slot| {
+            slot.role.is_some()
+                && self.call(visit).input(slot.position).is_some_and(|input| input.weight.is_some())
+        };
+        let variant = slots.iter().any(is_weight).then(|| format!("{}.constant", reading.op));
         for &cell in &assessment.cells {
+            let prepared = variant.as_ref().and_then(|op| self.measured.cell(op, &cell.signature));
             self.meet(visit, reading, cell);
+            if let Some(prepared) = prepared.filter(|_| !fails(cell)) {
+                self.meet(visit, reading, prepared);
+            }
         }
         Some(assessment)
     }
 
+    /// Notes what a cell says of a node that needs it.
+    pub(super) fn use_cell(&mut self, id: NodeId, cell: &'r Cell) {
+        let node = self.values.node(id);
+        if fails(cell) {
+            self.refused.extend((!runs(cell)).then_some(id));
+            return self.findings.refused(cell, node);
+        }
+        self.findings.running(cell, node);
+        if let Some(reason) = self.measured.doubt(cell) {
+            self.findings.unknown(reason, node);
+        }
+    }
+
     fn meet(&mut self, visit: Visit<'_, 'm>, reading: &Reading, cell: &'r Cell) {
-        let node = self.values.node(visit.id);
+        if !runs(cell) && self.has_other_kernel(visit, cell) {
+            let (operator, op, signature) = (&visit.node.operator, &cell.op, &cell.signature);
+            let reason = format!(
+                "{op} is refused in {signature}, but this {operator} has another kernel, whose \
+                 values were not judged"
+            );
+            return self.findings.unknown(reason, self.values.node(visit.id));
+        }
         // Mixed cells get few samples, so most defects are known only of the plain one.
         let plain = self.measured.cell(&cell.op, &Signature::plain(cell.signature.dtype));
         let plain = plain.filter(|plain| runs(plain) && plain.signature != cell.signature);
-        match runs(cell) {
-            true => {
-                plain.into_iter().chain([cell]).for_each(|cell| self.findings.running(cell, node));
-                if let Some(reason) = doubt(cell) {
-                    self.findings.unknown(reason, node);
-                }
-            }
-            false => self.findings.refused(cell, node),
+        let has_same_data =
+            cell.signature.with.keys().all(|role| role == "index" || role == "mask");
+        match plain.filter(|_| !fails(cell)) {
+            Some(plain) if has_same_data => self.use_cell(visit.id, plain),
+            Some(plain) => self.findings.running(plain, self.values.node(visit.id)),
+            None => {}
         }
+        self.use_cell(visit.id, cell);
+        let node = self.values.node(visit.id);
         let call = Call { node: visit.node, inputs: visit.inputs, values: &self.values };
         for rule in plain.into_iter().chain([cell]).flat_map(constraints::rules) {
             match constraints::check(rule, &reading.entry, call) {

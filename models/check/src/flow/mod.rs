@@ -5,7 +5,10 @@
 mod bags;
 mod control;
 mod kernel;
+mod loading;
+mod operands;
 mod plain;
+mod range;
 mod result;
 
 use std::collections::{HashMap, HashSet};
@@ -15,11 +18,13 @@ use opinfo_core::DType;
 use crate::conversion::Conversion;
 use crate::findings::Findings;
 use crate::measured::Measured;
-use crate::model::{Graph, Node, Tensor};
+use crate::model::{Graph, Model, Node, Tensor};
+use crate::onnx::Schema;
 use crate::report::{NodeName, Output, SourceKind};
 use crate::value::{Element, NodeId, Origin, Value, ValueId, Values};
 
 pub struct Flow<'a, 'm, 'r> {
+    model: &'m Model,
     measured: &'a Measured<'r>,
     conversion: &'a Conversion<'m>,
     pub values: Values<'m>,
@@ -27,14 +32,26 @@ pub struct Flow<'a, 'm, 'r> {
     /// One for each graph that is being walked, the innermost last.
     scopes: Vec<Scope<'m>>,
     within: Vec<String>,
+    /// The dtype that a fix gives an operand of a node.
+    fixed: HashMap<(NodeId, ValueId), DType>,
+    /// The nodes that need a cell that does not run.
+    refused: HashSet<NodeId>,
 }
 
 struct Scope<'m> {
+    outputs: &'m [Tensor],
     tensors: HashMap<&'m str, ValueId>,
     declared: HashMap<&'m str, &'m Tensor>,
     /// The tensors whose only user is a reduction.
     reduced: HashMap<&'m str, &'m Node>,
     constants: HashMap<&'m str, &'m Node>,
+}
+
+impl Scope<'_> {
+    /// Whether a tensor is an output of the graph.
+    fn gives(&self, name: &str) -> bool {
+        self.outputs.iter().any(|output| output.name == name)
+    }
 }
 
 /// The node that is being visited.
@@ -57,23 +74,35 @@ impl<'m> Visit<'_, 'm> {
 }
 
 impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
-    pub fn new(measured: &'a Measured<'r>, conversion: &'a Conversion<'m>) -> Self {
-        let (values, findings) = (Values::default(), Findings::default());
-        Self { measured, conversion, values, findings, scopes: Vec::new(), within: Vec::new() }
+    pub fn new(
+        model: &'m Model,
+        measured: &'a Measured<'r>,
+        conversion: &'a Conversion<'m>,
+    ) -> Self {
+        Self {
+            model,
+            measured,
+            conversion,
+            values: Values::default(),
+            findings: Findings::default(),
+            scopes: Vec::new(),
+            within: Vec::new(),
+            fixed: HashMap::new(),
+            refused: HashSet::new(),
+        }
     }
 
     /// Walks the model's main graph, and returns its outputs.
-    pub fn through(&mut self, graph: &'m Graph) -> Vec<Output> {
+    pub fn through(&mut self) -> Vec<Output> {
+        let graph = &self.model.graph;
         let results = self.walk(graph, &[]);
-        // A conversion declares the outputs anew, and so may a fix.
-        let are_declared = self.conversion.target().is_none() && !self.findings.has_strays();
+        let are_declared = self.holds_declarations();
         let output = |(declared, id): (&Tensor, Option<ValueId>)| {
             let (name, dtype) = (declared.name.clone(), id.and_then(|id| self.values[id].dtype()));
             let wanted = Element::of(declared.element).dtype().filter(|_| are_declared);
             if let (Some(id), Some(dtype), Some(wanted)) = (id, dtype, wanted)
                 && dtype != wanted
-                && dtype.is_float()
-                && wanted.is_float()
+                && (dtype.is_float() && wanted.is_float() || self.measured.is_onnx_runtime())
             {
                 let place =
                     NodeName { name: name.clone(), operator: "output".into(), within: vec![] };
@@ -84,10 +113,21 @@ impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
         graph.outputs.iter().zip(results).map(output).collect()
     }
 
+    /// Whether tensors must be as the file declares. A conversion declares them anew, as may a fix.
+    fn holds_declarations(&self) -> bool {
+        self.conversion.target().is_none() && !self.findings.has_strays()
+    }
+
+    /// The node's operator, as the model's operator set defines it.
+    fn schema(&self, node: &Node) -> Option<&'static Schema> {
+        Schema::of(node.standard()?, self.model.opset?)
+    }
+
     /// Inputs take the value that is passed for them, or else what they are declared as.
     fn walk(&mut self, graph: &'m Graph, passed: &[Option<Value<'m>>]) -> Vec<Option<ValueId>> {
         let declared = graph.declared.iter().chain(&graph.outputs);
         self.scopes.push(Scope {
+            outputs: &graph.outputs,
             tensors: HashMap::new(),
             declared: declared.map(|tensor| (tensor.name.as_str(), tensor)).collect(),
             reduced: bags::reduced(graph),
@@ -104,10 +144,12 @@ impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
             }
         }
         for weight in &graph.weights {
-            self.define(Value {
-                weight: Some(&weight.name),
-                ..self.given(weight, SourceKind::Weight)
-            });
+            let (name, largest) = (&weight.name, weight.largest);
+            let mut value =
+                Value { weight: Some(name), largest, ..self.given(weight, SourceKind::Weight) };
+            let (name, within) = (name.clone(), self.within.clone());
+            self.check_range(&mut value, &NodeName { name, operator: "weight".into(), within });
+            self.define(value);
         }
         graph.nodes.iter().for_each(|node| self.visit(node));
         let results = graph.outputs.iter().map(|output| self.find(&output.name)).collect();
@@ -120,10 +162,20 @@ impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
         let id = self.values.add_node(NodeName { name, operator, within: self.within.clone() });
         let inputs: Vec<_> = node.inputs.iter().map(|name| self.find(name)).collect();
         let visit = Visit { node, id, inputs: &inputs };
-        let outputs = (self.control(visit))
-            .or_else(|| self.without_kernel(visit))
-            .or_else(|| self.with_kernel(visit))
-            .unwrap_or_else(|| self.unread(visit));
+        self.check_inserted_casts(visit);
+        let mut outputs = match self.control(visit).or_else(|| self.without_kernel(visit)) {
+            Some(outputs) if self.measured.is_onnx_runtime() => {
+                self.check_other_operands(visit, &[]);
+                outputs
+            }
+            Some(outputs) => outputs,
+            None => self.with_kernel(visit).unwrap_or_else(|| self.unread(visit)),
+        };
+        self.load(visit, &outputs);
+        if let Some(first) = outputs.first_mut() {
+            first.largest = self.largest_of(visit);
+            self.check_range(first, &self.values.node(id).clone());
+        }
         for mut value in outputs.into_iter().filter(|value| !value.name.is_empty()) {
             let declared = self.declared(value.name).and_then(|tensor| tensor.shape.clone());
             value.shape = match (declared, value.shape) {
@@ -159,9 +211,9 @@ impl<'a, 'm, 'r> Flow<'a, 'm, 'r> {
         let intended = known().find(|id| dtype(id) == self.conversion.intended);
         let Some(&model) = intended.or(known().next()) else { return tensors.first().copied() };
         let wanted: DType = dtype(&model)?;
-        for &stray in known().filter(|id| dtype(id) != Some(wanted)) {
-            self.findings.stray(stray, wanted, Some(model), self.values.node(node));
-        }
+        let strays: Vec<ValueId> =
+            known().filter(|id| dtype(id) != Some(wanted)).copied().collect();
+        strays.into_iter().for_each(|stray| self.stray(stray, wanted, Some(model), node));
         Some(model)
     }
 

@@ -69,6 +69,9 @@ impl<'m> Flow<'_, 'm, '_> {
         let reason =
             Call { node: visit.node, inputs: visit.inputs, values: &self.values }.why_unread();
         self.findings.unknown(reason, self.values.node(visit.id));
+        if self.measured.is_onnx_runtime() {
+            self.check_other_operands(visit, &[]);
+        }
         for (attribute, graph) in visit.node.subgraphs() {
             self.inside(visit, attribute, graph, &[]);
         }

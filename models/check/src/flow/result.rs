@@ -55,9 +55,9 @@ impl<'m> Flow<'_, 'm, '_> {
         computed: DType,
     ) -> (DType, Origin) {
         let operands_in = |dtype| self.operands_in(visit, &checked.slots, dtype);
-        let cast_back = self.conversion.around(visit.node);
-        let cast_back =
-            cast_back.filter(|&to| computed == DType::F32 && !operands_in(to).is_empty());
+        let cast_back = self.conversion.around(visit.node).filter(|&to| {
+            computed == DType::F32 && (to == DType::F16 || !operands_in(to).is_empty())
+        });
         let dtype = cast_back.unwrap_or(computed);
         let from = operands_in(dtype);
         if from.is_empty() {

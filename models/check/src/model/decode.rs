@@ -1,16 +1,17 @@
 //! The messages of `onnx.proto`, by the numbers of their fields.
 
+use super::elements::Elements;
 use super::wire::{Fault, Field, Reader, Result};
 use super::{Attribute, DEEPEST, Graph, Node, Shape, Tensor};
 
 /// Values that take more bytes than this are never shapes, axes or modes, and are skipped.
 const LONGEST_VALUE: u64 = 256;
-const INT64: i32 = 7;
+const FLOAT: i32 = 1;
 
 /// What has been read of a model, even if the rest fails.
 #[derive(Default)]
 pub struct Found {
-    pub is_onnx: bool,
+    pub ir_version: i64,
     pub graph: Option<Graph>,
     pub opsets: Vec<(String, i64)>,
 }
@@ -18,7 +19,7 @@ pub struct Found {
 pub fn model(reader: &mut Reader, found: &mut Found) -> Result<()> {
     reader.fields(|reader, number, field| {
         match (number, field) {
-            (1, Field::Integer(ir_version)) => found.is_onnx = (1..100).contains(&ir_version),
+            (1, Field::Integer(ir_version)) => found.ir_version = ir_version,
             (7, _) => found.graph = Some(graph(reader, field, 0)?),
             (8, _) => found.opsets.push(opset(reader, field)?),
             _ => {}
@@ -81,10 +82,11 @@ fn node(reader: &mut Reader, field: Field, depth: usize) -> Result<Node> {
 }
 
 fn attribute(reader: &mut Reader, field: Field, depth: usize) -> Result<Attribute> {
-    let mut attribute = Attribute::default();
+    let (mut attribute, mut floats) = (Attribute::default(), Elements::default());
     reader.message(field, |reader, number, field| {
         match number {
             1 => attribute.name = reader.text(field)?,
+            2 | 7 => floats.read_bytes(reader, field)?,
             3 | 8 if is_short(field, &attribute.integers) => {
                 reader.integers(field, &mut attribute.integers)?;
             }
@@ -98,7 +100,10 @@ fn attribute(reader: &mut Reader, field: Field, depth: usize) -> Result<Attribut
         }
         Ok(())
     })?;
-    Ok(attribute)
+    let integer = attribute.integers.iter().max_by_key(|value| value.unsigned_abs());
+    let of_tensor = attribute.tensor.as_ref().and_then(|tensor| tensor.largest);
+    let largest = of_tensor.or(floats.largest(FLOAT)).or(integer.map(|&value| value as f64));
+    Ok(Attribute { largest, ..attribute })
 }
 
 fn is_short(field: Field, so_far: &[i64]) -> bool {
@@ -109,24 +114,27 @@ fn is_short(field: Field, so_far: &[i64]) -> bool {
 }
 
 fn tensor(reader: &mut Reader, field: Field) -> Result<Tensor> {
-    let (mut tensor, mut lengths, mut values) = (Tensor::default(), Vec::new(), Vec::new());
+    let (mut tensor, mut lengths, mut elements) =
+        (Tensor::default(), Vec::new(), Elements::default());
     reader.message(field, |reader, number, field| {
         match (number, field) {
             (1, _) if is_short(field, &lengths) => reader.integers(field, &mut lengths)?,
             (2, Field::Integer(element)) => tensor.element = element as i32,
-            (7, _) if is_short(field, &values) => reader.integers(field, &mut values)?,
-            (8, _) => tensor.name = reader.text(field)?,
-            (9, _) if is_short(field, &values) => {
-                let bytes = reader.bytes(field)?;
-                values.extend(bytes.as_chunks().0.iter().copied().map(i64::from_le_bytes));
+            (4 | 9 | 10, _) => elements.read_bytes(reader, field)?,
+            (5 | 7, _) if is_short(field, &elements.numbers) => {
+                reader.integers(field, &mut elements.numbers)?;
             }
+            (8, _) => tensor.name = reader.text(field)?,
             _ => {}
         }
         Ok(())
     })?;
     let count = lengths.iter().try_fold(1i64, |count, &length| count.checked_mul(length));
-    let is_whole = tensor.element == INT64 && count == Some(values.len() as i64);
-    Ok(Tensor { shape: Some(known(&lengths)), integers: is_whole.then_some(values), ..tensor })
+    let integers = elements.integers(tensor.element).filter(|values| {
+        count == Some(values.len() as i64) && values.len() <= LONGEST_VALUE as usize
+    });
+    let largest = elements.largest(tensor.element);
+    Ok(Tensor { shape: Some(known(&lengths)), integers, largest, ..tensor })
 }
 
 fn sparse_tensor(reader: &mut Reader, field: Field) -> Result<Tensor> {

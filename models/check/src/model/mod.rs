@@ -1,6 +1,7 @@
 //! An ONNX model without its weights.
 
 mod decode;
+mod elements;
 mod order;
 mod wire;
 
@@ -19,6 +20,7 @@ pub type Shape = Vec<Option<i64>>;
 pub struct Model {
     /// The version of ONNX's own operator set.
     pub opset: Option<i64>,
+    pub ir_version: i64,
     pub graph: Graph,
 }
 
@@ -42,6 +44,8 @@ pub struct Tensor {
     pub shape: Option<Shape>,
     /// Its values, if they are a few i64.
     pub integers: Option<Vec<i64>>,
+    /// The finite element of the greatest magnitude, among those that were read.
+    pub largest: Option<f64>,
 }
 
 #[derive(Default)]
@@ -60,6 +64,8 @@ pub struct Attribute {
     pub name: String,
     /// One integer, or a short list.
     pub integers: Vec<i64>,
+    /// The finite one of the greatest magnitude among its numbers, or the elements of its tensor.
+    pub largest: Option<f64>,
     pub text: Option<String>,
     pub tensor: Option<Tensor>,
     pub graph: Option<Graph>,
@@ -90,7 +96,7 @@ impl Model {
                 "nests subgraphs or types more than {DEEPEST} deep, which is the limit"
             )),
             _ if metadata.len() == 0 => Err(foreign("it is empty")),
-            _ if !found.is_onnx => Err(foreign("it gives no IR version")),
+            _ if !(1..100).contains(&found.ir_version) => Err(foreign("it gives no IR version")),
             (Err(Fault::Foreign(why)), _) => {
                 Err(foreign(&format!("{why}, at byte {}", reader.position())))
             }
@@ -103,7 +109,7 @@ impl Model {
             }
             (Ok(()), Some(graph)) => {
                 let own = found.opsets.iter().find(|opset| is_standard(&opset.0));
-                Ok(Self { opset: own.map(|opset| opset.1), graph })
+                Ok(Self { opset: own.map(|opset| opset.1), ir_version: found.ir_version, graph })
             }
         }
     }

@@ -19,11 +19,11 @@ pub enum Fault {
 
 pub type Result<T> = std::result::Result<T, Fault>;
 
-/// The content of a field. That of the last kind is still to be read.
+/// The content of a field. That of the last two kinds is still to be read.
 #[derive(Clone, Copy)]
 pub enum Field {
     Integer(i64),
-    Fixed,
+    Fixed(u64),
     Bytes(u64),
 }
 
@@ -54,8 +54,8 @@ impl Reader {
             let (field, length) = match (key >> 3, key & 7) {
                 (0, _) => return Err(Fault::Foreign("a field has the number 0")),
                 (_, 0) => (Field::Integer(self.varint()? as i64), 0),
-                (_, 1) => (Field::Fixed, 8),
-                (_, 5) => (Field::Fixed, 4),
+                (_, 1) => (Field::Fixed(8), 8),
+                (_, 5) => (Field::Fixed(4), 4),
                 (_, 2) => self.varint().map(|length| (Field::Bytes(length), length))?,
                 _ => return Err(Fault::Foreign("a field is of no known kind")),
             };
@@ -97,6 +97,15 @@ impl Reader {
         let mut bytes = vec![0; length as usize];
         self.read(&mut bytes)?;
         Ok(bytes)
+    }
+
+    /// Adds the bytes of a field to a list, until that has `most`. Returns whether all were added.
+    pub fn append(&mut self, field: Field, list: &mut Vec<u8>, most: usize) -> Result<bool> {
+        let (Field::Fixed(length) | Field::Bytes(length)) = field else { return Ok(true) };
+        let (start, taken) = (list.len(), length.min((most - list.len()) as u64));
+        list.resize(start + taken as usize, 0);
+        self.read(&mut list[start..])?;
+        Ok(taken == length)
     }
 
     pub fn text(&mut self, field: Field) -> Result<String> {

@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnxruntime.transformers.float16 import convert_float_to_float16
 
 ELEMENTS = {
     "f16": TensorProto.FLOAT16,
@@ -110,7 +111,10 @@ if __name__ == "__main__":
     for case in json.loads(Path(sys.argv[1]).read_text()):
         report = case["report"]
         model = onnx.load(report["model"])
-        convert(model, ELEMENTS[report["dtype"]], case["keep"], case["constants"])
+        if report["dtype"] == "f16":
+            model = convert_float_to_float16(model)
+        elif report["dtype"]:
+            convert(model, ELEMENTS[report["dtype"]], case["keep"], case["constants"])
         converted = mended = error_of(model)
         if case["mend"] and report["blockers"]:
             mend(model, report["blockers"])

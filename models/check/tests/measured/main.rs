@@ -2,6 +2,7 @@
 //!
 //! The program starts itself as the gate of a backend, to measure what the models need.
 
+mod nodes;
 mod python;
 mod results;
 
@@ -27,6 +28,9 @@ fn main() -> ExitCode {
     let trials = [
         Trial::test("dlrm_tables_are_named", dlrm_tables_are_named),
         Trial::test("exported_models_agree_with_the_runtime", exported_models_agree),
+        Trial::test("single_nodes_agree_with_the_runtime", nodes::agree_as_they_are),
+        Trial::test("f16_is_converted_as_by_the_runtimes_script", nodes::agree_in_f16),
+        Trial::test("the_tables_are_those_of_the_installed_packages", tables_are_current),
         Trial::ignorable_test("minilm_agrees_with_the_runtime", minilm_agrees),
     ];
     let trials = trials.map(|trial| trial.with_ignored_flag(is_skipped));
@@ -43,9 +47,9 @@ fn every_conversion() -> Vec<Options> {
         convert_constants,
         ..Options::default()
     };
-    let others = [DType::F16, DType::BF16, DType::F64];
+    let others = [DType::BF16, DType::F64];
     let others = others.into_iter().flat_map(|dtype| [options(dtype, false), options(dtype, true)]);
-    [options(DType::F32, false)].into_iter().chain(others).collect()
+    [options(DType::F32, false), options(DType::F16, false)].into_iter().chain(others).collect()
 }
 
 /// Asserts that no node is unknown, that each verdict is the runtime's, and that the fixes work.
@@ -55,14 +59,11 @@ fn agree(dir: &Path, models: &[PathBuf], conversions: &[Options]) -> Result<Vec<
         let report = report(model, results::onnxruntime(), options)?;
         assert_eq!(report["unknown"], json!([]), "{model:?} with {options:?}");
         // No cast can mend a file whose operator set lacks the dtype.
-        let mend = !report["notes"].to_string().contains("operator set");
+        let mend = !report["blockers"].to_string().contains("operator_set");
         let (keep, constants) = (&options.keep, options.convert_constants);
         cases.push(json!({"report": report, "keep": keep, "constants": constants, "mend": mend}));
     }
-    let file = dir.join("cases.json");
-    fs::write(&file, json!(cases).to_string())?;
-    let outcomes = python::convert_and_run(&file)?;
-    assert_eq!(outcomes.len(), cases.len());
+    let outcomes = python::convert_and_run(dir, &cases)?;
     for (case, outcome) in cases.iter().zip(outcomes) {
         let Value::Object(report) = &case["report"] else { unreachable!() };
         let (verdict, dtype, constants) =
@@ -80,6 +81,21 @@ fn verdicts(reports: &[Value]) -> Vec<&str> {
     reports.iter().filter_map(|report| report["verdict"].as_str()).collect()
 }
 
+fn tables_are_current() -> Result<(), Failed> {
+    let dir = tempfile::tempdir()?;
+    python::generate_tables(dir.path())?;
+    for name in ["schemas.json", "kernels.json"] {
+        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/onnx").join(name);
+        let is_current = fs::read(committed)? == fs::read(dir.path().join(name))?;
+        assert!(is_current, "{name} is out of date: see models/check/generate/main.py");
+    }
+    // The cells and the table must speak of the same operator sets.
+    let kernels: Value = serde_json::from_slice(&fs::read(dir.path().join("kernels.json"))?)?;
+    let measured = opinfo_onnx_table::entries().map(|entry| entry.opset).max();
+    assert_eq!(kernels["newest"].as_i64(), measured);
+    Ok(())
+}
+
 fn minilm_agrees() -> Result<Completion, Failed> {
     let dir = tempfile::tempdir()?;
     let models = match python::make(dir.path(), &["minilm"])? {
@@ -88,7 +104,7 @@ fn minilm_agrees() -> Result<Completion, Failed> {
         Made::Unavailable(reason) => return Ok(Completion::ignored_with(reason)),
     };
     let reports = agree(dir.path(), &models, &every_conversion())?;
-    assert_eq!(verdicts(&reports)[..3], ["runs", "blocked", "runs"]);
+    assert_eq!(verdicts(&reports)[..3], ["runs", "runs", "blocked"]);
     Ok(Completion::Completed)
 }
 
@@ -98,7 +114,7 @@ fn exported_models_agree() -> Result<(), Failed> {
     let models = python::make(dir.path(), &names)?.models()?;
     let reports = agree(dir.path(), &models, &every_conversion())?;
     // The CNN in bf16 shows that the exporter left its norm and its pools in the graph.
-    let refused = reports[3]["blockers"].to_string();
+    let refused = reports[2]["blockers"].to_string();
     for operator in ["Conv", "BatchNormalization", "MaxPool", "AveragePool"] {
         assert!(refused.contains(&format!("\"{operator}\"")), "{operator}: {refused}");
     }

@@ -1,4 +1,7 @@
-"""Writes the tests' models: `models.py NAME FILE [NAME FILE]...`."""
+"""Writes the tests' models: `models.py NAME FILE [NAME FILE]...`.
+
+A name that starts with `<` is a whole model, in ONNX's text syntax.
+"""
 
 import shutil
 import sys
@@ -6,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, parser
 
 # The exit status by which a model cannot be had.
 UNAVAILABLE = 77
@@ -84,7 +87,9 @@ def export(name: str, path: str) -> None:
 
 if __name__ == "__main__":
     for name, path in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-        if name in ("minilm", "dlrm"):
+        if name.startswith("<"):
+            onnx.save(parser.parse_model(name), path)
+        elif name in ("minilm", "dlrm"):
             {"minilm": minilm, "dlrm": dlrm}[name](path)
         else:
             export(name, path)

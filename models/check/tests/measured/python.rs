@@ -1,5 +1,6 @@
 //! The Python side: it makes models, converts them and runs them.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -25,8 +26,12 @@ impl Made {
 }
 
 pub fn make(dir: &Path, names: &[&str]) -> Result<Made, Failed> {
-    let paths: Vec<PathBuf> = names.iter().map(|name| dir.join(format!("{name}.onnx"))).collect();
-    let mut python = script("models.py")?;
+    let path = |(place, name): (usize, &&str)| match name.starts_with('<') {
+        true => dir.join(format!("{place}.onnx")),
+        false => dir.join(format!("{name}.onnx")),
+    };
+    let paths: Vec<PathBuf> = names.iter().enumerate().map(path).collect();
+    let mut python = script("tests/measured/models.py")?;
     names.iter().zip(&paths).for_each(|(name, path)| _ = python.arg(name).arg(path));
     let output = python.output()?;
     if output.status.code() == Some(UNAVAILABLE) {
@@ -35,14 +40,23 @@ pub fn make(dir: &Path, names: &[&str]) -> Result<Made, Failed> {
     printed(output).map(|_| Made::Models(paths))
 }
 
-pub fn convert_and_run(cases: &Path) -> Result<Vec<Value>, Failed> {
-    let printed = printed(script("convert.py")?.arg(cases).output()?)?;
+/// The outcome of each case, as `convert.py` describes it.
+pub fn convert_and_run(dir: &Path, cases: &[Value]) -> Result<Vec<Value>, Failed> {
+    let file = dir.join("cases.json");
+    fs::write(&file, serde_json::to_string(cases)?)?;
+    let printed = printed(script("tests/measured/convert.py")?.arg(file).output()?)?;
+    assert_eq!(printed.lines().count(), cases.len());
     Ok(printed.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
 }
 
-fn script(name: &str) -> Result<Command, Failed> {
+/// Writes the tables of `src/onnx` anew, into another folder.
+pub fn generate_tables(dir: &Path) -> Result<(), Failed> {
+    printed(script("generate/main.py")?.arg(dir).output()?).map(drop)
+}
+
+fn script(path: &str) -> Result<Command, Failed> {
     let mut python = Command::new(interpreter()?);
-    python.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/measured").join(name));
+    python.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(path));
     Ok(python)
 }
 

@@ -9,9 +9,10 @@ use opinfo_reports::Results;
 /// Names the backend whose gate this program is to be. Its workers inherit it.
 const GATE: &str = "MEASURED_GATE";
 
-const OPS: &str = "adaptive_avg_pool2d add addmm avg_pool2d batch_norm cast cat conv2d div \
-                   embedding erf index_select layer_norm linear matmul max_pool2d mean mul \
-                   permute pow relu remainder reshape slice softmax sqrt sub sum";
+const OPS: &str = "adaptive_avg_pool2d add addmm arange avg_pool2d batch_norm cast cat conv2d \
+                   div embedding erf index_select isinf layer_norm linear matmul max_pool2d \
+                   maximum mean mul one_hot pad permute pow relu remainder reshape \
+                   scaled_dot_product_attention silu slice softmax sqrt sub sum";
 
 pub fn serve() -> Option<ExitCode> {
     Some(match env::var(GATE).ok()?.as_str() {
