@@ -43,7 +43,7 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
         Some(outputs)
     }
 
-    fn call<'c>(&'c self, visit: Visit<'c, 'm>) -> Call<'c, 'm> {
+    pub(super) fn call<'c>(&'c self, visit: Visit<'c, 'm>) -> Call<'c, 'm> {
         Call { node: visit.node, inputs: visit.inputs, values: &self.values }
     }
 

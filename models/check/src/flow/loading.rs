@@ -7,8 +7,8 @@ use opinfo_onnx_table::{Direction, Input, entries};
 use opinfo_reports::text::list;
 
 use super::{Flow, Visit};
-use crate::onnx::Schema;
 use crate::onnx::kernels::KERNELS;
+use crate::onnx::{Schema, rules};
 use crate::report::Fix;
 use crate::value::{Element, Value};
 
@@ -144,7 +144,11 @@ impl<'m> Flow<'_, 'm, '_> {
         // The runtime removes a `Dropout`, unless it gives an output of the graph.
         let is_removed = typed.operator == "Dropout"
             && !visit.node.outputs.iter().any(|name| self.scope().gives(name));
+        let takes_inputs =
+            || TypedNode { inputs: typed.inputs.clone(), outputs: vec![], ..*typed }.loads(opset);
         match (invalid, typed.lacks_kernel(opset).filter(|_| !is_removed)) {
+            // The runtime holds only inputs to the schema, and some kernels give more than it allows.
+            (Some(reason), None) if takes_inputs() => self.findings.unknown(reason, node),
             (Some(reason), _) => self.findings.rejected(reason, fix, node),
             (None, Some(reason)) if self.has_kernel_table() => {
                 self.findings.rejected(reason, fix, node)
@@ -167,7 +171,8 @@ impl<'m> Flow<'_, 'm, '_> {
         };
         let (node, operator) = (self.values.node(visit.id), &schema.operator);
         let mut attributes = visit.node.attributes.iter().map(|attribute| &attribute.name);
-        if let Some(problem) = schema.malformed(visit.node) {
+        let broken = || rules::broken(self.call(visit), opset).map(String::from);
+        if let Some(problem) = schema.malformed(visit.node).or_else(broken) {
             let reason = format!("under operator set {opset}, {operator} {problem}");
             self.findings.rejected(reason, || None, node);
         } else if let Some(name) = attributes.find(|name| !schema.has_attribute(name)) {

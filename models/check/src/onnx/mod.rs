@@ -3,6 +3,7 @@
 //! `models/check/generate` writes the two tables from the packages themselves.
 
 pub mod kernels;
+pub mod rules;
 mod schema;
 
 use opinfo_core::DType;

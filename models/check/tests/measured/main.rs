@@ -52,14 +52,15 @@ fn every_conversion() -> Vec<Options> {
     [options(DType::F32, false), options(DType::F16, false)].into_iter().chain(others).collect()
 }
 
-/// Asserts that no node is unknown, that each verdict is the runtime's, and that the fixes work.
+/// Asserts that each verdict is the runtime's. Where the operator set has the dtype, it also asserts
+/// that no node is unknown and that the fixes work.
 fn agree(dir: &Path, models: &[PathBuf], conversions: &[Options]) -> Result<Vec<Value>, Failed> {
     let mut cases = Vec::new();
     for (model, options) in models.iter().flat_map(|m| conversions.iter().map(move |o| (m, o))) {
         let report = report(model, results::onnxruntime(), options)?;
-        assert_eq!(report["unknown"], json!([]), "{model:?} with {options:?}");
         // No cast can mend a file whose operator set lacks the dtype.
         let mend = !report["blockers"].to_string().contains("operator_set");
+        assert!(!mend || report["unknown"] == json!([]), "{model:?} with {options:?}: {report}");
         let (keep, constants) = (&options.keep, options.convert_constants);
         cases.push(json!({"report": report, "keep": keep, "constants": constants, "mend": mend}));
     }

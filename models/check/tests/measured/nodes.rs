@@ -15,6 +15,10 @@ const SWISH: &str = "(float[2] x) => (float[2] y) { y = Swish(x) }";
 const IS_INF: &str = "(float16[2] x) => (bool[2] y) { y = IsInf(x) }";
 const PAD: &str = "(bfloat16[2] x, int64[2] pads) => (bfloat16[4] y) { y = Pad(x, pads) }";
 const SUM: &str = "(float[2] x) => (float[1] y) { y = ReduceSum <axes = [0]> (x) }";
+const MOD: &str = "(float[2] x) => (float[2] y) { y = Mod(x, x) }";
+const SPLIT: &str = "(float[2] x) => (float[1] y, float[1] z) { y, z = Split(x) }";
+const SAMPLE: &str = "(float[1,1,2,2] x, float[1,1,1,2] grid) => (float[1,1,1,1] y)
+    { y = GridSample <mode = \"bilinear\"> (x, grid) }";
 
 #[rustfmt::skip]
 const AS_THEY_ARE: &[Case] = &[
@@ -23,6 +27,11 @@ const AS_THEY_ARE: &[Case] = &[
     ("blocked", false, 17, IS_INF), ("runs", true, 20, IS_INF),
     ("blocked", false, 17, PAD), ("runs", true, 21, PAD),
     ("runs", true, 12, SUM), ("blocked", false, 13, SUM),
+    ("blocked", false, 27, MOD), ("runs", true, 28, MOD),
+    ("runs", true, 17, SPLIT), ("blocked", false, 18, SPLIT),
+    ("runs", true, 19, SAMPLE), ("blocked", false, 20, SAMPLE),
+    ("blocked", false, 28, "(float[2] x, float[2,2] w) => (float[2] y) { y = Gemm(x, w) }"),
+    ("unknown", true, 17, "(float[2] x) => (float8e5m2[2] y) { y = Cast <to = 19> (x) }"),
     ("blocked", false, 23, "(float16[1,1,2,4] q, float[1,1,2,4] key) => (float16[1,1,2,4] y)
         { y, keys, values = Attention(q, q, q, \"\", key, q) }"),
     ("runs", true, 23, "(float16[1,1,2,4] q) => (float16[1,1,2,4] y)

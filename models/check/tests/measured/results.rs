@@ -10,8 +10,8 @@ use opinfo_reports::Results;
 const GATE: &str = "MEASURED_GATE";
 
 const OPS: &str = "adaptive_avg_pool2d add addmm arange avg_pool2d batch_norm cast cat conv2d \
-                   div embedding erf index_select isinf layer_norm linear matmul max_pool2d \
-                   maximum mean mul one_hot pad permute pow relu remainder reshape \
+                   div embedding erf grid_sample index_select isinf layer_norm linear matmul \
+                   max_pool2d maximum mean mul one_hot pad permute pow relu remainder reshape \
                    scaled_dot_product_attention silu slice softmax sqrt sub sum";
 
 pub fn serve() -> Option<ExitCode> {
