@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use opinfo_core::described::LimitForm;
 use opinfo_core::{Cell, DType, Hardware, Pass, Signature};
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +80,9 @@ pub struct Results {
     /// The heading that each op is listed under.
     #[serde(default)]
     pub groups: BTreeMap<String, String>,
+    /// For each op that has some, what the library's API cannot express. No such call was measured.
+    #[serde(default)]
+    pub limits: BTreeMap<String, Vec<LimitForm>>,
     /// The command that runs one sample again. `{sample}` and `{trial}` stand for shell words.
     #[serde(default)]
     pub rerun: String,
@@ -254,6 +258,7 @@ impl Results {
             ("limited", json(&self.limited)),
             ("not_covered", json(&self.not_covered)),
             ("groups", json(&self.groups)),
+            ("limits", json(&self.limits)),
             ("rerun", json(&self.rerun)),
             ("failures", self.failures.as_deref().map_or("null".into(), json_lines)),
             (

@@ -24,6 +24,7 @@ pub fn results(
     let Session { suite, settings, .. } = session;
     let catalog = session.catalog();
     let limits = catalog.devices.iter();
+    let limited = suite.declarations.iter().filter(|op| !op.limits.is_empty());
     let mut results = Results {
         format: FORMAT,
         backend: suite.backend.clone(),
@@ -43,6 +44,9 @@ pub fn results(
         limited: limits.filter_map(|(name, d)| Some((name.clone(), wording::limits(d)?))).collect(),
         not_covered: catalog.not_covered.clone(),
         groups: catalog.ops.iter().map(|(name, op)| (name.clone(), op.group.into())).collect(),
+        limits: limited
+            .map(|op| (op.name(), op.limits.iter().cloned().map(Into::into).collect()))
+            .collect(),
         rerun: session.rerun_template(),
         ..Results::default()
     };

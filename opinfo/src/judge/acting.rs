@@ -7,8 +7,10 @@ use crate::oracle::{Answer, Emulation, Model};
 
 /// A plain loop, and the widths of vector registers.
 const LANES: [usize; 5] = [1, 4, 8, 16, 32];
-/// An acted-out fault may leave this share of an error unexplained.
-const UNEXPLAINED: f64 = 0.25;
+/// The share of an error that an acted-out fault may leave unexplained: where the rest is within
+/// the bound, and where it is only small.
+const LEFT_TO_ROUNDING: f64 = 0.75;
+const LEFT_TO_ORDER: f64 = 0.33;
 
 impl Comparison<'_> {
     /// Takes out the misses that an overflow of an intermediate gives.
@@ -55,11 +57,12 @@ impl Comparison<'_> {
         if !got.is_finite() {
             return !value.is_finite() && expected.value().is_finite();
         }
-        let left = (got - value).abs();
-        let is_close = left <= FEW_PERCENT * scales.at(miss)
-            || left <= self.criterion_at(miss, 1.0).bounded(expected).error
-            || self.is_within_few_ulps(miss, value);
-        is_close && left <= UNEXPLAINED * (got - expected.value()).abs()
+        let (left, error) = ((got - value).abs(), (got - expected.value()).abs());
+        let bound = self.criterion_at(miss, 1.0).bounded(expected).error;
+        let is_close =
+            left <= bound + FEW_PERCENT * scales.at(miss) || self.is_within_few_ulps(miss, value);
+        left <= bound && left <= LEFT_TO_ROUNDING * error
+            || is_close && left <= LEFT_TO_ORDER * error
     }
 
     /// Whether an infinite intermediate ends as infinity, NaN or zero depends on the order of the

@@ -272,6 +272,8 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
                 .given("input", &[2.0, 0.0, 6.0, 1.0])
                 .attr("classes", 8);
             samples.case(Shape, "scalar", &[&[]]).given("input", &[3.0]);
+            let many: Vec<f64> = (0..2100).map(|place| f64::from(place * place % 7 % 5)).collect();
+            samples.case(Shape, "large", &[&[2100]]).given("input", &many);
             samples.case(Shape, "empty", &[&[0]]).given("input", &[]);
             samples
                 .case(Shape, "many-classes", &[&[3]])

@@ -187,6 +187,7 @@ pub const RESHAPE: StandardOp = StandardOp(|| {
             samples.case(Basic, "regrouped", &[&[4, 6]]).attr("shape", [3, 2, 4]);
             samples.case(Basic, "unit-axes", &[&[3, 1, 5]]).attr("shape", [1, 3, 5, 1]);
             samples.case(Basic, "split", &[&[6, 5]]).attr("shape", [2, 3, 5]);
+            samples.case(Shape, "large", &[&[5, 7, 241]]).attr("shape", [241, 35]);
             samples.case(Shape, "to-scalar", &[&[1, 1]]).attr("shape", Vec::new());
             samples.case(Shape, "empty", &[&[0, 3]]).attr("shape", [3, 0]);
             samples.case(Invalid, "other-count", &[&[4, 6]]).attr("shape", [5, 5]);
@@ -202,6 +203,7 @@ pub const EXPAND: StandardOp = StandardOp(|| {
             samples.case(Basic, "new-axis", &[&[4, 1]]).attr("shape", [2, 4, 6]);
             samples.case(Shape, "scalar", &[&[]]).attr("shape", [2, 3]);
             samples.case(Shape, "to-empty", &[&[1, 3]]).attr("shape", [0, 3]);
+            samples.case(Shape, "large", &[&[1, 4100]]).attr("shape", [3, 4100]);
             samples.case(Long, "rows", &[&[1, 2]]).attr("shape", [4100, 2]);
             samples.case(Invalid, "mismatch", &[&[2, 3]]).attr("shape", [4, 3]);
             samples.case(Invalid, "lower-rank", &[&[2, 3]]).attr("shape", [3]);

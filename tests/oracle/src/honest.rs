@@ -57,6 +57,7 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
         let middle = sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
         output.to_f64().into_iter().zip(ideal.to_f64()).any(|(got, ideal)| {
             got.is_finite() != ideal.is_finite()
+                || got.is_nan() != ideal.is_nan()
                 || (got - ideal).abs() > 0.04 * ideal.abs().max(middle)
         })
     })
