@@ -28,12 +28,17 @@ impl Results {
         }
         let hardware = hardware(parts.iter().map(|(_, part)| part));
         let claims = parts.iter().map(|(_, part)| part.claims.clone()).max().flatten();
+        let unchecked = parts.iter().find_map(|(_, part)| part.outdated_support.clone());
         let joined = parts.into_iter().map(|(_, part)| part).reduce(|earlier, mut part| {
             part.absorb(earlier);
             part
         });
-        let joined = joined.ok_or("there is no part to merge")?;
-        Ok(Self { run: None, shard: None, hardware, claims, ..joined })
+        let mut joined = joined.ok_or("there is no part to merge")?;
+        if let (Some(failures), Some(unchecked)) = (&mut joined.failures, unchecked) {
+            failures.push(unchecked);
+            joined.settle();
+        }
+        Ok(Self { run: None, shard: None, hardware, claims, outdated_support: None, ..joined })
     }
 
     /// Adds an earlier part of the same run. Where both have a trial, this one's stands.

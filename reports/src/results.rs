@@ -89,6 +89,9 @@ pub struct Results {
     /// What failed the gate, in the order of trials. It is absent where the file does not say.
     #[serde(default)]
     pub failures: Option<Vec<Failure>>,
+    /// In a part that left out the trial of `SUPPORT.md`, how that would fail. Merging counts it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdated_support: Option<Failure>,
     /// In a part of a run, the known defects that may prove stale once the other parts are in.
     #[serde(default)]
     pub silences: Vec<Silence>,
@@ -265,6 +268,7 @@ impl Results {
                 "silences",
                 if self.silences.is_empty() { "null".into() } else { json_lines(&self.silences) },
             ),
+            ("outdated_support", json(&self.outdated_support)),
             ("skipped", json_lines(&self.skipped)),
             ("cells", json_lines(&self.cells)),
         ];

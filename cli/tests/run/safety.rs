@@ -81,3 +81,13 @@ fn reports_replace_their_like_but_no_one_else_s_file() {
     report().exits(0);
     report().exits(0);
 }
+
+#[test]
+fn merging_checks_support_md_if_no_part_did() {
+    let project = Project::claiming(CLAIMS);
+    project.run("OPINFO_BLESS=claims", "").exits(0);
+    project.write("SUPPORT.md", &(project.read("SUPPORT.md") + "edited\n"));
+    project.run("OPINFO_OUT=parts/1 abs cube", "").exits(0);
+    project.run("OPINFO_OUT=parts/2 neg scale", "").exits(0);
+    project.merge("parts").exits(101).says("SUPPORT.md does not show the present claims");
+}

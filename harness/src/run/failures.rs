@@ -3,6 +3,7 @@
 use opinfo_reports::{Failure, Results, Silence};
 
 use super::Session;
+use super::trial::{outdated_support, support_name};
 use crate::gate::Silent;
 use crate::wording::{self, Paragraph};
 use crate::{repository, support};
@@ -20,6 +21,16 @@ pub fn unprobed(session: &Session, own: &Results) -> Vec<Failure> {
     });
     let outdated = session.outdated_support.get();
     missed.chain(outdated.map(|text| recorded(session, support::FILE_NAME, text))).collect()
+}
+
+/// The failure of the trial of `SUPPORT.md`, where filters left that out. Shards and nextest's
+/// partitions always give it to one part.
+pub fn unchecked_support(session: &Session) -> Option<Failure> {
+    let is_dealt = session.flags.shard.is_some() || session.nextest_run.is_some();
+    let is_left_out =
+        !is_dealt && !session.conditions.blesses && !session.flags.selects(&support_name(session));
+    let outdated = is_left_out.then(|| outdated_support(session).ok())???;
+    Some(recorded(session, support::FILE_NAME, &outdated))
 }
 
 /// Blessing prunes what is stale, so it leaves nothing to be found later.

@@ -50,7 +50,9 @@ pub fn finish(
         || is_part && session.outdated_support.get().is_some();
     let superseded = take_superseded(&mut measured);
     let mut own = publish::results(session, measured, absent, facts);
-    check_sample(session, &own)?;
+    if session.nextest_run.is_none() {
+        check_sample(session, &own)?;
+    }
     check_some_call_ran(session, &own)?;
     if !has_results && !session.flags.selects(&support_name(session)) {
         return Ok(true);
@@ -68,6 +70,10 @@ pub fn finish(
         has_results.then(|| publish::write(session, own.clone(), company)).transpose()?;
     let (results, reports) = published.map_or((None, Vec::new()), |(r, paths)| (Some(r), paths));
 
+    // Under nextest only the last process can tell that no trial had a sample.
+    if let Some(joined) = results.as_ref().filter(|joined| joined.missing.is_empty()) {
+        check_sample(session, joined)?;
+    }
     let all = results.as_ref().map_or(&own.cells, |results| &results.cells);
     let mut stale_across_trials = blessing.gate().stale_across_trials(all, &own.cells);
     if session.settings.bless.is_some() && !stale_across_trials.is_empty() {
@@ -106,14 +112,12 @@ fn take_superseded(measured: &mut BTreeMap<(String, String), Measured>) -> Vec<V
     rounds
 }
 
-/// Variables that leave nothing to probe must not make a pass. One nextest process cannot tell
-/// whether another had something.
+/// Variables that leave nothing to probe must not make a pass.
 fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
     let catalog = session.catalog();
     let is_selected = |(device, op)| session.flags.selects(&catalog.trial_name(device, op));
     let could_have_run = catalog.trials().any(is_selected) && own.absent.is_empty();
-    let is_alone = session.nextest_run.is_none();
-    match own.cells.is_empty() && could_have_run && is_alone && session.conditions.narrowed {
+    match own.cells.is_empty() && could_have_run && session.conditions.narrowed {
         true => Err(wording::selects_nothing(&session.settings.narrowing())),
         false => Ok(()),
     }

@@ -76,6 +76,7 @@ pub fn results(
         results.cells.extend(cells);
     }
     results.failures = Some(failed);
+    results.outdated_support = failures::unchecked_support(session);
     results.sort();
     results.silences = failures::silences(session, &results);
     results

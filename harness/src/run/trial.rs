@@ -246,20 +246,23 @@ pub fn support_name(session: &Session) -> String {
 /// The trial that fails when `SUPPORT.md` is out of date. Blessing rewrites the file after the
 /// last trial, when the claims are final.
 pub fn support(session: &Arc<Session>) -> Option<Trial> {
-    let (path, session) = (session.support_path(), Arc::clone(session));
-    let blesses = session.settings.bless.is_some();
-    (blesses || path.exists()).then(|| {
+    let (blesses, session) = (session.conditions.blesses, Arc::clone(session));
+    (blesses || session.conditions.keeps_support).then(|| {
         Trial::test(support_name(&session), move || {
             if blesses {
                 return Ok(());
             }
-            let text = files::read(&path)?.unwrap_or_default();
-            let wanted = support::render(&session.claims, session.catalog(), &session.claims_path);
-            let Some(difference) = support::first_difference(&text, &wanted) else { return Ok(()) };
-            let failure = session
-                .outdated_support
-                .get_or_init(|| wording::outdated_support(&path, difference));
-            Err(failure.text.clone().into())
+            let Some(failure) = outdated_support(&session)? else { return Ok(()) };
+            Err(session.outdated_support.get_or_init(|| failure).text.clone().into())
         })
     })
+}
+
+/// How `SUPPORT.md` differs from the claims, if it exists and does.
+pub fn outdated_support(session: &Session) -> Result<Option<Paragraph>, String> {
+    let path = session.support_path();
+    let Some(text) = files::read(&path)? else { return Ok(None) };
+    let wanted = support::render(&session.claims, session.catalog(), &session.claims_path);
+    let difference = support::first_difference(&text, &wanted);
+    Ok(difference.map(|difference| wording::outdated_support(&path, difference)))
 }

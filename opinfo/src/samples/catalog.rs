@@ -1,6 +1,6 @@
 //! Every recipe of one op, fitted to one binding.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::iter::once;
 use std::sync::OnceLock;
 
@@ -9,7 +9,7 @@ use super::{Case, Dimension, Limit, Recipe, Rng, Sample, Samples, fitting};
 use crate::judge::Subject;
 use crate::oracle::{Fault, catch};
 use crate::probe::Search;
-use crate::{Family, Op, Rule};
+use crate::{Family, Op, Rule, UnknownName};
 
 /// Axes that are equally long by chance are stretched together, which can square the work.
 const LARGEST_DERIVED: usize = 1 << 17;
@@ -76,7 +76,12 @@ impl Catalog {
         let (listed, derived) = listed_cases(source.in_f32.op)?;
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
 
-        listed.iter().filter(|case| case.is_users).try_for_each(|case| source.check(case))?;
+        for case in listed.iter().filter(|case| case.is_users) {
+            if source.in_f32.rejects_invalid_samples() {
+                check_names(case, &listed)?;
+            }
+            source.check(case)?;
+        }
         let mut cases = Vec::new();
         for original in &listed {
             let mut case = original.clone();
@@ -205,6 +210,26 @@ impl Catalog {
     }
 }
 
+/// The reference of a standard op would ignore an operand or an attribute that the op does not have.
+fn check_names(case: &Case, listed: &[Case]) -> Result<(), String> {
+    let names = |case: &Case| -> [Vec<String>; 2] {
+        let operands = case.operands.iter().map(|slot| slot.operand.name.clone());
+        [operands.collect(), case.attrs.iter().map(|attr| attr.0.to_owned()).collect()]
+    };
+    for (kind, what) in ["operand", "attribute"].into_iter().enumerate() {
+        let standard = listed.iter().filter(|case| !case.is_users);
+        let valid: BTreeSet<String> = standard.flat_map(|case| names(case)[kind].clone()).collect();
+        if let Some(name) = names(case)[kind].iter().find(|name| !valid.contains(*name)) {
+            return Err(format!(
+                "its sample {:?}: {}",
+                case.name,
+                UnknownName::new(what, name, valid)
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Runs the op's sample generator, which may be a user's.
 fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
     let mut samples = Samples::new(op);
@@ -238,12 +263,9 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), String> {
         || samples.cases.iter().flat_map(|case| &case.operands).map(|slot| &slot.operand.name);
     for operand in op.roles.iter().flat_map(|role| &role.operands) {
         if !slots().any(|name| name == operand) {
-            return Err(crate::UnknownName::new(
-                "operand",
-                operand,
-                slots().collect::<std::collections::BTreeSet<_>>(),
-            )
-            .to_string());
+            return Err(
+                UnknownName::new("operand", operand, slots().collect::<BTreeSet<_>>()).to_string()
+            );
         }
     }
     Ok((samples.cases, samples.derived))

@@ -29,9 +29,9 @@ fn first_is(shape: &'static [usize]) -> impl Fn(&Call) -> bool {
 }
 
 /// A standard op with one more sample, which alone is run.
-fn on_values(op: StandardOp, shape: &'static [usize], values: Vec<f64>, axis: usize) -> Rig {
+fn on_values(op: StandardOp, shape: &'static [usize], values: Vec<f64>) -> Rig {
     let mut rig = Rig::new(OpInfo::standard(op).samples(move |samples| {
-        samples.basic("given").values("input", shape, &values).attr("axis", axis);
+        samples.basic("given").values("input", shape, &values);
     }));
     rig.search.sample = Some("given".into());
     rig.only(&[Family::Basic])
@@ -69,15 +69,15 @@ fn a_negated_product_of_an_own_op_is_wrong() {
 
 #[test]
 fn a_norm_that_is_far_off_is_wrong_however_wide_its_bound() {
-    let ones = on_values(RMS_NORM, &[257], vec![1.0; 257], 0);
+    let ones = on_values(RMS_NORM, &[257], vec![1.0; 257]);
     assert_only_wrong(&ones.probe(BF16, changing(first_is(&[257]), |_| 0.707)));
-    let pair = on_values(LAYER_NORM, &[2], vec![8193.0, 8192.0], 0);
+    let pair = on_values(LAYER_NORM, &[2], vec![8193.0, 8192.0]);
     assert_only_wrong(&pair.probe(F32, changing(first_is(&[2]), |y| 158.0 * y)));
 }
 
 #[test]
 fn a_result_that_is_barely_misrounded_is_no_worse_than_imprecise() {
-    let rig = on_values(ACOSH, &[1], vec![3.98e27], 0);
+    let rig = on_values(ACOSH, &[1], vec![3.98e27]);
     assert_eq!(rig.probe(BF16, changing(|_| true, |_| 64.5)).status, Status::Imprecise);
     assert_eq!(rig.probe(BF16, changing(|_| true, |_| 68.0)).status, Status::Wrong);
 }
@@ -113,7 +113,7 @@ fn an_overflow_that_did_not_happen_is_no_excuse() {
     let is_long = |call: &Call| call.inputs[0].storage.len() > 4096;
     let cell = Rig::standard(AMAX).probe(F16, changing(is_long, |_| f64::INFINITY));
     assert_only_wrong(&cell);
-    let ones = on_values(SOFTMAX, &[5000], vec![1.0; 5000], 0);
+    let ones = on_values(SOFTMAX, &[5000], vec![1.0; 5000]);
     assert_only_wrong(&ones.probe(F16, changing(is_long, |_| f64::NAN)));
 }
 

@@ -129,6 +129,10 @@ fn what_a_user_asks_of_samples_is_done_or_is_an_error() {
     let fine = error(EXP, |samples| _ = samples.add(Family::Invalid, "fine").operand("input", [3]));
     assert!(fine.contains("its invalid sample \"fine\" is a valid call"), "{fine}");
 
+    let typo =
+        error(SOFTMAX, |samples| _ = samples.basic("row").operand("input", [3]).attr("axsi", 0));
+    assert!(typo.contains("unknown attribute \"axsi\"; did you mean \"axis\"?"), "{typo}");
+
     let halves = Rig::new(OpInfo::standard(ARANGE).samples(|samples| {
         samples.basic("halves").attr("start", 0.0).attr("end", 3.0).attr("step", 0.5);
     }));
