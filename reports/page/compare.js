@@ -2,37 +2,32 @@
 
 const USUAL_DTYPES = ["f16", "bf16", "f32"];
 
-function compareView(filter) {
-  const pass = state.pass || "forward";
-  const offered = dtypesOf(targets.flatMap((target) => target.cells.filter(isOffered)));
+/** The dtypes that stand side by side when the reader has chosen none. */
+function usualDtypes() {
+  const offered = dtypesOf(filter.targets.flatMap((target) => target.cells.filter(isOffered)));
   const usual = offered.filter((dtype) => USUAL_DTYPES.includes(dtype));
-  const dtypes = filter.dtypes.length
-    ? inDtypeOrder(filter.dtypes)
-    : usual.length
-      ? usual
-      : offered.slice(-3);
-  const cellsIn = (name, dtype) =>
-    targets.map((target) => plainCell(target.ops.get(name), pass, dtype));
+  return usual.length ? usual : offered.slice(-3);
+}
+
+function compareView() {
+  const { targets } = filter;
+  const pass = filter.pass || "forward";
+  const dtypes = filter.dtypes.length ? filter.dtypes : usualDtypes();
+  const matching = targets.flatMap(filter.cellsOf);
+  const mainCell = (op, dtype) =>
+    mainCells(op?.cells.filter(({ place }) => place.dtype === dtype) ?? [], pass)[0];
+  const cellsIn = (name, dtype) => targets.map((target) => mainCell(target.ops.get(name), dtype));
   const cellsOf = (op) => dtypes.flatMap((dtype) => cellsIn(op.name, dtype)).filter(Boolean);
   const differs = (op) =>
-    dtypes.some(
-      (dtype) =>
-        distinct(
-          cellsIn(op.name, dtype)
-            .filter(Boolean)
-            .map((cell) => cell.look.symbol),
-        ).length > 1,
-    );
+    dtypes.some((dtype) => {
+      const cells = cellsIn(op.name, dtype).filter(Boolean);
+      return distinct(cells.map((cell) => cell.look.symbol)).length > 1;
+    });
 
-  const firsts = [
-    ...groupBy(
-      targets.flatMap((target) => opsOf(target, filter)),
-      (op) => op.name,
-    ).values(),
-  ];
-  const ops = firsts
-    .map(([op]) => op)
-    .filter((op) => cellsOf(op).some(filter.cell) && (!state.differ || differs(op)));
+  const found = [...new Map(opsOf(matching).map((op) => [op.name, op])).values()];
+  const shown = found.filter((op) => cellsOf(op).some(filter.cell));
+  const ops = shown.filter((op) => !state.differ || differs(op));
+  const unseen = found.length - shown.length;
   const toggle = el(
     "a",
     { href: href({ differ: state.differ ? "" : "1" }), "data-key": "differ" },
@@ -46,9 +41,16 @@ function compareView(filter) {
         el("th", { scope: "col", ...apart(place) }, `${target.library}\n${target.device.name}`),
       ),
     );
-  const square = (cell, place) =>
-    el("td", apart(place), cell && markLink(cell, { isDim: !filter.cell(cell) }));
-  const row = (op) => dtypes.map((dtype) => cellsIn(op.name, dtype).map(square));
+  const square = (op, cell, place) =>
+    el(
+      "td",
+      apart(place),
+      cell
+        ? markLink(cell, { isDim: !filter.cell(cell) })
+        : gapMark(gapOf(targets[place], op.name)),
+    );
+  const row = (op) =>
+    dtypes.map((dtype) => cellsIn(op.name, dtype).map((cell, place) => square(op, cell, place)));
   const bodies = familyBodies(ops, headings, row);
   for (const body of bodies) {
     body.prepend(
@@ -62,19 +64,20 @@ function compareView(filter) {
       ),
     );
   }
-  return [
-    el("h2", {}, `${PASS_TITLES[pass] ?? pass} in ${dtypes.join(", ")}`),
+  const gaps = ops.flatMap((op) => targets.map((target) => gapOf(target, op.name)));
+  const content = [
+    el("h2", {}, `${PASS_TITLES.get(pass)} in ${dtypes.join(", ")}`),
     el(
       "p",
       { class: "quiet" },
-      "An empty place is an op that the backend does not bind, or that the run left out. ",
+      unseen > 0 &&
+        `Not listed: ${count(unseen, "op")} with matches only in another dtype, pass or mixed signature. `,
       toggle,
     ),
-    ops.length
-      ? [
-          foldedLegend(ops.flatMap(cellsOf)),
-          gridTable({ class: "grid compare", "aria-label": "Ops by backend" }, bodies),
-        ]
-      : nothingMatches(),
+    ops.length > 0 && [
+      legend(ops.flatMap(cellsOf), gaps),
+      gridTable({ class: "grid compare", "aria-label": "Ops by backend" }, bodies),
+    ],
   ];
+  return { ops, content };
 }

@@ -6,8 +6,13 @@ const dataOf = (kind) =>
 const [words] = dataOf("words");
 /** Most readers come for these, so what touches them comes first. */
 const COMMON_DTYPES = ["f16", "bf16", "f32", "f64"];
+const NOT_JUDGED = "runs, not judged";
 const verdicts = new Map(words.verdicts);
-const verdictNames = [...verdicts.keys()];
+/** Worst first. What was not judged goes before what is right, so that it never hides behind it. */
+const verdictNames = [...verdicts.keys()].flatMap((verdict) =>
+  verdict === "unchecked" ? [] : verdict === "right" ? ["unchecked", "right"] : [verdict],
+);
+const verdictLabel = (verdict) => (verdict === "unchecked" ? NOT_JUDGED : verdict);
 const rank = (verdict) => verdictNames.indexOf(verdict);
 const inDtypeOrder = (dtypes) => {
   const present = new Set(dtypes);
@@ -28,24 +33,45 @@ function cellReader(pool) {
   });
   const look = decoder(pool, ([symbol, meaning, verdict, letters]) => ({
     symbol,
-    meaning,
+    meaning: verdict === "unchecked" ? NOT_JUDGED : meaning,
     verdict,
     letters,
   }));
   const finding = ([kind, samples, ...texts]) => {
-    const [status, family, verdict, isKnown, cause] = pool[kind];
+    const [status, family, symptom, verdict, isKnown, cause] = pool[kind];
     const [message, smallest, evidence, printed, sample] = texts.map((text) => pool[text]);
     const seen = { message, smallest, evidence, printed, sample, samples };
-    return { status, family, verdict, isKnown, cause: pool[cause], ...seen };
+    return { status, family, symptom, verdict, isKnown, cause: pool[cause], ...seen };
   };
   const facts = decoder(pool, (entry) => {
     if (typeof entry === "string") return { terms: [["skip", entry]], findings: [] };
-    const [texts, [claimed, samples, passed], terms, findings] = entry;
+    const [texts, numbers, terms, findings] = entry;
     const [status, mismatch, ulps, outputs, refusal, errors] = texts.map((text) => pool[text]);
+    const [claimed, samples, passed, unjudged, cutShort, isWorstPlotted] = numbers;
+    const counts = { claimed, samples, passed, unjudged, cutShort, isWorstPlotted };
     const lists = { terms: terms.map((term) => pool[term]), findings: findings.map(finding) };
-    return { status, mismatch, ulps, outputs, refusal, errors, claimed, samples, passed, ...lists };
+    return { status, mismatch, ulps, outputs, refusal, errors, ...counts, ...lists };
   });
-  return (op, a, b, c) => ({ op, place: place(a), look: look(b), facts: facts(c) });
+  return (op, a, b, c) => {
+    const cell = { op, place: place(a), look: look(b), facts: facts(c) };
+    cell.defects = defectsOf(cell);
+    return cell;
+  };
+}
+
+/** Each finding of a cell, with the verdict on its cause: the cell's own, or else its worst. */
+function defectsOf(cell) {
+  const { findings } = cell.facts;
+  return findings.map((finding) => {
+    const alike = findings.filter(
+      (f) => f.cause === finding.cause && f.isKnown === finding.isKnown,
+    );
+    const [{ verdict }] = sortedBy(alike, (f) => [
+      f.verdict !== cell.look.verdict,
+      rank(f.verdict),
+    ]);
+    return { cell, finding, verdict };
+  });
 }
 
 function readTarget(run, device, readCell) {
@@ -93,49 +119,26 @@ function failuresOf({ run, device }) {
 
 const hasFailed = (target) => failuresOf(target).length > 0;
 const opNames = distinct(targets.flatMap((target) => [...target.ops.keys()]));
+const groupNames = distinct(
+  targets.flatMap((target) => [...target.ops.values()].map((op) => op.group)),
+).sort();
 const isOffered = (cell) => cell.look.verdict !== "refused" || Boolean(cell.facts.claimed);
 const hasPlain = (op) => op.cells.some((cell) => !cell.place.isMixed);
 const hasRun = (cell) => cell.look.verdict !== "refused" && cell.facts.samples > 0;
 const dtypesOf = (cells) => inDtypeOrder(cells.map((cell) => cell.place.dtype));
+const opsOf = (cells) => distinct(cells.map((cell) => cell.op));
+const withVerdict = (cells, verdict) => cells.filter((cell) => cell.look.verdict === verdict);
+const plainCell = (op, pass, dtype) =>
+  op?.cells.find(({ place }) => place.dtype === dtype && place.pass === pass && !place.isMixed);
 
-/** For each op, the cell that speaks for it in one dtype: its plain one or, as of `cast`, the worst. */
-function tellingCells(cells, pass) {
-  const ops = groupBy(
-    cells.filter((cell) => cell.place.pass === pass),
-    (cell) => cell.op,
-  );
-  return [...ops].flatMap(([op, cells]) =>
+/** The cell that stands for each op in each dtype: its plain one or, as of `cast`, the worst. */
+function mainCells(cells, pass) {
+  const inPass = cells.filter((cell) => cell.place.pass === pass);
+  return [...groupBy(inPass, (cell) => cell.op)].flatMap(([op, cells]) =>
     hasPlain(op)
       ? cells.filter((cell) => !cell.place.isMixed)
-      : sortedBy(cells, (cell) => [rank(cell.look.verdict)]).slice(0, 1),
+      : [...groupBy(cells, (cell) => cell.place.dtype).values()].map(
+          (cells) => sortedBy(cells, (cell) => [rank(cell.look.verdict)])[0],
+        ),
   );
-}
-
-/** The findings of some cells, grouped by cause and by the worst that it does in a cell. */
-function causesOf(cells, keep = () => true) {
-  const found = cells.flatMap((cell) => {
-    if (!cell.facts.findings.length) return [];
-    const causes = groupBy(cell.facts.findings, (finding) => `${finding.isKnown} ${finding.cause}`);
-    return [...causes].flatMap(([key, findings]) => {
-      const verdict = verdictNames[Math.min(...findings.map((finding) => rank(finding.verdict)))];
-      const kept = findings.filter((finding) => keep(finding, verdict));
-      return kept.map((finding) => ({ key: `${verdict} ${key}`, verdict, cell, finding }));
-    });
-  });
-  const causes = [...groupBy(found, (each) => each.key).values()].map((found) => {
-    const [{ verdict, finding }] = found;
-    const cells = distinct(found.map((each) => each.cell));
-    return { verdict, text: finding.cause, isKnown: finding.isKnown, found, cells };
-  });
-  // What touches more of the everyday calls comes first.
-  const reach = (cells, pass) =>
-    cells.filter(({ place }) => place.pass === pass && !place.isMixed).length;
-  return sortedBy(causes, ({ verdict, isKnown, cells, text }) => [
-    rank(verdict),
-    isKnown,
-    !cells.some(({ place }) => COMMON_DTYPES.includes(place.dtype) && !place.isMixed),
-    -reach(cells, "forward"),
-    -reach(cells, "backward"),
-    text,
-  ]);
 }

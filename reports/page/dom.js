@@ -46,6 +46,9 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+/** On a phone, whatever would push the results off the first screen starts folded. */
+const wideScreen = matchMedia("(min-width: 40rem)");
+
 const distinct = (items) => [...new Set(items)];
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const clip = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);

@@ -2,39 +2,13 @@
 
 const MOST_FINDINGS = 6;
 
-function shellWord(word) {
-  return /^[\w\-./:,=+@]+$/.test(word) ? word : `'${word.split("'").join("'\\''")}'`;
-}
-
-function rerunCommand({ op, place }, finding) {
-  const { run, device } = op.target;
-  const given = {
-    "{sample}": [place.name, finding.family, finding.sample].filter(Boolean).join("/"),
-    "{trial}": `${run.backend}::${device.name}::${op.name}`,
-  };
-  return run.rerun.replace(/\{sample\}|\{trial\}/g, (name) => shellWord(given[name]));
-}
-
-/** Selects the text too, for browsers that keep a local file from the clipboard. */
-function copyButton(source) {
-  const button = el("button", { type: "button" }, "Copy");
-  button.addEventListener("click", () => {
-    getSelection().selectAllChildren(source);
-    navigator.clipboard?.writeText(source.textContent).then(
-      () => fill(button, "Copied"),
-      () => {},
-    );
-  });
-  return button;
-}
-
 function findingEntry({ cell, finding }, isOpen) {
   const samples = count(finding.samples || 1, `${finding.family} sample`);
   const summary = [el("code", {}, cell.place.name), ` ${finding.status} in ${samples}`];
-  const fact = ([label, text]) => {
-    const value = el("pre", {}, text);
-    return [el("dt", {}, label), el("dd", {}, value, label === "rerun" && copyButton(value))];
-  };
+  const fact = ([label, text]) => [
+    el("dt", {}, label),
+    el("dd", {}, label === "rerun" ? command(text) : el("pre", {}, text)),
+  ];
   return lazyDetails({ class: "finding", open: isOpen && "" }, summary, () =>
     el(
       "dl",
@@ -42,6 +16,7 @@ function findingEntry({ cell, finding }, isOpen) {
       [
         ["smallest input", finding.smallest],
         ["seen", finding.message],
+        ["symptom", finding.symptom],
         ["evidence", finding.evidence],
         ["printed", finding.printed],
         ["rerun", rerunCommand(cell, finding)],
@@ -73,4 +48,31 @@ function findingList(cells) {
         : lazyDetails({ class: "finding" }, count(others.length, "more finding"), entries),
     );
   });
+}
+
+/** What the findings of some cells leave unsaid: what was not judged, not sent or not run. */
+function remarksOnCoverage(cells) {
+  const unchecked = withVerdict(cells, "unchecked");
+  const judged = cells.filter(isJudged);
+  const partly = judged.filter((cell) => cell.facts.unjudged > 0);
+  const cutShort = cells.filter((cell) => cell.facts.cutShort);
+  const total = (key) => partly.reduce((sum, cell) => sum + cell.facts[key], 0);
+  const remark = (cells, first, rest) =>
+    cells.length > 0 && notice("unchecked", first, `In ${cellNames(cells)}, ${rest}`);
+  const isClean = judged.length > 0 && !cells.some((cell) => cell.defects.length);
+  const scope =
+    unchecked.length + partly.length + cutShort.length ? " in the samples that were judged" : "";
+  return [
+    remark(unchecked, "Runs, not judged.", "opinfo cannot tell whether the results are right."),
+    remark(cutShort, "Cut short.", "a hang or repeated crashes kept some samples from being sent."),
+    isClean && el("p", {}, `No defect was found${scope}.`),
+    partly.length > 0 &&
+      el(
+        "p",
+        { class: "aside" },
+        `${total("unjudged")} of ${count(total("samples"), "sample")} ran, but were not judged (${cellNames(partly)}).`,
+      ),
+    !cells.some(hasRun) &&
+      el("p", {}, distinct(cells.map((cell) => `It is ${cell.look.meaning}.`)).join(" ")),
+  ];
 }

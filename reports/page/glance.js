@@ -1,16 +1,22 @@
 // The ops to beware of in one dtype, on one screen.
 
 const MOST_NAMED = 24;
+const BEWARE = ["unsafe", "risky", "imprecise", "failing"];
 
 /** `tiers` holds the causes of each verdict, which are listed further down. */
 function glance(cells, tiers) {
-  const [forward, backward] = ["forward", "backward"].map((pass) => tellingCells(cells, pass));
-  const having = (cells, verdict) => cells.filter((cell) => cell.look.verdict === verdict);
+  const [forward, backward] = ["forward", "backward"].map((pass) => mainCells(cells, pass));
+  const [listed, counted] = [
+    [...BEWARE, "unchecked"],
+    ["limited", "right", "refused", "skipped"],
+  ];
   const resultOf = new Map(forward.map((cell) => [cell.op, cell.look.verdict]));
+  const hasUnjudged = withVerdict(cells, "unchecked").length > 0;
+  const none = hasUnjudged ? "None among the ops that were judged." : "None.";
   const row = (verdict) => {
-    const results = having(forward, verdict);
+    const results = withVerdict(forward, verdict);
     const isNews = ({ op }) => !resultOf.has(op) || rank(resultOf.get(op)) > rank(verdict);
-    const gradients = having(backward, verdict).filter(isNews);
+    const gradients = withVerdict(backward, verdict).filter(isNews);
     if (!results.length && !gradients.length && verdict !== "unsafe") return null;
     return el(
       "div",
@@ -18,7 +24,7 @@ function glance(cells, tiers) {
       el(
         "dt",
         {},
-        tiers.has(verdict) ? jumpTo(verdict) : verdictBadge(verdict),
+        results.length || gradients.length ? verdictButton(verdict) : verdictBadge(verdict),
         el("small", {}, verdicts.get(verdict)),
       ),
       el(
@@ -32,23 +38,22 @@ function glance(cells, tiers) {
             `Gradients of ${gradients.length}${results.length ? " more" : ""}: `,
             opNamesList(gradients),
           ),
-        !results.length && !gradients.length && el("p", {}, "None."),
+        !results.length && !gradients.length && el("p", {}, none),
         tiers.has(verdict) && chiefCause(tiers.get(verdict)),
       ),
     );
   };
-  const others = verdictNames.slice(rank("limited"));
-  const counts = others
-    .map((verdict) => [verdict, having(forward, verdict).length])
+  const counts = counted
+    .map((verdict) => [verdict, withVerdict(forward, verdict).length])
     .filter(([, number]) => number);
   return [
-    el("dl", { class: "glance" }, verdictNames.slice(0, rank("limited")).map(row)),
+    el("dl", { class: "glance" }, listed.map(row)),
     counts.length > 0 &&
       el(
         "p",
         { class: "others" },
         "The other ops: ",
-        counts.map(([verdict, number]) => [jumpTo(verdict, `${number} ${verdict}`), " "]),
+        counts.map(([verdict, number]) => [verdictButton(verdict, `${number} ${verdict}`), " "]),
         [...forward, ...backward].some(isSafeOnlyInF32) &&
           el("span", { class: "quiet" }, "An op in bold gives right answers in f32."),
       ),
@@ -61,8 +66,8 @@ function chiefCause([first, ...others]) {
 }
 
 function isSafeOnlyInF32({ op, place, look }) {
-  const twin = rank(plainCell(op, place.pass, "f32")?.look.verdict);
-  return rank(look.verdict) < rank("limited") && twin >= rank("limited") && twin <= rank("right");
+  const twin = plainCell(op, place.pass, "f32")?.look.verdict;
+  return BEWARE.includes(look.verdict) && ["limited", "right"].includes(twin);
 }
 
 function opNamesList(cells) {
@@ -79,16 +84,5 @@ function opNamesList(cells) {
   ];
 }
 
-/** A verdict that leads to its section. A link would change the address, which holds the view. */
-function jumpTo(verdict, text = verdict) {
-  const button = el(
-    "button",
-    { type: "button", class: `verdict ${verdict}`, title: verdicts.get(verdict) },
-    text,
-  );
-  button.addEventListener("click", () => {
-    byId(verdict)?.focus({ preventScroll: true });
-    byId(verdict)?.scrollIntoView();
-  });
-  return button;
-}
+const verdictButton = (verdict, text = verdictLabel(verdict)) =>
+  jumpTo(verdict, { class: `verdict ${verdict}`, title: verdicts.get(verdict) }, text);

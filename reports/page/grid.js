@@ -1,15 +1,16 @@
 // The op by dtype grid of one target.
 
-const PASS_TITLES = { forward: "Forward", backward: "Backward" };
-
-function gridView(target, filter) {
-  const cells = opsOf(target, filter).flatMap((op) => op.cells.filter(filter.cell));
-  if (!cells.length) return nothingMatches();
-  const offered = dtypesOf([...target.cells.filter(isOffered), ...(state.status ? cells : [])]);
-  const dtypes = filter.dtypes.length ? inDtypeOrder(filter.dtypes) : offered;
+function gridView() {
+  const { target } = filter;
+  const cells = filter.cellsOf(target);
+  const offered = dtypesOf([
+    ...target.cells.filter(isOffered),
+    ...(filter.isSelective ? cells : []),
+  ]);
+  const dtypes = filter.dtypes.length ? filter.dtypes : offered;
   const refused = dtypesOf(target.cells).filter((dtype) => !offered.includes(dtype));
   const section = ([pass, title]) => {
-    const ops = distinct(cells.filter((cell) => cell.place.pass === pass).map((cell) => cell.op));
+    const ops = opsOf(cells.filter((cell) => cell.place.pass === pass));
     const cast = ops.find((op) => op.name === "cast");
     const casts = cast?.cells.filter(
       ({ place }) => place.pass === pass && dtypes.includes(place.dtype),
@@ -17,14 +18,17 @@ function gridView(target, filter) {
     return (
       ops.length > 0 && [
         el("h2", {}, title),
-        opGrid(ops, pass, dtypes, filter),
+        opGrid(ops, pass, dtypes),
         cast && [el("h3", {}, `${title} casts`), mixedTables(casts, (cell) => !filter.cell(cell))],
       ]
     );
   };
-  return [
-    foldedLegend(cells),
-    Object.entries(PASS_TITLES).map(section),
+  const content = [
+    legend(
+      opsOf(cells).flatMap((op) => op.cells.filter(({ place }) => dtypes.includes(place.dtype))),
+      [GAPS.noCell],
+    ),
+    [...PASS_TITLES].map(section),
     !filter.dtypes.length &&
       refused.length > 0 &&
       el(
@@ -32,7 +36,9 @@ function gridView(target, filter) {
         { class: "quiet" },
         `No column is shown for what every op refuses: ${refused.join(", ")}.`,
       ),
+    notCovered(target),
   ];
+  return { ops: opsOf(cells), content };
 }
 
 /** The rows of each op family under a heading that repeats the columns' names. */
@@ -54,10 +60,7 @@ function familyBodies(ops, headings, row) {
   );
 }
 
-const plainCell = (op, pass, dtype) =>
-  op?.cells.find(({ place }) => place.dtype === dtype && place.pass === pass && !place.isMixed);
-
-function opGrid(ops, pass, dtypes, filter) {
+function opGrid(ops, pass, dtypes) {
   const worstMixed = (op) => {
     const mixed = op.cells.filter(
       (cell) => cell.place.isMixed && cell.place.pass === pass && filter.cell(cell),
@@ -76,7 +79,11 @@ function opGrid(ops, pass, dtypes, filter) {
       ),
   ];
   const square = (cell, attributes = {}) =>
-    el("td", attributes, cell && markLink(cell, { isDim: !filter.cell(cell) }));
+    el(
+      "td",
+      attributes,
+      cell ? markLink(cell, { isDim: !filter.cell(cell) }) : gapMark(GAPS.noCell),
+    );
   const row = (op) => [
     dtypes.map((dtype) => square(plainCell(op, pass, dtype))),
     hasMixed && square(mixed.get(op), { class: "apart" }),
@@ -109,7 +116,7 @@ function mixedTables(cells, isDim = () => false) {
       op.name !== "cast" &&
       offered.some(({ place, facts }) => facts.outputs && facts.outputs !== place.dtype);
     const text = (cell) =>
-      promotes && cell.facts.outputs ? `${cell.look.symbol} ${cell.facts.outputs}` : undefined;
+      promotes && cell.facts.outputs ? `${markText(cell.look)} ${cell.facts.outputs}` : undefined;
     const square = (cell) =>
       el("td", {}, cell && markLink(cell, { isDim: isDim(cell), text: text(cell) }));
     return gridTable(

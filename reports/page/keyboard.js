@@ -38,13 +38,13 @@ function moveInGrid(event) {
   return true;
 }
 
-/** Opens the op of exactly that name, or else the first that the search finds. */
+/** Opens the op of exactly the name that was typed, or else the first whose name has it. */
 function openFound() {
-  const ops = opsOf(currentTarget(), currentFilter());
-  const { names, dtypes } = searchTerms();
-  const op = ops.find((op) => names.includes(op.name.toLowerCase())) ?? ops[0];
-  if (op && names.length)
-    location.hash = href({ op: op.name, cell: "", dtype: dtypes[0] ?? state.dtype });
+  const typed = filter.names.join("");
+  const ops = opsOf(filter.cellsOf(filter.target));
+  const named = ops.filter((op) => filter.names.some((name) => bare(op.name).includes(name)));
+  const op = named.find((op) => bare(op.name) === typed) ?? named[0];
+  if (op) go(opHref(op));
 }
 
 /** Returns whether the key was taken. */
@@ -57,7 +57,7 @@ function takeKey(event) {
   } else if (event.key === "Enter" && event.target === search) {
     openFound();
   } else if (event.key === "Escape" && (state.op || state.q)) {
-    location.hash = href(state.op ? { op: "", cell: "" } : { q: "" });
+    go(state.op ? listAddress() : href({ q: "" }));
   } else {
     return moveInGrid(event);
   }

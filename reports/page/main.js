@@ -1,51 +1,19 @@
-// Draws the view that the address names, and keeps the address in step with the controls.
+// Draws the view that the address names.
 
-function currentView(target, filter) {
-  if (state.op) return opView(target);
-  if (state.view === "compare") return compareView(filter);
-  return state.view === "grid" ? gridView(target, filter) : overview(target, filter);
+const LIST_VIEWS = { "": overview, grid: gridView, compare: compareView };
+
+function drawView() {
+  if (state.op) return { content: opView() };
+  const hasMatches = filter.shownTargets.some((target) => filter.cellsOf(target).length);
+  return hasMatches ? LIST_VIEWS[state.view]() : { ops: [], content: nothingMatches() };
 }
 
-/** Where the reader was in each list of ops, for when they come back from one. */
-const visits = new Map();
-
-function draw() {
-  const [before, focused] = [state, document.activeElement];
-  if (!before.op && before.view !== undefined) {
-    visits.set(href({}), { scroll: scrollY, link: focused.getAttribute("href") });
-  }
-  readState();
-  const [target, filter] = [currentTarget(), currentFilter()];
-  drawHeader(target);
-  drawFailures(target, filter);
-  drawFilters(target, filter);
-  fill(byId("main"), currentView(target, filter));
-
-  const link = (attribute, value) =>
-    value
-      ? [...document.querySelectorAll("a")].find((a) => a.getAttribute(attribute) === value)
-      : null;
-  const isTyping = focused === byId("search") && !state.op;
-  if (before.view === undefined || isTyping) return;
-  if (before.op !== state.op) {
-    const visit = state.op ? null : visits.get(href({}));
-    (link("href", visit?.link) ?? byId("main")).focus({ preventScroll: true });
-    scrollTo(0, visit?.scroll ?? 0);
-  } else if (!focused.isConnected) {
-    const twin =
-      link("data-key", focused.dataset.key) ?? link("href", focused.getAttribute("href"));
-    (twin ?? byId("main")).focus({ preventScroll: true });
-    if (state.cell && state.cell !== before.cell)
-      byId("findings")?.scrollIntoView({ block: "nearest" });
-  }
-}
-
-/** A control changes the address without adding to the history. */
-function follow(id, event, changesOf) {
-  byId(id).addEventListener(event, ({ target: control }) => {
-    history.replaceState(null, "", href(changesOf(control)));
-    draw();
-  });
+/** Draws all that stands around the view. `ops` are those that the view lists. */
+function drawFrame(unknown, ops) {
+  drawHeader();
+  fill(byId("unknown"), unknown.map(unknownPart));
+  drawControls(ops);
+  drawFailures();
 }
 
 function offerTheme() {
@@ -62,17 +30,13 @@ function offerTheme() {
 }
 
 function start() {
-  fillChoices();
   offerTheme();
-  follow("search", "input", ({ value }) => ({ q: value, op: "", cell: "" }));
-  follow("mismatches", "change", ({ checked }) => ({ mismatches: checked ? "1" : "" }));
-  for (const key of ["group", "status", "pass"])
-    follow(key, "change", ({ value }) => ({ [key]: value }));
+  connectControls();
   byId("skip").addEventListener("click", () => byId("main").focus());
   addEventListener("keydown", (event) => takeKey(event) && event.preventDefault());
-  addEventListener("hashchange", draw);
-  history.scrollRestoration = "manual";
-  draw();
+  addEventListener("click", followLink);
+  addEventListener("popstate", () => show({ isFromBrowser: true }));
+  show({ isFromBrowser: true });
 }
 
 if (targets.length) start();

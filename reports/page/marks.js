@@ -1,17 +1,34 @@
 // The small things that every view draws: marks, verdicts, legends and links to ops.
 
-function describe({ op, place, look, facts }) {
-  const said = [look.meaning, ...look.letters.map(([, meaning]) => meaning), facts.mismatch];
+/** These marks are words here, since a small sign is easily taken for an empty place or a pass. */
+const SPELLED_OUT = { refused: "refused", unchecked: "not judged" };
+const markText = (look) => SPELLED_OUT[look.verdict] ?? look.symbol;
+
+/** The small signs that follow a cell's mark, each with its meaning. */
+function lettersOf({ look, facts }) {
+  const isPartlyJudged = facts.unjudged > 0 && !SPELLED_OUT[look.verdict];
+  return [
+    ...look.letters,
+    isPartlyJudged && ["?", "some samples ran, but were not judged"],
+    facts.cutShort && ["†", "cut short: some samples were never sent"],
+  ].filter(Boolean);
+}
+
+function describe(cell) {
+  const { op, place, look, facts } = cell;
+  const said = [look.meaning, ...lettersOf(cell).map(([, meaning]) => meaning), facts.mismatch];
   const causes = distinct(facts.findings.map((finding) => `\n${clip(finding.cause, 120)}`));
   return `${op.name} in ${place.name}: ${said.filter(Boolean).join("; ")}${causes.slice(0, 4).join("")}`;
 }
 
 /** A cell's mark, as a link to its findings. */
-function markLink(cell, { isDim = false, text = cell.look.symbol } = {}) {
+function markLink(cell, { isDim = false, text = markText(cell.look) } = {}) {
   const { look, facts } = cell;
   const classes = ["mark", look.verdict, facts.mismatch && "mismatch", isDim && "dim"];
   const label = describe(cell);
-  const letters = look.letters.map(([letter]) => letter).join("");
+  const letters = lettersOf(cell)
+    .map(([letter]) => letter)
+    .join("");
   const attributes = {
     href: opHref(cell.op, cell),
     "aria-label": label,
@@ -19,7 +36,7 @@ function markLink(cell, { isDim = false, text = cell.look.symbol } = {}) {
     "aria-current":
       cell.op.name === state.op &&
       cell.place.name === state.cell &&
-      cell.op.target === currentTarget() &&
+      cell.op.target === filter.target &&
       "true",
     tabindex: -1,
   };
@@ -32,37 +49,47 @@ function markLink(cell, { isDim = false, text = cell.look.symbol } = {}) {
   );
 }
 
-const verdictBadge = (verdict) => el("span", { class: `verdict ${verdict}` }, verdict);
+const verdictBadge = (verdict) =>
+  el("span", { class: `verdict ${verdict}` }, verdictLabel(verdict));
 const newBadge = () => el("span", { class: "new", title: "No known entry excuses it" }, "NEW");
 
-function legend(cells) {
-  const looks = [
-    ...groupBy(
-      cells.map((cell) => cell.look),
-      (look) => look.symbol,
-    ).values(),
-  ].map(([look]) => look);
+const notice = (verdict, first, ...rest) =>
+  el("p", { class: `notice ${verdict}` }, el("b", {}, first), " ", rest);
+
+/** A link that keeps the focus when the page is drawn again, since it is found by its key. */
+const tab = (key, text, isCurrent, changes) =>
+  el("a", { href: href(changes), "aria-current": isCurrent && "true", "data-key": key }, text);
+
+/** `gaps` are the kinds of empty place that stand beside the cells. */
+function legend(cells, gaps = []) {
+  const looks = new Map(cells.map(({ look }) => [look.symbol, look]));
   const entry = (classes, symbol, meaning) =>
     el("div", {}, el("span", { class: `mark ${classes}` }, symbol), meaning);
-  const letters = new Map(distinct(cells.map((cell) => cell.look)).flatMap((look) => look.letters));
-  return el(
-    "div",
-    { class: "legend", role: "group", "aria-label": "Legend" },
-    sortedBy(looks, (look) => [rank(look.verdict), look.symbol]).map((look) =>
-      entry(look.verdict, look.symbol, look.meaning),
-    ),
-    [...letters].map(([letter, meaning]) =>
-      entry("skipped", ["…", el("sup", {}, letter)], meaning),
-    ),
-    cells.some((cell) => cell.facts.mismatch) &&
-      entry("skipped mismatch", "≠", "differs from the claim"),
-  );
+  const entries = () =>
+    el(
+      "div",
+      { class: "legend", role: "group", "aria-label": "Legend" },
+      sortedBy(looks.values(), (look) => [rank(look.verdict), look.symbol]).map((look) =>
+        entry(look.verdict, markText(look), look.meaning),
+      ),
+      distinct(gaps).map(({ text, meaning }) => entry("gap", text, meaning)),
+      [...new Map(cells.flatMap(lettersOf))].map(([letter, meaning]) =>
+        entry("skipped", ["…", el("sup", {}, letter)], meaning),
+      ),
+      cells.some((cell) => cell.facts.mismatch) &&
+        entry("skipped mismatch", "≠", "differs from the claim"),
+    );
+  return lazyDetails({ class: "key", open: wideScreen.matches && "" }, "Legend", entries);
 }
 
-/** On a phone the legend would fill the screen, so there it starts folded. */
-function foldedLegend(cells) {
-  const isWide = matchMedia("(min-width: 40rem)").matches;
-  return lazyDetails({ class: "key", open: isWide && "" }, "Legend", () => legend(cells));
+/** A button that leads to a section. A link would change the address, which holds the view. */
+function jumpTo(id, attributes, text) {
+  const button = el("button", { type: "button", ...attributes }, text);
+  button.addEventListener("click", () => {
+    byId(id).focus({ preventScroll: true });
+    byId(id).scrollIntoView();
+  });
+  return button;
 }
 
 /** A link for each op among some cells, which says so if only gradients or mixed dtypes are meant. */
@@ -93,12 +120,3 @@ function gridTable(attributes, ...children) {
   links.forEach((link, place) => (link.tabIndex = place ? -1 : 0));
   return el("div", { class: "scroll" }, table);
 }
-
-const nothingMatches = () =>
-  el(
-    "p",
-    { class: "lead" },
-    "Nothing matches. ",
-    el("a", { href: href(NO_FILTERS) }, "Clear the filters"),
-    ".",
-  );

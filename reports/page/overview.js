@@ -3,42 +3,38 @@
 const MOST_CAUSES = 40;
 const MOST_MISMATCHES = 60;
 
-function overview(target, filter) {
-  const cells = opsOf(target, filter).flatMap((op) => op.cells.filter(filter.inScope));
-  const matching = cells.filter(filter.cell);
-  const causes = causesOf(cells, filter.finding);
-  if (!matching.length && !causes.length) return nothingMatches();
-  const where = filter.dtypes.length ? ` in ${filter.dtypes.join(", ")}` : "";
-  const tiers = groupBy(causes, (cause) => cause.verdict);
-  return [
+function overview() {
+  const { target, dtypes } = filter;
+  const cells = filter.cellsOf(target);
+  const tiers = groupBy(causesOf(cells, filter.defect), (cause) => cause.verdict);
+  const main = mainCells(cells, filter.pass || "forward");
+  const where = dtypes.length ? ` in ${dtypes.join(", ")}` : "";
+  const hasGlance = dtypes.length === 1 && !filter.isSelective;
+  const content = [
     el(
       "h2",
       {},
       `${target.label}${where}`,
-      !where &&
+      !filter.isSet &&
         el("small", { class: "quiet" }, "Choose a dtype above to see which ops are safe in it."),
     ),
-    filter.dtypes.length === 1 && !state.status && glance(matching, tiers),
-    mismatchList(matching),
-    causes.length > 0 && filter.dtypes.length === 1 && el("h2", {}, "Why"),
-    [...tiers].map(([verdict, causes]) =>
-      tier(
-        verdict,
-        causes.flatMap((cause) => cause.cells),
-        causeRows(causes, filter.dtypes),
-      ),
-    ),
-    (filter.dtypes.length === 1 || state.status || !causes.length) && withoutDefects(matching),
-    target.device.answers.length > 0 && [
-      el("h3", {}, "Where the library's own answer on a dtype differs from what was measured"),
-      el(
-        "ul",
-        { class: "terms" },
-        target.device.answers.map((text) => el("li", {}, text)),
-      ),
-    ],
-    notCovered(target.run),
+    hasGlance && glance(cells, tiers),
+    mismatchList(cells),
+    hasGlance && tiers.size > 0 && el("h2", {}, "Why"),
+    verdictNames.map((verdict) => tier(verdict, tiers.get(verdict) ?? [], cells, main)),
+    cutShortList(cells),
+    target.device.answers.length > 0 &&
+      !filter.isSelective && [
+        el("h3", {}, "Where the library's own answer on a dtype differs from what was measured"),
+        el(
+          "ul",
+          { class: "terms" },
+          target.device.answers.map((text) => el("li", {}, text)),
+        ),
+      ],
+    notCovered(target),
   ];
+  return { ops: opsOf(cells), content };
 }
 
 function mismatchList(cells) {
@@ -58,18 +54,59 @@ function mismatchList(cells) {
   );
 }
 
-function tier(verdict, cells, content) {
-  const ops = count(distinct(cells.map((cell) => cell.op)).length, "op");
-  const heading = [
-    verdictBadge(verdict),
-    verdicts.get(verdict),
-    el("span", { class: "quiet" }, ops),
-  ];
+function cutShortList(cells) {
+  const cutShort = cells.filter((cell) => cell.facts.cutShort);
+  const meaning = "some samples were never sent, so these may have more defects";
+  return (
+    cutShort.length > 0 &&
+    el(
+      "section",
+      { class: "tier skipped", id: "cut-short" },
+      el("h3", {}, el("span", { class: "verdict" }, "† Cut short"), meaning),
+      rowsByDtypes(cutShort),
+    )
+  );
+}
+
+/** A verdict's causes, and then its cells that no cause accounts for. `main` is part of `cells`. */
+function tier(verdict, causes, cells, main) {
+  const explained = new Set(causes.flatMap((cause) => cause.cells));
+  const [isMain, hasMain] = [new Set(main), new Set(opsOf(main))];
+  // Most gradients and mixed signatures are right or refused, and would bury the rest.
+  const isPlentiful = ["right", "refused"].includes(verdict);
+  const others = withVerdict(cells, verdict).filter(
+    (cell) => !explained.has(cell) && (!isPlentiful || isMain.has(cell) || !hasMain.has(cell.op)),
+  );
+  const ops = opsOf([...explained, ...others]).length;
+  if (!ops) return null;
+  const own = filter.dtypes.length === 1 ? withVerdict(main, verdict).length : ops;
+  const tally =
+    own && own < ops
+      ? `${count(own, "op")}, and ${ops - own} more for a gradient, mixed dtypes or a second defect`
+      : count(ops, "op");
+  const rows = () => rowsByDtypes(others);
   return el(
     "section",
     { class: `tier ${verdict}`, id: verdict, tabindex: -1 },
-    el("h3", {}, heading),
-    content,
+    el(
+      "h3",
+      {},
+      verdictBadge(verdict),
+      verdicts.get(verdict),
+      el("span", { class: "quiet" }, tally),
+    ),
+    causeRows(causes, filter.dtypes),
+    isPlentiful && !filter.isSet ? lazyDetails({}, "In which dtypes", rows) : rows(),
+  );
+}
+
+/** The ops of some cells. Where several dtypes are shown, each row says which it means. */
+function rowsByDtypes(cells) {
+  if (filter.dtypes.length === 1) return cells.length > 0 && opChips(cells);
+  const ops = groupBy(cells, (cell) => cell.op).values();
+  const rows = groupBy(ops, (cells) => dtypesOf(cells).join(" "));
+  return sortedBy(rows, ([, ops]) => [-ops.length]).map(([dtypes, ops]) =>
+    el("div", { class: "cause" }, el("p", {}, `in ${dtypes}`), opChips(ops.flat())),
   );
 }
 
@@ -125,44 +162,5 @@ function causeRow(cause, extent) {
       ),
       el("p", {}, el("code", { class: "seen" }, `→ ${clip(finding.message, 140)}`)),
     ),
-  );
-}
-
-/** The finding that is quickest to understand. */
-function bestExample({ found, verdict }) {
-  return sortedBy(found, ({ cell, finding }) => [
-    finding.verdict !== verdict,
-    cell.place.pass !== "forward",
-    cell.place.isMixed,
-    !finding.smallest,
-    !COMMON_DTYPES.includes(cell.place.dtype),
-    !cell.facts.claimed,
-    finding.smallest.length + finding.message.length,
-  ])[0];
-}
-
-function withoutDefects(cells) {
-  const byVerdict = groupBy(
-    tellingCells(cells, state.pass || "forward"),
-    (cell) => cell.look.verdict,
-  );
-  const clean = verdictNames.slice(rank("right")).filter((verdict) => byVerdict.has(verdict));
-  return clean.map((verdict) =>
-    tier(verdict, byVerdict.get(verdict), opChips(byVerdict.get(verdict))),
-  );
-}
-
-function notCovered({ unbound, unknownDtypes }) {
-  return (
-    Boolean(unbound || unknownDtypes) &&
-    el(
-      "p",
-      {},
-      lazyDetails({ class: "quiet" }, "Not covered", () => [
-        unbound && el("p", {}, `Standard ops that this backend does not bind: ${unbound}.`),
-        unknownDtypes &&
-          el("p", {}, `Dtypes of the library that opinfo does not have: ${unknownDtypes}.`),
-      ]),
-    )
   );
 }

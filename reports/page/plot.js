@@ -30,9 +30,11 @@ function errorPlot(cell) {
   const x = (input) =>
     left + ((squeezed(input) - least) / (most - least || 1)) * (width - left - right);
 
-  const worst = sortedBy(points, ({ error }) => [-error])[0];
-  const decades = Math.max(0, Math.ceil(Math.log10(worst.error || 1)));
-  const scale = (error) => Math.log10(1 + 2 * error);
+  const { ulps, isWorstPlotted } = cell.facts;
+  const highest = sortedBy(points, ({ error }) => [-error])[0];
+  const worst = isWorstPlotted ? highest.error : Math.min(Number(ulps), Number.MAX_VALUE);
+  const decades = Math.min(308, Math.max(0, Math.ceil(Math.log10(worst || 1))));
+  const scale = (error) => Math.log10(0.5 + error) - Math.log10(0.5);
   const y = (error) =>
     height - bottom - (scale(error) / scale(10 ** decades)) * (height - top - bottom);
   const step = Math.ceil((decades + 1) / 4);
@@ -44,7 +46,8 @@ function errorPlot(cell) {
     (input) => x(input) >= left && x(input) <= width - right,
   );
 
-  const summary = `worst ${short(worst.error)} ULPs, near ${short(worst.input)}`;
+  const where = isWorstPlotted ? `near ${short(highest.input)}` : "in a sample that is not plotted";
+  const summary = `worst error ${ulps} ULPs${worst ? `, ${where}` : ""}`;
   const label = (text, attributes) =>
     svgEl("text", { "text-anchor": "middle", ...attributes }, text);
   return el(
@@ -66,6 +69,8 @@ function errorPlot(cell) {
         svgEl("line", { x1: x(input), x2: x(input), y1: top, y2: y(0) + 3 }),
         label(short(input), { x: x(input), y: y(0) + 15 }),
       ]),
+      !isWorstPlotted &&
+        svgEl("line", { class: "worst", x1: left, x2: width - right, y1: y(worst), y2: y(worst) }),
       label("input", { x: (left + width - right) / 2, y: height - 3 }),
       points.map(({ input, error }) =>
         svgEl(

@@ -9,6 +9,7 @@ use std::fmt::Display;
 use opinfo_core::{Cell, Finding, Pass, Signature};
 use serde_json::{Value, json};
 
+use super::bless;
 use crate::square::group_of;
 use crate::text::{clip, group, list, neutral, neutral_lines, ulps};
 use crate::{Cause, Caveats, Mark, Results, Safety, Square, about, gate, notes};
@@ -76,16 +77,20 @@ impl Pool {
         let terms = notes::terms(cell).into_iter();
         let terms: Vec<_> =
             terms.map(|(topic, text)| self.add(json!([topic, neutral(&text)]))).collect();
+        let worst = worst_error(cell).map(ulps);
+        let is_worst_plotted = worst == highest_point(cell).map(ulps);
         let texts = [
             cell.status.name(),
             notes::mismatch(cell).unwrap_or_default(),
-            &cell.accuracy.map(|accuracy| ulps(accuracy.ulps)).unwrap_or_default(),
+            &worst.unwrap_or_default(),
             &list(&cell.outputs),
             &clip(notes::refusal(cell).map_or("", |finding| &finding.message), LONGEST_REMARK),
         ];
         let [status, mismatch, ulps, outputs, refusal] = texts.map(|text| self.text(text));
         let errors = self.add(format!("\"{}\"", points(&cell.errors)));
-        let counts = [cell.claimed.into(), cell.samples, cell.passed];
+        let Cell { claimed, samples, passed, unjudged, cut_short, .. } = *cell;
+        let counts =
+            [claimed.into(), samples, passed, unjudged, cut_short.into(), is_worst_plotted.into()];
         let texts = [status, mismatch, ulps, outputs, refusal, errors];
         self.add(format!(
             "[{},{},{},[{}]]",
@@ -101,6 +106,7 @@ impl Pool {
         let kind = json!([
             status,
             family,
+            finding.symptom,
             Safety::of(status, family).name(),
             finding.known.is_some(),
             self.text(Cause::text_of(finding)),
@@ -118,16 +124,29 @@ impl Pool {
     }
 }
 
+fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    names.into_iter().map(|name| neutral(name)).collect()
+}
+
 /// A list in JSON.
 fn numbers(list: &[usize]) -> String {
     format!("[{}]", Vec::from_iter(list.iter().map(usize::to_string)).join(","))
 }
 
-/// Pairs of an input and an error, to as many digits as a plot can show.
+/// The greatest error among the points of a cell's plot.
+fn highest_point(cell: &Cell) -> Option<f64> {
+    cell.errors.iter().map(|&[_, error]| error).reduce(f64::max)
+}
+
+/// The one figure that a cell's table and the caption of its plot both give.
+fn worst_error(cell: &Cell) -> Option<f64> {
+    let measured = cell.accuracy.map(|accuracy| accuracy.ulps);
+    measured.into_iter().chain(highest_point(cell)).reduce(f64::max)
+}
+
+/// Pairs of an input and an error.
 fn points(errors: &[[f64; 2]]) -> String {
-    let short = |number: &f64| {
-        format!("{number:.2e}").replace(".00e", "e").replace("0e", "e").replace("e0", "")
-    };
+    let short = |number: &f64| format!("{number:e}").trim_end_matches("e0").to_owned();
     let finite = errors.iter().filter(|pair| pair.iter().all(|number| number.is_finite()));
     finite.flatten().map(short).collect::<Vec<_>>().join(" ")
 }
@@ -156,21 +175,24 @@ pub(super) fn run(results: &Results) -> String {
     };
     let devices: Vec<_> = group(cells).into_iter().map(device).collect();
     let failures = gate::failures(results);
+    let blessings = bless::commands(results, &failures);
     let failures = failures.iter().enumerate().map(|(place, failure)| {
         let most = if place < FULL_FAILURES { 4 * LONGEST_TEXT } else { LONGEST_REMARK };
         let message = neutral_lines(&clip(&failure.message, most));
         [neutral(&failure.trial), neutral(&gate::heading(failure)), message]
     });
-    let names = |names: &[String]| neutral(&list(names));
     let about = json!({
         "backend": neutral(&results.backend),
         "title": neutral(&about::title(results)),
         "setting": neutral(&about::setting(results)),
         "part": about::why_part(results).map(|why| [about::PART.into(), neutral(&why)]),
         "absent": Vec::from_iter(about::absent_lines(results).map(|line| neutral(&line))),
+        "absentDevices": names(results.absent.keys()),
+        "notRun": names(&results.missing),
         "unbound": names(&results.not_covered.ops),
         "unknownDtypes": names(&results.not_covered.dtypes),
         "rerun": neutral(&results.rerun),
+        "blessings": blessings,
         "failures": Vec::from_iter(failures),
         "devices": devices,
     });

@@ -3,15 +3,16 @@
 //! The page is a fixed shell and a line of data for each run. Its scripts, in `page/`, draw only
 //! the view that is open.
 
+mod bless;
 mod data;
+mod words;
 
 use std::fmt::Display;
 
-use opinfo_core::{DType, Status};
 use serde_json::json;
 
 use crate::text::neutral;
-use crate::{ReadError, Results, Safety};
+use crate::{ReadError, Results};
 
 macro_rules! joined {
     ($($file:literal),+) => { concat!($(include_str!(concat!("../../page/", $file)), "\n"),+) };
@@ -22,16 +23,25 @@ const STYLE: &str = joined!("theme.css", "layout.css", "views.css");
 const SCRIPT: &str = joined!(
     "dom.js",
     "data.js",
-    "state.js",
+    "causes.js",
+    "address.js",
+    "search.js",
+    "filter.js",
     "marks.js",
+    "absent.js",
+    "commands.js",
     "header.js",
+    "failures.js",
+    "controls.js",
     "glance.js",
     "overview.js",
     "grid.js",
     "compare.js",
     "plot.js",
     "findings.js",
+    "measurements.js",
     "op.js",
+    "navigation.js",
     "keyboard.js",
     "main.js"
 );
@@ -74,11 +84,6 @@ fn data_line(attributes: &str, data: &impl Display) -> String {
 }
 
 fn shell() -> String {
-    let words = json!({
-        "dtypes": DType::ALL,
-        "statuses": Status::ALL,
-        "verdicts": Safety::ALL.map(|safety| [safety.name(), safety.meaning()]),
-    });
     let markup = MARKUP.replacen("/* style */", STYLE, 1).replacen("/* script */", SCRIPT, 1);
-    markup + &data_line("class=\"words\"", &words)
+    markup + &data_line("class=\"words\"", &words::all())
 }
