@@ -4,7 +4,7 @@
 const GAPS = {
   notBound: {
     text: "not bound",
-    meaning: "the adapter does not bind the op, so the library may have it",
+    meaning: "the adapter has no such op, so the library was never asked",
   },
   notRun: { text: "not run", meaning: "the run left the op out" },
   noCell: { text: "–", meaning: "no such signature was probed" },
@@ -23,7 +23,7 @@ const absenceOf = (runs, device) =>
   runs.flatMap((run) =>
     run.absent
       .filter((line) => line.startsWith(`Device ${device} `))
-      .map((line) => ` ${run.backend}: ${clip(line, 200)}.`),
+      .map((line) => ` ${runs.length > 1 ? `${run.backend}: ` : ""}${clip(line, 200)}.`),
   );
 
 /** A notice for a key and value of the address that name nothing on this page. */

@@ -4,7 +4,7 @@ const MOST_OPEN_FAILURES = 3;
 const MOST_FAILURES = 8;
 
 /** The unfiltered findings list every failure, and an op lists its own. Other views link to them. */
-function drawFailures() {
+function gateFailures() {
   const { target } = filter;
   const failures = failuresOf(target).map(([trial, heading, message]) => {
     const prefix = `${target.device.name}::`;
@@ -15,11 +15,10 @@ function drawFailures() {
     state.op ? op?.name === state.op : !state.view && !filter.isSet,
   );
   const linked = filter.isComparing ? targets : listed.length < failures.length ? [target] : [];
-  fill(
-    byId("failures"),
+  return [
     linked.filter(hasFailed).map(failureNotice),
     listed.length > 0 && failureList(listed, target.run),
-  );
+  ];
 }
 
 function failureNotice(target) {
@@ -73,7 +72,7 @@ function failureList(failures, { blessings }) {
 
 /** The lines of a failure's message, of which a whole command to rerun it can be copied. */
 function failureText(lines) {
-  const pieces = lines.join("\n").split(/^ *rerun: (.*[^…\n])$/m);
+  const pieces = lines.join("\n").split(/(?<=^ *rerun:) (.*[^…\n])$/m);
   return pieces.map((piece, place) =>
     place % 2 ? command(piece) : piece.trim() && el("pre", {}, piece.replace(/^\n+|\n+$/g, "")),
   );

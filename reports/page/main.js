@@ -2,18 +2,21 @@
 
 const LIST_VIEWS = { "": overview, grid: gridView, compare: compareView };
 
-function drawView() {
+function viewContent() {
   if (state.op) return { content: opView() };
   const hasMatches = filter.shownTargets.some((target) => filter.cellsOf(target).length);
   return hasMatches ? LIST_VIEWS[state.view]() : { ops: [], content: nothingMatches() };
 }
 
-/** Draws all that stands around the view. `ops` are those that the view lists. */
-function drawFrame(unknown, ops) {
+/** The elements of the present view, and the ops that it lists. */
+const buildView = () => ({ ...viewContent(), failures: gateFailures() });
+
+function draw({ ops, failures, content }, unknown) {
   drawHeader();
   fill(byId("unknown"), unknown.map(unknownPart));
   drawControls(ops);
-  drawFailures();
+  fill(byId("failures"), failures);
+  fill(byId("main"), content);
 }
 
 function offerTheme() {

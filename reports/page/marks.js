@@ -6,10 +6,10 @@ const markText = (look) => SPELLED_OUT[look.verdict] ?? look.symbol;
 
 /** The small signs that follow a cell's mark, each with its meaning. */
 function lettersOf({ look, facts }) {
-  const isPartlyJudged = facts.unjudged > 0 && !SPELLED_OUT[look.verdict];
+  const seemsToWork = ["risky", "imprecise", "limited", "right"].includes(look.verdict);
   return [
     ...look.letters,
-    isPartlyJudged && ["?", "some samples ran, but were not judged"],
+    seemsToWork && facts.unjudged > 0 && ["?", "some samples ran, but were not judged"],
     facts.cutShort && ["†", "cut short: some samples were never sent"],
   ].filter(Boolean);
 }
@@ -70,7 +70,11 @@ function legend(cells, gaps = []) {
       "div",
       { class: "legend", role: "group", "aria-label": "Legend" },
       sortedBy(looks.values(), (look) => [rank(look.verdict), look.symbol]).map((look) =>
-        entry(look.verdict, markText(look), look.meaning),
+        entry(
+          look.verdict,
+          markText(look),
+          look.verdict === "refused" ? verdicts.get("refused") : look.meaning,
+        ),
       ),
       distinct(gaps).map(({ text, meaning }) => entry("gap", text, meaning)),
       [...new Map(cells.flatMap(lettersOf))].map(([letter, meaning]) =>
@@ -79,7 +83,8 @@ function legend(cells, gaps = []) {
       cells.some((cell) => cell.facts.mismatch) &&
         entry("skipped mismatch", "≠", "differs from the claim"),
     );
-  return lazyDetails({ class: "key", open: wideScreen.matches && "" }, "Legend", entries);
+  const hasRoom = matchMedia("(min-width: 40rem) and (min-height: 50rem)").matches;
+  return lazyDetails({ class: "key", open: hasRoom && "" }, "Legend", entries);
 }
 
 /** A button that leads to a section. A link would change the address, which holds the view. */

@@ -25,7 +25,7 @@ function followLink(event) {
   go(link.getAttribute("href"));
 }
 
-/** The rows and tables that scroll sideways. */
+/** The tables that scroll sideways. */
 const scrollers = () => [...byId("main").querySelectorAll(".scroll")];
 
 /** Shows what the address names. For Back, Forward and a reload, the browser does the scrolling. */
@@ -44,12 +44,11 @@ function show({ isFromBrowser }) {
   const key = `${href({})} ${listAddress()}`;
   const isReturn = !isTypedAddress && (isFromBrowser || Boolean(before.op && !state.op));
   const earlier = isReturn && visits.get(key);
-  visit = earlier || drawView();
+  visit = earlier || buildView();
   visits.delete(key);
   visits.set(key, visit);
   if (visits.size > MOST_VISITS) visits.delete(visits.keys().next().value);
-  drawFrame(unknown, visit.ops);
-  fill(byId("main"), visit.content);
+  draw(visit, unknown);
   revealChoices();
 
   if (isFirst) return;

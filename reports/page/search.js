@@ -59,12 +59,20 @@ function meaningOf(word) {
   return { kind: isInName ? "fragment" : "text", value: word };
 }
 
+/** Joins two words that together name an op, as `log softmax` does. */
+function joinOpNames([first, second, ...rest]) {
+  if (!second) return first ? [first] : [];
+  return bareOpNames.includes(bare(first + second))
+    ? joinOpNames([`${first} ${second}`, ...rest])
+    : [first, ...joinOpNames([second, ...rest])];
+}
+
 /** The words of a search, each with its meaning. A phrase of a cause is taken as one text. */
 function searchWords(query) {
   const typed = (query.match(WORD) ?? []).flatMap((word) =>
     targets.some(({ id }) => id === word) ? word.split("/").slice(0, 2) : [word],
   );
-  const found = typed.map((typed) => ({ typed, ...meaningOf(typed.toLowerCase()) }));
+  const found = joinOpNames(typed).map((typed) => ({ typed, ...meaningOf(typed.toLowerCase()) }));
   const whole = query.trim().toLowerCase();
   const isPhrase =
     found.length > 1 &&
@@ -95,6 +103,8 @@ const cellText = ({ terms, refusal }) => [...terms.flat(), refusal].join("\n");
 function explanation({ kind, value }) {
   if (kind === "condition") return CONDITIONS.get(value).description;
   if (kind === "dtype") return `dtype ${value.join(" or ")}`;
+  if (kind !== "op" && groupNames.includes(value))
+    return `“${value}” as an op family or in a finding`;
   if (kind === "fragment") return `“${value}” in a name or a finding`;
   return kind === "text" ? `“${value}” in a finding` : `${kind} ${value}`;
 }

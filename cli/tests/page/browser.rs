@@ -126,16 +126,33 @@ impl Browser {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let page = self.dir.path().join(format!("{}.html", self.calls));
         fs::write(&page, &output.stdout).unwrap();
-        self.resize(1200);
+        self.resize(1200, 800);
         self.prefer("light");
         self.send("Page.navigate", json!({"url": format!("file://{}{fragment}", page.display())}));
         self.wait_for("method", "Page.loadEventFired".into());
         output.stdout.len()
     }
 
-    pub fn resize(&mut self, width: u32) {
+    /// Changes the part of the address after `#`, as a reader does in the address bar.
+    pub fn visit(&mut self, fragment: &str) {
+        self.eval(&format!("location.hash = {}", json!(fragment)));
+    }
+
+    /// Presses Back (-1) or Forward (1), which must stay on the page.
+    pub fn travel(&mut self, steps: i64) {
+        let history = self.call("Page.getNavigationHistory", json!({}));
+        let here = history["currentIndex"].as_i64().unwrap();
+        let [from, to] = [here, here + steps].map(|index| &history["entries"][index as usize]);
+        let file = |entry: &Value| entry["url"].as_str()?.split('#').next().map(String::from);
+        assert_eq!(file(from), file(to), "the page is left");
+        self.eval(&format!(
+            "new Promise(done => (addEventListener('popstate', done), history.go({steps}))).then(() => 0)"
+        ));
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
         let metrics =
-            json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         self.call("Emulation.setDeviceMetricsOverride", metrics);
     }
 

@@ -4,12 +4,7 @@ use serde_json::{Value, json};
 
 use crate::browser::Browser;
 use crate::runs::{hostile, run, toy};
-
-macro_rules! named {
-    ($($check:ident),+ $(,)?) => { &[$((stringify!($check), $check)),+] };
-}
-
-type Check = fn(&mut Browser);
+use crate::{Check, ROWS, assert_has};
 
 pub const ALL: &[(&str, Check)] = named![
     it_opens_on_failures_and_then_causes,
@@ -25,19 +20,10 @@ pub const ALL: &[(&str, Check)] = named![
     four_large_backends_stay_under_five_megabytes,
 ];
 
-const ROWS: &str = "table.grid:not(.mixed) th[scope=row]";
-
 fn both() -> [Value; 2] {
     let mut other = run("other", "2", &["conv2d bf16", "conv2d f32", "exp bf16", "exp f32"]);
     other["missing"] = json!(["cpu::sum"]);
     [toy(), other]
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "expected {part:?} in: {text}");
-    }
 }
 
 fn it_opens_on_failures_and_then_causes(page: &mut Browser) {
@@ -48,7 +34,10 @@ fn it_opens_on_failures_and_then_causes(page: &mut Browser) {
     );
     assert_has(&page.text("h2"), &["1 failure of the gate toy on cpu"]);
     assert_has(&page.text("#failures"), &["cpu::exp (claims.toml:12)", "should be added: bf16"]);
-    assert_eq!(page.texts(".verdict"), ["≠ Mismatch", "Unsafe", "Risky", "Imprecise", "Limited"]);
+    assert_eq!(
+        page.text(".verdict"),
+        "≠ Mismatch Unsafe Risky Imprecise Limited Right Refused Skipped"
+    );
     assert_has(&page.text("main"), &["says that it does not support f16, yet works in it"]);
 }
 
@@ -80,13 +69,16 @@ fn search_finds_ops_dtypes_and_causes(page: &mut Browser) {
         page.type_text(words);
         assert_eq!(page.texts(ROWS), ops, "{words}");
     }
-    assert_has(&page.text("main"), &["Nothing matches"]);
+    assert_has(&page.text("main"), &["No op of toy on cpu matches"]);
 }
 
 fn filters_narrow_the_grid(page: &mut Browser) {
     page.open(&[toy()], "");
     page.click("#views a", "Grid");
-    assert_has(&page.text("tr"), &["conv2d · WRONG ✓cw", "matmul ✓ ✓s! ✓s ✓", "exp · ≠ ✓ ✓"]);
+    assert_has(
+        &page.text("tr"),
+        &["conv2d refused WRONG ✓cw", "matmul ✓ ✓s! ✓s – ✓", "exp refused ≠ ✓ ✓"],
+    );
     let filters: [(&str, &str, &[&str]); 4] = [
         ("group", "linear", &["conv2d", "matmul"]),
         ("pass", "backward", &["exp"]),
@@ -99,8 +91,8 @@ fn filters_narrow_the_grid(page: &mut Browser) {
         page.click("#clear", "");
     }
     page.click("#mismatches", "");
-    assert_eq!(page.texts("table .mark:not(.dim)"), ["≠ ✓"]);
-    assert_eq!(page.text("#matching"), "1 op, 1 cell");
+    assert_eq!(page.texts("table a.mark:not(.dim)"), ["≠ ✓"]);
+    assert_eq!(page.text("#matching"), "1 op");
 }
 
 fn a_link_opens_all_that_is_known_of_an_op(page: &mut Browser) {
@@ -110,7 +102,7 @@ fn a_link_opens_all_that_is_known_of_an_op(page: &mut Browser) {
     assert_eq!(page.texts("table.facts tbody tr")[..4], forward);
     let rerun = "OPINFO_SAMPLE=backward/bf16/basic/small cargo test -- --exact toy::cpu::exp";
     assert_has(&page.text("main"), &["measured WRONG ✓", "smallest input ones([5])", rerun]);
-    assert_eq!(page.text("figcaption"), "f32 worst 12 ULPs, near 80");
+    assert_eq!(page.text("figcaption"), "f32 worst error 12 ULPs, near 80");
     let dots = page.eval(
         "[...document.querySelectorAll('circle')].map(c => [c.cx, c.cy].map(v => v.baseVal.value))",
     );
@@ -122,13 +114,12 @@ fn a_link_opens_all_that_is_known_of_an_op(page: &mut Browser) {
     page.click("main a", "← All ops");
     page.click(".chip", "conv2d");
     assert_eq!(page.eval("location.hash"), "#op=conv2d&cell=bf16");
-    assert_has(
-        &page.text("main"),
-        &["input axis 1 is a multiple of 4", "widen (through f64)", "casting to f32"],
-    );
-    page.eval("location.hash = 'op=matmul'");
+    assert_has(&page.text("main"), &["input axis 1 is a multiple of 4", "widen (through f64)"]);
+    page.visit("op=conv2d&cell=f16");
+    assert_has(&page.text("main"), &["It is refused.", "no such kernel", "casting to f32"]);
+    page.visit("op=matmul");
     assert_eq!(page.text("table.mixed"), "data ↓ other → bf16 f32 ✓");
-    page.eval("location.hash = 'op=gone&on=nowhere&view=x&dtype=y&status=z'");
+    page.visit("op=gone&on=nowhere&view=x&dtype=y&status=z");
     assert_has(&page.text("main"), &["toy on cpu has no cell of this op"]);
 }
 
@@ -137,13 +128,13 @@ fn backends_stand_side_by_side(page: &mut Browser) {
     page.open(&[other.clone(), toy.clone()], "");
     assert_eq!(page.text("#targets [aria-current]"), "toy on cpu ✗ gate failed");
     page.open(&[toy, other], "#dtype=bf16");
-    assert_eq!(page.text(".notice"), "");
+    assert_eq!(page.text("header .notice"), "");
     page.click("#targets a", "other");
-    assert_eq!(page.text(".notice"), "This is only part of a run. Not run: cpu::sum.");
+    assert_eq!(page.text("header .notice"), "This is only part of a run. Not run: cpu::sum.");
     page.click("#views a", "Side by side");
     assert_has(
         &page.text("table"),
-        &["toy cpu other (part) cpu conv2d WRONG ✓ matmul ✓s!", "exp ≠ ✓ ✓"],
+        &["toy cpu other (part) cpu conv2d WRONG ✓ matmul ✓s! –", "sum ≈ not run", "exp ≠ ✓ ✓"],
     );
     page.click("main a", "Show only the ops that differ");
     assert_eq!(page.texts(ROWS), ["conv2d"]);
@@ -193,9 +184,9 @@ fn it_is_legible_in_light_and_dark(page: &mut Browser) {
 
 fn it_fits_a_phone(page: &mut Browser) {
     page.open(&both(), "");
-    page.resize(340);
+    page.resize(340, 800);
     for fragment in ["dtype=bf16", "view=grid", "view=compare", "op=exp"] {
-        page.eval(&format!("location.hash = '{fragment}'"));
+        page.visit(fragment);
         let overflow = page.eval("(e => e.scrollWidth - e.clientWidth)(document.documentElement)");
         assert_eq!(overflow, 0, "{fragment}");
     }
@@ -210,7 +201,7 @@ fn hostile_text_stays_text(page: &mut Browser) {
         assert_eq!(page.eval("[window.owned ?? 0, document.images.length]"), json!([0, 0]));
     }
     assert_has(&page.text(".finding dd"), &[markup]);
-    page.eval("location.hash = 'op=<img src=x>&q=<img src=x>'");
+    page.visit("op=<img src=x>&q=<img src=x>");
     assert_eq!(page.text(".op-title"), "<img src=x>");
 }
 
