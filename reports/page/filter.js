@@ -1,42 +1,5 @@
 // Which cells and defects the search and the controls let through.
 
-/** The choices of the Status control. Each tests a cell, and may test each of its defects. */
-const CONDITIONS = new Map([
-  ...verdictNames.map((name) => [
-    `verdict.${name}`,
-    {
-      heading: "Verdict",
-      label: verdictLabel(name),
-      description: `verdict ${verdictLabel(name)}`,
-      cell: ({ look }) => look.verdict === name,
-      defect: ({ verdict }) => verdict === name,
-    },
-  ]),
-  ...words.statuses.map((name) => [
-    `is.${name}`,
-    {
-      heading: "Status in the result file",
-      label: name,
-      description: `status ${name}`,
-      cell: ({ facts }) => [facts, ...facts.findings].some(({ status }) => status === name),
-      defect: ({ finding }) => finding.status === name,
-    },
-  ]),
-  ...[
-    ["unjudged", "samples not judged", (cell) => hasRun(cell) && cell.facts.unjudged > 0],
-    ["cut-short", "cut short", ({ facts }) => facts.cutShort],
-    ["mismatch", "differs from the claim", ({ facts }) => facts.mismatch],
-    ["new", "a defect that is not known", ({ defects }) => defects.some(isNew), isNew],
-  ].map(([name, label, cell, defect = () => true]) => [
-    `has.${name}`,
-    { heading: "Other", label, description: label, cell, defect },
-  ]),
-]);
-
-function isNew({ finding }) {
-  return !finding.isKnown;
-}
-
 /** The filter of the present address. */
 let filter = null;
 
@@ -54,14 +17,7 @@ function currentFilter() {
   const passes = valuesOf("pass", state.pass);
   const pass = passes.length === 1 ? passes[0] : "";
   const statuses = valuesOf("condition", state.status);
-  const conditions = [
-    ...groupBy(
-      statuses.map((value) => CONDITIONS.get(value)),
-      (each) => each.heading,
-    ).values(),
-  ];
-  const meets = (test, subject) =>
-    conditions.every((any) => any.some((each) => each[test](subject)));
+  const meets = conditionTest(statuses);
 
   const opWords = ofKind("op").map(({ value }) => bare(value));
   const hasOpWord = (name) => !opWords.length || opWords.some((word) => bare(name).includes(word));

@@ -41,7 +41,9 @@ function circumstances(shown) {
     const { run, device } = target;
     const gate = hasFailed(target)
       ? "The gate failed."
-      : "No trial failed the gate, which lets known defects pass.";
+      : target.cells.some((cell) => cell.facts.status)
+        ? "No trial failed the gate, which lets known defects pass."
+        : "Nothing was checked.";
     return [
       el(
         "p",

@@ -83,7 +83,7 @@ function tier(verdict, causes, cells, main) {
   const tally =
     own && own < ops
       ? `${count(own, "op")}, and ${ops - own} more for a gradient, mixed dtypes or a second defect`
-      : count(ops, "op");
+      : count(ops, "op") + (isPlentiful && filter.dtypes.length !== 1 ? ", in some dtypes" : "");
   const rows = () => rowsByDtypes(others);
   return el(
     "section",

@@ -14,7 +14,7 @@ fn runs() -> Vec<Value> {
     let mut extreme = toy();
     extreme["cells"][0]["errors"] =
         json!([[-f64::MAX, 0.0], [-0.0, 10.0], [5e-324, 1.5e308], [100.0, 1e-30]]);
-    real::runs().into_iter().chain([extreme]).collect()
+    real::runs().into_iter().rev().chain([extreme]).collect()
 }
 
 /// Opens each cell that has a plot, and gives it to a check with the script for its `figure`.

@@ -27,6 +27,9 @@ fn what_was_not_judged_never_looks_right(page: &mut Browser) {
         assert_eq!(page.text("#dtypes [aria-current]"), "c64 1 not judged");
     }
 
+    page.open(&[run("empty", "1", &[])], "");
+    assert_has(&page.text("#about"), &["Nothing was checked."]);
+
     // One mark stands for all of an op's mixed signatures.
     let mut casts = run("a", "1", &["cast c64,to=c128", "cast c64,to=f32"]);
     casts["cells"][1]["status"] = "unchecked".into();

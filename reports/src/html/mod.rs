@@ -25,6 +25,7 @@ const SCRIPT: &str = joined!(
     "data.js",
     "causes.js",
     "address.js",
+    "conditions.js",
     "search.js",
     "filter.js",
     "marks.js",
