@@ -128,11 +128,10 @@ impl Cell {
             || self.workaround.is_none() && self.findings.iter().any(refuses_basics)
     }
 
-    /// Adds a finding that was made outside the cell's own samples, unless it has one like it.
+    /// Adds a finding that was made outside the cell's own samples, unless its family has one like it.
     /// Returns whether it was new.
     pub fn add_finding(&mut self, finding: Finding) -> bool {
-        let is_alike =
-            |old: &Finding| (old.status, old.symptom) == (finding.status, finding.symptom);
+        let is_alike = |old: &Finding| old.family == finding.family && old.is_like(&finding);
         let is_new = !self.findings.iter().any(is_alike);
         if is_new {
             self.status = self.status.min(finding.status);
@@ -271,6 +270,11 @@ impl Finding {
             printed: String::new(),
             known: None,
         }
+    }
+
+    /// Whether both fail in the same way.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.status, self.symptom) == (other.status, other.symptom)
     }
 
     /// How badly one of its samples fails.

@@ -9,7 +9,7 @@ use crate::{Cause, Failure, Results, notes};
 pub fn failures(results: &Results) -> Cow<'_, [Failure]> {
     let mut failures = of_the_run(results);
     if let Some(message) = results.staleness() {
-        let stale = Failure { trial: "stale results".into(), message, file: None, line: None };
+        let stale = Failure { trial: String::new(), message, file: None, line: None };
         failures.to_mut().insert(0, stale);
     }
     failures

@@ -62,8 +62,7 @@ impl Flaws {
     fn meaning(self) -> String {
         let except = match (self.except, self.risky) {
             (None, _) => {
-                return "imprecise: slightly off, or as far as a narrow sum or an overflow explains"
-                    .into();
+                return "imprecise: off as far as narrow accumulators explain".into();
             }
             (Some(Except::Strided), false) => "strided operands, which it refuses or panics on",
             (Some(Except::Strided), true) => {

@@ -63,7 +63,7 @@ pub fn finish(
     blessing.gate().annotate(&mut own.cells);
     let blessed_in_ci = |blessing: &Blessing<'_>| session.is_ci && !blessing.written.is_empty();
     if blessed_in_ci(&blessing) {
-        let failure = repository::failure("blessing", wording::BLESSED_IN_CI.into(), None);
+        let failure = repository::failure("", wording::BLESSED_IN_CI.into(), None);
         own.failures.get_or_insert_default().push(failure);
     }
     let published =

@@ -45,7 +45,7 @@ impl Comparison<'_> {
         // A plain reference shows no steps in which to act.
         if !misses.is_empty() && !self.is_plain() {
             let acted = self.under(model);
-            let scales = Scales::of(&acted);
+            let scales = self.scales(&acted);
             misses.retain(|&miss| !is_given(self, miss, &acted, &scales));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::scan::Miss;
-use super::size::{FEW_PERCENT, Scales};
+use super::size::FEW_PERCENT;
 use super::values::Comparison;
 use crate::oracle::Model;
 use crate::{Call, DType, Input, Scalar, Tensor};
@@ -69,7 +69,7 @@ impl Subject<'_> {
 
 impl Comparison<'_> {
     fn are_close(&self, misses: &[Miss]) -> bool {
-        let scales = Scales::of(&self.answers);
+        let scales = self.scales(&self.answers);
         misses.iter().all(|&miss| self.relative_error(miss, &scales) <= FEW_PERCENT)
     }
 

@@ -5,7 +5,7 @@
 
 use super::accept::looks_overflowed;
 use super::scan::Miss;
-use super::size::{FEW_PERCENT, Scales};
+use super::size::FEW_PERCENT;
 use super::truncation::TELLING_ELEMENTS;
 use super::values::Comparison;
 use super::{Failure, Symptom};
@@ -80,7 +80,7 @@ impl Comparison<'_> {
             }
         }
 
-        let scales = Scales::of(&self.answers);
+        let scales = self.scales(&self.answers);
         misses.retain(|&miss| {
             let expected = self.expected(miss).real();
             // An answer that needs no rounding, such as that of `floor`, has no ULPs to spare.

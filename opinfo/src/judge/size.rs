@@ -14,32 +14,38 @@ const FEW_ULPS: f64 = 4.0;
 /// What the errors of some answers are measured against.
 pub(super) struct Scales<'a> {
     answers: &'a [Answer],
-    medians: Vec<OnceCell<f64>>,
+    is_elementwise: bool,
+    /// The size of an ordinary element of each output, once it is asked for.
+    ordinary: Vec<OnceCell<f64>>,
 }
 
-impl<'a> Scales<'a> {
-    pub fn of(answers: &'a [Answer]) -> Self {
-        Self { answers, medians: vec![OnceCell::new(); answers.len()] }
+impl Scales<'_> {
+    /// An element's own size or, since it may be what is left of a difference, an ordinary one's.
+    pub fn at(&self, miss: Miss) -> f64 {
+        let ordinary = self.ordinary[miss.output].get_or_init(|| self.ordinary_size(miss.output));
+        miss.among(self.answers).value().abs().max(*ordinary)
     }
 
-    /// An element's own size or, since it may be what is left of a difference, that of an
-    /// ordinary element of its output. A few huge elements do not raise a median.
-    pub fn at(&self, miss: Miss) -> f64 {
-        let median = self.medians[miss.output].get_or_init(|| {
-            let values = self.answers[miss.output].array.values().iter();
-            let sizes = values.map(|value| value.value().abs());
-            let mut sizes: Vec<f64> =
-                sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
-            match sizes.len() {
-                0 => 0.0,
-                count => *sizes.select_nth_unstable_by((count - 1) / 2, f64::total_cmp).1,
-            }
-        });
-        miss.among(self.answers).value().abs().max(*median)
+    /// The median, which a few huge elements do not raise. An elementwise function such as `silu`
+    /// has a tail of tiny values, and is measured against its others, up to 1.
+    fn ordinary_size(&self, output: usize) -> f64 {
+        let sizes = self.answers[output].array.values().iter().map(|value| value.value().abs());
+        let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
+        let Some(last) = sizes.len().checked_sub(1) else { return 0.0 };
+        let median = *sizes.select_nth_unstable_by(last / 2, f64::total_cmp).1;
+        match self.is_elementwise {
+            true => median.max(sizes.into_iter().fold(0.0, f64::max).min(1.0)),
+            false => median,
+        }
     }
 }
 
 impl Comparison<'_> {
+    pub(super) fn scales<'a>(&self, answers: &'a [Answer]) -> Scales<'a> {
+        let ordinary = vec![OnceCell::new(); answers.len()];
+        Scales { answers, is_elementwise: self.subject.op.elementwise, ordinary }
+    }
+
     /// In f8 a few ULPs would reach from a value to its half, which is not close.
     pub(super) fn is_within_few_ulps(&self, miss: Miss, value: f64) -> bool {
         let distance = (miss.got.to_f64() - value).abs();
@@ -60,7 +66,7 @@ impl Comparison<'_> {
     }
 
     pub(super) fn size(&self, misses: &[Miss]) -> ErrorSize {
-        let scales = Scales::of(&self.answers);
+        let scales = self.scales(&self.answers);
         let over_bound = |&miss: &Miss| {
             let error = self.criterion_at(miss, 1.0).error(self.expected(miss), miss.got);
             error.map_or(f64::INFINITY, |(_, over_bound)| over_bound)

@@ -30,7 +30,6 @@ pub(crate) struct Model {
 pub(crate) enum Emulation {
     None,
     /// Sums are kept in the steps' format, in so many running totals that take terms in turn.
-    /// Intermediates overflow too.
     NarrowSums {
         lanes: usize,
     },
@@ -46,9 +45,9 @@ impl Emulation {
     /// What becomes of an intermediate that is too large for `format`, if that is acted out.
     pub(super) fn overflows_to(self, format: &FloatFormat) -> Option<f64> {
         match self {
-            Self::NarrowSums { .. } | Self::Overflow => Some(f64::INFINITY),
+            Self::Overflow => Some(f64::INFINITY),
             Self::Saturation => Some(format.max),
-            Self::None | Self::DivisorOverflow => None,
+            Self::None | Self::NarrowSums { .. } | Self::DivisorOverflow => None,
         }
     }
 }

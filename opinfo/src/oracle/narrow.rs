@@ -21,7 +21,7 @@ impl NarrowSum {
     #[inline(never)]
     pub fn push(&mut self, term: f64) {
         let lane = self.terms % self.lanes.len();
-        self.lanes[lane] = self.format.round(self.lanes[lane] + term);
+        self.lanes[lane] = self.format.round(self.lanes[lane] + self.format.round(term));
         self.terms += 1;
     }
 

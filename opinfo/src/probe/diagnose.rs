@@ -24,6 +24,8 @@ pub(super) struct Investigation<'a> {
     pub limits: &'a [Limit],
     pub runner: &'a mut dyn Runner,
     pub quick: bool,
+    /// Whether the run selects every sample, so that shrinking starts where it always does.
+    pub is_whole: bool,
 }
 
 impl Investigation<'_> {
@@ -131,9 +133,9 @@ impl Investigation<'_> {
             return Ok(false);
         }
         // Cutting a sample down changes its scale, so a small error can come to look large.
-        let Attempt { verdict, reply, .. } = match group.failure.size {
-            Some(_) => self.bench.attempt(sample, self.runner)?,
-            None => self.bench.attempt_extra(sample, self.runner)?,
+        let Attempt { verdict, reply, .. } = match group.failure.size.is_none() && self.is_whole {
+            true => self.bench.attempt_extra(sample, self.runner)?,
+            false => self.bench.attempt(sample, self.runner)?,
         };
         let has_hung = matches!(reply.outcome, Outcome::Hung(_));
         let call = if matches!(reply.outcome, Outcome::Crashed(_)) { CRASH_COST } else { 1 };

@@ -133,10 +133,20 @@ impl Prober {
             if is_partial { self.infer(bench, &tally.seen, runner)? } else { Vec::new() };
         let loss = std::mem::take(&mut tally.loss);
         let (limits, quick) = (&self.declaration.limits, self.device.quick);
-        let investigation = Investigation { bench, limits, runner, quick };
+        let investigation = Investigation {
+            bench,
+            limits,
+            runner,
+            quick,
+            is_whole: Family::ALL.iter().all(|&family| self.selects_all(family)),
+        };
         let mut cell = tally.into_cell(&self.device.name, has_all_basics, investigation)?;
-        for finding in bench.sightings.take() {
-            cell.add_finding(finding);
+        for mut finding in bench.sightings.take() {
+            // Shrinking and inference change the lengths of a sample.
+            finding.family = finding.family.max(Family::Shape);
+            if cell.findings.iter().all(|old| !old.is_like(&finding)) {
+                cell.add_finding(finding);
+            }
         }
         Ok(Some((Cell { inferred, ..cell }, loss)))
     }
@@ -168,7 +178,7 @@ fn any_runs(
 ) -> Result<bool, String> {
     for sample in samples {
         let sample = sample?;
-        match bench.attempt_extra(&sample, runner)?.reply.outcome {
+        match bench.attempt(&sample, runner)?.reply.outcome {
             Outcome::Returned(_) if !sample.is_empty() => return Ok(true),
             Outcome::Hung(_) => break,
             _ => {}

@@ -130,7 +130,7 @@ class Call:
         for name, value in self.header["attrs"].items():
             if name.startswith(_SWITCH):
                 switches.append(name.removeprefix(_SWITCH))
-            elif type(value) is float and dtype[0] in "iu":
+            elif type(value) is float and dtype[0] in "iu" and value.is_integer():
                 # A float beside integers would promote them, in most libraries.
                 by_name[name] = int(value)
             elif type(value) is float and dtype == "bool":
