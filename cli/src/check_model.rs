@@ -48,6 +48,9 @@ enum Format {
 impl CheckModel {
     pub fn run(self) -> Result<ExitCode, String> {
         let results = Results::read(&self.against).map_err(|error| error.to_string())?;
+        if let Some(staleness) = results.staleness() {
+            return Err(format!("{}: {staleness}", self.against.display()));
+        }
         let Self { dtype, device, keep, keep_op: keep_ops, convert_constants, .. } = self;
         let options = Options { dtype, device, keep, keep_ops, convert_constants };
         let report = check(&self.model, &results, &options)?;

@@ -120,6 +120,17 @@ fn results_that_say_nothing_are_errors() {
 }
 
 #[test]
+fn stale_results_are_refused() {
+    let mut results = layers().file();
+    check(&relu().bytes(), &results, "").is("runs");
+    results["stale"] = json!("the worker did not start");
+    check(&relu().bytes(), &results, "").is("error").says(
+        "results.json: these results are stale, since a later run ended in an error: the worker \
+         did not start",
+    );
+}
+
+#[test]
 fn a_cycle_is_named() {
     let model = relu().node("Relu", &["b"], "after").node("Add", &["x", "b"], "a").node(
         "Relu",

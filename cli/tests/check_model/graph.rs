@@ -104,6 +104,10 @@ impl Graph {
         self.attribute(name, AttributeProto { ints: values.to_vec(), ..<_>::default() })
     }
 
+    pub fn text(self, name: &str, value: &str) -> Self {
+        self.attribute(name, AttributeProto { s: Some(value.into()), ..<_>::default() })
+    }
+
     pub fn graph(self, name: &str, graph: Self) -> Self {
         self.attribute(name, AttributeProto { g: Some(graph.0), ..<_>::default() })
     }

@@ -6,6 +6,7 @@ mod bad_input;
 mod constraints;
 mod conversion;
 mod graph;
+mod limits;
 mod mismatches;
 mod operator_sets;
 mod range;

@@ -185,6 +185,10 @@ fn a_cell_that_was_not_judged_or_was_cut_short_is_unknown() {
             json!({"status": "wrong", "passed": 0, "unjudged": 8, "findings": [accepted]}),
             "runs, but its values were not judged",
         ),
+        (
+            json!({"status": "wrong", "nothing_judged": true, "findings": [accepted]}),
+            "runs, but its values were not judged",
+        ),
         (json!({"status": "hung", "cut_short": true, "findings": [hang]}), "was cut short"),
     ] {
         let check = Backend::default().cell("exp", "f32", cell).check(chain(&["Exp"]), "");

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-import onnxruntime as ort
+import onnxruntime as ort  # type: ignore[import-untyped]
 from onnx import ModelProto, NodeProto, TypeProto, ValueInfoProto, helper
 from schemas import ELEMENTS, Schema, code, written
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import kernels
 import onnx
-import onnxruntime as ort
+import onnxruntime as ort  # type: ignore[import-untyped]
 import schemas
-from onnxruntime.transformers.float16 import DEFAULT_OP_BLOCK_LIST
+from onnxruntime.transformers.float16 import DEFAULT_OP_BLOCK_LIST  # type: ignore[import-untyped]
 
 
 def write(path: Path, header: dict[str, Any], rows: Iterable[dict[str, Any]]) -> None:

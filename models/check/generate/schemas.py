@@ -6,7 +6,7 @@ from typing import Any
 
 import onnx
 from onnx import TensorProto
-from onnxruntime.capi import _pybind_state as runtime
+from onnxruntime.capi import _pybind_state as runtime  # type: ignore[import-untyped]
 
 # opinfo's dtypes, with ONNX's names for them.
 ELEMENTS = {

@@ -1,20 +1,43 @@
 //! Holds a call against the constraints of its cell.
 
 use opinfo_core::{Cell, Measure, Rule};
-use opinfo_onnx_table::{Attribute, Entry, Input};
+use opinfo_onnx_table::Entry;
 
+use crate::attributes::{self, Setting};
 use crate::reading::Call;
 
-pub enum Outcome {
+/// Whether a call meets a constraint or a limit.
+pub enum Outcome<How> {
     Holds,
     /// The file does not give the shape or the attribute.
     Open,
-    Broken {
-        kind: &'static str,
-        name: String,
-        value: i64,
-        nearest: Vec<i64>,
-    },
+    Broken(How),
+}
+
+impl<How> Outcome<How> {
+    /// `holds` is `None` if the file does not tell.
+    pub fn of(holds: Option<bool>, how: impl FnOnce() -> How) -> Self {
+        match holds {
+            Some(true) => Self::Holds,
+            Some(false) => Self::Broken(how()),
+            None => Self::Open,
+        }
+    }
+
+    /// The first that is broken, or else one that is open.
+    pub fn all(outcomes: impl Iterator<Item = Self>) -> Self {
+        outcomes.fold(Self::Holds, |so_far, next| match (so_far, next) {
+            (kept @ Self::Broken(_), _) | (kept, Self::Holds) | (_, kept) => kept,
+        })
+    }
+}
+
+/// What breaks a constraint.
+pub struct Violation {
+    pub kind: &'static str,
+    pub name: String,
+    pub value: i64,
+    pub nearest: Vec<i64>,
 }
 
 /// Those that are declared and needed, and those that the run inferred.
@@ -23,25 +46,31 @@ pub fn rules(cell: &Cell) -> impl Iterator<Item = &Rule> {
     declared.map(|used| &used.rule).chain(&cell.inferred)
 }
 
-pub fn check(rule: &Rule, entry: &Entry, call: Call<'_, '_>) -> Outcome {
-    let judged = |kind, name: &str, values: &[i64]| match values.iter().find(|&&n| !allows(rule, n))
-    {
-        Some(&value) => {
-            Outcome::Broken { kind, name: name.to_owned(), value, nearest: nearest(rule, value) }
-        }
-        None => Outcome::Holds,
+pub fn check(rule: &Rule, entry: &Entry, call: Call<'_, '_>) -> Outcome<Violation> {
+    let judged = |kind, name: &str, values: &[i64]| {
+        Outcome::all(values.iter().map(|&value| {
+            let violation =
+                || Violation { kind, name: name.into(), value, nearest: nearest(rule, value) };
+            Outcome::of(Some(allows(rule, value)), violation)
+        }))
     };
     if rule.measure == Measure::Attr {
-        return attribute(&rule.name, entry, call)
-            .map_or(Outcome::Open, |(name, values)| judged("attribute", name, values));
+        let given = attributes::read(&rule.name, entry, call);
+        return match given.setting {
+            // A negative number counts from an end, which may not be known.
+            Some(Setting::Integers(values)) if values.iter().all(|&value| value >= 0) => {
+                judged("attribute", given.name, &values)
+            }
+            _ => Outcome::Open,
+        };
     }
-    let Some((operand, shape)) = call.operand(entry, &rule.name) else { return Outcome::Holds };
-    let (kind, name) = operand.weight.map_or(("tensor", operand.name), |name| ("weight", name));
-    match (rule.measure, shape) {
-        (Measure::NonEmpty, Some(shape)) if shape.contains(&Some(0)) => {
-            Outcome::Broken { kind, name: name.to_owned(), value: 0, nearest: vec![1] }
+    let Some(operand) = call.operand(entry, &rule.name) else { return Outcome::Holds };
+    let (kind, name) = operand.label();
+    match (rule.measure, &operand.shape) {
+        (Measure::NonEmpty, _) if operand.is_known_to_be_empty() => {
+            Outcome::Broken(Violation { kind, name: name.to_owned(), value: 0, nearest: vec![1] })
         }
-        // ONNX has no strides, and whether a length is zero is up to the caller.
+        // ONNX has no strides.
         (Measure::Contiguous | Measure::NonEmpty, _) => Outcome::Holds,
         (_, None) => Outcome::Open,
         (Measure::Axis(axis), Some(shape)) => {
@@ -54,31 +83,6 @@ pub fn check(rule: &Rule, entry: &Entry, call: Call<'_, '_>) -> Outcome {
         }
         (_, Some(shape)) => judged(kind, name, &[shape.len() as i64]),
     }
-}
-
-/// The node's name for an attribute of the op, and its values.
-fn attribute<'m>(own: &str, entry: &Entry, call: Call<'_, 'm>) -> Option<(&'m str, &'m [i64])> {
-    let attribute = entry.attributes.iter().find_map(|attribute| match *attribute {
-        Attribute::From(name, of) | Attribute::Twice(name, of) if of == own => Some(name),
-        _ => None,
-    });
-    let given = attribute.map(|name| (name, call.node.attribute(name)));
-    let (name, values): (_, &[i64]) = match given {
-        Some((name, Some(given))) => (name, &given.integers),
-        Some((name @ ("strides" | "dilations" | "group"), None)) => (name, &[1]),
-        Some((name @ ("pads" | "output_padding"), None)) => (name, &[0]),
-        Some((_, None)) => return None,
-        None => {
-            let holds_it = |input: &Input| match *input {
-                Input::Int(name) | Input::Ints(&[name]) => name == own,
-                _ => false,
-            };
-            let input = call.input(entry.inputs.iter().position(holds_it)?)?;
-            (input.name, input.integers?)
-        }
-    };
-    // A negative number counts from an end, which may not be known.
-    values.iter().all(|&value| value >= 0).then_some((name, values))
 }
 
 fn allows(rule: &Rule, value: i64) -> bool {

@@ -6,10 +6,12 @@
 //! This crate is a part of `opinfo`, and has no stable API.
 
 mod assess;
+mod attributes;
 mod constraints;
 mod conversion;
 mod findings;
 mod flow;
+mod limits;
 mod measured;
 mod model;
 mod onnx;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use opinfo_core::described::LimitForm;
 use opinfo_core::{Cell, DType, Family, Finding, Pass, Signature, Status, UnknownName};
 use opinfo_reports::Results;
 use opinfo_reports::text::list;
@@ -51,6 +52,14 @@ impl<'r> Measured<'r> {
         self.results.backend == "onnxruntime"
     }
 
+    /// What the library's API cannot express of an op.
+    ///
+    /// ONNX Runtime's API is the node itself. Its limits say which calls have no node, or no meaning
+    /// in ONNX, and so they say nothing against a node.
+    pub fn limits(&self, op: &str) -> &'r [LimitForm] {
+        self.results.limits.get(op).filter(|_| !self.is_onnx_runtime()).map_or(&[], Vec::as_slice)
+    }
+
     pub fn has(&self, op: &str) -> bool {
         self.cells.contains_key(op)
     }
@@ -82,7 +91,8 @@ impl<'r> Measured<'r> {
         let why = match cell.findings.iter().find(is_partial) {
             // The results do not say which calls it refuses.
             Some(finding) => format!("refuses some ordinary input: {}", finding.message),
-            None if cell.status == Status::Unchecked || cell.passed == 0 && cell.unjudged > 0 => {
+            // Older files lack `nothing_judged`, and only their counts tell.
+            None if cell.is_unjudged() || cell.passed == 0 && cell.unjudged > 0 => {
                 "runs, but its values were not judged".into()
             }
             None if cell.cut_short => "was cut short by a hang or by crashes".into(),

@@ -1,6 +1,7 @@
 //! Reads a node as a call of a standard op.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::LazyLock;
 
 use opinfo_core::{DType, ops};
@@ -37,12 +38,44 @@ pub static BAG: LazyLock<Reading> = LazyLock::new(|| {
     Reading::of(Entry { op: ops::EMBEDDING_BAG, ..*lookup.expect("the table has `embedding`") })
 });
 
+/// An input of a node, as an operand of the op.
+pub struct Operand<'a, 'm> {
+    /// The op's name for it.
+    pub name: &'static str,
+    pub value: &'a Value<'m>,
+    /// Its shape as the op has it.
+    pub shape: Option<Shape>,
+    /// It may follow from the operator where the shape is not known.
+    pub rank: Option<usize>,
+}
+
+impl<'m> Operand<'_, 'm> {
+    /// Whether it is a `weight` or another `tensor`, and the model's name for it.
+    pub fn label(&self) -> (&'static str, &'m str) {
+        self.value.weight.map_or(("tensor", self.value.name), |name| ("weight", name))
+    }
+
+    /// Whether an open length is zero is up to the model's caller, so it does not count.
+    pub fn is_known_to_be_empty(&self) -> bool {
+        self.shape.as_ref().is_some_and(|shape| shape.contains(&Some(0)))
+    }
+}
+
+impl fmt::Display for Operand<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, name) = self.label();
+        write!(f, "{kind} {name:?}")
+    }
+}
+
 /// A node with its inputs.
 #[derive(Clone, Copy)]
 pub struct Call<'a, 'm> {
     pub node: &'m Node,
     pub inputs: &'a [Option<ValueId>],
     pub values: &'a Values<'m>,
+    /// The model's operator set.
+    pub opset: Option<i64>,
 }
 
 impl<'a, 'm> Call<'a, 'm> {
@@ -68,18 +101,30 @@ impl<'a, 'm> Call<'a, 'm> {
         }
     }
 
-    /// The input that is this operand of the op, and its shape as the op has it.
-    pub fn operand(&self, entry: &Entry, name: &str) -> Option<(&'a Value<'m>, Option<Shape>)> {
-        let is_named = |input: &Input| input.operand().is_some_and(|operand| operand.name == name);
-        let position = entry.inputs.iter().position(is_named)?;
-        let value = self.input(position)?;
-        let mut shape = value.shape.clone();
-        match (entry.inputs[position], &mut shape) {
-            (Input::Transposed(_), Some(shape)) => shape.reverse(),
-            (Input::PerChannel(_), Some(shape)) => shape.truncate(1),
-            _ => {}
-        }
-        Some((value, shape))
+    /// The operands that the node passes, in its order.
+    pub fn operands(&self, entry: &Entry) -> Vec<Operand<'a, 'm>> {
+        let operand = |position| {
+            let input = entry.inputs.get(position).or(entry.input(position))?;
+            let (name, value) = (input.operand()?.name, self.input(position)?);
+            let mut shape = value.shape.clone();
+            match (input, &mut shape) {
+                (Input::Transposed(_), Some(shape)) => shape.reverse(),
+                (Input::PerChannel(_), Some(shape)) => shape.truncate(1),
+                _ => {}
+            }
+            let rank = shape.as_ref().map(Vec::len).or(self.implied_rank(entry, name));
+            Some(Operand { name, value, shape, rank })
+        };
+        (0..self.inputs.len()).filter_map(operand).collect()
+    }
+
+    pub fn operand(&self, entry: &Entry, name: &str) -> Option<Operand<'a, 'm>> {
+        self.operands(entry).into_iter().find(|operand| operand.name == name)
+    }
+
+    /// The rank of the operand whose axes the attributes name.
+    pub fn first_rank(&self, entry: &Entry) -> Option<usize> {
+        self.operands(entry).first()?.rank
     }
 
     fn fits(&self, entry: &Entry) -> bool {
@@ -107,10 +152,17 @@ impl<'a, 'm> Call<'a, 'm> {
     }
 
     fn rank(&self, entry: &Entry, operand: &str) -> Option<usize> {
+        self.implied_rank(entry, operand).or_else(|| self.operand(entry, operand)?.rank)
+    }
+
+    /// The rank that the operator or its attributes demand of an operand.
+    fn implied_rank(&self, entry: &Entry, operand: &str) -> Option<usize> {
         match (entry.operator, self.node.attribute("kernel_shape")) {
+            // A third input is a bias, which has a rank of its own.
+            _ if entry.operands().nth(2).is_some_and(|bias| bias.name == operand) => None,
             ("Gemm", _) => Some(2),
             (_, Some(kernel)) => Some(kernel.integers.len() + 2),
-            _ => self.operand(entry, operand)?.0.rank(),
+            _ => None,
         }
     }
 }

@@ -82,12 +82,20 @@ pub(crate) const ENTRIES: &[Entry] = &[
     transposed_convolution(ops::CONV_TRANSPOSE2D, 2),
     max_pool(ops::MAX_POOL1D, 1),
     max_pool(ops::MAX_POOL2D, 2),
-    Entry::new(ops::MAX_POOL2D, "GlobalMaxPool", &[INPUT]).only_read(),
+    Entry::new(ops::MAX_POOL2D, "GlobalMaxPool", &[INPUT])
+        .with(&[
+            Given("padding", Ints(&[0, 0])),
+            Given("dilation", Ints(&[1, 1])),
+            Given("ceil_mode", Int(0)),
+        ])
+        .only_read(),
     avg_pool(ops::AVG_POOL1D, 1),
     avg_pool(ops::AVG_POOL2D, 2),
     Entry::new(ops::ADAPTIVE_AVG_POOL2D, "GlobalAveragePool", &[INPUT])
         .with(&[Given("size", Ints(&[1, 1]))]),
-    Entry::new(ops::MEAN, "GlobalAveragePool", &[INPUT]).only_read(),
+    Entry::new(ops::MEAN, "GlobalAveragePool", &[INPUT])
+        .with(&[Given("keepdim", Int(1))])
+        .only_read(),
     Entry::new(ops::UPSAMPLE_NEAREST2D, "Resize", RESIZED).with(&[
         NEAREST,
         IMAGE_AXES,

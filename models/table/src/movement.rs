@@ -2,18 +2,19 @@
 
 use opinfo_core::ops::{self, StandardOp};
 
-use crate::Attribute::{Default, Element, From, Is, Sets, Word};
+use crate::Attribute::{Default, Element, From, Given, Is, Sets, Word};
 use crate::Input::{Each, Ints, OffAndOn, Scalar, Unused};
 use crate::Output::{Like, Target};
 use crate::Value::{Int, Text};
 use crate::entry::{AXIS, INDEX, INPUT, data, optional, role};
-use crate::{Entry, Input};
+use crate::{Attribute, Entry, Input};
 
 const PLACES: Input = role("index", "index");
 const WRITTEN: &[Input] = &[INPUT, PLACES, data("source")];
 const JOINED: &[Input] = &[data("first"), role("second", "other"), optional("third", None)];
 const SLICED: &[Input] =
     &[INPUT, Ints(&["start"]), Ints(&["end"]), Ints(&["axis"]), Ints(&["step"])];
+const SPLIT: &[Attribute] = &[AXIS, Given("step", Int(1))];
 /// From the last element to before the first.
 const REVERSED: &[Input] =
     &[INPUT, Each("axes", -1), Each("axes", i64::MIN), Ints(&["axes"]), Each("axes", -1)];
@@ -52,17 +53,17 @@ pub(crate) const ENTRIES: &[Entry] = &[
     Entry::new(ops::CAST, "Cast", &[INPUT]).with(&[From("to", "to")]).gives(&[Target]),
     like(ops::CAST, "CastLike").gives(&[Target]),
     Entry::new(ops::CAT, "Concat", JOINED).with(&[AXIS]).of_any_number(),
-    like(ops::CAT, "ConcatFromSequence"),
+    like(ops::CAT, "ConcatFromSequence").with(&[AXIS]),
     Entry::new(ops::SLICE, "Slice", SLICED),
-    like(ops::SLICE, "Split"),
-    like(ops::SLICE, "SplitToSequence"),
+    like(ops::SLICE, "Split").with(SPLIT),
+    like(ops::SLICE, "SplitToSequence").with(SPLIT),
     Entry::new(ops::PERMUTE, "Transpose", &[INPUT]).with(&[From("perm", "axes")]),
     Entry::new(ops::RESHAPE, "Reshape", &[INPUT, Ints(&["shape"])])
         .with(&[Sets("allowzero", Int(1))]),
     like(ops::RESHAPE, "Flatten"),
     like(ops::RESHAPE, "Squeeze"),
     like(ops::RESHAPE, "Unsqueeze"),
-    like(ops::PIXEL_SHUFFLE, "SpaceToDepth"),
+    like(ops::PIXEL_SHUFFLE, "SpaceToDepth").with(&[From("blocksize", "factor")]),
     Entry::new(ops::EXPAND, "Expand", &[INPUT, Ints(&["shape"])]),
     Entry::new(ops::REPEAT, "Tile", &[INPUT, Ints(&["repeats"])]),
     Entry::new(ops::FLIP, "Slice", REVERSED).only_called(),

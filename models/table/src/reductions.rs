@@ -4,7 +4,7 @@ use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{From, Given, Sets};
-use crate::Input::{Ints, Length, Unused};
+use crate::Input::{Ints, Length};
 use crate::Output::Data;
 use crate::entry::{AXIS, INDEX, INPUT, optional, role};
 use crate::{Attribute, Entry, Input, Value};
@@ -46,7 +46,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
     position(ops::ARGMIN, "ArgMin"),
     reduction(ops::VECTOR_NORM, "ReduceL2").with(&[KEEPDIM, NO_AXES, Given("ord", Value::Int(2))]),
     reduction(ops::VECTOR_NORM, "ReduceL1").with(&[KEEPDIM, NO_AXES, Given("ord", Value::Int(1))]),
-    Entry::new(ops::SUM, "ReduceSumSquare", &[INPUT, Unused]).only_read(),
+    reduction(ops::SUM, "ReduceSumSquare").only_read(),
     reduction(ops::LOGSUMEXP, "ReduceLogSumExp"),
     Entry::new(ops::CUMSUM, "CumSum", SCANNED),
     Entry::new(ops::CUMPROD, "CumProd", SCANNED),

@@ -6,7 +6,8 @@ use opinfo_onnx_table::{Input, Output};
 use super::result::Checked;
 use super::{Flow, Visit};
 use crate::assess::{Assessment, Question, Slot};
-use crate::constraints::{self, Outcome};
+use crate::constraints::{self, Outcome, Violation};
+use crate::limits;
 use crate::measured::{fails, runs};
 use crate::reading::{BAG, Call, Reading};
 use crate::report::{Breaker, Fix};
@@ -44,7 +45,7 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
     }
 
     pub(super) fn call<'c>(&'c self, visit: Visit<'c, 'm>) -> Call<'c, 'm> {
-        Call { node: visit.node, inputs: visit.inputs, values: &self.values }
+        visit.call(&self.values, self.model)
     }
 
     /// The target of a cast, or the dtype of a fill.
@@ -167,7 +168,12 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
         }
         self.use_cell(visit.id, cell);
         let node = self.values.node(visit.id);
-        let call = Call { node: visit.node, inputs: visit.inputs, values: &self.values };
+        let call = visit.call(&self.values, self.model);
+        for limit in self.measured.limits(&cell.op) {
+            if let Some(reason) = limits::doubt(&cell.op, limit, &reading.entry, call) {
+                self.findings.unknown(reason, node);
+            }
+        }
         for rule in plain.into_iter().chain([cell]).flat_map(constraints::rules) {
             match constraints::check(rule, &reading.entry, call) {
                 Outcome::Holds => {}
@@ -176,7 +182,7 @@ impl<'m, 'r> Flow<'_, 'm, 'r> {
                     let reason = format!("{op} runs only if {rule}, which the file does not tell");
                     self.findings.unknown(reason, node);
                 }
-                Outcome::Broken { kind, name, value, nearest } => {
+                Outcome::Broken(Violation { kind, name, value, nearest }) => {
                     let (node, fix) = (node.clone(), Fix::Change { nearest });
                     self.findings.breach(cell, rule, Breaker { node, kind, name, value, fix });
                 }

@@ -20,6 +20,7 @@ use crate::findings::Findings;
 use crate::measured::Measured;
 use crate::model::{Graph, Model, Node, Tensor};
 use crate::onnx::Schema;
+use crate::reading::Call;
 use crate::report::{NodeName, Output, SourceKind};
 use crate::value::{Element, NodeId, Origin, Value, ValueId, Values};
 
@@ -62,7 +63,11 @@ struct Visit<'v, 'm> {
     inputs: &'v [Option<ValueId>],
 }
 
-impl<'m> Visit<'_, 'm> {
+impl<'v, 'm> Visit<'v, 'm> {
+    fn call(self, values: &'v Values<'m>, model: &Model) -> Call<'v, 'm> {
+        Call { node: self.node, inputs: self.inputs, values, opset: model.opset }
+    }
+
     fn input(&self, position: usize) -> Option<ValueId> {
         *self.inputs.get(position)?
     }

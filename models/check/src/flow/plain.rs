@@ -4,7 +4,6 @@ use opinfo_core::DType;
 
 use super::{Flow, Visit};
 use crate::model::Node;
-use crate::reading::Call;
 use crate::report::SourceKind;
 use crate::value::{Element, Origin, Value};
 
@@ -66,8 +65,7 @@ impl<'m> Flow<'_, 'm, '_> {
 
     /// Its outputs are what the file declares, but a conversion leaves open what a float becomes.
     pub(super) fn unread(&mut self, visit: Visit<'_, 'm>) -> Vec<Value<'m>> {
-        let reason =
-            Call { node: visit.node, inputs: visit.inputs, values: &self.values }.why_unread();
+        let reason = self.call(visit).why_unread();
         self.findings.unknown(reason, self.values.node(visit.id));
         if self.measured.is_onnx_runtime() {
             self.check_other_operands(visit, &[]);

@@ -46,6 +46,11 @@ const AS_THEY_ARE: &[Case] = &[
     ("runs", true, 17, "(bfloat16[2] x) => (bfloat16[2] y) { z = Dropout(x) y = Transpose(z) }"),
     ("blocked", false, 17, "(float[2] x) => (float[2] y) <double[2] z> { z = Relu(x) y = Relu(z) }"),
     ("blocked", false, 17, "(float[2] x) => (int32[1] y) { y = Shape(x) }"),
+    // The backend's limits demand an operand that these lack, and a rank that is open here.
+    ("runs", true, 17, "(float[2,2] x) => (float[2,2] y) { y = Gemm(x, x) }"),
+    ("runs", true, 17, "(float[2] x) => (float[2] y) { y = Concat <axis = 0> (x) }"),
+    ("runs", true, 17, "(int64[2] x, int64 n, float[2] v) => (float[2,1] y)
+        { z = Squeeze(x) y = OneHot(z, n, v) }"),
     // The runtime had this operator before ONNX did.
     ("runs", true, 12, "(float[2,2] x, float[2] w) => (float[2,2] y) { y = LayerNormalization(x, w) }"),
 ];
