@@ -8,7 +8,7 @@ use opinfo_core::Cell;
 
 use crate::bless::made_up::{Dice, conditions, places};
 use crate::bless::{Bless, Stage};
-use crate::claims::Claims;
+use crate::claims::{Claims, Record};
 use crate::gate::{Conditions, Gate};
 use crate::settings::Settings;
 use crate::support;
@@ -52,6 +52,15 @@ pub fn blessing(bytes: &[u8]) {
     assert_eq!(bless(&blessed), None, "{blessed}");
 }
 
+/// A record is refused at a line, or reads the same once it is written again.
+pub fn record(bytes: &[u8]) {
+    let read = |text: &str| Record::read(text, Path::new("claims.record"));
+    match read(&String::from_utf8_lossy(bytes)) {
+        Ok(record) => assert!(read(&record.render()).is_ok_and(|again| again == record)),
+        Err(error) => assert!(error.starts_with("claims.record:"), "{error}"),
+    }
+}
+
 /// Each line is `NAME=value`. An error names a variable.
 pub fn variables(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
@@ -75,6 +84,7 @@ fn the_seeds_and_past_findings_show_no_fault() {
     let targets = [
         ("claims", claims as fn(&[u8])),
         ("claims", blessing),
+        ("record", record),
         ("variables", variables),
         ("protocol", protocol),
         ("description", description),

@@ -100,6 +100,13 @@ impl DirLock {
         &self.dir
     }
 
+    /// Gives a file the first free name of `NAME.1.orig`, `NAME.2.orig` and so on.
+    pub fn set_aside(&self, path: &Path) -> Result<PathBuf, String> {
+        let mut names = (1..).map(|number| path.with_added_extension(format!("{number}.orig")));
+        let free = names.find(|name| !name.exists()).unwrap_or_default();
+        self.rename(path, &free).map(|()| free)
+    }
+
     /// Moves a file, if it is there.
     pub fn rename(&self, from: &Path, to: &Path) -> Result<(), String> {
         if_present(fs::rename(from, to))

@@ -4,13 +4,28 @@ use std::collections::BTreeMap;
 
 use opinfo_core::{DType, Family, Need, Pass, Status, SymptomKind};
 use opinfo_reports::Results;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
 const PAGE: &str = include_str!("../../../docs/results.md");
 
 fn results() -> Results {
     Results::parse(FORMAT_1.as_bytes()).unwrap()
+}
+
+/// The fixture with the keys that would change what the other tests see of it.
+fn with_optional_keys() -> Results {
+    let mut file: Value = serde_json::from_str(FORMAT_1).unwrap();
+    file["stale"] = json!("the worker died");
+    file["limits"] = json!({"sort": [{"kind": "same_shapes"}]});
+    file["outdated_support"] = json!({"trial": "SUPPORT.md", "message": "it differs"});
+    let mut cells = file["cells"].as_array_mut().unwrap().iter_mut();
+    let cell = cells.find(|cell| cell["findings"][0].is_object()).unwrap();
+    cell["nothing_judged"] = json!(true);
+    cell["findings"][0]["sizes"] = json!({"ones": {"error": 0.5, "elements": 3, "marginal": true}});
+    let results = Results::parse(file.to_string().as_bytes()).unwrap();
+    assert_within(&file, &serde_json::from_str(&results.to_json()).unwrap(), "");
+    results
 }
 
 /// Later releases may add keys.
@@ -41,7 +56,7 @@ fn all_that_is_read_is_written_again() {
 /// `Debug` shows every field of every struct, also those that a file may leave out.
 #[test]
 fn the_fixture_sets_every_field_and_the_manual_names_it() {
-    let (dump, mut open) = (format!("{:#?}", results()), Vec::new());
+    let (dump, mut open) = (format!("{:#?}", with_optional_keys()), Vec::new());
     let mut is_set = BTreeMap::<(&str, &str), bool>::new();
     for line in dump.lines().map(str::trim) {
         if line.starts_with(['}', ']', ')']) {

@@ -37,6 +37,9 @@ fn the_printed_commands_bless_and_rerun() {
 
     let template = project.results("target/opinfo")["rerun"].as_str().unwrap().to_owned();
     let filled = template.replace("{sample}", "f32/basic").replace("{trial}", "demo::cpu::neg");
+    let hidden = &worker::command("wrong-cube")[1..];
+    let filled =
+        hidden.iter().fold(filled, |command, word| command.replacen("'<hidden>'", word, 1));
     paste(&project, &filled).exits(0).says("neg on cpu in f32: ok (2 of 2 samples right)");
 }
 

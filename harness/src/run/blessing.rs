@@ -39,12 +39,8 @@ impl<'a> Blessing<'a> {
         let (Some(bless), catalog) = (settings.bless, &conditions.catalog) else { return Ok(()) };
         let lock = DirLock::around(path)?;
         let (record_path, support_path) = (&Record::path(path), &self.session.support_path());
-        let [original, old_record, old_support] = [path, record_path, support_path]
-            .map(|path| files::read(path).map(Option::unwrap_or_default));
-        let (original, old_record, old_support) = (original?, old_record?, old_support?);
-        if !old_support.is_empty() && !Support::wrote(&old_support) {
-            return Err(wording::not_ours(support_path));
-        }
+        let original = files::read(path)?.unwrap_or_default();
+        let old_record = files::read(record_path)?.unwrap_or_default();
         let record = Record::read(&old_record, record_path)?;
         let before = Claims::read(&original, path, catalog)?.with_record(record.clone(), catalog);
 
@@ -62,6 +58,11 @@ impl<'a> Blessing<'a> {
             self.written.insert(path.clone());
         }
         self.update(&lock, record_path, &old_record, &claims.record.render())?;
+        let old_support = files::read(support_path).ok().flatten().unwrap_or_default();
+        // Projects keep notes for their users under this name too.
+        if support_path.exists() && !Support::wrote(&old_support) {
+            self.session.say(&wording::set_aside(support_path, &lock.set_aside(support_path)?));
+        }
         self.update(&lock, support_path, &old_support, &support::render(&claims, catalog, path))?;
         self.changes.extend(wording::changes(conditions, &before, &claims, cells));
         self.claims = Some(claims);

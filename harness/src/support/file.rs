@@ -11,30 +11,26 @@ pub const FILE_NAME: &str = "SUPPORT.md";
 const USUAL_CLAIMS: &str = "claims.toml";
 const ORIGIN: &str = "<!-- made from ";
 
-/// `SUPPORT.md` beside the claims file. Where that is a person's or of other claims, it is
+/// `SUPPORT.md` beside the claims file. Where that is the matrix of other claims, it is
 /// `SUPPORT.a.md` for `a.toml`.
 pub fn path(claims: &Path, backend: &str) -> PathBuf {
     let stem = claims.file_stem().unwrap_or_default().to_string_lossy();
     let [usual, own] =
         [FILE_NAME, &format!("SUPPORT.{stem}.md")].map(|name| claims.with_file_name(name));
-    let is_taken = || match files::read(&usual) {
-        Ok(text) => {
-            text.is_some_and(|text| !text.is_empty() && !is_made_from(&text, claims, backend))
-        }
-        Err(_) => true,
-    };
+    let is_of_others =
+        |text: String| Support::wrote(&text) && !is_made_from(&text, claims, backend);
+    let is_taken = || files::read(&usual).ok().flatten().is_some_and(is_of_others);
     if own.exists() || is_taken() { own } else { usual }
 }
 
 fn is_made_from(text: &str, claims: &Path, backend: &str) -> bool {
-    let is_ours = match text.lines().find(|line| line.starts_with(ORIGIN)) {
+    match text.lines().find(|line| line.starts_with(ORIGIN)) {
         Some(line) => line == origin(claims).trim(),
         None => {
             name(claims) == USUAL_CLAIMS
                 || !claims.with_file_name(USUAL_CLAIMS).exists() && Support::is_of(text, backend)
         }
-    };
-    Support::wrote(text) && is_ours
+    }
 }
 
 /// The last line of the matrix of a claims file with an unusual name.

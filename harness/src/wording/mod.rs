@@ -187,8 +187,8 @@ pub fn outdated_support(path: &Path, (line, is, should): (usize, &str, &str)) ->
     Paragraph::new(&text, &source)
 }
 
-pub fn not_ours(path: &Path) -> String {
-    format!("opinfo did not write {}, so it will not replace it. Move that file", path.display())
+pub fn set_aside(path: &Path, kept: &Path) -> String {
+    safe(&format!("opinfo did not write {}, so it is kept as {}", path.display(), kept.display()))
 }
 
 /// The samples that a device's own settings leave out, if any.

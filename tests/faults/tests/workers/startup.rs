@@ -9,11 +9,11 @@ fn error(launch: &Launch, device: Device) -> String {
 }
 
 #[test]
-fn an_error_or_a_panic_in_open_means_absent() {
-    for (name, expected) in [("absent", "no driver"), ("panicking", "no adapter")] {
-        let opened = Pool::open(&launch(), &device(name).into());
-        assert!(matches!(opened, Ok(Opened::Absent(reason)) if reason == expected), "{name}");
-    }
+fn an_error_in_open_means_absent_and_a_panic_there_ends_the_run() {
+    let opened = Pool::open(&launch(), &device("absent").into());
+    assert!(matches!(opened, Ok(Opened::Absent(reason)) if reason == "no driver"));
+    let error = error(&launch(), device("panicking"));
+    assert!(error.contains("`open` panicked at") && error.contains("no adapter"), "{error}");
 }
 
 #[test]

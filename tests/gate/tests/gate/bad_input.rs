@@ -94,7 +94,7 @@ fn bad_registrations_name_their_line() {
         ("copy +code-on-cpv", r#"unknown device "cpv"; did you mean "cpu"?"#),
         ("cast +code", "cast has no forward signature f32"),
         ("copy +bad-tolerance", "the tolerance for f32 is negative"),
-        ("twin f32; copy +bad-samples", "sample generator panicked: no samples today"),
+        ("twin f32; copy +bad-samples", "sample generator failed: no samples today"),
         ("twin f32; copy +bad-reference f32", "no answer today"),
     ];
     for (ops, part) in cases {

@@ -9,7 +9,7 @@ const LIBRARY: &str = "twin f32 f64 f64:wrong@a u8:panic i32:panic; copy f32 f64
 fn it_creates_a_file_grouped_by_cause() {
     let project = Project::new(LIBRARY);
     assert_eq!(project.bless("all"), include_str!("../../fixtures/blessed.toml"));
-    assert_eq!(project.files(""), ["SUPPORT.md", "claims.toml", "out"]);
+    assert_eq!(project.files(""), ["SUPPORT.md", "claims.record", "claims.toml", "out"]);
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl Stage {
     /// Checks what a run left that did not end well.
     #[track_caller]
     fn check(&self, line: usize) -> Snapshot {
-        let left = Snapshot::of(&self.root);
+        let left = Snapshot::of(&self.root).unmarked();
         left.is_made_of(&[&self.old, &self.new[line]]);
         assert!(left.text("claims.toml").is_some() && left.text("SUPPORT.md").is_some());
         let wholes = [&self.old, &self.new[0]].map(|whole| whole.text("out/puppet.json"));

@@ -65,7 +65,7 @@ fn a_run_that_finds_no_device_destroys_no_whole_one() {
     project.run("").passes();
     let whole = project.read("out/puppet.json");
     let project = project.devices("cpu+absent");
-    project.run("").passes().says("this is only part of a run: no device is present");
+    project.run("").exits(101).says("this is only part of a run: no device is present");
     assert_eq!(project.results()["whole"], false);
     assert_eq!(project.read("out/puppet.whole.json"), whole);
 }

@@ -34,7 +34,8 @@ fn any_spelling_has_the_verdict_of_the_clean_file_and_survives_blessing() {
         let clean = Project::new(&old).devices("cpu+few").claiming(FEW_CASTS);
         clean.run("OPINFO_BLESS=all").passes();
         let (before, support) = (data(&clean.claims()), clean.read("SUPPORT.md"));
-        let clean = clean.ops(&new);
+        let (record, clean) =
+            (std::fs::read_to_string(clean.path("claims.record")), clean.ops(&new));
         clean.run("").exits(101);
         let failing = clean.verdict();
         clean.run("OPINFO_BLESS=all").passes();
@@ -45,6 +46,7 @@ fn any_spelling_has_the_verdict_of_the_clean_file_and_survives_blessing() {
             println!("seed {seed}:\n{text}");
             let project = Project::new(&new).devices("cpu+few");
             project.write("claims.toml", &text);
+            record.iter().for_each(|record| project.write("claims.record", record));
             project.write("SUPPORT.md", &support.replace('\n', dice.pick(&["\n", "\r\n"])));
             project.run("").exits(101);
             assert_eq!(project.verdict(), failing);

@@ -31,7 +31,7 @@ fn a_hang_costs_one_cell() {
     let run = project.run("OPINFO_TIMEOUT=2");
     run.fails(&["cpu::copy"]).says("copy on cpu hung in f64, which it does not claim");
     assert!(run.after("rerun: ").contains("OPINFO_TIMEOUT=2"));
-    assert_eq!(project.cell("copy", "f64")["samples"], 1);
+    assert_eq!(project.cell("copy", "f64")["samples"], 2, "only its basic samples are sent");
     assert_eq!(project.cell("copy", "f32")["status"], "ok");
 }
 

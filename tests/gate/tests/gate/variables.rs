@@ -1,9 +1,8 @@
 //! The `OPINFO_*` variables.
 
-use std::env::consts::EXE_EXTENSION;
 use std::fs;
 
-use crate::project::{PUPPET, Project, Run};
+use crate::project::Project;
 
 fn project() -> Project {
     Project::new("copy f32 f64").claiming("op.copy.cpu.dtypes = ['f32', 'f64']")
@@ -79,16 +78,4 @@ fn claims_can_stand_elsewhere() {
     assert_eq!(project.files("other"), ["SUPPORT.md", "mine.toml"]);
     project.run("").passes();
     assert!(!project.claims().contains("f16"));
-}
-
-#[test]
-fn reports_go_to_the_target_directory_by_default() {
-    // The binary under another name, in what looks like a target directory.
-    let target = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    fs::create_dir_all(target.path().join("debug/.fingerprint")).unwrap();
-    let program = target.path().join("debug/puppet").with_extension(EXE_EXTENSION);
-    fs::hard_link(PUPPET, &program).unwrap();
-    let project = project();
-    Run::of(project.command(program.to_str().unwrap()).env_remove("OPINFO_OUT")).passes();
-    assert!(target.path().join("opinfo/puppet.json").exists());
 }
