@@ -195,7 +195,7 @@ def test_blessing_says_why_it_removes_a_claim(script, gate):
     ],
 )
 def test_a_misspelled_convention_is_an_error_at_its_line(script, gate, conventions, said):
-    script('kernels.bind("neg", np.negative)', f'NumPy("k", "1", conventions={conventions})')
+    script('kernels.bind("neg", np.negative)', f'opinfo.NumPy("k", "1", conventions={conventions})')
     run = gate.run()
     assert run.returncode == 2 and f"worker.py:3: {said}" in run.stdout
 

@@ -106,3 +106,18 @@ fn merging_annotates_only_what_no_part_could_see() {
     );
     assert!(project.read("summary.md").contains("## `demo`: 2 failures\n"));
 }
+
+#[test]
+fn the_example_workflows_use_no_action_that_runs_on_node_20() {
+    let first_on_node_24 = [("checkout", 5), ("upload-artifact", 6), ("download-artifact", 7)];
+    for name in ["conformance.yml", "sharded.yml"] {
+        let path = format!("{}/../.github/examples/{name}", env!("CARGO_MANIFEST_DIR"));
+        let workflow = fs::read_to_string(path).unwrap();
+        assert!(workflow.contains("uses: actions/"));
+        for (_, used) in workflow.lines().filter_map(|line| line.split_once("uses: actions/")) {
+            let (action, version) = used.split_once("@v").unwrap();
+            let (_, first) = first_on_node_24.iter().find(|known| known.0 == action).unwrap();
+            assert!(version.parse::<u32>().unwrap() >= *first, "{name} uses {used}");
+        }
+    }
+}

@@ -198,6 +198,10 @@ impl Worker {
 
     fn send(&mut self) -> Result<(), Failure> {
         if self.sent < self.outgoing.len() {
+            // The pipe of a dead worker stays open while some forked process holds it.
+            if self.sent == 0 && self.has_greeted && self.process.has_exited() {
+                return Err(Failure::Undelivered);
+            }
             match self.process.send(&self.outgoing[self.sent..]) {
                 Ok(len) => self.sent += len,
                 Err(_) if self.sent == 0 => return Err(Failure::Undelivered),

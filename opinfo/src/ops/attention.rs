@@ -39,8 +39,11 @@ fn attend(args: &Inputs) -> Array {
                 None,
             )
         };
-        let judged =
-            agreed && (0..features).all(|f| !query.at(&[b, h, q, f]).value().is_infinite());
+        // Where the mask hides every key, some kernels give NaN and some zeros.
+        let is_hidden = |k| mask.is_some_and(|mask| mask.at(&[q, k]).value() == f64::NEG_INFINITY);
+        let judged = agreed
+            && !(0..visible).all(is_hidden)
+            && (0..features).all(|f| !query.at(&[b, h, q, f]).value().is_infinite());
         values.extend((0..outputs).map(|f| if judged { output(f) } else { Num::UNKNOWN }));
     });
     Array::new(&[batch, heads, queries, outputs], values)

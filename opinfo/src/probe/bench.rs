@@ -50,8 +50,10 @@ impl Bench<'_> {
         runner: &mut dyn Runner,
     ) -> Result<Attempt, String> {
         let attempt = self.attempt(sample, runner)?;
+        // A sample that was changed may have left the op's domain, where the reference gives NaN.
         if let Verdict::Failed(failure) = &attempt.verdict
             && failure.status <= Status::Wrong
+            && failure.symptom != Symptom::LostNan
         {
             self.sightings.borrow_mut().push(sighting(self, sample, failure, &attempt.reply));
         }

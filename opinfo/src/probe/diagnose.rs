@@ -162,7 +162,8 @@ pub(super) fn sighting(
     failure: &Failure,
     reply: &Reply,
 ) -> Finding {
-    let call = bench.subject.call(sample);
+    let sent = bench.route.convert(sample).unwrap_or_else(|| sample.clone());
+    let call = bench.route.through.last().unwrap_or(&bench.subject).call(&sent);
     let evidence = format!(
         "seen outside the cell's own samples, on a call made from {}/{}/{}",
         bench.subject.signature,
@@ -173,7 +174,7 @@ pub(super) fn sighting(
     Finding {
         symptom: failure.symptom.kind(),
         evidence: vec![evidence],
-        smallest: Some(sample.describe(call.dtype, call.upstream.as_ref())),
+        smallest: Some(sent.describe(call.dtype, call.upstream.as_ref())),
         printed: reply.printed.clone(),
         ..Finding::new(failure.status, sample.family(), failure.message.clone(), cause)
     }

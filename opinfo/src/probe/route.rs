@@ -29,10 +29,15 @@ pub(super) struct Passage {
 }
 
 impl Route<'_> {
-    pub fn prepare(&self, subject: &Subject<'_>, sample: &Sample) -> Passage {
-        let converted = self.through.iter().fold(None, |so_far: Option<Sample>, next| {
+    /// What the casts make of a sample, if there are any.
+    pub fn convert(&self, sample: &Sample) -> Option<Sample> {
+        self.through.iter().fold(None, |so_far: Option<Sample>, next| {
             Some(converted(so_far.as_ref().unwrap_or(sample), next))
-        });
+        })
+    }
+
+    pub fn prepare(&self, subject: &Subject<'_>, sample: &Sample) -> Passage {
+        let converted = self.convert(sample);
         let (inner, sent) =
             (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
         if converted.is_some() && sample.family() != Family::Invalid && !inner.is_defined_for(sent)

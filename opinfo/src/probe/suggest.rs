@@ -63,8 +63,10 @@ impl Prober {
             let through = vec![self.subject(Pass::Forward, &candidate.leads_to)];
             let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
             let loss = self.basics_by(&bench, runner)?;
-            let (signature, findings) = (candidate.leads_to.clone(), bench.sightings.take());
-            tried.push(Tried { signature, findings });
+            let mut findings = bench.sightings.take();
+            // What is ordinary in the refused dtype, such as a scale of 0, need not be in this one.
+            findings.iter_mut().for_each(|finding| finding.family = Family::Range);
+            tried.push(Tried { signature: candidate.leads_to.clone(), findings });
             let Some(loss) = loss else { continue };
             let (holds_all, Candidate { role, from, to, .. }) = (candidate.holds_all(), candidate);
             let loss = match loss.describe(from, &[to]) {

@@ -11,6 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match &**TARGET {
         "claims" => fuzz::claims(bytes),
         "blessing" => fuzz::blessing(bytes),
+        "record" => fuzz::record(bytes),
         "variables" => fuzz::variables(bytes),
         "protocol" => fuzz::protocol(bytes),
         "description" => fuzz::description(bytes),

@@ -76,6 +76,25 @@ fn the_gradient_of_selu_multiplies_an_overflow_by_zero() {
 }
 
 #[test]
+fn the_gradient_of_gelu_multiplies_an_overflow_by_zero_in_f16() -> Result<()> {
+    let at = tensor(&[-62f32]).to_dtype(DType::F16)?;
+    assert_defect(gradient(&at, Tensor::gelu), &[f32::NAN], &[0.0]);
+    Ok(())
+}
+
+#[test]
+fn the_gradient_of_a_divisor_divides_by_a_square_that_underflowed() {
+    let tiny = tensor(&[1e-30f32]);
+    assert_defect(gradient(&tiny, |x| tiny.div(x)), &[f32::NEG_INFINITY], &[-1e30]);
+}
+
+#[test]
+fn the_gradient_of_a_target_is_a_difference_of_rounded_logarithms() {
+    let loss = |target: &Tensor| loss::binary_cross_entropy_with_logit(&tensor(&[1e-9f32]), target);
+    assert_defect(gradient(&tensor(&[0.5f32]), loss), &[0.0], &[-1e-9]);
+}
+
+#[test]
 fn the_gradient_of_pow_takes_the_logarithm_of_its_base() {
     let square = |x: &Tensor| x.pow(&tensor(&[2f32]));
     assert_defect(gradient(&tensor(&[0f32]), square), &[f32::NAN], &[0.0]);

@@ -72,6 +72,30 @@ fn flash_attention_of_one_batch_returns_f32() -> Result<()> {
 }
 
 #[test]
+fn flash_attention_of_one_batch_takes_the_width_of_the_keys_for_that_of_the_values() -> Result<()> {
+    let (key, value) = (ones(&[1; 4], DType::F32), ones(&[1, 1, 1, 5], DType::F32));
+    let output = flash_attn::<f32>(&key, &key, &value, 1.0, AttnMask::None, None, None)?;
+    assert_eq!(output.dims(), [1; 4], "right is [1, 1, 1, 5]");
+    Ok(())
+}
+
+#[test]
+fn mish_and_elu_round_an_exponential_beside_one() -> Result<()> {
+    assert_defect(ops::mish(&tensor(&[-8f32]).to_dtype(DType::BF16)?), &[-0.0], &[-0.0027]);
+    let small = tensor(&[-0.03f32]).to_dtype(DType::F8E4M3)?;
+    assert_defect(small.elu(1.0), &[0.0], &[-0.029]);
+    Ok(())
+}
+
+#[test]
+fn sums_in_f8_stall_and_saturate() -> Result<()> {
+    assert_defect(ones(&[64], DType::F8E4M3).sum(0), &[16.0], &[64.0]);
+    let large = tensor(&[448f32, 448., -448.]).to_dtype(DType::F8E4M3)?;
+    assert_defect(large.sum(0), &[0.0], &[448.0]);
+    Ok(())
+}
+
+#[test]
 fn the_mean_of_nothing_is_zero_in_f8() {
     assert!(flat(ones(&[0], DType::F32).mean(0))[0].is_nan());
     assert_defect(ones(&[0], DType::F8E4M3).mean(0), &[0.0], &[NAN]);

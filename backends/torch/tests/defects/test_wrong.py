@@ -5,7 +5,7 @@ from math import inf, nan
 import pytest
 import torch
 import torch.nn.functional as F
-from alone import bf16, f64, gradient, onednn_bf16
+from alone import bf16, f16, f64, gradient, onednn_bf16
 
 
 @pytest.mark.parametrize("training", [False, True])
@@ -42,6 +42,17 @@ def test_attention_takes_fewer_values_than_keys():
 def test_attention_gives_zero_for_a_nan_query():
     query, keys = torch.full((1, 1, 1, 1), nan), torch.ones(1, 1, 1, 1)
     assert F.scaled_dot_product_attention(query, keys, keys).item() == 0
+
+
+def test_causal_attention_multiplies_its_mask_by_the_scale():
+    x = torch.ones(1, 1, 2, 4)
+    assert F.scaled_dot_product_attention(x, x, x, scale=0.0).equal(x)
+    assert F.scaled_dot_product_attention(x, x, x, scale=0.0, is_causal=True).isnan().any()
+
+
+def test_the_gradient_of_atan2_multiplies_an_overflow_by_zero_in_f16():
+    assert gradient(lambda x: x.atan2(f64(65504)), f64(1), 2).half().item() > 0
+    assert gradient(lambda x: x.atan2(f16(65504)), f16(1), 2).isnan()
 
 
 def test_the_max_of_an_embedding_bag_loses_a_nan_that_is_not_first():

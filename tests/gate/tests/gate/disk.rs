@@ -69,20 +69,6 @@ impl Snapshot {
         snapshot
     }
 
-    /// These files without what an error has added to say that they are stale. The reports that say
-    /// so are left out.
-    pub fn unmarked(mut self) -> Self {
-        self.0.retain(|name, (bytes, _)| {
-            let text = String::from_utf8_lossy(bytes).into_owned();
-            let lines =
-                text.split_inclusive('\n').filter(|line| !line.starts_with("  \"stale\": "));
-            *bytes = String::from_iter(lines).into_bytes();
-            let says_so = text.contains("results are stale") || text.contains(",stale\r\n");
-            is_draft(name) || !says_so
-        });
-        self
-    }
-
     pub fn text(&self, name: &str) -> Option<&[u8]> {
         self.0.get(name).map(|(text, _)| &text[..])
     }

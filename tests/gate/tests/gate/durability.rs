@@ -44,7 +44,7 @@ impl Stage {
     /// Checks what a run left that did not end well.
     #[track_caller]
     fn check(&self, line: usize) -> Snapshot {
-        let left = Snapshot::of(&self.root).unmarked();
+        let left = unmarked(&self.root);
         left.is_made_of(&[&self.old, &self.new[line]]);
         assert!(left.text("claims.toml").is_some() && left.text("SUPPORT.md").is_some());
         let wholes = [&self.old, &self.new[0]].map(|whole| whole.text("out/puppet.json"));
@@ -56,8 +56,28 @@ impl Stage {
     #[track_caller]
     fn recovers(&self, line: usize) {
         self.project.run(LINES[line]).passes();
-        Snapshot::of(&self.root).is_like(&self.new[line]);
+        let (mut left, new) = (Snapshot::of(&self.root), &self.new[line]);
+        // A part does not replace the whole run, which stays stale after an error.
+        unmarked(&self.root).is_made_of(&[new]);
+        for (name, file) in left.0.iter_mut().filter(|(name, _)| name.contains(".whole.")) {
+            file.clone_from(&new.0[name]);
+        }
+        left.is_like(new);
     }
+}
+
+/// The files of a directory without what an error has added to say that they are stale. The reports
+/// that say so are left out.
+fn unmarked(dir: &Path) -> Snapshot {
+    let mut files = Snapshot::of(dir);
+    files.0.retain(|name, (bytes, _)| {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("  \"stale\": "));
+        *bytes = String::from_iter(lines).into_bytes();
+        let says_so = text.contains("results are stale") || text.contains(",stale\r\n");
+        name.ends_with(".opinfo-draft") || !says_so
+    });
+    files
 }
 
 /// The processes that work in a directory.
