@@ -54,8 +54,11 @@ impl Comparison<'_> {
     fn is_given(&self, miss: Miss, acted: &[Answer], scales: &Scales<'_>) -> bool {
         let (got, value) = (miss.got.to_f64(), miss.among(acted).value());
         let expected = self.expected(miss);
+        if !expected.value().is_finite() {
+            return false;
+        }
         if !got.is_finite() {
-            return !value.is_finite() && expected.value().is_finite();
+            return !value.is_finite();
         }
         let (left, error) = ((got - value).abs(), (got - expected.value()).abs());
         let bound = self.criterion_at(miss, 1.0).bounded(expected).error;

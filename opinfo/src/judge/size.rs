@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::scan::Miss;
 use super::values::Comparison;
 use crate::ErrorSize;
-use crate::oracle::Answer;
+use crate::oracle::{Answer, Num};
 
 /// The share of a result's scale within which an error is small.
 pub(super) const FEW_PERCENT: f64 = 0.05;
@@ -15,6 +15,8 @@ const FEW_ULPS: f64 = 4.0;
 pub(super) struct Scales<'a> {
     answers: &'a [Answer],
     is_elementwise: bool,
+    /// The share of an answer's bound that the f64 reference's own rounding can make up.
+    noise: f64,
     /// The size of an ordinary element of each output, once it is asked for.
     ordinary: Vec<OnceCell<f64>>,
 }
@@ -23,13 +25,19 @@ impl Scales<'_> {
     /// An element's own size or, since it may be what is left of a difference, an ordinary one's.
     pub fn at(&self, miss: Miss) -> f64 {
         let ordinary = self.ordinary[miss.output].get_or_init(|| self.ordinary_size(miss.output));
-        miss.among(self.answers).value().abs().max(*ordinary)
+        self.size_of(miss.among(self.answers)).max(*ordinary)
+    }
+
+    /// Where the terms of an answer cancel, what the reference has left over stands for zero.
+    fn size_of(&self, answer: Num) -> f64 {
+        let (size, noise) = (answer.value().abs(), self.noise * answer.real().error);
+        if noise.is_finite() && size <= noise { 0.0 } else { size }
     }
 
     /// The median, which a few huge elements do not raise. An elementwise function such as `silu`
     /// has a tail of tiny values, and is measured against its others, up to 1.
     fn ordinary_size(&self, output: usize) -> f64 {
-        let sizes = self.answers[output].array.values().iter().map(|value| value.value().abs());
+        let sizes = self.answers[output].array.values().iter().map(|&value| self.size_of(value));
         let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
         let Some(last) = sizes.len().checked_sub(1) else { return 0.0 };
         let median = *sizes.select_nth_unstable_by(last / 2, f64::total_cmp).1;
@@ -43,7 +51,8 @@ impl Scales<'_> {
 impl Comparison<'_> {
     pub(super) fn scales<'a>(&self, answers: &'a [Answer]) -> Scales<'a> {
         let ordinary = vec![OnceCell::new(); answers.len()];
-        Scales { answers, is_elementwise: self.subject.op.elementwise, ordinary }
+        let noise = 2f64.powi(self.model.sums.precision as i32 - f64::MANTISSA_DIGITS as i32);
+        Scales { answers, is_elementwise: self.subject.op.elementwise, noise, ordinary }
     }
 
     /// In f8 a few ULPs would reach from a value to its half, which is not close.

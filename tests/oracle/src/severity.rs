@@ -100,7 +100,7 @@ fn a_narrow_sum_is_imprecise_however_far_off_in_one_total_or_in_lanes() {
     for order in [Order::Sequential, Order::Blocked] {
         let style = Style { order, ..Style::narrow(BF16) };
         let kernel = |_: &Subject<'_>, call: &Call| returned(kernels::run(call, style).0);
-        for (op, pass) in [(SUM, Pass::Forward), (SOFTMAX, Pass::Forward), (ADD, Pass::Backward)] {
+        for (op, pass) in [(SUM, Pass::Forward), (SOFTMAX, Pass::Forward), (MUL, Pass::Backward)] {
             let rig = Rig::standard(op).only(&[Family::Long, Family::Shape]);
             let cell = rig.probe_cell(pass, &Signature::plain(BF16), kernel);
             assert_eq!(cell.status, Status::Imprecise, "{cell:?}");
@@ -131,4 +131,19 @@ fn values_are_judged_whatever_their_dtype() {
         assert_eq!(sum(dtype, |total| total), ["dtype"]);
         assert!(sum(dtype, |total| mapped(&total, |_| 42.0.into())).contains(&"value"));
     }
+}
+
+#[test]
+fn no_acted_out_fault_excuses_a_number_where_infinity_is_right() {
+    let masked = on_values(EXP, &[2], vec![f64::INFINITY; 2]);
+    assert_only_wrong(&masked.probe(F16, changing(|_| true, |_| 0.0)));
+    let masked = on_values(NEG, &[2], vec![f64::INFINITY; 2]);
+    assert_only_wrong(&masked.probe(F16, changing(|_| true, |_| -65504.0)));
+}
+
+#[test]
+fn what_the_reference_leaves_of_terms_that_cancel_is_no_scale() {
+    let cancelling = on_values(SUM, &[3], vec![0.1, 0.2, -0.3]);
+    let status = |got: f64| cancelling.probe(F64, changing(|_| true, move |_| got)).status;
+    assert_eq!([1e-15, 1e-3].map(status), [Status::Imprecise, Status::Wrong]);
 }
