@@ -10,7 +10,9 @@ function rerunCommand({ op, place }, finding) {
     "{sample}": [place.name, finding.family, finding.sample].filter(Boolean).join("/"),
     "{trial}": `${run.backend}::${device.name}::${op.name}`,
   };
-  return run.rerun.replace(/\{sample\}|\{trial\}/g, (name) => shellWord(given[name]));
+  // A finding that names no sample may need the trial's other cells.
+  const template = finding.sample ? run.rerun : run.rerun.replace("OPINFO_SAMPLE={sample} ", "");
+  return template.replace(/\{sample\}|\{trial\}/g, (name) => shellWord(given[name]));
 }
 
 /** Selects the text too, for browsers that keep a local file from the clipboard. */

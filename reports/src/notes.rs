@@ -98,7 +98,10 @@ pub fn rerun(results: &Results, cell: &Cell, finding: &Finding) -> Option<String
     let mut sample = format!("{}/{}", cell_name(cell.pass, &cell.signature), finding.family);
     sample.extend(finding.samples.first().map(|name| format!("/{name}")));
     let trial = shell_word(&format!("{}::{}::{}", results.backend, cell.device, cell.op));
-    let parts = results.rerun.split("{sample}").map(|part| part.replace("{trial}", &trial));
+    // A finding that names no sample may need the trial's other cells.
+    let whole = results.rerun.strip_prefix("OPINFO_SAMPLE={sample} ");
+    let template = whole.filter(|_| finding.samples.is_empty()).unwrap_or(&results.rerun);
+    let parts = template.split("{sample}").map(|part| part.replace("{trial}", &trial));
     let command = parts.collect::<Vec<_>>().join(&shell_word(&sample));
     (!command.is_empty()).then_some(command)
 }

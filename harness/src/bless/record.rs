@@ -10,6 +10,9 @@ use crate::claims::record::Heading;
 use crate::gate::{Gate, Standing, same_trial};
 use crate::run::UNSTEADY;
 
+/// What stands in the record for a finding that names no sample.
+const NO_SAMPLE: &str = "-";
+
 impl Bless {
     /// `gate` has the blessed claims, and the record as it was.
     pub fn record(self, gate: Gate<'_>, cells: &[Cell]) -> Record {
@@ -62,7 +65,19 @@ impl Bless {
         }
         for cell in trial {
             for finding in gate.gating(cell) {
-                for (sample, excusing, standing) in gate.standings(&entries, cell, finding) {
+                let mut standings = gate.standings(&entries, cell, finding);
+                // Its entry would otherwise stay unrecorded, and excuse any sample that fails later.
+                if finding.samples.is_empty() {
+                    let mut excusing = gate.matching(&entries, cell, finding);
+                    excusing.retain(|known| known.is_steady());
+                    let is_known = !excusing.is_empty();
+                    standings.extend(is_known.then_some((
+                        NO_SAMPLE,
+                        excusing,
+                        Standing::Unrecorded,
+                    )));
+                }
+                for (sample, excusing, standing) in standings {
                     // Blessing on another machine must leave what only this one shows.
                     let when = excusing.iter().map(|known| known.when.to_string()).max();
                     let section = record.sections.get_mut(&heading(when.unwrap_or_default()));

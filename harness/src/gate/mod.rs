@@ -209,7 +209,7 @@ impl<'a> Gate<'a> {
         narrowest.copied().filter(|_| left.is_empty()).ok_or(left)
     }
 
-    fn matching(self, entries: &[&'a Known], cell: &Cell, finding: &Finding) -> Vec<&'a Known> {
+    pub fn matching(self, entries: &[&'a Known], cell: &Cell, finding: &Finding) -> Vec<&'a Known> {
         let place = self.conditions.catalog.place(cell);
         let matches =
             |known: &&Known| known.covers(cell, place) && self.matches(known, cell, finding);

@@ -100,7 +100,7 @@ pub(super) fn unknown(session: &Session, verdict: &Verdict<'_>) -> Vec<Paragraph
         });
         // One cell alone shows no damage.
         if !is_damage {
-            lines.push(format!("rerun: {}", session.rerun_command(device, op, &selector(shown))));
+            lines.push(format!("rerun: {}", rerun(session, shown)));
         }
         Paragraph::new(&lines.join("\n  "), claim_source(session, shown.cell))
     };
@@ -138,13 +138,12 @@ fn standing(cells: &[&Cell], is_claimed: impl Fn(&Cell) -> bool) -> String {
     }
 }
 
-/// The value of `OPINFO_SAMPLE` that shows a defect again.
-fn selector(defect: &Defect<'_>) -> String {
-    let cell = name_of(defect.cell);
-    match defect.samples.first() {
-        Some(name) => format!("{cell}/{}/{name}", defect.finding.family),
-        None => cell,
-    }
+/// The command that shows a defect again. One that names no sample may need the trial's other cells.
+fn rerun(session: &Session, defect: &Defect<'_>) -> String {
+    let Cell { device, op, .. } = defect.cell;
+    let Some(name) = defect.samples.first() else { return session.trial_command(device, op) };
+    let sample = format!("{}/{}/{name}", name_of(defect.cell), defect.finding.family);
+    session.rerun_command(device, op, &sample)
 }
 
 /// What was seen, as lines to be indented.

@@ -1,8 +1,8 @@
 //! Gradients. Their formulas are shared by all devices.
 
-use burn::tensor::DType::{self, F32, F64};
+use burn::tensor::DType::{self, F16, F32, F64};
 use burn::tensor::ops::GridSampleOptions;
-use burn::tensor::{Device, Tensor, activation};
+use burn::tensor::{Device, Tensor, activation, module};
 
 use crate::{NAN, assert_defect, assert_off, flat, floats};
 
@@ -34,6 +34,31 @@ fn a_power_of_zero_has_no_gradient_at_zero() {
 #[test]
 fn the_gradient_of_fmod_overflows() {
     assert_off(slope(1e-10, F32, |divisor| constant(1e24).fmod(divisor)), -1e34, 0.1);
+}
+
+#[test]
+fn the_gradients_of_quotients_and_running_products_use_what_has_underflowed() {
+    assert_off(slope(1e-30, F32, |divisor| constant(1e-30) / divisor), -1e30, 0.1);
+    let tiny = floats(&[-1e-4], F16, &Device::flex());
+    assert_defect(slope(3e4, F16, |divisor| tiny.clone().remainder(divisor)), &[0.0], &[1.0]);
+    let last_product = |x| Tensor::cat(vec![tiny.clone(), x], 0).cumprod(0).narrow(0, 1, 1);
+    assert_off(slope(1e-4, F16, last_product), -1e-4, 0.1);
+}
+
+#[test]
+fn the_gradient_of_approximate_gelu_overflows_f16() {
+    assert_defect(slope(189.0, F16, activation::gelu_approximate), &[NAN], &[1.0]);
+}
+
+/// The values are all alike, so the keys make no difference.
+#[test]
+fn the_largest_key_gets_what_is_left_over_of_the_gradient_of_attention() {
+    let flex = &Device::flex().autodiff();
+    let ones = |length: usize| floats(&vec![1.0; length], F16, flex).reshape([1, 1, length, 1]);
+    let keys = ones(256).detach().require_grad();
+    let output = module::attention(ones(1), keys.clone(), ones(256), None, None, <_>::default());
+    let slopes = flat(keys.grad(&output.backward()).unwrap());
+    assert!(slopes[0].abs() > 0.5 && slopes[1].abs() < 0.01, "right is 0: {slopes:?}");
 }
 
 #[test]

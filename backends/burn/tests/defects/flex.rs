@@ -88,6 +88,12 @@ fn attention_makes_zero_of_nan() {
 }
 
 #[test]
+fn fmod_subtracts_a_rounded_multiple() {
+    let of = |value| floats(&[value], F32, &Device::flex());
+    assert_off(of(8_388_609.0).fmod(of(0.999_999_94)), 0.5, 0.5);
+}
+
+#[test]
 fn atanh_loses_its_digits_near_minus_one() {
     let input = f64::from(-0.999_999_94_f32);
     let right = -(-input).atanh();

@@ -104,6 +104,11 @@ fn infinity_becomes_nan() {
 }
 
 #[test]
+fn rounding_fails_in_f64() {
+    on_wgpu(|wgpu| assert_defect(floats(&[1.5], F64, wgpu).round(), &[1.0], &[2.0]));
+}
+
+#[test]
 fn the_driver_gives_up_where_wgsl_promises_nothing() {
     on_wgpu(|wgpu| {
         let [huge, subnormal] = [5e19, f32::from_bits(1)].map(f64::from);

@@ -66,6 +66,14 @@ fn an_imprecise_sample_may_not_turn_wrong_under_an_entry_for_both() {
 }
 
 #[test]
+fn the_entry_of_a_call_that_is_no_sample_excuses_no_sample() {
+    let project = Project::new("copy f32 f32:wrong-the-second-time@small").claiming(WIDE_ENTRY);
+    project.run("OPINFO_WORKERS=1 OPINFO_BLESS=claims").passes();
+    project.run("OPINFO_WORKERS=1").passes();
+    then(project, "f32:wrong@a").run("").fails(&["cpu::copy"]);
+}
+
+#[test]
 fn a_known_wrong_dtype_does_not_excuse_wrong_values() {
     then(blessed("as-f64"), "f32:zeros-as-f64").run("").fails(&["cpu::copy"]);
 }

@@ -23,7 +23,8 @@ fn a_wrong_answer_counts_though_it_came_while_a_cast_was_tried() {
     let run = project.run("OPINFO_WORKERS=1");
     run.fails(&["cpu::copy"])
         .says("copy on cpu is wrong in f32")
-        .says("seen outside the cell's own samples");
+        .says("seen outside the cell's own samples")
+        .omits("OPINFO_SAMPLE=");
 }
 
 #[test]
