@@ -6,6 +6,9 @@ use crate::Status;
 
 /// Beyond this an error is garbage, whose size means nothing.
 const GARBAGE: f64 = 1e3;
+/// So is one that exceeds the result's scale in more elements than this. It may come of stale
+/// memory, which another build fills with other numbers.
+const FEW_ELEMENTS: usize = 3;
 /// Errors this close to their bound come and go with the order in which a CPU adds.
 const MARGINAL: f64 = 2.0;
 /// A figure has clearly grown if it is more than this many times its old rounded value.
@@ -72,10 +75,12 @@ impl ErrorSize {
     /// With both figures rounded up to 1 or 3 times a power of ten.
     pub fn rounded_up(self) -> Self {
         let elements = rounded_up(self.elements as f64) as usize;
-        Self { error: rounded_up(self.error), elements, marginal: false }
+        let is_garbage = self.error > 1.0 && self.elements > FEW_ELEMENTS;
+        let error = if is_garbage { GARBAGE } else { rounded_up(self.error) };
+        Self { error, elements, marginal: false }
     }
 
-    /// Growth by a factor of three is never clear, and growth by more than ten always is.
+    /// Growth by a factor of three is never clear. Short of garbage, growth by more than ten always is.
     pub fn is_clearly_worse_than(self, old: Self) -> bool {
         let old = old.rounded_up();
         let has_spread = self.elements as f64 > GROWTH * old.elements as f64;
@@ -101,12 +106,20 @@ mod tests {
 
     #[test]
     fn three_times_is_never_clearly_worse_and_eleven_times_always_is() {
-        for error in [1e-9, 1.01e-4, 2.9e-3, 0.3, 0.31, 1.0, 7.0] {
+        for error in [1e-9, 1.01e-4, 2.9e-3, 0.3, 0.31, 1.0] {
             let size = |factor: f64, elements| ErrorSize::new(factor * error, elements, 99.0);
             assert!(!size(2.99, 12).is_clearly_worse_than(size(1.0, 4)), "{error}");
             assert!(size(11.0, 4).is_clearly_worse_than(size(1.0, 4)), "{error}");
             assert!(size(1.0, 44).is_clearly_worse_than(size(1.0, 4)), "{error}");
             assert_eq!(size(1.0, 4).rounded_up(), size(1.0, 4).rounded_up().rounded_up());
         }
+    }
+
+    #[test]
+    fn garbage_can_spread_but_not_grow() {
+        let size = |error, elements| ErrorSize::new(error, elements, 99.0);
+        assert!(!size(f64::INFINITY, 47).is_clearly_worse_than(size(7.0, 47)));
+        assert!(size(7.0, 470).is_clearly_worse_than(size(7.0, 47)));
+        assert!(size(77.0, 1).is_clearly_worse_than(size(7.0, 1)));
     }
 }

@@ -19,7 +19,7 @@ pub struct Growth<'a> {
 /// How a failing sample that some entry excuses stands with the record.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
-    /// It fails by chance, so no record can hold it.
+    /// It fails by chance, or gave no result where it was blessed, so the record cannot hold it.
     Unsteady,
     /// Its entry or its trial has not been blessed yet.
     Unrecorded,
@@ -57,11 +57,17 @@ impl<'a> Gate<'a> {
         };
         let is_beside_its_like =
             || recorded().flat_map(BTreeMap::values).any(|was| was.size.is_some());
+        // A panic that only a dev build has can hide a known wrong result, which release then shows.
+        let was_hidden = || {
+            let anywhere = self.recorded_anywhere(cell, finding);
+            anywhere.filter_map(|(_, samples)| samples.get(sample)).any(|was| !was.has_result())
+        };
         match earlier().find(|&was| !now.is_clearly_worse_than(was) || is_same_fault(was)) {
             Some(was) => Standing::Recorded(was),
             None if !excusing.iter().all(is_held) => Standing::Unrecorded,
             None => match earlier().next() {
                 Some(was) => Standing::Grown(was),
+                None if was_hidden() => Standing::Unsteady,
                 None if now.is_marginal() && is_beside_its_like() => Standing::Marginal,
                 None => Standing::Spread,
             },
@@ -74,6 +80,15 @@ impl<'a> Gate<'a> {
         cell: &Cell,
         finding: &Finding,
     ) -> impl Iterator<Item = &'a BTreeMap<String, Severity>> {
+        let anywhere = self.recorded_anywhere(cell, finding);
+        anywhere.filter_map(move |(heading, samples)| self.holds(heading).then_some(samples))
+    }
+
+    fn recorded_anywhere(
+        self,
+        cell: &Cell,
+        finding: &Finding,
+    ) -> impl Iterator<Item = (&'a Heading, &'a BTreeMap<String, Severity>)> {
         let key = ((cell.pass, cell.signature.clone()), finding.family);
         let from = self
             .claims
@@ -82,8 +97,7 @@ impl<'a> Gate<'a> {
             .range(Heading::new(&cell.device, &cell.op, String::new())..);
         let own = from
             .take_while(|(heading, _)| (&heading.device, &heading.op) == (&cell.device, &cell.op));
-        let holding = own.filter(move |(heading, _)| self.holds(heading));
-        holding.filter_map(move |(_, section)| section.failing.get(&key))
+        own.filter_map(move |(heading, section)| Some((heading, section.failing.get(&key)?)))
     }
 
     /// Whether the condition of a section holds on this machine.

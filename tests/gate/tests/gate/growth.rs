@@ -130,6 +130,17 @@ fn each_condition_keeps_its_own_samples() {
 }
 
 #[test]
+fn a_known_defect_may_show_where_another_build_only_panicked() {
+    let conditional = "reason = 'c'\nstatus = 'panicked'\nwhen.tag = 'checked'\n";
+    let claims = format!("{WIDE_ENTRY}[[known]]\n{conditional}");
+    let project = Project::new("copy f32 f32:wrong@a f32:panic@b").claiming(&claims);
+    project.run("OPINFO_TAGS=checked OPINFO_BLESS=claims").passes();
+    let project = then(project, "f32:wrong@a,b");
+    project.run("").passes();
+    then(project, "f32:wrong@a,b,c").run("").fails(&["cpu::copy"]);
+}
+
+#[test]
 fn a_defect_that_comes_by_chance_and_a_run_with_other_samples_are_not_held() {
     let project =
         Project::new("copy f32 f32:wrong@a").claiming(&format!("{WIDE_ENTRY}sometimes = true"));
