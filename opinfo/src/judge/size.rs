@@ -51,7 +51,7 @@ impl Scales<'_> {
 impl Comparison<'_> {
     pub(super) fn scales<'a>(&self, answers: &'a [Answer]) -> Scales<'a> {
         let ordinary = vec![OnceCell::new(); answers.len()];
-        let noise = 2f64.powi(self.model.sums.precision as i32 - f64::MANTISSA_DIGITS as i32);
+        let noise = 2f64.powi(self.model.sums.precision - f64::MANTISSA_DIGITS as i32);
         Scales { answers, is_elementwise: self.subject.op.elementwise, noise, ordinary }
     }
 

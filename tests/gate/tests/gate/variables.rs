@@ -1,7 +1,5 @@
 //! The `OPINFO_*` variables.
 
-use std::fs;
-
 use crate::project::Project;
 
 fn project() -> Project {
