@@ -72,6 +72,11 @@ impl ErrorSize {
         Self { error, elements, marginal: over_bound <= MARGINAL }
     }
 
+    /// A kernel that misreads a view may read stale memory, so a large error can take any size.
+    pub(crate) fn of_stale_memory(self) -> Self {
+        Self { error: if self.error > BORDERLINE { GARBAGE } else { self.error }, ..self }
+    }
+
     /// With both figures rounded up to 1 or 3 times a power of ten.
     pub fn rounded_up(self) -> Self {
         let elements = rounded_up(self.elements as f64) as usize;

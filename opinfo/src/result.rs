@@ -282,6 +282,16 @@ impl Finding {
         Severity { status: self.status, size: self.sizes.get(sample).copied() }
     }
 
+    /// The same, rounded up to what later runs are held to.
+    pub fn allowance(&self, sample: &str) -> Severity {
+        let misreads_a_view = (self.status, self.family) == (Status::Wrong, Family::Layout);
+        let rounded = |size: ErrorSize| match misreads_a_view {
+            true => size.of_stale_memory().rounded_up(),
+            false => size.rounded_up(),
+        };
+        Severity { status: self.status, size: self.sizes.get(sample).copied().map(rounded) }
+    }
+
     /// Whether it needs a known entry: by its status, or as it contradicts the library's own answer.
     pub fn is_defect(&self) -> bool {
         self.status.is_defect()

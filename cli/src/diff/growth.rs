@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opinfo_core::{Cell, Family, Severity, Status, SymptomKind};
+use opinfo_core::{Cell, Family, Finding, Severity, Status, SymptomKind};
 use opinfo_reports::text::{severity, ulps};
 
 /// The factor by which the worst error of a cell must grow, where a file has no finer figures.
@@ -26,15 +26,14 @@ pub enum Growth<'a> {
 
 pub fn of<'a>(milder: &'a Cell, worse: &'a Cell) -> Option<Growth<'a>> {
     let has_sizes = has_sizes(milder) && has_sizes(worse);
-    let [old, new] = [milder, worse].map(|cell| failing(cell, has_sizes));
+    let [old, new] = [milder, worse].map(|cell| failing(cell, has_sizes, Finding::severity));
+    let allowed = failing(milder, has_sizes, Finding::allowance);
     let sent_all = !milder.cut_short && (milder.samples == worse.samples || worse.cut_short);
     let by_sample =
         new.iter().find_map(|(&(family, sample), &now)| match old.get(&(family, sample)) {
-            Some(&was) => now.is_clearly_worse_than(was).then_some(Growth::Worse {
-                family,
-                sample,
-                severities: [was, now],
-            }),
+            Some(&was) => now
+                .is_clearly_worse_than(allowed[&(family, sample)])
+                .then_some(Growth::Worse { family, sample, severities: [was, now] }),
             None => {
                 let counts =
                     [&old, &new].map(|all| all.keys().filter(|key| key.0 == family).count());
@@ -86,11 +85,15 @@ fn has_sizes(cell: &Cell) -> bool {
     })
 }
 
-fn failing(cell: &Cell, with_sizes: bool) -> BTreeMap<(Family, &str), Severity> {
+fn failing(
+    cell: &Cell,
+    with_sizes: bool,
+    measure: fn(&Finding, &str) -> Severity,
+) -> BTreeMap<(Family, &str), Severity> {
     let defects = cell.findings.iter().filter(|finding| Status::is_defect(finding.status));
     let samples = defects.flat_map(|finding| {
         finding.samples.iter().map(move |sample| {
-            let size = finding.severity(sample).size.filter(|_| with_sizes);
+            let size = measure(finding, sample).size.filter(|_| with_sizes);
             ((finding.family, &**sample), Severity { status: finding.status, size })
         })
     });

@@ -153,6 +153,13 @@ fn a_defect_that_spreads_or_grows_is_broken_even_beside_a_fix() {
         ["same", "broken", "broken", "fixed"]
     );
 
+    // A kernel that misreads a view may read stale memory, whose size means nothing.
+    let strided = |error, elements| {
+        with("wrong/layout", "sizes", json!({"small": {"error": error, "elements": elements}}))
+    };
+    let changes = [strided(900.0, 1), strided(0.5, 50)];
+    assert_eq!(changes.map(|new| kind(&strided(0.5, 1), &new)), ["same", "broken"]);
+
     // A file of the first release has only the worst error of the cell.
     let off_by = |ulps: f64| {
         let mut run = with("wrong/long", "symptom", json!("value"));

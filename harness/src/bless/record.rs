@@ -95,12 +95,10 @@ impl Bless {
 
     /// What to record of a failing sample, if anything.
     fn severity(self, finding: &Finding, sample: &str, standing: Standing) -> Option<Severity> {
-        let rounded = |size: ErrorSize| match finding.cause == UNSTEADY {
-            true => ErrorSize::UNLIMITED,
-            false => size.rounded_up(),
-        };
-        let now =
-            Severity { size: finding.severity(sample).size.map(rounded), status: finding.status };
+        let mut now = finding.allowance(sample);
+        if finding.cause == UNSTEADY {
+            now.size = now.size.and(Some(ErrorSize::UNLIMITED));
+        }
         match standing {
             Standing::Unsteady => None,
             // Figures that wander a little would otherwise change the file at every blessing.
