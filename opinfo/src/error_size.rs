@@ -72,8 +72,8 @@ impl ErrorSize {
         Self { error, elements, marginal: over_bound <= MARGINAL }
     }
 
-    /// A kernel that misreads a view may read stale memory, so a large error can take any size.
-    pub(crate) fn of_stale_memory(self) -> Self {
+    /// The size to allow a kernel that may read stale memory: a large error can then take any size.
+    pub fn of_stale_memory(self) -> Self {
         Self { error: if self.error > BORDERLINE { GARBAGE } else { self.error }, ..self }
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use opinfo_core::{Cell, Finding, Severity, Status};
+use opinfo_core::{Cell, ErrorSize, Finding, Severity, Status};
 
 use super::Gate;
 use crate::claims::Known;
 use crate::claims::record::Heading;
+use crate::run::UNSTEADY;
 
 /// The samples of a known finding that fail more than the record allows.
 pub struct Growth<'a> {
@@ -62,7 +63,16 @@ impl<'a> Gate<'a> {
             let anywhere = self.recorded_anywhere(cell, finding);
             anywhere.filter_map(|(_, samples)| samples.get(sample)).any(|was| !was.has_result())
         };
-        match earlier().find(|&was| !now.is_clearly_worse_than(was) || is_same_fault(was)) {
+        // Where a second run gave other numbers, a large error has no size to be held to.
+        let is_worse =
+            |was: Severity| match finding.cause == UNSTEADY && was.status == Status::Wrong {
+                true => now.is_clearly_worse_than(Severity {
+                    size: was.size.map(ErrorSize::of_stale_memory),
+                    ..was
+                }),
+                false => now.is_clearly_worse_than(was),
+            };
+        match earlier().find(|&was| !is_worse(was) || is_same_fault(was)) {
             Some(was) => Standing::Recorded(was),
             None if !excusing.iter().all(is_held) => Standing::Unrecorded,
             None => match earlier().next() {
