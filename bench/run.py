@@ -1,4 +1,4 @@
-"""Measures opinfo's speed beside its baselines, and prints the table of docs/speed.md."""
+"""Measures opinfo's speed beside its baselines, and prints the table of docs/internals/speed.md."""
 
 import argparse
 import os

@@ -3,20 +3,20 @@
 #[doc = include_str!("../README.md")]
 mod readme {}
 
-#[doc = include_str!("../docs/backends.md")]
+#[doc = include_str!("../docs/guide/backends.md")]
 mod backends {}
 
-#[doc = include_str!("../docs/constraints.md")]
+#[doc = include_str!("../docs/guide/constraints.md")]
 mod constraints {}
 
-#[doc = include_str!("../docs/ops.md")]
+#[doc = include_str!("../docs/guide/ops.md")]
 mod ops {}
 
-#[doc = include_str!("../docs/signatures.md")]
+#[doc = include_str!("../docs/guide/signatures.md")]
 mod signatures {}
 
-#[doc = include_str!("../docs/workarounds.md")]
+#[doc = include_str!("../docs/guide/workarounds.md")]
 mod workarounds {}
 
-#[doc = include_str!("../docs/workers.md")]
+#[doc = include_str!("../docs/reference/workers.md")]
 mod workers {}

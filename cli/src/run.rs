@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-/// Gates a worker: any program that speaks the protocol of docs/protocol.md.
+/// Gates a worker: any program that speaks the protocol of docs/reference/protocol.md.
 ///
 /// It reads the OPINFO_* variables and libtest's filters and flags, as a test binary does. The exit
 /// status is 0 if the gate passed, 101 if it failed, and 2 if the run could not be made.

@@ -1,4 +1,4 @@
-//! What the fuzzer does with the harness's decoders. Each panics on a fault; see docs/fuzzing.md.
+//! What the fuzzer does with the harness's decoders. Each panics on a fault; see docs/internals/fuzzing.md.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use opinfo_core::Cell;
 
-use crate::bless::made_up::{Dice, conditions, places};
-use crate::bless::{Bless, Stage};
-use crate::claims::{Claims, Record};
-use crate::gate::{Conditions, Gate};
-use crate::settings::Settings;
-use crate::support;
+use crate::claims::bless::made_up::{Dice, conditions, places};
+use crate::claims::bless::{Bless, Stage};
+use crate::claims::file::{Claims, Record};
+use crate::claims::gate::{Conditions, Gate};
+use crate::claims::support;
+use crate::config::settings::Settings;
 pub use crate::worker::fuzz::{description, protocol};
 
 static CONDITIONS: LazyLock<Conditions> = LazyLock::new(conditions);

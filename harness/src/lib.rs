@@ -2,28 +2,13 @@
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 
-mod advertised;
-mod bless;
-mod cargo;
-mod catalog;
 mod claims;
-mod flags;
+mod config;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod gate;
-mod github;
-mod invocation;
-mod merge;
-mod output;
-mod repository;
+mod messages;
 mod run;
-mod scope;
-mod settings;
-mod shard;
-mod stale;
 mod suite;
-mod support;
-mod wording;
 pub mod worker;
 
 use std::env;
@@ -32,11 +17,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use opinfo_reports::files;
-pub use suite::{Package, Suite};
+pub use config::Package;
+pub use suite::Suite;
 
-use crate::flags::Flags;
-use crate::invocation::Invocation;
+use crate::config::flags::{self, Flags};
+use crate::config::invocation::Invocation;
+use crate::config::settings;
+use crate::run::{github, merge, stale};
 use crate::worker::Launch;
 
 /// Runs the gate as a test binary does, reading its flags and the `OPINFO_*` variables.
@@ -45,7 +32,7 @@ use crate::worker::Launch;
 pub fn run(suite: Suite) -> ExitCode {
     let invocation = Invocation::of_test_binary(suite.package.as_ref());
     let backend = suite.backend.clone();
-    gate(invocation, Some(backend), env::args_os(), |_| Ok(suite))
+    gate(invocation, Some(backend), env::args_os(), |_| Ok((suite, Launch::this_program())))
 }
 
 /// Ends the run of a backend whose ops could not be built.
@@ -84,14 +71,14 @@ fn gate(
     invocation: Invocation,
     mut backend: Option<String>,
     words: impl Iterator<Item = OsString>,
-    make: impl FnOnce(&Flags) -> Result<Suite, String>,
+    make: impl FnOnce(&Flags) -> Result<(Suite, Launch), String>,
 ) -> ExitCode {
     let words: Vec<OsString> = words.collect();
     let only_lists = words.iter().any(|word| word == "--list");
     let outcome = Flags::read(words.into_iter()).and_then(|flags| {
-        let suite = make(&flags)?;
+        let (suite, launch) = make(&flags)?;
         backend = Some(suite.backend.clone());
-        run::run(suite, flags, invocation.clone())
+        run::run(suite, launch, flags, invocation.clone())
     });
     if let (Err(error), false) = (&outcome, only_lists) {
         stale::mark(&invocation, backend.as_deref(), error);
@@ -99,7 +86,7 @@ fn gate(
     status(outcome)
 }
 
-fn describe(launch: Launch, flags: &Flags) -> Result<Suite, String> {
+fn describe(launch: Launch, flags: &Flags) -> Result<(Suite, Launch), String> {
     let workers = settings::workers(env::vars_os())?.or(flags.arguments.test_threads);
     if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
         launch.start_spare();
@@ -110,7 +97,7 @@ fn describe(launch: Launch, flags: &Flags) -> Result<Suite, String> {
 fn status(outcome: Result<ExitCode, String>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         github::error_annotation(&error).iter().for_each(|line| flags::say_on_stderr(line));
-        flags::say_on_stderr(&wording::error(&error));
+        flags::say_on_stderr(&messages::error(&error));
         ExitCode::from(2)
     })
 }

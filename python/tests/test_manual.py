@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1]
-EXAMPLES = re.findall(r"```python\n(.*?)```", (PACKAGE.parent / "docs/python.md").read_text(), re.S)
+EXAMPLES = re.findall(r"```python\n(.*?)```", (PACKAGE.parent / "docs/guide/python.md").read_text(), re.S)
 
 
 def write_example(gate, words):

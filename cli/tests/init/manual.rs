@@ -10,7 +10,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn the_manual_shows_the_profile_lines() {
-    assert!(read("docs/install.md").contains(&format!("\n{PROFILE}```")));
+    assert!(read("docs/guide/install.md").contains(&format!("\n{PROFILE}```")));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use opinfo_reports::Results;
 use serde_json::{Value, json};
 
 pub const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
-const PAGE: &str = include_str!("../../../docs/results.md");
+const PAGE: &str = include_str!("../../../docs/reference/results.md");
 
 fn results() -> Results {
     Results::parse(FORMAT_1.as_bytes()).unwrap()

@@ -1,4 +1,4 @@
-//! A worker written from docs/protocol.md, with nothing of opinfo's own.
+//! A worker written from docs/reference/protocol.md, with nothing of opinfo's own.
 //!
 //! It is this test binary, started again for the one ignored test. Its last argument, such as
 //! `mode=garbage-to-calls`, says how it misbehaves. What libtest prints first is its banner.

@@ -7,11 +7,12 @@ use opinfo_core::Cell;
 use opinfo_reports::markdown::Support;
 
 use super::Session;
-use crate::bless::Stage;
-use crate::claims::{Claims, Record};
-use crate::files::{self, DirLock, saved_like, with_plain_lines};
-use crate::gate::Gate;
-use crate::{support, wording};
+use crate::claims::bless::Stage;
+use crate::claims::file::{Claims, Record};
+use crate::claims::gate::Gate;
+use crate::claims::support;
+use crate::messages;
+use opinfo_reports::files::{self, DirLock, saved_like, with_plain_lines};
 
 pub struct Blessing<'a> {
     session: &'a Session,
@@ -61,10 +62,10 @@ impl<'a> Blessing<'a> {
         let old_support = files::read(support_path).ok().flatten().unwrap_or_default();
         // Projects keep notes for their users under this name too.
         if support_path.exists() && !Support::wrote(&old_support) {
-            self.session.say(&wording::set_aside(support_path, &lock.set_aside(support_path)?));
+            self.session.say(&messages::set_aside(support_path, &lock.set_aside(support_path)?));
         }
         self.update(&lock, support_path, &old_support, &support::render(&claims, catalog, path))?;
-        self.changes.extend(wording::changes(conditions, &before, &claims, cells));
+        self.changes.extend(messages::changes(conditions, &before, &claims, cells));
         self.claims = Some(claims);
         Ok(())
     }

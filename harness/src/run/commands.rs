@@ -1,10 +1,10 @@
 //! The commands that repeat a run, or a part of it.
 
 use super::Session;
-use crate::bless::Bless;
-use crate::invocation::Form;
-use crate::settings::NARROWING;
-use crate::wording;
+use crate::claims::bless::Bless;
+use crate::config::invocation::Form;
+use crate::config::settings::NARROWING;
+use crate::messages;
 
 /// The variables that any repetition of a run needs.
 const CARRIED: [&str; 6] = ["OUT", "TAGS", "TIMEOUT", "START_TIMEOUT", "SEED", "EFFORT"];
@@ -81,7 +81,7 @@ impl Session {
             }
         }
         variables.extend(self.settings.given(&CARRIED).chain(self.settings.given(also)));
-        wording::shell_command(&variables, &words)
+        messages::shell_command(&variables, &words)
     }
 
     /// Commands are made without the secrets that a worker's arguments may hold. This puts those
@@ -90,7 +90,7 @@ impl Session {
         match &self.invocation.form {
             Form::Command(worker) if !self.is_ci => {
                 let [public, typed] = [&worker.public, &worker.typed].map(|words| {
-                    wording::safe(&format!(" -- {}", wording::shell_command(&[], words)))
+                    messages::safe(&format!(" -- {}", messages::shell_command(&[], words)))
                 });
                 text.replace(&public, &typed)
             }
@@ -101,7 +101,7 @@ impl Session {
 
 /// A text whose commands no longer set a variable.
 fn without(text: &str, variable: &[(String, &str)]) -> String {
-    match wording::shell_command(variable, &[]) {
+    match messages::shell_command(variable, &[]) {
         setting if setting.is_empty() => text.to_owned(),
         setting => text.replace(&format!(" {setting} "), " "),
     }

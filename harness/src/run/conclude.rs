@@ -3,7 +3,7 @@
 use libtest_mimic::{Arguments, Conclusion, Trial};
 
 use super::panics;
-use crate::flags::Flags;
+use crate::config::flags::Flags;
 
 const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 

@@ -31,7 +31,7 @@ impl Devices {
         let mut devices = Self::default();
         for name in names {
             let settings = adjusted(&session.catalog().devices[name], session);
-            match Pool::open(&session.suite.launch, &settings)? {
+            match Pool::open(&session.launch, &settings)? {
                 Opened::Absent(reason) => drop(devices.absent.insert(name.to_owned(), reason)),
                 Opened::Ready(pool) => {
                     let threads = ThreadPoolBuilder::new().num_threads(pool.capacity()).build();

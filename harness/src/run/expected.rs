@@ -6,9 +6,9 @@ use opinfo_core::{Cell, Finding, Status};
 
 use super::Session;
 use super::devices::OpenDevice;
-use crate::advertised::Advertised;
-use crate::catalog::{CellKey, Place};
-use crate::claims::Known;
+use crate::claims::advertised::Advertised;
+use crate::claims::file::Known;
+use crate::suite::catalog::{CellKey, Place};
 use crate::worker::Visit;
 
 pub struct Expected<'a> {

@@ -4,9 +4,10 @@ use opinfo_reports::{Failure, Results, Silence};
 
 use super::Session;
 use super::trial::{outdated_support, support_name};
-use crate::gate::Silent;
-use crate::wording::{self, Paragraph};
-use crate::{repository, support};
+use crate::claims::gate::Silent;
+use crate::claims::support;
+use crate::messages::{self, Paragraph};
+use crate::run::repository;
 
 pub fn recorded(session: &Session, trial: &str, paragraph: &Paragraph) -> Failure {
     repository::failure(trial, session.without_out(&paragraph.text), Some(&paragraph.source))
@@ -16,7 +17,7 @@ pub fn recorded(session: &Session, trial: &str, paragraph: &Paragraph) -> Failur
 pub fn unprobed(session: &Session, own: &Results) -> Vec<Failure> {
     let missed = session.selected_trials().filter(|(device, _)| own.absent.contains_key(*device));
     let missed = missed.filter_map(|(device, op)| {
-        let message = wording::required_device(device, session.requirement(device, &own.absent)?);
+        let message = messages::required_device(device, session.requirement(device, &own.absent)?);
         Some(repository::failure(&format!("{device}::{op}"), message, None))
     });
     let outdated = session.outdated_support.get();
@@ -39,7 +40,7 @@ pub fn silences(session: &Session, own: &Results) -> Vec<Silence> {
         return Vec::new();
     }
     let silence = |Silent { stale, trials, of }| {
-        let failure = recorded(session, "", &wording::stale(&session.claims, &stale));
+        let failure = recorded(session, "", &messages::stale(&session.claims, &stale));
         Silence { failure, trials, of }
     };
     session.gate().silent_across_trials(&own.cells).into_iter().map(silence).collect()

@@ -10,10 +10,12 @@ use super::blessing::Blessing;
 use super::company::Company;
 use super::trial::{Measured, support_name};
 use super::{Session, publish};
-use crate::claims::Claims;
-use crate::gate::{Stale, Verdict};
+use crate::claims::file::Claims;
+use crate::claims::gate::{Stale, Verdict};
+use crate::messages;
+use crate::run::github;
+use crate::run::repository;
 use crate::worker::DeviceFacts;
-use crate::{github, repository, wording};
 
 /// How a run ended.
 pub struct Ending<'a> {
@@ -63,7 +65,7 @@ pub fn finish(
     blessing.gate().annotate(&mut own.cells);
     let blessed_in_ci = |blessing: &Blessing<'_>| session.is_ci && !blessing.written.is_empty();
     if blessed_in_ci(&blessing) {
-        let failure = repository::failure("", wording::BLESSED_IN_CI.into(), None);
+        let failure = repository::failure("", messages::BLESSED_IN_CI.into(), None);
         own.failures.get_or_insert_default().push(failure);
     }
     let published =
@@ -91,7 +93,7 @@ pub fn finish(
         blessed: blessing.written.clone(),
         changes: &blessing.changes,
     };
-    session.say(&session.for_console(&wording::summary(session, &ending)));
+    session.say(&session.for_console(&messages::summary(session, &ending)));
     let recorded = results.iter().flat_map(|results| results.failures.iter().flatten());
     let across = recorded.filter(|failure| !passes && failure.trial.is_empty());
     let failures = own.failures.iter().flatten().chain(across);
@@ -118,7 +120,7 @@ fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
     let is_selected = |(device, op)| session.flags.selects(&catalog.trial_name(device, op));
     let could_have_run = catalog.trials().any(is_selected) && own.absent.is_empty();
     match own.cells.is_empty() && could_have_run && session.conditions.narrowed {
-        true => Err(wording::selects_nothing(&session.settings.narrowing())),
+        true => Err(messages::selects_nothing(&session.settings.narrowing())),
         false => Ok(()),
     }
 }
@@ -126,7 +128,7 @@ fn check_sample(session: &Session, own: &Results) -> Result<(), String> {
 /// A worker that fails to load its library only once it is called would refuse everything. Taken at
 /// its word, it would pass a first run, and blessing would remove every claim.
 fn check_some_call_ran(session: &Session, own: &Results) -> Result<(), String> {
-    if !session.suite.launch.is_foreign() {
+    if !session.suite.is_foreign {
         return Ok(());
     }
     for cells in own.refusing_devices() {
@@ -134,13 +136,13 @@ fn check_some_call_ran(session: &Session, own: &Results) -> Result<(), String> {
         let is_whole = !session.conditions.narrowed
             && !own.missing.iter().any(|trial| trial.starts_with(&prefix));
         if is_whole {
-            return Err(wording::refuses_all(cells));
+            return Err(messages::refuses_all(cells));
         }
         // A part may hold only ops that are rightly refused, so it is doubted only where claims would go.
         let mut annotated = cells.to_vec();
         session.gate().annotate(&mut annotated);
         if session.settings.bless.is_some() && annotated.iter().any(|cell| cell.claimed) {
-            return Err(wording::refuses_all(cells) + wording::BLESS_WHOLE);
+            return Err(messages::refuses_all(cells) + messages::BLESS_WHOLE);
         }
     }
     Ok(())

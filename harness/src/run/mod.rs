@@ -9,12 +9,17 @@ mod devices;
 mod expected;
 mod failures;
 mod finish;
+pub mod github;
+pub mod merge;
 mod opinion;
+mod output;
 mod panics;
 mod probers;
 mod publish;
+mod repository;
 mod session;
 mod skip;
+pub mod stale;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -26,22 +31,29 @@ use libtest_mimic::{Completion, Trial};
 use rayon::prelude::*;
 
 pub use finish::Ending;
-pub use opinion::UNSTEADY;
 pub use session::{Requirement, Session};
 pub use skip::skip;
 
 use self::company::Company;
 use self::devices::{Devices, OpenDevice};
 use self::trial::Job;
-use crate::flags::Flags;
-use crate::invocation::Invocation;
-use crate::{Suite, files, wording, worker};
+use crate::config::flags::Flags;
+use crate::config::invocation::Invocation;
+use crate::messages;
+use crate::suite::Suite;
+use crate::worker;
+use opinfo_reports::files;
 
 /// An error means that the run could not be made.
-pub fn run(suite: Suite, flags: Flags, invocation: Invocation) -> Result<ExitCode, String> {
+pub fn run(
+    suite: Suite,
+    launch: worker::Launch,
+    flags: Flags,
+    invocation: Invocation,
+) -> Result<ExitCode, String> {
     panics::install_hook();
     worker::keep_freed_memory();
-    let session = Arc::new(Session::new(suite, flags, invocation)?);
+    let session = Arc::new(Session::new(suite, launch, flags, invocation)?);
     run_trials(&session).inspect_err(|error| publish::spoil_nextest_run(&session, error))
 }
 
@@ -56,7 +68,7 @@ fn run_trials(session: &Arc<Session>) -> Result<ExitCode, String> {
     }
     for (device, reason) in &devices.absent {
         let is_required = session.requirement(device, &devices.absent).is_some();
-        session.say(&wording::absent_device(device, reason, is_required));
+        session.say(&messages::absent_device(device, reason, is_required));
     }
     if session.settings.given(&["SEED", "EFFORT"]).next().is_some() {
         probe_with_a_bar(session, &jobs);
@@ -108,7 +120,7 @@ fn probe_with_a_bar(session: &Session, jobs: &Jobs) {
     if bar.is_hidden() {
         return;
     }
-    let style = ProgressStyle::with_template(wording::PROGRESS);
+    let style = ProgressStyle::with_template(messages::PROGRESS);
     bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     for ((device, op), job) in jobs {
         bar.set_message(session.catalog().trial_name(device, op));
@@ -129,7 +141,7 @@ fn trials(session: &Arc<Session>, devices: &Devices, jobs: &Jobs) -> Vec<Trial> 
         let has_cells = session.flags.selects(&name) && session.has_cells(device, op);
         let absence = devices.absent.get(device).filter(|_| has_cells);
         if let Some(why) = absence.and_then(|_| session.requirement(device, &devices.absent)) {
-            let message = wording::required_device(device, why);
+            let message = messages::required_device(device, why);
             return Trial::test(name, || Err(message.into()));
         }
         let is_ignored = absence.is_some() || !has_cells;

@@ -10,10 +10,9 @@ use super::Session;
 use super::culprit::Search;
 use super::devices::OpenDevice;
 use super::expected::Expected;
-use crate::catalog::CellKey;
+use crate::claims::UNSTEADY;
+use crate::suite::catalog::CellKey;
 use crate::worker::{Lease, SHORT_LIMIT, Visit};
-
-pub const UNSTEADY: &str = "answers differently each time";
 
 /// The probing of one cell.
 pub struct Inquiry<'a> {

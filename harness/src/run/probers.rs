@@ -4,9 +4,9 @@ use opinfo_core::probe::Prober;
 use opinfo_core::{Declaration, DeclaredWorkaround, DeviceSettings, Signature};
 
 use super::{Session, panics};
-use crate::catalog::Place;
-use crate::claims::{Claims, Workaround};
-use crate::wording;
+use crate::claims::file::{Claims, Workaround};
+use crate::messages;
+use crate::suite::catalog::Place;
 
 /// An error says what is wrong with a declaration, at its file and line.
 pub fn prober(
@@ -42,7 +42,7 @@ pub fn prober(
         let mut sources = constraints.chain(declaration.workarounds.iter().map(|w| &w.source));
         match sources.find_map(|at| Some((at, error.strip_prefix(at)?.strip_prefix(": ")?))) {
             Some((at, problem)) => format!("{at}: {op} on {}: {problem}", device.name),
-            None => wording::op_error(session, op, None, &error),
+            None => messages::op_error(session, op, None, &error),
         }
     })
 }

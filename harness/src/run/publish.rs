@@ -10,10 +10,11 @@ use super::company::Company;
 use super::devices::Devices;
 use super::trial::Measured;
 use super::{Session, failures};
-use crate::catalog::CellKey;
-use crate::output::Output;
+use crate::messages;
+use crate::run::github;
+use crate::run::output::Output;
+use crate::suite::catalog::CellKey;
 use crate::worker::DeviceFacts;
-use crate::{github, wording};
 
 pub fn results(
     session: &Session,
@@ -41,7 +42,9 @@ pub fn results(
         claims: settings.bless.is_none().then(|| session.claims.digest(&session.claims_text)),
         narrowed: settings.narrowing(),
         absent,
-        limited: limits.filter_map(|(name, d)| Some((name.clone(), wording::limits(d)?))).collect(),
+        limited: limits
+            .filter_map(|(name, d)| Some((name.clone(), messages::limits(d)?)))
+            .collect(),
         not_covered: catalog.not_covered.clone(),
         groups: catalog.ops.iter().map(|(name, op)| (name.clone(), op.group.into())).collect(),
         limits: limited
@@ -72,7 +75,7 @@ pub fn results(
             failures.iter().map(|paragraph| failures::recorded(session, &trial, paragraph)),
         );
         let empty = empty.into_iter().filter(|_| !session.conditions.narrowed);
-        results.skipped.extend(empty.map(|key| skipped(&device, &op, key, wording::NO_SAMPLE)));
+        results.skipped.extend(empty.map(|key| skipped(&device, &op, key, messages::NO_SAMPLE)));
         results.cells.extend(cells);
     }
     results.failures = Some(failed);
@@ -117,7 +120,7 @@ pub fn write(
 pub fn spoil_nextest_run(session: &Session, error: &str) {
     if session.nextest_run.is_some() && session.flags.runs_trials() {
         let nothing = results(session, BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        let _ = write(session, Results { stale: Some(wording::gist(error)), ..nothing }, None);
+        let _ = write(session, Results { stale: Some(messages::gist(error)), ..nothing }, None);
     }
 }
 

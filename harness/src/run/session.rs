@@ -5,18 +5,23 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::catalog::{Catalog, Place};
-use crate::claims::{Claims, Machine, Record};
-use crate::flags::Flags;
-use crate::gate::{Conditions, Gate};
-use crate::invocation::{Form, Invocation};
-use crate::settings::Settings;
-use crate::wording::Paragraph;
-use crate::{Suite, files, support, wording};
+use crate::claims::file::{Claims, Machine, Record};
+use crate::claims::gate::{Conditions, Gate};
+use crate::claims::support;
+use crate::config::flags::Flags;
+use crate::config::invocation::{Form, Invocation};
+use crate::config::settings::Settings;
+use crate::messages;
+use crate::messages::Paragraph;
+use crate::suite::Suite;
+use crate::suite::catalog::{Catalog, Place};
+use crate::worker::Launch;
+use opinfo_reports::files;
 
 /// What the trials of one process share.
 pub struct Session {
     pub suite: Suite,
+    pub launch: Launch,
     pub flags: Flags,
     pub settings: Settings,
     pub conditions: Conditions,
@@ -48,7 +53,12 @@ pub enum Requirement {
 }
 
 impl Session {
-    pub fn new(suite: Suite, mut flags: Flags, invocation: Invocation) -> Result<Self, String> {
+    pub fn new(
+        suite: Suite,
+        launch: Launch,
+        mut flags: Flags,
+        invocation: Invocation,
+    ) -> Result<Self, String> {
         let catalog = Catalog::new(&suite)?;
         let settings = Settings::read(env::vars_os(), &catalog)?;
         if matches!(invocation.form, Form::Command(_)) {
@@ -84,6 +94,7 @@ impl Session {
         let turned_off = settings.turned_off(&claims)?;
         let keeps_support = support::path(&claims_path, &suite.backend).exists();
         Ok(Self {
+            launch,
             claims,
             claims_path,
             claims_text: text,
@@ -132,7 +143,7 @@ impl Session {
         let is_probed =
             self.catalog().devices[place.device].dtypes.contains(&place.signature.dtype);
         let stated = self.claims.skip_reason(place, &self.conditions.machine);
-        stated.or((!is_probed).then_some(wording::UNPROBED_DTYPE))
+        stated.or((!is_probed).then_some(messages::UNPROBED_DTYPE))
     }
 
     /// The cells that a trial probes.
@@ -203,7 +214,7 @@ fn check_filters(flags: &Flags, catalog: &Catalog) -> Result<(), String> {
     if let Some(filter) =
         flags.filters.iter().find(|f| !trials().any(|trial| flags.matches(f, &trial)))
     {
-        return Err(wording::no_such_trial(filter, trials()));
+        return Err(messages::no_such_trial(filter, trials()));
     }
     match trials().any(|trial| flags.selects(&trial)) {
         true => Ok(()),

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Completion, Trial};
 
-use crate::flags::Flags;
-use crate::{settings, wording};
+use crate::config::flags::Flags;
+use crate::config::settings;
+use crate::messages;
 
 pub fn skip(backend: &str, devices: &[&str], reason: &str) -> Result<ExitCode, String> {
     let flags = Flags::read(env::args_os())?;
@@ -15,7 +16,7 @@ pub fn skip(backend: &str, devices: &[&str], reason: &str) -> Result<ExitCode, S
     let mut trials = Vec::new();
     for device in &devices {
         let (name, is_required) = (format!("{backend}::{device}"), required.contains(device));
-        let absence = wording::absent_device(device, reason, is_required);
+        let absence = messages::absent_device(device, reason, is_required);
         if flags.selects(&name) && flags.runs_trials() {
             flags.say(&absence);
         }

@@ -13,13 +13,16 @@ use super::expected::Expected;
 use super::opinion::Inquiry;
 use super::probers::prober;
 use super::{Session, panics};
-use crate::bless::Stage;
-use crate::catalog::CellKey;
-use crate::claims::Claims;
-use crate::gate::Gate;
-use crate::wording::Paragraph;
+use crate::claims::bless::Stage;
+use crate::claims::file::Claims;
+use crate::claims::gate::Gate;
+use crate::claims::support;
+use crate::locked;
+use crate::messages;
+use crate::messages::Paragraph;
+use crate::suite::catalog::CellKey;
 use crate::worker::Lease;
-use crate::{files, locked, support, wording};
+use opinfo_reports::files;
 
 /// How often blessing mends the declarations of one trial. Each time can uncover more to mend.
 const MOST_REDECLARATIONS: usize = 4;
@@ -171,7 +174,7 @@ impl Job {
             return None;
         }
         let note = |error: String| {
-            if session.error.set(wording::op_error(session, &self.op, Some(key), &error)).is_ok() {
+            if session.error.set(messages::op_error(session, &self.op, Some(key), &error)).is_ok() {
                 self.is_at_fault.store(true, Ordering::Relaxed);
             }
         };
@@ -183,11 +186,11 @@ impl Job {
         let mut measured = locked(&self.measured);
         let measured = match &mut *measured {
             None if self.is_at_fault.load(Ordering::Relaxed) => {
-                return Err(wording::RUN_FAILED.into());
+                return Err(messages::RUN_FAILED.into());
             }
-            None => return Ok(Completion::ignored_with(wording::RUN_FAILED)),
+            None => return Ok(Completion::ignored_with(messages::RUN_FAILED)),
             Some(m) if m.cells.is_empty() => {
-                return Ok(Completion::ignored_with(wording::NO_SAMPLE));
+                return Ok(Completion::ignored_with(messages::NO_SAMPLE));
             }
             Some(measured) => measured,
         };
@@ -202,7 +205,7 @@ impl Job {
         let Some(measured) = measured.as_mut() else { return false };
         let text = self.add_damage(&mut measured.cells).then(|| self.judge(session, measured));
         let name = session.catalog().trial_name(&self.device.settings.name, &self.op);
-        text.flatten().inspect(|text| session.say(&wording::late_failure(&name, text))).is_some()
+        text.flatten().inspect(|text| session.say(&messages::late_failure(&name, text))).is_some()
     }
 
     /// Returns whether there was any that the cells did not have.
@@ -229,7 +232,7 @@ impl Job {
         if verdict.passes() {
             return None;
         }
-        *failures = wording::failure(session, claims, cells, &verdict);
+        *failures = messages::failure(session, claims, cells, &verdict);
         let text = Vec::from_iter(failures.iter().map(|failure| &*failure.text)).join("\n\n");
         Some(session.for_console(&text))
     }
@@ -264,5 +267,5 @@ pub fn outdated_support(session: &Session) -> Result<Option<Paragraph>, String> 
     let Some(text) = files::read(&path)? else { return Ok(None) };
     let wanted = support::render(&session.claims, session.catalog(), &session.claims_path);
     let difference = support::first_difference(&text, &wanted);
-    Ok(difference.map(|difference| wording::outdated_support(&path, difference)))
+    Ok(difference.map(|difference| messages::outdated_support(&path, difference)))
 }

@@ -11,12 +11,12 @@ use super::clock::Clock;
 use super::description::Description;
 use super::failure::Failure;
 use super::process::Worker;
-use crate::Suite;
+use crate::suite::Suite;
 
 const WHO: &str = "the worker";
 
 /// The suite of any program that speaks the protocol. `limit` is how long it may take to tell.
-pub fn describe(launch: Launch, limit: Duration) -> Result<Suite, String> {
+pub fn describe(launch: Launch, limit: Duration) -> Result<(Suite, Launch), String> {
     let (launch, mut clock) = (launch.foreign(), Clock::start(limit));
     let mut worker = Worker::start(&launch.sharing_cores(), &mut clock, WHO)?;
     let description: Description = match worker.ask(&Request::Describe, &mut clock) {
@@ -27,10 +27,10 @@ pub fn describe(launch: Launch, limit: Duration) -> Result<Suite, String> {
         Ok(_) => return Err(worker.blame(WHO, &Failure::out_of_turn())),
         Err(failure) => return Err(worker.blame(WHO, &failure)),
     };
-    let suite = description.into_suite(launch, limit);
+    let suite = description.into_suite(&launch, limit);
     let suite =
         suite.map_err(|error| worker.with_printed(format!("{WHO} is ill described: {error}")))?;
     worker.take_printed();
-    suite.launch.keep(worker);
-    Ok(suite)
+    launch.keep(worker);
+    Ok((suite, launch))
 }

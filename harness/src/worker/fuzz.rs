@@ -10,8 +10,8 @@ use opinfo_wire::request::Request;
 
 use super::Launch;
 use super::description::Description;
-use crate::catalog::Catalog;
-use crate::claims::Claims;
+use crate::claims::file::Claims;
+use crate::suite::catalog::Catalog;
 
 /// The bytes are taken for a stream, and for a header and a body with a line end between them. A
 /// message that is read can be sent on.
@@ -43,7 +43,7 @@ fn message(frame: &Frame<'_>) {
 pub fn description(bytes: &[u8]) {
     let Ok(description) = serde_json::from_slice::<Description>(bytes) else { return };
     let no_program = Launch::command("", [""; 0]);
-    let Ok(suite) = description.into_suite(no_program, Duration::ZERO) else { return };
+    let Ok(suite) = description.into_suite(&no_program, Duration::ZERO) else { return };
     if Catalog::new(&suite).and_then(|catalog| Claims::read("", "".as_ref(), &catalog)).is_ok() {
         let device = DeviceSettings { largest_sample: 64, ..suite.devices[0].clone() };
         let family = Family::ALL[bytes.len() % Family::ALL.len()];

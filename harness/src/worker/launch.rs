@@ -69,7 +69,7 @@ impl Launch {
     }
 
     /// Whether the suite was described by its worker, which may be in any language.
-    pub(crate) fn is_foreign(&self) -> bool {
+    pub(super) fn is_foreign(&self) -> bool {
         self.is_foreign
     }
 

@@ -17,7 +17,7 @@ impl DeviceLock {
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {
-                    crate::flags::say_on_stderr(&format!(
+                    crate::config::flags::say_on_stderr(&format!(
                         "waiting for device {device:?}, which another run is using"
                     ));
                     file.lock()?;

@@ -1,4 +1,4 @@
-//! Checks that the examples of docs/protocol.md are what crosses the wire.
+//! Checks that the examples of docs/reference/protocol.md are what crosses the wire.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use super::description::Description;
 
 /// The blocks that open with "```json" and this label.
 fn examples(label: &str) -> Vec<Value> {
-    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md");
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/protocol.md");
     let page = std::fs::read_to_string(page).unwrap();
     let blocks = page.split("```json").skip(1).filter_map(|block| block.split_once('\n'));
     let labelled = blocks.filter(|(given, _)| given.trim() == label);
@@ -111,7 +111,7 @@ fn the_views_and_limits_and_default_conventions_are_the_real_ones() {
 fn the_described_devices_and_ops_can_be_probed_and_lose_no_key() {
     let example = json!({"backend": "demo", "version": "1", "devices": examples("device"), "ops": examples("op")});
     let description: Description = serde_json::from_value(example.clone()).unwrap();
-    let suite = description.into_suite(Launch::this_program(), Duration::ZERO).unwrap();
+    let suite = description.into_suite(&Launch::this_program(), Duration::ZERO).unwrap();
     let again = json!(Description::of(&suite).unwrap());
     assert!(is_within(&example, &again), "{again:#}");
     let keys = |device: &Value| Vec::from_iter(device.as_object().unwrap().keys().cloned());

@@ -2,7 +2,7 @@
 //!
 //! The parent holds a [`Pool`] for each device and sends calls through a [`Lease`]. The worker's
 //! side is [`serve`]. Between them run frames, over the worker's stdin and stdout, as
-//! docs/protocol.md lays down. Any other program that speaks them can [`describe`] itself.
+//! docs/reference/protocol.md lays down. Any other program that speaks them can [`describe`] itself.
 
 mod calls;
 mod clock;
@@ -36,7 +36,7 @@ pub use launch::{Launch, is_worker};
 pub use lease::Lease;
 pub(crate) use lease::SHORT_LIMIT;
 pub use opinfo_wire::answer::DeviceFacts;
-pub(crate) use os::{keep_freed_memory, parent_process};
+pub(crate) use os::keep_freed_memory;
 pub use pool::{Opened, Pool};
 pub use serve::serve;
 pub(crate) use trail::Visit;

@@ -12,7 +12,7 @@ use super::description::Description;
 use super::execute::Executor;
 use super::panics::{self, Unwound};
 use super::parent::Parent;
-use crate::Suite;
+use crate::suite::Suite;
 
 /// Serves the parent until it says stop. `infos` is called once the protocol is out of its reach.
 pub fn serve<B: Backend>(

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use opinfo_core::Call;
 use opinfo_core::probe::Outcome;
 
-use crate::catalog::CellKey;
+use crate::suite::catalog::CellKey;
 
 /// Half are a worker's first, and half its latest.
 const MOST_CANARIES: usize = 32;

@@ -1,4 +1,4 @@
-//! What the fuzzer does with result files and models. Each panics on a fault; see docs/fuzzing.md.
+//! What the fuzzer does with result files and models. Each panics on a fault; see docs/internals/fuzzing.md.
 //!
 //! The harness keeps its decoders private, so their targets are in its module `fuzz`.
 

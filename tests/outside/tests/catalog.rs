@@ -49,7 +49,7 @@ static CATALOG: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
 
 #[test]
 fn the_ops_are_those_that_the_manual_lists() {
-    let manual = include_str!("../../../docs/ops.md");
+    let manual = include_str!("../../../docs/guide/ops.md");
     let (_, table) = manual.split_once("| group | ops |").expect("the manual has the table");
     let mut listed = Vec::new();
     for row in table.lines().skip(2).take_while(|line| line.starts_with('|')) {

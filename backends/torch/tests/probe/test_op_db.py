@@ -71,7 +71,7 @@ def test_op_db_is_silent_on_the_dtypes_that_are_left_out(cells):
 
 
 def test_the_manual_explains_each_difference(cells):
-    manual = (Path(__file__).parents[4] / "docs/torch.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/libraries/torch.md").read_text()
     table = manual.split("| op | runs, though op_db omits | why |")[1].split("\n\n")[0]
     rows = [row.split("|") for row in table.strip().splitlines()[1:]]
     explained = {

@@ -16,8 +16,8 @@ use serde_json::{Map, Value};
 pub use self::op::{NO_SOURCE, OpForm};
 use super::Launch;
 use super::references::References;
-use crate::Suite;
-use crate::catalog::resolve;
+use crate::suite::Suite;
+use crate::suite::catalog::resolve;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Description {
@@ -91,7 +91,7 @@ impl Description {
     }
 
     /// `limit` is how long one of the worker's references may take.
-    pub fn into_suite(self, launch: Launch, limit: Duration) -> Result<Suite, String> {
+    pub fn into_suite(self, launch: &Launch, limit: Duration) -> Result<Suite, String> {
         if self.ops.is_empty() {
             return Err("it lists no op".into());
         }
@@ -99,7 +99,7 @@ impl Description {
             Some(source) => format!("{source}: {error}"),
             None => error,
         })?;
-        let references = Arc::new(References::new(&launch, limit));
+        let references = Arc::new(References::new(launch, limit));
         let profile = self.profile.as_deref().unwrap_or("release");
         let declarations = self.ops.into_iter().map(|op| op.declare(&references));
         Ok(Suite {
@@ -114,7 +114,7 @@ impl Description {
             other_dtypes: self.other_dtypes,
             autograd: self.autograd,
             declarations: declarations.collect::<Result<_, _>>()?,
-            launch,
+            is_foreign: true,
             package: None,
             profile: resolve("profile", profile, ["dev", "release"]).map_err(|e| e.to_string())?,
             os: self.os.unwrap_or_else(|| OS.into()),

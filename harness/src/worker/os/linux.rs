@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::os::fd::{AsRawFd, BorrowedFd};
-use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, ptr};
 
@@ -73,14 +72,6 @@ pub fn is_short_of_memory() -> bool {
 fn bytes(table: &str, key: &str) -> Option<u64> {
     let value = table.lines().find_map(|line| line.strip_prefix(key))?;
     Some(value.trim().strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
-}
-
-/// The command line of the process that started this one, and its directory.
-pub fn parent_process() -> Option<(Vec<String>, PathBuf)> {
-    let parent = std::os::unix::process::parent_id();
-    let line = fs::read_to_string(format!("/proc/{parent}/cmdline")).ok()?;
-    let dir = fs::read_link(format!("/proc/{parent}/cwd")).ok()?;
-    Some((line.split_terminator('\0').map(str::to_owned).collect(), dir))
 }
 
 /// Keeps this thread from taking a worker's core at each of its answers. It gets them together.

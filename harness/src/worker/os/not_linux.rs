@@ -16,8 +16,4 @@ pub fn is_short_of_memory() -> bool {
     false
 }
 
-pub fn parent_process() -> Option<(Vec<String>, std::path::PathBuf)> {
-    None
-}
-
 pub fn wake_gently() {}

@@ -49,14 +49,14 @@ fn a_worker_answers_the_requests_of_version_1_as_it_did() {
 fn the_answers_of_version_1_mean_what_they_did() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/protocol-1.answers");
     let launch = launch().variable("FAULT", "playback").variable("ANSWERS", path);
-    let suite = describe(launch, AMPLE).unwrap();
+    let (suite, launch) = describe(launch, AMPLE).unwrap();
     let names = Vec::from_iter(suite.declarations.iter().map(|declared| declared.name()));
     assert_eq!(names, ["layer_norm.fused", "scaled_lookup"]);
     let (npu, norm) = (&suite.devices[0], &suite.declarations[0]);
     assert_eq!((&*npu.name, npu.exclusive, npu.sample_limit.as_secs()), ("npu", true, 30));
     assert_eq!((norm.claims.len(), norm.constraints.len(), norm.limits.len()), (3, 1, 13));
 
-    let pool = open(&suite.launch, device("cpu"));
+    let pool = open(&launch, device("cpu"));
     let mut lease = pool.lease();
     let outcome = |frame| match Request::decode(&frame).unwrap() {
         Request::Call(call) => Some(lease.run(&call).map(|reply| reply.outcome)),

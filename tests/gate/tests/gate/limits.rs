@@ -1,4 +1,4 @@
-//! Files past the limits that docs/claims.md states are refused, and left as they are.
+//! Files past the limits that docs/reference/claims.md states are refused, and left as they are.
 
 use std::fs::{self, File};
 
