@@ -2,31 +2,15 @@
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 
-pub mod about;
-mod authorship;
-mod causes;
-pub mod csv;
-mod directory;
-mod file_names;
 pub mod files;
-pub mod gate;
-mod heading;
-pub mod html;
-pub mod junit;
-mod mark;
-pub mod markdown;
-mod merge;
-pub mod notes;
-mod results;
-mod safety;
-mod square;
-pub mod terminal;
+pub mod formats;
+pub mod matrix;
+pub mod results;
+pub mod store;
 pub mod text;
 
-pub use causes::Cause;
-pub use directory::{check_directory, publish, result_files, write_reports};
-pub use heading::Heading;
-pub use mark::{Caveats, Flaws, Mark};
-pub use results::{FORMAT, Failure, NotCovered, ReadError, Results, Silence, Skipped};
-pub use safety::Safety;
-pub use square::Square;
+// BRIDGE: import from the folder, as in `opinfo_reports::results::Results`
+pub use formats::{csv, html, junit, markdown, terminal};
+pub use matrix::{Cause, Caveats, Flaws, Mark, Safety, Square, about, gate, notes};
+pub use results::{FORMAT, Failure, Heading, NotCovered, ReadError, Results, Silence, Skipped};
+pub use store::{check_directory, publish, result_files, write_reports};

@@ -1,5 +1,7 @@
 //! Reading and replacing files, so that neither a kill nor a second run leaves one half written.
 
+pub(crate) mod names;
+
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Read, Write};

@@ -4,7 +4,7 @@ use opinfo_core::{Cell, Finding};
 
 use super::measured::{self, signatures};
 use super::{Caveats, Mark, Page, Square, detours, escape, group, matrix, symbol};
-use crate::file_names::FileNames;
+use crate::files::names::FileNames;
 use crate::text::{cell_name, clip, count, list, ulps};
 use crate::{Cause, Results, about, notes};
 

@@ -10,7 +10,7 @@ use opinfo_core::{Cell, Finding, Pass, Signature};
 use serde_json::{Value, json};
 
 use super::bless;
-use crate::square::group_of;
+use crate::matrix::group_of;
 use crate::text::{clip, group, list, neutral, neutral_lines, ulps};
 use crate::{Cause, Caveats, Mark, Results, Safety, Square, about, gate, notes};
 

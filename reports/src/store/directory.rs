@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{panic, slice, thread};
 
-use crate::authorship::{IMPRINT, Output};
-use crate::file_names::FileNames;
+use super::ownership::{IMPRINT, Output};
+use crate::files::names::FileNames;
 use crate::files::{self, DirLock};
 use crate::{Results, csv, html, junit, markdown, results};
 

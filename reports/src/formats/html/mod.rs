@@ -15,7 +15,7 @@ use crate::text::neutral;
 use crate::{ReadError, Results};
 
 macro_rules! joined {
-    ($($file:literal),+) => { concat!($(include_str!(concat!("../../page/", $file)), "\n"),+) };
+    ($($file:literal),+) => { concat!($(include_str!(concat!("../../../page/", $file)), "\n"),+) };
 }
 
 const MARKUP: &str = joined!("page.html");
