@@ -9,13 +9,13 @@ pub mod fuzz;
 mod messages;
 mod run;
 mod suite;
+mod sync;
 pub mod worker;
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::Package;
 pub use suite::Suite;
@@ -24,6 +24,7 @@ use crate::config::flags::{self, Flags};
 use crate::config::invocation::Invocation;
 use crate::config::settings;
 use crate::run::{github, merge, stale};
+use crate::sync::locked; // BRIDGE: use crate::sync::locked
 use crate::worker::Launch;
 
 /// Runs the gate as a test binary does, reading its flags and the `OPINFO_*` variables.
@@ -100,9 +101,4 @@ fn status(outcome: Result<ExitCode, String>) -> ExitCode {
         flags::say_on_stderr(&messages::error(&error));
         ExitCode::from(2)
     })
-}
-
-/// A panic is reported where it happens, so it is no reason to refuse the lock.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,6 @@
 //! How the run was started: its flags, its variables and its Cargo package.
 
+mod bless;
 pub mod cargo;
 pub mod flags;
 pub mod invocation;
@@ -7,6 +8,8 @@ pub mod settings;
 pub mod shard;
 
 use std::path::PathBuf;
+
+pub use bless::BlessLevel;
 
 pub const MOST_WORKERS: usize = 1024;
 

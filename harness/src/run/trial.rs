@@ -17,10 +17,10 @@ use crate::claims::bless::Stage;
 use crate::claims::file::Claims;
 use crate::claims::gate::Gate;
 use crate::claims::support;
-use crate::locked;
 use crate::messages;
 use crate::messages::Paragraph;
 use crate::suite::catalog::CellKey;
+use crate::sync::locked;
 use crate::worker::Lease;
 use opinfo_reports::files;
 
