@@ -1,4 +1,4 @@
-//! `opinfo check-model`.
+//! `opinfo check-model`: the options and exit status of the check in `opinfo_check_model`.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -6,32 +6,37 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use opinfo_check_model::{Options, Verdict, check};
 use opinfo_core::DType;
-use opinfo_reports::Results;
 
-use crate::output;
+use crate::error::Error;
+use crate::{results, stdout};
 
+/// Says whether an ONNX model would run in a dtype on a backend, and lists what blocks it.
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 it runs, 1 it is blocked, 3 unknown, 2 an error.")]
+#[command(
+    after_help = "The exit status is 0 if the model runs, 1 if it is blocked, 3 if that is unknown, \
+                  and 2 after an error."
+)]
 pub struct CheckModel {
     /// An ONNX file. Its weights are not loaded, and external data may be absent.
     model: PathBuf,
     /// The backend's result file, such as target/opinfo/onnxruntime.json.
     #[arg(long, value_name = "RESULT")]
     against: PathBuf,
-    /// What the model is converted to; to f16, as by ONNX Runtime's float16.py. Without it, the
-    /// model is checked as it is.
+    /// Checks the model as if it were converted to this dtype. For f16, the conversion is that of
+    /// ONNX Runtime's float16.py.
     #[arg(long)]
     dtype: Option<DType>,
-    /// The device, if the results have several.
+    /// The device to check against. It is needed only if the results have several.
     #[arg(long)]
     device: Option<String>,
-    /// Inputs and weights that keep their dtype: a part of their name, or a glob. May be repeated.
+    /// Leaves inputs and weights unconverted, by a part of their name or a glob. May be repeated.
     #[arg(long, value_name = "PATTERN", requires = "dtype")]
     keep: Vec<String>,
-    /// Nodes that compute in f32, between casts: an operator, a name or a glob. May be repeated.
+    /// Keeps nodes in f32, with casts around them, by operator, node name or glob. May be repeated.
     #[arg(long, value_name = "PATTERN", requires = "dtype")]
     keep_op: Vec<String>,
-    /// Also converts every float constant, and casts to floats. In f16, most are without it.
+    /// Also converts every float constant and every cast to a float. For f16, most are converted
+    /// even without this option.
     #[arg(long, requires = "dtype")]
     convert_constants: bool,
     /// How the report is printed.
@@ -46,15 +51,12 @@ enum Format {
 }
 
 impl CheckModel {
-    pub fn run(self) -> Result<ExitCode, String> {
-        let results = Results::read(&self.against).map_err(|error| error.to_string())?;
-        if let Some(staleness) = results.staleness() {
-            return Err(format!("{}: {staleness}", self.against.display()));
-        }
+    pub fn run(self) -> Result<ExitCode, Error> {
+        let results = results::read_current(&self.against)?;
         let Self { dtype, device, keep, keep_op: keep_ops, convert_constants, .. } = self;
         let options = Options { dtype, device, keep, keep_ops, convert_constants };
         let report = check(&self.model, &results, &options)?;
-        output::print(&match self.format {
+        stdout::print(&match self.format {
             Format::Text => report.to_string(),
             Format::Json => report.to_json(),
         })?;

@@ -1,21 +1,28 @@
-//! The `opinfo` command.
+//! The `opinfo` command. Each subcommand has a module of its name.
 
 mod check_model;
 mod diff;
+mod error;
 mod init;
+#[allow(dead_code)] // BRIDGE: use results
 mod input;
 mod merge;
 mod ops;
+#[allow(dead_code)] // BRIDGE: use stdout
 mod output;
 mod query;
 mod report;
+mod results;
 mod run;
+mod stdout;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 use opinfo_reports::text::neutral;
+
+use crate::error::Error;
 
 /// Checks which ops of a tensor library give right answers in which dtypes.
 #[derive(Parser)]
@@ -25,29 +32,33 @@ enum Command {
     Run(run::Run),
     Merge(merge::Merge),
     Ops(ops::Ops),
-    /// Renders results for the terminal, or as HTML, Markdown, CSV or JUnit XML.
+    /// Prints results for the terminal, or as HTML, Markdown, CSV or JUnit XML.
     Report(report::Report),
     /// Shows what was gained, lost, broken and fixed between two versions or two backends.
     Diff(diff::Diff),
-    /// Answers "does conv2d work in bf16, and where?" and "what does candle lack in f16?".
+    /// Answers questions such as "where does conv2d work in bf16?" and "what does candle lack?".
     Query(query::Query),
-    /// Says whether an ONNX model would run in a dtype on a backend, and names all that blocks it.
     CheckModel(check_model::CheckModel),
 }
 
+impl Command {
+    fn run(self) -> Result<ExitCode, Error> {
+        Ok(match self {
+            Self::Init(init) => stdout::print(&init.run()?).map(|()| ExitCode::SUCCESS)?,
+            Self::Run(run) => run.run()?,
+            Self::Merge(merge) => merge.run()?,
+            Self::Ops(ops) => ops.run()?,
+            Self::Report(report) => report.run()?,
+            Self::Diff(diff) => diff.run()?,
+            Self::Query(query) => query.run()?,
+            Self::CheckModel(check) => check.run()?,
+        })
+    }
+}
+
 fn main() -> ExitCode {
-    let done = match Command::parse() {
-        Command::Init(init) => init.run(),
-        Command::Run(run) => run.run(),
-        Command::Merge(merge) => merge.run(),
-        Command::Ops(ops) => ops.run(),
-        Command::Report(report) => report.run(),
-        Command::Diff(diff) => diff.run(),
-        Command::Query(query) => query.run(),
-        Command::CheckModel(check) => check.run(),
-    };
-    done.unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {}", neutral(&error));
+    Command::parse().run().unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "error: {}", neutral(&error.to_string()));
         ExitCode::from(2)
     })
 }

@@ -1,15 +1,17 @@
-//! `opinfo ops`
+//! `opinfo ops`: lists the standard ops.
 
 use std::process::ExitCode;
 
 use opinfo_core::UnknownName;
 use opinfo_core::ops::STANDARD;
 
-use crate::output;
+use crate::error::Error;
+use crate::stdout;
 
 /// Lists the standard ops with their operands and attributes.
 ///
-/// Shapes and values are those of one sample. An operand with `?` is passed only in some.
+/// The shapes and values shown are those of one sample call. An operand marked `?` is optional:
+/// only some samples pass it.
 #[derive(clap::Args)]
 pub struct Ops {
     /// The ops to show. The default is all.
@@ -18,14 +20,14 @@ pub struct Ops {
 }
 
 impl Ops {
-    pub fn run(self) -> Result<ExitCode, String> {
+    pub fn run(self) -> Result<ExitCode, Error> {
         let valid: Vec<String> = STANDARD.iter().map(|op| op.name()).collect();
         if let Some(unknown) = self.names.iter().find(|name| !valid.contains(name)) {
-            return Err(UnknownName::new("op", unknown, &valid).to_string());
+            return Err(UnknownName::new("op", unknown, &valid).into());
         }
         let shown =
             STANDARD.iter().filter(|op| self.names.is_empty() || self.names.contains(&op.name()));
         let lines: String = shown.map(|op| op.usage() + "\n").collect();
-        output::print(&lines).map(|()| ExitCode::SUCCESS)
+        stdout::print(&lines).map(|()| ExitCode::SUCCESS)
     }
 }

@@ -1,11 +1,15 @@
-//! `opinfo run`
+//! `opinfo run`: measures a worker program and holds it to its claims.
 
 use std::process::ExitCode;
 
-/// Gates a worker: any program that speaks the protocol of docs/reference/protocol.md.
+use crate::error::Error;
+
+/// Measures the ops of a worker program, in any language, and compares them with its claims.
 ///
-/// It reads the OPINFO_* variables and libtest's filters and flags, as a test binary does. The exit
-/// status is 0 if the gate passed, 101 if it failed, and 2 if the run could not be made.
+/// A worker is a program that speaks the protocol of docs/reference/protocol.md. This command takes
+/// the same filters, flags and OPINFO_* variables as a Rust test that uses opinfo.
+///
+/// The exit status is 0 if the gate passes, 101 if it fails, and 2 if the run cannot be made.
 #[derive(clap::Args)]
 #[command(
     override_usage = "opinfo run [--claims FILE] [--shard K/N] [FILTER | FLAG]... -- WORKER...",
@@ -13,7 +17,7 @@ use std::process::ExitCode;
 Options of the run:
       --claims FILE  The claims file [default: claims.toml]
       --shard K/N    Runs the Kth of N equal parts of the trials, for `opinfo merge`
-      --list         Lists the trials
+      --list         Lists the trials, one for each op on each device
       --exact        Takes filters as whole names, such as torch::cpu::sum
       --skip FILTER  Leaves out the trials that match"
 )]
@@ -24,15 +28,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(&self) -> Result<ExitCode, String> {
-        // clap drops a leading `--`, and with it where the worker's command starts.
-        let all: Vec<String> = std::env::args().skip(2).collect();
-        match all.iter().position(|word| word == "--") {
-            Some(end) => Ok(opinfo_harness::run_command(&all[..end], &all[end + 1..])),
-            None => Err(format!(
-                "put `--` before the worker's command, as in `opinfo run -- {}`",
-                self.words.last().map_or("./worker", String::as_str)
-            )),
+    pub fn run(&self) -> Result<ExitCode, Error> {
+        // clap drops a leading `--`, so only the raw arguments show where the worker's command starts.
+        let args: Vec<String> = std::env::args().skip(2).collect();
+        match args.iter().position(|word| word == "--") {
+            Some(end) => Ok(opinfo_harness::run_command(&args[..end], &args[end + 1..])),
+            None => Err(Error::NoWorkerCommand {
+                worker: self.words.last().map_or("./worker", String::as_str).to_owned(),
+            }),
         }
     }
 }

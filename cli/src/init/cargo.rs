@@ -1,24 +1,25 @@
-//! What Cargo says of the package in the current directory. Nothing here writes or downloads.
+//! Asks Cargo about the package in the current directory. Nothing here writes or downloads.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The manifest of the package, and that of its workspace's root.
-pub fn manifests() -> Result<(PathBuf, PathBuf), String> {
+use super::error::{CargoError, InitError};
+
+/// The path of the package's manifest, and then that of its workspace's root manifest.
+pub fn locate_manifests() -> Result<(PathBuf, PathBuf), InitError> {
     let locate = |flags: &[&str]| {
-        let path = run(cargo().args(["locate-project", "--message-format", "plain"]).args(flags));
-        let path = path.map_err(|error| format!("cannot find the package to gate: {error}"))?;
-        Ok::<_, String>(PathBuf::from(path.trim_end()))
+        stdout_of(cargo().args(["locate-project", "--message-format", "plain"]).args(flags))
+            .map(|path| PathBuf::from(path.trim_end()))
+            .map_err(InitError::NoPackage)
     };
     Ok((locate(&[])?, locate(&["--workspace"])?))
 }
 
-/// Has Cargo read a manifest, and those of its workspace.
-pub fn check(manifest: &Path) -> Result<(), String> {
-    let words = ["metadata", "--format-version", "1", "--no-deps", "--offline", "--manifest-path"];
-    let read = run(cargo().args(words).arg(manifest));
-    read.map(drop).map_err(|error| format!("Cargo would refuse the package: {error}"))
+/// Checks that Cargo accepts a manifest and the other manifests of its workspace.
+pub fn validate(manifest: &Path) -> Result<(), InitError> {
+    let args = ["metadata", "--format-version", "1", "--no-deps", "--offline", "--manifest-path"];
+    stdout_of(cargo().args(args).arg(manifest)).map(drop).map_err(InitError::InvalidPackage)
 }
 
 fn cargo() -> Command {
@@ -27,17 +28,12 @@ fn cargo() -> Command {
     cargo
 }
 
-fn run(cargo: &mut Command) -> Result<String, String> {
-    let output = cargo.output().map_err(|error| format!("cannot start cargo: {error}"))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => {
-            let errors = String::from_utf8_lossy(&output.stderr);
-            Err(errors
-                .trim_start_matches("error: ")
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "))
-        }
+fn stdout_of(cargo: &mut Command) -> Result<String, CargoError> {
+    let output = cargo.output().map_err(CargoError::CannotStart)?;
+    if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let words: Vec<&str> = stderr.trim_start_matches("error: ").split_whitespace().collect();
+        return Err(CargoError::Failed { message: words.join(" ") });
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

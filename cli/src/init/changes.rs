@@ -1,56 +1,60 @@
-//! Writing several files, or none.
+//! Writes several files so that either all of them change, or none.
 
 use std::fs;
 use std::path::Path;
 
 use opinfo_reports::files::{self, DirLock};
 
-use super::directory_of;
+use super::error::InitError;
+use super::paths::directory_of;
 
-pub struct Change<'a> {
+/// The new text of one file.
+pub struct FileChange<'a> {
     pub path: &'a Path,
-    /// `None` if there is no such file yet.
+    /// The text to restore on failure, or `None` if the file does not exist yet.
     pub before: Option<&'a str>,
     pub after: String,
 }
 
-impl<'a> Change<'a> {
+impl<'a> FileChange<'a> {
     pub fn new_file(path: &'a Path, text: &str) -> Self {
         Self { path, before: None, after: text.to_owned() }
     }
 
-    fn make(&self, lock: &DirLock) -> Result<(), String> {
-        files::create_dir(directory_of(self.path))?;
-        lock.replace(self.path, &self.after)
+    fn write(&self, lock: &DirLock) -> Result<(), InitError> {
+        files::create_dir(directory_of(self.path)).map_err(InitError::file)?;
+        lock.replace(self.path, &self.after).map_err(InitError::file)
     }
 
-    fn undo(&self, lock: &DirLock) -> Result<(), String> {
+    fn undo(&self, lock: &DirLock) -> Result<(), InitError> {
         match self.before {
-            Some(text) => lock.replace(self.path, text),
-            None => lock.remove(self.path),
+            Some(text) => lock.replace(self.path, text).map_err(InitError::file),
+            None => lock.remove(self.path).map_err(InitError::file),
         }
     }
 }
 
-/// Makes the changes in order, and undoes them if one fails or `check` then does.
+/// Writes the changes in order, and then calls `validate`. If any step fails, it undoes them.
 pub fn apply(
     lock: &DirLock,
-    changes: &[Change],
-    check: impl FnOnce() -> Result<(), String>,
-) -> Result<(), String> {
+    changes: &[FileChange],
+    validate: impl FnOnce() -> Result<(), InitError>,
+) -> Result<(), InitError> {
     let dirs = changes.iter().flat_map(|change| directory_of(change.path).ancestors());
     let new_dirs: Vec<&Path> = dirs.filter(|dir| !dir.exists()).collect();
-    let mut made = Vec::new();
-    let done = changes.iter().try_for_each(|change| change.make(lock).map(|()| made.push(change)));
-    done.and_then(|()| check()).map_err(|error| {
-        let undone = made.iter().rev().try_for_each(|change| change.undo(lock));
-        for dir in new_dirs {
-            // It may never have been made.
-            let _ = fs::remove_dir(dir);
-        }
-        match undone {
-            Ok(()) => format!("{error}; nothing was changed"),
-            Err(stuck) => format!("{error}; not every change could be undone: {stuck}"),
-        }
+    let mut written = Vec::new();
+    let outcome =
+        changes.iter().try_for_each(|change| change.write(lock).map(|()| written.push(change)));
+    let Err(error) = outcome.and_then(|()| validate()) else { return Ok(()) };
+
+    let undone = written.iter().rev().try_for_each(|change| change.undo(lock));
+    for dir in new_dirs {
+        // The failure may have come before this directory was created.
+        let _ = fs::remove_dir(dir);
+    }
+    let error = Box::new(error);
+    Err(match undone {
+        Ok(()) => InitError::RolledBack(error),
+        Err(undo_error) => InitError::RollbackFailed { error, undo_error: Box::new(undo_error) },
     })
 }

@@ -1,11 +1,12 @@
-//! A `Cargo.toml` that is only ever added to.
+//! Adds to a `Cargo.toml`, and keeps its comments, layout and line ends.
 
 use std::path::{Path, PathBuf};
 
 use opinfo_reports::files;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::changes::Change;
+use super::changes::FileChange;
+use super::error::InitError;
 
 pub struct Manifest {
     pub path: PathBuf,
@@ -15,13 +16,14 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn read(path: PathBuf) -> Result<Self, String> {
-        let original = files::read(&path)?;
-        let original = original.ok_or_else(|| format!("there is no {}", path.display()))?;
+    pub fn read(path: PathBuf) -> Result<Self, InitError> {
+        let original = files::read(&path).map_err(InitError::file)?;
+        let original = original.ok_or_else(|| InitError::NoManifest { path: path.clone() })?;
         let text = files::with_plain_lines(&original);
         Ok(Self { document: parse(&text, &path)?, path, original, is_changed: false })
     }
 
+    /// The item at a path of keys, such as `["package", "edition"]`.
     pub fn get(&self, keys: &[&str]) -> Option<&Item> {
         keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key))
     }
@@ -31,22 +33,24 @@ impl Manifest {
         &mut self.document
     }
 
-    /// Whether a table is, or would lie, within braces, where no section can add to it.
+    /// Whether this table, or one above it, is written in braces. A `[section]` cannot add to those.
     pub fn is_inline(&self, table: &[&str]) -> bool {
         (1..=table.len()).any(|depth| self.get(&table[..depth]).is_some_and(Item::is_value))
     }
 
-    /// Adds sections as text, so that a comment which ends the file stays with what is above it.
-    pub fn append(&mut self, sections: &str) -> Result<(), String> {
+    /// Appends sections as text. `toml_edit` would insert them above a comment that ends the file,
+    /// and so part that comment from what it describes.
+    pub fn append(&mut self, sections: &str) -> Result<(), InitError> {
         let text = self.document.to_string();
-        let gap = ["\n\n", "\n", ""][text.chars().rev().take(2).take_while(|&c| c == '\n').count()];
+        let final_newlines = text.chars().rev().take(2).take_while(|&c| c == '\n').count();
+        let gap = "\n".repeat(2 - final_newlines);
         let sections = files::with_plain_lines(sections);
         *self.edit() = parse(&format!("{text}{gap}{sections}"), &self.path)?;
         Ok(())
     }
 
-    /// Adds a key that is missing from a table, which is made if need be.
-    pub fn insert(&mut self, table: &[&str], key: &str, value: Value) -> Result<(), String> {
+    /// Adds a key to a table unless it is there, and creates the table if necessary.
+    pub fn insert(&mut self, table: &[&str], key: &str, value: Value) -> Result<(), InitError> {
         let is_written = |table: &Table| table.is_dotted() || !table.is_implicit();
         let name = table.join(".");
         if !self.is_inline(table)
@@ -54,18 +58,20 @@ impl Manifest {
         {
             self.append(&format!("[{name}]\n"))?;
         }
-        let error = format!("`{name}` in {} is not a table", self.path.display());
-        let mut place: &mut dyn TableLike = self.edit().as_table_mut();
+        let path = self.path.clone();
+        let not_a_table = || InitError::NotATable { key: name.clone(), path: path.clone() };
+        let mut current: &mut dyn TableLike = self.edit().as_table_mut();
         for key in table {
-            let inner = place.entry(key).or_insert(Item::Value(InlineTable::new().into()));
-            place = inner.as_table_like_mut().ok_or(&error)?;
+            let inner = current.entry(key).or_insert(Item::Value(InlineTable::new().into()));
+            current = inner.as_table_like_mut().ok_or_else(not_a_table)?;
         }
-        place.entry(key).or_insert(Item::Value(value));
+        current.entry(key).or_insert(Item::Value(value));
         Ok(())
     }
 
-    pub fn change(&self) -> Option<Change<'_>> {
-        self.is_changed.then(|| Change {
+    /// What must be written to the file, if the manifest was edited.
+    pub fn change(&self) -> Option<FileChange<'_>> {
+        self.is_changed.then(|| FileChange {
             path: &self.path,
             before: Some(&self.original),
             after: files::saved_like(&self.original, &self.document.to_string()),
@@ -73,6 +79,7 @@ impl Manifest {
     }
 }
 
-fn parse(text: &str, path: &Path) -> Result<DocumentMut, String> {
-    text.parse().map_err(|error| format!("cannot edit {}: {error}", path.display()))
+fn parse(text: &str, path: &Path) -> Result<DocumentMut, InitError> {
+    text.parse()
+        .map_err(|error| InitError::InvalidToml { path: path.to_owned(), source: Box::new(error) })
 }

@@ -1,49 +1,51 @@
-//! The profile settings that make opinfo fast in `cargo test`.
+//! Adds the profile settings that make opinfo fast in `cargo test`.
 
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
+use super::error::InitError;
 use super::manifest::Manifest;
-use super::shown;
+use super::paths::display_path;
 
-const LINES: &str = include_str!("profile.toml");
+const SETTINGS: &str = include_str!("profile.toml");
 const PACKAGES: [&str; 3] = ["profile", "dev", "package"];
 
-/// Adds the settings that a workspace's root manifest lacks, and says what it did.
-pub fn add(root: &mut Manifest) -> Result<Vec<String>, String> {
-    let file = shown(&root.path);
+/// Adds the settings that a workspace's root manifest lacks, and returns lines for the user.
+/// A setting that the user has chosen differently stays, and gets a line of its own.
+pub fn add(root: &mut Manifest) -> Result<Vec<String>, InitError> {
+    let file = display_path(&root.path);
     let added =
         format!("added    [{}] settings that optimize opinfo to {file}", PACKAGES.join("."));
     if root.get(&PACKAGES).is_none() && !root.is_inline(&PACKAGES) {
-        return root.append(LINES).map(|()| vec![added]);
+        return root.append(SETTINGS).map(|()| vec![added]);
     }
 
-    let advised: DocumentMut = LINES.parse().expect("profile.toml is TOML");
-    let (mut said, mut lacks_some) = (Vec::new(), false);
+    let advised: DocumentMut = SETTINGS.parse().expect("profile.toml is TOML");
+    let (mut lines, mut has_added) = (Vec::new(), false);
     for (package, settings) in entries(&advised["profile"]["dev"]["package"]) {
         let table = [&PACKAGES[..], &[package]].concat();
         for (key, value) in entries(settings).filter_map(|(key, v)| Some((key, v.as_value()?))) {
             match root.get(&table).and_then(|table| table.get(key)) {
                 None => {
                     root.insert(&table, key, value.clone())?;
-                    lacks_some = true;
+                    has_added = true;
                 }
-                Some(own) => {
-                    let (own, value) = (own.as_value().map(bare), bare(value));
-                    if let Some(own) = own.filter(|own| *own != value) {
-                        said.push(format!(
-                            "kept     {package}.{key} = {own}; opinfo advises {value}"
+                Some(present) => {
+                    let (present, value) = (present.as_value().map(value_text), value_text(value));
+                    if let Some(present) = present.filter(|present| *present != value) {
+                        lines.push(format!(
+                            "kept     {package}.{key} = {present}; opinfo advises {value}"
                         ));
                     }
                 }
             }
         }
     }
-    said.insert(0, if lacks_some { added } else { format!("kept     the profile in {file}") });
-    Ok(said)
+    lines.insert(0, if has_added { added } else { format!("kept     the profile in {file}") });
+    Ok(lines)
 }
 
-/// Without the spaces and comments around it.
-fn bare(value: &Value) -> String {
+/// The text of a value, without the spaces and comments around it.
+fn value_text(value: &Value) -> String {
     value.clone().decorated("", "").to_string()
 }
 

@@ -1,4 +1,4 @@
-//! Where this command was installed from, by the notes of Cargo or pip.
+//! Finds where this command was installed from, in the records that Cargo and pip keep.
 
 use std::env;
 use std::fs;
@@ -10,27 +10,27 @@ use super::manifest::Manifest;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-pub enum Origin {
+pub enum InstalledFrom {
     Git { url: String, commit: String },
     Registry,
 }
 
-impl Origin {
-    /// `None` for a command from a directory or a file, and for one that no installer put there.
+impl InstalledFrom {
+    /// Returns `None` if the command was installed from a local path, or by neither Cargo nor pip.
     pub fn of_this_command() -> Option<Self> {
         let command = env::current_exe().ok()?;
         let prefix = command.parent()?.parent()?;
         match cargo_source(prefix) {
             Some(source) => Self::of_cargo_source(&source),
-            None => Self::by_pip(prefix),
+            None => Self::of_pip_record(prefix),
         }
     }
 
     fn of_cargo_source(source: &str) -> Option<Self> {
         match source.split_once('+')? {
-            ("git", place) => {
-                let (url, commit) = place.rsplit_once('#')?;
-                // A query names the branch or tag, which may have moved on since.
+            ("git", location) => {
+                let (url, commit) = location.rsplit_once('#')?;
+                // The URL's query names a branch or tag, which may have moved since. The commit has not.
                 let url = url.split_once('?').map_or(url, |(url, _)| url);
                 Some(Self::Git { url: url.into(), commit: commit.into() })
             }
@@ -39,13 +39,13 @@ impl Origin {
         }
     }
 
-    /// pip writes `direct_url.json` (PEP 610) for all but a package from an index.
-    fn by_pip(prefix: &Path) -> Option<Self> {
+    /// pip writes `direct_url.json` (PEP 610) for every package that did not come from an index.
+    fn of_pip_record(prefix: &Path) -> Option<Self> {
         let pythons = fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten();
         let libraries = pythons.map(|python| python.path()).chain([prefix.join("Lib")]);
-        let notes = format!("site-packages/opinfo-{VERSION}.dist-info");
-        let notes = libraries.map(|dir| dir.join(&notes)).find(|notes| notes.is_dir())?;
-        let Ok(direct) = fs::read(notes.join("direct_url.json")) else {
+        let dist_info = format!("site-packages/opinfo-{VERSION}.dist-info");
+        let dist_info = libraries.map(|dir| dir.join(&dist_info)).find(|dir| dir.is_dir())?;
+        let Ok(direct) = fs::read(dist_info.join("direct_url.json")) else {
             return Some(Self::Registry);
         };
         let direct: Value = serde_json::from_slice(&direct).ok()?;
@@ -54,10 +54,10 @@ impl Origin {
     }
 }
 
-/// What `cargo install` noted of this package, such as `git+URL#COMMIT`.
+/// The source that `cargo install` recorded for this package, such as `git+URL#COMMIT`.
 fn cargo_source(prefix: &Path) -> Option<String> {
-    let notes = Manifest::read(prefix.join(".crates.toml")).ok()?;
+    let installed = Manifest::read(prefix.join(".crates.toml")).ok()?;
     let start = format!("{} {VERSION} (", env!("CARGO_PKG_NAME"));
-    let mut packages = notes.get(&["v1"])?.as_table()?.iter();
+    let mut packages = installed.get(&["v1"])?.as_table()?.iter();
     packages.find_map(|(id, _)| Some(id.strip_prefix(&start)?.strip_suffix(')')?.to_owned()))
 }
