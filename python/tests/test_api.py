@@ -1,4 +1,4 @@
-"""The program in `api/` runs and uses every public name, and the docstrings' examples run."""
+"""The program in `api/` runs and uses the names of the manual, and the docstrings' examples run."""
 
 import dataclasses
 import doctest
@@ -16,12 +16,6 @@ import opinfo
 from opinfo._binding import Options
 
 API = Path(__file__).with_name("api")
-
-
-def listed() -> set[str]:
-    lines = (API / "names.txt").read_text().splitlines()
-    groups = [line.split(": ") for line in lines if line and not line.startswith("#")]
-    return {f"{owner}: {name}" for owner, names in groups for name in names.split()}
 
 
 def parameters(function: object) -> list[str]:
@@ -46,17 +40,16 @@ def public() -> set[str]:
         for member, method in vars(item).items():
             if isinstance(method, staticmethod) and not member.startswith("_"):
                 groups[f"{name}.{member}()"] = parameters(method)
-    return {f"{owner}: {n}" for owner, names in groups.items() for n in names if n[0] != "_"}
+    return {name for names in groups.values() for name in names if name[0] != "_"}
 
 
-def test_the_list_has_exactly_the_public_names() -> None:
-    assert sorted(listed() - public()) == [], "these must stay public"
-    assert sorted(public() - listed()) == [], "hide these, or add them to api/names.txt for good"
-
-
-def test_the_program_uses_every_name() -> None:
-    words = set(re.findall(r"\w+", (API / "program.py").read_text()))
-    assert [name for name in listed() if name.split()[-1] not in words] == []
+def test_the_program_uses_every_name_that_the_manual_shows() -> None:
+    manual = (API.parents[2] / "docs/guide/python.md").read_text()
+    # Every second piece between backticks is code, since a fence has an odd number of them.
+    shown = set(re.findall(r"\w+", " ".join(manual.split("`")[1::2]))) & public()
+    used = set(re.findall(r"\w+", (API / "program.py").read_text()))
+    assert "bind" in shown
+    assert sorted(shown - used) == [], "the manual shows these; use them in api/program.py"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""A user of every public name of `opinfo`.
+"""A program that follows the manual, and so must keep working.
 
-Later releases must run it unchanged: add to it, but never change or remove what it does.
+A change that forces an edit here needs an upgrade step in CHANGELOG.md.
 `API_PART` chooses the backend.
 """
 

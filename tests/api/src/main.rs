@@ -1,5 +1,5 @@
-//! A user of every public name of `opinfo`. Later releases must compile and run it unchanged: add
-//! to it, but never change or remove what it does.
+//! A program that follows the manual, and so must keep working. A change that forces an edit here
+//! breaks users' programs too, and needs an upgrade step in CHANGELOG.md.
 //!
 //! `API_PART` chooses what runs, since workers get no arguments.
 

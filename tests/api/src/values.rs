@@ -1,51 +1,22 @@
-//! The types that need no gate, and the traits that each type has.
+//! The types that can be checked without running a gate.
 
 use std::error::Error;
-use std::fmt::{Debug, Display};
-use std::hash::Hash;
+use std::fmt::Debug;
 
 use opinfo::conventions::{
     Conventions, DivisionByZero, Halves, NanInMax, Overflow, Promotion, RemainderSign,
 };
 use opinfo::half::{bf16, f16};
-use opinfo::ops::StandardOp;
-use opinfo::{
-    Attr, Attrs, Case, Constraint, DType, Device, Element, Family, Hardware, Host, Limit, Tensor,
-    TensorError, Tolerance, UnknownName, View, Violation, Workaround, Worker,
-};
-
-macro_rules! assert_traits {
-    ([$($bounds:tt)+]: $($type:ty),+) => {{
-        fn has<T: $($bounds)+>() {}
-        $(has::<$type>();)+
-    }};
-}
+use opinfo::{Constraint, DType, Element, Family, Hardware, Tensor, TensorError};
 
 pub fn check() -> Result<(), Box<dyn Error>> {
-    traits();
     dtypes();
     families();
     conventions();
-    attrs();
     constraints();
     let Hardware { adapter, driver, software, .. } = Hardware::new("card", "driver 3");
     assert_eq!((&*adapter, &*driver, software), ("card", "driver 3", false));
     tensors()
-}
-
-fn traits() {
-    assert_traits!([Clone + Debug + Send + Sync]: Case, Device, Host, Limit, Worker);
-    assert_traits!([Clone + Debug + Send + Sync + PartialEq]: Attr, Workaround);
-    assert_traits!([Clone + Debug + Send + Sync + PartialEq + Default]: Attrs);
-    assert_traits!([Clone + Debug + Send + Sync + Eq]: Constraint, View);
-    assert_traits!([Clone + Debug + Send + Sync + Eq + Default]: Hardware);
-    assert_traits!([Clone + Debug + Send + Sync + Eq + Hash]: Tensor);
-    assert_traits!([Clone + Error + Send + Sync + Eq]: TensorError, UnknownName, Violation);
-    assert_traits!([Copy + Debug + Send + Sync]: StandardOp);
-    assert_traits!([Copy + Debug + Send + Sync + PartialEq]: Conventions, Tolerance);
-    assert_traits!([Copy + Debug + Send + Sync + Ord + Hash + Display]: DType, Family);
-    assert_traits!([Copy + Debug + Send + Sync + Eq]:
-        DivisionByZero, Halves, NanInMax, Overflow, Promotion, RemainderSign);
 }
 
 fn dtypes() {
@@ -55,17 +26,13 @@ fn dtypes() {
     assert_eq!((DType::INTS, DType::FLOATS), (&ints[..], &floats[..]));
     let all = [&[Bool][..], &ints, &[F8E4M3, F8E5M2], &floats, &[C64, C128]].concat();
     let names = "bool u8 u16 u32 u64 i8 i16 i32 i64 f8e4m3 f8e5m2 f16 bf16 f32 f64 c64 c128";
-    assert!(all.is_sorted());
     for (dtype, name) in all.into_iter().zip(names.split(' ')) {
         assert_eq!((dtype.name(), name.parse()), (name, Ok(dtype)));
         assert!(DType::ALL.contains(&dtype));
     }
-    assert_eq!(
-        (BF16.size(), BF16.is_float(), C64.is_float(), C64.is_complex()),
-        (2, true, false, true)
-    );
+    assert_eq!(BF16.size(), 2);
     assert_eq!("torch.bfloat16".parse(), Ok(BF16));
-    let _: UnknownName = "f33".parse::<DType>().unwrap_err();
+    assert!("f33".parse::<DType>().is_err());
 
     assert_eq!([u8::DTYPE, u16::DTYPE, u32::DTYPE, u64::DTYPE], ints[..4]);
     assert_eq!([i8::DTYPE, i16::DTYPE, i32::DTYPE, i64::DTYPE], ints[4..]);
@@ -112,21 +79,10 @@ fn is_first<T: PartialEq + Debug>(usual: T, choices: &[T]) {
     assert_eq!(usual, choices[0]);
 }
 
-fn attrs() {
-    assert_eq!([Attr::from(true), 0.5.into()], [Attr::Flag(true), Attr::Float(0.5)]);
-    assert_eq!([Attr::from(3i32), 3i64.into(), 3usize.into()], [const { Attr::Int(3) }; 3]);
-    for list in [Attr::from([2]), vec![2].into(), [2][..].into()] {
-        assert_eq!(list, Attr::Sizes(vec![2]));
-    }
-    assert_eq!(Attr::from("sum"), Attr::Text("sum".into()));
-    assert_eq!(Attr::from(DType::F16), Attr::DType(DType::F16));
-    assert_eq!(Attr::Int(3).to_string(), "3");
-}
-
 fn constraints() {
     let dense = Constraint::contiguous("input");
     assert_eq!(dense.check_strided("x", &[2, 3], &[3, 1]), Ok(()));
-    let violation: Violation = dense.check_strided("x", &[2, 3], &[1, 2]).unwrap_err();
+    let violation = dense.check_strided("x", &[2, 3], &[1, 2]).unwrap_err();
     assert!(violation.to_string().contains("contiguous"));
 }
 

@@ -1,4 +1,4 @@
-//! The program in `src/` runs, and uses every public name.
+//! The program in `src/` runs, and uses every name that the manual shows.
 
 mod names;
 mod program;

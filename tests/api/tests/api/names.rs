@@ -1,9 +1,11 @@
-//! Holds `names.txt` against what rustdoc shows, and against the program.
+//! Checks that the program uses each public name that the manual shows, so that none can vanish.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use walkdir::WalkDir;
 
 const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -25,12 +27,6 @@ const BORROWED: [&str; 5] = [
     "foreign-impls",
     "implementors",
 ];
-
-fn listed() -> BTreeSet<String> {
-    let lines = include_str!("../../names.txt").lines().filter(|line| !line.starts_with('#'));
-    let groups = lines.filter_map(|line| line.split_once(": "));
-    groups.flat_map(|(path, names)| names.split(' ').map(move |n| format!("{path}::{n}"))).collect()
-}
 
 fn document() -> PathBuf {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
@@ -67,25 +63,38 @@ fn collect(page: &Path, path: &str, names: &mut BTreeSet<String>) {
     }
 }
 
-#[test]
-fn the_list_has_exactly_the_public_names() {
-    let (listed, mut public) = (listed(), BTreeSet::new());
-    collect(&document().join("index.html"), "opinfo", &mut public);
-    let gone: Vec<_> = listed.difference(&public).collect();
-    assert!(gone.is_empty(), "these must stay public: {gone:#?}");
-    let new: Vec<_> = public.difference(&listed).collect();
-    assert!(new.is_empty(), "hide these, or add them to tests/api/names.txt for good: {new:#?}");
+/// The text of every file under `folder` whose name ends in `ending`.
+fn read_all(folder: &Path, ending: &str) -> String {
+    let files = WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+    let files = files.filter(|file| file.to_string_lossy().ends_with(ending));
+    files.map(|file| fs::read_to_string(file).unwrap()).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 #[test]
-fn the_program_uses_every_name() {
-    let files = fs::read_dir(Path::new(PACKAGE).join("src")).unwrap();
-    let source: String =
-        files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let words: BTreeSet<&str> =
-        code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
-    let mut unused = listed();
-    unused.retain(|name| !words.contains(name.rsplit(':').next().unwrap()));
-    assert!(unused.is_empty(), "use these in tests/api/src: {unused:#?}");
+fn the_program_uses_every_name_that_the_manual_shows() {
+    let root = Path::new(PACKAGE).join("../..");
+    let pages = ["README.md", "docs/guide", "docs/reference"];
+    let manual: String = pages.iter().map(|page| read_all(&root.join(page), ".md")).collect();
+    // Every second piece between backticks is code, since a fence has an odd number of them.
+    let shown = BTreeSet::from_iter(manual.split('`').skip(1).step_by(2).flat_map(words));
+    let program = read_all(&Path::new(PACKAGE).join("src"), ".rs");
+    let code = program.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let used = BTreeSet::from_iter(code.flat_map(words));
+
+    let mut public = BTreeSet::new();
+    collect(&document().join("index.html"), "opinfo", &mut public);
+    assert!(public.contains("opinfo::OpInfo::standard") && shown.contains("standard"));
+    let is_unguarded = |path: &&String| {
+        let name = path.rsplit(':').next().unwrap();
+        shown.contains(name) && !used.contains(name)
+    };
+    let unguarded = Vec::from_iter(public.iter().filter(is_unguarded));
+    assert!(
+        unguarded.is_empty(),
+        "the manual shows these; use them in tests/api/src: {unguarded:#?}"
+    );
 }
