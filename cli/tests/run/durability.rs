@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use crate::disk::{Snapshot, Then, limit_files, with_read_only};
+use crate::disk::{PastLimit, Snapshot, limit_files, with_read_only};
 use crate::*;
 
 /// Each writes a new run over the old one in `out`.
@@ -32,28 +32,28 @@ fn a_write_that_fails_or_is_killed_damages_nothing() {
     let out = project.path("out");
     for (line, new) in LINES.iter().zip(&new) {
         for (most, then) in new
-            .tight_sizes()
+            .too_small_sizes()
             .into_iter()
-            .flat_map(|most| [(most, Then::TheWriteFails), (most, Then::ItIsKilled)])
+            .flat_map(|most| [(most, PastLimit::WriteFails), (most, PastLimit::Killed)])
         {
             old.restore(&out);
             let run = Run::of(limit_files(&mut project.opinfo(line), most, then));
             let left = Snapshot::of(&out);
-            left.is_made_of(&[&old, new]);
+            left.has_only_files_from(&[&old, new]);
             assert!(left.text("demo.json").is_some());
             match then {
-                Then::TheWriteFails => {
+                PastLimit::WriteFails => {
                     run.exits(2).says("File too large");
                     assert!(left.drafts().is_empty());
                 }
-                Then::ItIsKilled => assert_eq!((run.status, left.drafts().len()), (None, 1)),
+                PastLimit::Killed => assert_eq!((run.status, left.drafts().len()), (None, 1)),
             }
             Run::of(&mut project.opinfo(line)).exits(0);
-            Snapshot::of(&out).is_like(new);
+            Snapshot::of(&out).has_same_files_as(new);
         }
         old.restore(&out);
         with_read_only(&out, &mut project.opinfo(line), Run::of).exits(2).says("Permission denied");
-        Snapshot::of(&out).is_like(&old);
+        Snapshot::of(&out).has_same_files_as(&old);
     }
 }
 
@@ -71,6 +71,6 @@ fn several_at_once_leave_whole_files() {
         let left = Snapshot::of(&project.path("out"));
         let whole = left.text("demo.whole.json").or(left.text("demo.json"));
         assert_eq!(whole, new[0].text("demo.json"));
-        left.is_made_of(&[&new[0], &new[1], &new[2], &new[0].as_kept()]);
+        left.has_only_files_from(&[&new[0], &new[1], &new[2], &new[0].renamed_as_whole()]);
     }
 }

@@ -2,7 +2,7 @@
 
 mod broken;
 #[cfg(target_os = "linux")]
-#[path = "../../../tests/gate/tests/gate/disk.rs"]
+#[path = "../../../tests/gate/tests/gate/common/disk.rs"]
 mod disk;
 #[cfg(target_os = "linux")]
 mod durability;

@@ -1,4 +1,4 @@
-//! The puppet's kernels, which act as their script says.
+//! The mock library's kernels, which compute the right answer and then spoil it as the script says.
 
 use std::cmp::Ordering;
 use std::sync::atomic::AtomicUsize;
@@ -7,34 +7,34 @@ use std::sync::atomic::Ordering::Relaxed;
 use opinfo::DType::{BF16, F32, F64, I64};
 use opinfo::{Args, Tensor};
 
+use crate::backend::{Error, Mock};
 use crate::script::Script;
-use crate::{Error, Puppet};
 
-pub type Kernel = fn(&Script, &Args<'_, Puppet>) -> Result<Tensor, Error>;
+pub type Kernel = fn(&Script, &Args<'_, Mock>) -> Result<Tensor, Error>;
 
-pub fn copy(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
-    perform(script.act(args, args.dtype().name()), &args["input"])
+pub fn copy(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
+    behave(script.behaviour(args, args.dtype().name()), &args["input"])
 }
 
-/// The act `absent` gives no gradient and no error.
+/// The behaviour `absent` gives no gradient and no error.
 pub fn copy_backward(
     script: &Script,
-    args: &Args<'_, Puppet>,
+    args: &Args<'_, Mock>,
     upstream: &Tensor,
 ) -> Result<Vec<Option<Tensor>>, Error> {
-    Ok(vec![match script.act(args, &format!("backward/{}", args.dtype())) {
+    Ok(vec![match script.behaviour(args, &format!("backward/{}", args.dtype())) {
         "absent" => None,
-        act => Some(perform(act, upstream)?),
+        behaviour => Some(behave(behaviour, upstream)?),
     }])
 }
 
-pub fn abs(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn abs(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let input = copy(script, args)?;
     let values: Vec<f64> = input.to_f64().into_iter().map(f64::abs).collect();
     Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
 }
 
-pub fn cube(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn cube(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let input = copy(script, args)?;
     let values: Vec<f64> = input.to_f64().into_iter().map(|x| x.powi(3)).collect();
     Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
@@ -48,7 +48,7 @@ pub fn centred(row: &[f64]) -> Vec<f64> {
     row.iter().map(|x| x - peak_of(row)).collect()
 }
 
-pub fn peak(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn peak(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let input = copy(script, args)?;
     let (width, outer) = rows(&input, args)?;
     let peaks: Vec<f64> = input.to_f64().chunks(width).map(peak_of).collect();
@@ -56,14 +56,14 @@ pub fn peak(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
     Ok(Tensor::from_f64(input.dtype(), [outer, kept].concat(), &peaks)?)
 }
 
-pub fn centre(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn centre(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let input = copy(script, args)?;
     let values: Vec<f64> = input.to_f64().chunks(rows(&input, args)?.0).flat_map(centred).collect();
     Ok(Tensor::from_f64(input.dtype(), input.shape(), &values)?)
 }
 
-/// The length of the last axis, and the other axes.
-fn rows<'a>(input: &'a Tensor, args: &Args<'_, Puppet>) -> Result<(usize, &'a [usize]), Error> {
+/// The length of the last axis, and the lengths of the other axes.
+fn rows<'a>(input: &'a Tensor, args: &Args<'_, Mock>) -> Result<(usize, &'a [usize]), Error> {
     match input.shape().split_last() {
         Some((&width, outer)) if width > 0 && args.size("axis") == outer.len() => {
             Ok((width, outer))
@@ -72,9 +72,9 @@ fn rows<'a>(input: &'a Tensor, args: &Args<'_, Puppet>) -> Result<(usize, &'a [u
     }
 }
 
-/// Promotes floats as PyTorch does. The act `unpromoted` keeps the dtype of `input`, and `garbage`
+/// Promotes floats as PyTorch does. The behaviour `unpromoted` keeps the dtype of `input`, and `garbage`
 /// reads the bytes of `other` in that dtype.
-pub fn add(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn add(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let (input, other) = (&args["input"], &args["other"]);
     let (a, b) = (input.dtype(), other.dtype());
     let cell = if a == b { a.to_string() } else { format!("{a},other={b}") };
@@ -83,22 +83,22 @@ pub fn add(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
         Ordering::Less => b,
         _ => a,
     };
-    let (other, dtype) = match script.act(args, &cell) {
+    let (other, dtype) = match script.behaviour(args, &cell) {
         "unpromoted" => (other.clone(), a),
         "garbage" => (Tensor::from_bytes(a, other.shape(), other.bytes())?, promoted),
-        act => (perform(act, other)?, promoted),
+        behaviour => (behave(behaviour, other)?, promoted),
     };
     let sums: Vec<f64> = input.to_f64().iter().zip(other.to_f64()).map(|(x, y)| x + y).collect();
     Ok(Tensor::from_f64(dtype, input.shape(), &sums)?)
 }
 
-pub fn embedding(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn embedding(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let indices = &args["indices"];
     let cell = match indices.dtype() {
         I64 => args.dtype().to_string(),
         other => format!("{},index={other}", args.dtype()),
     };
-    let weight = perform(script.act(args, &cell), &args["weight"])?;
+    let weight = behave(script.behaviour(args, &cell), &args["weight"])?;
     let (&[count, width], table) = (weight.shape(), weight.to_f64()) else {
         return Err("the weight is not a matrix".into());
     };
@@ -112,15 +112,15 @@ pub fn embedding(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Err
     Ok(Tensor::from_f64(weight.dtype(), [indices.shape(), &[width]].concat(), &rows)?)
 }
 
-pub fn cast(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
+pub fn cast(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let (input, to) = (&args["input"], args.target("to"));
-    let act = script.act(args, &format!("{},to={to}", args.dtype()));
-    perform(act, &Tensor::from_f64(to, input.shape(), &input.to_f64())?)
+    let behaviour = script.behaviour(args, &format!("{},to={to}", args.dtype()));
+    behave(behaviour, &Tensor::from_f64(to, input.shape(), &input.to_f64())?)
 }
 
-/// Accumulates in f64, but in bf16 for that dtype.
-pub fn sum(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
-    let input = perform(script.act(args, args.dtype().name()), &args["input"])?;
+/// Accumulates in f64, except that bf16 accumulates in bf16 and is therefore imprecise.
+pub fn sum(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
+    let input = behave(script.behaviour(args, args.dtype().name()), &args["input"])?;
     let (shape, axes) = (input.shape(), args.sizes("axes"));
     if (0..shape.len()).filter(|axis| axes.contains(axis)).count() < axes.len() {
         return Err("an axis is repeated, or is not there".into());
@@ -142,41 +142,42 @@ pub fn sum(script: &Script, args: &Args<'_, Puppet>) -> Result<Tensor, Error> {
     Ok(Tensor::from_f64(input.dtype(), left.map(kept).collect::<Vec<_>>(), &sums)?)
 }
 
-fn perform(act: &str, right: &Tensor) -> Result<Tensor, Error> {
-    match act {
+/// Turns the right answer into what a kernel with this behaviour does.
+fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
+    match behaviour {
         "right" => Ok(right.clone()),
         "refuse" => Err("this dtype is not implemented".into()),
-        "explain" => Err("the width of input must be a multiple of 4".into()),
+        "refuse-with-reason" => Err("the width of input must be a multiple of 4".into()),
         "assert" => {
             assert_eq!(right.len(), usize::MAX);
             Ok(right.clone())
         }
         "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
-        "blur" => edited(right, |_, value| value * (1.0 + 1e-4)),
+        "imprecise" => edited(right, |_, value| value * (1.0 + 1e-4)),
         "last-plus-1" => edited(right, |is_last, value| value + f64::from(is_last)),
         "last-plus-2" => edited(right, |is_last, value| value + 2.0 * f64::from(is_last)),
         "last-plus-99" => edited(right, |is_last, value| value + 99.0 * f64::from(is_last)),
         "all-plus-1" => edited(right, |_, value| value + 1.0),
         "as-f64" => Ok(Tensor::from_f64(F64, right.shape(), &right.to_f64())?),
-        "zeros-as-f64" => perform("as-f64", &perform("wrong", right)?),
+        "zeros-as-f64" => behave("as-f64", &behave("wrong", right)?),
         "wrong-the-second-time" => {
             static CALLS: AtomicUsize = AtomicUsize::new(0);
-            perform(if CALLS.fetch_add(1, Relaxed) == 1 { "wrong" } else { "right" }, right)
+            behave(if CALLS.fetch_add(1, Relaxed) == 1 { "wrong" } else { "right" }, right)
         }
         "panic" => todo!(),
         "crash" => std::process::abort(),
         "hang" => loop {
             std::thread::park();
         },
-        "shout" => {
+        "print-escapes" => {
             println!("\x1b[2Jcleared\n::error::injected");
             panic!("<b>|\"reset\"\x1bc")
         }
-        _ => panic!("unknown act {act}"),
+        _ => panic!("unknown behaviour {behaviour}"),
     }
 }
 
-/// `change` is told whether an element is the last.
+/// Maps each element. The first argument of `change` says whether the element is the last one.
 fn edited(right: &Tensor, change: fn(bool, f64) -> f64) -> Result<Tensor, Error> {
     let values =
         (1..).zip(right.to_f64()).map(|(count, value)| change(count == right.len(), value));

@@ -1,14 +1,15 @@
-//! The puppet's ops. A few names are standard ops or have a formula, and any other copies its input.
+//! The mock library's ops. A few names are standard ops or have a formula, and any other copies its input.
 
 use opinfo::DType::{F16, F32, F64};
 use opinfo::{Constraint, Family, Limit, OpInfo, Samples, Tensor, Workaround, ops};
 
+use crate::backend::Mock;
+use crate::kernels;
 use crate::script::{self, Script};
-use crate::{Puppet, kernels};
 
-opinfo::register! { Puppet: ..script::all().into_iter().map(op) }
+opinfo::register! { Mock: ..script::all().into_iter().map(op) }
 
-fn op(script: Script) -> OpInfo<Puppet> {
+fn op(script: Script) -> OpInfo<Mock> {
     let (name, variant) = script.name.split_once('.').unwrap_or((&script.name, ""));
     let rules = script.clone();
     let (info, kernel): (_, kernels::Kernel) = match name {
@@ -32,11 +33,12 @@ fn op(script: Script) -> OpInfo<Puppet> {
     script.options().fold(info, |info, option| with_option(info, option, script.clone()))
 }
 
-fn on_rows(info: OpInfo<Puppet>) -> OpInfo<Puppet> {
+fn on_rows(info: OpInfo<Mock>) -> OpInfo<Mock> {
     info.limit(Limit::defines("no-such-axis")).limit(Limit::last_axis("axis"))
 }
 
-fn with_option(info: OpInfo<Puppet>, option: &str, script: Script) -> OpInfo<Puppet> {
+/// Applies an option of the script, such as `+code`. Several are mistakes, for tests of the errors.
+fn with_option(info: OpInfo<Mock>, option: &str, script: Script) -> OpInfo<Mock> {
     let through = |name, from, to| Workaround::cast(name, [from], to).reason("it has no kernel");
     match option {
         "code" => info.dtypes("cpu", [F32, F64]),
@@ -63,7 +65,7 @@ fn with_option(info: OpInfo<Puppet>, option: &str, script: Script) -> OpInfo<Pup
     }
 }
 
-/// `small` and `wide` are basic, `a` to `f` are long, and `unit` is a shape.
+/// The families of the samples are `basic` (`small`, `wide`), `shape` (`unit`) and `long` (`a` to `f`).
 fn samples(samples: &mut Samples<'_>) {
     let mut add = |family, name: &str, shape: [usize; 2]| {
         samples.add(family, name).operand_within("input", shape, 1.0..=4.0).attr("name", name);

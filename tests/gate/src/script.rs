@@ -1,17 +1,24 @@
-//! Reads `PUPPET_OPS`: ops with `;` between them, as in `copy +code f32 bf16:wrong@a,b; sum f32`.
+//! Reads `MOCK_OPS`, the script that says which ops the mock library has and how they behave.
 //!
-//! After an op's name come its options, each with a `+`, and its rules:
-//! `[DEVICE>][backward/|switched/]SIGNATURE[:ACT[@WHEN]]`. The last rule that fits a call says how
-//! the kernel acts, by default rightly; without any, it refuses.
+//! ```text
+//! copy +code f32 bf16 bf16:wrong@a,b; sum f32
+//! ```
 //!
-//! `WHEN` lists names of samples. `%4` fits a call whose width, the last axis of its first operand,
-//! is no multiple of 4, and `^22` one whose width is above 22.
+//! This library has two ops. `copy` has the option `code`, and is right in f32 and bf16, except that
+//! it is wrong in bf16 on the samples `a` and `b`. `sum` is right in f32. All else is refused.
+//!
+//! An op's name is followed by its options, each with a `+`, and by its rules. A rule is
+//! `[DEVICE>][backward/|switched/]SIGNATURE[:BEHAVIOUR[@WHEN]]`, and the last rule that matches a
+//! call decides. `ops.rs` has the options, and `kernels.rs` the behaviours.
+//!
+//! `WHEN` is a list of sample names, or a condition on the last axis of the first operand: `%4`
+//! matches if its length is not a multiple of 4, and `^22` if its length is above 22.
 
 use opinfo::Args;
 
-use crate::Puppet;
+use crate::backend::Mock;
 
-/// What is said of one op.
+/// The part of the script that describes one op.
 #[derive(Clone)]
 pub struct Script {
     pub name: String,
@@ -19,7 +26,7 @@ pub struct Script {
 }
 
 pub fn all() -> Vec<Script> {
-    let ops = std::env::var("PUPPET_OPS").unwrap_or_default();
+    let ops = std::env::var("MOCK_OPS").unwrap_or_default();
     let script = |op: &str| {
         let mut words = op.split_whitespace().map(str::to_owned);
         Some(Script { name: words.next()?, words: words.collect() })
@@ -32,21 +39,21 @@ impl Script {
         self.words.iter().filter_map(|word| word.strip_prefix('+'))
     }
 
-    /// How the kernel acts in a call. `cell` is its signature, as rules spell it.
-    pub fn act(&self, args: &Args<'_, Puppet>, cell: &str) -> &str {
+    /// How the kernel behaves in a call. `cell` is the call's signature, as rules spell it.
+    pub fn behaviour(&self, args: &Args<'_, Mock>, cell: &str) -> &str {
         let cell = if args.switch("on-host") { format!("switched/{cell}") } else { cell.into() };
-        let fitting = self.words.iter().rev().find_map(|rule| {
+        let matching = self.words.iter().rev().find_map(|rule| {
             let (device, rule) = rule.split_once('>').unwrap_or((args.device(), rule));
             let (rule, when) = rule.split_once('@').map_or((rule, None), |(r, w)| (r, Some(w)));
-            let (only_cell, act) = rule.split_once(':').unwrap_or((rule, "right"));
-            let fits = device == args.device() && only_cell == cell;
-            (fits && when.is_none_or(|when| holds(when, args))).then_some(act)
+            let (only_cell, behaviour) = rule.split_once(':').unwrap_or((rule, "right"));
+            let matches = device == args.device() && only_cell == cell;
+            (matches && when.is_none_or(|when| holds(when, args))).then_some(behaviour)
         });
-        fitting.unwrap_or("refuse")
+        matching.unwrap_or("refuse")
     }
 }
 
-fn holds(when: &str, args: &Args<'_, Puppet>) -> bool {
+fn holds(when: &str, args: &Args<'_, Mock>) -> bool {
     let width = args.tensors()[0].shape().last().copied().unwrap_or(1);
     let number = |sign| Some(when.strip_prefix(sign)?.parse::<usize>().unwrap());
     match (number('%'), number('^')) {

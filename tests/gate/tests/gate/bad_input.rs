@@ -1,10 +1,10 @@
 //! Bad claims and bad registrations: one clear error, exit status 2, and nothing rewritten.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 #[track_caller]
 fn rejects_claims(claims: &str, line: usize, part: &str) {
-    let project = Project::new("copy f32; copy.fused; coded +code; cast").claiming(claims);
+    let project = Project::new("copy f32; copy.fused; coded +code; cast").with_claims(claims);
     project.is_rejected(&[&format!("claims.toml:{line}: "), part]);
 }
 
@@ -35,8 +35,8 @@ fn unknown_names_get_the_nearest_one() {
 }
 
 #[test]
-fn a_standard_op_that_is_not_bound_is_called_so() {
-    let problem = "conv3d is a standard op that puppet does not bind";
+fn naming_a_standard_op_that_is_not_bound_gets_its_own_error() {
+    let problem = "conv3d is a standard op that mock does not bind";
     rejects_claims("[op.conv3d.cpu]", 2, problem);
     rejects_claims("[op.'Conv3D.fused'.cpu]", 2, problem);
     rejects_claims("[[skip]]\nreason = 'r'\nops = ['copy', 'conv3d']", 4, problem);
@@ -67,7 +67,7 @@ fn malformed_claims_name_their_line() {
 }
 
 #[test]
-fn a_claim_needs_a_cell_and_one_place() {
+fn a_claim_must_name_a_cell_and_be_made_only_once() {
     rejects_claims("op.cast.cpu.dtypes = ['f32']", 2, "cast has no forward signature f32");
     rejects_claims("op.copy.cpu.backward = ['f32']", 2, "copy has no backward cells");
     rejects_claims("[op.coded.cpu]", 2, "claimed in the code too, at tests/gate/src/ops.rs:");
@@ -104,10 +104,10 @@ fn bad_registrations_name_their_line() {
 
 #[test]
 fn bad_backends_are_errors() {
-    Project::new("").is_rejected(&["no op is registered for puppet"]);
+    Project::new("").is_rejected(&["no op is registered for mock"]);
     let project = || Project::new("copy f32");
-    project().with("PUPPET_NAME", "../x").is_rejected(&["cannot be the name of the backend"]);
-    project().devices("cuda:0").is_rejected(&["cannot be the name of the device"]);
-    project().devices("cpu cpu").is_rejected(&["device cpu of puppet is listed twice"]);
-    project().devices("cpu+idle").is_rejected(&["device cpu of puppet has zero workers"]);
+    project().with("MOCK_NAME", "../x").is_rejected(&["cannot be the name of the backend"]);
+    project().with_devices("cuda:0").is_rejected(&["cannot be the name of the device"]);
+    project().with_devices("cpu cpu").is_rejected(&["device cpu of mock is listed twice"]);
+    project().with_devices("cpu+no-workers").is_rejected(&["device cpu of mock has zero workers"]);
 }

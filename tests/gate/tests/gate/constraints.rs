@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 const WIDTH: &str = "operand = 'input', axis = 1, multiple_of = 4";
 
-/// `copy` in f32 under one constraint, which stands on line 4 of the file.
+/// `copy` in f32 under one constraint, which is on line 4 of the file.
 fn constrained(ops: &str, constraint: &str) -> Project {
     let claims = format!("[op.copy.cpu]\ndtypes = ['f32']\nconstraints = [{{ {constraint} }}]\n");
-    Project::new(ops).claiming(&claims)
+    Project::new(ops).with_claims(&claims)
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn samples_are_fitted_so_that_none_is_lost() {
         constrained("copy f32 f32:refuse@%4 f32:wrong@small,wide,unit,a,b,c,d,e,f", WIDTH);
     project.run("OPINFO_FAMILIES=basic,shape,long").says("(9 of 9 samples)");
 
-    let project = project.ops("copy f32 f32:refuse@%4");
+    let project = project.with_ops("copy f32 f32:refuse@%4");
     project.run("").passes();
     let cell = project.cell("copy", "f32");
     assert_eq!([&cell["status"], &cell["passed"]], [&json!("ok"), &cell["samples"]]);
@@ -33,9 +33,9 @@ fn reports_show_a_constraint() {
     let project = constrained("copy f32 f32:refuse@%4", WIDTH);
     project.bless("claims");
     let measured = "| cpu | copy | f32 | input axis 1 is a multiple of 4 | declared, and needed |";
-    project.shows("out/puppet.md", &["| copy | ✓c |", "| …c | only within a", measured]);
+    project.file_contains("out/mock.md", &["| copy | ✓c |", "| …c | only within a", measured]);
     let claimed = "| input axis 1 is a multiple of 4 | cpu | copy | all |";
-    project.shows("SUPPORT.md", &["| copy | ✓c |", claimed]);
+    project.file_contains("SUPPORT.md", &["| copy | ✓c |", claimed]);
 }
 
 #[test]
@@ -49,7 +49,10 @@ fn a_crash_garbage_or_a_panic_past_a_constraint_fails() {
         );
         assert_eq!(project.cell("copy", "f32")["status"], status);
         if cfg!(unix) {
-            project.paste(run.after("rerun: ")).fails(&["cpu::copy"]).says("(1 of 1 sample)");
+            project
+                .run_in_shell(run.line_after("rerun: "))
+                .fails(&["cpu::copy"])
+                .says("(1 of 1 sample)");
         }
     }
 }
@@ -57,16 +60,16 @@ fn a_crash_garbage_or_a_panic_past_a_constraint_fails() {
 #[test]
 fn a_bare_assertion_fails_even_where_panics_are_refusals() {
     let project = constrained("copy f32 f32:panic@%4", WIDTH);
-    let project = project.with("PUPPET_CONVENTION", "refuses-by-panic");
+    let project = project.with("MOCK_CONVENTION", "refuses-by-panic");
     project.run("").passes();
-    let run = project.ops("copy f32 f32:assert@%4").run("");
+    let run = project.with_ops("copy f32 f32:assert@%4").run("");
     run.fails(&["cpu::copy"]).says("a bare assertion is no clean refusal");
 }
 
 #[test]
 fn a_refusal_can_be_required_to_name_the_operand_and_the_limit() {
     let named = format!("{WIDTH}, named_in_refusal = true");
-    constrained("copy f32 f32:explain@%4", &named).run("").passes();
+    constrained("copy f32 f32:refuse-with-reason@%4", &named).run("").passes();
     let run = constrained("copy f32 f32:refuse@%4", &named).run("");
     run.fails(&["cpu::copy"]).says("the refusal does not name the operand and the limit");
 }
@@ -85,7 +88,8 @@ fn a_constraint_that_is_no_longer_needed_is_stale() {
 
 #[test]
 fn blessing_judges_the_samples_that_a_stale_constraint_kept_away() {
-    // The samples just past the limit are right, and the widest, which it had narrowed, is not.
+    // The samples just past the limit are right. The widest sample is wrong, but the constraint
+    // hides that by making it narrower.
     let limit = "operand = 'input', axis = 1, max = 2";
     let project = constrained("copy f32 f32:wrong@^24", limit);
     project.run("").fails(&["cpu::copy"]).says("is stale").omits("is wrong");
@@ -101,9 +105,9 @@ fn each_listed_dtype_must_need_the_constraint() {
             WIDTH.replace(", ", "\n")
         )
     };
-    let project = Project::new("copy f32 f64 f32:refuse@%4").claiming(&claims(""));
+    let project = Project::new("copy f32 f64 f32:refuse@%4").with_claims(&claims(""));
     project.run("").passes();
-    let project = project.claiming(&claims("dtypes = ['f32', 'f64'] # both\n"));
+    let project = project.with_claims(&claims("dtypes = ['f32', 'f64'] # both\n"));
     project
         .run("")
         .fails(&["cpu::copy"])
@@ -122,23 +126,23 @@ fn a_stale_constraint_in_code_is_left_to_its_author() {
 fn a_missing_constraint_is_inferred_and_its_declaration_printed() {
     let claims =
         "[op.embedding.cpu]\ndtypes = ['f32']\nmixed = [{ dtypes = 'f32', with.index = 'i64' }]\n";
-    let project = Project::new("embedding f32 f32:refuse@%4").claiming(claims);
+    let project = Project::new("embedding f32 f32:refuse@%4").with_claims(claims);
     let run = project.run("");
     run.fails(&["cpu::embedding"]).says("works only when weight axis 1 is a multiple of 4");
     let declaration = r#"[{ operand = "weight", axis = 1, multiple_of = 4 }]"#;
-    assert_eq!(run.after("constraints = "), declaration);
+    assert_eq!(run.line_after("constraints = "), declaration);
     assert_eq!(project.cell("embedding", "f32")["status"], "partial");
     assert_eq!(project.cell("embedding", "f32")["inferred"][0]["multiple_of"], 4);
-    project.shows(
-        "out/puppet.md",
+    project.file_contains(
+        "out/mock.md",
         &["| weight axis 1 is a multiple of 4 | inferred, and not declared |"],
     );
 
-    project.claiming(&format!("{claims}constraints = {declaration}")).run("").passes();
+    project.with_claims(&format!("{claims}constraints = {declaration}")).run("").passes();
 }
 
 #[test]
-fn blessing_all_declares_it_and_claims_what_then_works() {
+fn blessing_all_declares_a_missing_constraint_and_claims_what_then_works() {
     let project = Project::new("embedding f32 f32:refuse@%4");
     project.run("").says("no claims yet; it has 1 defect; it works only when weight axis 1 is");
     project.run("OPINFO_BLESS=claims").fails(&["cpu::embedding"]);
@@ -160,7 +164,7 @@ fn a_range_is_inferred_for_the_dtypes_that_have_it() {
         project.run(line).fails(&["cpu::copy"]).says(call).omits("OPINFO_BLESS=");
     }
     assert!(!project.path("claims.toml").exists());
-    let blessed = project.ops("copy f32 f64 f64:refuse@^22").bless("all");
+    let blessed = project.with_ops("copy f32 f64 f64:refuse@^22").bless("all");
     assert!(blessed.contains(r#"{ operand = "input", axis = 1, max = 22, dtypes = ["f64"] }"#));
 }
 
@@ -172,9 +176,9 @@ fn a_rule_that_fresh_samples_contradict_is_not_offered() {
 }
 
 #[test]
-fn a_known_entry_stands_in_for_a_constraint() {
+fn a_known_entry_can_take_the_place_of_a_constraint() {
     let claims = "op.copy.cpu.dtypes = ['f32']\n[[known]]\nreason = 'r'\nstatus = 'partial'\n";
-    let project = Project::new("copy f32 f32:refuse@^22").claiming(claims);
+    let project = Project::new("copy f32 f32:refuse@^22").with_claims(claims);
     let before = project.claims();
     assert_eq!(project.bless("all"), before);
 }

@@ -2,21 +2,21 @@
 
 use std::thread;
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 const CLAIMS: &str = "op.copy.cpu.dtypes = ['f32']\nop.copy.gpu.dtypes = ['f16']\n";
 
 fn without_gpu() -> Project {
-    Project::new("copy f32; twin").devices("cpu gpu+absent").claiming(CLAIMS)
+    Project::new("copy f32; twin").with_devices("cpu gpu+absent").with_claims(CLAIMS)
 }
 
 #[test]
 fn each_device_has_claims_and_defects_of_its_own() {
-    let project = Project::new("copy cpu>f32 gpu>f16 gpu>u8:panic").devices("cpu gpu");
-    let project = project.claiming(CLAIMS);
+    let project = Project::new("copy cpu>f32 gpu>f16 gpu>u8:panic").with_devices("cpu gpu");
+    let project = project.with_claims(CLAIMS);
     project.run("").fails(&["gpu::copy"]);
     assert!(project.bless("all").contains(r#"devices = ["gpu"]"#));
-    project.ops("copy cpu>f32 gpu>f16 u8:panic").run("").fails(&["cpu::copy"]);
+    project.with_ops("copy cpu>f32 gpu>f16 u8:panic").run("").fails(&["cpu::copy"]);
 }
 
 #[test]
@@ -28,13 +28,13 @@ fn an_absent_device_is_ignored_with_its_reason() {
     assert_eq!(project.results()["absent"]["gpu"], "no driver is installed");
     project.run("--include-ignored").passes().says("2 ignored");
     let ignored = project.run("--list --ignored").stdout;
-    assert_eq!(ignored, "puppet::gpu::copy: test\npuppet::gpu::twin: test\n");
+    assert_eq!(ignored, "mock::gpu::copy: test\nmock::gpu::twin: test\n");
 }
 
 #[test]
-fn what_is_said_of_an_absent_device_is_left_alone() {
+fn blessing_leaves_the_entries_of_an_absent_device_alone() {
     let known = "[[known]]\nreason = 'r'\nstatus = 'wrong'\nops = ['copy']\n";
-    let project = without_gpu().claiming(&format!("{CLAIMS}{known}"));
+    let project = without_gpu().with_claims(&format!("{CLAIMS}{known}"));
     let before = project.claims();
     assert_eq!(project.bless("all"), before);
 }
@@ -50,25 +50,25 @@ fn a_required_device_must_be_present() {
 
 #[test]
 fn only_the_selected_devices_are_opened() {
-    let project = without_gpu().with("PUPPET_OPENED", ".");
+    let project = without_gpu().with("MOCK_OPENED", ".");
     project.run("::cpu::").passes();
     assert_eq!(project.files(""), ["claims.toml", "opened-cpu", "out"]);
 }
 
 #[test]
 fn a_device_probes_only_its_dtypes() {
-    let project = Project::new("copy f32 f64").devices("cpu+f32");
-    let project = project.claiming("op.copy.cpu.dtypes = ['u8', 'f32']");
+    let project = Project::new("copy f32 f64").with_devices("cpu+f32");
+    let project = project.with_claims("op.copy.cpu.dtypes = ['u8', 'f32']");
     project.run("").passes().says("1 cell (1 ok), 16 skipped");
 }
 
 #[test]
 fn runs_that_list_exclusive_devices_in_opposite_orders_both_finish() {
-    let [a, b] = ["a", "b"].map(|name| format!("puppet-{name}-{}+exclusive", std::process::id()));
+    let [a, b] = ["a", "b"].map(|name| format!("mock-{name}-{}+exclusive", std::process::id()));
     thread::scope(|scope| {
         for devices in [format!("{a} {b}"), format!("{b} {a}")] {
             scope.spawn(move || {
-                Project::new("copy").devices(&devices).run("").passes().says("2 passed");
+                Project::new("copy").with_devices(&devices).run("").passes().says("2 passed");
             });
         }
     });

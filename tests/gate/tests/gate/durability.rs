@@ -9,31 +9,32 @@ use std::process::{Child, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::dice::Dice;
-use crate::disk::{Snapshot, Then, limit_files, with_read_only};
-use crate::project::{Project, Run};
+use crate::common::disk::{PastLimit, Snapshot, limit_files, with_read_only};
+use crate::common::project::{Project, Run};
+use crate::common::random::Random;
 
 const OLD: &str = "copy f32 u8:panic; twin f32 f16 i8:wrong; third f64 f64:wrong@a";
 const NEW: &str = "copy f32 f64 i8:panic; twin f32 u8:wrong; third f64 f64:wrong@a";
-/// A whole run, and a part, which moves the whole one aside.
-const LINES: [&str; 2] = ["OPINFO_BLESS=all", "OPINFO_BLESS=all copy"];
+/// A whole run and a partial run. The partial run renames the whole run's files.
+const RUNS: [&str; 2] = ["OPINFO_BLESS=all", "OPINFO_BLESS=all copy"];
 
 /// A project whose library has changed since its last blessing.
-struct Stage {
+struct Fixture {
     project: Project,
     root: PathBuf,
+    /// The files as the last blessing left them.
     old: Snapshot,
-    /// What each of [`LINES`] makes of that.
+    /// The files after each of [`RUNS`].
     new: [Snapshot; 2],
 }
 
-impl Stage {
+impl Fixture {
     fn new() -> Self {
-        let project = Project::new(OLD).devices("cpu+few").claiming("# Ours.\n");
-        project.run(LINES[0]).passes();
-        let (root, project) = (project.path("").canonicalize().unwrap(), project.ops(NEW));
+        let project = Project::new(OLD).with_devices("cpu+few").with_claims("# Ours.\n");
+        project.run(RUNS[0]).passes();
+        let (root, project) = (project.path("").canonicalize().unwrap(), project.with_ops(NEW));
         let old = Snapshot::of(&root);
-        let new = LINES.map(|line| {
+        let new = RUNS.map(|line| {
             old.restore(&root);
             project.run(line).passes();
             Snapshot::of(&root)
@@ -41,34 +42,35 @@ impl Stage {
         Self { project, root, old, new }
     }
 
-    /// Checks what a run left that did not end well.
+    /// Checks that the files are intact after a run was killed or ended in an error.
     #[track_caller]
-    fn check(&self, line: usize) -> Snapshot {
-        let left = unmarked(&self.root);
-        left.is_made_of(&[&self.old, &self.new[line]]);
+    fn check_intact(&self, run_index: usize) -> Snapshot {
+        let left = without_stale_marks(&self.root);
+        left.has_only_files_from(&[&self.old, &self.new[run_index]]);
         assert!(left.text("claims.toml").is_some() && left.text("SUPPORT.md").is_some());
-        let wholes = [&self.old, &self.new[0]].map(|whole| whole.text("out/puppet.json"));
-        let kept = ["out/puppet.json", "out/puppet.whole.json"].map(|name| left.text(name));
+        let wholes = [&self.old, &self.new[0]].map(|whole| whole.text("out/mock.json"));
+        let kept = ["out/mock.json", "out/mock.whole.json"].map(|name| left.text(name));
         assert!(kept.iter().any(|text| wholes.contains(text)), "no whole run is left");
         left
     }
 
+    /// Checks that running again gives the files that an undisturbed run does.
     #[track_caller]
-    fn recovers(&self, line: usize) {
-        self.project.run(LINES[line]).passes();
-        let (mut left, new) = (Snapshot::of(&self.root), &self.new[line]);
-        // A part does not replace the whole run, which stays stale after an error.
-        unmarked(&self.root).is_made_of(&[new]);
+    fn recovers(&self, run_index: usize) {
+        self.project.run(RUNS[run_index]).passes();
+        let (mut left, new) = (Snapshot::of(&self.root), &self.new[run_index]);
+        // A partial run does not replace the whole run, which stays stale after an error.
+        without_stale_marks(&self.root).has_only_files_from(&[new]);
         for (name, file) in left.0.iter_mut().filter(|(name, _)| name.contains(".whole.")) {
             file.clone_from(&new.0[name]);
         }
-        left.is_like(new);
+        left.has_same_files_as(new);
     }
 }
 
-/// The files of a directory without what an error has added to say that they are stale. The reports
-/// that say so are left out.
-fn unmarked(dir: &Path) -> Snapshot {
+/// The files of a directory, without the `stale` field that an error adds to result files, and
+/// without the reports that show it.
+fn without_stale_marks(dir: &Path) -> Snapshot {
     let mut files = Snapshot::of(dir);
     files.0.retain(|name, (bytes, _)| {
         let text = String::from_utf8_lossy(bytes).into_owned();
@@ -80,7 +82,7 @@ fn unmarked(dir: &Path) -> Snapshot {
     files
 }
 
-/// The processes that work in a directory.
+/// Counts the processes with this working directory.
 fn processes_in(dir: &Path) -> usize {
     let is_there =
         |entry: &fs::DirEntry| entry.path().join("cwd").read_link().is_ok_and(|cwd| cwd == dir);
@@ -105,56 +107,57 @@ fn wait_for_write(child: &mut Child, file: &Path) {
 #[test]
 fn two_hundred_kills_during_blessing_damage_nothing() {
     const FILES: [&str; 5] =
-        ["claims.toml", "claims.toml", "SUPPORT.md", "out/puppet.json", "out/puppet.md"];
-    let (stage, mut dice, mut seen) = (Stage::new(), Dice::new(0), BTreeMap::<_, usize>::new());
+        ["claims.toml", "claims.toml", "SUPPORT.md", "out/mock.json", "out/mock.md"];
+    let (fixture, mut random, mut seen) =
+        (Fixture::new(), Random::new(0), BTreeMap::<_, usize>::new());
     let (mut rounds, mut kills) = (0, 0);
     while kills < 200 {
-        stage.old.restore(&stage.root);
-        let (line, file) = (dice.below(2), dice.pick(&FILES));
-        let mut command = stage.project.puppet(LINES[line]);
+        fixture.old.restore(&fixture.root);
+        let (run_index, file) = (random.below(2), random.pick(&FILES));
+        let mut command = fixture.project.gate_command(RUNS[run_index]);
         let mut start = |most: usize| {
-            let command = limit_files(&mut command, most, Then::ItIsKilled);
+            let command = limit_files(&mut command, most, PastLimit::Killed);
             command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
         };
         let mut child;
         if rounds % 4 == 0 {
             // The system kills it in the middle of a write, however loaded the machine is.
-            child = start(dice.below(stage.new[line].text(file).unwrap().len()));
+            child = start(random.below(fixture.new[run_index].text(file).unwrap().len()));
         } else {
             child = start(1 << 30);
             if rounds % 8 == 1 {
                 wait_for_line(&mut child, "running");
-                assert!(processes_in(&stage.root) > 0 || child.try_wait().unwrap().is_some());
+                assert!(processes_in(&fixture.root) > 0 || child.try_wait().unwrap().is_some());
             } else {
-                wait_for_write(&mut child, &stage.root.join(file));
+                wait_for_write(&mut child, &fixture.root.join(file));
             }
-            thread::sleep(Duration::from_micros(dice.pick(&[0, 0, 100, 1000])));
+            thread::sleep(Duration::from_micros(random.pick(&[0, 0, 100, 1000])));
             child.kill().unwrap();
         }
         // A run that ends first does not count.
         let was_killed = child.wait().unwrap().code().is_none();
         (rounds, kills) = (rounds + 1, kills + usize::from(was_killed));
 
-        let left = stage.check(line);
-        for name in ["claims.toml", "out/puppet.json"].into_iter().filter(|_| was_killed) {
+        let left = fixture.check_intact(run_index);
+        for name in ["claims.toml", "out/mock.json"].into_iter().filter(|_| was_killed) {
             let state = match left.text(&format!("{name}.opinfo-draft")) {
                 Some(_) => "a draft",
-                None if left.text(name) == stage.old.text(name) => "the old file",
+                None if left.text(name) == fixture.old.text(name) => "the old file",
                 None => "the new file",
             };
             *seen.entry((name, state)).or_default() += 1;
         }
         let deadline = Instant::now() + Duration::from_secs(120);
-        while processes_in(&stage.root) > 0 {
+        while processes_in(&fixture.root) > 0 {
             assert!(Instant::now() < deadline, "a process outlived kill {kills}");
             thread::sleep(Duration::from_millis(2));
         }
-        if dice.one_in(8) {
-            stage.recovers(line);
+        if random.one_in(8) {
+            fixture.recovers(run_index);
         }
     }
     println!("{kills} kills in {rounds} runs left {seen:?}");
-    for name in ["claims.toml", "out/puppet.json"] {
+    for name in ["claims.toml", "out/mock.json"] {
         assert!(seen.contains_key(&(name, "a draft")), "{seen:?}");
     }
     assert!(seen.contains_key(&("claims.toml", "the new file")), "{seen:?}");
@@ -162,55 +165,59 @@ fn two_hundred_kills_during_blessing_damage_nothing() {
 
 #[test]
 fn a_full_disk_is_an_error_that_loses_nothing() {
-    let stage = Stage::new();
-    for (line, text) in LINES.into_iter().enumerate() {
-        for most in [0].into_iter().chain(stage.new[line].tight_sizes()) {
-            stage.old.restore(&stage.root);
-            let mut command = stage.project.puppet(text);
-            let run = Run::of(limit_files(&mut command, most, Then::TheWriteFails));
+    let fixture = Fixture::new();
+    for (run_index, text) in RUNS.into_iter().enumerate() {
+        for most in [0].into_iter().chain(fixture.new[run_index].too_small_sizes()) {
+            fixture.old.restore(&fixture.root);
+            let mut command = fixture.project.gate_command(text);
+            let run = Run::of(limit_files(&mut command, most, PastLimit::WriteFails));
             run.is_error(&["cannot write ", "File too large"]);
-            let left = stage.check(line);
-            assert!(left.drafts().is_empty() && left.text("out/puppet.json").is_some());
+            let left = fixture.check_intact(run_index);
+            assert!(left.drafts().is_empty() && left.text("out/mock.json").is_some());
         }
-        stage.recovers(line);
+        fixture.recovers(run_index);
     }
 }
 
 #[test]
 fn a_read_only_folder_is_an_error_that_loses_nothing() {
-    let stage = Stage::new();
-    for (dir, file) in [("", "claims.toml"), ("out", "puppet.json"), ("out/puppet.ops", ".md")] {
-        for (line, text) in LINES.into_iter().enumerate() {
-            stage.old.restore(&stage.root);
-            let mut command = stage.project.puppet(text);
-            let run = with_read_only(&stage.root.join(dir), &mut command, Run::of);
+    let fixture = Fixture::new();
+    for (dir, file) in [("", "claims.toml"), ("out", "mock.json"), ("out/mock.ops", ".md")] {
+        for (run_index, text) in RUNS.into_iter().enumerate() {
+            fixture.old.restore(&fixture.root);
+            let mut command = fixture.project.gate_command(text);
+            let run = with_read_only(&fixture.root.join(dir), &mut command, Run::of);
             run.is_error(&[&format!("{file}: Permission denied")]);
-            assert!(stage.check(line).drafts().is_empty());
-            stage.recovers(line);
+            assert!(fixture.check_intact(run_index).drafts().is_empty());
+            fixture.recovers(run_index);
         }
     }
-    let mut command = stage.project.puppet("copy");
-    with_read_only(&stage.root, &mut command, Run::of).passes();
+    let mut command = fixture.project.gate_command("copy");
+    with_read_only(&fixture.root, &mut command, Run::of).passes();
 }
 
 #[test]
 fn whole_runs_and_parts_at_once_leave_whole_files() {
-    let stage = Stage::new();
+    let fixture = Fixture::new();
     for _ in 0..3 {
-        stage.old.restore(&stage.root);
+        fixture.old.restore(&fixture.root);
         thread::scope(|scope| {
-            for line in [LINES, LINES].concat() {
-                let project = &stage.project;
+            for line in [RUNS, RUNS].concat() {
+                let project = &fixture.project;
                 scope.spawn(move || project.run(line).passes().status);
             }
         });
-        let left = Snapshot::of(&stage.root);
-        left.is_made_of(&[&stage.new[0], &stage.new[1], &stage.new[0].as_kept()]);
+        let left = Snapshot::of(&fixture.root);
+        left.has_only_files_from(&[
+            &fixture.new[0],
+            &fixture.new[1],
+            &fixture.new[0].renamed_as_whole(),
+        ]);
         for name in ["claims.toml", "SUPPORT.md"] {
-            assert_eq!(left.text(name), stage.new[0].text(name));
+            assert_eq!(left.text(name), fixture.new[0].text(name));
         }
-        let whole = left.text("out/puppet.whole.json").or(left.text("out/puppet.json"));
-        assert_eq!(whole, stage.new[0].text("out/puppet.json"));
+        let whole = left.text("out/mock.whole.json").or(left.text("out/mock.json"));
+        assert_eq!(whole, fixture.new[0].text("out/mock.json"));
     }
 }
 
@@ -222,9 +229,9 @@ fn projects_that_share_a_claims_file_by_links_lose_no_entry() {
     let links = ops.map(|_| Project::new(&library));
     thread::scope(|scope| {
         for (project, op) in links.iter().zip(ops) {
-            // It leads to no file yet.
+            // The link's target does not exist yet.
             symlink(shared.path("claims.toml"), project.path("claims.toml")).unwrap();
-            let line = format!("OPINFO_BLESS=all --exact puppet::cpu::{op}");
+            let line = format!("OPINFO_BLESS=all --exact mock::cpu::{op}");
             scope.spawn(move || project.run(&line).passes().status);
         }
     });

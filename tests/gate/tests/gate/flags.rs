@@ -1,6 +1,6 @@
 //! libtest's flags and filters.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 fn project() -> Project {
     Project::new("alpha +code f32 f64; alpha.fused +code f32 f64; beta +code f32 f64; gamma +code")
@@ -8,10 +8,10 @@ fn project() -> Project {
 
 #[test]
 fn listing_names_a_trial_for_each_op_and_device_and_writes_nothing() {
-    let project = Project::new("copy; twin").devices("gpu cpu");
+    let project = Project::new("copy; twin").with_devices("gpu cpu");
     let names = ["cpu::copy", "cpu::twin", "gpu::copy", "gpu::twin"];
     let run = project.run("--list --format terse");
-    assert_eq!(run.passes().stdout, names.map(|name| format!("puppet::{name}: test\n")).concat());
+    assert_eq!(run.passes().stdout, names.map(|name| format!("mock::{name}: test\n")).concat());
     assert!(project.files("").is_empty());
 }
 
@@ -20,7 +20,7 @@ fn filters_select_as_in_libtest() {
     let cases = [
         ("alpha", "2 passed; 0 failed; 0 ignored; 0 measured; 2 filtered out"),
         ("alpha beta", "3 passed"),
-        ("--exact puppet::cpu::alpha puppet::cpu::beta", "2 passed"),
+        ("--exact mock::cpu::alpha mock::cpu::beta", "2 passed"),
         ("--skip gamma --skip=fused", "2 passed"),
         ("--test-threads 1 -- beta", "1 passed"),
         ("--ignored", "0 passed"),

@@ -1,34 +1,33 @@
-//! Drives a real test binary through the gate, as a maintainer does.
+//! Runs the gate as a library's maintainer does: through a real test binary, in a scratch project.
+//!
+//! The binary checks a mock library. Each test describes that library in a short script, whose
+//! syntax is explained in `src/script.rs`.
 
 mod advertised;
+mod bad_declarations;
 mod bad_input;
 mod blessing;
 mod claims;
+mod claims_format;
+mod common;
 mod constraints;
-mod declarations;
 mod devices;
-mod dice;
-#[cfg(target_os = "linux")]
-mod disk;
 #[cfg(target_os = "linux")]
 mod durability;
+mod file_limits;
 mod flags;
-mod formats;
 mod growth;
 mod known;
-mod limits;
 mod merging;
 mod nextest;
 mod no_false_pass;
-mod own_files;
-mod project;
+mod output_files;
 mod remote;
 mod results;
-mod saving;
-mod search;
+mod seed_and_effort;
 mod signatures;
+mod spellings;
 mod statuses;
-mod support;
-mod untidy;
+mod support_md;
 mod variables;
 mod workarounds;

@@ -1,6 +1,6 @@
-//! A test binary that gates another program, and one that is that program.
+//! A test binary can gate another program over the protocol, and can be that program too.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 const LIBRARY: &str = "copy +code +multiple +backward +widen f32 f32:refuse@%4 u8:wrong i8:panic backward/f32; \
     twin.fast +skip f64; unjudged f32; add f32 f16,other=f32; cast +code-casts f32,to=f64; \
@@ -9,9 +9,10 @@ const LIBRARY: &str = "copy +code +multiple +backward +widen f32 f32:refuse@%4 u
 #[test]
 #[cfg(unix)]
 fn a_backend_measures_the_same_when_it_is_described_over_the_protocol() {
-    let [direct, described] = ["", "PUPPET_WORKER=itself"].map(|relay| {
-        let project =
-            Project::new(LIBRARY).devices("cpu+few gpu+absent").with("PUPPET_SUPPORTS", "f32 f64");
+    let [direct, described] = ["", "MOCK_WORKER=itself"].map(|relay| {
+        let project = Project::new(LIBRARY)
+            .with_devices("cpu+few gpu+absent")
+            .with("MOCK_SUPPORTS", "f32 f64");
         project.run(&format!("OPINFO_BLESS=all {relay}")).fails(&["cpu::copy"]);
         let mut results = project.results();
         // The fix is worded for any language.
@@ -30,9 +31,9 @@ fn a_backend_measures_the_same_when_it_is_described_over_the_protocol() {
 
 #[test]
 fn a_worker_that_cannot_start_here_is_skipped_unless_required() {
-    let project = Project::new("").with("PUPPET_WORKER", "missing");
+    let project = Project::new("").with("MOCK_WORKER", "missing");
     project.run("").passes().says("no interpreter").says("0 passed; 0 failed; 2 ignored");
-    assert_eq!(project.run("--list --ignored").stdout, "puppet::cpu: test\npuppet::gpu: test\n");
+    assert_eq!(project.run("--list --ignored").stdout, "mock::cpu: test\nmock::gpu: test\n");
     project.run("OPINFO_REQUIRE=gpu").fails(&["gpu"]).says("no interpreter");
     project.run("OPINFO_REQUIRE=all").fails(&["cpu", "gpu"]);
 }

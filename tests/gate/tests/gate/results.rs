@@ -2,18 +2,18 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 const LIBRARY: &str =
     "copy +backward f32 f64 f64:wrong@a u8:wrong i8:crash backward/f32; twin f32; cast f32,to=f64";
 
 #[test]
-fn the_file_keeps_the_contract() {
+fn the_result_file_has_the_documented_fields() {
     let project = Project::new(LIBRARY);
     project.run("").exits(101);
     let results = project.results();
     assert_eq!(results["format"], 1);
-    assert_eq!([&results["backend"], &results["version"]], ["puppet", "1.2.3"]);
+    assert_eq!([&results["backend"], &results["version"]], ["mock", "1.2.3"]);
     assert_eq!([&results["os"], &results["arch"]], [std::env::consts::OS, std::env::consts::ARCH]);
     assert_eq!(results["whole"], true);
     assert_eq!(results["not_covered"]["dtypes"], json!(["f4"]));
@@ -36,7 +36,7 @@ fn one_worker_and_several_give_the_same_file() {
         ["OPINFO_WORKERS=1 --test-threads=1", "OPINFO_WORKERS=4 --test-threads=3"].map(|line| {
             let project = Project::new(LIBRARY);
             project.run(line).exits(101);
-            (project.read("out/puppet.json"), project.read("out/puppet.md"))
+            (project.read("out/mock.json"), project.read("out/mock.md"))
         });
     assert_eq!(files[0], files[1]);
 }
@@ -45,17 +45,16 @@ fn one_worker_and_several_give_the_same_file() {
 fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
     let project = Project::new("copy +code f32 f64; twin +code f32 f64");
     project.run("").passes();
-    let whole = project.read("out/puppet.json");
+    let whole = project.read("out/mock.json");
     for line in ["copy", "OPINFO_DTYPES=f32"] {
         project.run(line).passes().says("this is only part of a run");
         assert_eq!(project.results()["whole"], false);
-        assert!(project.read("out/puppet.md").contains("**This is only part of a run.**"));
-        assert_eq!(project.read("out/puppet.whole.json"), whole);
-        assert!(!project.read("out/puppet.whole.md").contains("only part of a run"));
+        assert!(project.read("out/mock.md").contains("**This is only part of a run.**"));
+        assert_eq!(project.read("out/mock.whole.json"), whole);
+        assert!(!project.read("out/mock.whole.md").contains("only part of a run"));
     }
     project.run("").passes();
-    let files =
-        ["index.html", "puppet.csv", "puppet.json", "puppet.junit.xml", "puppet.md", "puppet.ops"];
+    let files = ["index.html", "mock.csv", "mock.json", "mock.junit.xml", "mock.md", "mock.ops"];
     assert_eq!(project.files("out"), files);
 }
 
@@ -63,11 +62,11 @@ fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
 fn a_run_that_finds_no_device_destroys_no_whole_one() {
     let project = Project::new("copy +code f32 f64");
     project.run("").passes();
-    let whole = project.read("out/puppet.json");
-    let project = project.devices("cpu+absent");
+    let whole = project.read("out/mock.json");
+    let project = project.with_devices("cpu+absent");
     project.run("").exits(101).says("this is only part of a run: no device is present");
     assert_eq!(project.results()["whole"], false);
-    assert_eq!(project.read("out/puppet.whole.json"), whole);
+    assert_eq!(project.read("out/mock.whole.json"), whole);
 }
 
 #[test]
@@ -85,5 +84,5 @@ fn the_report_has_a_table_for_each_kind_of_cell() {
         "| unsafe | wrong **(new)** | gives wrong values | cpu | copy | u8 |",
         "| risky | wrong **(new)** | gives wrong values | cpu | copy | f64 |",
     ];
-    project.shows("out/puppet.md", &parts);
+    project.file_contains("out/mock.md", &parts);
 }

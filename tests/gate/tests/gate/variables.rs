@@ -1,9 +1,9 @@
 //! The `OPINFO_*` variables.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 fn project() -> Project {
-    Project::new("copy f32 f64").claiming("op.copy.cpu.dtypes = ['f32', 'f64']")
+    Project::new("copy f32 f64").with_claims("op.copy.cpu.dtypes = ['f32', 'f64']")
 }
 
 #[test]
@@ -30,11 +30,11 @@ fn a_bad_value_is_an_error_that_gives_the_good_ones() {
     }
     project.run("OPINFO_BLESS=all OPINFO_SEED=3").is_error(&["only what the default samples show"]);
     project.run("OPINFO_OUT=claims.toml").is_error(&["cannot create the directory claims.toml"]);
-    assert!(!project.path("out/puppet.json").exists());
+    assert!(!project.path("out/mock.json").exists());
 }
 
 #[test]
-fn a_misspelled_name_is_an_error_and_a_foreign_one_is_not() {
+fn a_misspelled_name_is_an_error_and_an_unrelated_name_is_not() {
     project().run("OPINFO_BLES=all").is_error(&["OPINFO_BLES", "did you mean OPINFO_BLESS?"]);
     project().run("OPINFO_FAMILY=long").is_error(&["did you mean OPINFO_FAMILIES?"]);
     project().run("OPINFO_PYTHON=x OPINFO_BLESS= OPINFO_QUICK=0").passes().omits("only part");
@@ -59,18 +59,18 @@ fn narrowing_probes_less_and_says_so() {
 
 #[test]
 fn a_deeper_search_is_recorded_and_carried_into_the_rerun() {
-    let project = project().ops("copy f32 f64 f64:wrong@wide");
+    let project = project().with_ops("copy f32 f64 f64:wrong@wide");
     let run = project.run("OPINFO_SEED=9 OPINFO_EFFORT=3");
     run.fails(&["cpu::copy"]).omits("OPINFO_BLESS");
-    let rerun = run.after("rerun: ");
+    let rerun = run.line_after("rerun: ");
     assert!(rerun.contains("OPINFO_SEED=9") && rerun.contains("OPINFO_EFFORT=3"), "{rerun}");
     assert_eq!([&project.results()["seed"], &project.results()["effort"]], [9, 3]);
     assert!(project.cell("copy", "f32")["samples"].as_u64() > Some(9));
 }
 
 #[test]
-fn claims_can_stand_elsewhere() {
-    let project = project().ops("copy f16").with("OPINFO_CLAIMS", "other/mine.toml");
+fn the_claims_file_can_have_another_path() {
+    let project = project().with_ops("copy f16").with("OPINFO_CLAIMS", "other/mine.toml");
     project.run("").is_error(&["mine.toml, which does not exist"]);
     project.run("OPINFO_BLESS=claims").passes();
     assert_eq!(project.files("other"), ["SUPPORT.md", "mine.toml"]);

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::common::project::Project;
 
-/// An entry for the `cpu`. `how` says what it does.
+/// A `[[workaround]]` entry for the device `cpu`. `how` holds its `cast` or `switch` key.
 fn entry(name: &str, ops: &str, dtypes: &str, how: &str) -> String {
     format!(
         "[[workaround]]\nname = '{name}'\nreason = 'it has no kernel'\nops = [{ops}]\n\
@@ -12,16 +12,18 @@ fn entry(name: &str, ops: &str, dtypes: &str, how: &str) -> String {
     )
 }
 
-/// `copy` and `twin` claim f32, and f16 by way of it. The entry starts on line 4.
-fn widening(ops: &str) -> Project {
+/// A project whose ops `copy` and `twin` claim f32, and reach f16 by a workaround that casts to f32.
+/// The workaround starts on line 4 of the claims file.
+fn with_widening(ops: &str) -> Project {
     let widen = entry("widen", "'copy', 'twin'", "'f16'", "cast = 'f32'");
-    Project::new(ops)
-        .claiming(&format!("op.copy.cpu.dtypes = ['f32']\nop.twin.cpu.dtypes = ['f32']\n{widen}"))
+    Project::new(ops).with_claims(&format!(
+        "op.copy.cpu.dtypes = ['f32']\nop.twin.cpu.dtypes = ['f32']\n{widen}"
+    ))
 }
 
 #[test]
-fn one_that_is_needed_passes_and_claims_its_dtypes() {
-    let project = widening("copy f32; twin f32 f16:crash");
+fn a_needed_workaround_passes_and_claims_its_dtypes() {
+    let project = with_widening("copy f32; twin f32 f16:crash");
     project.run("").passes().says(r#"workaround "widen": needed in 2 cells (copy, twin)"#);
     let cell = project.cell("twin", "f16");
     assert_eq!([&cell["status"], &cell["claimed"]], [&json!("ok"), &json!(true)]);
@@ -33,31 +35,31 @@ fn one_that_is_needed_passes_and_claims_its_dtypes() {
 }
 
 #[test]
-fn reports_tell_it_from_native_support() {
-    let project = widening("copy f32; twin f32");
+fn reports_tell_a_workaround_from_native_support() {
+    let project = with_widening("copy f32; twin f32");
     let before = project.claims();
     assert_eq!(project.bless("all"), before);
     let row = "| cpu | copy, twin | f16 | widen | f32 | needed | refused |";
-    project.shows("out/puppet.md", &["| copy | ✓w | ✓ |", "| …w | not natively", row]);
+    project.file_contains("out/mock.md", &["| copy | ✓w | ✓ |", "| …w | not natively", row]);
     let row = "| widen: it has no kernel | cpu | copy, twin | f16 | casts the data to f32 |";
-    project.shows("SUPPORT.md", &["| copy | ✓w | ✓ |", row]);
+    project.file_contains("SUPPORT.md", &["| copy | ✓w | ✓ |", row]);
 }
 
 #[test]
-fn its_dtype_cannot_pass_for_native() {
-    let project = widening("copy f32; twin f32");
+fn a_dtype_that_needs_a_workaround_cannot_be_claimed_natively() {
+    let project = with_widening("copy f32; twin f32");
     let before = project.claims();
     project.write("claims.toml", &before.replacen("['f32']", "['f16', 'f32']", 1));
     let run = project.run("");
     run.fails(&["cpu::copy"])
         .says(r#"should be removed: f16 (it works only by the workaround "widen""#);
-    project.shows("out/puppet.md", &["| cpu | copy | f16 | is claimed, but refused |"]);
+    project.file_contains("out/mock.md", &["| cpu | copy | f16 | is claimed, but refused |"]);
     assert_eq!(project.bless("claims"), before);
 }
 
 #[test]
-fn one_that_is_obsolete_fails_in_the_cells_that_no_longer_need_it() {
-    let project = widening("copy f32; twin f16 f32");
+fn an_obsolete_workaround_fails_in_the_cells_that_no_longer_need_it() {
+    let project = with_widening("copy f32; twin f16 f32");
     let run = project.run("");
     run.fails(&["cpu::twin"]).says("claims.toml:4\n").says("should be added: f16");
     run.says(r#"the workaround "widen" is obsolete: twin on cpu no longer needs it in f16."#);
@@ -68,7 +70,7 @@ fn one_that_is_obsolete_fails_in_the_cells_that_no_longer_need_it() {
         blessed.contains("ops = ['copy']\n") && blessed.contains(r#"["f16", 'f32']"#),
         "{blessed}"
     );
-    assert!(!project.ops("copy f16 f32; twin f16 f32").bless("claims").contains("workaround"));
+    assert!(!project.with_ops("copy f16 f32; twin f16 f32").bless("claims").contains("workaround"));
 }
 
 #[test]
@@ -76,17 +78,17 @@ fn blessing_splits_an_entry_that_is_obsolete_in_part() {
     let widen = |ops, dtypes| entry("widen", ops, dtypes, "cast = 'f32'");
     let project = Project::new("copy f32; twin f16 f32; triplet f16 f32");
     let blessed =
-        project.claiming(&widen("'copy', 'triplet', 'twin'", "'f16', 'bf16'")).bless("claims");
+        project.with_claims(&widen("'copy', 'triplet', 'twin'", "'f16', 'bf16'")).bless("claims");
     assert_eq!(blessed.matches("[[workaround]]").count(), 2, "{blessed}");
     assert!(blessed.contains(&widen("'copy'", "'f16', 'bf16'")), "{blessed}");
     assert!(blessed.contains(&widen("'triplet', 'twin'", "'bf16'")), "{blessed}");
 }
 
 #[test]
-fn one_that_is_insufficient_fails_and_says_what_is_left() {
-    let project = widening("copy f32; twin f32");
+fn an_insufficient_workaround_fails_and_says_what_is_left() {
+    let project = with_widening("copy f32; twin f32");
     project.write("claims.toml", &project.claims().replace("cast = 'f32'", "cast = 'f64'"));
-    let project = project.ops("copy f32 f64; twin f32");
+    let project = project.with_ops("copy f32 f64; twin f32");
     let run = project.run("OPINFO_BLESS=claims");
     run.fails(&["cpu::twin"]).says("f16: refused: this dtype is not implemented");
     run.says(r#"the workaround "widen" is insufficient: twin on cpu fails even with it in f16."#);
@@ -95,44 +97,46 @@ fn one_that_is_insufficient_fails_and_says_what_is_left() {
 }
 
 #[test]
-fn a_defect_behind_a_workaround_is_still_one() {
-    let project = widening("copy f32 f32:wrong@a; twin f32");
+fn a_defect_behind_a_workaround_still_fails() {
+    let project = with_widening("copy f32 f32:wrong@a; twin f32");
     let run = project.run("OPINFO_DTYPES=f16");
     run.fails(&["cpu::copy"]).says("is wrong in f16, which it claims");
     run.says(r#"by way of the workaround "widen""#);
     if cfg!(unix) {
-        let rerun = project.paste(run.after("rerun: "));
+        let rerun = project.run_in_shell(run.line_after("rerun: "));
         rerun.fails(&["cpu::copy"]).says("is wrong in f16").omits("insufficient: ");
     }
 }
 
 #[test]
-fn one_that_is_lossy_fails_with_the_measured_loss_until_that_is_accepted() {
+fn a_lossy_workaround_fails_with_the_measured_loss_until_that_is_accepted() {
     let narrow = entry("narrow", "'abs'", "'i32', 'f32'", "cast = 'bf16'");
     let project =
-        Project::new("abs bf16").claiming(&format!("op.abs.cpu.dtypes = ['bf16']\n{narrow}"));
+        Project::new("abs bf16").with_claims(&format!("op.abs.cpu.dtypes = ['bf16']\n{narrow}"));
     let run = project.run("OPINFO_BLESS=claims");
     run.fails(&["cpu::abs"]).says(r#""narrow" is lossy"#).says("add `accept_loss = true`");
     run.says("i32: i32 through bf16 changes integers above 256");
     // Rounding to bf16 drops 16 bits, so it costs at most half of 2^16 ULPs.
-    let ulps = run.after("f32: f32 through bf16 is off by up to ").split(' ').next().unwrap();
+    let ulps = run.line_after("f32: f32 through bf16 is off by up to ").split(' ').next().unwrap();
     assert!((1 << 13..=1 << 15).contains(&ulps.parse::<u32>().unwrap()), "{ulps}");
 
     assert!(project.bless("all").ends_with("cast = 'bf16'\naccept_loss = true\n"));
     assert_eq!(project.cell("abs", "f32")["workaround"]["need"], "lossy");
-    project.shows("out/puppet.md", &["| abs | ✓wl | ✓ | ✓wl |", "changes integers above 256"]);
-    project.shows("SUPPORT.md", &["| abs | ✓wl | ✓ | ✓wl |", "to bf16, and accepts a loss"]);
+    project
+        .file_contains("out/mock.md", &["| abs | ✓wl | ✓ | ✓wl |", "changes integers above 256"]);
+    project
+        .file_contains("SUPPORT.md", &["| abs | ✓wl | ✓ | ✓wl |", "to bf16, and accepts a loss"]);
 }
 
 #[test]
-fn one_that_mends_an_edge_case_is_needed_beside_a_native_claim() {
+fn a_workaround_for_an_edge_case_is_needed_beside_a_native_claim() {
     let widen = entry("widen", "'sum'", "'bf16'", "cast = 'f32'");
     let project =
-        Project::new("sum bf16 f32").claiming(&format!("op.sum.cpu.dtypes = ['f32']\n{widen}"));
+        Project::new("sum bf16 f32").with_claims(&format!("op.sum.cpu.dtypes = ['f32']\n{widen}"));
     project.run("").fails(&["cpu::sum"]).says("should be added: bf16 (it works without");
     assert!(project.bless("claims").contains(&widen));
     assert_eq!(project.cell("sum", "bf16")["workaround"]["native"], "imprecise");
-    // A run without the samples that it mends does not call it obsolete.
+    // A run without the samples that need the workaround does not call it obsolete.
     project.run("OPINFO_FAMILIES=exact").passes();
     project.run("OPINFO_WITHOUT=widen").fails(&["cpu::sum"]).says("is imprecise in bf16");
 }
@@ -141,39 +145,40 @@ fn one_that_mends_an_edge_case_is_needed_beside_a_native_claim() {
 fn a_switch_reaches_the_adapter_and_can_go_obsolete_for_one_target() {
     let on_host = entry("on-host", "'cast'", "'f32'", "targets = ['f16', 'f64']\nswitch = true");
     let switched = "cast switched/f32,to=f16 switched/f32,to=f64";
-    let project = Project::new(switched).claiming(&on_host);
+    let project = Project::new(switched).with_claims(&on_host);
     project.run("").passes().says("needed in 2 cells");
-    let project = project.ops(&format!("{switched} f32,to=f64"));
+    let project = project.with_ops(&format!("{switched} f32,to=f64"));
     project.run("").fails(&["cpu::cast"]).says("no longer needs it in f32,to=f64.");
     assert!(project.bless("claims").contains("targets = ['f16']\n"));
 }
 
 #[test]
-fn it_can_cast_one_role() {
+fn a_workaround_can_cast_one_role() {
     let short = entry("short", "'embedding'", "'f32'", "cast = 'i32'\nroles = ['index']");
-    let project = Project::new("embedding f32,index=i32").claiming(&short);
+    let project = Project::new("embedding f32,index=i32").with_claims(&short);
     project.bless("claims");
     assert_eq!(project.cell("embedding", "f32")["workaround"]["need"], "needed");
 }
 
 #[test]
-fn samples_are_fitted_to_the_constraints_of_the_dtype_that_it_casts_to() {
+fn samples_are_fitted_to_the_constraints_of_the_dtype_that_is_cast_to() {
     let constraint = "{ operand = 'input', axis = 1, multiple_of = 4, dtypes = ['f32'] }";
-    let project = widening("copy f32 f32:refuse@%4; twin f32");
+    let project = with_widening("copy f32 f32:refuse@%4; twin f32");
     let constrained = format!("op.copy.cpu.constraints = [{constraint}]\nop.twin");
     project.write("claims.toml", &project.claims().replace("op.twin", &constrained));
     project.run("").passes();
-    project.shows("out/puppet.md", &["| copy | ✓cw | ✓c |"]);
+    project.file_contains("out/mock.md", &["| copy | ✓cw | ✓c |"]);
 }
 
 #[test]
-fn each_can_be_turned_off_by_name_even_in_a_chain() {
+fn each_workaround_can_be_turned_off_by_name_even_in_a_chain() {
     let entries = [
         entry("first", "'copy'", "'f16'", "cast = 'f32'"),
         entry("second", "'copy'", "'f32'", "cast = 'f64'"),
     ];
     let project = Project::new("copy f64");
-    let project = project.claiming(&format!("op.copy.cpu.dtypes = ['f64']\n{}", entries.concat()));
+    let project =
+        project.with_claims(&format!("op.copy.cpu.dtypes = ['f64']\n{}", entries.concat()));
     project.run("").passes();
     assert_eq!(project.cell("copy", "f16")["workaround"]["through"], json!(["f32", "f64"]));
 
@@ -181,7 +186,7 @@ fn each_can_be_turned_off_by_name_even_in_a_chain() {
     project.run("OPINFO_WITHOUT=first").passes().says("only part of a run: OPINFO_WITHOUT=first");
     assert_eq!(statuses(), ["refused", "ok"]);
     let run = project.run("OPINFO_WITHOUT=second");
-    assert!(run.fails(&["cpu::copy"]).after("rerun: ").contains("OPINFO_WITHOUT=second"));
+    assert!(run.fails(&["cpu::copy"]).line_after("rerun: ").contains("OPINFO_WITHOUT=second"));
     for both in ["first,second", "all"] {
         project.run(&format!("OPINFO_WITHOUT={both}")).passes();
         assert_eq!(statuses(), ["refused", "refused"]);
@@ -191,7 +196,7 @@ fn each_can_be_turned_off_by_name_even_in_a_chain() {
 }
 
 #[test]
-fn one_in_code_is_judged_alike_and_left_to_its_author() {
+fn a_workaround_in_code_is_judged_alike_and_left_to_its_author() {
     Project::new("copy +code +widen f32 f64").run("").passes().says("needed in 1 cell");
     let run = Project::new("copy +code +widen f16 f32 f64").run("OPINFO_BLESS=all");
     run.fails(&["cpu::copy"]).says("is obsolete").says("--> tests/gate/src/ops.rs:");
@@ -203,18 +208,18 @@ fn one_in_code_is_judged_alike_and_left_to_its_author() {
 #[test]
 fn a_refused_cell_names_the_cheapest_cast_that_gives_right_answers() {
     let project = Project::new("copy bf16 f32 f64; twin bf16 f32:wrong f64; narrow bf16; none");
-    let project = project.claiming("op.copy.cpu.dtypes = ['f16']");
+    let project = project.with_claims("op.copy.cpu.dtypes = ['f16']");
     project.run("").says("should be removed: f16 (refused: this dtype is not implemented; casting to f32 would work)");
     let cast = |op, dtype| project.cell(op, dtype)["suggested_cast"].clone();
     assert_eq!(cast("copy", "u8"), json!({"to": "bf16"}));
     assert_eq!(cast("twin", "f16"), json!({"to": "f64"}));
     assert!(cast("narrow", "f32")["loss"].as_str().unwrap().starts_with("f32 through bf16 is off"));
     assert!(cast("none", "f32").is_null());
-    project.shows("out/puppet.md", &["| cpu | twin | ", "| casting to f64 | yes |"]);
+    project.file_contains("out/mock.md", &["| cpu | twin | ", "| casting to f64 | yes |"]);
 }
 
 #[test]
-fn a_refused_mixed_cell_names_one_too() {
+fn a_refused_mixed_cell_names_a_cast_too() {
     let project = Project::new("add f32; embedding f32");
     project.run("").exits(101);
     assert_eq!(project.cell("add", "bf16,other=f32")["suggested_cast"], json!({"to": "f32"}));

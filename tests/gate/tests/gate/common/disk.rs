@@ -1,4 +1,4 @@
-//! A disk that is full or read-only for one command, and what a command leaves on it.
+//! Makes the disk full or read-only for one command, and compares the files that commands leave.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
@@ -9,20 +9,21 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
-/// What befalls a command that writes past a size.
+/// What happens to a command that writes past the size limit.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Then {
-    TheWriteFails,
-    ItIsKilled,
+pub enum PastLimit {
+    WriteFails,
+    Killed,
 }
 
-pub fn limit_files(command: &mut Command, bytes: usize, then: Then) -> &mut Command {
+/// Limits the size of each file that a command writes.
+pub fn limit_files(command: &mut Command, bytes: usize, past_limit: PastLimit) -> &mut Command {
     let limit = move || {
         let set = |resource, most| {
             // SAFETY: the pointer is to a value that outlives the call.
             unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) }
         };
-        let action = if then == Then::ItIsKilled { libc::SIG_DFL } else { libc::SIG_IGN };
+        let action = if past_limit == PastLimit::Killed { libc::SIG_DFL } else { libc::SIG_IGN };
         // SAFETY: neither action runs any code.
         unsafe { libc::signal(libc::SIGXFSZ, action) };
         match set(libc::RLIMIT_CORE, 0) | set(libc::RLIMIT_FSIZE, bytes as libc::rlim_t) {
@@ -34,7 +35,7 @@ pub fn limit_files(command: &mut Command, bytes: usize, then: Then) -> &mut Comm
     unsafe { command.pre_exec(limit) }
 }
 
-/// Does something with a command for which a directory is read-only, even if it is root's.
+/// Calls `run` on a command that cannot write to `dir`, even if the tests run as root.
 pub fn with_read_only<T>(dir: &Path, command: &mut Command, run: fn(&mut Command) -> T) -> T {
     // SAFETY: both calls take only numbers.
     let unprivileged = || match unsafe {
@@ -50,7 +51,7 @@ pub fn with_read_only<T>(dir: &Path, command: &mut Command, run: fn(&mut Command
     outcome
 }
 
-/// The files below a directory, each with its text and its time.
+/// The files below a directory, each with its contents and its modification time.
 #[derive(Default)]
 pub struct Snapshot(pub BTreeMap<String, (Vec<u8>, SystemTime)>);
 
@@ -77,16 +78,16 @@ impl Snapshot {
         self.0.keys().filter(|name| is_draft(name)).collect()
     }
 
-    /// The distinct sizes that are just too small for one of its files.
-    pub fn tight_sizes(&self) -> Vec<usize> {
+    /// Size limits, each of which is just too small for one of the files.
+    pub fn too_small_sizes(&self) -> Vec<usize> {
         let mut sizes: Vec<usize> = self.0.values().map(|(text, _)| text.len() * 9 / 10).collect();
         sizes.sort_unstable();
         sizes.dedup();
         sizes
     }
 
-    /// Its files under the names that they get once a part has run.
-    pub fn as_kept(&self) -> Self {
+    /// The files under the names that a whole run's files get after a partial run: `X.whole.json`.
+    pub fn renamed_as_whole(&self) -> Self {
         Self(
             self.0
                 .iter()
@@ -105,9 +106,9 @@ impl Snapshot {
         }
     }
 
-    /// Checks that each file, drafts apart, is as it is in one of some others.
+    /// Checks that each file equals the file of that name in one of `others`. Drafts are not checked.
     #[track_caller]
-    pub fn is_made_of(&self, others: &[&Self]) {
+    pub fn has_only_files_from(&self, others: &[&Self]) {
         for (name, (text, _)) in self.0.iter().filter(|(name, _)| !is_draft(name)) {
             // The page holds the times of the result files.
             let is_whole = match name.ends_with("index.html") {
@@ -119,9 +120,9 @@ impl Snapshot {
     }
 
     #[track_caller]
-    pub fn is_like(&self, other: &Self) {
+    pub fn has_same_files_as(&self, other: &Self) {
         assert_eq!(Vec::from_iter(self.0.keys()), Vec::from_iter(other.0.keys()));
-        self.is_made_of(&[other]);
+        self.has_only_files_from(&[other]);
     }
 }
 

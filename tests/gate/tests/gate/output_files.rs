@@ -3,16 +3,17 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::project::{PUPPET, Project, Run};
+use crate::common::project::{MOCK_BINARY, Project, Run};
 
 const CLAIMED: &str = "op.copy.cpu.dtypes = ['f32']\n";
 
 #[test]
-fn a_file_of_someone_else_s_in_the_output_directory_is_an_error_and_stays() {
-    let names = "index.html puppet.md puppet.json puppet.csv puppet.junit.xml puppet.whole.md puppet.ops/README.md";
+fn a_foreign_file_in_the_output_directory_is_an_error_and_is_kept() {
+    let names =
+        "index.html mock.md mock.json mock.csv mock.junit.xml mock.whole.md mock.ops/README.md";
     for name in names.split(' ').map(|name| format!("out/{name}")) {
-        let project = Project::new("copy f32").claiming(CLAIMED);
-        fs::create_dir_all(project.path("out/puppet.ops")).unwrap();
+        let project = Project::new("copy f32").with_claims(CLAIMED);
+        fs::create_dir_all(project.path("out/mock.ops")).unwrap();
         project.write(&name, "{\"mine\": 1}");
         project.run("").is_error(&["opinfo did not write", &name]);
         assert_eq!(project.read(&name), "{\"mine\": 1}");
@@ -21,28 +22,28 @@ fn a_file_of_someone_else_s_in_the_output_directory_is_an_error_and_stays() {
 
 #[test]
 fn claims_files_in_one_folder_each_keep_their_own_matrix() {
-    for second in ["PUPPET_NAME=other", ""] {
+    for second in ["MOCK_NAME=other", ""] {
         let project = Project::new("copy f32");
         let lines =
-            ["--claims a.toml".to_owned(), format!("{second} PUPPET_DEVICES=gpu --claims b.toml")];
+            ["--claims a.toml".to_owned(), format!("{second} MOCK_DEVICES=gpu --claims b.toml")];
         for line in &lines {
             project.run(&format!("OPINFO_BLESS=claims {line}")).passes();
         }
         for line in &lines {
             project.run(line).passes().says("SUPPORT.md ... ok");
         }
-        project.shows("SUPPORT.md", &["## cpu"]);
-        project.shows("SUPPORT.b.md", &["## gpu"]);
+        project.file_contains("SUPPORT.md", &["## cpu"]);
+        project.file_contains("SUPPORT.b.md", &["## gpu"]);
     }
 }
 
 #[test]
-fn a_reader_that_goes_away_costs_no_result_and_changes_no_verdict() {
+fn a_closed_stdout_changes_neither_the_results_nor_the_exit_status() {
     for (ops, status) in [("copy f32", 0), ("copy f32 f64", 101)] {
-        let project = Project::new(ops).claiming(CLAIMED);
+        let project = Project::new(ops).with_claims(CLAIMED);
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let run = Run::of(project.puppet("").stdout(writer).stderr(Stdio::piped()));
+        let run = Run::of(project.gate_command("").stdout(writer).stderr(Stdio::piped()));
         assert_eq!(run.exits(status).text, "");
         assert_eq!(project.cell("copy", "f32")["status"], "ok");
     }
@@ -58,12 +59,12 @@ fn results_and_commands_follow_cargo_wherever_it_builds() {
     project.write("member/Cargo.toml", "package = { name = 'member', edition = '2024' }");
     project.write("member/tests/the-gate.rs", "");
     let binary = project.path("elsewhere/the_gate-00ff");
-    let copy = project.command("cp").arg(PUPPET).arg(&binary).status();
+    let copy = project.command("cp").arg(MOCK_BINARY).arg(&binary).status();
     assert!(copy.unwrap().success());
     let mut command = project.command(binary.to_str().unwrap());
     command.env("CARGO_MANIFEST_DIR", project.path("member")).env_remove("OPINFO_OUT");
     Run::of(&mut command)
         .exits(101)
         .says("OPINFO_BLESS=claims cargo test -p member --test the-gate");
-    assert!(project.path("target/opinfo/puppet.json").is_file());
+    assert!(project.path("target/opinfo/mock.json").is_file());
 }

@@ -1,19 +1,19 @@
-//! Seeded choices, and libraries made of them.
+//! Seeded random choices, and random scripts for the mock library.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 pub const OPS: [&str; 4] = ["cast", "copy", "copy.fused", "twin"];
 
-/// Leaves `cast` the four cells that a [library](Dice::library) uses, of its hundreds.
+/// Skips all cells of `cast` but the four that a [random library](Random::library) uses.
 pub const FEW_CASTS: &str = "
 [[skip]]\nreason = 'sources'\nops = ['cast']\ndtypes = ['i8', 'i32', 'f32', 'f64']\n
 [[skip]]\nreason = 'targets'\nops = ['cast']\ndtypes = ['u8', 'f16']
 with = { to = ['bool', 'ints', 'f8', 'f16', 'bf16', 'c64', 'c128'] }\n";
 
-pub struct Dice(ChaCha8Rng);
+pub struct Random(ChaCha8Rng);
 
-impl Dice {
+impl Random {
     pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
@@ -38,7 +38,7 @@ impl Dice {
         items
     }
 
-    /// A script of the puppet for [`OPS`], in which each cell works, is refused or has a defect.
+    /// A script for [`OPS`], in which each cell works, is refused or has a defect.
     pub fn library(&mut self) -> String {
         let mut op = |name: &str| {
             let cells: &[&str] = match name {

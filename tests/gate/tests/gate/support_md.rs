@@ -1,6 +1,6 @@
 //! `SUPPORT.md` and its trial.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 fn blessed() -> Project {
     let project = Project::new("copy f32 f64 f64:wrong@a u8:wrong; coded +code +skip f32 f64");
@@ -9,7 +9,7 @@ fn blessed() -> Project {
 }
 
 #[test]
-fn it_shows_claims_defects_skips_and_what_is_not_covered() {
+fn the_file_shows_claims_defects_skips_and_what_is_not_covered() {
     let parts = [
         "| op | u8 | f16 | f32 | f64 |",
         "| coded | · | skip | ✓ | ✓ |",
@@ -19,11 +19,11 @@ fn it_shows_claims_defects_skips_and_what_is_not_covered() {
         "does not bind: ",
         "does not have: f4.",
     ];
-    blessed().shows("SUPPORT.md", &parts);
+    blessed().file_contains("SUPPORT.md", &parts);
 }
 
 #[test]
-fn its_trial_fails_when_it_is_out_of_date() {
+fn the_trial_fails_when_the_file_is_out_of_date() {
     let project = blessed();
     project.write("claims.toml", &project.claims().replace("gives wrong values", "is off"));
     project.run("").fails(&["SUPPORT.md"]).says("wanted: | is off |").says("OPINFO_BLESS=claims ");
@@ -32,9 +32,9 @@ fn its_trial_fails_when_it_is_out_of_date() {
 }
 
 #[test]
-fn it_has_no_trial_until_it_exists() {
+fn there_is_no_trial_until_the_file_exists() {
     Project::new("copy").run("--list").passes().omits("SUPPORT.md");
-    blessed().run("--list").says("puppet::SUPPORT.md: test");
+    blessed().run("--list").says("mock::SUPPORT.md: test");
 }
 
 #[test]
@@ -42,20 +42,20 @@ fn a_crlf_checkout_passes_and_keeps_its_line_ends() {
     let project = blessed();
     project.write("SUPPORT.md", &project.read("SUPPORT.md").replace('\n', "\r\n"));
     project.run("").passes();
-    let project = project.ops("copy f32; coded +code f32 f64");
+    let project = project.with_ops("copy f32; coded +code f32 f64");
     project.bless("claims");
     let support = project.read("SUPPORT.md");
     assert!(!support.contains("WRONG") && !support.replace("\r\n", "").contains('\n'));
 }
 
 #[test]
-fn it_is_the_same_on_every_machine() {
+fn the_file_is_the_same_on_every_machine() {
     let claims = "[[op.copy.cpu.also]]\nwhen.tag = 'big'\ndtypes = ['f64']\n\
         [[known]]\nreason = 'r'\nstatus = 'wrong'\nfamilies = ['layout']\nsometimes = true\n";
-    let project = Project::new("copy f32").devices("cpu gpu+absent").claiming(claims);
+    let project = Project::new("copy f32").with_devices("cpu gpu+absent").with_claims(claims);
     project.bless("claims");
     assert!(project.read("SUPPORT.md").contains("| copy | ✓s! | (✓) |"));
-    project.devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
+    project.with_devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_file_of_that_name_that_someone_else_wrote_is_not_lost() {
 #[test]
 fn a_wide_entry_does_not_mark_a_cell_that_may_be_refused() {
     let claims = "[[known]]\nreason = 'r'\nops = ['copy']\nstatus = 'wrong'\n";
-    let project = Project::new("copy f32:wrong; twin f32 f64").claiming(claims);
+    let project = Project::new("copy f32:wrong; twin f32 f64").with_claims(claims);
     project.bless("claims");
-    project.shows("SUPPORT.md", &["| copy | · | · |", "| r | all | copy | all | wrong |"]);
+    project.file_contains("SUPPORT.md", &["| copy | · | · |", "| r | all | copy | all | wrong |"]);
 }

@@ -1,4 +1,4 @@
-//! A scratch project around the puppet binary.
+//! A scratch project in which the mock library is gated, and assertions on what a run printed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,8 +8,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub const PUPPET: &str = env!("CARGO_BIN_EXE_puppet");
+pub const MOCK_BINARY: &str = env!("CARGO_BIN_EXE_mock-gate");
 
+/// A temporary directory, and the variables with which commands run in it.
 pub struct Project {
     dir: TempDir,
     variables: BTreeMap<String, String>,
@@ -23,11 +24,11 @@ pub struct Run {
 }
 
 impl Project {
-    /// `ops` is the puppet's script.
+    /// `ops` is the mock library's script.
     pub fn new(ops: &str) -> Self {
         // Commands that we print must survive a path like this.
         let dir = tempfile::Builder::new().prefix("it's a project").tempdir().unwrap();
-        Self { dir, variables: BTreeMap::new() }.with("PUPPET_OPS", ops)
+        Self { dir, variables: BTreeMap::new() }.with("MOCK_OPS", ops)
     }
 
     pub fn with(mut self, variable: &str, value: &str) -> Self {
@@ -35,16 +36,16 @@ impl Project {
         self
     }
 
-    pub fn ops(self, ops: &str) -> Self {
-        self.with("PUPPET_OPS", ops)
+    pub fn with_ops(self, ops: &str) -> Self {
+        self.with("MOCK_OPS", ops)
     }
 
-    pub fn devices(self, devices: &str) -> Self {
-        self.with("PUPPET_DEVICES", devices)
+    pub fn with_devices(self, devices: &str) -> Self {
+        self.with("MOCK_DEVICES", devices)
     }
 
     /// Writes the claims file. `body` starts on its second line.
-    pub fn claiming(self, body: &str) -> Self {
+    pub fn with_claims(self, body: &str) -> Self {
         self.write("claims.toml", &format!("format = 1\n{body}"));
         self
     }
@@ -78,12 +79,13 @@ impl Project {
 
     #[track_caller]
     pub fn results(&self) -> Value {
-        serde_json::from_str(&self.read("out/puppet.json")).unwrap()
+        serde_json::from_str(&self.read("out/mock.json")).unwrap()
     }
 
-    /// What the last run concluded, without the lines of the claims file that it points to.
+    /// What the last run concluded. It leaves out line numbers, so that two spellings of one claims
+    /// file can be compared.
     #[track_caller]
-    pub fn verdict(&self) -> Value {
+    pub fn outcome(&self) -> Value {
         let results = self.results();
         let each = |list: &Value, key: &str| {
             Value::from_iter(list.as_array().unwrap().iter().map(|item| item[key].clone()))
@@ -102,7 +104,7 @@ impl Project {
         json!([each(&results["failures"], "trial"), cells, results["skipped"]])
     }
 
-    /// The cell of an op on the first device that has one, named as in `backward/f32,to=f64`.
+    /// Finds a cell of an op by a name such as `backward/f32,to=f64`, on the first device that has it.
     #[track_caller]
     pub fn cell(&self, op: &str, name: &str) -> Value {
         let (pass, signature) = name.split_once('/').unwrap_or(("forward", name));
@@ -117,7 +119,7 @@ impl Project {
 
     /// Checks that a file of the project has each of these parts.
     #[track_caller]
-    pub fn shows(&self, name: &str, parts: &[&str]) {
+    pub fn file_contains(&self, name: &str, parts: &[&str]) {
         let text = self.read(name);
         for part in parts {
             assert!(text.contains(part), "expected {part:?} in:\n{text}");
@@ -130,16 +132,16 @@ impl Project {
         let before = fs::read(self.path("claims.toml")).ok();
         self.run("OPINFO_BLESS=all").is_error(parts);
         assert_eq!(fs::read(self.path("claims.toml")).ok(), before);
-        assert!(!self.path("SUPPORT.md").exists() && !self.path("out/puppet.json").exists());
+        assert!(!self.path("SUPPORT.md").exists() && !self.path("out/mock.json").exists());
     }
 
-    /// A command in the project, with nothing of the run that runs these tests.
+    /// A command that runs in the project and inherits no variable of the enclosing test run.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let outer =
+        let inherited =
             ["OPINFO_", "NEXTEST", "RUST_TEST_", "CARGO_PKG_", "CARGO_TARGET_DIR", "GITHUB_", "CI"];
         for (name, _) in std::env::vars_os() {
-            if outer.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            if inherited.iter().any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);
             }
         }
@@ -148,14 +150,14 @@ impl Project {
         command
     }
 
-    /// Runs the puppet. The line holds variables and then arguments, as in `OPINFO_QUICK=1 --exact x`.
+    /// Runs the gate. The line holds variables and then arguments, as in `OPINFO_QUICK=1 --exact x`.
     pub fn run(&self, line: &str) -> Run {
-        Run::of(&mut self.puppet(line))
+        Run::of(&mut self.gate_command(line))
     }
 
     /// The command that [`run`](Self::run) runs.
-    pub fn puppet(&self, line: &str) -> Command {
-        let mut command = self.command(PUPPET);
+    pub fn gate_command(&self, line: &str) -> Command {
+        let mut command = self.command(MOCK_BINARY);
         for word in line.split_whitespace() {
             match word.split_once('=').filter(|_| word.starts_with(char::is_uppercase)) {
                 Some((name, value)) => command.env(name, value),
@@ -166,12 +168,13 @@ impl Project {
     }
 
     /// Runs a command that a run printed, from a shell that knows nothing of the project.
-    pub fn paste(&self, line: &str) -> Run {
+    pub fn run_in_shell(&self, line: &str) -> Run {
         let mut shell = self.command("sh");
         Run::of(shell.env_remove("CARGO_MANIFEST_DIR").env_remove("OPINFO_OUT").args(["-c", line]))
     }
 
-    /// Blesses, and checks that the gate then passes and that blessing again changes nothing.
+    /// Blesses, checks that the gate then passes and that blessing again changes nothing, and returns
+    /// the claims file.
     #[track_caller]
     pub fn bless(&self, level: &str) -> String {
         let line = format!("OPINFO_BLESS={level}");
@@ -206,7 +209,7 @@ impl Run {
     /// Checks that exactly these trials fail. They are named without the backend.
     #[track_caller]
     pub fn fails(&self, trials: &[&str]) -> &Self {
-        let headers = self.text.lines().filter_map(|line| line.strip_prefix("---- puppet::"));
+        let headers = self.text.lines().filter_map(|line| line.strip_prefix("---- mock::"));
         let mut failed: Vec<_> = headers.map(|line| line.trim_end_matches(" ----")).collect();
         failed.sort();
         assert_eq!(failed, trials, "{}", self.text);
@@ -235,9 +238,9 @@ impl Run {
         self
     }
 
-    /// The rest of the first line that starts so, after its indent.
+    /// The rest of the first line that begins with `start`, not counting its indent.
     #[track_caller]
-    pub fn after(&self, start: &str) -> &str {
+    pub fn line_after(&self, start: &str) -> &str {
         let found = self.text.lines().find_map(|line| line.trim_start().strip_prefix(start));
         found.unwrap_or_else(|| panic!("no line starts with {start:?} in:\n{}", self.text))
     }

@@ -1,12 +1,12 @@
-//! Writes a claims file again as some person might have, without changing what it means.
+//! Spells a claims file in one of the many ways that a person might, without changing its meaning.
 
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item};
 
-use crate::dice::Dice;
+use crate::common::random::Random;
 
-/// The data of a TOML file.
-pub fn data(text: &str) -> Value {
+/// The data of a TOML file, as JSON.
+pub fn to_json(text: &str) -> Value {
     fn of(value: &toml_edit::Value) -> Value {
         match value {
             toml_edit::Value::Array(list) => list.iter().map(of).collect(),
@@ -19,8 +19,8 @@ pub fn data(text: &str) -> Value {
     of(&Item::Table(text.parse::<DocumentMut>().unwrap().into_table()).into_value().unwrap())
 }
 
-/// A file of one line for each key at its top.
-pub fn tidy(data: &Value) -> String {
+/// A TOML file with one line for each top-level key.
+pub fn to_toml(data: &Value) -> String {
     fn of(value: &Value) -> toml_edit::Value {
         match value {
             Value::Array(list) => list.iter().map(of).collect(),
@@ -37,37 +37,39 @@ pub fn tidy(data: &Value) -> String {
         .collect()
 }
 
-/// Text that blessing must keep as long as what it stands by is unchanged.
-pub struct Kept {
+/// A comment or a spelling that blessing must keep, unless the value that it belongs to changes.
+pub struct Fragment {
     pub text: String,
-    /// The JSON pointer of that.
-    pub by: String,
+    /// The JSON pointer of the value that it belongs to.
+    pub owner: String,
 }
 
-pub struct Untidy {
+/// The text of a respelled file, and its fragments.
+pub struct Respelled {
     pub text: String,
-    pub kept: Vec<Kept>,
+    pub fragments: Vec<Fragment>,
 }
 
-impl Untidy {
-    pub fn of(data: &Value, dice: &mut Dice) -> Self {
-        let mut writer = Writer { dice, kept: Vec::new() };
+impl Respelled {
+    pub fn of(data: &Value, random: &mut Random) -> Self {
+        let mut writer = Writer { random, fragments: Vec::new() };
         let (lines, sections) = writer.members(data.as_object().unwrap(), "", "", "");
         let text = lines + &sections + &writer.comment("") + "\n";
-        let kept = writer.kept;
-        let text = if dice.one_in(2) { text.replace('\n', "\r\n") } else { text };
-        Self { text: format!("{}{text}", dice.pick(&["", "\u{feff}"])), kept }
+        let fragments = writer.fragments;
+        let text = if random.one_in(2) { text.replace('\n', "\r\n") } else { text };
+        Self { text: format!("{}{text}", random.pick(&["", "\u{feff}"])), fragments }
     }
 }
 
 struct Writer<'a> {
-    dice: &'a mut Dice,
-    kept: Vec<Kept>,
+    random: &'a mut Random,
+    fragments: Vec<Fragment>,
 }
 
 impl Writer<'_> {
-    /// The lines of a table's members, and the sections that follow them. `header` and `dotted`
-    /// hold the keys that lead to it, each with a dot.
+    /// Writes a table's members, and returns their lines and the sections that must follow those.
+    /// `at` is the table's JSON pointer. `header` holds the keys of the enclosing `[section]`, and
+    /// `dotted` the keys from there to the table. Each key is followed by a dot.
     fn members(
         &mut self,
         table: &Map<String, Value>,
@@ -76,29 +78,32 @@ impl Writer<'_> {
         dotted: &str,
     ) -> (String, String) {
         let (mut lines, mut sections) = (String::new(), String::new());
-        for (name, value) in self.dice.shuffled(table) {
+        for (name, value) in self.random.shuffled(table) {
             let (at, key) = (format!("{at}/{name}"), self.key(name));
             let path = format!("{header}{dotted}{key}");
-            match (value, self.dice.below(3)) {
+            match (value, self.random.below(3)) {
                 (Value::Object(table), 0) => sections += &self.section(table, &at, &path, "[]"),
                 (Value::Object(table), 1) if !table.is_empty() => {
                     let (own, below) = self.members(table, &at, header, &format!("{dotted}{key}."));
                     (lines, sections) = (lines + &own, sections + &below);
                 }
                 (Value::Array(list), 0 | 1) if list.first().is_some_and(Value::is_object) => {
-                    for (place, entry) in self.dice.shuffled(list.iter().enumerate()) {
+                    for (place, entry) in self.random.shuffled(list.iter().enumerate()) {
                         let path = format!("{header}{dotted}{}", self.key(name));
                         let (entry, at) = (entry.as_object().unwrap(), format!("{at}/{place}"));
                         sections += &self.section(entry, &at, &path, "[[]]");
                     }
                 }
                 _ => {
-                    let (indent, equals) = (self.space(), self.dice.pick(&["=", " = ", "\t=  "]));
+                    let (indent, equals) = (self.space(), self.random.pick(&["=", " = ", "\t=  "]));
                     let pair = format!("{equals}{}", self.value(name, value, &at));
-                    self.kept.push(Kept { text: pair.clone(), by: at.clone() });
-                    let by = at.rsplit_once('/').unwrap().0;
-                    lines +=
-                        &format!("{}{indent}{dotted}{key}{pair}{}", self.above(by), self.end(by));
+                    self.fragments.push(Fragment { text: pair.clone(), owner: at.clone() });
+                    let owner = at.rsplit_once('/').unwrap().0;
+                    lines += &format!(
+                        "{}{indent}{dotted}{key}{pair}{}",
+                        self.maybe_comment_line(owner),
+                        self.line_end(owner)
+                    );
                 }
             }
         }
@@ -113,14 +118,17 @@ impl Writer<'_> {
         brackets: &str,
     ) -> String {
         let ((open, close), space) = (brackets.split_at(brackets.len() / 2), self.space());
-        // One that a blank line sets apart is about more than the table.
-        let apart = if self.dice.one_in(4) {
+        // A comment with a blank line below it belongs to the table's parent.
+        let apart = if self.random.one_in(4) {
             self.comment(at.rsplit_once('/').unwrap().0) + "\n\n"
         } else {
             String::new()
         };
-        let start =
-            format!("\n{apart}{}{open}{space}{path}{space}{close}{}", self.above(at), self.end(at));
+        let start = format!(
+            "\n{apart}{}{open}{space}{path}{space}{close}{}",
+            self.maybe_comment_line(at),
+            self.line_end(at)
+        );
         let (lines, sections) = self.members(table, at, &format!("{path}."), "");
         start + &lines + &sections
     }
@@ -128,16 +136,22 @@ impl Writer<'_> {
     fn value(&mut self, key: &str, value: &Value, at: &str) -> String {
         match value {
             Value::String(text) => self.text(key, text),
-            Value::Array(list) if list.len() == 1 && list[0].is_string() && self.dice.one_in(2) => {
+            Value::Array(list)
+                if list.len() == 1 && list[0].is_string() && self.random.one_in(2) =>
+            {
                 self.value(key, &list[0], at)
             }
             Value::Array(list) => {
-                let is_spread = self.dice.one_in(3);
+                let is_spread = self.random.one_in(3);
                 let element = |(place, element)| {
                     let element = self.value(key, element, &format!("{at}/{place}"));
-                    if is_spread { format!("  {element},{}", self.end(at)) } else { element + ", " }
+                    if is_spread {
+                        format!("  {element},{}", self.line_end(at))
+                    } else {
+                        element + ", "
+                    }
                 };
-                let order = Dice::new(list.len() as u64).shuffled(list.iter().enumerate());
+                let order = Random::new(list.len() as u64).shuffled(list.iter().enumerate());
                 let elements: String = order.into_iter().map(element).collect();
                 format!(
                     "[{}{}]",
@@ -146,7 +160,7 @@ impl Writer<'_> {
                 )
             }
             Value::Object(table) => {
-                let members = self.dice.shuffled(table).into_iter().map(|(name, value)| {
+                let members = self.random.shuffled(table).into_iter().map(|(name, value)| {
                     format!(
                         "{} = {}",
                         self.key(name),
@@ -168,29 +182,29 @@ impl Writer<'_> {
             _ => &[text],
         };
         let text = match key {
-            "reason" if self.dice.one_in(3) => return format!("'''\n{text}\n'''"),
+            "reason" if self.random.one_in(3) => return format!("'''\n{text}\n'''"),
             // These are the user's own words, or names that a sample's generator chose.
             "reason" | "name" | "samples" | "operand" | "rank" | "attr" | "contiguous"
             | "non_empty" => text.to_owned(),
             _ => {
-                let alias = self.dice.pick(aliases);
-                self.cased(alias)
+                let alias = self.random.pick(aliases);
+                self.in_any_case(alias)
             }
         };
-        let quote = self.dice.pick(&['"', '\'']);
+        let quote = self.random.pick(&['"', '\'']);
         format!("{quote}{}{text}{}{quote}", self.space(), self.space())
     }
 
     fn key(&mut self, name: &str) -> String {
-        let name = self.cased(name);
-        match name.contains('.') || self.dice.one_in(6) {
+        let name = self.in_any_case(name);
+        match name.contains('.') || self.random.one_in(6) {
             true => format!("\"{name}{}\"", self.space()),
             false => name,
         }
     }
 
-    fn cased(&mut self, name: &str) -> String {
-        match self.dice.below(4) {
+    fn in_any_case(&mut self, name: &str) -> String {
+        match self.random.below(4) {
             0 => name.to_uppercase(),
             1 => name[..1].to_uppercase() + &name[1..],
             _ => name.to_owned(),
@@ -198,24 +212,24 @@ impl Writer<'_> {
     }
 
     fn space(&mut self) -> &'static str {
-        self.dice.pick(&["", "", " ", "\t"])
+        self.random.pick(&["", "", " ", "\t"])
     }
 
-    fn comment(&mut self, by: &str) -> String {
-        let text = format!("# note {}: déjà \"vu\" [x] = y", self.kept.len());
-        self.kept.push(Kept { text: text.clone(), by: by.to_owned() });
+    fn comment(&mut self, owner: &str) -> String {
+        let text = format!("# note {}: déjà \"vu\" [x] = y", self.fragments.len());
+        self.fragments.push(Fragment { text: text.clone(), owner: owner.to_owned() });
         text
     }
 
-    fn above(&mut self, by: &str) -> String {
-        if self.dice.one_in(3) { self.comment(by) + "\n" } else { String::new() }
+    fn maybe_comment_line(&mut self, owner: &str) -> String {
+        if self.random.one_in(3) { self.comment(owner) + "\n" } else { String::new() }
     }
 
-    fn end(&mut self, by: &str) -> String {
+    fn line_end(&mut self, owner: &str) -> String {
         format!(
             "{}{}\n",
             self.space(),
-            if self.dice.one_in(3) { self.comment(by) } else { String::new() }
+            if self.random.one_in(3) { self.comment(owner) } else { String::new() }
         )
     }
 }

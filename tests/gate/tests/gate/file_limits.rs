@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 fn project() -> Project {
     Project::new("copy f32")
@@ -32,14 +32,14 @@ fn deep_nesting_is_refused() {
         format!("{}a = 1", deep("a.")),
         format!("[{}a]", deep("a.")),
     ] {
-        project().claiming(&claims).is_rejected(&["claims.toml:", "recurs"]);
+        project().with_claims(&claims).is_rejected(&["claims.toml:", "recurs"]);
     }
 }
 
 #[test]
 fn too_many_constraints_are_refused() {
     let entry = |max| format!("[[op.copy.cpu.constraints]]\nrank = 'input'\nmax = {max}\n");
-    let project = project().claiming(&String::from_iter((2..103).map(entry)));
+    let project = project().with_claims(&String::from_iter((2..103).map(entry)));
     project.is_rejected(&["claims.toml:302: copy on cpu has more than 100 constraints"]);
 }
 
@@ -51,7 +51,7 @@ fn a_pipe_or_a_directory_is_neither_waited_for_nor_replaced() {
     let cases = [
         ("claims.toml", "OPINFO_BLESS=all", 2),
         ("SUPPORT.md", "", 101),
-        ("out/puppet.json", "OPINFO_DTYPES=f32", 2),
+        ("out/mock.json", "OPINFO_DTYPES=f32", 2),
         ("out/index.html", "", 2),
     ];
     for (name, line, status) in cases {

@@ -1,9 +1,9 @@
-//! `OPINFO_SEED` and `OPINFO_EFFORT`.
+//! `OPINFO_SEED` and `OPINFO_EFFORT`, which make a run search with fresh samples.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 #[test]
-fn a_seed_changes_the_values_and_an_effort_adds_samples_but_each_repeats_itself() {
+fn a_seed_changes_the_values_and_an_effort_adds_samples_reproducibly() {
     // The finding quotes the values that the kernel was given.
     let project = Project::new("copy f32 f32:wrong@small");
     let cell = |line| {
@@ -55,7 +55,7 @@ fn on_a_terminal(project: &Project) -> String {
         }
         String::from_utf8(shown).unwrap()
     });
-    let mut command = project.command(crate::project::PUPPET);
+    let mut command = project.command(crate::common::project::MOCK_BINARY);
     command
         .env_remove("NO_COLOR")
         .stdout(line.try_clone().unwrap())

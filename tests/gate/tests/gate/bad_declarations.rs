@@ -1,6 +1,6 @@
 //! Constraints and workarounds that are impossible or contradictory: an error at their line.
 
-use crate::project::Project;
+use crate::common::project::Project;
 
 #[test]
 fn a_bad_constraint_in_the_file_names_its_line() {
@@ -29,7 +29,7 @@ fn a_bad_constraint_in_the_file_names_its_line() {
     ];
     for (constraint, part) in cases {
         let claims = format!("[op.copy.cpu]\nconstraints = [\n{{ {constraint} }},\n]");
-        let project = Project::new("copy f32").claiming(&claims);
+        let project = Project::new("copy f32").with_claims(&claims);
         let line = format!("error: {}:4: ", project.path("claims.toml").display());
         project.is_rejected(&[&line, part]);
     }
@@ -63,7 +63,7 @@ fn a_bad_workaround_in_the_file_names_its_line() {
         (WIDEN.replace("devices = ['cpu']", ""), 2, "has no `devices`"),
     ];
     for (claims, line, part) in cases {
-        let project = Project::new("copy f32").claiming(&claims);
+        let project = Project::new("copy f32").with_claims(&claims);
         let line = format!("error: {}:{line}: ", project.path("claims.toml").display());
         project.is_rejected(&[&line, part]);
     }
@@ -92,6 +92,6 @@ fn a_bad_declaration_in_code_names_the_line_of_its_call() {
 #[test]
 fn a_contradiction_is_an_error_where_the_device_is_absent_too() {
     let claims = WIDEN.replace("'cpu'", "'gpu'").replace("'f32'", "'f16'");
-    let project = Project::new("copy f32").devices("cpu gpu+absent").claiming(&claims);
+    let project = Project::new("copy f32").with_devices("cpu gpu+absent").with_claims(&claims);
     project.is_rejected(&["claims.toml:2: copy on gpu: workarounds go in a cycle"]);
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::dice::Dice;
-use crate::project::Project;
-use crate::untidy::{Untidy, data, tidy};
+use crate::common::project::Project;
+use crate::common::random::Random;
+use crate::common::respell::{Respelled, to_json, to_toml};
 
 const CLAIMS: &str = include_str!("../../fixtures/claims-format-1.toml");
 
@@ -14,13 +14,13 @@ fn project(claims: &str) -> Project {
     let project = Project::new(
         "copy +backward f16 bf16 f32 f64 bf16:wrong@a backward/f32 backward/f64:panic i8:hang \
          f64:wrong@unit; copy.fused +backward f32 backward/f32; cast +backward i32,to=f32 i32,to=f64 f32,to=f64 \
-         u8,to=f64:crash switched/i16,to=f32 u32,to=f32:wrong; rows f32 f32:explain@%4; sum",
+         u8,to=f64:crash switched/i16,to=f32 u32,to=f32:wrong; rows f32 f32:refuse-with-reason@%4; sum",
     );
     project.write("claims.toml", claims);
-    project.with("OPINFO_TAGS", "wide").with("PUPPET_SUPPORTS", "-u32")
+    project.with("OPINFO_TAGS", "wide").with("MOCK_SUPPORTS", "-u32")
 }
 
-/// The JSON pointers of the tables whose keys are fixed, by their kind.
+/// The JSON pointers of the tables that have a fixed set of keys, grouped by kind of table.
 fn tables(file: &Value) -> BTreeMap<&str, Vec<String>> {
     let (mut tables, mut open) = (BTreeMap::<_, Vec<_>>::new(), vec![("", String::new(), file)]);
     while let Some((key, at, value)) = open.pop() {
@@ -47,7 +47,7 @@ fn edited(
 ) -> String {
     let mut file = file.clone();
     edit(file.pointer_mut(at).unwrap().as_object_mut().unwrap());
-    tidy(&file)
+    to_toml(&file)
 }
 
 #[test]
@@ -56,23 +56,23 @@ fn a_claims_file_of_format_1_is_read_and_left_alone() {
 }
 
 #[test]
-fn it_means_the_same_however_it_is_saved() {
+fn the_fixture_means_the_same_however_it_is_spelled() {
     let project = project(CLAIMS);
     project.run("OPINFO_BLESS=all").passes();
-    let clean = project.verdict();
+    let clean = project.outcome();
     for seed in 0..4 {
-        let text = Untidy::of(&data(CLAIMS), &mut Dice::new(seed)).text;
+        let text = Respelled::of(&to_json(CLAIMS), &mut Random::new(seed)).text;
         println!("seed {seed}:\n{text}");
         project.write("claims.toml", &text);
         project.run("").passes();
-        assert_eq!(project.verdict(), clean);
+        assert_eq!(project.outcome(), clean);
     }
 }
 
-/// The error lists the keys that this release takes in that kind of table.
+/// The error for a mistyped key lists every valid key, and the fixture must use them all.
 #[test]
 fn a_mistyped_key_of_any_table_gets_a_suggestion_and_the_fixture_has_every_key() {
-    let (file, project) = (data(CLAIMS), project(""));
+    let (file, project) = (to_json(CLAIMS), project(""));
     let tables = tables(&file);
     assert_eq!(tables.len(), 9, "{tables:?}");
     for (kind, tables) in tables {
@@ -96,28 +96,28 @@ fn a_mistyped_key_of_any_table_gets_a_suggestion_and_the_fixture_has_every_key()
     }
 }
 
-/// So the tests above would notice a key that a release reads and then forgets.
+/// Without this, the tests above would miss a key that opinfo reads and then ignores.
 #[test]
 fn every_key_of_the_fixture_has_an_effect() {
-    let (file, project) = (data(CLAIMS), project(CLAIMS));
+    let (file, project) = (to_json(CLAIMS), project(CLAIMS));
     project.run("OPINFO_BLESS=all").passes();
     let cells = project.results()["cells"].clone();
     let has_effect = |claims: &str| {
         project.write("claims.toml", claims);
-        // The first is much the cheaper.
+        // The trial of SUPPORT.md comes first, since it is much cheaper than a whole run.
         project.run("SUPPORT.md").status != Some(0)
             || project.run("").status != Some(0)
             || project.results()["cells"] != cells
     };
-    assert!(!has_effect(&tidy(&file)));
-    let mut idle = Vec::new();
+    assert!(!has_effect(&to_toml(&file)));
+    let mut without_effect = Vec::new();
     for (kind, tables) in tables(&file) {
         for key in BTreeSet::from_iter(tables.iter().flat_map(|at| keys(&file, at))) {
             let mut having = tables.iter().filter(|at| keys(&file, at).any(|own| own == key));
             if !having.any(|at| has_effect(&edited(&file, at, |table| drop(table.remove(key))))) {
-                idle.push((kind, key));
+                without_effect.push((kind, key));
             }
         }
     }
-    assert_eq!(idle, []);
+    assert_eq!(without_effect, []);
 }
