@@ -1,4 +1,5 @@
-//! The version of a library that does not tell its own. The adapters share this file.
+//! Reads a library's version from `Cargo.lock`, for libraries that do not export it. The adapters
+//! share this file.
 
 /// The version in `Cargo.lock`, with `+local` for a working copy and `+git` for a repository.
 pub fn version(package: &str) -> String {

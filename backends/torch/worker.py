@@ -4,7 +4,7 @@ import gc
 import os
 import warnings
 
-# Collecting while PyTorch is imported finds nothing, and slows the start of every worker.
+# Garbage collection finds nothing while PyTorch is imported, and slows the start of every worker.
 gc.disable()
 
 import torch  # noqa: E402
@@ -34,7 +34,7 @@ def torch_backend() -> Torch:
     bind_all(backend)
     # A warning is printed once in each process, so it would land on a different call in each run.
     warnings.simplefilter("ignore")
-    # Or the first collection would visit every object of PyTorch.
+    # Without this, the first garbage collection would visit every object of PyTorch.
     gc.freeze()
     gc.enable()
     return backend

@@ -44,7 +44,7 @@ impl Backend for Burn {
 
     fn supports_dtype(&self, Opened { device, .. }: &Opened, dtype: DType) -> Option<bool> {
         Some(match dtype {
-            // Each device has its own way to store them.
+            // Each device stores booleans in its own way.
             DType::Bool => device.supports_dtype(device.settings().bool_dtype),
             _ => device.supports_dtype(find_dtype(dtype)?),
         })
@@ -96,7 +96,8 @@ fn track(value: &Value) -> Value {
     })
 }
 
-/// `backward` takes no upstream gradient: it starts from ones, which the product turns into that.
+/// burn's `backward` always starts from a gradient of ones, so the output is first multiplied by
+/// the upstream gradient.
 fn differentiate(output: &Value, upstream: &Value, operands: &[&Value]) -> Vec<Option<Value>> {
     let output = output.take();
     let gradients = with_rank!(output.rank, D in [1, 2, 3, 4, 5, 6] => {

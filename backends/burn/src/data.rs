@@ -1,4 +1,4 @@
-//! Between opinfo's host tensors and burn's, without any of burn's casts.
+//! Converts between opinfo's host tensors and burn's, without any of burn's casts.
 
 use burn::tensor::{BoolStore, DType, TensorData, bf16, f16};
 use opinfo::DType as Host;
@@ -26,7 +26,7 @@ pub fn find_dtype(dtype: Host) -> Option<DType> {
     number.or((dtype == Host::Bool).then_some(DType::Bool(BoolStore::Native)))
 }
 
-/// burn's name for a dtype. One that it lacks is a refusal.
+/// burn's name for a dtype. A dtype that burn lacks is refused.
 pub fn burn_dtype(dtype: Host) -> DType {
     find_dtype(dtype).unwrap_or_else(|| refuse(format_args!("burn has no {dtype}")))
 }
@@ -37,7 +37,7 @@ pub fn burn_shape(shape: &[usize]) -> &[usize] {
 }
 
 pub fn to_burn(tensor: &opinfo::Tensor, shape: &[usize]) -> TensorData {
-    // Vectors of the element type, since burn keeps their alignment.
+    // These are vectors of the element type and not of bytes, because burn keeps their alignment.
     fn of<T: opinfo::Element + burn::tensor::Element>(
         tensor: &opinfo::Tensor,
         shape: &[usize],

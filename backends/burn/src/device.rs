@@ -17,7 +17,7 @@ fn wgpu_settings() -> opinfo::Device {
     let mut dtypes = DType::ALL.to_vec();
     dtypes.retain(|dtype| !left_out.contains(dtype));
     let device = opinfo::Device::new("wgpu");
-    // A build that leaves it out does so on purpose.
+    // A build without the feature leaves the device out on purpose, so its absence is no failure.
     let device = if cfg!(feature = "wgpu") { device } else { device.optional() };
     device
         .quick()

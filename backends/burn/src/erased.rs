@@ -1,4 +1,4 @@
-//! burn's tensors carry rank and kind in their type. Samples bring both at run time.
+//! Tensors whose rank and kind are known only at run time, though burn has both in the type.
 
 use std::any::Any;
 use std::rc::Rc;
@@ -80,7 +80,7 @@ pub fn kind_of(dtype: burn::tensor::DType) -> Kind {
 }
 
 impl Erased {
-    /// The dtype is explicit, or burn would convert the data to the device's default.
+    /// Names the dtype, because burn would otherwise convert the data to the device's default.
     pub fn new(data: TensorData, device: &Device) -> Self {
         let dtype = data.dtype();
         with_kind!(kind_of(dtype), K => with_rank!(data.shape().len(), D in [1, 2, 3, 4, 5, 6] => {
@@ -88,7 +88,8 @@ impl Erased {
         }))
     }
 
-    /// The tensor in the type that a call needs. Another rank or kind would not compile.
+    /// The tensor with the rank and kind that a call needs. Any other is refused, since a user's
+    /// call with it would not compile.
     pub fn typed<const D: usize, K: Basic + 'static>(self) -> Tensor<D, K> {
         let Ok(tensor) = self.tensor.downcast() else {
             let (rank, kind, needed) = (self.rank, self.kind, K::KIND);
@@ -120,7 +121,8 @@ impl Erased {
     }
 }
 
-/// A list attribute as the array that burn takes. Another length would not compile.
+/// A list attribute as the array that burn takes. Another length is refused, since it would not
+/// compile.
 pub fn array<const N: usize>(sizes: &[usize]) -> [usize; N] {
     let found = sizes.len();
     sizes.try_into().unwrap_or_else(|_| refuse(format_args!("burn takes {N} entries, not {found}")))

@@ -1,4 +1,4 @@
-//! burn refuses by panicking.
+//! Turns the panics by which burn refuses a call into errors.
 
 use std::fmt::Arguments;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -18,7 +18,8 @@ use crate::refusal::refuse;
 pub struct Value {
     storage: Rc<Storage>,
     view: Option<View>,
-    /// The unit axes that burn has and the op does not: reduced ones, and that of a scalar.
+    /// The axes of length 1 that burn keeps and the op's result lacks: reduced axes, and the one
+    /// axis of a scalar.
     dropped: Vec<usize>,
 }
 
@@ -55,7 +56,8 @@ impl Value {
 
     pub(crate) fn download(&self) -> Result<opinfo::Tensor, String> {
         let Some(tensor) = self.storage.tensor.borrow().clone() else {
-            // The call owned it, so nothing is left that it could have changed.
+            // The operand was moved into the call, so the call cannot have changed anything that
+            // the caller still holds.
             return Ok(self.uploaded().clone());
         };
         let data = tensor.into_data();
@@ -66,7 +68,8 @@ impl Value {
         to_host(&data, &shape)
     }
 
-    /// The view is taken when the call needs it, so that it too can be the storage's only owner.
+    /// The view is taken only when a call needs it, so that the view can be the only owner of its
+    /// storage.
     pub(crate) fn view(&self, view: &View) -> Self {
         Self { storage: self.storage.clone(), view: Some(view.clone()), dropped: Vec::new() }
     }
@@ -76,12 +79,12 @@ impl Value {
         Self { dropped: axes.to_vec(), ..self }
     }
 
-    /// Makes a vector of one the scalar that it stands for, if `shape` is that of a scalar.
+    /// If `shape` is that of a scalar, downloads this vector of one element as a scalar.
     pub(crate) fn in_shape(self, shape: &[usize]) -> Self {
         self.dropping(if shape.is_empty() { &[0] } else { &[] })
     }
 
-    /// Calls get a clone from now on, and must leave the tensor as it is.
+    /// Makes calls get a clone of the tensor, so that they must not write into it.
     pub(crate) fn keep(&self) {
         self.storage.kept.set(true);
     }

@@ -28,7 +28,8 @@ impl Backend for Candle {
     }
 
     fn devices(&self) -> Vec<Device> {
-        // Each known hang costs the limit once, and `arange` fills memory for as long.
+        // The limit is short, because each hang takes all of it, and a hanging `arange` fills
+        // memory meanwhile.
         let cpu = Device::new("cpu").sample_limit(Duration::from_secs(4));
         // A fault in one kernel spoils a GPU's context, so nothing else may run beside it.
         let gpu = |name| Device::new(name).optional().exclusive();
@@ -86,9 +87,9 @@ impl Backend for Candle {
         conventions.integer_division = None;
         conventions.integer_functions = None;
         conventions.promotion = Promotion::None;
-        // Rust's own operators: they panic in dev and wrap in release.
+        // candle uses Rust's own operators, which panic in dev and wrap in release.
         conventions.integer_overflow = Overflow::Undefined;
-        // Rust's `as`.
+        // candle casts with Rust's `as`, which saturates.
         conventions.float_to_int_saturates = true;
         conventions.f8_saturates = Some(true);
         conventions
@@ -99,7 +100,8 @@ impl Backend for Candle {
     }
 }
 
-/// `backward` takes no upstream gradient: it starts from ones, which the product turns into that.
+/// candle's `backward` always starts from a gradient of ones, so the output is first multiplied by
+/// the upstream gradient.
 fn differentiate(
     output: &Tensor,
     upstream: &Tensor,

@@ -1,8 +1,8 @@
-//! From opinfo's dtypes to candle's, and to the Rust types behind them.
+//! Maps opinfo's dtypes to candle's, and to the Rust types behind them.
 
 use candle_core::{DType, Result, bail};
 
-/// candle's name for a dtype. One that it lacks is a refusal.
+/// candle's name for a dtype. A dtype that candle lacks is refused.
 pub fn candle_dtype(dtype: opinfo::DType) -> Result<DType> {
     use opinfo::DType as Host;
     Ok(match dtype {

@@ -1,4 +1,4 @@
-//! The attributes of a call, as those of its node.
+//! Converts the attributes of a call to those of its ONNX node.
 
 use std::cell::RefCell;
 

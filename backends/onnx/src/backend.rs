@@ -65,9 +65,10 @@ impl Backend for OnnxRuntime {
         conventions.integer_division = None;
         conventions.integer_functions = None;
         conventions.promotion = Promotion::First;
-        // ONNX leaves it open, and the runtime wraps in `Add` but saturates in `ReduceSum`.
+        // ONNX does not define overflow, and the runtime wraps in `Add` but saturates in
+        // `ReduceSum`.
         conventions.integer_overflow = Overflow::Undefined;
-        // The default of `Cast`.
+        // `Cast` saturates by default.
         conventions.f8_saturates = Some(true);
         conventions
     }

@@ -1,4 +1,4 @@
-//! Binds each op that the table can call.
+//! Binds each standard op that `opinfo-onnx-table` maps to a node.
 
 use std::collections::BTreeMap;
 
@@ -90,7 +90,7 @@ fn limits(entries: &[&Entry]) -> Vec<Limit> {
         .collect()
 }
 
-/// Where ONNX specifies a result for more inputs than the standard op does, or for fewer.
+/// The limits of ops for which ONNX takes more inputs as valid than the standard op does, or fewer.
 fn specified(op: &str) -> Vec<Limit> {
     match op {
         "amax" | "amin" => vec![Limit::defines("empty-axis")],

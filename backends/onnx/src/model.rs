@@ -1,4 +1,4 @@
-//! The model of one call.
+//! Builds the ONNX model of one node that makes a call.
 //!
 //! Operands are the graph's inputs, typed by dtype and rank. What the op has as attributes and ONNX
 //! as inputs, such as axes, is constant, as it is in exported models.
@@ -64,7 +64,8 @@ impl<'a> Model<'a> {
             }
             node.input.push(name);
         }
-        // The runtime infers their dtypes, so that it is the runtime's choice that is judged.
+        // The outputs have no stated dtype, so that opinfo judges the dtype that the runtime
+        // chooses.
         let untyped = |&place: &usize| ValueInfoProto {
             name: Some(node.output[place].clone()),
             r#type: None,
@@ -126,7 +127,8 @@ fn source<'a>(
         Input::Ints(names) => vector(names.iter().flat_map(|name| ints(args, name)).collect())?,
         Input::Each(name, value) => vector(vec![value; args.sizes(name).len()])?,
         Input::Length(axis) => {
-            // An axis that does not exist is the runtime's to refuse.
+            // An axis that does not exist is passed on, so that the runtime is the one to refuse
+            // it.
             vector(vec![first_shape()?.get(args.size(axis)).map_or(1, |&length| length as i64)])?
         }
         Input::Positions => {

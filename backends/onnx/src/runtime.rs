@@ -11,13 +11,15 @@ use ort::value::DynTensor;
 
 use crate::backend::Result;
 
-/// As many as opinfo gives other libraries. It is fixed, as the order of a sum can depend on it.
+/// opinfo gives other libraries as many threads. The number is fixed, because the order of a sum
+/// can depend on it.
 const THREADS: usize = 2;
 const MOST_SESSIONS: usize = 256;
 
 /// The opened device.
 pub struct Runtime {
-    /// By the bytes of their model. It has no lengths, so most samples of a cell share one.
+    /// Cached sessions, by the bytes of their model. A model states no lengths, so most samples of
+    /// a cell share one session.
     sessions: RefCell<HashMap<Vec<u8>, std::result::Result<Session, String>>>,
     environment: Environment,
 }
@@ -28,7 +30,8 @@ impl Runtime {
         let threads = GlobalThreadPoolOptions::default().with_intra_threads(THREADS)?;
         let threads = threads.with_inter_threads(1)?.with_spin_control(false)?;
         let environment = builder.with_global_thread_pool(threads).build()?;
-        // Its log repeats each refusal, with the time of day.
+        // The runtime's log would repeat each refusal with the time of day, and make results differ
+        // between runs.
         environment.set_log_level(LogLevel::Fatal);
         Ok(Self { sessions: RefCell::default(), environment })
     }

@@ -36,7 +36,8 @@ fn attend(args: &Args, call: Attend) -> Heads {
     call(query, key, value, None, bias, AttentionModuleOptions { scale, softcap: None, is_causal })
 }
 
-/// The layer's table is replaced as a record would replace it. It holds each pair twice.
+/// Replaces the layer's table of frequencies, as loading weights would. The table holds each pair
+/// twice.
 fn rope(args: &Args) -> Heads {
     let tables = ["cos", "sin"].map(|name| float::<2>(args, name));
     let [positions, pairs] = tables[0].dims();

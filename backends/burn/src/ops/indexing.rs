@@ -50,7 +50,7 @@ pub(super) fn masked_fill(args: &Args) -> Value {
     }))
 }
 
-/// Only masks have `argwhere`, and `bool` is how numbers become one.
+/// burn has `argwhere` only for masks, so numbers are first turned into a mask by `bool`.
 fn nonzero(args: &Args) -> Tensor<2, Int> {
     let input = args["input"].take();
     with_rank!(input.rank, D => match input.kind {

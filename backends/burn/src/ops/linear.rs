@@ -20,7 +20,7 @@ opinfo::register! { Burn:
             Value::from(burn_linalg::outer::<1, 2, K>(input.typed(), args["other"].typed()))
         })
     }),
-    // No call takes a vector on the left.
+    // None of burn's products takes a vector on the left.
     binding(ops::MATMUL, matmul).limit(Limit::rank("input", 2..=HIGHEST_RANK)),
     bind!(LINEAR, [Float], |input; args| linear(input, weight(args), optional(args, "bias"))),
 }
@@ -35,7 +35,7 @@ fn matmul(args: &Args) -> Value {
     })
 }
 
-/// burn takes it as [in, out]. Its own `LinearLayout::Col` gives the same transposed view.
+/// burn takes the weight as [in, out]. Its own `LinearLayout::Col` gives the same transposed view.
 fn weight(args: &Args) -> Tensor<2> {
     float(args, "weight").transpose()
 }

@@ -51,7 +51,7 @@ use crate::value::Value;
 type Args<'a> = opinfo::Args<'a, Burn>;
 type Binding = opinfo::OpInfo<Burn>;
 
-/// Binds an op to a call that takes its own operands.
+/// Binds an op to a closure that fetches the operands from the arguments itself.
 #[track_caller]
 fn binding<R: Results + 'static>(op: StandardOp, call: fn(&Args) -> R) -> Binding {
     Binding::standard(op).run(move |args| caught(|| call(args).into_values()))

@@ -22,7 +22,7 @@ opinfo::register! { Burn:
     bind!(INSTANCE_NORM, [Float], |input; args| instance_layer(input, args))
         .limit(Limit::together("weight", "bias")),
     last_axis(bind!(LAYER_NORM, [Float], |input; args| layer(input, args))),
-    // The layer widens narrow dtypes before it calls this.
+    // The layer widens narrow dtypes before it calls this function, so the two can differ.
     last_axis(bind!(LAYER_NORM, [Float], |input; args| {
         layer_norm(input, float(args, "weight"), optional(args, "bias"), args.float("eps"))
     }))

@@ -34,7 +34,7 @@ fn flash_attention(args: &Args) -> Result<Tensor> {
         None if args.flag("causal") => AttnMask::causal(),
         None => AttnMask::None,
     };
-    // It takes positions before heads, and gives heads before positions.
+    // `flash_attn` takes positions before heads, and returns heads before positions.
     let [query, key, value] = ["query", "key", "value"].map(|name| args[name].transpose(1, 2));
     attend(&query?, &key?, &value?, args.float("scale") as f32, mask, None, None)
 }

@@ -32,7 +32,7 @@ opinfo::register! { Candle:
     .limit(Limit::fixed("groups", 1)),
 }
 
-/// candle takes one of each for all spatial axes.
+/// candle takes one stride, one padding and one dilation for all spatial axes.
 const GEOMETRY: [&str; 3] = ["stride", "padding", "dilation"];
 
 fn geometry(args: &Args) -> [usize; 3] {

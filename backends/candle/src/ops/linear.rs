@@ -7,7 +7,7 @@ use crate::Candle;
 
 opinfo::register! { Candle:
     binary(ops::DOT, Tensor::dot),
-    // No call takes a vector on the left.
+    // None of candle's matrix products takes a vector on the left.
     binary(ops::MATMUL, matmul).limit(Limit::rank("input", 2..=usize::MAX)),
     with_attrs(ops::LINEAR, linear),
 }

@@ -65,7 +65,7 @@ fn last_axis(op: StandardOp, call: impl Fn(&Tensor, &Args) -> Result<Tensor> + '
     with_attrs(op, call).limit(Limit::last_axis("axis")).limit(Limit::always("weight"))
 }
 
-/// The functions take as f32 the `eps` that the layers take as f64.
+/// The layers take `eps` as f64, but the functions take it as f32.
 #[track_caller]
 fn function(
     op: StandardOp,

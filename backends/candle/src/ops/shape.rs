@@ -27,7 +27,7 @@ fn slice(input: &Tensor, args: &Args) -> Result<Tensor> {
     input.narrow(args.size("axis"), args.size("start"), args.size("end") - args.size("start"))
 }
 
-/// candle pads one axis a call.
+/// candle pads one axis in each call.
 fn pad(input: &Tensor, args: &Args) -> Result<Tensor> {
     let pad_axis = match args.text("mode") {
         "replicate" => Tensor::pad_with_same,
@@ -51,7 +51,7 @@ fn full(args: &Args) -> Result<Tensor> {
     })
 }
 
-/// Exact, since attributes come rounded to the cell's dtype.
+/// The conversion is exact, because attributes arrive rounded to the cell's dtype.
 fn scalar<T: WithDType>(args: &Args, name: &str) -> T {
     T::from_f64(args.float(name))
 }
