@@ -1,74 +1,56 @@
-//! Drives the HTML page in headless Chromium, which is looked for on `PATH` or in `OPINFO_CHROMIUM`.
+//! Runs the tests of the HTML page. They are the `test_*.py` files in this folder, and drive
+//! Chromium through Playwright.
+//!
+//! To run only some of them: `PYTEST_ADDOPTS='-k search' cargo test -p opinfo-cli --test page`.
 
-/// A list of checks, each under its own name.
-macro_rules! named {
-    ($($check:ident),+ $(,)?) => { &[$((stringify!($check), $check)),+] };
-}
-
-mod browser;
-mod checks;
-mod counts;
-mod failures;
-mod first_screen;
-mod navigation;
-mod plots;
-mod real;
 #[path = "../runs/mod.rs"]
 mod runs;
-mod search;
-mod unanswered;
+mod synthetic;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Failed, Trial};
+use opinfo_test_python::{is_required, pytest, skips};
+use tempfile::TempDir;
 
-use browser::Browser;
-
-type Check = fn(&mut Browser);
-
-const CHECKS: &[&[(&str, Check)]] = &[
-    checks::ALL,
-    counts::ALL,
-    failures::ALL,
-    first_screen::ALL,
-    navigation::ALL,
-    plots::ALL,
-    search::ALL,
-    unanswered::ALL,
-];
-/// The names of the ops in a grid.
-const ROWS: &str = "table.grid:not(.mixed) th[scope=row]";
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "expected {part:?} in: {text}");
-    }
-}
-
-/// The trials share one browser, since starting it costs more than all of them.
-static BROWSER: Mutex<Option<Browser>> = Mutex::new(None);
+const SUBJECT: &str = "the tests of the page";
+const NO_CHROMIUM: &str = "no chromium is on PATH, and OPINFO_CHROMIUM is not set";
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
-    let missing = browser::program().err().filter(|_| !opinfo_test_python::is_required());
-    if let Some(reason) = missing.as_ref().filter(|_| !arguments.list) {
-        eprintln!("skipping the tests of the page: {reason}");
+    let lacks_chromium = find_chromium().is_none() && !is_required();
+    if lacks_chromium && !arguments.list {
+        eprintln!("skipping {SUBJECT}: {NO_CHROMIUM}");
     }
-    let shared = || BROWSER.lock().unwrap_or_else(PoisonError::into_inner);
-    let trials = CHECKS.concat().into_iter().map(|(name, check)| {
-        let trial = Trial::test(name, move || {
-            let mut shared = shared();
-            let mut browser = shared.take().map_or_else(Browser::start, Ok)?;
-            check(&mut browser);
-            browser.assert_quiet();
-            *shared = Some(browser);
-            Ok(())
-        });
-        trial.with_ignored_flag(missing.is_some())
-    });
-    let conclusion = libtest_mimic::run(&arguments, trials.collect());
-    shared().take();
-    conclusion.exit_code()
+    let is_skipped = lacks_chromium || skips(SUBJECT, arguments.list);
+    let trial = Trial::test("html_page", run_pytest).with_ignored_flag(is_skipped);
+    libtest_mimic::run(&arguments, vec![trial]).exit_code()
+}
+
+/// The browser that `OPINFO_CHROMIUM` names, or else the first one on `PATH`.
+fn find_chromium() -> Option<PathBuf> {
+    if let Some(named) = env::var_os("OPINFO_CHROMIUM").filter(|path| !path.is_empty()) {
+        return Some(named.into());
+    }
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    env::split_paths(&env::var_os("PATH")?)
+        .flat_map(|dir| names.map(|name| dir.join(name)))
+        .find(|file| file.is_file())
+}
+
+fn run_pytest() -> Result<(), Failed> {
+    let chromium = find_chromium().ok_or(NO_CHROMIUM)?;
+    let results = TempDir::new()?;
+    for (name, run) in synthetic::results() {
+        fs::write(results.path().join(format!("{name}.json")), run.to_string())?;
+    }
+    let output = pytest(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/page"), |command| {
+        command.env("TEST_OPINFO_COMMAND", env!("CARGO_BIN_EXE_opinfo"));
+        command.env("TEST_CHROMIUM", chromium);
+        command.env("TEST_SYNTHETIC_RESULTS", results.path());
+    })?;
+    print!("{output}");
+    Ok(())
 }
