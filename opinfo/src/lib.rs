@@ -1,57 +1,60 @@
 //! The inside of `opinfo`: dtypes, samples, references and the judge.
 //!
 //! It does no I/O. Depend on `opinfo`, not on this crate, which has no stable API of its own.
+//!
+//! A *cell* is one op on one device, in one pass and one dtype signature. To measure a cell,
+//! [`probe::OpProber`] makes its samples, has a [`probe::CallRunner`] run them, judges each result
+//! against the op's reference, and sums the verdicts up in a [`Cell`].
+//!
+//! Each module imports only those above it in this table.
+//!
+//! | module | holds |
+//! |---|---|
+//! | `names` | parsing of names, with a suggestion for a misspelled one |
+//! | `tensor` | dtypes, scalars and tensors in host memory |
+//! | `call` | one call of a kernel, and its outcome |
+//! | `backend` | what a tensor library implements, its devices and its conventions |
+//! | `reference` | the numbers with error bounds that references compute with |
+//! | `op` | the definition of an op: operands, cases and reference |
+//! | `ops` | the standard ops |
+//! | `declare` | what a user declares about an op: claims, limits, constraints and workarounds |
+//! | `samples` | the inputs that are made from an op's cases |
+//! | `result` | what was measured of a cell, as result files hold it |
+//! | `judge` | the verdict on one sample |
+//! | `probe` | the measurement of a whole cell |
 
-mod args;
-mod attr;
 mod backend;
-mod bulk;
 mod call;
-mod constraint;
-pub mod conventions;
-mod declaration;
-pub mod described;
-mod device;
-mod dtype;
-mod error_size;
-mod family;
-mod float;
-mod info;
+mod declare;
 pub mod judge;
-mod misuse;
 mod names;
 mod op;
 pub mod ops;
-mod oracle;
-mod precision;
 pub mod probe;
+mod reference;
 mod result;
-mod roles;
 pub mod samples;
-mod scalar;
-mod signature;
 mod tensor;
-mod tolerance;
-mod workaround;
 
-pub use args::{Args, Operands, Outputs};
-pub use attr::{Attr, Attrs};
-pub use backend::{Autograd, Backend};
-pub use call::{Call, Input, View};
-pub use constraint::{Constraint, DeclaredConstraint, Measure, Rule, Violation};
-pub use declaration::{CodeClaim, CodeSkip, Declaration, OpKind, StatedTolerance};
-pub use device::{Device, DeviceSettings, Hardware};
-pub use dtype::{DType, parse_dtypes};
-pub use error_size::{ErrorSize, Severity};
-pub use family::Family;
-pub use info::{Kernels, OpInfo};
-pub use misuse::Misuse;
+pub use backend::{
+    Args, Autograd, Backend, Device, DeviceSettings, Hardware, Precision, conventions,
+};
+pub use call::{
+    Attr, Attrs, Call, Family, Input, Misuse, Operands, Outputs, Pass, Signature, View,
+};
+pub use declare::{
+    CodeClaim, CodeSkip, Constraint, Declaration, DeclarationError, DeclaredConstraint,
+    DeclaredWorkaround, Kernels, Limit, LimitError, Measure, OpInfo, OpKind, StatedTolerance,
+    Tolerance, Violation, Workaround, described,
+};
 pub use names::UnknownName;
-pub use op::Op;
-pub use precision::Precision;
-pub use result::{Accuracy, Cell, ConstraintUse, Finding, Status, SymptomKind};
-pub use scalar::Scalar;
-pub use signature::{Pass, Signature};
-pub use tensor::{Element, Tensor, TensorError};
-pub use tolerance::Tolerance;
-pub use workaround::{DeclaredWorkaround, Detour, Need, SuggestedCast, Workaround, WorkaroundUse};
+pub use op::{Case, Op, Rng, Samples};
+pub use reference::EvalError;
+pub use result::{
+    Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Need, Severity, Status, SuggestedCast,
+    SymptomKind, WorkaroundUse,
+};
+pub use tensor::{DType, Element, Scalar, Tensor, TensorError, parse_dtypes};
+
+pub use Constraint as Rule; // BRIDGE: use Constraint, which has the fields that Rule had
+pub use Workaround as Detour; // BRIDGE: use Workaround, which has the fields that Detour had

@@ -107,7 +107,7 @@ macro_rules! named {
         }
 
         impl std::str::FromStr for $type {
-            type Err = $crate::UnknownName;
+            type Err = $crate::names::UnknownName;
 
             fn from_str(given: &str) -> Result<Self, Self::Err> {
                 let all = || Self::ALL.iter().copied();
@@ -116,7 +116,7 @@ macro_rules! named {
                     return Ok(value);
                 }
                 let name = given.trim().to_lowercase();
-                let unknown = || $crate::UnknownName::new($what, given, all().map(Self::name));
+                let unknown = || $crate::names::UnknownName::new($what, given, all().map(Self::name));
                 find(&name).map(Ok)$(.or_else(|| $alias(&name)))?.unwrap_or_else(|| Err(unknown()))
             }
         }

@@ -1,11 +1,12 @@
 //! Each kind of constraint on standard ops, against a kernel that is right wherever it does not refuse.
 
-use opinfo_core::judge::Subject;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::{self, StandardOp};
-use opinfo_core::probe::{Outcome, Prober, Reply, Runner, Search, Stage};
+use opinfo_core::probe::{CallRunner, OpProber, Outcome, Reply, RunnerError, Stage};
+use opinfo_core::samples::SampleOptions;
 use opinfo_core::{
     Attr, Backend, Call, Cell, Constraint, DType, DeclaredConstraint, Device, Input, Measure,
-    OpInfo, Pass, Rule, Signature, Status, Tensor, View,
+    OpInfo, Pass, Signature, Status, Tensor, View,
 };
 
 /// Only names the type of a declaration: the calls go to [`Picky`].
@@ -39,14 +40,16 @@ impl Backend for Nothing {
 
 /// Checks each call as a user's own code would.
 struct Picky<'a> {
-    subject: Subject<'a>,
+    judge: CellJudge<'a>,
     needs: &'a [Constraint],
 }
 
-impl Runner for Picky<'_> {
-    fn run(&mut self, call: &Call) -> Result<Reply, String> {
+impl CallRunner for Picky<'_> {
+    fn run(&mut self, call: &Call) -> Result<Reply, RunnerError> {
         let checked = self.needs.iter().try_for_each(|constraint| check(constraint, call));
-        let outcome = match checked.and_then(|()| self.subject.ideal_outputs(call)) {
+        let outcome = match checked
+            .and_then(|()| self.judge.ideal_outputs(call).map_err(|error| error.to_string()))
+        {
             Ok(outputs) => Outcome::Returned(outputs.into_iter().map(Some).collect()),
             Err(message) => Outcome::Refused { stage: Stage::Forward, message },
         };
@@ -55,7 +58,7 @@ impl Runner for Picky<'_> {
 }
 
 fn check(constraint: &Constraint, call: &Call) -> Result<(), String> {
-    let name = Rule::from(constraint.clone()).name;
+    let name = constraint.name.clone();
     let mut attrs = call.attrs.iter().filter(|attr| attr.0 == name).flat_map(|attr| match attr.1 {
         Attr::Sizes(sizes) => sizes.clone(),
         _ => vec![call.attrs.size(&name)],
@@ -94,13 +97,14 @@ fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell 
     declaration.constraints.extend(declared.iter().map(|constraint| DeclaredConstraint {
         device: "cpu".into(),
         dtypes: None,
-        rule: constraint.clone().named_in_refusal().into(),
+        rule: constraint.clone().named_in_refusal(),
         source: String::new(),
     }));
-    let (device, search) = (Device::new("cpu").largest_sample(3000).into(), Search::default());
-    let prober = Prober::new(&declaration, &device, Default::default(), &search).unwrap();
+    let (device, options) =
+        (Device::new("cpu").largest_sample(3000).into(), SampleOptions::default());
+    let prober = OpProber::new(&declaration, &device, Default::default(), &options).unwrap();
     let f32 = Signature::plain(DType::F32);
-    let mut kernel = Picky { subject: prober.subject(Pass::Forward, &f32), needs };
+    let mut kernel = Picky { judge: prober.judge(Pass::Forward, &f32), needs };
     prober.probe(Pass::Forward, &f32, &mut kernel).unwrap().unwrap()
 }
 
@@ -126,8 +130,7 @@ fn cases() -> Vec<(StandardOp, Vec<Constraint>)> {
 fn each_is_inferred_from_the_refusals() {
     for (op, needs) in cases() {
         let cell = probe(op, &needs, &[]);
-        let expected: Vec<Rule> = needs.into_iter().map(Rule::from).collect();
-        assert_eq!((cell.status, cell.inferred), (Status::Partial, expected), "{}", cell.op);
+        assert_eq!((cell.status, cell.inferred), (Status::Partial, needs), "{}", cell.op);
     }
 }
 
@@ -150,7 +153,7 @@ fn fitting_keeps_the_coverage() {
     // No sample of `reshape` meets this as it is listed, so it could not be inferred.
     let reshape = (ops::RESHAPE, vec![Constraint::multiple("input", -1, 4)]);
     for (op, needs) in cases().into_iter().chain([reshape]) {
-        if Rule::from(needs[0].clone()).measure != Measure::Contiguous {
+        if needs[0].measure != Measure::Contiguous {
             let [free, kept] = [&[], &needs[..]].map(|needs| probe(op, needs, needs).passed);
             assert!(100 * kept >= 95 * free, "{} with {needs:?}: {kept} of {free}", op.name());
         }

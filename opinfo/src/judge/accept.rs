@@ -1,8 +1,8 @@
 //! Whether one element of a result is within its bound.
 
-use crate::float::{FloatFormat, is_whole};
-use crate::oracle::{Marks, Num, Real};
-use crate::{DType, Scalar, Tolerance};
+use crate::declare::Tolerance;
+use crate::reference::{Marks, Num, Real};
+use crate::tensor::{DType, FloatFormat, Scalar, is_whole};
 
 /// How the elements of one output are held against their references.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Criterion {
 
     /// `None` where nothing is known of the right answer.
     pub fn accepts(&self, expected: Num, got: Scalar) -> Option<bool> {
-        if expected.marks().has(Marks::UNDEFINED) {
+        if expected.marks().intersects(Marks::UNDEFINED) {
             return None;
         }
         match (self.dtype.format(), expected.as_int()) {
@@ -69,8 +69,9 @@ impl Criterion {
             return None;
         }
         let value = expected.value;
-        let excused = (expected.marks.has(Marks::OVERFLOWED_WIDE) && looks_overflowed(got.into()))
-            || (expected.marks.has(Marks::MAY_BE_NAN) && got.is_nan());
+        let excused = (expected.marks.intersects(Marks::OVERFLOWED_WIDE)
+            && looks_overflowed(got.into()))
+            || (expected.marks.intersects(Marks::MAY_BE_NAN) && got.is_nan());
         if excused || value.is_nan() {
             return Some(excused || got.is_nan());
         }

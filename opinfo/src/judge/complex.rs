@@ -1,9 +1,10 @@
 //! Answers in complex dtypes, made by running the real reference on the parts of the operands.
 
-use super::Subject;
-use crate::ops::complex::{Complex, ComplexRule};
-use crate::oracle::{Answer, Answers, Array, Inputs, Num};
-use crate::{Attr, Call, DType, Input, Tensor};
+use super::CellJudge;
+use crate::call::{Attr, Call, Input};
+use crate::op::{Complex, ComplexRule};
+use crate::reference::{Answer, Answers, Array, Inputs, Num};
+use crate::tensor::{DType, Tensor};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -13,7 +14,7 @@ enum Part {
     Neither,
 }
 
-impl Subject<'_> {
+impl CellJudge<'_> {
     pub(crate) fn is_complex(&self) -> bool {
         self.signature.dtype.is_complex() || self.signature.with.values().any(|d| d.is_complex())
     }

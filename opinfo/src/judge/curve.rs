@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Subject;
-use crate::Pass;
+use super::CellJudge;
+use crate::call::Pass;
 
 /// Beyond the binades from 2^-12 to 2^8, which have a point each, these exponents start a new one.
 const FAR_EXPONENTS: [i32; 10] = [-126, -64, -24, -16, 8, 12, 16, 32, 64, 128];
@@ -37,7 +37,7 @@ impl Curve {
     }
 }
 
-impl Subject<'_> {
+impl CellJudge<'_> {
     /// Whether this is a plain forward cell.
     pub(crate) fn plots(&self) -> bool {
         self.pass == Pass::Forward && self.signature.with.is_empty()

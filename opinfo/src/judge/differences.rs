@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::oracle::Real;
-use crate::samples::Rng;
+use crate::op::Rng;
+use crate::reference::Real;
 
 /// An operand of up to this many elements has every slope measured.
 const MOST_MEASURED: usize = 512;

@@ -3,10 +3,9 @@
 //! A result may be off by a few roundings of itself and of its operands. What the latter come to is
 //! measured by nudging the operands, which shows where terms cancel.
 
-use crate::float::{FloatFormat, power_of_two};
-use crate::oracle::{Array, Marks, Model, Num, Real};
-use crate::samples::Rng;
-use crate::{DType, Tensor};
+use crate::op::Rng;
+use crate::reference::{Array, Marks, Model, Num, Real};
+use crate::tensor::{DType, FloatFormat, Tensor, power_of_two};
 
 /// This many roundings in the dtype, and at least this many in the accumulator.
 const ROUNDINGS: f64 = 4.0;

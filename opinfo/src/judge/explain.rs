@@ -1,11 +1,12 @@
 //! Matches wrong values against the faults that commonly cause them.
 
-use super::Subject;
+use super::CellJudge;
 use super::scan::Miss;
 use super::size::FEW_PERCENT;
 use super::values::Comparison;
-use crate::oracle::Model;
-use crate::{Call, DType, Input, Scalar, Tensor};
+use crate::call::{Call, Input};
+use crate::reference::Model;
+use crate::tensor::{DType, Scalar, Tensor};
 
 /// A fault that would give the values that were seen.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,7 +22,7 @@ pub(crate) enum Explanation {
 /// An error below this part of a lower precision's bound is too small to come from it.
 const LEAST_OF_BOUND: f64 = 1.0 / 256.0;
 
-impl Subject<'_> {
+impl CellJudge<'_> {
     /// The fault that explains the wrong values of a call. A bound too wide to tell names none.
     pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
         let comparison = Comparison::new(self, call, outputs).ok()?;

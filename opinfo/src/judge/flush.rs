@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::scan::Scan;
 use super::values::Comparison;
-use crate::oracle::Answer;
-use crate::{Call, Input, Scalar, Tensor};
+use crate::call::{Call, Input};
+use crate::reference::Answer;
+use crate::tensor::{Scalar, Tensor};
 
 impl Comparison<'_> {
     /// Takes out the misses that are right for the flushed operands.

@@ -1,25 +1,29 @@
 //! Decides whether what came back for a sample is right.
 
 mod accept;
-mod acting;
+mod cache;
+mod cell_judge;
 mod complex;
 mod curve;
 mod differences;
+mod emulate;
 mod estimate;
 mod explain;
 mod flush;
-pub(crate) mod memo;
 mod plain;
 mod scan;
 mod severity;
 mod size;
-mod subject;
 mod tolerance;
 mod truncation;
 mod values;
 mod verdict;
 
+pub(crate) use cache::{RecentAnswers, ShapeCache};
+pub use cell_judge::CellJudge;
 pub(crate) use curve::Curve;
 pub(crate) use explain::Explanation;
-pub use subject::Subject;
+pub use tolerance::VacuousTolerance;
 pub use verdict::{Failure, Symptom, Verdict};
+
+pub use CellJudge as Subject; // BRIDGE: use CellJudge

@@ -2,10 +2,10 @@
 
 use super::differences::Differences;
 use super::estimate::Estimate;
-use crate::conventions::Overflow;
-use crate::oracle::{Answer, Answers, Array, Marks, Model, Num, Real, catch};
-use crate::samples::view_positions;
-use crate::{Call, DType, Input, Misuse, Operands, Scalar, Tensor};
+use crate::backend::conventions::Overflow;
+use crate::call::{Call, Input, Misuse, Operands, view_positions};
+use crate::reference::{Answer, Answers, Array, Marks, Model, Num, Real, catch};
+use crate::tensor::{DType, Scalar, Tensor};
 
 /// One call of a plain reference.
 pub(super) struct Plain<'a> {

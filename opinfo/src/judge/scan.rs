@@ -3,10 +3,10 @@
 use super::Curve;
 use super::accept::Criterion;
 use super::values::Comparison;
-use crate::float::FloatFormat;
-use crate::oracle::{Answer, Marks, Num, Positions};
-use crate::samples::view_positions;
-use crate::{Accuracy, Scalar};
+use crate::call::view_positions;
+use crate::reference::{Answer, Marks, Num, Positions};
+use crate::result::Accuracy;
+use crate::tensor::{FloatFormat, Scalar};
 
 /// An element outside its bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,7 +106,7 @@ impl Comparison<'_> {
         let elements = inputs.into_iter().zip(output.floats());
         curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
             let (ulps, _) = criterion.error_in(format, y, got)?;
-            let is_excused = y.marks().has(Marks::OVERFLOWED_WIDE)
+            let is_excused = y.marks().intersects(Marks::OVERFLOWED_WIDE)
                 && criterion.accepts(y, got.into()) == Some(true);
             (!is_excused).then_some([x, ulps])
         }));
@@ -151,7 +151,7 @@ impl Scanner<'_> {
         let (answer, criterion) = (self.answer, self.criterion);
         for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
             let is_plain = expected.as_int().is_some_and(|value| criterion.stored(value) == got)
-                && !expected.marks().has(Marks::UNDEFINED);
+                && !expected.marks().intersects(Marks::UNDEFINED);
             match is_plain && self.reach.is_settled() && answer.positions.is_none() {
                 true => self.reach.known += 1,
                 false => self.element(position, Scalar::Int(got)),
@@ -163,7 +163,7 @@ impl Scanner<'_> {
     fn element(&mut self, position: usize, got: Scalar) {
         let Self { scan, reach, answer, criterion, .. } = self;
         let expected: Num = answer.array.values()[position];
-        reach.has_undefined |= expected.marks().has(Marks::UNDEFINED);
+        reach.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {
             accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
@@ -175,7 +175,7 @@ impl Scanner<'_> {
         if !accepted {
             scan.misses.push(Miss { output: self.output, position, got });
         }
-        let excused = accepted && expected.marks().has(Marks::OVERFLOWED_WIDE);
+        let excused = accepted && expected.marks().intersects(Marks::OVERFLOWED_WIDE);
         if let Some(error) = criterion.error(expected, got).filter(|_| !excused) {
             scan.add_error(error);
         }

@@ -9,8 +9,8 @@ use super::size::FEW_PERCENT;
 use super::truncation::TELLING_ELEMENTS;
 use super::values::Comparison;
 use super::{Failure, Symptom};
-use crate::Status;
-use crate::oracle::Marks;
+use crate::reference::Marks;
+use crate::result::Status;
 
 /// In f32 and f64, the lenient bound is this many times that of the lenient model.
 const WIDE_LENIENCY: f64 = 16.0;
@@ -31,7 +31,8 @@ impl Comparison<'_> {
         let combines = !self.subject.op.elementwise;
         // Rows that overflowed can add up to anything, and unknown steps can do anything with them.
         let leaves_any_value = combines && (self.call.upstream.is_some() || self.is_plain());
-        let overflows_f32 = |miss: &Miss| self.expected(*miss).marks().has(Marks::OVERFLOWED_WIDE);
+        let overflows_f32 =
+            |miss: &Miss| self.expected(*miss).marks().intersects(Marks::OVERFLOWED_WIDE);
         // A factor near zero may have either sign, which a plain reference cannot rule out.
         let may_flip_infinity = |miss: &Miss| {
             let both =
@@ -71,7 +72,8 @@ impl Comparison<'_> {
 
         let mut mildest = (Status::Imprecise, Symptom::Value, first);
         let overflows = |miss: &Miss| {
-            (self.expected(*miss).marks() | miss.among(&lenient).marks()).has(Marks::OVERFLOWED)
+            (self.expected(*miss).marks() | miss.among(&lenient).marks())
+                .intersects(Marks::OVERFLOWED)
         };
         if misses.iter().any(overflows) {
             self.remove_overflows(&mut misses);

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 
 use super::scan::Miss;
 use super::values::Comparison;
-use crate::ErrorSize;
-use crate::oracle::{Answer, Num};
+use crate::reference::{Answer, Num};
+use crate::result::ErrorSize;
+use crate::tensor::Scalar;
 
 /// The share of a result's scale within which an error is small.
 pub(super) const FEW_PERCENT: f64 = 0.05;
@@ -68,7 +69,7 @@ impl Comparison<'_> {
     pub(super) fn relative_error(&self, miss: Miss, scales: &Scales<'_>) -> f64 {
         let expected = self.expected(miss);
         let distance = match (miss.got, expected.as_int()) {
-            (crate::Scalar::Int(got), Some(expected)) => got.abs_diff(expected) as f64,
+            (Scalar::Int(got), Some(expected)) => got.abs_diff(expected) as f64,
             _ => (miss.got.to_f64() - expected.value()).abs(),
         };
         distance / Some(scales.at(miss)).filter(|scale| *scale > 0.0).unwrap_or(1.0)

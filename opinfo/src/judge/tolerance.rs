@@ -1,19 +1,32 @@
 //! Rejects a stated tolerance that cannot tell a right result from zeros.
 
-use super::Subject;
-use crate::oracle::Answer;
+use super::CellJudge;
+use crate::call::Family;
+use crate::reference::Answer;
 use crate::samples::Sample;
-use crate::{DType, Family};
+use crate::tensor::DType;
 
 /// Fewer results than this can all be small by chance.
 const FEWEST_RESULTS: usize = 8;
 /// Below this, an answer may be the reference's own rounding of zero.
 const NOISE: f64 = 1e-12;
 
-impl Subject<'_> {
+/// A stated tolerance is so wide that it would pass a result of all zeros.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error(
+    "its tolerance would pass a result of all zeros on the sample {family}/{sample}, whose largest \
+     answer is {largest:.1e}. Make the absolute part far smaller than that, or state a relative one"
+)]
+pub struct VacuousTolerance {
+    family: Family,
+    sample: String,
+    largest: f64,
+}
+
+impl CellJudge<'_> {
     /// Checks the tolerance on a sample that was left unjudged. The families of extreme values are
     /// exempt, since an absolute tolerance is there to pass their tiny answers.
-    pub(crate) fn check_tolerance(&self, sample: &Sample) -> Result<(), String> {
+    pub(crate) fn check_tolerance(&self, sample: &Sample) -> Result<(), VacuousTolerance> {
         let fewest = match sample.family() {
             Family::Basic => 1,
             Family::Shape | Family::Layout | Family::Long => FEWEST_RESULTS,
@@ -34,13 +47,8 @@ impl Subject<'_> {
             if nonzero.len() >= fewest && nonzero.iter().all(|&y| tolerance.accepts(0.0, y, format))
             {
                 let largest = nonzero.iter().fold(0.0, |largest: f64, y| largest.max(y.abs()));
-                return Err(format!(
-                    "its tolerance would pass a result of all zeros on the sample {}/{}, whose \
-                     largest answer is {largest:.1e}. Make the absolute part far smaller than \
-                     that, or state a relative one",
-                    sample.family(),
-                    sample.name(),
-                ));
+                let (family, sample) = (sample.family(), sample.name().to_owned());
+                return Err(VacuousTolerance { family, sample, largest });
             }
         }
         Ok(())

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::scan::Miss;
 use super::values::Comparison;
-use crate::float::FloatFormat;
-use crate::oracle::{Marks, Num};
+use crate::reference::{Marks, Num};
+use crate::tensor::FloatFormat;
 
 /// Truncation shows as a mean error above this many ULPs, and above this many standard errors.
 const BIAS_ULPS: f64 = 0.3;

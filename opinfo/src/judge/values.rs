@@ -3,22 +3,21 @@
 use std::borrow::Cow;
 
 use super::accept::Criterion;
-use super::memo::Shared;
+use super::cell_judge::coarser;
 use super::scan::Miss;
-use super::subject::coarser;
-use super::{Failure, Subject, Symptom, Verdict};
-use crate::op::Reference;
-use crate::oracle::{Answer, Fault, Kind, Model, Num};
-use crate::roles::RoleKind;
-use crate::samples::unravel;
-use crate::{Call, DType, Scalar, Status, Tensor};
+use super::{CellJudge, Failure, Symptom, Verdict};
+use crate::call::{Call, Input};
+use crate::op::{Reference, RoleKind};
+use crate::reference::{Answer, EvalError, Kind, Model, Num, SharedAnswers};
+use crate::result::Status;
+use crate::tensor::{DType, Scalar, Tensor, unravel};
 
 /// Libraries arrange a gradient's formula in their own ways, each with its own roundings.
 const GRADIENT_SLACK: f64 = 4.0;
 
 /// The outputs of one call beside the reference's answers.
 pub(super) struct Comparison<'a> {
-    pub subject: &'a Subject<'a>,
+    pub subject: &'a CellJudge<'a>,
     pub call: &'a Call,
     /// Complex ones have their parts along one more axis, as their answers do.
     pub outputs: Cow<'a, [Option<Tensor>]>,
@@ -26,15 +25,15 @@ pub(super) struct Comparison<'a> {
     /// The dtype that the op computed in.
     pub dtype: DType,
     pub model: Model,
-    pub answers: Shared,
+    pub answers: SharedAnswers,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(
-        subject: &'a Subject<'a>,
+        subject: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, EvalError> {
         let first = outputs.first().and_then(Option::as_ref).map(Tensor::dtype);
         let allowed =
             |dtype: &DType| call.upstream.is_none() && subject.result_dtypes(0).contains(dtype);
@@ -43,10 +42,10 @@ impl<'a> Comparison<'a> {
 
     pub fn computed_in(
         dtype: DType,
-        subject: &'a Subject<'a>,
+        subject: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, EvalError> {
         let model = subject.model(dtype);
         let first = outputs.first().and_then(Option::as_ref);
         let is_in_parts = first.is_some_and(|first| first.dtype().is_complex());
@@ -67,7 +66,7 @@ impl<'a> Comparison<'a> {
         &shape[..shape.len() - usize::from(self.is_in_parts)]
     }
 
-    fn differentiated(&self, place: usize) -> Option<&crate::Input> {
+    fn differentiated(&self, place: usize) -> Option<&Input> {
         self.call.inputs.iter().filter(|input| input.wants_gradient).nth(place)
     }
 

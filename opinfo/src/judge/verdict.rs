@@ -2,11 +2,13 @@
 //! and values.
 
 use super::values::Comparison;
-use super::{Curve, Subject};
-use crate::oracle::{Answer, Fault};
-use crate::probe::{Outcome, Stage};
-use crate::samples::Sample;
-use crate::{Accuracy, Call, DType, ErrorSize, Family, Status, SymptomKind, Tensor};
+use super::{CellJudge, Curve};
+use crate::call::{Call, Family, Outcome, Stage};
+use crate::reference::{Answer, EvalError};
+use crate::result::{Accuracy, ErrorSize, Status, SymptomKind};
+use crate::samples::CellReference;
+use crate::samples::{ReferenceBug, Sample};
+use crate::tensor::{DType, Tensor};
 
 /// What one sample showed.
 #[derive(Debug, Clone, PartialEq)]
@@ -131,14 +133,14 @@ fn during(stage: Stage) -> &'static str {
     }
 }
 
-impl Subject<'_> {
+impl CellJudge<'_> {
     /// Judges what came of `call`, which runs `sample`. An error is a bug in the reference.
     pub fn judge(
         &self,
         sample: &Sample,
         call: &Call,
         outcome: &Outcome,
-    ) -> Result<Verdict, String> {
+    ) -> Result<Verdict, ReferenceBug> {
         self.judge_and_plot(sample, call, outcome, None)
     }
 
@@ -149,7 +151,7 @@ impl Subject<'_> {
         call: &Call,
         outcome: &Outcome,
         curve: Option<&mut Curve>,
-    ) -> Result<Verdict, String> {
+    ) -> Result<Verdict, ReferenceBug> {
         let invalid = sample.family() == Family::Invalid;
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
         let failure = match outcome {
@@ -157,7 +159,7 @@ impl Subject<'_> {
             Outcome::Returned(_) if sample.has_no_answer => return Ok(Verdict::Unjudged),
             Outcome::Returned(_) if invalid => {
                 let reason = match self.forward_answers(sample) {
-                    Err(Fault::Invalid(reason)) => format!(": {reason}"),
+                    Err(EvalError::Invalid(reason)) => format!(": {reason}"),
                     _ => String::new(),
                 };
                 wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
@@ -165,7 +167,7 @@ impl Subject<'_> {
             Outcome::Returned(outputs) => {
                 return self
                     .compare(call, outputs, curve)
-                    .map_err(|message| self.reference_bug(sample, &message));
+                    .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug));
             }
             Outcome::ChangedInput(name) => {
                 wrong(Symptom::ChangedInput, format!("changed its operand {name}"))
@@ -201,12 +203,12 @@ impl Subject<'_> {
         Ok(Verdict::Failed(failure))
     }
 
-    /// Judges the outputs of any valid call. An error is the message of a bug in the reference.
+    /// Judges the outputs of any valid call. An error is a bug in the reference.
     pub fn judge_outputs(
         &self,
         call: &Call,
         outputs: &[Option<Tensor>],
-    ) -> Result<Verdict, String> {
+    ) -> Result<Verdict, EvalError> {
         self.compare(call, outputs, None)
     }
 
@@ -215,7 +217,7 @@ impl Subject<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
         curve: Option<&mut Curve>,
-    ) -> Result<Verdict, String> {
+    ) -> Result<Verdict, EvalError> {
         let failed = |symptom, message: String| {
             Ok(Verdict::Failed(Failure::new(Status::Wrong, symptom, message)))
         };
@@ -231,8 +233,8 @@ impl Subject<'_> {
         let comparison = match Comparison::new(self, call, outputs) {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
             Ok(comparison) => comparison,
-            Err(Fault::Invalid(_)) => return Ok(Verdict::NotCovered),
-            Err(Fault::Bug(message)) => return Err(message),
+            Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
+            Err(bug) => return Err(bug),
         };
         let (got, all) = (outputs.len(), comparison.answers.len());
         let fewest = self.outputs.filter(|_| call.upstream.is_none()).unwrap_or(all).min(all);

@@ -1,14 +1,13 @@
-//! Activation functions.
+//! Activation functions. All but `glu` work element by element.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::StandardOp;
 use super::kinds::{data, map, map_with};
-use crate::Family::{Basic, Invalid, Long, Shape};
-use crate::Op;
+use crate::call::Family::{Basic, Invalid, Long, Shape};
 use crate::op::Yields::{Float, Same};
-use crate::oracle::{Num, require};
-use crate::roles::RoleKind;
+use crate::op::{Op, RoleKind};
+use crate::reference::{Num, require};
 
 const GROUP: &str = "activation";
 
@@ -41,16 +40,19 @@ fn sigmoid(x: Num) -> Num {
     x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5)
 }
 
-/// `input`.
+/// `maximum(input, 0)`.
 pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.max(0.0)).exact());
-/// `input`; float `negative_slope`.
+/// `input` where it is positive, and `negative_slope * input` elsewhere.
+///
+/// Operands: `input`. Attributes: float `negative_slope`.
 pub const LEAKY_RELU: StandardOp = StandardOp(|| {
     let op = map_with("leaky_relu", GROUP, Same, |x, args| {
         x.piecewise(0.0, x * args.scalar("negative_slope"), x)
     });
     op.attr("negative_slope", 0.01).also_with("steep", [("negative_slope", 2.5)])
 });
-/// `input`, `weight` with one slope, or one for each channel on axis 1.
+/// `input` where it is positive, and `weight * input` elsewhere. `weight` holds one slope, or one
+/// for each channel on axis 1.
 pub const PRELU: StandardOp = StandardOp(|| {
     Op::new("prelu", GROUP, data(["input", "weight"]))
         .role("weight", RoleKind::Floats, &["weight"])
@@ -79,40 +81,44 @@ pub const PRELU: StandardOp = StandardOp(|| {
             })
         })
 });
-/// `input`; float `alpha`.
+/// `input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere.
+///
+/// Operands: `input`. Attributes: float `alpha`.
 pub const ELU: StandardOp = StandardOp(|| {
     let op = map_with("elu", GROUP, Float, |x, args| elu(x, args.scalar("alpha")));
     op.attr("alpha", 1.0).also_with("scaled", [("alpha", 2.5)])
 });
-/// `input`.
+/// `1.0507... * elu(input)`, with an alpha of 1.6732...
 pub const SELU: StandardOp = StandardOp(|| {
     map("selu", GROUP, Float, |x| elu(x, 1.673_263_242_354_377_2.into()) * 1.050_700_987_355_480_5)
 });
-/// `input`. The form with `erf`.
+/// `input * (1 + erf(input / sqrt(2))) / 2`.
 pub const GELU: StandardOp = StandardOp(|| {
     map("gelu", GROUP, Float, |x| {
         let gate = (x * FRAC_1_SQRT_2).erf() + 1.0;
         gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
     })
 });
-/// `input`. The form with `tanh`.
+/// `input * (1 + tanh(sqrt(2 / pi) * (input + 0.044715 * input^3))) / 2`.
 pub const GELU_TANH: StandardOp = StandardOp(|| {
     map("gelu_tanh", GROUP, Float, |x| {
         let gate = ((x + x * x * x * 0.044_715) * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2)).tanh() + 1.0;
         gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
     })
 });
-/// `input`.
+/// `input * sigmoid(input)`.
 pub const SILU: StandardOp = StandardOp(|| map("silu", GROUP, Float, |x| gated(x, x * sigmoid(x))));
-/// `input`.
+/// `input * tanh(log(1 + exp(input)))`.
 pub const MISH: StandardOp =
     StandardOp(|| map("mish", GROUP, Float, |x| gated(x, x * softplus(x).tanh())));
-/// `input`.
+/// `1 / (1 + exp(-input))`.
 pub const SIGMOID: StandardOp = StandardOp(|| map("sigmoid", GROUP, Float, sigmoid));
-/// `input`.
+/// `log(sigmoid(input))`.
 pub const LOG_SIGMOID: StandardOp =
     StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(-x)));
-/// `input`; float `beta`. Above `beta * input` = 20 it may return the input.
+/// `log(1 + exp(beta * input)) / beta`. Where `beta * input` is above 20, `input` is right too.
+///
+/// Operands: `input`. Attributes: float `beta`.
 pub const SOFTPLUS: StandardOp = StandardOp(|| {
     let op = map_with("softplus", GROUP, Float, |x, args| {
         let scaled = x * args.scalar("beta");
@@ -121,22 +127,26 @@ pub const SOFTPLUS: StandardOp = StandardOp(|| {
     });
     op.attr("beta", 1.0).also_with("sharp", [("beta", 2.5)])
 });
-/// `input`.
+/// `(input + 3) / 6`, clamped to the range from 0 to 1.
 pub const HARDSIGMOID: StandardOp = StandardOp(|| map("hardsigmoid", GROUP, Float, hardsigmoid));
-/// `input`.
+/// `input * hardsigmoid(input)`.
 pub const HARDSWISH: StandardOp = StandardOp(|| {
     map("hardswish", GROUP, Float, |x| {
         gated(x, (x * hardsigmoid(x)).or_naive(|| x * (x + 3.0).clamp(0.0, 6.0) / 6.0))
     })
 });
-/// `input`; floats `min` and `max`.
+/// `minimum(maximum(input, min), max)`.
+///
+/// Operands: `input`. Attributes: float `min`, float `max`.
 pub const HARDTANH: StandardOp = StandardOp(|| {
     let op = map_with("hardtanh", GROUP, Same, |x, args| {
         x.clamp(args.scalar("min"), args.scalar("max"))
     });
     op.exact().attr("min", -1.0).attr("max", 1.0).also_with("wide", [("min", -0.5), ("max", 3.0)])
 });
-/// `input`; `axis`, whose first half is multiplied by the sigmoid of its second.
+/// `a * sigmoid(b)`, where `a` and `b` are the two halves of `input` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const GLU: StandardOp = StandardOp(|| {
     Op::new("glu", GROUP, data(["input"]))
         .yields([Float])

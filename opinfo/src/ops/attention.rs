@@ -1,13 +1,13 @@
-//! Attention over [batch, heads, positions, features].
+//! Attention over tensors of `[batch, heads, positions, features]`.
 
 use super::StandardOp;
 use super::kinds::data;
 use super::rows::softmax;
-use crate::Family::{Basic, Invalid, Long, Shape, Special};
-use crate::Op;
+use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::op::Yields::Float;
-use crate::oracle::{Array, Inputs, Num, dot, for_each_index, require};
-use crate::roles::RoleKind;
+use crate::op::{Op, RoleKind};
+use crate::reference::{Array, Inputs, Num, dot, require};
+use crate::tensor::for_each_index;
 
 const GROUP: &str = "attention";
 
@@ -56,7 +56,10 @@ fn hiding(keys: usize) -> Vec<f64> {
     places.map(|hidden| if hidden { f64::NEG_INFINITY } else { 0.0 }).collect()
 }
 
-/// `query`, `key`, `value`, `mask`? as [queries, keys] and added to the scores; float `scale`, flag `causal`.
+/// `softmax(scale * query @ transpose(key) + mask) @ value`, where `mask` is floats of shape
+/// `[queries, keys]`. With `causal`, query `i` sees only the keys up to `i`.
+///
+/// Operands: `query`, `key`, `value`, `mask`?. Attributes: float `scale`, flag `causal`.
 pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
     Op::new("scaled_dot_product_attention", GROUP, data(["query", "key", "value", "mask"]))
         .yields([Float])
@@ -106,8 +109,11 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
         .reference(attend)
 });
 
-/// `input`, `cos` and `sin` as [positions, features / 2]; flag `interleaved`, which pairs
-/// neighbouring features and not the two halves.
+/// Rotates each pair `(a, b)` of features of `input` to `(a * cos - b * sin, b * cos + a * sin)`.
+/// `cos` and `sin` are `[positions, features / 2]`. A pair takes one feature from each half, or
+/// with `interleaved` two neighbours.
+///
+/// Operands: `input`, `cos`, `sin`. Attributes: flag `interleaved`.
 pub const ROPE: StandardOp = StandardOp(|| {
     Op::new("rope", GROUP, data(["input", "cos", "sin"]))
         .role("params", RoleKind::Floats, &["cos", "sin"])

@@ -1,17 +1,15 @@
-//! Elementwise ops of two or three operands, which broadcast, and of one operand and a scalar.
+//! Elementwise ops of two or three operands, which broadcast, or of one operand and a scalar.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::{data, elementwise, map_with, zip};
-use crate::Family::{Exact, Invalid, Range, Special};
-use crate::Op;
-use crate::conventions::RemainderSign;
+use crate::backend::conventions::RemainderSign;
+use crate::call::Family::{Exact, Invalid, Range, Special};
 use crate::op::Yields::{self, Bool, Float, Quotient, Same};
-use crate::oracle::{Array, Inputs, Marks, Num, require};
-use crate::roles::RoleKind;
-use crate::samples::Operand;
+use crate::op::{Op, Operand, RoleKind};
+use crate::reference::{Array, Inputs, Marks, Num, require};
 
 const GROUP: &str = "binary";
 
@@ -102,25 +100,25 @@ fn pow(base: Num, exponent: Num) -> Num {
     base.pow(exponent).or_naive(|| (exponent * base.ln()).exp())
 }
 
-/// `input`, `other`.
+/// `input + other`.
 pub const ADD: StandardOp = StandardOp(|| arithmetic("add", |a, b| a + b));
-/// `input`, `other`.
+/// `input - other`.
 pub const SUB: StandardOp = StandardOp(|| arithmetic("sub", |a, b| a - b));
-/// `input`, `other`.
+/// `input * other`.
 pub const MUL: StandardOp = StandardOp(|| arithmetic("mul", |a, b| a * b));
-/// `input`, `other`.
+/// `input / other`. Integers follow the convention `integer_division`.
 pub const DIV: StandardOp = StandardOp(|| division("div", Quotient, divide));
-/// `input`, `other`.
+/// `floor(input / other)`.
 pub const FLOOR_DIVIDE: StandardOp = StandardOp(|| {
     division("floor_divide", Same, floor_divide)
         .operand("input", Operand::constant)
         .operand("other", Operand::constant)
 });
-/// `input`, `other`. Its sign goes by the backend's convention.
+/// `input - other * floor(input / other)`. The convention `remainder` can make it `fmod`.
 pub const REMAINDER: StandardOp = StandardOp(|| division("remainder", Same, remainder).exact());
-/// `input`, `other`. It has the sign of `input`.
+/// `input - other * trunc(input / other)`, which has the sign of `input`.
 pub const FMOD: StandardOp = StandardOp(|| division("fmod", Same, fmod).exact());
-/// `input`, `other` as the exponent.
+/// `input^other`.
 pub const POW: StandardOp = StandardOp(|| {
     zip("pow", Same, |a, b, _| pow(a, b))
         .within(0.25, 4.0)
@@ -132,17 +130,17 @@ pub const POW: StandardOp = StandardOp(|| {
                 .given("other", &[2.0, 3.0, 2.0, 0.0, 3.0, 1.0]);
         })
 });
-/// `input` as y, `other` as x.
+/// The angle, from -pi to pi, of the point whose y is `input` and whose x is `other`.
 pub const ATAN2: StandardOp = StandardOp(|| zip("atan2", Float, |y, x, _| y.atan2(x)));
-/// `input`, `other`.
+/// `sqrt(input^2 + other^2)`.
 pub const HYPOT: StandardOp = StandardOp(|| {
     zip("hypot", Float, |a, b, _| a.hypot(b).or_naive(|| (a.square() + b.square()).sqrt()))
 });
-/// `input`, `other`.
+/// The greater of `input` and `other`. NaN follows the convention `nan_in_max`.
 pub const MAXIMUM: StandardOp = StandardOp(|| arithmetic("maximum", Num::max));
-/// `input`, `other`.
+/// The lesser of `input` and `other`. NaN follows the convention `nan_in_max`.
 pub const MINIMUM: StandardOp = StandardOp(|| arithmetic("minimum", Num::min));
-/// `input`, `other`, which gives the sign.
+/// `abs(input)` with the sign of `other`.
 pub const COPYSIGN: StandardOp = StandardOp(|| {
     zip("copysign", Float, |a, b, _| match b.value() {
         sign if sign.is_nan() => Num::UNKNOWN,
@@ -150,7 +148,7 @@ pub const COPYSIGN: StandardOp = StandardOp(|| {
         _ => a.abs(),
     })
 });
-/// `input`, `other`.
+/// `log(exp(input) + exp(other))`.
 pub const LOGADDEXP: StandardOp = StandardOp(|| {
     zip("logaddexp", Float, |a, b, _| {
         let (greater, lesser) = if a.order(b).is_ge() { (a, b) } else { (b, a) };
@@ -162,38 +160,38 @@ pub const LOGADDEXP: StandardOp = StandardOp(|| {
         careful.or_naive(|| (a.exp() + b.exp()).ln())
     })
 });
-/// `input`, `other`.
+/// `input == other`.
 pub const EQ: StandardOp = StandardOp(|| comparison("eq", |order| order == Some(Equal)));
-/// `input`, `other`.
+/// `input != other`.
 pub const NE: StandardOp = StandardOp(|| comparison("ne", |order| order != Some(Equal)));
-/// `input`, `other`.
+/// `input < other`.
 pub const LT: StandardOp = StandardOp(|| comparison("lt", |order| order == Some(Less)));
-/// `input`, `other`.
+/// `input <= other`.
 pub const LE: StandardOp =
     StandardOp(|| comparison("le", |order| order.is_some_and(Ordering::is_le)));
-/// `input`, `other`.
+/// `input > other`.
 pub const GT: StandardOp = StandardOp(|| comparison("gt", |order| order == Some(Greater)));
-/// `input`, `other`.
+/// `input >= other`.
 pub const GE: StandardOp =
     StandardOp(|| comparison("ge", |order| order.is_some_and(Ordering::is_ge)));
-/// `input`, `other`.
+/// Whether both `input` and `other` are nonzero.
 pub const LOGICAL_AND: StandardOp = StandardOp(|| logical("logical_and", |a, b| a && b));
-/// `input`, `other`.
+/// Whether at least one of `input` and `other` is nonzero.
 pub const LOGICAL_OR: StandardOp = StandardOp(|| logical("logical_or", |a, b| a || b));
-/// `input`, `other`.
+/// Whether exactly one of `input` and `other` is nonzero.
 pub const LOGICAL_XOR: StandardOp = StandardOp(|| logical("logical_xor", |a, b| a != b));
-/// `input`, `other`.
+/// The bitwise AND of `input` and `other`.
 pub const BITWISE_AND: StandardOp = StandardOp(|| bitwise("bitwise_and", |a, b| a & b));
-/// `input`, `other`.
+/// The bitwise OR of `input` and `other`.
 pub const BITWISE_OR: StandardOp = StandardOp(|| bitwise("bitwise_or", |a, b| a | b));
-/// `input`, `other`.
+/// The bitwise XOR of `input` and `other`.
 pub const BITWISE_XOR: StandardOp = StandardOp(|| bitwise("bitwise_xor", |a, b| a ^ b));
-/// `input`, `other` as the count, which is less than the dtype's width.
+/// `input << other`, where `other` is less than the dtype's width.
 pub const SHIFT_LEFT: StandardOp = StandardOp(|| shift("shift_left", |bits, count| bits << count));
-/// `input`, `other` as the count, which is less than the dtype's width. Signed integers keep their sign.
+/// `input >> other`, where `other` is less than the dtype's width. Signed integers keep their sign.
 pub const SHIFT_RIGHT: StandardOp =
     StandardOp(|| shift("shift_right", |bits, count| bits >> count));
-/// `condition` as a mask, `input` where it is set, `other` elsewhere.
+/// `input` where the mask `condition` is set, and `other` elsewhere.
 pub const WHERE: StandardOp = StandardOp(|| {
     let [input, other] = data(["input", "other"]);
     elementwise("where", GROUP, &[Operand::mask("condition"), input, other])
@@ -205,7 +203,7 @@ pub const WHERE: StandardOp = StandardOp(|| {
             Array::zip_all(operands, |[condition, a, b]| if condition.is_true() { a } else { b })
         })
 });
-/// `input`, `end`, `weight`.
+/// `input + weight * (end - input)`.
 pub const LERP: StandardOp = StandardOp(|| {
     elementwise("lerp", GROUP, &data(["input", "end", "weight"]))
         .operand("weight", |weight| weight.within(-0.5, 1.5))
@@ -222,23 +220,31 @@ pub const LERP: StandardOp = StandardOp(|| {
             )
         })
 });
-/// `input`; float `value`.
+/// `input + value`.
+///
+/// Operands: `input`. Attributes: float `value`.
 pub const ADD_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("add_scalar", Same, |x, args| x + args.scalar("value"))
         .exact()
         .also_with_large("value")
 });
-/// `input`; float `value`.
+/// `input * value`.
+///
+/// Operands: `input`. Attributes: float `value`.
 pub const MUL_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("mul_scalar", Same, |x, args| x * args.scalar("value"))
         .exact()
         .also_with_large("value")
 });
-/// `input`; float `value`.
+/// `input / value`.
+///
+/// Operands: `input`. Attributes: float `value`.
 pub const DIV_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("div_scalar", Quotient, |x, args| divide(x, args.scalar("value"), args))
 });
-/// `input`; float `value` as the exponent.
+/// `input^value`.
+///
+/// Operands: `input`. Attributes: float `value`.
 pub const POW_SCALAR: StandardOp = StandardOp(|| {
     let op = with_scalar("pow_scalar", Same, |x, args| {
         let exponent = args.scalar("value");

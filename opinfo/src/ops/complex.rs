@@ -1,24 +1,7 @@
 //! Which standard ops are judged in complex dtypes, and how each follows from its real reference.
 
-use crate::oracle::Num;
-
-/// A real part and an imaginary one.
-pub(crate) type Complex = [Num; 2];
-
-/// How the complex answer is made of the parts of the operands.
-#[derive(Clone, Copy)]
-pub(crate) enum ComplexRule {
-    /// Each part is moved by itself, whatever its value. The attribute `value` is a real number.
-    Moves,
-    /// Each part is added up by itself. The attribute `value` is a real number.
-    Adds,
-    /// Each part is scaled by itself.
-    Scales,
-    /// The real reference is linear in each of these two operands, and adds the others.
-    Multiplies([&'static str; 2]),
-    /// A formula on the elements of the first and the last operand.
-    Formula(fn(Complex, Complex) -> Complex),
-}
+use crate::op::{Complex, ComplexRule};
+use crate::reference::Num;
 
 pub(super) fn rule(op: &str) -> Option<ComplexRule> {
     Some(match op {

@@ -1,14 +1,11 @@
-//! Convolutions over [batch, channels, spatial axes...].
-//!
-//! The lists `stride`, `padding`, `dilation` and `output_padding` have one entry for each spatial axis.
+//! Convolutions over tensors of `[batch, channels, spatial axes...]`. Each list has one entry for
+//! each spatial axis.
 
 use super::StandardOp;
 use super::kinds::data;
-use crate::Family::{self, Basic, Invalid, Long, Shape};
-use crate::Op;
-use crate::oracle::{Array, Inputs, Num, dot, require};
-use crate::roles::RoleKind;
-use crate::samples::Samples;
+use crate::call::Family::{self, Basic, Invalid, Long, Shape};
+use crate::op::{Op, RoleKind, Samples};
+use crate::reference::{Array, Inputs, Num, dot, require};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Direction {
@@ -242,15 +239,34 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
     Array::new(&shape, values)
 }
 
-/// `input`, `weight` as [out, in / groups, length], `bias`?; lists `stride`, `padding`, `dilation`; `groups`.
+/// `out[n, o, x] = bias[o] + sum(weight[o, c, k] * input[n, c, x * stride + k * dilation -
+/// padding])` over every `k`, and every `c` in the group of `o`. `weight` is `[out, in / groups,
+/// length]`, and padding is zeros.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`.
 pub const CONV1D: StandardOp = StandardOp(|| convolution("conv1d", 1, Direction::Direct));
-/// As [`CONV1D`], over two spatial axes.
+/// [`CONV1D`] over two spatial axes.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`.
 pub const CONV2D: StandardOp = StandardOp(|| convolution("conv2d", 2, Direction::Direct));
-/// As [`CONV1D`], over three spatial axes.
+/// [`CONV1D`] over three spatial axes.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`.
 pub const CONV3D: StandardOp = StandardOp(|| convolution("conv3d", 3, Direction::Direct));
-/// As [`CONV1D`], with `weight` as [in, out / groups, length] and the list `output_padding`.
+/// Adds `input[n, c, x] * weight[c, o, k]` to `out[n, o, x * stride + k * dilation - padding]`,
+/// which starts as `bias[o]`. `weight` is `[in, out / groups, length]`, and `output_padding`
+/// lengthens the result at its end.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`, list `output_padding`.
 pub const CONV_TRANSPOSE1D: StandardOp =
     StandardOp(|| convolution("conv_transpose1d", 1, Direction::Transposed));
-/// As [`CONV_TRANSPOSE1D`], over two spatial axes.
+/// [`CONV_TRANSPOSE1D`] over two spatial axes.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`, list `output_padding`.
 pub const CONV_TRANSPOSE2D: StandardOp =
     StandardOp(|| convolution("conv_transpose2d", 2, Direction::Transposed));

@@ -2,12 +2,11 @@
 
 use super::StandardOp;
 use super::kinds::{PAST_F32, UNORDERED, data};
-use crate::Family::{Basic, Invalid, Long, Range, Shape, Special};
-use crate::Op;
+use crate::call::Family::{Basic, Invalid, Long, Range, Shape, Special};
 use crate::op::Yields::Index;
-use crate::oracle::{Array, Inputs, Num, for_each_index, mean, require, strides, sum};
-use crate::roles::RoleKind;
-use crate::samples::{Case, Operand, Rng};
+use crate::op::{Case, Op, Operand, Rng, RoleKind};
+use crate::reference::{Array, Inputs, Num, mean, require, sum};
+use crate::tensor::{for_each_index, strides};
 
 const GROUP: &str = "indexing";
 
@@ -113,7 +112,7 @@ fn total(values: &[Num]) -> Num {
     sum(values.iter().copied())
 }
 
-/// `weight` as [rows, features], `indices` of any shape.
+/// The rows of `weight` at `indices`, which may have any shape.
 pub const EMBEDDING: StandardOp = StandardOp(|| {
     lookup("embedding")
         .cases(|samples| {
@@ -126,7 +125,10 @@ pub const EMBEDDING: StandardOp = StandardOp(|| {
         })
 });
 
-/// `weight` as [rows, features], `indices` as [bags, members]; text `mode` of `sum`, `mean` or `max`.
+/// For each row of `indices`, which is `[bags, members]`, the sum, mean or maximum of those rows of
+/// `weight`.
+///
+/// Operands: `weight`, `indices`. Attributes: text `mode` (max, mean, sum).
 pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
     lookup("embedding_bag")
         .attr("mode", "sum")
@@ -153,7 +155,10 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` of the same rank and no longer on the other axes; `axis`.
+/// `out[i, j] = input[index[i, j], j]` for an `axis` of 0, and likewise for other axes and ranks.
+/// On the other axes, `index` is no longer than `input`.
+///
+/// Operands: `input`, indices `index`. Attributes: size `axis`.
 pub const GATHER: StandardOp = StandardOp(|| {
     indexed("gather", [Operand::data("input"), Operand::indices("index", along_axis)])
         .attr("axis", 0)
@@ -180,7 +185,9 @@ pub const GATHER: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` as a vector; `axis`.
+/// The slices of `input` along `axis` that the vector `index` names.
+///
+/// Operands: `input`, indices `index`. Attributes: size `axis`.
 pub const INDEX_SELECT: StandardOp = StandardOp(|| {
     indexed("index_select", [Operand::data("input"), Operand::indices("index", along_axis)])
         .attr("axis", 0)
@@ -200,7 +207,9 @@ pub const INDEX_SELECT: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` as a vector, `source` with one slice for each index; `axis`.
+/// `input`, with slice `i` of `source` along `axis` added to slice `index[i]`.
+///
+/// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const INDEX_ADD: StandardOp = StandardOp(|| {
     writing("index_add", along_axis)
         .cases(|samples| {
@@ -225,20 +234,27 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `index` as for [`GATHER`], `source` in the shape of `index`; `axis`.
+/// `input`, with `out[index[i, j], j] = source[i, j]` for an `axis` of 0, and likewise for other
+/// axes and ranks. `source` has the shape of `index`.
+///
+/// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const SCATTER: StandardOp = StandardOp(|| {
     scattering("scatter", distinct_along_axis, |values| {
         if values.len() == 2 { values[1] } else { Num::UNKNOWN }
     })
 });
 
-/// As [`SCATTER`], but adding.
+/// As [`SCATTER`], but it adds to `input`, and indices may repeat.
+///
+/// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const SCATTER_ADD: StandardOp = StandardOp(|| {
     scattering("scatter_add", along_axis, total)
         .cases(|samples| _ = samples.case(Long, "repeats", &[&[1], &[4100], &[4100]]))
 });
 
-/// `input`, `mask` that broadcasts to it; float `value`.
+/// `value` where `mask` is set, and `input` elsewhere. `mask` broadcasts to `input`.
+///
+/// Operands: `input`, `mask`. Attributes: float `value`.
 pub const MASKED_FILL: StandardOp = StandardOp(|| {
     Op::new("masked_fill", GROUP, [Operand::data("input"), Operand::mask("mask")])
         .role("mask", RoleKind::Mask, &["mask"])
@@ -259,7 +275,10 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input` of class numbers in the cell's dtype; `classes`. The result has that dtype too.
+/// Adds a last axis of length `classes`, with 1 at the class that `input` names and 0 elsewhere.
+/// `input` and the result have the cell's dtype.
+///
+/// Operands: `input`. Attributes: size `classes`.
 pub const ONE_HOT: StandardOp = StandardOp(|| {
     Op::new("one_hot", GROUP, [Operand::data("input").tame().constant()])
         .attr("classes", 5)
@@ -294,7 +313,7 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`. Gives the indices of its nonzero elements in order, as [count, rank].
+/// The indices of the nonzero elements of `input`, in row-major order, as `[count, rank]`.
 pub const NONZERO: StandardOp = StandardOp(|| {
     Op::new("nonzero", GROUP, data(["input"]))
         .yields([Index])

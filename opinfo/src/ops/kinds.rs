@@ -1,11 +1,9 @@
 //! The operands and cases that ops of one kind share.
 
-use crate::Family::{Basic, Invalid, Long, Range, Shape};
-use crate::op::Yields;
-use crate::oracle::{Inputs, Num};
-use crate::roles::RoleKind;
-use crate::samples::{Operand, Samples};
-use crate::{Attr, Op};
+use crate::call::Attr;
+use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
+use crate::op::{Op, Operand, RoleKind, Samples, Yields};
+use crate::reference::{Inputs, Num};
 
 /// A scalar that f32 does not hold, for the kernels of wider dtypes that pass scalars through it.
 pub(super) const PAST_F32: f64 = 16_777_217.0;

@@ -1,11 +1,10 @@
-//! Products of vectors and matrices.
+//! Products of vectors and matrices. `@` is the matrix product.
 
 use super::StandardOp;
 use super::kinds::data;
-use crate::Family::{Basic, Invalid, Long, Shape};
-use crate::Op;
-use crate::oracle::{Array, broadcast_shape, dot, require};
-use crate::roles::RoleKind;
+use crate::call::Family::{Basic, Invalid, Long, Shape};
+use crate::op::{Op, RoleKind};
+use crate::reference::{Array, broadcast_shape, dot, require};
 
 fn product<const N: usize>(name: &str, operands: [&str; N]) -> Op {
     Op::new(name, "linear", data(operands)).exact()
@@ -35,7 +34,7 @@ fn matmul(left: &Array, right: &Array, bias: Option<&Array>) -> Array {
     Array::new(&shape, (0..shape.iter().product()).map(element).collect())
 }
 
-/// `input`, `other`: two vectors.
+/// `sum(input * other)` of two vectors.
 pub const DOT: StandardOp = StandardOp(|| {
     product("dot", ["input", "other"])
         .role("other", RoleKind::Floats, &["other"])
@@ -51,7 +50,7 @@ pub const DOT: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `other`. Leading axes broadcast, and either may be a vector.
+/// `input @ other`. Leading axes broadcast, and either operand may be a vector.
 pub const MATMUL: StandardOp = StandardOp(|| {
     product("matmul", ["input", "other"])
         .role("other", RoleKind::Floats, &["other"])
@@ -77,7 +76,9 @@ pub const MATMUL: StandardOp = StandardOp(|| {
         .reference(|args| matmul(&args["input"], &args["other"], None))
 });
 
-/// `input`, `weight` as [out, in], `bias`?.
+/// `input @ transpose(weight) + bias`, where `weight` is `[out, in]`.
+///
+/// Operands: `input`, `weight`, `bias`?.
 pub const LINEAR: StandardOp = StandardOp(|| {
     product("linear", ["input", "weight", "bias"])
         .role("weight", RoleKind::Floats, &["weight", "bias"])
@@ -100,7 +101,9 @@ pub const LINEAR: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `mat1`, `mat2`; floats `beta` and `alpha`. Gives `beta * input + alpha * (mat1 @ mat2)`.
+/// `beta * input + alpha * (mat1 @ mat2)`.
+///
+/// Operands: `input`, `mat1`, `mat2`. Attributes: float `beta`, float `alpha`.
 pub const ADDMM: StandardOp = StandardOp(|| {
     product("addmm", ["input", "mat1", "mat2"])
         .role("weight", RoleKind::Floats, &["mat2"])
@@ -134,7 +137,7 @@ pub const ADDMM: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `other`: two vectors.
+/// `out[i, j] = input[i] * other[j]`.
 pub const OUTER: StandardOp = StandardOp(|| {
     product("outer", ["input", "other"])
         .role("other", RoleKind::Promoted, &["other"])

@@ -1,15 +1,13 @@
-//! Losses. The text attribute `reduction` is `mean`, `sum` or `none`.
+//! Losses. The attribute `reduction` asks for the mean of the losses, their sum, or all of them.
 
 use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::data;
 use super::rows::log_softmax;
-use crate::Family::{Basic, Invalid, Long, Shape};
-use crate::Op;
+use crate::call::Family::{Basic, Invalid, Long, Shape};
 use crate::op::Yields::{Distance, Float};
-use crate::oracle::{Array, Inputs, Num, mean, require, sum};
-use crate::roles::RoleKind;
-use crate::samples::Operand;
+use crate::op::{Op, Operand, RoleKind};
+use crate::reference::{Array, Inputs, Num, mean, require, sum};
 
 const GROUP: &str = "loss";
 
@@ -77,17 +75,27 @@ fn pairwise(name: &str, formula: fn(Num, Num, &Inputs) -> Num) -> Op {
         })
 }
 
-/// `input` of [batch, classes], `target` as indices; text `reduction`.
+/// `-log_softmax(input)[i, target[i]]` for each row `i` of an `input` of `[batch, classes]`.
+///
+/// Operands: `input`, indices `target`. Attributes: text `reduction` (mean, none, sum).
 pub const CROSS_ENTROPY: StandardOp = StandardOp(|| classification("cross_entropy", log_softmax));
-/// `input` of [batch, classes], `target` as indices; text `reduction`.
+/// `-input[i, target[i]]` for each row `i` of an `input` of `[batch, classes]`.
+///
+/// Operands: `input`, indices `target`. Attributes: text `reduction` (mean, none, sum).
 pub const NLL_LOSS: StandardOp = StandardOp(|| classification("nll_loss", <[Num]>::to_vec));
-/// `input`, `target`; text `reduction`.
+/// `(input - target)^2`.
+///
+/// Operands: `input`, `target`. Attributes: text `reduction` (mean, none, sum).
 pub const MSE_LOSS: StandardOp =
     StandardOp(|| pairwise("mse_loss", |x, target, _| (x - target).square()).yields([Distance]));
-/// `input`, `target`; text `reduction`.
+/// `abs(input - target)`.
+///
+/// Operands: `input`, `target`. Attributes: text `reduction` (mean, none, sum).
 pub const L1_LOSS: StandardOp =
     StandardOp(|| pairwise("l1_loss", |x, target, _| (x - target).abs()).yields([Distance]));
-/// `input`, `target`; text `reduction`, float `delta`.
+/// With `d = abs(input - target)`: `d^2 / 2` up to `delta`, and `delta * (d - delta / 2)` above it.
+///
+/// Operands: `input`, `target`. Attributes: text `reduction` (mean, none, sum), float `delta`.
 pub const HUBER_LOSS: StandardOp = StandardOp(|| {
     let op = pairwise("huber_loss", |x, target, args| {
         let (distance, delta) = ((x - target).abs(), args.scalar("delta"));
@@ -96,7 +104,9 @@ pub const HUBER_LOSS: StandardOp = StandardOp(|| {
     op.attr("delta", 1.0)
         .cases(|samples| _ = samples.case(Basic, "wide", &[&[4, 6], &[4, 6]]).attr("delta", 2.5))
 });
-/// `input` as logits, `target` from 0 to 1; text `reduction`.
+/// `log(1 + exp(input)) - input * target`, where `target` is from 0 to 1.
+///
+/// Operands: `input`, `target`. Attributes: text `reduction` (mean, none, sum).
 pub const BINARY_CROSS_ENTROPY_WITH_LOGITS: StandardOp = StandardOp(|| {
     let op = pairwise("binary_cross_entropy_with_logits", |x, target, _| {
         let (x, rest) = (x.to_real(), Num::ONE - target);
@@ -108,7 +118,10 @@ pub const BINARY_CROSS_ENTROPY_WITH_LOGITS: StandardOp = StandardOp(|| {
     });
     op.operand("target", |target| target.within(0.0, 1.0).tame())
 });
-/// `input`, `other`; `axis`, float `eps` as the least norm.
+/// `sum(input * other) / (norm(input) * norm(other))` along `axis`. A norm below `eps` counts as
+/// `eps`.
+///
+/// Operands: `input`, `other`. Attributes: size `axis`, float `eps`.
 pub const COSINE_SIMILARITY: StandardOp = StandardOp(|| {
     Op::new("cosine_similarity", GROUP, data(["input", "other"]))
         .yields([Float])

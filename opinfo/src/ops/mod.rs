@@ -1,12 +1,12 @@
 //! The standard ops. Semantics are PyTorch's, unless the backend declares another convention.
 //!
-//! Each op's text names its operands, with `?` after optional ones, and then its attributes.
-//! Axes count from zero and are never negative.
+//! Each op states its formula, and then lists its operands and attributes unless the formula shows
+//! them all. A `?` follows an optional operand. Axes count from zero and are never negative.
 //!
-//! | the text has | a kernel reads it with |
+//! | an op lists | a kernel reads it with |
 //! |---|---|
 //! | an operand, or an optional one | `args["input"]`, `args.get("bias")` |
-//! | a bare name, or one that may be negative | `args.size("axis")`, `args.int("shift")` |
+//! | a size, or an int, which may be negative | `args.size("axis")`, `args.int("shift")` |
 //! | a list | `args.sizes("stride")` |
 //! | a float, a flag or text | `args.float("eps")`, `args.flag("keepdim")`, `args.text("mode")` |
 //! | a dtype | `args.target("to")` |
@@ -14,7 +14,7 @@
 mod activation;
 mod attention;
 mod binary;
-pub(crate) mod complex;
+mod complex;
 mod convolution;
 mod indexing;
 mod kinds;
@@ -45,7 +45,7 @@ pub use rows::*;
 pub use shape::*;
 pub use unary::*;
 
-use crate::Op;
+use crate::op::Op;
 
 /// An op whose samples and reference come with opinfo. Bind it with `OpInfo::standard`.
 ///

@@ -1,14 +1,13 @@
-//! Normalizations. Channels are on axis 1, and `weight` and `bias` are optional.
+//! Normalizations. Channels are on axis 1, and parameters have one value for each channel unless
+//! the op says otherwise. `var` is the variance without a correction.
 
 use super::StandardOp;
 use super::kinds::data;
 use super::reduction::variance;
-use crate::Family::{self, Basic, Invalid, Long, Shape};
-use crate::Op;
+use crate::call::Family::{self, Basic, Invalid, Long, Shape};
 use crate::op::Yields::Float;
-use crate::oracle::{Array, Inputs, Num, mean, require};
-use crate::roles::RoleKind;
-use crate::samples::{Case, Operand, Samples};
+use crate::op::{Case, Op, Operand, RoleKind, Samples};
+use crate::reference::{Array, Inputs, Num, mean, require};
 
 fn normalization<const N: usize>(name: &str, operands: [&str; N]) -> Op {
     Op::new(name, "normalization", data(operands))
@@ -128,7 +127,9 @@ fn require_several(input: &Array, axes: &[usize]) {
     );
 }
 
-/// `input`, `running_mean`, `running_var`, `weight`?, `bias`?; float `eps`.
+/// `(input - running_mean) / sqrt(running_var + eps) * weight + bias`.
+///
+/// Operands: `input`, `running_mean`, `running_var`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const BATCH_NORM: StandardOp = StandardOp(|| {
     normalization("batch_norm", ["input", "running_mean", "running_var", "weight", "bias"])
         .operand("running_mean", Operand::constant)
@@ -146,7 +147,10 @@ pub const BATCH_NORM: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `weight`?, `bias`?; float `eps`. It uses the batch's own statistics.
+/// `(input - mean) / sqrt(var + eps) * weight + bias`, with the statistics of each channel over the
+/// whole batch.
+///
+/// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const BATCH_NORM_TRAIN: StandardOp = StandardOp(|| {
     let op = normalization("batch_norm_train", ["input", "weight", "bias"]);
     op.cases(|samples| batch_cases(samples, 0)).reference(|args| {
@@ -157,7 +161,10 @@ pub const BATCH_NORM_TRAIN: StandardOp = StandardOp(|| {
     })
 });
 
-/// `input`, `weight`?, `bias`?; float `eps`.
+/// `(input - mean) / sqrt(var + eps) * weight + bias`, with the statistics of each channel of each
+/// batch entry.
+///
+/// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const INSTANCE_NORM: StandardOp = StandardOp(|| {
     let op = normalization("instance_norm", ["input", "weight", "bias"]);
     op.cases(|samples| channel_cases(samples, 0)).reference(|args| {
@@ -169,7 +176,10 @@ pub const INSTANCE_NORM: StandardOp = StandardOp(|| {
     })
 });
 
-/// `input`, `weight`?, `bias`?; `axis` as the first of the normalized axes, float `eps`.
+/// `(input - mean) / sqrt(var + eps) * weight + bias`, with statistics over `axis` and all later
+/// axes. `weight` and `bias` have the shape of those axes.
+///
+/// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`, size `axis`.
 pub const LAYER_NORM: StandardOp = StandardOp(|| {
     trailing("layer_norm", ["input", "weight", "bias"]).reference(|args| {
         let (axes, shape) = trailing_axes(args);
@@ -177,7 +187,10 @@ pub const LAYER_NORM: StandardOp = StandardOp(|| {
     })
 });
 
-/// `input`, `weight`?, `bias`?; `groups`, float `eps`.
+/// `(input - mean) / sqrt(var + eps) * weight + bias`, with the statistics of each of `groups`
+/// groups of channels in each batch entry.
+///
+/// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`, size `groups`.
 pub const GROUP_NORM: StandardOp = StandardOp(|| {
     normalization("group_norm", ["input", "weight", "bias"])
         .attr("groups", 2)
@@ -200,7 +213,10 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `weight`?; `axis` as the first of the normalized axes, float `eps`.
+/// `input / sqrt(mean(input^2) + eps) * weight`, with the mean over `axis` and all later axes.
+/// `weight` has the shape of those axes.
+///
+/// Operands: `input`, `weight`?. Attributes: float `eps`, size `axis`.
 pub const RMS_NORM: StandardOp = StandardOp(|| {
     trailing("rms_norm", ["input", "weight"]).reference(|args| {
         let (input, (axes, shape)) = (&args["input"], trailing_axes(args));

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::kinds::{along_axis, data, elementwise, reducing_axis};
-use crate::op::Reference;
-use crate::oracle::{Array, Num, Real, require};
-use crate::{DType, Misuse, Op, Operands, Tensor};
+use crate::call::{Misuse, Operands};
+use crate::op::{Op, Reference};
+use crate::reference::{Array, Num, Real, require};
+use crate::tensor::{DType, Tensor};
 
 const GROUP: &str = "own";
 

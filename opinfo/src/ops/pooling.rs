@@ -1,12 +1,13 @@
-//! Pooling over [batch, channels, spatial axes...].
+//! Pooling over tensors of `[batch, channels, spatial axes...]`. Each list has one entry for each
+//! spatial axis. `ceil_mode` keeps a last window that reaches past the padded input.
 
 use std::ops::Range;
 
 use super::StandardOp;
 use super::kinds::data;
-use crate::Family::{Basic, Invalid, Long, Shape};
-use crate::Op;
-use crate::oracle::{Array, Inputs, Num, average, mean, require};
+use crate::call::Family::{Basic, Invalid, Long, Shape};
+use crate::op::Op;
+use crate::reference::{Array, Inputs, Num, average, mean, require};
 
 pub(super) const GROUP: &str = "pooling";
 
@@ -157,15 +158,32 @@ fn avg_pool(name: &str, axes: usize) -> Op {
         })
 }
 
-/// `input`; lists `kernel`, `stride`, `padding`, `dilation`, one entry an axis; flag `ceil_mode`.
+/// `out[n, c, x]` is the greatest `input[n, c, x * stride + k * dilation - padding]` for `k` below
+/// `kernel`.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// list `dilation`.
 pub const MAX_POOL1D: StandardOp = StandardOp(|| max_pool("max_pool1d", 1));
-/// As [`MAX_POOL1D`], over two spatial axes.
+/// [`MAX_POOL1D`] over two spatial axes.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// list `dilation`.
 pub const MAX_POOL2D: StandardOp = StandardOp(|| max_pool("max_pool2d", 2));
-/// `input`; lists `kernel`, `stride`, `padding`, one entry an axis; flags `ceil_mode`, `count_include_pad`.
+/// `out[n, c, x]` is the mean of `input[n, c, x * stride + k - padding]` for `k` below `kernel`.
+/// With `count_include_pad`, padding counts as zeros.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// flag `count_include_pad`.
 pub const AVG_POOL1D: StandardOp = StandardOp(|| avg_pool("avg_pool1d", 1));
-/// As [`AVG_POOL1D`], over two spatial axes.
+/// [`AVG_POOL1D`] over two spatial axes.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// flag `count_include_pad`.
 pub const AVG_POOL2D: StandardOp = StandardOp(|| avg_pool("avg_pool2d", 2));
-/// `input`; list `size` of the result's height and width.
+/// The means of `input` in `size` windows. On an axis of length `n`, window `i` goes from
+/// `floor(i * n / size)` to just before `ceil((i + 1) * n / size)`.
+///
+/// Operands: `input`. Attributes: list `size`.
 pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
     Op::new("adaptive_avg_pool2d", GROUP, data(["input"]))
         .attr("size", [1, 1])

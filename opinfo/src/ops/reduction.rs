@@ -1,13 +1,12 @@
-//! Ops that reduce axes to single values.
+//! Reductions turn axes into single values. With `keepdim`, a reduced axis stays with length 1.
 
 use super::StandardOp;
 use super::kinds::{reducing_axes, reducing_axis};
 use super::rows::{leader, log_sum_exp, pointing};
-use crate::Family::{self, Basic, Exact, Invalid, Shape};
-use crate::Op;
+use crate::call::Family::{self, Basic, Exact, Invalid, Shape};
 use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
-use crate::oracle::{Inputs, Num, mean, require, sum};
-use crate::samples::{Case, Samples};
+use crate::op::{Case, Op, Samples};
+use crate::reference::{Inputs, Num, mean, require, sum};
 
 fn reduction(name: &str, yields: Yields, formula: fn(&[Num], &Inputs) -> Num) -> Op {
     reducing_axes(name).yields([yields]).reference(move |args| {
@@ -73,12 +72,18 @@ fn product(factors: impl IntoIterator<Item = Num>) -> Num {
     factors.into_iter().reduce(|product, factor| product * factor).unwrap_or(Num::ONE)
 }
 
-/// `input`; list `axes`, flag `keepdim`.
+/// The sum of `input` over `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const SUM: StandardOp =
     StandardOp(|| reduction("sum", Sum, |row, _| sum(row.iter().copied())).exact());
-/// `input`; list `axes`, flag `keepdim`.
+/// The mean of `input` over `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const MEAN: StandardOp = StandardOp(|| reduction("mean", Float, |row, _| mean(row)));
-/// `input`; `axis`, flag `keepdim`.
+/// The product of `input` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
 pub const PROD: StandardOp = StandardOp(|| {
     let op = reducing_axis("prod", "reduction").yields([Sum]).exact();
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
@@ -92,27 +97,45 @@ pub const PROD: StandardOp = StandardOp(|| {
         })
     })
 });
-/// `input`; list `axes`, flag `keepdim`.
+/// The greatest value of `input` over `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const AMAX: StandardOp = StandardOp(|| extreme("amax", Num::max));
-/// `input`; list `axes`, flag `keepdim`.
+/// The least value of `input` over `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const AMIN: StandardOp = StandardOp(|| extreme("amin", Num::min));
-/// `input`; `axis`, flag `keepdim`. Any index among ties is right.
+/// The index of the greatest value of `input` along `axis`. Any index among ties is right.
+///
+/// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
 pub const ARGMAX: StandardOp = StandardOp(|| position_of_extreme("argmax", true));
-/// `input`; `axis`, flag `keepdim`. Any index among ties is right.
+/// The index of the least value of `input` along `axis`. Any index among ties is right.
+///
+/// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
 pub const ARGMIN: StandardOp = StandardOp(|| position_of_extreme("argmin", false));
-/// `input`; list `axes`, flag `keepdim`.
+/// Whether every value of `input` over `axes` is nonzero.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const ALL: StandardOp =
     StandardOp(|| quantifier("all", |row, _| row.iter().all(|x| x.is_true()).into()));
-/// `input`; list `axes`, flag `keepdim`.
+/// Whether some value of `input` over `axes` is nonzero.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const ANY: StandardOp =
     StandardOp(|| quantifier("any", |row, _| row.iter().any(|x| x.is_true()).into()));
-/// `input`; list `axes`, flag `keepdim`, `correction`.
+/// `sum((input - mean(input))^2) / (n - correction)` over the `n` values in `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `correction`.
 pub const VAR: StandardOp =
     StandardOp(|| spread("var", |row, args| variance(row, args.size("correction"))));
-/// `input`; list `axes`, flag `keepdim`, `correction`.
+/// `sqrt(var(input))`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `correction`.
 pub const STD: StandardOp =
     StandardOp(|| spread("std", |row, args| variance(row, args.size("correction")).sqrt()));
-/// `input`; list `axes`, flag `keepdim`, `ord` of 1, 2 or 3.
+/// `sum(abs(input)^ord)^(1 / ord)` over `axes`, where `ord` is 1, 2 or 3.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `ord`.
 pub const VECTOR_NORM: StandardOp = StandardOp(|| {
     let op = reduction("vector_norm", Float, |row, args| match args.size("ord") {
         1 => sum(row.iter().map(|x| x.abs())),
@@ -126,6 +149,8 @@ pub const VECTOR_NORM: StandardOp = StandardOp(|| {
         samples.case(Basic, "cubic", &[&[3, 6]]).attr("axes", [1]).attr("ord", 3);
     })
 });
-/// `input`; list `axes`, flag `keepdim`.
+/// `log(sum(exp(input)))` over `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const LOGSUMEXP: StandardOp =
     StandardOp(|| reduction("logsumexp", Float, |row, _| log_sum_exp(row)));

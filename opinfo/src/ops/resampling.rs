@@ -1,11 +1,12 @@
-//! Ops that resample images of [batch, channels, height, width].
+//! The ops that resample take images of `[batch, channels, height, width]`.
 
 use super::StandardOp;
 use super::kinds::data;
 use super::pooling::GROUP;
-use crate::Family::{Basic, Invalid, Long, Shape, Special};
-use crate::oracle::{Array, Inputs, Num, require, sum};
-use crate::{DType, Op};
+use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
+use crate::op::Op;
+use crate::reference::{Array, Inputs, Num, require, sum};
+use crate::tensor::DType;
 
 fn upsample(name: &str) -> Op {
     Op::new(name, GROUP, data(["input"])).attr("size", [2, 2]).cases(|samples| {
@@ -74,7 +75,10 @@ fn reflected(coordinate: Num, low: f64, high: f64) -> Num {
     Num::from(high) - ((offset - periods * 2.0 * span).abs() - span).abs()
 }
 
-/// `input`; list `size` of the result's height and width.
+/// `input` resized to `size`. On an axis of length `n`, pixel `i` copies pixel
+/// `floor(i * n / size)`.
+///
+/// Operands: `input`. Attributes: list `size`.
 pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
     upsample("upsample_nearest2d").exact().reference(|args| {
         let (input, size) = (&args["input"], args.sizes("size"));
@@ -97,7 +101,10 @@ pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
     })
 });
 
-/// `input`; list `size` of the result's height and width, flag `align_corners`.
+/// `input` resized to `size`. On an axis of length `n`, pixel `i` interpolates at
+/// `(i + 0.5) * n / size - 0.5`, or with `align_corners` at `i * (n - 1) / (size - 1)`.
+///
+/// Operands: `input`. Attributes: list `size`, flag `align_corners`.
 pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
     upsample("upsample_bilinear2d")
         .attr("align_corners", false)
@@ -133,8 +140,11 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`, `grid` as [batch, height, width, 2] of x and y from -1 to 1; text `mode` of `bilinear`
-/// or `nearest`, text `padding_mode` of `zeros`, `border` or `reflection`, flag `align_corners`.
+/// `input` read at the points of `grid`, which is `[batch, height, width, 2]` and holds x and y. -1
+/// and 1 are the edges of the image, or with `align_corners` the centres of its outer pixels.
+///
+/// Operands: `input`, `grid`. Attributes: text `mode` (bilinear, nearest), text `padding_mode`
+/// (border, reflection, zeros), flag `align_corners`.
 pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
     Op::new("grid_sample", GROUP, data(["input", "grid"]))
         .operand("grid", |grid| grid.within(-1.2, 1.2).tame())
@@ -207,7 +217,9 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; `factor`, by which channels move into height and width.
+/// `out[n, c, y * factor + i, x * factor + j] = input[n, (c * factor + i) * factor + j, y, x]`.
+///
+/// Operands: `input`. Attributes: size `factor`.
 pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
     Op::new("pixel_shuffle", GROUP, data(["input"]))
         .exact()

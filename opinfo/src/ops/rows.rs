@@ -1,15 +1,15 @@
-//! Ops that turn each row along an axis into another row: scans, softmax and sorting.
+//! Scans, softmax and sorting turn each row along an axis into another row.
 
 use std::cell::LazyCell;
 
 use super::StandardOp;
 use super::kinds::{UNORDERED, along_axis};
 use super::reduction::rows_with_zeros;
-use crate::Family::{Basic, Exact, Invalid, Shape, Special};
-use crate::Op;
-use crate::conventions::NanInMax;
+use crate::backend::conventions::NanInMax;
+use crate::call::Family::{Basic, Exact, Invalid, Shape, Special};
+use crate::op::Op;
 use crate::op::Yields::{self, Float, Index, Same, Sum};
-use crate::oracle::{Answer, Array, Inputs, Num, Positions, Real, require, running_sums, sum};
+use crate::reference::{Answer, Array, Inputs, Num, Positions, Real, require, running_sums, sum};
 
 const GROUP: &str = "reduction";
 
@@ -133,15 +133,21 @@ fn whole_sort(args: &Inputs) -> (Array, Answer) {
     sorted(args, args["input"].dim(args.size("axis")), args.flag("descending"))
 }
 
-/// `input`; `axis`.
+/// The running sum of `input` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const CUMSUM: StandardOp = StandardOp(|| rowwise("cumsum", Sum, running_sums).exact());
-/// `input`; `axis`.
+/// The running product of `input` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const CUMPROD: StandardOp = StandardOp(|| {
     let op = rowwise("cumprod", Sum, running_products);
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
     op.exact().operand("input", |input| input.within(-2.0, 2.0).nonzero())
 });
-/// `input`; `axis`. Gives the values, and then their indices.
+/// Two outputs: the running maximum of `input` along `axis`, and the index of each maximum.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const CUMMAX: StandardOp = StandardOp(|| {
     along_axis("cummax", GROUP).yields([Same, Index]).exact().reference(|args| {
         let (input, axis) = (&args["input"], args.size("axis"));
@@ -157,17 +163,29 @@ pub const CUMMAX: StandardOp = StandardOp(|| {
         (values, pointing(places, input, axis, false))
     })
 });
-/// `input`; `axis`.
+/// `exp(input) / sum(exp(input))` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const SOFTMAX: StandardOp = StandardOp(|| rowwise("softmax", Float, softmax));
-/// `input`; `axis`.
+/// `input - log(sum(exp(input)))` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
 pub const LOG_SOFTMAX: StandardOp = StandardOp(|| rowwise("log_softmax", Float, log_softmax));
-/// `input`; `axis`, flag `descending`. Gives the values, and then their indices.
+/// Two outputs: `input` sorted along `axis`, and the index that each value came from. NaN is the
+/// greatest value, and ties may come in any order.
+///
+/// Operands: `input`. Attributes: size `axis`, flag `descending`.
 pub const SORT: StandardOp =
     StandardOp(|| sorting("sort").yields([Same, Index]).reference(whole_sort));
-/// `input`; `axis`, flag `descending`.
+/// The indices that sort `input` along `axis`, as in [`SORT`].
+///
+/// Operands: `input`. Attributes: size `axis`, flag `descending`.
 pub const ARGSORT: StandardOp =
     StandardOp(|| sorting("argsort").yields([Index]).reference(|args| whole_sort(args).1));
-/// `input`; `axis`, `k`, flag `largest`. Gives the values in order, and then their indices.
+/// Two outputs: the `k` largest or smallest values of `input` along `axis`, in order, and their
+/// indices.
+///
+/// Operands: `input`. Attributes: size `axis`, size `k`, flag `largest`.
 pub const TOPK: StandardOp = StandardOp(|| {
     along_axis("topk", GROUP)
         .yields([Same, Index])

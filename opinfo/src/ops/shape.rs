@@ -2,13 +2,11 @@
 
 use super::StandardOp;
 use super::kinds::{PAST_F32, data, elementwise};
-use crate::Family::{Basic, Invalid, Long, Range, Shape};
-use crate::float::truncated;
+use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Target;
-use crate::oracle::{Array, Inputs, Kind, Num, require, running_sums, wrap};
-use crate::roles::RoleKind;
-use crate::samples::Samples;
-use crate::{DType, Op};
+use crate::op::{Op, RoleKind, Samples};
+use crate::reference::{Array, Inputs, Kind, Num, require, running_sums, wrap};
+use crate::tensor::{DType, truncated};
 
 const GROUP: &str = "shape";
 
@@ -74,7 +72,9 @@ fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
         })
 }
 
-/// `input`; dtype `to`. Floats go to integers by truncation, and integers wrap.
+/// `input` converted to the dtype `to`. Floats become integers by truncation, and integers wrap.
+///
+/// Operands: `input`. Attributes: dtype `to`.
 pub const CAST: StandardOp = StandardOp(|| {
     let op = elementwise("cast", GROUP, &data(["input"])).yields([Target]).role(
         "to",
@@ -84,7 +84,9 @@ pub const CAST: StandardOp = StandardOp(|| {
     op.exact().reference(cast)
 });
 
-/// `first`, `second`, `third`?; `axis`.
+/// `first`, `second` and `third` joined along `axis`.
+///
+/// Operands: `first`, `second`, `third`?. Attributes: size `axis`.
 pub const CAT: StandardOp = StandardOp(|| {
     joining("cat")
         .cases(|samples| {
@@ -100,7 +102,9 @@ pub const CAT: StandardOp = StandardOp(|| {
         .reference(|args| concatenate(&args.tensors(), args.size("axis")))
 });
 
-/// `first`, `second`, `third`?; `axis`, which is new.
+/// `first`, `second` and `third` joined along a new axis, which becomes `axis`.
+///
+/// Operands: `first`, `second`, `third`?. Attributes: size `axis`.
 pub const STACK: StandardOp = StandardOp(|| {
     joining("stack")
         .cases(|samples| {
@@ -124,7 +128,9 @@ pub const STACK: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; `axis`, `start`, `end` and `step`, which stay within the axis.
+/// `input[start:end:step]` along `axis`. The range stays within the axis.
+///
+/// Operands: `input`. Attributes: size `axis`, size `start`, size `end`, size `step`.
 pub const SLICE: StandardOp = StandardOp(|| {
     let add = |samples: &mut Samples<'_>,
                family,
@@ -162,7 +168,9 @@ pub const SLICE: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; list `axes`.
+/// Axis `i` of the result is axis `axes[i]` of `input`.
+///
+/// Operands: `input`. Attributes: list `axes`.
 pub const PERMUTE: StandardOp = StandardOp(|| {
     movement("permute")
         .cases(|samples| {
@@ -179,7 +187,9 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
         .reference(|args| args["input"].permute(args.sizes("axes")))
 });
 
-/// `input`; list `shape`.
+/// The elements of `input`, in row-major order, in the new `shape`.
+///
+/// Operands: `input`. Attributes: list `shape`.
 pub const RESHAPE: StandardOp = StandardOp(|| {
     movement("reshape")
         .cases(|samples| {
@@ -195,7 +205,9 @@ pub const RESHAPE: StandardOp = StandardOp(|| {
         .reference(|args| args["input"].reshape(args.sizes("shape")))
 });
 
-/// `input`; list `shape`, which it broadcasts to.
+/// `input` broadcast to `shape`.
+///
+/// Operands: `input`. Attributes: list `shape`.
 pub const EXPAND: StandardOp = StandardOp(|| {
     movement("expand")
         .cases(|samples| {
@@ -211,7 +223,9 @@ pub const EXPAND: StandardOp = StandardOp(|| {
         .reference(|args| args["input"].broadcast_to(args.sizes("shape")))
 });
 
-/// `input`; list `repeats`, one entry an axis.
+/// `input` tiled `repeats[i]` times along each axis `i`.
+///
+/// Operands: `input`. Attributes: list `repeats`.
 pub const REPEAT: StandardOp = StandardOp(|| {
     movement("repeat")
         .cases(|samples| {
@@ -235,7 +249,9 @@ pub const REPEAT: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; list `axes`.
+/// `input` reversed along each of `axes`.
+///
+/// Operands: `input`. Attributes: list `axes`.
 pub const FLIP: StandardOp = StandardOp(|| {
     movement("flip")
         .cases(|samples| {
@@ -252,7 +268,9 @@ pub const FLIP: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; `axis`, and `shift`, which may be negative.
+/// `input` with every element moved `shift` places up along `axis`, wrapping around at the end.
+///
+/// Operands: `input`. Attributes: size `axis`, int `shift`.
 pub const ROLL: StandardOp = StandardOp(|| {
     movement("roll")
         .cases(|samples| {
@@ -277,8 +295,11 @@ pub const ROLL: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; lists `before` and `after`, one entry an axis; text `mode` of `constant`, `reflect` or
-/// `replicate`; float `value` for `constant`.
+/// `input` with `before[i]` and `after[i]` elements added to each axis `i`. They are `value`, a
+/// mirror image without the edge, or copies of the edge, as `mode` says.
+///
+/// Operands: `input`. Attributes: text `mode` (constant, reflect, replicate), float `value`, list
+/// `before`, list `after`.
 pub const PAD: StandardOp = StandardOp(|| {
     movement("pad")
         .attr("mode", "constant")
@@ -352,12 +373,18 @@ pub const PAD: StandardOp = StandardOp(|| {
         })
 });
 
-/// `input`; `diagonal`, which may be negative.
+/// `input[..., i, j]` where `j - i <= diagonal`, and 0 elsewhere.
+///
+/// Operands: `input`. Attributes: int `diagonal`.
 pub const TRIL: StandardOp = StandardOp(|| triangle("tril", |offset, diagonal| offset <= diagonal));
-/// `input`; `diagonal`, which may be negative.
+/// `input[..., i, j]` where `j - i >= diagonal`, and 0 elsewhere.
+///
+/// Operands: `input`. Attributes: int `diagonal`.
 pub const TRIU: StandardOp = StandardOp(|| triangle("triu", |offset, diagonal| offset >= diagonal));
 
-/// No operands; floats `start`, `end` and `step`. The result has the cell's dtype.
+/// `start`, `start + step` and so on, stopping before `end`, in the cell's dtype.
+///
+/// Attributes: float `start`, float `end`, float `step`.
 pub const ARANGE: StandardOp = StandardOp(|| {
     Op::new("arange", GROUP, [])
         .cases(|samples| {
@@ -395,7 +422,9 @@ pub const ARANGE: StandardOp = StandardOp(|| {
         })
 });
 
-/// No operands; list `shape`, float `value`. The result has the cell's dtype.
+/// A tensor of `shape` in the cell's dtype, filled with `value`.
+///
+/// Attributes: list `shape`, float `value`.
 pub const FULL: StandardOp = StandardOp(|| {
     Op::new("full", GROUP, [])
         .cases(|samples| {

@@ -2,11 +2,11 @@
 
 use super::StandardOp;
 use super::kinds::{map, map_with};
-use crate::conventions::Halves;
+use crate::backend::conventions::Halves;
 use crate::op::Yields::{Bool, Float, Same};
-use crate::oracle::Num;
-use crate::samples::Operand;
-use crate::{DType, Op};
+use crate::op::{Op, Operand};
+use crate::reference::Num;
+use crate::tensor::DType;
 
 const GROUP: &str = "unary";
 
@@ -27,97 +27,97 @@ fn predicate(name: &str, formula: fn(Num) -> Num) -> Op {
     map(name, GROUP, Bool, formula).exact()
 }
 
-/// `input`.
+/// The absolute value of `input`.
 pub const ABS: StandardOp = StandardOp(|| exact("abs", Num::abs));
-/// `input`.
+/// `-input`.
 pub const NEG: StandardOp = StandardOp(|| exact("neg", |x| -x));
-/// `input`. NaN gives 0 or NaN.
+/// -1, 0 or 1 by the sign of `input`. NaN gives 0 or NaN.
 pub const SIGN: StandardOp = StandardOp(|| {
     exact("sign", |x| match x.value() {
         value if value.is_nan() => Num::ZERO.or_nan(),
         value => Num::int(i128::from(value > 0.0) - i128::from(value < 0.0)),
     })
 });
-/// `input`.
+/// `1 / input`.
 pub const RECIPROCAL: StandardOp =
     StandardOp(|| float("reciprocal", Num::recip).operand("input", Operand::nonzero));
-/// `input`.
+/// `input * input`.
 pub const SQUARE: StandardOp = StandardOp(|| exact("square", Num::square));
-/// `input`.
+/// The square root of `input`.
 pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Num::sqrt));
-/// `input`.
+/// `1 / sqrt(input)`.
 pub const RSQRT: StandardOp = StandardOp(|| positive("rsqrt", Num::rsqrt));
-/// `input`.
+/// `e^input`.
 pub const EXP: StandardOp = StandardOp(|| float("exp", Num::exp));
-/// `input`.
+/// `2^input`.
 pub const EXP2: StandardOp =
     StandardOp(|| float("exp2", |x| x.exp2().or_naive(|| (x * std::f64::consts::LN_2).exp())));
-/// `input`.
+/// `exp(input) - 1`, accurate near zero.
 pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Num::expm1));
-/// `input`.
+/// The natural logarithm of `input`.
 pub const LOG: StandardOp = StandardOp(|| positive("log", Num::ln));
-/// `input`.
+/// The logarithm of `input` to base 2.
 pub const LOG2: StandardOp =
     StandardOp(|| positive("log2", |x| x.log2().or(x.ln() / std::f64::consts::LN_2)));
-/// `input`.
+/// The logarithm of `input` to base 10.
 pub const LOG10: StandardOp =
     StandardOp(|| positive("log10", |x| x.log10().or(x.ln() / std::f64::consts::LN_10)));
-/// `input`.
+/// `log(1 + input)`, accurate near zero.
 pub const LOG1P: StandardOp = StandardOp(|| float("log1p", Num::log1p).within(-0.75, 6.0));
-/// `input`.
+/// `sin(input)`, with the angle in radians.
 pub const SIN: StandardOp = StandardOp(|| float("sin", Num::sin));
-/// `input`.
+/// `cos(input)`, with the angle in radians.
 pub const COS: StandardOp = StandardOp(|| float("cos", Num::cos));
-/// `input`.
+/// `tan(input)`, with the angle in radians.
 pub const TAN: StandardOp = StandardOp(|| float("tan", |x| x.tan().or_naive(|| x.sin() / x.cos())));
-/// `input`.
+/// The inverse sine of `input`.
 pub const ASIN: StandardOp = StandardOp(|| float("asin", Num::asin).within(-1.0, 1.0));
-/// `input`.
+/// The inverse cosine of `input`.
 pub const ACOS: StandardOp = StandardOp(|| float("acos", Num::acos).within(-1.0, 1.0));
-/// `input`.
+/// The inverse tangent of `input`.
 pub const ATAN: StandardOp = StandardOp(|| float("atan", Num::atan));
-/// `input`.
+/// `(exp(input) - exp(-input)) / 2`.
 pub const SINH: StandardOp =
     StandardOp(|| float("sinh", |x| x.sinh().or_naive(|| (x.exp() - (-x).exp()) * 0.5)));
-/// `input`.
+/// `(exp(input) + exp(-input)) / 2`.
 pub const COSH: StandardOp =
     StandardOp(|| float("cosh", |x| x.cosh().or_naive(|| (x.exp() + (-x).exp()) * 0.5)));
-/// `input`.
+/// `sinh(input) / cosh(input)`.
 pub const TANH: StandardOp = StandardOp(|| float("tanh", Num::tanh));
-/// `input`.
+/// `log(input + sqrt(input^2 + 1))`.
 pub const ASINH: StandardOp = StandardOp(|| {
     float("asinh", |x| {
         x.asinh().or_naive(|| (x.abs() + (x.square() + 1.0).sqrt()).ln() * x.value().signum())
     })
 });
-/// `input`.
+/// `log(input + sqrt(input^2 - 1))`.
 pub const ACOSH: StandardOp = StandardOp(|| {
     float("acosh", |x| x.acosh().or_naive(|| (x + (x.square() - 1.0).sqrt()).ln())).within(1.0, 8.0)
 });
-/// `input`.
+/// `log((1 + input) / (1 - input)) / 2`.
 pub const ATANH: StandardOp = StandardOp(|| {
     float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (Num::ONE - x)).ln() * 0.5))
         .within(-0.9, 0.9)
 });
-/// `input`.
+/// `2 / sqrt(pi)` times the integral of `exp(-t^2)` from 0 to `input`.
 pub const ERF: StandardOp = StandardOp(|| float("erf", Num::erf));
-/// `input`.
+/// `1 - erf(input)`.
 pub const ERFC: StandardOp =
     StandardOp(|| float("erfc", |x| x.erfc().or_naive(|| Num::ONE - x.erf())));
-/// `input`.
+/// The `y` for which `erf(y) = input`.
 pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Num::erfinv).within(-0.9, 0.9));
-/// `input`.
+/// `log(abs(gamma(input)))`.
 pub const LGAMMA: StandardOp = StandardOp(|| {
     // Stirling's series, for large arguments, overflows a little before its sum does.
     positive("lgamma", |x| {
         if x.value() > 1e30 { x.lgamma().or_naive(|| x * x.ln() - x) } else { x.lgamma() }
     })
 });
-/// `input`.
+/// `input` rounded down to an integer.
 pub const FLOOR: StandardOp = StandardOp(|| exact("floor", |x| x.stepped(f64::floor)));
-/// `input`.
+/// `input` rounded up to an integer.
 pub const CEIL: StandardOp = StandardOp(|| exact("ceil", |x| x.stepped(f64::ceil)));
-/// `input`. Halves go by the backend's convention.
+/// `input` rounded to the nearest integer. Ties follow the convention `halves`.
 pub const ROUND: StandardOp = StandardOp(|| {
     let round = map_with("round", GROUP, Same, |x, args| match args.conventions.halves {
         Halves::ToEven => x.stepped(f64::round_ties_even),
@@ -125,19 +125,19 @@ pub const ROUND: StandardOp = StandardOp(|| {
     });
     round.exact()
 });
-/// `input`.
+/// `input` rounded toward zero.
 pub const TRUNC: StandardOp = StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)));
-/// `input`.
+/// Whether `input` is NaN.
 pub const ISNAN: StandardOp = StandardOp(|| predicate("isnan", |x| x.value().is_nan().into()));
-/// `input`.
+/// Whether `input` is infinite.
 pub const ISINF: StandardOp = StandardOp(|| predicate("isinf", |x| x.value().is_infinite().into()));
-/// `input`.
+/// Whether `input` is neither NaN nor infinite.
 pub const ISFINITE: StandardOp =
     StandardOp(|| predicate("isfinite", |x| x.value().is_finite().into()));
-/// `input`.
+/// `input == 0`.
 pub const LOGICAL_NOT: StandardOp =
     StandardOp(|| predicate("logical_not", |x| (!x.is_true()).into()));
-/// `input`.
+/// `input` with every bit flipped. A bool is negated.
 pub const BITWISE_NOT: StandardOp = StandardOp(|| {
     let not = map_with("bitwise_not", GROUP, Same, |x, args| match args.dtype() {
         DType::Bool => (!x.is_true()).into(),
@@ -145,7 +145,9 @@ pub const BITWISE_NOT: StandardOp = StandardOp(|| {
     });
     not.exact().operand("input", Operand::constant)
 });
-/// `input`; floats `nan`, `posinf` and `neginf`, which replace those values.
+/// `input`, with `nan` for NaN, `posinf` for infinity and `neginf` for negative infinity.
+///
+/// Operands: `input`. Attributes: float `nan`, float `posinf`, float `neginf`.
 pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
     let replace = map_with("nan_to_num", GROUP, Same, |x, args| match x.value() {
         value if value.is_nan() => args.scalar("nan"),
@@ -156,7 +158,9 @@ pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
     let op = replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0);
     op.also_with("swapped-signs", [("nan", -2.0), ("posinf", -3.0), ("neginf", 5.0)])
 });
-/// `input`; floats `min` and `max`.
+/// `minimum(maximum(input, min), max)`.
+///
+/// Operands: `input`. Attributes: float `min`, float `max`.
 pub const CLAMP: StandardOp = StandardOp(|| {
     let clamp =
         map_with("clamp", GROUP, Same, |x, args| x.clamp(args.scalar("min"), args.scalar("max")));

@@ -1,8 +1,8 @@
 //! A standard op's operands and attributes as text, for those who bind it outside Rust.
 
 use super::StandardOp;
-use crate::Family;
-use crate::samples::{Case, Content, Operand, Samples};
+use crate::call::Family;
+use crate::op::{Case, Content, Operand, Samples};
 
 impl StandardOp {
     /// The operands with their shapes in the first sample, and the attributes with its values.

@@ -5,15 +5,17 @@ use std::cell::RefCell;
 
 use super::diagnose::sighting;
 use super::route::{Passage, Route};
-use super::{Outcome, Reply, Runner};
-use crate::judge::{Curve, Failure, Subject, Symptom, Verdict};
-use crate::samples::{Catalog, Sample};
-use crate::{Family, Finding, Rule, Status};
+use super::{CallRunner, ProbeError};
+use crate::call::{Family, Outcome, Reply};
+use crate::declare::Constraint;
+use crate::judge::{CellJudge, Curve, Failure, Symptom, Verdict};
+use crate::result::{Finding, Status};
+use crate::samples::{Sample, SampleSet};
 
 /// One cell, with the samples that fit its constraints and the way that its calls take.
 pub(super) struct Bench<'a> {
-    pub subject: Subject<'a>,
-    pub catalog: &'a Catalog,
+    pub subject: CellJudge<'a>,
+    pub catalog: &'a SampleSet,
     pub route: Route<'a>,
     /// The grave failures of calls that were made for some other purpose.
     pub sightings: RefCell<Vec<Finding>>,
@@ -34,7 +36,11 @@ impl Attempt {
 }
 
 impl Bench<'_> {
-    pub fn attempt(&self, sample: &Sample, runner: &mut dyn Runner) -> Result<Attempt, String> {
+    pub fn attempt(
+        &self,
+        sample: &Sample,
+        runner: &mut dyn CallRunner,
+    ) -> Result<Attempt, ProbeError> {
         let passage = self.prepare(sample);
         let reply = match &passage.call {
             Some(call) => runner.run(call)?,
@@ -47,8 +53,8 @@ impl Bench<'_> {
     pub fn attempt_extra(
         &self,
         sample: &Sample,
-        runner: &mut dyn Runner,
-    ) -> Result<Attempt, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Attempt, ProbeError> {
         let attempt = self.attempt(sample, runner)?;
         // A sample that was changed may have left the op's domain, where the reference gives NaN.
         if let Verdict::Failed(failure) = &attempt.verdict
@@ -69,7 +75,7 @@ impl Bench<'_> {
         sample: &Sample,
         passage: Passage,
         reply: Reply,
-    ) -> Result<Attempt, String> {
+    ) -> Result<Attempt, ProbeError> {
         let mut attempt = self.route.judge(&self.subject, &as_judged(sample), passage, reply)?;
         let Some(place) = sample.breaks else { return Ok(attempt) };
         if let Verdict::Failed(failure) = attempt.verdict {
@@ -92,7 +98,7 @@ fn as_judged(sample: &Sample) -> Cow<'_, Sample> {
 }
 
 /// What is wrong with how a sample that breaks `rule` failed. A clean refusal is right.
-fn past_constraint(rule: &Rule, failure: Failure, outcome: &Outcome) -> Option<Failure> {
+fn past_constraint(rule: &Constraint, failure: Failure, outcome: &Outcome) -> Option<Failure> {
     let (status, fault) = match outcome {
         Outcome::Panicked { message, .. }
             if failure.status == Status::Refused && is_bare_assertion(message) =>

@@ -1,9 +1,11 @@
 //! Probes a cell with and without its workaround.
 
-use super::route::{Route, chain};
-use super::{Prober, Runner};
+use super::route::Route;
+use super::{CallRunner, OpProber, ProbeError, chain};
+use crate::call::{Family, Pass};
 use crate::judge::Failure;
-use crate::{Cell, DType, Family, Need, Pass, Status, WorkaroundUse};
+use crate::result::{Cell, Finding, Need, Status, WorkaroundUse};
+use crate::tensor::DType;
 
 /// The first sample that a workaround's casts made inexact, and the worst error of the `basic` ones.
 #[derive(Default)]
@@ -34,21 +36,26 @@ impl Loss {
     }
 }
 
-impl Prober {
+impl OpProber {
     /// The cell as its workaround makes it, given how it is without.
     pub(super) fn with_workaround(
         &self,
         native: Cell,
-        runner: &mut dyn Runner,
-    ) -> Result<Cell, String> {
-        let steps = chain(&self.declaration.op, &self.workarounds, &native.signature)?;
-        let Some(&(detour, _)) = steps.first().filter(|_| native.pass == Pass::Forward) else {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Cell, ProbeError> {
+        let steps = chain::follow(&self.declaration.op, &self.workarounds, &native.signature)?;
+        let Some(detour) =
+            steps.first().map(|step| step.workaround).filter(|_| native.pass == Pass::Forward)
+        else {
             return Ok(native);
         };
-        let casts = steps.iter().filter(|step| step.0.cast.is_some());
+        let casts = steps.iter().filter(|step| step.workaround.cast.is_some());
         let route = Route {
-            through: casts.map(|step| self.subject(Pass::Forward, &step.1)).collect(),
-            switch: steps.iter().find(|step| step.0.cast.is_none()).map(|step| step.0.name.clone()),
+            through: casts.map(|step| self.judge(Pass::Forward, &step.leads_to)).collect(),
+            switch: steps
+                .iter()
+                .find(|step| step.workaround.cast.is_none())
+                .map(|step| step.workaround.name.clone()),
         };
         let through = route.dtypes(&native.signature);
         let Some((helped, loss)) =
@@ -64,8 +71,8 @@ impl Prober {
                 Status::Imprecise | Status::Unchecked | Status::Ok
             ))
         };
-        let remains = |found: &crate::Finding| {
-            let alike = |f: &&crate::Finding| (f.status, f.family) == (found.status, found.family);
+        let remains = |found: &Finding| {
+            let alike = |f: &&Finding| (f.status, f.family) == (found.status, found.family);
             let failing = || helped.findings.iter().filter(alike).flat_map(|f| &f.samples);
             found.samples.iter().all(|sample| failing().any(|name| name == sample))
         };

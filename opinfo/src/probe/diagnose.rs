@@ -3,10 +3,12 @@
 use super::bench::{Attempt, Bench};
 use super::shrink::Shrinker;
 use super::tally::Group;
-use super::{Outcome, Reply, Runner};
+use super::{CallRunner, ProbeError};
+use crate::call::{Family, Outcome, Pass, Reply};
+use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
-use crate::samples::{Layout, Limit, Sample};
-use crate::{Family, Finding, Pass, Status};
+use crate::result::{Finding, Status};
+use crate::samples::{Layout, Sample};
 
 /// How many small calls shrinking one finding may take. A crash also costs a new worker.
 const CALLS: usize = 400;
@@ -22,7 +24,7 @@ const NOTABLE_LENGTH: usize = 15;
 pub(super) struct Investigation<'a> {
     pub bench: &'a Bench<'a>,
     pub limits: &'a [Limit],
-    pub runner: &'a mut dyn Runner,
+    pub runner: &'a mut dyn CallRunner,
     pub quick: bool,
     /// Whether the run selects every sample, so that shrinking starts where it always does.
     pub is_whole: bool,
@@ -34,7 +36,7 @@ impl Investigation<'_> {
         &mut self,
         mut group: Group,
         basic_cause: Option<String>,
-    ) -> Result<Finding, String> {
+    ) -> Result<Finding, ProbeError> {
         let (status, family) = (group.failure.status, group.first.family());
         let printed = std::mem::take(&mut group.reply.printed);
         let shown = basic_cause.is_none() && status != Status::Refused;
@@ -91,7 +93,7 @@ impl Investigation<'_> {
     }
 
     /// Replaces the group's sample by a smaller one. Returns whether all candidates were tried.
-    fn shrink(&mut self, group: &mut Group) -> Result<bool, String> {
+    fn shrink(&mut self, group: &mut Group) -> Result<bool, ProbeError> {
         let (subject, resizable) = (&self.bench.subject, self.bench.catalog.resizable);
         let mut budget = match (self.quick, group.first.family()) {
             _ if group.failure.status == Status::Hung => 0,
@@ -126,7 +128,7 @@ impl Investigation<'_> {
         sample: &Sample,
         group: &mut Group,
         budget: &mut usize,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, ProbeError> {
         let fits = self.limits.iter().all(|limit| limit.admits(&sample.case))
             && self.bench.catalog.admits(sample);
         if *budget == 0 || !fits || !self.bench.subject.is_defined_for(sample) {

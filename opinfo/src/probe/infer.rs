@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::bench::Bench;
-use super::{Outcome, Prober, Runner};
+use super::{CallRunner, OpProber, ProbeError};
+use crate::call::{Attr, Family, Outcome};
+use crate::declare::{Constraint, Measure};
 use crate::judge::Verdict;
-use crate::samples::{Case, Layout, Recipe, fitting};
-use crate::{Attr, Family, Measure, Rule, Status};
+use crate::op::Case;
+use crate::result::Status;
+use crate::samples::{Layout, Recipe, fitting};
 
 /// The most rules that one explanation may have, and how many explanations are put to the test.
 const MOST_RULES: usize = 5;
@@ -21,13 +24,13 @@ pub(super) struct Observation {
 }
 
 impl Observation {
-    fn meets(&self, rule: &Rule) -> bool {
+    fn meets(&self, rule: &Constraint) -> bool {
         fitting::holds(rule, &self.case, &self.layouts)
     }
 }
 
 /// The tightest rules of each kind that all samples that ran meet, the simplest kinds first.
-fn candidates(seen: &[Observation]) -> Vec<Rule> {
+fn candidates(seen: &[Observation]) -> Vec<Constraint> {
     let mut operands: Vec<(&str, BTreeSet<usize>)> = Vec::new();
     let mut attrs: Vec<&str> = Vec::new();
     for case in seen.iter().map(|observation| &observation.case) {
@@ -43,17 +46,17 @@ fn candidates(seen: &[Observation]) -> Vec<Rule> {
             integers.map(|attr| attr.0).filter(|name| !attrs.contains(name)).collect::<Vec<_>>(),
         );
     }
-    let of_operands = |measure| operands.iter().map(move |(name, _)| Rule::on(name, measure));
+    let of_operands = |measure| operands.iter().map(move |(name, _)| Constraint::on(name, measure));
     let axes = operands.iter().flat_map(|(name, ranks)| {
         // Where the rank varies, the last axis says more than a place that only some operands have.
         let mut axes: Vec<i64> = (0..ranks.last().map_or(0, |&rank| rank as i64)).collect();
         axes.insert(if ranks.len() > 1 { 0 } else { axes.len() }, -1);
-        axes.into_iter().map(move |axis| Rule::on(name, Measure::Axis(axis)))
+        axes.into_iter().map(move |axis| Constraint::on(name, Measure::Axis(axis)))
     });
-    let numbers: Vec<Rule> =
-        attrs.iter().map(|name| Rule::on(name, Measure::Attr)).chain(axes).collect();
+    let numbers: Vec<Constraint> =
+        attrs.iter().map(|name| Constraint::on(name, Measure::Attr)).chain(axes).collect();
     let ran = || seen.iter().filter(|observation| !observation.refused);
-    let values = |rule: &Rule| {
+    let values = |rule: &Constraint| {
         ran().flat_map(|observation| fitting::measured(rule, &observation.case)).collect::<Vec<_>>()
     };
     let multiples = numbers.iter().flat_map(|rule| {
@@ -61,12 +64,16 @@ fn candidates(seen: &[Observation]) -> Vec<Rule> {
         let factors = (2..=128).filter(move |factor| {
             values.iter().any(|&v| v != 0) && values.iter().all(|v| v % factor == 0)
         });
-        factors.map(|multiple_of| Rule { multiple_of, ..rule.clone() })
+        factors.map(|multiple_of| Constraint { multiple_of, ..rule.clone() })
     });
     let ranges = of_operands(Measure::Rank).chain(numbers.iter().cloned()).flat_map(|rule| {
         let (min, max) =
             (values(&rule).into_iter().min().unwrap_or(0).max(0), values(&rule).into_iter().max());
-        [Rule { max, ..rule.clone() }, Rule { min, ..rule.clone() }, Rule { min, max, ..rule }]
+        [
+            Constraint { max, ..rule.clone() },
+            Constraint { min, ..rule.clone() },
+            Constraint { min, max, ..rule },
+        ]
     });
     let all = of_operands(Measure::Contiguous)
         .chain(of_operands(Measure::NonEmpty))
@@ -79,18 +86,18 @@ fn candidates(seen: &[Observation]) -> Vec<Rule> {
 }
 
 /// Sets of rules that every refused sample breaks one of: single rules, and then a greedy cover.
-fn explanations(seen: &[Observation]) -> Vec<Vec<Rule>> {
+fn explanations(seen: &[Observation]) -> Vec<Vec<Constraint>> {
     let candidates = candidates(seen);
     let mut left: Vec<&Observation> =
         seen.iter().filter(|observation| observation.refused).collect();
     let alone =
         candidates.iter().filter(|rule| left.iter().all(|observation| !observation.meets(rule)));
-    let mut explanations: Vec<Vec<Rule>> =
+    let mut explanations: Vec<Vec<Constraint>> =
         alone.take(MOST_TRIED).map(|rule| vec![rule.clone()]).collect();
     let mut cover = Vec::new();
     while !left.is_empty() && cover.len() < MOST_RULES {
         let explained =
-            |rule: &&Rule| left.iter().filter(|observation| !observation.meets(rule)).count();
+            |rule: &&Constraint| left.iter().filter(|observation| !observation.meets(rule)).count();
         let Some(best) =
             candidates.iter().rev().max_by_key(explained).filter(|best| explained(best) > 0)
         else {
@@ -104,9 +111,9 @@ fn explanations(seen: &[Observation]) -> Vec<Vec<Rule>> {
 }
 
 struct Inquiry<'a> {
-    prober: &'a Prober,
+    prober: &'a OpProber,
     bench: &'a Bench<'a>,
-    runner: &'a mut dyn Runner,
+    runner: &'a mut dyn CallRunner,
     /// The `basic` recipes with fresh lengths, which no rule was drawn from.
     fresh: Vec<Recipe>,
     is_valid: &'a dyn Fn(&Case) -> bool,
@@ -114,14 +121,14 @@ struct Inquiry<'a> {
     stopped: bool,
 }
 
-impl Prober {
+impl OpProber {
     /// The constraints that explain a cell's refusals and hold on fresh samples, if there are any.
     pub(super) fn infer(
         &self,
         bench: &Bench<'_>,
         seen: &[Observation],
-        runner: &mut dyn Runner,
-    ) -> Result<Vec<Rule>, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Vec<Constraint>, ProbeError> {
         let source = self.source();
         let is_valid = |case: &Case| source.is_valid(case);
         let fresh = self.catalog().fresh_basics(FRESH_ROUNDS, &source);
@@ -141,7 +148,7 @@ impl Prober {
 
 impl Inquiry<'_> {
     /// Whether a recipe's sample is refused; `None` if that says nothing.
-    fn is_refused(&mut self, recipe: &Recipe) -> Result<Option<bool>, String> {
+    fn is_refused(&mut self, recipe: &Recipe) -> Result<Option<bool>, ProbeError> {
         if self.stopped || recipe.case.elements() > self.prober.device.largest_sample {
             return Ok(None);
         }
@@ -156,17 +163,20 @@ impl Inquiry<'_> {
         })
     }
 
-    fn with_declared<'r>(&'r self, rules: impl IntoIterator<Item = &'r Rule>) -> Vec<&'r Rule> {
+    fn with_declared<'r>(
+        &'r self,
+        rules: impl IntoIterator<Item = &'r Constraint>,
+    ) -> Vec<&'r Constraint> {
         self.bench.catalog.rules.iter().chain(rules).collect()
     }
 
     /// Moves the ends of a range from the last value that was seen to run to the last that does.
     fn widen(
         &mut self,
-        rules: &mut [Rule],
+        rules: &mut [Constraint],
         place: usize,
         seen: &[Observation],
-    ) -> Result<(), String> {
+    ) -> Result<(), ProbeError> {
         let rule = rules[place].clone();
         let usable = |recipe| {
             fitting::fit(&self.with_declared(&*rules), recipe, self.is_valid)
@@ -189,11 +199,11 @@ impl Inquiry<'_> {
 
     fn last_that_runs(
         &mut self,
-        rule: &Rule,
+        rule: &Constraint,
         bases: &[Case],
         mut runs: i64,
         mut refused: i64,
-    ) -> Result<i64, String> {
+    ) -> Result<i64, ProbeError> {
         while runs.abs_diff(refused) > 1 {
             let middle = runs.midpoint(refused);
             let cases = bases.iter().flat_map(|base| fitting::with_value(rule, base, middle));
@@ -212,7 +222,7 @@ impl Inquiry<'_> {
     }
 
     /// Whether fresh samples run when fitted to the rules, and are refused past each of them.
-    fn confirms(&mut self, rules: &[Rule]) -> Result<bool, String> {
+    fn confirms(&mut self, rules: &[Constraint]) -> Result<bool, ProbeError> {
         let all = self.with_declared(rules);
         let fitted: Vec<Recipe> = self
             .fresh
@@ -223,8 +233,9 @@ impl Inquiry<'_> {
         let listed =
             catalog.recipes(&source).filter(|recipe| recipe.case.family != Family::Invalid);
         let listed: Vec<&Recipe> = listed.collect();
-        let past = |rule: &Rule| {
-            let others: Vec<&Rule> = all.iter().copied().filter(|other| *other != rule).collect();
+        let past = |rule: &Constraint| {
+            let others: Vec<&Constraint> =
+                all.iter().copied().filter(|other| *other != rule).collect();
             // Only operands of different ranks tell an axis from the same one counted from the end.
             let mut by_rank = BTreeMap::<_, Vec<Recipe>>::new();
             for recipe in self.fresh.iter().chain(listed.iter().copied()) {

@@ -5,24 +5,26 @@ use super::detour::Loss;
 use super::diagnose::Investigation;
 use super::queue::Queue;
 use super::tally::Tally;
-use super::{Outcome, Prober, Runner, Stage};
-use crate::judge::{Subject, Verdict};
-use crate::roles::RoleKind;
-use crate::samples::{Catalog, Recipe, Sample};
-use crate::{Cell, DType, Family, Pass, Status};
+use super::{CallRunner, OpProber, ProbeError};
+use crate::call::{Family, Outcome, Pass, Stage};
+use crate::judge::{CellJudge, Verdict};
+use crate::op::RoleKind;
+use crate::result::{Cell, Status};
+use crate::samples::{Recipe, ReferenceBug, Sample, SampleSet};
+use crate::tensor::DType;
 
 /// How many samples of each family but `basic` a quick run sends.
 const QUICK_SAMPLES: usize = 3;
 /// A cell in which no sample of these families returns gets no others.
 const OPENERS: [Family; 3] = [Family::Basic, Family::Exact, Family::Shape];
 
-type Made = Result<Sample, String>;
+type Made = Result<Sample, ReferenceBug>;
 
-impl Prober {
+impl OpProber {
     pub(super) fn selected<'a>(
         &'a self,
-        subject: &'a Subject<'_>,
-        catalog: &'a Catalog,
+        subject: &'a CellJudge<'_>,
+        catalog: &'a SampleSet,
         family: Family,
     ) -> impl Iterator<Item = Made> + 'a {
         let runs = [&self.search.families, &self.device.families]
@@ -41,8 +43,8 @@ impl Prober {
 
     fn recipes<'a>(
         &self,
-        subject: &Subject<'_>,
-        catalog: &'a Catalog,
+        subject: &CellJudge<'_>,
+        catalog: &'a SampleSet,
         family: Family,
     ) -> impl Iterator<Item = &'a Recipe> + use<'a> {
         let all =
@@ -67,8 +69,8 @@ impl Prober {
 
     fn made<'a>(
         &'a self,
-        subject: &'a Subject<'_>,
-        catalog: &'a Catalog,
+        subject: &'a CellJudge<'_>,
+        catalog: &'a SampleSet,
         recipes: impl Iterator<Item = &'a Recipe> + 'a,
     ) -> impl Iterator<Item = Made> + 'a {
         let recipes = recipes.filter(|recipe| recipe.case.elements() <= self.device.largest_sample);
@@ -86,8 +88,8 @@ impl Prober {
     pub(super) fn measure(
         &self,
         bench: &Bench<'_>,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<(Cell, Loss)>, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<(Cell, Loss)>, ProbeError> {
         let mut tally = Tally::new(&bench.catalog.rules);
         let selected = |family| self.selected(&bench.subject, bench.catalog, family);
         let has_all_basics = self.selects_all(Family::Basic)
@@ -160,7 +162,11 @@ impl Prober {
     }
 
     /// Whether a whole run would see a sample return, whatever this one selects.
-    fn any_opener_runs(&self, bench: &Bench<'_>, runner: &mut dyn Runner) -> Result<bool, String> {
+    fn any_opener_runs(
+        &self,
+        bench: &Bench<'_>,
+        runner: &mut dyn CallRunner,
+    ) -> Result<bool, ProbeError> {
         let is_run =
             |family: &Family| *family == Family::Basic || self.device.families.contains(family);
         let families = OPENERS.into_iter().filter(is_run);
@@ -174,8 +180,8 @@ impl Prober {
 fn any_runs(
     bench: &Bench<'_>,
     samples: impl Iterator<Item = Made>,
-    runner: &mut dyn Runner,
-) -> Result<bool, String> {
+    runner: &mut dyn CallRunner,
+) -> Result<bool, ProbeError> {
     for sample in samples {
         let sample = sample?;
         match bench.attempt(&sample, runner)?.reply.outcome {
@@ -191,9 +197,9 @@ fn any_runs(
 fn send(
     bench: &Bench<'_>,
     samples: impl Iterator<Item = Made>,
-    runner: &mut dyn Runner,
+    runner: &mut dyn CallRunner,
     tally: &mut Tally,
-) -> Result<bool, String> {
+) -> Result<bool, ProbeError> {
     let (mut has_stopped, mut only_early_stops) = (false, tally.sent == 0);
     let (mut samples, mut queue) = (samples.peekable(), Queue::default());
     // Shapes are tried on a dtype that has not run to find one that does, and small ones will do.
@@ -234,7 +240,7 @@ fn send(
 }
 
 /// Whether a family is run in a cell of this kind.
-fn applies(subject: &Subject<'_>, family: Family) -> bool {
+fn applies(subject: &CellJudge<'_>, family: Family) -> bool {
     use Family::*;
     let is_plain = subject.signature.with.is_empty();
     match subject.pass {

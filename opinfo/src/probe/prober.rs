@@ -3,40 +3,40 @@
 use std::sync::OnceLock;
 
 use super::bench::Bench;
-use super::route::{self, Route};
-use super::{Runner, Search};
-use crate::conventions::Conventions;
-use crate::judge::Subject;
-use crate::judge::memo::{Latest, Shapes};
-use crate::roles::RoleKind;
-use crate::samples::{Catalog, Limit, Sample, Source, fitting};
-use crate::{
-    Cell, DType, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings, Family, Pass,
-    Rule, Signature,
-};
+use super::route::Route;
+use super::{CallRunner, ProbeError, SetupError, chain};
+use crate::backend::DeviceSettings;
+use crate::backend::conventions::Conventions;
+use crate::call::{Family, Pass, Signature};
+use crate::declare::{Constraint, Declaration, DeclaredConstraint, DeclaredWorkaround, Limit};
+use crate::judge::{CellJudge, RecentAnswers, ShapeCache};
+use crate::op::RoleKind;
+use crate::result::Cell;
+use crate::samples::{ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, fitting};
+use crate::tensor::DType;
 
 /// Probes the cells of one op on one device.
-pub struct Prober {
+pub struct OpProber {
     pub(super) declaration: Declaration,
     pub(super) device: DeviceSettings,
-    pub(super) search: Search,
+    pub(super) search: SampleOptions,
     pub(super) workarounds: Vec<DeclaredWorkaround>,
     constraints: Vec<DeclaredConstraint>,
     conventions: Conventions,
     /// One for each set of constraints that some dtype has, the empty set first.
-    catalogs: Vec<Catalog>,
-    shapes: Shapes,
+    catalogs: Vec<SampleSet>,
+    shapes: ShapeCache,
 }
 
-impl Prober {
+impl OpProber {
     /// Runs the op's sample generator. An error says what is wrong with the declaration; one about
     /// a constraint or a workaround starts with its `file:line`.
     pub fn new(
         declaration: &Declaration,
         device: &DeviceSettings,
         conventions: Conventions,
-        search: &Search,
-    ) -> Result<Self, String> {
+        search: &SampleOptions,
+    ) -> Result<Self, SetupError> {
         let mut prober = Self {
             declaration: declaration.clone(),
             device: device.clone(),
@@ -55,24 +55,24 @@ impl Prober {
                 .collect(),
             conventions,
             catalogs: Vec::new(),
-            shapes: Shapes::default(),
+            shapes: ShapeCache::default(),
         };
         prober.catalogs = prober.make_catalogs()?;
-        for DeclaredWorkaround { detour, source, .. } in &prober.workarounds {
-            route::check(&declaration.op, detour).map_err(|error| format!("{source}: {error}"))?;
+        for workaround in &prober.workarounds {
+            chain::check(&declaration.op, workaround)?;
         }
         for signature in declaration.op.signatures(Pass::Forward) {
-            route::chain(&declaration.op, &prober.workarounds, &signature)?;
+            chain::follow(&declaration.op, &prober.workarounds, &signature)?;
         }
         Ok(prober)
     }
 
-    fn make_catalogs(&self) -> Result<Vec<Catalog>, String> {
+    fn make_catalogs(&self) -> Result<Vec<SampleSet>, SetupError> {
         let origin = self.source();
-        let mut catalogs = vec![Catalog::new(&origin)?];
+        let mut catalogs = vec![SampleSet::new(&origin)?];
         for DeclaredConstraint { rule, source, .. } in &self.constraints {
             fitting::check(rule, &Vec::from_iter(catalogs[0].recipes(&origin).cloned()))
-                .map_err(|error| format!("{source}: {error}"))?;
+                .map_err(|error| SetupError::at(source, error))?;
         }
         for &dtype in DType::ALL {
             let rules = self.rules(dtype);
@@ -83,13 +83,13 @@ impl Prober {
                     .rfind(|constraint| constraint.covers(dtype))
                     .map_or("", |c| &c.source);
                 let fitted = catalogs[0].constrained(rules, &origin);
-                catalogs.push(fitted.map_err(|error| format!("{source}: {error}"))?);
+                catalogs.push(fitted.map_err(|error| SetupError::at(source, error))?);
             }
         }
         Ok(catalogs)
     }
 
-    fn rules(&self, dtype: DType) -> Vec<Rule> {
+    fn rules(&self, dtype: DType) -> Vec<Constraint> {
         self.constraints
             .iter()
             .filter(|constraint| constraint.covers(dtype))
@@ -98,11 +98,11 @@ impl Prober {
     }
 
     /// The recipes before any constraint.
-    pub(super) fn catalog(&self) -> &Catalog {
+    pub(super) fn catalog(&self) -> &SampleSet {
         &self.catalogs[0]
     }
 
-    fn catalog_of(&self, dtype: DType) -> &Catalog {
+    fn catalog_of(&self, dtype: DType) -> &SampleSet {
         let rules = self.rules(dtype);
         self.catalogs
             .iter()
@@ -110,11 +110,11 @@ impl Prober {
             .expect("every dtype has a catalog")
     }
 
-    pub(super) fn source(&self) -> Source<'_> {
+    pub(super) fn source(&self) -> SampleSource<'_> {
         let targets = self.declaration.op.roles.iter().filter(|role| role.kind == RoleKind::Target);
         let in_f32 = targets.fold(Signature::plain(DType::F32), |s, t| s.with(&t.name, DType::F32));
-        Source {
-            in_f32: self.subject(Pass::Forward, &in_f32),
+        SampleSource {
+            in_f32: Box::new(self.judge(Pass::Forward, &in_f32)),
             limits: &self.declaration.limits,
             search: &self.search,
             largest_sample: self.device.largest_sample,
@@ -122,8 +122,8 @@ impl Prober {
     }
 
     /// The judge of one cell.
-    pub fn subject(&self, pass: Pass, signature: &Signature) -> Subject<'_> {
-        Subject {
+    pub fn judge(&self, pass: Pass, signature: &Signature) -> CellJudge<'_> {
+        CellJudge {
             op: &self.declaration.op,
             name: self.declaration.name(),
             pass,
@@ -133,7 +133,7 @@ impl Prober {
             tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
             outputs: self.declaration.limits.iter().find_map(Limit::output_count),
             dtypes: OnceLock::new(),
-            latest: Latest::default(),
+            latest: RecentAnswers::default(),
             shapes: &self.shapes,
         }
     }
@@ -146,16 +146,16 @@ impl Prober {
     ) -> Bench<'a> {
         // Constraints are those of the dtype that reaches the kernel.
         let reached = route.through.last().map_or(signature, |last| &last.signature).dtype;
-        let (subject, catalog) = (self.subject(pass, signature), self.catalog_of(reached));
+        let (subject, catalog) = (self.judge(pass, signature), self.catalog_of(reached));
         Bench { subject, catalog, route, sightings: Default::default() }
     }
 
     /// The samples of one family that the run selects for a cell.
     pub fn samples<'a>(
         &'a self,
-        subject: &'a Subject<'_>,
+        subject: &'a CellJudge<'_>,
         family: Family,
-    ) -> impl Iterator<Item = Result<Sample, String>> + 'a {
+    ) -> impl Iterator<Item = Result<Sample, ReferenceBug>> + 'a {
         self.selected(subject, self.catalog_of(subject.signature.dtype), family)
     }
 
@@ -164,8 +164,8 @@ impl Prober {
         &self,
         pass: Pass,
         signature: &Signature,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<Cell>, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<Cell>, ProbeError> {
         let Some((native, _)) =
             self.measure(&self.bench(pass, signature, Route::default()), runner)?
         else {

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use super::bench::{Attempt, Bench};
 use super::route::Passage;
-use super::{Reply, Runner};
+use super::{CallRunner, ProbeError};
+use crate::call::Reply;
 use crate::samples::Sample;
 
 const MOST_SAMPLES: usize = 64;
@@ -50,8 +51,8 @@ impl Queue {
     pub fn pop(
         &mut self,
         bench: &Bench<'_>,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<(Sample, Attempt)>, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<(Sample, Attempt)>, ProbeError> {
         if self.replies.is_empty() {
             self.run(runner)?;
         }
@@ -63,7 +64,7 @@ impl Queue {
     }
 
     /// Runs calls up to the first sample that has none.
-    fn run(&mut self, runner: &mut dyn Runner) -> Result<(), String> {
+    fn run(&mut self, runner: &mut dyn CallRunner) -> Result<(), ProbeError> {
         let calls: Vec<_> = self.waiting.iter().map_while(|(_, p)| p.call.as_ref()).collect();
         if !calls.is_empty() {
             self.replies = runner.run_some(&calls)?.into();

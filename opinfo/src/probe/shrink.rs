@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::oracle::{strided_positions, strides};
-use crate::samples::{Dimension, Layout, Sample, scalar_in};
-use crate::{Attr, Attrs, DType, Scalar, Tensor};
+use crate::call::{Attr, Attrs};
+use crate::op::Dimension;
+use crate::samples::{Layout, Sample, scalar_in};
+use crate::tensor::{DType, Scalar, Tensor, strided_positions, strides};
 
 /// Single elements are simplified in operands of up to this many.
 const FEW_ELEMENTS: usize = 24;

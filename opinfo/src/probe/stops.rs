@@ -1,7 +1,6 @@
 //! Counts crashes and hangs, each of which costs a new worker, and says which samples to leave out.
 
-use super::Outcome;
-use crate::Family;
+use crate::call::{Family, Outcome};
 use crate::samples::{Layout, Sample};
 
 /// After this many, samples of the same kind are left out.

@@ -1,15 +1,18 @@
 //! Finds the cheapest cast through which a refused cell would give right answers.
 
 use super::bench::Bench;
+use super::chain::cast_signature;
 use super::detour::Loss;
-use super::route::{Route, cast_signature};
-use super::{Prober, Runner};
+use super::route::Route;
+use super::{CallRunner, OpProber, ProbeError};
+use crate::call::{Family, Pass, Signature};
 use crate::judge::Verdict;
-use crate::roles::{RoleKind, holds_all_of};
-use crate::{Cell, DType, Family, Finding, Op, Pass, Signature, Status, SuggestedCast};
+use crate::op::{Op, RoleKind, holds_all_of};
+use crate::result::{Cell, Finding, Status, SuggestedCast};
+use crate::tensor::DType;
 
 /// A kernel of another cell that was called to try a cast.
-pub struct Tried {
+pub struct CastAttempt {
     /// That cell's signature.
     pub signature: Signature,
     /// What the kernel got wrong meanwhile.
@@ -38,7 +41,7 @@ impl Candidate {
     }
 }
 
-impl Prober {
+impl OpProber {
     /// The cast that a refused forward cell needs. It tries only those that lead to a cell of
     /// `trial` that works by itself, so it never waits for a dtype that hangs. The
     /// kernels that it called are added to `tried`.
@@ -46,10 +49,10 @@ impl Prober {
         &self,
         cell: &Cell,
         trial: &[Cell],
-        runner: &mut dyn Runner,
-        tried: &mut Vec<Tried>,
-    ) -> Result<Option<SuggestedCast>, String> {
-        let must_refuse = || self.subject(cell.pass, &cell.signature).result_dtypes(0).is_empty();
+        runner: &mut dyn CallRunner,
+        tried: &mut Vec<CastAttempt>,
+    ) -> Result<Option<SuggestedCast>, ProbeError> {
+        let must_refuse = || self.judge(cell.pass, &cell.signature).result_dtypes(0).is_empty();
         if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
             return Ok(None);
         }
@@ -60,13 +63,13 @@ impl Prober {
         candidates.retain(|candidate| working.contains(&&candidate.leads_to));
         candidates.sort_by_key(Candidate::cost);
         for candidate in candidates {
-            let through = vec![self.subject(Pass::Forward, &candidate.leads_to)];
+            let through = vec![self.judge(Pass::Forward, &candidate.leads_to)];
             let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
             let loss = self.basics_by(&bench, runner)?;
             let mut findings = bench.sightings.take();
             // What is ordinary in the refused dtype, such as a scale of 0, need not be in this one.
             findings.iter_mut().for_each(|finding| finding.family = Family::Range);
-            tried.push(Tried { signature: candidate.leads_to.clone(), findings });
+            tried.push(CastAttempt { signature: candidate.leads_to.clone(), findings });
             let Some(loss) = loss else { continue };
             let (holds_all, Candidate { role, from, to, .. }) = (candidate.holds_all(), candidate);
             let loss = match loss.describe(from, &[to]) {
@@ -85,8 +88,8 @@ impl Prober {
     fn basics_by(
         &self,
         bench: &Bench<'_>,
-        runner: &mut dyn Runner,
-    ) -> Result<Option<Loss>, String> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<Loss>, ProbeError> {
         let (mut loss, mut judged) = (Loss::default(), false);
         for sample in self.basics(bench) {
             let attempt = bench.attempt_extra(&sample?, runner)?;

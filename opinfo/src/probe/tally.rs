@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::ProbeError;
 use super::bench::Attempt;
 use super::detour::Loss;
 use super::diagnose::Investigation;
 use super::infer::Observation;
 use super::stops::Stops;
-use super::{Outcome, Reply};
+use crate::call::{Family, Outcome, Reply};
+use crate::declare::Constraint;
 use crate::judge::{Curve, Failure, Symptom, Verdict};
-use crate::result::three_digits;
+use crate::result::{Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Status, three_digits};
 use crate::samples::Sample;
-use crate::{
-    Accuracy, Cell, ConstraintUse, DType, ErrorSize, Family, Finding, Rule, Status, Tensor,
-};
+use crate::tensor::{DType, Tensor};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -45,8 +45,8 @@ pub(super) struct Group {
 }
 
 impl Tally {
-    pub fn new(rules: &[Rule]) -> Self {
-        let untested = |rule: &Rule| ConstraintUse { rule: rule.clone(), needed: None };
+    pub fn new(rules: &[Constraint]) -> Self {
+        let untested = |rule: &Constraint| ConstraintUse { rule: rule.clone(), needed: None };
         Self { constraints: rules.iter().map(untested).collect(), ..Self::default() }
     }
 
@@ -134,7 +134,7 @@ impl Tally {
         device: &str,
         has_all_basics: bool,
         mut investigation: Investigation<'_>,
-    ) -> Result<Cell, String> {
+    ) -> Result<Cell, ProbeError> {
         let breaks_basics = |group: &Group| {
             group.first.family() == Family::Basic && group.failure.status != Status::Imprecise
         };

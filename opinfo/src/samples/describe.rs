@@ -1,8 +1,8 @@
 //! A sample as text for a bug report.
 
 use super::{Layout, Sample};
-use crate::oracle::strides;
-use crate::{Attr, DType, Family, Scalar, Tensor};
+use crate::call::{Attr, Family};
+use crate::tensor::{DType, Scalar, Tensor, unravel};
 
 const MOST_ELEMENTS_SHOWN: usize = 96;
 const MOST_EXCEPTIONS_SHOWN: usize = 8;
@@ -76,11 +76,6 @@ fn nested(texts: &[String], shape: &[usize]) -> String {
     let rows: Vec<String> =
         texts.chunks(texts.len() / length).map(|row| nested(row, inner)).collect();
     format!("[{}]", rows.join(", "))
-}
-
-/// The index of a flat position.
-pub(crate) fn unravel(position: usize, shape: &[usize]) -> Vec<usize> {
-    strides(shape).iter().zip(shape).map(|(stride, length)| position / stride % length).collect()
 }
 
 #[cfg(test)]

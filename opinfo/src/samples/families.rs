@@ -1,9 +1,10 @@
 //! The recipes that each family derives from an op's cases.
 
+use super::Layout;
 use super::pattern::{Class, Pattern};
 use super::recipe::{Fill, Recipe};
-use super::{Case, Dimension, Layout};
-use crate::Family;
+use crate::call::Family;
+use crate::op::{Case, Dimension};
 
 /// Says whether the op is defined for a case, and the library's API can express it.
 pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;

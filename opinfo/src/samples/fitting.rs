@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::families::IsValid;
-use super::{Case, Dimension, Layout, Recipe};
-use crate::{Attr, Family, Measure, Rule, UnknownName};
+use super::{ConstraintError, Layout, Recipe};
+use crate::call::{Attr, Family};
+use crate::declare::{Constraint, Measure};
+use crate::names::UnknownName;
+use crate::op::{Case, Dimension};
 
 /// How many recipes break each rule, and the most elements that one may have.
 const BREAKERS: usize = 8;
@@ -13,12 +16,12 @@ const LARGEST_BREAKER: usize = 1 << 20;
 const LARGEST_ATTR: usize = 1 << 17;
 const LARGEST_RANK: usize = 64;
 
-fn place(rule: &Rule, case: &Case) -> Option<usize> {
+fn place(rule: &Constraint, case: &Case) -> Option<usize> {
     case.operands.iter().position(|slot| slot.operand.name == rule.name)
 }
 
 /// The numbers of a case that a rule limits.
-pub(crate) fn measured(rule: &Rule, case: &Case) -> Vec<i64> {
+pub(crate) fn measured(rule: &Constraint, case: &Case) -> Vec<i64> {
     match (rule.measure, case.attrs.find(&rule.name)) {
         (Measure::Attr, Some(Attr::Int(value))) => vec![*value],
         (Measure::Attr, Some(Attr::Sizes(sizes))) => {
@@ -30,7 +33,7 @@ pub(crate) fn measured(rule: &Rule, case: &Case) -> Vec<i64> {
     }
 }
 
-pub(crate) fn holds(rule: &Rule, case: &Case, layouts: &[Layout]) -> bool {
+pub(crate) fn holds(rule: &Constraint, case: &Case, layouts: &[Layout]) -> bool {
     match (rule.measure, place(rule, case)) {
         (Measure::Contiguous, Some(place)) => {
             layouts[place].is_contiguous(&case.operands[place].shape)
@@ -41,7 +44,7 @@ pub(crate) fn holds(rule: &Rule, case: &Case, layouts: &[Layout]) -> bool {
 }
 
 /// Checks that a rule speaks of something that these recipes have, and can be met and broken.
-pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
+pub(crate) fn check(rule: &Constraint, recipes: &[Recipe]) -> Result<(), ConstraintError> {
     let cases = || recipes.iter().map(|recipe| &recipe.case);
     let attrs = cases()
         .flat_map(|case| case.attrs.iter())
@@ -52,21 +55,21 @@ pub(crate) fn check(rule: &Rule, recipes: &[Recipe]) -> Result<(), String> {
         _ => ("operand", operands.collect()),
     };
     if !names.contains(&*rule.name) {
-        return Err(UnknownName::new(what, &rule.name, names).to_string());
+        return Err(UnknownName::new(what, &rule.name, names).into());
     }
-    if let Some(fault) = rule.contradiction() {
-        return Err(format!("the constraint that {rule} {fault}"));
+    if let Some(reason) = rule.contradiction() {
+        return Err(ConstraintError::Contradiction { constraint: Box::new(rule.clone()), reason });
     }
     match rule.measure {
         Measure::Axis(axis) if cases().all(|case| measured(rule, case).is_empty()) => {
-            Err(format!("{} has no axis {axis}", rule.name))
+            Err(ConstraintError::NoSuchAxis { operand: rule.name.to_string(), axis })
         }
         _ => Ok(()),
     }
 }
 
 /// The ways to give a case `value` where the rule measures, the likeliest to be valid first.
-pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
+pub(crate) fn with_value(rule: &Constraint, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
     match (rule.measure, place(rule, case)) {
         (Measure::Attr, _) => with_attr(rule, case, size),
@@ -80,7 +83,7 @@ pub(crate) fn with_value(rule: &Rule, case: &Case, value: i64) -> Vec<Case> {
 }
 
 /// The attribute changes alone. Failing that, one length follows, as channels do their groups.
-fn with_attr(rule: &Rule, case: &Case, size: usize) -> Vec<Case> {
+fn with_attr(rule: &Constraint, case: &Case, size: usize) -> Vec<Case> {
     let (attr, extent) = match case.attrs.find(&rule.name) {
         Some(Attr::Sizes(sizes)) => {
             // Every entry that breaks the rule is mended, but one is enough to break it.
@@ -173,7 +176,7 @@ fn with_length(case: &Case, place: usize, axis: usize, length: usize) -> Vec<Cas
 }
 
 /// The recipe with the nearest lengths and attributes that meet every rule.
-pub(crate) fn fit(rules: &[&Rule], recipe: &Recipe, is_valid: IsValid<'_>) -> Option<Recipe> {
+pub(crate) fn fit(rules: &[&Constraint], recipe: &Recipe, is_valid: IsValid<'_>) -> Option<Recipe> {
     let must_be_valid = recipe.case.family != Family::Invalid;
     let mut case = recipe.case.clone();
     for (done, rule) in rules.iter().enumerate() {
@@ -208,13 +211,13 @@ pub(crate) fn fit(rules: &[&Rule], recipe: &Recipe, is_valid: IsValid<'_>) -> Op
 
 /// Ordinary recipes that break `rule` and no other.
 pub(crate) fn breakers(
-    rule: &Rule,
-    others: &[&Rule],
+    rule: &Constraint,
+    others: &[&Constraint],
     recipes: &[Recipe],
     is_valid: IsValid<'_>,
 ) -> Vec<Recipe> {
     let ordinary = || recipes.iter().filter(|recipe| recipe.is_ordinary());
-    let all: Vec<&Rule> = others.iter().copied().chain([rule]).collect();
+    let all: Vec<&Constraint> = others.iter().copied().chain([rule]).collect();
     let mut made = Vec::new();
     if let Some(base) = ordinary().find_map(|recipe| {
         fit(&all, recipe, is_valid).filter(|r| !measured(rule, &r.case).is_empty())

@@ -1,7 +1,7 @@
 //! The ways in which an operand can lie in memory.
 
-use crate::oracle::{strided_positions, strides};
-use crate::{Tensor, View};
+use crate::call::{View, view_positions};
+use crate::tensor::Tensor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -128,28 +128,6 @@ impl Layout {
         let positions = view_positions(&storage_shape, &view).1;
         Some(Placement { storage_shape, view, positions })
     }
-}
-
-/// The shape of a view, and the place in the storage of each of its elements.
-pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize>, Vec<usize>) {
-    let mut axes: Vec<(usize, usize)> =
-        storage_shape.iter().copied().zip(strides(storage_shape)).collect();
-    let mut offset = 0;
-    match view {
-        View::Permute { axes: order } => axes = order.iter().map(|&axis| axes[axis]).collect(),
-        View::Narrow { axis, start, len } => {
-            offset = start * axes[*axis].1;
-            axes[*axis].0 = *len;
-        }
-        View::Select { axis, index } => offset = index * axes.remove(*axis).1,
-        View::Broadcast { shape } => {
-            let stretched = axes.iter_mut().zip(shape).filter(|(axis, _)| axis.0 == 1);
-            stretched.for_each(|(axis, &length)| *axis = (length, 0));
-        }
-    }
-    let (shape, strides): (Vec<usize>, Vec<usize>) = axes.into_iter().unzip();
-    let positions = strided_positions(&shape, &strides, offset);
-    (shape, positions)
 }
 
 impl Placement {

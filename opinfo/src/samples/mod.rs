@@ -1,30 +1,26 @@
 //! From an op's cases to the samples of a cell.
 //!
-//! An op lists [`Case`]s. [`Limit`]s fit them to a library's API, and each family derives recipes
-//! from them. A recipe and a signature make a [`Sample`].
+//! An op lists *cases*, which are shapes and attributes. Limits fit the cases to a library's API.
+//! Each family then derives *recipes* from them, which add a pattern of values and the layouts of
+//! the operands. A recipe and a dtype signature make a [`Sample`].
 
-mod case;
-mod catalog;
 mod describe;
-mod dimension;
+mod error;
 mod families;
 pub(crate) mod fitting;
 mod layout;
-mod limit;
-mod operand;
+mod options;
 mod pattern;
 mod recipe;
-mod rng;
 mod sample;
+mod set;
 
-pub use case::{Case, Samples};
-pub(crate) use catalog::{Catalog, Source};
-pub(crate) use describe::unravel;
-pub(crate) use dimension::Dimension;
-pub(crate) use layout::{Layout, view_positions};
-pub use limit::Limit;
-pub(crate) use limit::Rule as LimitRule;
-pub(crate) use operand::{Content, Operand};
-pub(crate) use recipe::{Recipe, scalar_in};
-pub use rng::Rng;
+pub use error::{CaseError, ConstraintError, ReferenceBug};
+pub(crate) use layout::Layout;
+pub use options::SampleOptions;
+pub(crate) use recipe::{CellReference, Recipe, scalar_in};
 pub use sample::Sample;
+pub(crate) use set::{SampleSet, SampleSource};
+
+pub use crate::declare::Limit; // BRIDGE: use opinfo_core::Limit
+pub use crate::op::{Case, Samples}; // BRIDGE: use opinfo_core::{Case, Samples}

@@ -2,10 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Rng;
-use super::operand::Domain;
-use crate::float::{FloatFormat, nearest_f64, power_of_two};
-use crate::{DType, Scalar, Tensor};
+use crate::op::{Domain, Rng};
+use crate::tensor::{DType, FloatFormat, Scalar, Tensor, nearest_f64, power_of_two};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Pattern {

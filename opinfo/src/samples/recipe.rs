@@ -1,13 +1,24 @@
 //! How one sample is made in any signature.
 
-use super::operand::{Content, Operand};
 use super::pattern::{CALMEST, Pattern, Target, Values};
-use super::{Case, Layout, Rng, Sample};
-use crate::judge::Subject;
-use crate::op::Yields;
-use crate::oracle::{Answer, Fault, Marks, any_marked};
-use crate::roles::RoleKind;
-use crate::{Attr, DType, Family, Tensor};
+use super::{Layout, ReferenceBug, Sample};
+use crate::call::{Attr, Family, Signature};
+use crate::op::{Case, Content, Op, Operand, Rng, RoleKind, Yields};
+use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
+use crate::tensor::{DType, Tensor};
+
+/// What making a sample needs to know of its cell. The cell's judge implements this.
+pub(crate) trait CellReference: Sync {
+    fn op(&self) -> &Op;
+
+    fn signature(&self) -> &Signature;
+
+    /// The dtype that an operand has in this cell.
+    fn dtype_of(&self, operand: &Operand) -> DType;
+
+    /// Runs the op's reference on a sample. An op without a reference gives no answers.
+    fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError>;
+}
 
 /// A case, the values to fill it with, and the layouts of its operands.
 #[derive(Debug, Clone)]
@@ -54,21 +65,27 @@ impl Recipe {
     }
 
     /// The sample, or `None` where the signature has no such values, or no defined answer for them.
-    pub fn sample(&self, subject: &Subject<'_>, seed: u64) -> Result<Option<Sample>, String> {
-        let Some(first) = self.filled(subject, seed, 0) else { return Ok(None) };
+    pub fn sample(
+        &self,
+        cell: &dyn CellReference,
+        seed: u64,
+    ) -> Result<Option<Sample>, ReferenceBug> {
+        let Some(first) = self.filled(cell, seed, 0) else { return Ok(None) };
         let invalid = self.case.family == Family::Invalid && self.breaks.is_none();
-        if invalid && !subject.rejects_invalid_samples() {
+        if invalid && !cell.op().rejects_invalid_samples() {
             return Ok(Some(first));
         }
         // What is valid in f32 is valid in the other wide floats, so their reference can wait.
-        let ordinary_floats = DType::FLOATS.contains(&subject.signature.dtype.part());
+        let ordinary_floats = DType::FLOATS.contains(&cell.signature().dtype.part());
         if !invalid && ordinary_floats {
             return Ok(Some(first));
         }
-        match subject.forward_answers(&first) {
-            Err(Fault::Bug(message)) => Err(subject.reference_bug(&first, &message)),
+        match cell.forward_answers(&first) {
+            Err(bug @ EvalError::Panicked(_)) => {
+                Err(ReferenceBug::new(cell.signature(), &first, bug))
+            }
             // Its scalars do not suit this dtype, as a step of 0.5 does not suit integers.
-            Err(Fault::Invalid(_)) if self.case.is_users && self.is_ordinary() => {
+            Err(EvalError::Invalid(_)) if self.case.is_users && self.is_ordinary() => {
                 let mut sample = Sample { has_no_answer: true, ..first };
                 for (name, value) in self.case.attrs.iter() {
                     if matches!(value, Attr::Float(_)) {
@@ -77,16 +94,16 @@ impl Recipe {
                 }
                 Ok(Some(sample))
             }
-            Err(Fault::Invalid(_)) => Ok(invalid.then_some(first)),
+            Err(EvalError::Invalid(_)) => Ok(invalid.then_some(first)),
             Ok(_) if invalid => Ok(None),
-            Ok(answers) => Ok(self.without_overflow(subject, seed, first, &answers)),
+            Ok(answers) => Ok(self.without_overflow(cell, seed, first, &answers)),
         }
     }
 
     /// Keeps integers in range in ordinary samples, and away from undefined behaviour in all.
     fn without_overflow(
         &self,
-        subject: &Subject<'_>,
+        cell: &dyn CellReference,
         seed: u64,
         first: Sample,
         answers: &[Answer],
@@ -94,9 +111,9 @@ impl Recipe {
         let out_of_range = Marks::UNDEFINED | Marks::LEFT_RANGE;
         let ordinary = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Whole));
         if ordinary && any_marked(answers, out_of_range) {
-            let mut calmer = (1..=CALMEST).filter_map(|calm| self.filled(subject, seed, calm));
+            let mut calmer = (1..=CALMEST).filter_map(|calm| self.filled(cell, seed, calm));
             let in_range = |sample: &Sample| {
-                subject.forward_answers(sample).is_ok_and(|a| !any_marked(&a, out_of_range))
+                cell.forward_answers(sample).is_ok_and(|a| !any_marked(&a, out_of_range))
             };
             if let Some(calm) = calmer.find(in_range) {
                 return Some(calm);
@@ -110,9 +127,10 @@ impl Recipe {
             results.rank() == 1 && first.tensors.iter().all(|t| t.shape() == results.shape());
         if self.case.family == Family::Basic {
             // It is still sent, to learn whether the dtype runs at all.
-            self.filled(subject, seed, CALMEST)
-        } else if subject.op.elementwise && flat {
-            let defined = |place: &usize| !results.values()[*place].marks().has(Marks::UNDEFINED);
+            self.filled(cell, seed, CALMEST)
+        } else if cell.op().elementwise && flat {
+            let defined =
+                |place: &usize| !results.values()[*place].marks().intersects(Marks::UNDEFINED);
             let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
             let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], &kept));
             (!kept.is_empty())
@@ -122,18 +140,23 @@ impl Recipe {
         }
     }
 
-    pub(super) fn filled(&self, subject: &Subject<'_>, seed: u64, calm: usize) -> Option<Sample> {
+    pub(super) fn filled(
+        &self,
+        cell: &dyn CellReference,
+        seed: u64,
+        calm: usize,
+    ) -> Option<Sample> {
         let mut case = self.case.clone();
         let tensors =
-            (0..case.operands.len()).map(|place| self.operand(&case, place, subject, seed, calm));
+            (0..case.operands.len()).map(|place| self.operand(&case, place, cell, seed, calm));
         let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
         for (_, value) in &mut case.attrs.0 {
             if let Attr::Float(float) = value {
-                *float = scalar_in(subject.signature.dtype, *float);
+                *float = scalar_in(cell.signature().dtype, *float);
             }
         }
-        for role in subject.op.roles.iter().filter(|role| role.kind == RoleKind::Target) {
-            case.attrs.set(&role.name, subject.signature.with[&role.name].into());
+        for role in cell.op().roles.iter().filter(|role| role.kind == RoleKind::Target) {
+            case.attrs.set(&role.name, cell.signature().with[&role.name].into());
         }
         Some(Sample { breaks: self.breaks, ..Sample::new(case, tensors, self.layouts.clone()) })
     }
@@ -142,14 +165,14 @@ impl Recipe {
         &self,
         case: &Case,
         place: usize,
-        subject: &Subject<'_>,
+        cell: &dyn CellReference,
         seed: u64,
         calm: usize,
     ) -> Option<Tensor> {
         let slot = &case.operands[place];
         let (operand, count) = (&slot.operand, slot.shape.iter().product());
-        let dtype = subject.dtype_of(operand);
-        let names = [&subject.op.name, dtype.name(), case.family.name(), &case.name, &operand.name];
+        let dtype = cell.dtype_of(operand);
+        let names = [&cell.op().name, dtype.name(), case.family.name(), &case.name, &operand.name];
         let rng = &mut Rng::new(seed, &names);
         let indices = |indices: Vec<usize>| {
             let greatest = dtype.exact_integers().1;
@@ -161,7 +184,7 @@ impl Recipe {
             (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
             (None, Content::Data) => {
-                let Some(pattern) = self.pattern(place, operand, subject) else {
+                let Some(pattern) = self.pattern(place, operand, cell) else {
                     return every_value(dtype, &slot.shape);
                 };
                 let place =
@@ -178,10 +201,16 @@ impl Recipe {
         Some(values.into_tensor(dtype, &slot.shape))
     }
 
-    fn pattern(&self, place: usize, operand: &Operand, subject: &Subject<'_>) -> Option<Pattern> {
-        let op = subject.op;
+    fn pattern(
+        &self,
+        place: usize,
+        operand: &Operand,
+        cell: &dyn CellReference,
+    ) -> Option<Pattern> {
+        let op = cell.op();
         let is_test = op.results[0] == Yields::Bool;
-        let is_predicate = is_test || subject.varied(RoleKind::Target) == Some(DType::Bool);
+        let is_predicate =
+            is_test || op.role_dtype(RoleKind::Target, cell.signature()) == Some(DType::Bool);
         let about_places = matches!(self.case.family, Family::Shape | Family::Layout);
         Some(match self.fill {
             Fill::All(Pattern::Ordinary) if is_predicate && about_places => {

@@ -1,7 +1,9 @@
 //! One input to an op, in one signature.
 
-use super::{Case, Layout};
-use crate::{Family, Tensor};
+use super::Layout;
+use crate::call::Family;
+use crate::op::{Case, Operand};
+use crate::tensor::Tensor;
 
 /// The operands and attributes of one call.
 #[derive(Debug, Clone)]
@@ -61,7 +63,7 @@ impl Sample {
     }
 
     /// Each operand's name, values and layout.
-    pub(crate) fn operands(&self) -> impl Iterator<Item = (&super::Operand, &Tensor, Layout)> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (&Operand, &Tensor, Layout)> {
         let slots = self.case.operands.iter().zip(&self.tensors).zip(&self.layouts);
         slots.map(|((slot, tensor), &layout)| (&slot.operand, tensor, layout))
     }

@@ -1,7 +1,7 @@
 //! What widens or replaces a bound, and what becomes of one that is too wide to tell anything.
 
 use opinfo_core::DType::*;
-use opinfo_core::judge::{Subject, Verdict};
+use opinfo_core::judge::{CellJudge, Verdict};
 use opinfo_core::ops::*;
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, DType, Device, Family, OpInfo, Pass, Signature, Status, Tolerance};
@@ -10,9 +10,9 @@ use crate::kernels::{self, Quirk, Style};
 use crate::rig::*;
 
 /// The ideal kernel, with every result changed.
-fn off(change: impl Fn(f64) -> f64) -> impl Fn(&Subject<'_>, &Call) -> Outcome {
-    move |subject, call| {
-        let outputs = subject.ideal_outputs(call).unwrap();
+fn off(change: impl Fn(f64) -> f64) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
+    move |judge, call| {
+        let outputs = judge.ideal_outputs(call).unwrap();
         returned(outputs.iter().map(|y| mapped(y, |y| change(y.to_f64()).into())).collect())
     }
 }
@@ -22,14 +22,14 @@ fn statuses(
     op: StandardOp,
     dtype: DType,
     declare: fn(Device) -> Device,
-    kernel: impl Fn(&Subject<'_>, &Call) -> Outcome,
+    kernel: impl Fn(&CellJudge<'_>, &Call) -> Outcome,
 ) -> [Status; 2] {
     let rig = Rig::standard(op).only(&[Family::Basic, Family::Exact, Family::Long, Family::Range]);
     let declared = Rig { device: declare(rig.device.clone()), ..rig.clone() };
     [rig, declared].map(|rig| rig.probe(dtype, &kernel).status)
 }
 
-fn styled(style: Style) -> impl Fn(&Subject<'_>, &Call) -> Outcome {
+fn styled(style: Style) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
     move |_, call| returned(kernels::run(call, style).0)
 }
 
@@ -129,15 +129,15 @@ fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
             samples.add(Family::Exact, "ties").values("input", [3], &[5.0, 1.0, 5.0]);
         }));
         let prober = rig.prober();
-        let subject = prober.subject(Pass::Forward, &Signature::plain(F32));
-        let sample = samples(&prober, &subject, &[Family::Exact])
+        let judge = prober.judge(Pass::Forward, &Signature::plain(F32));
+        let sample = samples(&prober, &judge, &[Family::Exact])
             .find(|sample| sample.name() == "ties")
             .unwrap();
-        let call = subject.call(&sample);
-        let output = edited(&subject.ideal_outputs(&call).unwrap()[0], |values| {
+        let call = judge.call(&sample);
+        let output = edited(&judge.ideal_outputs(&call).unwrap()[0], |values| {
             values.iter_mut().zip(indices).for_each(|(value, &index)| *value = index.into());
         });
-        matches!(subject.judge(&sample, &call, &returned(vec![output])), Ok(Verdict::Right(_)))
+        matches!(judge.judge(&sample, &call, &returned(vec![output])), Ok(Verdict::Right(_)))
     };
     assert_eq!(
         [0, 1, 2, 3, -1].map(|index| verdict(ARGMAX, &[index])),
@@ -229,8 +229,8 @@ fn zeros_from_an_own_op_on_short_rows_are_wrong_and_not_imprecise() {
 fn a_lone_pixel_may_be_resized_as_a_sum_of_rounded_shares() {
     let rig = Rig::standard(opinfo_core::ops::UPSAMPLE_BILINEAR2D).only(&[Family::Shape]);
     let off_by = |ulps: f64| {
-        rig.probe(DType::F16, move |subject, call| {
-            let ideal = subject.ideal_outputs(call).unwrap();
+        rig.probe(DType::F16, move |judge, call| {
+            let ideal = judge.ideal_outputs(call).unwrap();
             let is_lone = call.inputs[0].storage.shape()[2..] == [1, 1];
             let factor = if is_lone { 1.0 + ulps / 1024.0 } else { 1.0 };
             returned(vec![mapped(&ideal[0], |x| (x.to_f64() * factor).into())])

@@ -3,10 +3,10 @@
 //! The kernels here are Rust's own arithmetic, not the references.
 
 use opinfo_core::DType::*;
+use opinfo_core::Limit;
 use opinfo_core::conventions::*;
 use opinfo_core::ops::*;
 use opinfo_core::probe::{Outcome, Stage};
-use opinfo_core::samples::Limit;
 use opinfo_core::{Call, DType, Family, Pass, Scalar, Signature, Status, Tensor};
 
 use crate::kernels::{self, Style};
@@ -31,11 +31,10 @@ fn elementwise(
                 .for_each(|(row, at)| row.push(values[places[at]]));
         }
         let values: Option<Vec<Scalar>> = rows.iter().map(|row| formula(row)).collect();
-        outcome(
-            values
-                .map(|values| vec![Tensor::from_scalars(result, &shape, values)])
-                .ok_or("no result".into()),
-        )
+        match values {
+            Some(values) => returned(vec![Tensor::from_scalars(result, &shape, values)]),
+            None => refused("no result"),
+        }
     }
 }
 
@@ -116,9 +115,9 @@ fn operands_take_the_declared_index_and_mask_dtypes() {
     for op in [GATHER, MASKED_FILL] {
         let mut rig = Rig::standard(op);
         (rig.conventions.indices, rig.conventions.comparisons) = (U32, U32);
-        let cell = rig.probe(F32, |subject, call| {
+        let cell = rig.probe(F32, |judge, call| {
             assert_eq!(call.inputs[1].storage.dtype(), U32);
-            ideal(subject, call)
+            ideal(judge, call)
         });
         assert_eq!(cell.status, Status::Ok);
     }
@@ -206,11 +205,8 @@ fn division_by_zero() {
     let status = |kernel: Kernel<'_>| {
         let same_shapes =
             |call: &Call| call.inputs[0].storage.shape() == call.inputs[1].storage.shape();
-        rig.probe(
-            I32,
-            |_, call| if same_shapes(call) { kernel(call) } else { outcome(Err("shapes".into())) },
-        )
-        .status
+        rig.probe(I32, |_, call| if same_shapes(call) { kernel(call) } else { refused("shapes") })
+            .status
     };
     assert_eq!([status(&refusing), status(&zero)], [Status::Ok, Status::Wrong]);
 }
@@ -260,7 +256,7 @@ fn float_to_int_saturates() {
 fn takes_empty() {
     let neg = of_floats(F32, |x, _| -x);
     let refusing = |call: &Call| match call.inputs[0].storage.is_empty() {
-        true => outcome(Err("empty".into())),
+        true => refused("empty"),
         false => neg(call),
     };
     let passes: [(Declare, &[usize]); 2] = [(|_| {}, &[0]), (|c| c.takes_empty = false, &[0, 1])];
@@ -299,12 +295,12 @@ fn promotion() {
 
 #[test]
 fn an_input_that_the_specification_defines_need_not_be_refused() {
-    let lenient = |subject: &opinfo_core::judge::Subject<'_>, call: &Call| match call.inputs[0]
+    let lenient = |judge: &opinfo_core::judge::CellJudge<'_>, call: &Call| match call.inputs[0]
         .storage
         .is_empty()
     {
         true => returned(vec![call.inputs[0].storage.clone()]),
-        false => ideal(subject, call),
+        false => ideal(judge, call),
     };
     let mut rig = Rig::standard(AMAX).only(&[Family::Basic, Family::Invalid]);
     assert_eq!(rig.probe(F32, lenient).status, Status::Wrong);

@@ -1,7 +1,7 @@
 //! Findings name the fault that a kernel was given, on a small input that still shows it.
 
 use opinfo_core::DType::*;
-use opinfo_core::judge::Subject;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::*;
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, Cell, DType, Family, Finding, Scalar, Status, Tensor};
@@ -22,17 +22,17 @@ fn worst<'a>(cell: &'a Cell, status: Status, evidence: &[&str]) -> &'a Finding {
 }
 
 /// The ideal kernel, with every operand and result changed.
-fn through(change: impl Fn(Scalar) -> Scalar + Copy) -> impl Fn(&Subject<'_>, &Call) -> Outcome {
-    move |subject, call| {
-        let outputs = subject.ideal_outputs(&with_storages(call, |tensor| mapped(tensor, change)));
+fn through(change: impl Fn(Scalar) -> Scalar + Copy) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
+    move |judge, call| {
+        let outputs = judge.ideal_outputs(&with_storages(call, |tensor| mapped(tensor, change)));
         returned(outputs.unwrap().iter().map(|output| mapped(output, change)).collect())
     }
 }
 
 /// The ideal kernel, but for zeros where `is_faulty`.
-fn zeros_if(is_faulty: impl Fn(&Call) -> bool) -> impl Fn(&Subject<'_>, &Call) -> Outcome {
-    move |subject, call| {
-        let output = subject.ideal_outputs(call).unwrap().remove(0);
+fn zeros_if(is_faulty: impl Fn(&Call) -> bool) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
+    move |judge, call| {
+        let output = judge.ideal_outputs(call).unwrap().remove(0);
         returned(vec![if is_faulty(call) { mapped(&output, |_| Scalar::Int(0)) } else { output }])
     }
 }
@@ -69,7 +69,7 @@ fn an_intermediate_overflow_is_named() {
 
 #[test]
 fn an_overflow_excuses_no_other_value() {
-    let kernel = |_: &Subject<'_>, call: &Call| {
+    let kernel = |_: &CellJudge<'_>, call: &Call| {
         let (outputs, overflowed) = kernels::run(call, Style::narrow(F16));
         returned(vec![mapped(&outputs[0], |value| if overflowed { 77.0.into() } else { value })])
     };
@@ -83,7 +83,7 @@ fn an_overflow_excuses_no_other_value() {
 
 #[test]
 fn an_overflow_that_f32_would_suffer_too_is_no_finding() {
-    let in_f64 = |_: &Subject<'_>, call: &Call| {
+    let in_f64 = |_: &CellJudge<'_>, call: &Call| {
         let style = Style { quirk: Quirk::VarianceInDType, ..Style::wide(F64) };
         returned(kernels::run(call, style).0)
     };
@@ -143,7 +143,7 @@ fn a_lower_precision_is_named() {
 fn truncation_is_named() {
     for dtype in [F16, BF16] {
         for op in [MUL, EXP, SIGMOID, MATMUL] {
-            let truncating = |_: &Subject<'_>, call: &Call| {
+            let truncating = |_: &CellJudge<'_>, call: &Call| {
                 let wide = Call { dtype: F32, ..call.clone() };
                 let exact = kernels::run(&wide, Style::wide(F32)).0.remove(0);
                 let cut = exact.to_f64().into_iter().map(|value| Format::of(dtype).truncate(value));
@@ -187,9 +187,9 @@ fn shrinking_keeps_the_one_element_that_matters() {
 
 #[test]
 fn shrinking_does_not_slip_into_another_failure() {
-    let kernel = |subject: &Subject<'_>, call: &Call| match call.inputs[0].storage.len() {
+    let kernel = |judge: &CellJudge<'_>, call: &Call| match call.inputs[0].storage.len() {
         ..4 => Outcome::Crashed("SIGSEGV".into()),
-        _ => zeros_if(|_| true)(subject, call),
+        _ => zeros_if(|_| true)(judge, call),
     };
     let cell = Rig::standard(EXP).only(&[Family::Basic]).probe(F32, kernel);
     let smallest = worst(&cell, Status::Wrong, &[]).smallest.as_deref().unwrap();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use opinfo_core::judge::Subject;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::{Call, DType, Family, Pass, Scalar, Status, ops};
 use rayon::prelude::*;
 
@@ -22,11 +22,10 @@ fn every_value_is_sent() {
         signatures.retain(|s| s.dtype.size() <= 2 && s.dtype != DType::Bool);
         assert!(signatures.len() >= 8);
         for signature in signatures {
-            let (subject, size) =
-                (prober.subject(Pass::Forward, &signature), signature.dtype.size());
+            let (judge, size) = (prober.judge(Pass::Forward, &signature), signature.dtype.size());
             let mut sent = HashSet::new();
-            for sample in samples(&prober, &subject, &[Family::Exhaustive]) {
-                let call = subject.call(&sample);
+            for sample in samples(&prober, &judge, &[Family::Exhaustive]) {
+                let call = judge.call(&sample);
                 let bytes = call.inputs[0].storage.bytes();
                 sent.extend(bytes.chunks(size).map(|bytes| (bytes[0], bytes[size - 1])));
             }
@@ -38,9 +37,9 @@ fn every_value_is_sent() {
 #[test]
 fn a_fault_at_one_value_is_found_and_shown() {
     for (dtype, value) in [(DType::F16, 1234.0), (DType::BF16, -77.5), (DType::I16, 31_007.0)] {
-        let kernel = |subject: &Subject<'_>, call: &Call| {
+        let kernel = |judge: &CellJudge<'_>, call: &Call| {
             let misread = |x: Scalar| if x.to_f64() == value { Scalar::Int(1) } else { x };
-            ideal(subject, &with_storages(call, |tensor| mapped(tensor, misread)))
+            ideal(judge, &with_storages(call, |tensor| mapped(tensor, misread)))
         };
         let cell = Rig::standard(ops::NEG).only(&[Family::Exhaustive]).probe(dtype, kernel);
         assert_eq!(cell.status, Status::Wrong);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opinfo_core::judge::Verdict;
-use opinfo_core::probe::Prober;
+use opinfo_core::probe::OpProber;
 use opinfo_core::{DType, Family, Pass, Signature, Status, Tensor};
 use rayon::prelude::*;
 
@@ -63,10 +63,10 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
     })
 }
 
-fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
-    let (subject, mut count) = (prober.subject(pass, &Signature::plain(dtype)), Count::default());
-    let (styles, seed) = (styles(dtype), rig.search.seed);
-    for (order, sample) in samples(prober, &subject, Family::ALL).enumerate() {
+fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
+    let (judge, mut count) = (prober.judge(pass, &Signature::plain(dtype)), Count::default());
+    let (styles, seed) = (styles(dtype), rig.options.seed);
+    for (order, sample) in samples(prober, &judge, Family::ALL).enumerate() {
         // Differencing a plain reference, or convolving, costs more than once for each element.
         let is_costly = rig.declaration.op.group == "convolution"
             || rig.declaration.op.group == "own" && pass == Pass::Backward;
@@ -81,13 +81,13 @@ fn run_cell(rig: &Rig, prober: &Prober, pass: Pass, dtype: DType) -> Count {
         if !turn.is_multiple_of(one_in) {
             continue;
         }
-        let (call, turn) = (subject.call(&sample), turn / 3 % styles.len());
+        let (call, turn) = (judge.call(&sample), turn / 3 % styles.len());
         let mut judged: Vec<(Vec<Tensor>, Verdict)> = Vec::new();
         for &style in if size > SMALL { &styles[turn..=turn] } else { &styles[..] } {
             let (outputs, overflowed) = kernels::run(&call, style);
             let known = judged.iter().position(|earlier| earlier.0 == outputs);
             let place = known.unwrap_or_else(|| {
-                let verdict = subject.judge(&sample, &call, &returned(outputs.clone())).unwrap();
+                let verdict = judge.judge(&sample, &call, &returned(outputs.clone())).unwrap();
                 judged.push((outputs, verdict));
                 judged.len() - 1
             });
@@ -129,9 +129,9 @@ fn searches(rig: &Rig) -> Vec<Rig> {
     let asked = std::env::var("ORACLE_SEEDS").map(|seeds| seeds.parse().expect("a number"));
     let reseeded = |seed: u64| {
         let mut rig = rig.clone();
-        rig.search.seed = seed;
+        rig.options.seed = seed;
         if asked.is_err() {
-            rig.search.families = vec![Family::Basic, Family::Shape, Family::Range];
+            rig.options.families = vec![Family::Basic, Family::Shape, Family::Range];
             rig.device = rig.device.largest_sample(2000).quick();
         }
         rig

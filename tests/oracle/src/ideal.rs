@@ -9,9 +9,9 @@ use crate::rig::{Rig, ideal, report, standard_ops};
 fn cells(pass: Pass) -> Vec<Cell> {
     let of_op = |rig: &Rig| {
         let mut rig = rig.clone();
-        rig.search.families = Family::ALL.to_vec();
+        rig.options.families = Family::ALL.to_vec();
         let is_costly = ["convolution", "pooling", "attention"].contains(&rig.declaration.op.group);
-        rig.search.quick = is_costly || pass == Pass::Backward;
+        rig.options.quick = is_costly || pass == Pass::Backward;
         let (prober, signatures) = (rig.prober_up_to(LARGEST), rig.declaration.op.signatures(pass));
         let cell = |signature| Rig::probe_with(&prober, pass, signature, ideal);
         signatures.par_iter().map(cell).collect::<Vec<_>>()

@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use opinfo_core::conventions::Conventions;
-use opinfo_core::judge::{Subject, Verdict};
+use opinfo_core::judge::{CellJudge, Verdict};
 use opinfo_core::ops::{STANDARD, StandardOp};
-use opinfo_core::probe::{Outcome, Prober, Reply, Runner, Search, Stage};
+use opinfo_core::probe::{CallRunner, OpProber, Outcome, Reply, RunnerError, Stage};
 use opinfo_core::samples::Sample;
+use opinfo_core::samples::SampleOptions;
 use opinfo_core::*;
 
 pub const FLOATS: [DType; 6] =
@@ -47,7 +48,7 @@ pub struct Rig {
     pub declaration: Declaration,
     pub device: Device,
     pub conventions: Conventions,
-    pub search: Search,
+    pub options: SampleOptions,
 }
 
 impl Rig {
@@ -57,7 +58,7 @@ impl Rig {
             declaration: info.into_parts().0,
             device: Device::new("cpu"),
             conventions: Conventions::default(),
-            search: Search { families, ..Search::default() },
+            options: SampleOptions { families, ..SampleOptions::default() },
         }
     }
 
@@ -74,13 +75,13 @@ impl Rig {
         if self.declaration.op.group == "convolution" { 13_000 } else { usize::MAX }
     }
 
-    pub fn prober_up_to(&self, elements: usize) -> Prober {
+    pub fn prober_up_to(&self, elements: usize) -> OpProber {
         Self { device: self.device.clone().largest_sample(elements), ..self.clone() }.prober()
     }
 
-    pub fn prober(&self) -> Prober {
+    pub fn prober(&self) -> OpProber {
         let device = self.device.clone().into();
-        Prober::new(&self.declaration, &device, self.conventions, &self.search).unwrap()
+        OpProber::new(&self.declaration, &device, self.conventions, &self.options).unwrap()
     }
 }
 
@@ -94,24 +95,28 @@ pub fn is_selected(rig: &Rig) -> bool {
 }
 
 pub fn samples<'a>(
-    prober: &'a Prober,
-    subject: &'a Subject<'_>,
+    prober: &'a OpProber,
+    judge: &'a CellJudge<'_>,
     families: &'a [Family],
 ) -> impl Iterator<Item = Sample> + 'a {
-    families.iter().flat_map(|&family| prober.samples(subject, family)).map(Result::unwrap)
+    families.iter().flat_map(|&family| prober.samples(judge, family)).map(Result::unwrap)
 }
 
 pub fn returned(outputs: Vec<Tensor>) -> Outcome {
     Outcome::Returned(outputs.into_iter().map(Some).collect())
 }
 
-pub fn outcome(result: Result<Vec<Tensor>, String>) -> Outcome {
-    result.map_or_else(|message| Outcome::Refused { stage: Stage::Forward, message }, returned)
+pub fn refused(message: &str) -> Outcome {
+    Outcome::Refused { stage: Stage::Forward, message: message.to_owned() }
+}
+
+pub fn outcome(result: Result<Vec<Tensor>, EvalError>) -> Outcome {
+    result.map_or_else(|error| refused(&error.to_string()), returned)
 }
 
 /// The kernel that rounds the reference once.
-pub fn ideal(subject: &Subject<'_>, call: &Call) -> Outcome {
-    outcome(subject.ideal_outputs(call))
+pub fn ideal(judge: &CellJudge<'_>, call: &Call) -> Outcome {
+    outcome(judge.ideal_outputs(call))
 }
 
 /// The status of a cell with this verdict as its worst.
@@ -210,20 +215,20 @@ pub fn with_attr(call: &Call, name: &str, value: &Attr) -> Call {
 
 pub struct InProcess<F>(pub F);
 
-impl<F: FnMut(&Call) -> Outcome> Runner for InProcess<F> {
-    fn run(&mut self, call: &Call) -> Result<Reply, String> {
+impl<F: FnMut(&Call) -> Outcome> CallRunner for InProcess<F> {
+    fn run(&mut self, call: &Call) -> Result<Reply, RunnerError> {
         Ok(Reply { outcome: self.0(call), printed: String::new() })
     }
 }
 
 impl Rig {
     pub fn only(mut self, families: &[Family]) -> Self {
-        self.search.families = families.to_vec();
+        self.options.families = families.to_vec();
         self
     }
 
     /// Probes a forward cell. The kernel also gets the judge, for its ideal outputs.
-    pub fn probe(&self, dtype: DType, kernel: impl Fn(&Subject<'_>, &Call) -> Outcome) -> Cell {
+    pub fn probe(&self, dtype: DType, kernel: impl Fn(&CellJudge<'_>, &Call) -> Outcome) -> Cell {
         self.probe_cell(Pass::Forward, &Signature::plain(dtype), kernel)
     }
 
@@ -231,19 +236,19 @@ impl Rig {
         &self,
         pass: Pass,
         signature: &Signature,
-        kernel: impl Fn(&Subject<'_>, &Call) -> Outcome,
+        kernel: impl Fn(&CellJudge<'_>, &Call) -> Outcome,
     ) -> Cell {
         Self::probe_with(&self.prober(), pass, signature, kernel)
     }
 
     pub fn probe_with(
-        prober: &Prober,
+        prober: &OpProber,
         pass: Pass,
         signature: &Signature,
-        kernel: impl Fn(&Subject<'_>, &Call) -> Outcome,
+        kernel: impl Fn(&CellJudge<'_>, &Call) -> Outcome,
     ) -> Cell {
-        let subject = prober.subject(pass, signature);
-        let runner = &mut InProcess(|call: &Call| kernel(&subject, call));
+        let judge = prober.judge(pass, signature);
+        let runner = &mut InProcess(|call: &Call| kernel(&judge, call));
         prober.probe(pass, signature, runner).unwrap().expect("the cell has samples")
     }
 }

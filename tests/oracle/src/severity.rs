@@ -1,7 +1,7 @@
 //! `imprecise` is earned by being close, or by what acting out a cause gives. All else is `wrong`.
 
 use opinfo_core::DType::*;
-use opinfo_core::judge::Subject;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::*;
 use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, Cell, DType, Family, OpInfo, Pass, Signature, Status, Tensor};
@@ -14,9 +14,9 @@ use crate::rig::*;
 fn changing(
     is_faulty: impl Fn(&Call) -> bool,
     change: impl Fn(f64) -> f64,
-) -> impl Fn(&Subject<'_>, &Call) -> Outcome {
-    move |subject, call| {
-        let mut outputs = subject.ideal_outputs(call).unwrap();
+) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
+    move |judge, call| {
+        let mut outputs = judge.ideal_outputs(call).unwrap();
         if is_faulty(call) {
             outputs[0] = mapped(&outputs[0], |value| change(value.to_f64()).into());
         }
@@ -33,7 +33,7 @@ fn on_values(op: StandardOp, shape: &'static [usize], values: Vec<f64>) -> Rig {
     let mut rig = Rig::new(OpInfo::standard(op).samples(move |samples| {
         samples.basic("given").values("input", shape, &values);
     }));
-    rig.search.sample = Some("given".into());
+    rig.options.sample = Some("given".into());
     rig.only(&[Family::Basic])
 }
 
@@ -99,7 +99,7 @@ fn moves_casts_and_rounding_ops_have_no_ulp_to_spare() {
 fn a_narrow_sum_is_imprecise_however_far_off_in_one_total_or_in_lanes() {
     for order in [Order::Sequential, Order::Blocked] {
         let style = Style { order, ..Style::narrow(BF16) };
-        let kernel = |_: &Subject<'_>, call: &Call| returned(kernels::run(call, style).0);
+        let kernel = |_: &CellJudge<'_>, call: &Call| returned(kernels::run(call, style).0);
         for (op, pass) in [(SUM, Pass::Forward), (SOFTMAX, Pass::Forward), (MUL, Pass::Backward)] {
             let rig = Rig::standard(op).only(&[Family::Long, Family::Shape]);
             let cell = rig.probe_cell(pass, &Signature::plain(BF16), kernel);
@@ -120,8 +120,8 @@ fn an_overflow_that_did_not_happen_is_no_excuse() {
 #[test]
 fn values_are_judged_whatever_their_dtype() {
     let sum = |dtype: DType, change: fn(Tensor) -> Tensor| {
-        let cell = Rig::standard(SUM).probe(dtype, |subject, call| {
-            let total = subject.ideal_outputs(call).unwrap().remove(0);
+        let cell = Rig::standard(SUM).probe(dtype, |judge, call| {
+            let total = judge.ideal_outputs(call).unwrap().remove(0);
             returned(vec![change(converted(&total, U64))])
         });
         let symptoms = cell.findings.iter().map(|finding| finding.symptom.unwrap().name());

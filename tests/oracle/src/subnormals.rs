@@ -16,14 +16,14 @@ fn special(op: StandardOp) -> Rig {
 }
 
 fn flushing_operands(rig: &Rig, dtype: DType) -> Status {
-    rig.probe(dtype, |subject, call| ideal(subject, &with_storages(call, flushed))).status
+    rig.probe(dtype, |judge, call| ideal(judge, &with_storages(call, flushed))).status
 }
 
 #[test]
 fn a_result_may_be_flushed_unless_it_was_only_moved() {
     let status = |op| {
-        let kernel = |subject: &opinfo_core::judge::Subject<'_>, call: &_| {
-            returned(subject.ideal_outputs(call).unwrap().iter().map(flushed).collect())
+        let kernel = |judge: &opinfo_core::judge::CellJudge<'_>, call: &_| {
+            returned(judge.ideal_outputs(call).unwrap().iter().map(flushed).collect())
         };
         special(op).probe(F32, kernel).status
     };

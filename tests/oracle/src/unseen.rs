@@ -4,10 +4,10 @@ use std::cell::Cell as Counter;
 use std::time::Duration;
 
 use opinfo_core::DType::*;
-use opinfo_core::judge::Subject;
+use opinfo_core::Limit;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::*;
-use opinfo_core::probe::{Outcome, Prober, Stage};
-use opinfo_core::samples::Limit;
+use opinfo_core::probe::{OpProber, Outcome, Stage};
 use opinfo_core::{Call, Family, Measure, OpInfo, Pass, Signature, Status, Tensor, Tolerance};
 
 use crate::rig::*;
@@ -38,7 +38,7 @@ fn the_gradient_of_a_large_operand_of_an_own_op_is_judged() {
     ];
     for (width, dtype) in [(513, BF16), (513, F32), (20_000, F32)] {
         for (fault, status) in faults {
-            let kernel = |_: &Subject<'_>, call: &Call| {
+            let kernel = |_: &CellJudge<'_>, call: &Call| {
                 let [x, w] = [0, 1].map(|place| call.inputs[place].storage.to_f64());
                 let upstream = call.upstream.as_ref().unwrap().to_f64();
                 let at = |row: usize, column: usize| upstream[row * width + column];
@@ -58,13 +58,14 @@ fn the_gradient_of_a_large_operand_of_an_own_op_is_judged() {
 
 fn error_of(rig: &Rig) -> String {
     let device = rig.device.clone().into();
-    let probed =
-        Prober::new(&rig.declaration, &device, rig.conventions, &rig.search).and_then(|prober| {
-            let subject = prober.subject(Pass::Forward, &Signature::plain(F32));
-            let runner = &mut InProcess(|call: &Call| ideal(&subject, call));
-            prober.probe(Pass::Forward, &Signature::plain(F32), runner)
-        });
-    probed.err().unwrap_or_default()
+    let prober = match OpProber::new(&rig.declaration, &device, rig.conventions, &rig.options) {
+        Ok(prober) => prober,
+        Err(error) => return error.to_string(),
+    };
+    let judge = prober.judge(Pass::Forward, &Signature::plain(F32));
+    let runner = &mut InProcess(|call: &Call| ideal(&judge, call));
+    let probed = prober.probe(Pass::Forward, &Signature::plain(F32), runner);
+    probed.err().map(|error| error.to_string()).unwrap_or_default()
 }
 
 #[test]
@@ -79,8 +80,8 @@ fn a_tolerance_that_passes_zeros_is_an_error() {
 
 #[test]
 fn a_missing_output_is_wrong_unless_a_limit_leaves_it_out() {
-    let values_alone = |subject: &Subject<'_>, call: &Call| {
-        returned(vec![subject.ideal_outputs(call).unwrap().remove(0)])
+    let values_alone = |judge: &CellJudge<'_>, call: &Call| {
+        returned(vec![judge.ideal_outputs(call).unwrap().remove(0)])
     };
     let cell = |info| Rig::new(info).only(&[Family::Basic]).probe(F32, values_alone);
     assert_eq!(cell(OpInfo::standard(SORT)).findings[0].message, "got 1 outputs, expected 2");
@@ -93,8 +94,8 @@ fn a_missing_output_is_wrong_unless_a_limit_leaves_it_out() {
 
 #[test]
 fn a_hang_leaves_out_only_samples_of_its_own_kind() {
-    let cell = Rig::standard(ABS).probe(F32, |subject, call| {
-        let (input, output) = (&call.inputs[0], subject.ideal_outputs(call).unwrap().remove(0));
+    let cell = Rig::standard(ABS).probe(F32, |judge, call| {
+        let (input, output) = (&call.inputs[0], judge.ideal_outputs(call).unwrap().remove(0));
         match input.view.is_some() || output.len() > 8000 {
             _ if output.is_empty() => Outcome::Hung(Duration::ZERO),
             true => returned(vec![mapped(&output, |_| 42.0.into())]),
@@ -136,9 +137,9 @@ fn what_a_user_asks_of_samples_is_done_or_is_an_error() {
     let halves = Rig::new(OpInfo::standard(ARANGE).samples(|samples| {
         samples.basic("halves").attr("start", 0.0).attr("end", 3.0).attr("step", 0.5);
     }));
-    let cell = halves.probe(I64, |subject, call| match call.attrs.float("step") {
+    let cell = halves.probe(I64, |judge, call| match call.attrs.float("step") {
         0.5 => Outcome::Crashed("SIGFPE".into()),
-        _ => ideal(subject, call),
+        _ => ideal(judge, call),
     });
     assert_eq!(
         (cell.status, &*cell.findings[0].samples),
@@ -151,11 +152,11 @@ fn with_a_short_grid(is_wrong: impl Fn(&Call) -> bool) -> opinfo_core::Cell {
     let rig = Rig::new(OpInfo::standard(RMS_NORM).samples(|samples| {
         samples.add(Family::Shape, "many-rows").operand("input", [65_536, 1, 4]).attr("axis", 2);
     }));
-    rig.only(&[Family::Basic, Family::Shape]).probe(F32, |subject, call| {
+    rig.only(&[Family::Basic, Family::Shape]).probe(F32, |judge, call| {
         if call.inputs[0].storage.shape()[0] > 65_535 {
             return Outcome::Refused { stage: Stage::Forward, message: "too many rows".into() };
         }
-        let output = subject.ideal_outputs(call).unwrap().remove(0);
+        let output = judge.ideal_outputs(call).unwrap().remove(0);
         returned(vec![if is_wrong(call) { mapped(&output, |_| 42.0.into()) } else { output }])
     })
 }

@@ -3,10 +3,15 @@
 use opinfo::{Device, Host, OpInfo};
 use opinfo_core::conventions::Conventions;
 use opinfo_core::ops::StandardOp;
-use opinfo_core::probe::{Prober, Search};
+use opinfo_core::probe::{OpProber, SetupError};
+use opinfo_core::samples::SampleOptions;
 
 /// The prober of an op as a backend gets it that binds the op without limits.
-pub fn prober(op: StandardOp, conventions: Conventions, search: &Search) -> Result<Prober, String> {
+pub fn prober(
+    op: StandardOp,
+    conventions: Conventions,
+    options: &SampleOptions,
+) -> Result<OpProber, SetupError> {
     let (declaration, _) = OpInfo::<Host>::standard(op).into_parts();
-    Prober::new(&declaration, &Device::new("cpu").into(), conventions, search)
+    OpProber::new(&declaration, &Device::new("cpu").into(), conventions, options)
 }

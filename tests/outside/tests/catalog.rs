@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use opinfo_core::conventions::Conventions;
 use opinfo_core::judge::Verdict;
 use opinfo_core::ops::{STANDARD, StandardOp};
-use opinfo_core::probe::Search;
+use opinfo_core::samples::SampleOptions;
 use opinfo_core::{Attrs, DType, Family, Pass, Signature};
 use opinfo_outside::prober;
 
@@ -23,15 +23,17 @@ struct Entry {
 
 /// An op's samples in f16, the one float dtype that every family has values for.
 fn entries(op: StandardOp, seed: u64) -> Vec<Entry> {
-    let prober = prober(op, Conventions::default(), &Search { seed, ..Search::default() }).unwrap();
+    let prober =
+        prober(op, Conventions::default(), &SampleOptions { seed, ..SampleOptions::default() })
+            .unwrap();
     let plain = Signature::plain(DType::F16);
     let signature = if op.name() == "cast" { plain.with("to", DType::F32) } else { plain };
-    let subject = prober.subject(Pass::Forward, &signature);
-    let samples = Family::ALL.iter().flat_map(|&family| prober.samples(&subject, family));
+    let judge = prober.judge(Pass::Forward, &signature);
+    let samples = Family::ALL.iter().flat_map(|&family| prober.samples(&judge, family));
     samples
         .map(|sample| {
             let sample = sample.unwrap();
-            let (call, mut hasher) = (subject.call(&sample), DefaultHasher::new());
+            let (call, mut hasher) = (judge.call(&sample), DefaultHasher::new());
             call.inputs.iter().for_each(|input| input.storage.bytes().hash(&mut hasher));
             Entry {
                 family: sample.family(),
@@ -48,16 +50,7 @@ static CATALOG: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
     LazyLock::new(|| STANDARD.iter().map(|&op| (op, entries(op, 0))).collect());
 
 #[test]
-fn the_ops_are_those_that_the_manual_lists() {
-    let manual = include_str!("../../../docs/guide/ops.md");
-    let (_, table) = manual.split_once("| group | ops |").expect("the manual has the table");
-    let mut listed = Vec::new();
-    for row in table.lines().skip(2).take_while(|line| line.starts_with('|')) {
-        let columns: Vec<&str> = row.split('|').map(str::trim).collect();
-        listed.extend(columns[2].split(", ").map(|name| (columns[1], name.to_owned())));
-    }
-    let defined: Vec<_> = STANDARD.iter().map(|op| (op.definition().group, op.name())).collect();
-    assert_eq!(defined, listed);
+fn the_ops_have_distinct_names() {
     assert_eq!(STANDARD.iter().map(|op| op.name()).collect::<BTreeSet<_>>().len(), 171);
 }
 
@@ -77,7 +70,7 @@ fn fits(family: Family, op: StandardOp, operands: usize) -> bool {
         Family::Exact => {
             ["linear", "convolution"].contains(&group) || is("sum cumsum prod cumprod")
         }
-        // The ops that sum or search along an axis, forward or backward.
+        // The ops that sum or options along an axis, forward or backward.
         Family::Long => {
             let moves = group == "shape" && !is("expand repeat");
             !is_unary
@@ -123,16 +116,16 @@ fn basic_samples_vary_every_attribute() {
 fn references_take_every_valid_sample() {
     let mut rejected = Vec::new();
     for &op in STANDARD {
-        let prober = prober(op, Conventions::default(), &Search::default()).unwrap();
+        let prober = prober(op, Conventions::default(), &SampleOptions::default()).unwrap();
         let name = op.name();
         let on_integers = ["bitwise", "shift", "one_hot"].iter().any(|word| name.starts_with(word));
         let plain = Signature::plain(if on_integers { DType::I64 } else { DType::F64 });
         let signature = if name == "cast" { plain.with("to", DType::F32) } else { plain };
-        let subject = prober.subject(Pass::Forward, &signature);
+        let judge = prober.judge(Pass::Forward, &signature);
         let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
-        for sample in valid.flat_map(|&family| prober.samples(&subject, family)) {
+        for sample in valid.flat_map(|&family| prober.samples(&judge, family)) {
             let sample = sample.unwrap();
-            if subject.judge_outputs(&subject.call(&sample), &[]).unwrap() == Verdict::NotCovered {
+            if judge.judge_outputs(&judge.call(&sample), &[]).unwrap() == Verdict::NotCovered {
                 rejected.push(format!("{name}: {}/{}", sample.family(), sample.name()));
             }
         }

@@ -48,7 +48,7 @@ fn unsummed(trial: &Trial<'_>, place: usize) -> Outcome {
     input.storage = picked(&input.storage, &full, sources.clone());
     let mut first_copies = vec![0; shape.iter().product()];
     sources.into_iter().enumerate().rev().for_each(|(copy, source)| first_copies[source] = copy);
-    let mut gradients = trial.subject.ideal_outputs(&call).unwrap();
+    let mut gradients = trial.judge.ideal_outputs(&call).unwrap();
     gradients[place] = picked(&gradients[place], &shape, first_copies);
     returned(gradients)
 }

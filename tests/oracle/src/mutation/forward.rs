@@ -159,7 +159,7 @@ fn truncated(trial: &Trial<'_>) -> Outcome {
         |t: &Tensor| if t.dtype().is_float() { converted(t, DType::F64) } else { t.clone() };
     let call = Call { dtype: DType::F64, ..with_storages(trial.call, widen) };
     let with = trial.signature.with.keys().map(|role| (role.clone(), DType::F64)).collect();
-    let in_f64 = trial.prober.subject(Pass::Forward, &Signature { dtype: DType::F64, with });
+    let in_f64 = trial.prober.judge(Pass::Forward, &Signature { dtype: DType::F64, with });
     with_outputs(outcome(in_f64.ideal_outputs(&call)), |exact| {
         let cut = exact.to_f64().into_iter().map(|value| Format::of(result).truncate(value));
         Tensor::from_scalars(result, exact.shape(), cut)

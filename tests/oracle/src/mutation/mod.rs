@@ -10,8 +10,8 @@ mod scope;
 
 use std::collections::BTreeMap;
 
-use opinfo_core::judge::Subject;
-use opinfo_core::probe::{Outcome, Prober};
+use opinfo_core::judge::CellJudge;
+use opinfo_core::probe::{OpProber, Outcome};
 use opinfo_core::{Call, DType, Family, Pass, Signature, Status};
 use rayon::prelude::*;
 use scope::Scope;
@@ -21,8 +21,8 @@ use crate::rig::{Rig, outcome, report, samples, standard_ops, status};
 
 /// One sample of a cell, as a mutant meets it.
 struct Trial<'a> {
-    prober: &'a Prober,
-    subject: &'a Subject<'a>,
+    prober: &'a OpProber,
+    judge: &'a CellJudge<'a>,
     signature: &'a Signature,
     call: &'a Call,
     ideal: &'a Outcome,
@@ -31,11 +31,7 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// What the ideal kernel makes of another call.
     fn given(&self, call: &Call) -> Outcome {
-        if call == self.call {
-            self.ideal.clone()
-        } else {
-            outcome(self.subject.ideal_outputs(call))
-        }
+        if call == self.call { self.ideal.clone() } else { outcome(self.judge.ideal_outputs(call)) }
     }
 }
 
@@ -111,10 +107,16 @@ const USUAL_ELEMENTS: usize = 8000;
 
 type Mutants = fn(&Scope<'_>) -> Vec<Mutant>;
 
-fn hunt(rig: &Rig, prober: &Prober, pass: Pass, signature: &Signature, all: Mutants) -> Vec<Fate> {
-    let subject = &prober.subject(pass, signature);
-    let basics = samples(prober, subject, &[Family::Basic]).map(|sample| subject.call(&sample));
-    let scope = Scope::new(&rig.declaration.op, signature, subject, basics.collect());
+fn hunt(
+    rig: &Rig,
+    prober: &OpProber,
+    pass: Pass,
+    signature: &Signature,
+    all: Mutants,
+) -> Vec<Fate> {
+    let judge = &prober.judge(pass, signature);
+    let basics = samples(prober, judge, &[Family::Basic]).map(|sample| judge.call(&sample));
+    let scope = Scope::new(&rig.declaration.op, signature, judge, basics.collect());
     let mut alive = if scope.is_defined() { all(&scope) } else { Vec::new() };
     let fate = |mutant: Mutant, killed| {
         let site = format!("{}{}", rig.name(), mutant.part);
@@ -122,15 +124,15 @@ fn hunt(rig: &Rig, prober: &Prober, pass: Pass, signature: &Signature, all: Muta
     };
     let mut fates = Vec::new();
     for family in FAMILIES {
-        let mut samples = prober.samples(subject, family).map(Result::unwrap);
+        let mut samples = prober.samples(judge, family).map(Result::unwrap);
         let mut spent = 0;
         while alive.iter().any(|mutant| mutant.meets(family, spent))
             && let Some(sample) = samples.next()
         {
-            let call = &subject.call(&sample);
-            let ideal = &outcome(subject.ideal_outputs(call));
-            let trial = Trial { prober, subject, signature, call, ideal };
-            let judge = |outcome: &Outcome| status(&subject.judge(&sample, call, outcome).unwrap());
+            let call = &judge.call(&sample);
+            let ideal = &outcome(judge.ideal_outputs(call));
+            let trial = Trial { prober, judge, signature, call, ideal };
+            let judge = |outcome: &Outcome| status(&judge.judge(&sample, call, outcome).unwrap());
             let is_killed = |mutant: &mut Mutant| {
                 if !mutant.meets(family, spent) {
                     return false;

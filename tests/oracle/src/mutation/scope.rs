@@ -1,6 +1,6 @@
 //! What is known of a cell's op and dtypes, from which follows which mutants apply.
 
-use opinfo_core::judge::Subject;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::{Call, DType, Input, Op, Signature};
 
 pub struct Scope<'a> {
@@ -16,12 +16,12 @@ impl<'a> Scope<'a> {
     pub fn new(
         op: &'a Op,
         signature: &Signature,
-        subject: &Subject<'_>,
+        judge: &CellJudge<'_>,
         basics: Vec<Call>,
     ) -> Self {
         let result = match &basics[0].upstream {
             Some(upstream) => upstream.dtype(),
-            None => subject.ideal_outputs(&basics[0]).unwrap()[0].dtype(),
+            None => judge.ideal_outputs(&basics[0]).unwrap()[0].dtype(),
         };
         Self { op, dtype: signature.dtype, result, basics }
     }

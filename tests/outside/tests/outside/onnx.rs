@@ -6,7 +6,7 @@ use libtest_mimic::{Failed, Trial};
 use opinfo_core::conventions::Conventions;
 use opinfo_core::judge::Verdict;
 use opinfo_core::ops::STANDARD;
-use opinfo_core::probe::Search;
+use opinfo_core::samples::SampleOptions;
 use opinfo_core::{Call, Pass, Signature, Tensor};
 use opinfo_outside::prober;
 use serde::Deserialize;
@@ -70,7 +70,7 @@ fn cases() -> Result<BTreeMap<String, Vec<Case>>, Failed> {
     Ok(cases)
 }
 
-fn verdicts(name: &str, cases: &[Case]) -> Result<Vec<Verdict>, String> {
+fn verdicts(name: &str, cases: &[Case]) -> Result<Vec<Verdict>, Failed> {
     let op = STANDARD.iter().find(|op| op.name() == name);
     let op = op.ok_or_else(|| format!("onnx_ops.py names {name}, which is no standard op"))?;
     // In ONNX a result keeps the dtype of integer operands.
@@ -78,12 +78,12 @@ fn verdicts(name: &str, cases: &[Case]) -> Result<Vec<Verdict>, String> {
     conventions.integer_sums = None;
     conventions.integer_division = None;
     conventions.integer_functions = None;
-    let prober = prober(*op, conventions, &Search::default())?;
+    let prober = prober(*op, conventions, &SampleOptions::default())?;
     let verdict = |Case { call, outputs, .. }: &Case| {
         let plain = Signature::plain(call.dtype);
         let signature =
             if name == "cast" { plain.with("to", call.attrs.target("to")) } else { plain };
-        prober.subject(Pass::Forward, &signature).judge_outputs(call, outputs)
+        prober.judge(Pass::Forward, &signature).judge_outputs(call, outputs)
     };
-    cases.iter().map(verdict).collect()
+    Ok(cases.iter().map(verdict).collect::<Result<_, _>>()?)
 }

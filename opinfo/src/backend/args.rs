@@ -1,0 +1,45 @@
+//! The arguments that a kernel is called with.
+
+use std::ops::Deref;
+
+use super::Backend;
+use crate::call::Operands;
+
+/// What a kernel is given: [`Operands`] in the library's own tensor type, and the device.
+///
+/// ```
+/// use opinfo::{Args, Host, OpInfo, Tensor, ops};
+///
+/// fn reshape(args: &Args<'_, Host>) -> Result<Tensor, Box<dyn std::error::Error + Send + Sync>> {
+///     if args.device() != "cpu" {
+///         return Err("not written yet".into());
+///     }
+///     Ok(Tensor::from_bytes(args.dtype(), args.sizes("shape"), args["input"].bytes())?)
+/// }
+///
+/// let info = OpInfo::<Host>::standard(ops::RESHAPE).run(reshape);
+/// ```
+pub struct Args<'a, B: Backend> {
+    operands: Operands<B::Tensor>,
+    device: &'a B::Device,
+}
+
+impl<'a, B: Backend> Args<'a, B> {
+    #[doc(hidden)]
+    pub fn new(operands: Operands<B::Tensor>, device: &'a B::Device) -> Self {
+        Self { operands, device }
+    }
+
+    /// The device that the operands are on.
+    pub fn device(&self) -> &'a B::Device {
+        self.device
+    }
+}
+
+impl<B: Backend> Deref for Args<'_, B> {
+    type Target = Operands<B::Tensor>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.operands
+    }
+}

@@ -1,0 +1,12 @@
+//! What opinfo knows of a tensor library: how to reach it, its devices, and its conventions.
+
+mod args;
+pub mod conventions;
+mod device;
+mod library;
+mod precision;
+
+pub use args::Args;
+pub use device::{Device, DeviceSettings, Hardware};
+pub use library::{Autograd, Backend};
+pub use precision::Precision;

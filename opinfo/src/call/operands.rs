@@ -1,0 +1,120 @@
+//! The operands that a kernel or a reference is given, and the outputs that it may return.
+
+use std::ops::{Deref, Index};
+
+use super::{Attrs, Misuse};
+use crate::names::UnknownName;
+use crate::tensor::DType;
+
+/// The operands of a call by name, as in `args["input"]`, and through [`Attrs`] its attributes.
+///
+/// Indexing by a name that the call does not have is an error of the run. It is never counted
+/// against the library.
+///
+/// ```
+/// use opinfo::{Operands, Tensor};
+///
+/// fn shifted(args: &Operands<Tensor>) -> Tensor {
+///     let shift = args.get("shift").map_or(0.0, |shift| shift.to_f64()[0]);
+///     let values: Vec<f64> = args["input"].to_f64().iter().map(|x| x + shift).collect();
+///     Tensor::new(args["input"].shape(), &values).unwrap()
+/// }
+///
+/// let info = opinfo::OpInfo::<opinfo::Host>::new("shifted").reference(shifted);
+/// ```
+pub struct Operands<T> {
+    dtype: DType,
+    tensors: Vec<(String, T)>,
+    attrs: Attrs,
+}
+
+impl<T> Operands<T> {
+    #[doc(hidden)]
+    pub fn new(dtype: DType, tensors: Vec<(String, T)>, attrs: Attrs) -> Self {
+        Self { dtype, tensors, attrs }
+    }
+
+    /// The cell's dtype: that of the op's data, not of a mask or an index.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// An operand that only some samples have, such as a bias.
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.tensors.iter().find(|tensor| tensor.0 == name).map(|tensor| &tensor.1)
+    }
+
+    /// Every operand with its name, in the op's order.
+    #[doc(hidden)]
+    pub fn named(&self) -> &[(String, T)] {
+        &self.tensors
+    }
+
+    pub(crate) fn map<U>(&self, change: impl Fn(&T) -> U) -> Operands<U> {
+        let tensors = self.tensors.iter().map(|(name, tensor)| (name.clone(), change(tensor)));
+        Operands::new(self.dtype, tensors.collect(), self.attrs.clone())
+    }
+
+    /// Every operand, in the op's order.
+    pub fn tensors(&self) -> Vec<&T> {
+        self.tensors.iter().map(|tensor| &tensor.1).collect()
+    }
+}
+
+impl<T> Index<&str> for Operands<T> {
+    type Output = T;
+
+    fn index(&self, name: &str) -> &T {
+        self.get(name).unwrap_or_else(|| {
+            let present = self.tensors.iter().map(|tensor| &tensor.0);
+            Misuse::raise(UnknownName::new("operand", name, present))
+        })
+    }
+}
+
+impl<T> Deref for Operands<T> {
+    type Target = Attrs;
+
+    fn deref(&self) -> &Attrs {
+        &self.attrs
+    }
+}
+
+/// What a kernel or a reference may return: a tensor, a pair, or a `Vec` of them.
+///
+/// ```
+/// use opinfo::{Host, OpInfo};
+///
+/// let sin_cos = OpInfo::<Host>::new("sin_cos")
+///     .run(|args| Ok((args["input"].map(f32::sin)?, args["input"].map(f32::cos)?)));
+/// ```
+pub trait Outputs<T>: sealed::Sealed<T> {}
+
+impl<T> Outputs<T> for T {}
+impl<T> Outputs<T> for (T, T) {}
+impl<T> Outputs<T> for Vec<T> {}
+
+// The method stands here so that importing `Outputs` does not give it to every type.
+mod sealed {
+    pub trait Sealed<T> {
+        fn into_vec(self) -> Vec<T>;
+    }
+
+    impl<T> Sealed<T> for T {
+        fn into_vec(self) -> Vec<T> {
+            vec![self]
+        }
+    }
+
+    impl<T> Sealed<T> for (T, T) {
+        fn into_vec(self) -> Vec<T> {
+            vec![self.0, self.1]
+        }
+    }
+
+    impl<T> Sealed<T> for Vec<T> {
+        fn into_vec(self) -> Vec<T> {
+            self
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What running a call can come to.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::tensor::Tensor;
+
+/// The end of one call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    /// What came of it.
+    pub outcome: Outcome,
+    /// What the worker printed meanwhile, on stdout and stderr.
+    pub printed: String,
+}
+
+impl Reply {
+    pub(crate) fn not_covered() -> Self {
+        Self { outcome: Outcome::NoSuchView, printed: String::new() }
+    }
+}
+
+/// What came of a call.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    /// The outputs, none of them missing. For a backward call, one entry for each input that wants
+    /// a gradient.
+    Returned(Vec<Option<Tensor>>),
+    /// The library returned an error.
+    Refused {
+        /// When.
+        stage: Stage,
+        /// The error's text.
+        message: String,
+    },
+    /// The library panicked.
+    Panicked {
+        /// When.
+        stage: Stage,
+        /// The panic's text.
+        message: String,
+        /// `file:line`, without the directories of this machine.
+        location: String,
+    },
+    /// The call returned, but the operand of this name no longer holds what was uploaded.
+    ChangedInput(String),
+    /// The library has no such view, so the sample is not covered.
+    NoSuchView,
+    /// The worker died, as described: "SIGSEGV", "stack overflow", "exit status 3".
+    Crashed(String),
+    /// No answer came within this limit.
+    Hung(Duration),
+}
+
+/// The part of a call in which it failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Copying an operand to the device.
+    Upload,
+    /// Taking a view of an operand.
+    View,
+    /// The kernel.
+    Forward,
+    /// Differentiation.
+    Backward,
+    /// Reading a result back, which is where lazy devices fail.
+    Download,
+}

@@ -1,0 +1,32 @@
+//! What a worker is asked to run.
+
+use super::{Attrs, View};
+use crate::tensor::{DType, Tensor};
+
+/// One operand of a call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Input {
+    /// The operand's name.
+    pub name: String,
+    /// What is uploaded.
+    pub storage: Tensor,
+    /// The view of it that the kernel gets, if not the whole.
+    pub view: Option<View>,
+    /// Whether a backward call asks for its gradient.
+    pub wants_gradient: bool,
+}
+
+/// One call of a kernel.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Call {
+    /// The op's name, with its variant.
+    pub op: String,
+    /// The cell's dtype.
+    pub dtype: DType,
+    /// The operands, in the op's order. Optional ones may be missing.
+    pub inputs: Vec<Input>,
+    /// The attributes.
+    pub attrs: Attrs,
+    /// For a backward call, the gradient that reaches the op's first output.
+    pub upstream: Option<Tensor>,
+}

@@ -1,0 +1,107 @@
+//! Cases as a worker describes them.
+
+use serde::{Deserialize, Serialize};
+
+use super::BareAttrs;
+use crate::call::{Family, Misuse};
+use crate::op::{Case, Content, Samples};
+
+/// A [`Case`] that was made with its public methods.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CaseForm {
+    name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    family: Option<Family>,
+    #[serde(default)]
+    attrs: BareAttrs,
+    #[serde(default)]
+    operands: Vec<OperandForm>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct OperandForm {
+    name: String,
+    shape: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    within: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    values: Option<Vec<Number>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    below: Option<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    mask: bool,
+}
+
+/// JSON has no number for NaN and the infinities.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, \"nan\", \"inf\" or \"-inf\"")]
+enum Number {
+    Finite(f64),
+    Named(String),
+}
+
+impl CaseForm {
+    pub(super) fn of(case: &Case) -> Self {
+        let operands = case.operands.iter().map(|slot| {
+            let operand = &slot.operand;
+            let (name, shape) = (operand.name.clone(), slot.shape.clone());
+            let mut form = OperandForm { name, shape, ..OperandForm::default() };
+            match (operand.content, &slot.given) {
+                (_, Some(values)) => form.values = Some(values.iter().map(Number::of).collect()),
+                (Content::IndicesBelow(bound), _) => form.below = Some(bound),
+                (Content::Mask, _) => form.mask = true,
+                _ if operand.stressed => {}
+                _ => form.within = Some([operand.domain.low, operand.domain.high]),
+            }
+            form
+        });
+        Self {
+            name: case.name.clone(),
+            family: Some(case.family).filter(|&family| family != Family::Basic),
+            attrs: BareAttrs(case.attrs.clone()),
+            operands: operands.collect(),
+        }
+    }
+
+    /// Lists the case, as a sample generator would.
+    pub fn add_to(&self, samples: &mut Samples<'_>) {
+        let case = samples.add(self.family.unwrap_or(Family::Basic), &self.name);
+        for (name, value) in self.attrs.0.iter() {
+            case.attr(name, value.clone());
+        }
+        for OperandForm { name, shape, within, values, below, mask } in &self.operands {
+            match (within, values, below, mask) {
+                (None, None, None, false) => case.operand(name, shape),
+                (Some([low, high]), None, None, false) => {
+                    case.operand_within(name, shape, *low..=*high)
+                }
+                (None, Some(values), None, false) => {
+                    case.values(name, shape, &Vec::from_iter(values.iter().map(Number::value)))
+                }
+                (None, None, Some(bound), false) => case.indices(name, shape, *bound),
+                (None, None, None, true) => case.mask(name, shape),
+                _ => Misuse::raise(format_args!(
+                    "operand {name:?} has more than one of `within`, `values`, `below` and `mask`"
+                )),
+            };
+        }
+    }
+}
+
+impl Number {
+    fn of(value: &f64) -> Self {
+        match value.is_finite() {
+            true => Self::Finite(*value),
+            false => Self::Named(value.to_string().to_lowercase()),
+        }
+    }
+
+    fn value(&self) -> f64 {
+        match self {
+            Self::Finite(value) => *value,
+            Self::Named(name) => name
+                .parse()
+                .unwrap_or_else(|_| Misuse::raise(format_args!("{name:?} is not a number"))),
+        }
+    }
+}

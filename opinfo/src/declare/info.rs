@@ -1,0 +1,390 @@
+//! The declaration that binds an op to a library.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::{
+    CodeClaim, CodeSkip, Constraint, Declaration, DeclarationError, DeclaredConstraint,
+    DeclaredWorkaround, Limit, OpKind, StatedTolerance, Tolerance, Workaround,
+};
+use crate::backend::{Args, Backend};
+use crate::call::{Operands, Outputs, Pass, Signature};
+use crate::op::{Op, Reference, Samples};
+use crate::ops::{StandardOp, own};
+use crate::tensor::{DType, Tensor};
+
+type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
+type Forward<B> = Box<dyn Fn(&Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
+type Backward<B> = Box<
+    dyn Fn(&Args<'_, B>, &<B as Backend>::Tensor) -> Returned<B, Option<<B as Backend>::Tensor>>,
+>;
+
+/// The code that an [`OpInfo`] runs in a worker.
+pub struct Kernels<B: Backend> {
+    /// Missing only where the declaration lists that as a mistake.
+    pub forward: Option<Forward<B>>,
+    /// Given the upstream gradient, returns one gradient for each operand of the call, in order.
+    /// Without it, the backend's autograd serves.
+    pub backward: Option<Backward<B>>,
+}
+
+/// One op of one backend: what it is, what is claimed of it, and how to call it.
+///
+/// Start from a constructor, add a kernel with [`run`](Self::run), and hand it to `register!`. Its
+/// claims stand here or in `claims.toml`.
+///
+/// ```
+/// use opinfo::{DType::F32, Host, ops};
+///
+/// opinfo::register! { Host:
+///     OpInfo::standard(ops::SQRT)
+///         .dtypes("cpu", [F32])
+///         .run(|args| Ok(args["input"].map(f32::sqrt)?))
+/// }
+/// ```
+#[must_use]
+pub struct OpInfo<B: Backend> {
+    declaration: Declaration,
+    kernels: Kernels<B>,
+}
+
+impl<B: Backend> OpInfo<B> {
+    /// An op of your own. Give it [`samples`](Self::samples), and a [`reference`](Self::reference)
+    /// if its values are to be judged.
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, Tensor};
+    ///
+    /// let trace = OpInfo::<Host>::new("trace")
+    ///     .dtypes("cpu", [F32])
+    ///     .samples(|samples| {
+    ///         samples.basic("square").operand("input", [3, 3]);
+    ///     })
+    ///     .reference(|args| {
+    ///         let sum: f64 = args["input"].to_f64().iter().step_by(4).sum();
+    ///         Tensor::new([], &[sum]).unwrap()
+    ///     })
+    ///     .run(|args| {
+    ///         let sum: f32 = args["input"].as_slice::<f32>()?.iter().step_by(4).sum();
+    ///         Ok(Tensor::new([], &[sum])?)
+    ///     });
+    /// ```
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        Self::of(Op::bare(name, "own"), OpKind::Custom)
+    }
+
+    /// A standard op. Its samples and its reference come with it.
+    #[track_caller]
+    pub fn standard(op: StandardOp) -> Self {
+        Self::of(op.definition(), OpKind::Standard)
+    }
+
+    /// An elementwise op of your own on the operand `input`, with every family of samples.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let cube = OpInfo::<Host>::unary("cube", |x| x.powi(3))
+    ///     .run(|args| Ok(args["input"].map(|x: f32| x * x * x)?));
+    /// ```
+    #[track_caller]
+    pub fn unary(name: &str, reference: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::of(own::unary(name, reference), OpKind::Unary)
+    }
+
+    /// An elementwise op of your own on `input` and `other`, with every family of samples. They
+    /// broadcast, unless you add [`Limit::same_shapes`].
+    ///
+    /// ```
+    /// use opinfo::{Host, Limit, OpInfo};
+    ///
+    /// let midpoint = OpInfo::<Host>::binary("midpoint", f64::midpoint).limit(Limit::same_shapes());
+    /// ```
+    #[track_caller]
+    pub fn binary(name: &str, reference: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::of(own::binary(name, reference), OpKind::Binary)
+    }
+
+    /// An op of your own that reduces each row of `input` along the attribute `axis` to one value,
+    /// with every family of samples. The flag `keepdim` keeps the axis.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let energy = OpInfo::<Host>::reduction("energy", |row| row.iter().map(|x| x * x).sum());
+    /// ```
+    #[track_caller]
+    pub fn reduction(
+        name: &str,
+        reference: impl Fn(&[f64]) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self::of(own::reduction(name, reference), OpKind::Reduction)
+    }
+
+    /// An op of your own that maps each row of `input` along the attribute `axis` to one as long,
+    /// with every family of samples.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo};
+    ///
+    /// let centre = OpInfo::<Host>::rowwise("centre", |row| {
+    ///     let mean = row.iter().sum::<f64>() / row.len() as f64;
+    ///     row.iter().map(|x| x - mean).collect()
+    /// });
+    /// ```
+    #[track_caller]
+    pub fn rowwise(
+        name: &str,
+        reference: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::of(own::rowwise(name, reference), OpKind::Rowwise)
+    }
+
+    #[track_caller]
+    fn of(op: Op, kind: OpKind) -> Self {
+        let declaration = Declaration::new(op, kind, caller());
+        Self { declaration, kernels: Kernels { forward: None, backward: None } }
+    }
+
+    /// Names a second implementation of the op. It gets cells of its own, as in `softmax.fused`.
+    pub fn variant(mut self, name: &str) -> Self {
+        self.declaration.variant = Some(name.to_owned());
+        self
+    }
+
+    /// Adds cases to those that the op has.
+    pub fn samples(mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) -> Self {
+        self.declaration.add_cases(cases);
+        self
+    }
+
+    /// Gives the right answer, computed in `f64` from operands that are already rounded to the
+    /// cell's dtype.
+    ///
+    /// A float tensor stands for a result in the cell's dtype. An integer or `bool` tensor stands
+    /// for a result of exactly that dtype and those values.
+    pub fn reference<R: Outputs<Tensor>>(
+        mut self,
+        reference: impl Fn(&Operands<Tensor>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.declaration.op.reference =
+            Some(Reference::Plain(Arc::new(move |args| reference(args).into_vec())));
+        self
+    }
+
+    /// Names operands that can have a float dtype of their own, such as a weight and a bias. Every
+    /// pair of different floats is then probed as a mixed signature.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo};
+    ///
+    /// let scale = OpInfo::<Host>::new("scale")
+    ///     .samples(|samples| {
+    ///         samples.basic("rows").operand("input", [3, 5]).operand("gain", [5]);
+    ///     })
+    ///     .role("params", &["gain"])
+    ///     .mixed("cpu", [BF16], "params", [F32]);
+    /// ```
+    pub fn role(mut self, name: &str, operands: &[&str]) -> Self {
+        self.declaration.add_role(name, operands);
+        self
+    }
+
+    /// Claims these dtypes on a device. Leave it out to claim in `claims.toml`.
+    ///
+    /// ```
+    /// use opinfo::{DType, Host, OpInfo, ops};
+    ///
+    /// let exp = OpInfo::<Host>::standard(ops::EXP)
+    ///     .dtypes("cpu", DType::FLOATS)
+    ///     .dtypes("npu", [DType::BF16])
+    ///     .dtypes("dsp", []);
+    /// ```
+    #[track_caller]
+    pub fn dtypes(self, device: &str, dtypes: impl AsRef<[DType]>) -> Self {
+        self.claim(device, Pass::Forward, plain(dtypes.as_ref()))
+    }
+
+    /// Claims each of `dtypes` with each of `role_dtypes` in one role, such as `params`, `index` or,
+    /// for `cast`, `to`.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo, ops};
+    ///
+    /// let norm = OpInfo::<Host>::standard(ops::LAYER_NORM).mixed("cpu", [F16, BF16], "params", [F32]);
+    /// let cast = OpInfo::<Host>::standard(ops::CAST).mixed("cpu", [F32], "to", [F16, I64]);
+    /// ```
+    #[track_caller]
+    pub fn mixed(
+        self,
+        device: &str,
+        dtypes: impl AsRef<[DType]>,
+        role: &str,
+        role_dtypes: impl AsRef<[DType]>,
+    ) -> Self {
+        let others = role_dtypes.as_ref();
+        let pairs =
+            |&dtype| others.iter().map(move |&other| Signature::plain(dtype).with(role, other));
+        self.claim(device, Pass::Forward, dtypes.as_ref().iter().flat_map(pairs).collect())
+    }
+
+    /// Claims right gradients in these dtypes on a device.
+    #[track_caller]
+    pub fn backward(self, device: &str, dtypes: impl AsRef<[DType]>) -> Self {
+        self.claim(device, Pass::Backward, plain(dtypes.as_ref()))
+    }
+
+    #[track_caller]
+    fn claim(mut self, device: &str, pass: Pass, signatures: Vec<Signature>) -> Self {
+        let (device, source) = (device.to_owned(), caller());
+        self.declaration.claims.push(CodeClaim { device, pass, signatures, source });
+        self
+    }
+
+    /// Leaves these dtypes unprobed on a device. Reports show the reason.
+    ///
+    /// ```
+    /// use opinfo::{DType::F64, Host, OpInfo, ops};
+    ///
+    /// let sort = OpInfo::<Host>::standard(ops::SORT).skip("npu", [F64], "it resets the board");
+    /// ```
+    #[track_caller]
+    pub fn skip(mut self, device: &str, dtypes: impl AsRef<[DType]>, reason: &str) -> Self {
+        self.declaration.skips.push(CodeSkip {
+            device: device.to_owned(),
+            dtypes: dtypes.as_ref().to_vec(),
+            reason: reason.to_owned(),
+            source: caller(),
+        });
+        self
+    }
+
+    /// Replaces the derived or default bound for one dtype, on every device.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Host, OpInfo, Tolerance, ops};
+    ///
+    /// let exp = OpInfo::<Host>::standard(ops::EXP)
+    ///     .tolerance(F32, Tolerance::ulps(4))
+    ///     .tolerance_on("npu", F32, Tolerance::relative(1e-3));
+    /// ```
+    pub fn tolerance(self, dtype: DType, tolerance: Tolerance) -> Self {
+        self.state(StatedTolerance { device: None, dtype, tolerance })
+    }
+
+    /// Replaces the bound for one dtype on one device.
+    pub fn tolerance_on(self, device: &str, dtype: DType, tolerance: Tolerance) -> Self {
+        self.state(StatedTolerance { device: Some(device.to_owned()), dtype, tolerance })
+    }
+
+    fn state(mut self, stated: StatedTolerance) -> Self {
+        self.declaration.add_tolerance(stated);
+        self
+    }
+
+    /// Says what the library's API cannot express.
+    pub fn limit(mut self, limit: Limit) -> Self {
+        self.declaration.limits.push(limit);
+        self
+    }
+
+    /// Says what the kernel needs of shapes or attributes on a device, in every dtype.
+    ///
+    /// ```
+    /// use opinfo::{Constraint, DType::F16, Host, OpInfo, ops};
+    ///
+    /// let bag = OpInfo::<Host>::standard(ops::EMBEDDING_BAG)
+    ///     .constraint("cpu", Constraint::multiple("weight", 1, 4))
+    ///     .constraint_in("cpu", [F16], Constraint::length("weight", 1, 0..=1024));
+    /// ```
+    #[track_caller]
+    pub fn constraint(self, device: &str, constraint: Constraint) -> Self {
+        self.constrain(device, None, constraint)
+    }
+
+    /// Says what the kernel needs of shapes or attributes on a device, in some dtypes.
+    #[track_caller]
+    pub fn constraint_in(
+        self,
+        device: &str,
+        dtypes: impl AsRef<[DType]>,
+        constraint: Constraint,
+    ) -> Self {
+        self.constrain(device, Some(dtypes.as_ref().to_vec()), constraint)
+    }
+
+    #[track_caller]
+    fn constrain(
+        mut self,
+        device: &str,
+        dtypes: Option<Vec<DType>>,
+        constraint: Constraint,
+    ) -> Self {
+        let (device, rule) = (device.to_owned(), constraint);
+        self.declaration.constraints.push(DeclaredConstraint {
+            device,
+            dtypes,
+            rule,
+            source: caller(),
+        });
+        self
+    }
+
+    /// Claims that the workaround's dtypes work on a device by way of it.
+    #[track_caller]
+    pub fn workaround(mut self, device: &str, workaround: Workaround) -> Self {
+        let (device, detour) = (device.to_owned(), workaround);
+        self.declaration.workarounds.push(DeclaredWorkaround { device, detour, source: caller() });
+        self
+    }
+
+    /// Calls the library. An error is a refusal. If the library lacks some of the op's outputs, say
+    /// so with [`Limit::outputs`].
+    pub fn run<R: Outputs<B::Tensor>>(
+        mut self,
+        kernel: impl Fn(&Args<'_, B>) -> Result<R, B::Error> + 'static,
+    ) -> Self {
+        self.kernels.forward = Some(Box::new(move |args| kernel(args).map(R::into_vec)));
+        self
+    }
+
+    /// Calls a hand-written backward kernel, in place of the backend's autograd. It gets the
+    /// upstream gradient, and returns a gradient or `None` for each operand of the call, in order.
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG)
+    ///     .dtypes("cpu", [F32])
+    ///     .backward("cpu", [F32])
+    ///     .run(|args| Ok(args["input"].map(|x: f32| -x)?))
+    ///     .run_backward(|_args, upstream| Ok(vec![Some(upstream.map(|g: f32| -g)?)]));
+    /// ```
+    pub fn run_backward(
+        mut self,
+        kernel: impl Fn(&Args<'_, B>, &B::Tensor) -> Result<Vec<Option<B::Tensor>>, B::Error> + 'static,
+    ) -> Self {
+        self.declaration.has_backward = true;
+        self.kernels.backward = Some(Box::new(kernel));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn into_parts(mut self) -> (Declaration, Kernels<B>) {
+        if self.kernels.forward.is_none() {
+            self.declaration.reject(DeclarationError::NoKernel);
+        }
+        (self.declaration, self.kernels)
+    }
+}
+
+fn plain(dtypes: &[DType]) -> Vec<Signature> {
+    dtypes.iter().copied().map(Signature::plain).collect()
+}
+
+#[track_caller]
+fn caller() -> String {
+    let location = Location::caller();
+    format!("{}:{}", location.file(), location.line())
+}

@@ -1,0 +1,66 @@
+//! What a reference has said already, so that it is not asked twice.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::call::Call;
+use crate::op::Case;
+use crate::reference::SharedAnswers;
+use crate::tensor::DType;
+
+/// The answers to the latest calls. Making a sample often takes them, and judging it comes soon.
+#[derive(Default)]
+pub(crate) struct RecentAnswers(Mutex<VecDeque<Answered>>);
+
+struct Answered {
+    call: Call,
+    dtype: DType,
+    answers: SharedAnswers,
+    elements: usize,
+}
+
+impl RecentAnswers {
+    /// The earlier calls that are kept hold so many elements, which is more than a queue does.
+    const MOST_ELEMENTS: usize = 1 << 15;
+    const MOST_CALLS: usize = 128;
+
+    pub(super) fn keep(&self, call: Call, dtype: DType, answers: &SharedAnswers) {
+        let mut kept = locked(&self.0);
+        let inputs = call.inputs.iter().map(|input| input.storage.len());
+        let elements = inputs.chain(answers.iter().map(|answer| answer.array.values().len())).sum();
+        let mut held: usize = kept.iter().map(|kept| kept.elements).sum();
+        while (held > Self::MOST_ELEMENTS || kept.len() == Self::MOST_CALLS)
+            && let Some(oldest) = kept.pop_front()
+        {
+            held -= oldest.elements;
+        }
+        kept.push_back(Answered { call, dtype, answers: Arc::clone(answers), elements });
+    }
+
+    pub(super) fn take(&self, call: &Call, dtype: DType) -> Option<SharedAnswers> {
+        let mut kept = locked(&self.0);
+        let place = kept.iter().position(|kept| kept.dtype == dtype && kept.call == *call)?;
+        kept.drain(..=place).next_back().map(|kept| kept.answers)
+    }
+}
+
+/// The shapes of an op's results, which are the same in every dtype.
+#[derive(Default)]
+pub(crate) struct ShapeCache(Mutex<HashMap<String, Vec<usize>>>);
+
+impl ShapeCache {
+    pub(super) fn of(&self, case: &Case, find: impl FnOnce() -> Vec<usize>) -> Vec<usize> {
+        let shapes: Vec<_> = case.operands.iter().map(|slot| &slot.shape).collect();
+        let key = format!("{shapes:?} {:?}", case.attrs);
+        let known = locked(&self.0).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let shape = find();
+            locked(&self.0).insert(key, shape.clone());
+            shape
+        })
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,83 @@
+//! Acts out the faults that can excuse a large error, and sees whether they give the result.
+
+use super::scan::Miss;
+use super::size::{FEW_PERCENT, Scales};
+use super::values::Comparison;
+use crate::reference::{Answer, Emulation, Model};
+
+/// A plain loop, and the widths of vector registers.
+const LANES: [usize; 5] = [1, 4, 8, 16, 32];
+/// The share of an error that an acted-out fault may leave unexplained: where the rest is within
+/// the bound, and where it is only small.
+const LEFT_TO_ROUNDING: f64 = 0.75;
+const LEFT_TO_ORDER: f64 = 0.33;
+
+impl Comparison<'_> {
+    /// Takes out the misses that an overflow of an intermediate gives.
+    pub(super) fn remove_overflows(&self, misses: &mut Vec<Miss>) {
+        let saturates =
+            self.dtype.size() == 1 && self.subject.conventions.f8_saturates != Some(false);
+        let ways = [Emulation::Overflow, Emulation::DivisorOverflow].into_iter();
+        let ways = ways.chain(saturates.then_some(Emulation::Saturation));
+        let careless = Model { sums: self.model.sums, ..self.lenient_model() };
+        let models =
+            [self.model, careless].map(|base| ways.clone().map(move |emulation| (base, emulation)));
+        for (base, emulation) in models.into_iter().flatten() {
+            self.remove_given_by(Model { emulation, ..base }, misses, Self::is_overflow);
+        }
+    }
+
+    /// Takes out the misses that running totals in the dtype give.
+    pub(super) fn remove_narrow_sums(&self, misses: &mut Vec<Miss>) {
+        let steps = self.lenient_model().steps;
+        for lanes in LANES.into_iter().filter(|_| steps != self.model.sums) {
+            let model = Model { steps, emulation: Emulation::NarrowSums { lanes }, ..self.model };
+            self.remove_given_by(model, misses, Self::is_given);
+        }
+    }
+
+    fn remove_given_by(
+        &self,
+        model: Model,
+        misses: &mut Vec<Miss>,
+        is_given: fn(&Self, Miss, &[Answer], &Scales<'_>) -> bool,
+    ) {
+        // A plain reference shows no steps in which to act.
+        if !misses.is_empty() && !self.is_plain() {
+            let acted = self.under(model);
+            let scales = self.scales(&acted);
+            misses.retain(|&miss| !is_given(self, miss, &acted, &scales));
+        }
+    }
+
+    /// Whether the result is far nearer to the acted-out answer than to the right one.
+    fn is_given(&self, miss: Miss, acted: &[Answer], scales: &Scales<'_>) -> bool {
+        let (got, value) = (miss.got.to_f64(), miss.among(acted).value());
+        let expected = self.expected(miss);
+        if !expected.value().is_finite() {
+            return false;
+        }
+        if !got.is_finite() {
+            return !value.is_finite();
+        }
+        let (left, error) = ((got - value).abs(), (got - expected.value()).abs());
+        let bound = self.criterion_at(miss, 1.0).bounded(expected).error;
+        let is_close =
+            left <= bound + FEW_PERCENT * scales.at(miss) || self.is_within_few_ulps(miss, value);
+        left <= bound && left <= LEFT_TO_ROUNDING * error
+            || is_close && left <= LEFT_TO_ORDER * error
+    }
+
+    /// Whether an infinite intermediate ends as infinity, NaN or zero depends on the order of the
+    /// later steps. So any of them is an overflow's doing, if acting it out spoils that element.
+    fn is_overflow(&self, miss: Miss, acted: &[Answer], scales: &Scales<'_>) -> bool {
+        let (spoiled, got) = (miss.among(acted).real(), miss.got.to_f64());
+        let is_spoiled = spoiled.is_unknown()
+            || !spoiled.value.is_finite()
+            || self.passes(Miss { got: spoiled.value.into(), ..miss }, &self.answers, 1.0)
+                == Some(false);
+        let is_lost = !got.is_finite() || got == 0.0;
+        is_lost && is_spoiled && self.expected(miss).value().is_finite()
+            || self.is_given(miss, acted, scales)
+    }
+}

@@ -1,0 +1,119 @@
+//! The parts of an op whose dtype can differ from that of its data.
+
+use crate::backend::conventions::Promotion;
+use crate::call::Signature;
+use crate::tensor::DType;
+
+/// Operands that share a dtype, such as the weight, bias and statistics of a norm.
+#[derive(Debug, Clone)]
+pub(crate) struct Role {
+    pub name: String,
+    pub kind: RoleKind,
+    pub operands: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum RoleKind {
+    /// Weights or parameters, which may be of another float dtype.
+    Floats,
+    /// The second operand of a binary op, which promotion applies to.
+    Promoted,
+    Index,
+    Mask,
+    /// The dtype that a cast gives.
+    Target,
+}
+
+impl RoleKind {
+    /// Whether people meet this pair of data dtype and role dtype.
+    fn pairs(self, data: DType, role: DType) -> bool {
+        let float = |dtype| DType::FLOATS.contains(&dtype);
+        let whole = |dtype| dtype == DType::Bool || DType::INTS.contains(&dtype);
+        let promotes = |dtype: DType| float(dtype) || whole(dtype);
+        let wide = |dtype: DType| matches!(dtype.part(), DType::F32 | DType::F64);
+        match self {
+            Self::Floats => data != role && float(data) && float(role),
+            Self::Promoted => {
+                data != role && (promotes(data) && promotes(role) || wide(data) && wide(role))
+            }
+            Self::Index => DType::INTS.contains(&role),
+            Self::Mask => whole(role),
+            Self::Target => true,
+        }
+    }
+}
+
+/// The plain signatures, and those in which one role varies.
+pub(crate) fn signatures(roles: &[Role]) -> Vec<Signature> {
+    let mut signatures = Vec::new();
+    for &dtype in DType::ALL {
+        if roles.iter().all(|role| role.kind != RoleKind::Target) {
+            signatures.push(Signature::plain(dtype));
+        }
+        for role in roles {
+            let others = DType::ALL.iter().filter(|&&other| role.kind.pairs(dtype, other));
+            signatures.extend(others.map(|&other| Signature::plain(dtype).with(&role.name, other)));
+        }
+    }
+    signatures.sort();
+    signatures
+}
+
+/// Whether every value of `narrow` is one of `wide` too.
+pub(crate) fn holds_all_of(wide: DType, narrow: DType) -> bool {
+    match (wide.part().format(), narrow.part().format()) {
+        _ if narrow.is_complex() && !wide.is_complex() => false,
+        (Some(wide), Some(narrow)) => wide.precision >= narrow.precision && wide.max >= narrow.max,
+        (None, Some(_)) => false,
+        (_, None) => {
+            let (wide, narrow) = (wide.exact_integers(), narrow.exact_integers());
+            wide.0 <= narrow.0 && wide.1 >= narrow.1
+        }
+    }
+}
+
+/// The dtype that a rule gives two different dtypes, if it gives any.
+pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
+    let holds = |wide: DType, narrow: DType| {
+        wide.part().is_float() == narrow.part().is_float() && holds_all_of(wide, narrow)
+    };
+    let is_complex = a.is_complex() || b.is_complex();
+    let of_kind = DType::ALL.iter().copied().filter(|dtype| dtype.is_complex() == is_complex);
+    let holding_both = of_kind.filter(|&wide| holds(wide, a) && holds(wide, b));
+    let smallest = holding_both.min_by_key(|&dtype| (dtype.size(), dtype.is_signed()));
+    let in_standard = |dtype| !matches!(dtype, DType::Bool | DType::F16 | DType::BF16);
+    match rule {
+        Promotion::None => None,
+        Promotion::First => Some(a),
+        Promotion::PyTorch if !is_complex && a.is_float() != b.is_float() => {
+            Some(if a.is_float() { a } else { b })
+        }
+        Promotion::PyTorch => smallest,
+        Promotion::ArrayApi => smallest.filter(|_| in_standard(a) && in_standard(b)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use DType::*;
+
+    #[test]
+    fn promotion_follows_each_rule() {
+        let cases = [
+            (F16, BF16, Some(F32), None),
+            (U8, I8, Some(I16), Some(I16)),
+            (U8, U32, Some(U32), Some(U32)),
+            (I64, F16, Some(F16), None),
+            (Bool, I8, Some(I8), None),
+            (F32, F64, Some(F64), Some(F64)),
+            (U64, I8, None, None),
+            (F32, C64, Some(C64), Some(C64)),
+            (C64, F64, Some(C128), Some(C128)),
+        ];
+        for (a, b, pytorch, array_api) in cases {
+            assert_eq!(promote(Promotion::PyTorch, a, b), pytorch, "{a} {b}");
+            assert_eq!(promote(Promotion::ArrayApi, b, a), array_api, "{a} {b}");
+        }
+    }
+}

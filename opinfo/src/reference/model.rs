@@ -1,0 +1,97 @@
+//! The precision that a kernel is assumed to compute in.
+
+use std::cell::Cell;
+
+use crate::backend::conventions::{NanInMax, Overflow};
+use crate::tensor::FloatFormat;
+
+/// The precision that a reference is run under.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Model {
+    /// The format that every step is rounded in.
+    pub steps: &'static FloatFormat,
+    /// The format that sums are accumulated in.
+    pub sums: &'static FloatFormat,
+    /// Whether the factors of dot products are rounded to TF32.
+    pub tf32: bool,
+    /// The declared error of approximate transcendentals.
+    pub function_error: f64,
+    /// Whether bounds also cover the less careful formulas that references name.
+    pub naive: bool,
+    pub emulation: Emulation,
+    /// The range of integer results.
+    pub integers: (i128, i128),
+    pub overflow: Overflow,
+    pub nan_in_max: NanInMax,
+}
+
+/// A fault that is acted out, not bounded, so that a result can be matched against it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Emulation {
+    None,
+    /// Sums are kept in the steps' format, in so many running totals that take terms in turn.
+    NarrowSums {
+        lanes: usize,
+    },
+    /// An intermediate past the steps' format becomes infinite.
+    Overflow,
+    /// Only divisors overflow, so their quotients vanish: a norm then gives its bias.
+    DivisorOverflow,
+    /// An intermediate past the steps' format becomes its largest value, as in saturating f8.
+    Saturation,
+}
+
+impl Emulation {
+    /// What becomes of an intermediate that is too large for `format`, if that is acted out.
+    pub(super) fn overflows_to(self, format: &FloatFormat) -> Option<f64> {
+        match self {
+            Self::Overflow => Some(f64::INFINITY),
+            Self::Saturation => Some(format.max),
+            Self::None | Self::NarrowSums { .. } | Self::DivisorOverflow => None,
+        }
+    }
+}
+
+// Thread-local, so that references can be written with plain operators.
+thread_local! {
+    static CURRENT: Cell<Model> = const { Cell::new(Model::WIDEST) };
+}
+
+impl Model {
+    pub const WIDEST: Self = Self {
+        steps: &FloatFormat::F64,
+        sums: &FloatFormat::F64,
+        tf32: false,
+        function_error: 0.0,
+        naive: false,
+        emulation: Emulation::None,
+        integers: (i64::MIN as i128, i64::MAX as i128),
+        overflow: Overflow::Wraps,
+        nan_in_max: NanInMax::Wins,
+    };
+
+    /// Makes this the model of all arithmetic on this thread.
+    pub fn install(self) {
+        CURRENT.set(self);
+    }
+
+    #[inline(always)]
+    pub fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
+        read(&CURRENT.get())
+    }
+
+    #[inline(always)]
+    pub fn steps() -> &'static FloatFormat {
+        Self::with(|model| model.steps)
+    }
+
+    /// The format that a careful kernel computes in: f32, or f64 for f64.
+    #[inline]
+    pub fn wide(&self) -> &'static FloatFormat {
+        if self.steps.precision > FloatFormat::F32.precision {
+            self.steps
+        } else {
+            &FloatFormat::F32
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Findings: the samples of a cell that failed in the same way.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ErrorSize, Severity, Status};
+use crate::call::Family;
+use crate::names::named;
+
+/// What a result that is `wrong` or `imprecise` looks like, or how a cell contradicts the library's
+/// own answer on its dtype.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SymptomKind {
+    /// A value is outside its bound.
+    Value,
+    /// NaN or infinity came back where the answer is another.
+    NotFinite,
+    /// A number came back where the answer is NaN.
+    LostNan,
+    /// An intermediate overflowed, though the answer fits.
+    Overflow,
+    /// Results are truncated, not rounded.
+    Bias,
+    /// An output has the wrong dtype.
+    DType,
+    /// An output has the wrong shape, or their number is wrong.
+    Shape,
+    /// A gradient is absent.
+    NoGradient,
+    /// An operand was changed.
+    ChangedInput,
+    /// An input that must be refused was not.
+    Accepted,
+    /// The cell is refused, though the device advertises the dtype and the op runs in its like.
+    Advertised,
+    /// The op computes right answers in a dtype that the device disclaims.
+    Disclaimed,
+    /// Calls leave their worker in a state in which another cell fails.
+    Damage,
+}
+
+named!(SymptomKind, "symptom", {
+    Value => "value", NotFinite => "not-finite", LostNan => "lost-nan", Overflow => "overflow",
+    Bias => "bias", DType => "dtype", Shape => "shape", NoGradient => "no-gradient",
+    ChangedInput => "changed-input", Accepted => "accepted", Advertised => "advertised",
+    Disclaimed => "disclaimed", Damage => "damage",
+});
+
+/// The samples of one family that failed alike in one cell.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// How they failed. Refused samples are `partial` in a cell where others ran.
+    pub status: Status,
+    /// Their family.
+    pub family: Family,
+    /// What their results look like, if they gave any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<SymptomKind>,
+    /// What was seen: on `smallest` where there is one, else on the first of `samples`.
+    pub message: String,
+    /// Their names within the family.
+    #[serde(default)]
+    pub samples: Vec<String>,
+    /// For those of them whose values are outside their bounds, roughly by how much.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, ErrorSize>,
+    /// A few words that findings with the same likely cause share, across ops and dtypes.
+    #[serde(default)]
+    pub cause: String,
+    /// What the evidence points to, such as "only when weight is transposed".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
+    /// The smallest input found that fails the same way, ready for a bug report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub smallest: Option<String>,
+    /// What the kernel printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub printed: String,
+    /// The reason of the known entry that excuses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+impl Finding {
+    /// One that names no sample, and has no evidence.
+    pub fn new(status: Status, family: Family, message: String, cause: String) -> Self {
+        Self {
+            status,
+            family,
+            symptom: None,
+            message,
+            samples: Vec::new(),
+            sizes: BTreeMap::new(),
+            cause,
+            evidence: Vec::new(),
+            smallest: None,
+            printed: String::new(),
+            known: None,
+        }
+    }
+
+    /// Whether both fail in the same way.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.status, self.symptom) == (other.status, other.symptom)
+    }
+
+    /// How badly one of its samples fails.
+    pub fn severity(&self, sample: &str) -> Severity {
+        Severity { status: self.status, size: self.sizes.get(sample).copied() }
+    }
+
+    /// The same, rounded up to what later runs are held to.
+    pub fn allowance(&self, sample: &str) -> Severity {
+        let misreads_a_view = (self.status, self.family) == (Status::Wrong, Family::Layout);
+        let rounded = |size: ErrorSize| match misreads_a_view {
+            true => size.of_stale_memory().rounded_up(),
+            false => size.rounded_up(),
+        };
+        Severity { status: self.status, size: self.sizes.get(sample).copied().map(rounded) }
+    }
+
+    /// Whether it needs a known entry: by its status, or as it contradicts the library's own answer.
+    pub fn is_defect(&self) -> bool {
+        self.status.is_defect()
+            || matches!(self.symptom, Some(SymptomKind::Advertised | SymptomKind::Disclaimed))
+    }
+}

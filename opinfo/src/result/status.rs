@@ -1,0 +1,39 @@
+//! The status of a cell or a finding.
+
+use crate::names::named;
+
+/// The state of a cell or a finding. Worse ones come first, so a cell takes the least that applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Status {
+    /// A sample got no answer within the time limit.
+    Hung,
+    /// The worker died.
+    Crashed,
+    /// A wrong value, shape or dtype, a missing gradient, a changed input, or an invalid input accepted.
+    Wrong,
+    /// A panic, where the backend does not refuse by panicking.
+    Panicked,
+    /// Still close to the answer, or exactly as far off as a narrow sum, an overflow or truncation.
+    Imprecise,
+    /// Every valid, non-empty sample was refused.
+    Refused,
+    /// Some samples were refused.
+    Partial,
+    /// All samples ran, but none could be judged.
+    Unchecked,
+    /// All samples ran, and every judged one was right.
+    Ok,
+}
+
+named!(Status, "status", {
+    Hung => "hung", Crashed => "crashed", Wrong => "wrong", Panicked => "panicked",
+    Imprecise => "imprecise", Refused => "refused", Partial => "partial",
+    Unchecked => "unchecked", Ok => "ok",
+});
+
+impl Status {
+    /// Whether a finding of this status always needs a known entry.
+    pub fn is_defect(self) -> bool {
+        !matches!(self, Self::Refused | Self::Unchecked | Self::Ok)
+    }
+}

@@ -1,0 +1,307 @@
+//! Every recipe of one op, fitted to one binding.
+
+use std::collections::{BTreeSet, HashSet};
+use std::iter::once;
+use std::sync::OnceLock;
+
+use super::families::{self, IsValid};
+use super::{CaseError, CellReference, ConstraintError, Recipe, Sample, SampleOptions, fitting};
+use crate::call::Family;
+use crate::declare::{Constraint, Limit};
+use crate::names::UnknownName;
+use crate::op::{Case, Dimension, Op, Rng, Samples};
+use crate::reference::{EvalError, catch};
+
+/// Axes that are equally long by chance are stretched together, which can square the work.
+const LARGEST_DERIVED: usize = 1 << 17;
+
+pub(crate) struct SampleSet {
+    /// Of each family, with the large ones last. Deriving one runs the reference on many cases, so
+    /// it waits until a run needs it.
+    families: [OnceLock<Vec<Recipe>>; Family::ALL.len()],
+    /// The op's own cases, fitted to the limits.
+    cases: Vec<Case>,
+    derived: Vec<Family>,
+    /// The `basic` cases of each further round of a deeper search.
+    rounds: OnceLock<Vec<Vec<Case>>>,
+    /// Whether axes may change length, so that a failing sample can shrink.
+    pub resizable: bool,
+    /// The constraints that the recipes are fitted to.
+    pub rules: Vec<Constraint>,
+}
+
+/// What recipes are derived for.
+pub(crate) struct SampleSource<'a> {
+    /// A cell of the op, whose reference decides which cases are valid.
+    pub in_f32: Box<dyn CellReference + 'a>,
+    pub limits: &'a [Limit],
+    pub search: &'a SampleOptions,
+    pub largest_sample: usize,
+}
+
+impl SampleSource<'_> {
+    /// Whether the op is defined for a case, and the library's API can express it.
+    pub fn is_valid(&self, case: &Case) -> bool {
+        let sample = || Recipe::ordinary(case).filled(&*self.in_f32, 0, 0);
+        // A reference that panics keeps its case, so that judging reports the bug.
+        let defined = |s| !matches!(self.in_f32.forward_answers(&s), Err(EvalError::Invalid(_)));
+        case.elements() <= Case::MOST_ELEMENTS
+            && self.limits.iter().all(|limit| limit.admits(case))
+            && sample().is_none_or(defined)
+    }
+
+    /// A case that a user added would never be judged if the op takes it otherwise than they think.
+    fn check(&self, case: &Case) -> Result<(), CaseError> {
+        let is_invalid = case.family == Family::Invalid;
+        // A user's own reference cannot reject a case, though the kind of their op can.
+        let can_tell = self.in_f32.op().rejects_invalid_samples()
+            || !is_invalid && !self.in_f32.op().operands.is_empty();
+        let sample = can_tell.then(|| Recipe::ordinary(case).filled(&*self.in_f32, 0, 0));
+        let Some(sample) = sample.flatten() else { return Ok(()) };
+        match self.in_f32.forward_answers(&sample) {
+            Err(EvalError::Invalid(reason)) if !is_invalid => {
+                Err(CaseError::NotValid { family: case.family, name: case.name.clone(), reason })
+            }
+            Ok(_) if is_invalid => Err(CaseError::NotInvalid { name: case.name.clone() }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl SampleSet {
+    pub fn new(source: &SampleSource<'_>) -> Result<Self, CaseError> {
+        let limits = source.limits;
+        let (listed, derived) = listed_cases(source.in_f32.op())?;
+        limits.iter().try_for_each(|limit| limit.check(&listed))?;
+
+        for case in listed.iter().filter(|case| case.is_users) {
+            if source.in_f32.op().rejects_invalid_samples() {
+                check_names(case, &listed)?;
+            }
+            source.check(case)?;
+        }
+        let mut cases = Vec::new();
+        for original in &listed {
+            let mut case = original.clone();
+            let fitted = limits.iter().all(|limit| limit.fit(&mut case));
+            // A changed case may have become invalid, or valid, or the twin of another.
+            let is_twin = |other: &Case| other.family == case.family && other.same_call(&case);
+            let usable = || (case.family == Family::Invalid) != source.is_valid(&case);
+            if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_twin)) {
+                cases.push(case);
+            }
+        }
+        if !cases.iter().any(|case| case.family == Family::Basic) {
+            return Err(if limits.is_empty() {
+                CaseError::NoBasicSample
+            } else {
+                CaseError::NoBasicSampleWithinLimits
+            });
+        }
+
+        let (families, rounds, rules) = Default::default();
+        let resizable = derived.contains(&Family::Shape);
+        Ok(Self { families, cases, derived, rounds, resizable, rules })
+    }
+
+    pub fn family(&self, family: Family, source: &SampleSource<'_>) -> &[Recipe] {
+        self.families[family as usize].get_or_init(|| {
+            let mut recipes = self.derive(family, source);
+            let mut names = HashSet::new();
+            recipes.retain(|recipe| {
+                source.limits.iter().all(|limit| limit.admits(&recipe.case))
+                    && names.insert(recipe.case.name.clone())
+            });
+            recipes.sort_by_key(|recipe| recipe.case.is_large());
+            recipes
+        })
+    }
+
+    /// In the order of their families.
+    pub fn recipes<'a>(&'a self, source: &'a SampleSource<'_>) -> impl Iterator<Item = &'a Recipe> {
+        Family::ALL.iter().flat_map(|&family| self.family(family, source))
+    }
+
+    fn listed(&self, family: Family) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(move |case| case.family == family)
+    }
+
+    fn derive(&self, family: Family, source: &SampleSource<'_>) -> Vec<Recipe> {
+        let op = source.in_f32.op();
+        let mut recipes = Vec::new();
+        for case in self.listed(family) {
+            match family {
+                Family::Long if self.resizable && !case.operands.is_empty() => {
+                    recipes.extend(families::long(case))
+                }
+                _ => recipes.push(Recipe::ordinary(case)),
+            }
+        }
+        let basics: Vec<Case> = self.listed(Family::Basic).cloned().collect();
+        let may_become = |case: &Case| self.resizable && source.is_valid(case);
+        let rounds = || self.rounds.get_or_init(|| rounds(op, &basics, source.search, &may_become));
+        match family {
+            Family::Shape => {
+                if self.resizable {
+                    recipes.extend(families::shape(&basics, source.largest_sample, &|case| {
+                        case.elements() <= LARGEST_DERIVED && source.is_valid(case)
+                    }));
+                }
+                recipes.extend(rounds().iter().flatten().map(Recipe::ordinary));
+            }
+            Family::Layout => {
+                // Listed shapes are those that kernels have a path of their own for.
+                let special_paths = self.listed(Family::Shape).filter(|case| !case.is_large());
+                let paths: Vec<Case> = basics.iter().chain(special_paths).cloned().collect();
+                recipes.extend(once(&paths).chain(rounds()).flat_map(|c| families::layout(c)));
+            }
+            Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
+            Family::Exact | Family::Range | Family::Special if self.derived.contains(&family) => {
+                let varied = |basics: &Vec<Case>| varied(op, family, basics, &may_become);
+                recipes.extend(once(&basics).chain(rounds()).flat_map(varied));
+            }
+            _ => {}
+        }
+        recipes
+    }
+
+    /// The recipes fitted to `rules`, and as `invalid` ones those that break each.
+    pub fn constrained(
+        &self,
+        rules: Vec<Constraint>,
+        source: &SampleSource<'_>,
+    ) -> Result<Self, ConstraintError> {
+        let (all, unfitted) =
+            (Vec::from_iter(&rules), Vec::from_iter(self.recipes(source).cloned()));
+        let is_valid = &|case: &Case| source.is_valid(case);
+        let mut recipes: Vec<Recipe> =
+            unfitted.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
+        if !recipes.iter().any(|recipe| recipe.case.family == Family::Basic) {
+            return Err(ConstraintError::NoBasicSample { constraints: rules });
+        }
+        for (place, rule) in rules.iter().enumerate() {
+            let others = [&all[..place], &all[place + 1..]].concat();
+            for mut recipe in fitting::breakers(rule, &others, &unfitted, is_valid) {
+                recipe.case.name = format!("constraint{}-{}", place + 1, recipe.case.name);
+                (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(place));
+                recipes.push(recipe);
+            }
+        }
+        let mut families: [Vec<Recipe>; Family::ALL.len()] = Default::default();
+        recipes.into_iter().for_each(|recipe| families[recipe.case.family as usize].push(recipe));
+        let (families, (cases, derived, rounds)) = (families.map(Into::into), Default::default());
+        Ok(Self { families, cases, derived, rounds, resizable: self.resizable, rules })
+    }
+
+    /// Whether a sample meets the constraints.
+    pub fn admits(&self, sample: &Sample) -> bool {
+        self.rules.iter().all(|rule| fitting::holds(rule, &sample.case, &sample.layouts))
+    }
+
+    /// The `basic` recipes with other values and, where the op allows them, other lengths.
+    pub fn fresh_basics(&self, rounds: u32, source: &SampleSource<'_>) -> Vec<Recipe> {
+        let may_become = &|case: &Case| self.resizable && source.is_valid(case);
+        let round = |round| {
+            let basics = self.family(Family::Basic, source).iter();
+            basics.map(move |basic| {
+                fresh(source.in_f32.op(), &basic.case, u64::MAX, round, may_become)
+            })
+        };
+        (1..=rounds).flat_map(round).map(|case| Recipe::ordinary(&case)).collect()
+    }
+}
+
+/// The reference of a standard op would ignore an operand or an attribute that the op does not have.
+fn check_names(case: &Case, listed: &[Case]) -> Result<(), CaseError> {
+    let names = |case: &Case| -> [Vec<String>; 2] {
+        let operands = case.operands.iter().map(|slot| slot.operand.name.clone());
+        [operands.collect(), case.attrs.iter().map(|attr| attr.0.to_owned()).collect()]
+    };
+    for (kind, what) in ["operand", "attribute"].into_iter().enumerate() {
+        let standard = listed.iter().filter(|case| !case.is_users);
+        let valid: BTreeSet<String> = standard.flat_map(|case| names(case)[kind].clone()).collect();
+        if let Some(name) = names(case)[kind].iter().find(|name| !valid.contains(*name)) {
+            let unknown = Box::new(UnknownName::new(what, name, valid));
+            return Err(CaseError::UnknownInCase { name: case.name.clone(), unknown });
+        }
+    }
+    Ok(())
+}
+
+/// Runs the op's sample generator, which may be a user's.
+fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
+    let mut samples = Samples::new(op);
+    if let Err(bug @ EvalError::Panicked(_)) = catch(|| (op.cases)(&mut samples)) {
+        return Err(CaseError::GeneratorFailed(bug));
+    }
+    let mut names = HashSet::new();
+    for case in &samples.cases {
+        let operands = case.operands.iter().map(|slot| &slot.operand.name);
+        let is_safe = |name: &&String| {
+            !name.is_empty()
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
+        };
+        if let Some(name) = operands.chain([&case.name]).find(|name| !is_safe(name)) {
+            return Err(CaseError::BadName { name: name.clone() });
+        }
+        if !names.insert((case.family, &case.name)) {
+            return Err(CaseError::DuplicateName { family: case.family, name: case.name.clone() });
+        }
+        if case.elements() > Case::MOST_ELEMENTS {
+            return Err(CaseError::TooLarge { name: case.name.clone() });
+        }
+    }
+    let slots =
+        || samples.cases.iter().flat_map(|case| &case.operands).map(|slot| &slot.operand.name);
+    for operand in op.roles.iter().flat_map(|role| &role.operands) {
+        if !slots().any(|name| name == operand) {
+            let unknown = UnknownName::new("operand", operand, BTreeSet::from_iter(slots()));
+            return Err(CaseError::UnknownInRole(unknown));
+        }
+    }
+    Ok((samples.cases, samples.derived))
+}
+
+/// A family that keeps the shapes of the `basic` cases and varies their values.
+fn varied(op: &Op, family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    match family {
+        Family::Range if op.elementwise => families::elementwise_range(basics),
+        Family::Range => families::range(basics, is_valid),
+        Family::Special if op.elementwise => families::elementwise_special(basics),
+        Family::Special => families::special(basics, is_valid),
+        _ => families::exact(basics),
+    }
+}
+
+fn rounds(
+    op: &Op,
+    basics: &[Case],
+    search: &SampleOptions,
+    is_valid: IsValid<'_>,
+) -> Vec<Vec<Case>> {
+    let round = |round: u32| {
+        let fresh = |case| fresh(op, case, search.seed, round, is_valid);
+        let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
+        // Families favour the first cases, so each gets its turn.
+        let turn = round as usize % basics.len();
+        basics.rotate_left(turn);
+        basics
+    };
+    (1..search.effort + u32::from(search.seed != 0)).map(round).collect()
+}
+
+/// A `basic` case under a new name, and with new lengths where the op allows them. It is of the
+/// `shape` family, so that what must be claimed does not depend on the seed.
+fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> Case {
+    let name = format!("{}-fresh{round}", case.name);
+    let rng = &mut Rng::new(seed, &[&op.name, &name]);
+    let dimensions = Dimension::free(case);
+    let stretched = rng.below(2 * dimensions.len());
+    let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
+    for (place, dimension) in dimensions.iter().enumerate() {
+        let longest = if place == stretched { 70 } else { dimension.length + 3 };
+        let mut lengths = (0..4).map(|_| dimension.resized(&fresh, 1 + rng.below(longest)));
+        fresh = lengths.find(is_valid).unwrap_or(fresh);
+    }
+    fresh
+}

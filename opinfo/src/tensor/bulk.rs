@@ -1,0 +1,148 @@
+//! Whole tensors to and from numbers. It agrees with `Scalar`, but asks for the dtype only once.
+
+use std::sync::LazyLock;
+
+use bytemuck::{Pod, cast_slice};
+use half::slice::HalfFloatSliceExt;
+use half::{bf16, f16};
+
+use super::{DType, FloatFormat, Tensor, nearest_f64, truncated};
+
+static F8_VALUES: LazyLock<[[f64; 256]; 2]> = LazyLock::new(|| {
+    let formats = [FloatFormat::F8E4M3, FloatFormat::F8E5M2];
+    formats.map(|format| std::array::from_fn(|byte| format.decode_f8(byte as u8)))
+});
+
+fn read<T: Pod, U>(tensor: &Tensor, convert: impl Fn(T) -> U) -> Vec<U> {
+    cast_slice(tensor.bytes()).iter().map(|&element| convert(element)).collect()
+}
+
+fn written<T: Copy, U: Pod>(
+    dtype: DType,
+    shape: &[usize],
+    values: &[T],
+    convert: impl Fn(T) -> U,
+) -> Tensor {
+    Tensor::filled(dtype, shape, |elements: &mut [U]| {
+        assert_eq!(elements.len(), values.len(), "values fill the shape");
+        for (element, &value) in elements.iter_mut().zip(values) {
+            *element = convert(value);
+        }
+    })
+}
+
+impl Tensor {
+    pub(crate) fn floats(&self) -> Vec<f64> {
+        match self.dtype() {
+            DType::F64 => read(self, |x: f64| x),
+            DType::F32 => read(self, |x: f32| x.into()),
+            DType::BF16 => read(self, |bits: u16| f32::from_bits(u32::from(bits) << 16).into()),
+            DType::F16 => {
+                let mut wide = vec![0.0; self.len()];
+                cast_slice::<_, f16>(self.bytes()).convert_to_f32_slice(&mut wide);
+                wide.iter().map(|&x| x.into()).collect()
+            }
+            DType::F8E4M3 | DType::F8E5M2 => {
+                let values = &F8_VALUES[usize::from(self.dtype() == DType::F8E5M2)];
+                read(self, |byte: u8| values[usize::from(byte)])
+            }
+            DType::C64 | DType::C128 => self.in_parts().floats().into_iter().step_by(2).collect(),
+            _ => self.integers().into_iter().flatten().map(nearest_f64).collect(),
+        }
+    }
+
+    /// `None` unless the dtype is an integer or bool.
+    pub(crate) fn integers(&self) -> Option<Vec<i128>> {
+        Some(match self.dtype() {
+            DType::Bool | DType::U8 => read(self, |x: u8| x.into()),
+            DType::U16 => read(self, |x: u16| x.into()),
+            DType::U32 => read(self, |x: u32| x.into()),
+            DType::U64 => read(self, |x: u64| x.into()),
+            DType::I8 => read(self, |x: i8| x.into()),
+            DType::I16 => read(self, |x: i16| x.into()),
+            DType::I32 => read(self, |x: i32| x.into()),
+            DType::I64 => read(self, |x: i64| x.into()),
+            _ => return None,
+        })
+    }
+
+    /// Panics unless `values` fill the shape.
+    pub(crate) fn from_floats(dtype: DType, shape: &[usize], values: &[f64]) -> Self {
+        match dtype {
+            DType::F64 => written(dtype, shape, values, |x| x),
+            DType::F32 => written(dtype, shape, values, |x| x as f32),
+            DType::BF16 => {
+                written(dtype, shape, values, |x| bf16::from_f32(FloatFormat::BF16.round(x) as f32))
+            }
+            DType::F16 => {
+                let wide: Vec<_> =
+                    values.iter().map(|&x| FloatFormat::F16.round(x) as f32).collect();
+                Self::filled(dtype, shape, |halves: &mut [f16]| {
+                    halves.convert_from_f32_slice(&wide)
+                })
+            }
+            DType::F8E4M3 => written(dtype, shape, values, |x| FloatFormat::F8E4M3.encode_f8(x)),
+            DType::F8E5M2 => written(dtype, shape, values, |x| FloatFormat::F8E5M2.encode_f8(x)),
+            DType::Bool => written(dtype, shape, values, |x| u8::from(x != 0.0)),
+            DType::C64 | DType::C128 => Self::from_scalars(dtype, shape, values.iter().copied()),
+            _ => {
+                let whole: Vec<i128> = values.iter().map(|&x| truncated(x)).collect();
+                Self::from_integers(dtype, shape, &whole)
+            }
+        }
+    }
+
+    /// Panics unless `values` fill the shape.
+    pub(crate) fn from_integers(dtype: DType, shape: &[usize], values: &[i128]) -> Self {
+        match dtype {
+            DType::Bool => written(dtype, shape, values, |x| u8::from(x != 0)),
+            DType::U8 | DType::I8 => written(dtype, shape, values, |x| x as u8),
+            DType::U16 | DType::I16 => written(dtype, shape, values, |x| x as u16),
+            DType::U32 | DType::I32 => written(dtype, shape, values, |x| x as u32),
+            DType::U64 | DType::I64 => written(dtype, shape, values, |x| x as u64),
+            _ => Self::from_scalars(dtype, shape, values.iter().copied()),
+        }
+    }
+
+    /// A tensor of `shape` whose elements are those at the given flat positions of this one.
+    pub(crate) fn pick(&self, shape: &[usize], positions: &[usize]) -> Self {
+        fn picked<T: Pod>(tensor: &Tensor, shape: &[usize], positions: &[usize]) -> Tensor {
+            let source: &[T] = cast_slice(tensor.bytes());
+            written(tensor.dtype(), shape, positions, |position| source[position])
+        }
+        match self.dtype().size() {
+            1 => picked::<u8>(self, shape, positions),
+            2 => picked::<u16>(self, shape, positions),
+            4 => picked::<u32>(self, shape, positions),
+            8 => picked::<u64>(self, shape, positions),
+            _ => picked::<[u64; 2]>(self, shape, positions),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tensor::Scalar;
+
+    #[test]
+    fn every_dtype_is_written_and_read_as_its_scalars_are() {
+        let halves = (0..=u16::MAX).map(|bits| f16::from_bits(bits).to_f64());
+        let floats: Vec<f64> =
+            halves.flat_map(|x| [x, x * 1.0004, x * 3e-38, x * 7e15, x * 1e34]).collect();
+        let integers: Vec<i128> = floats.iter().map(|&x| x as i128).collect();
+        let shape = [floats.len()];
+        for &dtype in DType::ALL {
+            let tensor = Tensor::from_floats(dtype, &shape, &floats);
+            assert!(tensor == Tensor::from_scalars(dtype, &shape, floats.clone()), "{dtype}");
+            let whole = Tensor::from_integers(dtype, &shape, &integers);
+            assert!(whole == Tensor::from_scalars(dtype, &shape, integers.clone()), "{dtype}");
+
+            let same = |(a, b): (f64, Scalar)| a == b.to_f64() || a.is_nan() && b.to_f64().is_nan();
+            assert!(tensor.floats().into_iter().zip(tensor.scalars()).all(same), "{dtype}");
+            let read = whole.integers().map(|read| read.into_iter().map(Scalar::Int));
+            assert_eq!(read.is_some(), !dtype.part().is_float());
+            assert!(read.is_none_or(|read| read.eq(whole.scalars())), "{dtype}");
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Tensors in host memory.
+
+use std::fmt;
+
+use bytemuck::{CheckedBitPattern, NoUninit, Pod};
+
+use super::{DType, Scalar};
+
+#[cfg(target_endian = "big")]
+compile_error!("opinfo reads tensor bytes as little-endian");
+
+/// A dense, row-major tensor in host memory: what a backend uploads and downloads.
+///
+/// Two are equal when their dtypes, shapes and bits are. So a NaN equals itself, and 0 is not -0.
+///
+/// ```
+/// use opinfo::{DType, Tensor};
+///
+/// let tensor = Tensor::new([2, 2], &[1.0f32, 2.0, 3.0, 4.0])?;
+/// assert_eq!(tensor.dtype(), DType::F32);
+/// assert_eq!(tensor.as_slice::<f32>()?[3], 4.0);
+/// assert!(tensor.as_slice::<i32>().is_err());
+/// # Ok::<(), opinfo::TensorError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Tensor {
+    dtype: DType,
+    shape: Vec<usize>,
+    // Words, so that a slice of any element type is aligned.
+    words: Vec<u64>,
+}
+
+/// Data that does not fit a tensor's dtype or shape.
+///
+/// ```
+/// let error = opinfo::Tensor::new([1], &[7u8])?.as_slice::<f32>().unwrap_err();
+/// assert_eq!(error.to_string(), "expected f32, got u8");
+/// # Ok::<(), opinfo::TensorError>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct TensorError(Mismatch);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+enum Mismatch {
+    #[error("expected {}, got {got}", Vec::from_iter(expected.iter().map(|d| d.name())).join(" or "))]
+    DType { got: DType, expected: Vec<DType> },
+    #[error("{bytes} bytes do not make a {dtype} tensor of shape {shape:?}")]
+    Length { bytes: usize, dtype: DType, shape: Vec<usize> },
+    #[error("a bool tensor holds a byte other than 0 and 1")]
+    BoolByte,
+}
+
+impl TensorError {
+    #[doc(hidden)]
+    pub fn unexpected(got: DType, expected: &[DType]) -> Self {
+        Self(Mismatch::DType { got, expected: expected.to_vec() })
+    }
+}
+
+/// A Rust type that is the element of a [`DType`]. The 8-bit floats and the complex dtypes have
+/// none: use their bytes.
+///
+/// `opinfo::dispatch!` goes the other way, from a dtype to its type.
+///
+/// ```
+/// use opinfo::{DType, Element, half::bf16};
+///
+/// assert_eq!(bf16::DTYPE, DType::BF16);
+/// ```
+pub trait Element: sealed::Sealed + Copy + 'static {
+    /// The dtype whose elements have this type.
+    const DTYPE: DType;
+}
+
+mod sealed {
+    pub trait Sealed: super::NoUninit + super::CheckedBitPattern {}
+}
+
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),+) => {$(
+        impl sealed::Sealed for $type {}
+        impl Element for $type {
+            const DTYPE: DType = DType::$dtype;
+        }
+    )+};
+}
+elements!(
+    bool => Bool, u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32,
+    i64 => I64, half::f16 => F16, half::bf16 => BF16, f32 => F32, f64 => F64
+);
+
+impl Tensor {
+    /// Copies `values`, which must fill the shape.
+    pub fn new<T: Element>(shape: impl AsRef<[usize]>, values: &[T]) -> Result<Self, TensorError> {
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(values))
+    }
+
+    /// Copies little-endian elements, which must fill the shape.
+    ///
+    /// ```
+    /// use opinfo::{DType, Tensor};
+    ///
+    /// let tensor = Tensor::from_bytes(DType::F8E4M3, [2], &[0x38, 0x7e])?;
+    /// assert_eq!(tensor.to_f64(), [1.0, 448.0]);
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
+    pub fn from_bytes(
+        dtype: DType,
+        shape: impl AsRef<[usize]>,
+        bytes: &[u8],
+    ) -> Result<Self, TensorError> {
+        let shape = shape.as_ref().to_vec();
+        let needed = shape.iter().try_fold(dtype.size(), |n, &axis| n.checked_mul(axis));
+        if needed != Some(bytes.len()) {
+            return Err(TensorError(Mismatch::Length { bytes: bytes.len(), dtype, shape }));
+        }
+        let mut words = vec![0u64; bytes.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+        Ok(Self { dtype, shape, words })
+    }
+
+    /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap.
+    ///
+    /// ```
+    /// use opinfo::{DType, Tensor};
+    ///
+    /// assert_eq!(Tensor::from_f64(DType::BF16, [1], &[259.0])?.to_f64(), [260.0]);
+    /// assert_eq!(Tensor::from_f64(DType::U8, [1], &[259.9])?.to_f64(), [3.0]);
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
+    pub fn from_f64(
+        dtype: DType,
+        shape: impl AsRef<[usize]>,
+        values: &[f64],
+    ) -> Result<Self, TensorError> {
+        Self::from_bytes(dtype, shape, &encode(dtype, values.iter().copied()))
+    }
+
+    /// The element type.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis. A scalar has none.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether some axis has length zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The elements as little-endian bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len() * self.dtype.size()]
+    }
+
+    /// The elements, if they are of type `T`.
+    pub fn as_slice<T: Element>(&self) -> Result<&[T], TensorError> {
+        if self.dtype != T::DTYPE {
+            return Err(TensorError::unexpected(self.dtype, &[T::DTYPE]));
+        }
+        bytemuck::checked::try_cast_slice(self.bytes()).map_err(|_| TensorError(Mismatch::BoolByte))
+    }
+
+    /// Applies a function to each element, if they are of type `T`.
+    ///
+    /// ```
+    /// use opinfo::Tensor;
+    ///
+    /// let input = Tensor::new([1, 2], &[4.0f32, -1.0])?;
+    /// assert_eq!(input.map(f32::abs)?, Tensor::new([1, 2], &[4.0f32, 1.0])?);
+    /// assert_eq!(input.map(|x: f32| x > 0.0)?.as_slice::<bool>()?, [true, false]);
+    /// assert!(input.map(f64::abs).is_err());
+    /// # Ok::<(), opinfo::TensorError>(())
+    /// ```
+    pub fn map<T: Element, U: Element>(
+        &self,
+        function: impl FnMut(T) -> U,
+    ) -> Result<Self, TensorError> {
+        let values: Vec<U> = self.as_slice()?.iter().copied().map(function).collect();
+        Self::new(self.shape(), &values)
+    }
+
+    /// The elements as `f64`. That is exact, except for integers above 2^53, and for complex
+    /// numbers, which lose their imaginary part.
+    pub fn to_f64(&self) -> Vec<f64> {
+        self.floats()
+    }
+
+    /// Panics unless `values` fill the shape.
+    #[doc(hidden)]
+    pub fn from_scalars(
+        dtype: DType,
+        shape: &[usize],
+        values: impl IntoIterator<Item = impl Into<Scalar>>,
+    ) -> Self {
+        Self::from_bytes(dtype, shape, &encode(dtype, values)).expect("values fill the shape")
+    }
+
+    #[doc(hidden)]
+    pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
+        let elements = self.bytes().chunks_exact(self.dtype.size());
+        elements.map(|bytes| Scalar::decode(self.dtype, bytes))
+    }
+
+    /// The same bytes, with the parts of complex numbers along one more axis.
+    pub(crate) fn in_parts(&self) -> Self {
+        let parts = self.dtype.is_complex().then_some(2);
+        let shape = self.shape.iter().copied().chain(parts).collect();
+        Self { dtype: self.dtype.part(), shape, words: self.words.clone() }
+    }
+
+    /// A tensor whose elements `fill` writes, as any type of their size.
+    pub(crate) fn filled<T: Pod>(
+        dtype: DType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [T]),
+    ) -> Self {
+        let len = shape.iter().product::<usize>() * dtype.size();
+        let mut words = vec![0u64; len.div_ceil(8)];
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        fill(bytemuck::cast_slice_mut(&mut bytes[..len]));
+        Self { dtype, shape: shape.to_vec(), words }
+    }
+}
+
+fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
+    let values = values.into_iter();
+    let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size() + 8);
+    let part = dtype.part();
+    let mut push = |value: Scalar| {
+        // A copy of fixed length is one store, where one of the dtype's length is a call.
+        bytes.extend_from_slice(&value.encode(part).to_le_bytes());
+        bytes.truncate(bytes.len() - 8 + part.size());
+    };
+    match dtype.is_complex() {
+        true => values.flat_map(|value| value.into().parts()).for_each(push),
+        false => values.for_each(|value| push(value.into())),
+    }
+    bytes
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{:?} ", self.dtype, self.shape)?;
+        f.debug_list().entries(self.scalars().map(|s| s.to_string())).finish()
+    }
+}

@@ -1,0 +1,14 @@
+//! Dtypes, scalars and tensors in host memory.
+
+mod bulk;
+mod dense;
+mod dtype;
+mod float;
+mod scalar;
+mod strides;
+
+pub use dense::{Element, Tensor, TensorError};
+pub use dtype::{DType, parse_dtypes};
+pub(crate) use float::{FloatFormat, is_whole, nearest_f64, power_of_two, truncated};
+pub use scalar::Scalar;
+pub(crate) use strides::{for_each_index, strided_positions, strides, unravel};
