@@ -1,13 +1,14 @@
-//! Embedding tables. The bag kernel reads four features at a time, and so has a constraint.
+//! Embedding lookups. `embedding_bag` reads four features at a time, and so shows a constraint.
 
 use opinfo::DType::{BF16, F32, F64, I64};
 use opinfo::half::bf16;
 use opinfo::{Constraint, Tensor, ops};
 
-use crate::pool::greatest;
+use crate::pool::max_keeping_nan;
 use crate::{Float, Result, through_bf16, unsupported};
 
-/// What `embedding_bag` needs of a table. A model can check its tables as it is built:
+/// `embedding_bag` needs a table whose width is a multiple of 4. The claim and the kernel share this
+/// constraint, and a model can check its own tables against it:
 ///
 /// ```
 /// let error = opinfo_kernels::embedding::WIDTH.check("user_table", &[1000, 6]).unwrap_err();
@@ -33,7 +34,7 @@ opinfo::register! { opinfo::Host:
         .run(|args| embedding_bag(args.device(), &args["weight"], &args["indices"], args.text("mode"))),
 }
 
-/// The rows of `weight` at `indices`.
+/// Returns the rows of `weight` at `indices`.
 pub fn embedding(device: &str, weight: &Tensor, indices: &Tensor) -> Result<Tensor> {
     match (device, weight.dtype()) {
         ("cpu", F32) => look_up::<f32>(weight, indices),
@@ -43,7 +44,7 @@ pub fn embedding(device: &str, weight: &Tensor, indices: &Tensor) -> Result<Tens
     }
 }
 
-/// The `sum`, `mean` or `max` of the rows of `weight` that each row of `indices` names.
+/// Each row of `indices` is a bag of rows of `weight`. Returns the `sum`, `mean` or `max` of each bag.
 pub fn embedding_bag(
     device: &str,
     weight: &Tensor,
@@ -51,14 +52,15 @@ pub fn embedding_bag(
     mode: &str,
 ) -> Result<Tensor> {
     match (device, weight.dtype()) {
-        ("cpu", F32) => pool_bags::<f32>(weight, indices, mode),
-        ("cpu", F64) => pool_bags::<f64>(weight, indices, mode),
+        ("cpu", F32) => reduce_bags::<f32>(weight, indices, mode),
+        ("cpu", F64) => reduce_bags::<f64>(weight, indices, mode),
         (_, dtype) => unsupported("embedding_bag", device, dtype),
     }
 }
 
-fn rows<'a, T: Float>(weight: &'a Tensor, indices: &Tensor) -> Result<Vec<&'a [T]>> {
-    let (&[count, features], table) = (weight.shape(), weight.as_slice::<T>()?) else {
+fn select_rows<'a, T: Float>(weight: &'a Tensor, indices: &Tensor) -> Result<Vec<&'a [T]>> {
+    let table = weight.as_slice::<T>()?;
+    let &[count, features] = weight.shape() else {
         return Err("the weight is not a matrix".into());
     };
     let row = |&index: &i64| match usize::try_from(index) {
@@ -69,24 +71,24 @@ fn rows<'a, T: Float>(weight: &'a Tensor, indices: &Tensor) -> Result<Vec<&'a [T
 }
 
 fn look_up<T: Float>(weight: &Tensor, indices: &Tensor) -> Result<Tensor> {
-    let rows = rows::<T>(weight, indices)?;
+    let rows = select_rows::<T>(weight, indices)?;
     Ok(Tensor::new([indices.shape(), &weight.shape()[1..]].concat(), &rows.concat())?)
 }
 
-fn pool_bags<T: Float>(weight: &Tensor, indices: &Tensor, mode: &str) -> Result<Tensor> {
+fn reduce_bags<T: Float>(weight: &Tensor, indices: &Tensor, mode: &str) -> Result<Tensor> {
     WIDTH.check("embedding_bag", weight.shape())?;
-    let (rows, &[bags, members @ 1..=usize::MAX]) = (rows::<T>(weight, indices)?, indices.shape())
-    else {
+    let rows = select_rows::<T>(weight, indices)?;
+    let &[bags, bag_size @ 1..=usize::MAX] = indices.shape() else {
         return Err("the indices are not a matrix of bags with members".into());
     };
     let mut output = Vec::new();
-    for bag in rows.chunks(members) {
+    for bag in rows.chunks(bag_size) {
         for start in (0..bag[0].len()).step_by(4) {
             output.extend([0, 1, 2, 3].map(|lane| {
                 let values = bag.iter().map(|row| row[start + lane].widen());
                 T::narrow(match mode {
-                    "max" => greatest(values),
-                    "mean" => values.sum::<f64>() / members as f64,
+                    "max" => max_keeping_nan(values),
+                    "mean" => values.sum::<f64>() / bag_size as f64,
                     _ => values.sum(),
                 })
             }));

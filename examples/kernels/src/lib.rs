@@ -1,7 +1,7 @@
-//! A tiny kernel library over slices. Each op's claims stand next to its kernel.
+//! An example kernel library that works on slices. Each op is registered beside its kernel.
 //!
-//! It has two devices. `cpu` takes f32 and f64. `npu` stands for an accelerator that has only
-//! pooling and embedding, and only in bf16.
+//! The library has two devices. `cpu` has every op, mostly in f32 and f64. `npu` imitates an
+//! accelerator that has only pooling and embedding, and only in bf16.
 
 pub mod embedding;
 pub mod norm;
@@ -11,20 +11,20 @@ pub mod swiglu;
 use opinfo::half::bf16;
 use opinfo::{DType, Device, Element, Host, Workaround};
 
-/// Why a call is refused.
+/// The result of a kernel. An error means that the kernel refuses the call.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// The library as opinfo sees it.
+/// Describes the library and its devices to opinfo.
 pub fn backend() -> Host {
     Host::new("kernels", env!("CARGO_PKG_VERSION"))
         .with_devices([Device::new("cpu"), Device::new("npu")])
 }
 
-/// A float that the kernels store. They compute in `f64`.
+/// A float type that tensors hold. The kernels compute in `f64`, and round once to this type.
 pub trait Float: Element {
-    /// The exact value.
+    /// Converts to `f64`, which is exact.
     fn widen(self) -> f64;
-    /// The nearest value of this type.
+    /// Rounds to this type.
     fn narrow(value: f64) -> Self;
 }
 
@@ -62,7 +62,7 @@ fn unsupported<T>(op: &str, device: &str, dtype: DType) -> Result<T> {
     Err(format!("{op} has no {dtype} kernel on {device}").into())
 }
 
-/// How a compiler would run f32 on the `npu`.
+/// The workaround that runs f32 on the `npu`: cast the operands to bf16, and the result back.
 fn through_bf16() -> Workaround {
     Workaround::cast("bf16-only", [DType::F32], DType::BF16)
         .reason("the npu takes only bf16")

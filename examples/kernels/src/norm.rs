@@ -1,4 +1,4 @@
-//! Batch norm, and instance norm built on it. Both take [batch, channels, ...].
+//! Batch norm, and an instance norm that calls it. Both take the shape [batch, channels, ...].
 
 use opinfo::DType::{BF16, F32, F64};
 use opinfo::half::bf16;
@@ -42,8 +42,10 @@ pub fn batch_norm(
     kernel(input, statistics, affine, eps)
 }
 
-/// Batch norm over one image whose channels are all the instances. It has no dtypes of its own, so
-/// it gains whichever `batch_norm` does.
+/// Normalizes each channel of each image by its own mean and variance.
+///
+/// It calls `batch_norm` on a single image that has all those channels. So it works in whichever
+/// dtypes `batch_norm` does, and gains a dtype without any change here.
 pub fn instance_norm(device: &str, input: &Tensor, affine: Affine<'_>, eps: f64) -> Result<Tensor> {
     let (dtype, [batch, channels, pixels]) = (input.dtype(), dimensions(input)?);
     let values = input.to_f64();
@@ -55,17 +57,18 @@ pub fn instance_norm(device: &str, input: &Tensor, affine: Affine<'_>, eps: f64)
     let (means, variances): (Vec<f64>, Vec<f64>) = moments.unzip();
     let [mean, variance] =
         [means, variances].map(|values| Tensor::from_f64(dtype, [batch * channels], &values));
-    let [weight, bias] = affine.map(|parameter| {
-        parameter
-            .map(|p| Tensor::from_bytes(p.dtype(), [batch * p.len()], &p.bytes().repeat(batch)))
-            .transpose()
-    });
+    let repeat_for_batch = |parameter: &Tensor| {
+        let bytes = parameter.bytes().repeat(batch);
+        Tensor::from_bytes(parameter.dtype(), [batch * parameter.len()], &bytes)
+    };
+    let [weight, bias] = affine.map(|parameter| parameter.map(repeat_for_batch).transpose());
     let image = Tensor::from_bytes(dtype, [1, batch * channels, pixels], input.bytes())?;
     let output =
         batch_norm(device, &image, [&mean?, &variance?], [weight?.as_ref(), bias?.as_ref()], eps)?;
     Ok(Tensor::from_bytes(dtype, input.shape(), output.bytes())?)
 }
 
+/// Returns the batch size, the number of channels and the number of elements in a channel.
 fn dimensions(input: &Tensor) -> Result<[usize; 3]> {
     match input.shape() {
         [batch, channels, rest @ ..] => Ok([*batch, *channels, rest.iter().product()]),
@@ -80,7 +83,7 @@ fn normalize<T: Float>(
     eps: f64,
 ) -> Result<Tensor> {
     let [_, channels, pixels] = dimensions(input)?;
-    let per_channel = |parameter: Option<&Tensor>, absent: f64| -> Result<Vec<f64>> {
+    let per_channel = |parameter: Option<&Tensor>, default: f64| -> Result<Vec<f64>> {
         match parameter.map(Tensor::as_slice::<T>).transpose()? {
             Some(values) if values.len() == channels => {
                 Ok(values.iter().map(|x| x.widen()).collect())
@@ -88,13 +91,13 @@ fn normalize<T: Float>(
             Some(values) => {
                 Err(format!("{} parameters for {channels} channels", values.len()).into())
             }
-            None => Ok(vec![absent; channels]),
+            None => Ok(vec![default; channels]),
         }
     };
     let (mean, variance) = (per_channel(Some(mean), 0.0)?, per_channel(Some(variance), 1.0)?);
     let (weight, bias) = (per_channel(weight, 1.0)?, per_channel(bias, 0.0)?);
-    let element = |(place, x): (usize, &T)| {
-        let c = place / pixels % channels;
+    let element = |(index, x): (usize, &T)| {
+        let c = index / pixels % channels;
         T::narrow((x.widen() - mean[c]) / (variance[c] + eps).sqrt() * weight[c] + bias[c])
     };
     let output: Vec<T> = input.as_slice::<T>()?.iter().enumerate().map(element).collect();

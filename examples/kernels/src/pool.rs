@@ -1,4 +1,4 @@
-//! Max pooling without padding or dilation. On the `npu`, f32 works only by a workaround.
+//! Max pooling without padding or dilation. It shows limits, and a workaround for f32 on the `npu`.
 
 use opinfo::DType::{BF16, F32, F64};
 use opinfo::half::bf16;
@@ -17,7 +17,7 @@ opinfo::register! { opinfo::Host:
         .run(|args| max_pool2d(args.device(), &args["input"], args.sizes("kernel"), args.sizes("stride")))
 }
 
-/// The greatest value of each window of [batch, channels, height, width].
+/// Returns the largest value of each window. `input` has the shape [batch, channels, height, width].
 pub fn max_pool2d(
     device: &str,
     input: &Tensor,
@@ -38,6 +38,7 @@ fn pool<T: Float>(input: &Tensor, kernel: &[usize], stride: &[usize]) -> Result<
         return Err("the input is not a batch of images".into());
     };
     if cfg!(feature = "even-pooling") && channels % 2 != 0 {
+        // The message is vague on purpose: opinfo infers the constraint without its help.
         return Err("bad shape".into());
     }
     if kernel.contains(&0) || stride.contains(&0) {
@@ -50,16 +51,16 @@ fn pool<T: Float>(input: &Tensor, kernel: &[usize], stride: &[usize]) -> Result<
         ((height - kernel[0]) / stride[0] + 1, (width - kernel[1]) / stride[1] + 1);
     let mut output = Vec::new();
     for plane in input.as_slice::<T>()?.chunks(height * width) {
-        for place in 0..rows * columns {
-            let corner = place / columns * stride[0] * width + place % columns * stride[1];
+        for index in 0..rows * columns {
+            let corner = index / columns * stride[0] * width + index % columns * stride[1];
             let window = (0..kernel[0]).flat_map(|row| &plane[corner + row * width..][..kernel[1]]);
-            output.push(T::narrow(greatest(window.map(|x| x.widen()))));
+            output.push(T::narrow(max_keeping_nan(window.map(|x| x.widen()))));
         }
     }
     Ok(Tensor::new([batch, channels, rows, columns], &output)?)
 }
 
-/// Unlike `f64::max`, this keeps NaN.
-pub(crate) fn greatest(values: impl Iterator<Item = f64>) -> f64 {
+/// Returns the largest value, or NaN if any value is NaN. `f64::max` would ignore a NaN.
+pub(crate) fn max_keeping_nan(values: impl Iterator<Item = f64>) -> f64 {
     values.fold(f64::NEG_INFINITY, |best, x| if x > best || x.is_nan() { x } else { best })
 }

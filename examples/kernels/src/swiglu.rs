@@ -1,4 +1,4 @@
-//! An op outside the standard set, with its own samples, reference and backward kernel.
+//! An op that is not standard, and so brings its own samples and reference. It has a backward kernel.
 
 use opinfo::DType::{BF16, F32};
 use opinfo::half::bf16;
@@ -27,42 +27,46 @@ opinfo::register! { opinfo::Host:
         })
 }
 
-/// `silu(gate) * up`
+/// Computes `silu(gate) * up`.
 pub fn swiglu(device: &str, gate: &Tensor, up: &Tensor) -> Result<Tensor> {
-    map(device, [gate, up], |[gate, up]| gate * sigmoid(gate) * up)
+    elementwise(device, [gate, up], |[gate, up]| gate * sigmoid(gate) * up)
 }
 
-/// The gradients of `gate` and `up`.
+/// Returns the gradients of `gate` and `up`, given the `upstream` gradient of the output.
 pub fn swiglu_backward(
     device: &str,
     gate: &Tensor,
     up: &Tensor,
     upstream: &Tensor,
 ) -> Result<[Tensor; 2]> {
-    let of_gate = |[gate, up, upstream]: [f64; 3]| {
+    let gate_gradient = |[gate, up, upstream]: [f64; 3]| {
         upstream * up * sigmoid(gate) * (1.0 + gate * sigmoid(-gate))
     };
-    let of_up = |[gate, upstream]: [f64; 2]| upstream * gate * sigmoid(gate);
-    Ok([map(device, [gate, up, upstream], of_gate)?, map(device, [gate, upstream], of_up)?])
+    let up_gradient = |[gate, upstream]: [f64; 2]| upstream * gate * sigmoid(gate);
+    Ok([
+        elementwise(device, [gate, up, upstream], gate_gradient)?,
+        elementwise(device, [gate, upstream], up_gradient)?,
+    ])
 }
 
 fn sigmoid(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
 }
 
-fn map<const N: usize>(
+/// Applies `formula` to the elements of operands that all have the same shape and dtype.
+fn elementwise<const N: usize>(
     device: &str,
     operands: [&Tensor; N],
     formula: fn([f64; N]) -> f64,
 ) -> Result<Tensor> {
     match (device, operands[0].dtype()) {
-        ("cpu", BF16) => kernel::<bf16, N>(operands, formula),
-        ("cpu", F32) => kernel::<f32, N>(operands, formula),
+        ("cpu", BF16) => elementwise_as::<bf16, N>(operands, formula),
+        ("cpu", F32) => elementwise_as::<f32, N>(operands, formula),
         (_, dtype) => unsupported("fused_swiglu", device, dtype),
     }
 }
 
-fn kernel<T: Float, const N: usize>(
+fn elementwise_as<T: Float, const N: usize>(
     operands: [&Tensor; N],
     formula: fn([f64; N]) -> f64,
 ) -> Result<Tensor> {
@@ -74,6 +78,6 @@ fn kernel<T: Float, const N: usize>(
         slices.push(operand.as_slice::<T>()?);
     }
     let element =
-        |place: usize| T::narrow(formula(std::array::from_fn(|n| slices[n][place].widen())));
+        |index: usize| T::narrow(formula(std::array::from_fn(|n| slices[n][index].widen())));
     Ok(Tensor::new(shape, &(0..slices[0].len()).map(element).collect::<Vec<T>>())?)
 }

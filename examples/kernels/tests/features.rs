@@ -1,18 +1,20 @@
-//! Builds the library with a kernel that its claims do not know of, and reads how the gate fails.
+//! Builds the library with each feature that changes a kernel, and checks how the gate fails.
 
 use std::path::Path;
 use std::process::Command;
 
-/// What the trials that `filter` selects print.
+const README: &str = include_str!("../../../README.md");
+
+/// Runs the trials that `filter` selects, checks that the gate fails and returns what it printed.
 fn failure_with(feature: &str, filter: &str) -> String {
     let out = tempfile::tempdir().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
     // With `-p`, dependencies would get other features than in the workspace's own test run, and
     // be built again. Only this package has a test of that name, so no other is built.
     cargo.args(["test", "--workspace", "--test", "changed_kernels", "--features"]);
-    // Cargo does not tell a test which features other packages were given, so CI does.
-    let others = std::env::var("WORKSPACE_FEATURES").unwrap_or_default();
-    cargo.arg(format!("{}/{feature} {others}", env!("CARGO_PKG_NAME")));
+    // Cargo does not tell a test which features other packages were given, so CI names them here.
+    let other_features = std::env::var("WORKSPACE_FEATURES").unwrap_or_default();
+    cargo.arg(format!("{}/{feature} {other_features}", env!("CARGO_PKG_NAME")));
     cargo.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
     cargo.args((!cfg!(debug_assertions)).then_some("--release")).args(["--", filter]);
     for (name, _) in std::env::vars()
@@ -38,7 +40,8 @@ fn failed_trials(text: &str) -> Vec<&str> {
     trials
 }
 
-/// The case of pytorch/pytorch#61015: one new kernel, and two ops whose claims are out of date.
+/// The case of pytorch/pytorch#61015: one new kernel makes the claims of two ops out of date.
+/// The README shows this failure.
 #[test]
 fn a_bf16_batch_norm_must_be_claimed_for_instance_norm_too() {
     let text = failure_with("bf16-batch-norm", "_norm");
@@ -55,6 +58,10 @@ fn a_bf16_batch_norm_must_be_claimed_for_instance_norm_too() {
         ),
         "{text}"
     );
+
+    let (_, shown) = README.split_once("--features bf16-batch-norm\n```\n\n```text\n").unwrap();
+    let (shown, _) = shown.split_once("```").unwrap();
+    assert!(text.contains(shown), "the README shows\n{shown}\nbut the gate printed\n{text}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! ndarray in `f32`, on ten standard ops and one of its own. The claims are in `claims.toml`.
+//! The gate of a library with its own tensor type: ndarray, in `f32`. The claims are in `claims.toml`.
 
 use ndarray::{ArrayD, Axis, Ix2};
 use opinfo::conventions::{Conventions, Halves};
@@ -35,6 +35,7 @@ impl Backend for Ndarray {
 
     fn conventions(&self) -> Conventions {
         let mut conventions = Conventions::default();
+        // ndarray rounds 2.5 to 3, and panics on shapes that do not match. Neither is a defect.
         conventions.halves = Halves::AwayFromZero;
         conventions.refuses_by_panic = true;
         conventions
@@ -49,6 +50,7 @@ opinfo::register! { Ndarray:
     OpInfo::standard(ops::ROUND).run(|args| Ok(args["input"].round())),
     OpInfo::standard(ops::ADD).run(|args| Ok(&args["input"] + &args["other"])),
     OpInfo::standard(ops::DIV).run(|args| Ok(&args["input"] / &args["other"])),
+    // A limit says what ndarray's API has no way to ask for, so that opinfo does not try it.
     OpInfo::standard(ops::SUM)
         .limit(Limit::single_axis("axes"))
         .limit(Limit::fixed("keepdim", false))
@@ -64,6 +66,7 @@ opinfo::register! { Ndarray:
             let matrix = |name| args[name].view().into_dimensionality::<Ix2>();
             Ok(matrix("input")?.dot(&matrix("other")?).into_dyn())
         }),
+    // This op is not a standard one, so it needs a formula for the right answer.
     OpInfo::unary("to_degrees", |x| x * 180.0 / std::f64::consts::PI)
         .run(|args| Ok(args["input"].to_degrees())),
 }

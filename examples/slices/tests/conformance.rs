@@ -1,16 +1,17 @@
-//! One kernel over slices. Its claim stands in the code.
+//! The gate of one kernel that works on slices. Its claim, `.dtypes(..)`, is in the code.
 
 use opinfo::{DType::F32, Host, Limit, Tensor, ops};
 
 fn softmax(row: &[f32]) -> impl Iterator<Item = f32> {
-    let peak = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    let total: f32 = row.iter().map(|x| (x - peak).exp()).sum();
-    row.iter().map(move |x| (x - peak).exp() / total)
+    let max = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let total: f32 = row.iter().map(|x| (x - max).exp()).sum();
+    row.iter().map(move |x| (x - max).exp() / total)
 }
 
 opinfo::register! { Host:
     OpInfo::standard(ops::SOFTMAX)
         .dtypes("cpu", [F32])
+        // The kernel cannot be asked for any axis but the last.
         .limit(Limit::last_axis("axis"))
         .run(|args| {
             let input = &args["input"];
