@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/. It runs the gate of a test target named `conformance`.
+# Runs the gate in one job. Copy this file to .github/workflows/.
 name: conformance
 
 on:
@@ -10,7 +10,9 @@ permissions:
   contents: read
 
 env:
+  # A device that the runner lacks fails the job, instead of being skipped.
   OPINFO_REQUIRE: all
+  # The directory for the result files and the reports.
   OPINFO_OUT: ${{ github.workspace }}/opinfo-results
 
 jobs:
@@ -18,8 +20,9 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      # For a worker in another language: opinfo run -- python worker.py
+      # For kernels in another language, run `opinfo run -- python worker.py` instead.
       - run: cargo test --test conformance
+      # Keep the reports, whether the gate passed or failed.
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

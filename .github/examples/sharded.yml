@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/. It splits the gate over four machines, and joins their results.
+# Splits the gate over four machines, and merges their results. Copy this file to .github/workflows/.
 name: conformance
 
 on:
@@ -10,7 +10,9 @@ permissions:
   contents: read
 
 env:
+  # A device that the runner lacks fails the job, instead of being skipped.
   OPINFO_REQUIRE: all
+  # The directory for the result files and the reports.
   OPINFO_OUT: ${{ github.workspace }}/opinfo-results
 
 jobs:
@@ -22,7 +24,7 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
-      # For a worker in another language: opinfo run -- python worker.py
+      # For kernels in another language, run `opinfo run -- python worker.py` instead.
       - run: cargo test --test conformance
         env:
           OPINFO_SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
@@ -32,14 +34,15 @@ jobs:
           name: opinfo-part-${{ matrix.shard }}
           path: ${{ env.OPINFO_OUT }}/*.json
 
-  # Make this the required check. It fails if a shard failed the gate or left no result, and if a
-  # known defect occurred in none.
+  # Make this job the required check. It fails if a shard failed the gate or left no result, and if
+  # no shard saw one of the known defects, whose entry is then stale.
   gate:
     needs: shard
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      # Set these two variables of the repository to the source of opinfo in your Cargo.lock.
+      # Define OPINFO_GIT and OPINFO_REV as variables of your repository. They are the URL and the
+      # commit that your Cargo.lock has for opinfo.
       - run: cargo install --locked opinfo-cli --git "$OPINFO_GIT" --rev "$OPINFO_REV"
         env:
           OPINFO_GIT: ${{ vars.OPINFO_GIT }}
@@ -54,6 +57,6 @@ jobs:
         with:
           name: opinfo-results
           path: ${{ env.OPINFO_OUT }}
-      # A backend that no shard could start has left no part to miss.
+      # If a backend failed to start in every shard, it left no result, and merging cannot notice that.
       - if: needs.shard.result != 'success'
         run: exit 1
