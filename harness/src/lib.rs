@@ -92,7 +92,7 @@ fn describe(launch: Launch, flags: &Flags) -> Result<(Suite, Launch), String> {
     if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
         launch.start_spare();
     }
-    worker::describe(launch, settings::start_limit(env::vars_os())?)
+    Ok(worker::describe(launch, settings::start_limit(env::vars_os())?)?)
 }
 
 fn status(outcome: Result<ExitCode, String>) -> ExitCode {

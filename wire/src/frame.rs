@@ -1,46 +1,38 @@
-//! The framing of the protocol.
+//! Puts messages into frames, and finds frames in a stream of bytes.
 //!
-//! A frame is [`MAGIC`], four little-endian `u32`s (version, number, length of the header, length
-//! of the body), a JSON header, and a body of raw tensor bytes. An answer has its request's number.
+//! A frame is the eight bytes `\0opinfo\0`, four little-endian `u32`s (the protocol's version, the
+//! request's number, the length of the header and the length of the body), a JSON header, and a body
+//! of raw tensor bytes.
 
 use serde::Serialize;
 
+use crate::error::{FrameError, MessageError};
+
 const MAGIC: &[u8; 8] = b"\0opinfo\0";
 const VERSION: u32 = 1;
-const PREFIX_LEN: usize = MAGIC.len() + 16;
-const LARGEST_HEADER: usize = 1 << 20;
-const LARGEST_BODY: usize = 1 << 30;
+const PREFIX_LEN: usize = MAGIC.len() + 4 * size_of::<u32>();
+const MAX_HEADER_LEN: usize = 1 << 20;
+const MAX_BODY_LEN: usize = 1 << 30;
 
-/// Why bytes are not a frame, or a message cannot become one.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum FrameError {
-    #[error("bytes that are not a frame")]
-    NotAFrame,
-    #[error("a frame of protocol version {0}, but this opinfo speaks version {VERSION}")]
-    Version(u32),
-    #[error("a frame header of {0} bytes, above the limit of 1 MiB")]
-    LargeHeader(usize),
-    #[error("{0} bytes of tensors, above the limit of 1 GiB")]
-    LargeBody(usize),
-    #[error("a frame that makes no sense: {0}")]
-    Senseless(String),
-}
-
-/// A whole frame.
+/// A complete frame, borrowed from the bytes that were received.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Frame<'a> {
+    /// The number of the request. A response repeats it.
     pub number: u32,
+    /// A JSON object, not yet parsed.
     pub header: &'a [u8],
+    /// The bytes of the tensors that the header lists.
     pub body: &'a [u8],
 }
 
 impl Frame<'_> {
+    /// How many bytes the frame takes in the stream.
     pub fn size(&self) -> usize {
         PREFIX_LEN + self.header.len() + self.body.len()
     }
 }
 
-/// Appends one frame to `out`, or nothing.
+/// Appends one frame to `out`. After an error, `out` is unchanged.
 pub(crate) fn encode(
     out: &mut Vec<u8>,
     number: u32,
@@ -50,19 +42,22 @@ pub(crate) fn encode(
     encode_with(out, number, |out| serde_json::to_writer(out, header), body)
 }
 
+/// Like [`encode`], but `write_header` appends the header.
 pub(crate) fn encode_with(
     out: &mut Vec<u8>,
     number: u32,
     write_header: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
     body: &[&[u8]],
 ) -> Result<(), FrameError> {
+    // The prefix holds the header's length, so it is filled in after the header is written.
     let start = out.len();
     out.extend_from_slice(&[0; PREFIX_LEN]);
     let written = write_header(out);
     let header_len = out.len() - start - PREFIX_LEN;
     let body_len = body.iter().map(|part| part.len()).sum();
     written
-        .map_err(|error| FrameError::Senseless(error.to_string()))
+        .map_err(|error| MessageError::Json { reason: error.to_string(), preceding: String::new() })
+        .map_err(FrameError::from)
         .and_then(|()| check_lengths(header_len, body_len))
         .inspect_err(|_| out.truncate(start))?;
     let words = [VERSION, number, header_len as u32, body_len as u32].map(u32::to_le_bytes);
@@ -75,39 +70,40 @@ pub(crate) fn encode_with(
     Ok(())
 }
 
-/// The frame at the start of `bytes`, or `None` while more bytes could still make one.
+/// Returns the frame at the start of `bytes`, or `None` if that frame has not arrived in full.
 pub fn decode(bytes: &[u8]) -> Result<Option<Frame<'_>>, FrameError> {
-    let seen = bytes.len().min(MAGIC.len());
-    if bytes[..seen] != MAGIC[..seen] {
+    if !may_start_frame(bytes) {
         return Err(FrameError::NotAFrame);
     }
-    if bytes.len() < PREFIX_LEN {
-        return Ok(None);
+    let Some((prefix, rest)) = bytes.split_at_checked(PREFIX_LEN) else { return Ok(None) };
+    let (words, _) = prefix[MAGIC.len()..].as_chunks();
+    let [version, number, header_len, body_len] =
+        std::array::from_fn(|index| u32::from_le_bytes(words[index]));
+    if version != VERSION {
+        return Err(FrameError::OtherVersion { found: version, expected: VERSION });
     }
-    let word =
-        |at: usize| u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]);
-    if word(8) != VERSION {
-        return Err(FrameError::Version(word(8)));
-    }
-    let (header_len, body_len) = (word(16) as usize, word(20) as usize);
+    let (header_len, body_len) = (header_len as usize, body_len as usize);
     check_lengths(header_len, body_len)?;
-    let Some(content) = bytes[PREFIX_LEN..].get(..header_len + body_len) else { return Ok(None) };
+    let Some(content) = rest.get(..header_len + body_len) else { return Ok(None) };
     let (header, body) = content.split_at(header_len);
-    Ok(Some(Frame { number: word(12), header, body }))
+    Ok(Some(Frame { number, header, body }))
 }
 
-/// How many bytes at the start can belong to no frame: what a program printed before it served.
-pub fn noise_len(bytes: &[u8]) -> usize {
-    let may_start = |at: &usize| bytes[*at..].iter().zip(MAGIC).all(|(a, b)| a == b);
-    (0..bytes.len()).find(may_start).unwrap_or(bytes.len())
+/// Counts the leading bytes that cannot belong to a frame, such as a login banner.
+pub fn leading_text_len(bytes: &[u8]) -> usize {
+    (0..bytes.len()).find(|&start| may_start_frame(&bytes[start..])).unwrap_or(bytes.len())
 }
 
-fn check_lengths(header: usize, body: usize) -> Result<(), FrameError> {
-    if header > LARGEST_HEADER {
-        return Err(FrameError::LargeHeader(header));
+fn may_start_frame(bytes: &[u8]) -> bool {
+    bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic)
+}
+
+fn check_lengths(header_len: usize, body_len: usize) -> Result<(), FrameError> {
+    if header_len > MAX_HEADER_LEN {
+        return Err(FrameError::HeaderTooLarge(header_len));
     }
-    if body > LARGEST_BODY {
-        return Err(FrameError::LargeBody(body));
+    if body_len > MAX_BODY_LEN {
+        return Err(FrameError::BodyTooLarge(body_len));
     }
     Ok(())
 }
@@ -153,9 +149,9 @@ mod tests {
     #[test]
     fn another_version_and_oversized_parts_are_refused_from_the_prefix_alone() {
         let refusal = |at, word| decode(&with_word(at, word)[..PREFIX_LEN]).unwrap_err();
-        assert_eq!(refusal(8, 2), FrameError::Version(2));
-        assert_eq!(refusal(16, (1 << 20) + 1), FrameError::LargeHeader((1 << 20) + 1));
-        assert_eq!(refusal(20, u32::MAX), FrameError::LargeBody(u32::MAX as usize));
+        assert_eq!(refusal(8, 2), FrameError::OtherVersion { found: 2, expected: 1 });
+        assert_eq!(refusal(16, (1 << 20) + 1), FrameError::HeaderTooLarge((1 << 20) + 1));
+        assert_eq!(refusal(20, u32::MAX), FrameError::BodyTooLarge(u32::MAX as usize));
     }
 
     #[test]
@@ -163,14 +159,14 @@ mod tests {
         let megabyte = vec![0; 1 << 20];
         let mut bytes = frame();
         let written = encode(&mut bytes, 0, &(), &vec![&megabyte[..]; 1025]);
-        assert_eq!(written, Err(FrameError::LargeBody(1025 << 20)));
+        assert_eq!(written, Err(FrameError::BodyTooLarge(1025 << 20)));
         assert_eq!(bytes, frame());
     }
 
     #[test]
-    fn noise_ends_at_a_frame_or_at_what_may_become_one() {
-        assert_eq!(noise_len(&[b"hi\0op\n".to_vec(), frame()].concat()), 6);
-        assert_eq!(noise_len(b"hello\0opi"), 5);
-        assert_eq!(noise_len(b"hello"), 5);
+    fn leading_text_ends_at_a_frame_or_at_the_start_of_one() {
+        assert_eq!(leading_text_len(&[b"hi\0op\n".to_vec(), frame()].concat()), 6);
+        assert_eq!(leading_text_len(b"hello\0opi"), 5);
+        assert_eq!(leading_text_len(b"hello"), 5);
     }
 }

@@ -1,11 +1,13 @@
-//! The frames and messages of opinfo's worker protocol. It has no stable API.
+//! The frames and messages of opinfo's worker protocol, which docs/reference/protocol.md specifies.
 //!
-//! Every sample passes through this code twice. It is a crate of its own so that a profile can
-//! optimize it without the harness, which takes far longer to compile.
+//! The parent process sends a [`Request`](request::Request), and the worker answers it with a
+//! [`Response`](response::Response). Each travels in one [frame].
+//!
+//! This crate has no stable API. Every sample passes through it twice, so it is kept apart from the
+//! harness: a Cargo profile can then optimize it without the harness, which takes far longer to compile.
 
-#![expect(missing_docs, reason = "the manual's page on the protocol explains every message")]
-
-pub mod answer;
+pub mod error;
 pub mod frame;
-pub mod message;
+pub mod header;
 pub mod request;
+pub mod response;

@@ -1,4 +1,4 @@
-//! What the parent asks of a worker.
+//! The messages from the parent to a worker.
 
 use std::borrow::Cow;
 
@@ -6,22 +6,28 @@ use opinfo_core::described::BareAttrs;
 use opinfo_core::{Call, DType, Input, View};
 use serde::{Deserialize, Serialize};
 
-use crate::frame::{self, Frame, FrameError};
-use crate::message::{Layout, is_false, needed, read, senseless};
+use crate::error::{FrameError, MessageError};
+use crate::frame::{self, Frame};
+use crate::header::{TensorHeader, is_false, read_message, required};
 
-/// From the parent.
+/// A message from the parent to a worker.
 #[derive(Debug, PartialEq)]
 pub enum Request<'a> {
+    /// Asks for the backend's name, devices and ops.
     Describe,
+    /// Asks the worker to open the device of this name.
     Open(String),
+    /// Asks the worker to run a kernel on its open device.
     Call(Cow<'a, Call>),
+    /// Asks for the right answer to a call of an op that the worker itself defines.
     Reference(Cow<'a, Call>),
+    /// Asks the worker to exit. It has no response.
     Stop,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Type {
+enum RequestType {
     Describe,
     Open,
     Call,
@@ -30,10 +36,10 @@ enum Type {
     Stop,
 }
 
-/// The keys of every request. A tagged enum would have serde read each header twice.
+/// The keys of all types of request. With a tagged enum, serde would read each header twice.
 #[derive(Default, Serialize, Deserialize)]
-struct Header<'a> {
-    r#type: Type,
+struct RequestHeader<'a> {
+    r#type: RequestType,
     #[serde(skip_serializing_if = "Option::is_none")]
     device: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,7 +51,7 @@ struct Header<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     attrs: Option<BareAttrs>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    upstream: Option<Layout<'a>>,
+    upstream: Option<TensorHeader<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,35 +75,48 @@ enum ViewHeader {
 }
 
 impl Request<'_> {
+    /// Appends the request to `out` as one frame.
     pub fn encode(&self, out: &mut Vec<u8>, number: u32) -> Result<(), FrameError> {
         let mut body = Vec::new();
         let header = match self {
-            Self::Describe => Header { r#type: Type::Describe, ..Header::default() },
-            Self::Open(device) => {
-                Header { r#type: Type::Open, device: Some(device.clone()), ..Header::default() }
+            Self::Describe => {
+                RequestHeader { r#type: RequestType::Describe, ..RequestHeader::default() }
             }
-            Self::Call(call) => Header::of(Type::Call, call, &mut body)?,
-            Self::Reference(call) => Header::of(Type::Reference, call, &mut body)?,
-            Self::Stop => Header { r#type: Type::Stop, ..Header::default() },
+            Self::Open(device) => RequestHeader {
+                r#type: RequestType::Open,
+                device: Some(device.clone()),
+                ..RequestHeader::default()
+            },
+            Self::Call(call) => RequestHeader::of_call(RequestType::Call, call, &mut body)?,
+            Self::Reference(call) => {
+                RequestHeader::of_call(RequestType::Reference, call, &mut body)?
+            }
+            Self::Stop => RequestHeader { r#type: RequestType::Stop, ..RequestHeader::default() },
         };
         frame::encode(out, number, &header, &body)
     }
 
+    /// Reads the request that a frame holds.
     pub fn decode(frame: &Frame<'_>) -> Result<Self, FrameError> {
-        read(frame, |header: Header<'_>, body| {
+        read_message(frame, |header: RequestHeader<'_>, body| {
             Ok(match header.r#type {
-                Type::Describe => Self::Describe,
-                Type::Open => Self::Open(needed(header.device, "device")?),
-                Type::Call => Self::Call(Cow::Owned(header.call(body)?)),
-                Type::Reference => Self::Reference(Cow::Owned(header.call(body)?)),
-                Type::Stop => Self::Stop,
+                RequestType::Describe => Self::Describe,
+                RequestType::Open => Self::Open(required(header.device, "device")?),
+                RequestType::Call => Self::Call(Cow::Owned(header.into_call(body)?)),
+                RequestType::Reference => Self::Reference(Cow::Owned(header.into_call(body)?)),
+                RequestType::Stop => Self::Stop,
             })
         })
+        .map_err(FrameError::from)
     }
 }
 
-impl<'a> Header<'a> {
-    fn of(r#type: Type, call: &'a Call, body: &mut Vec<&'a [u8]>) -> Result<Self, FrameError> {
+impl<'a> RequestHeader<'a> {
+    fn of_call(
+        r#type: RequestType,
+        call: &'a Call,
+        body: &mut Vec<&'a [u8]>,
+    ) -> Result<Self, MessageError> {
         let inputs = call.inputs.iter().map(|input| InputHeader::put(input, body));
         Ok(Self {
             r#type,
@@ -106,40 +125,40 @@ impl<'a> Header<'a> {
             dtype: Some(call.dtype),
             inputs: Some(inputs.collect::<Result<_, _>>()?),
             attrs: Some(BareAttrs(call.attrs.clone())),
-            upstream: call.upstream.as_ref().map(|tensor| Layout::put(tensor, body)),
+            upstream: call.upstream.as_ref().map(|tensor| TensorHeader::put(tensor, body)),
         })
     }
 
-    fn call(self, body: &mut &[u8]) -> Result<Call, FrameError> {
-        let inputs = needed(self.inputs, "inputs")?.into_iter().map(|input| input.take(body));
+    fn into_call(self, body: &mut &[u8]) -> Result<Call, MessageError> {
+        let inputs = required(self.inputs, "inputs")?.into_iter().map(|input| input.take(body));
         Ok(Call {
-            op: needed(self.op, "op")?.into_owned(),
-            dtype: needed(self.dtype, "dtype")?,
+            op: required(self.op, "op")?.into_owned(),
+            dtype: required(self.dtype, "dtype")?,
             inputs: inputs.collect::<Result<_, _>>()?,
-            attrs: needed(self.attrs, "attrs")?.0,
-            upstream: self.upstream.map(|layout| layout.take(body)).transpose()?,
+            attrs: required(self.attrs, "attrs")?.0,
+            upstream: self.upstream.map(|header| header.take(body)).transpose()?,
         })
     }
 }
 
 impl<'a> InputHeader<'a> {
-    fn put(input: &'a Input, body: &mut Vec<&'a [u8]>) -> Result<Self, FrameError> {
-        let Layout { dtype, shape } = Layout::put(&input.storage, body);
+    fn put(input: &'a Input, body: &mut Vec<&'a [u8]>) -> Result<Self, MessageError> {
+        let TensorHeader { dtype, shape } = TensorHeader::put(&input.storage, body);
         let view = input.view.clone().map(|view| match view {
             View::Permute { axes } => Ok(ViewHeader::Permute { axes }),
             View::Narrow { axis, start, len } => Ok(ViewHeader::Narrow { axis, start, len }),
             View::Select { axis, index } => Ok(ViewHeader::Select { axis, index }),
             View::Broadcast { shape } => Ok(ViewHeader::Broadcast { shape }),
-            other => Err(senseless(format_args!("the protocol has no view like {other:?}"))),
+            other => Err(MessageError::UnsupportedView(other)),
         });
         let (name, gradient) = (Cow::Borrowed(&*input.name), input.wants_gradient);
         Ok(Self { name, dtype, shape, view: view.transpose()?, gradient })
     }
 
-    fn take(self, body: &mut &[u8]) -> Result<Input, FrameError> {
+    fn take(self, body: &mut &[u8]) -> Result<Input, MessageError> {
         Ok(Input {
             name: self.name.into_owned(),
-            storage: Layout { dtype: self.dtype, shape: self.shape }.take(body)?,
+            storage: TensorHeader { dtype: self.dtype, shape: self.shape }.take(body)?,
             view: self.view.map(|view| match view {
                 ViewHeader::Permute { axes } => View::Permute { axes },
                 ViewHeader::Narrow { axis, start, len } => View::Narrow { axis, start, len },
@@ -158,7 +177,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_call_crosses_bit_for_bit() {
+    fn a_call_is_read_back_bit_for_bit() {
         let nan = Tensor::new([1, 2], &[f32::from_bits(0xffa0_0001), -0.0]).unwrap();
         let empty = Tensor::new::<u8>([0, 3], &[]).unwrap();
         let input = |name: &str, storage, view, wants_gradient| Input {

@@ -1,42 +1,44 @@
 //! The processes in which the library under test runs.
 //!
-//! The parent holds a [`Pool`] for each device and sends calls through a [`Lease`]. The worker's
-//! side is [`serve`]. Between them run frames, over the worker's stdin and stdout, as
-//! docs/reference/protocol.md lays down. Any other program that speaks them can [`describe`] itself.
+//! The *parent* is the process that makes samples and judges results. A *worker* is a child process
+//! that runs the library's kernels, so that a crash or a hang costs only one call. The two exchange
+//! frames over the worker's stdin and stdout, as docs/reference/protocol.md specifies.
+//!
+//! | module | job |
+//! |---|---|
+//! | `parent` | starts workers, sends them calls and replaces those that fail |
+//! | `child` | runs inside a worker that is written in Rust, and answers the parent |
+//! | `description` | the JSON in which a worker lists its devices and ops |
+//! | `contract` | what the two sides agree on outside the frames |
+//! | `os` | everything that depends on the operating system |
+//!
+//! `parent` and `child` import the other three, and never each other. docs/internals/workers.md
+//! follows a call through these modules.
 
-mod calls;
-mod clock;
-mod describe;
+mod child;
+mod contract;
 mod description;
-mod doubts;
-mod execute;
-mod failure;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
-mod gradient;
-mod launch;
-mod lease;
-mod lock;
-#[cfg(test)]
-mod manual;
-mod memory;
 mod os;
-pub mod panics;
 mod parent;
-mod pool;
-mod printed;
-mod process;
-mod references;
-mod serve;
-mod trail;
+#[cfg(test)]
+mod protocol_examples;
 
-pub use describe::describe;
+pub use child::{is_worker, panics, serve};
 pub(crate) use description::NO_SOURCE;
-pub use launch::{Launch, is_worker};
-pub use lease::Lease;
-pub(crate) use lease::SHORT_LIMIT;
-pub use opinfo_wire::answer::DeviceFacts;
+pub use opinfo_wire::response::DeviceFacts;
 pub(crate) use os::keep_freed_memory;
-pub use pool::{Opened, Pool};
-pub use serve::serve;
-pub(crate) use trail::Visit;
+pub use parent::{
+    CallError, DescribeError, Launcher, Opened, Pool, PooledWorker, StartError, describe,
+};
+pub(crate) use parent::{OpCell, SHORT_LIMIT_DIVISOR};
+
+// BRIDGE: use Launcher
+pub use parent::Launcher as Launch;
+// BRIDGE: use PooledWorker
+pub use parent::PooledWorker as Lease;
+// BRIDGE: use OpCell
+pub(crate) type Visit = OpCell;
+// BRIDGE: use SHORT_LIMIT_DIVISOR
+pub(crate) const SHORT_LIMIT: u32 = SHORT_LIMIT_DIVISOR;

@@ -20,8 +20,8 @@ use std::time::Duration;
 
 use opinfo::{Attrs, DType, Device, Host};
 use opinfo_core::Call;
-use opinfo_core::probe::Runner;
-use opinfo_harness::worker::{Launch, Opened, Pool};
+use opinfo_core::probe::CallRunner;
+use opinfo_harness::worker::{Launcher, Opened, Pool, PooledWorker};
 use opinfo_wire::frame;
 
 fn main() -> ExitCode {
@@ -74,12 +74,12 @@ fn play_back() -> ! {
 
 fn hold(device: &str, op: &str) -> ExitCode {
     let device = Device::new(device).exclusive().sample_limit(Duration::from_secs(600));
-    let Ok(Opened::Ready(pool)) = Pool::open(&Launch::this_program(), &device.into()) else {
+    let Ok(Opened::Ready(pool)) = Pool::open(&Launcher::this_program(), &device.into()) else {
         return ExitCode::FAILURE;
     };
     let (op, attrs) = (op.to_owned(), Attrs::default());
     let call = Call { op, dtype: DType::F32, inputs: Vec::new(), attrs, upstream: None };
-    pool.lease().run(&call).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS)
+    PooledWorker::acquire(&pool).run(&call).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS)
 }
 
 fn send(bytes: &[u8]) {

@@ -1,20 +1,29 @@
 //! One op of a description.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::sync::Arc;
 
 use opinfo_core::described::{CaseForm, LimitForm};
-use opinfo_core::{Declaration, Family, OpKind};
+use opinfo_core::{Declaration, Family, OpKind, Operands, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::rules::{ClaimForm, ConstraintForm, SkipForm, ToleranceForm, WorkaroundForm};
-use crate::worker::references::References;
+use super::claim::{ClaimDescription, SkipDescription};
+use super::constraint::ConstraintDescription;
+use super::error::{DescriptionError, InvalidOp};
+use super::tolerance::ToleranceDescription;
+use super::workaround::WorkaroundDescription;
 
-/// What failures point at where a worker names no source.
+/// Stands in for the `file:line` of an op whose description gives none.
 pub const NO_SOURCE: &str = "the worker's description";
 
+/// Computes the right outputs of the op with this name.
+pub type ComputeReference =
+    Arc<dyn Fn(&str, &Operands<Tensor>) -> Result<Vec<Tensor>, Box<dyn Error>> + Send + Sync>;
+
+/// A [`Declaration`] as JSON.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct OpForm {
+pub struct OpDescription {
     name: String,
     #[serde(default)]
     kind: OpKind,
@@ -27,15 +36,15 @@ pub struct OpForm {
     #[serde(default)]
     limits: Vec<LimitForm>,
     #[serde(default)]
-    constraints: Vec<ConstraintForm>,
+    constraints: Vec<ConstraintDescription>,
     #[serde(default)]
-    workarounds: Vec<WorkaroundForm>,
+    workarounds: Vec<WorkaroundDescription>,
     #[serde(default)]
-    tolerances: Vec<ToleranceForm>,
+    tolerances: Vec<ToleranceDescription>,
     #[serde(default)]
-    claims: Vec<ClaimForm>,
+    claims: Vec<ClaimDescription>,
     #[serde(default)]
-    skips: Vec<SkipForm>,
+    skips: Vec<SkipDescription>,
     #[serde(default)]
     samples: Vec<CaseForm>,
     #[serde(default)]
@@ -44,64 +53,75 @@ pub struct OpForm {
     roles: BTreeMap<String, Vec<String>>,
 }
 
-impl OpForm {
-    pub fn of(declared: &Declaration) -> Result<Self, String> {
-        let at = |error: &str| format!("{}: {}: {error}", declared.source, declared.name());
-        if let Some(mistake) = declared.mistakes.first() {
-            return Err(at(mistake));
+impl TryFrom<&Declaration> for OpDescription {
+    type Error = InvalidOp;
+
+    fn try_from(declared: &Declaration) -> Result<Self, InvalidOp> {
+        let (location, op) = (declared.source.clone(), declared.name());
+        if let Some(error) = declared.error.clone() {
+            return Err(InvalidOp::Declaration { location, op, error });
         }
-        let added = declared.additions();
-        let added =
-            added.map_err(|error| at(&format!("its sample generator panicked: {error}")))?;
+        let additions = declared.additions().map_err(|error| InvalidOp::SampleGenerator {
+            location,
+            op,
+            error,
+        })?;
         Ok(Self {
             name: declared.op.name.clone(),
             kind: declared.kind,
             variant: declared.variant.clone(),
             source: Some(declared.source.clone()),
             backward: declared.has_backward,
-            reference: added.has_reference,
+            reference: additions.has_reference,
             limits: declared.limits.iter().cloned().map(Into::into).collect(),
-            constraints: declared.constraints.iter().map(ConstraintForm::of).collect(),
-            workarounds: declared.workarounds.iter().map(WorkaroundForm::of).collect(),
-            tolerances: declared.tolerances.iter().map(ToleranceForm::of).collect(),
-            claims: declared.claims.iter().map(ClaimForm::of).collect(),
-            skips: declared.skips.iter().map(SkipForm::of).collect(),
-            samples: added.cases,
-            derive: added.derived,
-            roles: added.roles.into_iter().collect(),
+            constraints: declared.constraints.iter().map(Into::into).collect(),
+            workarounds: declared.workarounds.iter().map(Into::into).collect(),
+            tolerances: declared.tolerances.iter().map(Into::into).collect(),
+            claims: declared.claims.iter().map(Into::into).collect(),
+            skips: declared.skips.iter().map(Into::into).collect(),
+            samples: additions.cases,
+            derive: additions.derived,
+            roles: additions.roles.into_iter().collect(),
         })
     }
+}
 
-    pub fn declare(self, references: &Arc<References>) -> Result<Declaration, String> {
-        let source = self.source.unwrap_or_else(|| NO_SOURCE.into());
+impl OpDescription {
+    pub fn into_declaration(
+        self,
+        compute: &ComputeReference,
+    ) -> Result<Declaration, DescriptionError> {
+        let source = self.source.as_deref().unwrap_or(NO_SOURCE);
         let op = self.kind.op(&self.name);
         let op =
-            op.map_err(|error| format!("{source}: {error} An op of your own needs a `kind`"))?;
-        let constraints = self.constraints.into_iter().map(|form| form.declare(&source));
+            op.map_err(|error| DescriptionError::UnknownOp { location: source.into(), error })?;
+        let constraints = self.constraints.into_iter().map(|one| one.into_constraint(source));
+        let workarounds = self.workarounds.into_iter().map(|one| one.into_workaround(source));
         let mut declared = Declaration {
             variant: self.variant,
             has_backward: self.backward,
             limits: self.limits.into_iter().map(Into::into).collect(),
             constraints: constraints.collect::<Result<_, _>>()?,
-            workarounds: self.workarounds.into_iter().map(|form| form.declare(&source)).collect(),
-            claims: self.claims.into_iter().map(|form| form.declare(&source)).collect(),
-            skips: self.skips.into_iter().map(|form| form.declare(&source)).collect(),
-            ..Declaration::new(op, self.kind, source.clone())
+            workarounds: workarounds.collect(),
+            claims: self.claims.into_iter().map(|claim| claim.into_claim(source)).collect(),
+            skips: self.skips.into_iter().map(|skip| skip.into_skip(source)).collect(),
+            ..Declaration::new(op, self.kind, source.into())
         };
-        for stated in self.tolerances.iter().flat_map(ToleranceForm::declare) {
-            declared.add_tolerance(stated);
+        for tolerance in self.tolerances.iter().flat_map(ToleranceDescription::per_dtype) {
+            declared.add_tolerance(tolerance);
         }
         for (role, operands) in &self.roles {
             declared.add_role(role, &Vec::from_iter(operands.iter().map(String::as_str)));
         }
-        let (cases, derived) = (self.samples, self.derive);
+        let (cases, derived_families) = (self.samples, self.derive);
         declared.add_cases(move |samples| {
             cases.iter().for_each(|case| case.add_to(samples));
-            samples.derive(&derived);
+            samples.derive(&derived_families);
         });
+        // The other kinds are defined by their formula, so they always have a reference in the worker.
         if self.reference || !matches!(self.kind, OpKind::Standard | OpKind::Custom) {
-            let (references, name) = (Arc::clone(references), declared.name());
-            declared.refer_to(move |operands| references.ask(&name, operands));
+            let (compute, name) = (Arc::clone(compute), declared.name());
+            declared.refer_to(move |operands| compute(&name, operands));
         }
         Ok(declared)
     }

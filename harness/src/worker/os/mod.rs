@@ -1,48 +1,37 @@
-//! All that depends on the operating system, for the parent and for the worker.
+//! Everything about workers that depends on the operating system.
+//!
+//! Files that stand in for each other export the same names: `unix_parent` and `windows_parent`,
+//! `unix_child` with `unix_crash` and `windows_child`, `linux` and `not_linux`.
+//!
+//! Where the standard library has no call, these files use `libc`, which a user's test binary
+//! compiles anyway. `rustix` or `nix` would add two to four seconds to its first build, and
+//! would leave signal handlers, the allocator's settings and C's streams to `libc` all the same.
 
-use std::time::Duration;
-
-use super::printed::Printed;
-
+mod inbox;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod not_linux;
-#[cfg(windows)]
-mod portable_parent;
+mod printed;
+mod thread_times;
+#[cfg(unix)]
+mod unix_child;
+#[cfg(unix)]
+mod unix_crash;
 #[cfg(unix)]
 mod unix_parent;
-#[cfg(unix)]
-mod unix_worker;
 #[cfg(windows)]
-mod windows_worker;
+mod windows_child;
+#[cfg(windows)]
+mod windows_parent;
 
+pub use inbox::{CHUNK_LEN, Inbox};
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use not_linux::*;
-#[cfg(windows)]
-pub use {portable_parent::*, windows_worker::*};
+pub use thread_times::ThreadTimes;
 #[cfg(unix)]
-pub use {unix_parent::*, unix_worker::*};
-
-/// How much is read from a pipe at a time.
-pub const CHUNK: usize = 64 << 10;
-
-/// What has come from a worker.
-#[derive(Default)]
-pub struct Inbox {
-    /// From its stdout.
-    pub frames: Vec<u8>,
-    pub frames_ended: bool,
-    /// From its stderr.
-    pub printed: Printed,
-    pub printed_ended: bool,
-}
-
-/// How long a thread has had a core, and has waited for one.
-#[derive(Clone, Copy, Default)]
-pub struct ThreadTimes {
-    pub running: Duration,
-    pub queued: Duration,
-}
+pub use {unix_child::*, unix_crash::*, unix_parent::*};
+#[cfg(windows)]
+pub use {windows_child::*, windows_parent::*};

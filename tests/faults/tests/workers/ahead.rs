@@ -7,10 +7,10 @@ use crate::*;
 
 /// Offers what is left until all is answered, as the core does. Also counts the offers.
 fn together(pool: &Pool, calls: &[Call]) -> (Vec<Reply>, usize) {
-    let (calls, mut lease) = (Vec::from_iter(calls), pool.lease());
+    let (calls, mut worker) = (Vec::from_iter(calls), PooledWorker::acquire(pool));
     let (mut replies, mut offers) = (Vec::new(), 0);
     while replies.len() < calls.len() {
-        let some = lease.run_some(&calls[replies.len()..]).unwrap();
+        let some = worker.run_some(&calls[replies.len()..]).unwrap();
         let is_fatal = |r: &Reply| matches!(r.outcome, Outcome::Crashed(_) | Outcome::Hung(_));
         assert!(!some[..some.len() - 1].iter().any(is_fatal), "{some:?}");
         replies.extend(some);
@@ -20,7 +20,7 @@ fn together(pool: &Pool, calls: &[Call]) -> (Vec<Reply>, usize) {
 }
 
 fn singly(pool: &Pool, calls: &[Call]) -> Vec<Reply> {
-    calls.iter().map(|call| pool.lease().run(call).unwrap()).collect()
+    calls.iter().map(|call| PooledWorker::acquire(pool).run(call).unwrap()).collect()
 }
 
 fn echo(len: usize) -> Call {
@@ -72,7 +72,7 @@ fn any_mix_of_calls_gets_the_replies_that_it_would_singly() {
 
 #[test]
 fn the_limit_is_each_call_s_own_and_a_hang_is_that_of_the_right_one() {
-    let pool = open(&launch(), device("cpu").sample_limit(SHORT));
+    let pool = open(&launcher(), device("cpu").sample_limit(SHORT));
     let mut calls = vec![call("nap", []); 30];
     calls.extend([call("sleep", []), echo(1)]);
     let (replies, _) = together(&pool, &calls[..]);
@@ -91,7 +91,10 @@ fn a_call_is_heard_after_one_that_closed_the_standard_streams() {
 #[test]
 fn an_adapter_s_mistake_leaves_no_answer_for_a_later_call() {
     let pool = pool();
-    let error = pool.lease().run_some(&[&echo(1), &call("scael", []), &echo(2)]).unwrap_err();
+    let error = PooledWorker::acquire(&pool)
+        .run_some(&[&echo(1), &call("scael", []), &echo(2)])
+        .unwrap_err()
+        .to_string();
     assert!(error.starts_with(r#"op "scael": unknown op"#), "{error}");
     assert_eq!(singly(&pool, &[echo(3)])[0].outcome, returned([vector(&[3.0; 3])]));
 }

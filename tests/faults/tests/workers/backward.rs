@@ -76,7 +76,7 @@ fn the_upstream_gradient_is_an_input_too() {
 fn a_wrong_count_of_gradients_is_an_error_of_the_run() {
     let call = backward("no_gradients", [wanted("a", vector(&[1.0]))], vector(&[1.0]));
     assert_eq!(
-        pool().lease().run(&call).unwrap_err(),
+        PooledWorker::acquire(&pool()).run(&call).unwrap_err().to_string(),
         "op \"no_gradients\": its backward kernel must return a gradient or `None` for each \
          operand: 1, not 0"
     );

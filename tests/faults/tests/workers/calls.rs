@@ -106,7 +106,7 @@ fn an_upload_that_converts_is_not_a_changed_input() {
 fn an_adapter_s_mistake_is_an_error_of_the_run() {
     let pool = pool();
     let worker = pid(&pool);
-    let error = |call| pool.lease().run(&call).unwrap_err();
+    let error = |call| PooledWorker::acquire(&pool).run(&call).unwrap_err().to_string();
     let (a, b) = (input("a", vector(&[1.0])), input("b", vector(&[1.0])));
     assert_eq!(error(call("scale", [b])), r#"op "scale": unknown operand "a"; did you mean "b"?"#);
     let without_attrs = Call { attrs: Default::default(), ..call("scale", [a]) };
@@ -117,10 +117,10 @@ fn an_adapter_s_mistake_is_an_error_of_the_run() {
 
 #[test]
 fn workers_are_added_only_while_the_others_are_taken() {
-    let pool = open(&launch(), device("cpu").workers(3));
+    let pool = open(&launcher(), device("cpu").workers(3));
     let first = pid(&pool);
     assert_eq!(pid(&pool), first);
-    let held = pool.lease();
+    let held = PooledWorker::acquire(&pool);
     let second = pid(&pool);
     drop(held);
     assert_ne!(second, first);
@@ -129,12 +129,12 @@ fn workers_are_added_only_while_the_others_are_taken() {
 
 #[test]
 fn many_threads_share_few_workers() {
-    let pool = open(&launch(), device("cpu").workers(2));
+    let pool = open(&launcher(), device("cpu").workers(2));
     let leased = AtomicUsize::new(0);
     let work = || {
-        let mut lease = pool.lease();
+        let mut pooled = PooledWorker::acquire(&pool);
         assert!(leased.fetch_add(1, Ordering::SeqCst) < 2);
-        let worker = number(&lease.run(&call("pid", [])).unwrap().outcome);
+        let worker = number(&pooled.run(&call("pid", [])).unwrap().outcome);
         leased.fetch_sub(1, Ordering::SeqCst);
         worker
     };
@@ -149,19 +149,19 @@ fn many_threads_share_few_workers() {
 
 #[test]
 fn a_library_gets_two_threads_unless_the_user_says_otherwise() {
-    let threads = |launch| number(&reply(&open(&launch, device("cpu")), "threads").outcome);
+    let threads = |launcher| number(&reply(&open(&launcher, device("cpu")), "threads").outcome);
     let inherited = std::env::var("RAYON_NUM_THREADS").map_or(2, |count| count.parse().unwrap());
-    assert_eq!(threads(launch()), inherited);
-    assert_eq!(threads(launch().variable("RAYON_NUM_THREADS", "5")), 5);
+    assert_eq!(threads(launcher()), inherited);
+    assert_eq!(threads(launcher().variable("RAYON_NUM_THREADS", "5")), 5);
 }
 
 #[test]
 fn errors_carry_no_backtrace_unless_the_user_asks_for_theirs() {
-    let has_none = |launch| {
-        let outcome = reply(&open(&launch, device("cpu")), "refuse_with_backtrace").outcome;
+    let has_none = |launcher| {
+        let outcome = reply(&open(&launcher, device("cpu")), "refuse_with_backtrace").outcome;
         outcome == refused(Stage::Forward, "disabled backtrace")
     };
     let inherited = std::env::var("RUST_LIB_BACKTRACE").is_ok_and(|value| value != "0");
-    assert_eq!(has_none(launch().variable("RUST_BACKTRACE", "1")), !inherited);
-    assert!(!has_none(launch().variable("RUST_LIB_BACKTRACE", "1")));
+    assert_eq!(has_none(launcher().variable("RUST_BACKTRACE", "1")), !inherited);
+    assert!(!has_none(launcher().variable("RUST_LIB_BACKTRACE", "1")));
 }

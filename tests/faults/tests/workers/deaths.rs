@@ -61,7 +61,7 @@ fn a_panic_that_cannot_unwind_keeps_its_text() {
 
 #[test]
 fn a_hang_costs_one_call() {
-    let pool = open(&launch(), device("cpu").sample_limit(SHORT));
+    let pool = open(&launcher(), device("cpu").sample_limit(SHORT));
     for (op, printed) in [
         ("spin", HALF_A_LINE),
         ("sleep", HALF_A_LINE),
@@ -75,7 +75,7 @@ fn a_hang_costs_one_call() {
 
 #[test]
 fn printing_does_not_put_off_the_limit() {
-    let reply = fatal(&open(&launch(), device("cpu").sample_limit(SHORT)), "flood_for_ever");
+    let reply = fatal(&open(&launcher(), device("cpu").sample_limit(SHORT)), "flood_for_ever");
     assert_eq!(reply.outcome, Outcome::Hung(SHORT));
     assert!(reply.printed.starts_with(HALF_A_LINE) && reply.printed.len() < 9000);
 }

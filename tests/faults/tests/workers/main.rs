@@ -19,9 +19,9 @@ use std::time::Duration;
 
 use opinfo::{DType, Device, Tensor, View};
 use opinfo_core::described::BareAttrs;
-use opinfo_core::probe::{Outcome, Reply, Runner, Stage};
+use opinfo_core::probe::{CallRunner, Outcome, Reply, Stage};
 use opinfo_core::{Call, Input};
-use opinfo_harness::worker::{Launch, Opened, Pool};
+use opinfo_harness::worker::{Launcher, Opened, Pool, PooledWorker};
 
 const FAULTS: &str = env!("CARGO_BIN_EXE_faults");
 /// For whatever should not run out, even on a loaded machine.
@@ -29,23 +29,23 @@ const AMPLE: Duration = Duration::from_secs(120);
 /// For tests of a hang.
 const SHORT: Duration = Duration::from_secs(1);
 
-fn launch() -> Launch {
-    Launch::command(FAULTS, [""; 0])
+fn launcher() -> Launcher {
+    Launcher::command(FAULTS, [""; 0])
 }
 
 fn device(name: &str) -> Device {
     Device::new(name).workers(1).start_limit(AMPLE).sample_limit(AMPLE)
 }
 
-fn open(launch: &Launch, device: Device) -> Pool {
-    match Pool::open(launch, &device.into()).unwrap() {
+fn open(launcher: &Launcher, device: Device) -> Pool {
+    match Pool::open(launcher, &device.into()).unwrap() {
         Opened::Ready(pool) => pool,
         Opened::Absent(reason) => panic!("absent: {reason}"),
     }
 }
 
 fn pool() -> Pool {
-    open(&launch(), device("cpu"))
+    open(&launcher(), device("cpu"))
 }
 
 fn vector(values: &[f32]) -> Tensor {
@@ -67,11 +67,11 @@ fn call(op: &str, inputs: impl Into<Vec<Input>>) -> Call {
 }
 
 fn reply(pool: &Pool, op: &str) -> Reply {
-    pool.lease().run(&call(op, [])).unwrap()
+    PooledWorker::acquire(pool).run(&call(op, [])).unwrap()
 }
 
 fn outcome(call: &Call) -> Outcome {
-    pool().lease().run(call).unwrap().outcome
+    PooledWorker::acquire(&pool()).run(call).unwrap().outcome
 }
 
 fn returned<const N: usize>(tensors: [Tensor; N]) -> Outcome {

@@ -62,7 +62,7 @@ impl Drop for Parent {
 #[test]
 fn dropping_a_pool_ends_its_worker_and_what_that_forked() {
     let folder = TempDir::new().unwrap();
-    let pool = open(&launch().variable("NOTES", folder.path()), device("cpu"));
+    let pool = open(&launcher().variable("NOTES", folder.path()), device("cpu"));
     reply(&pool, "fork");
     let (worker, child) = (pid(&pool), noted(&folder, "child"));
     assert!(is_running(worker) && is_running(child));
@@ -74,7 +74,7 @@ fn dropping_a_pool_ends_its_worker_and_what_that_forked() {
 #[test]
 fn a_crash_takes_the_kernel_s_children_with_it() {
     let folder = TempDir::new().unwrap();
-    let pool = open(&launch().variable("NOTES", folder.path()), device("cpu"));
+    let pool = open(&launcher().variable("NOTES", folder.path()), device("cpu"));
     reply(&pool, "fork_and_segfault");
     assert_ends(noted(&folder, "child"));
 }
@@ -156,7 +156,7 @@ fn an_exclusive_device_has_one_worker_and_stays_locked_for_the_pool_s_life() {
     let path = std::env::temp_dir().join(format!("opinfo-device-{name}.lock"));
     let is_locked =
         || matches!(File::open(&path).unwrap().try_lock(), Err(TryLockError::WouldBlock));
-    let pool = open(&launch(), device(&name).workers(8).exclusive());
+    let pool = open(&launcher(), device(&name).workers(8).exclusive());
     assert_eq!(pool.capacity(), 1);
     reply(&pool, "segfault");
     assert!(is_locked());

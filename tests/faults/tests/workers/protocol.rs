@@ -6,9 +6,9 @@ use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
 use opinfo_harness::worker::describe;
-use opinfo_wire::answer::{Answer, Health};
 use opinfo_wire::frame::{self, Frame};
 use opinfo_wire::request::Request;
+use opinfo_wire::response::{Health, Response};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use serde_json::{Value, json};
@@ -48,18 +48,20 @@ fn a_worker_answers_the_requests_of_version_1_as_it_did() {
 #[test]
 fn the_answers_of_version_1_mean_what_they_did() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/protocol-1.answers");
-    let launch = launch().variable("FAULT", "playback").variable("ANSWERS", path);
-    let (suite, launch) = describe(launch, AMPLE).unwrap();
+    let launcher = launcher().variable("FAULT", "playback").variable("ANSWERS", path);
+    let (suite, launcher) = describe(launcher, AMPLE).unwrap();
     let names = Vec::from_iter(suite.declarations.iter().map(|declared| declared.name()));
     assert_eq!(names, ["layer_norm.fused", "scaled_lookup"]);
     let (npu, norm) = (&suite.devices[0], &suite.declarations[0]);
     assert_eq!((&*npu.name, npu.exclusive, npu.sample_limit.as_secs()), ("npu", true, 30));
     assert_eq!((norm.claims.len(), norm.constraints.len(), norm.limits.len()), (3, 1, 13));
 
-    let pool = open(&launch, device("cpu"));
-    let mut lease = pool.lease();
+    let pool = open(&launcher, device("cpu"));
+    let mut worker = PooledWorker::acquire(&pool);
     let outcome = |frame| match Request::decode(&frame).unwrap() {
-        Request::Call(call) => Some(lease.run(&call).map(|reply| reply.outcome)),
+        Request::Call(call) => {
+            Some(worker.run(&call).map(|reply| reply.outcome).map_err(|error| error.to_string()))
+        }
         _ => None,
     };
     let outcomes = Vec::from_iter(frames(REQUESTS).into_iter().filter_map(outcome));
@@ -147,20 +149,23 @@ impl Random {
         }
     }
 
-    fn answer(&mut self) -> Answer {
+    fn response(&mut self) -> Response {
         let stages = [Stage::Upload, Stage::View, Stage::Forward, Stage::Backward, Stage::Download];
         let (stage, message) = (stages[self.below(5)], self.text());
         let tensors = self.some(|random| random.maybe(Self::tensor));
         let outcome = match self.below(8) {
-            0 => return Answer::Fault(message),
-            1 => return Answer::OfViews(tensors),
+            0 => return Response::Fault(message),
+            1 => return Response::ViewGradients(tensors),
             2 => Outcome::Refused { stage, message },
             3 => Outcome::Panicked { stage, message, location: self.text() },
             4 => Outcome::ChangedInput(message),
             5 => Outcome::NoSuchView,
             _ => Outcome::Returned(tensors),
         };
-        Answer::Outcome(outcome, [Health::Sound, Health::Shaken, Health::Spent][self.below(3)])
+        Response::Outcome(
+            outcome,
+            [Health::Healthy, Health::Panicked, Health::MustRestart][self.below(3)],
+        )
     }
 }
 
@@ -168,10 +173,10 @@ impl Random {
 fn messages_cross_unchanged_however_their_bytes_are_split() {
     for seed in 0..500 {
         let random = &mut Random(ChaCha8Rng::seed_from_u64(seed));
-        let (sent, mut bytes) = (random.some(|r| (r.request(), r.answer())), Vec::new());
-        for (number, (request, answer)) in (0..).zip(&sent) {
+        let (sent, mut bytes) = (random.some(|r| (r.request(), r.response())), Vec::new());
+        for (number, (request, response)) in (0..).zip(&sent) {
             request.encode(&mut bytes, number).unwrap();
-            answer.encode(&mut bytes, number).unwrap();
+            response.encode(&mut bytes, number).unwrap();
         }
         let (mut start, mut end, mut read) = (0, 0, Vec::new());
         while start < bytes.len() {
@@ -183,8 +188,8 @@ fn messages_cross_unchanged_however_their_bytes_are_split() {
                 None => end = bytes.len().min(end + 1 + random.below(60)),
             }
         }
-        let pair = |[request, answer]: &[Frame<'_>; 2]| {
-            (Request::decode(request).unwrap(), Answer::decode(answer).unwrap())
+        let pair = |[request, response]: &[Frame<'_>; 2]| {
+            (Request::decode(request).unwrap(), Response::decode(response).unwrap())
         };
         assert_eq!(Vec::from_iter(read.as_chunks().0.iter().map(pair)), sent, "seed {seed}");
         assert!((0..).zip(&read).all(|(place, frame)| frame.number == place / 2), "seed {seed}");
@@ -196,17 +201,17 @@ fn a_damaged_frame_is_refused_or_is_a_message_that_crosses_again() {
     let (mut refused, mut taken) = (0, 0);
     for seed in 0..5000 {
         let (random, mut bytes) = (&mut Random(ChaCha8Rng::seed_from_u64(seed)), Vec::new());
-        random.answer().encode(&mut bytes, 1).unwrap();
+        random.response().encode(&mut bytes, 1).unwrap();
         let place = random.below(bytes.len());
         bytes[place] ^= 1 << random.below(8);
         let Ok(Some(frame)) = frame::decode(&bytes) else { continue };
-        let Ok(answer) = Answer::decode(&frame) else {
+        let Ok(response) = Response::decode(&frame) else {
             refused += 1;
             continue;
         };
         let mut again = Vec::new();
-        answer.encode(&mut again, 1).unwrap();
-        assert_eq!(Answer::decode(&frames(&again)[0]), Ok(answer), "seed {seed}");
+        response.encode(&mut again, 1).unwrap();
+        assert_eq!(Response::decode(&frames(&again)[0]), Ok(response), "seed {seed}");
         taken += 1;
     }
     assert!(refused > 500 && taken > 500, "{refused} refused, {taken} taken");
@@ -216,9 +221,9 @@ fn a_damaged_frame_is_refused_or_is_a_message_that_crosses_again() {
 fn a_call_past_the_limits_is_an_error_that_spares_the_calls_before_it() {
     let (pool, small) = (pool(), call("echo", []));
     let large = call("echo", [input(&"n".repeat(1 << 20), vector(&[]))]);
-    assert_eq!(pool.lease().run_some(&[&small, &large, &small]).unwrap().len(), 1);
-    let error = pool.lease().run(&large).unwrap_err();
+    assert_eq!(PooledWorker::acquire(&pool).run_some(&[&small, &large, &small]).unwrap().len(), 1);
+    let error = PooledWorker::acquire(&pool).run(&large).unwrap_err().to_string();
     assert!(error.starts_with(r#"op "echo" was given a frame header of "#), "{error}");
     assert!(error.ends_with("above the limit of 1 MiB"), "{error}");
-    assert_eq!(pool.lease().run(&small).unwrap().outcome, returned([]));
+    assert_eq!(PooledWorker::acquire(&pool).run(&small).unwrap().outcome, returned([]));
 }

@@ -62,6 +62,6 @@ fn garbage_on_the_protocol_is_a_crash() {
     for op in ["scribble", "scribble_and_stall", "scribble_oversized", "scribble_stale"] {
         assert_crashes(&pool(), op, "garbled its answer");
     }
-    let impatient = open(&launch(), device("cpu").sample_limit(SHORT));
+    let impatient = open(&launcher(), device("cpu").sample_limit(SHORT));
     assert_crashes(&impatient, "scribble_truncated", "garbled its answer");
 }

@@ -1,0 +1,106 @@
+//! The description of a whole backend.
+
+use std::env::consts::{ARCH, OS};
+
+use opinfo_core::UnknownName;
+use opinfo_core::conventions::Conventions;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::device::DeviceDescription;
+use super::error::{ConventionError, DescriptionError, InvalidOp};
+use super::op::{ComputeReference, OpDescription};
+use crate::suite::Suite;
+use crate::suite::catalog::resolve;
+
+/// The content of a `description` response.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    backend: String,
+    version: String,
+    /// Where the backend is made. An error in its conventions points there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    devices: Vec<DeviceDescription>,
+    ops: Vec<OpDescription>,
+    #[serde(default)]
+    autograd: bool,
+    #[serde(default)]
+    conventions: Map<String, Value>,
+    #[serde(default)]
+    other_dtypes: Vec<String>,
+    profile: Option<String>,
+    os: Option<String>,
+    arch: Option<String>,
+}
+
+impl Description {
+    /// Describes a suite. This runs each op's sample generator.
+    pub fn from_suite(suite: &Suite) -> Result<Self, InvalidOp> {
+        Ok(Self {
+            backend: suite.backend.clone(),
+            version: suite.version.clone(),
+            source: None,
+            devices: suite.devices.iter().map(DeviceDescription::from).collect(),
+            ops: suite
+                .declarations
+                .iter()
+                .map(OpDescription::try_from)
+                .collect::<Result<_, _>>()?,
+            autograd: suite.autograd,
+            conventions: conventions_as_json(suite.conventions),
+            other_dtypes: suite.other_dtypes.clone(),
+            profile: Some(suite.profile.into()),
+            os: Some(suite.os.clone()),
+            arch: Some(suite.arch.clone()),
+        })
+    }
+
+    /// Builds the suite. The ops that the worker defines itself use `compute` as their reference.
+    pub fn into_suite(self, compute: ComputeReference) -> Result<Suite, DescriptionError> {
+        if self.ops.is_empty() {
+            return Err(DescriptionError::NoOps);
+        }
+        let conventions = parse_conventions(self.conventions)
+            .map_err(|error| DescriptionError::Convention { location: self.source, error })?;
+        let devices = self.devices.into_iter().map(DeviceDescription::into_settings);
+        let declarations = self.ops.into_iter().map(|op| op.into_declaration(&compute));
+        let profile = self.profile.as_deref().unwrap_or("release");
+        Ok(Suite {
+            backend: self.backend,
+            version: self.version,
+            devices: devices.collect::<Result<_, _>>()?,
+            conventions,
+            other_dtypes: self.other_dtypes,
+            autograd: self.autograd,
+            declarations: declarations.collect::<Result<_, _>>()?,
+            is_foreign: true,
+            package: None,
+            profile: resolve("profile", profile, ["dev", "release"])
+                .map_err(DescriptionError::UnknownProfile)?,
+            os: self.os.unwrap_or_else(|| OS.into()),
+            arch: self.arch.unwrap_or_else(|| ARCH.into()),
+        })
+    }
+}
+
+fn conventions_as_json(conventions: Conventions) -> Map<String, Value> {
+    let json = serde_json::to_value(conventions);
+    json.and_then(serde_json::from_value).expect("a struct is written as an object")
+}
+
+/// Elsewhere in the protocol an unknown key is ignored. Here it is an error, because ignoring a
+/// convention would turn right answers into defects.
+fn parse_conventions(given: Map<String, Value>) -> Result<Conventions, ConventionError> {
+    let defaults = conventions_as_json(Conventions::default());
+    // Each key is checked alone, since serde's error does not say which key has the wrong value.
+    for (name, value) in &given {
+        if !defaults.contains_key(name) {
+            let error = UnknownName::new("convention", name, defaults.keys());
+            return Err(ConventionError::UnknownKey(error));
+        }
+        Conventions::deserialize(Value::from_iter([(name.clone(), value.clone())]))
+            .map_err(|error| ConventionError::InvalidValue { name: name.clone(), error })?;
+    }
+    Ok(Conventions::deserialize(Value::Object(given)).expect("each key was checked"))
+}
