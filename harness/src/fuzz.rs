@@ -1,4 +1,6 @@
-//! What the fuzzer does with the harness's decoders. Each panics on a fault; see docs/internals/fuzzing.md.
+//! The fuzzer's targets inside the harness. Each takes arbitrary bytes, and panics on a fault.
+//!
+//! `docs/internals/fuzzing.md` says how to run them.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,74 +8,77 @@ use std::sync::LazyLock;
 
 use opinfo_core::Cell;
 
-use crate::claims::bless::made_up::{Dice, conditions, places};
-use crate::claims::bless::{Bless, Stage};
-use crate::claims::file::{Claims, Record};
-use crate::claims::gate::{Conditions, Gate};
+use crate::claims::fixtures::{CLAIMS_FILE, RandomCells, all_cells, bless, context, read};
+use crate::claims::gate::{Gate, GateContext};
+use crate::claims::record::{read_record, render_record};
 use crate::claims::support;
+use crate::config::BlessLevel;
 use crate::config::settings::Settings;
+use crate::suite::Location;
 pub use crate::worker::fuzz::{description, protocol};
 
-static CONDITIONS: LazyLock<Conditions> = LazyLock::new(conditions);
+static CONTEXT: LazyLock<GateContext> = LazyLock::new(context);
 
-fn read(text: &str) -> Result<Claims, String> {
-    Claims::read(text, Path::new("claims.toml"), &CONDITIONS.catalog)
-}
-
-/// A claims file is read, or refused at a line.
+/// A claims file gives a `SUPPORT.md`, or an error that names one of its lines.
 pub fn claims(bytes: &[u8]) {
-    match read(&String::from_utf8_lossy(bytes)) {
+    let text = String::from_utf8_lossy(bytes);
+    match read(&text, &CONTEXT) {
         Ok(claims) => {
-            let matrix = support::render(&claims, &CONDITIONS.catalog, Path::new("claims.toml"));
-            assert!(!matrix.is_empty());
+            let support = support::render(&claims, &CONTEXT.catalog, Path::new(CLAIMS_FILE));
+            assert!(!support.is_empty());
         }
-        Err(error) => assert!(error.starts_with("claims.toml:"), "{error}"),
+        Err(error) => assert!(is_line_of(&error.location, CLAIMS_FILE, &text), "{error}"),
     }
 }
 
-/// Any file that is read can be blessed. The gate then passes, and blessing again changes nothing.
+/// Any valid claims file can be blessed. The gate then passes, and a second blessing changes
+/// nothing.
 pub fn blessing(bytes: &[u8]) {
-    let (text, conditions) = (String::from_utf8_lossy(bytes), &*CONDITIONS);
-    let Ok(before) = read(&text) else { return };
-    let mut dice = Dice::new(bytes.len() as u64 % 16);
-    let (common, op) = (dice.finding(), dice.pick(&["abs", "cast", "exp", "norm.fused"]));
-    let probed =
-        places(&conditions.catalog).filter(|place| (place.device, place.op) == ("cpu", op));
-    let probed = probed.filter(|place| before.skip_reason(*place, &conditions.machine).is_none());
-    let cells: Vec<Cell> = probed.map(|place| dice.cell(place, &common)).collect();
-    let bless = |text: &str| {
-        let blessed =
-            Bless::All.mend(Stage::Claims, text, Path::new("claims.toml"), conditions, &cells);
-        blessed.unwrap_or_else(|error| panic!("{error}"))
-    };
-    let blessed = bless(&text).unwrap_or_else(|| text.to_string());
-    let claims = read(&blessed).unwrap_or_else(|error| panic!("{error}\n{blessed}"));
-    assert!(Gate { conditions, claims: &claims }.judge(&cells).passes(), "{blessed}");
-    assert_eq!(bless(&blessed), None, "{blessed}");
+    let (text, context) = (String::from_utf8_lossy(bytes), &*CONTEXT);
+    let Ok(before) = read(&text, context) else { return };
+    let mut random = RandomCells::new(bytes.len() as u64 % 16);
+    let (common, op) = (random.finding(), random.pick(&["abs", "cast", "exp", "norm.fused"]));
+    let trial = context.catalog.cells_of("cpu", op);
+    let probed = trial.filter(|id| before.skip_reason(*id, &context.machine).is_none());
+    let cells: Vec<Cell> = probed.map(|id| random.cell(id, &common)).collect();
+
+    let blessed =
+        bless(BlessLevel::All, &text, context, &cells).unwrap_or_else(|| text.to_string());
+    let after = read(&blessed, context).unwrap_or_else(|error| panic!("{error}\n{blessed}"));
+    assert!(Gate::new(context, &after).check(&cells).passes(), "{blessed}");
+    assert_eq!(bless(BlessLevel::All, &blessed, context, &cells), None, "{blessed}");
 }
 
-/// A record is refused at a line, or reads the same once it is written again.
+/// A record is the same after it is written and read again, or gives an error that names a line.
 pub fn record(bytes: &[u8]) {
-    let read = |text: &str| Record::read(text, Path::new("claims.record"));
-    match read(&String::from_utf8_lossy(bytes)) {
-        Ok(record) => assert!(read(&record.render()).is_ok_and(|again| again == record)),
-        Err(error) => assert!(error.starts_with("claims.record:"), "{error}"),
+    const FILE: &str = "claims.record";
+    let (text, path) = (String::from_utf8_lossy(bytes), Path::new(FILE));
+    match read_record(&text, path) {
+        Ok(record) => {
+            assert!(read_record(&render_record(&record), path).is_ok_and(|again| again == record));
+        }
+        Err(error) => assert!(is_line_of(&error.location, FILE, &text), "{error}"),
     }
 }
 
-/// Each line is `NAME=value`. An error names a variable.
+fn is_line_of(location: &Location, file: &str, text: &str) -> bool {
+    let lines = 1..=text.split('\n').count();
+    location.file == file && location.line.is_some_and(|line| lines.contains(&line))
+}
+
+/// Takes each line as `NAME=value`. The variables are accepted, or the error names one of them.
 pub fn variables(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let pairs = text.lines().filter_map(|line| line.split_once('='));
     let environment = pairs.map(|(name, value)| (OsString::from(name), OsString::from(value)));
-    let catalog = &CONDITIONS.catalog;
+    let catalog = &CONTEXT.catalog;
     let used = Settings::read(environment, catalog).and_then(|settings| {
         if let Some(shard) = settings.shard {
             assert_eq!(shard.to_string().parse(), Ok(shard));
         }
-        let selects_some = places(catalog).any(|place| settings.selects(place));
+        let selects_some = all_cells(catalog).any(|id| settings.selects(id));
         assert!(selects_some || settings.given(&["DTYPES"]).next().is_some());
-        settings.turned_off(&read("")?)
+        settings.turned_off(&read("", &CONTEXT).unwrap())
     });
     assert!(used.as_ref().err().is_none_or(|error| error.contains("OPINFO_")), "{used:?}");
 }

@@ -1,37 +1,41 @@
-//! The ops, devices and cells of a suite, with the checks that its registrations must pass.
+//! Checks the registrations of a suite, and lists its ops, devices and cells.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
-    Pass, Signature, UnknownName,
+    Pass, UnknownName,
 };
 use opinfo_reports::NotCovered;
 
+use super::cell::CellId;
+use super::definition::Suite;
+use super::error::{CatalogError, DeviceProblem, RegistrationProblem, UnknownOp};
+use super::location::Location;
+use super::names::find_name;
+use super::scope::Scope;
 use crate::config::MOST_WORKERS;
-use crate::suite::Suite;
-use crate::suite::scope::Scope;
-
-/// What tells apart the cells of one trial.
-pub type CellKey = (Pass, Signature);
 
 /// Everything that claims may name.
 pub struct Catalog {
     pub backend: String,
-    pub ops: BTreeMap<String, BoundOp>,
+    /// The key is the op's name, followed by `.variant` for a variant.
+    pub ops: BTreeMap<String, RegisteredOp>,
     pub devices: BTreeMap<String, DeviceSettings>,
     pub not_covered: NotCovered,
 }
 
-/// A registered op or variant.
+/// An op or a variant of one, with what the code declares about it.
 #[derive(Default)]
-pub struct BoundOp {
+pub struct RegisteredOp {
     pub group: &'static str,
-    /// `file:line` of its registration.
+    /// The `file:line` of the registration.
     pub source: String,
+    /// The op has these cells on every device.
     pub cells: BTreeSet<CellKey>,
+    /// Whether some cell has a plain signature, in which no role has a dtype of its own.
     pub has_plain: bool,
-    /// Those that have a dtype of their own in some cell.
+    /// The roles that have a dtype of their own in some cell.
     pub roles: BTreeSet<String>,
     pub claims: Vec<CodeClaim>,
     pub skips: Vec<CodeSkip>,
@@ -39,109 +43,101 @@ pub struct BoundOp {
     pub workarounds: Vec<DeclaredWorkaround>,
 }
 
-/// Where a cell stands, whether it was measured or not.
-#[derive(Debug, Clone, Copy)]
-pub struct Place<'a> {
-    pub device: &'a str,
-    pub op: &'a str,
-    pub pass: Pass,
-    pub signature: &'a Signature,
-    pub op_has_plain: bool,
+impl RegisteredOp {
+    /// An op of the user's own that has these cells and no declarations.
+    pub fn with_cells(cells: BTreeSet<CellKey>) -> Self {
+        let signatures = || cells.iter().map(|(_, signature)| signature);
+        let has_plain = signatures().any(|signature| signature.with.is_empty());
+        let roles = signatures().flat_map(|signature| signature.with.keys().cloned()).collect();
+        Self { group: "own", cells, has_plain, roles, ..Self::default() }
+    }
 }
 
 impl Catalog {
-    pub fn new(suite: &Suite) -> Result<Self, String> {
+    pub fn from_suite(suite: &Suite) -> Result<Self, CatalogError> {
         check_name("backend", &suite.backend)?;
         let mut catalog = Self {
             backend: suite.backend.clone(),
             ops: BTreeMap::new(),
-            devices: devices(suite)?,
+            devices: checked_devices(suite)?,
             not_covered: not_covered(suite),
         };
-        // The order of registration changes with the linker, and the first error must not.
+        // The linker decides the order of registration. Sorting makes every build report the same
+        // error first.
         let mut declarations: Vec<_> = suite.declarations.iter().collect();
-        declarations.sort_by_key(|declaration| file_and_line(&declaration.source));
+        declarations.sort_by_cached_key(|declaration| Location::of_source(&declaration.source));
         for declaration in declarations {
-            catalog.bind(declaration, suite.autograd)?;
+            catalog.check_op(declaration).map_err(|problem| problem.at(&declaration.source))?;
+            catalog.check_device_names(declaration)?;
+            catalog.add_op(declaration, suite.autograd);
         }
         if catalog.ops.is_empty() {
-            return Err(format!(
-                "no op is registered for {}. Register one with `opinfo::register!`; if the ops \
-                 stand in a crate that nothing else names, add `use that_crate as _;`",
-                suite.backend
-            ));
+            return Err(CatalogError::NoOps { backend: catalog.backend });
         }
         Ok(catalog)
     }
 
-    fn bind(&mut self, declaration: &Declaration, autograd: bool) -> Result<(), String> {
-        let (name, here) = (declaration.name(), declaration.source.clone());
-        let at = |error| format!("{here}: {error}");
-        check_name("op", &declaration.op.name).map_err(at)?;
-        declaration.variant.iter().try_for_each(|v| check_name("variant", v)).map_err(at)?;
+    fn check_op(&self, declaration: &Declaration) -> Result<(), RegistrationProblem> {
+        check_name("op", &declaration.op.name)?;
+        declaration.variant.iter().try_for_each(|variant| check_name("variant", variant))?;
+        let op = declaration.name();
         if let Some(mistake) = declaration.mistakes.first() {
-            return Err(at(format!("{name}: {mistake}")));
+            return Err(RegistrationProblem::Declaration { op, mistake: mistake.to_string() });
         }
-        if let Some((_, first)) = self.ops.iter().find(|op| op.0.eq_ignore_ascii_case(&name)) {
-            return Err(at(format!(
-                "{name} is registered twice, first at {}; name a second implementation with \
-                 `.variant(..)`",
-                first.source
-            )));
+        if let Some((_, first)) = self.ops.iter().find(|(name, _)| name.eq_ignore_ascii_case(&op)) {
+            let first = Location::of_source(&first.source);
+            return Err(RegistrationProblem::RegisteredTwice { op, first });
         }
-        self.check_devices(declaration)?;
-
-        let passes = Pass::ALL.iter().copied();
-        let passes = passes.filter(|&p| p == Pass::Forward || autograd || declaration.has_backward);
-        let of_pass = |pass| declaration.op.signatures(pass).into_iter().map(move |s| (pass, s));
-        let cells: BTreeSet<CellKey> = passes.flat_map(of_pass).collect();
-        let op = BoundOp {
-            group: declaration.op.group,
-            source: here,
-            claims: declaration.claims.clone(),
-            skips: declaration.skips.clone(),
-            constraints: declaration.constraints.clone(),
-            workarounds: declaration.workarounds.clone(),
-            ..BoundOp::with_cells(cells)
-        };
-        self.ops.insert(name, op);
         Ok(())
     }
 
-    fn check_devices(&self, declaration: &Declaration) -> Result<(), String> {
+    /// Checks that an op's declarations name only listed devices, and that its skips give reasons.
+    fn check_device_names(&self, declaration: &Declaration) -> Result<(), CatalogError> {
         let claims = declaration.claims.iter().map(|claim| (&claim.device, &claim.source));
         let skips = declaration.skips.iter().map(|skip| (&skip.device, &skip.source));
         let tolerances = declaration.tolerances.iter().filter_map(|stated| stated.device.as_ref());
         let tolerances = tolerances.map(|device| (device, &declaration.source));
         let constraints = declaration.constraints.iter().map(|c| (&c.device, &c.source));
         let workarounds = declaration.workarounds.iter().map(|w| (&w.device, &w.source));
-        let located = claims.chain(skips).chain(tolerances).chain(constraints).chain(workarounds);
-        for (device, here) in located {
+        let named = claims.chain(skips).chain(tolerances).chain(constraints).chain(workarounds);
+        for (device, source) in named {
             if !self.devices.contains_key(device) {
-                let error = UnknownName::new("device", device, self.devices.keys());
-                return Err(format!("{here}: {error}"));
+                let unknown = UnknownName::new("device", device, self.devices.keys());
+                return Err(RegistrationProblem::UnknownDevice(unknown).at(source));
             }
         }
         match declaration.skips.iter().find(|skip| skip.reason.trim().is_empty()) {
-            Some(skip) => Err(format!("{}: a skip needs a reason", skip.source)),
+            Some(skip) => Err(RegistrationProblem::SkipWithoutReason.at(&skip.source)),
             None => Ok(()),
         }
     }
 
-    /// Finds an op as people type it.
-    pub fn op_named(&self, given: &str) -> Result<&str, String> {
+    fn add_op(&mut self, declaration: &Declaration, autograd: bool) {
+        let passes = Pass::ALL.iter().copied();
+        let passes = passes.filter(|&p| p == Pass::Forward || autograd || declaration.has_backward);
+        let of_pass = |pass| declaration.op.signatures(pass).into_iter().map(move |s| (pass, s));
+        let op = RegisteredOp {
+            group: declaration.op.group,
+            source: declaration.source.clone(),
+            claims: declaration.claims.clone(),
+            skips: declaration.skips.clone(),
+            constraints: declaration.constraints.clone(),
+            workarounds: declaration.workarounds.clone(),
+            ..RegisteredOp::with_cells(passes.flat_map(of_pass).collect())
+        };
+        self.ops.insert(declaration.name(), op);
+    }
+
+    /// The registered name of an op, ignoring case and surrounding spaces in `given`.
+    pub fn find_op(&self, given: &str) -> Result<&str, UnknownOp> {
         if let Some((name, _)) = self.ops.get_key_value(given) {
             return Ok(name);
         }
-        resolve("op", given, self.ops.keys()).map_err(|unknown| {
+        find_name("op", given, self.ops.keys()).map_err(|unknown| {
             let base = given.split('.').next().unwrap_or_default().trim();
             match self.not_covered.ops.iter().find(|op| op.eq_ignore_ascii_case(base)) {
-                Some(op) => format!(
-                    "{op} is a standard op that {} does not bind; bind it, or take it out of \
-                     this file",
-                    self.backend
-                ),
-                None => unknown.to_string(),
+                Some(op) => UnknownOp::NotBound { op: op.clone(), backend: self.backend.clone() },
+                None => UnknownOp::NoSuchOp(unknown),
             }
         })
     }
@@ -151,7 +147,7 @@ impl Catalog {
         variants.filter(move |(base, _)| base.eq_ignore_ascii_case(op)).map(|(_, variant)| variant)
     }
 
-    /// Every device and op, in the order of results.
+    /// The device and the op of every trial, in the order of the result file.
     pub fn trials(&self) -> impl Iterator<Item = (&str, &str)> {
         self.devices.keys().flat_map(|device| self.ops.keys().map(move |op| (&**device, &**op)))
     }
@@ -160,9 +156,14 @@ impl Catalog {
         format!("{}::{device}::{op}", self.backend)
     }
 
-    pub fn places<'a>(&'a self, device: &'a str, op: &'a str) -> impl Iterator<Item = Place<'a>> {
-        let BoundOp { cells, has_plain, .. } = &self.ops[op];
-        cells.iter().map(move |(pass, signature)| Place {
+    /// The cells of one trial.
+    pub fn cells_of<'a>(
+        &'a self,
+        device: &'a str,
+        op: &'a str,
+    ) -> impl Iterator<Item = CellId<'a>> {
+        let RegisteredOp { cells, has_plain, .. } = &self.ops[op];
+        cells.iter().map(move |(pass, signature)| CellId {
             device,
             op,
             pass: *pass,
@@ -171,109 +172,104 @@ impl Catalog {
         })
     }
 
-    pub fn within<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = Place<'a>> {
-        let trials = named(&self.devices, &scope.devices)
-            .flat_map(|device| named(&self.ops, &scope.ops).map(move |op| (device, op)));
-        let places = trials.flat_map(|(device, op)| self.places(device, op));
-        places.filter(|place| scope.contains(*place))
+    pub fn cells_in<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = CellId<'a>> {
+        let trials = selected_keys(&self.devices, &scope.devices)
+            .flat_map(|device| selected_keys(&self.ops, &scope.ops).map(move |op| (device, op)));
+        let cells = trials.flat_map(|(device, op)| self.cells_of(device, op));
+        cells.filter(|id| scope.contains(*id))
     }
 
-    pub fn place<'a>(&self, cell: &'a Cell) -> Place<'a> {
+    pub fn id_of<'a>(&self, cell: &'a Cell) -> CellId<'a> {
         let Cell { device, op, pass, signature, .. } = cell;
-        let op_has_plain = self.ops.get(op).is_none_or(|op| op.has_plain);
-        Place { device, op, pass: *pass, signature, op_has_plain }
+        CellId { device, op, pass: *pass, signature, op_has_plain: self.has_plain(op) }
+    }
+
+    /// Whether an op has a plain signature. An op that is not registered is assumed to have one.
+    pub fn has_plain(&self, op: &str) -> bool {
+        self.ops.get(op).is_none_or(|op| op.has_plain)
+    }
+
+    /// Whether the device of a cell is set to probe the cell's dtype.
+    pub fn probes_dtype(&self, id: CellId<'_>) -> bool {
+        self.devices[id.device].dtypes.contains(&id.signature.dtype)
     }
 }
 
-impl Place<'_> {
-    pub fn key(&self) -> CellKey {
-        (self.pass, self.signature.clone())
-    }
-}
-
-impl BoundOp {
-    /// An op of the user's own, of which nothing is said in the code.
-    pub fn with_cells(cells: BTreeSet<CellKey>) -> Self {
-        let mut op = Self { group: "own", ..Self::default() };
-        for (_, signature) in &cells {
-            op.has_plain |= signature.with.is_empty();
-            for role in signature.with.keys() {
-                if !op.roles.contains(role) {
-                    op.roles.insert(role.clone());
-                }
-            }
-        }
-        Self { cells, ..op }
-    }
-}
-
-/// The keys that a scope's list names, in order.
-fn named<'a, T>(
-    all: &'a BTreeMap<String, T>,
+/// The keys of `map` that one list of a scope selects, in sorted order.
+fn selected_keys<'a, T>(
+    map: &'a BTreeMap<String, T>,
     list: &'a Option<BTreeSet<String>>,
 ) -> impl Iterator<Item = &'a str> {
-    let listed = list.iter().flatten().filter(|name| all.contains_key(*name));
-    listed.chain(list.is_none().then(|| all.keys()).into_iter().flatten()).map(String::as_str)
+    let listed = list.iter().flatten().filter(|name| map.contains_key(*name));
+    let all = list.is_none().then(|| map.keys()).into_iter().flatten();
+    listed.chain(all).map(String::as_str)
 }
 
-/// The parts of `file:line`. A worker may name a source without a line.
-pub fn file_and_line(source: &str) -> (&str, Option<u32>) {
-    let split = source.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-    split.map_or((source, None), |(file, line)| (file, Some(line)))
-}
-
-/// Finds a name as people type it: in any case, with spaces around it.
-pub fn resolve<'a>(
-    what: &'static str,
-    given: &str,
-    valid: impl IntoIterator<Item = &'a (impl AsRef<str> + ?Sized + 'a)> + Clone,
-) -> Result<&'a str, UnknownName> {
-    let names = || valid.clone().into_iter().map(AsRef::as_ref);
-    let trimmed = given.trim();
-    let found = names().find(|name| name.eq_ignore_ascii_case(trimmed));
-    found.ok_or_else(|| UnknownName::new(what, given, names()))
-}
-
-/// Names go into file names, shell commands and TOML keys, so they keep to what all of those take.
-pub fn check_name(what: &str, name: &str) -> Result<(), String> {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    if name.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
-        return Err(format!(
-            "{name:?} cannot be the name of the {what}: use ASCII letters, digits, `_` and, after \
-             the first character, `-`"
-        ));
-    }
-    Ok(())
-}
-
-fn devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, String> {
+fn checked_devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, CatalogError> {
+    let backend = || suite.backend.clone();
     let mut devices = BTreeMap::<String, DeviceSettings>::new();
     for device in &suite.devices {
-        check_name("device", &device.name)?;
-        let mistakes = [
-            (resolve("device", &device.name, devices.keys()).is_ok(), "is listed twice"),
-            (device.workers == Some(0), "has zero workers; it needs at least one"),
-            (device.workers > Some(MOST_WORKERS), "has more than 1024 workers"),
-            (device.start_limit.is_zero(), "has no time to start"),
-            (device.sample_limit.is_zero(), "has no time for a sample"),
-            (device.dtypes.is_empty(), "probes no dtype"),
-            (device.families.is_empty(), "runs no family"),
+        let name = device.name.clone();
+        check_name("device", &name)?;
+        let checks = [
+            (find_name("device", &name, devices.keys()).is_ok(), DeviceProblem::ListedTwice),
+            (device.workers == Some(0), DeviceProblem::NoWorkers),
+            (device.workers > Some(MOST_WORKERS), DeviceProblem::TooManyWorkers),
+            (device.start_limit.is_zero(), DeviceProblem::ZeroStartLimit),
+            (device.sample_limit.is_zero(), DeviceProblem::ZeroSampleLimit),
+            (device.dtypes.is_empty(), DeviceProblem::NoDTypes),
+            (device.families.is_empty(), DeviceProblem::NoFamilies),
         ];
-        let made = mistakes.iter().find_map(|&(made, mistake)| made.then_some(mistake));
-        if let Some(mistake) = made.or(device.precision.mistake()) {
-            return Err(format!("device {} of {} {mistake}", device.name, suite.backend));
+        let problem = checks.into_iter().find_map(|(fails, problem)| fails.then_some(problem));
+        let precision = device.precision.mistake();
+        let precision = precision.map(|m| DeviceProblem::Precision { mistake: m.to_string() });
+        if let Some(problem) = problem.or(precision) {
+            return Err(CatalogError::Device { backend: backend(), device: name, problem });
         }
-        devices.insert(device.name.clone(), device.clone());
+        devices.insert(name, device.clone());
     }
     if devices.is_empty() {
-        return Err(format!("{} lists no device", suite.backend));
+        return Err(CatalogError::NoDevices { backend: backend() });
     }
     Ok(devices)
 }
 
+/// The standard ops that the backend does not bind, and the library's dtypes that opinfo lacks.
 fn not_covered(suite: &Suite) -> NotCovered {
     let bound: BTreeSet<&str> = suite.declarations.iter().map(|d| &*d.op.name).collect();
     let standard = opinfo_core::ops::STANDARD.iter().map(|op| op.name());
     let unbound: BTreeSet<_> = standard.filter(|name| !bound.contains(&**name)).collect();
     NotCovered { ops: Vec::from_iter(unbound), dtypes: suite.other_dtypes.clone() }
+}
+
+// BRIDGE: use crate::suite::{CellId (for Place), CellKey, check_name, find_name (for resolve)}
+#[allow(unused_imports)]
+pub use super::{
+    cell::{CellId as Place, CellKey},
+    names::{check_name, find_name as resolve},
+};
+
+// BRIDGE: use crate::suite::Location::of_source
+#[allow(dead_code)]
+pub fn file_and_line(source: &str) -> (&str, Option<u32>) {
+    let Location { file, line } = Location::of_source(source);
+    (&source[..file.len()], line.map(|line| line as u32))
+}
+
+#[allow(dead_code)]
+impl Catalog {
+    // BRIDGE: use Catalog::from_suite, which returns a CatalogError
+    pub fn new(suite: &Suite) -> Result<Self, String> {
+        Ok(Self::from_suite(suite)?)
+    }
+
+    // BRIDGE: use Catalog::cells_of
+    pub fn places<'a>(&'a self, device: &'a str, op: &'a str) -> impl Iterator<Item = CellId<'a>> {
+        self.cells_of(device, op)
+    }
+
+    // BRIDGE: use Catalog::id_of
+    pub fn place<'a>(&self, cell: &'a Cell) -> CellId<'a> {
+        self.id_of(cell)
+    }
 }

@@ -1,64 +1,26 @@
-//! What a test binary hands to the harness.
+//! What is tested: a backend's ops and devices, and the cells that they give.
+//!
+//! A *trial* is one op on one device. A *cell* is one pass of a trial in one dtype signature, such
+//! as the forward pass of `sum` on `cpu` in bf16. A [`Suite`] holds the registrations as they were
+//! made, a [`Catalog`] checks them and lists their cells, and a [`Scope`] selects some cells.
 
-pub mod catalog;
-pub mod scope;
+pub mod catalog; // BRIDGE: import from `crate::suite`
+mod cell;
+mod cover;
+mod definition;
+mod error;
+mod location;
+mod names;
+pub mod scope; // BRIDGE: import from `crate::suite`
 
-use std::env::consts::{ARCH, OS};
-
-use opinfo_core::conventions::Conventions;
-use opinfo_core::{Backend, Declaration, DeviceSettings};
-
-use crate::config::Package;
-
-/// One backend and its ops, without any of the library's own types.
-pub struct Suite {
-    /// The name that trials and reports carry.
-    pub backend: String,
-    /// The library's version.
-    pub version: String,
-    /// Every device that claims may name.
-    pub devices: Vec<DeviceSettings>,
-    /// The library's choices where correct libraries differ.
-    pub conventions: Conventions,
-    /// The library's dtypes that opinfo does not have.
-    pub other_dtypes: Vec<String>,
-    /// Whether the library differentiates its ops.
-    pub autograd: bool,
-    /// The registered ops, in any order.
-    pub declarations: Vec<Declaration>,
-    /// Whether a worker described it over the protocol. Its code may then be in any language.
-    pub is_foreign: bool,
-    /// The package that the binary was compiled in, for when Cargo did not start it.
-    pub package: Option<Package>,
-    /// `dev` or `release`.
-    pub profile: &'static str,
-    /// The operating system of the workers.
-    pub os: String,
-    /// Their processor's architecture.
-    pub arch: String,
-}
-
-impl Suite {
-    /// That of a backend in the running program.
-    pub fn new(
-        backend: &impl Backend,
-        mut declarations: Vec<Declaration>,
-        profile: &'static str,
-    ) -> Self {
-        declarations.sort_by_cached_key(|declared| (declared.name(), declared.source.clone()));
-        Self {
-            backend: backend.name().to_owned(),
-            version: backend.version().to_owned(),
-            devices: backend.devices().into_iter().map(Into::into).collect(),
-            conventions: backend.conventions(),
-            other_dtypes: backend.other_dtypes(),
-            autograd: backend.autograd().is_some(),
-            declarations,
-            is_foreign: false,
-            package: None,
-            profile,
-            os: OS.into(),
-            arch: ARCH.into(),
-        }
-    }
-}
+#[allow(unused_imports)] // BRIDGE: until every name has its user
+pub use {
+    catalog::{Catalog, RegisteredOp},
+    cell::{CellId, CellKey, cell_key, same_trial},
+    cover::{cover, merge_scopes, merge_with_holes},
+    definition::Suite,
+    error::{CatalogError, UnknownOp},
+    location::Location,
+    names::{InvalidName, check_name, find_name},
+    scope::{Scope, Signatures},
+};

@@ -1,44 +1,53 @@
-//! A block of cells, named by lists of ops, devices, passes and dtypes; and how to cover a set of
-//! cells with few such blocks.
+//! Selects cells by lists of ops, devices, passes and dtypes, as an entry of a claims file does.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use opinfo_core::{DType, Pass, Signature};
 
-use crate::suite::catalog::{Catalog, CellKey, Place};
+use super::cell::{CellId, CellKey};
 
-/// Every combination of some lists. A list that is `None` means any.
+/// The cells that match one item of every list. A list that is `None` matches anything.
+///
+/// A scope splits into *units*, which have one item in each list that is not `None`. The scope
+/// with the ops `sum` and `mean`, the dtypes f16 and bf16 and any device has four units, and each
+/// unit spans all devices. A known entry becomes stale unit by unit.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Scope {
     pub passes: BTreeSet<Pass>,
-    pub with: With,
+    pub with: Signatures,
     pub dtypes: Option<BTreeSet<DType>>,
     pub devices: Option<BTreeSet<String>>,
     pub ops: Option<BTreeSet<String>>,
 }
 
-/// Which of a dtype's signatures a scope holds.
+/// Which signatures of each dtype a scope selects. It is the key `with` in a claims file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum With {
-    /// The plain one or, of an op that has none, all.
+pub enum Signatures {
+    /// The plain signature. For an op that has none, such as `cast`, every signature.
     Plain,
-    /// Those in which exactly these roles vary.
+    /// The signatures in which exactly these roles have a dtype of their own, from these lists.
     Roles(BTreeMap<String, BTreeSet<DType>>),
     Any,
 }
 
 impl Scope {
-    /// The scope of one cell.
-    pub fn of(place: Place<'_>) -> Self {
-        let roles = place.signature.with.iter().map(|(role, &dtype)| (role.clone(), one(dtype)));
+    pub fn of_cell(id: CellId<'_>) -> Self {
+        let roles = id.signature.with.iter().map(|(role, &dtype)| (role.clone(), [dtype].into()));
+        let is_plain = id.signature.with.is_empty();
         Self {
-            passes: one(place.pass),
-            with: if roles.len() == 0 { With::Plain } else { With::Roles(roles.collect()) },
-            dtypes: Some(one(place.signature.dtype)),
-            devices: Some(one(place.device.to_owned())),
-            ops: Some(one(place.op.to_owned())),
+            passes: [id.pass].into(),
+            with: if is_plain { Signatures::Plain } else { Signatures::Roles(roles.collect()) },
+            dtypes: Some([id.signature.dtype].into()),
+            devices: Some([id.device.to_owned()].into()),
+            ops: Some([id.op.to_owned()].into()),
         }
+    }
+
+    /// Every pass and signature of some dtypes, in any op on any device.
+    pub fn of_dtypes(dtypes: BTreeSet<DType>) -> Self {
+        let passes = Pass::ALL.iter().copied().collect();
+        Self { passes, with: Signatures::Any, dtypes: Some(dtypes), devices: None, ops: None }
     }
 
     pub fn has_trial(&self, device: &str, op: &str) -> bool {
@@ -46,50 +55,50 @@ impl Scope {
             && self.devices.as_ref().is_none_or(|devices| devices.contains(device))
     }
 
-    pub fn contains(&self, place: Place<'_>) -> bool {
-        let Signature { dtype, with } = place.signature;
+    pub fn contains(&self, id: CellId<'_>) -> bool {
+        let Signature { dtype, with } = id.signature;
         self.dtypes.as_ref().is_none_or(|dtypes| dtypes.contains(dtype))
-            && self.passes.contains(&place.pass)
+            && self.passes.contains(&id.pass)
             && match &self.with {
-                With::Plain => with.is_empty() || !place.op_has_plain,
-                With::Roles(roles) => {
+                Signatures::Plain => with.is_empty() || !id.op_has_plain,
+                Signatures::Roles(roles) => {
                     roles.keys().eq(with.keys())
                         && with.iter().all(|(role, dtype)| roles[role].contains(dtype))
                 }
-                With::Any => true,
+                Signatures::Any => true,
             }
-            && self.has_trial(place.device, place.op)
+            && self.has_trial(id.device, id.op)
     }
 
-    /// The unit that holds a cell. A unit has one item of each list that its scope has.
-    pub fn unit(&self, place: Place<'_>) -> Self {
-        let cell = Self::of(place);
+    /// The unit that contains one of this scope's cells.
+    pub fn unit_of(&self, id: CellId<'_>) -> Self {
+        let cell = Self::of_cell(id);
         Self {
             passes: cell.passes,
-            with: if matches!(self.with, With::Roles(_)) { cell.with } else { self.with.clone() },
+            with: if self.lists_roles() { cell.with } else { self.with.clone() },
             dtypes: self.dtypes.as_ref().and(cell.dtypes),
             devices: self.devices.as_ref().and(cell.devices),
             ops: self.ops.as_ref().and(cell.ops),
         }
     }
 
-    /// Every unit, whether an op has cells in it or not.
+    /// Every unit, including those in which no op has a cell.
     pub fn units(&self) -> Vec<Self> {
         let mut units = vec![self.clone()];
-        units = split(units, |scope| scope.ops.as_mut());
-        units = split(units, |scope| scope.devices.as_mut());
-        units = split(units, |scope| Some(&mut scope.passes));
-        units = split(units, |scope| scope.dtypes.as_mut());
+        units = split_by(units, |scope| scope.ops.as_mut());
+        units = split_by(units, |scope| scope.devices.as_mut());
+        units = split_by(units, |scope| Some(&mut scope.passes));
+        units = split_by(units, |scope| scope.dtypes.as_mut());
         for role in self.roles() {
-            units = split(units, |scope| scope.role_mut(role));
+            units = split_by(units, |scope| scope.role_dtypes_mut(role));
         }
         units
     }
 
-    /// The cell of a unit that names all its dtypes.
-    pub fn cell(&self) -> Option<CellKey> {
+    /// The pass and signature of a unit, or `None` if the unit lists no dtype.
+    pub fn cell_key(&self) -> Option<CellKey> {
         let mut signature = Signature::plain(*self.dtypes.as_ref()?.first()?);
-        if let With::Roles(roles) = &self.with {
+        if let Signatures::Roles(roles) = &self.with {
             for (role, dtypes) in roles {
                 signature = signature.with(role, *dtypes.first()?);
             }
@@ -97,26 +106,27 @@ impl Scope {
         Some((*self.passes.first()?, signature))
     }
 
+    pub fn lists_roles(&self) -> bool {
+        matches!(self.with, Signatures::Roles(_))
+    }
+
     pub fn roles(&self) -> Vec<&String> {
         match &self.with {
-            With::Roles(roles) => roles.keys().collect(),
-            With::Plain | With::Any => Vec::new(),
+            Signatures::Roles(roles) => roles.keys().collect(),
+            Signatures::Plain | Signatures::Any => Vec::new(),
         }
     }
 
-    fn role_mut(&mut self, role: &str) -> Option<&mut BTreeSet<DType>> {
+    pub(super) fn role_dtypes_mut(&mut self, role: &str) -> Option<&mut BTreeSet<DType>> {
         match &mut self.with {
-            With::Roles(roles) => roles.get_mut(role),
-            With::Plain | With::Any => None,
+            Signatures::Roles(roles) => roles.get_mut(role),
+            Signatures::Plain | Signatures::Any => None,
         }
     }
 }
 
-fn one<T: Ord>(item: T) -> BTreeSet<T> {
-    BTreeSet::from([item])
-}
-
-fn split<T: Ord + Clone>(
+/// Replaces each scope by one copy for each item of the list that `list` picks.
+fn split_by<T: Ord + Clone>(
     scopes: Vec<Scope>,
     list: impl Fn(&mut Scope) -> Option<&mut BTreeSet<T>>,
 ) -> Vec<Scope> {
@@ -134,68 +144,6 @@ fn split<T: Ord + Clone>(
     parts
 }
 
-/// Joins the scopes that differ in nothing but one list.
-fn join<T: Ord>(
-    scopes: Vec<Scope>,
-    list: impl Fn(&mut Scope) -> Option<&mut BTreeSet<T>>,
-) -> Vec<Scope> {
-    let mut alike = BTreeMap::<Scope, BTreeSet<T>>::new();
-    for mut scope in scopes {
-        let items = list(&mut scope).map(mem::take);
-        alike.entry(scope).or_default().extend(items.into_iter().flatten());
-    }
-    let refill = |(mut scope, items): (Scope, BTreeSet<T>)| {
-        if let Some(list) = list(&mut scope) {
-            *list = items;
-        }
-        scope
-    };
-    alike.into_iter().map(refill).collect()
-}
-
-/// Few scopes that hold exactly what these do, whatever their order.
-pub fn merge(mut scopes: Vec<Scope>) -> Vec<Scope> {
-    let roles: BTreeSet<String> = scopes.iter().flat_map(Scope::roles).cloned().collect();
-    for role in &roles {
-        scopes = join(scopes, |scope| scope.role_mut(role));
-    }
-    scopes = join(scopes, |scope| scope.dtypes.as_mut());
-    scopes = join(scopes, |scope| Some(&mut scope.passes));
-    scopes = join(scopes, |scope| scope.devices.as_mut());
-    scopes = join(scopes, |scope| scope.ops.as_mut());
-    scopes.sort();
-    scopes
-}
-
-/// Merges units, and takes in the `holes` too if that makes for fewer scopes. A hole is a unit
-/// without a cell, such as f32 with f32 among pairs of different dtypes.
-pub fn merge_over(units: Vec<Scope>, holes: Vec<Scope>, catalog: &Catalog) -> Vec<Scope> {
-    if holes.is_empty() {
-        return merge(units);
-    }
-    let mut filled = merge([units.clone(), holes].concat());
-    filled.retain(|scope| catalog.within(scope).next().is_some());
-    let exact = merge(units);
-    if filled.len() < exact.len() { filled } else { exact }
-}
-
-/// Few scopes that hold these cells and no others.
-pub fn cover<'a>(places: impl IntoIterator<Item = Place<'a>>, catalog: &Catalog) -> Vec<Scope> {
-    let mut tables = BTreeMap::<_, (Vec<Scope>, BTreeSet<Scope>)>::new();
-    for place in places {
-        let roles: Vec<&String> = place.signature.with.keys().collect();
-        let (units, holes) = tables.entry((place.device, place.op, place.pass, roles)).or_default();
-        units.push(Scope::of(place));
-        let mut diagonal = place.key();
-        diagonal.1.with.values_mut().for_each(|dtype| *dtype = place.signature.dtype);
-        if !catalog.ops[place.op].cells.contains(&diagonal) {
-            holes.insert(Scope::of(Place { signature: &diagonal.1, ..place }));
-        }
-    }
-    let covers = tables.into_values();
-    merge(
-        covers
-            .flat_map(|(units, holes)| merge_over(units, Vec::from_iter(holes), catalog))
-            .collect(),
-    )
-}
+// BRIDGE: use crate::suite::{Signatures (for With), merge_scopes (for merge)}
+#[allow(unused_imports)]
+pub use {self::Signatures as With, super::cover::merge_scopes as merge};

@@ -1,58 +1,56 @@
-//! Prunes stale constraints in the file, and adds inferred ones.
+//! Removes stale constraints from the file, and adds inferred ones.
 
 use std::collections::BTreeSet;
 
 use opinfo_core::{Cell, DType, Measure, Rule};
-use toml_edit::{Array, DocumentMut, Table, TableLike, value};
+use toml_edit::{Array, DocumentMut, Table, value};
 
-use super::claims::Layout;
-use super::edit::{self, Entries};
-use crate::claims::file::{OpConstraint, Section};
-use crate::claims::gate::{Gate, MissingConstraint, StaleConstraint, Verdict};
+use super::editor::{self, TableList};
+use super::op_tables::OpTables;
+use crate::claims::gate::{Gate, GateOutcome, MissingConstraint, StaleConstraint};
+use crate::claims::model::{ClaimList, ConstraintEntry};
 
-fn entries(table: &mut dyn TableLike) -> Entries<'_> {
-    Entries(edit::member(table, "constraints", Array::new()))
-}
+const KEY: &str = "constraints";
 
-pub(super) fn prune(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
-    let (mut layout, mut changed) = (Layout::of(document, gate), false);
-    for StaleConstraint { constraint, left, .. } in verdict.stale_constraints.iter().rev() {
-        let OpConstraint { op, declared, entry } = &gate.claims.constraints[*constraint];
-        let Some(place) = *entry else { continue };
-        let mut list = entries(layout.table(document, gate, op, &declared.device));
+pub fn remove_stale(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOutcome<'_>) -> bool {
+    let (mut tables, mut changed) = (OpTables::new(document, gate.claims), false);
+    // Going backwards keeps the indices of the remaining constraints valid.
+    for StaleConstraint { constraint, left, .. } in outcome.stale_constraints.iter().rev() {
+        let ConstraintEntry { op, declared, entry } = &gate.claims.constraints[*constraint];
+        let Some(index) = *entry else { continue };
+        let mut list = TableList::inside(tables.get_or_insert(document, &declared.device, op), KEY);
         if left.is_empty() {
-            let comments = list.remove(place);
-            edit::keep_comments(document, comments);
+            let comments = list.remove(index);
+            editor::append_comments(document, comments);
         } else {
-            edit::set_dtypes(list.get(place), "dtypes", left);
+            editor::set_dtypes(list.get(index), "dtypes", left);
         }
         changed = true;
     }
     changed
 }
 
-pub(super) fn add(document: &mut DocumentMut, gate: Gate<'_>, verdict: &Verdict<'_>) -> bool {
-    let (mut layout, mut changed) = (Layout::of(document, gate), false);
-    for missing in &verdict.missing_constraints {
-        let MissingConstraint { rule, dtypes, cells } = missing;
+pub fn add_missing(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOutcome<'_>) -> bool {
+    let (mut tables, mut changed) = (OpTables::new(document, gate.claims), false);
+    for MissingConstraint { rule, dtypes, cells } in &outcome.missing_constraints {
         let Cell { device, op, .. } = cells[0];
         if gate.claims.is_in_code(device, op) {
             continue;
         }
-        let table = layout.table(document, gate, op, device);
-        // The claims of a new table are yet to come, and should stand first.
-        if table.is_empty() && gate.conditions.catalog.ops[op].has_plain {
-            edit::member(table, Section::Plain.key(), Array::new());
+        let table = tables.get_or_insert(document, device, op);
+        // A later step adds the claims of a new table. An empty `dtypes` reserves the first line.
+        if table.is_empty() && gate.catalog().has_plain(op) {
+            editor::get_or_insert(table, ClaimList::Plain.key(), Array::new());
         }
-        let mut list = entries(table);
-        list.insert(list.len(), entry(rule, dtypes.as_ref()));
+        let mut list = TableList::inside(table, KEY);
+        list.insert(list.len(), constraint_table(rule, dtypes.as_ref()));
         changed = true;
     }
     changed
 }
 
-/// The element of `constraints` that declares an inferred rule.
-pub fn entry(rule: &Rule, dtypes: Option<&BTreeSet<DType>>) -> Table {
+/// The element of `constraints` that declares an inferred constraint. Default values are left out.
+pub fn constraint_table(rule: &Rule, dtypes: Option<&BTreeSet<DType>>) -> Table {
     let (subject, axis) = match rule.measure {
         Measure::Axis(axis) => ("operand", Some(axis)),
         Measure::Rank => ("rank", None),
@@ -66,11 +64,11 @@ pub fn entry(rule: &Rule, dtypes: Option<&BTreeSet<DType>>) -> Table {
         ("min", Some(rule.min).filter(|&min| min != 0)),
         ("max", rule.max),
     ];
-    let mut entry = Table::new();
-    entry.insert(subject, value(&*rule.name));
-    entry.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?))));
+    let mut table = Table::new();
+    table.insert(subject, value(&*rule.name));
+    table.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?))));
     if let Some(dtypes) = dtypes {
-        edit::set_dtypes(&mut entry, "dtypes", dtypes);
+        editor::set_dtypes(&mut table, "dtypes", dtypes);
     }
-    entry
+    table
 }

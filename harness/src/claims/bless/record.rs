@@ -2,115 +2,131 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, ErrorSize, Finding, Severity};
+use opinfo_core::{Cell, Finding, Severity};
 
-use super::Bless;
-use crate::claims::UNSTEADY;
-use crate::claims::file::Record;
-use crate::claims::file::record::Heading;
-use crate::claims::gate::{Gate, Standing, same_trial};
+use crate::claims::gate::{ExcusedSample, Gate, RecordComparison, unsteady};
+use crate::claims::model::KnownEntry;
+use crate::claims::record::{Record, SectionKey};
+use crate::config::BlessLevel;
+use crate::suite::{cell_key, same_trial};
 
-/// What stands in the record for a finding that names no sample.
+/// The name that is recorded for a finding that has no samples.
 const NO_SAMPLE: &str = "-";
 
-impl Bless {
-    /// `gate` has the blessed claims, and the record as it was.
-    pub fn record(self, gate: Gate<'_>, cells: &[Cell]) -> Record {
-        let (mut record, catalog) = (gate.claims.record.clone(), &gate.conditions.catalog);
-        if !gate.conditions.has_usual_samples() {
-            return record;
-        }
-        for trial in cells.chunk_by(same_trial) {
-            self.record_trial(&mut record, gate, trial);
-        }
-        record.sections.retain(|Heading { device, op, when }, section| {
-            let Some(bound) = catalog.ops.get(op).filter(|_| catalog.devices.contains_key(device))
-            else {
-                return false;
-            };
-            section.unjudged.retain(|cell| bound.cells.contains(cell));
-            section.failing.retain(|(cell, _), _| bound.cells.contains(cell));
-            let has_entry = gate.claims.known.iter().any(|known| {
-                known.is_steady()
-                    && known.scope.has_trial(device, op)
-                    && known.when.to_string() == *when
-            });
-            has_entry || !section.unjudged.is_empty()
-        });
-        record
+/// The new record. `gate` must have the claims as blessing left them, and the old record.
+pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Record {
+    let mut record = gate.claims.record.clone();
+    if !gate.conditions.has_usual_samples() {
+        return record;
     }
-
-    fn record_trial(self, record: &mut Record, gate: Gate<'_>, trial: &[Cell]) {
-        let Cell { device, op, .. } = &trial[0];
-        let (entries, heading) = (gate.entries(device, op), |when| Heading::new(device, op, when));
-        let key = |cell: &Cell| (cell.pass, cell.signature.clone());
-        // A narrowed run cannot say that the other samples pass, so it only adds to a section.
+    for trial in cells.chunk_by(same_trial) {
+        let entries = gate.entries_for(&trial[0].device, &trial[0].op);
+        // A narrowed run cannot tell that the samples it left out pass, so it only adds samples.
         if gate.conditions.is_default() {
-            let probed: BTreeSet<_> = trial.iter().map(key).collect();
-            for when in entries.iter().map(|known| known.when.to_string()).chain([String::new()]) {
-                let section = record.sections.entry(heading(when)).or_default();
-                section.failing.retain(|(cell, _), _| !probed.contains(cell));
-                section.unjudged.retain(|cell| !probed.contains(cell));
-            }
-            let claimed = gate.claims.claimed(device, op, &gate.conditions.machine);
-            let is_claimed =
-                |cell: &&Cell| claimed.contains(&key(cell)) || cell.workaround.is_some();
-            let unjudged = trial.iter().filter(|cell| cell.is_unjudged()).filter(is_claimed);
-            record
-                .sections
-                .entry(heading(String::new()))
-                .or_default()
-                .unjudged
-                .extend(unjudged.map(key));
+            clear_cells(&mut record, &entries, trial);
+            add_unjudged_cells(&mut record, gate, trial);
         }
         for cell in trial {
-            for finding in gate.gating(cell) {
-                let mut standings = gate.standings(&entries, cell, finding);
-                // Its entry would otherwise stay unrecorded, and excuse any sample that fails later.
-                if finding.samples.is_empty() {
-                    let mut excusing = gate.matching(&entries, cell, finding);
-                    excusing.retain(|known| known.is_steady());
-                    let is_known = !excusing.is_empty();
-                    standings.extend(is_known.then_some((
-                        NO_SAMPLE,
-                        excusing,
-                        Standing::Unrecorded,
-                    )));
-                }
-                for (sample, excusing, standing) in standings {
-                    // Blessing on another machine must leave what only this one shows.
-                    let when = excusing.iter().map(|known| known.when.to_string()).max();
-                    let section = record.sections.get_mut(&heading(when.unwrap_or_default()));
-                    if let Some((section, severity)) =
-                        section.zip(self.severity(finding, sample, standing))
-                    {
-                        let samples =
-                            section.failing.entry((key(cell), finding.family)).or_default();
-                        samples.insert(sample.to_owned(), severity);
-                    }
-                }
+            for finding in gate.gated_findings(cell) {
+                add_finding(&mut record, level, gate, &entries, cell, finding);
             }
         }
     }
+    remove_obsolete(&mut record, gate);
+    record
+}
 
-    /// What to record of a failing sample, if anything.
-    fn severity(self, finding: &Finding, sample: &str, standing: Standing) -> Option<Severity> {
-        let mut now = finding.allowance(sample);
-        if finding.cause == UNSTEADY {
-            now.size = now.size.and(Some(ErrorSize::UNLIMITED));
-        }
-        match standing {
-            Standing::Unsteady => None,
-            // Figures that wander a little would otherwise change the file at every blessing.
-            Standing::Recorded(was)
-                if was.status == now.status && !was.is_clearly_worse_than(now) =>
-            {
-                Some(was)
-            }
-            Standing::Recorded(was) if was.size == Some(ErrorSize::UNLIMITED) => Some(was),
-            Standing::Spread if self == Self::Claims => None,
-            Standing::Grown(was) if self == Self::Claims => Some(was),
-            _ => Some(now),
+/// Gives a trial a section for each condition that holds here, and forgets what those sections say
+/// about the cells that ran.
+fn clear_cells(record: &mut Record, entries: &[&KnownEntry], trial: &[Cell]) {
+    let Cell { device, op, .. } = &trial[0];
+    let probed: BTreeSet<_> = trial.iter().map(cell_key).collect();
+    for when in entries.iter().map(|known| known.when.to_string()).chain([String::new()]) {
+        let section = record.sections.entry(SectionKey::new(device, op, when)).or_default();
+        section.failing.retain(|(cell, _), _| !probed.contains(cell));
+        section.unjudged.retain(|cell| !probed.contains(cell));
+    }
+}
+
+fn add_unjudged_cells(record: &mut Record, gate: Gate<'_>, trial: &[Cell]) {
+    let Cell { device, op, .. } = &trial[0];
+    let claimed = gate.claimed(device, op);
+    let is_claimed = |cell: &&Cell| claimed.contains(&cell_key(cell)) || cell.workaround.is_some();
+    let unjudged = trial.iter().filter(|cell| cell.is_unjudged()).filter(is_claimed);
+    let section = record.sections.entry(SectionKey::unconditional(device, op)).or_default();
+    section.unjudged.extend(unjudged.map(cell_key));
+}
+
+fn add_finding(
+    record: &mut Record,
+    level: BlessLevel,
+    gate: Gate<'_>,
+    entries: &[&KnownEntry],
+    cell: &Cell,
+    finding: &Finding,
+) {
+    let mut excused = gate.excused_samples(entries, cell, finding);
+    // A finding without samples is recorded too. Its entry would otherwise count as unrecorded
+    // forever, and excuse any sample that fails later.
+    if finding.samples.is_empty() {
+        let mut entries = gate.matching_entries(entries, cell, finding);
+        entries.retain(|known| known.can_be_recorded());
+        if !entries.is_empty() {
+            let comparison = RecordComparison::Unrecorded;
+            excused.push(ExcusedSample { name: NO_SAMPLE, entries, comparison });
         }
     }
+    for sample in excused {
+        // A section with a condition is preferred, because a blessing on another kind of machine
+        // leaves it alone. The empty text of no condition sorts first.
+        let when = sample.entries.iter().map(|known| known.when.to_string()).max();
+        let key = SectionKey::new(&cell.device, &cell.op, when.unwrap_or_default());
+        if let Some(section) = record.sections.get_mut(&key)
+            && let Some(severity) = new_severity(level, finding, &sample)
+        {
+            let samples = section.failing.entry((cell_key(cell), finding.family)).or_default();
+            samples.insert(sample.name.to_owned(), severity);
+        }
+    }
+}
+
+/// What to record for a failing sample, or `None` to leave it out.
+fn new_severity(
+    level: BlessLevel,
+    finding: &Finding,
+    sample: &ExcusedSample<'_, '_>,
+) -> Option<Severity> {
+    let now = unsteady::severity_to_record(finding, sample.name);
+    // Only a clear improvement is recorded. Figures that vary a little would otherwise change the
+    // file at every blessing.
+    let is_about_the_same =
+        |was: Severity| was.status == now.status && !was.is_clearly_worse_than(now);
+    match sample.comparison {
+        RecordComparison::Exempt => None,
+        RecordComparison::Allowed(was)
+            if is_about_the_same(was) || unsteady::was_recorded_as_unsteady(was) =>
+        {
+            Some(was)
+        }
+        RecordComparison::Spread if level == BlessLevel::Claims => None,
+        RecordComparison::Grown(was) if level == BlessLevel::Claims => Some(was),
+        _ => Some(now),
+    }
+}
+
+/// Removes the trials and cells that the catalog has lost, and the sections that have neither a
+/// known entry nor an unjudged cell.
+fn remove_obsolete(record: &mut Record, gate: Gate<'_>) {
+    let catalog = gate.catalog();
+    record.sections.retain(|SectionKey { device, op, when }, section| {
+        let Some(registered) = catalog.ops.get(op) else { return false };
+        section.unjudged.retain(|cell| registered.cells.contains(cell));
+        section.failing.retain(|(cell, _), _| registered.cells.contains(cell));
+        let has_entry = gate.claims.known.iter().any(|known| {
+            known.can_be_recorded()
+                && known.scope.has_trial(device, op)
+                && known.when.to_string() == *when
+        });
+        catalog.devices.contains_key(device) && (has_entry || !section.unjudged.is_empty())
+    });
 }

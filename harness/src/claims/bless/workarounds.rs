@@ -1,82 +1,96 @@
-//! Takes cells out of `[[workaround]]` entries, and accepts losses.
+//! Removes cells from `[[workaround]]` entries, and accepts the losses of lossy ones.
 
 use opinfo_core::{Cell, DType, Need};
 use toml_edit::{DocumentMut, TableLike};
 
-use super::edit::{self, Entries};
-use crate::claims::file::Workaround;
-use crate::claims::gate::{Gate, Verdict};
-use crate::suite::catalog::Place;
-use crate::suite::scope::{Scope, With, cover, merge};
+use super::editor::{self, TableList};
+use super::scopes::{split_entry, write_scope};
+use crate::claims::gate::{Gate, GateOutcome, WorkaroundFault};
+use crate::suite::{CellId, Scope, Signatures, cover, merge_scopes};
 
 const KEY: &str = "workaround";
 
-pub(super) fn accept_losses(
+pub fn accept_losses(
     document: &mut DocumentMut,
     gate: Gate<'_>,
-    verdict: &Verdict<'_>,
+    outcome: &GateOutcome<'_>,
 ) -> bool {
-    let lossy = entries_with(gate, verdict, Need::Lossy);
-    for &(place, ..) in &lossy {
-        let mut list = Entries::at(document, KEY);
-        let flag = edit::member(list.get(place), "accept_loss", true);
+    let faults = faults_in_file(gate, outcome, Need::Lossy);
+    for &(index, _) in &faults {
+        let mut list = TableList::top_level(document, KEY);
+        let flag = editor::get_or_insert(list.get(index), "accept_loss", true);
         let flag = flag.as_value_mut().expect("reading the claims showed that this is a flag");
-        let decor = flag.decor().clone();
-        *flag = true.into();
-        *flag.decor_mut() = decor;
+        editor::replace_value(flag, true.into());
     }
-    !lossy.is_empty()
+    !faults.is_empty()
 }
 
-/// The entries that fail in this way, each with its place in the file and its failing cells.
-fn entries_with<'a, 'c>(
-    gate: Gate<'a>,
-    verdict: &Verdict<'c>,
-    need: Need,
-) -> Vec<(usize, &'a Workaround, Vec<&'c Cell>)> {
-    let faults = verdict.workarounds.iter().filter(|fault| fault.need == need);
-    let in_file = faults.filter_map(|fault| {
-        let workaround = &gate.claims.workarounds[fault.workaround];
-        Some((workaround.entry?, workaround, fault.cells.clone()))
-    });
-    in_file.collect()
-}
-
-/// Takes out the cells in which a workaround fails in this way.
-pub(super) fn withdraw(
+pub fn remove_obsolete(
     document: &mut DocumentMut,
     gate: Gate<'_>,
-    verdict: &Verdict<'_>,
-    need: Need,
+    outcome: &GateOutcome<'_>,
 ) -> bool {
-    let (catalog, failing) = (&gate.conditions.catalog, entries_with(gate, verdict, need));
-    for (place, workaround, cells) in failing.iter().rev() {
-        let is_gone = |place: &Place<'_>| {
-            let is_it = |cell: &&Cell| {
-                (&*cell.device, &*cell.op, &cell.signature)
-                    == (place.device, place.op, place.signature)
-            };
-            cells.iter().any(is_it)
-        };
-        let left = cover(workaround.places(catalog).filter(|place| !is_gone(place)), catalog);
-        let left = merge(left.into_iter().map(without_all_targets).collect());
-        edit::replace_entry(document, KEY, *place, &left, write);
-    }
-    !failing.is_empty()
+    remove_cells(document, gate, &faults_in_file(gate, outcome, Need::Obsolete))
 }
 
-fn without_all_targets(scope: Scope) -> Scope {
+pub fn remove_insufficient(
+    document: &mut DocumentMut,
+    gate: Gate<'_>,
+    outcome: &GateOutcome<'_>,
+) -> bool {
+    remove_cells(document, gate, &faults_in_file(gate, outcome, Need::Insufficient))
+}
+
+/// The faults of one kind in workarounds that the file declares, each with the index of its entry.
+fn faults_in_file<'o, 'c>(
+    gate: Gate<'_>,
+    outcome: &'o GateOutcome<'c>,
+    need: Need,
+) -> Vec<(usize, &'o WorkaroundFault<'c>)> {
+    let faults = outcome.workarounds.iter().filter(|fault| fault.need == need);
+    faults.filter_map(|f| Some((gate.claims.workarounds[f.workaround].entry?, f))).collect()
+}
+
+/// Rewrites each entry without the cells of its fault. That may split the entry or remove it.
+fn remove_cells(
+    document: &mut DocumentMut,
+    gate: Gate<'_>,
+    faults: &[(usize, &WorkaroundFault<'_>)],
+) -> bool {
+    // Going backwards keeps the indices of the remaining entries valid.
+    for &(index, fault) in faults.iter().rev() {
+        let is_kept = |id: &CellId<'_>| {
+            let is_same = |cell: &&Cell| {
+                (&*cell.device, &*cell.op, &cell.signature) == (id.device, id.op, id.signature)
+            };
+            !fault.cells.iter().any(is_same)
+        };
+        let cells = gate.claims.workarounds[fault.workaround].cells(gate.catalog());
+        let kept = cover(cells.filter(is_kept), gate.catalog());
+        let kept = merge_scopes(kept.into_iter().map(omit_full_targets).collect());
+        split_entry(document, KEY, index, &kept, write_workaround_scope);
+    }
+    !faults.is_empty()
+}
+
+/// An entry without `targets` covers every target, so a list of all dtypes need not be written.
+fn omit_full_targets(scope: Scope) -> Scope {
     match &scope.with {
-        With::Roles(roles) if roles.values().all(|targets| targets.len() == DType::ALL.len()) => {
-            Scope { with: With::Plain, ..scope }
+        Signatures::Roles(roles)
+            if roles.values().all(|dtypes| dtypes.len() == DType::ALL.len()) =>
+        {
+            Scope { with: Signatures::Plain, ..scope }
         }
         _ => scope,
     }
 }
 
-fn write(entry: &mut dyn TableLike, scope: &Scope) {
-    edit::set_scope(entry, &Scope { with: With::Plain, ..scope.clone() });
-    if let With::Roles(roles) = &scope.with {
-        roles.values().for_each(|targets| edit::set_dtypes(entry, "targets", targets));
+/// A workaround lists the dtypes of a role under `targets`, where other entries have `with`.
+fn write_workaround_scope(entry: &mut dyn TableLike, scope: &Scope) {
+    write_scope(entry, &Scope { with: Signatures::Plain, ..scope.clone() });
+    if let Signatures::Roles(roles) = &scope.with {
+        for targets in roles.values() {
+            editor::set_dtypes(entry, "targets", targets);
+        }
     }
 }

@@ -1,97 +1,107 @@
-//! Finds the constraints that are no longer needed, and those that are missing.
+//! Finds the constraints that are not needed any more, and those that are missing.
 
 use std::collections::BTreeSet;
+use std::ptr;
 
-use opinfo_core::{Cell, DType, Pass, Rule, Status};
+use opinfo_core::{Cell, DType, DeclaredConstraint, Pass, Rule, Status};
 
-use super::{Defect, Gate};
-use crate::claims::file::OpConstraint;
+use super::context::Gate;
+use super::matching::UnknownDefect;
+use crate::suite::same_trial;
 
-/// A constraint whose breaking samples all come back right.
+/// A constraint that the kernel does not need: the samples that break it all get right answers.
 pub struct StaleConstraint {
-    /// Its place in `Claims::constraints`.
+    /// The index in `Claims::constraints`.
     pub constraint: usize,
-    /// The dtypes in which that was seen.
+    /// The dtypes in which the constraint is not needed.
     pub dtypes: BTreeSet<DType>,
-    /// The dtypes that it must keep.
+    /// The listed dtypes that are left without those. If none is, the whole constraint is stale.
     pub left: BTreeSet<DType>,
 }
 
-/// A constraint that would explain refusals which no known entry does.
+/// A constraint that would explain refusals which no known entry excuses.
 pub struct MissingConstraint<'a> {
     pub rule: &'a Rule,
-    /// `None` if it holds wherever the op runs.
+    /// `None` if the constraint holds in every dtype in which the op runs.
     pub dtypes: Option<BTreeSet<DType>>,
-    /// The cells that it was inferred in, all of one trial.
+    /// The cells in which the constraint was inferred. They all belong to one trial.
     pub cells: Vec<&'a Cell>,
 }
 
 impl MissingConstraint<'_> {
-    pub fn explains(&self, defect: &Defect<'_>) -> bool {
+    pub fn explains(&self, defect: &UnknownDefect<'_>) -> bool {
         let has_its_dtype = |cell: &&Cell| {
-            super::same_trial(cell, defect.cell)
-                && cell.signature.dtype == defect.cell.signature.dtype
+            same_trial(cell, defect.cell) && cell.signature.dtype == defect.cell.signature.dtype
         };
         defect.finding.status == Status::Partial && self.cells.iter().any(has_its_dtype)
     }
 }
 
 impl Gate<'_> {
-    /// As in a known entry, each listed dtype is judged by itself, and no list is one item.
+    /// A constraint that lists dtypes is judged in each of them separately. One without a list is
+    /// stale only if no dtype needs it.
     pub(super) fn stale_constraints(self, trial: &[Cell]) -> Vec<StaleConstraint> {
         let Cell { device, op, .. } = &trial[0];
-        let settings = &self.conditions.catalog.devices[device];
-        if !self.conditions.is_default() || settings.quick {
+        if !self.conditions.is_default() || self.catalog().devices[device].quick {
             return Vec::new();
         }
-        let stale = |(constraint, OpConstraint { declared, .. }): (usize, &OpConstraint)| {
-            let dtypes_where = |needed: bool| -> BTreeSet<DType> {
-                let shows = |cell: &&Cell| {
-                    let mut uses =
-                        cell.constraints.iter().filter(|used| used.rule == declared.rule);
-                    uses.any(|used| used.needed.map(|n| n || cell.cut_short) == Some(needed))
-                };
-                let dtypes = trial.iter().filter(shows).map(|cell| cell.signature.dtype);
-                dtypes.filter(|&dtype| declared.covers(dtype)).collect()
-            };
-            let needing = dtypes_where(true);
-            let dtypes = &dtypes_where(false) - &needing;
-            let listed = declared.dtypes.iter().flatten().copied();
-            let left = listed.filter(|dtype| !dtypes.contains(dtype)).collect();
-            let is_stale = !dtypes.is_empty() && (declared.dtypes.is_some() || needing.is_empty());
-            is_stale.then_some(StaleConstraint { constraint, dtypes, left })
-        };
-        let all = self.claims.constraints.iter().enumerate();
-        all.filter(|(_, constraint)| constraint.is_of(device, op)).filter_map(stale).collect()
+        let mut stale = Vec::new();
+        let constraints = self.claims.constraints.iter().enumerate();
+        for (constraint, entry) in constraints.filter(|(_, entry)| entry.is_of(device, op)) {
+            let declared = &entry.declared;
+            let needing = dtypes_where_needed_is(true, declared, trial);
+            let dtypes = &dtypes_where_needed_is(false, declared, trial) - &needing;
+            if !dtypes.is_empty() && (declared.dtypes.is_some() || needing.is_empty()) {
+                let listed = declared.dtypes.iter().flatten().copied();
+                let left = listed.filter(|dtype| !dtypes.contains(dtype)).collect();
+                stale.push(StaleConstraint { constraint, dtypes, left });
+            }
+        }
+        stale
     }
 
-    /// Only cells that get the samples which break a constraint can call for one: for any other,
-    /// the declaration would be stale at once.
+    /// The constraints that were inferred in the cells that have an unknown `partial` finding.
     pub(super) fn missing_constraints<'c>(
         self,
         trial: &'c [Cell],
-        defects: &[Defect<'c>],
+        defects: &[UnknownDefect<'c>],
     ) -> Vec<MissingConstraint<'c>> {
-        let running = trial.iter().filter(|cell| {
-            let is_mixed =
-                !cell.signature.with.is_empty() && self.conditions.catalog.place(cell).op_has_plain;
+        // Only these cells get samples that break a constraint. A constraint that was inferred in
+        // any other cell would be stale as soon as it was declared.
+        let tests_constraints = |cell: &&Cell| {
+            let is_mixed = !cell.signature.with.is_empty() && self.catalog().has_plain(&cell.op);
             cell.pass == Pass::Forward && !is_mixed && !cell.outputs.is_empty()
-        });
-        let running: Vec<&Cell> = running.collect();
+        };
+        let tested: Vec<&Cell> = trial.iter().filter(tests_constraints).collect();
         let mut rules: Vec<&Rule> = Vec::new();
         for defect in defects.iter().filter(|defect| defect.finding.status == Status::Partial) {
-            if running.iter().any(|cell| std::ptr::eq(*cell, defect.cell)) {
+            if tested.iter().any(|cell| ptr::eq(*cell, defect.cell)) {
                 let new = defect.cell.inferred.iter().filter(|rule| !rules.contains(rule));
                 rules.extend(new.collect::<Vec<_>>());
             }
         }
         let missing = |rule: &'c Rule| {
             let cells: Vec<&Cell> =
-                running.iter().copied().filter(|cell| cell.inferred.contains(rule)).collect();
-            let is_general = cells.len() == running.len() && !self.conditions.narrowed;
+                tested.iter().copied().filter(|cell| cell.inferred.contains(rule)).collect();
+            let holds_in_all = cells.len() == tested.len() && !self.conditions.narrowed;
             let dtypes = cells.iter().map(|cell| cell.signature.dtype).collect();
-            MissingConstraint { rule, dtypes: (!is_general).then_some(dtypes), cells }
+            MissingConstraint { rule, dtypes: (!holds_in_all).then_some(dtypes), cells }
         };
         rules.into_iter().map(missing).collect()
     }
+}
+
+/// The dtypes of the cells that showed a constraint to be needed, or to be not needed. A cell that
+/// was cut short counts as needing it, because some of its samples did not run.
+fn dtypes_where_needed_is(
+    needed: bool,
+    declared: &DeclaredConstraint,
+    trial: &[Cell],
+) -> BTreeSet<DType> {
+    let shows_it = |cell: &&Cell| {
+        let uses = cell.constraints.iter().filter(|used| used.rule == declared.rule);
+        uses.filter_map(|used| used.needed).any(|seen| (seen || cell.cut_short) == needed)
+    };
+    let dtypes = trial.iter().filter(shows_it).map(|cell| cell.signature.dtype);
+    dtypes.filter(|&dtype| declared.covers(dtype)).collect()
 }

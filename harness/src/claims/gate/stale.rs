@@ -1,142 +1,164 @@
-//! Finds the parts of known entries that no longer occur.
+//! Finds the parts of known entries whose defect does not occur any more.
+//!
+//! An entry is judged unit by unit; see [`Scope`]. A unit is stale if no finding matches it,
+//! although all its cells ran with all their samples.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{Cell, Family};
 
-use super::{Conditions, Gate, same_trial};
-use crate::claims::file::Known;
-use crate::suite::catalog::Place;
-use crate::suite::scope::Scope;
+use super::context::Gate;
+use crate::claims::model::KnownEntry;
+use crate::suite::{CellId, Scope, same_trial};
 
-/// The units of one known entry in which it matches nothing.
-pub struct Stale {
-    /// The entry's place in `Claims::known`.
+/// The units of one known entry that no finding matches.
+pub struct StaleEntry {
+    /// The index in `Claims::known`.
     pub entry: usize,
+    /// In sorted order.
     pub units: Vec<Scope>,
 }
 
-/// A unit that spans trials, and matches nothing in some of them.
-pub struct Silent {
-    /// It has one unit.
-    pub stale: Stale,
-    /// Those that ran in full, as `device::op`.
+/// A unit that spans several trials, and that no finding of this run matches. It is stale if the
+/// other parts of a split run say the same about the remaining trials.
+pub struct PossiblyStaleUnit {
+    /// The entry, with only this unit.
+    pub stale: StaleEntry,
+    /// The unit's trials that ran in full here, as `device::op`.
     pub trials: BTreeSet<String>,
-    /// How many it spans.
-    pub of: usize,
+    /// How many trials the unit spans.
+    pub total_trials: usize,
 }
 
 impl Gate<'_> {
-    /// Judges only the units whose every cell is among `cells`, and had all its samples.
-    pub fn stale(self, cells: &[Cell]) -> Vec<Stale> {
-        let mut stale = self.silent(cells);
-        for Stale { entry, units } in &mut stale {
-            let known = &self.claims.known[*entry];
-            units
-                .retain(|unit| self.places(known, unit).all(|p| self.ran_in_full(known, p, cells)));
-        }
-        stale.retain(|stale| !stale.units.is_empty());
-        stale
+    pub(super) fn stale_entries(self, cells: &[Cell]) -> Vec<StaleEntry> {
+        retain_units(self.unmatched_entries(cells), |entry, unit| {
+            let known = &self.claims.known[entry];
+            self.probed_cells(known, unit).all(|id| self.ran_in_full(known, id, cells))
+        })
     }
 
-    /// What is stale in `cells`, could not be seen in any one trial, and concerns one of `own`.
-    pub fn stale_across_trials(self, cells: &[Cell], own: &[Cell]) -> Vec<Stale> {
-        let catalog = &self.conditions.catalog;
-        let mut stale = self.stale(cells);
-        for Stale { entry, units } in &mut stale {
-            units.retain(|unit| {
-                let places = self.places(&self.claims.known[*entry], unit);
-                let mut trials = places.map(|place| (place.device, place.op));
-                let first = trials.next();
-                trials.any(|trial| Some(trial) != first)
-                    && own.iter().any(|cell| unit.contains(catalog.place(cell)))
-            });
-        }
-        stale.retain(|stale| !stale.units.is_empty());
-        stale
+    /// The stale units that span several trials, which no single trial could report.
+    ///
+    /// `cells` are those of the whole run. Only units that contain one of this process's
+    /// `own_cells` are returned.
+    pub fn stale_across_trials(self, cells: &[Cell], own_cells: &[Cell]) -> Vec<StaleEntry> {
+        retain_units(self.stale_entries(cells), |entry, unit| {
+            let ids = self.probed_cells(&self.claims.known[entry], unit);
+            let mut trials = ids.map(|id| (id.device, id.op));
+            let first = trials.next();
+            trials.any(|trial| Some(trial) != first)
+                && own_cells.iter().any(|cell| unit.contains(self.catalog().id_of(cell)))
+        })
     }
 
-    /// What these cells add to the case that a unit which spans trials is stale.
-    pub fn silent_across_trials(self, cells: &[Cell]) -> Vec<Silent> {
+    /// What one part of a split run knows about the units that span several trials.
+    pub fn possibly_stale_units(self, cells: &[Cell]) -> Vec<PossiblyStaleUnit> {
         let mut found = Vec::new();
-        for Stale { entry, units } in self.silent(cells) {
+        for StaleEntry { entry, units } in self.unmatched_entries(cells) {
             let known = &self.claims.known[entry];
             for unit in units {
-                let mut spanned = BTreeMap::<_, bool>::new();
-                for place in self.places(known, &unit) {
-                    let is_full = spanned.entry((place.device, place.op)).or_insert(true);
-                    *is_full = *is_full && self.ran_in_full(known, place, cells);
+                let mut ran_in_full = BTreeMap::<_, bool>::new();
+                for id in self.probed_cells(known, &unit) {
+                    let is_full = ran_in_full.entry((id.device, id.op)).or_insert(true);
+                    *is_full = *is_full && self.ran_in_full(known, id, cells);
                 }
-                let full = spanned.iter().filter(|(_, is_full)| **is_full);
+                let full = ran_in_full.iter().filter(|(_, is_full)| **is_full);
                 let trials: BTreeSet<_> =
                     full.map(|((device, op), _)| format!("{device}::{op}")).collect();
-                let of = spanned.len();
-                if of > 1 && !trials.is_empty() {
-                    found.push(Silent { stale: Stale { entry, units: vec![unit] }, trials, of });
+                let total_trials = ran_in_full.len();
+                if total_trials > 1 && !trials.is_empty() {
+                    let stale = StaleEntry { entry, units: vec![unit] };
+                    found.push(PossiblyStaleUnit { stale, trials, total_trials });
                 }
             }
         }
         found
     }
 
-    /// The units that have some of `cells`, and match nothing in them.
-    fn silent(self, cells: &[Cell]) -> Vec<Stale> {
+    /// For each entry that can be stale, the units that contain some of `cells` and match no
+    /// finding in them. Other cells of those units may not have run.
+    fn unmatched_entries(self, cells: &[Cell]) -> Vec<StaleEntry> {
         if !self.conditions.is_default() {
             return Vec::new();
         }
         let trials: Vec<&[Cell]> = cells.chunk_by(same_trial).collect();
         let entries = self.claims.known.iter().enumerate();
-        let judged =
-            entries.filter(|(_, k)| k.is_certain() && k.when.holds(&self.conditions.machine));
-        judged
-            .map(|(entry, known)| Stale { entry, units: self.silent_units(known, &trials) })
+        entries
+            .filter(|(_, known)| known.can_be_stale() && known.when.holds(self.machine()))
+            .map(|(entry, known)| StaleEntry { entry, units: self.unmatched_units(known, &trials) })
             .collect()
     }
 
-    /// The cells in which a defect could show. Nearly every device has a skipped cell, which must
-    /// not keep an entry about the whole device from ever being stale.
-    fn places<'p>(&'p self, known: &'p Known, unit: &'p Scope) -> impl Iterator<Item = Place<'p>> {
-        let Conditions { catalog, machine, .. } = self.conditions;
-        let is_skipped = |place: &Place<'_>| self.claims.skip_reason(*place, machine).is_some();
-        let is_probed = |place: &Place<'_>| {
-            catalog.devices[place.device].dtypes.contains(&place.signature.dtype)
-        };
-        catalog
-            .within(unit)
-            .filter(is_probed)
-            .filter(move |place| !(known.disclaimed && is_skipped(place)))
-    }
-
-    fn silent_units(self, known: &Known, trials: &[&[Cell]]) -> Vec<Scope> {
+    fn unmatched_units(self, known: &KnownEntry, trials: &[&[Cell]]) -> Vec<Scope> {
         let trials = trials.iter().filter(|t| known.scope.has_trial(&t[0].device, &t[0].op));
-        let mut occurs = BTreeMap::<Scope, bool>::new();
+        let mut is_matched = BTreeMap::<Scope, bool>::new();
         for cell in trials.copied().flatten() {
-            let place = self.conditions.catalog.place(cell);
-            let is_seen = || cell.findings.iter().any(|finding| self.matches(known, cell, finding));
-            if known.scope.contains(place) {
-                *occurs.entry(known.unit(place)).or_default() |= !known.disclaimed && is_seen();
+            let id = self.catalog().id_of(cell);
+            let matches = || cell.findings.iter().any(|finding| self.matches(known, cell, finding));
+            if known.scope.contains(id) {
+                *is_matched.entry(known.unit_of(id)).or_default() |= !known.disclaimed && matches();
             }
-            if known.disclaimed && is_seen() {
-                occurs.extend(known.disclaimed_units(cell).map(|unit| (unit, true)));
+            // A `disclaimed` entry is matched through the cell's disclaimed dtypes, which may be
+            // those of its roles.
+            if known.disclaimed && matches() {
+                is_matched.extend(known.disclaimed_units(cell).map(|unit| (unit, true)));
             }
         }
-        occurs.into_iter().filter(|(_, occurs)| !occurs).map(|(unit, _)| unit).collect()
+        is_matched.into_iter().filter(|(_, is_matched)| !is_matched).map(|(unit, _)| unit).collect()
     }
 
-    fn ran_in_full(self, known: &Known, place: Place<'_>, cells: &[Cell]) -> bool {
-        let device = &self.conditions.catalog.devices[place.device];
-        let is_named = |family| known.families.as_ref().is_none_or(|named| named.contains(family));
-        let wanted = (place.device, place.op, place.pass, place.signature);
-        let found =
-            cells.binary_search_by(|c| (&*c.device, &*c.op, c.pass, &c.signature).cmp(&wanted));
-        // A cell of a trial that ran is missing only if it has no sample.
-        let is_empty =
-            || cells.iter().any(|cell| (&*cell.device, &*cell.op) == (place.device, place.op));
-        !device.quick
-            && Family::ALL
-                .iter()
-                .all(|family| !is_named(family) || device.families.contains(family))
-            && found
-                .map_or_else(|_| known.disclaimed && is_empty(), |found| !cells[found].cut_short)
+    /// The cells of a unit that must all have run before the unit can be called stale.
+    ///
+    /// Skipped cells do not count for a `disclaimed` entry. Such an entry spans a whole device, and
+    /// nearly every device has a skipped cell, so the entry could otherwise never be stale.
+    fn probed_cells<'s>(
+        &'s self,
+        known: &'s KnownEntry,
+        unit: &'s Scope,
+    ) -> impl Iterator<Item = CellId<'s>> {
+        self.catalog().cells_in(unit).filter(move |&id| {
+            self.catalog().probes_dtype(id)
+                && !(known.disclaimed && self.claims.skip_reason(id, self.machine()).is_some())
+        })
     }
+
+    /// Whether a cell is among `cells`, and had every sample of the entry's families.
+    fn ran_in_full(self, known: &KnownEntry, id: CellId<'_>, cells: &[Cell]) -> bool {
+        let device = &self.catalog().devices[id.device];
+        let is_left_out =
+            |&family| known.names_family(family) && !device.families.contains(&family);
+        if device.quick || Family::ALL.iter().any(is_left_out) {
+            return false;
+        }
+        let wanted = (id.device, id.op, id.pass, id.signature);
+        match cells.binary_search_by(|c| (&*c.device, &*c.op, c.pass, &c.signature).cmp(&wanted)) {
+            Ok(index) => !cells[index].cut_short,
+            // If its trial ran, a missing cell is one that has no samples at all.
+            Err(_) => {
+                known.disclaimed && cells.iter().any(|c| c.device == id.device && c.op == id.op)
+            }
+        }
+    }
+}
+
+/// Keeps the units that `keep` accepts, and drops the entries that have none left. `keep` is given
+/// the index of the entry.
+fn retain_units(
+    mut stale: Vec<StaleEntry>,
+    keep: impl Fn(usize, &Scope) -> bool,
+) -> Vec<StaleEntry> {
+    stale.retain_mut(|StaleEntry { entry, units }| {
+        units.retain(|unit| keep(*entry, unit));
+        !units.is_empty()
+    });
+    stale
+}
+
+// BRIDGE: use PossiblyStaleUnit
+#[allow(dead_code)]
+pub struct Silent {
+    pub stale: StaleEntry,
+    pub trials: BTreeSet<String>,
+    pub of: usize,
 }

@@ -1,39 +1,37 @@
-//! Finds the workarounds that are obsolete, insufficient, or lossy without leave.
+//! Finds the workarounds that are obsolete, insufficient, or lossy without `accept_loss`.
 
 use std::collections::BTreeMap;
 
 use opinfo_core::{Cell, Need};
 
-use super::Gate;
+use super::context::Gate;
 
-/// The cells in which one declaration of a workaround fails in one way.
+/// The cells in which one workaround fails the gate for one reason.
 pub struct WorkaroundFault<'a> {
-    /// Its place in `Claims::workarounds`.
+    /// The index in `Claims::workarounds`.
     pub workaround: usize,
     pub need: Need,
     pub cells: Vec<&'a Cell>,
 }
 
 impl Gate<'_> {
-    /// In the order of the declarations.
+    /// The faults come in the order in which the workarounds are declared.
     pub(super) fn workaround_faults<'c>(self, cells: &'c [Cell]) -> Vec<WorkaroundFault<'c>> {
         let mut faults = BTreeMap::<_, Vec<&Cell>>::new();
         for cell in cells {
             let Some(used) = &cell.workaround else { continue };
-            let place = self.conditions.catalog.place(cell);
-            let mut declared = self.claims.workarounds.iter().enumerate();
-            let Some((number, declared)) = declared.find(|(_, w)| w.covers(place)) else {
-                continue;
-            };
+            let (id, entries) = (self.catalog().id_of(cell), &self.claims.workarounds);
+            let Some(index) = entries.iter().position(|entry| entry.covers(id)) else { continue };
+            let ran_basic_samples = cell.works.is_some();
             let fails = match used.need {
                 Need::Needed => false,
-                Need::Lossy => !declared.detour.accepts_loss,
-                // A sample that this run left out may be the one that it mends.
-                Need::Obsolete => self.conditions.is_default() && cell.works.is_some(),
-                Need::Insufficient => cell.works.is_some(),
+                Need::Lossy => !entries[index].workaround.accepts_loss,
+                // A narrowed run may have left out the very sample that needs the workaround.
+                Need::Obsolete => ran_basic_samples && self.conditions.is_default(),
+                Need::Insufficient => ran_basic_samples,
             };
             if fails {
-                faults.entry((number, used.need)).or_default().push(cell);
+                faults.entry((index, used.need)).or_default().push(cell);
             }
         }
         let fault = |((workaround, need), cells)| WorkaroundFault { workaround, need, cells };

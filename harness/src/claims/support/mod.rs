@@ -11,9 +11,11 @@ use opinfo_reports::markdown::{Caveats, Mark, Note, Square, Support};
 use opinfo_reports::text::list;
 
 pub use self::file::{FILE_NAME, first_difference, path};
-use crate::claims::file::{Claims, Known, OpConstraint, Part, Record, When, Workaround};
-use crate::suite::catalog::{Catalog, Place};
-use crate::suite::scope::{Scope, With, cover};
+use crate::claims::model::{
+    ClaimTable, Claims, ConstraintEntry, KnownEntry, UNPROBED_DTYPE, When, WorkaroundEntry,
+};
+use crate::claims::record::Record;
+use crate::suite::{Catalog, CellId, Scope, Signatures, cover};
 
 pub fn render(claims: &Claims, catalog: &Catalog, claims_path: &Path) -> String {
     // Naming the record makes the file out of date in a checkout that lacks it.
@@ -43,40 +45,47 @@ fn squares<'a>(
     catalog: &'a Catalog,
 ) -> Vec<Square<'a>> {
     // An entry for a disclaimed dtype, or for a refusal, does not say that any one cell is broken.
-    let marks = |known: &&Known| !known.disclaimed && known.statuses.iter().any(|s| s.is_defect());
+    let marks =
+        |known: &&KnownEntry| !known.disclaimed && known.statuses.iter().any(|s| s.is_defect());
     let known = claims.known.iter().filter(marks).filter(|k| k.scope.has_trial(device, op));
     let known: Vec<_> = known.collect();
     let skips = claims.skips.iter().filter(|s| s.when.is_always() && s.scope.has_trial(device, op));
     let skips: Vec<_> = skips.collect();
     let constraints: Vec<_> = claims.constraints.iter().filter(|c| c.is_of(device, op)).collect();
-    let parts = claims.table(device, op).map_or(&[][..], |table| &table.parts);
-    let square = |place: Place<'a>| {
+    let table = claims.table(device, op);
+    let square = |place: CellId<'a>| {
         let is_skipped = !catalog.devices[device].dtypes.contains(&place.signature.dtype)
             || skips.iter().any(|skip| skip.scope.contains(place));
         let workaround = claims.workarounds.iter().find(|workaround| workaround.covers(place));
         let mark = if is_skipped {
             Mark::Skipped
         } else {
-            mark(place, parts, &known, workaround.is_some())
+            mark(place, table, &known, workaround.is_some())
         };
         let mark = if claims.record.is_unjudged(place) { mark.unjudged() } else { mark };
         let caveats = Caveats {
             constrained: constraints.iter().any(|c| c.declared.covers(place.signature.dtype)),
             by_workaround: workaround.is_some(),
-            lossy: workaround.is_some_and(|workaround| workaround.detour.accepts_loss),
+            lossy: workaround.is_some_and(|workaround| workaround.workaround.accepts_loss),
         };
         let (group, pass, signature) = (catalog.ops[op].group, place.pass, place.signature);
         Square { device, op, group, pass, signature, mark, caveats }
     };
-    catalog.places(device, op).map(square).collect()
+    catalog.cells_of(device, op).map(square).collect()
 }
 
-fn mark(place: Place<'_>, parts: &[Part], known: &[&Known], by_workaround: bool) -> Mark {
+fn mark(
+    place: CellId<'_>,
+    table: Option<&ClaimTable>,
+    known: &[&KnownEntry],
+    by_workaround: bool,
+) -> Mark {
     let key = place.key();
-    let claim = parts.iter().find(|part| part.cells.contains(&key));
+    let claim = table.into_iter().flat_map(ClaimTable::sets).find(|part| part.cells.contains(&key));
     // A cell that is not claimed may simply be refused, unless an entry names it.
     let names_it = |scope: &Scope| {
-        let names_roles = place.signature.with.is_empty() || matches!(scope.with, With::Roles(_));
+        let names_roles =
+            place.signature.with.is_empty() || matches!(scope.with, Signatures::Roles(_));
         scope.ops.is_some() && scope.dtypes.is_some() && names_roles
     };
     let applies = |scope: &Scope| {
@@ -101,8 +110,8 @@ fn mark(place: Place<'_>, parts: &[Part], known: &[&Known], by_workaround: bool)
 fn conditional(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
     let mut notes = Vec::new();
     for ((device, op), table) in &claims.tables {
-        for part in table.parts.iter().filter(|part| !part.when.is_always()) {
-            let places = catalog.places(device, op).filter(|p| part.cells.contains(&p.key()));
+        for part in table.sets().filter(|part| !part.when.is_always()) {
+            let places = catalog.cells_of(device, op).filter(|p| part.cells.contains(&p.key()));
             let (scopes, when) = (cover(places, catalog), part.when.to_string());
             notes.extend(scopes.iter().map(|scope| note(&when, scope, String::new())));
         }
@@ -111,7 +120,7 @@ fn conditional(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
 }
 
 fn constraints(claims: &Claims) -> Vec<Note> {
-    let note = |OpConstraint { op, declared, .. }: &OpConstraint| Note {
+    let note = |ConstraintEntry { op, declared, .. }: &ConstraintEntry| Note {
         text: declared.rule.to_string(),
         devices: declared.device.clone(),
         ops: op.clone(),
@@ -123,10 +132,10 @@ fn constraints(claims: &Claims) -> Vec<Note> {
 
 /// The code declares a workaround once for each op, and those that are alike share a note.
 fn workarounds(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
-    let mut alike = BTreeMap::<_, Vec<Place<'_>>>::new();
-    for workaround @ Workaround { detour, .. } in &claims.workarounds {
+    let mut alike = BTreeMap::<_, Vec<CellId<'_>>>::new();
+    for workaround @ WorkaroundEntry { workaround: detour, .. } in &claims.workarounds {
         let texts = (format!("{}: {}", detour.name, detour.reason), method(detour));
-        alike.entry(texts).or_default().extend(workaround.places(catalog));
+        alike.entry(texts).or_default().extend(workaround.cells(catalog));
     }
     let notes = alike.into_iter().flat_map(|((text, method), places)| {
         cover(places, catalog).into_iter().map(move |scope| note(&text, &scope, method.clone()))
@@ -147,7 +156,7 @@ fn skipped(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
     let unprobed = catalog.devices.values().filter_map(|device| {
         let dtypes: Vec<_> = DType::ALL.iter().filter(|d| !device.dtypes.contains(d)).collect();
         (!dtypes.is_empty()).then(|| Note {
-            text: crate::messages::UNPROBED_DTYPE.into(),
+            text: UNPROBED_DTYPE.into(),
             devices: device.name.clone(),
             ops: "all".into(),
             dtypes: list(dtypes),
@@ -157,7 +166,7 @@ fn skipped(claims: &Claims, catalog: &Catalog) -> Vec<Note> {
     stated.chain(unprobed).collect()
 }
 
-fn symptoms(known: &Known) -> String {
+fn symptoms(known: &KnownEntry) -> String {
     let mut text = match known.disclaimed {
         true => "the device disclaims the dtype, and any op may give garbage in it".into(),
         false => list(&known.statuses).replace(", ", " or "),
@@ -180,9 +189,9 @@ fn note(text: &str, scope: &Scope, detail: String) -> Note {
     }
     let mut dtypes = named(&scope.dtypes);
     match &scope.with {
-        With::Plain => {}
-        With::Any => dtypes += ", mixed too",
-        With::Roles(roles) => {
+        Signatures::Plain => {}
+        Signatures::Any => dtypes += ", mixed too",
+        Signatures::Roles(roles) => {
             dtypes.extend(roles.iter().map(|(role, others)| format!("; {role}: {}", list(others))));
         }
     }
