@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use opinfo_core::UnknownName;
 use opinfo_reports::ReadError;
+use opinfo_reports::store::StoreError;
 
 use crate::init::InitError;
 
@@ -28,6 +29,26 @@ pub enum Error {
     StaleResults { path: PathBuf, staleness: String },
     #[error("put `--` before the worker's command, as in `opinfo run -- {worker}`")]
     NoWorkerCommand { worker: String },
+    #[error(transparent)]
+    WriteReports(#[from] StoreError),
+    #[error("{backend} binds {op}, but it did not run")]
+    OpDidNotRun { backend: String, op: String },
+    #[error("{op} is a standard op, but no backend in these results binds it")]
+    OpNotBound { op: String },
+    #[error("in these results, {0}")]
+    OpNotInResults(UnknownName),
+    #[error("{}: {error}", .path.display())]
+    UnknownDevice { path: PathBuf, error: UnknownName },
+    #[error("none of these backends has such a device")]
+    NoSuchDevice,
+    #[error(
+        "no device is in both files; choose with --old-device ({}) and --new-device ({})",
+        .old.join(", "),
+        .new.join(", ")
+    )]
+    NoCommonDevice { old: Vec<String>, new: Vec<String> },
+    #[error("{} and {} have no cell that can be compared", .old.display(), .new.display())]
+    NoCommonCell { old: PathBuf, new: PathBuf },
     #[error("cannot print: {0}")]
     Print(io::Error),
     // BRIDGE: use a variant with data

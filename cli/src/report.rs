@@ -1,14 +1,18 @@
-//! `opinfo report`
+//! `opinfo report` prints result files in one of the report formats, or writes all the reports.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use opinfo_core::UnknownName;
-use opinfo_reports::{Results, csv, html, junit, markdown, terminal, write_reports};
+use opinfo_reports::formats::{FORMATS, Format, markdown, terminal};
+use opinfo_reports::results::Results;
+use opinfo_reports::store;
 
-use crate::{input, output};
+use crate::error::Error;
+use crate::{results, stdout};
 
 #[derive(Args)]
 pub struct Report {
@@ -16,8 +20,8 @@ pub struct Report {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What to print.
-    #[arg(long, short, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, short, value_parser = format_parser(), default_value = FORMATS[0].name)]
+    format: &'static Format,
     /// Prints the Markdown page of one op.
     #[arg(long, conflicts_with = "format")]
     op: Option<String>,
@@ -26,66 +30,56 @@ pub struct Report {
     out: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// Failures, grids and defects, for a terminal.
-    Text,
-    /// What a test run prints: one screen for each device.
-    Summary,
-    /// Failures, defects and the support matrix.
-    #[value(alias = "md")]
-    Markdown,
-    /// One self-contained page of all the results.
-    Html,
-    /// A row for each cell.
-    Csv,
-    /// A test case for each trial.
-    Junit,
-}
-
 impl Report {
-    pub fn run(self) -> Result<ExitCode, String> {
-        let runs = input::read(&self.paths)?;
-        let each =
-            |render: fn(&Results) -> String| Vec::from_iter(runs.iter().map(render)).join("\n");
-        let text = match (&self.out, &self.op, self.format) {
-            (Some(dir), ..) => {
-                let written = write_reports(dir, &runs)?;
-                terminal::finish(&Vec::from_iter(
-                    written.iter().map(|p| format!("wrote {}", p.display())),
-                ))
-            }
-            (_, Some(op), _) => op_pages(&runs, op)?,
-            (.., Format::Text) => each(terminal::report),
-            (.., Format::Summary) => each(terminal::summary),
-            (.., Format::Markdown) => each(markdown::measured),
-            (.., Format::Html) => html::render(&runs),
-            (.., Format::Csv) => csv::render(&runs),
-            (.., Format::Junit) => junit::render(&runs),
-        };
-        output::print(&text).map(|()| ExitCode::SUCCESS)
+    pub fn run(self) -> Result<ExitCode, Error> {
+        let runs = results::read_all(&self.paths)?;
+        stdout::print(&match (&self.out, &self.op) {
+            (Some(dir), _) => write_all(&runs, dir)?,
+            (None, Some(op)) => op_pages(&runs, op)?,
+            (None, None) => (self.format.render)(&runs),
+        })?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 
-fn op_pages(runs: &[Results], op: &str) -> Result<String, String> {
-    let is_it = |name: &&String| name.eq_ignore_ascii_case(op);
-    let page = |results| Some(markdown::op_page(results, ops(results).find(is_it)?));
+/// Accepts the name or an alias of any of the [`FORMATS`], and lists them in `--help`.
+fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
+    let values = FORMATS
+        .iter()
+        .map(|format| PossibleValue::new(format.name).aliases(format.aliases).help(format.help));
+    PossibleValuesParser::new(values).map(|given| {
+        let is_given = |format: &&Format| format.name == given || format.aliases.contains(&&*given);
+        FORMATS.iter().find(is_given).expect("clap accepts only the possible values")
+    })
+}
+
+/// Writes every report, and returns the lines that name the main files.
+fn write_all(runs: &[Results], dir: &Path) -> Result<String, Error> {
+    let written = store::write_reports(dir, runs)?;
+    let lines: Vec<_> = written.iter().map(|path| format!("wrote {}", path.display())).collect();
+    Ok(terminal::finish(&lines))
+}
+
+/// The page of an op in each run that has it. The name may be in any case.
+fn op_pages(runs: &[Results], op: &str) -> Result<String, Error> {
+    let page = |results: &Results| {
+        let name = results.ops().into_iter().find(|name| name.eq_ignore_ascii_case(op))?;
+        Some(markdown::op_page(results, name))
+    };
     let pages: Vec<_> = runs.iter().filter_map(page).collect();
-    if pages.is_empty() {
-        for results in runs {
-            if let Some(op) = results.groups.keys().find(is_it) {
-                return Err(format!("{} binds {op}, but it did not run", results.backend));
-            }
-        }
-        if let Some(op) = runs.iter().flat_map(|results| &results.not_covered.ops).find(is_it) {
-            return Err(format!("{op} is a standard op, but no backend in these results binds it"));
-        }
-        let valid: BTreeSet<_> = runs.iter().flat_map(ops).collect();
-        return Err(format!("in these results, {}", UnknownName::new("op", op, valid)));
-    }
-    Ok(pages.join("\n"))
+    if pages.is_empty() { Err(why_no_page(runs, op)) } else { Ok(pages.join("\n")) }
 }
 
-fn ops(results: &Results) -> impl Iterator<Item = &String> {
-    results.cells.iter().map(|cell| &cell.op).chain(results.skipped.iter().map(|skip| &skip.op))
+fn why_no_page(runs: &[Results], op: &str) -> Error {
+    let is_asked = |name: &&String| name.eq_ignore_ascii_case(op);
+    for results in runs {
+        if let Some(op) = results.groups.keys().find(is_asked) {
+            return Error::OpDidNotRun { backend: results.backend.clone(), op: op.clone() };
+        }
+    }
+    if let Some(op) = runs.iter().flat_map(|results| &results.not_covered.ops).find(is_asked) {
+        return Error::OpNotBound { op: op.clone() };
+    }
+    let valid: BTreeSet<_> = runs.iter().flat_map(Results::ops).collect();
+    Error::OpNotInResults(UnknownName::new("op", op, valid))
 }

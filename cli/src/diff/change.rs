@@ -1,22 +1,22 @@
-//! How each cell changed.
-
-use std::collections::BTreeSet;
+//! Decides whether one cell was broken, lost, fixed or gained, and why.
 
 use opinfo_core::{Cell, Finding, Status};
-use opinfo_reports::{Cause, Mark, Safety, notes};
+use opinfo_reports::matrix::{Cause, Effect, Grade, InputKind, Mark, notes};
+use opinfo_reports::text::list;
 
-use super::growth;
-use super::side::{Key, Side};
+use super::growth::Growth;
+use super::side::{CellKey, Side};
 
+/// The worst kind sorts first. A cell that changed in several ways counts as the worst of them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum ChangeKind {
     Broken,
     Lost,
     Fixed,
     Gained,
 }
 
-impl Kind {
+impl ChangeKind {
     pub const ALL: [Self; 4] = [Self::Broken, Self::Lost, Self::Fixed, Self::Gained];
 
     pub fn is_regression(self) -> bool {
@@ -31,156 +31,138 @@ impl Kind {
             Self::Gained => "gained",
         }
     }
+
+    fn because(self, why: impl Into<String>) -> Change {
+        Change { kind: self, why: why.into() }
+    }
 }
 
-pub struct Change<'a> {
-    pub kind: Kind,
-    pub key: Key<'a>,
-    /// Before and after. A cell that is not covered has none.
-    pub marks: [Option<Mark>; 2],
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change {
+    pub kind: ChangeKind,
+    /// A phrase for the reader. It is empty if the marks say it all.
     pub why: String,
 }
 
-pub struct Comparison<'a> {
-    pub old: Side<'a>,
-    pub new: Side<'a>,
-    pub changes: Vec<Change<'a>>,
-    pub compared: usize,
-    /// How many cells one side skipped or did not run.
-    pub left_out: usize,
-}
-
-type Verdict = Option<(Kind, String)>;
-
-impl<'a> Comparison<'a> {
-    pub fn of(old: Side<'a>, new: Side<'a>) -> Self {
-        let keys: BTreeSet<Key<'a>> = old.cells.keys().chain(new.cells.keys()).copied().collect();
-        let mut this = Self { old, new, changes: Vec::new(), compared: 0, left_out: 0 };
-        for key in keys {
-            let [before, after] = [&this.old, &this.new].map(|side| side.cells.get(&key).copied());
-            if before.is_none() && this.old.left_out(key)
-                || after.is_none() && this.new.left_out(key)
-            {
-                this.left_out += 1;
-                continue;
-            }
-            this.compared += 1;
-            let marks = [before, after].map(|cell| cell.map(Mark::of_cell));
-            let verdict = this.judge(before, after);
-            this.changes.extend(verdict.map(|(kind, why)| Change { kind, key, marks, why }));
+/// How a cell changed from `old` to `new`, if it did.
+pub fn classify(old: &Side<'_>, new: &Side<'_>, key: CellKey<'_>) -> Option<Change> {
+    let (before, after) = (old.cell(key), new.cell(key));
+    let runs = |cell: &&Cell| Mark::of_cell(cell).grade != Grade::Refused;
+    match (before.filter(runs), after.filter(runs)) {
+        (Some(before), Some(after)) => {
+            let changes = [
+                change_in_defects(old, new, before, after),
+                change_in_requirements(before, after),
+                change_in_judging(before, after),
+            ];
+            changes.into_iter().flatten().min()
         }
-        this
-    }
-
-    fn judge(&self, before: Option<&Cell>, after: Option<&Cell>) -> Verdict {
-        fn offered(cell: Option<&Cell>) -> Option<&Cell> {
-            cell.filter(|cell| !Mark::of_cell(cell).is_blank())
-        }
-        match (offered(before), offered(after)) {
-            (Some(before), Some(after)) => {
-                let verdicts = [
-                    self.by_defects(before, after),
-                    by_terms(before, after),
-                    by_judging(before, after),
-                ];
-                verdicts.into_iter().flatten().min()
-            }
-            (None, None) => self.by_defects(before?, after?),
-            (None, Some(after)) if is_broken(after) => Some((Kind::Broken, worst_cause(after))),
-            (None, Some(after)) if after.is_unjudged() => {
-                Some((Kind::Gained, "it runs, but is not judged".into()))
-            }
-            (None, Some(_)) => Some((Kind::Gained, String::new())),
-            // An error is better than a wrong answer or a panic, but refusing more is a loss.
-            (Some(before), None)
-                if is_broken(before) && Mark::of_cell(before) != Mark::Broken(Status::Partial) =>
-            {
-                after.map(|_| (Kind::Fixed, worst_cause(before)))
-            }
-            (Some(_), None) => {
-                let refusal = after.and_then(notes::refusal);
-                Some((
-                    Kind::Lost,
-                    refusal.map(|finding| finding.message.clone()).unwrap_or_default(),
-                ))
-            }
-        }
-    }
-
-    fn by_defects(&self, before: &Cell, after: &Cell) -> Verdict {
-        let (appeared, vanished) = (only_in(after, before), only_in(before, after));
-        let replaces_worse = |new: &Finding| {
-            vanished.iter().any(|old| old.family == new.family && severity(old) < severity(new))
-        };
-        let regression = appeared.iter().find(|finding| {
-            self.old.would_show(before, finding.family, &self.new) && !replaces_worse(finding)
-        });
-        let fix = vanished.iter().find(|f| self.new.would_show(after, f.family, &self.old));
-        let with_cause = |kind, finding: &Finding| {
-            (kind, format!("{} in {}: {}", finding.status, finding.family, Cause::text_of(finding)))
-        };
-        let broken = regression.map(|finding| with_cause(Kind::Broken, finding));
-        let fixed = || fix.map(|finding| with_cause(Kind::Fixed, finding));
-        // A fix in one family must not hide a defect that grows in another.
-        let is_alike = self.old.is_same_library(&self.new) && self.old.samples_like(&self.new);
-        let growth = |kind, from, to| {
-            let growth = is_alike.then(|| growth::of(from, to)).flatten()?;
-            Some((kind, growth.describe(kind == Kind::Fixed)))
-        };
-        let grown = || growth(Kind::Broken, before, after);
-        broken.or_else(grown).or_else(fixed).or_else(|| growth(Kind::Fixed, after, before))
+        // A cell that refuses ordinary input can still have defects on edge cases.
+        (None, None) => change_in_defects(old, new, before?, after?),
+        (None, Some(after)) => Some(started_to_run(after)),
+        (Some(before), None) => stopped_running(before, after),
     }
 }
 
-fn by_judging(before: &Cell, after: &Cell) -> Verdict {
+fn started_to_run(after: &Cell) -> Change {
+    match Mark::of_cell(after).grade {
+        Grade::Wrong | Grade::Fails => ChangeKind::Broken.because(worst_cause(after)),
+        Grade::Unchecked => ChangeKind::Gained.because(notes::describe(after)),
+        _ => ChangeKind::Gained.because(list(notes::reasons_for_mark(after))),
+    }
+}
+
+/// `after` is the refused cell, or `None` if the new run does not cover it.
+fn stopped_running(before: &Cell, after: Option<&Cell>) -> Option<Change> {
+    // A refusal is better than a wrong answer, a crash, a hang or a panic. But where a cell refused
+    // only some input before, refusing all of it is a loss.
+    let is_worse_than_refusal =
+        |effect: &Effect| effect.input == InputKind::Ordinary && effect.status <= Status::Panicked;
+    if Effect::of_cell(before).iter().any(is_worse_than_refusal) {
+        return after.map(|_| ChangeKind::Fixed.because(worst_cause(before)));
+    }
+    let refusal = after.and_then(notes::refusal);
+    Some(ChangeKind::Lost.because(refusal.map_or("", |finding| &finding.message)))
+}
+
+fn change_in_defects(
+    old: &Side<'_>,
+    new: &Side<'_>,
+    before: &Cell,
+    after: &Cell,
+) -> Option<Change> {
+    let (appeared, vanished) = (defects_only_in(after, before), defects_only_in(before, after));
+    let replaces_worse = |defect: &Finding| {
+        vanished.iter().any(|gone| gone.family == defect.family && rank(gone) < rank(defect))
+    };
+    let regression = appeared
+        .iter()
+        .find(|defect| old.would_show(before, defect.family, new) && !replaces_worse(defect));
+    let fix = vanished.iter().find(|defect| new.would_show(after, defect.family, old));
+    let describe = |defect: &&Finding| {
+        format!("{} in {}: {}", defect.status, defect.family, Cause::text_of(defect))
+    };
+    // Single samples can be compared only if both runs sent the same ones to the same library.
+    let is_comparable = old.results.backend == new.results.backend && old.sent_same_samples(new);
+    let growth = |milder, worse| is_comparable.then(|| Growth::between(milder, worse)).flatten();
+
+    // Regressions come first, so that a fix in one family cannot hide a defect in another.
+    let broken = regression.map(describe).or_else(|| Some(growth(before, after)?.as_regression()));
+    let fixed = || fix.map(describe).or_else(|| Some(growth(after, before)?.as_fix()));
+    match broken {
+        Some(why) => Some(ChangeKind::Broken.because(why)),
+        None => fixed().map(|why| ChangeKind::Fixed.because(why)),
+    }
+}
+
+/// A cell that needs a new workaround or constraint has lost something, though it still works.
+fn change_in_requirements(before: &Cell, after: &Cell) -> Option<Change> {
+    let needs_workaround = |cell: &Cell| cell.workaround.as_ref().is_some_and(|used| used.helps());
+    let constraint_only_in = |cell: &Cell, other: &Cell| {
+        let mut constraints = cell.constraints.iter().map(|used| &used.rule);
+        let extra = constraints.find(|c| other.constraints.iter().all(|used| used.rule != **c));
+        extra.map(ToString::to_string)
+    };
+    match (needs_workaround(before), needs_workaround(after)) {
+        (false, true) => return Some(ChangeKind::Lost.because("it now needs a workaround")),
+        (true, false) => {
+            return Some(ChangeKind::Gained.because("it needs no workaround any more"));
+        }
+        _ => {}
+    }
+    if let Some(added) = constraint_only_in(after, before) {
+        return Some(ChangeKind::Lost.because(format!("it now works only when {added}")));
+    }
+    let removed = constraint_only_in(before, after)?;
+    Some(ChangeKind::Gained.because(format!("it no longer needs that {removed}")))
+}
+
+fn change_in_judging(before: &Cell, after: &Cell) -> Option<Change> {
     match (before.is_unjudged(), after.is_unjudged()) {
-        (false, true) => Some((Kind::Broken, "its results are no longer judged".into())),
-        (true, false) => Some((Kind::Gained, "its results are now judged".into())),
+        (false, true) => Some(ChangeKind::Broken.because("its results are no longer judged")),
+        (true, false) => Some(ChangeKind::Gained.because("its results are now judged")),
         _ => None,
     }
 }
 
-/// A workaround or a constraint hides a loss behind a mark that stays the same.
-fn by_terms(before: &Cell, after: &Cell) -> Verdict {
-    let detours = |cell: &Cell| cell.workaround.as_ref().is_some_and(|used| used.helps());
-    let extra_rule = |cell: &Cell, other: &Cell| {
-        let mut rules = cell.constraints.iter().map(|used| &used.rule);
-        let extra = rules.find(|rule| other.constraints.iter().all(|used| used.rule != **rule));
-        extra.map(ToString::to_string)
+/// The defects of `cell` for which `other` has none of the same family and rank, worst first.
+fn defects_only_in<'c>(cell: &'c Cell, other: &Cell) -> Vec<&'c Finding> {
+    let is_in_other = |defect: &Finding| {
+        other.findings.iter().any(|f| (f.family, rank(f)) == (defect.family, rank(defect)))
     };
-    match (detours(before), detours(after)) {
-        (false, true) => Some((Kind::Lost, "it now needs a workaround".into())),
-        (true, false) => Some((Kind::Gained, "it needs no workaround any more".into())),
-        _ => match (extra_rule(before, after), extra_rule(after, before)) {
-            (_, Some(rule)) => Some((Kind::Lost, format!("it now works only when {rule}"))),
-            (Some(rule), None) => Some((Kind::Gained, format!("it no longer needs that {rule}"))),
-            (None, None) => None,
-        },
-    }
+    let defects = cell.findings.iter().filter(|finding| finding.status.is_defect());
+    let mut defects: Vec<_> = defects.filter(|defect| !is_in_other(defect)).collect();
+    defects.sort_by_key(|defect| Effect::of_finding(defect));
+    defects
 }
 
-fn is_broken(cell: &Cell) -> bool {
-    matches!(Mark::of_cell(cell), Mark::Broken(_))
-}
-
-fn defects(cell: &Cell) -> impl Iterator<Item = &Finding> {
-    cell.findings.iter().filter(|finding| finding.status.is_defect())
-}
-
-/// The same fault may hang in one build and crash in another.
-fn severity(finding: &Finding) -> Status {
+/// A finding's status, where lower is worse. A hang counts as a crash, because one fault may hang in
+/// one build and crash in another.
+fn rank(finding: &Finding) -> Status {
     finding.status.max(Status::Crashed)
 }
 
-/// The defects of a cell whose like the other lacks, worst first.
-fn only_in<'c>(cell: &'c Cell, other: &Cell) -> Vec<&'c Finding> {
-    let kind = |finding: &Finding| (finding.family, severity(finding));
-    let mut only: Vec<_> =
-        defects(cell).filter(|f| defects(other).all(|o| kind(o) != kind(f))).collect();
-    only.sort_by_key(|finding| Safety::of(finding.status, finding.family));
-    only
-}
-
 fn worst_cause(cell: &Cell) -> String {
-    Cause::among([cell]).first().map(|cause| cause.text.to_owned()).unwrap_or_default()
+    let causes = Cause::among([cell]);
+    causes.first().map(|cause| format!("{}: {}", cause.effect, cause.text)).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
-//! `opinfo diff`
+//! `opinfo diff` shows which cells were broken, lost, fixed or gained between two result files.
 
 mod change;
+mod compare;
 mod growth;
 mod render;
 mod side;
@@ -10,12 +11,12 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 use opinfo_core::UnknownName;
-use opinfo_reports::text::list;
-use opinfo_reports::{Results, about};
+use opinfo_reports::results::Results;
 
-use crate::output;
-use change::Comparison;
-use side::Side;
+use self::compare::DeviceDiff;
+use self::side::Side;
+use crate::error::Error;
+use crate::{results, stdout};
 
 #[derive(Args)]
 pub struct Diff {
@@ -24,9 +25,9 @@ pub struct Diff {
     /// The result file whose changes are shown.
     new: PathBuf,
     /// What to print.
-    #[arg(long, short, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Exits with 1 if there are any.
+    #[arg(long, short, value_enum, default_value_t = DiffFormat::Text)]
+    format: DiffFormat,
+    /// Exits with 1 if there are changes of this kind.
     #[arg(long, value_enum, value_name = "WHAT")]
     fail_on: Option<FailOn>,
     /// Compares only this device of OLD.
@@ -38,7 +39,7 @@ pub struct Diff {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum DiffFormat {
     /// For a terminal.
     Text,
     /// For a pull request.
@@ -50,66 +51,66 @@ enum Format {
 enum FailOn {
     /// Cells that are broken or lost.
     Regressions,
-    /// Also cells that are fixed or gained.
+    /// Cells that are broken, lost, fixed or gained.
     Changes,
 }
 
 impl Diff {
-    pub fn run(self) -> Result<ExitCode, String> {
-        let read = |path| Results::read(path).map_err(|error| error.to_string());
-        let (old, new) = (read(&self.old)?, read(&self.new)?);
-        if let Some(staleness) = new.staleness() {
-            return Err(format!("{}: {staleness}", self.new.display()));
+    pub fn run(self) -> Result<ExitCode, Error> {
+        // Stale results still describe the older version, so only the new ones must be current.
+        let (old, new) = (Results::read(&self.old)?, results::read_current(&self.new)?);
+        let compare = |(a, b)| DeviceDiff::new(Side::new(&old, a), Side::new(&new, b));
+        let diffs: Vec<_> = self.device_pairs(&old, &new)?.into_iter().map(compare).collect();
+        if diffs.iter().all(|diff| diff.compared == 0) {
+            return Err(Error::NoCommonCell { old: self.old, new: self.new });
         }
-        let compare = |(a, b)| Comparison::of(Side::new(&old, a), Side::new(&new, b));
-        let comparisons: Vec<_> = self.pairs(&old, &new)?.into_iter().map(compare).collect();
-        if comparisons.iter().all(|comparison| comparison.compared == 0) {
-            let (old, new) = (self.old.display(), self.new.display());
-            return Err(format!("{old} and {new} have no cell that can be compared"));
-        }
-        output::print(&match self.format {
-            Format::Text => render::text(&old, &new, &comparisons),
-            Format::Markdown => render::markdown(&old, &new, &comparisons),
+        stdout::print(&match self.format {
+            DiffFormat::Text => render::text(&old, &new, &diffs),
+            DiffFormat::Markdown => render::markdown(&old, &new, &diffs),
         })?;
-        let mut changes = comparisons.iter().flat_map(|comparison| &comparison.changes);
+        let mut cells = diffs.iter().flat_map(|diff| &diff.changed);
         let fails = match self.fail_on {
             None => false,
-            Some(FailOn::Regressions) => changes.any(|change| change.kind.is_regression()),
-            Some(FailOn::Changes) => changes.next().is_some(),
+            Some(FailOn::Regressions) => cells.any(|cell| cell.change.kind.is_regression()),
+            Some(FailOn::Changes) => cells.next().is_some(),
         };
         Ok(ExitCode::from(u8::from(fails)))
     }
 
-    /// Devices of one name, or else the only one of a file with each of the other's.
-    fn pairs<'a>(
+    /// Pairs the devices that have the same name in both files. If there are none, one file must
+    /// have a single device, which is paired with each device of the other.
+    fn device_pairs<'a>(
         &self,
         old: &'a Results,
         new: &'a Results,
-    ) -> Result<Vec<(&'a str, &'a str)>, String> {
-        let olds = devices(old, self.old_device.as_deref(), &self.old)?;
-        let news = devices(new, self.new_device.as_deref(), &self.new)?;
+    ) -> Result<Vec<(&'a str, &'a str)>, Error> {
+        let old = chosen_devices(old, self.old_device.as_deref(), &self.old)?;
+        let new = chosen_devices(new, self.new_device.as_deref(), &self.new)?;
         let mut pairs: Vec<_> =
-            olds.iter().flat_map(|a| news.iter().map(move |b| (*a, *b))).collect();
+            old.iter().flat_map(|a| new.iter().map(move |b| (*a, *b))).collect();
         if pairs.iter().any(|(a, b)| a == b) {
             pairs.retain(|(a, b)| a == b);
-        } else if olds.len() > 1 && news.len() > 1 {
-            return Err(format!(
-                "no device is in both files; choose with --old-device ({}) and --new-device ({})",
-                list(olds),
-                list(news)
-            ));
+        } else if old.len() > 1 && new.len() > 1 {
+            let [old, new] = [old, new].map(|names| names.into_iter().map(String::from).collect());
+            return Err(Error::NoCommonDevice { old, new });
         }
         Ok(pairs)
     }
 }
 
-fn devices<'a>(
+/// The device that a flag names, or else all devices of a file.
+fn chosen_devices<'a>(
     results: &'a Results,
-    chosen: Option<&str>,
+    flag: Option<&str>,
     path: &Path,
-) -> Result<Vec<&'a str>, String> {
-    let present = about::devices(results);
-    let Some(name) = chosen else { return Ok(Vec::from_iter(present)) };
-    let unknown = || format!("{}: {}", path.display(), UnknownName::new("device", name, &present));
-    Ok(vec![present.get(name).copied().ok_or_else(unknown)?])
+) -> Result<Vec<&'a str>, Error> {
+    let devices = results.devices();
+    let Some(name) = flag else { return Ok(Vec::from_iter(devices)) };
+    match devices.get(name) {
+        Some(device) => Ok(vec![device]),
+        None => Err(Error::UnknownDevice {
+            path: path.to_owned(),
+            error: UnknownName::new("device", name, &devices),
+        }),
+    }
 }

@@ -1,58 +1,66 @@
-//! One device of one run, and what its silence on a cell or a defect is worth.
+//! One side of a comparison: the cells of one device in one run, and what that run left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{Cell, Family, Pass, Signature};
-use opinfo_reports::Results;
+use opinfo_reports::results::{Results, trial_name};
 
-pub type Key<'a> = (&'a str, Pass, &'a Signature);
+/// The op, the pass and the dtypes of a cell.
+pub type CellKey<'a> = (&'a str, Pass, &'a Signature);
 
 pub struct Side<'a> {
     pub results: &'a Results,
     pub device: &'a str,
-    pub cells: BTreeMap<Key<'a>, &'a Cell>,
-    skipped: BTreeSet<Key<'a>>,
-    /// The settings that left samples out of its cells.
-    thinning: Vec<&'a str>,
+    pub cells: BTreeMap<CellKey<'a>, &'a Cell>,
+    skipped: BTreeSet<CellKey<'a>>,
+    /// The settings that made the run send fewer samples to each cell, such as `OPINFO_QUICK=1`.
+    sample_filters: Vec<&'a str>,
 }
 
 impl<'a> Side<'a> {
     pub fn new(results: &'a Results, device: &'a str) -> Self {
         let cells = results.cells.iter().filter(|cell| cell.device == device);
         let skipped = results.skipped.iter().filter(|skip| skip.device == device);
-        let narrowed =
-            results.narrowed.iter().filter(|setting| !setting.starts_with("OPINFO_DTYPES="));
+        // `OPINFO_DTYPES` leaves out whole cells, and no samples of those that remain.
+        let narrowed = results.narrowed.iter().filter(|text| !text.starts_with("OPINFO_DTYPES="));
+        let sample_filters = narrowed.chain(results.limited.get(device)).map(String::as_str);
         Self {
             results,
             device,
             cells: cells.map(|cell| ((&*cell.op, cell.pass, &cell.signature), cell)).collect(),
             skipped: skipped.map(|skip| (&*skip.op, skip.pass, &skip.signature)).collect(),
-            thinning: narrowed.chain(results.limited.get(device)).map(String::as_str).collect(),
+            sample_filters: sample_filters.collect(),
         }
     }
 
-    /// Whether a cell that it lacks may exist, and just was not run.
-    pub fn left_out(&self, key: Key<'a>) -> bool {
+    pub fn cell(&self, key: CellKey<'_>) -> Option<&'a Cell> {
+        self.cells.get(&key).copied()
+    }
+
+    /// Whether the run lacks a cell only because it skipped it or did not get to it. Such a cell
+    /// does not count as lost.
+    pub fn left_out(&self, key: CellKey<'_>) -> bool {
+        let (op, ..) = key;
         let Results { narrowed, missing, not_covered, .. } = self.results;
-        let is_unbound = not_covered.ops.iter().any(|op| op == key.0);
-        self.skipped.contains(&key)
-            || missing.contains(&format!("{}::{}", self.device, key.0))
-            || !narrowed.is_empty() && !is_unbound
+        let is_unbound = || not_covered.ops.iter().any(|unbound| unbound == op);
+        !self.cells.contains_key(&key)
+            && (self.skipped.contains(&key)
+                || missing.contains(&trial_name(self.device, op))
+                || !narrowed.is_empty() && !is_unbound())
     }
 
-    /// Whether a cell of this side would have shown a defect that the other side has in a family.
-    pub fn would_show(&self, cell: &Cell, family: Family, other: &Self) -> bool {
-        let ran_all = self.thinning.is_empty() || self.thinning == other.thinning;
-        !cell.cut_short && ran_all || family == Family::Basic && cell.works.is_some()
+    /// Whether `cell`, of this side, got the samples that show a defect of `family` on the other.
+    /// If it did not, it may have that defect too.
+    pub fn would_show(&self, cell: &Cell, family: Family, other: &Side<'_>) -> bool {
+        let sent_as_many =
+            self.sample_filters.is_empty() || self.sample_filters == other.sample_filters;
+        // `works` is present exactly when all of the `basic` samples were sent.
+        sent_as_many && !cell.cut_short || family == Family::Basic && cell.works.is_some()
     }
 
-    /// Whether the two sent the same samples to a cell, as far as their settings tell.
-    pub fn samples_like(&self, other: &Self) -> bool {
+    /// Whether both sides sent the same samples to a cell, as far as their settings tell.
+    pub fn sent_same_samples(&self, other: &Side<'_>) -> bool {
         let (a, b) = (self.results, other.results);
-        (a.seed, a.effort, &self.thinning) == (b.seed, b.effort, &other.thinning)
-    }
-
-    pub fn is_same_library(&self, other: &Self) -> bool {
-        self.results.backend == other.results.backend
+        (a.seed, a.effort, &self.sample_filters) == (b.seed, b.effort, &other.sample_filters)
     }
 }

@@ -1,28 +1,30 @@
-//! The answer of each device, as lines of text.
+//! Picks the cells that a question asks about on each device, and says what is unknown.
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Pass, Signature, Status};
-use opinfo_reports::terminal::wrap;
-use opinfo_reports::text::{cell_names, clip, count, group, list};
-use opinfo_reports::{Cause, Mark, Results, Safety, about, notes};
+use opinfo_core::{Cell, Pass, Signature};
+use opinfo_reports::formats::terminal::wrap;
+use opinfo_reports::matrix::{Mark, about};
+use opinfo_reports::results::{Results, Skipped, split_trial_name};
+use opinfo_reports::text::{cell_names, count, group, list};
 
-use super::question::{Question, plain_name};
+use super::cells;
+use super::question::{Question, without_variant};
 
-/// The lines for each device that is asked about.
-pub fn of(results: &Results, question: &Question) -> Vec<Vec<String>> {
-    let is_asked = |device: &&str| question.has_target(&results.backend, device);
+/// The lines of the answer for each device of a run that the question asks about.
+pub fn by_device(results: &Results, question: &Question<'_>) -> Vec<Vec<String>> {
+    let is_asked = |device: &&str| question.about.has_device(&results.backend, device);
     let title = about::title(results);
+    let mut devices = results.devices();
     if let Some(staleness) = results.staleness() {
-        let is_meant = about::devices(results).iter().any(is_asked);
         let lines = [vec![title], wrap(&format!("unknown: {staleness}"), 2)].concat();
-        return Vec::from_iter(is_meant.then_some(lines));
+        return Vec::from_iter(devices.iter().any(is_asked).then_some(lines));
     }
-    let mut devices = about::devices(results);
-    devices.extend(results.missing.iter().filter_map(|trial| Some(trial.split_once("::")?.0)));
+    // A device none of whose trials ran has no cell, but still gets an answer.
+    devices.extend(results.missing.iter().filter_map(|trial| Some(split_trial_name(trial)?.0)));
     let present = devices.into_iter().filter(is_asked).map(|device| {
         let mut lines = vec![format!("{title} on {device}")];
-        lines.extend(Target { results, device, question }.answer());
+        lines.extend(on_device(results, device, question));
         lines.extend(about::why_part(results).map(|why| format!("  {} {why}", about::PART)));
         let (device, setting) = (about::device_line(results, device), about::setting(results));
         lines.extend(wrap(&format!("({device} Run with {setting}.)"), 2));
@@ -35,155 +37,92 @@ pub fn of(results: &Results, question: &Question) -> Vec<Vec<String>> {
     present.chain(absent).collect()
 }
 
-struct Target<'a> {
+fn on_device(results: &Results, device: &str, question: &Question<'_>) -> Vec<String> {
+    let (probed, skipped) = select(results, device, question);
+    let answered: BTreeSet<&str> =
+        probed.iter().map(|cell| &*cell.op).chain(skipped.iter().map(|skip| &*skip.op)).collect();
+    let mut shown = probed.clone();
+    shown.retain(|cell| !question.only_lacking || may_be_lacking(cell));
+
+    let asks_about_all_ops = question.about.ops.is_empty();
+    let mut lines = match asks_about_all_ops {
+        _ if shown.is_empty() && !probed.is_empty() => {
+            vec!["  nothing that was probed is lacking".into()]
+        }
+        true => cells::by_dtype(&shown),
+        false => cells::by_op(&shown),
+    };
+    lines.extend(skip_lines(&skipped));
+    lines.extend(match asks_about_all_ops {
+        true => uncovered_lines(results, &answered),
+        false => unanswered_lines(results, &question.about.ops, &answered),
+    });
+    lines
+}
+
+/// The probed and the skipped cells of a device that a question asks about.
+fn select<'a>(
     results: &'a Results,
-    device: &'a str,
-    question: &'a Question,
+    device: &str,
+    question: &Question<'_>,
+) -> (Vec<&'a Cell>, Vec<&'a Skipped>) {
+    // An op such as `cast` has only mixed signatures, so they are shown even without `--mixed`.
+    let plain = results.cells.iter().filter(|cell| cell.signature.with.is_empty());
+    let ops_with_plain_cells: BTreeSet<&str> = plain.map(|cell| &*cell.op).collect();
+    let is_asked = |cell_device: &str, op: &str, pass: Pass, signature: &Signature| {
+        let is_hidden = !signature.with.is_empty() && ops_with_plain_cells.contains(op);
+        (cell_device, pass) == (device, question.pass)
+            && question.about.has_op(op)
+            && question.about.has_dtype(signature.dtype)
+            && (question.with_mixed || !is_hidden)
+    };
+    let Results { cells, skipped, .. } = results;
+    (
+        cells.iter().filter(|c| is_asked(&c.device, &c.op, c.pass, &c.signature)).collect(),
+        skipped.iter().filter(|s| is_asked(&s.device, &s.op, s.pass, &s.signature)).collect(),
+    )
 }
 
-impl<'a> Target<'a> {
-    fn answer(&self) -> Vec<String> {
-        let Self { results, question, .. } = self;
-        let plain = results.cells.iter().filter(|cell| cell.signature.with.is_empty());
-        let has_plain: BTreeSet<&str> = plain.map(|cell| &*cell.op).collect();
-        let is_asked = |device: &str, op: &str, pass: Pass, signature: &Signature| {
-            (device, pass) == (self.device, question.pass)
-                && question.has_op(op)
-                && question.has_dtype(signature.dtype)
-                && (question.mixed || signature.with.is_empty() || !has_plain.contains(op))
-        };
-        let cells =
-            results.cells.iter().filter(|c| is_asked(&c.device, &c.op, c.pass, &c.signature));
-        let mut cells: Vec<&Cell> = cells.collect();
-        let skipped =
-            results.skipped.iter().filter(|s| is_asked(&s.device, &s.op, s.pass, &s.signature));
-        let skipped: Vec<_> = skipped.collect();
-        let answered =
-            cells.iter().map(|cell| &*cell.op).chain(skipped.iter().map(|skip| &*skip.op));
-        let unanswered = self.unanswered(&answered.collect());
-
-        let had_cells = !cells.is_empty();
-        // What was not judged may be lacking too.
-        cells.retain(|cell| {
-            !question.lacking || is_lacking(Mark::of_cell(cell)) || cell.is_unjudged()
-        });
-        let mut lines = match (cells.is_empty(), question.ops.is_empty()) {
-            (true, _) if had_cells => vec!["  nothing that was probed is lacking".into()],
-            (_, true) => survey(&cells),
-            (_, false) => in_detail(&cells),
-        };
-        for (reason, skips) in group(skipped.iter().map(|skip| (&skip.reason, *skip))) {
-            let ops = list(skips.iter().map(|skip| &skip.op).collect::<BTreeSet<_>>());
-            let names = cell_names(skips.iter().map(|skip| (skip.pass, &skip.signature)));
-            lines.extend(wrap(
-                &format!("{ops} in {names}: unknown, since it is skipped: {reason}"),
-                2,
-            ));
-        }
-        lines.extend(unanswered);
-        lines
-    }
-
-    /// The lines for what is asked about and has no cell.
-    fn unanswered(&self, answered: &BTreeSet<&'a str>) -> Vec<String> {
-        let unbound = &self.results.not_covered.ops;
-        if self.question.ops.is_empty() {
-            let mut lines = Vec::from_iter(
-                answered.is_empty().then(|| "  unknown: no such cell was probed".to_owned()),
-            );
-            if !unbound.is_empty() {
-                lines.push(format!(
-                    "  not covered ({}): the backend does not bind them",
-                    count(unbound.len(), "op")
-                ));
-                lines.extend(wrap(&list(unbound), 4));
-            }
-            return lines;
-        }
-        let is_answered =
-            |op: &&String| answered.iter().any(|name| name == *op || plain_name(name) == *op);
-        let line = |op: &String| match unbound.contains(op) {
-            true => format!("  {op}: unknown, since the backend does not bind it"),
-            false => format!("  {op}: unknown, since no such cell was probed"),
-        };
-        self.question.ops.iter().filter(|op| !is_answered(op)).map(line).collect()
-    }
+/// A cell that was not judged may be lacking too.
+fn may_be_lacking(cell: &Cell) -> bool {
+    !Mark::of_cell(cell).grade.takes_ordinary_input() || cell.is_unjudged()
 }
 
-fn is_lacking(mark: Mark) -> bool {
-    matches!(mark, Mark::Refused | Mark::Broken(_))
+fn skip_lines(skipped: &[&Skipped]) -> Vec<String> {
+    let by_reason = group(skipped.iter().map(|&skip| (&skip.reason, skip)));
+    let lines = by_reason.into_iter().flat_map(|(reason, skips)| {
+        let ops = list(skips.iter().map(|skip| &skip.op).collect::<BTreeSet<_>>());
+        let names = cell_names(skips.iter().map(|skip| (skip.pass, &skip.signature)));
+        wrap(&format!("{ops} in {names}: unknown, since it is skipped: {reason}"), 2)
+    });
+    lines.collect()
 }
 
-/// A line for the dtypes of an op that have the same answer, and then the reasons.
-fn in_detail(cells: &[&Cell]) -> Vec<String> {
-    let answers = group(cells.iter().map(|&cell| {
-        let mark = Mark::of_cell(cell);
-        let causes = Cause::among([cell]).into_iter();
-        let mut reasons: Vec<_> =
-            causes.map(|c| format!("{}: {}", c.safety.name(), clip(c.text, 300))).collect();
-        reasons.extend(notes::terms(cell).into_iter().map(|(_, text)| text));
-        reasons.extend(notes::mismatch(cell).map(|text| format!("it {text}")));
-        ((&cell.op, is_lacking(mark), mark, reasons), cell)
-    }));
+/// For a question that names no op: the ops that the backend does not bind.
+fn uncovered_lines(results: &Results, answered: &BTreeSet<&str>) -> Vec<String> {
     let mut lines = Vec::new();
-    for ((op, _, mark, reasons), cells) in answers {
-        let names = cell_names(cells.iter().map(|cell| (cell.pass, &cell.signature)));
-        let reply = match mark {
-            Mark::Right => "yes",
-            Mark::Flawed(_) | Mark::Unchecked if cells[0].is_unjudged() => "unknown",
-            Mark::Flawed(_) => "mostly",
-            Mark::Broken(Status::Partial) => "in part",
-            _ => "no",
-        };
-        lines.extend(wrap(&format!("{op} in {names}: {reply}: {}", mark.meaning()), 2));
-        let refusal = notes::refusal(cells[0]).filter(|_| cells.len() == 1);
-        lines.extend(
-            refusal.iter().flat_map(|f| item(&format!("it says: {}", clip(&f.message, 300)))),
-        );
-        lines.extend(reasons.iter().flat_map(|reason| item(reason)));
+    if answered.is_empty() {
+        lines.push("  unknown: no such cell was probed".to_owned());
+    }
+    let unbound = &results.not_covered.ops;
+    if !unbound.is_empty() {
+        let number = count(unbound.len(), "op");
+        lines.push(format!("  not covered ({number}): the backend does not bind them"));
+        lines.extend(wrap(&list(unbound), 4));
     }
     lines
 }
 
-/// The ops of each dtype under their verdicts, with the cause of what is broken.
-fn survey(cells: &[&Cell]) -> Vec<String> {
-    let mut lines = Vec::new();
-    let key = |cell: &Cell| (cell.signature.dtype, Mark::of_cell(cell).safety());
-    for ((dtype, safety), cells) in group(cells.iter().map(|&cell| (key(cell), cell))) {
-        let ops: BTreeSet<_> = cells.iter().map(|cell| &cell.op).collect();
-        let (name, number, meaning) = (safety.name(), count(ops.len(), "op"), safety.meaning());
-        lines.push(format!("  {name} in {dtype} ({number}): {meaning}"));
-        let why = |cell: &Cell| match safety {
-            Safety::Refused => {
-                cell.suggested_cast.as_ref().map(|cast| format!("would work by {cast}"))
-            }
-            _ => {
-                Cause::among([cell]).iter().find(|c| c.safety == safety).map(|c| clip(c.text, 300))
-            }
-        };
-        for (why, cells) in group(cells.into_iter().map(|cell| (why(cell), cell))) {
-            let why = why.map(|why| format!(": {why}")).unwrap_or_default();
-            lines.extend(item(&format!("{}{why}", names(&cells))));
-        }
-    }
-    lines
-}
-
-/// `add, cast (to=f16, to=f64)`
-fn names(cells: &[&Cell]) -> String {
-    let ops = group(cells.iter().map(|cell| (&cell.op, &cell.signature.with)));
-    list(ops.into_iter().map(|(op, roles)| match roles.iter().any(|roles| roles.is_empty()) {
-        true => op.clone(),
-        false => format!(
-            "{op} ({})",
-            list(roles.into_iter().flatten().map(|(role, dtype)| format!("{role}={dtype}")))
-        ),
-    }))
-}
-
-/// An item of a list, whose further lines hang under its first.
-fn item(text: &str) -> Vec<String> {
-    let mut lines = wrap(text, 6);
-    lines.iter_mut().take(1).for_each(|first| first.replace_range(..6, "    - "));
-    lines
+/// A line for each op that was asked about and has no cell.
+fn unanswered_lines(
+    results: &Results,
+    asked: &BTreeSet<&str>,
+    answered: &BTreeSet<&str>,
+) -> Vec<String> {
+    let is_answered = |op| answered.iter().any(|&name| name == op || without_variant(name) == op);
+    let line = |&op: &&str| match results.not_covered.ops.iter().any(|unbound| unbound == op) {
+        true => format!("  {op}: unknown, since the backend does not bind it"),
+        false => format!("  {op}: unknown, since no such cell was probed"),
+    };
+    asked.iter().filter(|&&op| !is_answered(op)).map(line).collect()
 }

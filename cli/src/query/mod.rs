@@ -1,6 +1,7 @@
-//! `opinfo query`
+//! `opinfo query` answers questions such as "where does conv2d work in bf16?" from result files.
 
 mod answer;
+mod cells;
 mod question;
 
 use std::path::PathBuf;
@@ -8,10 +9,11 @@ use std::process::ExitCode;
 
 use clap::Args;
 use opinfo_core::Pass;
-use opinfo_reports::terminal;
+use opinfo_reports::formats::terminal;
 
-use crate::{input, output};
-use question::Question;
+use self::question::{Question, Subjects};
+use crate::error::Error;
+use crate::{results, stdout};
 
 #[derive(Args)]
 #[command(
@@ -24,7 +26,7 @@ pub struct Query {
     /// A result file, or a directory of them [default: target/opinfo]
     #[arg(long, value_name = "PATH")]
     from: Vec<PathBuf>,
-    /// Shows only what does not work on ordinary input, and what is not covered.
+    /// Shows only what does not work on ordinary input, and what is not covered or not judged.
     #[arg(long)]
     lacking: bool,
     /// Asks about gradients.
@@ -36,24 +38,24 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn run(mut self) -> Result<ExitCode, String> {
+    pub fn run(mut self) -> Result<ExitCode, Error> {
         let is_path =
             |word: &String| word.ends_with(".json") || word.contains(std::path::is_separator);
         let (paths, words): (Vec<_>, Vec<_>) = self.words.into_iter().partition(is_path);
         self.from.extend(paths.into_iter().map(PathBuf::from));
-        let runs = input::read(&self.from)?;
+        let runs = results::read_all(&self.from)?;
         let question = Question {
+            about: Subjects::parse(&words, &runs)?,
             pass: if self.backward { Pass::Backward } else { Pass::Forward },
-            lacking: self.lacking,
-            mixed: self.mixed,
-            ..Question::read(&words, &runs)?
+            only_lacking: self.lacking,
+            with_mixed: self.mixed,
         };
-        let answers: Vec<_> =
-            runs.iter().flat_map(|results| answer::of(results, &question)).collect();
+        let answers = runs.iter().flat_map(|results| answer::by_device(results, &question));
+        let answers: Vec<String> = answers.map(|lines| terminal::finish(&lines)).collect();
         if answers.is_empty() {
-            return Err("none of these backends has such a device".into());
+            return Err(Error::NoSuchDevice);
         }
-        let texts: Vec<_> = answers.iter().map(|lines| terminal::finish(lines)).collect();
-        output::print(&texts.join("\n")).map(|()| ExitCode::SUCCESS)
+        stdout::print(&answers.join("\n"))?;
+        Ok(ExitCode::SUCCESS)
     }
 }

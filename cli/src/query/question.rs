@@ -1,81 +1,86 @@
-//! What the words of a query ask for.
+//! Works out what a query asks about, from words that may come in any order.
 
 use std::collections::BTreeSet;
 
 use opinfo_core::{DType, Pass, UnknownName, parse_dtypes};
-use opinfo_reports::{Results, about};
+use opinfo_reports::results::Results;
 
-/// An empty set asks about all.
-pub struct Question {
-    pub ops: BTreeSet<String>,
-    pub dtypes: BTreeSet<DType>,
-    pub backends: BTreeSet<String>,
-    pub devices: BTreeSet<String>,
+pub struct Question<'a> {
+    pub about: Subjects<'a>,
     pub pass: Pass,
-    pub lacking: bool,
-    pub mixed: bool,
+    /// Whether to leave out the cells that are known to work on ordinary input.
+    pub only_lacking: bool,
+    /// Whether to include signatures with mixed dtypes.
+    pub with_mixed: bool,
 }
 
-impl Question {
-    pub fn read(words: &[String], runs: &[Results]) -> Result<Self, String> {
-        let mut names: [BTreeSet<&str>; 3] = Default::default();
-        for results in runs {
-            let probed = results.cells.iter().map(|cell| &cell.op);
-            let skipped = results.skipped.iter().map(|skip| &skip.op);
-            let ops =
-                probed.chain(skipped).chain(results.groups.keys()).chain(&results.not_covered.ops);
-            names[0].extend(ops.flat_map(|op| [op, plain_name(op)]));
-            names[1].insert(&results.backend);
-            names[2].extend(about::devices(results));
-            names[2].extend(results.absent.keys().map(String::as_str));
-        }
-        let (mut asked, mut dtypes): ([BTreeSet<String>; 3], _) =
-            (Default::default(), BTreeSet::new());
+/// Some ops, dtypes, backends and devices. In a question, an empty set stands for all.
+#[derive(Default)]
+pub struct Subjects<'a> {
+    pub ops: BTreeSet<&'a str>,
+    dtypes: BTreeSet<DType>,
+    backends: BTreeSet<&'a str>,
+    devices: BTreeSet<&'a str>,
+}
+
+impl<'a> Subjects<'a> {
+    /// Takes each word for the first of an op, a backend, a device and a dtype that has its name.
+    pub fn parse(words: &[String], runs: &'a [Results]) -> Result<Self, UnknownName> {
+        let (known, mut asked) = (Self::named_in(runs), Self::default());
         for word in words {
-            let named = names.iter().enumerate().find_map(|(kind, names)| {
-                let alike = || names.iter().find(|name| name.eq_ignore_ascii_case(word));
-                Some((kind, *names.get(&**word).or_else(alike)?))
-            });
-            match (named, parse_dtypes(word)) {
-                (Some((kind, name)), _) => drop(asked[kind].insert(name.to_owned())),
-                (None, Ok(group)) => dtypes.extend(group),
-                (None, Err(_)) => {
-                    let dtypes = DType::ALL.iter().map(|dtype| dtype.name());
-                    let valid = names.iter().flatten().copied().chain(dtypes);
-                    return Err(
-                        UnknownName::new("op, dtype, backend or device", word, valid).to_string()
-                    );
-                }
+            if let Some(op) = find(&known.ops, word) {
+                asked.ops.insert(op);
+            } else if let Some(backend) = find(&known.backends, word) {
+                asked.backends.insert(backend);
+            } else if let Some(device) = find(&known.devices, word) {
+                asked.devices.insert(device);
+            } else if let Ok(dtypes) = parse_dtypes(word) {
+                asked.dtypes.extend(dtypes);
+            } else {
+                let names = known.ops.into_iter().chain(known.backends).chain(known.devices);
+                let valid = names.chain(DType::ALL.iter().map(|dtype| dtype.name()));
+                return Err(UnknownName::new("op, dtype, backend or device", word, valid));
             }
         }
-        let [ops, backends, devices] = asked;
-        Ok(Self {
-            ops,
-            dtypes,
-            backends,
-            devices,
-            pass: Pass::Forward,
-            lacking: false,
-            mixed: false,
-        })
+        Ok(asked)
     }
 
-    /// An op's name asks about its variants too.
+    /// Every op, backend and device that some results mention, measured or not.
+    fn named_in(runs: &'a [Results]) -> Self {
+        let mut known = Self::default();
+        for results in runs {
+            let listed = results.groups.keys().chain(&results.not_covered.ops).map(String::as_str);
+            let ops = results.ops().into_iter().chain(listed);
+            known.ops.extend(ops.flat_map(|op| [op, without_variant(op)]));
+            known.backends.insert(&results.backend);
+            known.devices.extend(results.devices());
+            known.devices.extend(results.absent.keys().map(String::as_str));
+        }
+        known
+    }
+
+    /// Asking about `softmax` includes variants such as `softmax.fused`.
     pub fn has_op(&self, op: &str) -> bool {
-        self.ops.is_empty() || self.ops.contains(op) || self.ops.contains(plain_name(op))
+        self.ops.is_empty() || self.ops.contains(op) || self.ops.contains(without_variant(op))
     }
 
     pub fn has_dtype(&self, dtype: DType) -> bool {
         self.dtypes.is_empty() || self.dtypes.contains(&dtype)
     }
 
-    pub fn has_target(&self, backend: &str, device: &str) -> bool {
+    pub fn has_device(&self, backend: &str, device: &str) -> bool {
         (self.backends.is_empty() || self.backends.contains(backend))
             && (self.devices.is_empty() || self.devices.contains(device))
     }
 }
 
-/// `softmax` of `softmax.fused`
-pub fn plain_name(op: &str) -> &str {
+/// The name that equals a word or, failing that, one that differs from it only in case.
+fn find<'a>(names: &BTreeSet<&'a str>, word: &str) -> Option<&'a str> {
+    let ignoring_case = || names.iter().find(|name| name.eq_ignore_ascii_case(word));
+    names.get(word).or_else(ignoring_case).copied()
+}
+
+/// Turns `softmax.fused` into `softmax`.
+pub fn without_variant(op: &str) -> &str {
     op.split_once('.').map_or(op, |(name, _)| name)
 }

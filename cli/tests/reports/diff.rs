@@ -78,13 +78,13 @@ fn it_prints_text_and_markdown_and_fails_only_when_asked() {
     let desk = desk(&old, &new);
     desk.prints("diff old.json new.json").shows(&[
         "lib 1 on cpu → lib 2 on cpu: 1 broken, 2 lost, 0 fixed, 1 gained, of 4 cells.",
-        "broken ✓s! → WRONG: sum in f16 wrong in basic: sum is wrong by design",
+        "broken ✓! → WRONG: sum in f16 wrong in basic: sum is wrong by design",
         "lost ✓ → refused: add, mul in f16 no such kernel",
     ]);
     desk.prints("diff old.json new.json --format markdown").shows(&[
         "### Cells gained",
         "| exp | f16 | refused → ✓ |",
-        "`WRONG` wrong on ordinary input",
+        "`WRONG` wrong: gives a wrong answer without an error",
     ]);
     let gain = self::desk(&one("refused"), &one(""));
     assert_eq!(gain.run("diff old.json new.json --fail-on changes").0, 1);
@@ -180,5 +180,7 @@ fn a_cell_that_is_no_longer_judged_is_broken() {
     strided["cells"][0]["nothing_judged"] = json!(true);
     assert_eq!(kind(&one("partial/layout"), &strided), "broken");
     let answer = desk(&strided, &strided).run("query sum f32 new.json").1;
-    answer.shows(&["unknown: runs, not judged"]);
+    answer.shows(&[
+        "unknown: unchecked (runs, but could not be judged), and refuses some strided operands",
+    ]);
 }

@@ -20,7 +20,7 @@ fn out_writes_every_report() {
         );
     }
     assert_eq!(desk.read("out/index.html"), desk.prints("report -f html toy.json other.json"));
-    desk.read("out/toy.ops/README.md").shows(&["| [sum](sum.md) | **CRASH** |"]);
+    desk.read("out/toy.ops/README.md").shows(&["| [sum](sum.md) | **FAILS** |"]);
     desk.read("out/toy.ops/sum.md").shows(&["# sum in toy 1.0"]);
     desk.refuses("report --out toy.json toy.json", "cannot create the directory toy.json");
 }

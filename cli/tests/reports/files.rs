@@ -25,8 +25,8 @@ fn prints_a_matrix_for_each_file() {
     let parts = [
         "# puppet 1.2.3: measured dtype support",
         "Device gpu is absent: no driver is installed",
-        "| copy | **WRONG** | skip |  | ✓ | ✓e! |",
-        "| rows |  |  |  | ✓c | ✓cwl |",
+        "| copy | **WRONG** | skip |  | ✓ | ✓! |",
+        "| rows |  |  |  | ✓* | ✓* |",
         "| cpu | wide | f32 | input axis 1 is at most 22 | inferred, and not declared |",
         "| cpu | rows | f64 | narrow | f32 | lossy | refused | f64 through f32 is off by up to ",
         "| cpu | embedding | f32,index=u8 | casting index to i64 | yes |",

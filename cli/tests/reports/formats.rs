@@ -52,10 +52,11 @@ fn no_format_lets_strided_operands_look_like_ordinary_input() {
 fn the_terminal_gets_failures_grids_and_causes() {
     report("").shows(&[
         "FAILED cpu::exp (claims.toml:12) | exp on cpu claims {f32}",
-        "cpu forward f16 bf16 f32 f64 conv2d · WRONG ✓cw exp · ✓ ✓ matmul ✓ ✓s! ✓s sum CRASH ≈ ✓ skip",
+        "cpu forward f16 bf16 f32 f64 conv2d · WRONG ✓* exp · ✓ ✓ matmul ✓ ✓! ✓* sum FAILS ≈ ✓ skip",
         "cpu backward bf16 f32 exp WRONG ✓",
         "cpu cast to f16 f32 ✓",
-        "unsafe (3 causes)",
+        "wrong on ordinary input (2 causes)",
+"crashes on ordinary input (1 cause)",
         "exp is wrong by design exp on cpu in backward/bf16",
         "says that it does not support f16, yet works in it, in 1 op: matmul",
     ]);
@@ -63,7 +64,7 @@ fn the_terminal_gets_failures_grids_and_causes() {
 
 #[test]
 fn the_summary_has_no_column_for_a_dtype_that_was_not_probed() {
-    report("-f summary").shows(&["forward f16 bf16 f32 conv2d · WRONG ✓cw"]).omits(&["skip"]);
+    report("-f summary").shows(&["forward f16 bf16 f32 conv2d · WRONG ✓*"]).omits(&["skip"]);
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn the_summary_of_many_ops_counts_them() {
     let cells: Vec<String> = (0..30).map(cell).collect();
     let desk = Desk::with(&[&run("many", "1", &Vec::from_iter(cells.iter().map(String::as_str)))]);
     let summary = desk.prints("report -f summary many.json");
-    summary.shows(&["forward ops bf16 unsafe 3 right 27"]).omits(&["op1"]);
+    summary.shows(&["forward ops bf16 wrong 3 ok 27"]).omits(&["op1"]);
 }
 
 #[test]
@@ -81,9 +82,9 @@ fn markdown_has_failures_first_then_causes_then_the_matrix() {
     let parts = [
         "### cpu::exp (claims.toml:12)",
         "| cpu | exp | bf16 | works, but is not claimed |",
-        "| unsafe | wrong | conv2d is wrong by design | cpu | conv2d | bf16 | basic |",
-        "| risky | wrong | matmul is wrong by design |",
-        "| matmul | ✓ | ✓s! | ✓s |",
+        "| wrong on ordinary input | wrong | conv2d is wrong by design | cpu | conv2d | bf16 | basic |",
+        "| wrong on strided operands | wrong | matmul is wrong by design |",
+        "| matmul | ✓ | ✓! | ✓* |",
         "does not support f16, yet works in it",
     ];
     report.shows(&parts);
@@ -98,7 +99,7 @@ fn an_op_has_a_page() {
         "| f32 | yes | ✓ | 9 of 9 | 12 |",
         "Refused, and not claimed: f16.",
         "### The backward pass",
-        "### unsafe: exp is wrong by design",
+        "### wrong on ordinary input: exp is wrong by design",
         "smallest input: ones([5])",
         "rerun: OPINFO_SAMPLE=backward/bf16/basic/small cargo test -- --exact toy::cpu::exp",
     ]);

@@ -20,9 +20,9 @@ fn does_an_op_work_in_a_dtype_and_where() {
     let answer = query("conv2d bf16");
     answer.omits(&["f32", "matmul"]).shows(&[
         "other 2 on cpu conv2d in bf16: yes",
-        "conv2d.fused in bf16: no: refused - it says: no such kernel",
+        "conv2d.fused in bf16: no: refused (the library does not take the dtype) - it says: no such kernel",
         "other 2 on gpu unknown: the device is absent: no driver",
-        "toy 1.0 on cpu conv2d in bf16: no: wrong on ordinary input - unsafe: conv2d is wrong by design",
+        "toy 1.0 on cpu conv2d in bf16: no: wrong on ordinary input - wrong on ordinary input: conv2d is wrong by design",
     ]);
     assert_eq!(query("torch.bfloat16 Conv2d"), answer);
 }
@@ -30,7 +30,7 @@ fn does_an_op_work_in_a_dtype_and_where() {
 #[test]
 fn an_answer_gives_its_terms() {
     query("toy matmul f32")
-        .shows(&["mostly: works, except for strided operands"])
+        .shows(&["mostly: ok, but refuses some strided operands"])
         .omits(&["other"]);
     query("toy matmul f32 --mixed").shows(&["matmul in f32,other=bf16: yes"]);
     query("toy conv2d").shows(&[
@@ -45,13 +45,13 @@ fn an_answer_gives_its_terms() {
 #[test]
 fn what_does_a_backend_lack_in_a_dtype() {
     query("toy f16 --lacking").omits(&["matmul", "other 2"]).shows(&[
-        "unsafe in f16 (1 op)",
-        "- sum: sum is crashed by design",
+        "fails in f16 (1 op)",
+        "- sum: crashes on ordinary input: sum is crashed by design",
         "refused in f16 (2 ops)",
         "- exp - conv2d: would work by casting to f32",
         "not covered (1 op): the backend does not bind them tan",
     ]);
-    query("toy f16").shows(&["right in f16 (1 op): every judged sample is right - matmul"]);
+    query("toy f16").shows(&["ok in f16 (1 op): every judged sample is right - matmul"]);
     query("other cpu f16 --lacking").shows(&["nothing that was probed is lacking"]).omits(&["gpu"]);
 }
 

@@ -1,31 +1,32 @@
-//! The circumstances that every report of a run states, in plain text.
+//! The facts about a whole run that every report states, in plain text.
 
 use std::collections::BTreeSet;
 
 use opinfo_core::{Hardware, Pass};
 
-use crate::Results;
-use crate::notes::{self, Contradiction};
+use super::mark::Mark;
+use super::notes::{self, Contradiction};
+use crate::results::Results;
 use crate::text::{count, group, list, short_list};
 
-/// What a report of a filtered or narrowed run begins with.
+/// The notice that begins the report of a run that is not whole.
 pub const PART: &str = "This is only part of a run.";
 
-/// `candle 0.11.1`
+/// The backend and its version: `candle 0.11.1`.
 pub fn title(results: &Results) -> String {
     format!("{} {}", results.backend, results.version).trim().to_owned()
 }
 
-/// `os linux, arch x86_64, profile dev, seed 0, effort 1`
+/// Where and how the run was made: `os linux, arch x86_64, profile dev, seed 0, effort 1`.
 pub fn setting(results: &Results) -> String {
     let Results { os, arch, profile, seed, effort, .. } = results;
     let facts = [("os", os), ("arch", arch), ("profile", profile), ("tags", &list(&results.tags))];
-    let stated = facts.iter().filter(|fact| !fact.1.is_empty());
+    let stated = facts.iter().filter(|(_, value)| !value.is_empty());
     let stated = stated.map(|(name, value)| format!("{name} {value}"));
     list(stated.chain([format!("seed {seed}"), format!("effort {effort}")]))
 }
 
-/// What a run that is not whole left out.
+/// If a run is not whole, sentences that say what it left out.
 pub fn why_part(results: &Results) -> Option<String> {
     let Results { narrowed, missing, shard, .. } = results;
     let sentences = [
@@ -37,23 +38,18 @@ pub fn why_part(results: &Results) -> Option<String> {
     (!results.is_whole()).then(|| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
 
-/// `3 cells: 2 ok, 1 wrong`
+/// How many cells have each grade and sign, best first: `4 cells: 2 ok, 1 ok!, 1 wrong`.
 pub fn tally(results: &Results) -> String {
-    let statuses = group(results.cells.iter().map(|cell| (cell.status, ())));
-    let tally = statuses.iter().rev().map(|(status, cells)| format!("{} {status}", cells.len()));
+    let by_mark = group(results.cells.iter().map(|cell| (Mark::of_cell(cell), cell)));
+    let counts =
+        by_mark.iter().rev().map(|(mark, cells)| format!("{} {}", cells.len(), mark.name()));
     match results.cells.len() {
         0 => "No cell was probed".to_owned(),
-        cells => format!("{}: {}", count(cells, "cell"), list(tally)),
+        cells => format!("{}: {}", count(cells, "cell"), list(counts)),
     }
 }
 
-/// The devices that have a cell, probed or skipped.
-pub fn devices(results: &Results) -> BTreeSet<&str> {
-    let probed = results.cells.iter().map(|cell| &*cell.device);
-    probed.chain(results.skipped.iter().map(|skip| &*skip.device)).collect()
-}
-
-/// What a device is, with its driver.
+/// A device's adapter and driver.
 pub fn hardware(results: &Results, device: &str) -> String {
     let Some(Hardware { adapter, driver, software, .. }) = results.hardware.get(device) else {
         return "hardware and driver not stated".into();
@@ -66,29 +62,29 @@ pub fn hardware(results: &Results, device: &str) -> String {
     list(facts.into_iter().flatten())
 }
 
-/// A sentence on what a device is, and on which samples it runs.
+/// A line that says what a device is, and which samples it runs if it does not run them all.
 pub fn device_line(results: &Results, device: &str) -> String {
     let limit = results.limited.get(device).map(|limit| format!(" It runs {limit}."));
     let stated = results.hardware.get(device).map(|_| format!(": {}", hardware(results, device)));
     format!("Device {device}{}.{}", stated.unwrap_or_default(), limit.unwrap_or_default())
 }
 
-/// A sentence for each absent device.
+/// A line for each absent device.
 pub fn absent_lines(results: &Results) -> impl Iterator<Item = String> {
     results.absent.iter().map(|(device, reason)| format!("Device {device} is absent: {reason}"))
 }
 
 /// A line for each device, present or absent.
 pub fn device_lines(results: &Results) -> Vec<String> {
-    let present = devices(results).into_iter().map(|device| device_line(results, device));
+    let present = results.devices().into_iter().map(|device| device_line(results, device));
     present.chain(absent_lines(results)).collect()
 }
 
-/// Where the library's own answer to "is this dtype supported?" differs from what was measured,
-/// by device.
+/// Where the library's own answer to "is this dtype supported?" differs from what was measured, as
+/// pairs of a device and a sentence.
 pub fn disagreements(results: &Results) -> Vec<(&str, String)> {
     let forward = results.cells.iter().filter(|cell| cell.pass == Pass::Forward);
-    let differences = forward.flat_map(|cell| {
+    let contradictions = forward.flat_map(|cell| {
         notes::contradictions(cell).map(move |(dtype, how)| ((&*cell.device, dtype, how), &cell.op))
     });
     let sentence = |((device, dtype, how), ops): ((_, _, Contradiction), Vec<_>)| {
@@ -96,5 +92,5 @@ pub fn disagreements(results: &Results) -> Vec<(&str, String)> {
         let (number, names) = (count(ops.len(), "op"), short_list(ops, 6));
         (device, format!("{}, in {number}: {names}", how.sentence(dtype)))
     };
-    group(differences).into_iter().map(sentence).collect()
+    group(contradictions).into_iter().map(sentence).collect()
 }

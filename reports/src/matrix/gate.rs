@@ -1,35 +1,40 @@
-//! Why the gate failed.
+//! Lists the reasons why a run's gate failed.
 
 use std::borrow::Cow;
 
-use crate::text::{cell_name, group};
-use crate::{Cause, Failure, Results, notes};
+use opinfo_core::Cell;
 
-/// Why the results are no pass. That they are stale comes first.
-pub fn failures(results: &Results) -> Cow<'_, [Failure]> {
-    let mut failures = of_the_run(results);
+use super::causes::Cause;
+use super::notes;
+use crate::results::{GateFailure, Results, trial_name};
+use crate::text::{cell_name, group};
+
+/// Every reason why these results are not a pass. If they are stale, that reason comes first.
+pub fn failures(results: &Results) -> Cow<'_, [GateFailure]> {
+    let mut failures = match &results.failures {
+        Some(recorded) => Cow::from(recorded),
+        None => Cow::from(infer_from_cells(&results.cells)),
+    };
     if let Some(message) = results.staleness() {
-        let stale = Failure { trial: String::new(), message, file: None, line: None };
+        let stale = GateFailure { trial: String::new(), message, file: None, line: None };
         failures.to_mut().insert(0, stale);
     }
     failures
 }
 
-/// The failures that the run recorded. For a file without that record, those that its cells show.
-fn of_the_run(results: &Results) -> Cow<'_, [Failure]> {
-    if let Some(recorded) = &results.failures {
-        return recorded.into();
-    }
-    let lines = results.cells.iter().flat_map(|cell| {
+/// For a file that does not record its failures: each trial with a cell that differs from its claim,
+/// or with a defect that no known entry excuses.
+fn infer_from_cells(cells: &[Cell]) -> Vec<GateFailure> {
+    let lines = cells.iter().flat_map(|cell| {
         let new = cell.findings.iter().filter(|f| f.is_defect() && f.known.is_none());
         let new = new.map(|f| format!("is {} in {}: {}", f.status, f.family, Cause::text_of(f)));
-        notes::mismatch(cell).map(String::from).into_iter().chain(new).map(move |text| {
+        notes::mismatch(cell).map(String::from).into_iter().chain(new).map(move |problem| {
             let name = cell_name(cell.pass, &cell.signature);
-            ((&cell.device, &cell.op), format!("{name} {text}"))
+            ((&*cell.device, &*cell.op), format!("{name} {problem}"))
         })
     });
-    let failure = |((device, op), lines): (_, Vec<String>)| Failure {
-        trial: format!("{device}::{op}"),
+    let failure = |((device, op), lines): (_, Vec<String>)| GateFailure {
+        trial: trial_name(device, op),
         message: lines.join("\n"),
         file: None,
         line: None,
@@ -37,14 +42,15 @@ fn of_the_run(results: &Results) -> Cow<'_, [Failure]> {
     group(lines).into_iter().map(failure).collect()
 }
 
-/// `cpu::sum (claims.toml:12)`
-pub fn heading(failure: &Failure) -> String {
+/// The failed test and the line at fault: `cpu::sum (claims.toml:12)`.
+pub fn heading(failure: &GateFailure) -> String {
     match (&failure.file, failure.line) {
-        (Some(file), Some(line)) => format!("{} ({file}:{line})", name(failure)),
-        _ => name(failure).to_owned(),
+        (Some(file), Some(line)) => format!("{} ({file}:{line})", test_name(failure)),
+        _ => test_name(failure).to_owned(),
     }
 }
 
-pub(crate) fn name(failure: &Failure) -> &str {
+/// The name that a failure is listed under.
+pub(crate) fn test_name(failure: &GateFailure) -> &str {
     if failure.trial.is_empty() { "across trials" } else { &failure.trial }
 }

@@ -1,234 +1,149 @@
-//! What a matrix shows for one cell.
+//! The mark that a grid shows for a cell: a grade, and perhaps a sign after it.
 
-use opinfo_core::{Cell, Family, Need, Status};
+use std::cmp::Ordering;
 
-use crate::Safety;
+use opinfo_core::{Cell, Family, Status};
 
-/// The few characters that stand for a cell. None depends on colour.
+use super::effect::{Effect, InputKind};
+use super::grade::Grade;
+
+/// A warning that a cell's grade, which is for ordinary input, is not the whole story.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
-    /// Measured, and right.
-    Right,
-    /// Claimed, with no known defect.
-    Claimed,
-    /// Claimed only where a `when` holds.
-    ClaimedSomewhere,
-    /// It takes ordinary input, but is imprecise or fails on other input.
-    Flawed(Flaws),
-    /// It fails so on ordinary input.
-    Broken(Status),
-    /// It ran, and nothing could be judged.
-    Unchecked,
-    /// Not probed.
-    Skipped,
-    /// Measured, and refused.
-    Refused,
-    /// Not claimed.
-    Unclaimed,
+pub enum Sign {
+    /// `!`: an edge case gives a wrong answer, a crash or a hang. This sign wins over the other.
+    BadEdgeCase,
+    /// `*`: the cell refuses or panics on an edge case, mishandles invalid input, needs a constraint
+    /// or a workaround, or is claimed only under a condition.
+    Limits,
 }
 
-/// What is amiss in a cell that takes ordinary input.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Flaws {
-    imprecise: bool,
-    /// Whether none of its results could be judged.
-    unjudged: bool,
-    except: Option<Except>,
-    /// Whether some valid input gives a wrong answer, a crash or a hang, and not just an error.
-    risky: bool,
-}
+impl Sign {
+    /// Both signs, the worse one first.
+    pub const ALL: [Self; 2] = [Self::BadEdgeCase, Self::Limits];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Except {
-    Strided,
-    Edges,
-}
-
-impl Flaws {
-    fn symbol(self) -> String {
-        let except = match self.except {
-            None => "",
-            Some(Except::Strided) => "s",
-            Some(Except::Edges) => "e",
-        };
-        let sign = match (self.unjudged, self.imprecise) {
-            (true, _) => "?",
-            (_, true) => "≈",
-            _ => "✓",
-        };
-        [sign, except, if self.risky { "!" } else { "" }].concat()
-    }
-
-    fn meaning(self) -> String {
-        let except = match (self.except, self.risky) {
-            (None, _) => {
-                return "imprecise: off as far as narrow accumulators explain".into();
-            }
-            (Some(Except::Strided), false) => "strided operands, which it refuses or panics on",
-            (Some(Except::Strided), true) => {
-                "strided operands, where it is wrong, crashes or hangs"
-            }
-            (Some(Except::Edges), false) => {
-                "edge cases that it refuses or panics on, or invalid input that it mishandles"
-            }
-            (Some(Except::Edges), true) => "edge cases where it is wrong, crashes or hangs",
-        };
-        let how = match (self.unjudged, self.imprecise) {
-            (true, _) => "runs, not judged",
-            (_, true) => "works imprecisely",
-            _ => "works",
-        };
-        format!("{how}, except for {except}")
-    }
-}
-
-/// The terms on which a cell works. Each adds a letter to its mark.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Caveats {
-    /// It has a constraint.
-    pub constrained: bool,
-    /// It works by a workaround.
-    pub by_workaround: bool,
-    /// That workaround is lossy, or is allowed to be.
-    pub lossy: bool,
-}
-
-impl Caveats {
-    pub(crate) fn of_cell(cell: &Cell) -> Self {
-        let helping = cell.workaround.as_ref().filter(|used| used.helps());
-        Self {
-            constrained: !cell.constraints.is_empty(),
-            by_workaround: helping.is_some(),
-            lossy: helping.is_some_and(|used| used.need == Need::Lossy),
+    /// `!` or `*`.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::BadEdgeCase => "!",
+            Self::Limits => "*",
         }
     }
 
-    /// Each letter that follows this mark, with its meaning. A cell that does not work has none.
-    pub(crate) fn after(self, mark: Mark) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let works = !mark.is_blank() && !matches!(mark, Mark::Broken(_) | Mark::Skipped);
-        let letters = [
-            (self.constrained, "c", "only within a constraint"),
-            (self.by_workaround, "w", "not natively, but by a workaround"),
-            (self.lossy, "l", "that workaround may lose precision or range"),
-        ];
-        letters.into_iter().filter(move |letter| works && letter.0).map(|(_, l, text)| (l, text))
+    /// What a legend says about the sign.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::BadEdgeCase => "an edge case gives a wrong answer, a crash or a hang",
+            Self::Limits => "the cell has limits, which its notes state",
+        }
     }
+}
 
-    /// The mark's symbol with these letters.
-    pub(crate) fn on(self, mark: Mark) -> String {
-        let mut symbol = mark.symbol();
-        symbol.extend(self.after(mark).map(|(letter, _)| letter));
-        symbol
+/// A grade and an optional sign, such as `✓`, `≈!` or `WRONG`.
+///
+/// Marks sort as `WRONG`, `FAILS`, those with `!`, and then the rest by grade, with `*` first.
+/// [`notes::describe`](super::notes::describe) puts what a cell's mark leaves out into words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Mark {
+    /// How the cell does on ordinary input.
+    pub grade: Grade,
+    /// Only a cell that takes ordinary input has a sign.
+    pub sign: Option<Sign>,
+}
+
+impl From<Grade> for Mark {
+    fn from(grade: Grade) -> Self {
+        Self { grade, sign: None }
     }
 }
 
 impl Mark {
-    /// The mark of a cell with these defects, if there are any.
-    pub fn of_defects(defects: impl IntoIterator<Item = (Status, Family)>) -> Option<Self> {
-        let defects = defects.into_iter().filter(|(status, _)| status.is_defect());
-        let (imprecise, failing): (Vec<_>, Vec<_>) =
-            defects.partition(|(status, _)| *status == Status::Imprecise);
-        let of = |kinds: &'static [Safety]| {
-            failing.iter().filter(|&&(status, family)| kinds.contains(&Safety::of(status, family)))
-        };
-        if let Some((worst, _)) = of(&[Safety::Unsafe, Safety::Failing]).min() {
-            return Some(Self::Broken(*worst));
-        }
-        let except = |&(_, family): &(Status, Family)| match family {
-            Family::Layout => Except::Strided,
-            _ => Except::Edges,
-        };
-        let flaws = Flaws {
-            imprecise: !imprecise.is_empty(),
-            unjudged: false,
-            except: failing.iter().map(except).max(),
-            risky: of(&[Safety::Risky]).next().is_some(),
-        };
-        (flaws.imprecise || flaws.except.is_some()).then_some(Self::Flawed(flaws))
-    }
-
     /// The mark of a measured cell.
     pub fn of_cell(cell: &Cell) -> Self {
-        let defects = cell.findings.iter().map(|finding| (finding.status, finding.family));
-        let mark = match (Self::of_defects(defects), cell.status) {
-            // An op that refuses ordinary input must not look as if it took it.
-            (Some(Self::Flawed(_)), _) if cell.works == Some(false) => Self::Refused,
-            (Some(mark), _) => mark,
-            (None, Status::Ok) => Self::Right,
-            (None, Status::Unchecked) => Self::Unchecked,
-            (None, Status::Refused) => Self::Refused,
-            (None, status) => Self::Broken(status),
+        let effects = Effect::of_cell(cell);
+        let mut mark = match effects.is_empty() {
+            true => Self::from(Grade::of(cell.status)),
+            false => Self::of_effects(effects.iter().copied()),
         };
+        // A cell can refuse all ordinary input and still have defects on edge cases. It must not
+        // look as if it took ordinary input.
+        if !effects.is_empty() && !mark.grade.is_broken() && cell.works == Some(false) {
+            return Grade::Refused.into();
+        }
+        if !cell.constraints.is_empty() || cell.workaround.as_ref().is_some_and(|w| w.helps()) {
+            mark = mark.with_limits();
+        }
         if cell.is_unjudged() { mark.unjudged() } else { mark }
     }
 
-    /// This mark for a cell none of whose results could be judged, which must not look right.
-    pub fn unjudged(self) -> Self {
-        match self {
-            Self::Right | Self::Claimed | Self::ClaimedSomewhere => Self::Unchecked,
-            Self::Flawed(flaws) if flaws.except.is_some() => {
-                Self::Flawed(Flaws { unjudged: true, ..flaws })
+    /// The mark of a cell that runs and has these defects. With no defect it is `✓`.
+    pub fn of_defects(defects: impl IntoIterator<Item = (Status, Family)>) -> Self {
+        let defects = defects.into_iter().filter(|(status, _)| status.is_defect());
+        Self::of_effects(defects.map(|(status, family)| Effect::new(status, family)))
+    }
+
+    /// Like [`of_defects`](Self::of_defects). `Mark::of_effects([effect])` says how much a single
+    /// finding or cause weighs.
+    pub fn of_effects(effects: impl IntoIterator<Item = Effect>) -> Self {
+        let mut mark = Self::from(Grade::Ok);
+        for effect in effects {
+            match effect.input {
+                InputKind::Ordinary => mark.grade = mark.grade.min(Grade::of(effect.status)),
+                _ if effect.is_dangerous() => mark.sign = Some(Sign::BadEdgeCase),
+                _ => mark = mark.with_limits(),
             }
-            other => other,
+        }
+        if mark.grade.is_broken() { mark.grade.into() } else { mark }
+    }
+
+    /// Adds `*`, unless the mark already has a sign or the cell does not take ordinary input.
+    pub fn with_limits(self) -> Self {
+        let limits = self.grade.takes_ordinary_input().then_some(Sign::Limits);
+        Self { sign: self.sign.or(limits), ..self }
+    }
+
+    /// The mark to show if none of the cell's results could be judged, so that it does not look
+    /// right.
+    pub fn unjudged(self) -> Self {
+        match self.grade.takes_ordinary_input() {
+            true => Self { grade: Grade::Unchecked, ..self },
+            false => self,
         }
     }
 
-    /// Whether it says that the library offers nothing here.
-    pub fn is_blank(self) -> bool {
-        matches!(self, Self::Refused | Self::Unclaimed)
-    }
-
-    /// What it means for someone who calls the op.
-    pub fn safety(self) -> Safety {
-        match self {
-            Self::Right | Self::Claimed | Self::ClaimedSomewhere => Safety::Right,
-            Self::Flawed(Flaws { risky: true, .. }) => Safety::Risky,
-            Self::Flawed(Flaws { unjudged: true, .. }) => Safety::Unchecked,
-            Self::Flawed(Flaws { imprecise: true, .. }) => Safety::Imprecise,
-            Self::Flawed(_) => Safety::Limited,
-            Self::Broken(status) => Safety::of(status, Family::Basic),
-            Self::Unchecked => Safety::Unchecked,
-            Self::Skipped => Safety::Skipped,
-            Self::Refused | Self::Unclaimed => Safety::Refused,
-        }
-    }
-
-    /// Up to five characters. Only a cell that takes ordinary input has a sign and not a word.
+    /// What a grid shows: `✓!`.
     pub fn symbol(self) -> String {
-        String::from(match self {
-            Self::Right | Self::Claimed => "✓",
-            Self::ClaimedSomewhere => "(✓)",
-            Self::Flawed(flaws) => return flaws.symbol(),
-            Self::Broken(Status::Hung) => "HANG",
-            Self::Broken(Status::Crashed) => "CRASH",
-            Self::Broken(Status::Panicked) => "panic",
-            Self::Broken(Status::Partial) => "part",
-            Self::Broken(Status::Imprecise) => "≈",
-            Self::Broken(_) => "WRONG",
-            Self::Unchecked => "?",
-            Self::Skipped => "skip",
-            Self::Refused | Self::Unclaimed => "·",
-        })
+        [self.grade.symbol(), self.sign.map_or("", Sign::symbol)].concat()
     }
 
-    /// Its line in a legend.
+    /// The grade's word with the sign, for a heading: `ok!`.
+    pub fn name(self) -> String {
+        [self.grade.name(), self.sign.map_or("", Sign::symbol)].concat()
+    }
+
+    /// The meanings of the grade and the sign, as one phrase.
     pub fn meaning(self) -> String {
-        String::from(match self {
-            Self::Right => "every judged sample is right",
-            Self::Claimed => "claimed, with no known defect",
-            Self::ClaimedSomewhere => "claimed only under a condition",
-            Self::Flawed(flaws) => return flaws.meaning(),
-            Self::Broken(Status::Hung) => "hangs on ordinary input",
-            Self::Broken(Status::Crashed) => "crashes on ordinary input",
-            Self::Broken(Status::Panicked) => "panics on ordinary input",
-            Self::Broken(Status::Partial) => "refuses some ordinary input",
-            Self::Broken(Status::Imprecise) => "imprecise",
-            Self::Broken(_) => "wrong on ordinary input",
-            Self::Unchecked => "runs, not judged",
-            Self::Skipped => "not probed, for a stated reason",
-            Self::Refused => "refused",
-            Self::Unclaimed => "not claimed",
-        })
+        match (self.grade, self.sign) {
+            (grade, None) => grade.meaning().to_owned(),
+            (Grade::Ok, Some(sign)) => format!("works, but {}", sign.meaning()),
+            (grade, Some(sign)) => format!("{}, and {}", grade.meaning(), sign.meaning()),
+        }
+    }
+
+    fn sort_key(self) -> impl Ord {
+        let is_alarming = self.grade.is_broken() || self.sign == Some(Sign::BadEdgeCase);
+        (!is_alarming, self.grade, self.sign.is_none(), self.sign)
+    }
+}
+
+impl Ord for Mark {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for Mark {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -238,18 +153,36 @@ mod tests {
     use Family::*;
     use Status::*;
 
+    fn mark(defects: &[(Status, Family)]) -> Mark {
+        Mark::of_defects(defects.iter().copied())
+    }
+
     #[test]
-    fn the_families_of_the_defects_decide_the_mark() {
-        let mark = |defects: &[(Status, Family)]| {
-            Mark::of_defects(defects.iter().copied()).map(Mark::symbol).unwrap_or_default()
-        };
-        assert_eq!(mark(&[(Refused, Basic)]), "");
-        assert_eq!(mark(&[(Imprecise, Basic)]), "≈");
-        assert_eq!(mark(&[(Partial, Layout)]), "✓s");
-        assert_eq!(mark(&[(Wrong, Layout), (Partial, Layout)]), "✓s!");
-        assert_eq!(mark(&[(Partial, Layout), (Imprecise, Long)]), "≈s");
-        assert_eq!(mark(&[(Partial, Layout), (Wrong, Invalid)]), "✓e");
-        assert_eq!(mark(&[(Hung, Long)]), "✓e!");
-        assert_eq!(mark(&[(Crashed, Shape), (Wrong, Exact)]), "WRONG");
+    fn ordinary_input_decides_the_grade_and_other_input_the_sign() {
+        let symbol = |defects: &[_]| mark(defects).symbol();
+        assert_eq!(symbol(&[(Refused, Basic)]), "✓");
+        assert_eq!(symbol(&[(Imprecise, Basic)]), "≈");
+        assert_eq!(symbol(&[(Partial, Layout)]), "✓*");
+        assert_eq!(symbol(&[(Wrong, Layout), (Partial, Layout)]), "✓!");
+        assert_eq!(symbol(&[(Partial, Layout), (Imprecise, Long)]), "≈*");
+        assert_eq!(symbol(&[(Partial, Layout), (Wrong, Invalid)]), "✓*");
+        assert_eq!(symbol(&[(Hung, Long)]), "✓!");
+        assert_eq!(symbol(&[(Crashed, Shape), (Wrong, Exact)]), "WRONG");
+        assert_eq!(symbol(&[(Crashed, Basic), (Wrong, Exact)]), "WRONG");
+        assert_eq!(symbol(&[(Partial, Basic), (Wrong, Long)]), "FAILS");
+    }
+
+    #[test]
+    fn limits_and_unjudged_results_never_improve_a_mark() {
+        let marks = [
+            mark(&[(Panicked, Basic)]),
+            mark(&[(Wrong, Layout)]),
+            mark(&[(Imprecise, Long)]),
+            mark(&[]),
+            Grade::Refused.into(),
+        ];
+        assert!(marks.is_sorted());
+        assert_eq!(marks.map(|mark| mark.with_limits().symbol()), ["FAILS", "✓!", "≈*", "✓*", "·"]);
+        assert_eq!(marks.map(|mark| mark.unjudged().symbol()), ["FAILS", "?!", "?", "?", "·"]);
     }
 }

@@ -1,15 +1,29 @@
-//! What the reports say about results, whatever their format: grades, causes and notes.
+//! Grades the cells of a run and explains the grades. Every report format takes its words from here.
+//!
+//! - A [`Grade`] is one of six words. It says how a cell does on ordinary input.
+//! - A [`Mark`] is what a grid shows: a grade's symbol, and perhaps a [`Sign`], `!` or `*`.
+//! - An [`Effect`] says exactly what one finding does, such as "hangs on strided operands".
+//! - A [`Cause`] groups the findings that have one explanation.
+//! - [`notes`] has the sentences that stand beside a mark.
+//!
+//! "Grades" in `docs/reference/reports.md` explains these to users.
 
 pub mod about;
 mod causes;
+mod effect;
 mod entry;
 pub mod gate;
+mod grade;
 mod mark;
 pub mod notes;
-mod safety;
 
 pub use causes::Cause;
-pub use entry::Square;
-pub(crate) use entry::group_of;
-pub use mark::{Caveats, Flaws, Mark};
-pub use safety::Safety;
+pub use effect::{Effect, InputKind};
+pub use entry::{Legend, MatrixEntry, SKIP_MEANING, SKIP_SYMBOL};
+pub use grade::Grade;
+pub use mark::{Mark, Sign};
+
+// BRIDGE: use Results::group_of
+pub(crate) fn group_of<'a>(results: &'a crate::results::Results, op: &str) -> &'a str {
+    results.group_of(op)
+}

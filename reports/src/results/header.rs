@@ -1,4 +1,4 @@
-//! The start of a result file, which can be read without its megabytes of cells.
+//! Reads the first keys of a result file without parsing its megabytes of cells.
 
 use std::fmt;
 use std::fs::File;
@@ -8,31 +8,31 @@ use std::path::Path;
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-/// Far more than comes before these keys in a file that opinfo wrote.
-const LONGEST: u64 = 1 << 20;
+/// How far to read. In a file that opinfo wrote, the header's keys come far earlier.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
 
-/// What a run must know of the result file that it replaces.
+/// What a run must know about the result file that it replaces.
 #[derive(Default)]
-pub struct Heading {
-    /// Whether it says that its run was whole.
+pub struct ResultsHeader {
+    /// Whether the file says that its run was whole.
     pub whole: bool,
-    /// The nextest run that wrote it.
+    /// The id of the nextest run that wrote the file.
     pub run: Option<String>,
 }
 
-impl Heading {
-    /// `None` if there is no such file.
+impl ResultsHeader {
+    /// Returns `None` if the file cannot be opened. A key that cannot be parsed keeps its default.
     pub fn read(path: &Path) -> Option<Self> {
         let file = path.is_file().then(|| File::open(path).ok())??;
-        let mut json = serde_json::Deserializer::from_reader(BufReader::new(file.take(LONGEST)));
-        let mut heading = Self::default();
-        // To stop early is an error to the parser.
-        let _ = json.deserialize_map(&mut heading);
-        Some(heading)
+        let reader = BufReader::new(file.take(MAX_HEADER_BYTES));
+        let mut header = Self::default();
+        // The visitor stops before the end of the file, which the parser reports as an error.
+        let _ = serde_json::Deserializer::from_reader(reader).deserialize_map(&mut header);
+        Some(header)
     }
 }
 
-impl<'de> Visitor<'de> for &mut Heading {
+impl<'de> Visitor<'de> for &mut ResultsHeader {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

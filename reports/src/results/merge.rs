@@ -1,167 +1,215 @@
-//! Joins the parts of a run.
+//! Merges the parts of a run, such as its shards, into the results of the whole run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::path::PathBuf;
 
 use opinfo_core::{Cell, Hardware};
 
-use crate::text::{cell_name, list};
-use crate::{Results, Silence};
+use super::contents::{GateFailure, PossiblyStale, Results, cell_key};
+use super::trial::{split_trial_name, trial_name};
+use crate::text::{cell_name, group, list};
+
+/// Why some result files cannot be merged.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
+pub enum MergeError {
+    #[error("there is no part to merge")]
+    NoParts,
+    #[error("{}: {staleness}", path.display())]
+    Stale { path: PathBuf, staleness: String },
+    #[error("{} and {} are not parts of one run: {mismatch}", first.display(), second.display())]
+    DifferentRuns { first: PathBuf, second: PathBuf, mismatch: Box<Mismatch> },
+}
+
+/// What shows that two result files are not parts of one run.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message describes it")]
+pub enum Mismatch {
+    #[error("they differ in {name}, {first:?} against {second:?}")]
+    Setting { name: &'static str, first: String, second: String },
+    #[error("only one of them binds the op {0}")]
+    Op(String),
+    #[error("their devices are set to run different samples")]
+    DeviceSamples,
+    #[error("they were gated by different claims")]
+    Claims,
+    #[error("both ran {trial}, and they disagree on {cell}")]
+    Cell { trial: String, cell: String },
+}
 
 impl Results {
-    /// Joins parts of one backend's run, each with its file, into what one process would have
-    /// written. What none of them ran stays in `missing`. An error names two parts that cannot be
-    /// of one run, and how they differ.
-    pub fn merge(parts: Vec<(PathBuf, Self)>) -> Result<Self, String> {
-        for (place, (path, part)) in parts.iter().enumerate() {
-            if let Some(staleness) = part.staleness() {
-                return Err(format!("{}: {staleness}", path.display()));
-            }
-            for (earlier_path, earlier) in &parts[..place] {
-                if let Some(difference) = difference(earlier, part) {
-                    let (first, second) = (earlier_path.display(), path.display());
-                    return Err(format!(
-                        "{first} and {second} are not parts of one run: {difference}"
-                    ));
-                }
-            }
-        }
-        let hardware = hardware(parts.iter().map(|(_, part)| part));
-        let claims = parts.iter().map(|(_, part)| part.claims.clone()).max().flatten();
-        let unchecked = parts.iter().find_map(|(_, part)| part.outdated_support.clone());
-        let joined = parts.into_iter().map(|(_, part)| part).reduce(|earlier, mut part| {
-            part.absorb(earlier);
+    /// Merges the parts of one backend's run into what a single process would have written. Each
+    /// part comes with its path, for errors. Trials that no part ran stay in `missing`.
+    pub fn merge(parts: Vec<(PathBuf, Self)>) -> Result<Self, MergeError> {
+        check_same_run(&parts)?;
+        let parts: Vec<Self> = parts.into_iter().map(|(_, part)| part).collect();
+        let hardware = merge_hardware(&parts);
+        let claims = parts.iter().find_map(|part| part.claims.clone());
+        let outdated_support = parts.iter().find_map(|part| part.outdated_support.clone());
+        let merged = parts.into_iter().reduce(|earlier, mut part| {
+            part.add_earlier_part(earlier);
             part
         });
-        let mut joined = joined.ok_or("there is no part to merge")?;
-        if let (Some(failures), Some(unchecked)) = (&mut joined.failures, unchecked) {
-            failures.push(unchecked);
-            joined.settle();
+        let mut merged = merged.ok_or(MergeError::NoParts)?;
+        if let (Some(failures), Some(failure)) = (&mut merged.failures, outdated_support) {
+            failures.push(failure);
+            merged.normalize();
         }
-        Ok(Self { run: None, shard: None, hardware, claims, outdated_support: None, ..joined })
+        Ok(Self { run: None, shard: None, hardware, claims, outdated_support: None, ..merged })
     }
 
-    /// Adds an earlier part of the same run. Where both have a trial, this one's stands.
-    pub fn absorb(&mut self, mut earlier: Self) {
-        let own: BTreeSet<String> = self.cells.iter().map(trial).collect();
-        let (is_left_here, is_left_there) = (self.leaves_out(), earlier.leaves_out());
-        self.stale = self.stale.take().or(earlier.stale);
-        self.missing.append(&mut earlier.missing);
-        self.missing.retain(|trial| is_left_here(trial) && is_left_there(trial));
+    /// Adds an earlier part of the same run. Where both parts ran a trial, this part's result wins.
+    pub fn add_earlier_part(&mut self, mut earlier: Self) {
+        let mut missing: BTreeSet<String> = &self.missing | &earlier.missing;
+        missing.retain(|trial| self.did_not_run(trial) && earlier.did_not_run(trial));
+        self.missing = missing;
 
+        let own_trials: BTreeSet<String> = self.cells.iter().map(trial_of).collect();
+        self.failures = self.failures.take().zip(earlier.failures).map(|(mut all, earlier)| {
+            all.extend(earlier.into_iter().filter(|failure| !own_trials.contains(&failure.trial)));
+            all
+        });
+        self.stale = self.stale.take().or(earlier.stale);
         self.absent.append(&mut earlier.absent);
         self.hardware.append(&mut earlier.hardware);
         self.library_supports.append(&mut earlier.library_supports);
         self.skipped.append(&mut earlier.skipped);
         self.cells.append(&mut earlier.cells);
         self.silences.append(&mut earlier.silences);
-        self.failures =
-            self.failures.take().zip(earlier.failures).map(|(mut failures, earlier)| {
-                failures
-                    .extend(earlier.into_iter().filter(|failure| !own.contains(&failure.trial)));
-                failures
-            });
-        // In a matrix of unlike machines, one may have the device that another lacks.
+        // The parts may come from different machines, and one may have a device that another lacks.
         self.absent.retain(|device, _| self.cells.iter().all(|cell| cell.device != *device));
-        self.settle();
+        self.normalize();
     }
 
-    /// Whether a trial did not run here, be it for want of its device.
-    fn leaves_out(&self) -> impl Fn(&String) -> bool + use<> {
-        let (missing, absent) = (self.missing.clone(), self.absent.clone());
-        move |trial| missing.contains(trial) || absent.contains_key(device(trial))
+    /// BRIDGE: use `add_earlier_part`
+    pub fn absorb(&mut self, earlier: Self) {
+        self.add_earlier_part(earlier);
     }
 
-    /// Draws what follows from the trials that have run, and puts everything in the file's order.
+    /// BRIDGE: use `normalize`
     pub fn settle(&mut self) {
+        self.normalize();
+    }
+
+    /// Brings the results into the form that is written. It drops what concerns absent devices,
+    /// turns the known entries that have proved stale into failures, and sorts everything.
+    pub fn normalize(&mut self) {
         // A run is whole without the devices that the machine does not have.
-        self.missing.retain(|trial| !self.absent.contains_key(device(trial)));
+        self.missing.retain(|trial| !self.absent.contains_key(device_of(trial)));
         self.skipped.retain(|skip| !self.absent.contains_key(&skip.device));
 
-        let mut silences = BTreeMap::<_, Silence>::new();
-        for mut silence in std::mem::take(&mut self.silences) {
-            let failure = &silence.failure;
-            let key = (failure.line, failure.message.lines().next().map(str::to_owned));
-            let trials = std::mem::take(&mut silence.trials);
-            silences.entry(key).or_insert(silence).trials.extend(trials);
+        let (stale, undecided): (Vec<_>, Vec<_>) = merge_by_entry(mem::take(&mut self.silences))
+            .partition(|entry| entry.trials.len() >= entry.of);
+        if !self.is_whole() {
+            self.silences = undecided;
         }
-        let (stale, open): (Vec<_>, _) =
-            silences.into_values().partition(|s| s.trials.len() >= s.of);
-        self.silences = if self.is_whole() { Vec::new() } else { open };
         if let Some(failures) = &mut self.failures {
-            failures.extend(stale.into_iter().map(|silence| silence.failure));
-            // Those of one trial stay in the order in which they were printed.
-            failures.sort_by_cached_key(|failure| {
-                let across =
-                    failure.trial.is_empty().then(|| (failure.line, failure.message.clone()));
-                (across, failure.trial.clone())
-            });
-            failures.dedup();
+            failures.extend(stale.into_iter().map(|entry| entry.failure));
+            sort_failures(failures);
         }
         self.sort();
     }
+
+    /// Whether this part left a trial out, or did not have its device.
+    fn did_not_run(&self, trial: &str) -> bool {
+        self.missing.contains(trial) || self.absent.contains_key(device_of(trial))
+    }
 }
 
-fn trial(cell: &Cell) -> String {
-    format!("{}::{}", cell.device, cell.op)
+fn trial_of(cell: &Cell) -> String {
+    trial_name(&cell.device, &cell.op)
 }
 
-fn device(trial: &str) -> &str {
-    trial.split_once("::").map_or(trial, |(device, _)| device)
+fn device_of(trial: &str) -> &str {
+    split_trial_name(trial).map_or(trial, |(device, _)| device)
 }
 
-fn difference(a: &Results, b: &Results) -> Option<String> {
-    let facts = |part: &Results| {
-        [
-            ("backend", part.backend.clone()),
-            ("version", part.version.clone()),
-            ("version of opinfo", part.opinfo.clone()),
-            ("seed", part.seed.to_string()),
-            ("effort", part.effort.to_string()),
-            ("os", part.os.clone()),
-            ("arch", part.arch.clone()),
-            ("profile", part.profile.clone()),
-            ("tags", list(&part.tags)),
-            ("narrowing", list(&part.narrowed)),
-        ]
-    };
-    if let Some(((what, one), (_, other))) =
-        facts(a).into_iter().zip(facts(b)).find(|(a, b)| a != b)
-    {
-        return Some(format!("they differ in {what}, {one:?} against {other:?}"));
+/// Joins what several parts say about the same known entry. An entry has no id, so it is recognized
+/// by its line in the claims file and the first line of its failure.
+fn merge_by_entry(entries: Vec<PossiblyStale>) -> impl Iterator<Item = PossiblyStale> {
+    let mut merged = BTreeMap::<_, PossiblyStale>::new();
+    for mut entry in entries {
+        let key = (entry.failure.line, entry.failure.message.lines().next().map(str::to_owned));
+        let trials = mem::take(&mut entry.trials);
+        merged.entry(key).or_insert(entry).trials.extend(trials);
+    }
+    merged.into_values()
+}
+
+/// Sorts by trial, and puts the failures that span trials last. The failures of one trial stay in
+/// the order in which they were printed.
+fn sort_failures(failures: &mut Vec<GateFailure>) {
+    failures.sort_by_cached_key(|failure| {
+        let spanning = failure.trial.is_empty().then(|| (failure.line, failure.message.clone()));
+        (spanning, failure.trial.clone())
+    });
+    failures.dedup();
+}
+
+fn check_same_run(parts: &[(PathBuf, Results)]) -> Result<(), MergeError> {
+    for (index, (path, part)) in parts.iter().enumerate() {
+        if let Some(staleness) = part.staleness() {
+            return Err(MergeError::Stale { path: path.clone(), staleness });
+        }
+        for (earlier_path, earlier) in &parts[..index] {
+            if let Some(mismatch) = find_mismatch(earlier, part) {
+                let (first, second) = (earlier_path.clone(), path.clone());
+                return Err(MergeError::DifferentRuns { first, second, mismatch: mismatch.into() });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn find_mismatch(a: &Results, b: &Results) -> Option<Mismatch> {
+    let mut settings = shared_settings(a).into_iter().zip(shared_settings(b));
+    if let Some(((name, first), (_, second))) = settings.find(|(a, b)| a != b) {
+        return Some(Mismatch::Setting { name, first, second });
     }
     let mut ops = a.groups.keys().chain(b.groups.keys());
     if let Some(op) = ops.find(|op| a.groups.get(*op) != b.groups.get(*op)) {
-        return Some(format!("only one of them binds the op {op}"));
+        return Some(Mismatch::Op(op.clone()));
     }
     if a.limited != b.limited {
-        return Some("their devices are set to run different samples".into());
+        return Some(Mismatch::DeviceSamples);
     }
-    if a.claims.as_ref().zip(b.claims.as_ref()).is_some_and(|(one, other)| one != other) {
-        return Some("they were gated by different claims".into());
+    if a.claims.as_ref().zip(b.claims.as_ref()).is_some_and(|(a, b)| a != b) {
+        return Some(Mismatch::Claims);
     }
-    let ours: BTreeMap<_, _> =
-        a.cells.iter().map(|c| ((&c.device, &c.op, c.pass, &c.signature), c)).collect();
-    let is_at_odds =
-        |c: &&Cell| ours.get(&(&c.device, &c.op, c.pass, &c.signature)).is_some_and(|our| our != c);
-    let cell = b.cells.iter().find(is_at_odds)?;
-    Some(format!(
-        "both ran {}, and they disagree on {}",
-        trial(cell),
-        cell_name(cell.pass, &cell.signature)
-    ))
+    let cells_of_a: BTreeMap<_, _> = a.cells.iter().map(|cell| (cell_key(cell), cell)).collect();
+    let differs = |cell: &&Cell| cells_of_a.get(&cell_key(cell)).is_some_and(|other| other != cell);
+    let cell = b.cells.iter().find(differs)?;
+    Some(Mismatch::Cell { trial: trial_of(cell), cell: cell_name(cell.pass, &cell.signature) })
 }
 
-/// The machines of a CI matrix are seldom all alike, so every adapter and driver is named.
-fn hardware<'a>(parts: impl Iterator<Item = &'a Results>) -> BTreeMap<String, Hardware> {
-    let seen = crate::text::group(parts.flat_map(|part| &part.hardware));
-    let joined = seen.into_iter().map(|(device, all)| {
-        let each = |name: fn(&Hardware) -> &str| {
-            Vec::from_iter(BTreeSet::from_iter(all.iter().map(|one| name(one)))).join(" or ")
+/// The names and the values of what must be equal in all parts of a run.
+fn shared_settings(part: &Results) -> [(&'static str, String); 10] {
+    [
+        ("backend", part.backend.clone()),
+        ("version", part.version.clone()),
+        ("version of opinfo", part.opinfo.clone()),
+        ("seed", part.seed.to_string()),
+        ("effort", part.effort.to_string()),
+        ("os", part.os.clone()),
+        ("arch", part.arch.clone()),
+        ("profile", part.profile.clone()),
+        ("tags", list(&part.tags)),
+        ("narrowing", list(&part.narrowed)),
+    ]
+}
+
+/// Names every adapter and driver that some part saw, since CI machines are seldom all alike.
+fn merge_hardware(parts: &[Results]) -> BTreeMap<String, Hardware> {
+    let by_device = group(parts.iter().flat_map(|part| &part.hardware));
+    let merged = by_device.into_iter().map(|(device, seen)| {
+        let any_of = |field: fn(&Hardware) -> &str| {
+            let distinct: BTreeSet<&str> = seen.iter().map(|hardware| field(hardware)).collect();
+            Vec::from_iter(distinct).join(" or ")
         };
-        let mut hardware = Hardware::new(&each(|one| &one.adapter), &each(|one| &one.driver));
-        hardware.software = all.iter().any(|one| one.software);
+        let mut hardware = Hardware::new(&any_of(|h| &h.adapter), &any_of(|h| &h.driver));
+        hardware.software = seen.iter().any(|hardware| hardware.software);
         (device.clone(), hardware)
     });
-    joined.collect()
+    merged.collect()
 }

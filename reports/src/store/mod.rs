@@ -1,6 +1,20 @@
-//! The output directory, which holds result files and their reports.
+//! The output directory, which holds result files and the reports made from them.
+//!
+//! ```text
+//! index.html            one page of all backends
+//! candle.json           the result file of the latest run
+//! candle.md, .csv, ...  a report for each format that has a file
+//! candle.ops/           a page for each op
+//! candle.whole.*        the same for the last whole run, while the latest run is only a part
+//! ```
 
 mod directory;
+mod error;
+mod listing;
 mod ownership;
+mod page;
+mod run_files;
 
-pub use directory::{check_directory, publish, result_files, write_reports};
+pub use directory::{check_directory, publish, write_reports};
+pub use error::StoreError;
+pub use listing::result_files;

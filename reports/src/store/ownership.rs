@@ -1,66 +1,64 @@
 //! Tells the files that opinfo wrote from other people's, which it never replaces.
 //!
-//! It goes by what every release has written in them, so no list of files can go out of date.
+//! A file is recognized by its content. A list of the files that were written could get out of date.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Results, csv, files};
+use super::error::StoreError;
+use crate::files;
+use crate::formats::{ReportFile, markdown};
+use crate::results::Results;
 
-/// Ends each op's page.
-pub(crate) const IMPRINT: &str = "\n<!-- opinfo writes this file -->\n";
-/// The page's scripts come before what tells it, and they take far less than this.
-const LONGEST_START: u64 = 1 << 20;
+/// How much of a file is read. The longest search is in `index.html`, past its scripts.
+const MAX_START_BYTES: u64 = 1 << 20;
 
-/// What opinfo writes into an output directory.
+/// The kinds of file that opinfo writes into an output directory.
 #[derive(Clone, Copy)]
-pub(crate) enum Output {
+pub(super) enum FileKind {
     Results,
-    Matrix,
-    Table,
-    Trials,
+    Report(&'static ReportFile),
     OpPage,
-    Page,
+    HtmlPage,
 }
 
-impl Output {
-    /// Fails if writing this output to `path` would replace someone else's file.
-    pub fn check_place(self, path: &Path) -> Result<(), String> {
-        match !path.is_file() || self.is_at(path) {
+impl FileKind {
+    /// Fails if writing a file of this kind to `path` would replace someone else's file.
+    pub fn check_replaceable(self, path: &Path) -> Result<(), StoreError> {
+        match !path.is_file() || self.is_ours(path) {
             true => Ok(()),
-            false => Err(format!(
-                "opinfo did not write {}, so it will not replace it. Move that file, or choose \
-                 another directory",
-                path.display()
-            )),
+            false => Err(StoreError::ForeignFile { path: path.to_owned() }),
         }
     }
 
-    /// An empty file counts as opinfo's, since a crash of the machine can leave one.
-    pub fn is_at(self, path: &Path) -> bool {
-        let mut start = Vec::new();
-        let read =
-            File::open(path).and_then(|file| file.take(LONGEST_START).read_to_end(&mut start));
-        let start = files::with_plain_lines(&String::from_utf8_lossy(&start));
-        let first_line = start.lines().next().unwrap_or_default();
-        let is_marked = match self {
-            Self::Results => {
-                let keys = start.lines().skip(1).map(|line| line.split(':').next());
-                let usual = ["format", "backend", "version", "whole"].map(|k| format!("  \"{k}\""));
-                keys.take(usual.len()).eq(usual.iter().map(|key| Some(&**key)))
-                    || Results::read(path).is_ok()
-            }
-            Self::Matrix => {
-                first_line.ends_with(": measured dtype support") && start.contains("\nRun with ")
-            }
-            Self::Table => first_line == csv::HEADER,
-            Self::Trials => start.contains("<testsuites name=\"opinfo\">"),
+    /// Whether opinfo wrote the file at `path` as this kind.
+    pub fn is_ours(self, path: &Path) -> bool {
+        let Some(start) = read_start(path) else { return false };
+        match self {
+            // A crash of the machine can leave one of our files empty.
+            _ if start.is_empty() => true,
+            Self::Results => starts_like_results(&start) || Results::read(path).is_ok(),
+            Self::Report(report) => (report.is_ours)(&start),
             Self::OpPage => {
-                matches!(files::read(path), Ok(Some(page)) if files::with_plain_lines(&page).ends_with(IMPRINT))
+                let text = files::read(path).ok().flatten().unwrap_or_default();
+                markdown::is_our_op_page(&files::with_plain_lines(&text))
             }
-            Self::Page => start.contains("<script class=\"words\" type=\"application/json\">"),
-        };
-        read.is_ok() && (start.is_empty() || is_marked)
+            Self::HtmlPage => start.contains("<script class=\"words\" type=\"application/json\">"),
+        }
     }
+}
+
+fn read_start(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(path).ok()?.take(MAX_START_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(files::with_plain_lines(&String::from_utf8_lossy(&bytes)))
+}
+
+/// Whether a text begins with the keys that opinfo writes first. This is quicker than parsing, and
+/// also holds for a file that is truncated or of a newer format.
+fn starts_like_results(start: &str) -> bool {
+    let expected = ["format", "backend", "version", "whole"].map(|key| format!("  \"{key}\""));
+    let keys = start.lines().skip(1).filter_map(|line| line.split(':').next());
+    keys.take(expected.len()).eq(&expected)
 }

@@ -1,97 +1,118 @@
-//! `SUPPORT.md`: what a backend claims, which is the same on every machine.
+//! `SUPPORT.md`: what a backend claims. It is the same on every machine, so users commit it.
 
-use super::matrix::matrices;
-use super::{Page, Square, escape};
-use crate::NotCovered;
+use super::document::{Document, escape};
+use super::grids::{self, Basis};
+use super::sections;
+use crate::matrix::MatrixEntry;
+use crate::results::NotCovered;
 use crate::text::list;
 
-const IMPRINT: &str = "opinfo writes this file";
+/// The words by which opinfo recognizes the file, whichever release wrote it.
+const GENERATED_NOTICE: &str = "opinfo writes this file from the claims";
 
 /// Everything that `SUPPORT.md` shows.
-pub struct Support<'a> {
+pub struct SupportMatrix<'a> {
     /// The backend's name.
     pub backend: &'a str,
-    /// Every cell of the devices that have claims.
-    pub squares: Vec<Square<'a>>,
+    /// Every cell of the devices that have claims. One that is not claimed has the grade `Refused`,
+    /// unless it is known to be broken.
+    pub entries: Vec<MatrixEntry<'a>>,
     /// The name of the file that records the failing samples, if there is one.
     pub record: Option<&'a str>,
     /// The devices for which nothing is claimed.
     pub unclaimed_devices: Vec<&'a str>,
     /// The claims that hold only under a condition.
-    pub conditional: Vec<Note>,
+    pub conditional: Vec<ClaimNote>,
     /// The constraints.
-    pub constraints: Vec<Note>,
+    pub constraints: Vec<ClaimNote>,
     /// The workarounds.
-    pub workarounds: Vec<Note>,
+    pub workarounds: Vec<ClaimNote>,
     /// The known defects.
-    pub known: Vec<Note>,
+    pub known: Vec<ClaimNote>,
     /// The cells that are not probed.
-    pub skipped: Vec<Note>,
-    /// What is never probed.
+    pub skipped: Vec<ClaimNote>,
+    /// The ops and dtypes that are never probed.
     pub not_covered: NotCovered,
 }
 
-/// Something that is said of some cells, in plain text.
+/// A row in one of the tables below the matrix. Its fields are plain text.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Note {
+pub struct ClaimNote {
     /// The reason of a defect, a skip or a workaround, a constraint, or the condition of a claim.
     pub text: String,
-    /// The devices.
+    /// The devices that the note is about.
     pub devices: String,
-    /// The ops.
+    /// The ops that the note is about.
     pub ops: String,
-    /// The dtypes.
+    /// The dtypes that the note is about.
     pub dtypes: String,
     /// How and when a defect shows, when a skip applies, or what a workaround does.
     pub detail: String,
 }
 
-impl Support<'_> {
-    /// Whether a text was once rendered here, however outdated it is.
-    pub fn wrote(text: &str) -> bool {
-        text.contains(&format!("{IMPRINT} from the claims"))
+impl SupportMatrix<'_> {
+    /// Whether opinfo wrote a text as a `SUPPORT.md`, however outdated it is.
+    pub fn is_generated(text: &str) -> bool {
+        text.contains(GENERATED_NOTICE)
     }
 
-    /// Whether such a text is of this backend.
-    pub fn is_of(text: &str, backend: &str) -> bool {
-        text.contains(&format!("# {}: dtype support", escape(backend)))
+    /// Whether such a text is about this backend.
+    pub fn is_of_backend(text: &str, backend: &str) -> bool {
+        text.contains(&title(backend))
     }
 
     /// The file's text.
     pub fn render(&self) -> String {
-        let mut page = Page::default();
-        page.block(format!("# {}: dtype support", escape(self.backend)));
-        page.block(format!(
-            "{IMPRINT} from the claims and known defects, and checks those against the library in \
-             every run. Do not edit it: run the tests with `OPINFO_BLESS=claims`."
+        let mut doc = Document::default();
+        doc.block(title(self.backend));
+        doc.block(format!(
+            "{GENERATED_NOTICE} and known defects, and checks those against the library in every \
+             run. Do not edit it: run the tests with `OPINFO_BLESS=claims`."
         ));
         if !self.unclaimed_devices.is_empty() {
             let devices = escape(&list(&self.unclaimed_devices));
-            page.block(format!("Nothing is claimed on: {devices}."));
+            doc.block(format!("Nothing is claimed on: {devices}."));
         }
-        matrices(&mut page, &self.squares, &escape);
-        notes(&mut page, "## Conditional claims", &["when"], &self.conditional);
-        notes(&mut page, "## Constraints", &["works only when"], &self.constraints);
-        notes(&mut page, "## Workarounds", &["workaround", "what it does"], &self.workarounds);
-        notes(&mut page, "## Known defects", &["cause", "how it shows"], &self.known);
-        if let Some(record) = self.record {
-            let record = escape(record);
-            page.block(format!(
+        self.add_legend(&mut doc);
+        grids::devices(&mut doc, &self.entries, Basis::Claimed, &escape);
+        add_notes(&mut doc, "## Conditional claims", &["when"], &self.conditional);
+        add_notes(&mut doc, "## Constraints", &["works only when"], &self.constraints);
+        add_notes(&mut doc, "## Workarounds", &["workaround", "what it does"], &self.workarounds);
+        add_notes(&mut doc, "## Known defects", &["cause", "how it shows"], &self.known);
+        if let Some(record) = self.record.map(escape) {
+            doc.block(format!(
                 "{record} records which samples fail, and which cells are not judged."
             ));
         }
-        notes(&mut page, "## Skipped", &["reason", "when"], &self.skipped);
-        page.not_covered(&self.not_covered);
-        page.finish()
+        add_notes(&mut doc, "## Skipped", &["reason", "when"], &self.skipped);
+        sections::not_covered(&mut doc, &self.not_covered);
+        doc.to_string()
+    }
+
+    fn add_legend(&self, doc: &mut Document) {
+        grids::legend(doc, &self.entries, Basis::Claimed);
+        if self.entries.iter().filter_map(|entry| entry.mark).any(|mark| mark.sign.is_some()) {
+            doc.block(
+                "A mark is for ordinary input, and the tables after the matrix give the reason for \
+                 each `!` and `*`. In them, `basic` and `exact` are ordinary input, `layout` is \
+                 strided operands, `invalid` is input that should be refused, and the other \
+                 families are odd or long shapes and extreme values.",
+            );
+        }
     }
 }
 
-/// `headings` name a note's text and, if it is shown, its detail.
-fn notes(page: &mut Page, title: &str, headings: &[&str], notes: &[Note]) {
-    let header = [&[headings[0], "devices", "ops", "dtypes"], &headings[1..]].concat();
+fn title(backend: &str) -> String {
+    format!("# {}: dtype support", escape(backend))
+}
+
+/// Adds a table of notes. `columns` has the header of their `text` and, if their `detail` is to be
+/// shown, the header of that.
+fn add_notes(doc: &mut Document, heading: &str, columns: &[&str], notes: &[ClaimNote]) {
+    let header = [&[columns[0], "devices", "ops", "dtypes"], &columns[1..]].concat();
     let rows = notes.iter().map(|note| {
         let texts = [&note.text, &note.devices, &note.ops, &note.dtypes, &note.detail];
         texts.into_iter().take(header.len()).map(|text| escape(text)).collect()
     });
-    page.table(title, &header, rows.collect());
+    doc.table(heading, &header, rows.collect());
 }
