@@ -11,7 +11,7 @@ use opinfo_reports::{Results, csv, html, junit, markdown, terminal};
 /// A result file that is read can be written again, merged, and shown in every report.
 pub fn results(bytes: &[u8]) {
     let Ok(results) = Results::parse(bytes) else { return };
-    assert_eq!(Results::parse(results.to_json().as_bytes()).as_ref(), Ok(&results));
+    assert_eq!(Results::parse(results.to_json().as_bytes()).unwrap(), results);
     let runs = [results];
     let [results] = &runs;
     let ops = results.cells.iter().take(2).map(|cell| markdown::op_page(results, &cell.op));

@@ -33,9 +33,12 @@ fn reports_show_a_constraint() {
     let project = constrained("copy f32 f32:refuse@%4", WIDTH);
     project.bless("claims");
     let measured = "| cpu | copy | f32 | input axis 1 is a multiple of 4 | declared, and needed |";
-    project.file_contains("out/mock.md", &["| copy | ✓c |", "| …c | only within a", measured]);
+    project.file_contains(
+        "out/mock.md",
+        &["| copy | ✓* |", "| * | after a mark: the cell has limits", measured],
+    );
     let claimed = "| input axis 1 is a multiple of 4 | cpu | copy | all |";
-    project.file_contains("SUPPORT.md", &["| copy | ✓c |", claimed]);
+    project.file_contains("SUPPORT.md", &["| copy | ✓* |", claimed]);
 }
 
 #[test]

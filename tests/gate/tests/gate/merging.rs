@@ -73,5 +73,5 @@ fn parts_must_have_the_same_claims_in_the_code() {
         (PathBuf::from(trial), Results::read(&project.path("out/mock.json")).unwrap())
     };
     let parts = vec![part("copy +code; twin", "copy"), part("copy; twin", "twin")];
-    assert!(Results::merge(parts).unwrap_err().contains("gated by different claims"));
+    assert!(Results::merge(parts).unwrap_err().to_string().contains("gated by different claims"));
 }

@@ -12,7 +12,7 @@ fn a_claim_that_cannot_be_judged_says_so_in_the_summary_and_in_support() {
     project.run("").passes().says("1 cell claimed as \"runs, not judged\": unjudged");
     project.file_contains(
         "SUPPORT.md",
-        &["| unjudged | ? |", "| copy | ✓ |", "| ? | runs, not judged |"],
+        &["| unjudged | ? |", "| copy | ✓ |", "| ? | unchecked: runs, but could not be judged |"],
     );
 
     // Without its line in the record, SUPPORT.md would show the cell as right.

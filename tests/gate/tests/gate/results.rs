@@ -75,14 +75,14 @@ fn the_report_has_a_table_for_each_kind_of_cell() {
     project.run("").exits(101);
     let parts = [
         "| op | u8 | i8 | f32 | f64 |",
-        "| copy | **WRONG** | **CRASH** | ✓ | ✓e! |",
+        "| copy | **WRONG** | **FAILS** | ✓ | ✓! |",
         "| twin | · | · | ✓ | · |",
-        "| **WRONG** | wrong on ordinary input |",
+        "| WRONG | wrong: gives a wrong answer without an error |",
         "### Backward",
         "| from ↓ to → | f64 |",
         "| cpu | twin | f32 | works, but is not claimed |",
-        "| unsafe | wrong **(new)** | gives wrong values | cpu | copy | u8 |",
-        "| risky | wrong **(new)** | gives wrong values | cpu | copy | f64 |",
+        "| wrong on ordinary input | wrong **(new)** | gives wrong values | cpu | copy | u8 |",
+        "| wrong on edge cases | wrong **(new)** | gives wrong values | cpu | copy | f64 |",
     ];
     project.file_contains("out/mock.md", &parts);
 }

@@ -13,7 +13,7 @@ fn the_file_shows_claims_defects_skips_and_what_is_not_covered() {
     let parts = [
         "| op | u8 | f16 | f32 | f64 |",
         "| coded | · | skip | ✓ | ✓ |",
-        "| copy | **WRONG** | · | ✓ | ✓e! |",
+        "| copy | **WRONG** | · | ✓ | ✓! |",
         "| gives wrong values | cpu | copy | f64 | wrong in long |",
         "| too slow | cpu | coded | f16",
         "does not bind: ",
@@ -54,7 +54,7 @@ fn the_file_is_the_same_on_every_machine() {
         [[known]]\nreason = 'r'\nstatus = 'wrong'\nfamilies = ['layout']\nsometimes = true\n";
     let project = Project::new("copy f32").with_devices("cpu gpu+absent").with_claims(claims);
     project.bless("claims");
-    assert!(project.read("SUPPORT.md").contains("| copy | ✓s! | (✓) |"));
+    assert!(project.read("SUPPORT.md").contains("| copy | ✓! | ✓* |"));
     project.with_devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
 }
 

@@ -40,9 +40,12 @@ fn reports_tell_a_workaround_from_native_support() {
     let before = project.claims();
     assert_eq!(project.bless("all"), before);
     let row = "| cpu | copy, twin | f16 | widen | f32 | needed | refused |";
-    project.file_contains("out/mock.md", &["| copy | ✓w | ✓ |", "| …w | not natively", row]);
+    project.file_contains(
+        "out/mock.md",
+        &["| copy | ✓* | ✓ |", "| * | after a mark: the cell has limits", row],
+    );
     let row = "| widen: it has no kernel | cpu | copy, twin | f16 | casts the data to f32 |";
-    project.file_contains("SUPPORT.md", &["| copy | ✓w | ✓ |", row]);
+    project.file_contains("SUPPORT.md", &["| copy | ✓* | ✓ |", row]);
 }
 
 #[test]
@@ -122,10 +125,8 @@ fn a_lossy_workaround_fails_with_the_measured_loss_until_that_is_accepted() {
 
     assert!(project.bless("all").ends_with("cast = 'bf16'\naccept_loss = true\n"));
     assert_eq!(project.cell("abs", "f32")["workaround"]["need"], "lossy");
-    project
-        .file_contains("out/mock.md", &["| abs | ✓wl | ✓ | ✓wl |", "changes integers above 256"]);
-    project
-        .file_contains("SUPPORT.md", &["| abs | ✓wl | ✓ | ✓wl |", "to bf16, and accepts a loss"]);
+    project.file_contains("out/mock.md", &["| abs | ✓* | ✓ | ✓* |", "changes integers above 256"]);
+    project.file_contains("SUPPORT.md", &["| abs | ✓* | ✓ | ✓* |", "to bf16, and accepts a loss"]);
 }
 
 #[test]
@@ -167,7 +168,7 @@ fn samples_are_fitted_to_the_constraints_of_the_dtype_that_is_cast_to() {
     let constrained = format!("op.copy.cpu.constraints = [{constraint}]\nop.twin");
     project.write("claims.toml", &project.claims().replace("op.twin", &constrained));
     project.run("").passes();
-    project.file_contains("out/mock.md", &["| copy | ✓cw | ✓c |"]);
+    project.file_contains("out/mock.md", &["| copy | ✓* | ✓* |"]);
 }
 
 #[test]
