@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use opinfo_check_model::{Options, Verdict, check};
+use opinfo_check_model::{Conclusion, ConversionOptions, check};
 use opinfo_core::DType;
 
 use crate::error::Error;
@@ -54,16 +54,16 @@ impl CheckModel {
     pub fn run(self) -> Result<ExitCode, Error> {
         let results = results::read_current(&self.against)?;
         let Self { dtype, device, keep, keep_op: keep_ops, convert_constants, .. } = self;
-        let options = Options { dtype, device, keep, keep_ops, convert_constants };
-        let report = check(&self.model, &results, &options)?;
+        let options = ConversionOptions { dtype, keep, keep_ops, convert_constants };
+        let report = check(&self.model, &results, device.as_deref(), &options)?;
         stdout::print(&match self.format {
             Format::Text => report.to_string(),
             Format::Json => report.to_json(),
         })?;
-        Ok(ExitCode::from(match report.verdict {
-            Verdict::Runs => 0,
-            Verdict::Blocked => 1,
-            Verdict::Unknown => 3,
+        Ok(ExitCode::from(match report.conclusion {
+            Conclusion::Runs => 0,
+            Conclusion::Blocked => 1,
+            Conclusion::Unknown => 3,
         }))
     }
 }

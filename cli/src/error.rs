@@ -6,6 +6,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use opinfo_check_model::CheckError;
 use opinfo_core::UnknownName;
 use opinfo_reports::ReadError;
 use opinfo_reports::store::StoreError;
@@ -16,6 +17,8 @@ use crate::init::InitError;
 pub enum Error {
     #[error(transparent)]
     Init(#[from] InitError),
+    #[error(transparent)]
+    CheckModel(#[from] CheckError),
     #[error(transparent)]
     ReadResults(#[from] ReadError),
     #[error(transparent)]

@@ -1,20 +1,21 @@
-//! Files that are huge, broken or no models.
+//! Model files that are huge, damaged or not ONNX, and results that cannot be used.
 
 use std::fs::{self, File};
 use std::io::Write;
 
-use opinfo_check_model::{Options, check as check_file};
+use opinfo_check_model::{ConversionOptions, check as check_file};
 use opinfo_core::DType::{Bool, F32};
 use serde_json::json;
 
-use crate::mismatches::{dlrm, layers};
-use crate::{Graph, check, check_in};
+use crate::command::{check, check_in};
+use crate::fixtures::{dlrm, layers};
+use crate::graph::Graph;
 
 fn relu() -> Graph {
     Graph::default().input("x", F32, &[4]).node("Relu", &["x"], "y").output("y", F32)
 }
 
-/// The start of a field of this number that holds `length` bytes.
+/// The Protocol Buffers header of a field that has this number and holds `length` bytes.
 fn field(number: u8, mut length: u64) -> Vec<u8> {
     let mut bytes = vec![number << 3 | 2];
     while length >= 0x80 {
@@ -25,7 +26,7 @@ fn field(number: u8, mut length: u64) -> Vec<u8> {
     bytes
 }
 
-/// The file is sparse, so it takes no room. A reader that kept the weight would pass its limit.
+/// The file is sparse, so it takes no disk space. Loading the weight would exceed the memory limit.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_weight_of_two_gigabytes_is_not_loaded() {
@@ -59,25 +60,25 @@ fn a_weight_of_two_gigabytes_is_not_loaded() {
 }
 
 #[test]
-fn a_file_cut_anywhere_is_an_error_and_one_with_any_byte_changed_does_no_harm() {
+fn a_file_cut_anywhere_is_an_error_and_one_with_any_byte_changed_does_not_panic() {
     let (bytes, dir) = (dlrm(&[8], F32).bytes(), tempfile::tempdir().unwrap());
     let (path, results) =
         (dir.path().join("model.onnx"), serde_json::from_value(layers().file()).unwrap());
     let checked = |bytes: &[u8]| {
         fs::write(&path, bytes).unwrap();
-        check_file(&path, &results, &Options::default())
+        check_file(&path, &results, None, &ConversionOptions::default())
     };
     assert!(checked(&bytes).is_ok());
     for length in 2..bytes.len() {
-        let error = checked(&bytes[..length]).unwrap_err();
+        let error = checked(&bytes[..length]).unwrap_err().to_string();
         assert!(error.contains("is truncated"), "at {length}: {error}");
     }
     let mut errors = 0;
-    for (place, byte) in
-        (0..bytes.len()).flat_map(|place| [0, 1, 0x7f, 0xff].map(|byte| (place, byte)))
+    for (index, byte) in
+        (0..bytes.len()).flat_map(|index| [0, 1, 0x7f, 0xff].map(|byte| (index, byte)))
     {
         let mut changed = bytes.clone();
-        changed[place] = byte;
+        changed[index] = byte;
         errors += usize::from(checked(&changed).is_err());
     }
     assert!(errors > bytes.len());
@@ -109,7 +110,7 @@ fn a_missing_model_and_a_directory_are_errors() {
 }
 
 #[test]
-fn results_that_say_nothing_are_errors() {
+fn results_without_cells_are_errors() {
     check(&relu().bytes(), &json!([1]), "").is("error").says("is not an opinfo result file");
     let absent = json!({
         "format": 1, "backend": "toy", "version": "1", "cells": [], "absent": {"cpu": "no driver"},

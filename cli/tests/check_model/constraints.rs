@@ -3,22 +3,25 @@
 use opinfo_core::DType::{F32, I64};
 use serde_json::{Value, json};
 
-use crate::mismatches::{dlrm, layers};
-use crate::{Backend, Graph};
+use crate::backend::Backend;
+use crate::fixtures::{dlrm, layers};
+use crate::graph::Graph;
 
-fn rule(name: &str, measure: Value, multiple_of: i64, max: Option<i64>) -> Value {
+fn constraint(name: &str, measure: Value, multiple_of: i64, max: Option<i64>) -> Value {
     json!({
         "name": name, "measure": measure, "multiple_of": multiple_of, "min": 0, "max": max,
         "named_in_refusal": false,
     })
 }
 
-fn needs(op: &str, rule: Value) -> Backend {
-    layers().cell(op, "f32", json!({"constraints": [rule]}))
+/// A backend whose f32 kernel of `op` has this constraint.
+fn needs(op: &str, constraint: Value) -> Backend {
+    layers().cell(op, "f32", json!({"constraints": [constraint]}))
 }
 
+/// The width of the weight must be a multiple of 4.
 fn width() -> Value {
-    rule("weight", json!({"axis": 1}), 4, None)
+    constraint("weight", json!({"axis": 1}), 4, None)
 }
 
 #[test]
@@ -51,25 +54,26 @@ fn a_bag_that_is_refused_runs_as_its_two_ops() {
 }
 
 #[test]
-fn an_inferred_constraint_counts_and_a_stale_one_does_not() {
+fn an_inferred_constraint_counts_and_an_unneeded_one_does_not() {
     let inferred = layers().cell("embedding", "f32", json!({"inferred": [width()]}));
     inferred.check(dlrm(&[1], F32), "").is("blocked");
-    let mut stale = width();
-    stale["needed"] = json!(false);
-    needs("embedding", stale).check(dlrm(&[1], F32), "").is("runs");
+    let mut unneeded = width();
+    unneeded["needed"] = json!(false);
+    needs("embedding", unneeded).check(dlrm(&[1], F32), "").is("runs");
 }
 
 #[test]
 fn a_weight_is_named_through_a_transposition_and_in_the_layout_of_the_op() {
     let model = Graph::default().input("x", F32, &[2, 6]).weight("w", F32, &[8, 6]);
-    let model = model.node("Transpose", &["w"], "turned").node("MatMul", &["x", "turned"], "y");
+    let model =
+        model.node("Transpose", &["w"], "transposed").node("MatMul", &["x", "transposed"], "y");
     let check = needs("linear", width()).runs("permute", "f32").check(model, "");
     check.is("blocked").says("it is 6 for weight \"w\" at MatMul \"Y\"");
 }
 
 #[test]
 fn a_shape_is_carried_from_node_to_node_and_an_open_one_is_unknown() {
-    let backend = needs("softmax", rule("input", json!({"axis": -1}), 1, Some(1024)));
+    let backend = needs("softmax", constraint("input", json!({"axis": -1}), 1, Some(1024)));
     let model = |shape: &[i64]| {
         (Graph::default().input("x", F32, shape).weight("b", F32, &[1]))
             .node("Add", &["x", "b"], "sum")
@@ -84,9 +88,11 @@ fn a_shape_is_carried_from_node_to_node_and_an_open_one_is_unknown() {
 fn attributes_and_ranks_are_checked() {
     let conv = Graph::default().input("x", F32, &[1, 4, 8, 8]).weight("w", F32, &[4, 1, 3, 3]);
     let conv = conv.node("Conv", &["x", "w"], "y");
-    let ungrouped = needs("conv2d", rule("groups", json!("attr"), 1, Some(1)));
+    let ungrouped = needs("conv2d", constraint("groups", json!("attr"), 1, Some(1)));
     ungrouped.check(conv.clone(), "").is("runs");
     ungrouped.check(conv.int("group", 4), "").is("blocked").says("it is 4 for attribute \"group\"");
     let cube = Graph::default().input("x", F32, &[2, 2, 2]).node("Relu", &["x"], "y");
-    needs("relu", rule("input", json!("rank"), 1, Some(2))).check(cube, "").says("fix: make it 2");
+    needs("relu", constraint("input", json!("rank"), 1, Some(2)))
+        .check(cube, "")
+        .says("fix: make it 2");
 }

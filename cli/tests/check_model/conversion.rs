@@ -3,7 +3,8 @@
 use opinfo_core::DType::{BF16, F16, F32, F64, I64};
 use serde_json::json;
 
-use crate::{Backend, Graph};
+use crate::backend::Backend;
+use crate::graph::Graph;
 
 fn backend() -> Backend {
     let backend = Backend::default().runs("add mul full", "f32 bf16 i64");
@@ -11,11 +12,13 @@ fn backend() -> Backend {
     backend.refuses("add mul", "bf16,other=f32 f32,other=bf16")
 }
 
+/// Multiplies its input by an f32 constant.
 fn scaled() -> Graph {
     let graph = Graph::default().input("x", F32, &[4]).constant("half", F32);
     graph.node("Mul", &["x", "half"], "y").output("y", F32)
 }
 
+/// Multiplies its input by integers that it casts to f32.
 fn masked() -> Graph {
     let graph = Graph::default().input("x", F32, &[4]).input("mask", I64, &[4]);
     graph.cast("mask", F32, "weights").node("Mul", &["x", "weights"], "y").output("y", F32)
@@ -63,6 +66,7 @@ fn a_cast_keeps_its_target() {
     check.says("<- cast \"WEIGHTS\"");
 }
 
+/// Adds a tensor from `ConstantOfShape` to its input.
 fn filled() -> Graph {
     (Graph::default().input("x", F32, &[4]).node("Shape", &["x"], "shape"))
         .node("ConstantOfShape", &["shape"], "zeros")
@@ -138,7 +142,7 @@ fn a_pattern_that_matches_nothing_and_a_dtype_that_is_no_float_are_errors() {
     }
 }
 
-fn halves() -> Backend {
+fn f16_backend() -> Backend {
     let backend = Backend::default().runs("add mul full upsample_nearest2d", "f16");
     backend.runs("cast", "i64,to=f16 f32,to=f16 f16,to=f32")
 }
@@ -146,19 +150,19 @@ fn halves() -> Backend {
 #[test]
 fn to_f16_tensor_constants_fills_and_casts_are_converted_by_default() {
     for model in [scaled(), masked(), filled()] {
-        halves().check(model, "--dtype f16").is("runs");
+        f16_backend().check(model, "--dtype f16").is("runs");
     }
     let number = Graph::default().input("x", F32, &[4]).number("half", 0.5);
     let number = number.node("Mul", &["x", "half"], "y");
-    halves().check(number.clone(), "--dtype f16").is("blocked").says("--convert-constants");
-    halves().check(number, "--dtype f16 --convert-constants").is("runs");
+    f16_backend().check(number.clone(), "--dtype f16").is("blocked").says("--convert-constants");
+    f16_backend().check(number, "--dtype f16 --convert-constants").is("runs");
 }
 
 #[test]
 fn to_f16_the_block_list_and_the_factors_of_a_resize_stay_f32_between_casts() {
     let image = Graph::default().input("x", F32, &[1, 1, 2, 2]);
     let maximum = image.clone().node("Max", &["x", "x"], "m").node("Add", &["x", "m"], "y");
-    let backend = halves().runs("maximum", "f32").refuses("maximum", "f16");
+    let backend = f16_backend().runs("maximum", "f32").refuses("maximum", "f16");
     backend.check(maximum, "--dtype f16").is("runs");
     let resize = image.input("scales", F32, &[4]).node("Mul", &["scales", "scales"], "squares");
     backend.check(resize.node("Resize", &["x", "", "squares"], "y"), "--dtype f16").is("runs");
@@ -167,7 +171,7 @@ fn to_f16_the_block_list_and_the_factors_of_a_resize_stay_f32_between_casts() {
 #[test]
 fn to_f16_other_floats_stay_unless_the_model_has_no_f32() {
     let other = Graph::default().input("d", F64, &[4]).node("Add", &["d", "d"], "y");
-    let backend = halves().refuses("add", "f64");
+    let backend = f16_backend().refuses("add", "f64");
     backend.check(other.clone(), "--dtype f16").is("runs");
     backend.check(other.input("x", F32, &[4]), "--dtype f16").is("blocked");
 }

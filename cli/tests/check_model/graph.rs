@@ -8,7 +8,8 @@ use rten_onnx::onnx::{
     TypeProtoTensor, ValueInfoProto,
 };
 
-/// A node is named as its output, in capitals. Attributes go to the latest node.
+/// A builder. Each node has the name of its first output, in capitals. The methods that set an
+/// attribute apply to the node that was added last.
 #[derive(Default, Clone)]
 pub struct Graph(pub GraphProto);
 
@@ -23,7 +24,7 @@ impl Graph {
         self
     }
 
-    /// Its data is in a file that does not exist.
+    /// A weight whose data is in an external file that does not exist.
     pub fn weight(mut self, name: &str, dtype: DType, shape: &[i64]) -> Self {
         let location =
             StringStringEntryProto { key: Some("location".into()), value: Some("absent".into()) };
@@ -86,7 +87,7 @@ impl Graph {
         self.attribute("value", AttributeProto { t, ..<_>::default() })
     }
 
-    /// A constant that is a `value_float`, and no tensor.
+    /// A `Constant` that holds a `value_float` instead of a tensor.
     pub fn number(self, name: &str, value: f32) -> Self {
         let number = AttributeProto { f: Some(value), ..<_>::default() };
         self.node("Constant", &[], name).attribute("value_float", number)

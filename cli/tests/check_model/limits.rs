@@ -3,17 +3,20 @@
 use opinfo_core::DType::{F32, F64, I64};
 use serde_json::{Value, json};
 
-use crate::{Backend, Check, Graph, check};
+use crate::backend::Backend;
+use crate::command::{Check, check};
+use crate::graph::Graph;
 
 const OPEN: &str = "which the file does not tell";
 
-/// Results in which an op runs, within a limit.
+/// Results in which an op runs in f32 and f64, and has this limit.
 fn within(op: &str, limit: Value) -> Value {
     let mut results = Backend::default().runs(op, "f32 f64").file();
     results["limits"] = json!({op: [limit]});
     results
 }
 
+/// Results in which an op takes only one value of an attribute.
 fn fixed(op: &str, attr: &str, value: Value) -> Value {
     within(op, json!({"kind": "one_of", "attr": attr, "values": [value]}))
 }
@@ -22,6 +25,7 @@ fn against(results: &Value, model: Graph) -> Check {
     check(&model.bytes(), results, "")
 }
 
+/// A graph with one f32 input, `x`.
 fn x(shape: &[i64]) -> Graph {
     Graph::default().input("x", F32, shape)
 }
@@ -47,7 +51,7 @@ fn padding_is_unknown_for_a_pool_that_takes_none() {
     against(&results, pool().text("auto_pad", "VALID")).is("runs");
     against(&results, pool().text("auto_pad", "SAME_UPPER")).is("unknown").says(OPEN);
 
-    // Older result files have no limits.
+    // A result file without `limits` is read as having none.
     results.as_object_mut().unwrap().remove("limits");
     against(&results, pool().ints("pads", &[1; 4])).is("runs");
 }

@@ -1,45 +1,20 @@
-//! Operands whose dtypes disagree, and the way back to the cause.
+//! Operands whose dtypes disagree, and the trace back to where the stray dtype came from.
 
-use opinfo_core::DType::{self, BF16, F32, I64};
+use opinfo_core::DType::{BF16, F32, I64};
 use serde_json::json;
 
-use crate::{Backend, Graph, check};
+use crate::backend::Backend;
+use crate::command::check;
+use crate::fixtures::{dlrm, layers};
+use crate::graph::Graph;
 
-/// Tables of these widths, each pooled over a bag, meet the dense features in a `Concat`.
-pub fn dlrm(widths: &[i64], dense: DType) -> Graph {
-    let mut graph =
-        (Graph::default().input("features", dense, &[-1, 13]).integers("members", &[1]))
-            .weight("bottom.weight", dense, &[8, 13])
-            .node("Gemm", &["features", "bottom.weight"], "bottom")
-            .int("transB", 1);
-    let mut joined = vec!["bottom".to_owned()];
-    for (place, &width) in widths.iter().enumerate() {
-        let [table, ids, rows, bag] =
-            ["table", "ids", "rows", "bag"].map(|name| format!("{name}{place}"));
-        graph = (graph.weight(&table, F32, &[1000, width]).input(&ids, I64, &[-1, 3]))
-            .node("Gather", &[&table, &ids], &rows)
-            .node("ReduceSum", &[&rows, "members"], &bag);
-        joined.push(bag);
-    }
-    (graph.node("Concat", &joined.iter().map(String::as_str).collect::<Vec<_>>(), "joined"))
-        .node("Relu", &["joined"], "active")
-        .weight("top.weight", dense, &[1, 8 + widths.iter().sum::<i64>()])
-        .node("Gemm", &["active", "top.weight"], "score")
-        .int("transB", 1)
-        .output("score", dense)
-}
-
-pub fn layers() -> Backend {
-    let backend = Backend::default().runs("linear embedding sum cat relu add", "f32 bf16");
-    backend.refuses("linear", "f32,weight=bf16 bf16,weight=f32")
-}
-
+/// A backend whose `cat` and `add` promote a mix of bf16 and f32 to f32.
 fn promoting() -> Backend {
     layers().each("cat add", "bf16,other=f32 f32,other=bf16", &json!({"outputs": ["f32"]}))
 }
 
 #[test]
-fn the_meeting_is_named_and_traced_to_each_table() {
+fn a_mismatch_names_its_node_and_is_traced_to_each_table() {
     let backend = layers().refuses("cat", "bf16,other=f32");
     let check = backend.check(dlrm(&[8, 8], F32), "--dtype bf16 --keep table*");
     assert_eq!(
@@ -63,13 +38,13 @@ model.onnx in bf16 is blocked on toy 1.0, cpu: 8 nodes, 0 unknown, 1 blocking ca
 }
 
 #[test]
-fn as_it_is_the_tables_are_blamed_though_they_outnumber_the_layers() {
+fn without_a_conversion_the_tables_are_blamed_though_they_outnumber_the_layers() {
     let check = layers().refuses("cat", "bf16,other=f32").check(dlrm(&[8; 5], BF16), "");
     assert_eq!(check.causes(), ["f32 from 5 weights meets bf16"]);
 }
 
 #[test]
-fn a_promotion_hides_the_cause_from_the_victim_but_not_from_the_trace() {
+fn a_mismatch_is_traced_back_through_a_promotion() {
     let check = promoting().check(dlrm(&[8, 8], F32), "--dtype bf16 --keep table*");
     check.is("blocked").says(
         r#"  "active" is f32 at Gemm "SCORE", beside "top.weight" in bf16
@@ -176,7 +151,7 @@ fn a_long_graph_is_traced_without_recursion_and_its_path_is_shortened() {
 }
 
 #[test]
-fn names_cannot_steer_the_terminal() {
+fn control_characters_in_names_are_escaped_in_the_text() {
     let model = Graph::default().input("x", F32, &[4]).node("\x1b[2JOp", &["x"], "y\nblocked: no");
     let check = layers().check(model, "");
     assert!(!check.is("unknown").text.contains('\x1b'));

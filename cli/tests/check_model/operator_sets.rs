@@ -3,8 +3,10 @@
 use opinfo_core::DType::{BF16, F16, F32, I32};
 use serde_json::json;
 
-use crate::verdicts::chain;
-use crate::{Backend, Check, Graph, check};
+use crate::backend::Backend;
+use crate::command::{Check, check};
+use crate::fixtures::chain;
+use crate::graph::Graph;
 
 fn backend() -> Backend {
     Backend::default().runs("relu silu isinf pad slice max_pool2d pow sum", "f16 bf16 f32 f64")
@@ -21,7 +23,7 @@ fn an_operator_set_or_ir_version_above_the_measured_one_is_unknown() {
     check(&chain(&["Relu"]).bytes_in_opset(29), &backend().file(), "").is("runs");
     check(&chain(&["Relu"]).bytes_in_opset(30), &backend().file(), "").is("unknown");
 
-    // Of a field that is repeated, the last counts.
+    // This appends a second IR version, 15. In Protocol Buffers, the last value of a field counts.
     let newer = [chain(&["Relu"]).bytes(), vec![0x08, 15]].concat();
     check(&newer, &backend().of_onnx_runtime("1.32.0"), "").is("unknown").says("IR version 15");
 }
@@ -86,7 +88,7 @@ fn a_refusal_of_another_kernel_does_not_block() {
 }
 
 #[test]
-fn no_cast_mends_a_dtype_that_the_operator_set_lacks() {
+fn no_cast_fixes_a_dtype_that_the_operator_set_lacks() {
     let results = Backend::default().runs("exp", "f32").refuses("exp", "bf16");
     let results = results.runs("cast", "f32,to=bf16 bf16,to=f32").of_onnx_runtime("1.32.0");
     let kept = |opset| {

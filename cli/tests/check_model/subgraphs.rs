@@ -1,8 +1,9 @@
-//! `If`, `Loop` and `Scan`.
+//! How dtypes pass through the subgraphs of `If`, `Loop` and `Scan`.
 
 use opinfo_core::DType::{Bool, F32, I64};
 
-use crate::{Backend, Graph};
+use crate::backend::Backend;
+use crate::graph::Graph;
 
 fn backend() -> Backend {
     Backend::default().runs("relu add", "f32 f16").runs("erf", "f32").refuses("erf", "f16")

@@ -7,7 +7,7 @@ from typing import Any
 
 import onnxruntime as ort  # type: ignore[import-untyped]
 from onnx import ModelProto, NodeProto, TypeProto, ValueInfoProto, helper
-from schemas import ELEMENTS, Schema, code, written
+from schemas import ELEMENTS, Schema, type_code, dtype_list
 
 # A value for each attribute that some operator requires.
 ATTRIBUTES: dict[str, Any] = {
@@ -24,15 +24,15 @@ ATTRIBUTES: dict[str, Any] = {
     "scales": [1.0, 1.0],
     "size": 1,
     "starts": [0],
-    "to": code("f32"),
+    "to": type_code("f32"),
 }
-# The operators that are expanded only if the rank of their inputs is known.
+# The runtime expands these operators into other nodes only if it knows the rank of their inputs.
 RANKS = {"Attention": 4}
 # The runtime promises nothing for older operator sets.
 OLDEST = 7
 
 
-def error_of(model: ModelProto) -> str | None:
+def load_error(model: ModelProto) -> str | None:
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     try:
@@ -48,26 +48,26 @@ def model_of(node: NodeProto, inputs: list[ValueInfoProto], opset: int, ir: int 
 
 
 def newest(what: str) -> int:
-    """The last `opset` or `ir` version under which the runtime loads a model."""
+    """Returns the newest version that the runtime loads. `what` is "opset" or "ir"."""
     node = helper.make_node("Relu", ["x"], ["y0"])
-    inputs = [helper.make_tensor_value_info("x", code("f32"), None)]
+    inputs = [helper.make_tensor_value_info("x", type_code("f32"), None)]
     versions = ({"opset": 13, what: version} for version in itertools.count(8))
-    return next(one[what] for one in versions if error_of(model_of(node, inputs, **one))) - 1
+    return next(pair[what] for pair in versions if load_error(model_of(node, inputs, **pair))) - 1
 
 
 def type_of(schema: Schema, variable: str, dtype: str) -> TypeProto:
     rank = RANKS.get(schema.operator)
-    tensor = helper.make_tensor_type_proto(code(dtype), [None] * rank if rank else None)
+    tensor = helper.make_tensor_type_proto(type_code(dtype), [None] * rank if rank else None)
     is_tensor = f"tensor({ELEMENTS[dtype]})" in schema.types[variable]
     return tensor if is_tensor else helper.make_sequence_type_proto(tensor)
 
 
-def probe(schema: Schema, opset: int, dtypes: dict[str, str]) -> ModelProto:
-    """The node has its required inputs, and the first input of each variable in `dtypes`."""
+def probe_model(schema: Schema, opset: int, dtypes: dict[str, str]) -> ModelProto:
+    """Builds one node, with its required inputs and one input of each variable in `dtypes`."""
     variables = schema.inputs + schema.inputs[-1:] * (schema.repeats is not None)
     given = {*schema.required, *(variables.index(variable) for variable in dtypes)}
     given |= {len(variables) - 1} if schema.repeats else set()
-    names = [f"x{place}" if place in given else "" for place in range(max(given, default=-1) + 1)]
+    names = [f"x{index}" if index in given else "" for index in range(max(given, default=-1) + 1)]
     inputs = [
         helper.make_value_info(name, type_of(schema, variable, dtypes[variable]))
         for name, variable in zip(names, variables, strict=False)
@@ -78,17 +78,18 @@ def probe(schema: Schema, opset: int, dtypes: dict[str, str]) -> ModelProto:
     return model_of(helper.make_node(schema.operator, names, outputs, **attributes), inputs, opset)
 
 
-def products(schema: Schema, opset: int) -> list[dict[str, str]] | None:
-    """The dtypes that load. In each product, any dtype of a variable goes with any of another.
+def loading_dtypes(schema: Schema, opset: int) -> list[dict[str, str]] | None:
+    """Tries every combination of dtypes, and returns those that load.
 
-    It is `None` where that is not found out: if the node has no input, or if it never loads and
-    the reason is not a missing kernel, as when it needs a subgraph.
+    Each entry gives every type variable a list of dtypes, and any choice from those lists loads.
+    The result is `None` if the operator cannot be tried: it has no input, or it never loads for
+    another reason than a missing kernel, as when it needs a subgraph.
     """
-    variables = [one for one in dict.fromkeys(schema.inputs) if len(schema.types[one]) > 1]
-    fixed = {schema.inputs[place] for place in schema.required} - set(variables)
+    variables = [name for name in dict.fromkeys(schema.inputs) if len(schema.types[name]) > 1]
+    fixed = {schema.inputs[index] for index in schema.required} - set(variables)
     choices = {variable: schema.dtypes(variable) for variable in [*variables, *fixed]}
     errors = {
-        dtypes: error_of(probe(schema, opset, dict(zip(choices, dtypes, strict=True))))
+        dtypes: load_error(probe_model(schema, opset, dict(zip(choices, dtypes, strict=True))))
         for dtypes in itertools.product(*choices.values())
     }
     rows = [
@@ -97,25 +98,26 @@ def products(schema: Schema, opset: int) -> list[dict[str, str]] | None:
         if error is None
     ]
     reasons = [error for error in errors.values() if error and "complex" not in error]
-    is_lacking = reasons and all("NOT_IMPLEMENTED" in one or "deprecated" in one for one in reasons)
-    if not choices or not (rows or is_lacking):
+    lacks_kernel = reasons and all("NOT_IMPLEMENTED" in reason or "deprecated" in reason for reason in reasons)
+    if not choices or not (rows or lacks_kernel):
         return None
-    for place in reversed(range(len(variables))):
+    # Rows that differ in only one variable are merged, for each variable in turn.
+    for index in reversed(range(len(variables))):
         merged: dict[tuple[Any, Any], frozenset[str]] = defaultdict(frozenset)
         for row in rows:
-            merged[row[:place], row[place + 1 :]] |= row[place]
+            merged[row[:index], row[index + 1 :]] |= row[index]
         rows = [(*before, dtypes, *after) for (before, after), dtypes in merged.items()]
-    return [dict(zip(variables, map(written, row), strict=True)) for row in rows]
+    return [dict(zip(variables, map(dtype_list, row), strict=True)) for row in rows]
 
 
 def rows_of(versions: list[Schema], last: int) -> Iterator[dict[str, Any]]:
-    """A row for each operator set from which one operator loads in other dtypes than before."""
+    """Yields a row for each operator set at which the dtypes that load for an operator change."""
     ends = [schema.since for schema in versions[1:]] + [last + 1]
     previous = None
     for schema, end in zip(versions, ends, strict=True):
         opsets = range(max(schema.since, OLDEST), min(end, last + 1))
         for opset in opsets if schema.is_function else opsets[:1]:
-            found = products(schema, opset)
+            found = loading_dtypes(schema, opset)
             if found != previous:
                 yield {"operator": schema.operator, "since": opset, "loads": found}
             previous = found

@@ -24,10 +24,10 @@ def write(path: Path, header: dict[str, Any], rows: Iterable[dict[str, Any]]) ->
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    every = schemas.all_schemas()
+    all_schemas = schemas.all_schemas()
     header = {"onnx": onnx.__version__, "newest": onnx.defs.onnx_opset_version()}
-    write(folder / "schemas.json", header, (schema.row() for schema in every))
+    write(folder / "schemas.json", header, (schema.row() for schema in all_schemas))
     opset, ir = kernels.newest("opset"), kernels.newest("ir")
     header = {"version": ort.__version__, "oldest": kernels.OLDEST, "newest": opset, "ir": ir}
     header["float16_block_list"] = sorted(DEFAULT_OP_BLOCK_LIST)
-    write(folder / "kernels.json", header, kernels.all_rows(every, opset))
+    write(folder / "kernels.json", header, kernels.all_rows(all_schemas, opset))

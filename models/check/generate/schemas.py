@@ -25,11 +25,13 @@ ELEMENTS = {
 GROUPS = {"ints": "u8 u16 u32 u64 i8 i16 i32 i64", "floats": "f16 bf16 f32 f64"}
 
 
-def code(dtype: str) -> int:
+def type_code(dtype: str) -> int:
+    """Returns ONNX's number for a dtype."""
     return int(TensorProto.DataType.Value(ELEMENTS[dtype].upper()))
 
 
-def written(dtypes: Iterable[str]) -> str:
+def dtype_list(dtypes: Iterable[str]) -> str:
+    """Writes dtypes as the tables have them, with `ints` and `floats` for whole groups."""
     chosen = set(dtypes)
     text = " ".join(dtype for dtype in ELEMENTS if dtype in chosen)
     for group, members in GROUPS.items():
@@ -39,6 +41,8 @@ def written(dtypes: Iterable[str]) -> str:
 
 @dataclass
 class Schema:
+    """One version of one operator. `row` gives what `src/onnx/schema.rs` reads."""
+
     operator: str
     since: int
     # The type variable of each input and output. A fixed type stands for itself.
@@ -50,13 +54,13 @@ class Schema:
     required: list[int]
     # How the last input repeats, if it does: with the `same` type or with `any`.
     repeats: str | None
-    # Whether each is required.
+    # The name of each attribute, and whether it is required.
     attributes: dict[str, bool]
     # Whether a runtime may replace the node by other nodes, which depend on the operator set.
     is_function: bool
 
     def dtypes(self, variable: str) -> list[str]:
-        """Those of the variable's tensors, be they in a sequence or not."""
+        """Returns the dtypes that a type variable allows, in a tensor or in a sequence."""
         names = {name.rstrip(")").rpartition("(")[2] for name in self.types[variable]}
         return [dtype for dtype, name in ELEMENTS.items() if name in names]
 
@@ -68,14 +72,14 @@ class Schema:
             "required": self.required,
             "repeats": self.repeats,
             "outputs": self.outputs,
-            "types": {variable: written(self.dtypes(variable)) for variable in self.types},
+            "types": {variable: dtype_list(self.dtypes(variable)) for variable in self.types},
             "attributes": dict(sorted(self.attributes.items())),
         }
         return {key: value for key, value in row.items() if value}
 
 
 def read(schema: Any) -> Schema:
-    """Takes a schema of either package. They spell a few fields differently."""
+    """Reads a schema of onnx or of ONNX Runtime, which spell a few fields differently."""
 
     def variable(formal: Any) -> str:
         return str(getattr(formal, "type_str", None) or formal.typeStr)
@@ -89,14 +93,14 @@ def read(schema: Any) -> Schema:
         since=schema.since_version,
         inputs=[variable(formal) for formal in schema.inputs],
         outputs=[variable(formal) for formal in schema.outputs],
-        types={variable(one): set(one.types) for one in [*schema.inputs, *schema.outputs]},
+        types={variable(formal): set(formal.types) for formal in [*schema.inputs, *schema.outputs]},
         required=[
             position
             for position, formal in enumerate(schema.inputs[: schema.min_input])
             if formal.option.name != "Optional"
         ],
         repeats=repeats,
-        attributes={name: one.required for name, one in schema.attributes.items()},
+        attributes={name: attribute.required for name, attribute in schema.attributes.items()},
         is_function=getattr(schema, "has_function", False)
         or getattr(schema, "has_context_dependent_function", False),
     )

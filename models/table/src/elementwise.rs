@@ -1,4 +1,4 @@
-//! Unary and binary ops, and activations.
+//! The entries of unary and binary ops, and activations.
 
 use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
@@ -18,14 +18,14 @@ const fn binary(op: StandardOp, operator: &'static str) -> Entry {
 }
 
 const fn predicate(op: StandardOp, operator: &'static str) -> Entry {
-    binary(op, operator).gives(&[BOOL])
+    binary(op, operator).with_outputs(&[BOOL])
 }
 
 const fn with_scalar(op: StandardOp, operator: &'static str) -> Entry {
-    Entry::new(op, operator, &[INPUT, Scalar("value")]).only_called()
+    Entry::new(op, operator, &[INPUT, Scalar("value")]).op_to_node_only()
 }
 
-const CLIPPED: &[Input] = &[INPUT, Scalar("min"), Scalar("max")];
+const CLIP_INPUTS: &[Input] = &[INPUT, Scalar("min"), Scalar("max")];
 const SLOPES: Input = PerChannel(Operand { name: "weight", role: Some("weight"), optional: false });
 
 pub(crate) const ENTRIES: &[Entry] = &[
@@ -33,12 +33,12 @@ pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::NEG, "Neg"),
     unary(ops::SIGN, "Sign"),
     unary(ops::RECIPROCAL, "Reciprocal"),
-    Entry::new(ops::SQUARE, "Mul", &[INPUT, INPUT]).only_called(),
+    Entry::new(ops::SQUARE, "Mul", &[INPUT, INPUT]).op_to_node_only(),
     unary(ops::SQRT, "Sqrt"),
     unary(ops::EXP, "Exp"),
-    // These two come with operator set 29.
-    unary(ops::EXPM1, "Expm1").only_read(),
-    unary(ops::LOG1P, "Log1p").only_read(),
+    // These two came with operator set 29, which ONNX Runtime does not load yet.
+    unary(ops::EXPM1, "Expm1").node_to_op_only(),
+    unary(ops::LOG1P, "Log1p").node_to_op_only(),
     unary(ops::LOG, "Log"),
     unary(ops::SIN, "Sin"),
     unary(ops::COS, "Cos"),
@@ -56,12 +56,12 @@ pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::FLOOR, "Floor"),
     unary(ops::CEIL, "Ceil"),
     unary(ops::ROUND, "Round"),
-    unary(ops::ISNAN, "IsNaN").gives(&[BOOL]),
-    unary(ops::ISINF, "IsInf").gives(&[BOOL]),
-    unary(ops::LOGICAL_NOT, "Not").gives(&[BOOL]),
+    unary(ops::ISNAN, "IsNaN").with_outputs(&[BOOL]),
+    unary(ops::ISINF, "IsInf").with_outputs(&[BOOL]),
+    unary(ops::LOGICAL_NOT, "Not").with_outputs(&[BOOL]),
     unary(ops::BITWISE_NOT, "BitwiseNot"),
-    Entry::new(ops::CLAMP, "Clip", CLIPPED),
-    Entry::new(ops::HARDTANH, "Clip", CLIPPED),
+    Entry::new(ops::CLAMP, "Clip", CLIP_INPUTS),
+    Entry::new(ops::HARDTANH, "Clip", CLIP_INPUTS),
     unary(ops::RELU, "Relu"),
     unary(ops::LEAKY_RELU, "LeakyRelu").with(&[From("alpha", "negative_slope")]),
     Entry::new(ops::PRELU, "PRelu", &[INPUT, SLOPES]),
@@ -69,7 +69,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::SELU, "Selu"),
     unary(ops::GELU, "Gelu").with(&[Default("approximate", Text("none"))]),
     unary(ops::GELU_TANH, "Gelu").with(&[Is("approximate", Text("tanh"))]),
-    // ONNX Runtime loads it under no later operator set.
+    // ONNX Runtime loads `Swish` only under operator set 24.
     unary(ops::SILU, "Swish").with(&[Sets("alpha", Float(1.0))]).in_opset(24),
     unary(ops::MISH, "Mish"),
     unary(ops::SIGMOID, "Sigmoid"),
@@ -77,17 +77,17 @@ pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::HARDSIGMOID, "HardSigmoid").with(&[Sets("alpha", Float(1.0 / 6.0))]),
     unary(ops::HARDSWISH, "HardSwish"),
     binary(ops::ADD, "Add"),
-    binary(ops::ADD, "Sum").of_any_number().only_read(),
+    binary(ops::ADD, "Sum").variadic().node_to_op_only(),
     binary(ops::SUB, "Sub"),
     binary(ops::MUL, "Mul"),
-    // First, since `div` may take integers to floats, which `Div` never does.
-    binary(ops::FLOOR_DIVIDE, "Div").only_in(DType::INTS).only_read(),
+    // An integer `Div` gives integers, while a library's `div` may give floats. So this comes first.
+    binary(ops::FLOOR_DIVIDE, "Div").only_in(DType::INTS).node_to_op_only(),
     binary(ops::DIV, "Div"),
     binary(ops::REMAINDER, "Mod").with(&[Default("fmod", Int(0))]),
     binary(ops::FMOD, "Mod").with(&[Is("fmod", Int(1))]),
     binary(ops::POW, "Pow"),
-    binary(ops::MAXIMUM, "Max").of_any_number(),
-    binary(ops::MINIMUM, "Min").of_any_number(),
+    binary(ops::MAXIMUM, "Max").variadic(),
+    binary(ops::MINIMUM, "Min").variadic(),
     predicate(ops::EQ, "Equal"),
     predicate(ops::LT, "Less"),
     predicate(ops::LE, "LessOrEqual"),

@@ -1,4 +1,4 @@
-//! The form of an entry.
+//! The types that describe one entry of the table, and the builders that the entries use.
 
 use opinfo_core::DType;
 use opinfo_core::ops::StandardOp;
@@ -13,9 +13,9 @@ pub struct Entry {
     pub op: StandardOp,
     /// The node's `op_type`, in ONNX's own domain.
     pub operator: &'static str,
-    /// The operator set that a call is written in.
+    /// The operator set under which the backend builds the node.
     pub opset: i64,
-    /// The ways in which the entry holds.
+    /// Whether the entry maps the op to the node, the node to the op, or both.
     pub direction: Direction,
     /// The node's inputs, by position.
     pub inputs: &'static [Input],
@@ -25,96 +25,99 @@ pub struct Entry {
     pub attributes: &'static [Attribute],
     /// The node's outputs, by position. Further ones are like the last.
     pub outputs: &'static [Output],
-    /// The outputs that are the op's.
+    /// The positions of the node's outputs that the op returns.
     pub returns: &'static [usize],
     /// An operand, and the rank that it must have.
     pub rank: Option<(&'static str, usize)>,
-    /// The dtypes in which the node is this op; `None` is all.
+    /// The dtypes in which the node is this op; `None` means all.
     pub dtypes: Option<&'static [DType]>,
 }
 
-/// The ways in which an entry holds.
+/// The directions in which an [`Entry`] may be followed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
-    /// The op is called as this node, and such a node is read as the op.
+    /// The op is measured with this node, and such a node is checked as the op.
     Both,
     /// Only from op to node: `square` is a `Mul`, but not every `Mul` a square.
     ToNode,
-    /// Only from node to op: `Flatten` needs of a library what `reshape` does.
+    /// Only from node to op: `Flatten` is checked as `reshape`, but `reshape` is not measured by it.
     ToOp,
 }
 
-/// A tensor of the standard op.
+/// A tensor that the standard op takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Operand {
     /// Its name in the op.
     pub name: &'static str,
-    /// The role in which it may have a dtype of its own.
+    /// The role under which a signature can give the operand a dtype of its own, such as `weight`.
     pub role: Option<&'static str>,
-    /// Whether the node can do without it.
+    /// Whether the node can leave the operand out.
     pub optional: bool,
 }
 
-/// What a node takes at one position. Names are those of the op's attributes.
+/// What a node takes at one position. A `&str` is the name of one of the op's attributes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Input {
-    /// An operand as it is.
+    /// An operand, unchanged.
     Tensor(Operand),
     /// A vector with unit axes appended, so that it broadcasts along axis 1 of the first operand.
     PerChannel(Operand),
-    /// A matrix with its axes exchanged.
+    /// A matrix operand, transposed.
     Transposed(Operand),
-    /// A number in the dtype of the data.
+    /// A number attribute, as a scalar in the dtype of the data.
     Scalar(&'static str),
-    /// An integer as an i64 scalar.
+    /// An integer attribute, as an i64 scalar.
     Int(&'static str),
-    /// Integers and lists, one after the other, as an i64 vector.
+    /// Integer and list attributes, joined into one i64 vector.
     Ints(&'static [&'static str]),
-    /// An i64 vector with this value for each entry of a list.
+    /// An i64 vector that repeats this value once for each entry of a list attribute.
     Each(&'static str, i64),
-    /// The length of the first operand along an axis, as an i64 vector.
+    /// The length of the first operand along the axis that an attribute names, as an i64 vector.
     Length(&'static str),
-    /// Zero and one in the dtype of the data.
+    /// The vector `[0, 1]` in the dtype of the data, which `OneHot` takes as its values.
     OffAndOn,
-    /// For each batch entry of the first operand, the numbers of its positions.
+    /// The token positions 0, 1, 2 and so on, for each batch entry of the first operand.
     Positions,
-    /// A running statistic that the op has no use for. It is like `weight`.
+    /// A running mean or variance that the node requires and the op lacks. It has the shape and
+    /// dtype of `weight`.
     Statistic,
-    /// Factors, which ONNX takes as f32 whatever the data is. Calls leave them out.
+    /// Scale factors, which ONNX takes as f32 whatever the data is. The backend leaves them out.
     Factors,
-    /// Left out in calls, and of any dtype in models.
+    /// An input that the backend leaves out, and that may have any dtype in a model.
     Unused,
 }
 
-/// One attribute of a node, or of the op. A node's name comes first.
+/// How an attribute of the node relates to the op. Where a variant has two names, the first is the
+/// node's and the second the op's.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Attribute {
-    /// The node's attribute has the value of the op's. ONNX holds floats as f32.
+    /// The node's attribute has the value of the op's attribute. ONNX holds floats as f32.
     From(&'static str, &'static str),
-    /// The same, with the op's list once for the start of each axis and once for its end.
+    /// The node has the op's list twice, for the start and for the end of each axis: the padding
+    /// `[1, 2]` becomes `[1, 2, 1, 2]`.
     Twice(&'static str, &'static str),
-    /// The same for text, with the words that differ: the node's, then the op's.
+    /// The node has the op's text. The pairs list the words that differ, the node's word first.
     Word(&'static str, &'static str, &'static [(&'static str, &'static str)]),
-    /// The same, as a tensor of one element in the dtype of the data.
+    /// The node has the op's number as a tensor of one element, in the dtype of the data.
     Element(&'static str, &'static str),
-    /// The node has this value.
+    /// The node is this op only if the attribute has this value.
     Is(&'static str, Value),
-    /// The node has this value, which is ONNX's default.
+    /// The node is this op only if the attribute has this value or is left out, which means the same.
     Default(&'static str, Value),
-    /// A call sets this value, and a node with another is read as the op all the same.
+    /// The backend sets this value, but a node with another value is still checked as this op.
     Sets(&'static str, Value),
-    /// The op's attribute has this value, since the node offers no other.
+    /// The op's attribute of this name must have this value, because the node offers no other.
     Given(&'static str, Value),
 }
 
 /// The value of an attribute.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Value {
-    /// An integer or a switch.
+    /// An integer, or a flag as 0 or 1.
     Int(i64),
-    /// A list.
+    /// A list of integers.
     Ints(&'static [usize]),
-    /// A scalar.
+    /// A float.
     Float(f32),
     /// The name of a mode.
     Text(&'static str),
@@ -123,18 +126,18 @@ pub enum Value {
 /// The dtype that ONNX gives an output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Output {
-    /// That of the data.
+    /// The dtype that the node computes in.
     Data,
-    /// Always this one.
+    /// Always this dtype.
     Of(DType),
-    /// That of the input at this position.
+    /// The dtype of the input at this position.
     Like(usize),
     /// The target of a cast.
     Target,
 }
 
 impl Input {
-    /// The operand that it passes, if any.
+    /// The operand that this input passes, if any.
     pub fn operand(&self) -> Option<&Operand> {
         match self {
             Self::Tensor(operand) | Self::PerChannel(operand) | Self::Transposed(operand) => {
@@ -180,7 +183,7 @@ impl Entry {
         Self { attributes, ..self }
     }
 
-    pub(crate) const fn gives(self, outputs: &'static [Output]) -> Self {
+    pub(crate) const fn with_outputs(self, outputs: &'static [Output]) -> Self {
         Self { outputs, ..self }
     }
 
@@ -200,23 +203,25 @@ impl Entry {
         Self { opset, ..self }
     }
 
-    pub(crate) const fn of_any_number(self) -> Self {
+    pub(crate) const fn variadic(self) -> Self {
         Self { variadic: true, ..self }
     }
 
-    pub(crate) const fn only_called(self) -> Self {
+    pub(crate) const fn op_to_node_only(self) -> Self {
         Self { direction: Direction::ToNode, ..self }
     }
 
-    pub(crate) const fn only_read(self) -> Self {
+    pub(crate) const fn node_to_op_only(self) -> Self {
         Self { direction: Direction::ToOp, ..self }
     }
 }
 
+/// A required operand that always has the signature's main dtype.
 pub(crate) const fn data(name: &'static str) -> Input {
     Input::Tensor(Operand { name, role: None, optional: false })
 }
 
+/// A required operand that may have a dtype of its own.
 pub(crate) const fn role(name: &'static str, role: &'static str) -> Input {
     Input::Tensor(Operand { name, role: Some(role), optional: false })
 }

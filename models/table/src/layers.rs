@@ -1,4 +1,4 @@
-//! Products, convolutions, pools, norms and attention.
+//! The entries of matrix products, convolutions, pools, norms and attention.
 
 use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
@@ -11,16 +11,17 @@ use crate::entry::{AXIS, INDEX, INPUT, OTHER, data, optional, role};
 use crate::{Attribute, Entry, Input, Operand};
 
 const WEIGHT: Input = role("weight", "weight");
-const TURNED: Input = Transposed(Operand { name: "weight", role: Some("weight"), optional: false });
+const TRANSPOSED_WEIGHT: Input =
+    Transposed(Operand { name: "weight", role: Some("weight"), optional: false });
 const BIAS: Input = optional("bias", Some("weight"));
 const SCALE: Input = role("weight", "params");
 const SHIFT: Input = role("bias", "params");
 const STATISTICS: [Input; 2] = [role("running_mean", "params"), role("running_var", "params")];
-const PRODUCT_AND_SUM: &[Input] = &[data("mat1"), role("mat2", "weight"), INPUT];
-const ATTENDED: &[Input] =
+const ADDMM_INPUTS: &[Input] = &[data("mat1"), role("mat2", "weight"), INPUT];
+const ATTENTION_INPUTS: &[Input] =
     &[data("query"), role("key", "cache"), role("value", "cache"), optional("mask", None)];
-const ROTATED: &[Input] = &[INPUT, role("cos", "params"), role("sin", "params"), Positions];
-const RESIZED: &[Input] = &[INPUT, Unused, Factors, Input::Ints(&["size"])];
+const ROPE_INPUTS: &[Input] = &[INPUT, role("cos", "params"), role("sin", "params"), Positions];
+const RESIZE_INPUTS: &[Input] = &[INPUT, Unused, Factors, Input::Ints(&["size"])];
 
 const STRIDES: Attribute = From("strides", "stride");
 const PADS: Attribute = Twice("pads", "padding");
@@ -49,7 +50,7 @@ const fn transposed_convolution(op: StandardOp, axes: usize) -> Entry {
 const fn max_pool(op: StandardOp, axes: usize) -> Entry {
     Entry::new(op, "MaxPool", &[INPUT])
         .with(&[KERNEL, STRIDES, PADS, DILATIONS, CEIL])
-        .gives(&[Data, INDEX])
+        .with_outputs(&[Data, INDEX])
         .of_rank("input", axes + 2)
 }
 
@@ -60,20 +61,22 @@ const fn avg_pool(op: StandardOp, axes: usize) -> Entry {
 }
 
 pub(crate) const ENTRIES: &[Entry] = &[
-    Entry::new(ops::DOT, "MatMul", &[INPUT, OTHER]).only_called(),
+    Entry::new(ops::DOT, "MatMul", &[INPUT, OTHER]).op_to_node_only(),
     Entry::new(ops::MATMUL, "MatMul", &[INPUT, OTHER]),
-    Entry::new(ops::LINEAR, "MatMul", &[INPUT, TURNED]).of_rank("weight", 2).only_read(),
+    Entry::new(ops::LINEAR, "MatMul", &[INPUT, TRANSPOSED_WEIGHT])
+        .of_rank("weight", 2)
+        .node_to_op_only(),
     Entry::new(ops::LINEAR, "Gemm", &[INPUT, WEIGHT, BIAS])
         .with(&[Is("transB", Int(1))])
         .of_rank("input", 2),
-    Entry::new(ops::ADDMM, "Gemm", PRODUCT_AND_SUM).with(&[
+    Entry::new(ops::ADDMM, "Gemm", ADDMM_INPUTS).with(&[
         Default("transB", Int(0)),
         From("alpha", "alpha"),
         From("beta", "beta"),
     ]),
-    Entry::new(ops::LINEAR, "Gemm", &[INPUT, TURNED, BIAS])
+    Entry::new(ops::LINEAR, "Gemm", &[INPUT, TRANSPOSED_WEIGHT, BIAS])
         .with(&[Default("transB", Int(0))])
-        .only_read(),
+        .node_to_op_only(),
     Entry::new(ops::OUTER, "Einsum", &[INPUT, OTHER]).with(&[Is("equation", Text("i,j->ij"))]),
     convolution(ops::CONV1D, 1),
     convolution(ops::CONV2D, 2),
@@ -88,27 +91,31 @@ pub(crate) const ENTRIES: &[Entry] = &[
             Given("dilation", Ints(&[1, 1])),
             Given("ceil_mode", Int(0)),
         ])
-        .only_read(),
+        .node_to_op_only(),
     avg_pool(ops::AVG_POOL1D, 1),
     avg_pool(ops::AVG_POOL2D, 2),
     Entry::new(ops::ADAPTIVE_AVG_POOL2D, "GlobalAveragePool", &[INPUT])
         .with(&[Given("size", Ints(&[1, 1]))]),
     Entry::new(ops::MEAN, "GlobalAveragePool", &[INPUT])
         .with(&[Given("keepdim", Int(1))])
-        .only_read(),
-    Entry::new(ops::UPSAMPLE_NEAREST2D, "Resize", RESIZED).with(&[
+        .node_to_op_only(),
+    Entry::new(ops::UPSAMPLE_NEAREST2D, "Resize", RESIZE_INPUTS).with(&[
         NEAREST,
         IMAGE_AXES,
         Sets(COORDINATES, Text("asymmetric")),
         Sets("nearest_mode", Text("floor")),
     ]),
-    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Resize", RESIZED).with(&[
+    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Resize", RESIZE_INPUTS).with(&[
         LINEAR,
         IMAGE_AXES,
         Word(COORDINATES, "align_corners", &[("align_corners", "true"), ("half_pixel", "false")]),
     ]),
-    Entry::new(ops::UPSAMPLE_NEAREST2D, "Upsample", &[INPUT, Factors]).with(&[NEAREST]).only_read(),
-    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Upsample", &[INPUT, Factors]).with(&[LINEAR]).only_read(),
+    Entry::new(ops::UPSAMPLE_NEAREST2D, "Upsample", &[INPUT, Factors])
+        .with(&[NEAREST])
+        .node_to_op_only(),
+    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Upsample", &[INPUT, Factors])
+        .with(&[LINEAR])
+        .node_to_op_only(),
     Entry::new(ops::GRID_SAMPLE, "GridSample", &[INPUT, data("grid")]).with(&[
         Word("mode", "mode", &[("linear", "bilinear")]),
         From("padding_mode", "padding_mode"),
@@ -128,7 +135,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
         &[INPUT, SCALE, SHIFT, Statistic, Statistic],
     )
     .with(&[EPSILON, Is("training_mode", Int(1))])
-    .gives(&[Data, Like(3), Like(4)]),
+    .with_outputs(&[Data, Like(3), Like(4)]),
     Entry::new(ops::INSTANCE_NORM, "InstanceNormalization", &[INPUT, SCALE, SHIFT])
         .with(&[EPSILON]),
     Entry::new(
@@ -137,11 +144,12 @@ pub(crate) const ENTRIES: &[Entry] = &[
         &[INPUT, SCALE, optional("bias", Some("params"))],
     )
     .with(&[AXIS, EPSILON])
-    .gives(&[Data, Of(DType::F32)]),
+    .with_outputs(&[Data, Of(DType::F32)]),
     Entry::new(ops::GROUP_NORM, "GroupNormalization", &[INPUT, SCALE, SHIFT])
         .with(&[From("num_groups", "groups"), EPSILON]),
     Entry::new(ops::RMS_NORM, "RMSNormalization", &[INPUT, SCALE]).with(&[AXIS, EPSILON]),
-    Entry::new(ops::SCALED_DOT_PRODUCT_ATTENTION, "Attention", ATTENDED)
+    Entry::new(ops::SCALED_DOT_PRODUCT_ATTENTION, "Attention", ATTENTION_INPUTS)
         .with(&[From("scale", "scale"), From("is_causal", "causal")]),
-    Entry::new(ops::ROPE, "RotaryEmbedding", ROTATED).with(&[From("interleaved", "interleaved")]),
+    Entry::new(ops::ROPE, "RotaryEmbedding", ROPE_INPUTS)
+        .with(&[From("interleaved", "interleaved")]),
 ];

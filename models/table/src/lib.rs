@@ -1,7 +1,7 @@
-//! Which ONNX node is which standard op.
+//! A table that maps ONNX nodes to the standard ops of opinfo, and back.
 //!
-//! The ONNX Runtime backend follows an [`Entry`] from op to node, to make a call. `opinfo
-//! check-model` follows it from node to op, to find the cell that such a call measured.
+//! The ONNX Runtime backend follows an [`Entry`] from op to node, to build the model that measures
+//! an op. `opinfo check-model` follows it from node to op, to find the measurements for a node.
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 
@@ -15,7 +15,7 @@ mod reductions;
 pub use dtype::{code_of, dtype_of, element_name};
 pub use entry::{Attribute, Direction, Entry, Input, Operand, Output, Value};
 
-/// Every entry. Where several fit one node, the closest comes first.
+/// Every entry. Where several match one node, the closest match comes first.
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     [elementwise::ENTRIES, reductions::ENTRIES, layers::ENTRIES, movement::ENTRIES]
         .into_iter()
@@ -33,7 +33,8 @@ mod tests {
         for entry in entries() {
             let signatures = entry.op.definition().signatures(Pass::Forward);
             for role in entry.operands().filter_map(|operand| operand.role) {
-                let is_probed = signatures.iter().any(|one| one.with.contains_key(role));
+                let is_probed =
+                    signatures.iter().any(|signature| signature.with.contains_key(role));
                 assert!(is_probed, "{} has no role {role}", entry.op.name());
             }
         }

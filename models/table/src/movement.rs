@@ -1,4 +1,4 @@
-//! Ops that index, move, make or convert elements.
+//! The entries of ops that index, move, make or convert elements.
 
 use opinfo_core::ops::{self, StandardOp};
 
@@ -9,19 +9,20 @@ use crate::Value::{Int, Text};
 use crate::entry::{AXIS, INDEX, INPUT, data, optional, role};
 use crate::{Attribute, Entry, Input};
 
-const PLACES: Input = role("index", "index");
-const WRITTEN: &[Input] = &[INPUT, PLACES, data("source")];
-const JOINED: &[Input] = &[data("first"), role("second", "other"), optional("third", None)];
-const SLICED: &[Input] =
+const INDICES: Input = role("index", "index");
+const SCATTER_INPUTS: &[Input] = &[INPUT, INDICES, data("source")];
+const CONCAT_INPUTS: &[Input] = &[data("first"), role("second", "other"), optional("third", None)];
+const SLICE_INPUTS: &[Input] =
     &[INPUT, Ints(&["start"]), Ints(&["end"]), Ints(&["axis"]), Ints(&["step"])];
-const SPLIT: &[Attribute] = &[AXIS, Given("step", Int(1))];
-/// From the last element to before the first.
-const REVERSED: &[Input] =
+const SPLIT_ATTRIBUTES: &[Attribute] = &[AXIS, Given("step", Int(1))];
+/// A slice with step -1, from the last element to before the first.
+const FLIP_INPUTS: &[Input] =
     &[INPUT, Each("axes", -1), Each("axes", i64::MIN), Ints(&["axes"]), Each("axes", -1)];
 
-/// A node that needs of a library what this op does, and takes only shapes or axes besides.
-const fn like(op: StandardOp, operator: &'static str) -> Entry {
-    Entry::new(op, operator, &[INPUT, Unused]).only_read()
+/// A node that is not this op, but would use the same kernel. Its second input, such as a list of
+/// axes, is ignored.
+const fn checked_as(op: StandardOp, operator: &'static str) -> Entry {
+    Entry::new(op, operator, &[INPUT, Unused]).node_to_op_only()
 }
 
 const fn triangle(op: StandardOp) -> Entry {
@@ -32,41 +33,43 @@ pub(crate) const ENTRIES: &[Entry] = &[
     Entry::new(ops::EMBEDDING, "Gather", &[data("weight"), role("indices", "index")])
         .with(&[Default("axis", Int(0))])
         .of_rank("weight", 2),
-    Entry::new(ops::INDEX_SELECT, "Gather", &[INPUT, PLACES]).with(&[AXIS]),
-    Entry::new(ops::INDEX_SELECT, "GatherND", &[INPUT, PLACES]).only_read(),
-    Entry::new(ops::GATHER, "GatherElements", &[INPUT, PLACES]).with(&[AXIS]),
-    Entry::new(ops::SCATTER, "ScatterElements", WRITTEN)
+    Entry::new(ops::INDEX_SELECT, "Gather", &[INPUT, INDICES]).with(&[AXIS]),
+    Entry::new(ops::INDEX_SELECT, "GatherND", &[INPUT, INDICES]).node_to_op_only(),
+    Entry::new(ops::GATHER, "GatherElements", &[INPUT, INDICES]).with(&[AXIS]),
+    Entry::new(ops::SCATTER, "ScatterElements", SCATTER_INPUTS)
         .with(&[AXIS, Default("reduction", Text("none"))]),
-    Entry::new(ops::SCATTER_ADD, "ScatterElements", WRITTEN)
+    Entry::new(ops::SCATTER_ADD, "ScatterElements", SCATTER_INPUTS)
         .with(&[AXIS, Is("reduction", Text("add"))]),
-    Entry::new(ops::SCATTER, "ScatterND", WRITTEN)
+    Entry::new(ops::SCATTER, "ScatterND", SCATTER_INPUTS)
         .with(&[Default("reduction", Text("none"))])
-        .only_read(),
-    Entry::new(ops::SCATTER_ADD, "ScatterND", WRITTEN)
+        .node_to_op_only(),
+    Entry::new(ops::SCATTER_ADD, "ScatterND", SCATTER_INPUTS)
         .with(&[Is("reduction", Text("add"))])
-        .only_read(),
+        .node_to_op_only(),
     Entry::new(ops::MASKED_FILL, "Where", &[role("mask", "mask"), Scalar("value"), INPUT])
-        .only_called(),
-    Entry::new(ops::ONE_HOT, "OneHot", &[INPUT, Scalar("classes"), OffAndOn]).only_called(),
-    Entry::new(ops::ONE_HOT, "OneHot", &[INPUT, Unused, Unused]).gives(&[Like(2)]).only_read(),
-    Entry::new(ops::NONZERO, "NonZero", &[INPUT]).gives(&[INDEX]),
-    Entry::new(ops::CAST, "Cast", &[INPUT]).with(&[From("to", "to")]).gives(&[Target]),
-    like(ops::CAST, "CastLike").gives(&[Target]),
-    Entry::new(ops::CAT, "Concat", JOINED).with(&[AXIS]).of_any_number(),
-    like(ops::CAT, "ConcatFromSequence").with(&[AXIS]),
-    Entry::new(ops::SLICE, "Slice", SLICED),
-    like(ops::SLICE, "Split").with(SPLIT),
-    like(ops::SLICE, "SplitToSequence").with(SPLIT),
+        .op_to_node_only(),
+    Entry::new(ops::ONE_HOT, "OneHot", &[INPUT, Scalar("classes"), OffAndOn]).op_to_node_only(),
+    Entry::new(ops::ONE_HOT, "OneHot", &[INPUT, Unused, Unused])
+        .with_outputs(&[Like(2)])
+        .node_to_op_only(),
+    Entry::new(ops::NONZERO, "NonZero", &[INPUT]).with_outputs(&[INDEX]),
+    Entry::new(ops::CAST, "Cast", &[INPUT]).with(&[From("to", "to")]).with_outputs(&[Target]),
+    checked_as(ops::CAST, "CastLike").with_outputs(&[Target]),
+    Entry::new(ops::CAT, "Concat", CONCAT_INPUTS).with(&[AXIS]).variadic(),
+    checked_as(ops::CAT, "ConcatFromSequence").with(&[AXIS]),
+    Entry::new(ops::SLICE, "Slice", SLICE_INPUTS),
+    checked_as(ops::SLICE, "Split").with(SPLIT_ATTRIBUTES),
+    checked_as(ops::SLICE, "SplitToSequence").with(SPLIT_ATTRIBUTES),
     Entry::new(ops::PERMUTE, "Transpose", &[INPUT]).with(&[From("perm", "axes")]),
     Entry::new(ops::RESHAPE, "Reshape", &[INPUT, Ints(&["shape"])])
         .with(&[Sets("allowzero", Int(1))]),
-    like(ops::RESHAPE, "Flatten"),
-    like(ops::RESHAPE, "Squeeze"),
-    like(ops::RESHAPE, "Unsqueeze"),
-    like(ops::PIXEL_SHUFFLE, "SpaceToDepth").with(&[From("blocksize", "factor")]),
+    checked_as(ops::RESHAPE, "Flatten"),
+    checked_as(ops::RESHAPE, "Squeeze"),
+    checked_as(ops::RESHAPE, "Unsqueeze"),
+    checked_as(ops::PIXEL_SHUFFLE, "SpaceToDepth").with(&[From("blocksize", "factor")]),
     Entry::new(ops::EXPAND, "Expand", &[INPUT, Ints(&["shape"])]),
     Entry::new(ops::REPEAT, "Tile", &[INPUT, Ints(&["repeats"])]),
-    Entry::new(ops::FLIP, "Slice", REVERSED).only_called(),
+    Entry::new(ops::FLIP, "Slice", FLIP_INPUTS).op_to_node_only(),
     Entry::new(ops::PAD, "Pad", &[INPUT, Ints(&["before", "after"]), Scalar("value"), Unused])
         .with(&[Word("mode", "mode", &[("edge", "replicate")])]),
     triangle(ops::TRIL).with(&[Is("upper", Int(0))]),

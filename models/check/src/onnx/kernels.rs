@@ -1,7 +1,8 @@
 //! Which nodes one release of ONNX Runtime loads on the CPU.
 //!
-//! A cell is measured with one node, under one operator set. The runtime has other kernels for
-//! other operator sets, and for the other operators that are checked as the same op.
+//! The results alone do not say this. A cell is measured with one operator under one operator set,
+//! but the runtime has different kernels for other operator sets, and for the other operators that
+//! map to the same standard op.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,44 +10,48 @@ use std::sync::LazyLock;
 use opinfo_core::DType;
 use serde::Deserialize;
 
-use super::{DTypes, Schema, rows_of};
+use super::schema::Schema;
+use super::table::{DTypeList, rows_of};
 
 #[derive(Deserialize)]
-pub struct Kernels {
-    /// The release.
+pub struct KernelTable {
+    /// The release of ONNX Runtime.
     pub version: String,
     /// The first and the last operator set that were tried.
     pub oldest: i64,
     pub newest: i64,
-    /// The last IR version that it reads.
+    /// The newest IR version that the runtime reads.
     pub ir: i64,
-    /// The operators that its `float16.py` leaves in f32 by default.
+    /// The operators that the runtime's `float16.py` leaves in f32 by default.
     pub float16_block_list: Vec<String>,
     rows: Vec<Row>,
 }
 
-/// It holds from an operator set until the operator's next row.
+/// What loads from the operator set `since` up to that of the operator's next row.
 #[derive(Deserialize)]
 struct Row {
     operator: String,
     since: i64,
-    /// Each entry has the dtypes of each type variable. `None` if the operator was not tried.
-    loads: Option<Vec<BTreeMap<String, DTypes>>>,
+    /// The combinations that load, each with the allowed dtypes of every type variable. It is
+    /// `None` if the generator could not try the operator.
+    loads: Option<Vec<BTreeMap<String, DTypeList>>>,
 }
 
-pub static KERNELS: LazyLock<Kernels> = LazyLock::new(|| {
+pub static KERNELS: LazyLock<KernelTable> = LazyLock::new(|| {
     serde_json::from_str(include_str!("kernels.json")).expect("the generator writes this form")
 });
 
-impl Kernels {
-    /// Whether a node loads, if that was tried. An input without a dtype may have any.
+impl KernelTable {
+    /// Whether a node loads, or `None` if the table does not say. An input of unknown dtype is
+    /// taken to fit.
     pub fn loads(&self, operator: &str, opset: i64, inputs: &[Option<DType>]) -> Option<bool> {
         let schema = Schema::of(operator, opset)?;
         let rows = rows_of(&self.rows, operator, |row| &row.operator);
-        let entries = rows.iter().rfind(|row| row.since <= opset)?.loads.as_ref()?;
-        Some(entries.iter().any(|entry| {
+        let combinations = rows.iter().rfind(|row| row.since <= opset)?.loads.as_ref()?;
+        Some(combinations.iter().any(|combination| {
             inputs.iter().enumerate().all(|(position, dtype)| {
-                let allowed = schema.variable(position).and_then(|variable| entry.get(variable));
+                let allowed =
+                    schema.type_variable(position).and_then(|variable| combination.get(variable));
                 allowed.zip(*dtype).is_none_or(|(allowed, dtype)| allowed.0.contains(&dtype))
             })
         }))

@@ -6,16 +6,16 @@ use std::sync::LazyLock;
 use opinfo_core::DType;
 use serde::Deserialize;
 
-use super::{DTypes, rows_of};
+use super::table::{DTypeList, rows_of};
 use crate::model::Node;
 
 #[derive(Deserialize)]
-struct Table {
+struct SchemaTable {
     newest: i64,
     rows: Vec<Schema>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
+static TABLE: LazyLock<SchemaTable> = LazyLock::new(|| {
     serde_json::from_str(include_str!("schemas.json")).expect("the generator writes this form")
 });
 
@@ -26,19 +26,20 @@ pub struct Schema {
     pub operator: String,
     /// The first operator set that has this version.
     since: i64,
-    /// The type variable of each input.
+    /// The type variable of each input, such as `T`. Inputs that share one must share a dtype.
     inputs: Vec<String>,
     /// The positions of the inputs that cannot be left out.
     required: Vec<usize>,
     repeats: Option<Repeats>,
+    /// The type variable of each output.
     outputs: Vec<String>,
-    /// What each variable can be. A sequence stands for its elements.
-    types: BTreeMap<String, DTypes>,
-    /// Whether each is required.
+    /// The dtypes that each type variable allows. For a sequence, they are those of its tensors.
+    types: BTreeMap<String, DTypeList>,
+    /// The name of each attribute, and whether it is required.
     attributes: BTreeMap<String, bool>,
 }
 
-/// The dtypes in which the last input can be repeated.
+/// Whether the repeats of a variadic last input must all have the same dtype.
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Repeats {
@@ -57,30 +58,37 @@ impl Schema {
         rows_of(&TABLE.rows, operator, |schema| &schema.operator)
     }
 
-    /// The version that an operator set has.
+    /// The version of an operator that applies under an operator set.
     pub fn of(operator: &str, opset: i64) -> Option<&'static Self> {
         Self::versions(operator).iter().rfind(|schema| schema.since <= opset)
     }
 
     /// The type variable of the input at a position.
-    pub fn variable(&self, position: usize) -> Option<&str> {
+    pub fn type_variable(&self, position: usize) -> Option<&str> {
         let repeated = self.inputs.last().filter(|_| self.repeats.is_some());
         self.inputs.get(position).or(repeated).map(String::as_str)
     }
 
     /// Whether the inputs at two positions must have the same dtype.
-    pub fn ties(&self, one: usize, other: usize) -> bool {
+    pub fn must_share_dtype(&self, one: usize, other: usize) -> bool {
         let is_free = self.repeats == Some(Repeats::Any) && one.max(other) + 1 >= self.inputs.len();
-        !is_free && self.variable(one).is_some() && self.variable(one) == self.variable(other)
+        !is_free
+            && self.type_variable(one).is_some()
+            && self.type_variable(one) == self.type_variable(other)
     }
 
-    /// The first dtype that the operator does not allow where it stands, in words.
-    pub fn forbidden(&self, inputs: &[Option<DType>], outputs: &[Option<DType>]) -> Option<String> {
+    /// Describes the first input or output whose dtype the operator does not allow. The text is
+    /// written to follow the operator's name.
+    pub fn dtype_problem(
+        &self,
+        inputs: &[Option<DType>],
+        outputs: &[Option<DType>],
+    ) -> Option<String> {
         let is_forbidden = |variable: Option<&str>, dtype: &DType| {
             variable.is_some_and(|variable| !self.types[variable].0.contains(dtype))
         };
         let input = inputs.iter().enumerate().find_map(|(position, dtype)| {
-            let dtype = dtype.filter(|dtype| is_forbidden(self.variable(position), dtype))?;
+            let dtype = dtype.filter(|dtype| is_forbidden(self.type_variable(position), dtype))?;
             Some(format!("does not take {dtype} as input {position}"))
         });
         input.or_else(|| {
@@ -97,8 +105,9 @@ impl Schema {
         self.attributes.contains_key(name)
     }
 
-    /// What is wrong with a node's inputs and attributes whatever their dtypes, in words.
-    pub fn malformed(&self, node: &Node) -> Option<String> {
+    /// Describes an input or attribute that the node lacks, or must not have. The text is written
+    /// to follow the operator's name.
+    pub fn form_problem(&self, node: &Node) -> Option<String> {
         let is_absent =
             |&&position: &&usize| node.inputs.get(position).is_none_or(String::is_empty);
         let is_missing = |(name, is_required): &(&String, &bool)| {

@@ -1,7 +1,7 @@
-"""Really converts models and runs them in ONNX Runtime: `convert.py CASES.json`.
+"""Converts models and runs them in ONNX Runtime: `convert.py CASES.json`.
 
-For each case it prints a line of JSON: the error of the converted model, and that of the model with
-the report's fixes made. `null` means that it ran.
+For each case it prints a line of JSON with two errors: `converted` is that of the converted model,
+and `fixed` that of the same model after the report's fixes. `null` means that the model ran.
 """
 
 import ctypes
@@ -36,15 +36,15 @@ def convert(model: ModelProto, element: int, keep: list[str], constants: bool) -
     for weight in graph.initializer:
         if not any(part in weight.name for part in keep):
             retype(weight, element)
-    for given in graph.input:
-        if given.type.tensor_type.elem_type == TensorProto.FLOAT:
-            given.type.tensor_type.elem_type = element
+    for declared in graph.input:
+        if declared.type.tensor_type.elem_type == TensorProto.FLOAT:
+            declared.type.tensor_type.elem_type = element
     for node in graph.node if constants else ():
         for attribute in node.attribute:
             retype(attribute.t, element)
             if (attribute.name, attribute.i) == ("to", TensorProto.FLOAT):
                 attribute.i = element
-    # The runtime infers these anew.
+    # The declared types are out of date now, and the runtime can infer them.
     del graph.value_info[:]
     for output in graph.output:
         output.ClearField("type")
@@ -54,42 +54,42 @@ def add_cast(model: ModelProto, source: str, target: str, dtype: str) -> None:
     model.graph.node.append(helper.make_node("Cast", [source], [target], to=ELEMENTS[dtype]))
 
 
-def cast_input(model: ModelProto, node: NodeProto, place: int, dtype: str) -> None:
+def cast_input(model: ModelProto, node: NodeProto, index: int, dtype: str) -> None:
     name = f"cast.{len(model.graph.node)}"
-    add_cast(model, node.input[place], name, dtype)
-    node.input[place] = name
+    add_cast(model, node.input[index], name, dtype)
+    node.input[index] = name
 
 
 def cast_strays(model: ModelProto, nodes: dict[str, NodeProto], blocker: Any) -> None:
     for stray in blocker["strays"]:
         assert stray["tensor"] in blocker["fix"]["tensors"]
         for node in (nodes[named["name"]] for named in stray["nodes"]):
-            for place in [at for at, name in enumerate(node.input) if name == stray["tensor"]]:
-                cast_input(model, node, place, blocker["fix"]["to"])
+            for index in [at for at, name in enumerate(node.input) if name == stray["tensor"]]:
+                cast_input(model, node, index, blocker["fix"]["to"])
 
 
 def keep_op(model: ModelProto, nodes: dict[str, NodeProto], blocker: Any) -> None:
     for node in (nodes[named["name"]] for named in blocker["nodes"]):
         formal = onnx.defs.get_schema(node.op_type).inputs
-        for place in range(len(node.input)):
-            if formal[min(place, len(formal) - 1)].type_str != "tensor(int64)":
-                cast_input(model, node, place, blocker["fix"]["dtype"])
+        for index in range(len(node.input)):
+            if formal[min(index, len(formal) - 1)].type_str != "tensor(int64)":
+                cast_input(model, node, index, blocker["fix"]["dtype"])
         name = f"kept.{len(model.graph.node)}"
         add_cast(model, name, node.output[0], blocker["dtype"])
         node.output[0] = name
 
 
-def mend(model: ModelProto, blockers: list[Any]) -> None:
+def apply_fixes(model: ModelProto, blockers: list[Any]) -> None:
     nodes = {node.name or node.output[0]: node for node in model.graph.node}
     for blocker in blockers:
         {"cast": cast_strays, "keep": keep_op}[blocker["fix"]["action"]](model, nodes, blocker)
 
 
-def ones(given: onnx.ValueInfoProto) -> Any:
-    kind = given.type.tensor_type
+def ones(declared: onnx.ValueInfoProto) -> Any:
+    kind = declared.type.tensor_type
     shape = [axis.dim_value or 2 for axis in kind.shape.dim]
     values = np.ones(shape, helper.tensor_dtype_to_np_dtype(kind.elem_type))
-    # By bytes, since the runtime does not know numpy's bf16.
+    # The bytes are copied directly, because the runtime does not know NumPy's bf16.
     value = ort.OrtValue.ortvalue_from_shape_and_type(shape, kind.elem_type)
     ctypes.memmove(value.data_ptr(), values.ctypes.data, values.nbytes)
     return value
@@ -98,7 +98,7 @@ def ones(given: onnx.ValueInfoProto) -> Any:
 def error_of(model: ModelProto) -> str | None:
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
-    inputs = {given.name: ones(given) for given in model.graph.input}
+    inputs = {declared.name: ones(declared) for declared in model.graph.input}
     try:
         session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
         session.run_with_ort_values(None, inputs)
@@ -115,8 +115,8 @@ if __name__ == "__main__":
             model = convert_float_to_float16(model)
         elif report["dtype"]:
             convert(model, ELEMENTS[report["dtype"]], case["keep"], case["constants"])
-        converted = mended = error_of(model)
-        if case["mend"] and report["blockers"]:
-            mend(model, report["blockers"])
-            mended = error_of(model)
-        print(json.dumps({"converted": converted, "mended": mended}))
+        converted = fixed = error_of(model)
+        if case["apply_fixes"] and report["blockers"]:
+            apply_fixes(model, report["blockers"])
+            fixed = error_of(model)
+        print(json.dumps({"converted": converted, "fixed": fixed}))

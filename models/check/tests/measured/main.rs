@@ -1,6 +1,7 @@
-//! Holds verdicts from real results against really converting models and running them.
+//! Compares the conclusions of `check` with what happens when a model is really converted and run
+//! in ONNX Runtime.
 //!
-//! The program starts itself as the gate of a backend, to measure what the models need.
+//! The results are real too: this program starts itself again as a backend's gate to measure them.
 
 mod nodes;
 mod python;
@@ -11,16 +12,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
-use opinfo_check_model::{Options, check};
+use opinfo_check_model::{ConversionOptions, check};
 use opinfo_core::DType;
 use opinfo_reports::Results;
 use opinfo_test_python::{is_required, skips};
 use serde_json::{Value, json};
 
-use python::Made;
+use python::MadeModels;
 
 fn main() -> ExitCode {
-    if let Some(status) = results::serve() {
+    if let Some(status) = results::run_gate_if_asked() {
         return status;
     }
     let arguments = Arguments::from_args();
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
     let trials = [
         Trial::test("dlrm_tables_are_named", dlrm_tables_are_named),
         Trial::test("exported_models_agree_with_the_runtime", exported_models_agree),
-        Trial::test("single_nodes_agree_with_the_runtime", nodes::agree_as_they_are),
+        Trial::test("single_nodes_agree_with_the_runtime", nodes::agree_unconverted),
         Trial::test("f16_is_converted_as_by_the_runtimes_script", nodes::agree_in_f16),
         Trial::test("the_tables_are_those_of_the_installed_packages", tables_are_current),
         Trial::ignorable_test("minilm_agrees_with_the_runtime", minilm_agrees),
@@ -37,48 +38,57 @@ fn main() -> ExitCode {
     libtest_mimic::run(&arguments, trials.into()).exit_code()
 }
 
-fn report(model: &Path, results: &Results, options: &Options) -> Result<Value, Failed> {
-    Ok(serde_json::from_str(&check(model, results, options)?.to_json())?)
+/// The report of a check, as JSON.
+fn report(model: &Path, results: &Results, options: &ConversionOptions) -> Result<Value, Failed> {
+    Ok(serde_json::from_str(&check(model, results, None, options)?.to_json())?)
 }
 
-fn every_conversion() -> Vec<Options> {
-    let options = |dtype, convert_constants| Options {
+fn every_conversion() -> Vec<ConversionOptions> {
+    let options = |dtype, convert_constants| ConversionOptions {
         dtype: Some(dtype),
         convert_constants,
-        ..Options::default()
+        ..ConversionOptions::default()
     };
     let others = [DType::BF16, DType::F64];
     let others = others.into_iter().flat_map(|dtype| [options(dtype, false), options(dtype, true)]);
     [options(DType::F32, false), options(DType::F16, false)].into_iter().chain(others).collect()
 }
 
-/// Asserts that each verdict is the runtime's. Where the operator set has the dtype, it also asserts
-/// that no node is unknown and that the fixes work.
-fn agree(dir: &Path, models: &[PathBuf], conversions: &[Options]) -> Result<Vec<Value>, Failed> {
+/// Checks each model under each conversion, and asserts that the runtime agrees. Where the operator
+/// set has the dtype, it also asserts that no node is unknown and that the suggested fixes work.
+/// Returns the reports.
+fn assert_runtime_agrees(
+    dir: &Path,
+    models: &[PathBuf],
+    conversions: &[ConversionOptions],
+) -> Result<Vec<Value>, Failed> {
     let mut cases = Vec::new();
     for (model, options) in models.iter().flat_map(|m| conversions.iter().map(move |o| (m, o))) {
         let report = report(model, results::onnxruntime(), options)?;
-        // No cast can mend a file whose operator set lacks the dtype.
-        let mend = !report["blockers"].to_string().contains("operator_set");
-        assert!(!mend || report["unknown"] == json!([]), "{model:?} with {options:?}: {report}");
+        // No cast can fix a file whose operator set lacks the dtype.
+        let apply_fixes = !report["blockers"].to_string().contains("operator_set");
+        assert!(
+            !apply_fixes || report["unknown"] == json!([]),
+            "{model:?} with {options:?}: {report}"
+        );
         let (keep, constants) = (&options.keep, options.convert_constants);
-        cases.push(json!({"report": report, "keep": keep, "constants": constants, "mend": mend}));
+        cases.push(json!({"report": report, "keep": keep, "constants": constants, "apply_fixes": apply_fixes}));
     }
     let outcomes = python::convert_and_run(dir, &cases)?;
     for (case, outcome) in cases.iter().zip(outcomes) {
         let Value::Object(report) = &case["report"] else { unreachable!() };
-        let (verdict, dtype, constants) =
+        let (conclusion, dtype, constants) =
             (&report["verdict"], &report["dtype"], &case["constants"]);
         let name = format!("{} in {dtype}, with constants: {constants}", report["model"]);
         let real = if outcome["converted"].is_null() { "runs" } else { "blocked" };
-        assert_eq!(verdict, real, "{name}: {outcome}, {}", report["blockers"]);
-        assert!(case["mend"] == false || outcome["mended"].is_null(), "{name}: {outcome}");
+        assert_eq!(conclusion, real, "{name}: {outcome}, {}", report["blockers"]);
+        assert!(case["apply_fixes"] == false || outcome["fixed"].is_null(), "{name}: {outcome}");
         println!("{name}: {real}");
     }
     Ok(cases.into_iter().map(|mut case| case["report"].take()).collect())
 }
 
-fn verdicts(reports: &[Value]) -> Vec<&str> {
+fn conclusions(reports: &[Value]) -> Vec<&str> {
     reports.iter().filter_map(|report| report["verdict"].as_str()).collect()
 }
 
@@ -90,7 +100,7 @@ fn tables_are_current() -> Result<(), Failed> {
         let is_current = fs::read(committed)? == fs::read(dir.path().join(name))?;
         assert!(is_current, "{name} is out of date: see models/check/generate/main.py");
     }
-    // The cells and the table must speak of the same operator sets.
+    // The cells and the table must agree on the newest operator set.
     let kernels: Value = serde_json::from_slice(&fs::read(dir.path().join("kernels.json"))?)?;
     let measured = opinfo_onnx_table::entries().map(|entry| entry.opset).max();
     assert_eq!(kernels["newest"].as_i64(), measured);
@@ -100,12 +110,12 @@ fn tables_are_current() -> Result<(), Failed> {
 fn minilm_agrees() -> Result<Completion, Failed> {
     let dir = tempfile::tempdir()?;
     let models = match python::make(dir.path(), &["minilm"])? {
-        Made::Models(models) => models,
-        Made::Unavailable(reason) if is_required() => return Err(reason.into()),
-        Made::Unavailable(reason) => return Ok(Completion::ignored_with(reason)),
+        MadeModels::Models(models) => models,
+        MadeModels::Unavailable(reason) if is_required() => return Err(reason.into()),
+        MadeModels::Unavailable(reason) => return Ok(Completion::ignored_with(reason)),
     };
-    let reports = agree(dir.path(), &models, &every_conversion())?;
-    assert_eq!(verdicts(&reports)[..3], ["runs", "runs", "blocked"]);
+    let reports = assert_runtime_agrees(dir.path(), &models, &every_conversion())?;
+    assert_eq!(conclusions(&reports)[..3], ["runs", "runs", "blocked"]);
     Ok(Completion::Completed)
 }
 
@@ -113,7 +123,7 @@ fn exported_models_agree() -> Result<(), Failed> {
     let dir = tempfile::tempdir()?;
     let names = ["cnn-dynamo", "cnn-script", "transformer-dynamo", "transformer-script"];
     let models = python::make(dir.path(), &names)?.models()?;
-    let reports = agree(dir.path(), &models, &every_conversion())?;
+    let reports = assert_runtime_agrees(dir.path(), &models, &every_conversion())?;
     // The CNN in bf16 shows that the exporter left its norm and its pools in the graph.
     let refused = reports[2]["blockers"].to_string();
     for operator in ["Conv", "BatchNormalization", "MaxPool", "AveragePool"] {
@@ -126,9 +136,11 @@ fn dlrm_tables_are_named() -> Result<(), Failed> {
     let dir = tempfile::tempdir()?;
     let models = python::make(dir.path(), &["dlrm"])?.models()?;
     let keep = vec!["emb.".to_owned()];
-    let options = Options { dtype: Some(DType::BF16), keep, ..Options::default() };
+    let options =
+        ConversionOptions { dtype: Some(DType::BF16), keep, ..ConversionOptions::default() };
 
-    let mismatch = &agree(dir.path(), &models, std::slice::from_ref(&options))?[0]["blockers"][0];
+    let mismatch = &assert_runtime_agrees(dir.path(), &models, std::slice::from_ref(&options))?[0]
+        ["blockers"][0];
     let traced = |stray: &Value| json!([stray["nodes"][0]["name"], stray["sources"][0]["name"]]);
     let traced: Vec<Value> = mismatch["strays"].as_array().unwrap().iter().map(traced).collect();
     let expected =
@@ -136,10 +148,9 @@ fn dlrm_tables_are_named() -> Result<(), Failed> {
     assert_eq!(traced, expected);
 
     // The example's `embedding_bag` reads four features at a time.
-    let options = Options { device: Some("cpu".into()), ..options };
-    let text = check(&models[0], results::kernels(), &options)?.to_string();
-    let breach = "blocked: embedding_bag runs only if weight axis 1 is a multiple of 4\n  \
+    let text = check(&models[0], results::kernels(), Some("cpu"), &options)?.to_string();
+    let expected = "blocked: embedding_bag runs only if weight axis 1 is a multiple of 4\n  \
                   it is 1 for weight \"emb.bias.weight\" at Gather \"bias.lookup\"\n    fix: make it 4\n\n";
-    assert!(text.contains(breach), "{text}");
+    assert!(text.contains(expected), "{text}");
     Ok(())
 }

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper, parser
 
-# The exit status by which a model cannot be had.
+# The exit status if a model cannot be downloaded.
 UNAVAILABLE = 77
 
 
@@ -27,7 +27,7 @@ def minilm(path: str) -> None:
 
 
 def dlrm(path: str) -> None:
-    """Three pooled tables, of which one has a single feature, meet a dense layer."""
+    """A recommendation model: three pooled embedding tables, one of width 1, and two layers."""
     widths = {"users": 8, "items": 8, "bias": 1}
     shapes = {f"emb.{name}.weight": (50, width) for name, width in widths.items()}
     shapes |= {"bottom.weight": (8, 13), "top.weight": (1, 8 + sum(widths.values()))}
@@ -73,7 +73,7 @@ def transformer() -> tuple[Any, tuple[int, ...]]:
 
 
 def export(name: str, path: str) -> None:
-    """`name` is that of a network, and of the exporter: `dynamo` or `script`."""
+    """Exports from PyTorch. `name` is NETWORK-EXPORTER, as in `cnn-dynamo` or `cnn-script`."""
     import torch
 
     network, exporter = name.split("-")

@@ -1,13 +1,14 @@
 //! Small models, each of which ONNX Runtime runs or rejects for one reason.
 
 use libtest_mimic::Failed;
-use opinfo_check_model::Options;
+use opinfo_check_model::ConversionOptions;
 use opinfo_core::DType;
 use serde_json::json;
 
 use crate::{python, report, results};
 
-/// The verdict, whether the runtime runs the model, its operator set, and its graph as text.
+/// The expected conclusion, whether the runtime runs the model, the model's operator set, and its
+/// graph in ONNX's text syntax.
 type Case = (&'static str, bool, i64, &'static str);
 
 const RELU: &str = "(float[2] x) => (float[2] y) { y = Relu(x) }";
@@ -21,7 +22,7 @@ const SAMPLE: &str = "(float[1,1,2,2] x, float[1,1,1,2] grid) => (float[1,1,1,1]
     { y = GridSample <mode = \"bilinear\"> (x, grid) }";
 
 #[rustfmt::skip]
-const AS_THEY_ARE: &[Case] = &[
+const UNCONVERTED: &[Case] = &[
     ("runs", true, 28, RELU), ("unknown", false, 29, RELU),
     ("blocked", false, 23, SWISH), ("runs", true, 24, SWISH), ("blocked", false, 25, SWISH),
     ("blocked", false, 17, IS_INF), ("runs", true, 20, IS_INF),
@@ -46,7 +47,8 @@ const AS_THEY_ARE: &[Case] = &[
     ("runs", true, 17, "(bfloat16[2] x) => (bfloat16[2] y) { z = Dropout(x) y = Transpose(z) }"),
     ("blocked", false, 17, "(float[2] x) => (float[2] y) <double[2] z> { z = Relu(x) y = Relu(z) }"),
     ("blocked", false, 17, "(float[2] x) => (int32[1] y) { y = Shape(x) }"),
-    // The backend's limits demand an operand that these lack, and a rank that is open here.
+    // The backend's limits would require an operand that the first two models lack, and a rank
+    // that the third leaves open. Those limits must not be applied.
     ("runs", true, 17, "(float[2,2] x) => (float[2,2] y) { y = Gemm(x, x) }"),
     ("runs", true, 17, "(float[2] x) => (float[2] y) { y = Concat <axis = 0> (x) }"),
     ("runs", true, 17, "(int64[2] x, int64 n, float[2] v) => (float[2,1] y)
@@ -72,8 +74,8 @@ const IN_F16: &[Case] = &[
         else_branch = b () => (float[2] q) { q = Relu(x) }> }"),
 ];
 
-pub fn agree_as_they_are() -> Result<(), Failed> {
-    agree(AS_THEY_ARE, None)
+pub fn agree_unconverted() -> Result<(), Failed> {
+    agree(UNCONVERTED, None)
 }
 
 pub fn agree_in_f16() -> Result<(), Failed> {
@@ -88,16 +90,17 @@ fn agree(cases: &[Case], dtype: Option<DType>) -> Result<(), Failed> {
     let names: Vec<&str> = texts.iter().map(String::as_str).collect();
     let mut checked = Vec::new();
     for model in python::make(dir.path(), &names)?.models()? {
-        let options = Options { dtype, ..Options::default() };
+        let options = ConversionOptions { dtype, ..ConversionOptions::default() };
         let report = report(&model, results::onnxruntime(), &options)?;
-        checked.push(json!({"report": report, "mend": false}));
+        checked.push(json!({"report": report, "apply_fixes": false}));
     }
     let outcomes = python::convert_and_run(dir.path(), &checked)?;
     let mut disagreements = String::new();
-    for ((&(verdict, runs, opset, graph), case), outcome) in cases.iter().zip(checked).zip(outcomes)
+    for ((&(expected, runs, opset, graph), case), outcome) in
+        cases.iter().zip(checked).zip(outcomes)
     {
         let (got, error) = (&case["report"]["verdict"], &outcome["converted"]);
-        if got != verdict || error.is_null() != runs {
+        if got != expected || error.is_null() != runs {
             disagreements += &format!("{got} under {opset}, and the error {error}: {graph}\n");
         }
     }

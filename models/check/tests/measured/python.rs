@@ -1,4 +1,4 @@
-//! The Python side: it makes models, converts them and runs them.
+//! Starts the Python scripts that make models, convert them and run them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,15 @@ use libtest_mimic::Failed;
 use opinfo_test_python::interpreter;
 use serde_json::Value;
 
-/// The exit status by which `models.py` says that a model cannot be had.
+/// The exit status by which `models.py` says that a model cannot be downloaded.
 const UNAVAILABLE: i32 = 77;
 
-pub enum Made {
+pub enum MadeModels {
     Models(Vec<PathBuf>),
     Unavailable(String),
 }
 
-impl Made {
+impl MadeModels {
     pub fn models(self) -> Result<Vec<PathBuf>, Failed> {
         match self {
             Self::Models(models) => Ok(models),
@@ -25,9 +25,10 @@ impl Made {
     }
 }
 
-pub fn make(dir: &Path, names: &[&str]) -> Result<Made, Failed> {
-    let path = |(place, name): (usize, &&str)| match name.starts_with('<') {
-        true => dir.join(format!("{place}.onnx")),
+/// Writes models into `dir`. `models.py` says which names there are.
+pub fn make(dir: &Path, names: &[&str]) -> Result<MadeModels, Failed> {
+    let path = |(index, name): (usize, &&str)| match name.starts_with('<') {
+        true => dir.join(format!("{index}.onnx")),
         false => dir.join(format!("{name}.onnx")),
     };
     let paths: Vec<PathBuf> = names.iter().enumerate().map(path).collect();
@@ -35,23 +36,25 @@ pub fn make(dir: &Path, names: &[&str]) -> Result<Made, Failed> {
     names.iter().zip(&paths).for_each(|(name, path)| _ = python.arg(name).arg(path));
     let output = python.output()?;
     if output.status.code() == Some(UNAVAILABLE) {
-        return Ok(Made::Unavailable(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
+        return Ok(MadeModels::Unavailable(
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        ));
     }
-    printed(output).map(|_| Made::Models(paths))
+    stdout_of(output).map(|_| MadeModels::Models(paths))
 }
 
 /// The outcome of each case, as `convert.py` describes it.
 pub fn convert_and_run(dir: &Path, cases: &[Value]) -> Result<Vec<Value>, Failed> {
     let file = dir.join("cases.json");
     fs::write(&file, serde_json::to_string(cases)?)?;
-    let printed = printed(script("tests/measured/convert.py")?.arg(file).output()?)?;
-    assert_eq!(printed.lines().count(), cases.len());
-    Ok(printed.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
+    let stdout = stdout_of(script("tests/measured/convert.py")?.arg(file).output()?)?;
+    assert_eq!(stdout.lines().count(), cases.len());
+    Ok(stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
 }
 
-/// Writes the tables of `src/onnx` anew, into another folder.
+/// Writes the tables of `src/onnx` into `dir`.
 pub fn generate_tables(dir: &Path) -> Result<(), Failed> {
-    printed(script("generate/main.py")?.arg(dir).output()?).map(drop)
+    stdout_of(script("generate/main.py")?.arg(dir).output()?).map(drop)
 }
 
 fn script(path: &str) -> Result<Command, Failed> {
@@ -60,7 +63,7 @@ fn script(path: &str) -> Result<Command, Failed> {
     Ok(python)
 }
 
-fn printed(output: Output) -> Result<String, Failed> {
+fn stdout_of(output: Output) -> Result<String, Failed> {
     match output.status.success() {
         true => Ok(String::from_utf8(output.stdout)?),
         false => Err(String::from_utf8_lossy(&output.stderr).into()),

@@ -1,4 +1,4 @@
-//! Measures backends, on the `basic` samples of the ops that the models have.
+//! Measures two backends on the `basic` samples of the ops that the tests' models use.
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use opinfo_reports::Results;
 
-/// Names the backend whose gate this program is to be. Its workers inherit it.
+/// If this variable names a backend, the program runs that backend's gate instead of the tests. The
+/// gate's worker processes inherit it.
 const GATE: &str = "MEASURED_GATE";
 
 const OPS: &str = "adaptive_avg_pool2d add addmm arange avg_pool2d batch_norm cast cat conv2d \
@@ -14,7 +15,7 @@ const OPS: &str = "adaptive_avg_pool2d add addmm arange avg_pool2d batch_norm ca
                    max_pool2d maximum mean mul one_hot pad permute pow relu remainder reshape \
                    scaled_dot_product_attention silu slice softmax sqrt sub sum";
 
-pub fn serve() -> Option<ExitCode> {
+pub fn run_gate_if_asked() -> Option<ExitCode> {
     Some(match env::var(GATE).ok()?.as_str() {
         "kernels" => opinfo::main(opinfo_kernels::backend()),
         _ => opinfo::main(opinfo_onnx::OnnxRuntime::default()),
@@ -31,7 +32,7 @@ pub fn kernels() -> &'static Results {
     RESULTS.get_or_init(|| measure("kernels", "embedding embedding_bag"))
 }
 
-/// Whether the claims hold is the matter of the backend's own gate.
+/// The gate's exit status is ignored, because the backend's own test checks its claims.
 fn measure(backend: &str, ops: &str) -> Results {
     let dir = tempfile::tempdir().unwrap();
     let mut gate = Command::new(env::current_exe().unwrap());

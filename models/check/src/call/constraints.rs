@@ -1,0 +1,85 @@
+//! Tests a call against the constraints of a cell: the shapes and attributes that its kernel takes.
+
+use opinfo_core::{Cell, Measure, Rule};
+use opinfo_onnx_table::Entry;
+
+use super::attributes::{self, AttributeValue};
+use super::compliance::Compliance;
+use super::node_call::NodeCall;
+use crate::report::PlaceKind;
+
+/// A length, rank or attribute value that breaks a constraint.
+pub struct BadValue {
+    pub kind: PlaceKind,
+    /// The name of the weight, tensor or attribute.
+    pub name: String,
+    pub value: i64,
+    /// The nearest values that meet the constraint.
+    pub nearest: Vec<i64>,
+}
+
+/// The constraints that the backend declares for a cell, unless the run found them unnecessary, and
+/// the constraints that the run inferred.
+pub fn of_cell(cell: &Cell) -> impl Iterator<Item = &Rule> {
+    let declared = cell.constraints.iter().filter(|declared| declared.needed != Some(false));
+    declared.map(|declared| &declared.rule).chain(&cell.inferred)
+}
+
+pub fn check(constraint: &Rule, entry: &Entry, call: NodeCall<'_, '_>) -> Compliance<BadValue> {
+    let check_values = |kind, name: &str, values: &[i64]| {
+        Compliance::all(values.iter().map(|&value| {
+            Compliance::new(Some(allows(constraint, value)), || BadValue {
+                kind,
+                name: name.into(),
+                value,
+                nearest: nearest(constraint, value),
+            })
+        }))
+    };
+    if constraint.measure == Measure::Attr {
+        let attribute = attributes::resolve(&constraint.name, entry, call);
+        return match attribute.value {
+            // A negative number counts from the end of an axis, whose length may not be known.
+            Some(AttributeValue::Integers(values)) if values.iter().all(|&value| value >= 0) => {
+                check_values(PlaceKind::Attribute, attribute.name, &values)
+            }
+            _ => Compliance::Undetermined,
+        };
+    }
+    let Some(operand) = call.operand(entry, &constraint.name) else { return Compliance::Met };
+    let (kind, name) = operand.label();
+    match (constraint.measure, &operand.shape) {
+        (Measure::NonEmpty, _) if operand.is_known_to_be_empty() => {
+            Compliance::Broken(BadValue { kind, name: name.into(), value: 0, nearest: vec![1] })
+        }
+        // ONNX has no strides, so every tensor is contiguous.
+        (Measure::Contiguous | Measure::NonEmpty, _) => Compliance::Met,
+        (_, None) => Compliance::Undetermined,
+        (Measure::Axis(axis), Some(shape)) => {
+            let axis = usize::try_from(if axis < 0 { axis + shape.len() as i64 } else { axis });
+            match axis.ok().and_then(|axis| shape.get(axis)) {
+                None => Compliance::Met,
+                Some(None) => Compliance::Undetermined,
+                Some(&Some(length)) => check_values(kind, name, &[length]),
+            }
+        }
+        // The remaining measure is the rank.
+        (_, Some(shape)) => check_values(kind, name, &[shape.len() as i64]),
+    }
+}
+
+fn allows(constraint: &Rule, value: i64) -> bool {
+    value.checked_rem(constraint.multiple_of) == Some(0)
+        && value >= constraint.min
+        && constraint.max.is_none_or(|max| value <= max)
+}
+
+/// The allowed values just below and just above `value`. A length of zero is never suggested.
+fn nearest(constraint: &Rule, value: i64) -> Vec<i64> {
+    let step = constraint.multiple_of.max(1);
+    let below = value.min(constraint.max.unwrap_or(i64::MAX)) / step * step;
+    let above = value.max(constraint.min).saturating_add(step - 1) / step * step;
+    let is_length = matches!(constraint.measure, Measure::Axis(_));
+    let is_useful = |&value: &i64| allows(constraint, value) && (value > 0 || !is_length);
+    [below, above].into_iter().filter(is_useful).collect()
+}
