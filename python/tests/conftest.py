@@ -1,3 +1,5 @@
+"""Fixtures that write a worker, and start it with or without the real `opinfo run`."""
+
 import os
 import sys
 import textwrap
@@ -12,7 +14,7 @@ sys.path.insert(0, str(SOURCES))
 
 @pytest.fixture
 def environment():
-    """That of the tests, with this package on the path and no setting of opinfo's."""
+    """The tests' own environment, with this package on the path and without opinfo's variables."""
     dropped = ("CI", "OPINFO_", "PYTHONUNBUFFERED")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return {**kept, "PYTHONPATH": str(SOURCES)}
@@ -20,7 +22,7 @@ def environment():
 
 @pytest.fixture
 def script(tmp_path):
-    """Writes `worker.py`, whose backend is called `kernels`."""
+    """A function that writes `worker.py`, in which the backend is called `kernels`."""
 
     def write(bindings, backend='opinfo.NumPy("kernels", "1.0")'):
         prelude = (
@@ -35,14 +37,14 @@ def script(tmp_path):
 
 @pytest.fixture
 def start(script, environment):
-    """Starts a worker, and stands in for opinfo at the other end."""
+    """A function that writes and starts a worker, and returns the `Parent` that talks to it."""
     parents = []
 
-    def started(*arguments):
+    def start_worker(*arguments):
         parents.append(Parent(script(*arguments), environment))
         return parents[-1]
 
-    yield started
+    yield start_worker
     for parent in parents:
         parent.end()
 

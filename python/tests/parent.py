@@ -19,11 +19,14 @@ def frame(header, body=b"", number=1, version=1):
     return struct.pack("<8sIIII", MAGIC, version, number, len(text), len(body)) + text + body
 
 
-def listed(array):
+def tensor_entry(array):
+    """An array as a request's header lists it."""
     return {"dtype": NAMES[array.dtype.name], "shape": array.shape}
 
 
 class Parent:
+    """Starts a worker and plays the part of opinfo, one frame at a time."""
+
     def __init__(self, script, environment):
         self.stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
@@ -58,11 +61,12 @@ class Parent:
         self.send(header, body)
         return self.receive()
 
-    def begin(self, op, attrs=None, views=None, upstream=None, **operands):
+    def send_call(self, op, attrs=None, views=None, upstream=None, **operands):
+        """Sends a call without waiting for the response, and opens the device first if needed."""
         if not self.is_open:
             assert self.ask({"type": "open", "device": "cpu"})[0]["type"] == "opened"
             self.is_open = True
-        inputs = [{"name": name, **listed(array)} for name, array in operands.items()]
+        inputs = [{"name": name, **tensor_entry(array)} for name, array in operands.items()]
         for entry in inputs:
             entry["gradient"] = upstream is not None
             if entry["name"] in (views or {}):
@@ -71,13 +75,13 @@ class Parent:
         call["attrs"] = attrs or {}
         arrays = list(operands.values())
         if upstream is not None:
-            call["upstream"] = listed(upstream)
+            call["upstream"] = tensor_entry(upstream)
             arrays.append(upstream)
         self.send(call, b"".join(array.tobytes() for array in arrays))
 
     def call(self, op, **keywords):
-        """The answer, with its outputs as lists under `values`."""
-        self.begin(op, **keywords)
+        """Returns the response's header, with the outputs added as lists under `values`."""
+        self.send_call(op, **keywords)
         header, body = self.receive()
         dtypes = {ours: name for name, ours in NAMES.items()}
         for output in header.get("outputs", []):
@@ -103,6 +107,8 @@ class Parent:
 
 @dataclass
 class Gate:
+    """Runs `opinfo run` on the `worker.py` of a directory, and reads its results."""
+
     command: Path
     directory: Path
     environment: dict
@@ -122,7 +128,7 @@ class Gate:
         return json.loads(path.read_text())["cells"]
 
     def statuses(self, op, direction="forward"):
-        """Of the plain cells that were not refused."""
+        """The status of each dtype that the op did not refuse, leaving out mixed dtypes."""
         cells = [cell for cell in self.cells() if (cell["op"], cell["pass"]) == (op, direction)]
         ran = [cell for cell in cells if cell["status"] != "refused" and not cell["with"]]
         return {cell["dtype"]: cell["status"] for cell in ran}

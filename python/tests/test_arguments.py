@@ -1,18 +1,18 @@
-"""Which values a callable gets."""
+"""Which operands and attributes go to which parameters of a kernel."""
 
 import functools
 
 import pytest
 
 from opinfo import AdapterError
-from opinfo._callee import Callee
+from opinfo._arguments import UserFunction
 
 VALUES = {name: name.upper() for name in ["input", "weight", "bias", "axis", "eps", "dtype"]}
 
 
 def call(function, operands, attrs="", implied=()):
-    callee = Callee(function, "its kernel", implied)
-    return callee(callee.plan(tuple(operands.split()), tuple(attrs.split())), VALUES)
+    wrapped = UserFunction(function, "its kernel", implied)
+    return wrapped(wrapped.plan(tuple(operands.split()), tuple(attrs.split())), VALUES)
 
 
 def test_names_decide_and_not_the_order():
@@ -67,6 +67,8 @@ def test_an_attribute_that_a_limit_fixes_may_be_left_out_or_taken():
         (max, "input", "axis", "does not take `axis`"),
     ],
 )
-def test_a_misfit_is_a_mistake_that_names_the_parameter(kernel, operands, attrs, complaint):
+def test_a_kernel_that_does_not_fit_the_call_raises_an_error_that_names_the_parameter(
+    kernel, operands, attrs, complaint
+):
     with pytest.raises(AdapterError, match=complaint):
         call(kernel, operands, attrs)

@@ -67,7 +67,9 @@ def test_exceptions_are_refusals_panics_or_faults(start):
 
 
 @pytest.mark.parametrize(("dtype", "size"), [("bf16", 2), ("f4", 1)])
-def test_a_dtype_that_is_lacking_or_unknown_is_refused_at_upload(start, dtype, size):
+def test_a_dtype_that_numpy_lacks_or_the_package_does_not_know_is_refused_at_upload(
+    start, dtype, size
+):
     worker = start('kernels.bind("neg", np.negative)')
     worker.ask({"type": "open", "device": "cpu"})
     inputs = [{"name": "input", "dtype": dtype, "shape": []}]
@@ -96,7 +98,7 @@ def test_kernels_get_real_views_and_a_change_through_one_is_seen(start):
     assert worker.call("strides", input=X, views=newer)["type"] == "no_such_view"
 
 
-def test_scalars_take_the_kind_of_the_data(start):
+def test_a_scalar_is_a_float_an_int_or_a_bool_like_the_data(start):
     worker = start('kernels.bind("kind", lambda x, value: np.array(value))')
     for dtype, kind in [(np.float32, "f64"), (np.int8, "i64"), (bool, "bool")]:
         answer = worker.call("kind", input=X.astype(dtype), attrs={"value": 1.0})
@@ -109,13 +111,15 @@ def test_dtypes_devices_and_switches_reach_a_kernel(start):
         @kernels.bind("context")
         def context(x, dtype, device, switches):
             raise ValueError(f"{dtype!r} {device} {sorted(switches)}")
-        kernels.bind("deaf", lambda x: x)
+        kernels.bind("no_switches", lambda x: x)
     """)
     assert worker.call("cast", input=X, attrs={"to": "i8"})["outputs"][0]["dtype"] == "i8"
     switched = {"workaround.on-host": True}
     assert worker.call("context", input=X)["message"].endswith("dtype('float32') cpu []")
     assert worker.call("context", input=X, attrs=switched)["message"].endswith("['on-host']")
-    assert "does not take `switches`" in worker.call("deaf", input=X, attrs=switched)["message"]
+    assert (
+        "does not take `switches`" in worker.call("no_switches", input=X, attrs=switched)["message"]
+    )
 
 
 def test_a_backward_kernel_gives_its_gradients_in_order_or_by_name(start):
@@ -124,8 +128,8 @@ def test_a_backward_kernel_gives_its_gradients_in_order_or_by_name(start):
             ordered=lambda a, b, upstream: (upstream * b, None),
             named=lambda a, b, upstream: {"other": upstream * a, "bias": None},
             few=lambda a, b, upstream: upstream,
-            stranger=lambda a, b, upstream: {"a": upstream},
-            spoils=lambda a, b, upstream: (np.negative(upstream, out=upstream), None),
+            unknown_name=lambda a, b, upstream: {"a": upstream},
+            overwrites=lambda a, b, upstream: (np.negative(upstream, out=upstream), None),
         ).items():
             kernels.bind(name, np.multiply, backward=backward)
         kernels.bind("none", np.multiply)
@@ -138,12 +142,12 @@ def test_a_backward_kernel_gives_its_gradients_in_order_or_by_name(start):
     assert gradients("ordered")["of_views"]
     assert gradients("named")["values"] == [None, [2]]
     assert "for each operand: 2, not 1" in gradients("few")["message"]
-    assert "gradient of `a`" in gradients("stranger")["message"]
-    assert gradients("spoils") == {"type": "changed_input", "name": "upstream"}
+    assert "gradient of `a`" in gradients("unknown_name")["message"]
+    assert gradients("overwrites") == {"type": "changed_input", "name": "upstream"}
     assert "no autograd" in gradients("none")["message"]
 
 
-def test_a_device_that_did_not_survive_spends_its_worker(start):
+def test_a_worker_asks_to_be_replaced_when_its_device_did_not_survive(start):
     worker = start("""
         broken = []
         kernels.survived = lambda device: not broken

@@ -146,7 +146,7 @@ def test_a_mistake_is_an_error_of_the_run_and_blesses_nothing(script, gate, bind
     assert not (gate.directory / "claims.toml").exists()
 
 
-def test_a_mistake_in_a_declaration_is_raised_where_it_stands():
+def test_a_mistake_in_a_declaration_is_raised_at_once():
     kernels = opinfo.NumPy("kernels", "1.0")
     kernels.bind("neg", abs)
     with pytest.raises(ValueError, match=r"neg is bound at .*test_gate.py:\d+ already"):
@@ -159,7 +159,7 @@ def test_a_mistake_in_a_declaration_is_raised_where_it_stands():
         opinfo.NumPy("kernels", "1.0", extra_dtypes={"bf16": "float32"})
 
 
-def test_a_slip_in_open_is_an_error_and_a_missing_driver_is_no_pass(script, gate):
+def test_a_bug_in_open_is_an_error_and_a_missing_driver_fails_the_gate(script, gate):
     bindings = """
         def fail(device):
             raise {}
@@ -188,16 +188,16 @@ def test_blessing_says_why_it_removes_a_claim(script, gate):
 
 
 @pytest.mark.parametrize(
-    ("conventions", "said"),
+    ("conventions", "complaint"),
     [
         ({"remaindr": "dividend"}, 'unknown convention "remaindr"; did you mean "remainder"?'),
         ({"promotion": "numpi"}, "the convention promotion: unknown variant `numpi`"),
     ],
 )
-def test_a_misspelled_convention_is_an_error_at_its_line(script, gate, conventions, said):
+def test_a_misspelled_convention_is_an_error_at_its_line(script, gate, conventions, complaint):
     script('kernels.bind("neg", np.negative)', f'opinfo.NumPy("k", "1", conventions={conventions})')
     run = gate.run()
-    assert run.returncode == 2 and f"worker.py:3: {said}" in run.stdout
+    assert run.returncode == 2 and f"worker.py:3: {complaint}" in run.stdout
 
 
 def test_a_family_that_cannot_be_derived_is_an_error_at_its_line(script, gate):

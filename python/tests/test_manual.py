@@ -1,4 +1,4 @@
-"""The examples of the manual run as they stand."""
+"""Runs the examples of docs/guide/python.md."""
 
 import re
 import subprocess
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parents[1]
-EXAMPLES = re.findall(r"```python\n(.*?)```", (PACKAGE.parent / "docs/guide/python.md").read_text(), re.S)
+GUIDE = Path(__file__).parents[2] / "docs/guide/python.md"
+EXAMPLES = re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.S)
 
 
 def write_example(gate, words):

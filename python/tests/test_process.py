@@ -1,4 +1,4 @@
-"""The worker as a process."""
+"""How the worker's process handles its streams, crashes and the end of its requests."""
 
 import os
 import pty
@@ -9,11 +9,11 @@ import sys
 
 import numpy as np
 import pytest
-from parent import MAGIC, frame, listed
+from parent import MAGIC, frame, tensor_entry
 
 X = np.ones(2, np.float32)
-# Only a worker that never ends waits this long.
-PATIENCE = 120
+# Seconds. Only a worker that never ends makes a test wait this long.
+TIMEOUT = 120
 
 
 def test_nothing_that_is_printed_or_read_touches_the_protocol(start):
@@ -45,24 +45,29 @@ def test_an_unfinished_line_survives_a_crash(start):
             ctypes.CDLL(None).printf(b"c")
             ctypes.string_at(0)
     """)
-    worker.begin("neg", input=X)
-    assert worker.process.wait(PATIENCE) == -signal.SIGSEGV
+    worker.send_call("neg", input=X)
+    assert worker.process.wait(TIMEOUT) == -signal.SIGSEGV
     assert worker.printed() == "python c"
 
 
-def test_requests_that_come_ahead_are_each_answered_before_the_next_runs(start):
+def test_each_queued_request_is_answered_before_the_next_runs(start):
     worker = start("""
         kernels.bind("neg", lambda x: -x)
         kernels.bind("abs", lambda x: os.abort())
     """)
     worker.ask({"type": "open", "device": "cpu"})
-    call = {"type": "call", "dtype": "f32", "inputs": [{"name": "input", **listed(X)}], "attrs": {}}
+    call = {
+        "type": "call",
+        "dtype": "f32",
+        "inputs": [{"name": "input", **tensor_entry(X)}],
+        "attrs": {},
+    }
     ops = {2: "neg", 3: "neg", 4: "abs", 5: "neg"}
     worker.write(b"".join(frame({**call, "op": op}, X.tobytes(), n) for n, op in ops.items()))
     for number in (2, 3):
         worker.number = number
         assert worker.receive()[1] == (-X).tobytes()
-    assert worker.process.wait(PATIENCE) == -signal.SIGABRT
+    assert worker.process.wait(TIMEOUT) == -signal.SIGABRT
     assert worker.process.stdout.read() == b""
 
 
@@ -84,16 +89,16 @@ def test_a_stuck_worker_ends_when_its_requests_close(start, library):
         import ctypes
         kernels.bind("neg", lambda x: ctypes.{library}(None).sleep(100000))
     """)
-    worker.begin("neg", input=X)
+    worker.send_call("neg", input=X)
     worker.process.stdin.close()
-    assert worker.process.wait(PATIENCE) == -signal.SIGKILL
+    assert worker.process.wait(TIMEOUT) == -signal.SIGKILL
 
 
-def test_it_ends_on_stop_and_at_the_end_of_its_requests(start):
+def test_a_worker_ends_on_stop_and_at_the_end_of_its_requests(start):
     stopped, closed = start(""), start("")
     stopped.send({"type": "stop"})
     closed.process.stdin.close()
-    assert [worker.process.wait(PATIENCE) for worker in (stopped, closed)] == [0, 0]
+    assert [worker.process.wait(TIMEOUT) for worker in (stopped, closed)] == [0, 0]
 
 
 @pytest.mark.parametrize(
@@ -107,15 +112,15 @@ def test_it_ends_on_stop_and_at_the_end_of_its_requests(start):
         (frame([]), "without a type"),
     ],
 )
-def test_a_bad_frame_ends_it_with_the_cause(start, sent, complaint):
+def test_a_bad_frame_ends_the_worker_with_the_cause(start, sent, complaint):
     worker = start("")
     worker.write(sent)
     worker.process.stdin.close()
-    assert worker.process.wait(PATIENCE) == 2
+    assert worker.process.wait(TIMEOUT) == 2
     assert complaint in worker.printed()
 
 
-def test_on_a_terminal_it_says_how_to_run_it(script, environment):
+def test_on_a_terminal_a_worker_says_how_to_run_it(script, environment):
     controller, terminal = pty.openpty()
     command = [sys.executable, script("")]
     run = subprocess.run(command, stdin=terminal, capture_output=True, env=environment, text=True)

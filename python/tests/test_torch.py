@@ -1,4 +1,4 @@
-"""PyTorch's tensors, on the CPU."""
+"""How the PyTorch backend moves tensors and opens devices. It needs only the CPU."""
 
 import struct
 import subprocess

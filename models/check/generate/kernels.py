@@ -7,7 +7,7 @@ from typing import Any
 
 import onnxruntime as ort  # type: ignore[import-untyped]
 from onnx import ModelProto, NodeProto, TypeProto, ValueInfoProto, helper
-from schemas import ELEMENTS, Schema, type_code, dtype_list
+from schemas import ELEMENTS, Schema, dtype_list, type_code
 
 # A value for each attribute that some operator requires.
 ATTRIBUTES: dict[str, Any] = {
@@ -98,7 +98,9 @@ def loading_dtypes(schema: Schema, opset: int) -> list[dict[str, str]] | None:
         if error is None
     ]
     reasons = [error for error in errors.values() if error and "complex" not in error]
-    lacks_kernel = reasons and all("NOT_IMPLEMENTED" in reason or "deprecated" in reason for reason in reasons)
+    lacks_kernel = reasons and all(
+        "NOT_IMPLEMENTED" in reason or "deprecated" in reason for reason in reasons
+    )
     if not choices or not (rows or lacks_kernel):
         return None
     # Rows that differ in only one variable are merged, for each variable in turn.

@@ -1,6 +1,7 @@
-"""Makes a Python program a worker of `opinfo run`.
+"""Makes a Python program a worker: a process that runs your kernels for `opinfo run`.
 
-Make a backend (`NumPy`, `Torch`, or a `Backend` of your own), `bind` kernels to ops, and `serve`.
+Create a backend (`NumPy`, `Torch`, or your own subclass of `Backend`), `bind` each kernel to an op,
+and call `serve`. Then start the program with `opinfo run -- python worker.py`.
 
 >>> import numpy as np
 >>> import opinfo
@@ -10,7 +11,7 @@ Make a backend (`NumPy`, `Torch`, or a `Backend` of your own), `bind` kernels to
 ...     return np.flip(input, axes)
 >>> kernels.serve()  # doctest: +SKIP
 
-Names that start with `_` may change at any time. The others keep working in every later release.
+Names that start with `_` are private. opinfo's docs/stability.md says which names will last.
 """
 
 import importlib as _importlib
@@ -20,7 +21,7 @@ import typing as _typing
 from ._backend import Backend
 from ._claims import Claim, Tolerance
 from ._device import Device, Hardware
-from ._failure import AdapterError
+from ._errors import AdapterError
 from ._limit import Limit
 from ._op import Op, Operand, Sample
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
@@ -29,15 +30,15 @@ if _typing.TYPE_CHECKING:
     from ._numpy import NumPy as NumPy
     from ._torch import Torch as Torch
 else:
-    _LAZY = ("NumPy", "Torch")
+    _LAZY_BACKENDS = ("NumPy", "Torch")
 
     def __dir__():
-        """Lists a backend only where its library is installed, since `help` loads all it finds."""
-        return [*globals(), *(name for name in _LAZY if _util.find_spec(name.lower()))]
+        """Lists a backend only if its library is installed, because `help` loads every name."""
+        return [*globals(), *(name for name in _LAZY_BACKENDS if _util.find_spec(name.lower()))]
 
     def __getattr__(name):
         """Imports a library only when its backend is asked for."""
-        if name not in _LAZY:
+        if name not in _LAZY_BACKENDS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(_importlib.import_module(f"._{name.lower()}", __name__), name)
 

@@ -1,4 +1,4 @@
-"""A library as opinfo sees it: its tensors, its devices and its bindings."""
+"""The base class of backends, which says how to move tensors and holds the bound kernels."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 
-from . import _failure
+from . import _errors
 from ._binding import Binding, Kernel, Options, check_options
-from ._describe import caller
+from ._describe import caller_location
 from ._device import Device, Hardware
 from ._op import Op
 from ._serve import serve
@@ -18,15 +18,17 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Tensor = TypeVar("Tensor")
-Bound = TypeVar("Bound", bound=Kernel)
+BoundKernel = TypeVar("BoundKernel", bound=Kernel)
 
 
 class Backend(ABC, Generic[Tensor]):
-    """Subclass it for a library whose tensors are neither NumPy's nor PyTorch's.
+    """A library under test. Subclass this if its tensors are neither NumPy's nor PyTorch's.
 
-    `conventions` holds the library's choices where correct libraries differ, such as
-    `{"remainder": "dividend"}`; the defaults are PyTorch's. `other_dtypes` names those of the
-    library that opinfo lacks, which reports list as not covered.
+    A subclass needs only `upload` and `download`.
+
+    `conventions` states the library's choices where correct libraries differ, such as
+    `{"remainder": "dividend"}`. The defaults are PyTorch's. `other_dtypes` names the library's
+    dtypes that opinfo does not have, so that reports can list them as not covered.
 
     >>> from array import array
     >>> class Lists(Backend):
@@ -44,7 +46,7 @@ class Backend(ABC, Generic[Tensor]):
     """
 
     autograd = False
-    """Whether `track` and `differentiate` work. Every differentiable op then has backward cells."""
+    """Set this if `track` and `differentiate` work. Gradients are then checked as well."""
 
     def __init__(
         self,
@@ -62,30 +64,36 @@ class Backend(ABC, Generic[Tensor]):
         self.conventions = dict(conventions or {})
         self.other_dtypes = list(other_dtypes)
         self._bindings: dict[str, Binding] = {}
-        self._source = caller()
+        self._source = caller_location()
 
     @overload
-    def bind(self, op: str | Op, kernel: Bound, /, **options: Unpack[Options]) -> Bound: ...
+    def bind(
+        self, op: str | Op, kernel: BoundKernel, /, **options: Unpack[Options]
+    ) -> BoundKernel: ...
 
     @overload
-    def bind(self, op: str | Op, /, **options: Unpack[Options]) -> Callable[[Bound], Bound]: ...
+    def bind(
+        self, op: str | Op, /, **options: Unpack[Options]
+    ) -> Callable[[BoundKernel], BoundKernel]: ...
 
     def bind(
         self, op: str | Op, kernel: Kernel | None = None, /, **options: Unpack[Options]
     ) -> Kernel:
-        """Binds a kernel to the standard op of this name, or to an `Op`. Without one, decorates.
+        """Binds a kernel to the standard op of this name, or to an `Op` of your own.
 
-        The kernel gets the operands and attributes that its parameters name. Other parameters
-        without a default get the remaining operands in order. It returns a tensor or several, and
-        refuses a call by raising.
+        Without `kernel`, this returns a decorator.
+
+        A parameter of the kernel gets the operand or attribute of the same name. Other parameters
+        without a default get the remaining operands in order. The kernel returns one tensor or
+        several, and refuses a call by raising an exception.
 
         Args:
-            dtypes: claims these on every device. Leave it out to claim in the claims file.
+            dtypes: the dtypes that work on every device. Leave this out to use the claims file.
             claims: claims for one device, for gradients or for mixed dtypes.
-            variant: names a second implementation, which gets cells of its own.
-            limits: what the kernel has no way to be asked.
-            tolerances: bounds that replace the derived ones.
-            samples: cases to add to those of the op.
+            variant: the name of a second implementation of the op, which is measured separately.
+            limits: calls that the kernel's API cannot express.
+            tolerances: error bounds that replace those that opinfo derives.
+            samples: calls to make besides the op's own samples.
             backward: a kernel that replaces autograd. It also takes `upstream`, and returns the
                 gradients of the operands, in order or as a dict by name.
 
@@ -96,7 +104,7 @@ class Backend(ABC, Generic[Tensor]):
         ...     return x.cumsum(-1)
         """
         check_options(options)
-        source = caller()
+        source = caller_location()
 
         def register(kernel: Kernel) -> Kernel:
             binding = Binding(op, kernel, options, source)
@@ -110,35 +118,38 @@ class Backend(ABC, Generic[Tensor]):
         return register if kernel is None else register(kernel)
 
     def serve(self) -> NoReturn:
-        """Answers `opinfo run` on stdin and stdout, and then exits."""
+        """Answers the requests of `opinfo run` on stdin and stdout, and then exits the program."""
         serve(self)
 
     @abstractmethod
     def upload(self, tensor: HostTensor, device: Any) -> Tensor:
-        """Copies the bytes to the device, never through a cast. Raises to refuse a dtype."""
+        """Copies a tensor's bytes to the device. Raises an exception to refuse its dtype.
+
+        Do not convert from another dtype here, or a faulty cast would be blamed on every op.
+        """
 
     @abstractmethod
     def download(self, tensor: Tensor) -> HostTensor:
-        """Reads a tensor back, in the dtype that it has."""
+        """Copies a tensor's bytes back, without changing its dtype."""
 
     def open(self, device: str) -> Any:
-        """What `upload` and kernels get as `device`.
+        """Opens a device by name, and returns the object that `upload` and kernels get as `device`.
 
-        An exception such as `RuntimeError` or `OSError` says that it is absent. One that tells of a
-        slip, such as `KeyError` or `TypeError`, ends the run.
+        Raise an exception such as `RuntimeError` or `OSError` if the device is absent. An exception
+        that suggests a bug, such as `KeyError` or `TypeError`, ends the run.
         """
         return device
 
     def hardware(self, device: Any) -> Hardware | None:
-        """What the opened device really is."""
+        """Describes the hardware behind an opened device, for the reports."""
         return None
 
     def supports(self, device: Any) -> Mapping[str, bool]:
-        """The library's own word on which dtypes the device supports, to be checked."""
+        """Which dtypes the library says the device supports. opinfo checks that statement."""
         return {}
 
     def dtype(self, name: str) -> Any:
-        """What kernels get for opinfo's dtype of this name. Raises if the library lacks it."""
+        """The library's dtype for one of opinfo's names. Raises if the library has none."""
         return name
 
     def view(self, tensor: Tensor, view: View) -> Tensor | None:
@@ -149,33 +160,37 @@ class Backend(ABC, Generic[Tensor]):
         return None
 
     def track(self, tensor: Tensor) -> Tensor:
-        """Makes an uploaded tensor one whose gradient can be asked for."""
-        raise _failure.AdapterError("the backend has `autograd`, but no `track`")
+        """Marks an uploaded tensor as one whose gradient will be needed, and returns it."""
+        raise _errors.AdapterError("the backend has `autograd`, but no `track`")
 
     def differentiate(
         self, output: Tensor, upstream: Tensor, tracked: Sequence[Tensor]
     ) -> Sequence[Tensor | None]:
-        """The gradient of each tracked tensor, when `upstream` reaches `output`."""
-        raise _failure.AdapterError("the backend has `autograd`, but no `differentiate`")
+        """The gradient of each tracked tensor, given `upstream` as the gradient of `output`."""
+        raise _errors.AdapterError("the backend has `autograd`, but no `differentiate`")
 
     def panic_location(self, error: Exception) -> str | None:
-        """Where the library broke, if the exception is no orderly refusal."""
+        """The `file:line` where the library broke, or None if the exception is an orderly refusal.
+
+        A call whose exception has such a location gets the status `panicked`.
+        """
         is_bare_assertion = isinstance(error, AssertionError) and not error.args
         is_panic = is_bare_assertion or isinstance(error, (RecursionError, SystemError))
-        return _failure.location(error) if is_panic else None
+        return _errors.raise_location(error) if is_panic else None
 
     def survived(self, device: Any) -> bool:
         """Whether the device still works after an exception. If not, the worker is replaced."""
         return True
 
     def to_reference(self, tensor: HostTensor) -> Any:
-        """What the reference of an `Op` gets for an operand. By default, a NumPy array."""
-        from ._numpy import to_array
+        """Converts an operand for the reference of an `Op`. The default is a NumPy array."""
+        # NumPy is imported late, so that a backend without references does not need it.
+        from ._numpy_arrays import to_array
 
         return to_array(tensor)
 
     def from_reference(self, result: Any) -> HostTensor:
-        """Reads what the reference of an `Op` returned."""
-        from ._numpy import from_array
+        """Converts a result of the reference of an `Op`."""
+        from ._numpy_arrays import from_array
 
         return from_array(result)

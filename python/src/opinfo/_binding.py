@@ -1,11 +1,11 @@
-"""One op of one backend: what is said of it, and what runs it."""
+"""A kernel that is bound to an op, together with the options of `Backend.bind`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
-from ._callee import Callee
+from ._arguments import UserFunction
 from ._claims import Claim, Tolerance
-from ._describe import DTypes, present
+from ._describe import DTypes, without_none
 from ._limit import Limit
 from ._op import Op, Sample
 
@@ -25,27 +25,30 @@ class Options(TypedDict, total=False):
 
 
 class Binding:
+    """`name` is the op's name with its variant, and `source` the `file:line` of the binding."""
+
     def __init__(self, op: str | Op, kernel: Kernel, options: Options, source: str) -> None:
         self.op_name = op.name if isinstance(op, Op) else op
         variant = options.get("variant")
         self.name = f"{self.op_name}.{variant}" if variant else self.op_name
         self.source = source
-        self.own = op if isinstance(op, Op) else None
+        self.custom_op = op if isinstance(op, Op) else None
         self._options = options
         self._claims = [*options.get("claims", ())]
         if "dtypes" in options:
             self._claims.insert(0, Claim(options["dtypes"]))
 
         implied = {attr for limit in options.get("limits", ()) if (attr := limit._implied_attr())}
-        backward, reference = options.get("backward"), self.own and self.own.reference
-        self.forward = Callee(kernel, "its kernel", implied)
-        self.backward = Callee(backward, "its backward kernel", implied) if backward else None
-        self.reference = Callee(reference, "its reference", implied) if reference else None
+        backward, reference = options.get("backward"), self.custom_op and self.custom_op.reference
+        self.forward = UserFunction(kernel, "its kernel", implied)
+        self.backward = UserFunction(backward, "its backward kernel", implied) if backward else None
+        self.reference = UserFunction(reference, "its reference", implied) if reference else None
 
     def describe(self, devices: list[str]) -> dict[str, Any]:
+        """The op's entry in the worker's description."""
         options = self._options
-        samples = [*(self.own.samples if self.own else ()), *options.get("samples", ())]
-        return present(
+        samples = [*(self.custom_op.samples if self.custom_op else ()), *options.get("samples", ())]
+        return without_none(
             name=self.op_name,
             variant=options.get("variant"),
             source=self.source,
@@ -54,7 +57,7 @@ class Binding:
             tolerances=[tolerance._describe() for tolerance in options.get("tolerances", ())],
             claims=[entry for claim in self._claims for entry in claim._describe(devices)],
             samples=[sample._describe() for sample in samples],
-            **(self.own._describe() if self.own else {}),
+            **(self.custom_op._describe() if self.custom_op else {}),
         )
 
 

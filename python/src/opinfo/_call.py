@@ -1,27 +1,29 @@
-"""Runs one call of a kernel, or of a reference."""
+"""Answers a `call` request by running a kernel, or a `reference` request."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _failure, _frame
+from . import _errors, _frame
+from ._arguments import UserFunction
 from ._binding import Binding
-from ._callee import Callee
-from ._failure import AdapterError
-from ._frame import Answer, Header
+from ._errors import AdapterError
+from ._frame import Header, Response
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
 
 if TYPE_CHECKING:
     from ._backend import Backend
 
-_SWITCH = "workaround."
+# A workaround's switch arrives as an attribute whose name has this prefix.
+_SWITCH_PREFIX = "workaround."
 
 
-class Call:
-    """One call under way. `stage` is the step that an exception belongs to.
+class KernelCall:
+    """One call of a kernel: it uploads the inputs, makes views, runs the kernel and downloads.
 
-    Most kernels take microseconds on a sample, so a forward call makes few calls and objects here.
+    `stage` is the current step, which is reported if an exception is raised. Most kernels take only
+    microseconds on a sample, so the forward path avoids needless calls and objects.
     """
 
     __slots__ = ("backend", "binding", "device", "header", "inputs", "stage")
@@ -36,40 +38,42 @@ class Call:
         self.inputs: list[Header] = header["inputs"]
         self.stage = "upload"
 
-    def run(self, body: bytes) -> Answer:
+    def run(self, body: bytes) -> Response:
         try:
-            return self._answer(body)
+            return self._run_stages(body)
         except Exception as error:
-            if _failure.is_mistake(error):
+            if _errors.is_mistake_in_kernel(error):
                 raise
-            return _frame.plain(self._failed(error))
+            return _frame.without_body(self._describe_failure(error))
 
-    def _failed(self, error: Exception) -> Header:
-        answer: Header = {"stage": self.stage, "message": _failure.message(error)}
+    def _describe_failure(self, error: Exception) -> Header:
+        response: Header = {"stage": self.stage, "message": _errors.stable_message(error)}
         if location := self.backend.panic_location(error):
-            answer.update(type="panicked", location=location)
+            response.update(type="panicked", location=location)
         else:
-            answer["type"] = "refused"
-        answer["spent"] = not self.backend.survived(self.device)
-        return answer
+            response["type"] = "refused"
+        # opinfo replaces a worker that says it is "spent".
+        response["spent"] = not self.backend.survived(self.device)
+        return response
 
-    def _answer(self, body: bytes) -> Answer:
+    def _run_stages(self, body: bytes) -> Response:
         backend, device, inputs = self.backend, self.device, self.inputs
         upstream, backward = self.header.get("upstream"), self.binding.backward
-        sent = _frame.split([*inputs, upstream] if upstream else inputs, body)
+        sent = _frame.decode_tensors([*inputs, upstream] if upstream else inputs, body)
+        # An operand may be a view. Its storage is the whole tensor that was uploaded.
         storages = [backend.upload(tensor, device) for tensor in sent]
         if upstream and backward is None:
             self._track(storages)
 
         self.stage = "view"
         operands = {}
-        for place, entry in enumerate(inputs):
-            operand = storages[place]
-            if listed := entry.get("view"):
-                view = _view(listed)
+        for index, entry in enumerate(inputs):
+            operand = storages[index]
+            if described := entry.get("view"):
+                view = _parse_view(described)
                 operand = None if view is None else backend.view(operand, view)
                 if operand is None:
-                    return _frame.plain({"type": "no_such_view"})
+                    return _frame.without_body({"type": "no_such_view"})
             operands[entry["name"]] = operand
 
         if not upstream:
@@ -81,57 +85,66 @@ class Call:
 
         self.stage = "download"
         outputs = [None if result is None else backend.download(result) for result in results]
-        answer = _frame.returned(outputs, bool(upstream and backward))
-        for place, tensor in enumerate(sent):
-            if self._has_changed(tensor, storages[place]):
-                name = inputs[place]["name"] if place < len(inputs) else "upstream"
-                return _frame.plain({"type": "changed_input", "name": name})
-        return answer
+        response = _frame.encode_outputs(outputs, of_views=bool(upstream and backward))
+        for index, tensor in enumerate(sent):
+            if self._has_changed(tensor, storages[index]):
+                name = inputs[index]["name"] if index < len(inputs) else "upstream"
+                return _frame.without_body({"type": "changed_input", "name": name})
+        return response
 
     def _track(self, storages: list[Any]) -> None:
         if not self.backend.autograd:
             raise AdapterError("it has no backward kernel, and the backend has no autograd")
         self.stage = "backward"
-        for place, entry in enumerate(self.inputs):
+        for index, entry in enumerate(self.inputs):
             if entry.get("gradient"):
-                storages[place] = self.backend.track(storages[place])
+                storages[index] = self.backend.track(storages[index])
 
     def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
         self.stage = "forward"
-        return _tensors(self.binding.forward, self._invoke(self.binding.forward, operands, {}))
+        return _result_tensors(
+            self.binding.forward, self._invoke(self.binding.forward, operands, {})
+        )
 
     def _differentiate(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
-        output, tracked = self._forward(operands)[0], self._wanted(storages)
+        output, tracked = self._forward(operands)[0], self._select_tracked(storages)
         self.stage = "backward"
         gradients = self.backend.differentiate(output, storages[-1], tracked)
         _check_count("the backend's `differentiate`", gradients, len(tracked))
         return gradients
 
-    def _backward(self, kernel: Callee, operands: dict[str, Any], upstream: Any) -> Sequence[Any]:
+    def _backward(
+        self, kernel: UserFunction, operands: dict[str, Any], upstream: Any
+    ) -> Sequence[Any]:
         self.stage = "backward"
         gradients = self._invoke(kernel, operands, {"upstream": upstream})
         if isinstance(gradients, Mapping):
             for name, gradient in gradients.items():
                 if name not in operands and gradient is not None:
-                    raise AdapterError(f"{kernel.role} gave a gradient of `{name}`, not an operand")
+                    raise AdapterError(
+                        f"{kernel.label} gave a gradient of `{name}`, not an operand"
+                    )
             gradients = [gradients.get(name) for name in operands]
         elif not isinstance(gradients, (tuple, list)):
             gradients = [gradients]
-        _check_count(kernel.role, gradients, len(operands))
-        return self._wanted(gradients)
+        _check_count(kernel.label, gradients, len(operands))
+        return self._select_tracked(gradients)
 
-    def _wanted(self, items: Sequence[Any]) -> list[Any]:
-        """Of one item for each input, those of the inputs whose gradient is asked for."""
+    def _select_tracked(self, items: Sequence[Any]) -> list[Any]:
+        """Takes one item for each input, and keeps those whose input needs a gradient."""
         pairs = zip(self.inputs, items, strict=False)
         return [item for entry, item in pairs if entry.get("gradient")]
 
-    def _invoke(self, kernel: Callee, operands: dict[str, Any], by_name: dict[str, Any]) -> Any:
+    def _invoke(
+        self, kernel: UserFunction, operands: dict[str, Any], by_name: dict[str, Any]
+    ) -> Any:
+        """Calls a kernel. The attributes and the context are added to `by_name` first."""
         dtype, switches = self.header["dtype"], []
         for name, value in self.header["attrs"].items():
-            if name.startswith(_SWITCH):
-                switches.append(name.removeprefix(_SWITCH))
+            if name.startswith(_SWITCH_PREFIX):
+                switches.append(name.removeprefix(_SWITCH_PREFIX))
             elif type(value) is float and dtype[0] in "iu" and value.is_integer():
-                # A float beside integers would promote them, in most libraries.
+                # In most libraries, a float scalar would promote an integer tensor to floats.
                 by_name[name] = int(value)
             elif type(value) is float and dtype == "bool":
                 by_name[name] = bool(value)
@@ -150,38 +163,39 @@ class Call:
         return kernel(plan, operands | by_name)
 
     def _has_changed(self, sent: HostTensor, storage: Any) -> bool:
+        """Whether the kernel wrote to one of its inputs."""
         download = self.backend.download
         now = download(storage)
         if now.data == sent.data and now.shape == sent.shape and now.dtype == sent.dtype:
             return False
-        # A library that alters a tensor as it uploads it, say bool to u8, has changed no input.
+        # An upload may itself alter a tensor, say from bool to u8, so compare with a fresh one.
         return now != download(self.backend.upload(sent, self.device))
 
 
 def compute_reference(
     backend: Backend[Any], binding: Binding, header: Header, body: bytes
-) -> Answer:
+) -> Response:
     reference, inputs, attrs = binding.reference, header["inputs"], header["attrs"]
-    if binding.own is None or reference is None:
+    if binding.custom_op is None or reference is None:
         raise AdapterError("it has no reference")
     operands = {
-        entry["name"]: backend.to_reference(binding.own._for_reference(entry["name"], tensor))
-        for entry, tensor in zip(inputs, _frame.split(inputs, body), strict=True)
+        entry["name"]: backend.to_reference(binding.custom_op._for_reference(entry["name"], tensor))
+        for entry, tensor in zip(inputs, _frame.decode_tensors(inputs, body), strict=True)
     }
-    attrs = {name: value for name, value in attrs.items() if not name.startswith(_SWITCH)}
+    attrs = {name: value for name, value in attrs.items() if not name.startswith(_SWITCH_PREFIX)}
     plan = reference.plan(tuple(operands), tuple(attrs))
     if plan.context:
         raise AdapterError(
             f"its reference cannot take `{plan.context[0]}`: it is one for all cells"
         )
-    results = _tensors(reference, reference(plan, operands | attrs))
-    return _frame.returned([backend.from_reference(result) for result in results])
+    results = _result_tensors(reference, reference(plan, operands | attrs))
+    return _frame.encode_outputs([backend.from_reference(result) for result in results])
 
 
-def _tensors(callee: Callee, result: Any) -> Sequence[Any]:
+def _result_tensors(function: UserFunction, result: Any) -> Sequence[Any]:
     is_many = isinstance(result, (tuple, list))
     if result is None or (is_many and (not result or any(item is None for item in result))):
-        raise AdapterError(f"{callee.role} must return a tensor or several, not {result!r}")
+        raise AdapterError(f"{function.label} must return a tensor or several, not {result!r}")
     return result if is_many else (result,)
 
 
@@ -193,14 +207,15 @@ def _check_count(source: str, gradients: Sequence[Any], operands: int) -> None:
         )
 
 
-def _view(listed: Header) -> View | None:
-    match listed["kind"]:
+def _parse_view(described: Header) -> View | None:
+    """Returns None for a kind of view that this package does not know."""
+    match described["kind"]:
         case "permute":
-            return Permute(listed["axes"])
+            return Permute(described["axes"])
         case "narrow":
-            return Narrow(listed["axis"], listed["start"], listed["len"])
+            return Narrow(described["axis"], described["start"], described["len"])
         case "select":
-            return Select(listed["axis"], listed["index"])
+            return Select(described["axis"], described["index"])
         case "broadcast":
-            return Broadcast(listed["shape"])
+            return Broadcast(described["shape"])
     return None

@@ -1,15 +1,15 @@
-"""What a binding says of its dtypes."""
+"""Claims and tolerances that are written in the code, as options of `Backend.bind`."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from ._describe import DTypes, caller, dtype_names, present
+from ._describe import DTypes, caller_location, dtype_names, without_none
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim that stands in the code, and not in the claims file.
+    """Claims that a kernel works in these dtypes. The claims file is the other way to say so.
 
     >>> claims = [
     ...     Claim(["bf16", "f32"]),
@@ -26,7 +26,7 @@ class Claim:
     """Claims the gradients, and not the forward pass."""
     mixed: Mapping[str, DTypes] | None = None
     """Claims each of `dtypes` with each dtype of a role, as in `{"params": ["f32"]}`."""
-    _source: str = field(default_factory=caller, init=False, repr=False, compare=False)
+    _source: str = field(default_factory=caller_location, init=False, repr=False, compare=False)
 
     def _describe(self, devices: list[str]) -> list[dict[str, Any]]:
         claim = {
@@ -40,7 +40,9 @@ class Claim:
 
 @dataclass(frozen=True)
 class Tolerance:
-    """Replaces the derived bound in some dtypes. A result passes if it is within any part.
+    """Replaces the error bound that opinfo derives, in some dtypes.
+
+    An element passes if it is within any one of `ulps`, `relative` and `absolute`.
 
     >>> tolerances = [Tolerance("bf16", ulps=4), Tolerance("f32", relative=1e-5, absolute=1e-6)]
     """
@@ -54,7 +56,7 @@ class Tolerance:
     """The default is every device of the backend."""
 
     def _describe(self) -> dict[str, Any]:
-        return present(
+        return without_none(
             device=self.device,
             dtypes=dtype_names(self.dtypes),
             ulps=self.ulps,

@@ -1,4 +1,4 @@
-"""Helpers for the parts of a description."""
+"""Helpers for the description of its ops and devices that a worker sends to opinfo."""
 
 import inspect
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 DTypes = str | Iterable[object]
-"""Dtypes by any name that opinfo takes (`bf16`, `float32`, `floats`), or as the library's own."""
+"""Dtypes, as names that opinfo knows (`bf16`, `float32`, `floats`) or as the library's objects."""
 
 
 def dtype_names(dtypes: DTypes) -> list[str]:
@@ -14,11 +14,11 @@ def dtype_names(dtypes: DTypes) -> list[str]:
     return [getattr(dtype, "__name__", None) or str(dtype) for dtype in listed]
 
 
-def present(**keys: object) -> dict[str, Any]:
+def without_none(**keys: object) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def caller() -> str:
+def caller_location() -> str:
     """The nearest `file:line` on the stack that is outside this package."""
     frame = inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == __package__:

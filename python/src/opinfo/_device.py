@@ -1,15 +1,15 @@
-"""A device of a backend, and how it may be used."""
+"""A backend's devices: the settings of each, and the hardware behind it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ._describe import DTypes, dtype_names, present
+from ._describe import DTypes, dtype_names, without_none
 
 
 @dataclass(frozen=True)
 class Device:
-    """A device that claims may name, with the limits under which it is probed.
+    """A device of a backend, with the settings under which opinfo measures it.
 
     >>> cuda = Device("cuda", optional=True, workers=2, sample_limit=60, tf32=True)
     """
@@ -17,7 +17,7 @@ class Device:
     name: str
     _: KW_ONLY
     optional: bool = False
-    """`OPINFO_REQUIRE=all` lets it be absent."""
+    """The device may be absent even under `OPINFO_REQUIRE=all`."""
     workers: int | None = None
     """The most workers at once. The default is one for each core."""
     exclusive: bool = False
@@ -33,21 +33,21 @@ class Device:
     in_full: Sequence[str] = ()
     """With `quick`, these families still run in full."""
     dtypes: DTypes | None = None
-    """Probes only these."""
+    """Measures only these dtypes."""
     families: Sequence[str] | None = None
-    """Runs only these."""
+    """Runs only these families of samples."""
     tf32: bool = False
     """Matrix products and convolutions round their f32 factors to TF32."""
     accumulator: str | None = None
     """Sums are accumulated in this dtype, and not in f32."""
     function_error: Mapping[str, float] | None = None
-    """Transcendentals are approximate in these dtypes, by this much: relative above 1, absolute
-    below. A key may be a group, as in `{"floats": 1e-6, "f16": 1e-2}`."""
+    """The error of functions such as `exp` in each dtype: relative for results above 1, and
+    absolute below. A key may be a group, as in `{"floats": 1e-6, "f16": 1e-2}`."""
     flushes_operands: bool = False
     """Subnormal operands may be read as zero."""
 
     def _describe(self) -> dict[str, Any]:
-        return present(
+        return without_none(
             name=self.name,
             optional=self.optional,
             workers=self.workers,
@@ -59,7 +59,7 @@ class Device:
             in_full=self.in_full,
             dtypes=None if self.dtypes is None else dtype_names(self.dtypes),
             families=self.families,
-            precision=present(
+            precision=without_none(
                 tf32=self.tf32,
                 accumulator=self.accumulator,
                 function_error=None if self.function_error is None else dict(self.function_error),
@@ -70,7 +70,7 @@ class Device:
 
 @dataclass(frozen=True)
 class Hardware:
-    """What an opened device really is, for the reports.
+    """The hardware and driver behind an opened device, which the reports show.
 
     >>> lavapipe = Hardware("llvmpipe", "Mesa 25.0", software=True)
     """
@@ -79,7 +79,7 @@ class Hardware:
     driver: str
     _: KW_ONLY
     software: bool = False
-    """Whether it is emulated on the CPU."""
+    """Whether the device is emulated on the CPU."""
 
     def _describe(self) -> dict[str, Any]:
         return {"adapter": self.adapter, "driver": self.driver, "software": self.software}

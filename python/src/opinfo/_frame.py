@@ -1,4 +1,4 @@
-"""The frames of the worker protocol."""
+"""Reads and writes the frames of the worker protocol, as docs/reference/protocol.md describes."""
 
 import json
 import struct
@@ -7,14 +7,15 @@ from functools import lru_cache
 from math import prod
 from typing import IO, Any
 
-from ._failure import AdapterError
+from ._errors import AdapterError
 from ._tensor import ITEM_SIZES, HostTensor
 
 MAGIC = b"\0opinfo\0"
 VERSION = 1
+# The magic bytes, the version, the request's number, and the lengths of the header and the body.
 PREFIX = struct.Struct("<8sIIII")
-LONGEST_HEADER = 1 << 20
-LONGEST_BODY = 1 << 30
+MAX_HEADER_BYTES = 1 << 20
+MAX_BODY_BYTES = 1 << 30
 
 Header = dict[str, Any]
 
@@ -23,17 +24,17 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, ensure_ascii=
 
 
 class ProtocolError(Exception):
-    """What arrived is not a request of this version."""
+    """The bytes that arrived are no valid request. The message says what they are instead."""
 
 
-# Plain tuples, since making a named one takes as long as a small kernel.
+# These are plain tuples, because creating a named tuple takes as long as a small kernel.
 Request = tuple[int, Header, bytes]
-"""Its number, its header and its body."""
-Answer = tuple[str, list[bytes]]
-"""Its header as JSON, and the parts of its body."""
+"""The number, the header and the body of a request."""
+Response = tuple[str, list[bytes]]
+"""The header of a response as JSON, and the parts of its body."""
 
 
-def read(stream: IO[bytes]) -> Request | None:
+def read_request(stream: IO[bytes]) -> Request | None:
     """The next request, or None at the end of the stream."""
     prefix = stream.read(PREFIX.size)
     if not prefix:
@@ -43,7 +44,7 @@ def read(stream: IO[bytes]) -> Request | None:
     _, version, number, header_length, body_length = PREFIX.unpack(prefix)
     if version != VERSION:
         raise ProtocolError(f"version {version} of the protocol, but it speaks version {VERSION}")
-    if header_length > LONGEST_HEADER or body_length > LONGEST_BODY:
+    if header_length > MAX_HEADER_BYTES or body_length > MAX_BODY_BYTES:
         raise ProtocolError(
             f"a frame of {header_length} and {body_length} bytes, which is too long"
         )
@@ -59,23 +60,25 @@ def read(stream: IO[bytes]) -> Request | None:
     return number, header, body
 
 
-def encode(number: int, answer: Answer) -> list[bytes]:
-    """The parts of a frame, in order."""
-    text, body = answer
+def encode_frame(number: int, response: Response) -> list[bytes]:
+    """The parts of the frame that answers the request of this number."""
+    text, body = response
     # The text of an error can hold lone surrogates, which UTF-8 cannot.
     header, length = text.encode("utf-8", "replace"), sum(map(len, body))
-    if len(header) > LONGEST_HEADER or length > LONGEST_BODY:
+    if len(header) > MAX_HEADER_BYTES or length > MAX_BODY_BYTES:
         raise AdapterError(f"an answer of {len(header)} and {length} bytes is too long to send")
     return [PREFIX.pack(MAGIC, VERSION, number, len(header), length) + header, *body]
 
 
-def plain(header: Header) -> Answer:
-    """An answer without a body."""
+def without_body(header: Header) -> Response:
     return _encode(header), []
 
 
-def split(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[HostTensor]:
-    """The tensors of a body. A `LookupError` names a dtype that is newer than this package."""
+def decode_tensors(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[HostTensor]:
+    """Cuts a body into the tensors that the header lists.
+
+    Raises `LookupError` for a dtype that this package does not know, which counts as a refusal.
+    """
     tensors, start = [], 0
     for entry in listed:
         dtype, shape = entry["dtype"], tuple(entry["shape"])
@@ -89,7 +92,11 @@ def split(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[HostTensor]:
     return tensors
 
 
-def returned(outputs: Sequence[HostTensor | None], of_views: bool = False) -> Answer:
+def encode_outputs(outputs: Sequence[HostTensor | None], *, of_views: bool = False) -> Response:
+    """The response to a call that returned.
+
+    `of_views` says that the outputs are gradients of the operands' views, not of their storages.
+    """
     listed, body = [], []
     for output in outputs:
         if output is None:
@@ -98,7 +105,7 @@ def returned(outputs: Sequence[HostTensor | None], of_views: bool = False) -> An
         dtype, data = output.dtype, output.data
         if dtype not in ITEM_SIZES:
             raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {[*ITEM_SIZES]}")
-        axes, count = _shape(tuple(output.shape))
+        axes, count = _encode_shape(tuple(output.shape))
         if len(data) != ITEM_SIZES[dtype] * count:
             raise AdapterError(
                 f"`download` gave {len(data)} bytes for {dtype} of shape {output.shape}"
@@ -111,6 +118,6 @@ def returned(outputs: Sequence[HostTensor | None], of_views: bool = False) -> An
 
 
 @lru_cache(4096)
-def _shape(shape: tuple[int, ...]) -> tuple[str, int]:
+def _encode_shape(shape: tuple[int, ...]) -> tuple[str, int]:
     """A shape as JSON, and its number of elements."""
     return _encode(shape), prod(shape)

@@ -1,25 +1,26 @@
-"""What a library's API cannot express."""
+"""Limits, which tell opinfo about calls that a library's API cannot express."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
-from ._describe import present
+from ._describe import without_none
 
 
 class Limit:
-    """Something that a kernel has no way to be asked, such as padding for a pool that takes none.
+    """Describes calls that a kernel's API cannot express, such as padding for a pool without any.
 
-    Samples are fitted to it. What does not fit is not covered, and never counts as refused.
+    opinfo adjusts its samples to the limit, and leaves out those that it cannot adjust. They are
+    reported as not covered, and never count as refused.
 
-    Make one with a method below:
+    Create a limit with one of the static methods:
 
     >>> limits = [Limit.uniform("stride"), Limit.fixed("padding", [0, 0])]
     """
 
     def __init__(self, _kind: str, /, **_keys: object) -> None:
-        self._description: dict[str, Any] = present(kind=_kind, **_keys)
+        self._description: dict[str, Any] = without_none(kind=_kind, **_keys)
 
     @staticmethod
     def fixed(attr: str, value: object) -> Limit:
@@ -48,7 +49,7 @@ class Limit:
 
     @staticmethod
     def single_axis(attr: str) -> Limit:
-        """A list of axes holds exactly one."""
+        """A list of axes holds exactly one axis."""
         return Limit("single_axis", attr=attr)
 
     @staticmethod
@@ -83,7 +84,7 @@ class Limit:
 
     @staticmethod
     def non_empty(operand: str) -> Limit:
-        """The library's specification leaves the result open when this operand is empty."""
+        """The library's specification does not define the result when this operand is empty."""
         return Limit("non_empty", operand=operand)
 
     @staticmethod
@@ -97,7 +98,7 @@ class Limit:
         return Limit("outputs", count=count)
 
     def _implied_attr(self) -> str | None:
-        """The attribute whose value follows from this limit."""
+        """The attribute whose value this limit fixes, so that a kernel need not take it."""
         limit = self._description
         is_implied = limit["kind"] == "last_axis" or len(limit.get("values", ())) == 1
         return limit["attr"] if is_implied else None

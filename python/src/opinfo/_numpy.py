@@ -4,45 +4,19 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from ._backend import Backend
 from ._device import Device
-from ._failure import AdapterError
+from ._errors import AdapterError
+from ._numpy_arrays import DTYPES, Array, from_array, numpy_dtype, to_array
 from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
-
-Array = NDArray[Any]
-DTypeTable = Mapping[str, np.dtype[Any]]
-
-_NATIVE = "u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 c64 c128"
-DTYPES: DTypeTable = {
-    "bool": np.dtype(bool),
-    **{name: np.dtype(f"<{name[0]}{ITEM_SIZES[name]}") for name in _NATIVE.split()},
-}
-NAMES = {dtype: name for name, dtype in DTYPES.items()}
-
-
-def to_array(tensor: HostTensor, dtypes: DTypeTable = DTYPES) -> Array:
-    return np.frombuffer(tensor.data, _look_up(tensor.dtype, dtypes)).reshape(tensor.shape).copy()
-
-
-def from_array(result: object, names: Mapping[np.dtype[Any], str] = NAMES) -> HostTensor:
-    array = np.asarray(result)
-    if array.dtype not in names:
-        raise TypeError(f"opinfo has no dtype for NumPy's {array.dtype}")
-    return HostTensor(names[array.dtype], array.shape, array.tobytes())
-
-
-def _look_up(name: str, dtypes: DTypeTable) -> np.dtype[Any]:
-    if name not in dtypes:
-        raise TypeError(f"NumPy has no {name}")
-    return dtypes[name]
 
 
 class NumPy(Backend[Array]):
-    """Kernels take and return NumPy arrays.
+    """A backend whose kernels take and return NumPy arrays.
 
-    `extra_dtypes` supplies those that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
+    `extra_dtypes` supplies dtypes that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
 
     >>> kernels = NumPy("kernels", "1.0", conventions={"integer_division": "f64"})
     >>> @kernels.bind("sum")
@@ -79,7 +53,7 @@ class NumPy(Backend[Array]):
         return from_array(tensor, self._names)
 
     def dtype(self, name: str) -> np.dtype[Any]:
-        return _look_up(name, self._dtypes)
+        return numpy_dtype(name, self._dtypes)
 
     def view(self, tensor: Array, view: View) -> Array:
         match view:
@@ -88,7 +62,7 @@ class NumPy(Backend[Array]):
             case Narrow(axis, start, length):
                 return tensor[(*[slice(None)] * axis, slice(start, start + length))]
             case Select(axis, at):
-                # Without the ellipsis, a vector would give a copy of its element.
+                # Without the ellipsis, indexing a vector would copy the element, and give no view.
                 index: tuple[Any, ...] = (*[slice(None)] * axis, at, ...)
                 return np.asarray(tensor[index])
             case Broadcast(shape):

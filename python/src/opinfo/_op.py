@@ -1,4 +1,4 @@
-"""Ops of the user's own."""
+"""Ops that the user defines, with their samples."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from ._describe import present
+from ._describe import without_none
 from ._tensor import HostTensor
 
 Reference = Callable[..., Any]
 
+# The type codes of the `array` module.
 _INTEGER_CODES = dict(
     zip(["bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64"], "BBHIQbhiq", strict=True)
 )
@@ -28,46 +29,49 @@ class Operand:
     shape: Sequence[int]
     _: KW_ONLY
     within: tuple[float, float] | None = None
-    """Its values stay in this range, in every family."""
+    """The values stay in this range, in every family of samples."""
     values: Sequence[float] | None = None
-    """It has these row-major values, rounded to the cell's dtype."""
+    """The operand has these values in row-major order, rounded to the cell's dtype."""
     below: int | None = None
-    """It holds indices below this bound, in the backend's index dtype."""
+    """The operand holds indices below this bound, in the backend's index dtype."""
     mask: bool = False
-    """It holds zeros and ones, in the backend's mask dtype."""
+    """The operand holds zeros and ones, in the backend's mask dtype."""
 
     def _describe(self, name: str) -> dict[str, Any]:
-        return present(
+        return without_none(
             name=name,
             shape=list(self.shape),
             within=self.within,
-            values=None if self.values is None else [_number(value) for value in self.values],
+            values=None if self.values is None else [_json_number(value) for value in self.values],
             below=self.below,
             mask=self.mask or None,
         )
 
 
-def _number(value: float) -> float | str:
+def _json_number(value: float) -> float | str:
+    """JSON has no NaN or infinity, so those are sent as text."""
     return float(value) if math.isfinite(value) else str(float(value))
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The shapes and attributes of one call. Give its axes different lengths.
+    """The operands and attributes of one call.
+
+    Give the axes different lengths, so that a kernel that confuses two axes is caught.
 
     >>> rows = Sample("rows", {"input": [3, 7], "weight": [7]}, {"eps": 1e-5})
     >>> short = Sample("short", {"input": [3, 7], "weight": [6]}, {"eps": 1e-5}, family="invalid")
     """
 
     name: str
-    """Letters, digits and `-_.+`."""
+    """It may have letters, digits and `-_.+`."""
     operands: Mapping[str, Sequence[int] | Operand]
-    """Each operand's shape, or more about it."""
+    """The shape of each operand, or an `Operand` that says more."""
     attrs: Mapping[str, bool | int | float | str | Sequence[int]] = field(default_factory=dict)
-    """Everything that is not a tensor."""
+    """The arguments that are not tensors."""
     _: KW_ONLY
     family: str = "basic"
-    """An `invalid` sample must be refused."""
+    """The group of samples that this one belongs to. A kernel must refuse an `invalid` sample."""
 
     def _describe(self) -> dict[str, Any]:
         operands = [
@@ -81,12 +85,15 @@ class Sample:
 class Op:
     """An op of your own.
 
-    Its reference is called as its kernel is, on whole f64 tensors on the CPU, and returns the
-    right answer. Without one, cells that run are `unchecked`. Indices and masks keep their dtypes,
-    and with `exact_integers` so does the data of an integer or bool cell.
+    `reference` computes the right answer. It gets the same arguments as the kernel, but with the
+    tensors in f64 on the CPU. Indices and masks keep their dtypes, and with `exact_integers` so do
+    integer and bool data. Without a reference, a kernel that runs is graded `unchecked`.
 
-    `derive` names the families, of `exact`, `shape`, `range` and `special`, to make from the
-    `basic` samples. Each of `roles` names operands that can have a float dtype of their own.
+    `derive` names the families of samples that opinfo makes from the `basic` ones. It may have
+    `exact`, `shape`, `range` and `special`.
+
+    `roles` groups the operands that may have another float dtype than the rest, such as f32
+    parameters with bf16 input.
 
     >>> rows = Sample("rows", {"input": [3, 7], "gain": [7]})
     >>> scale = Op("scale", [rows], lambda input, gain: input * gain, roles={"params": ["gain"]})
@@ -114,33 +121,41 @@ class Op:
 
     @staticmethod
     def unary(name: str, reference: Reference) -> Op:
-        """An elementwise op on `input`, with every family of samples."""
+        """An elementwise op on `input`. It gets every family of samples."""
         return _of_kind("unary", name, reference)
 
     @staticmethod
     def binary(name: str, reference: Reference) -> Op:
-        """An elementwise op on `input` and `other`, which broadcast, with every family."""
+        """An elementwise op on `input` and `other`, which broadcast. It gets every family."""
         return _of_kind("binary", name, reference)
 
     @staticmethod
     def reduction(name: str, reference: Reference) -> Op:
-        """An op that reduces `input` along `axis`, which `keepdim` keeps, with every family."""
+        """An op that reduces `input` along `axis`, and takes `keepdim`. It gets every family."""
         return _of_kind("reduction", name, reference)
 
     @staticmethod
     def rowwise(name: str, reference: Reference) -> Op:
-        """An op that maps each row of `input` along `axis` to one as long, with every family."""
+        """An op that maps each row of `input` along `axis` to a new row. It gets every family."""
         return _of_kind("rowwise", name, reference)
 
     def _for_reference(self, name: str, tensor: HostTensor) -> HostTensor:
-        if self._exact_integers or tensor.dtype not in _INTEGER_CODES or self._is_discrete(name):
+        """Widens integer data to f64. Float data arrives as f64 already."""
+        if (
+            self._exact_integers
+            or tensor.dtype not in _INTEGER_CODES
+            or self._is_index_or_mask(name)
+        ):
             return tensor
         values = array(_INTEGER_CODES[tensor.dtype], tensor.data)
         return HostTensor("f64", tensor.shape, array("d", values).tobytes())
 
-    def _is_discrete(self, name: str) -> bool:
+    def _is_index_or_mask(self, name: str) -> bool:
         operands = (sample.operands.get(name) for sample in self.samples)
-        return any(isinstance(o, Operand) and (o.mask or o.below is not None) for o in operands)
+        return any(
+            isinstance(operand, Operand) and (operand.mask or operand.below is not None)
+            for operand in operands
+        )
 
     def _describe(self) -> dict[str, Any]:
         if self._kind != "custom":

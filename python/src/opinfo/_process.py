@@ -1,4 +1,4 @@
-"""The worker as a process: its streams, and its end when opinfo goes away."""
+"""Sets up the worker's process: its standard streams, and the watchdogs that end it."""
 
 import contextlib
 import ctypes
@@ -9,30 +9,37 @@ import sys
 import threading
 from typing import IO
 
-from . import _watch
+from . import _watchdog
 
+# `_IONBF` of C's stdio.h.
 _C_UNBUFFERED = 2
-# One read takes many small requests, and one write a whole small answer.
-_BUFFER = 1 << 16
+# Large enough to read many small requests at once, and to write a small response in one piece.
+_BUFFER_BYTES = 1 << 16
+# Holding the watchdog's `Popen` keeps its stdin open for as long as the worker lives.
+_WATCHDOGS: list[subprocess.Popen[bytes]] = []
 
 
 def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """Private copies of stdin and stdout. Then stdin is empty, and stdout leads to stderr."""
-    requests, answers = os.fdopen(os.dup(0), "rb", _BUFFER), os.fdopen(os.dup(1), "wb", _BUFFER)
+    """Returns private copies of stdin and stdout, for the requests and the responses.
+
+    Afterwards stdin is empty and stdout leads to stderr, so no kernel can disturb the protocol.
+    """
+    requests = os.fdopen(os.dup(0), "rb", _BUFFER_BYTES)
+    responses = os.fdopen(os.dup(1), "wb", _BUFFER_BYTES)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
-    flush()
+    flush_original_streams()
     # Without buffers, an unfinished line survives a crash.
     raw = io.FileIO(2, "w", closefd=False)
     text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
     sys.stdout = sys.stderr = text
     _unbuffer_c_stdout()
-    return requests, answers
+    return requests, responses
 
 
-def flush() -> None:
-    """Empties the streams that a library may have kept from before they were replaced."""
+def flush_original_streams() -> None:
+    """Flushes the first `sys.stdout` and `sys.stderr`, to which a library may still write."""
     for stream in (sys.__stdout__, sys.__stderr__):
         if stream is not None and not stream.closed:
             stream.flush()
@@ -42,6 +49,7 @@ def _unbuffer_c_stdout() -> None:
     if sys.platform == "win32":
         return
     libc = ctypes.CDLL(None)
+    # The second name is that of macOS.
     for name in ("stdout", "__stdoutp"):
         with contextlib.suppress(ValueError):
             stdout = ctypes.c_void_p.in_dll(libc, name)
@@ -49,28 +57,28 @@ def _unbuffer_c_stdout() -> None:
             libc.setvbuf(stdout, None, _C_UNBUFFERED, ctypes.c_size_t(0))
 
 
-def guard(requests: IO[bytes]) -> None:
-    """Writes no core files, and ends the worker when `requests` is closed, even within a kernel."""
+def start_watchdogs(requests: IO[bytes]) -> None:
+    """Makes sure that the worker ends when opinfo closes `requests`, even if a kernel hangs.
+
+    It also turns off core files, since crashes are an expected result here.
+    """
     if sys.platform == "win32":
         return
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # A thread cannot end a kernel that holds the GIL, and a process cannot end the first process
-    # of a container, so there is one of each.
+    # There are two watchdogs. A thread cannot run while a kernel holds the GIL, and another process
+    # cannot kill the worker if that is the first process of a container.
     descriptor = requests.fileno()
-    threading.Thread(target=_watch.from_inside, args=[descriptor], daemon=True).start()
+    threading.Thread(target=_watchdog.watch_in_thread, args=[descriptor], daemon=True).start()
+    arguments = [_watchdog.__file__, str(descriptor), str(os.getpid())]
     with contextlib.suppress(OSError):
-        _WATCHERS.append(
+        _WATCHDOGS.append(
             subprocess.Popen(
-                [sys.executable, "-I", "-S", _watch.__file__, str(descriptor), str(os.getpid())],
+                [sys.executable, "-I", "-S", *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[descriptor],
             )
         )
-
-
-# Keeps the watcher's stdin open for as long as the worker lives.
-_WATCHERS: list[subprocess.Popen[bytes]] = []

@@ -1,4 +1,4 @@
-"""The life of a worker."""
+"""The worker's main loop, which reads each request of `opinfo run` and answers it."""
 
 from __future__ import annotations
 
@@ -8,15 +8,16 @@ import platform
 import sys
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from . import _failure, _frame, _process
+from . import _errors, _frame, _process
 from ._binding import Binding
-from ._call import Call, compute_reference
-from ._failure import AdapterError
-from ._frame import Answer, Header, ProtocolError
+from ._call import KernelCall, compute_reference
+from ._errors import AdapterError
+from ._frame import Header, ProtocolError, Response
 
 if TYPE_CHECKING:
     from ._backend import Backend
 
+# Python's names for systems and architectures, where Rust's differ.
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
@@ -24,27 +25,28 @@ _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 def serve(backend: Backend[Any]) -> NoReturn:
     if os.isatty(0):
         _exit(f"this program is a worker: start it with `opinfo run -- python {sys.argv[0]}`")
-    requests, answers = _process.take_standard_streams()
-    _process.guard(requests)
-    # The library's own objects would make every full collection slow.
+    requests, responses = _process.take_standard_streams()
+    _process.start_watchdogs(requests)
+    # Without this, every full garbage collection would scan all objects of the library.
     gc.freeze()
     worker, pid = Worker(backend), os.getpid()
-    frame = _frame.encode(0, _frame.plain({"type": "hello"}))
+    frame = _frame.encode_frame(0, _frame.without_body({"type": "hello"}))
     while True:
-        _process.flush()
+        _process.flush_original_streams()
         try:
-            # More requests may be waiting, but opinfo blames a crash on the first one unanswered.
-            answers.writelines(frame)
-            answers.flush()
-            request = _frame.read(requests)
+            # Each response is flushed before the next request runs, because opinfo blames a crash
+            # on the first request that has no response.
+            responses.writelines(frame)
+            responses.flush()
+            request = _frame.read_request(requests)
         except ProtocolError as error:
             _exit(f"the worker was sent {error}")
         except OSError as error:
             _exit(f"the worker lost its pipes: {error}")
         if request is None or request[1]["type"] == "stop":
             sys.exit(0)
-        frame = worker.answer(*request)
-        # A kernel that forks may return twice.
+        frame = worker.respond(*request)
+        # A kernel that forks may return in the child too, and only the worker may respond.
         if os.getpid() != pid:
             os._exit(0)
 
@@ -55,28 +57,32 @@ def _exit(message: str) -> NoReturn:
 
 
 class Worker:
+    """Answers requests. It holds the device that an `open` request has opened."""
+
     def __init__(self, backend: Backend[Any]) -> None:
         self.backend = backend
         self.device: Any = None
         self.is_open = False
 
-    def answer(self, number: int, header: Header, body: bytes) -> list[bytes]:
+    def respond(self, number: int, header: Header, body: bytes) -> list[bytes]:
+        """Returns the response's frame. A mistake in the adapter becomes a `fault` response."""
         try:
-            return _frame.encode(number, self._handle(header, body))
+            return _frame.encode_frame(number, self._handle(header, body))
         except Exception as error:
-            fault = {"type": "fault", "message": _failure.explain(error)}
-            return _frame.encode(number, _frame.plain(fault))
+            fault = {"type": "fault", "message": _errors.describe_mistake(error)}
+            return _frame.encode_frame(number, _frame.without_body(fault))
 
-    def _handle(self, header: Header, body: bytes) -> Answer:
+    def _handle(self, header: Header, body: bytes) -> Response:
         match header["type"]:
             case "call" if self.is_open:
-                return Call(self.backend, self.device, self._binding(header), header).run(body)
+                call = KernelCall(self.backend, self.device, self._binding(header), header)
+                return call.run(body)
             case "reference":
                 return compute_reference(self.backend, self._binding(header), header, body)
             case "open":
-                return _frame.plain(self._open(header["device"]))
+                return _frame.without_body(self._open(header["device"]))
             case "describe":
-                return _frame.plain(self._describe())
+                return _frame.without_body(self._describe())
         raise AdapterError(f"the worker did not expect a request of type {header['type']!r}")
 
     def _binding(self, header: Header) -> Binding:
@@ -89,9 +95,9 @@ class Worker:
         try:
             self.device = self.backend.open(name)
         except Exception as error:
-            if _failure.is_slip(error) or self.backend.panic_location(error):
+            if _errors.is_mistake_in_open(error) or self.backend.panic_location(error):
                 raise
-            return {"type": "absent", "reason": str(error) or _failure.message(error)}
+            return {"type": "absent", "reason": str(error) or _errors.stable_message(error)}
         self.is_open = True
         opened: Header = {"type": "opened", "supports": dict(self.backend.supports(self.device))}
         if hardware := self.backend.hardware(self.device):

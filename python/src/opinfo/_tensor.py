@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+# The bytes of one element of each dtype.
 ITEM_SIZES = {
     **dict.fromkeys(["bool", "u8", "i8", "f8e4m3", "f8e5m2"], 1),
     **dict.fromkeys(["u16", "i16", "f16", "bf16"], 2),
@@ -13,7 +14,7 @@ ITEM_SIZES = {
 
 @dataclass(slots=True)
 class HostTensor:
-    """Dense, row-major, little-endian bytes, with opinfo's name for their dtype, such as `bf16`.
+    """A tensor as dense, row-major, little-endian bytes. `dtype` is opinfo's name, such as `bf16`.
 
     >>> import struct
     >>> ones = HostTensor("f32", (1, 2), struct.pack("<2f", 1, 1))
@@ -33,7 +34,7 @@ class Permute:
 
 @dataclass(slots=True)
 class Narrow:
-    """A part of one axis."""
+    """The view has `len` positions of one axis, beginning at `start`."""
 
     axis: int
     start: int
@@ -42,7 +43,7 @@ class Narrow:
 
 @dataclass(slots=True)
 class Select:
-    """One place of an axis, with that axis removed."""
+    """The view has one position of an axis, and lacks that axis."""
 
     axis: int
     index: int
@@ -50,7 +51,7 @@ class Select:
 
 @dataclass(slots=True)
 class Broadcast:
-    """Unit axes stretched, with a stride of zero."""
+    """The view stretches axes of length 1 to `shape`, with a stride of zero."""
 
     shape: list[int]
 

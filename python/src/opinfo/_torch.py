@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ._backend import Backend
 from ._device import Device, Hardware
-from ._failure import AdapterError, location
+from ._errors import AdapterError, raise_location
 from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
 
 _SPELLINGS = {
@@ -23,7 +23,7 @@ _SPELLINGS = {
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
 }
-# Older releases lack some.
+# Older releases of PyTorch lack some of these dtypes.
 DTYPES: dict[str, torch.dtype] = {
     name: getattr(torch, spelling)
     for name, spelling in _SPELLINGS.items()
@@ -32,19 +32,20 @@ DTYPES: dict[str, torch.dtype] = {
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 _CPU = torch.device("cpu")
+# PyTorch raises RuntimeError both to refuse a call and when it breaks, so only the text tells.
 _INTERNAL_ASSERT = re.compile(r'INTERNAL ASSERT FAILED at "?(?:[^"]*[/\\])?([^"/\\]+)"?(:\d+)')
-# An index out of range trips a device-side assert, which is how CUDA kernels refuse it. These are
-# what would be a crash on the CPU.
+# These CUDA errors would be crashes on the CPU. A device-side assert is not among them, because
+# that is how a CUDA kernel refuses an index that is out of range.
 _DEVICE_FAULT = re.compile(
     r"illegal memory access|misaligned address|illegal instruction|unspecified launch failure"
 )
 
 
 class Torch(Backend[Tensor]):
-    """Kernels take and return PyTorch's tensors, and references do too.
+    """A backend whose kernels and references take and return PyTorch's tensors.
 
-    Devices go by PyTorch's names. With `autograd`, gradients are probed as well; a kernel whose
-    result is not in the graph refuses them.
+    Devices have PyTorch's names. Unless `autograd` is False, gradients are checked as well. They
+    count as refused if the kernel's result is not part of the autograd graph.
 
     >>> kernels = Torch("kernels", "1.0", devices=["cpu", Device("cuda", optional=True)])
     >>> @kernels.bind("silu")
@@ -91,8 +92,8 @@ class Torch(Backend[Tensor]):
         return DTYPES[name]
 
     def upload(self, tensor: HostTensor, device: torch.device) -> Tensor:
-        # PyTorch's allocator gives the alignment that users' tensors have.
-        # As a keyword, the size fits the first overload that is tried.
+        # Copying into PyTorch's own allocation gives the alignment that users' tensors have.
+        # `size=` is faster than a positional argument, since it fits the first overload.
         host = torch.empty(size=tensor.shape, dtype=self.dtype(tensor.dtype), device=_CPU)
         data = tensor.data
         if len(data) != host.numel() * ITEM_SIZES[tensor.dtype]:
@@ -137,10 +138,10 @@ class Torch(Backend[Tensor]):
     def panic_location(self, error: Exception) -> str | None:
         text = str(error)
         if "INTERNAL ASSERT FAILED" in text:
-            place = _INTERNAL_ASSERT.search(text)
-            return place[1] + place[2] if place else location(error)
+            match = _INTERNAL_ASSERT.search(text)
+            return match[1] + match[2] if match else raise_location(error)
         if "CUDA" in text and _DEVICE_FAULT.search(text):
-            return location(error)
+            return raise_location(error)
         return super().panic_location(error)
 
     def survived(self, device: torch.device) -> bool:
@@ -162,7 +163,10 @@ class Torch(Backend[Tensor]):
 
 
 def _address_of_values(tensor: Tensor) -> int:
-    """0 unless its bytes are its values in order. Lazy conjugates, negations and zeros are not."""
+    """The address at which a tensor's values lie in row-major order, or 0 if there is none.
+
+    There is none for a lazy conjugate or negation, and PyTorch's lazy zeros have the address 0.
+    """
     is_plain = (
         type(tensor) is Tensor
         and tensor.is_cpu
