@@ -1,6 +1,6 @@
 //! Tests a call against the constraints of a cell: the shapes and attributes that its kernel takes.
 
-use opinfo_core::{Cell, Measure, Rule};
+use opinfo_core::{Cell, Constraint, Measure};
 use opinfo_onnx_table::Entry;
 
 use super::attributes::{self, AttributeValue};
@@ -20,12 +20,16 @@ pub struct BadValue {
 
 /// The constraints that the backend declares for a cell, unless the run found them unnecessary, and
 /// the constraints that the run inferred.
-pub fn of_cell(cell: &Cell) -> impl Iterator<Item = &Rule> {
+pub fn of_cell(cell: &Cell) -> impl Iterator<Item = &Constraint> {
     let declared = cell.constraints.iter().filter(|declared| declared.needed != Some(false));
     declared.map(|declared| &declared.rule).chain(&cell.inferred)
 }
 
-pub fn check(constraint: &Rule, entry: &Entry, call: NodeCall<'_, '_>) -> Compliance<BadValue> {
+pub fn check(
+    constraint: &Constraint,
+    entry: &Entry,
+    call: NodeCall<'_, '_>,
+) -> Compliance<BadValue> {
     let check_values = |kind, name: &str, values: &[i64]| {
         Compliance::all(values.iter().map(|&value| {
             Compliance::new(Some(allows(constraint, value)), || BadValue {
@@ -68,14 +72,14 @@ pub fn check(constraint: &Rule, entry: &Entry, call: NodeCall<'_, '_>) -> Compli
     }
 }
 
-fn allows(constraint: &Rule, value: i64) -> bool {
+fn allows(constraint: &Constraint, value: i64) -> bool {
     value.checked_rem(constraint.multiple_of) == Some(0)
         && value >= constraint.min
         && constraint.max.is_none_or(|max| value <= max)
 }
 
 /// The allowed values just below and just above `value`. A length of zero is never suggested.
-fn nearest(constraint: &Rule, value: i64) -> Vec<i64> {
+fn nearest(constraint: &Constraint, value: i64) -> Vec<i64> {
     let step = constraint.multiple_of.max(1);
     let below = value.min(constraint.max.unwrap_or(i64::MAX)) / step * step;
     let above = value.max(constraint.min).saturating_add(step - 1) / step * step;
