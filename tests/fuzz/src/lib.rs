@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use opinfo_check_model::{Options, check};
+use opinfo_check_model::{ConversionOptions, check};
 use opinfo_core::DType;
 use opinfo_reports::{Results, csv, html, junit, markdown, terminal};
 
@@ -37,10 +37,19 @@ pub fn model(bytes: &[u8]) {
     let file = tempfile::Builder::new().suffix(".onnx").tempfile().unwrap();
     std::fs::write(&file, bytes).unwrap();
     for dtype in [None, Some(DType::F16)] {
-        let options = Options { dtype, convert_constants: dtype.is_some(), ..Options::default() };
-        match check(file.path(), &RESULTS, &options) {
+        let options = ConversionOptions {
+            dtype,
+            convert_constants: dtype.is_some(),
+            ..ConversionOptions::default()
+        };
+        match check(file.path(), &RESULTS, None, &options) {
             Ok(report) => assert!(!(report.to_string() + &report.to_json()).contains('\x1b')),
-            Err(error) => return assert!(dtype.is_some() || error.contains(".onnx: "), "{error}"),
+            Err(error) => {
+                return assert!(
+                    dtype.is_some() || error.to_string().contains(".onnx: "),
+                    "{error}"
+                );
+            }
         }
     }
 }
