@@ -1,4 +1,7 @@
-//! The pages of the manual that have Rust examples, so that each is compiled and run as a doctest.
+//! Includes the pages of the manual that have Rust examples, so that each example is a doctest.
+//!
+//! The tutorial is not among them, because its examples are files of a crate of their own.
+//! `cli/tests/tutorial` builds that crate.
 
 #[doc = include_str!("../README.md")]
 mod readme {}
