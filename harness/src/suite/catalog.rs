@@ -6,7 +6,7 @@ use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
     Pass, UnknownName,
 };
-use opinfo_reports::NotCovered;
+use opinfo_reports::results::{NotCovered, trial_name};
 
 use super::cell::CellId;
 use super::definition::Suite;
@@ -81,8 +81,8 @@ impl Catalog {
         check_name("op", &declaration.op.name)?;
         declaration.variant.iter().try_for_each(|variant| check_name("variant", variant))?;
         let op = declaration.name();
-        if let Some(mistake) = declaration.mistakes.first() {
-            return Err(RegistrationProblem::Declaration { op, mistake: mistake.to_string() });
+        if let Some(error) = declaration.error.clone() {
+            return Err(RegistrationProblem::Declaration { op, error });
         }
         if let Some((_, first)) = self.ops.iter().find(|(name, _)| name.eq_ignore_ascii_case(&op)) {
             let first = Location::of_source(&first.source);
@@ -153,7 +153,7 @@ impl Catalog {
     }
 
     pub fn trial_name(&self, device: &str, op: &str) -> String {
-        format!("{}::{device}::{op}", self.backend)
+        format!("{}::{}", self.backend, trial_name(device, op))
     }
 
     /// The cells of one trial.
@@ -222,7 +222,7 @@ fn checked_devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, Ca
         ];
         let problem = checks.into_iter().find_map(|(fails, problem)| fails.then_some(problem));
         let precision = device.precision.mistake();
-        let precision = precision.map(|m| DeviceProblem::Precision { mistake: m.to_string() });
+        let precision = precision.map(|mistake| DeviceProblem::Precision { mistake });
         if let Some(problem) = problem.or(precision) {
             return Err(CatalogError::Device { backend: backend(), device: name, problem });
         }

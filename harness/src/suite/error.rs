@@ -1,6 +1,6 @@
 //! What can be wrong with the ops and devices that a backend registers.
 
-use opinfo_core::UnknownName;
+use opinfo_core::{DeclarationError, UnknownName};
 
 use super::location::Location;
 use super::names::InvalidName;
@@ -42,7 +42,7 @@ pub enum DeviceProblem {
     #[error("runs no family")]
     NoFamilies,
     #[error("{mistake}")]
-    Precision { mistake: String },
+    Precision { mistake: &'static str },
 }
 
 /// What is wrong with the registration of an op.
@@ -50,9 +50,8 @@ pub enum DeviceProblem {
 pub enum RegistrationProblem {
     #[error(transparent)]
     InvalidName(#[from] InvalidName),
-    /// The builder noted a mistake while the op was being declared.
-    #[error("{op}: {mistake}")]
-    Declaration { op: String, mistake: String },
+    #[error("{op}: {error}")]
+    Declaration { op: String, error: DeclarationError },
     #[error(
         "{op} is registered twice, first at {first}; name a second implementation with \
          `.variant(..)`"

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, DType, Measure, Rule};
+use opinfo_core::{Cell, Constraint, DType, Measure};
 use toml_edit::{Array, DocumentMut, Table, value};
 
 use super::editor::{self, TableList};
@@ -50,7 +50,7 @@ pub fn add_missing(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOut
 }
 
 /// The element of `constraints` that declares an inferred constraint. Default values are left out.
-pub fn constraint_table(rule: &Rule, dtypes: Option<&BTreeSet<DType>>) -> Table {
+pub fn constraint_table(rule: &Constraint, dtypes: Option<&BTreeSet<DType>>) -> Table {
     let (subject, axis) = match rule.measure {
         Measure::Axis(axis) => ("operand", Some(axis)),
         Measure::Rank => ("rank", None),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ptr;
 
-use opinfo_core::{Cell, DType, DeclaredConstraint, Pass, Rule, Status};
+use opinfo_core::{Cell, Constraint, DType, DeclaredConstraint, Pass, Status};
 
 use super::context::Gate;
 use super::matching::UnknownDefect;
@@ -21,7 +21,7 @@ pub struct StaleConstraint {
 
 /// A constraint that would explain refusals which no known entry excuses.
 pub struct MissingConstraint<'a> {
-    pub rule: &'a Rule,
+    pub rule: &'a Constraint,
     /// `None` if the constraint holds in every dtype in which the op runs.
     pub dtypes: Option<BTreeSet<DType>>,
     /// The cells in which the constraint was inferred. They all belong to one trial.
@@ -73,14 +73,14 @@ impl Gate<'_> {
             cell.pass == Pass::Forward && !is_mixed && !cell.outputs.is_empty()
         };
         let tested: Vec<&Cell> = trial.iter().filter(tests_constraints).collect();
-        let mut rules: Vec<&Rule> = Vec::new();
+        let mut rules: Vec<&Constraint> = Vec::new();
         for defect in defects.iter().filter(|defect| defect.finding.status == Status::Partial) {
             if tested.iter().any(|cell| ptr::eq(*cell, defect.cell)) {
                 let new = defect.cell.inferred.iter().filter(|rule| !rules.contains(rule));
                 rules.extend(new.collect::<Vec<_>>());
             }
         }
-        let missing = |rule: &'c Rule| {
+        let missing = |rule: &'c Constraint| {
             let cells: Vec<&Cell> =
                 tested.iter().copied().filter(|cell| cell.inferred.contains(rule)).collect();
             let holds_in_all = cells.len() == tested.len() && !self.conditions.narrowed;

@@ -1,7 +1,7 @@
 //! Finds the known entries that excuse a finding.
 
 use opinfo_core::{Cell, Finding};
-use opinfo_reports::text::neutral;
+use opinfo_reports::text::escape_controls;
 
 use super::advertised::disclaimed_cause;
 use super::context::Gate;
@@ -24,7 +24,7 @@ impl UnknownDefect<'_> {
         }
         let texts = [self.finding.cause.trim(), self.finding.message.trim()];
         let text = texts.into_iter().find(|text| !text.is_empty());
-        neutral(text.unwrap_or(self.finding.status.name()))
+        escape_controls(text.unwrap_or(self.finding.status.name()))
     }
 }
 

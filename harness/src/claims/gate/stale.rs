@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{Cell, Family};
+use opinfo_reports::results::trial_name;
 
 use super::context::Gate;
 use crate::claims::model::KnownEntry;
@@ -65,7 +66,7 @@ impl Gate<'_> {
                 }
                 let full = ran_in_full.iter().filter(|(_, is_full)| **is_full);
                 let trials: BTreeSet<_> =
-                    full.map(|((device, op), _)| format!("{device}::{op}")).collect();
+                    full.map(|((device, op), _)| trial_name(device, op)).collect();
                 let total_trials = ran_in_full.len();
                 if total_trials > 1 && !trials.is_empty() {
                     let stale = StaleEntry { entry, units: vec![unit] };

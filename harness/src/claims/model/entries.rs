@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{DeclaredConstraint, Detour, Pass};
+use opinfo_core::{DeclaredConstraint, Pass, Workaround};
 
 use super::when::When;
 use crate::suite::{Catalog, CellId, Scope};
@@ -33,8 +33,8 @@ impl ConstraintEntry {
 
 /// A workaround, with the ops and devices that use it.
 pub struct WorkaroundEntry {
-    pub workaround: Detour,
-    pub detour: Detour, // BRIDGE: use the field `workaround`
+    pub workaround: Workaround,
+    pub detour: Workaround, // BRIDGE: use the field `workaround`
     pub ops: BTreeSet<String>,
     pub devices: BTreeSet<String>,
     /// The `file:line` of the declaration.

@@ -1,6 +1,6 @@
 //! Reads the `constraints` of an op on a device, and checks them against each other.
 
-use opinfo_core::{DType, DeclaredConstraint, Measure, Rule, parse_dtypes};
+use opinfo_core::{Constraint, DType, DeclaredConstraint, Measure, parse_dtypes};
 
 use super::error::{ClaimsError, ClaimsProblem};
 use super::node::{Fields, Node};
@@ -16,12 +16,12 @@ pub fn read_constraint(node: Node<'_>, device: &str) -> Result<DeclaredConstrain
     let fields = node.fields(&[SUBJECT_KEYS, NUMBER_KEYS, OTHER_KEYS].concat())?;
     let (name, measure) = read_subject(node, &fields)?;
     let number = |key| fields.get(key).map(Node::integer).transpose();
-    let rule = Rule {
+    let rule = Constraint {
         multiple_of: number("multiple_of")?.unwrap_or(1),
         min: number("min")?.unwrap_or(0),
         max: number("max")?,
         named_in_refusal: fields.flag("named_in_refusal")?,
-        ..Rule::on(name, measure)
+        ..Constraint::on(name, measure)
     };
     let dtypes = fields.names("dtypes", parse_dtypes)?.map(Vec::from_iter);
     Ok(DeclaredConstraint { device: device.to_owned(), dtypes, rule, source: node.source() })
@@ -63,7 +63,7 @@ pub fn add_constraint(
     let DeclaredConstraint { device, rule, source, .. } = &new.declared;
     let dtypes = || DType::ALL.iter().copied().filter(|&dtype| new.declared.covers(dtype));
     // Whether a refusal names the constraint does not change which calls break it.
-    let limits = |rule: &Rule| Rule { named_in_refusal: false, ..rule.clone() };
+    let limits = |rule: &Constraint| Constraint { named_in_refusal: false, ..rule.clone() };
     let is_repeated = |earlier: &&ConstraintEntry| {
         earlier.is_of(device, &new.op)
             && limits(&earlier.declared.rule) == limits(rule)

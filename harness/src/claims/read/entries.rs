@@ -1,6 +1,8 @@
 //! Reads the `[[known]]`, `[[skip]]` and `[[workaround]]` entries.
 
-use opinfo_core::{DType, Detour, Family, Pass, Status, SymptomKind, UnknownName, parse_dtypes};
+use opinfo_core::{
+    DType, Family, Pass, Status, SymptomKind, UnknownName, Workaround, parse_dtypes,
+};
 
 use super::error::{ClaimsError, ClaimsProblem};
 use super::node::{Fields, Node, parse_one};
@@ -99,7 +101,7 @@ pub fn read_workaround(
     }
     // The roles are checked later, when the workaround is applied to each of its ops.
     let role = |name: &str| Ok::<_, UnknownName>([name.trim().to_lowercase()]);
-    let workaround = Detour {
+    let workaround = Workaround {
         name: fields.required("name")?.text()?.trim().to_owned(),
         reason: read_reason(&fields)?,
         dtypes: scope.dtypes.into_iter().flatten().collect(),

@@ -1,6 +1,6 @@
 //! What can be wrong with claims, in the file or in the code.
 
-use opinfo_core::{Pass, Rule, Signature, Status, UnknownName};
+use opinfo_core::{Constraint, Pass, Signature, Status, UnknownName};
 use opinfo_reports::text::{list, short_list};
 
 use crate::suite::{Location, UnknownOp};
@@ -95,9 +95,9 @@ pub enum ClaimsProblem {
     #[error("`{key}` does not go with `{subject}`")]
     KeyWithOtherSubject { key: String, subject: &'static str },
     #[error("the constraint that {rule} is declared at {first} too; keep one")]
-    DuplicateConstraint { rule: Rule, first: Location },
+    DuplicateConstraint { rule: Constraint, first: Location },
     #[error("the constraint that {rule} holds in no dtype")]
-    ConstraintWithoutDTypes { rule: Rule },
+    ConstraintWithoutDTypes { rule: Constraint },
     #[error("{op} on {device} has more than {limit} constraints, which is the limit")]
     TooManyConstraints { op: String, device: String, limit: usize },
 }
