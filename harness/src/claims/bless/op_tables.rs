@@ -51,7 +51,7 @@ impl<'a> OpTables<'a> {
         self.positions.insert(key, vec![position]);
         let item = editor::descend(document, &["op", op, device]);
         if let Some(table) = item.as_table_mut() {
-            table.set_position(position);
+            table.set_position(Some(position));
         }
         item
     }

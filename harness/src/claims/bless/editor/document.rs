@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Result<DocumentMut, TomlError> {
 fn prepare(table: &mut Table) {
     join_lists(table);
     if let Some(position) = table.position() {
-        table.set_position(position.saturating_mul(HEADER_SPACING));
+        table.set_position(Some(position.saturating_mul(HEADER_SPACING)));
     }
     for (_, item) in table.iter_mut() {
         match item {

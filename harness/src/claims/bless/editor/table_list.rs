@@ -57,7 +57,7 @@ impl<'a> TableList<'a> {
         // neighbour, so it goes before the old first entry, or else at the end of the file.
         if index == 0 {
             let old_first = header_positions(self.0).into_iter().min();
-            entry.set_position(old_first.unwrap_or(isize::MAX) - 1);
+            entry.set_position(Some(old_first.unwrap_or(isize::MAX) - 1));
         }
         if let Some(tables) = self.0.as_array_of_tables_mut() {
             let mut all: Vec<Table> = mem::take(tables).into_iter().collect();
