@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use opinfo::{Autograd, Backend, DType, Tensor, View};
 
+/// The backend. The name of a device says how opening it fails, and uploads fail for some dtypes.
 pub struct Faulty;
 
 #[derive(Clone)]
 pub struct Array {
-    /// An error is one that a lazy device reports late.
+    /// An error here shows only at the download, as on a lazy device.
     storage: Rc<RefCell<Result<Tensor, String>>>,
     view: Option<View>,
     is_tracked: bool,
@@ -48,6 +49,7 @@ fn scale(tensor: &Tensor, factor: f64) -> Tensor {
     Tensor::from_f64(tensor.dtype(), tensor.shape(), &values).unwrap()
 }
 
+/// The gradient of `operand`, if `output` is a multiple of it.
 fn gradient(output: &Array, upstream: &Array, operand: &Array) -> Option<Array> {
     let (source, factor) = output.origin.as_ref()?;
     if !(source.is_tracked && Rc::ptr_eq(&source.storage, &operand.storage)) {
@@ -97,7 +99,7 @@ impl Backend for Faulty {
         array.read()
     }
 
-    /// Only a narrowed vector reads as it should. The other views serve kernels that do not look.
+    /// Only a narrowed vector is read correctly. The other views are for kernels that ignore their values.
     fn view(&self, array: &Array, view: &View) -> Option<Result<Array, String>> {
         match view {
             View::Broadcast { shape } if shape.len() > 1 => None,

@@ -1,19 +1,22 @@
 //! A test binary whose library misbehaves in every way that a worker must survive.
 //!
-//! `FAULT` selects what goes wrong before the first call. `faults hold DEVICE OP` is a parent that
-//! opens an exclusive device and calls one op, for tests that need a second run or kill one. With
-//! `OPS` it is a whole gate: see `gated`.
+//! | started as | it is |
+//! |---|---|
+//! | a worker | the library in `library.rs`, with one op for each fault |
+//! | a worker, with `FAULT` set | a worker that misbehaves before its first call |
+//! | `faults hold DEVICE OP` | a parent that opens an exclusive device and calls one op |
+//! | a test binary, with `OPS` set | a whole gate over the ops that `scripted.rs` reads from `OPS` |
 
-mod answers;
 #[cfg(unix)]
-mod deaths;
-#[cfg(unix)]
-mod gated;
+mod fatal;
 mod library;
+mod nonfatal;
+#[cfg(unix)]
+mod scripted;
 #[cfg(unix)]
 mod streams;
+mod support;
 
-use std::fs::File;
 use std::io::{Read, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -24,23 +27,25 @@ use opinfo_core::probe::CallRunner;
 use opinfo_harness::worker::{Launcher, Opened, Pool, PooledWorker};
 use opinfo_wire::frame;
 
+use crate::support::{report_pid, stall};
+
 fn main() -> ExitCode {
     if let [_, _hold, device, op] = &std::env::args().collect::<Vec<_>>()[..] {
-        return hold(device, op);
+        return hold_device(device, op);
     }
     #[cfg(unix)]
     if std::env::var_os("OPS").is_some() {
-        return gated::main();
+        return scripted::main();
     }
-    match fault().as_str() {
-        "chatter" => {
+    match startup_fault().as_str() {
+        "print-before-main" => {
             println!("a line before main\0op");
             print!("and half of one");
         }
         "stall" => {
             #[cfg(unix)]
-            deaths::block_signals();
-            note("worker", std::process::id());
+            fatal::ignore_sigterm();
+            report_pid("worker", std::process::id());
             stall()
         }
         "other-version" => send_and_stall(b"\0opinfo\0\x09\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"),
@@ -52,13 +57,14 @@ fn main() -> ExitCode {
     opinfo::main(library::Faulty)
 }
 
-fn fault() -> String {
+fn startup_fault() -> String {
     std::env::var("FAULT").unwrap_or_default()
 }
 
-opinfo::register! { Host: ..(fault() == "unbuildable").then(|| -> OpInfo { panic!("no name") }) }
+// With `FAULT=unbuildable`, building the ops panics.
+opinfo::register! { Host: ..(startup_fault() == "unbuildable").then(|| -> OpInfo { panic!("no name") }) }
 
-/// Answers with the frames of the file that `ANSWERS` names, one to each request.
+/// Answers each request, whatever it is, with the next frame of the file `$ANSWERS`.
 fn play_back() -> ! {
     let answers = std::fs::read(std::env::var_os("ANSWERS").unwrap()).unwrap();
     let (mut answers, mut requests) = (&answers[..], std::io::stdin().lock().bytes());
@@ -72,7 +78,8 @@ fn play_back() -> ! {
     std::process::exit(0)
 }
 
-fn hold(device: &str, op: &str) -> ExitCode {
+/// Serves the tests that need a second run on the same device, or that kill a parent.
+fn hold_device(device: &str, op: &str) -> ExitCode {
     let device = Device::new(device).exclusive().sample_limit(Duration::from_secs(600));
     let Ok(Opened::Ready(pool)) = Pool::open(&Launcher::this_program(), &device.into()) else {
         return ExitCode::FAILURE;
@@ -89,19 +96,4 @@ fn send(bytes: &[u8]) {
 fn send_and_stall(bytes: &[u8]) {
     send(bytes);
     stall()
-}
-
-/// Waits for longer than any test, but not for ever, in case the test fails to end this process.
-fn stall() -> ! {
-    std::thread::sleep(Duration::from_secs(600));
-    std::process::exit(1)
-}
-
-/// Tells the test the id of a process, through a file in the folder that `NOTES` names.
-fn note(name: &str, process: u32) {
-    if let Some(folder) = std::env::var_os("NOTES") {
-        let path = std::path::Path::new(&folder).join(name);
-        let mut file = File::options().create(true).append(true).open(path).unwrap();
-        file.write_all(format!("{process}\n").as_bytes()).unwrap();
-    }
 }

@@ -1,6 +1,6 @@
 //! Backward calls, through autograd and through an op's own kernel.
 
-use crate::*;
+use crate::support::*;
 
 fn wanted(name: &str, storage: Tensor) -> Input {
     Input { wants_gradient: true, ..input(name, storage) }
@@ -26,21 +26,21 @@ fn autograd_differentiates_the_storage_behind_a_view() {
 }
 
 #[test]
-fn a_failing_forward_is_told_from_a_failing_backward() {
+fn a_failing_forward_and_a_failing_backward_have_different_stages() {
     let failure = |op| outcome(&backward(op, [wanted("a", vector(&[1.0]))], vector(&[1.0])));
     assert_eq!(failure("refuse"), refused(Stage::Forward, "not today"));
     assert_eq!(failure("pid"), refused(Stage::Backward, "no graph"));
 }
 
 #[test]
-fn an_op_s_own_kernel_replaces_autograd() {
+fn a_backward_kernel_replaces_autograd() {
     let inputs = [input("constant", vector(&[1.0])), wanted("a", vector(&[1.0]))];
     let gradients = outcome(&backward("scale.own", inputs, vector(&[2.0])));
     assert_eq!(gradients, returned([vector(&[10.0])]));
 }
 
 #[test]
-fn an_own_kernel_s_gradient_of_a_view_is_put_back_in_the_storage() {
+fn the_gradient_of_a_view_from_a_backward_kernel_is_put_back_in_the_storage() {
     let matrix = |shape: &[usize], values: &[f32]| Tensor::new(shape, values).unwrap();
     let through = |view, upstream| {
         let a = Input { view: Some(view), ..wanted("a", matrix(&[2, 3], &[0.0; 6])) };
@@ -61,13 +61,13 @@ fn an_own_kernel_s_gradient_of_a_view_is_put_back_in_the_storage() {
 }
 
 #[test]
-fn an_own_kernel_s_gradient_of_a_broadcast_is_not_covered() {
+fn a_broadcast_is_left_out_for_a_backward_kernel() {
     let a = Input { view: Some(View::Broadcast { shape: vec![2] }), ..wanted("a", vector(&[1.0])) };
     assert_eq!(outcome(&backward("scale.own", [a], vector(&[1.0, 2.0]))), Outcome::NoSuchView);
 }
 
 #[test]
-fn the_upstream_gradient_is_an_input_too() {
+fn a_change_to_the_upstream_gradient_is_a_changed_input() {
     let call = backward("overwrite_upstream", [wanted("a", vector(&[1.0]))], vector(&[1.0]));
     assert_eq!(outcome(&call), Outcome::ChangedInput("upstream".into()));
 }

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::*;
+use crate::support::*;
 
 #[test]
-fn tensors_cross_bit_for_bit_whatever_their_size() {
+fn tensors_are_transferred_bit_for_bit_whatever_their_size() {
     let large: Vec<u32> = (0..1 << 20).collect();
     let tensors = [
         vector(&[f32::from_bits(0xffa0_0001), -0.0]),
@@ -24,7 +24,7 @@ fn a_kernel_gets_its_attributes_and_views() {
 }
 
 #[test]
-fn a_view_that_the_library_lacks_is_not_covered() {
+fn a_view_that_the_library_lacks_is_reported() {
     let a = input("a", Tensor::new([1, 1], &[1f32]).unwrap());
     let a = Input { view: Some(View::Broadcast { shape: vec![2, 2] }), ..a };
     assert_eq!(outcome(&call("echo", [a])), Outcome::NoSuchView);
@@ -41,21 +41,21 @@ fn errors_carry_their_stage() {
 }
 
 #[test]
-fn an_endless_error_is_clipped() {
+fn a_very_long_error_is_truncated() {
     let expected = format!("{} [...]", "é".repeat(8 << 10));
     assert!(outcome(&call("refuse_at_length", [])) == refused(Stage::Forward, &expected));
 }
 
 #[test]
 fn a_panic_has_its_own_text_and_line_and_keeps_the_worker() {
-    let source = include_str!("../../src/answers.rs");
+    let source = include_str!("../../src/nonfatal.rs");
     for (op, message) in [
         ("panic", "in the kernel"),
         ("panic_in_rayon", "in rayon"),
         ("panic_in_thread", "in a thread"),
     ] {
         let line = source.lines().position(|line| line.contains(message)).unwrap() + 1;
-        let location = format!("tests/faults/src/answers.rs:{line}");
+        let location = format!("tests/faults/src/nonfatal.rs:{line}");
         let outcome =
             Outcome::Panicked { stage: Stage::Forward, message: message.into(), location };
         let (pool, expected) = (pool(), Reply { outcome, printed: String::new() });
@@ -66,7 +66,7 @@ fn a_panic_has_its_own_text_and_line_and_keeps_the_worker() {
 }
 
 #[test]
-fn a_lock_that_one_op_poisoned_is_not_held_against_another() {
+fn a_lock_that_one_op_poisoned_does_not_fail_another_op() {
     let pool = pool();
     for victim in ["unwrap_lock", "try_lock", "unwrap_lock"] {
         let culprit = reply(&pool, "panic_with_lock").outcome;
@@ -103,7 +103,7 @@ fn an_upload_that_converts_is_not_a_changed_input() {
 }
 
 #[test]
-fn an_adapter_s_mistake_is_an_error_of_the_run() {
+fn a_mistake_in_the_adapter_is_an_error_of_the_run() {
     let pool = pool();
     let worker = pid(&pool);
     let error = |call| PooledWorker::acquire(&pool).run(&call).unwrap_err().to_string();
@@ -130,12 +130,12 @@ fn workers_are_added_only_while_the_others_are_taken() {
 #[test]
 fn many_threads_share_few_workers() {
     let pool = open(&launcher(), device("cpu").workers(2));
-    let leased = AtomicUsize::new(0);
+    let in_use = AtomicUsize::new(0);
     let work = || {
         let mut pooled = PooledWorker::acquire(&pool);
-        assert!(leased.fetch_add(1, Ordering::SeqCst) < 2);
+        assert!(in_use.fetch_add(1, Ordering::SeqCst) < 2);
         let worker = number(&pooled.run(&call("pid", [])).unwrap().outcome);
-        leased.fetch_sub(1, Ordering::SeqCst);
+        in_use.fetch_sub(1, Ordering::SeqCst);
         worker
     };
     let mut workers: Vec<u32> = std::thread::scope(|scope| {
@@ -156,7 +156,7 @@ fn a_library_gets_two_threads_unless_the_user_says_otherwise() {
 }
 
 #[test]
-fn errors_carry_no_backtrace_unless_the_user_asks_for_theirs() {
+fn errors_carry_no_backtrace_unless_the_user_sets_rust_lib_backtrace() {
     let has_none = |launcher| {
         let outcome = reply(&open(&launcher, device("cpu")), "refuse_with_backtrace").outcome;
         outcome == refused(Stage::Forward, "disabled backtrace")
@@ -164,4 +164,15 @@ fn errors_carry_no_backtrace_unless_the_user_asks_for_theirs() {
     let inherited = std::env::var("RUST_LIB_BACKTRACE").is_ok_and(|value| value != "0");
     assert_eq!(has_none(launcher().variable("RUST_BACKTRACE", "1")), !inherited);
     assert!(!has_none(launcher().variable("RUST_LIB_BACKTRACE", "1")));
+}
+
+#[test]
+fn a_call_that_is_too_large_for_a_frame_is_an_error_and_the_calls_before_it_still_run() {
+    let (pool, small) = (pool(), call("echo", []));
+    let large = call("echo", [input(&"n".repeat(1 << 20), vector(&[]))]);
+    assert_eq!(PooledWorker::acquire(&pool).run_some(&[&small, &large, &small]).unwrap().len(), 1);
+    let error = PooledWorker::acquire(&pool).run(&large).unwrap_err().to_string();
+    assert!(error.starts_with(r#"op "echo" was given a frame header of "#), "{error}");
+    assert!(error.ends_with("above the limit of 1 MiB"), "{error}");
+    assert_eq!(PooledWorker::acquire(&pool).run(&small).unwrap().outcome, returned([]));
 }

@@ -1,54 +1,30 @@
-//! Which processes exist, and who has an exclusive device.
+//! No process outlives its run, and only one run at a time has an exclusive device.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
-use std::time::Instant;
 
 use tempfile::TempDir;
 
-use crate::*;
+use crate::procfs::{assert_ends, eventually, is_running};
+use crate::support::*;
 
-#[track_caller]
-fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(start.elapsed() < AMPLE, "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
-/// An orphan stays a zombie where nothing reaps it, as in some containers.
-fn is_running(process: u32) -> bool {
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let mut states =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("stat")).ok());
-    states.any(|stat| !stat.contains(") Z ") && !stat.contains(") X "))
-}
-
-#[track_caller]
-pub fn assert_ends(process: u32) {
-    eventually(|| (!is_running(process)).then_some(()));
-}
-
-fn noted(folder: &TempDir, name: &str) -> u32 {
+/// Waits for the process id that the `faults` binary writes to the file `name`.
+fn reported_pid(folder: &TempDir, name: &str) -> u32 {
     eventually(|| {
         fs::read_to_string(folder.path().join(name)).ok()?.strip_suffix('\n')?.parse().ok()
     })
 }
 
-/// Another run, which holds device `gpu` while it calls one op. Dropping it kills it.
+/// A separate run, which holds the exclusive device `gpu` while it calls one op. It is killed when dropped.
 struct Parent(Child);
 
 impl Parent {
     fn start(folder: &TempDir, op: &str, fault: &str) -> Self {
-        let mut command = Command::new(FAULTS);
+        let mut command = Command::new(FAULTS_BINARY);
         command.args(["hold", "gpu", op]).env("FAULT", fault).stderr(Stdio::piped());
-        Self(command.env("NOTES", folder.path()).env("TMPDIR", folder.path()).spawn().unwrap())
+        Self(command.env("PID_FOLDER", folder.path()).env("TMPDIR", folder.path()).spawn().unwrap())
     }
 }
 
@@ -62,9 +38,9 @@ impl Drop for Parent {
 #[test]
 fn dropping_a_pool_ends_its_worker_and_what_that_forked() {
     let folder = TempDir::new().unwrap();
-    let pool = open(&launcher().variable("NOTES", folder.path()), device("cpu"));
+    let pool = open(&launcher().variable("PID_FOLDER", folder.path()), device("cpu"));
     reply(&pool, "fork");
-    let (worker, child) = (pid(&pool), noted(&folder, "child"));
+    let (worker, child) = (pid(&pool), reported_pid(&folder, "child"));
     assert!(is_running(worker) && is_running(child));
     drop(pool);
     assert!(!is_running(worker));
@@ -72,19 +48,19 @@ fn dropping_a_pool_ends_its_worker_and_what_that_forked() {
 }
 
 #[test]
-fn a_crash_takes_the_kernel_s_children_with_it() {
+fn a_crash_ends_the_processes_that_the_kernel_started() {
     let folder = TempDir::new().unwrap();
-    let pool = open(&launcher().variable("NOTES", folder.path()), device("cpu"));
+    let pool = open(&launcher().variable("PID_FOLDER", folder.path()), device("cpu"));
     reply(&pool, "fork_and_segfault");
-    assert_ends(noted(&folder, "child"));
+    assert_ends(reported_pid(&folder, "child"));
 }
 
 #[test]
 fn a_hung_worker_and_its_children_end_with_a_killed_parent() {
-    for op in ["stall_with_a_child", "stall_deaf_with_a_child"] {
+    for op in ["stall_with_a_child", "stall_with_a_child_ignoring_sigterm"] {
         let folder = TempDir::new().unwrap();
         let parent = Parent::start(&folder, op, "");
-        let (worker, child) = (noted(&folder, "worker"), noted(&folder, "child"));
+        let (worker, child) = (reported_pid(&folder, "worker"), reported_pid(&folder, "child"));
         assert!(is_running(worker) && is_running(child));
         drop(parent);
         assert_ends(worker);
@@ -96,7 +72,7 @@ fn a_hung_worker_and_its_children_end_with_a_killed_parent() {
 fn a_worker_that_stalls_before_main_and_ignores_sigterm_ends_with_a_killed_parent() {
     let folder = TempDir::new().unwrap();
     let parent = Parent::start(&folder, "pid", "stall");
-    let worker = noted(&folder, "worker");
+    let worker = reported_pid(&folder, "worker");
     drop(parent);
     assert_ends(worker);
 }
@@ -105,26 +81,25 @@ fn a_worker_that_stalls_before_main_and_ignores_sigterm_ends_with_a_killed_paren
 fn a_worker_outlives_the_thread_that_started_it() {
     let start = || {
         let pool = pool();
-        // SAFETY: it has no conditions.
-        (unsafe { libc::gettid() }, pid(&pool), pool)
+        (fs::canonicalize("/proc/thread-self").unwrap(), pid(&pool), pool)
     };
     let (thread, worker, pool) = std::thread::spawn(start).join().unwrap();
-    eventually(|| (!fs::exists(format!("/proc/self/task/{thread}")).unwrap()).then_some(()));
+    eventually(|| (!fs::exists(&thread).unwrap()).then_some(()));
     assert_eq!(pid(&pool), worker);
 }
 
 #[test]
-fn a_worker_that_died_while_idle_costs_no_call() {
+fn a_worker_that_died_while_idle_is_replaced_and_no_call_is_blamed() {
     let pool = pool();
     let worker = pid(&pool);
-    // SAFETY: the pool has not reaped it, so the id is still its own.
+    // SAFETY: the pool has not reaped the worker, so the id is still the worker's.
     unsafe { libc::kill(worker as i32, libc::SIGKILL) };
     assert_ends(worker);
     assert_ne!(pid(&pool), worker);
 }
 
 #[test]
-fn a_worker_may_leave_no_core_file() {
+fn a_worker_cannot_write_a_core_file() {
     let pool = pool();
     let limits = fs::read_to_string(format!("/proc/{}/limits", pid(&pool))).unwrap();
     let core = limits.lines().find_map(|line| line.strip_prefix("Max core file size")).unwrap();
@@ -132,10 +107,10 @@ fn a_worker_may_leave_no_core_file() {
 }
 
 #[test]
-fn a_second_run_waits_for_an_exclusive_device_until_the_first_one_s_worker_is_gone() {
+fn a_second_run_waits_for_an_exclusive_device_until_the_worker_of_the_first_is_gone() {
     let folder = TempDir::new().unwrap();
-    let first = Parent::start(&folder, "stall_deaf_with_a_child", "");
-    let worker = noted(&folder, "worker");
+    let first = Parent::start(&folder, "stall_with_a_child_ignoring_sigterm", "");
+    let worker = reported_pid(&folder, "worker");
     let lock = folder.path().join("opinfo-device-gpu.lock");
     assert!(fs::read_dir(format!("/proc/{worker}/fd")).unwrap().flatten().any(|descriptor| {
         fs::read_link(descriptor.path()).is_ok_and(|file| file.file_name() == lock.file_name())
@@ -151,7 +126,7 @@ fn a_second_run_waits_for_an_exclusive_device_until_the_first_one_s_worker_is_go
 }
 
 #[test]
-fn an_exclusive_device_has_one_worker_and_stays_locked_for_the_pool_s_life() {
+fn an_exclusive_device_has_one_worker_and_stays_locked_until_its_pool_is_dropped() {
     let name = format!("faults-{}", std::process::id());
     let path = std::env::temp_dir().join(format!("opinfo-device-{name}.lock"));
     let is_locked =

@@ -1,8 +1,8 @@
 //! Kernels that misuse the worker's streams and descriptors.
 
-use crate::*;
+use crate::support::*;
 
-/// What an op printed, having checked that it returned and that its worker lives on.
+/// Returns what an op printed, and checks that the op returned and its worker is still in use.
 fn printed(op: &str) -> String {
     let pool = pool();
     let reply = reply(&pool, op);
@@ -40,8 +40,8 @@ fn a_forked_copy_of_the_worker_does_not_answer() {
 #[test]
 fn a_worker_that_closed_its_standard_streams_is_replaced() {
     let pool = pool();
-    let deaf = number(&reply(&pool, "close_standard").outcome);
-    assert_ne!(pid(&pool), deaf);
+    let first_worker = number(&reply(&pool, "close_standard").outcome);
+    assert_ne!(pid(&pool), first_worker);
 }
 
 fn assert_crashes(pool: &Pool, op: &str, how: &str) {
@@ -59,9 +59,11 @@ fn closing_the_protocol_is_a_crash() {
 
 #[test]
 fn garbage_on_the_protocol_is_a_crash() {
-    for op in ["scribble", "scribble_and_stall", "scribble_oversized", "scribble_stale"] {
+    for op in
+        ["write_garbage", "write_garbage_and_stall", "write_oversized_frame", "write_stale_frame"]
+    {
         assert_crashes(&pool(), op, "garbled its answer");
     }
-    let impatient = open(&launcher(), device("cpu").sample_limit(SHORT));
-    assert_crashes(&impatient, "scribble_truncated", "garbled its answer");
+    let impatient = open(&launcher(), device("cpu").sample_limit(SHORT_LIMIT));
+    assert_crashes(&impatient, "write_truncated_frame", "garbled its answer");
 }

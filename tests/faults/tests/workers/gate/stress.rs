@@ -3,20 +3,21 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-use super::{JUDGED, Project};
+use super::project::{JUDGED_DTYPES, Project};
 
-const FAULTY_CELLS: usize = 1000;
-const OPS: usize = 100;
-/// Each costs a time limit, or two.
-const HANGS: usize = 10;
-const ACTS: [(&str, &str); 14] = [
+const FAULTY_CELL_COUNT: usize = 1000;
+const OP_COUNT: usize = 100;
+/// Few cells hang, because each hang costs one or two time limits.
+const HANG_COUNT: usize = 10;
+/// Each fault, with the status that its cell must get.
+const FAULTS: [(&str, &str); 14] = [
     ("segfault", "crashed"),
     ("abort", "crashed"),
     ("exit", "crashed"),
     ("kill", "crashed"),
     ("overflow", "crashed"),
     ("close-private", "crashed"),
-    ("scribble", "crashed"),
+    ("write-garbage", "crashed"),
     ("panic", "panicked"),
     ("overwrite", "wrong"),
     ("refuse", "partial"),
@@ -29,21 +30,21 @@ const ACTS: [(&str, &str); 14] = [
 #[test]
 fn a_thousand_faults_lose_no_cell_and_leave_no_process() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    let in_each_dtype = |op| JUDGED.split(',').map(move |dtype| (op, dtype));
-    let mut cells = Vec::from_iter((0..OPS).flat_map(in_each_dtype));
+    let in_each_dtype = |op| JUDGED_DTYPES.split(',').map(move |dtype| (op, dtype));
+    let mut cells = Vec::from_iter((0..OP_COUNT).flat_map(in_each_dtype));
     cells.sort_by_cached_key(|_| random.next_u64());
-    let mut scripts = Vec::from_iter((0..OPS).map(|op| format!("op{op}:")));
+    let mut scripts = Vec::from_iter((0..OP_COUNT).map(|op| format!("op{op}:")));
     let mut expected = Vec::new();
-    for (place, &(op, dtype)) in cells[..FAULTY_CELLS].iter().enumerate() {
-        let drawn = ACTS[random.next_u32() as usize % ACTS.len()];
-        let (act, status) = if place < HANGS { ("stall", "hung") } else { drawn };
-        scripts[op] += &format!("{dtype}={act},");
+    for (index, &(op, dtype)) in cells[..FAULTY_CELL_COUNT].iter().enumerate() {
+        let drawn = FAULTS[random.next_u32() as usize % FAULTS.len()];
+        let (fault, status) = if index < HANG_COUNT { ("stall", "hung") } else { drawn };
+        scripts[op] += &format!("{dtype}={fault},");
         expected.extend((status != "ok").then(|| (format!("op{op}/{dtype}"), status)));
     }
 
-    let project = Project::new(&scripts.join(" ")).without_claims().with("QUICK", "1");
-    let project = project.with("OPINFO_WORKERS", "4").with("RUST_TEST_THREADS", "4");
-    let mut project = project.with("OPINFO_TIMEOUT", "1");
+    let project = Project::new(&scripts.join(" ")).without_claims().env("QUICK", "1");
+    let project = project.env("OPINFO_WORKERS", "4").env("RUST_TEST_THREADS", "4");
+    let mut project = project.env("OPINFO_TIMEOUT", "1");
     let run = project.run();
     assert_eq!(run.cells.len(), cells.len());
     run.exits(101)

@@ -11,27 +11,27 @@ use crate::library::{Array, Faulty};
 static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
-/// An op that does something, and then returns its worker's id.
+/// An op whose kernel runs `effect`, and then returns its worker's process id.
 #[track_caller]
-pub fn doing(name: &str, action: fn()) -> OpInfo<Faulty> {
+pub fn op_with_effect(name: &str, effect: fn()) -> OpInfo<Faulty> {
     OpInfo::new(name).run(move |_| {
-        action();
+        effect();
         Ok(Array::number(std::process::id()))
     })
 }
 
 opinfo::register! { Faulty:
-    doing("pid", || {}),
-    doing("nap", || std::thread::sleep(std::time::Duration::from_millis(40))),
-    doing("exit_in_silence", || std::process::exit(7)),
+    op_with_effect("pid", || {}),
+    op_with_effect("sleep_briefly", || std::thread::sleep(std::time::Duration::from_millis(40))),
+    op_with_effect("exit_without_printing", || std::process::exit(7)),
     OpInfo::unary("cube", |x| x.powi(3)).run(|args| Ok(args["input"].clone())),
     OpInfo::new("echo").run(|args| Ok(args.tensors().into_iter().cloned().collect::<Vec<_>>())),
     OpInfo::new("scale").run(|args| Ok(args["a"].scaled(args.float("factor")))),
     OpInfo::new("scale").variant("own").run(|args| Ok(args["a"].scaled(2.0))).run_backward(
         |args, upstream| Ok(args.tensors().iter().map(|_| Some(upstream.scaled(5.0))).collect()),
     ),
-    doing("no_gradients", || {}).run_backward(|_, _| Ok(Vec::new())),
-    doing("overwrite_upstream", || {}).run_backward(|_, upstream| {
+    op_with_effect("no_gradients", || {}).run_backward(|_, _| Ok(Vec::new())),
+    op_with_effect("overwrite_upstream", || {}).run_backward(|_, upstream| {
         upstream.overwrite();
         Ok(vec![None])
     }),
@@ -39,7 +39,7 @@ opinfo::register! { Faulty:
         args["b"].overwrite();
         Ok(args["a"].clone())
     }),
-    OpInfo::new("count_aloud").run(|_| {
+    OpInfo::new("print_and_count").run(|_| {
         println!("counting");
         Ok(Array::number(COUNT.fetch_add(1, Ordering::Relaxed)))
     }),
@@ -49,17 +49,17 @@ opinfo::register! { Faulty:
         .run(|_| Err::<Array, _>(std::backtrace::Backtrace::capture().to_string())),
     OpInfo::new("fail_late").run(|_| Ok((Array::number(1), Array::new(Err("too late".into()))))),
     OpInfo::new("threads").run(|_| Ok(Array::number(rayon::current_num_threads() as u32))),
-    doing("panic_with_lock", || {
+    op_with_effect("panic_with_lock", || {
         let _held = LOCK.lock().unwrap();
         panic!("holding a lock")
     }),
-    doing("unwrap_lock", || drop(LOCK.lock().unwrap())),
+    op_with_effect("unwrap_lock", || drop(LOCK.lock().unwrap())),
     OpInfo::new("try_lock").run(|_| match LOCK.is_poisoned() {
         true => Err("poisoned".into()),
         false => Ok(Array::number(1)),
     }),
-    doing("panic", || panic!("in the kernel")),
-    doing("panic_in_rayon", || (0..64).into_par_iter().for_each(|n| assert!(n != 40, "in rayon"))),
-    doing("panic_in_thread", || std::thread::spawn(|| panic!("in a thread")).join().unwrap()),
-    doing("panic_in_dependency", || [f16::ONE].convert_to_f32_slice(&mut [])),
+    op_with_effect("panic", || panic!("in the kernel")),
+    op_with_effect("panic_in_rayon", || (0..64).into_par_iter().for_each(|n| assert!(n != 40, "in rayon"))),
+    op_with_effect("panic_in_thread", || std::thread::spawn(|| panic!("in a thread")).join().unwrap()),
+    op_with_effect("panic_in_dependency", || [f16::ONE].convert_to_f32_slice(&mut [])),
 }
