@@ -10,8 +10,8 @@ use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
 
 use super::description::Description;
-use crate::claims::file::Claims;
-use crate::suite::catalog::Catalog;
+use crate::claims::read::read_claims;
+use crate::suite::Catalog;
 
 /// Checks that any message that can be decoded can be encoded and decoded again.
 ///
@@ -44,8 +44,8 @@ fn check_round_trip(frame: &Frame<'_>) {
 pub fn description(bytes: &[u8]) {
     let Ok(description) = serde_json::from_slice::<Description>(bytes) else { return };
     let Ok(suite) = description.into_suite(Arc::new(|_, _| Err(NO_WORKER.into()))) else { return };
-    let Ok(catalog) = Catalog::new(&suite) else { return };
-    if Claims::read("", "".as_ref(), &catalog).is_err() {
+    let Ok(catalog) = Catalog::from_suite(&suite) else { return };
+    if read_claims("", "".as_ref(), &catalog).is_err() {
         return;
     }
     let device = DeviceSettings { largest_sample: 64, ..suite.devices[0].clone() };

@@ -10,8 +10,7 @@ use serde_json::{Map, Value};
 use super::device::DeviceDescription;
 use super::error::{ConventionError, DescriptionError, InvalidOp};
 use super::op::{ComputeReference, OpDescription};
-use crate::suite::Suite;
-use crate::suite::catalog::resolve;
+use crate::suite::{Suite, find_name};
 
 /// The content of a `description` response.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +75,7 @@ impl Description {
             declarations: declarations.collect::<Result<_, _>>()?,
             is_foreign: true,
             package: None,
-            profile: resolve("profile", profile, ["dev", "release"])
+            profile: find_name("profile", profile, ["dev", "release"])
                 .map_err(DescriptionError::UnknownProfile)?,
             os: self.os.unwrap_or_else(|| OS.into()),
             arch: self.arch.unwrap_or_else(|| ARCH.into()),

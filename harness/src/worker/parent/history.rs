@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use opinfo_core::Call;
 use opinfo_core::probe::Outcome;
 
-use crate::suite::catalog::CellKey;
+use crate::suite::CellKey;
 
 /// Half of these are a worker's first recorded calls, and half are its latest.
 const MAX_RECORDED_CALLS: usize = 32;
