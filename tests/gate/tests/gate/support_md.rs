@@ -50,11 +50,12 @@ fn a_crlf_checkout_passes_and_keeps_its_line_ends() {
 
 #[test]
 fn the_file_is_the_same_on_every_machine() {
-    let claims = "[[op.copy.cpu.also]]\nwhen.tag = 'big'\ndtypes = ['f64']\n\
-        [[known]]\nreason = 'r'\nstatus = 'wrong'\nfamilies = ['layout']\nsometimes = true\n";
+    let claims = "[[op.copy.cpu.also]]\nwhen.tag = 'big'\ndtypes = ['f16', 'f64']\n\
+        [[known]]\nreason = 'r'\ndtypes = ['f32', 'f64']\nstatus = 'wrong'\nfamilies = ['layout']\n\
+        sometimes = true\n";
     let project = Project::new("copy f32").with_devices("cpu gpu+absent").with_claims(claims);
     project.bless("claims");
-    assert!(project.read("SUPPORT.md").contains("| copy | ✓! | ✓* |"));
+    assert!(project.read("SUPPORT.md").contains("| copy | ✓* | ✓! | ✓! |"));
     project.with_devices("cpu gpu").run("OPINFO_TAGS=big SUPPORT.md").passes().says("1 passed");
 }
 
