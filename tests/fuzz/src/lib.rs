@@ -1,35 +1,30 @@
-//! What the fuzzer does with result files and models. Each panics on a fault; see docs/internals/fuzzing.md.
+//! The fuzzer's targets for result files and models. Each takes arbitrary bytes, and panics on a
+//! fault.
 //!
-//! The harness keeps its decoders private, so their targets are in its module `fuzz`.
+//! The other targets need private parts of the harness, so they are in its module `fuzz`.
+//! `docs/internals/fuzzing.md` says how to run them all.
 
 use std::sync::LazyLock;
 
-use opinfo_check_model::{ConversionOptions, check};
+use opinfo_check_model::{CheckError, ConversionOptions, check};
 use opinfo_core::DType;
-use opinfo_reports::{Results, csv, html, junit, markdown, terminal};
+use opinfo_reports::formats::{FORMATS, markdown};
+use opinfo_reports::results::Results;
 
-/// A result file that is read can be written again, merged, and shown in every report.
+/// A valid result file can be written again without loss, merged, and rendered in every format
+/// without a terminal escape or a null character.
 pub fn results(bytes: &[u8]) {
     let Ok(results) = Results::parse(bytes) else { return };
     assert_eq!(Results::parse(results.to_json().as_bytes()).unwrap(), results);
-    let runs = [results];
-    let [results] = &runs;
-    let ops = results.cells.iter().take(2).map(|cell| markdown::op_page(results, &cell.op));
-    let reports = [
-        terminal::report(results),
-        terminal::summary(results),
-        markdown::measured(results),
-        csv::render(&runs),
-        junit::render(&runs),
-        html::render(&runs),
-    ];
-    for report in reports.into_iter().chain(ops) {
+    let reports = FORMATS.iter().map(|format| (format.render)(std::slice::from_ref(&results)));
+    let op_pages = results.cells.iter().take(2).map(|cell| markdown::op_page(&results, &cell.op));
+    for report in reports.chain(op_pages) {
         assert!(!report.contains('\x1b') && !report.contains('\0'), "{report}");
     }
     let _ = Results::merge(vec![("a".into(), results.clone()), ("b".into(), results.clone())]);
 }
 
-/// A model is refused with its name, or gets a verdict.
+/// A model gives a report without a terminal escape, or an error that names its file.
 pub fn model(bytes: &[u8]) {
     static RESULTS: LazyLock<Results> = LazyLock::new(|| {
         Results::parse(include_bytes!("../seeds/results/model-ops.json")).unwrap()
@@ -44,12 +39,9 @@ pub fn model(bytes: &[u8]) {
         };
         match check(file.path(), &RESULTS, None, &options) {
             Ok(report) => assert!(!(report.to_string() + &report.to_json()).contains('\x1b')),
-            Err(error) => {
-                return assert!(
-                    dtype.is_some() || error.to_string().contains(".onnx: "),
-                    "{error}"
-                );
-            }
+            Err(CheckError::Model { path, .. }) => return assert_eq!(path, file.path()),
+            // A valid model may still be impossible to convert to another dtype.
+            Err(error) => assert!(dtype.is_some(), "{error}"),
         }
     }
 }
