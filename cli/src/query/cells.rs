@@ -62,7 +62,7 @@ fn describe_cause(cause: &Cause<'_>) -> String {
     format!("{}: {}", cause.effect, clip(cause.text, MAX_TEXT_CHARS))
 }
 
-/// For each dtype and mark, a heading and the ops that have that mark, each with its main reason.
+/// For each dtype and mark, a heading and the ops that have that mark, each with the main reasons.
 pub fn by_dtype(cells: &[&Cell]) -> Vec<String> {
     let mut lines = Vec::new();
     let keyed = cells.iter().map(|&cell| ((cell.signature.dtype, Mark::of_cell(cell)), cell));
@@ -70,21 +70,29 @@ pub fn by_dtype(cells: &[&Cell]) -> Vec<String> {
         let ops: BTreeSet<_> = cells.iter().map(|cell| &cell.op).collect();
         let (name, number, meaning) = (mark.name(), count(ops.len(), "op"), mark.meaning());
         lines.extend(wrap(&format!("{name} in {dtype} ({number}): {meaning}"), 2));
-        for (reason, cells) in group(cells.into_iter().map(|cell| (main_reason(cell), cell))) {
-            let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-            lines.extend(bullet(&format!("{}{reason}", op_names(&cells))));
+        for (reasons, cells) in group(cells.into_iter().map(|cell| (main_reasons(cell), cell))) {
+            let colon = if reasons.is_empty() { "" } else { ": " };
+            lines.extend(bullet(&format!("{}{colon}{}", op_names(&cells), reasons.join("; "))));
         }
     }
     lines
 }
 
-/// The cast that would help a refused cell. For another, its worst cause or else what it requires.
-fn main_reason(cell: &Cell) -> Option<String> {
-    if Mark::of_cell(cell).grade == Grade::Refused {
-        return cell.suggested_cast.as_ref().map(|cast| format!("would work by {cast}"));
+/// For a refused cell, the cast that would help. For another, the worst cause of its grade and the
+/// worst cause of its sign.
+fn main_reasons(cell: &Cell) -> Vec<String> {
+    let mark = Mark::of_cell(cell);
+    if mark.grade == Grade::Refused {
+        return cell.suggested_cast.iter().map(|cast| format!("would work by {cast}")).collect();
     }
-    let requirements = || Some(list(notes::requirements(cell))).filter(|text| !text.is_empty());
-    Cause::among([cell]).first().map(describe_cause).or_else(requirements)
+    let (of_grade, of_sign): (Vec<_>, Vec<_>) = Cause::among([cell])
+        .into_iter()
+        .partition(|cause| cause.effect.input == InputKind::Ordinary);
+    let of_sign = of_sign.first().filter(|_| mark.sign.is_some());
+    let mut reasons: Vec<_> =
+        of_grade.first().into_iter().chain(of_sign).map(describe_cause).collect();
+    reasons.extend(Some(list(notes::requirements(cell))).filter(|text| !text.is_empty()));
+    reasons
 }
 
 /// Lists the ops of some cells. An op that has only mixed signatures among them gets its roles:

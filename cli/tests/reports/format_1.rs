@@ -1,19 +1,19 @@
-//! The result file of format 1, which every later release must read whole. Only add to the fixture.
+//! Tests that a result file of format 1 is read in full. Never remove anything from the fixture.
 
 use std::collections::BTreeMap;
 
 use opinfo_core::{DType, Family, Need, Pass, Status, SymptomKind};
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 use serde_json::{Value, json};
 
 pub const FORMAT_1: &str = include_str!("../fixtures/results-format-1.json");
-const PAGE: &str = include_str!("../../../docs/reference/results.md");
+const MANUAL: &str = include_str!("../../../docs/reference/results.md");
 
 fn results() -> Results {
     Results::parse(FORMAT_1.as_bytes()).unwrap()
 }
 
-/// The fixture with the keys that would change what the other tests see of it.
+/// The fixture, plus the keys that it leaves out because they would change what other tests see.
 fn with_optional_keys() -> Results {
     let mut file: Value = serde_json::from_str(FORMAT_1).unwrap();
     file["stale"] = json!("the worker died");
@@ -24,22 +24,22 @@ fn with_optional_keys() -> Results {
     cell["nothing_judged"] = json!(true);
     cell["findings"][0]["sizes"] = json!({"ones": {"error": 0.5, "elements": 3, "marginal": true}});
     let results = Results::parse(file.to_string().as_bytes()).unwrap();
-    assert_within(&file, &serde_json::from_str(&results.to_json()).unwrap(), "");
+    assert_contained(&file, &serde_json::from_str(&results.to_json()).unwrap(), "");
     results
 }
 
-/// Later releases may add keys.
-fn assert_within(given: &Value, written: &Value, at: &str) {
+/// Asserts that `written` has all that `given` has. It may have more keys, as a later release may.
+fn assert_contained(given: &Value, written: &Value, at: &str) {
     match given {
         Value::Object(members) => {
             members.iter().for_each(|(key, value)| {
-                assert_within(value, &written[key], &format!("{at}/{key}"))
+                assert_contained(value, &written[key], &format!("{at}/{key}"))
             });
         }
         Value::Array(list) => {
             assert_eq!(Some(list.len()), written.as_array().map(Vec::len), "{at}");
-            list.iter().enumerate().for_each(|(place, value)| {
-                assert_within(value, &written[place], &format!("{at}/{place}"))
+            list.iter().enumerate().for_each(|(index, value)| {
+                assert_contained(value, &written[index], &format!("{at}/{index}"))
             });
         }
         _ => assert_eq!(given, written, "{at}"),
@@ -50,10 +50,10 @@ fn assert_within(given: &Value, written: &Value, at: &str) {
 fn all_that_is_read_is_written_again() {
     let [given, written] =
         [FORMAT_1, &results().to_json()].map(|text| serde_json::from_str(text).unwrap());
-    assert_within(&given, &written, "");
+    assert_contained(&given, &written, "");
 }
 
-/// `Debug` shows every field of every struct, also those that a file may leave out.
+/// This reads the `Debug` output, which has every field of every struct, even those that a file omits.
 #[test]
 fn the_fixture_sets_every_field_and_the_manual_names_it() {
     let (dump, mut open) = (format!("{:#?}", with_optional_keys()), Vec::new());
@@ -75,15 +75,15 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
     assert_eq!(Vec::from_iter(is_set.iter().filter(|(_, is_set)| !**is_set)), []);
 
     let mut fields = Vec::from_iter(is_set.into_keys().map(|(_, field)| field));
-    // The keys of these two stand in the table around them.
+    // These two fields are flattened, so their names are not keys of the file.
     fields.retain(|field| {
-        !["signature", "rule"].contains(field) && !PAGE.contains(&format!("`{field}`"))
+        !["signature", "rule"].contains(field) && !MANUAL.contains(&format!("`{field}`"))
     });
     assert_eq!(fields, [""; 0]);
 }
 
 #[test]
-fn the_fixture_has_every_name() {
+fn the_fixture_has_every_variant_of_every_enum() {
     let names = [
         Vec::from_iter(DType::ALL.iter().map(|name| name.name())),
         Vec::from_iter(Status::ALL.iter().map(|name| name.name())),

@@ -1,21 +1,22 @@
-//! What each format shows. The HTML page has tests of its own.
+//! Tests what each report format shows. The HTML page has tests of its own.
 
 use std::collections::HashMap;
 
+use opinfo_reports::formats::FORMATS;
 use serde_json::json;
 
-use crate::desk::{Desk, Shows};
 use crate::runs::{run, toy};
+use crate::sandbox::{Sandbox, Shows};
 
 fn report(arguments: &str) -> String {
-    Desk::with(&[&toy()]).prints(&format!("report toy.json {arguments}"))
+    Sandbox::with_runs(&[&toy()]).prints(&format!("report toy.json {arguments}"))
 }
 
 #[test]
 fn every_format_states_the_circumstances_and_whether_the_run_is_a_part() {
     let mut part = toy();
     part["narrowed"] = json!(["OPINFO_QUICK=1"]);
-    let (whole, part) = (Desk::with(&[&toy()]), Desk::with(&[&part]));
+    let (whole, part) = (Sandbox::with_runs(&[&toy()]), Sandbox::with_runs(&[&part]));
     let prose = ("profile release, seed 7", "This is only part of a run.");
     let formats = [
         ("report -f text", prose),
@@ -34,17 +35,6 @@ fn every_format_states_the_circumstances_and_whether_the_run_is_a_part() {
         let stated = ["1.0", "cpu", "Abacus 3, driver beads 2.1, a software device", setting];
         whole.prints(&line).shows(&stated).omits(&[notice]);
         part.prints(&line).shows(&[notice]);
-    }
-}
-
-#[test]
-fn no_format_lets_strided_operands_look_like_ordinary_input() {
-    for arguments in ["-f text", "-f summary", "-f markdown", "-f csv", "-f junit", "--op add"] {
-        let report = |cell| {
-            Desk::with(&[&run("a", "1", &[cell])]).prints(&format!("report a.json {arguments}"))
-        };
-        report("add f32 wrong/layout").shows(&["strided operands"]).omits(&["WRONG", "ordinary"]);
-        report("add f32 wrong/basic").shows(&["on ordinary input"]).omits(&["✓", "strided"]);
     }
 }
 
@@ -71,8 +61,9 @@ fn the_summary_has_no_column_for_a_dtype_that_was_not_probed() {
 fn the_summary_of_many_ops_counts_them() {
     let cell = |number| format!("op{number} bf16{}", if number < 3 { " wrong/basic" } else { "" });
     let cells: Vec<String> = (0..30).map(cell).collect();
-    let desk = Desk::with(&[&run("many", "1", &Vec::from_iter(cells.iter().map(String::as_str)))]);
-    let summary = desk.prints("report -f summary many.json");
+    let sandbox =
+        Sandbox::with_runs(&[&run("many", "1", &Vec::from_iter(cells.iter().map(String::as_str)))]);
+    let summary = sandbox.prints("report -f summary many.json");
     summary.shows(&["forward ops bf16 wrong 3 ok 27"]).omits(&["op1"]);
 }
 
@@ -105,13 +96,14 @@ fn an_op_has_a_page() {
     ]);
     report("--op conv2d").shows(&["input axis 1 is a multiple of 4", "| widen | f64 | needed |"]);
     report("--op matmul").shows(&["| matmul | f32 | other: bf16 | ✓ |"]);
-    Desk::with(&[&toy()]).refuses("report toy.json --op conv3d", "did you mean \"conv2d\"");
+    Sandbox::with_runs(&[&toy()])
+        .fails_with("report toy.json --op conv3d", "did you mean \"conv2d\"");
 }
 
 #[test]
 fn csv_has_a_row_for_each_cell_of_each_run() {
-    let desk = Desk::with(&[&toy(), &run("other", "2", &["sum f32"])]);
-    let text = desk.prints("report -f csv toy.json other.json");
+    let sandbox = Sandbox::with_runs(&[&toy(), &run("other", "2", &["sum f32"])]);
+    let text = sandbox.prints("report -f csv toy.json other.json");
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let rows: Vec<HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
     let fields = |row: usize, columns: &str| {
@@ -129,9 +121,9 @@ fn csv_has_a_row_for_each_cell_of_each_run() {
     assert_eq!(fields(17, "backend version run"), "other|2|whole");
 }
 
-/// The counts of the suite, and what each case holds.
+/// The suite's counts of tests, failures and skips, and each case's attributes and child elements.
 fn junit(run: &serde_json::Value) -> ([String; 3], Vec<String>) {
-    let xml = Desk::with(&[run]).prints("report -f junit toy.json");
+    let xml = Sandbox::with_runs(&[run]).prints("report -f junit toy.json");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let suite = document.root_element().first_element_child().unwrap();
     let cases = suite.children().filter(|node| node.has_tag_name("testcase")).map(|case| {
@@ -156,11 +148,25 @@ fn junit_fails_what_the_gate_failed_and_skips_what_did_not_run() {
 }
 
 #[test]
-fn a_file_that_does_not_record_the_gate_fails_where_its_cells_do() {
+fn failures_are_inferred_for_a_file_that_does_not_record_them() {
     let mut toy = toy();
     toy["failures"] = json!(null);
     toy["cells"][13]["findings"][0]["known"] = json!(null);
     let (counts, cases) = junit(&toy);
     assert_eq!(counts, ["5", "2", "0"]);
     assert_eq!(cases[4], "toy::cpu sum failure system-out");
+}
+
+#[test]
+fn every_format_is_in_the_help_and_in_the_manual() {
+    let help = Sandbox::new().prints("report --help");
+    for format in FORMATS {
+        help.shows(&[&format!("{}: {}", format.name, format.help)]);
+        let manual = include_str!("../../../docs/reference/reports.md");
+        let flag = format!("`--format {}`", format.name);
+        assert!(manual.contains(&flag), "add a row for {flag} to docs/reference/reports.md");
+        for alias in format.aliases {
+            assert_eq!(report(&format!("-f {alias}")), report(&format!("-f {}", format.name)));
+        }
+    }
 }

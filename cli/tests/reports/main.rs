@@ -1,12 +1,13 @@
-//! `opinfo report`, `opinfo diff` and `opinfo query`, as their users run them.
+//! Tests `opinfo report`, `opinfo diff` and `opinfo query` by running them on small result files.
 
-mod desk;
 mod diff;
 mod directory;
-mod files;
+mod escaping;
 mod format_1;
 mod formats;
-mod hostile;
+mod grades;
+mod input;
 mod query;
 #[path = "../runs/mod.rs"]
 mod runs;
+mod sandbox;

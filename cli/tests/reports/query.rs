@@ -1,22 +1,22 @@
-//! `opinfo query`
+//! Tests the answers of `opinfo query`.
 
 use serde_json::json;
 
-use crate::desk::{Desk, Shows};
 use crate::runs::{run, toy};
+use crate::sandbox::{Sandbox, Shows};
 
-fn desk() -> Desk {
+fn sandbox() -> Sandbox {
     let mut other = run("other", "2", &["conv2d bf16", "conv2d.fused bf16 refused", "tan f16"]);
     other["absent"] = json!({"gpu": "no driver"});
-    Desk::with(&[&toy(), &other])
+    Sandbox::with_runs(&[&toy(), &other])
 }
 
 fn query(words: &str) -> String {
-    desk().prints(&format!("query --from . {words}"))
+    sandbox().prints(&format!("query --from . {words}"))
 }
 
 #[test]
-fn does_an_op_work_in_a_dtype_and_where() {
+fn an_op_and_a_dtype_get_an_answer_for_each_device() {
     let answer = query("conv2d bf16");
     answer.omits(&["f32", "matmul"]).shows(&[
         "other 2 on cpu conv2d in bf16: yes",
@@ -28,7 +28,7 @@ fn does_an_op_work_in_a_dtype_and_where() {
 }
 
 #[test]
-fn an_answer_gives_its_terms() {
+fn an_answer_states_limits_constraints_and_workarounds() {
     query("toy matmul f32")
         .shows(&["mostly: ok, but refuses some strided operands"])
         .omits(&["other"]);
@@ -43,7 +43,7 @@ fn an_answer_gives_its_terms() {
 }
 
 #[test]
-fn what_does_a_backend_lack_in_a_dtype() {
+fn a_dtype_without_an_op_lists_the_ops_by_mark() {
     query("toy f16 --lacking").omits(&["matmul", "other 2"]).shows(&[
         "fails in f16 (1 op)",
         "- sum: crashes on ordinary input: sum is crashed by design",
@@ -64,6 +64,16 @@ fn what_was_not_measured_is_unknown_and_never_refused() {
 
 #[test]
 fn a_word_that_names_nothing_is_an_error() {
-    desk().refuses("query --from . conv2 bf16", "\"conv2\"; did you mean \"conv2d\"?");
-    desk().refuses("query --from . toy gpu", "none of these backends has such a device");
+    sandbox().fails_with("query --from . conv2 bf16", "\"conv2\"; did you mean \"conv2d\"?");
+    sandbox().fails_with("query --from . toy gpu", "none of these backends has such a device");
+}
+
+#[test]
+fn a_listed_op_has_a_reason_for_its_grade_and_one_for_its_sign() {
+    let sandbox = Sandbox::with_runs(&[&run("a", "1", &["sum f32 imprecise/long partial/layout"])]);
+    sandbox.prints("query a.json f32").shows(&[
+        "imprecise* in f32 (1 op)",
+        "- sum: imprecise: sum is imprecise by design; refuses some strided operands: sum is partial",
+    ]);
+    query("toy f32").shows(&["- conv2d: works only within a constraint, needs a workaround"]);
 }

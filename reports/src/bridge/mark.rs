@@ -224,28 +224,3 @@ impl Mark {
         })
     }
 }
-
-impl Mark {
-    pub(crate) fn graded(self, caveats: Caveats) -> Option<crate::matrix::Mark> {
-        use crate::matrix::{Grade, Mark as New, Sign};
-        let mark = match self {
-            Self::Right | Self::Claimed => New::from(Grade::Ok),
-            Self::ClaimedSomewhere => New::from(Grade::Ok).with_limits(),
-            Self::Flawed(flaws) => New {
-                grade: match (flaws.unjudged, flaws.imprecise) {
-                    (true, _) => Grade::Unchecked,
-                    (_, true) => Grade::Imprecise,
-                    _ => Grade::Ok,
-                },
-                sign: flaws
-                    .except
-                    .map(|_| if flaws.risky { Sign::BadEdgeCase } else { Sign::Limits }),
-            },
-            Self::Broken(status) => Grade::of(status).into(),
-            Self::Unchecked => Grade::Unchecked.into(),
-            Self::Skipped => return None,
-            Self::Refused | Self::Unclaimed => Grade::Refused.into(),
-        };
-        Some(if caveats.constrained || caveats.by_workaround { mark.with_limits() } else { mark })
-    }
-}

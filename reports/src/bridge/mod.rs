@@ -1,9 +1,6 @@
 //! BRIDGE: delete this folder. Each item says what to use in its place.
 
-// BRIDGE: use matrix::{Mark, Sign}. For a claimed cell of SUPPORT.md:
-//   Mark::of_defects(pairs of status and family), which is ✓ if there is none;
-//   Grade::Refused.into() if it is not claimed, unless `mark.grade.is_broken()`;
-//   .with_limits() for a condition, a constraint or a workaround; .unjudged(); None if skipped.
+// BRIDGE: use matrix::{Mark, Sign}
 mod mark;
 // BRIDGE: use matrix::Grade for a cell, and matrix::Effect for a finding
 mod safety;
@@ -17,8 +14,7 @@ pub use safety::Safety;
 pub use square::Square;
 
 use crate::files::{DirectoryLock, FileError};
-use crate::formats::markdown::{ClaimNote, SupportMatrix};
-use crate::results::{MergeError, NotCovered, Results};
+use crate::results::{MergeError, Results};
 use crate::store::StoreError;
 
 /// BRIDGE: use `files::DirectoryLock`, whose errors are `FileError`
@@ -71,44 +67,12 @@ macro_rules! into_string {
 }
 into_string!(FileError, MergeError, StoreError);
 
-/// BRIDGE: use `formats::markdown::SupportMatrix`, which has `entries` for `squares`
-#[allow(missing_docs)]
-pub struct Support<'a> {
-    pub backend: &'a str,
-    pub squares: Vec<Square<'a>>,
-    pub record: Option<&'a str>,
-    pub unclaimed_devices: Vec<&'a str>,
-    pub conditional: Vec<ClaimNote>,
-    pub constraints: Vec<ClaimNote>,
-    pub workarounds: Vec<ClaimNote>,
-    pub known: Vec<ClaimNote>,
-    pub skipped: Vec<ClaimNote>,
-    pub not_covered: NotCovered,
-}
+/// BRIDGE: use `formats::markdown::SupportMatrix::is_generated`
+pub struct Support;
 
 #[allow(missing_docs)]
-impl Support<'_> {
-    /// BRIDGE: use `SupportMatrix::is_generated`
+impl Support {
     pub fn wrote(text: &str) -> bool {
-        SupportMatrix::is_generated(text)
-    }
-    /// BRIDGE: use `SupportMatrix::is_of_backend`
-    pub fn is_of(text: &str, backend: &str) -> bool {
-        SupportMatrix::is_of_backend(text, backend)
-    }
-    pub fn render(self) -> String {
-        let matrix = SupportMatrix {
-            backend: self.backend,
-            entries: self.squares.iter().map(Square::entry).collect(),
-            record: self.record,
-            unclaimed_devices: self.unclaimed_devices,
-            conditional: self.conditional,
-            constraints: self.constraints,
-            workarounds: self.workarounds,
-            known: self.known,
-            skipped: self.skipped,
-            not_covered: self.not_covered,
-        };
-        matrix.render()
+        crate::formats::markdown::SupportMatrix::is_generated(text)
     }
 }

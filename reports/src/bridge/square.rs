@@ -44,16 +44,4 @@ impl<'a> Square<'a> {
         });
         all.collect()
     }
-
-    pub(crate) fn entry(&self) -> crate::matrix::MatrixEntry<'a> {
-        let Self { device, op, group, pass, signature, mark, caveats } = *self;
-        crate::matrix::MatrixEntry {
-            device,
-            op,
-            group,
-            pass,
-            signature,
-            mark: mark.graded(caveats),
-        }
-    }
 }

@@ -13,6 +13,7 @@ mod error;
 mod listing;
 mod ownership;
 mod page;
+mod parallel;
 mod run_files;
 
 pub use directory::{check_directory, publish, write_reports};

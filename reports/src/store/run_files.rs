@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::time::SystemTime;
-use std::{panic, slice, thread};
 
 use super::error::StoreError;
 use super::listing;
 use super::ownership::FileKind;
+use super::parallel::in_parallel;
 use crate::files::{self, DirectoryLock};
 use crate::formats::{FORMATS, Format, ReportFile, markdown};
 use crate::results::Results;
@@ -132,15 +133,4 @@ fn saved_formats() -> impl Iterator<Item = (&'static Format, &'static ReportFile
 
 fn modified(file: &Path) -> io::Result<SystemTime> {
     fs::metadata(file)?.modified()
-}
-
-/// Runs two closures on two threads. Rendering is slow in the unoptimized builds that users test with.
-pub(super) fn in_parallel<A: Send, B>(
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B,
-) -> (A, B) {
-    thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
-        (first.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), second)
-    })
 }

@@ -7,7 +7,7 @@ use super::grids::{self, Basis};
 use super::{promotion, sections};
 use crate::matrix::{Cause, MatrixEntry, about, gate};
 use crate::results::Results;
-use crate::text::{clip, list};
+use crate::text::clip;
 
 const TITLE_END: &str = ": measured dtype support";
 /// Failures of the gate after this many are only named.
@@ -68,7 +68,7 @@ fn defects(doc: &mut Document, results: &Results) {
     let rows = causes.iter().map(|cause| {
         let statuses = distinct(cause.findings.iter().map(|(_, finding)| finding.status));
         vec![
-            list(cause.effects()),
+            cause.effect.to_string(),
             if cause.is_known { statuses } else { format!("{statuses} **(new)**") },
             escape(&clip(cause.text, 400)),
             distinct(cause.cells().map(|cell| &cell.device)),
@@ -77,7 +77,7 @@ fn defects(doc: &mut Document, results: &Results) {
             distinct(cause.findings.iter().map(|(_, finding)| finding.family)),
         ]
     });
-    let header = ["what happens", "status", "cause", "devices", "ops", "dtypes", "families"];
+    let header = ["worst effect", "status", "cause", "devices", "ops", "dtypes", "families"];
     doc.table("## Defects", &header, rows.collect());
 }
 

@@ -14,10 +14,8 @@ pub use op_page::op_page;
 pub(crate) use op_page::{is_our_op_page, op_page_files};
 pub use support::{ClaimNote, SupportMatrix};
 
-// BRIDGE: see bridge/mod.rs
-pub use crate::bridge::{Caveats, Mark, Square, Support};
-// BRIDGE: use ClaimNote
-pub use support::ClaimNote as Note;
+// BRIDGE: use SupportMatrix
+pub use crate::bridge::Support;
 
 use super::format::{Format, ReportFile, render_each};
 

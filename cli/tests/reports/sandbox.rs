@@ -1,4 +1,4 @@
-//! A directory in which the `opinfo` command is run.
+//! A temporary directory to run the `opinfo` command in, and assertions on what it prints.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,20 +7,20 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub struct Desk(TempDir);
+pub struct Sandbox(TempDir);
 
-impl Desk {
+impl Sandbox {
     pub fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    /// With a file `BACKEND.json` for each run.
-    pub fn with(runs: &[&Value]) -> Self {
-        let desk = Self::new();
+    /// A sandbox that has a file `BACKEND.json` for each run.
+    pub fn with_runs(runs: &[&Value]) -> Self {
+        let sandbox = Self::new();
         for run in runs {
-            desk.write(&format!("{}.json", run["backend"].as_str().unwrap()), &run.to_string());
+            sandbox.write(&format!("{}.json", run["backend"].as_str().unwrap()), &run.to_string());
         }
-        desk
+        sandbox
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -36,6 +36,7 @@ impl Desk {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// The names of the files in a directory, sorted.
     pub fn files(&self, dir: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(dir)).unwrap();
         let mut names: Vec<_> =
@@ -44,7 +45,7 @@ impl Desk {
         names
     }
 
-    /// The exit status, the output and the errors of a command line.
+    /// Runs `opinfo` with these arguments, and returns its exit status, its stdout and its stderr.
     pub fn run(&self, line: &str) -> (i32, String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_opinfo"));
         command.current_dir(self.0.path()).env_remove("OPINFO_OUT").env_remove("CARGO_TARGET_DIR");
@@ -53,6 +54,7 @@ impl Desk {
         (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
     }
 
+    /// Asserts that the command succeeds, and returns its stdout.
     #[track_caller]
     pub fn prints(&self, line: &str) -> String {
         let (status, printed, errors) = self.run(line);
@@ -60,23 +62,26 @@ impl Desk {
         printed
     }
 
+    /// Asserts that the command exits with 2, and prints only an error that mentions `problem`.
     #[track_caller]
-    pub fn refuses(&self, line: &str, problem: &str) {
+    pub fn fails_with(&self, line: &str, problem: &str) {
         let (status, printed, errors) = self.run(line);
         assert_eq!((status, &*printed), (2, ""), "{line}");
         errors.shows(&[problem]);
     }
 }
 
+/// Assertions on a text. They ignore how lines are broken and padded.
 pub trait Shows {
-    /// Asserts that it has these parts, however the lines are broken and padded.
+    /// Asserts that the text contains each of these parts.
     fn shows(&self, parts: &[&str]) -> &Self;
+    /// Asserts that the text contains none of these parts.
     fn omits(&self, parts: &[&str]) -> &Self;
 }
 
 fn has(text: &str, part: &str) -> bool {
-    let flowed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    flowed(text).contains(&flowed(part))
+    let single_spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    single_spaced(text).contains(&single_spaced(part))
 }
 
 impl Shows for str {
