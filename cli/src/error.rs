@@ -1,14 +1,14 @@
 //! The one error type of the command. `main` prints it and exits with 2.
 //!
-//! Folders import one way, so a subcommand's folder either returns [`Error`] itself, or has an
-//! error type of its own that is wrapped here. It cannot do both.
+//! `init` has an error type of its own, which is wrapped here, so `init` must not import this file.
 
 use std::io;
 use std::path::PathBuf;
 
 use opinfo_check_model::CheckError;
 use opinfo_core::UnknownName;
-use opinfo_reports::ReadError;
+use opinfo_reports::files::FileError;
+use opinfo_reports::results::ReadError;
 use opinfo_reports::store::StoreError;
 
 use crate::init::InitError;
@@ -19,6 +19,8 @@ pub enum Error {
     Init(#[from] InitError),
     #[error(transparent)]
     CheckModel(#[from] CheckError),
+    #[error(transparent)]
+    ListResults(#[from] FileError),
     #[error(transparent)]
     ReadResults(#[from] ReadError),
     #[error(transparent)]
@@ -54,14 +56,4 @@ pub enum Error {
     NoCommonCell { old: PathBuf, new: PathBuf },
     #[error("cannot print: {0}")]
     Print(io::Error),
-    // BRIDGE: use a variant with data
-    #[error("{0}")]
-    Untyped(String),
-}
-
-// BRIDGE: use a variant with data
-impl From<String> for Error {
-    fn from(message: String) -> Self {
-        Self::Untyped(message)
-    }
 }

@@ -4,12 +4,8 @@ mod check_model;
 mod diff;
 mod error;
 mod init;
-#[allow(dead_code)] // BRIDGE: use results
-mod input;
 mod merge;
 mod ops;
-#[allow(dead_code)] // BRIDGE: use stdout
-mod output;
 mod query;
 mod report;
 mod results;
@@ -20,7 +16,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use opinfo_reports::text::neutral;
+use opinfo_reports::text::escape_controls;
 
 use crate::error::Error;
 
@@ -58,7 +54,7 @@ impl Command {
 
 fn main() -> ExitCode {
     Command::parse().run().unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {}", neutral(&error.to_string()));
+        let _ = writeln!(io::stderr(), "error: {}", escape_controls(&error.to_string()));
         ExitCode::from(2)
     })
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use opinfo_reports::store::result_files;
+
 use crate::error::Error;
 use crate::results;
 
@@ -46,7 +48,7 @@ fn files_of(part: &Path) -> Result<Vec<PathBuf>, Error> {
     dirs.sort();
     let mut files = Vec::new();
     for dir in &dirs {
-        files.extend(results::files_in(dir)?);
+        files.extend(result_files(dir)?);
     }
     if files.is_empty() {
         return Err(Error::NoResultFile { dir: part.to_owned() });

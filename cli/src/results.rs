@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use opinfo_reports::{Results, result_files};
+use opinfo_reports::results::Results;
+use opinfo_reports::store::result_files;
 
 use crate::error::Error;
 
@@ -16,7 +17,7 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Results>, Error> {
     }
     let mut files = Vec::new();
     for path in paths {
-        let found = if path.is_dir() { files_in(path)? } else { vec![path.clone()] };
+        let found = if path.is_dir() { result_files(path)? } else { vec![path.clone()] };
         if found.is_empty() {
             return Err(Error::NoResultFile { dir: path.clone() });
         }
@@ -32,12 +33,6 @@ pub fn read_current(path: &Path) -> Result<Results, Error> {
         Some(staleness) => Err(Error::StaleResults { path: path.to_owned(), staleness }),
         None => Ok(results),
     }
-}
-
-/// The result files that lie directly in a directory.
-pub fn files_in(dir: &Path) -> Result<Vec<PathBuf>, Error> {
-    // BRIDGE: use `?` on the error of the reports crate
-    result_files(dir).map_err(|error| Error::Untyped(format!("{error}")))
 }
 
 /// The directory that a test run writes to, if `OPINFO_OUT` or `CARGO_TARGET_DIR` sets it.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use opinfo_reports::files::{self, DirLock};
+use opinfo_reports::files::{self, DirectoryLock};
 
 use super::error::InitError;
 use super::paths::directory_of;
@@ -21,22 +21,23 @@ impl<'a> FileChange<'a> {
         Self { path, before: None, after: text.to_owned() }
     }
 
-    fn write(&self, lock: &DirLock) -> Result<(), InitError> {
-        files::create_dir(directory_of(self.path)).map_err(InitError::file)?;
-        lock.replace(self.path, &self.after).map_err(InitError::file)
+    fn write(&self, lock: &DirectoryLock) -> Result<(), InitError> {
+        files::create_dir(directory_of(self.path))?;
+        Ok(lock.replace(self.path, &self.after)?)
     }
 
-    fn undo(&self, lock: &DirLock) -> Result<(), InitError> {
+    fn undo(&self, lock: &DirectoryLock) -> Result<(), InitError> {
         match self.before {
-            Some(text) => lock.replace(self.path, text).map_err(InitError::file),
-            None => lock.remove(self.path).map_err(InitError::file),
+            Some(text) => lock.replace(self.path, text)?,
+            None => lock.remove(self.path)?,
         }
+        Ok(())
     }
 }
 
 /// Writes the changes in order, and then calls `validate`. If any step fails, it undoes them.
 pub fn apply(
-    lock: &DirLock,
+    lock: &DirectoryLock,
     changes: &[FileChange],
     validate: impl FnOnce() -> Result<(), InitError>,
 ) -> Result<(), InitError> {

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
+use opinfo_reports::files::FileError;
+
 use super::paths::display_path;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InitError {
-    // BRIDGE: use the error of opinfo_reports::files
-    #[error("{0}")]
-    File(String),
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error("cannot find the package to gate: {0}")]
     NoPackage(CargoError),
     #[error("Cargo would refuse the package: {0}")]
@@ -51,13 +52,6 @@ pub enum InitError {
     RolledBack(Box<Self>),
     #[error("{error}; not every change could be undone: {undo_error}")]
     RollbackFailed { error: Box<Self>, undo_error: Box<Self> },
-}
-
-impl InitError {
-    // BRIDGE: use `?`
-    pub fn file(error: impl ToString) -> Self {
-        Self::File(error.to_string())
-    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -17,7 +17,7 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn read(path: PathBuf) -> Result<Self, InitError> {
-        let original = files::read(&path).map_err(InitError::file)?;
+        let original = files::read(&path)?;
         let original = original.ok_or_else(|| InitError::NoManifest { path: path.clone() })?;
         let text = files::with_plain_lines(&original);
         Ok(Self { document: parse(&text, &path)?, path, original, is_changed: false })

@@ -13,8 +13,8 @@ mod paths;
 mod profile;
 mod target;
 
-use opinfo_reports::files::DirLock;
-use opinfo_reports::text::neutral_lines;
+use opinfo_reports::files::DirectoryLock;
+use opinfo_reports::text::escape_controls_in_lines;
 use toml_edit::Item;
 
 use self::changes::FileChange;
@@ -42,7 +42,7 @@ impl Init {
     /// Returns the text that tells the user what was done, and what to do next.
     pub fn run(self) -> Result<String, InitError> {
         let (package, root) = cargo::locate_manifests()?;
-        let lock = DirLock::take(directory_of(&root)).map_err(InitError::file)?;
+        let lock = DirectoryLock::take(directory_of(&root))?;
         let mut package = Manifest::read(package)?;
         require_package(&package)?;
         let mut root = (root != package.path).then(|| Manifest::read(root)).transpose()?;
@@ -66,7 +66,7 @@ impl Init {
 
         lines.push(format!("\nRun the gate with:\n  cargo test --test {}", target.name));
         lines.push(format!("Then bind your own kernels in {test_file}."));
-        Ok(neutral_lines(&lines.join("\n")) + "\n")
+        Ok(escape_controls_in_lines(&lines.join("\n")) + "\n")
     }
 }
 

@@ -43,7 +43,7 @@ impl TestTarget {
             None if main_file.exists() => main_file,
             None => dir.join("tests").join(name).with_extension("rs"),
         };
-        let source = files::read(&file).map_err(InitError::file)?;
+        let source = files::read(&file)?;
         // With `harness = false`, the `#[test]` functions of an unrelated file would stop running.
         let is_gate = |source: &String| source.contains("opinfo") && source.contains("fn main");
         let is_free = source.as_ref().map_or(!file.is_symlink(), is_gate)

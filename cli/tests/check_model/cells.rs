@@ -73,7 +73,7 @@ fn an_op_that_refuses_some_ordinary_input_is_not_counted_as_fine() {
         Backend::default().cell("exp", "f32", cell).check(chain(&["Exp"]), "")
     };
     check("basic").is("unknown").says("exp in f32 refuses some ordinary input: no such kernel");
-    check("layout").is("runs").says("strided operands");
+    check("layout").is("runs").says("it refuses some calls on strided operands");
 }
 
 #[test]

@@ -1,36 +1,36 @@
-//! Each refusal names its cause, and leaves every file and directory as it was.
+//! When `opinfo init` fails, it names the cause, and leaves every file and directory as it was.
 
 use std::fs;
 
-use crate::package::{PACKAGE, Tree};
+use crate::tree::{PACKAGE, Tree};
 
 #[test]
-fn without_a_package() {
+fn it_needs_a_package() {
     Tree::of(&[]).refuses("", &[], "could not find `Cargo.toml`");
     Tree::workspace("").refuses("", &[], "the member to gate (members = [\"crates/*\"])");
     Tree::package("[dependencies").refuses("", &[], "Cargo.toml");
 }
 
 #[test]
-fn in_an_edition_that_cannot_build_the_starter() {
+fn it_needs_an_edition_that_can_build_the_starter() {
     let tree = Tree::package("");
     tree.write("Cargo.toml", &PACKAGE.replace("2021", "2015"));
     tree.refuses("", &[], "needs 2018 or later");
 }
 
 #[test]
-fn with_a_bad_source() {
+fn a_bad_source_is_refused() {
     let tree = Tree::workspace("");
     let refuses = |flags, cause| tree.refuses("crates/mine", flags, cause);
     refuses(&["--path", "."], "no Cargo.toml of the package `opinfo`");
     refuses(&["--git", "file:///x", "--version", "1"], "cannot be used with");
-    // Only Cargo sees these, once all three files are written.
+    // Only Cargo can find these mistakes, after all three files have been written.
     refuses(&["--version", "newest"], "version requirement `newest`");
     refuses(&["--git", "no url"], "invalid url");
 }
 
 #[test]
-fn when_the_last_file_cannot_be_written() {
+fn earlier_changes_are_undone_if_the_last_file_cannot_be_written() {
     let tree = Tree::workspace("");
     let manifest = tree.path("crates/mine/Cargo.toml");
     let mut permissions = fs::metadata(&manifest).unwrap().permissions();
@@ -40,7 +40,7 @@ fn when_the_last_file_cannot_be_written() {
 }
 
 #[test]
-fn when_a_file_is_in_the_way_of_the_directory() {
+fn a_file_named_like_the_tests_directory_is_an_error() {
     let tree = Tree::package("");
     tree.write("tests", "mine");
     tree.refuses("", &[], "tests");

@@ -1,8 +1,9 @@
-//! `opinfo init`, in packages as people have them. `.ci/packages` builds and runs what it writes.
+//! Tests `opinfo init` on many kinds of package. Nothing is compiled here: `.ci/packages` builds and
+//! runs the files that the command writes.
 
 mod failures;
 mod manifests;
 mod manual;
-mod package;
 mod sources;
 mod targets;
+mod tree;

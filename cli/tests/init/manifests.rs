@@ -1,4 +1,6 @@
-use crate::package::{PACKAGE, PROFILE, STARTER, TARGET, Tree, profile_settings};
+//! What `opinfo init` adds to a manifest, and what it leaves as it is.
+
+use crate::tree::{PACKAGE, PROFILE, STARTER, TARGET, Tree, profile_settings};
 
 const FLAGS: &[&str] = &["--version", "1"];
 const DEPENDENCY: &str = "[dev-dependencies]\nopinfo = \"1\"\n";

@@ -1,8 +1,8 @@
-//! What the manual says of adoption is what the project does.
+//! Keeps what the manual says about setting up a gate in step with the code.
 
 use std::fs;
 
-use crate::package::{PROFILE, checkout, profile_settings};
+use crate::tree::{PROFILE, checkout, profile_settings};
 
 fn read(path: &str) -> String {
     fs::read_to_string(checkout().join(path)).unwrap()

@@ -1,9 +1,11 @@
+//! Which source of opinfo the new dependency points to.
+
 use std::fs;
 use std::path::Path;
 
 use tempfile::tempdir_in;
 
-use crate::package::{PACKAGE, Tree, checkout};
+use crate::tree::{PACKAGE, Tree, checkout};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const COMMIT: &str = r#"{ git = "file:///x/y", rev = "0a1b" }"#;
@@ -13,21 +15,22 @@ fn dependency(tree: &Tree, manifest: &str) -> toml_edit::Item {
 }
 
 #[test]
-fn a_command_built_in_a_checkout_names_that() {
+fn a_command_built_in_a_checkout_points_to_that_checkout() {
     let tree = Tree::package("");
     tree.init("", &[]);
     assert_eq!(dependency(&tree, "Cargo.toml")["path"].as_str(), checkout().to_str());
 }
 
-/// The dependency that the command writes from `bin/` of a directory with these files.
-fn when_installed_with(notes: &[(&str, &str)]) -> String {
+/// The dependency that the command writes when it is installed in `bin/`, with these records of an
+/// installer beside that directory.
+fn when_installed_with(records: &[(&str, &str)]) -> String {
     let mut tree = Tree::package("");
     let root = tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let installed = root.path().join("bin").join(tree.command.file_name().unwrap());
     fs::create_dir(root.path().join("bin")).unwrap();
-    // A copy could be open for writing in another test's child, and then not start.
+    // A copy might not start: a process that another test forks can hold it open for writing.
     fs::hard_link(&tree.command, &installed).unwrap();
-    for (name, text) in notes {
+    for (name, text) in records {
         let file = root.path().join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, text).unwrap();
@@ -40,11 +43,11 @@ fn when_installed_with(notes: &[(&str, &str)]) -> String {
 #[test]
 fn a_command_that_cargo_installed_names_its_source() {
     let from = |source| {
-        let notes = format!(
+        let records = format!(
             "[v1]\n\"other 1.0.0 (git+file:///z#ff)\" = [\"other\"]\n\
              \"opinfo-cli {VERSION} ({source})\" = [\"opinfo\"]\n"
         );
-        when_installed_with(&[(".crates.toml", &notes)])
+        when_installed_with(&[(".crates.toml", &records)])
     };
     assert_eq!(from("git+file:///x/y?branch=next#0a1b"), COMMIT);
     assert_eq!(from("registry+file:///index"), format!("{VERSION:?}"));
@@ -66,7 +69,7 @@ fn a_command_that_pip_installed_names_its_source() {
 }
 
 #[test]
-fn the_workspace_s_source_is_used_unless_a_flag_names_one() {
+fn the_source_in_the_workspace_is_used_unless_a_flag_names_one() {
     for (flags, expected) in
         [(&[][..], "{ workspace = true }"), (&["--git", "file:///x"], "{ git = \"file:///x\" }")]
     {

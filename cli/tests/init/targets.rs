@@ -1,7 +1,9 @@
-use crate::package::{STARTER, TARGET, Tree};
+//! Which test target becomes the gate.
+
+use crate::tree::{STARTER, TARGET, Tree};
 
 const GATE: &str = "fn main() -> std::process::ExitCode { opinfo::main(mine::Mine) }\n";
-const OTHER: &str = "use opinfo::Constraint;\n#[test]\nfn conforms() {}\n";
+const UNRELATED_TEST: &str = "use opinfo::Constraint;\n#[test]\nfn conforms() {}\n";
 
 /// The name and the `harness` of each test target.
 fn targets(tree: &Tree) -> Vec<(String, Option<bool>)> {
@@ -28,20 +30,20 @@ fn a_gate_that_is_there_is_kept_and_declared() {
 }
 
 #[test]
-fn a_test_of_something_else_keeps_its_name_and_its_harness() {
+fn an_unrelated_test_keeps_its_name_and_its_harness() {
     let tree = Tree::package("");
-    tree.write("tests/conformance.rs", OTHER);
+    tree.write("tests/conformance.rs", UNRELATED_TEST);
     assert!(tree.init("", &[]).contains("cargo test --test opinfo_conformance\n"));
-    assert_eq!(tree.read("tests/conformance.rs"), OTHER);
+    assert_eq!(tree.read("tests/conformance.rs"), UNRELATED_TEST);
     assert_eq!(tree.read("tests/opinfo_conformance.rs"), STARTER);
     assert_eq!(targets(&tree), [("opinfo_conformance".into(), Some(false))]);
 }
 
 #[test]
-fn with_both_names_taken_it_refuses() {
+fn it_is_an_error_if_other_tests_have_both_names() {
     let tree = Tree::package("");
-    tree.write("tests/conformance.rs", OTHER);
-    tree.write("tests/opinfo_conformance.rs", OTHER);
+    tree.write("tests/conformance.rs", UNRELATED_TEST);
+    tree.write("tests/opinfo_conformance.rs", UNRELATED_TEST);
     tree.refuses("", &[], "neither is a gate");
 }
 
@@ -54,11 +56,11 @@ fn a_declared_target_without_its_file_gets_the_starter() {
 }
 
 #[test]
-fn other_targets_stay_in_either_form() {
+fn other_targets_stay_whether_they_are_inline_or_sections() {
     for other in ["test = [{ name = \"other\" }]\n", "[[test]]\nname = \"other\"\n"] {
         let tree = Tree::package("");
         tree.write("Cargo.toml", &(other.to_owned() + &tree.read("Cargo.toml")));
-        tree.write("tests/other.rs", OTHER);
+        tree.write("tests/other.rs", UNRELATED_TEST);
         tree.init("", &[]);
         assert_eq!(targets(&tree), [("other".into(), None), ("conformance".into(), Some(false))]);
     }

@@ -1,16 +1,17 @@
-//! `opinfo merge` and `opinfo report --out` under kills, a full disk, a read-only folder and each other.
+//! `opinfo merge` and `opinfo report --out` leave whole files when they are killed, when the disk is
+//! full or read-only, and when several run at once.
 
 use std::thread;
 
 use crate::disk::{PastLimit, Snapshot, limit_files, with_read_only};
-use crate::*;
+use crate::project::{CLAIMS, Project, Run};
 
-/// Each writes a new run over the old one in `out`.
-const LINES: [&str; 3] =
+/// Each of these commands writes a new run over the old one in `out`.
+const COMMANDS: [&str; 3] =
     ["merge parts --out out", "merge parts/1 --partial --out out", "report parts/1 --out out"];
 
-/// A project, its `out` as it is, and what each of [`LINES`] makes of that.
-fn stage() -> (Project, Snapshot, [Snapshot; 3]) {
+/// Returns a project, a snapshot of its `out`, and a snapshot of `out` after each of [`COMMANDS`].
+fn prepare() -> (Project, Snapshot, [Snapshot; 3]) {
     let project = Project::claiming(CLAIMS);
     project.run("OPINFO_OUT=out", "version-2").exits(0);
     for k in 1..=2 {
@@ -18,7 +19,7 @@ fn stage() -> (Project, Snapshot, [Snapshot; 3]) {
     }
     let out = project.path("out");
     let old = Snapshot::of(&out);
-    let new = LINES.map(|line| {
+    let new = COMMANDS.map(|line| {
         old.restore(&out);
         Run::of(&mut project.opinfo(line)).exits(0);
         Snapshot::of(&out)
@@ -28,9 +29,9 @@ fn stage() -> (Project, Snapshot, [Snapshot; 3]) {
 
 #[test]
 fn a_write_that_fails_or_is_killed_damages_nothing() {
-    let (project, old, new) = stage();
+    let (project, old, new) = prepare();
     let out = project.path("out");
-    for (line, new) in LINES.iter().zip(&new) {
+    for (line, new) in COMMANDS.iter().zip(&new) {
         for (most, then) in new
             .too_small_sizes()
             .into_iter()
@@ -59,11 +60,11 @@ fn a_write_that_fails_or_is_killed_damages_nothing() {
 
 #[test]
 fn several_at_once_leave_whole_files() {
-    let (project, old, new) = stage();
+    let (project, old, new) = prepare();
     for _ in 0..5 {
         old.restore(&project.path("out"));
         thread::scope(|scope| {
-            for line in [LINES, LINES].concat() {
+            for line in [COMMANDS, COMMANDS].concat() {
                 let project = &project;
                 scope.spawn(move || Run::of(&mut project.opinfo(line)).exits(0).status);
             }

@@ -1,9 +1,11 @@
-//! A worker is gated as a test binary is.
+//! `opinfo run` gates a worker in the same way as a Rust test gates its backend.
 
 use serde_json::json;
 
-use crate::*;
+use crate::project::{CLAIMS, Project, Run};
+use crate::worker;
 
+/// Runs a command that opinfo printed, as if a user had pasted it into a shell.
 #[cfg(unix)]
 fn paste(project: &Project, line: &str) -> Run {
     Run::of(project.command("sh").args(["-c", line]))
@@ -69,7 +71,7 @@ fn filters_and_libtest_flags_work() {
 }
 
 #[test]
-fn a_claim_in_the_worker_is_mended_there() {
+fn a_false_claim_in_the_code_of_the_worker_points_to_that_code() {
     let run = Project::new().run("cpu::neg", "claims-in-code");
     run.exits(101)
         .says("should be removed: i32")
@@ -77,7 +79,7 @@ fn a_claim_in_the_worker_is_mended_there() {
 }
 
 #[test]
-fn conditions_are_about_the_worker_s_machine() {
+fn conditions_refer_to_the_machine_of_the_worker() {
     let claims = "format = 1\n[[op.neg.cpu.also]]\nwhen = { arch = 'aarch64' }\ndtypes = ['f32']\n";
     let project = Project::claiming(claims);
     project.run("cpu::neg", "on-a-board").exits(0);

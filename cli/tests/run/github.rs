@@ -1,8 +1,11 @@
-//! Annotations and the summary of a job.
+//! The annotations and the job summary that a run writes under GitHub Actions.
+
+use std::fs;
 
 use pulldown_cmark::Event;
 
-use crate::*;
+use crate::project::{CLAIMS, Project, Run};
+use crate::worker;
 
 const ACTIONS: &str = "GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=summary.md";
 
@@ -42,9 +45,9 @@ fn a_failure_is_annotated_on_its_claim_from_the_root_of_the_repository() {
 }
 
 #[test]
-fn a_kernel_s_text_is_no_command_and_no_markup() {
+fn text_from_a_kernel_cannot_become_a_workflow_command_or_markup() {
     let project = Project::claiming(CLAIMS);
-    let run = project.run(&format!("{ACTIONS} neg"), "shouting");
+    let run = project.run(&format!("{ACTIONS} neg"), "prints-commands");
     run.exits(101).omits("##[").omits("\x1b").says("| ::stop-commands::x");
     let [annotation] = run.lines("::")[..] else { panic!("{}", run.text) };
     assert!(
@@ -77,7 +80,7 @@ fn a_summary_that_cannot_be_written_does_not_fail_the_gate() {
 }
 
 #[test]
-fn failures_past_github_s_limit_are_counted() {
+fn failures_beyond_the_limit_of_annotations_are_counted() {
     let entry = "[[known]]\nreason = 'r'\nops = 'neg'\ndevices = 'cpu'\ndtypes = 'f32'\nfamilies = 'basic'\nstatus = 'hung'\n";
     let project = Project::claiming(&format!("{CLAIMS}{}", entry.repeat(12)));
     let run = project.run(&format!("{ACTIONS} neg"), "good");

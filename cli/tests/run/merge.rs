@@ -1,17 +1,19 @@
-//! Shards, and joining them.
+//! Splitting a run into shards, and joining them with `opinfo merge`.
 
-use crate::*;
+use crate::project::{CLAIMS, Project, Run};
 
-/// An entry that spans every op and occurs in none.
+/// A known defect that is listed for every op, and occurs in none.
 const STALE: &str =
     "[[known]]\nreason = 'gone'\ndevices = 'cpu'\nstatus = 'hung'\nfamilies = 'basic'\n";
 
+/// Runs these shards out of three, each into its own directory under `parts`.
 fn shards(project: &Project, numbers: &[usize], mode: &str) -> Vec<Run> {
     let run = |k| project.run(&format!("OPINFO_OUT=parts/{k} --shard {k}/3"), mode);
     numbers.iter().map(run).collect()
 }
 
 #[test]
+/// Runs these shards out of three, each into its own directory under `parts`.
 fn shards_merge_into_exactly_the_whole_run() {
     let project = Project::claiming(&format!("{CLAIMS}{STALE}"));
     project.write("SUPPORT.md", "outdated");
@@ -54,7 +56,7 @@ fn an_entry_that_occurs_in_one_shard_is_not_stale() {
 }
 
 #[test]
-fn what_is_missing_is_named_and_never_passes_for_the_whole() {
+fn missing_shards_are_named_and_a_partial_merge_keeps_the_whole_results() {
     let project = Project::claiming(CLAIMS);
     project.run("OPINFO_OUT=out", "good").exits(0);
     let whole = project.read("out/demo.json");

@@ -1,7 +1,8 @@
-//! A worker written from docs/reference/protocol.md, with nothing of opinfo's own.
+//! A worker written from docs/reference/protocol.md, without any of opinfo's code.
 //!
-//! It is this test binary, started again for the one ignored test. Its last argument, such as
-//! `mode=garbage-to-calls`, says how it misbehaves. What libtest prints first is its banner.
+//! The worker is this test binary, started again to run the ignored test `serve`. Its last argument,
+//! such as `mode=wrong-cube`, says how it misbehaves. In any other mode, such as `good`, it behaves.
+//! libtest prints a few lines before the first frame, as a library's banner would.
 
 use std::io::{self, Read, Write};
 use std::process::exit;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+/// The command line that starts the worker in a mode.
 pub fn command(mode: &str) -> Vec<String> {
     let program = std::env::current_exe().unwrap().display().to_string();
     let words = [&*program, "--ignored", "--nocapture", "--exact", "worker::serve"];
@@ -24,16 +26,16 @@ fn serve() {
     };
     let mut worker = Worker { mode, number: 0, is_open: false };
     eprintln!("loading the library");
-    worker.answer("start", json!({"type": "hello"}), &[]);
+    worker.respond("start", json!({"type": "hello"}), &[]);
     while let Some((request, body)) = worker.receive() {
         match request["type"].as_str().unwrap() {
-            "describe" => worker.answer("describe", description(&worker.mode), &[]),
+            "describe" => worker.respond("describe", description(&worker.mode), &[]),
             "open" if request["device"] == "gpu" => {
-                worker.answer("open", json!({"type": "absent", "reason": "no driver"}), &[]);
+                worker.respond("open", json!({"type": "absent", "reason": "no driver"}), &[]);
             }
             "open" => {
                 worker.is_open = true;
-                worker.answer(
+                worker.respond(
                     "open",
                     json!({"type": "opened", "hardware": {"adapter": "abacus"}}),
                     &[],
@@ -65,9 +67,9 @@ fn description(mode: &str) -> Value {
         "on-a-board" => description["arch"] = "aarch64".into(),
         "unknown-op" => description["ops"][0]["name"] = "negg".into(),
         "unknown-dtype" => description["devices"][0]["dtypes"][0] = "i33".into(),
-        "countless-workers" => description["devices"][0]["workers"] = 1_000_000.into(),
+        "too-many-workers" => description["devices"][0]["workers"] = 1_000_000.into(),
         "no-ops" => description["ops"] = json!([]),
-        "climbing-name" => description["backend"] = "../demo".into(),
+        "path-as-name" => description["backend"] = "../demo".into(),
         _ => {}
     }
     description
@@ -85,6 +87,7 @@ fn formula(request: &Value) -> Option<impl Fn(f64) -> f64> {
     Some(move |x| function(x) * factor.unwrap_or(1.0))
 }
 
+/// The header of a response with one output, which is shaped like the first input.
 fn returned(request: &Value) -> Value {
     let input = &request["inputs"][0];
     json!({"type": "returned", "outputs": [{"dtype": input["dtype"], "shape": input["shape"]}]})
@@ -99,14 +102,14 @@ struct Worker {
 impl Worker {
     fn call(&self, request: &Value, body: &[u8]) {
         let refuse =
-            |text: &str| self.answer("calls", json!({"type": "refused", "message": text}), &[]);
+            |text: &str| self.respond("calls", json!({"type": "refused", "message": text}), &[]);
         let Some(formula) = formula(request) else {
-            return self.answer("calls", json!({"type": "fault", "message": "no such op"}), &[]);
+            return self.respond("calls", json!({"type": "fault", "message": "no such op"}), &[]);
         };
         match (&*self.mode, request["op"].as_str().unwrap()) {
             ("lazy-import", _) => return refuse("No module named 'kernels'"),
             ("crashing-kernel", "neg") => std::process::abort(),
-            ("shouting", "neg") if request["inputs"][0]["shape"][0] == 4 => {
+            ("prints-commands", "neg") if request["inputs"][0]["shape"][0] == 4 => {
                 eprintln!("::stop-commands::x\n##[error]printed");
                 return refuse(
                     "::error::a%0Ab\x1b[2J ```\n::warning file=x::c ##[group]d <img src=x>",
@@ -118,7 +121,7 @@ impl Worker {
             return refuse("only f32 is implemented");
         }
         if request["inputs"][0].get("view").is_some() {
-            return self.answer("calls", json!({"type": "no_such_view"}), &[]);
+            return self.respond("calls", json!({"type": "no_such_view"}), &[]);
         }
         let is_broken = self.mode == "wrong-cube" && request["op"] == "cube";
         let each = |bytes: &[u8; 4]| {
@@ -127,12 +130,12 @@ impl Worker {
                 .to_le_bytes()
         };
         let output: Vec<u8> = body.as_chunks().0.iter().flat_map(each).collect();
-        self.answer("results", returned(request), &output);
+        self.respond("results", returned(request), &output);
     }
 
     fn reference(&self, request: &Value, body: &[u8]) {
         if self.is_open || self.mode == "failing-reference" {
-            return self.answer(
+            return self.respond(
                 "references",
                 json!({"type": "fault", "message": "math domain error"}),
                 &[],
@@ -140,15 +143,15 @@ impl Worker {
         }
         if self.mode == "misshapen-reference" {
             let scalar = json!({"type": "returned", "outputs": [{"dtype": "f64", "shape": []}]});
-            return self.answer("references", scalar, &[0; 8]);
+            return self.respond("references", scalar, &[0; 8]);
         }
         if request["inputs"][0]["dtype"] != "f64" {
-            return self.answer("references", returned(request), body);
+            return self.respond("references", returned(request), body);
         }
         let formula = formula(request).unwrap();
         let each = |bytes: &[u8; 8]| formula(f64::from_le_bytes(*bytes)).to_le_bytes();
         let output: Vec<u8> = body.as_chunks().0.iter().flat_map(each).collect();
-        self.answer("references", returned(request), &output);
+        self.respond("references", returned(request), &output);
     }
 
     fn receive(&mut self) -> Option<(Value, Vec<u8>)> {
@@ -157,19 +160,22 @@ impl Worker {
             io::stdin().read_exact(&mut bytes).ok().map(|()| bytes)
         };
         let prefix = read(24)?;
-        let word = |place: usize| u32::from_le_bytes(prefix.as_chunks().0[place]);
+        let word = |index: usize| u32::from_le_bytes(prefix.as_chunks().0[index]);
         self.number = word(3);
         Some((serde_json::from_slice(&read(word(4))?).unwrap(), read(word(5))?))
     }
 
-    /// A mode such as `truncated-to-describe` spoils the answers of one occasion. `calls` are all
-    /// answers to calls, and `results` those with tensors.
-    fn answer(&self, occasion: &str, header: Value, body: &[u8]) {
+    /// Sends a response, which belongs to a `stage` such as `open`. The mode `FAULT-to-STAGE` damages
+    /// the responses of one stage. The stage `calls` covers every response to a call, and `results`
+    /// only those with tensors.
+    fn respond(&self, stage: &str, header: Value, body: &[u8]) {
         let (fault, when) = self.mode.split_once("-to-").unwrap_or_default();
-        let fault =
-            if when == occasion || (when, occasion) == ("calls", "results") { fault } else { "" };
-        let header =
-            if fault == "senseless" { r#"{"type": "lunch"}"#.into() } else { header.to_string() };
+        let fault = if when == stage || (when, stage) == ("calls", "results") { fault } else { "" };
+        let header = if fault == "unknown-type" {
+            r#"{"type": "lunch"}"#.into()
+        } else {
+            header.to_string()
+        };
         let mut words = [1, self.number, header.len() as u32, body.len() as u32];
         match fault {
             "newer" => words[0] = 2,
@@ -196,7 +202,7 @@ impl Worker {
     }
 }
 
-/// For longer than any test, but not for ever, in case the test fails to end this process.
+/// Sleeps for longer than any test takes, but not for ever, in case the test fails to kill it.
 fn stall() -> ! {
     std::thread::sleep(Duration::from_secs(600));
     exit(1)

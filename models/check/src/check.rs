@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use opinfo_core::DType;
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 use opinfo_reports::text::{list, short_list};
 
 use crate::cells::{DeviceCells, DeviceError};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::described::LimitForm;
 use opinfo_core::{Cell, Family, Pass, Signature, Status, UnknownName};
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 use opinfo_reports::text::list;
 
 use super::behavior;

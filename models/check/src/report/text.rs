@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use opinfo_core::Status;
-use opinfo_reports::text::{count, list, neutral, short_list};
+use opinfo_reports::text::{count, escape_controls, list, short_list};
 
 use super::data::{
     Blocker, BrokenConstraint, Conclusion, Defect, FailingCell, Fix, Mismatch, ModelReport,
@@ -16,7 +16,7 @@ const MAX_MESSAGE_CHARS: usize = 200;
 
 /// `writeln!` with control characters escaped, since names and messages come from untrusted files.
 macro_rules! write_line {
-    ($f:expr, $($text:tt)*) => { writeln!($f, "{}", neutral(&format!($($text)*))) };
+    ($f:expr, $($text:tt)*) => { writeln!($f, "{}", escape_controls(&format!($($text)*))) };
 }
 
 impl Display for ModelReport {
@@ -210,6 +210,8 @@ fn verb_for(status: Status) -> &'static str {
         Status::Panicked => "panics",
         Status::Wrong => "is wrong",
         Status::Imprecise => "is imprecise",
+        // The grade "refused" is for a whole dtype, and this cell does take the dtype.
+        Status::Partial => "refuses some calls",
         _ => "is refused",
     }
 }

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use opinfo_check_model::{ConversionOptions, check};
 use opinfo_core::DType;
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 use opinfo_test_python::{is_required, skips};
 use serde_json::{Value, json};
 

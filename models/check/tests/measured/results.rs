@@ -4,7 +4,7 @@ use std::env;
 use std::process::{Command, ExitCode};
 use std::sync::OnceLock;
 
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 
 /// If this variable names a backend, the program runs that backend's gate instead of the tests. The
 /// gate's worker processes inherit it.

@@ -1,8 +1,9 @@
-//! What the command does about slips, errors and secrets.
+//! Safeguards against a run that passes by mistake, leaks a secret or overwrites a user's file.
 
 use std::fs;
 
-use crate::{CLAIMS, Project, Run, worker};
+use crate::project::{CLAIMS, Project, Run};
+use crate::worker;
 
 #[test]
 fn a_filter_that_selects_nothing_is_an_error_with_the_nearest_name() {
@@ -17,7 +18,7 @@ fn a_filter_that_selects_nothing_is_an_error_with_the_nearest_name() {
 }
 
 #[test]
-fn no_file_and_no_log_of_a_job_has_an_argument_that_could_be_a_secret() {
+fn arguments_of_the_worker_that_could_be_secrets_reach_no_file_and_no_ci_log() {
     let project =
         Project::claiming(&CLAIMS.replace("neg.cpu.dtypes = ['f32']", "neg.cpu.dtypes = []"));
     let run = |variables: &str| {
@@ -39,7 +40,7 @@ fn no_file_and_no_log_of_a_job_has_an_argument_that_could_be_a_secret() {
 }
 
 #[test]
-fn results_are_stale_after_a_worker_that_never_says_its_name() {
+fn results_are_stale_after_a_worker_that_dies_before_it_names_its_backend() {
     let project = Project::claiming(CLAIMS);
     project.run("", "").exits(0);
     project.write("old.json", &project.read("target/opinfo/demo.json"));
@@ -59,7 +60,7 @@ fn parts_that_found_no_device_do_not_merge_into_a_pass() {
     project.run("OPINFO_OUT=part ::gpu::", "").exits(101);
     project.merge("part --partial").exits(101).omits("the gate passes");
 
-    // An earlier release recorded no failure for them.
+    // Even a part that records no failure must not merge into a pass.
     let mut part = project.results("part");
     part["failures"] = serde_json::json!([]);
     project.write("part/demo.json", &part.to_string());
@@ -67,7 +68,7 @@ fn parts_that_found_no_device_do_not_merge_into_a_pass() {
 }
 
 #[test]
-fn reports_replace_their_like_but_no_one_else_s_file() {
+fn reports_replace_earlier_reports_but_no_other_file() {
     let project = Project::claiming(CLAIMS);
     project.run("", "").exits(0);
     let report = || Run::of(&mut project.opinfo("report --out docs"));

@@ -1,4 +1,4 @@
-//! A directory of packages in which `opinfo init` is run.
+//! A temporary directory of packages, in which `opinfo init` is run.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -30,7 +30,7 @@ impl Tree {
         tree
     }
 
-    /// One package, whose manifest goes on with this text.
+    /// One package, whose manifest ends with `rest`.
     pub fn package(rest: &str) -> Self {
         Self::of(&[("Cargo.toml", &format!("{PACKAGE}{rest}")), ("src/lib.rs", "")])
     }
@@ -59,40 +59,42 @@ impl Tree {
         self.read(name).parse().unwrap()
     }
 
-    /// What it prints. A second run must then change nothing.
+    /// Runs the command in `dir` and returns what it printed. Asserts that a second run changes nothing.
     #[track_caller]
     pub fn init(&self, dir: &str, flags: &[&str]) -> String {
-        let printed = self.run(dir, flags).unwrap();
+        let printed = self.run(dir, flags, 0);
         let after = self.contents();
-        let again = self.run(dir, flags).unwrap();
+        let again = self.run(dir, flags, 0);
         assert!(!again.contains("added") && !again.contains("created"), "{again}");
         assert_eq!(self.contents(), after);
         printed
     }
 
+    /// Asserts that the command fails, names the cause, and changes nothing.
     #[track_caller]
     pub fn refuses(&self, dir: &str, flags: &[&str], cause: &str) {
         let before = self.contents();
-        let error = self.run(dir, flags).unwrap_err();
+        let error = self.run(dir, flags, 2);
         assert!(error.contains(cause), "{error}");
         assert_eq!(self.contents(), before);
     }
 
-    fn run(&self, dir: &str, flags: &[&str]) -> Result<String, String> {
+    /// Asserts the exit status. Returns standard output on success, and otherwise standard error.
+    #[track_caller]
+    fn run(&self, dir: &str, flags: &[&str], status: i32) -> String {
         let mut command = Command::new(&self.command);
         let output = command.arg("init").args(flags).current_dir(self.path(dir)).output().unwrap();
-        match output.status.code() {
-            Some(0) => Ok(String::from_utf8(output.stdout).unwrap()),
-            Some(2) => Err(String::from_utf8(output.stderr).unwrap()),
-            _ => panic!("{output:?}"),
-        }
+        assert_eq!(output.status.code(), Some(status), "{output:?}");
+        String::from_utf8(if status == 0 { output.stdout } else { output.stderr }).unwrap()
     }
 
     /// Every file with its text, and every directory.
     fn contents(&self) -> BTreeMap<PathBuf, Option<String>> {
         let (mut found, mut pending) = (BTreeMap::new(), vec![self.path("")]);
         while let Some(path) = pending.pop() {
-            pending.extend(fs::read_dir(&path).into_iter().flatten().map(|it| it.unwrap().path()));
+            pending.extend(
+                fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()),
+            );
             found.insert(path.clone(), fs::read_to_string(path).ok());
         }
         found
