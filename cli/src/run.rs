@@ -29,7 +29,8 @@ pub struct Run {
 
 impl Run {
     pub fn run(&self) -> Result<ExitCode, Error> {
-        // clap drops a leading `--`, so only the raw arguments show where the worker's command starts.
+        // clap drops a leading `--`, so only the raw arguments show where the worker's command
+        // starts.
         let args: Vec<String> = std::env::args().skip(2).collect();
         match args.iter().position(|word| word == "--") {
             Some(end) => Ok(opinfo_harness::run_command(&args[..end], &args[end + 1..])),

@@ -30,7 +30,8 @@ impl InstalledFrom {
         match source.split_once('+')? {
             ("git", location) => {
                 let (url, commit) = location.rsplit_once('#')?;
-                // The URL's query names a branch or tag, which may have moved since. The commit has not.
+                // The URL's query names a branch or tag, which may have moved since. The commit has
+                // not.
                 let url = url.split_once('?').map_or(url, |(url, _)| url);
                 Some(Self::Git { url: url.into(), commit: commit.into() })
             }

@@ -33,7 +33,8 @@ impl Manifest {
         &mut self.document
     }
 
-    /// Whether this table, or one above it, is written in braces. A `[section]` cannot add to those.
+    /// Whether this table, or one above it, is written in braces. A `[section]` cannot add to
+    /// those.
     pub fn is_inline(&self, table: &[&str]) -> bool {
         (1..=table.len()).any(|depth| self.get(&table[..depth]).is_some_and(Item::is_value))
     }

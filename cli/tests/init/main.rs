@@ -1,5 +1,5 @@
-//! Tests `opinfo init` on many kinds of package. Nothing is compiled here: `.ci/packages` builds and
-//! runs the files that the command writes.
+//! Tests `opinfo init` on many kinds of package. Nothing is compiled here: `.ci/packages` builds
+//! and runs the files that the command writes.
 
 mod failures;
 mod manifests;

@@ -59,7 +59,8 @@ impl Tree {
         self.read(name).parse().unwrap()
     }
 
-    /// Runs the command in `dir` and returns what it printed. Asserts that a second run changes nothing.
+    /// Runs the command in `dir` and returns what it printed. Asserts that a second run changes
+    /// nothing.
     #[track_caller]
     pub fn init(&self, dir: &str, flags: &[&str]) -> String {
         let printed = self.run(dir, flags, 0);

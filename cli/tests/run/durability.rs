@@ -1,5 +1,5 @@
-//! `opinfo merge` and `opinfo report --out` leave whole files when they are killed, when the disk is
-//! full or read-only, and when several run at once.
+//! `opinfo merge` and `opinfo report --out` leave whole files when they are killed, when the disk
+//! is full or read-only, and when several run at once.
 
 use std::thread;
 

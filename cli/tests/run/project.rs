@@ -67,7 +67,8 @@ impl Project {
         command
     }
 
-    /// The `opinfo` command. `line` has its variables and arguments, as in `OPINFO_SEED=1 merge a b`.
+    /// The `opinfo` command. `line` has its variables and arguments, as in `OPINFO_SEED=1 merge a
+    /// b`.
     pub fn opinfo(&self, line: &str) -> Command {
         let mut command = self.command(OPINFO);
         for word in line.split_whitespace() {

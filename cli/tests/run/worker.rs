@@ -1,8 +1,8 @@
 //! A worker written from docs/reference/protocol.md, without any of opinfo's code.
 //!
-//! The worker is this test binary, started again to run the ignored test `serve`. Its last argument,
-//! such as `mode=wrong-cube`, says how it misbehaves. In any other mode, such as `good`, it behaves.
-//! libtest prints a few lines before the first frame, as a library's banner would.
+//! The worker is this test binary, started again to run the ignored test `serve`. Its last
+//! argument, such as `mode=wrong-cube`, says how it misbehaves. In any other mode, such as `good`,
+//! it behaves. libtest prints a few lines before the first frame, as a library's banner would.
 
 use std::io::{self, Read, Write};
 use std::process::exit;
@@ -165,9 +165,9 @@ impl Worker {
         Some((serde_json::from_slice(&read(word(4))?).unwrap(), read(word(5))?))
     }
 
-    /// Sends a response, which belongs to a `stage` such as `open`. The mode `FAULT-to-STAGE` damages
-    /// the responses of one stage. The stage `calls` covers every response to a call, and `results`
-    /// only those with tensors.
+    /// Sends a response, which belongs to a `stage` such as `open`. The mode `FAULT-to-STAGE`
+    /// damages the responses of one stage. The stage `calls` covers every response to a call, and
+    /// `results` only those with tensors.
     fn respond(&self, stage: &str, header: Value, body: &[u8]) {
         let (fault, when) = self.mode.split_once("-to-").unwrap_or_default();
         let fault = if when == stage || (when, stage) == ("calls", "results") { fault } else { "" };

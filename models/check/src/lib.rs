@@ -1,8 +1,8 @@
 //! Says whether an ONNX model would run on a backend, from the results of that backend's run.
 //!
 //! This is `opinfo check-model`. It reads the graph without its weights and visits the nodes in
-//! order. For each node it looks up the measured *cells* (one op in one set of dtypes) that the node
-//! needs. Those say whether the node runs, and which dtypes it passes on to the next nodes.
+//! order. For each node it looks up the measured *cells* (one op in one set of dtypes) that the
+//! node needs. Those say whether the node runs, and which dtypes it passes on to the next nodes.
 //!
 //! Each folder imports only from those above it:
 //!

@@ -80,7 +80,8 @@ pub(crate) const ENTRIES: &[Entry] = &[
     binary(ops::ADD, "Sum").variadic().node_to_op_only(),
     binary(ops::SUB, "Sub"),
     binary(ops::MUL, "Mul"),
-    // An integer `Div` gives integers, while a library's `div` may give floats. So this comes first.
+    // An integer `Div` gives integers, while a library's `div` may give floats. So this comes
+    // first.
     binary(ops::FLOOR_DIVIDE, "Div").only_in(DType::INTS).node_to_op_only(),
     binary(ops::DIV, "Div"),
     binary(ops::REMAINDER, "Mod").with(&[Default("fmod", Int(0))]),

@@ -40,7 +40,8 @@ pub enum Direction {
     Both,
     /// Only from op to node: `square` is a `Mul`, but not every `Mul` a square.
     ToNode,
-    /// Only from node to op: `Flatten` is checked as `reshape`, but `reshape` is not measured by it.
+    /// Only from node to op: `Flatten` is checked as `reshape`, but `reshape` is not measured by
+    /// it.
     ToOp,
 }
 
@@ -102,7 +103,8 @@ pub enum Attribute {
     Element(&'static str, &'static str),
     /// The node is this op only if the attribute has this value.
     Is(&'static str, Value),
-    /// The node is this op only if the attribute has this value or is left out, which means the same.
+    /// The node is this op only if the attribute has this value or is left out, which means the
+    /// same.
     Default(&'static str, Value),
     /// The backend sets this value, but a node with another value is still checked as this op.
     Sets(&'static str, Value),

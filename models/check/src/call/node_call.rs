@@ -23,7 +23,8 @@ pub struct NodeOperand<'a, 'm> {
     /// The op's name for the operand, such as `weight`.
     pub name: &'static str,
     pub value: &'a Value<'m>,
-    /// The shape as the op sees it. For example, `linear` takes the weight of a `MatMul` transposed.
+    /// The shape as the op sees it. For example, `linear` takes the weight of a `MatMul`
+    /// transposed.
     pub shape: Option<Shape>,
     /// The operator can imply a rank even where the shape is not known.
     pub rank: Option<usize>,
@@ -68,7 +69,8 @@ impl<'a, 'm> NodeCall<'a, 'm> {
     /// The rank that the operator or its attributes require of an operand.
     fn implied_rank(&self, entry: &Entry, operand: &str) -> Option<usize> {
         match (entry.operator, self.node.attribute("kernel_shape")) {
-            // The third operand of `Gemm` and `Conv` is a bias, whose rank differs from the others'.
+            // The third operand of `Gemm` and `Conv` is a bias, whose rank differs from the
+            // others'.
             _ if entry.operands().nth(2).is_some_and(|bias| bias.name == operand) => None,
             ("Gemm", _) => Some(2),
             (_, Some(kernel)) => Some(kernel.integers.len() + 2),

@@ -1,7 +1,7 @@
 //! What the findings of one cell mean for a model.
 //!
-//! Only the `basic` family of samples counts as ordinary input here, so only a finding in that family
-//! blocks a model. One in the `exact` family lowers the cell's grade, but is only a warning.
+//! Only the `basic` family of samples counts as ordinary input here, so only a finding in that
+//! family blocks a model. One in the `exact` family lowers the cell's grade, but is only a warning.
 
 use opinfo_core::{Cell, Family, Finding, Status};
 

@@ -100,7 +100,8 @@ impl<'r> DeviceCells<'r> {
             .find(|finding| (finding.status, finding.family) == (Status::Partial, Family::Basic));
         let is_full_run = self.narrowing_settings().next().is_none();
         let why = match partial {
-            // The results do not say which calls the kernel refuses, so the node may be one of them.
+            // The results do not say which calls the kernel refuses, so the node may be one of
+            // them.
             Some(finding) => format!("refuses some ordinary input: {}", finding.message),
             // A result file need not have `nothing_judged`, so the counts are read as well.
             None if cell.is_unjudged() || cell.passed == 0 && cell.unjudged > 0 => {

@@ -1,4 +1,5 @@
-//! Answers from the result file: which cells a call needs, how they behave, and what to use instead.
+//! Answers from the result file: which cells a call needs, how they behave, and what to use
+//! instead.
 
 pub mod behavior;
 mod device;

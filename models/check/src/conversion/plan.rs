@@ -105,7 +105,8 @@ impl<'m> Conversion<'m> {
 
     /// The dtype that a constant, a fill or a cast gives after the conversion.
     pub fn constant_dtype(&self, node: &Node, original: DType) -> DType {
-        // `float16.py` converts the `value` of a `Constant`, but not other forms like `value_float`.
+        // `float16.py` converts the `value` of a `Constant`, but not other forms like
+        // `value_float`.
         let is_missed = node.operator == "Constant" && node.attribute("value").is_none();
         let is_converted = self.converts_constants || self.target == Some(DType::F16) && !is_missed;
         match node.outputs.first() {

@@ -31,7 +31,8 @@ impl TypedNode<'_> {
         Some(format!("under operator set {opset}, {operator} {problem}"))
     }
 
-    /// Describes the kernel that ONNX Runtime lacks for the node, if the table says that it lacks one.
+    /// Describes the kernel that ONNX Runtime lacks for the node, if the table says that it lacks
+    /// one.
     pub fn missing_kernel(&self, opset: i64) -> Option<String> {
         let (operator, version) = (self.operator, &KERNELS.version);
         let mut dtypes: Vec<_> = self.inputs.iter().flatten().collect();

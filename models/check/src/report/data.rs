@@ -106,7 +106,8 @@ pub(crate) struct Mismatch {
     pub fix: Fix,
 }
 
-/// A tensor is *stray* if a node needs it in another dtype, such as that of the node's other operands.
+/// A tensor is *stray* if a node needs it in another dtype, such as that of the node's other
+/// operands.
 #[derive(Debug, Serialize)]
 pub(crate) struct StrayTensor {
     pub tensor: String,
@@ -203,7 +204,8 @@ pub(crate) struct Unknown {
     pub nodes: Vec<NodeName>,
 }
 
-/// A cell that runs but has defects or needs a workaround, or a constant that its dtype cannot hold.
+/// A cell that runs but has defects or needs a workaround, or a constant that its dtype cannot
+/// hold.
 #[derive(Debug, Serialize)]
 pub(crate) struct Warning {
     pub op: String,
