@@ -4,10 +4,10 @@ use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{Default, From, Given, Is, Sets};
-use crate::Input::{PerChannel, Scalar};
-use crate::Value::{Float, Int, Text};
+use crate::Literal::{Float, Int, Text};
+use crate::NodeInput::{PerChannel, Scalar};
 use crate::entry::{BOOL, INPUT, OTHER, role};
-use crate::{Entry, Input, Operand};
+use crate::{Entry, NodeInput, Operand};
 
 const fn unary(op: StandardOp, operator: &'static str) -> Entry {
     Entry::new(op, operator, &[INPUT])
@@ -25,8 +25,9 @@ const fn with_scalar(op: StandardOp, operator: &'static str) -> Entry {
     Entry::new(op, operator, &[INPUT, Scalar("value")]).op_to_node_only()
 }
 
-const CLIP_INPUTS: &[Input] = &[INPUT, Scalar("min"), Scalar("max")];
-const SLOPES: Input = PerChannel(Operand { name: "weight", role: Some("weight"), optional: false });
+const CLIP_INPUTS: &[NodeInput] = &[INPUT, Scalar("min"), Scalar("max")];
+const SLOPES: NodeInput =
+    PerChannel(Operand { name: "weight", role: Some("weight"), optional: false });
 
 pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::ABS, "Abs"),

@@ -18,13 +18,13 @@ pub struct Entry {
     /// Whether the entry maps the op to the node, the node to the op, or both.
     pub direction: Direction,
     /// The node's inputs, by position.
-    pub inputs: &'static [Input],
+    pub inputs: &'static [NodeInput],
     /// Whether the node takes any number of inputs, each further one like the second.
     pub variadic: bool,
     /// The node's attributes.
     pub attributes: &'static [Attribute],
     /// The node's outputs, by position. Further ones are like the last.
-    pub outputs: &'static [Output],
+    pub outputs: &'static [NodeOutput],
     /// The positions of the node's outputs that the op returns.
     pub returns: &'static [usize],
     /// An operand, and the rank that it must have.
@@ -58,7 +58,7 @@ pub struct Operand {
 
 /// What a node takes at one position. A `&str` is the name of one of the op's attributes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Input {
+pub enum NodeInput {
     /// An operand, unchanged.
     Tensor(Operand),
     /// A vector with unit axes appended, so that it broadcasts along axis 1 of the first operand.
@@ -102,19 +102,19 @@ pub enum Attribute {
     /// The node has the op's number as a tensor of one element, in the dtype of the data.
     Element(&'static str, &'static str),
     /// The node is this op only if the attribute has this value.
-    Is(&'static str, Value),
+    Is(&'static str, Literal),
     /// The node is this op only if the attribute has this value or is left out, which means the
     /// same.
-    Default(&'static str, Value),
+    Default(&'static str, Literal),
     /// The backend sets this value, but a node with another value is still checked as this op.
-    Sets(&'static str, Value),
+    Sets(&'static str, Literal),
     /// The op's attribute of this name must have this value, because the node offers no other.
-    Given(&'static str, Value),
+    Given(&'static str, Literal),
 }
 
 /// The value of an attribute.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Value {
+pub enum Literal {
     /// An integer, or a flag as 0 or 1.
     Int(i64),
     /// A list of integers.
@@ -127,7 +127,7 @@ pub enum Value {
 
 /// The dtype that ONNX gives an output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Output {
+pub enum NodeOutput {
     /// The dtype that the node computes in.
     Data,
     /// Always this dtype.
@@ -138,7 +138,7 @@ pub enum Output {
     Target,
 }
 
-impl Input {
+impl NodeInput {
     /// The operand that this input passes, if any.
     pub fn operand(&self) -> Option<&Operand> {
         match self {
@@ -153,18 +153,18 @@ impl Input {
 impl Entry {
     /// The operands, in the node's order.
     pub fn operands(&self) -> impl Iterator<Item = &'static Operand> + use<> {
-        self.inputs.iter().filter_map(Input::operand)
+        self.inputs.iter().filter_map(NodeInput::operand)
     }
 
     /// What the node takes at a position.
-    pub fn input(&self, position: usize) -> Option<&'static Input> {
+    pub fn input(&self, position: usize) -> Option<&'static NodeInput> {
         self.inputs.get(if self.variadic { position.min(1) } else { position })
     }
 
     pub(crate) const fn new(
         op: StandardOp,
         operator: &'static str,
-        inputs: &'static [Input],
+        inputs: &'static [NodeInput],
     ) -> Self {
         Self {
             op,
@@ -174,7 +174,7 @@ impl Entry {
             inputs,
             variadic: false,
             attributes: &[],
-            outputs: &[Output::Data],
+            outputs: &[NodeOutput::Data],
             returns: &[0],
             rank: None,
             dtypes: None,
@@ -185,7 +185,7 @@ impl Entry {
         Self { attributes, ..self }
     }
 
-    pub(crate) const fn with_outputs(self, outputs: &'static [Output]) -> Self {
+    pub(crate) const fn with_outputs(self, outputs: &'static [NodeOutput]) -> Self {
         Self { outputs, ..self }
     }
 
@@ -219,21 +219,21 @@ impl Entry {
 }
 
 /// A required operand that always has the signature's main dtype.
-pub(crate) const fn data(name: &'static str) -> Input {
-    Input::Tensor(Operand { name, role: None, optional: false })
+pub(crate) const fn data(name: &'static str) -> NodeInput {
+    NodeInput::Tensor(Operand { name, role: None, optional: false })
 }
 
 /// A required operand that may have a dtype of its own.
-pub(crate) const fn role(name: &'static str, role: &'static str) -> Input {
-    Input::Tensor(Operand { name, role: Some(role), optional: false })
+pub(crate) const fn role(name: &'static str, role: &'static str) -> NodeInput {
+    NodeInput::Tensor(Operand { name, role: Some(role), optional: false })
 }
 
-pub(crate) const fn optional(name: &'static str, role: Option<&'static str>) -> Input {
-    Input::Tensor(Operand { name, role, optional: true })
+pub(crate) const fn optional(name: &'static str, role: Option<&'static str>) -> NodeInput {
+    NodeInput::Tensor(Operand { name, role, optional: true })
 }
 
-pub(crate) const INPUT: Input = data("input");
-pub(crate) const OTHER: Input = role("other", "other");
-pub(crate) const BOOL: Output = Output::Of(DType::Bool);
-pub(crate) const INDEX: Output = Output::Of(DType::I64);
+pub(crate) const INPUT: NodeInput = data("input");
+pub(crate) const OTHER: NodeInput = role("other", "other");
+pub(crate) const BOOL: NodeOutput = NodeOutput::Of(DType::Bool);
+pub(crate) const INDEX: NodeOutput = NodeOutput::Of(DType::I64);
 pub(crate) const AXIS: Attribute = Attribute::From("axis", "axis");

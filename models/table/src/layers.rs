@@ -4,24 +4,24 @@ use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{Default, From, Given, Is, Sets, Twice, Word};
-use crate::Input::{Factors, Positions, Statistic, Transposed, Unused};
-use crate::Output::{Data, Like, Of};
-use crate::Value::{Int, Ints, Text};
+use crate::Literal::{Int, Ints, Text};
+use crate::NodeInput::{Factors, Positions, Statistic, Transposed, Unused};
+use crate::NodeOutput::{Data, Like, Of};
 use crate::entry::{AXIS, INDEX, INPUT, OTHER, data, optional, role};
-use crate::{Attribute, Entry, Input, Operand};
+use crate::{Attribute, Entry, NodeInput, Operand};
 
-const WEIGHT: Input = role("weight", "weight");
-const TRANSPOSED_WEIGHT: Input =
+const WEIGHT: NodeInput = role("weight", "weight");
+const TRANSPOSED_WEIGHT: NodeInput =
     Transposed(Operand { name: "weight", role: Some("weight"), optional: false });
-const BIAS: Input = optional("bias", Some("weight"));
-const SCALE: Input = role("weight", "params");
-const SHIFT: Input = role("bias", "params");
-const STATISTICS: [Input; 2] = [role("running_mean", "params"), role("running_var", "params")];
-const ADDMM_INPUTS: &[Input] = &[data("mat1"), role("mat2", "weight"), INPUT];
-const ATTENTION_INPUTS: &[Input] =
+const BIAS: NodeInput = optional("bias", Some("weight"));
+const SCALE: NodeInput = role("weight", "params");
+const SHIFT: NodeInput = role("bias", "params");
+const STATISTICS: [NodeInput; 2] = [role("running_mean", "params"), role("running_var", "params")];
+const ADDMM_INPUTS: &[NodeInput] = &[data("mat1"), role("mat2", "weight"), INPUT];
+const ATTENTION_INPUTS: &[NodeInput] =
     &[data("query"), role("key", "cache"), role("value", "cache"), optional("mask", None)];
-const ROPE_INPUTS: &[Input] = &[INPUT, role("cos", "params"), role("sin", "params"), Positions];
-const RESIZE_INPUTS: &[Input] = &[INPUT, Unused, Factors, Input::Ints(&["size"])];
+const ROPE_INPUTS: &[NodeInput] = &[INPUT, role("cos", "params"), role("sin", "params"), Positions];
+const RESIZE_INPUTS: &[NodeInput] = &[INPUT, Unused, Factors, NodeInput::Ints(&["size"])];
 
 const STRIDES: Attribute = From("strides", "stride");
 const PADS: Attribute = Twice("pads", "padding");

@@ -3,20 +3,21 @@
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{Default, Element, From, Given, Is, Sets, Word};
-use crate::Input::{Each, Ints, OffAndOn, Scalar, Unused};
-use crate::Output::{Like, Target};
-use crate::Value::{Int, Text};
+use crate::Literal::{Int, Text};
+use crate::NodeInput::{Each, Ints, OffAndOn, Scalar, Unused};
+use crate::NodeOutput::{Like, Target};
 use crate::entry::{AXIS, INDEX, INPUT, data, optional, role};
-use crate::{Attribute, Entry, Input};
+use crate::{Attribute, Entry, NodeInput};
 
-const INDICES: Input = role("index", "index");
-const SCATTER_INPUTS: &[Input] = &[INPUT, INDICES, data("source")];
-const CONCAT_INPUTS: &[Input] = &[data("first"), role("second", "other"), optional("third", None)];
-const SLICE_INPUTS: &[Input] =
+const INDICES: NodeInput = role("index", "index");
+const SCATTER_INPUTS: &[NodeInput] = &[INPUT, INDICES, data("source")];
+const CONCAT_INPUTS: &[NodeInput] =
+    &[data("first"), role("second", "other"), optional("third", None)];
+const SLICE_INPUTS: &[NodeInput] =
     &[INPUT, Ints(&["start"]), Ints(&["end"]), Ints(&["axis"]), Ints(&["step"])];
 const SPLIT_ATTRIBUTES: &[Attribute] = &[AXIS, Given("step", Int(1))];
 /// A slice with step -1, from the last element to before the first.
-const FLIP_INPUTS: &[Input] =
+const FLIP_INPUTS: &[NodeInput] =
     &[INPUT, Each("axes", -1), Each("axes", i64::MIN), Ints(&["axes"]), Each("axes", -1)];
 
 /// A node that is not this op, but would use the same kernel. Its second input, such as a list of
@@ -26,7 +27,7 @@ const fn checked_as(op: StandardOp, operator: &'static str) -> Entry {
 }
 
 const fn triangle(op: StandardOp) -> Entry {
-    Entry::new(op, "Trilu", &[INPUT, Input::Int("diagonal")])
+    Entry::new(op, "Trilu", &[INPUT, NodeInput::Int("diagonal")])
 }
 
 pub(crate) const ENTRIES: &[Entry] = &[

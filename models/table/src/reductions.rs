@@ -4,16 +4,16 @@ use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{From, Given, Sets};
-use crate::Input::{Ints, Length};
-use crate::Output::Data;
+use crate::NodeInput::{Ints, Length};
+use crate::NodeOutput::Data;
 use crate::entry::{AXIS, INDEX, INPUT, optional, role};
-use crate::{Attribute, Entry, Input, Value};
+use crate::{Attribute, Entry, Literal, NodeInput};
 
 const KEEPDIM: Attribute = From("keepdims", "keepdim");
 /// Without this attribute, ONNX reduces over every axis when the list of axes is empty.
-const EMPTY_MEANS_NO_AXES: Attribute = Sets("noop_with_empty_axes", Value::Int(1));
-const SCAN_INPUTS: &[Input] = &[INPUT, Input::Int("axis")];
-const LOSS_INPUTS: &[Input] = &[INPUT, role("target", "index"), optional("weight", None)];
+const EMPTY_MEANS_NO_AXES: Attribute = Sets("noop_with_empty_axes", Literal::Int(1));
+const SCAN_INPUTS: &[NodeInput] = &[INPUT, NodeInput::Int("axis")];
+const LOSS_INPUTS: &[NodeInput] = &[INPUT, role("target", "index"), optional("weight", None)];
 
 const fn reduction(op: StandardOp, operator: &'static str) -> Entry {
     Entry::new(op, operator, &[INPUT, Ints(&["axes"])]).with(&[KEEPDIM, EMPTY_MEANS_NO_AXES])
@@ -47,12 +47,12 @@ pub(crate) const ENTRIES: &[Entry] = &[
     reduction(ops::VECTOR_NORM, "ReduceL2").with(&[
         KEEPDIM,
         EMPTY_MEANS_NO_AXES,
-        Given("ord", Value::Int(2)),
+        Given("ord", Literal::Int(2)),
     ]),
     reduction(ops::VECTOR_NORM, "ReduceL1").with(&[
         KEEPDIM,
         EMPTY_MEANS_NO_AXES,
-        Given("ord", Value::Int(1)),
+        Given("ord", Literal::Int(1)),
     ]),
     reduction(ops::SUM, "ReduceSumSquare").node_to_op_only(),
     reduction(ops::LOGSUMEXP, "ReduceLogSumExp"),

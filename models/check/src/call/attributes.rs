@@ -4,7 +4,7 @@
 use std::fmt;
 
 use opinfo_core::DType;
-use opinfo_onnx_table::{Attribute, Entry, Input, Value as Literal, dtype_of};
+use opinfo_onnx_table::{Attribute, Entry, Literal, NodeInput, dtype_of};
 
 use super::node_call::NodeCall;
 use super::shapes;
@@ -105,7 +105,9 @@ fn from_inputs<'m>(
     call: NodeCall<'_, 'm>,
 ) -> Option<ResolvedAttribute<'m>> {
     let position = entry.inputs.iter().position(|input| match *input {
-        Input::Scalar(name) | Input::Int(name) | Input::Ints(&[name]) => name == op_name,
+        NodeInput::Scalar(name) | NodeInput::Int(name) | NodeInput::Ints(&[name]) => {
+            name == op_name
+        }
         _ => false,
     })?;
     // To a reduction, an empty list of axes is the same as none.
@@ -116,7 +118,7 @@ fn from_inputs<'m>(
         return Some(node_attribute(name, entry, call));
     };
     let value = match entry.inputs[position] {
-        Input::Scalar(_) => input.largest.map(AttributeValue::Number),
+        NodeInput::Scalar(_) => input.largest.map(AttributeValue::Number),
         _ => input.integers.map(|list| AttributeValue::Integers(list.to_vec())),
     };
     Some(ResolvedAttribute { name: input.name, value, dtype: input.dtype() })

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use opinfo_core::{DType, ops};
-use opinfo_onnx_table::{Attribute, Direction, Entry, Value as Literal, entries};
+use opinfo_onnx_table::{Attribute, Direction, Entry, Literal, entries};
 
 use super::node_call::NodeCall;
 use crate::model::Node;

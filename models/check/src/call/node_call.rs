@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use opinfo_onnx_table::{Entry, Input};
+use opinfo_onnx_table::{Entry, NodeInput};
 
 use crate::model::{Node, Shape};
 use crate::report::PlaceKind;
@@ -42,8 +42,8 @@ impl<'a, 'm> NodeCall<'a, 'm> {
             let (name, value) = (input.operand()?.name, self.input(position)?);
             let mut shape = value.shape.clone();
             match (input, &mut shape) {
-                (Input::Transposed(_), Some(shape)) => shape.reverse(),
-                (Input::PerChannel(_), Some(shape)) => shape.truncate(1),
+                (NodeInput::Transposed(_), Some(shape)) => shape.reverse(),
+                (NodeInput::PerChannel(_), Some(shape)) => shape.truncate(1),
                 _ => {}
             }
             let rank = shape.as_ref().map(Vec::len).or(self.implied_rank(entry, name));

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use opinfo_core::{Cell, DType, Signature};
-use opinfo_onnx_table::Input;
+use opinfo_onnx_table::NodeInput;
 
 use super::behavior;
 use super::device::DeviceCells;
@@ -24,20 +24,20 @@ pub struct TypedInput {
 
 impl TypedInput {
     /// Whether an input with this dtype is part of the signature. Shapes and axes are not.
-    pub fn is_in_signature(input: &Input, dtype: Option<DType>) -> bool {
+    pub fn is_in_signature(input: &NodeInput, dtype: Option<DType>) -> bool {
         match input.operand() {
             // Attention adds a float mask to its scores, but only selects by a bool mask.
             Some(operand) if (operand.name, operand.role) == ("mask", None) => {
                 dtype != Some(DType::Bool)
             }
             Some(_) => true,
-            None => matches!(input, Input::Scalar(_) | Input::Statistic),
+            None => matches!(input, NodeInput::Scalar(_) | NodeInput::Statistic),
         }
     }
 
-    pub fn new(position: usize, input: &Input, dtype: DType) -> Self {
+    pub fn new(position: usize, input: &NodeInput, dtype: DType) -> Self {
         let role = match input {
-            Input::Statistic => Some("params"),
+            NodeInput::Statistic => Some("params"),
             _ => input.operand().and_then(|operand| operand.role),
         };
         Self { position, role, dtype }

@@ -3,7 +3,7 @@
 //! Other backends do not read ONNX files. For them, a node that ONNX forbids only adds a note.
 
 use opinfo_core::{Cell, DType};
-use opinfo_onnx_table::{Direction, Input, entries};
+use opinfo_onnx_table::{Direction, NodeInput, entries};
 
 use super::walker::{Visit, Walker};
 use crate::call::opset_rules;
@@ -154,8 +154,8 @@ impl<'m> Walker<'_, 'm, '_> {
 
 /// What the kernel table says of the node that ONNX Runtime's backend builds to measure a cell.
 fn measured_node_loads(cell: &Cell) -> Option<bool> {
-    let dtype = |input: &Input| match (input, input.operand()) {
-        (Input::Scalar(_) | Input::OffAndOn, _) => Some(cell.signature.dtype),
+    let dtype = |input: &NodeInput| match (input, input.operand()) {
+        (NodeInput::Scalar(_) | NodeInput::OffAndOn, _) => Some(cell.signature.dtype),
         (_, Some(operand)) => match operand.role {
             Some(role) if cell.signature.with.contains_key(role) => Some(cell.signature.with[role]),
             Some("index" | "mask") => None,

@@ -1,7 +1,7 @@
 //! Gives each output of a standard op its dtype, and records where that dtype comes from.
 
 use opinfo_core::DType;
-use opinfo_onnx_table::{Entry, Output};
+use opinfo_onnx_table::{Entry, NodeOutput};
 
 use super::walker::{Visit, Walker};
 use crate::cells::{NeededCells, TypedInput};
@@ -35,11 +35,11 @@ impl<'m> Walker<'_, 'm, '_> {
         let index_in_op = entry.returns.iter().position(|&returned| returned == index);
         let measured = index_in_op.and_then(|index| needed.as_ref()?.output_dtype(index));
         match (entry.outputs[index.min(entry.outputs.len() - 1)], *requested, needed) {
-            (Output::Like(position), ..) => like_input(position),
-            (Output::Target, ..) if entry.operator == "CastLike" => like_input(1),
-            (Output::Target, Some(target), _) => chosen(target, SourceKind::Cast),
+            (NodeOutput::Like(position), ..) => like_input(position),
+            (NodeOutput::Target, ..) if entry.operator == "CastLike" => like_input(1),
+            (NodeOutput::Target, Some(target), _) => chosen(target, SourceKind::Cast),
             (_, Some(fill), _) => chosen(fill, SourceKind::Constant),
-            (Output::Of(dtype), ..) => {
+            (NodeOutput::Of(dtype), ..) => {
                 chosen(ElementType::Known(measured.unwrap_or(dtype)), SourceKind::Node)
             }
             (_, _, Some(needed)) => {

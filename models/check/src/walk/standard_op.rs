@@ -1,7 +1,7 @@
 //! Checks a node that is a standard op against the cells that were measured for that op.
 
 use opinfo_core::{Cell, DType, Signature};
-use opinfo_onnx_table::{Input, Output};
+use opinfo_onnx_table::{NodeInput, NodeOutput};
 
 use super::outputs::CheckedNode;
 use super::walker::{Visit, Walker};
@@ -27,7 +27,7 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
         let needed = self.check_cells(visit, op, &inputs, requested);
         // ONNX's `OneHot` gives the dtype of its input `values`. Other libraries give zeros and
         // ones in a dtype of their own, and need a cast after that.
-        if let (Some(needed), &[Output::Like(position)]) = (&needed, op.entry.outputs)
+        if let (Some(needed), &[NodeOutput::Like(position)]) = (&needed, op.entry.outputs)
             && let Some(to) = self.input_type(visit, position).and_then(ElementType::dtype)
             && let Some(from) = needed.output_dtype(0).filter(|&from| from != to)
             && !self.cells.is_onnx_runtime()
@@ -68,7 +68,7 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
                 continue;
             };
             let dtype = element.dtype();
-            if *input == Input::Factors && dtype.is_some_and(|dtype| dtype != DType::F32) {
+            if *input == NodeInput::Factors && dtype.is_some_and(|dtype| dtype != DType::F32) {
                 self.add_stray(id, DType::F32, None, visit.id);
             }
             if TypedInput::is_in_signature(input, dtype) {
