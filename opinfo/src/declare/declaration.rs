@@ -121,7 +121,7 @@ impl Declaration {
         self.op = self.op.clone().cases(move |samples| {
             let listed = samples.cases.len();
             cases(samples);
-            samples.cases[listed..].iter_mut().for_each(|case| case.is_users = true);
+            samples.cases[listed..].iter_mut().for_each(|case| case.is_from_user = true);
         });
     }
 

@@ -31,7 +31,7 @@ pub struct CellJudge<'a> {
     pub(crate) outputs: Option<usize>,
     /// Of each output, and then of the data, once they are asked for.
     pub(crate) dtypes: OnceLock<(Vec<Vec<DType>>, DType)>,
-    pub(crate) latest: RecentAnswers,
+    pub(crate) recent: RecentAnswers,
     pub(crate) shapes: &'a ShapeCache,
 }
 
@@ -57,14 +57,14 @@ impl CellReference for CellJudge<'_> {
     fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError> {
         let (dtype, call) = (self.computing_dtype(None), self.forward_call(sample));
         let answers = self.answers(&call, dtype, self.model(dtype))?.into();
-        self.latest.keep(call, dtype, &answers);
+        self.recent.keep(call, dtype, &answers);
         Ok(answers)
     }
 }
 
 impl CellJudge<'_> {
     /// The dtype of the varied role of this kind, if the signature has one.
-    pub(crate) fn varied(&self, kind: RoleKind) -> Option<DType> {
+    pub(crate) fn role_dtype(&self, kind: RoleKind) -> Option<DType> {
         self.op.role_dtype(kind, &self.signature)
     }
 
@@ -72,7 +72,7 @@ impl CellJudge<'_> {
     fn data_dtypes(&self) -> Vec<DType> {
         let dtype = self.signature.dtype;
         let wider = |other| promote(Promotion::PyTorch, dtype, other);
-        match (self.varied(RoleKind::Floats), self.varied(RoleKind::Promoted)) {
+        match (self.role_dtype(RoleKind::Floats), self.role_dtype(RoleKind::Promoted)) {
             (Some(other), _) => [dtype, other].into_iter().chain(wider(other)).collect(),
             (_, Some(_)) if self.conventions.promotion == Promotion::None => Vec::new(),
             (_, Some(other)) => match promote(self.conventions.promotion, dtype, other) {
@@ -103,7 +103,7 @@ impl CellJudge<'_> {
         let result = |data: DType, yields| match yields {
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
-            Yields::Target => self.varied(RoleKind::Target).unwrap_or(data),
+            Yields::Target => self.role_dtype(RoleKind::Target).unwrap_or(data),
             _ if data.part().is_float() => data,
             Yields::Same => data,
             Yields::Float | Yields::Distance => conventions.integer_functions.unwrap_or(data),
@@ -242,11 +242,11 @@ impl CellJudge<'_> {
         dtype: DType,
         model: Model,
     ) -> Result<Vec<Answer>, EvalError> {
-        self.answers_beside(None, call, dtype, model)
+        self.answers_for_outputs(None, call, dtype, model)
     }
 
     /// The same, where only those answers are needed that can show a fault in a kernel's `outputs`.
-    pub(super) fn answers_beside(
+    pub(super) fn answers_for_outputs(
         &self,
         outputs: Option<&[Option<Tensor>]>,
         call: &Call,

@@ -10,9 +10,9 @@ const FAR_EXPONENTS: [i32; 10] = [-126, -64, -24, -16, 8, 12, 16, 32, 64, 128];
 
 /// For each stretch of inputs, the input with the worst error there, and that error in ULPs.
 #[derive(Default)]
-pub(crate) struct Curve(BTreeMap<(bool, i32), [f64; 2]>);
+pub(crate) struct ErrorCurve(BTreeMap<(bool, i32), [f64; 2]>);
 
-impl Curve {
+impl ErrorCurve {
     pub(super) fn extend(&mut self, points: impl IntoIterator<Item = [f64; 2]>) {
         let mut points = points.into_iter().filter(|[input, _]| input.is_finite()).peekable();
         while let Some(mut worst) = points.next() {
@@ -39,7 +39,7 @@ impl Curve {
 
 impl CellJudge<'_> {
     /// Whether this is a plain forward cell.
-    pub(crate) fn plots(&self) -> bool {
+    pub(crate) fn has_error_curve(&self) -> bool {
         self.pass == Pass::Forward && self.signature.with.is_empty()
     }
 }
@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn each_stretch_keeps_its_worst_point() {
-        let mut curve = Curve::default();
+        let mut curve = ErrorCurve::default();
         curve.extend([[1.5, 0.5], [-1.5, 0.1], [1.25, 3.0], [1e20, 1.0], [1e30, 2.0], [2.0, 0.0]]);
         curve.extend([[f64::NAN, 9.0], [1.75, 1.0]]);
         assert_eq!(curve.into_points(), [[-1.5, 0.1], [1.25, 3.0], [2.0, 0.0], [1e30, 2.0]]);

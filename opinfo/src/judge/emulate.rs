@@ -16,7 +16,7 @@ impl Comparison<'_> {
     /// Takes out the misses that an overflow of an intermediate gives.
     pub(super) fn remove_overflows(&self, misses: &mut Vec<Miss>) {
         let saturates =
-            self.dtype.size() == 1 && self.subject.conventions.f8_saturates != Some(false);
+            self.dtype.size() == 1 && self.judge.conventions.f8_saturates != Some(false);
         let ways = [Emulation::Overflow, Emulation::DivisorOverflow].into_iter();
         let ways = ways.chain(saturates.then_some(Emulation::Saturation));
         let careless = Model { sums: self.model.sums, ..self.lenient_model() };

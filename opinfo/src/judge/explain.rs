@@ -48,7 +48,7 @@ impl CellJudge<'_> {
             return None;
         }
         let naive = comparison.scan(&comparison.under(Model { naive: true, ..model }));
-        if naive.misses.is_empty() && naive.is_telling() {
+        if naive.misses.is_empty() && naive.is_conclusive() {
             return Some(Explanation::NaiveFormula);
         }
         let lower: &[DType] = match comparison.dtype {
@@ -62,7 +62,7 @@ impl CellJudge<'_> {
         let errs_like = |&dtype: &DType| {
             let scan = comparison.scan(&comparison.under(self.model(dtype)));
             let is_that_far = scan.accuracy.is_some_and(|worst| worst.over_bound > LEAST_OF_BOUND);
-            scan.misses.is_empty() && scan.is_telling() && is_that_far
+            scan.misses.is_empty() && scan.is_conclusive() && is_that_far
         };
         lower.iter().copied().filter(|_| finite).find(errs_like).map(Explanation::ComputedIn)
     }
@@ -89,7 +89,7 @@ impl Comparison<'_> {
         };
         let call =
             Call { inputs: self.call.inputs.iter().map(rounded).collect(), ..self.call.clone() };
-        let Ok(from_rounded) = self.subject.answers(&call, self.dtype, self.model) else {
+        let Ok(from_rounded) = self.judge.answers(&call, self.dtype, self.model) else {
             return false;
         };
         self.scan(&self.answers).misses.iter().all(|miss| {

@@ -21,7 +21,7 @@ mod verdict;
 
 pub(crate) use cache::{RecentAnswers, ShapeCache};
 pub use cell_judge::CellJudge;
-pub(crate) use curve::Curve;
+pub(crate) use curve::ErrorCurve;
 pub(crate) use explain::Explanation;
 pub use tolerance::VacuousTolerance;
 pub use verdict::{Failure, Symptom, Verdict};

@@ -1,6 +1,6 @@
 //! Holds each element of a result against one set of answers.
 
-use super::Curve;
+use super::ErrorCurve;
 use super::accept::Criterion;
 use super::values::Comparison;
 use crate::call::view_positions;
@@ -43,7 +43,7 @@ struct Reach {
 
 impl Reach {
     /// A bound that would pass all zeros tells nothing.
-    fn is_telling(&self) -> bool {
+    fn is_conclusive(&self) -> bool {
         let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
         self.known > 0 && !vacuous && !self.has_undefined
     }
@@ -57,7 +57,7 @@ impl Reach {
 
 impl Scan {
     /// Whether passing says something of every output.
-    pub fn is_telling(&self) -> bool {
+    pub fn is_conclusive(&self) -> bool {
         !self.has_unjudged_output
     }
 
@@ -85,16 +85,16 @@ impl Comparison<'_> {
                 Some(format) => scanner.floats(&tensor.floats(), format),
                 None => scanner.integers(&tensor.integers().unwrap_or_default()),
             }
-            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.reach.is_telling();
+            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.reach.is_conclusive();
         }
         scan
     }
 
     /// Adds the error of each element, if the op maps those of one float operand to floats.
-    pub fn plot(&self, curve: &mut Curve) {
+    pub fn plot(&self, curve: &mut ErrorCurve) {
         let ([input], [Some(output)]) = (&self.call.inputs[..], &self.outputs[..]) else { return };
         let Some(format) = output.dtype().format() else { return };
-        if !self.subject.op.elementwise || input.storage.dtype() != output.dtype() {
+        if !self.judge.op.elementwise || input.storage.dtype() != output.dtype() {
             return;
         }
         let criterion = self.criterion(output.dtype(), 1.0);

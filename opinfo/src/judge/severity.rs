@@ -6,7 +6,7 @@
 use super::accept::looks_overflowed;
 use super::scan::Miss;
 use super::size::FEW_PERCENT;
-use super::truncation::TELLING_ELEMENTS;
+use super::truncation::CONCLUSIVE_ELEMENTS;
 use super::values::Comparison;
 use super::{Failure, Symptom};
 use crate::reference::Marks;
@@ -18,7 +18,7 @@ const WIDE_LENIENCY: f64 = 16.0;
 impl Comparison<'_> {
     /// `None` if no miss can be held against the kernel.
     pub(super) fn failure(&self, mut misses: Vec<Miss>) -> Option<Failure> {
-        if self.subject.tolerance.is_none() {
+        if self.judge.tolerance.is_none() {
             self.remove_unjudged(&mut misses);
         }
         let size = (!misses.is_empty()).then(|| self.size(&misses))?;
@@ -28,7 +28,7 @@ impl Comparison<'_> {
 
     /// Takes out the misses that a careful kernel could have too.
     fn remove_unjudged(&self, misses: &mut Vec<Miss>) {
-        let combines = !self.subject.op.elementwise;
+        let combines = !self.judge.op.elementwise;
         // Rows that overflowed can add up to anything, and unknown steps can do anything with them.
         let leaves_any_value = combines && (self.call.upstream.is_some() || self.is_plain());
         let overflows_f32 =
@@ -54,12 +54,12 @@ impl Comparison<'_> {
         if let Some(&miss) = misses.iter().find(is_discrete) {
             return wrong(miss);
         }
-        if self.is_truncated(&misses, TELLING_ELEMENTS) {
+        if self.is_truncated(&misses, CONCLUSIVE_ELEMENTS) {
             return (Status::Imprecise, Symptom::Bias, first);
         }
         let is_truncated = self.is_truncated(&misses, 1);
-        let only_moves = !self.subject.computes() && self.call.upstream.is_none();
-        if self.subject.tolerance.is_some() || only_moves && !is_truncated {
+        let only_moves = !self.judge.computes() && self.call.upstream.is_none();
+        if self.judge.tolerance.is_some() || only_moves && !is_truncated {
             return wrong(first);
         }
 

@@ -53,7 +53,7 @@ impl Comparison<'_> {
     pub(super) fn scales<'a>(&self, answers: &'a [Answer]) -> Scales<'a> {
         let ordinary = vec![OnceCell::new(); answers.len()];
         let noise = 2f64.powi(self.model.sums.precision - f64::MANTISSA_DIGITS as i32);
-        Scales { answers, is_elementwise: self.subject.op.elementwise, noise, ordinary }
+        Scales { answers, is_elementwise: self.judge.op.elementwise, noise, ordinary }
     }
 
     /// In f8 a few ULPs would reach from a value to its half, which is not close.

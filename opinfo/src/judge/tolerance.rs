@@ -35,7 +35,8 @@ impl CellJudge<'_> {
         let (Some(tolerance), None) = (self.tolerance, sample.breaks) else { return Ok(()) };
         let dtype = self.computing_dtype(None);
         let Some(format) = dtype.format() else { return Ok(()) };
-        let answers = self.answers_beside(Some(&[]), &self.call(sample), dtype, self.model(dtype));
+        let answers =
+            self.answers_for_outputs(Some(&[]), &self.call(sample), dtype, self.model(dtype));
         let holds_floats = |(place, answer): &(usize, &Answer)| {
             let dtype = answer.dtype.or(self.result_dtypes(*place).first().copied());
             dtype.map(DType::part).is_some_and(DType::is_float)

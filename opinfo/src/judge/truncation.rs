@@ -16,7 +16,7 @@ const BIAS_SPAN: f64 = 16.0;
 /// Among so many truncated results, one may look otherwise.
 const ONE_OTHER_IN: usize = 50;
 /// So many results that all fall short by under one ULP are no accident of a narrow sum.
-pub(super) const TELLING_ELEMENTS: usize = 8;
+pub(super) const CONCLUSIVE_ELEMENTS: usize = 8;
 
 /// Whether a shortfall is what cutting off bits gives. The rest allows for a wide kernel's own error.
 fn is_cut_off(shortfall: f64) -> bool {
@@ -37,7 +37,7 @@ impl Comparison<'_> {
     /// The format of the first output, if truncation is looked for in it.
     fn narrow_format(&self) -> Option<&'static FloatFormat> {
         let dtype = self.outputs.first()?.as_ref()?.dtype();
-        dtype.format().filter(|_| dtype.size() == 2 && self.subject.tolerance.is_none())
+        dtype.format().filter(|_| dtype.size() == 2 && self.judge.tolerance.is_none())
     }
 
     /// The shortfalls of the first output, if there are at least `fewest` and nearly all are what

@@ -17,7 +17,7 @@ const GRADIENT_SLACK: f64 = 4.0;
 
 /// The outputs of one call beside the reference's answers.
 pub(super) struct Comparison<'a> {
-    pub subject: &'a CellJudge<'a>,
+    pub judge: &'a CellJudge<'a>,
     pub call: &'a Call,
     /// Complex ones have their parts along one more axis, as their answers do.
     pub outputs: Cow<'a, [Option<Tensor>]>,
@@ -30,34 +30,34 @@ pub(super) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(
-        subject: &'a CellJudge<'a>,
+        judge: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
     ) -> Result<Self, EvalError> {
         let first = outputs.first().and_then(Option::as_ref).map(Tensor::dtype);
         let allowed =
-            |dtype: &DType| call.upstream.is_none() && subject.result_dtypes(0).contains(dtype);
-        Self::computed_in(subject.computing_dtype(first.filter(allowed)), subject, call, outputs)
+            |dtype: &DType| call.upstream.is_none() && judge.result_dtypes(0).contains(dtype);
+        Self::computed_in(judge.computing_dtype(first.filter(allowed)), judge, call, outputs)
     }
 
     pub fn computed_in(
         dtype: DType,
-        subject: &'a CellJudge<'a>,
+        judge: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
     ) -> Result<Self, EvalError> {
-        let model = subject.model(dtype);
+        let model = judge.model(dtype);
         let first = outputs.first().and_then(Option::as_ref);
         let is_in_parts = first.is_some_and(|first| first.dtype().is_complex());
         let outputs = match is_in_parts {
             true => outputs.iter().map(|output| output.as_ref().map(Tensor::in_parts)).collect(),
             false => Cow::Borrowed(outputs),
         };
-        let answers = match subject.latest.take(call, dtype) {
+        let answers = match judge.recent.take(call, dtype) {
             Some(answers) => answers,
-            None => subject.answers_beside(Some(&outputs), call, dtype, model)?.into(),
+            None => judge.answers_for_outputs(Some(&outputs), call, dtype, model)?.into(),
         };
-        Ok(Self { subject, call, outputs, is_in_parts, dtype, model, answers })
+        Ok(Self { judge, call, outputs, is_in_parts, dtype, model, answers })
     }
 
     /// The shape that output `place` must have.
@@ -84,7 +84,7 @@ impl<'a> Comparison<'a> {
             .differentiated(place)
             .map(|input| input.storage.dtype())
             .or(self.answers[place].dtype);
-        fixed.map_or_else(|| self.subject.result_dtypes(place).to_vec(), |dtype| vec![dtype])
+        fixed.map_or_else(|| self.judge.result_dtypes(place).to_vec(), |dtype| vec![dtype])
     }
 
     /// In f8 the slack would make most bounds vacuous.
@@ -98,14 +98,13 @@ impl<'a> Comparison<'a> {
         let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
         // A kernel may add up the terms of both products of a part in one sum, twice as long.
         let complex = if self.is_in_parts { 2.0 } else { 1.0 };
-        let (tolerance, f8_saturates) =
-            (self.subject.tolerance, self.subject.conventions.f8_saturates);
+        let (tolerance, f8_saturates) = (self.judge.tolerance, self.judge.conventions.f8_saturates);
         Criterion {
             dtype,
             slack: slack * own_error * gradient * complex,
             tolerance,
             f8_saturates,
-            flushes: self.subject.computes() && tolerance.is_none(),
+            flushes: self.judge.computes() && tolerance.is_none(),
         }
     }
 
@@ -119,17 +118,17 @@ impl<'a> Comparison<'a> {
     /// The answers under another model.
     pub fn under(&self, model: Model) -> Vec<Answer> {
         let answers =
-            self.subject.answers_beside(Some(&self.outputs), self.call, self.dtype, model);
+            self.judge.answers_for_outputs(Some(&self.outputs), self.call, self.dtype, model);
         answers.unwrap_or_else(|_| self.answers.to_vec())
     }
 
     pub fn verdict(&self) -> Verdict {
         let scan = self.without_flushed(self.scan(&self.answers));
-        let (accuracy, is_telling) = (scan.accuracy, scan.is_telling());
+        let (accuracy, is_conclusive) = (scan.accuracy, scan.is_conclusive());
         let failure = match scan.misses.is_empty() {
             false => self.failure(scan.misses),
             true => match self.bias() {
-                None if is_telling => return Verdict::Right(accuracy),
+                None if is_conclusive => return Verdict::Right(accuracy),
                 bias => bias.map(|bias| {
                     let message = format!(
                         "results are {bias:.2} ULP closer to zero than the answer on average"
@@ -154,15 +153,15 @@ impl<'a> Comparison<'a> {
 
     /// The model of a kernel that adds in the dtype, and uses the less careful formulas.
     pub fn lenient_model(&self) -> Model {
-        let others = [RoleKind::Floats, RoleKind::Promoted].map(|kind| self.subject.varied(kind));
+        let others = [RoleKind::Floats, RoleKind::Promoted].map(|kind| self.judge.role_dtype(kind));
         let mixed =
-            others.into_iter().flatten().flat_map(|other| [other, self.subject.signature.dtype]);
-        let steps = self.subject.model(mixed.fold(self.dtype, coarser)).steps;
+            others.into_iter().flatten().flat_map(|other| [other, self.judge.signature.dtype]);
+        let steps = self.judge.model(mixed.fold(self.dtype, coarser)).steps;
         Model { steps, sums: steps, naive: true, ..self.model }
     }
 
     pub fn is_plain(&self) -> bool {
-        matches!(self.subject.op.reference, Some(Reference::Plain(_)))
+        matches!(self.judge.op.reference, Some(Reference::Plain(_)))
     }
 
     pub fn expected(&self, miss: Miss) -> Num {

@@ -2,12 +2,11 @@
 //! and values.
 
 use super::values::Comparison;
-use super::{CellJudge, Curve};
+use super::{CellJudge, ErrorCurve};
 use crate::call::{Call, Family, Outcome, Stage};
 use crate::reference::{Answer, EvalError};
 use crate::result::{Accuracy, ErrorSize, Status, SymptomKind};
-use crate::samples::CellReference;
-use crate::samples::{ReferenceBug, Sample};
+use crate::samples::{CellReference, ReferenceBug, Sample};
 use crate::tensor::{DType, Tensor};
 
 /// What one sample showed.
@@ -135,22 +134,22 @@ fn during(stage: Stage) -> &'static str {
 
 impl CellJudge<'_> {
     /// Judges what came of `call`, which runs `sample`. An error is a bug in the reference.
-    pub fn judge(
+    pub fn verdict(
         &self,
         sample: &Sample,
         call: &Call,
         outcome: &Outcome,
     ) -> Result<Verdict, ReferenceBug> {
-        self.judge_and_plot(sample, call, outcome, None)
+        self.verdict_with_curve(sample, call, outcome, None)
     }
 
-    /// As [`Self::judge`], and adds the errors that were seen to a curve.
-    pub(crate) fn judge_and_plot(
+    /// As [`Self::verdict`], and adds the errors that were seen to a curve.
+    pub(crate) fn verdict_with_curve(
         &self,
         sample: &Sample,
         call: &Call,
         outcome: &Outcome,
-        curve: Option<&mut Curve>,
+        curve: Option<&mut ErrorCurve>,
     ) -> Result<Verdict, ReferenceBug> {
         let invalid = sample.family() == Family::Invalid;
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
@@ -216,7 +215,7 @@ impl CellJudge<'_> {
         &self,
         call: &Call,
         outputs: &[Option<Tensor>],
-        curve: Option<&mut Curve>,
+        curve: Option<&mut ErrorCurve>,
     ) -> Result<Verdict, EvalError> {
         let failed = |symptom, message: String| {
             Ok(Verdict::Failed(Failure::new(Status::Wrong, symptom, message)))

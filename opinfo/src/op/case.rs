@@ -38,7 +38,7 @@ impl<'a> Samples<'a> {
     pub fn add(&mut self, family: Family, name: &str) -> &mut Case {
         let attrs = self.op.attrs.clone();
         let (name, operands) = (name.to_owned(), Vec::new());
-        self.cases.push(Case { family, name, operands, attrs, is_users: false });
+        self.cases.push(Case { family, name, operands, attrs, is_from_user: false });
         self.cases.last_mut().expect("a case was just added")
     }
 
@@ -92,7 +92,7 @@ pub struct Case {
     pub(crate) operands: Vec<Slot>,
     pub(crate) attrs: Attrs,
     /// Whether a user listed it, so that leaving it out in silence would deceive them.
-    pub(crate) is_users: bool,
+    pub(crate) is_from_user: bool,
 }
 
 /// An operand with its shape in one case.
@@ -123,12 +123,12 @@ impl Case {
         if !(low <= high && (high - low).is_finite()) {
             Misuse::raise(format_args!("operand {name:?} has no values in {low}..={high}"));
         }
-        self.push(Operand::data(name).within(low, high).tame(), shape.as_ref(), None)
+        self.push(Operand::data(name).within(low, high).in_domain(), shape.as_ref(), None)
     }
 
     /// Adds an operand with these row-major values, rounded to the cell's dtype.
     pub fn values(&mut self, name: &str, shape: impl AsRef<[usize]>, values: &[f64]) -> &mut Self {
-        self.push(Operand::data(name).tame(), shape.as_ref(), None).given(name, values)
+        self.push(Operand::data(name).in_domain(), shape.as_ref(), None).given(name, values)
     }
 
     /// Adds an operand in the backend's index dtype, with seeded values below `bound`.

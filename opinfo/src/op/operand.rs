@@ -58,7 +58,7 @@ impl Operand {
     }
 
     pub(super) fn discrete(name: &str, content: Content) -> Self {
-        Self { content, ..Self::data(name).tame().constant() }
+        Self { content, ..Self::data(name).in_domain().constant() }
     }
 
     pub(crate) fn within(mut self, low: f64, high: f64) -> Self {
@@ -77,7 +77,7 @@ impl Operand {
     }
 
     /// Holds ordinary values in every family: the op is not defined for others.
-    pub(crate) fn tame(mut self) -> Self {
+    pub(crate) fn in_domain(mut self) -> Self {
         self.stressed = false;
         self
     }

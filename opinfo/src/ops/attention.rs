@@ -66,7 +66,7 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
         .role("cache", RoleKind::Floats, &["key", "value"])
         .operand("query", |query| query.within(-1.5, 1.5))
         .operand("key", |key| key.within(-1.5, 1.5))
-        .operand("mask", |mask| mask.tame().constant())
+        .operand("mask", |mask| mask.in_domain().constant())
         .attr("scale", 0.5)
         .attr("causal", false)
         .cases(|samples| {
@@ -118,8 +118,8 @@ pub const ROPE: StandardOp = StandardOp(|| {
     Op::new("rope", GROUP, data(["input", "cos", "sin"]))
         .role("params", RoleKind::Floats, &["cos", "sin"])
         .exact()
-        .operand("cos", |cos| cos.within(-1.0, 1.0).tame().constant())
-        .operand("sin", |sin| sin.within(-1.0, 1.0).tame().constant())
+        .operand("cos", |cos| cos.within(-1.0, 1.0).in_domain().constant())
+        .operand("sin", |sin| sin.within(-1.0, 1.0).in_domain().constant())
         .attr("interleaved", false)
         .cases(|samples| {
             samples.case(Basic, "halves", &[&[2, 3, 5, 8], &[5, 4], &[5, 4]]);

@@ -46,7 +46,7 @@ fn shift(name: &str, formula: fn(i128, i128) -> i128) -> Op {
     zip(name, Same, shifted)
         .exact()
         .operand("input", Operand::constant)
-        .operand("other", |count| count.within(0.0, 7.0).tame().constant())
+        .operand("other", |count| count.within(0.0, 7.0).in_domain().constant())
         .cases(|samples| {
             samples
                 .case(Range, "far", &[&[8], &[8]])

@@ -280,7 +280,7 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `classes`.
 pub const ONE_HOT: StandardOp = StandardOp(|| {
-    Op::new("one_hot", GROUP, [Operand::data("input").tame().constant()])
+    Op::new("one_hot", GROUP, [Operand::data("input").in_domain().constant()])
         .attr("classes", 5)
         .cases(|samples| {
             samples

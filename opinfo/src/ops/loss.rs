@@ -116,7 +116,7 @@ pub const BINARY_CROSS_ENTROPY_WITH_LOGITS: StandardOp = StandardOp(|| {
         let loss = (softplus(x) - x * target).or(rest * x + softplus(-x));
         loss.or_naive(|| -(target * x.sigmoid().ln() + rest * (Num::ONE - x.sigmoid()).ln()))
     });
-    op.operand("target", |target| target.within(0.0, 1.0).tame())
+    op.operand("target", |target| target.within(0.0, 1.0).in_domain())
 });
 /// `sum(input * other) / (norm(input) * norm(other))` along `axis`. A norm below `eps` counts as
 /// `eps`.

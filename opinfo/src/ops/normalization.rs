@@ -133,7 +133,7 @@ fn require_several(input: &Array, axes: &[usize]) {
 pub const BATCH_NORM: StandardOp = StandardOp(|| {
     normalization("batch_norm", ["input", "running_mean", "running_var", "weight", "bias"])
         .operand("running_mean", Operand::constant)
-        .operand("running_var", |variance| variance.positive().tame().constant())
+        .operand("running_var", |variance| variance.positive().in_domain().constant())
         .cases(|samples| {
             batch_cases(samples, 2);
             channel_case(samples, Family::Range, "tiny-variance", &[2, 3, 5], 4)

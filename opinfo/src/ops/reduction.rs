@@ -2,7 +2,7 @@
 
 use super::StandardOp;
 use super::kinds::{reducing_axes, reducing_axis};
-use super::rows::{leader, log_sum_exp, pointing};
+use super::rows::{first_ranked, indices_into, log_sum_exp};
 use crate::call::Family::{self, Basic, Exact, Invalid, Shape};
 use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
 use crate::op::{Case, Op, Samples};
@@ -35,9 +35,9 @@ fn position_of_extreme(name: &str, greatest: bool) -> Op {
         let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
             // NaN wins as the least value too.
             let descending = greatest || row.iter().any(|x| x.value().is_nan());
-            leader(row, descending, args).map_or(Num::UNKNOWN, Num::from)
+            first_ranked(row, descending, args).map_or(Num::UNKNOWN, Num::from)
         });
-        pointing(positions, input, axis, true)
+        indices_into(positions, input, axis, true)
     })
 }
 

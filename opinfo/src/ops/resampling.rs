@@ -135,7 +135,7 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
                 let result = bilinear(args, i[0], i[1], &rows[i[2]], &columns[i[3]]);
                 // Image libraries resize integers one axis at a time, and round after each.
                 let is_image = args.integral && args.dtype() != DType::Bool;
-                if is_image { result.rounded_midway() } else { result }
+                if is_image { result.rounded_in_between() } else { result }
             })
         })
 });
@@ -147,7 +147,7 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
 /// (border, reflection, zeros), flag `align_corners`.
 pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
     Op::new("grid_sample", GROUP, data(["input", "grid"]))
-        .operand("grid", |grid| grid.within(-1.2, 1.2).tame())
+        .operand("grid", |grid| grid.within(-1.2, 1.2).in_domain())
         .attr("mode", "bilinear")
         .attr("padding_mode", "zeros")
         .attr("align_corners", false)

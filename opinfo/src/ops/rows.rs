@@ -66,7 +66,7 @@ fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
 }
 
 /// The first place of [`ranking`].
-pub(super) fn leader(row: &[Num], descending: bool, args: &Inputs) -> Option<usize> {
+pub(super) fn first_ranked(row: &[Num], descending: bool, args: &Inputs) -> Option<usize> {
     ranks(row, descending).min().filter(|_| orders_nan(row, args)).map(place_of)
 }
 
@@ -85,7 +85,7 @@ fn orders_nan(row: &[Num], args: &Inputs) -> bool {
 }
 
 /// An answer whose indices point into `source` along `axis`.
-pub(super) fn pointing(indices: Array, source: &Array, axis: usize, distinct: bool) -> Answer {
+pub(super) fn indices_into(indices: Array, source: &Array, axis: usize, distinct: bool) -> Answer {
     let positions = Some(Positions { source: source.clone(), axis, distinct });
     Answer { array: indices, positions, dtype: None }
 }
@@ -117,7 +117,7 @@ fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
         in_order.truncate(count);
         in_order
     });
-    (values, pointing(places, input, axis, true))
+    (values, indices_into(places, input, axis, true))
 }
 
 fn sorting(name: &str) -> Op {
@@ -160,7 +160,7 @@ pub const CUMMAX: StandardOp = StandardOp(|| {
             };
             (0..row.len()).map(best_so_far).collect()
         });
-        (values, pointing(places, input, axis, false))
+        (values, indices_into(places, input, axis, false))
     })
 });
 /// `exp(input) / sum(exp(input))` along `axis`.

@@ -10,7 +10,8 @@ use crate::tensor::DType;
 /// The role of the data that no other role names.
 const INPUT: &str = "input";
 
-/// The signature that the kernel sees when `roles` of `from` are cast; `None` is all data.
+/// The signature that the kernel sees when `roles` of `from` are cast to `to`. `None` casts all
+/// data, and leaves indices and masks alone.
 pub(super) fn cast_signature(
     op: &Op,
     from: &Signature,

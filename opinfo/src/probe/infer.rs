@@ -1,22 +1,29 @@
-//! Finds the simplest constraints that tell the refused samples of a cell from those that ran.
+//! Infers the constraints of a kernel that refuses some samples and returns others.
+//!
+//! It guesses the simplest constraints that tell the two apart, and then tests each guess on fresh
+//! samples: those that meet it must return, and those that break it must be refused.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bench::Bench;
-use super::{CallRunner, OpProber, ProbeError};
+use super::cell_runner::CellRunner;
+use super::{CallRunner, ProbeError};
 use crate::call::{Attr, Family, Outcome};
 use crate::declare::{Constraint, Measure};
 use crate::judge::Verdict;
 use crate::op::Case;
 use crate::result::Status;
-use crate::samples::{Layout, Recipe, fitting};
+use crate::samples::{Layout, Recipe, SampleSet, SampleSource, fitting};
 
-/// The most rules that one explanation may have, and how many explanations are put to the test.
-const MOST_RULES: usize = 5;
+/// The most constraints that one guess may have.
+const MOST_CONSTRAINTS: usize = 5;
+/// The most guesses of a single constraint that are put to the test.
 const MOST_TRIED: usize = 6;
+/// How many fresh versions of each `basic` case test a guess.
 const FRESH_ROUNDS: u32 = 4;
+/// The largest `n` for which "is a multiple of `n`" is guessed.
+const LARGEST_FACTOR: i64 = 128;
 
-/// A valid sample, without its values.
+/// A valid sample without its values, and whether the kernel refused it.
 pub(super) struct Observation {
     pub case: Case,
     pub layouts: Vec<Layout>,
@@ -24,139 +31,149 @@ pub(super) struct Observation {
 }
 
 impl Observation {
-    fn meets(&self, rule: &Constraint) -> bool {
-        fitting::holds(rule, &self.case, &self.layouts)
+    fn meets(&self, constraint: &Constraint) -> bool {
+        fitting::holds(constraint, &self.case, &self.layouts)
     }
 }
 
-/// The tightest rules of each kind that all samples that ran meet, the simplest kinds first.
+/// The tightest constraints of each kind that all returned samples meet, the simplest kinds first.
 fn candidates(seen: &[Observation]) -> Vec<Constraint> {
-    let mut operands: Vec<(&str, BTreeSet<usize>)> = Vec::new();
-    let mut attrs: Vec<&str> = Vec::new();
-    for case in seen.iter().map(|observation| &observation.case) {
-        for slot in &case.operands {
-            match operands.iter_mut().find(|operand| operand.0 == slot.operand.name) {
-                Some(operand) => operand.1.extend([slot.shape.len()]),
-                None => operands.push((&slot.operand.name, [slot.shape.len()].into())),
-            }
-        }
-        let integers =
-            case.attrs.iter().filter(|attr| matches!(attr.1, Attr::Int(_) | Attr::Sizes(_)));
-        attrs.extend(
-            integers.map(|attr| attr.0).filter(|name| !attrs.contains(name)).collect::<Vec<_>>(),
-        );
-    }
-    let of_operands = |measure| operands.iter().map(move |(name, _)| Constraint::on(name, measure));
-    let axes = operands.iter().flat_map(|(name, ranks)| {
-        // Where the rank varies, the last axis says more than a place that only some operands have.
+    let operands = operand_ranks(seen);
+    let on_operands = |measure| operands.iter().map(move |(name, _)| Constraint::on(name, measure));
+    let on_attrs = integer_attrs(seen).into_iter().map(|name| Constraint::on(name, Measure::Attr));
+    let on_axes = operands.iter().flat_map(|(name, ranks)| {
         let mut axes: Vec<i64> = (0..ranks.last().map_or(0, |&rank| rank as i64)).collect();
+        // Where the rank varies, "the last axis" is tried first, since every operand has one.
         axes.insert(if ranks.len() > 1 { 0 } else { axes.len() }, -1);
         axes.into_iter().map(move |axis| Constraint::on(name, Measure::Axis(axis)))
     });
-    let numbers: Vec<Constraint> =
-        attrs.iter().map(|name| Constraint::on(name, Measure::Attr)).chain(axes).collect();
-    let ran = || seen.iter().filter(|observation| !observation.refused);
-    let values = |rule: &Constraint| {
-        ran().flat_map(|observation| fitting::measured(rule, &observation.case)).collect::<Vec<_>>()
+    let on_numbers: Vec<Constraint> = on_attrs.chain(on_axes).collect();
+
+    let returned = || seen.iter().filter(|observation| !observation.refused);
+    let values = |free: &Constraint| -> Vec<i64> {
+        returned().flat_map(|observation| fitting::measured(free, &observation.case)).collect()
     };
-    let multiples = numbers.iter().flat_map(|rule| {
-        let values = values(rule);
-        let factors = (2..=128).filter(move |factor| {
+    let multiples = on_numbers.iter().flat_map(|free| {
+        let values = values(free);
+        let factors = (2..=LARGEST_FACTOR).filter(move |factor| {
             values.iter().any(|&v| v != 0) && values.iter().all(|v| v % factor == 0)
         });
-        factors.map(|multiple_of| Constraint { multiple_of, ..rule.clone() })
+        factors.map(|multiple_of| Constraint { multiple_of, ..free.clone() })
     });
-    let ranges = of_operands(Measure::Rank).chain(numbers.iter().cloned()).flat_map(|rule| {
-        let (min, max) =
-            (values(&rule).into_iter().min().unwrap_or(0).max(0), values(&rule).into_iter().max());
+    let ranges = on_operands(Measure::Rank).chain(on_numbers.iter().cloned()).flat_map(|free| {
+        let values = values(&free).into_iter();
+        let (min, max) = (values.clone().min().unwrap_or(0).max(0), values.max());
         [
-            Constraint { max, ..rule.clone() },
-            Constraint { min, ..rule.clone() },
-            Constraint { min, max, ..rule },
+            Constraint { max, ..free.clone() },
+            Constraint { min, ..free.clone() },
+            Constraint { min, max, ..free },
         ]
     });
-    let all = of_operands(Measure::Contiguous)
-        .chain(of_operands(Measure::NonEmpty))
-        .chain(multiples)
-        .chain(ranges);
-    all.filter(|rule| {
-        rule.contradiction().is_none() && ran().all(|observation| observation.meets(rule))
-    })
-    .collect()
+    let fits = |candidate: &Constraint| {
+        candidate.contradiction().is_none()
+            && returned().all(|observation| observation.meets(candidate))
+    };
+    let simplest = on_operands(Measure::Contiguous).chain(on_operands(Measure::NonEmpty));
+    simplest.chain(multiples).chain(ranges).filter(fits).collect()
 }
 
-/// Sets of rules that every refused sample breaks one of: single rules, and then a greedy cover.
-fn explanations(seen: &[Observation]) -> Vec<Vec<Constraint>> {
+/// Each operand with the ranks that it was seen in, in order of first appearance.
+fn operand_ranks(seen: &[Observation]) -> Vec<(&str, BTreeSet<usize>)> {
+    let mut operands: Vec<(&str, BTreeSet<usize>)> = Vec::new();
+    for slot in seen.iter().flat_map(|observation| &observation.case.operands) {
+        match operands.iter_mut().find(|(name, _)| *name == slot.operand.name) {
+            Some((_, ranks)) => _ = ranks.insert(slot.shape.len()),
+            None => operands.push((&slot.operand.name, [slot.shape.len()].into())),
+        }
+    }
+    operands
+}
+
+/// The attributes that are integers or lists of them, in order of first appearance.
+fn integer_attrs(seen: &[Observation]) -> Vec<&str> {
+    let mut names = Vec::new();
+    for (name, value) in seen.iter().flat_map(|observation| observation.case.attrs.iter()) {
+        if matches!(value, Attr::Int(_) | Attr::Sizes(_)) && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// Lists of constraints of which every refused sample breaks one: first single constraints, and
+/// then one list that is chosen greedily.
+fn guesses(seen: &[Observation]) -> Vec<Vec<Constraint>> {
     let candidates = candidates(seen);
-    let mut left: Vec<&Observation> =
+    let mut unexplained: Vec<&Observation> =
         seen.iter().filter(|observation| observation.refused).collect();
-    let alone =
-        candidates.iter().filter(|rule| left.iter().all(|observation| !observation.meets(rule)));
-    let mut explanations: Vec<Vec<Constraint>> =
-        alone.take(MOST_TRIED).map(|rule| vec![rule.clone()]).collect();
+    let alone = candidates
+        .iter()
+        .filter(|constraint| unexplained.iter().all(|observation| !observation.meets(constraint)));
+    let mut guesses: Vec<Vec<Constraint>> =
+        alone.take(MOST_TRIED).map(|constraint| vec![constraint.clone()]).collect();
     let mut cover = Vec::new();
-    while !left.is_empty() && cover.len() < MOST_RULES {
-        let explained =
-            |rule: &&Constraint| left.iter().filter(|observation| !observation.meets(rule)).count();
+    while !unexplained.is_empty() && cover.len() < MOST_CONSTRAINTS {
+        let explained = |constraint: &&Constraint| {
+            unexplained.iter().filter(|observation| !observation.meets(constraint)).count()
+        };
         let Some(best) =
             candidates.iter().rev().max_by_key(explained).filter(|best| explained(best) > 0)
         else {
             break;
         };
-        left.retain(|observation| observation.meets(best));
+        unexplained.retain(|observation| observation.meets(best));
         cover.push(best.clone());
     }
-    explanations.extend((left.is_empty() && cover.len() > 1).then_some(cover));
-    explanations
+    guesses.extend((unexplained.is_empty() && cover.len() > 1).then_some(cover));
+    guesses
 }
 
-struct Inquiry<'a> {
-    prober: &'a OpProber,
-    bench: &'a Bench<'a>,
+/// Puts guessed constraints to the test with further calls.
+struct ConstraintTester<'a> {
+    cell: &'a CellRunner<'a>,
+    source: &'a SampleSource<'a>,
     runner: &'a mut dyn CallRunner,
-    /// The `basic` recipes with fresh lengths, which no rule was drawn from.
+    /// The `basic` recipes with fresh lengths, which no guess was drawn from.
     fresh: Vec<Recipe>,
     is_valid: &'a dyn Fn(&Case) -> bool,
     /// Set by a crash or a hang, after which nothing more is sent.
-    stopped: bool,
+    has_crashed: bool,
 }
 
-impl OpProber {
-    /// The constraints that explain a cell's refusals and hold on fresh samples, if there are any.
-    pub(super) fn infer(
-        &self,
-        bench: &Bench<'_>,
-        seen: &[Observation],
-        runner: &mut dyn CallRunner,
-    ) -> Result<Vec<Constraint>, ProbeError> {
-        let source = self.source();
-        let is_valid = |case: &Case| source.is_valid(case);
-        let fresh = self.catalog().fresh_basics(FRESH_ROUNDS, &source);
-        let mut inquiry =
-            Inquiry { prober: self, bench, runner, fresh, is_valid: &is_valid, stopped: false };
-        for mut rules in explanations(seen) {
-            for place in 0..rules.len() {
-                inquiry.widen(&mut rules, place, seen)?;
-            }
-            if inquiry.confirms(&rules)? {
-                return Ok(rules);
-            }
+/// The constraints that explain a cell's refusals and hold on fresh samples, if there are any.
+pub(super) fn infer_constraints(
+    cell: &CellRunner<'_>,
+    source: &SampleSource<'_>,
+    unconstrained: &SampleSet,
+    seen: &[Observation],
+    runner: &mut dyn CallRunner,
+) -> Result<Vec<Constraint>, ProbeError> {
+    let is_valid = &|case: &Case| source.is_valid(case);
+    let fresh = unconstrained.fresh_basics(FRESH_ROUNDS, source);
+    let mut tester = ConstraintTester { cell, source, runner, fresh, is_valid, has_crashed: false };
+    for mut guess in guesses(seen) {
+        for index in 0..guess.len() {
+            tester.widen(&mut guess, index, seen)?;
         }
-        Ok(Vec::new())
+        if tester.confirms(&guess)? {
+            return Ok(guess);
+        }
     }
+    Ok(Vec::new())
 }
 
-impl Inquiry<'_> {
-    /// Whether a recipe's sample is refused; `None` if that says nothing.
+impl ConstraintTester<'_> {
+    /// Whether the kernel refuses a recipe's sample. `None` if the sample was not sent, or if it
+    /// neither returned nor was refused.
     fn is_refused(&mut self, recipe: &Recipe) -> Result<Option<bool>, ProbeError> {
-        if self.stopped || recipe.case.elements() > self.prober.device.largest_sample {
+        if self.has_crashed || recipe.case.elements() > self.source.largest_sample {
             return Ok(None);
         }
-        let Some(sample) = recipe.sample(&self.bench.subject, self.prober.search.seed)? else {
+        let Some(sample) = recipe.sample(&self.cell.judge, self.source.options.seed)? else {
             return Ok(None);
         };
-        let attempt = self.bench.attempt_extra(&sample, self.runner)?;
-        self.stopped = matches!(attempt.reply.outcome, Outcome::Crashed(_) | Outcome::Hung(_));
+        let attempt = self.cell.attempt_extra(&sample, self.runner)?;
+        self.has_crashed = matches!(attempt.reply.outcome, Outcome::Crashed(_) | Outcome::Hung(_));
         Ok(match attempt.verdict {
             Verdict::Failed(failure) if failure.status == Status::Refused => Some(true),
             _ => matches!(attempt.reply.outcome, Outcome::Returned(_)).then_some(false),
@@ -165,104 +182,110 @@ impl Inquiry<'_> {
 
     fn with_declared<'r>(
         &'r self,
-        rules: impl IntoIterator<Item = &'r Constraint>,
+        constraints: impl IntoIterator<Item = &'r Constraint>,
     ) -> Vec<&'r Constraint> {
-        self.bench.catalog.rules.iter().chain(rules).collect()
+        self.cell.set.constraints.iter().chain(constraints).collect()
     }
 
-    /// Moves the ends of a range from the last value that was seen to run to the last that does.
+    /// A guessed range ends at the last value that was seen to return. This searches between that
+    /// value and the nearest refused one for the true end.
     fn widen(
         &mut self,
-        rules: &mut [Constraint],
+        constraints: &mut [Constraint],
         place: usize,
         seen: &[Observation],
     ) -> Result<(), ProbeError> {
-        let rule = rules[place].clone();
+        let constraint = constraints[place].clone();
         let usable = |recipe| {
-            fitting::fit(&self.with_declared(&*rules), recipe, self.is_valid)
-                .filter(|r| !fitting::measured(&rule, &r.case).is_empty())
+            fitting::fit(&self.with_declared(&*constraints), recipe, self.is_valid)
+                .filter(|fitted| !fitting::measured(&constraint, &fitted.case).is_empty())
         };
-        let mut bases: Vec<Case> = self.fresh.iter().filter_map(usable).map(|r| r.case).collect();
+        let mut bases: Vec<Case> =
+            self.fresh.iter().filter_map(usable).map(|recipe| recipe.case).collect();
         bases.sort_by_key(Case::elements);
-        let refused =
-            || seen.iter().filter(|o| o.refused).flat_map(|o| fitting::measured(&rule, &o.case));
-        if let Some((max, above)) =
-            rule.max.and_then(|max| Some((max, refused().filter(|&v| v > max).min()?)))
+        let refused = || {
+            let refused = seen.iter().filter(|observation| observation.refused);
+            refused.flat_map(|observation| fitting::measured(&constraint, &observation.case))
+        };
+        if let Some(max) = constraint.max
+            && let Some(above) = refused().filter(|&value| value > max).min()
         {
-            rules[place].max = Some(self.last_that_runs(&rule, &bases, max, above)?);
+            constraints[place].max = Some(self.last_that_runs(&constraint, &bases, max, above)?);
         }
-        if let Some(below) = refused().filter(|&value| value < rule.min).max() {
-            rules[place].min = self.last_that_runs(&rule, &bases, rule.min, below)?;
+        if let Some(below) = refused().filter(|&value| value < constraint.min).max() {
+            constraints[place].min =
+                self.last_that_runs(&constraint, &bases, constraint.min, below)?;
         }
         Ok(())
     }
 
+    /// Bisects between a value that runs and one that is refused.
     fn last_that_runs(
         &mut self,
-        rule: &Constraint,
+        constraint: &Constraint,
         bases: &[Case],
         mut runs: i64,
         mut refused: i64,
     ) -> Result<i64, ProbeError> {
         while runs.abs_diff(refused) > 1 {
             let middle = runs.midpoint(refused);
-            let cases = bases.iter().flat_map(|base| fitting::with_value(rule, base, middle));
-            // Axes that are equally long by chance would be stretched together.
+            let cases = bases.iter().flat_map(|base| fitting::with_value(constraint, base, middle));
+            // The smallest case is taken, since axes that are equally long by chance grow together.
             let mut cases: Vec<Case> = cases.collect();
-            cases.retain(|case| case.elements() <= self.prober.device.largest_sample);
+            cases.retain(|case| case.elements() <= self.source.largest_sample);
             cases.sort_by_key(Case::elements);
-            let case = cases.into_iter().find(self.is_valid);
-            match case.map(|case| self.is_refused(&Recipe::ordinary(&case))).transpose()?.flatten()
-            {
-                Some(false) => runs = middle,
+            match cases.into_iter().find(self.is_valid) {
+                Some(case) if self.is_refused(&Recipe::ordinary(&case))? == Some(false) => {
+                    runs = middle
+                }
                 _ => refused = middle,
             }
         }
         Ok(runs)
     }
 
-    /// Whether fresh samples run when fitted to the rules, and are refused past each of them.
-    fn confirms(&mut self, rules: &[Constraint]) -> Result<bool, ProbeError> {
-        let all = self.with_declared(rules);
+    /// Whether fresh samples return when they meet all the constraints, and are refused when they
+    /// break any one.
+    fn confirms(&mut self, constraints: &[Constraint]) -> Result<bool, ProbeError> {
+        let all = self.with_declared(constraints);
         let fitted: Vec<Recipe> = self
             .fresh
             .iter()
             .filter_map(|recipe| fitting::fit(&all, recipe, self.is_valid))
             .collect();
-        let (source, catalog) = (self.prober.source(), self.bench.catalog);
-        let listed =
-            catalog.recipes(&source).filter(|recipe| recipe.case.family != Family::Invalid);
+        let listed = self
+            .cell
+            .set
+            .recipes(self.source)
+            .filter(|recipe| recipe.case.family != Family::Invalid);
         let listed: Vec<&Recipe> = listed.collect();
-        let past = |rule: &Constraint| {
+        let breakers_of = |constraint: &Constraint| {
             let others: Vec<&Constraint> =
-                all.iter().copied().filter(|other| *other != rule).collect();
+                all.iter().copied().filter(|other| *other != constraint).collect();
             // Only operands of different ranks tell an axis from the same one counted from the end.
             let mut by_rank = BTreeMap::<_, Vec<Recipe>>::new();
             for recipe in self.fresh.iter().chain(listed.iter().copied()) {
-                let rank = recipe.case.slot(&rule.name).map(|slot| slot.shape.len());
+                let rank = recipe.case.slot(&constraint.name).map(|slot| slot.shape.len());
                 by_rank.entry(rank).or_default().push(recipe.clone());
             }
             let of_rank =
-                |sources: &Vec<_>| fitting::breakers(rule, &others, sources, self.is_valid);
+                |sources: &Vec<_>| fitting::breakers(constraint, &others, sources, self.is_valid);
             by_rank.values().flat_map(of_rank).collect()
         };
-        let breakers: Vec<Vec<Recipe>> = rules.iter().map(past).collect();
-        let mut answers = |recipes: &[Recipe]| {
-            recipes
-                .iter()
-                .filter_map(|r| self.is_refused(r).transpose())
-                .collect::<Result<Vec<bool>, _>>()
+        let breakers: Vec<Vec<Recipe>> = constraints.iter().map(breakers_of).collect();
+        let mut refusals = |recipes: &[Recipe]| -> Result<Vec<bool>, ProbeError> {
+            recipes.iter().filter_map(|recipe| self.is_refused(recipe).transpose()).collect()
         };
-        let within = answers(&fitted)?;
+        let within = refusals(&fitted)?;
         if within.is_empty() || within.contains(&true) {
             return Ok(false);
         }
         for recipes in &breakers {
-            let past = answers(recipes)?;
+            let past = refusals(recipes)?;
             if past.is_empty() || past.contains(&false) {
                 return Ok(false);
             }
         }
-        Ok(!self.stopped)
+        Ok(!self.has_crashed)
     }
 }

@@ -1,21 +1,27 @@
-//! Runs the samples of a cell and gives it a status.
+//! Measures a cell: runs its samples, and turns their verdicts into a status and findings.
+//!
+//! Start reading at `prober.rs`. For each cell, `measure.rs` sends the samples that `select.rs`
+//! chooses, `tally.rs` collects the verdicts, and `diagnose.rs` explains each group of failures.
 
-mod bench;
 mod bridge;
+mod cause;
+mod cell_runner;
 mod chain;
-mod detour;
+mod crashes;
 mod diagnose;
 mod error;
 mod infer;
+mod loss;
 mod measure;
 mod prober;
 mod queue;
 mod route;
 mod runner;
+mod select;
 mod shrink;
-mod stops;
 mod suggest;
 mod tally;
+mod workaround;
 
 pub use error::{ProbeError, SetupError, SetupProblem, WorkaroundMistake};
 pub use prober::OpProber;

@@ -1,130 +1,98 @@
-//! Checks a declaration against its op, and probes its cells.
+//! Checks a declaration against its op, and probes the op's cells.
 
 use std::sync::OnceLock;
 
-use super::bench::Bench;
+use super::cell_runner::CellRunner;
+use super::loss::CastLoss;
+use super::measure::Measurement;
 use super::route::Route;
-use super::{CallRunner, ProbeError, SetupError, chain};
+use super::select::Selector;
+use super::{CallRunner, ProbeError, SetupError, chain, workaround};
 use crate::backend::DeviceSettings;
 use crate::backend::conventions::Conventions;
 use crate::call::{Family, Pass, Signature};
-use crate::declare::{Constraint, Declaration, DeclaredConstraint, DeclaredWorkaround, Limit};
+use crate::declare::{Constraint, Declaration, DeclaredConstraint, Limit};
 use crate::judge::{CellJudge, RecentAnswers, ShapeCache};
-use crate::op::RoleKind;
+use crate::op::{Op, RoleKind};
 use crate::result::Cell;
 use crate::samples::{ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, fitting};
 use crate::tensor::DType;
 
 /// Probes the cells of one op on one device.
 pub struct OpProber {
-    pub(super) declaration: Declaration,
-    pub(super) device: DeviceSettings,
-    pub(super) search: SampleOptions,
-    pub(super) workarounds: Vec<DeclaredWorkaround>,
-    constraints: Vec<DeclaredConstraint>,
+    /// The declaration, with only the constraints and workarounds of this device.
+    declaration: Declaration,
+    device: DeviceSettings,
+    options: SampleOptions,
     conventions: Conventions,
-    /// One for each set of constraints that some dtype has, the empty set first.
-    catalogs: Vec<SampleSet>,
+    /// One for each list of constraints that some dtype has. The first has no constraints.
+    sets: Vec<SampleSet>,
     shapes: ShapeCache,
 }
 
 impl OpProber {
-    /// Runs the op's sample generator. An error says what is wrong with the declaration; one about
-    /// a constraint or a workaround starts with its `file:line`.
+    /// Runs the op's sample generator, and checks the declaration against the samples.
     pub fn new(
         declaration: &Declaration,
         device: &DeviceSettings,
         conventions: Conventions,
-        search: &SampleOptions,
+        options: &SampleOptions,
     ) -> Result<Self, SetupError> {
+        let mut declaration = declaration.clone();
+        declaration.constraints.retain(|declared| declared.device == device.name);
+        declaration.workarounds.retain(|declared| declared.device == device.name);
         let mut prober = Self {
-            declaration: declaration.clone(),
+            declaration,
             device: device.clone(),
-            search: search.clone(),
-            workarounds: declaration
-                .workarounds
-                .iter()
-                .filter(|w| w.device == device.name)
-                .cloned()
-                .collect(),
-            constraints: declaration
-                .constraints
-                .iter()
-                .filter(|c| c.device == device.name)
-                .cloned()
-                .collect(),
+            options: options.clone(),
             conventions,
-            catalogs: Vec::new(),
+            sets: Vec::new(),
             shapes: ShapeCache::default(),
         };
-        prober.catalogs = prober.make_catalogs()?;
-        for workaround in &prober.workarounds {
-            chain::check(&declaration.op, workaround)?;
-        }
-        for signature in declaration.op.signatures(Pass::Forward) {
-            chain::follow(&declaration.op, &prober.workarounds, &signature)?;
+        prober.sets = prober.make_sets()?;
+
+        let Declaration { op, workarounds, .. } = &prober.declaration;
+        workarounds.iter().try_for_each(|declared| chain::check(op, declared))?;
+        for signature in op.signatures(Pass::Forward) {
+            chain::follow(op, workarounds, &signature)?;
         }
         Ok(prober)
     }
 
-    fn make_catalogs(&self) -> Result<Vec<SampleSet>, SetupError> {
-        let origin = self.source();
-        let mut catalogs = vec![SampleSet::new(&origin)?];
-        for DeclaredConstraint { rule, source, .. } in &self.constraints {
-            fitting::check(rule, &Vec::from_iter(catalogs[0].recipes(&origin).cloned()))
-                .map_err(|error| SetupError::at(source, error))?;
-        }
-        for &dtype in DType::ALL {
-            let rules = self.rules(dtype);
-            if catalogs.iter().all(|catalog| catalog.rules != rules) {
-                let source = self
-                    .constraints
-                    .iter()
-                    .rfind(|constraint| constraint.covers(dtype))
-                    .map_or("", |c| &c.source);
-                let fitted = catalogs[0].constrained(rules, &origin);
-                catalogs.push(fitted.map_err(|error| SetupError::at(source, error))?);
+    /// Runs and judges one cell, and once more through its workaround if it has one. `None` means
+    /// that the run selects no sample of the cell.
+    pub fn probe(
+        &self,
+        pass: Pass,
+        signature: &Signature,
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<Cell>, ProbeError> {
+        let Some((native, _)) = self.measure(pass, signature, Route::default(), runner)? else {
+            return Ok(None);
+        };
+        let steps = chain::follow(self.op(), &self.declaration.workarounds, signature)?;
+        let (Some(first), Pass::Forward) = (steps.first(), pass) else { return Ok(Some(native)) };
+
+        let mut route = Route::default();
+        for step in &steps {
+            match step.workaround.cast {
+                Some(_) => route.casts.push(self.judge(pass, &step.leads_to)),
+                None => route.switch = Some(step.workaround.name.clone()),
             }
         }
-        Ok(catalogs)
-    }
-
-    fn rules(&self, dtype: DType) -> Vec<Constraint> {
-        self.constraints
-            .iter()
-            .filter(|constraint| constraint.covers(dtype))
-            .map(|c| c.rule.clone())
-            .collect()
-    }
-
-    /// The recipes before any constraint.
-    pub(super) fn catalog(&self) -> &SampleSet {
-        &self.catalogs[0]
-    }
-
-    fn catalog_of(&self, dtype: DType) -> &SampleSet {
-        let rules = self.rules(dtype);
-        self.catalogs
-            .iter()
-            .find(|catalog| catalog.rules == rules)
-            .expect("every dtype has a catalog")
-    }
-
-    pub(super) fn source(&self) -> SampleSource<'_> {
-        let targets = self.declaration.op.roles.iter().filter(|role| role.kind == RoleKind::Target);
-        let in_f32 = targets.fold(Signature::plain(DType::F32), |s, t| s.with(&t.name, DType::F32));
-        SampleSource {
-            in_f32: Box::new(self.judge(Pass::Forward, &in_f32)),
-            limits: &self.declaration.limits,
-            search: &self.search,
-            largest_sample: self.device.largest_sample,
-        }
+        let through = route.dtypes(signature);
+        Ok(Some(match self.measure(pass, signature, route, runner)? {
+            Some((helped, loss)) => {
+                workaround::compare(first.workaround, through, native, helped, &loss)
+            }
+            None => native,
+        }))
     }
 
     /// The judge of one cell.
     pub fn judge(&self, pass: Pass, signature: &Signature) -> CellJudge<'_> {
         CellJudge {
-            op: &self.declaration.op,
+            op: self.op(),
             name: self.declaration.name(),
             pass,
             signature: signature.clone(),
@@ -133,44 +101,97 @@ impl OpProber {
             tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
             outputs: self.declaration.limits.iter().find_map(Limit::output_count),
             dtypes: OnceLock::new(),
-            latest: RecentAnswers::default(),
+            recent: RecentAnswers::default(),
             shapes: &self.shapes,
         }
-    }
-
-    pub(super) fn bench<'a>(
-        &'a self,
-        pass: Pass,
-        signature: &Signature,
-        route: Route<'a>,
-    ) -> Bench<'a> {
-        // Constraints are those of the dtype that reaches the kernel.
-        let reached = route.through.last().map_or(signature, |last| &last.signature).dtype;
-        let (subject, catalog) = (self.judge(pass, signature), self.catalog_of(reached));
-        Bench { subject, catalog, route, sightings: Default::default() }
     }
 
     /// The samples of one family that the run selects for a cell.
     pub fn samples<'a>(
         &'a self,
-        subject: &'a CellJudge<'_>,
+        judge: &'a CellJudge<'_>,
         family: Family,
     ) -> impl Iterator<Item = Result<Sample, ReferenceBug>> + 'a {
-        self.selected(subject, self.catalog_of(subject.signature.dtype), family)
+        self.selector(judge, self.set_of(judge.signature.dtype)).selected(family)
     }
 
-    /// Runs and judges one cell. `None` means that the run selects no sample of it.
-    pub fn probe(
+    pub(super) fn op(&self) -> &Op {
+        &self.declaration.op
+    }
+
+    pub(super) fn cell_runner<'a>(
+        &'a self,
+        pass: Pass,
+        signature: &Signature,
+        route: Route<'a>,
+    ) -> CellRunner<'a> {
+        // The constraints that hold are those of the dtype that reaches the kernel.
+        let kernel_dtype = route.casts.last().map_or(signature, |last| &last.signature).dtype;
+        CellRunner::new(self.judge(pass, signature), self.set_of(kernel_dtype), route)
+    }
+
+    pub(super) fn selector<'a>(
+        &'a self,
+        judge: &'a CellJudge<'a>,
+        set: &'a SampleSet,
+    ) -> Selector<'a> {
+        Selector { judge, set, source: self.source(), device: &self.device }
+    }
+
+    fn measure(
         &self,
         pass: Pass,
         signature: &Signature,
+        route: Route<'_>,
         runner: &mut dyn CallRunner,
-    ) -> Result<Option<Cell>, ProbeError> {
-        let Some((native, _)) =
-            self.measure(&self.bench(pass, signature, Route::default()), runner)?
-        else {
-            return Ok(None);
-        };
-        self.with_workaround(native, runner).map(Some)
+    ) -> Result<Option<(Cell, CastLoss)>, ProbeError> {
+        let cell = self.cell_runner(pass, signature, route);
+        let selector = self.selector(&cell.judge, cell.set);
+        Measurement::new(&cell, &selector, runner).run(&self.sets[0])
+    }
+
+    fn source(&self) -> SampleSource<'_> {
+        let targets = self.op().roles.iter().filter(|role| role.kind == RoleKind::Target);
+        let in_f32 = targets.fold(Signature::plain(DType::F32), |signature, target| {
+            signature.with(&target.name, DType::F32)
+        });
+        SampleSource {
+            in_f32: Box::new(self.judge(Pass::Forward, &in_f32)),
+            limits: &self.declaration.limits,
+            options: &self.options,
+            largest_sample: self.device.largest_sample,
+        }
+    }
+
+    fn make_sets(&self) -> Result<Vec<SampleSet>, SetupError> {
+        let source = self.source();
+        let mut sets = vec![SampleSet::new(&source)?];
+        for declared in &self.declaration.constraints {
+            fitting::check(&declared.rule, &Vec::from_iter(sets[0].recipes(&source).cloned()))
+                .map_err(|error| SetupError::at(&declared.source, error))?;
+        }
+        for &dtype in DType::ALL {
+            let constraints = self.constraints_in(dtype);
+            if sets.iter().all(|set| set.constraints != constraints)
+                && let Some(last) = self.declared_in(dtype).last()
+            {
+                let fitted = sets[0].constrained(constraints, &source);
+                sets.push(fitted.map_err(|error| SetupError::at(&last.source, error))?);
+            }
+        }
+        Ok(sets)
+    }
+
+    fn set_of(&self, dtype: DType) -> &SampleSet {
+        let constraints = self.constraints_in(dtype);
+        self.sets.iter().find(|set| set.constraints == constraints).expect("every dtype has a set")
+    }
+
+    fn constraints_in(&self, dtype: DType) -> Vec<Constraint> {
+        self.declared_in(dtype).map(|declared| declared.rule.clone()).collect()
+    }
+
+    fn declared_in(&self, dtype: DType) -> impl Iterator<Item = &DeclaredConstraint> {
+        self.declaration.constraints.iter().filter(move |declared| declared.covers(dtype))
     }
 }

@@ -1,23 +1,25 @@
-//! Hands a runner several samples at once, since an exchange costs more than a small sample does.
+//! Hands a runner several samples at once, since a round trip to a worker costs more than a small
+//! sample does.
 
 use std::collections::VecDeque;
 
-use super::bench::{Attempt, Bench};
-use super::route::Passage;
+use super::cell_runner::CellRunner;
+use super::route::{Attempt, PreparedCall};
 use super::{CallRunner, ProbeError};
 use crate::call::Reply;
 use crate::samples::Sample;
 
 const MOST_SAMPLES: usize = 64;
-/// More than this would leave the cache before it is judged.
+/// With more elements than this, a sample would leave the CPU cache before it is judged.
 const MOST_ELEMENTS: usize = 1 << 13;
 
-/// Samples that are made, and not yet judged.
+/// Samples that have been made, and not yet judged.
 #[derive(Default)]
 pub(super) struct Queue {
-    waiting: VecDeque<(Sample, Passage)>,
-    /// Those of the first that are waiting.
+    waiting: VecDeque<(Sample, PreparedCall)>,
+    /// The replies to the samples at the front of `waiting` that have already run.
     replies: VecDeque<Reply>,
+    /// How many elements the waiting samples hold together.
     elements: usize,
 }
 
@@ -30,15 +32,15 @@ impl Queue {
         self.waiting.len() >= MOST_SAMPLES || self.elements >= MOST_ELEMENTS
     }
 
-    pub fn push(&mut self, bench: &Bench<'_>, sample: Sample) {
-        let passage = bench.prepare(&sample);
+    pub fn push(&mut self, cell: &CellRunner<'_>, sample: Sample) {
+        let prepared = cell.prepare(&sample);
         self.elements += sample.elements();
-        self.waiting.push_back((sample, passage));
+        self.waiting.push_back((sample, prepared));
     }
 
-    /// Drops the samples that are no longer wanted, and returns whether there were any. A worker
-    /// takes no call after a crash or a hang, so none of them has run.
-    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Sample) -> bool) -> bool {
+    /// Drops unwanted samples, and returns whether it dropped any. Samples become unwanted after a
+    /// crash or a hang, which is always the last reply, so no dropped sample has run.
+    pub fn drop_where(&mut self, is_unwanted: impl Fn(&Sample) -> bool) -> bool {
         let before = self.waiting.len();
         if self.replies.is_empty() {
             self.waiting.retain(|(sample, _)| !is_unwanted(sample));
@@ -47,25 +49,26 @@ impl Queue {
         self.waiting.len() < before
     }
 
-    /// The first sample, and what it showed.
+    /// Takes out the first sample and judges it. If it has not run yet, a batch is run first.
     pub fn pop(
         &mut self,
-        bench: &Bench<'_>,
+        cell: &CellRunner<'_>,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<(Sample, Attempt)>, ProbeError> {
         if self.replies.is_empty() {
             self.run(runner)?;
         }
-        let Some((sample, passage)) = self.waiting.pop_front() else { return Ok(None) };
+        let Some((sample, prepared)) = self.waiting.pop_front() else { return Ok(None) };
         self.elements -= sample.elements();
         let reply = self.replies.pop_front().unwrap_or_else(Reply::not_covered);
-        let attempt = bench.judge(&sample, passage, reply)?;
+        let attempt = cell.judge_reply(&sample, &prepared, reply)?;
         Ok(Some((sample, attempt)))
     }
 
-    /// Runs calls up to the first sample that has none.
+    /// Runs a batch of the waiting calls. It ends before a sample for which nothing is sent.
     fn run(&mut self, runner: &mut dyn CallRunner) -> Result<(), ProbeError> {
-        let calls: Vec<_> = self.waiting.iter().map_while(|(_, p)| p.call.as_ref()).collect();
+        let calls: Vec<_> =
+            self.waiting.iter().map_while(|(_, prepared)| prepared.call.as_ref()).collect();
         if !calls.is_empty() {
             self.replies = runner.run_some(&calls)?.into();
         }

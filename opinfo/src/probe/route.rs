@@ -1,81 +1,102 @@
-//! The way that a call takes through workarounds.
+//! Takes a sample through the casts and the switch of its workarounds, and its result back.
 
-use super::ProbeError;
-use super::bench::Attempt;
 use crate::call::{Attr, Attrs, Call, Family, Outcome, Reply, Signature};
-use crate::judge::{CellJudge, Curve, Verdict};
-use crate::samples::CellReference;
-use crate::samples::{Sample, scalar_in};
+use crate::judge::{CellJudge, ErrorCurve, Failure, Verdict};
+use crate::samples::{CellReference, ReferenceBug, Sample, scalar_in};
 use crate::tensor::{DType, Tensor};
 
+/// The workarounds between a cell and its kernel. The default has none.
 #[derive(Default)]
 pub(super) struct Route<'a> {
-    /// The cells that a call passes through on its way to the kernel.
-    pub through: Vec<CellJudge<'a>>,
+    /// For each cast in turn, the judge of the signature that it leads to.
+    pub casts: Vec<CellJudge<'a>>,
+    /// The name of the switch that is turned on for the kernel.
     pub switch: Option<String>,
 }
 
-/// A sample on its way to the kernel.
-pub(super) struct Passage {
-    /// What the casts made of it.
+/// A sample, made ready for the kernel.
+pub(super) struct PreparedCall {
+    /// The sample after the route's casts. `None` if the route has no cast.
     converted: Option<Sample>,
-    /// `None` where that has no defined answer.
+    /// `None` if the op has no defined answer for the converted sample, so that nothing is sent.
     pub call: Option<Call>,
 }
 
-impl Route<'_> {
-    /// What the casts make of a sample, if there are any.
-    pub fn convert(&self, sample: &Sample) -> Option<Sample> {
-        self.through.iter().fold(None, |so_far: Option<Sample>, next| {
-            Some(converted(so_far.as_ref().unwrap_or(sample), next))
-        })
+impl PreparedCall {
+    /// The sample as the kernel gets it.
+    pub fn sent<'a>(&'a self, original: &'a Sample) -> &'a Sample {
+        self.converted.as_ref().unwrap_or(original)
     }
+}
 
-    pub fn prepare(&self, subject: &CellJudge<'_>, sample: &Sample) -> Passage {
-        let converted = self.convert(sample);
-        let (inner, sent) =
-            (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
-        if converted.is_some() && sample.family() != Family::Invalid && !inner.is_defined_for(sent)
+/// What running one sample showed.
+pub(super) struct Attempt {
+    pub verdict: Verdict,
+    pub reply: Reply,
+    /// How the result is off, if the kernel was right and only the casts made it so.
+    pub loss: Option<Failure>,
+    pub curve: ErrorCurve,
+}
+
+impl Attempt {
+    fn new(verdict: Verdict, reply: Reply) -> Self {
+        Self { verdict, reply, loss: None, curve: ErrorCurve::default() }
+    }
+}
+
+impl Route<'_> {
+    /// `cell` is the judge of the cell that the route starts from.
+    pub fn prepare(&self, cell: &CellJudge<'_>, sample: &Sample) -> PreparedCall {
+        let kernel = self.casts.last().unwrap_or(cell);
+        let converted = self.casts.iter().fold(None, |so_far: Option<Sample>, next| {
+            Some(cast_sample(so_far.as_ref().unwrap_or(sample), next))
+        });
+        let sent = converted.as_ref().unwrap_or(sample);
+        if converted.is_some() && sample.family() != Family::Invalid && !kernel.is_defined_for(sent)
         {
-            return Passage { converted, call: None };
+            return PreparedCall { converted, call: None };
         }
-        let mut call = inner.call(sent);
+        let mut call = kernel.call(sent);
         if let Some(name) = &self.switch {
             call.attrs.set(&Attrs::switch_name(name), true.into());
         }
-        Passage { converted, call: Some(call) }
+        PreparedCall { converted, call: Some(call) }
     }
 
-    /// Judges the reply to a passage's call.
-    pub fn judge(
+    /// Judges the kernel on the sample that it was sent. After a cast, the result is then cast back
+    /// and judged against the original sample, which shows what the casts lose.
+    pub fn judge_reply(
         &self,
-        subject: &CellJudge<'_>,
+        cell: &CellJudge<'_>,
         sample: &Sample,
-        Passage { converted, call }: Passage,
+        prepared: &PreparedCall,
         mut reply: Reply,
-    ) -> Result<Attempt, ProbeError> {
-        let Some(call) = call else { return Ok(Attempt::new(Verdict::NotCovered, reply)) };
-        let (inner, sent) =
-            (self.through.last().unwrap_or(subject), converted.as_ref().unwrap_or(sample));
-        let mut curve = Curve::default();
-        let plotted = subject.plots().then_some(&mut curve);
-        let verdict = inner.judge_and_plot(sent, &call, &reply.outcome, plotted)?;
-        let (Some(_), Outcome::Returned(outputs)) = (&converted, &mut reply.outcome) else {
+    ) -> Result<Attempt, ReferenceBug> {
+        let Some(call) = &prepared.call else {
+            return Ok(Attempt::new(Verdict::NotCovered, reply));
+        };
+        let kernel = self.casts.last().unwrap_or(cell);
+        let mut curve = ErrorCurve::default();
+        let plotted = cell.has_error_curve().then_some(&mut curve);
+        let verdict =
+            kernel.verdict_with_curve(prepared.sent(sample), call, &reply.outcome, plotted)?;
+        let (Some(_), Outcome::Returned(outputs)) = (&prepared.converted, &mut reply.outcome)
+        else {
             return Ok(Attempt { curve, ..Attempt::new(verdict, reply) });
         };
-        for (place, output) in outputs.iter_mut().enumerate() {
-            *output = output.take().map(|tensor| cast(&tensor, subject.result_dtypes(place)[0]));
+
+        for (index, output) in outputs.iter_mut().enumerate() {
+            *output = output.take().map(|tensor| cast(&tensor, cell.result_dtypes(index)[0]));
         }
         if matches!(verdict, Verdict::Failed(_) | Verdict::NotCovered) {
             return Ok(Attempt::new(verdict, reply));
         }
-        // The kernel did right by what it was given, so whatever is off now is the casts' doing.
-        Ok(match subject.judge(sample, &subject.call(sample), &reply.outcome)? {
+        // The kernel was right for its own input, so any error that is left comes from the casts.
+        Ok(match cell.verdict(sample, &cell.call(sample), &reply.outcome)? {
             Verdict::Failed(loss) => {
-                let verdict = if verdict == Verdict::Unjudged {
-                    verdict
-                } else {
-                    Verdict::Right(loss.accuracy)
+                let verdict = match verdict {
+                    Verdict::Unjudged => Verdict::Unjudged,
+                    _ => Verdict::Right(loss.accuracy),
                 };
                 Attempt { loss: Some(loss), ..Attempt::new(verdict, reply) }
             }
@@ -83,16 +104,18 @@ impl Route<'_> {
         })
     }
 
-    /// The dtypes that data passes through, as in "bf16" or "f32 and bf16".
+    /// The dtype that each cast leads to: that of the data, or else that of the role that it casts.
     pub fn dtypes(&self, from: &Signature) -> Vec<DType> {
-        let changed = |next: &CellJudge<'_>| {
-            let signature = &next.signature;
-            let role =
-                signature.with.iter().find(|(role, dtype)| from.with.get(*role) != Some(dtype));
-            role.filter(|_| signature.dtype == from.dtype)
-                .map_or(signature.dtype, |(_, &dtype)| dtype)
+        let changed_dtype = |next: &CellJudge<'_>| {
+            let Signature { dtype, with } = &next.signature;
+            let changed_role =
+                with.iter().find(|(role, dtype)| from.with.get(*role) != Some(dtype));
+            match changed_role {
+                Some((_, of_role)) if *dtype == from.dtype => *of_role,
+                _ => *dtype,
+            }
         };
-        self.through.iter().map(changed).collect()
+        self.casts.iter().map(changed_dtype).collect()
     }
 }
 
@@ -100,15 +123,13 @@ fn cast(tensor: &Tensor, dtype: DType) -> Tensor {
     Tensor::from_scalars(dtype, tensor.shape(), tensor.scalars())
 }
 
-fn converted(sample: &Sample, next: &CellJudge<'_>) -> Sample {
-    let tensors = sample
-        .operands()
-        .map(|(operand, tensor, _)| cast(tensor, next.dtype_of(operand)))
-        .collect();
-    let mut converted = Sample { tensors, ..sample.clone() };
+/// The sample with its operands and float attributes in the dtypes of another cell.
+fn cast_sample(sample: &Sample, to: &CellJudge<'_>) -> Sample {
+    let tensors = sample.operands().map(|(operand, tensor, _)| cast(tensor, to.dtype_of(operand)));
+    let mut converted = Sample { tensors: tensors.collect(), ..sample.clone() };
     for (_, value) in &mut converted.case.attrs.0 {
         if let Attr::Float(float) = value {
-            *float = scalar_in(next.signature.dtype, *float);
+            *float = scalar_in(to.signature.dtype, *float);
         }
     }
     converted

@@ -1,4 +1,4 @@
-//! Makes a failing sample small and plain while it keeps failing the same way.
+//! Makes a failing sample small and simple, for as long as it keeps failing in the same way.
 
 use std::collections::VecDeque;
 
@@ -7,17 +7,27 @@ use crate::op::Dimension;
 use crate::samples::{Layout, Sample, scalar_in};
 use crate::tensor::{DType, Scalar, Tensor, strided_positions, strides};
 
-/// Single elements are simplified in operands of up to this many.
+/// Elements are simplified one by one only in operands that have at most this many.
 const FEW_ELEMENTS: usize = 24;
 /// How many rejected candidates are kept, and about how many elements they may hold.
 const MOST_REMEMBERED: usize = 128;
 const REMEMBERED_ELEMENTS: usize = 1 << 21;
 
+/// How finely values are simplified.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Granularity {
+    /// All elements of an operand at once.
+    Operands,
+    /// Whole operands first, and then each element of a small one.
+    Elements,
+}
+
 pub(super) struct Shrinker<'a> {
+    /// The simplest sample so far that still fails.
     pub best: Sample,
     /// Whether a candidate fails the same way. Once the budget is spent it says no to all.
     still_fails: &'a mut dyn FnMut(&Sample) -> bool,
-    /// The latest candidates that did not. Each round of shortening comes to them again.
+    /// The latest candidates that did not fail. Each round of shortening would try them again.
     rejected: VecDeque<Sample>,
 }
 
@@ -30,21 +40,22 @@ impl<'a> Shrinker<'a> {
         Self { best, still_fails, rejected: VecDeque::new() }
     }
 
+    /// Keeps a change if the sample still fails, and returns whether it did.
     fn attempt(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
         let mut candidate = self.best.clone();
         change(&mut candidate);
         if self.rejected.iter().chain([&self.best]).any(|seen| is_same_call(seen, &candidate)) {
             return false;
         }
-        let better = (self.still_fails)(&candidate);
-        if better {
+        let still_fails = (self.still_fails)(&candidate);
+        if still_fails {
             self.best = candidate;
         } else {
             self.rejected
                 .truncate(MOST_REMEMBERED.min(REMEMBERED_ELEMENTS / (1 + candidate.elements())));
             self.rejected.push_front(candidate);
         }
-        better
+        still_fails
     }
 
     pub fn make_contiguous(&mut self) {
@@ -63,8 +74,8 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Cuts axes down, first those of one length together, and then in pairs and singly, since
-    /// cutting makes unrelated axes equally long.
+    /// Shortens axes. Axes of equal length are first cut together, as the op may tie them. They are
+    /// then cut singly and in pairs, since cutting can make unrelated axes equally long.
     pub fn shorten(&mut self) {
         let mut dimensions = Dimension::all(&self.best.case);
         dimensions.sort_by_key(|dimension| std::cmp::Reverse(dimension.length));
@@ -81,6 +92,7 @@ impl<'a> Shrinker<'a> {
         }
     }
 
+    /// Cuts ever smaller pieces off either end of these axes, each given by operand and axis.
     fn shorten_axes(&mut self, axes: &[(usize, usize)]) {
         let length = |sample: &Sample| {
             axes.iter().map(|&(place, axis)| sample.tensors[place].shape()[axis]).min()
@@ -91,7 +103,7 @@ impl<'a> Shrinker<'a> {
             let mut cut = |start| {
                 self.attempt(|sample| {
                     for &(place, axis) in axes {
-                        sample.set(place, window(&sample.tensors[place], axis, start, kept));
+                        sample.set(place, narrowed(&sample.tensors[place], axis, start, kept));
                     }
                 })
             };
@@ -99,8 +111,8 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Tries ones, zeros and whole numbers for each operand, and then for each of a few elements.
-    pub fn simplify_values(&mut self, singly: bool) {
+    /// Tries to replace values by ones, zeros and whole numbers.
+    pub fn simplify_values(&mut self, granularity: Granularity) {
         let whole = |value: Scalar| match value {
             Scalar::Float(float) => Scalar::Float(float.round()),
             Scalar::Complex(real, imaginary) => Scalar::Complex(real.round(), imaginary.round()),
@@ -108,23 +120,26 @@ impl<'a> Shrinker<'a> {
         };
         for place in 0..self.best.tensors.len() {
             let operand = &self.best.case.operands[place].operand;
-            // Zero is always a valid index, but may lie outside the domain of other tame operands.
+            // Zero is always a valid index or mask. Data that must stay in its domain is left alone.
             let constants: &[i128] = match (operand.stressed, operand.is_data()) {
                 (true, _) => &[1, 0],
                 (false, true) => continue,
                 (false, false) => &[0],
             };
-            let is_plain = |tensor: &Tensor| {
+            let is_constant = |tensor: &Tensor| {
                 constants.iter().any(|&c| tensor.scalars().all(|s| s.to_f64() == c as f64))
             };
-            if is_plain(&self.best.tensors[place])
+            if is_constant(&self.best.tensors[place])
                 || constants.iter().any(|&c| self.rewrite(place, |_, _| Scalar::Int(c)))
             {
                 continue;
             }
             self.rewrite(place, |_, value| whole(value));
             let count = self.best.tensors[place].len();
-            for element in (0..count).filter(|_| singly && count <= FEW_ELEMENTS) {
+            if granularity == Granularity::Operands || count > FEW_ELEMENTS {
+                continue;
+            }
+            for element in 0..count {
                 let present = self.best.tensors[place].scalars().nth(element).map(Scalar::to_f64);
                 let simpler = constants.iter().rev().take_while(|&&c| present != Some(c as f64));
                 simpler.into_iter().any(|&c| {
@@ -146,7 +161,8 @@ impl<'a> Shrinker<'a> {
     }
 }
 
-fn window(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
+/// `length` elements along an axis, from `start` on.
+fn narrowed(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
     let (mut shape, strides) = (tensor.shape().to_vec(), strides(tensor.shape()));
     shape[axis] = length;
     tensor.pick(&shape, &strided_positions(&shape, &strides, start * strides[axis]))

@@ -1,8 +1,8 @@
 //! Finds the cheapest cast through which a refused cell would give right answers.
 
-use super::bench::Bench;
+use super::cell_runner::CellRunner;
 use super::chain::cast_signature;
-use super::detour::Loss;
+use super::loss::CastLoss;
 use super::route::Route;
 use super::{CallRunner, OpProber, ProbeError};
 use crate::call::{Family, Pass, Signature};
@@ -11,19 +11,20 @@ use crate::op::{Op, RoleKind, holds_all_of};
 use crate::result::{Cell, Finding, Status, SuggestedCast};
 use crate::tensor::DType;
 
-/// A kernel of another cell that was called to try a cast.
+/// A cast that was tried. Its calls went to another cell's kernel, so a defect that they met
+/// belongs to that cell.
 pub struct CastAttempt {
-    /// That cell's signature.
+    /// The signature that the cast leads to.
     pub signature: Signature,
-    /// What the kernel got wrong meanwhile.
+    /// What the kernel got wrong in those calls.
     pub findings: Vec<Finding>,
 }
 
 /// One cast that leads from a refused signature to another.
 struct Candidate {
-    /// The indices or the mask; `None` is all data.
+    /// The role of the indices or the mask that is cast. `None` casts all data.
     role: Option<String>,
-    /// Of the dtypes that are cast, the one that is hardest to hold.
+    /// The dtype that is cast. Of several, it is one whose values `to` does not all hold, if any.
     from: DType,
     to: DType,
     leads_to: Signature,
@@ -34,7 +35,8 @@ impl Candidate {
         holds_all_of(self.to, self.from)
     }
 
-    /// The narrowest dtype that holds every value comes first, and of the others the widest.
+    /// Dtypes that hold every value come first, narrowest first. The others follow, widest first.
+    /// In both groups, a cast between float and integer comes last.
     fn cost(&self) -> impl Ord + use<> {
         let (holds, size) = (self.holds_all(), self.to.size() as isize);
         (!holds, self.to.is_float() != self.from.is_float(), if holds { size } else { -size })
@@ -42,13 +44,14 @@ impl Candidate {
 }
 
 impl OpProber {
-    /// The cast that a refused forward cell needs. It tries only those that lead to a cell of
-    /// `trial` that works by itself, so it never waits for a dtype that hangs. The
-    /// kernels that it called are added to `tried`.
+    /// The cheapest cast that makes a refused forward cell work.
+    ///
+    /// It tries only casts to a cell of `measured` that works without a workaround, so it never
+    /// waits for a dtype that hangs. Each cast that it tries is added to `tried`.
     pub fn suggest_cast(
         &self,
         cell: &Cell,
-        trial: &[Cell],
+        measured: &[Cell],
         runner: &mut dyn CallRunner,
         tried: &mut Vec<CastAttempt>,
     ) -> Result<Option<SuggestedCast>, ProbeError> {
@@ -58,16 +61,19 @@ impl OpProber {
         }
         let works =
             |other: &&Cell| other.pass == Pass::Forward && other.works_natively() == Some(true);
-        let working: Vec<&Signature> = trial.iter().filter(works).map(|c| &c.signature).collect();
-        let mut candidates = candidates(&self.declaration.op, &cell.signature);
+        let working: Vec<&Signature> =
+            measured.iter().filter(works).map(|c| &c.signature).collect();
+        let mut candidates = candidates(self.op(), &cell.signature);
         candidates.retain(|candidate| working.contains(&&candidate.leads_to));
         candidates.sort_by_key(Candidate::cost);
         for candidate in candidates {
-            let through = vec![self.judge(Pass::Forward, &candidate.leads_to)];
-            let bench = self.bench(Pass::Forward, &cell.signature, Route { through, switch: None });
-            let loss = self.basics_by(&bench, runner)?;
-            let mut findings = bench.sightings.take();
-            // What is ordinary in the refused dtype, such as a scale of 0, need not be in this one.
+            let casts = vec![self.judge(Pass::Forward, &candidate.leads_to)];
+            let cast_cell =
+                self.cell_runner(Pass::Forward, &cell.signature, Route { casts, switch: None });
+            let loss = self.loss_on_basics(&cast_cell, runner)?;
+            let mut findings = cast_cell.take_extra_findings();
+            // A value that is ordinary in the refused dtype, such as a scale of 0, can be an edge
+            // case in this one. So these findings do not count as `basic`.
             findings.iter_mut().for_each(|finding| finding.family = Family::Range);
             tried.push(CastAttempt { signature: candidate.leads_to.clone(), findings });
             let Some(loss) = loss else { continue };
@@ -84,15 +90,15 @@ impl OpProber {
         Ok(None)
     }
 
-    /// What the `basic` samples lose on a bench, or `None` unless they are all right there.
-    fn basics_by(
+    /// What the casts lose on the `basic` samples. `None` if a sample fails, or none is judged.
+    fn loss_on_basics(
         &self,
-        bench: &Bench<'_>,
+        cell: &CellRunner<'_>,
         runner: &mut dyn CallRunner,
-    ) -> Result<Option<Loss>, ProbeError> {
-        let (mut loss, mut judged) = (Loss::default(), false);
-        for sample in self.basics(bench) {
-            let attempt = bench.attempt_extra(&sample?, runner)?;
+    ) -> Result<Option<CastLoss>, ProbeError> {
+        let (mut loss, mut judged) = (CastLoss::default(), false);
+        for sample in self.selector(&cell.judge, cell.set).basics() {
+            let attempt = cell.attempt_extra(&sample?, runner)?;
             if matches!(attempt.verdict, Verdict::Failed(_)) {
                 return Ok(None);
             }
@@ -103,6 +109,7 @@ impl OpProber {
     }
 }
 
+/// Every cast of the indices, of the mask or of all data that could make sense for a signature.
 fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
     let varied = |kinds: &'static [RoleKind]| {
         let roles = op.roles.iter().filter(|role| kinds.contains(&role.kind));
@@ -116,13 +123,13 @@ fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
             let leads_to = refused.clone().with(role, to);
             candidates.push(Candidate { role: Some(role.clone()), from, to, leads_to });
         }
-        let is_fit = match to.is_float() {
+        let suits_data = match to.is_float() {
             _ if data.iter().any(|from| from.is_complex()) => to.is_complex(),
             true => to.size() > 1,
             false => DType::INTS.contains(&to) && !data.iter().any(|from| from.is_float()),
         };
         // Casting to the target of `cast` is the op itself.
-        if is_fit && varied(&[RoleKind::Target]).all(|(_, target)| target != to) {
+        if suits_data && varied(&[RoleKind::Target]).all(|(_, target)| target != to) {
             let from =
                 data.iter().copied().min_by_key(|&from| (holds_all_of(to, from), from == to));
             let (from, leads_to) =

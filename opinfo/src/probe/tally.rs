@@ -1,53 +1,52 @@
 //! Collects the verdicts of a cell's samples into its status and findings.
 
-use std::collections::BTreeMap;
-
 use super::ProbeError;
-use super::bench::Attempt;
-use super::detour::Loss;
-use super::diagnose::Investigation;
+use super::crashes::Crashes;
+use super::diagnose::{FailureGroup, FindingBuilder};
 use super::infer::Observation;
-use super::stops::Stops;
+use super::loss::CastLoss;
+use super::route::Attempt;
+use super::select::Coverage;
 use crate::call::{Family, Outcome, Reply};
 use crate::declare::Constraint;
-use crate::judge::{Curve, Failure, Symptom, Verdict};
-use crate::result::{Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Status, three_digits};
+use crate::judge::{ErrorCurve, Failure, Symptom, Verdict};
+use crate::result::{Accuracy, Cell, ConstraintUse, Finding, Status, three_digits};
 use crate::samples::Sample;
 use crate::tensor::{DType, Tensor};
 
+/// What the samples of one cell have shown so far.
+///
+/// Only *ordinary* samples, which are valid and not empty, show that a cell runs.
 #[derive(Default)]
 pub(super) struct Tally {
     pub sent: usize,
     passed: usize,
     unjudged: usize,
-    /// Whether a valid, non-empty sample returned; and whether the result of one was judged.
-    pub ran: bool,
-    checked: bool,
-    pub basics_ran: bool,
-    pub stops: Stops,
+    /// Whether an ordinary sample has returned.
+    pub has_returned: bool,
+    /// Whether an ordinary sample of the `basic` family has returned.
+    pub basic_has_returned: bool,
+    /// Whether the result of an ordinary sample has been judged.
+    has_judged: bool,
+    pub crashes: Crashes,
+    /// Whether crashes or hangs have kept some samples from being sent.
     pub cut_short: bool,
-    pub seen: Vec<Observation>,
-    pub loss: Loss,
+    /// Which valid samples were refused and which returned, for inferring constraints.
+    pub observations: Vec<Observation>,
+    pub loss: CastLoss,
     constraints: Vec<ConstraintUse>,
+    /// The dtypes of the first ordinary result.
     outputs: Vec<DType>,
     accuracy: Option<Accuracy>,
-    curve: Curve,
-    groups: Vec<Group>,
-}
-
-/// The samples of one family that failed the same way.
-pub(super) struct Group {
-    pub first: Sample,
-    pub failure: Failure,
-    pub reply: Reply,
-    pub names: Vec<String>,
-    pub sizes: BTreeMap<String, ErrorSize>,
+    curve: ErrorCurve,
+    groups: Vec<FailureGroup>,
 }
 
 impl Tally {
-    pub fn new(rules: &[Constraint]) -> Self {
-        let untested = |rule: &Constraint| ConstraintUse { rule: rule.clone(), needed: None };
-        Self { constraints: rules.iter().map(untested).collect(), ..Self::default() }
+    pub fn new(constraints: &[Constraint]) -> Self {
+        let untested =
+            |constraint: &Constraint| ConstraintUse { rule: constraint.clone(), needed: None };
+        Self { constraints: constraints.iter().map(untested).collect(), ..Self::default() }
     }
 
     pub fn record(&mut self, sample: Sample, Attempt { verdict, reply, loss, curve }: Attempt) {
@@ -60,15 +59,16 @@ impl Tally {
         let refused =
             matches!(&verdict, Verdict::Failed(failure) if failure.status == Status::Refused);
         if let Some(place) = sample.breaks {
+            // A constraint is needed unless every sample that breaks it comes back right.
             let needed = self.constraints[place].needed.get_or_insert(false);
             *needed |= !returned || matches!(verdict, Verdict::Failed(_));
         }
         self.sent += 1;
-        self.stops.note(&sample, &reply.outcome);
+        self.crashes.record(&sample, &reply.outcome);
         let ordinary = sample.family() != Family::Invalid && !sample.is_empty();
         if ordinary && matches!(reply.outcome, Outcome::Returned(_) | Outcome::ChangedInput(_)) {
-            self.ran = true;
-            self.basics_ran |= sample.family() == Family::Basic;
+            self.has_returned = true;
+            self.basic_has_returned |= sample.family() == Family::Basic;
         }
         if let Outcome::Returned(outputs) = &reply.outcome
             && ordinary
@@ -79,12 +79,12 @@ impl Tally {
         let accuracy = match verdict {
             Verdict::Right(accuracy) => {
                 self.passed += 1;
-                self.checked |= ordinary;
+                self.has_judged |= ordinary;
                 accuracy
             }
             Verdict::Failed(failure) => {
                 let accuracy = failure.accuracy;
-                self.checked |= ordinary && failure.size.is_some();
+                self.has_judged |= ordinary && failure.size.is_some();
                 self.add_failure(&sample, failure, reply);
                 accuracy
             }
@@ -95,19 +95,29 @@ impl Tally {
         };
         self.accuracy = self.accuracy.into_iter().chain(accuracy).reduce(Accuracy::worst);
         if sample.breaks.is_none() && sample.family() != Family::Invalid && (returned || refused) {
-            self.seen.push(Observation { case: sample.case, layouts: sample.layouts, refused });
+            self.observations.push(Observation {
+                case: sample.case,
+                layouts: sample.layouts,
+                refused,
+            });
         }
     }
 
     fn add_failure(&mut self, sample: &Sample, failure: Failure, reply: Reply) {
         let (name, size) = (sample.name().to_owned(), failure.size);
-        let alike = |group: &Group| {
-            (group.first.family(), group.failure.status, &group.failure.symptom)
+        let alike = |group: &FailureGroup| {
+            (group.example.family(), group.failure.status, &group.failure.symptom)
                 == (sample.family(), failure.status, &failure.symptom)
         };
         let place = self.groups.iter().position(alike).unwrap_or_else(|| {
             let (names, sizes) = Default::default();
-            self.groups.push(Group { first: sample.clone(), failure, reply, names, sizes });
+            self.groups.push(FailureGroup {
+                example: sample.clone(),
+                failure,
+                reply,
+                names,
+                sizes,
+            });
             self.groups.len() - 1
         });
         self.groups[place].sizes.extend(size.map(|size| (name.clone(), size)));
@@ -115,8 +125,8 @@ impl Tally {
     }
 
     /// Whether samples were sent, and no ordinary one returned.
-    pub fn has_only_stops(&self) -> bool {
-        self.sent > 0 && !self.ran
+    pub fn has_only_failed_to_run(&self) -> bool {
+        self.sent > 0 && !self.has_returned
     }
 
     /// Whether samples were sent, and each gave a wrong result.
@@ -125,6 +135,7 @@ impl Tally {
         self.sent > 0 && wrong.map(|group| group.names.len()).sum::<usize>() == self.sent
     }
 
+    /// Whether some sample has failed with this status.
     pub fn has(&self, status: Status) -> bool {
         self.groups.iter().any(|group| group.failure.status == status)
     }
@@ -132,62 +143,30 @@ impl Tally {
     pub fn into_cell(
         mut self,
         device: &str,
-        has_all_basics: bool,
-        mut investigation: Investigation<'_>,
+        mut builder: FindingBuilder<'_>,
     ) -> Result<Cell, ProbeError> {
-        let breaks_basics = |group: &Group| {
-            group.first.family() == Family::Basic && group.failure.status != Status::Imprecise
+        let breaks_basics = |group: &FailureGroup| {
+            group.example.family() == Family::Basic && group.failure.status != Status::Imprecise
         };
-        let works = self.basics_ran && !self.groups.iter().any(breaks_basics);
-        let mut findings: Vec<Finding> = Vec::new();
-        let mut of_basics = Vec::new();
-        for mut group in std::mem::take(&mut self.groups) {
-            // Libraries return early on an empty operand, before they look at its dtype.
-            if !self.ran && group.failure.symptom == Symptom::DType && group.first.is_empty() {
-                continue;
-            }
-            if group.failure.status == Status::Refused {
-                if self.ran {
-                    group.failure.status = Status::Partial;
-                } else if findings.iter().any(|finding| finding.status == Status::Refused) {
-                    // One refusal says all there is to say of a dtype that never ran.
-                    continue;
-                }
-            }
-            let way = (group.failure.status, group.failure.symptom.clone());
-            // Only a long sample shows how far a narrow sum goes wrong.
-            let tells_more = (group.first.family(), way.0) == (Family::Long, Status::Imprecise);
-            let like_basic =
-                of_basics.iter().find(|(basic_way, _)| *basic_way == way && !tells_more);
-            let like_basic = like_basic.map(|(_, cause)| cause);
-            let finding = investigation.finding(group, like_basic.cloned())?;
-            if finding.family == Family::Basic {
-                of_basics.push((way, finding.cause.clone()));
-            }
-            findings.push(finding);
-        }
-        findings.sort_by_key(|finding| (finding.status, finding.family));
-        let clean = if self.checked || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
-        let subject = &investigation.bench.subject;
+        let works = self.basic_has_returned && !self.groups.iter().any(breaks_basics);
+        let findings = self.take_findings(&mut builder)?;
+        let without_findings =
+            if self.has_judged || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
+        let (judge, points) = (&builder.cell.judge, self.curve.into_points());
         Ok(Cell {
-            errors: self
-                .curve
-                .into_points()
-                .into_iter()
-                .map(|point| point.map(three_digits))
-                .collect(),
+            errors: points.into_iter().map(|point| point.map(three_digits)).collect(),
             disclaimed: Vec::new(),
             device: device.to_owned(),
-            op: subject.name.clone(),
-            pass: subject.pass,
-            signature: subject.signature.clone(),
+            op: judge.name.clone(),
+            pass: judge.pass,
+            signature: judge.signature.clone(),
             claimed: false,
-            status: findings.first().map_or(clean, |finding| finding.status),
+            status: findings.first().map_or(without_findings, |finding| finding.status),
             samples: self.sent,
             passed: self.passed,
             unjudged: self.unjudged,
-            nothing_judged: self.ran && clean == Status::Unchecked,
-            works: has_all_basics.then_some(works),
+            nothing_judged: self.has_returned && without_findings == Status::Unchecked,
+            works: (builder.coverage >= Coverage::AllBasics).then_some(works),
             cut_short: self.cut_short,
             outputs: self.outputs,
             accuracy: self.accuracy.map(|worst| Accuracy {
@@ -201,5 +180,44 @@ impl Tally {
             suggested_cast: None,
             findings,
         })
+    }
+
+    /// One finding for each group of failures that is worth reporting, worst first.
+    fn take_findings(
+        &mut self,
+        builder: &mut FindingBuilder<'_>,
+    ) -> Result<Vec<Finding>, ProbeError> {
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut basic_causes: Vec<((Status, Symptom), String)> = Vec::new();
+        for mut group in std::mem::take(&mut self.groups) {
+            // Libraries return early on an empty operand, before they look at its dtype.
+            if !self.has_returned
+                && group.failure.symptom == Symptom::DType
+                && group.example.is_empty()
+            {
+                continue;
+            }
+            if group.failure.status == Status::Refused {
+                if self.has_returned {
+                    group.failure.status = Status::Partial;
+                } else if findings.iter().any(|finding| finding.status == Status::Refused) {
+                    // One refusal says all there is to say of a dtype that never ran.
+                    continue;
+                }
+            }
+            // A group that fails as a `basic` one did shares its cause. The exception is an imprecise
+            // `long` group, since only long samples show how far a narrow sum goes wrong.
+            let (family, key) =
+                (group.example.family(), (group.failure.status, group.failure.symptom.clone()));
+            let shows_more = (family, key.0) == (Family::Long, Status::Imprecise);
+            let shared = basic_causes.iter().find(|(basic, _)| *basic == key && !shows_more);
+            let finding = builder.finding(group, shared.map(|(_, cause)| cause.clone()))?;
+            if family == Family::Basic {
+                basic_causes.push((key, finding.cause.clone()));
+            }
+            findings.push(finding);
+        }
+        findings.sort_by_key(|finding| (finding.status, finding.family));
+        Ok(findings)
     }
 }

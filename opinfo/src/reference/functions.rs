@@ -52,8 +52,8 @@ impl Num {
 
     #[inline(always)]
     fn spread_through(self, function: fn(f64) -> f64) -> Self {
-        self.apart(self, move |x, _| {
-            let x = x.real().consumed();
+        self.out_of_line(self, move |x, _| {
+            let x = x.real().check_overflow();
             let value = function(x.value);
             Self::of(approximated(Real::step(value, spread(x, value, function), &[x])))
         })
@@ -61,7 +61,7 @@ impl Num {
 
     /// A library function whose slope is at most 1.
     fn wave(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
-        let x = self.real().consumed();
+        let x = self.real().check_overflow();
         Self::of(approximated(Real::step(function(x.value), x.error, &[x]))).sloped(self, slope)
     }
 
@@ -71,7 +71,7 @@ impl Num {
         if operand.node() == Node::NONE {
             return self;
         }
-        self.apart(operand, |y, x| y.real().sloped(x.real().consumed(), slope))
+        self.out_of_line(operand, |y, x| y.real().sloped(x.real().check_overflow(), slope))
     }
 
     /// Allows the absolute error of polynomial approximations, which matters near a function's zeros.
@@ -221,7 +221,7 @@ impl Num {
     }
 
     pub fn sqrt(self) -> Self {
-        let x = self.real().consumed();
+        let x = self.real().check_overflow();
         let value = x.value.sqrt();
         // A sum of squares cannot come out below zero, however wide its bound.
         let carried = spread(x, value, |end| end.max(0.0).sqrt());
@@ -244,7 +244,7 @@ impl Num {
     /// A function with steps, such as floor. Where the bound straddles one, either side passes.
     pub fn stepped(self, function: fn(f64) -> f64) -> Self {
         let Some(x) = self.as_real() else { return self };
-        let x = x.consumed();
+        let x = x.check_overflow();
         let value = function(x.value);
         let is_exact = x.error == 0.0 && value.is_finite();
         let spread = || (function(x.high()) - value).max(value - function(x.low()));
@@ -308,7 +308,7 @@ impl Num {
         finish: fn(Real) -> Real,
         slopes: impl FnOnce(Self, Self, Self) -> [Slope; 2],
     ) -> Self {
-        let (a, b) = (self.real().consumed(), other.real().consumed());
+        let (a, b) = (self.real().check_overflow(), other.real().check_overflow());
         let value = function(a.value, b.value);
         let along_a = spread(a, value, |end| function(end, b.value));
         let along_b = spread(b, value, |end| function(a.value, end));

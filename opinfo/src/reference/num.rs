@@ -69,7 +69,7 @@ impl Num {
     /// This value, with a bound that also covers another way in which good kernels compute it.
     #[inline(always)]
     pub fn or(self, other: Self) -> Self {
-        self.apart(other, |a, b| match a.both_ints(b) {
+        self.out_of_line(other, |a, b| match a.both_ints(b) {
             Some((value, _)) => Self::marked_int(value, a.marks() | b.marks()),
             None => Self::of(a.real().covering(b.real())),
         })
@@ -109,7 +109,7 @@ impl Num {
     /// This value where a kernel may as well take `other`, with its gradient.
     #[inline(always)]
     pub fn tied_with(self, other: Self) -> Self {
-        self.apart(other, |a, b| Self::of(a.real().tied_with(b.real())))
+        self.out_of_line(other, |a, b| Self::of(a.real().tied_with(b.real())))
     }
 
     /// The same value as a real, for formulas whose steps are not integers.
@@ -120,7 +120,7 @@ impl Num {
 
     /// This value, where an intermediate may have been rounded to a whole number. The lenient model
     /// leaves that out, since it multiplies its bounds.
-    pub fn rounded_midway(self) -> Self {
+    pub fn rounded_in_between(self) -> Self {
         let allowed = if Model::with(|model| model.naive) { 0.0 } else { 0.5 };
         self + Self::of(Real::near(0.0, allowed))
     }
@@ -193,13 +193,13 @@ impl Num {
     /// The greater value. NaN follows the backend's convention.
     #[inline(always)]
     pub fn max(self, other: impl Into<Self>) -> Self {
-        self.apart(other.into(), Self::greater)
+        self.out_of_line(other.into(), Self::greater)
     }
 
     /// The lesser value. NaN follows the backend's convention.
     #[inline(always)]
     pub fn min(self, other: impl Into<Self>) -> Self {
-        self.apart(other.into(), Self::lesser)
+        self.out_of_line(other.into(), Self::lesser)
     }
 
     #[inline(always)]
@@ -252,7 +252,7 @@ impl Num {
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        self.apart(self, |x, _| match x.kind() {
+        self.out_of_line(self, |x, _| match x.kind() {
             Kind::Int(value, marks) => Self::fitted(value.abs(), None, marks),
             Kind::Real(_) => x.piecewise(0.0, -x, x),
         })
@@ -275,7 +275,7 @@ impl Num {
         match (self.both_unmarked_reals(other), self.both_ints(other)) {
             (Some((a, b)), _) => Self::of(a.add(b)),
             (_, Some((a, b))) => Self::fitted(a + b, None, self.marks() | other.marks()),
-            _ => self.apart(other, |a, b| Self::of(a.real().add(b.real()))),
+            _ => self.out_of_line(other, |a, b| Self::of(a.real().add(b.real()))),
         }
     }
 
@@ -284,7 +284,7 @@ impl Num {
         match (self.both_unmarked_reals(other), self.both_ints(other)) {
             (Some((a, b)), _) => Self::of(a.add(b.neg())),
             (_, Some((a, b))) => Self::fitted(a - b, None, self.marks() | other.marks()),
-            _ => self.apart(other, |a, b| Self::of(a.real().add(b.real().neg()))),
+            _ => self.out_of_line(other, |a, b| Self::of(a.real().add(b.real().neg()))),
         }
     }
 
@@ -293,7 +293,7 @@ impl Num {
         if let Some((a, b)) = self.both_unmarked_reals(other) {
             return Self::of(a.mul(b));
         }
-        self.narrow_product(other).unwrap_or_else(|| self.apart(other, Self::any_product))
+        self.narrow_product(other).unwrap_or_else(|| self.out_of_line(other, Self::any_product))
     }
 
     /// The product of two integers of 64 bits, which cannot overflow 128.
@@ -351,7 +351,7 @@ impl Neg for Num {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        self.apart(self, |x, _| match x.kind() {
+        self.out_of_line(self, |x, _| match x.kind() {
             Kind::Int(value, marks) => Self::fitted(-value, None, marks),
             Kind::Real(real) => Self::of(real.neg()),
         })
@@ -365,7 +365,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: T) -> Self {
-                self.apart(other.into(), Self::$step)
+                self.out_of_line(other.into(), Self::$step)
             }
         }
     )+};

@@ -106,7 +106,7 @@ impl Num {
 
     /// Takes a step in a function of its own, to which the numbers go in registers.
     #[inline(always)]
-    pub(super) fn apart(self, other: Self, step: impl FnOnce(Self, Self) -> Self) -> Self {
+    pub(super) fn out_of_line(self, other: Self, step: impl FnOnce(Self, Self) -> Self) -> Self {
         #[inline(never)]
         fn call(
             (a, b): (u64, u64),
@@ -129,11 +129,11 @@ impl Num {
 }
 
 impl Real {
-    /// As [`Num::apart`].
+    /// As [`Num::out_of_line`].
     #[inline(always)]
-    pub(super) fn apart(self, other: Self, step: impl FnOnce(Self, Self) -> Self) -> Self {
+    pub(super) fn out_of_line(self, other: Self, step: impl FnOnce(Self, Self) -> Self) -> Self {
         let step = |a: Num, b: Num| Num::of(step(a.known_real(), b.known_real()));
-        Num::of(self).apart(Num::of(other), step).known_real()
+        Num::of(self).out_of_line(Num::of(other), step).known_real()
     }
 }
 
@@ -151,7 +151,7 @@ mod tests {
     fn an_integer_keeps_every_bit_though_its_halves_look_like_nan() {
         let signalling = 0x7ff0_0000_0000_0001;
         for value in [0, -1, i128::MIN, i128::MAX, signalling, signalling << 64] {
-            let passed = Num::ZERO.apart(Num::marked_int(value, Marks::UNDEFINED), |_, b| b);
+            let passed = Num::ZERO.out_of_line(Num::marked_int(value, Marks::UNDEFINED), |_, b| b);
             assert_eq!((passed.as_int(), passed.marks()), (Some(value), Marks::UNDEFINED));
         }
     }

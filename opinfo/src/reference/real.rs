@@ -68,7 +68,7 @@ impl Real {
 
     /// The value as the operand of a further step, which makes it an intermediate.
     #[inline(always)]
-    pub(super) fn consumed(mut self) -> Self {
+    pub(super) fn check_overflow(mut self) -> Self {
         if self.marks.intersects(Marks::PAST_F64) {
             return Self { node: self.node, marks: Marks::OVERFLOWED, ..Self::UNKNOWN };
         }
@@ -163,7 +163,9 @@ impl Real {
 
     #[inline(always)]
     pub fn add(self, other: Self) -> Self {
-        let Some(sum) = self.ordinary_sum(other) else { return self.apart(other, Self::any_sum) };
+        let Some(sum) = self.ordinary_sum(other) else {
+            return self.out_of_line(other, Self::any_sum);
+        };
         tape::record(sum, [self, other], || [Slope::One, Slope::One])
     }
 
@@ -177,7 +179,7 @@ impl Real {
 
     #[inline(always)]
     fn any_sum(self, other: Self) -> Self {
-        let (a, b) = (self.consumed(), other.consumed());
+        let (a, b) = (self.check_overflow(), other.check_overflow());
         let mut result = Self::step(a.value + b.value, a.error + b.error, &[a, b]);
         if !result.value.is_finite() && !a.is_unknown() && !b.is_unknown() {
             // Whatever the sign of a finite term, an infinite one decides.
@@ -197,7 +199,7 @@ impl Real {
     #[inline(always)]
     pub(super) fn mul_in(self, other: Self, steps: &FloatFormat) -> Self {
         let Some(product) = self.ordinary_product(other, steps) else {
-            return self.apart(other, Self::any_product);
+            return self.out_of_line(other, Self::any_product);
         };
         tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
     }
@@ -220,7 +222,7 @@ impl Real {
 
     #[inline(always)]
     fn any_product(self, other: Self) -> Self {
-        let (a, b) = (self.consumed(), other.consumed());
+        let (a, b) = (self.check_overflow(), other.check_overflow());
         let carried = a.carried_into_product(b);
         let result = Self::step(a.value * b.value, carried, &[a, b]).unless_underflowed(a, b);
         let result = result.rounded_unless_whole(a, b, Model::steps());
@@ -229,13 +231,13 @@ impl Real {
 
     #[inline(always)]
     pub fn div(self, other: Self) -> Self {
-        self.apart(other, Self::quotient)
+        self.out_of_line(other, Self::quotient)
     }
 
     /// Costs two roundings, since a kernel may multiply by the reciprocal.
     #[inline(always)]
     pub(super) fn quotient(self, other: Self) -> Self {
-        let (a, b) = (self.consumed(), other.consumed());
+        let (a, b) = (self.check_overflow(), other.check_overflow());
         let quotient = a.value / b.value;
         let least_divisor = (b.value.abs() - b.error).max(0.0);
         let carried = (a.error + quotient.abs() * b.error) / least_divisor;

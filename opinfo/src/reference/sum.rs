@@ -40,7 +40,7 @@ impl Accumulator {
         let (term, finite) = match term.is_plain(model.steps) {
             true => (term, term.value),
             false => {
-                let term = term.apart(term, |term, _| term.consumed());
+                let term = term.out_of_line(term, |term, _| term.check_overflow());
                 (term, if term.value.is_finite() { term.value } else { 0.0 })
             }
         };
@@ -54,7 +54,7 @@ impl Accumulator {
     }
 
     /// This sum, with the total that acting it out gave.
-    pub fn acted_out(self, narrow: &NarrowSum) -> Self {
+    pub fn emulated(self, narrow: &NarrowSum) -> Self {
         Self { total: narrow.total(), ..self }
     }
 
@@ -184,7 +184,7 @@ impl Total {
     fn finish(&self) -> Num {
         let (above, below) = self.integers;
         if self.has_reals {
-            let mut reals = self.narrow.as_ref().map_or(self.reals, |n| self.reals.acted_out(n));
+            let mut reals = self.narrow.as_ref().map_or(self.reals, |n| self.reals.emulated(n));
             for part in [above, below] {
                 if part != 0 {
                     reals.push(Num::marked_int(part, self.marks).real(), &self.model);
@@ -255,9 +255,9 @@ pub(crate) fn dot(pairs: impl IntoIterator<Item = (Num, Num)>, bias: Option<Num>
 fn as_read(factor: Num, flushed_below: f64, tf32: bool) -> Num {
     match factor.as_real() {
         Some(real) if real.value.abs() < flushed_below => {
-            factor.apart(factor, |x, _| x.flushable())
+            factor.out_of_line(factor, |x, _| x.flushable())
         }
-        Some(_) if tf32 => factor.apart(factor, |x, _| match x.real() {
+        Some(_) if tf32 => factor.out_of_line(factor, |x, _| match x.real() {
             real if FloatFormat::TF32.round(real.value) == real.value => x,
             // Two units, since tensor cores truncate.
             real => Num::of(real.rounded_in(&FloatFormat::TF32, 2.0 * FloatFormat::TF32.unit)),

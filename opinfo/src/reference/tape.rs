@@ -90,7 +90,7 @@ impl Tape {
         let Some(mut narrow) = NarrowSum::under(model) else { return adjoint };
         // The sweep goes backward, and a kernel adds in the order of the forward pass.
         self.terms[node.0 as usize].iter().rev().for_each(|&term| narrow.push(term));
-        adjoint.acted_out(&narrow)
+        adjoint.emulated(&narrow)
     }
 
     #[inline(always)]
@@ -129,7 +129,7 @@ impl Tape {
                     Form::Over => total.div(slope),
                     Form::Ratio => {
                         let below = self.denominators[edge.denominator as usize];
-                        total.apart(slope, |total, above| {
+                        total.out_of_line(slope, |total, above| {
                             total.mul(above.div(below)).covering(total.mul(above).div(below))
                         })
                     }

@@ -1,8 +1,8 @@
 //! A sample as text for a bug report.
 
 use super::{Layout, Sample};
-use crate::call::{Attr, Family};
-use crate::tensor::{DType, Scalar, Tensor, unravel};
+use crate::call::{Attr, Call, Family};
+use crate::tensor::{Scalar, Tensor, unravel};
 
 const MOST_ELEMENTS_SHOWN: usize = 96;
 const MOST_EXCEPTIONS_SHOWN: usize = 8;
@@ -11,7 +11,8 @@ const ALWAYS_SPELLED_OUT: usize = 6;
 
 impl Sample {
     /// The operands, the upstream gradient if any, and the attributes: `ones([258]), axes [0]`.
-    pub(crate) fn describe(&self, dtype: DType, upstream: Option<&Tensor>) -> String {
+    pub(crate) fn describe(&self, call: &Call) -> String {
+        let (dtype, upstream) = (call.dtype, call.upstream.as_ref());
         let named = self.tensors.len() > 1 || upstream.is_some();
         let operand = |name: &str, tensor: &Tensor, layout: Layout| {
             let mut text = if named { format!("{name} = ") } else { String::new() };
@@ -81,6 +82,7 @@ fn nested(texts: &[String], shape: &[usize]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tensor::DType;
 
     fn text(shape: &[usize], element: impl Fn(usize) -> f64) -> String {
         values(&Tensor::from_scalars(DType::BF16, shape, (0..shape.iter().product()).map(element)))

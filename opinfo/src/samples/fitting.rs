@@ -9,73 +9,78 @@ use crate::declare::{Constraint, Measure};
 use crate::names::UnknownName;
 use crate::op::{Case, Dimension};
 
-/// How many recipes break each rule, and the most elements that one may have.
+/// How many recipes break each constraint, and the most elements that one may have.
 const BREAKERS: usize = 8;
 const LARGEST_BREAKER: usize = 1 << 20;
 /// An attribute can multiply the size of the result, and a rank is allocated before it is checked.
 const LARGEST_ATTR: usize = 1 << 17;
 const LARGEST_RANK: usize = 64;
 
-fn place(rule: &Constraint, case: &Case) -> Option<usize> {
-    case.operands.iter().position(|slot| slot.operand.name == rule.name)
+fn place(constraint: &Constraint, case: &Case) -> Option<usize> {
+    case.operands.iter().position(|slot| slot.operand.name == constraint.name)
 }
 
-/// The numbers of a case that a rule limits.
-pub(crate) fn measured(rule: &Constraint, case: &Case) -> Vec<i64> {
-    match (rule.measure, case.attrs.find(&rule.name)) {
+/// The numbers of a case that a constraint limits.
+pub(crate) fn measured(constraint: &Constraint, case: &Case) -> Vec<i64> {
+    match (constraint.measure, case.attrs.find(&constraint.name)) {
         (Measure::Attr, Some(Attr::Int(value))) => vec![*value],
         (Measure::Attr, Some(Attr::Sizes(sizes))) => {
             sizes.iter().map(|&size| size as i64).collect()
         }
-        _ => {
-            case.slot(&rule.name).and_then(|slot| rule.of_shape(&slot.shape)).into_iter().collect()
-        }
+        _ => case
+            .slot(&constraint.name)
+            .and_then(|slot| constraint.of_shape(&slot.shape))
+            .into_iter()
+            .collect(),
     }
 }
 
-pub(crate) fn holds(rule: &Constraint, case: &Case, layouts: &[Layout]) -> bool {
-    match (rule.measure, place(rule, case)) {
+pub(crate) fn holds(constraint: &Constraint, case: &Case, layouts: &[Layout]) -> bool {
+    match (constraint.measure, place(constraint, case)) {
         (Measure::Contiguous, Some(place)) => {
             layouts[place].is_contiguous(&case.operands[place].shape)
         }
         (Measure::NonEmpty, Some(place)) => !case.operands[place].shape.contains(&0),
-        _ => measured(rule, case).into_iter().all(|value| rule.allows(value)),
+        _ => measured(constraint, case).into_iter().all(|value| constraint.allows(value)),
     }
 }
 
-/// Checks that a rule speaks of something that these recipes have, and can be met and broken.
-pub(crate) fn check(rule: &Constraint, recipes: &[Recipe]) -> Result<(), ConstraintError> {
+/// Checks that a constraint speaks of something that these recipes have, and can be met and broken.
+pub(crate) fn check(constraint: &Constraint, recipes: &[Recipe]) -> Result<(), ConstraintError> {
     let cases = || recipes.iter().map(|recipe| &recipe.case);
     let attrs = cases()
         .flat_map(|case| case.attrs.iter())
         .filter(|attr| matches!(attr.1, Attr::Int(_) | Attr::Sizes(_)));
     let operands = cases().flat_map(|case| &case.operands).map(|slot| slot.operand.name.as_str());
-    let (what, names): (_, BTreeSet<&str>) = match rule.measure {
+    let (what, names): (_, BTreeSet<&str>) = match constraint.measure {
         Measure::Attr => ("integer attribute", attrs.map(|attr| attr.0).collect()),
         _ => ("operand", operands.collect()),
     };
-    if !names.contains(&*rule.name) {
-        return Err(UnknownName::new(what, &rule.name, names).into());
+    if !names.contains(&*constraint.name) {
+        return Err(UnknownName::new(what, &constraint.name, names).into());
     }
-    if let Some(reason) = rule.contradiction() {
-        return Err(ConstraintError::Contradiction { constraint: Box::new(rule.clone()), reason });
+    if let Some(reason) = constraint.contradiction() {
+        return Err(ConstraintError::Contradiction {
+            constraint: Box::new(constraint.clone()),
+            reason,
+        });
     }
-    match rule.measure {
-        Measure::Axis(axis) if cases().all(|case| measured(rule, case).is_empty()) => {
-            Err(ConstraintError::NoSuchAxis { operand: rule.name.to_string(), axis })
+    match constraint.measure {
+        Measure::Axis(axis) if cases().all(|case| measured(constraint, case).is_empty()) => {
+            Err(ConstraintError::NoSuchAxis { operand: constraint.name.to_string(), axis })
         }
         _ => Ok(()),
     }
 }
 
-/// The ways to give a case `value` where the rule measures, the likeliest to be valid first.
-pub(crate) fn with_value(rule: &Constraint, case: &Case, value: i64) -> Vec<Case> {
+/// The ways to give a case `value` where the constraint measures, the likeliest to be valid first.
+pub(crate) fn with_value(constraint: &Constraint, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
-    match (rule.measure, place(rule, case)) {
-        (Measure::Attr, _) => with_attr(rule, case, size),
+    match (constraint.measure, place(constraint, case)) {
+        (Measure::Attr, _) => with_attr(constraint, case, size),
         (Measure::Rank, Some(place)) if size <= LARGEST_RANK => with_rank(case, place, size),
         (_, Some(place)) if case.operands[place].given.is_none() && size <= Case::MOST_ELEMENTS => {
-            let axis = rule.axis(case.operands[place].shape.len());
+            let axis = constraint.axis(case.operands[place].shape.len());
             axis.map_or(Vec::new(), |axis| with_length(case, place, axis, size))
         }
         _ => Vec::new(),
@@ -83,12 +88,12 @@ pub(crate) fn with_value(rule: &Constraint, case: &Case, value: i64) -> Vec<Case
 }
 
 /// The attribute changes alone. Failing that, one length follows, as channels do their groups.
-fn with_attr(rule: &Constraint, case: &Case, size: usize) -> Vec<Case> {
-    let (attr, extent) = match case.attrs.find(&rule.name) {
+fn with_attr(constraint: &Constraint, case: &Case, size: usize) -> Vec<Case> {
+    let (attr, extent) = match case.attrs.find(&constraint.name) {
         Some(Attr::Sizes(sizes)) => {
-            // Every entry that breaks the rule is mended, but one is enough to break it.
-            let entry = |(place, &entry): (usize, &usize)| match rule.allows(size as i64) {
-                true if !rule.allows(entry as i64) => size,
+            // Every entry that breaks the constraint is mended, but one is enough to break it.
+            let entry = |(place, &entry): (usize, &usize)| match constraint.allows(size as i64) {
+                true if !constraint.allows(entry as i64) => size,
                 false if place + 1 == sizes.len() => size,
                 _ => entry,
             };
@@ -99,12 +104,12 @@ fn with_attr(rule: &Constraint, case: &Case, size: usize) -> Vec<Case> {
         _ => (Attr::Int(size as i64), size),
     };
     let mut changed = case.clone();
-    changed.attrs.set(&rule.name, attr);
+    changed.attrs.set(&constraint.name, attr);
     if extent > LARGEST_ATTR {
         return Vec::new();
     }
     let mut cases = vec![changed.clone()];
-    if let Some(&Attr::Int(old @ 1..)) = case.attrs.find(&rule.name) {
+    if let Some(&Attr::Int(old @ 1..)) = case.attrs.find(&constraint.name) {
         let follow =
             |d: &Dimension| Some(d.resized(&changed, scaled(d.length, old as usize, size)?));
         cases.extend(Dimension::free(case).iter().filter_map(follow));
@@ -175,20 +180,25 @@ fn with_length(case: &Case, place: usize, axis: usize, length: usize) -> Vec<Cas
     cases
 }
 
-/// The recipe with the nearest lengths and attributes that meet every rule.
-pub(crate) fn fit(rules: &[&Constraint], recipe: &Recipe, is_valid: IsValid<'_>) -> Option<Recipe> {
+/// The recipe with the nearest lengths and attributes that meet every constraint.
+pub(crate) fn fit(
+    constraints: &[&Constraint],
+    recipe: &Recipe,
+    is_valid: IsValid<'_>,
+) -> Option<Recipe> {
     let must_be_valid = recipe.case.family != Family::Invalid;
     let mut case = recipe.case.clone();
-    for (done, rule) in rules.iter().enumerate() {
-        let Some(value) = measured(rule, &case).into_iter().find(|&value| !rule.allows(value))
+    for (done, constraint) in constraints.iter().enumerate() {
+        let Some(value) =
+            measured(constraint, &case).into_iter().find(|&value| !constraint.allows(value))
         else {
             continue;
         };
-        let [below, above] = rule.nearest(value);
-        // Later multiples too, since the op or an earlier rule may need one of its own.
-        let larger =
-            (0..8).filter_map(|steps| above?.checked_add(rule.multiple_of.checked_mul(steps)?));
-        let values = larger.chain(below).filter(|&value| rule.allows(value));
+        let [below, above] = constraint.nearest(value);
+        // Later multiples too, since the op or an earlier constraint may need one of its own.
+        let larger = (0..8)
+            .filter_map(|steps| above?.checked_add(constraint.multiple_of.checked_mul(steps)?));
+        let values = larger.chain(below).filter(|&value| constraint.allows(value));
         let meets = |case: &Case| {
             let suits = case
                 .operands
@@ -198,46 +208,48 @@ pub(crate) fn fit(rules: &[&Constraint], recipe: &Recipe, is_valid: IsValid<'_>)
             let small = case.elements() <= Case::MOST_ELEMENTS;
             suits
                 && small
-                && rules[..=done].iter().all(|rule| holds(rule, case, &recipe.layouts))
+                && constraints[..=done]
+                    .iter()
+                    .all(|constraint| holds(constraint, case, &recipe.layouts))
                 && (!must_be_valid || is_valid(case))
         };
-        case = values.flat_map(|value| with_value(rule, &case, value)).find(meets)?;
+        case = values.flat_map(|value| with_value(constraint, &case, value)).find(meets)?;
     }
-    rules
+    constraints
         .iter()
-        .all(|rule| holds(rule, &case, &recipe.layouts))
+        .all(|constraint| holds(constraint, &case, &recipe.layouts))
         .then(|| Recipe { case, ..recipe.clone() })
 }
 
-/// Ordinary recipes that break `rule` and no other.
+/// Ordinary recipes that break `constraint` and no other.
 pub(crate) fn breakers(
-    rule: &Constraint,
+    constraint: &Constraint,
     others: &[&Constraint],
     recipes: &[Recipe],
     is_valid: IsValid<'_>,
 ) -> Vec<Recipe> {
     let ordinary = || recipes.iter().filter(|recipe| recipe.is_ordinary());
-    let all: Vec<&Constraint> = others.iter().copied().chain([rule]).collect();
+    let all: Vec<&Constraint> = others.iter().copied().chain([constraint]).collect();
     let mut made = Vec::new();
     if let Some(base) = ordinary().find_map(|recipe| {
-        fit(&all, recipe, is_valid).filter(|r| !measured(rule, &r.case).is_empty())
+        fit(&all, recipe, is_valid).filter(|r| !measured(constraint, &r.case).is_empty())
     }) {
         // Just past each limit, and at the divisors of the factor, where a lesser limit would show.
-        let (valid, step) = (measured(rule, &base.case)[0], rule.multiple_of);
+        let (valid, step) = (measured(constraint, &base.case)[0], constraint.multiple_of);
         let values = [
             Some(valid + 1),
             Some(valid + step / 2),
             Some(1),
-            Some(rule.min - step),
-            rule.max.map(|max| max.saturating_add(step)),
+            Some(constraint.min - step),
+            constraint.max.map(|max| max.saturating_add(step)),
         ];
         for value in values
             .into_iter()
             .flatten()
-            .filter(|&value| !rule.allows(value) && value <= LARGEST_BREAKER as i64)
+            .filter(|&value| !constraint.allows(value) && value <= LARGEST_BREAKER as i64)
         {
             let usable = |case: &Case| case.elements() <= LARGEST_BREAKER && is_valid(case);
-            let case = with_value(rule, &base.case, value).into_iter().find(usable);
+            let case = with_value(constraint, &base.case, value).into_iter().find(usable);
             made.extend(case.map(|case| Recipe {
                 case: Case { name: format!("is-{value}"), ..case },
                 ..base.clone()
@@ -245,10 +257,10 @@ pub(crate) fn breakers(
         }
     }
     let listed = ordinary()
-        .filter(|recipe| !holds(rule, &recipe.case, &recipe.layouts))
+        .filter(|recipe| !holds(constraint, &recipe.case, &recipe.layouts))
         .filter_map(|recipe| fit(others, recipe, is_valid));
     let breaks_only_it = |recipe: &Recipe| {
-        !holds(rule, &recipe.case, &recipe.layouts)
+        !holds(constraint, &recipe.case, &recipe.layouts)
             && others.iter().all(|other| holds(other, &recipe.case, &recipe.layouts))
     };
     let mut breakers: Vec<Recipe> = Vec::new();

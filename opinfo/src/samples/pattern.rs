@@ -81,13 +81,13 @@ pub(super) struct Target {
     pub count: usize,
     /// Its place among the operands that the pattern fills.
     pub place: usize,
-    /// From 0 to [`CALMEST`]: how hard ordinary integers try not to overflow.
-    pub calm: usize,
+    /// From 0 to [`MAX_SHRINK_LEVEL`]: how hard ordinary integers try not to overflow.
+    pub shrink_level: usize,
 }
 
 /// A prime above the lengths of `basic` rows, so that sprinkled values drift along them.
 const SPRINKLE_GAP: usize = 13;
-pub(super) const CALMEST: usize = 3;
+pub(super) const MAX_SHRINK_LEVEL: usize = 3;
 
 impl Class {
     /// The class's values in `dtype` and then a few ordinary ones, or `None` if it has none there.
@@ -270,7 +270,7 @@ impl Pattern {
             draw(move |_, rng| whole(rng))
         };
         // Later operands shrink first, so that unsigned differences stay positive.
-        Some(match (self, target.calm, target.place) {
+        Some(match (self, target.shrink_level, target.place) {
             (Self::Ordinary, 0, _) => within(-9, 9),
             (Self::Whole, 0, _) => within(-3, 3),
             (Self::Ordinary | Self::Whole, 1, 0) => within(3, 7),

@@ -1,6 +1,6 @@
 //! How one sample is made in any signature.
 
-use super::pattern::{CALMEST, Pattern, Target, Values};
+use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
 use super::{Layout, ReferenceBug, Sample};
 use crate::call::{Attr, Family, Signature};
 use crate::op::{Case, Content, Op, Operand, Rng, RoleKind, Yields};
@@ -85,7 +85,7 @@ impl Recipe {
                 Err(ReferenceBug::new(cell.signature(), &first, bug))
             }
             // Its scalars do not suit this dtype, as a step of 0.5 does not suit integers.
-            Err(EvalError::Invalid(_)) if self.case.is_users && self.is_ordinary() => {
+            Err(EvalError::Invalid(_)) if self.case.is_from_user && self.is_ordinary() => {
                 let mut sample = Sample { has_no_answer: true, ..first };
                 for (name, value) in self.case.attrs.iter() {
                     if matches!(value, Attr::Float(_)) {
@@ -111,12 +111,13 @@ impl Recipe {
         let out_of_range = Marks::UNDEFINED | Marks::LEFT_RANGE;
         let ordinary = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Whole));
         if ordinary && any_marked(answers, out_of_range) {
-            let mut calmer = (1..=CALMEST).filter_map(|calm| self.filled(cell, seed, calm));
+            let mut smaller =
+                (1..=MAX_SHRINK_LEVEL).filter_map(|level| self.filled(cell, seed, level));
             let in_range = |sample: &Sample| {
                 cell.forward_answers(sample).is_ok_and(|a| !any_marked(&a, out_of_range))
             };
-            if let Some(calm) = calmer.find(in_range) {
-                return Some(calm);
+            if let Some(sample) = smaller.find(in_range) {
+                return Some(sample);
             }
         }
         if !any_marked(answers, Marks::UNDEFINED) {
@@ -127,7 +128,7 @@ impl Recipe {
             results.rank() == 1 && first.tensors.iter().all(|t| t.shape() == results.shape());
         if self.case.family == Family::Basic {
             // It is still sent, to learn whether the dtype runs at all.
-            self.filled(cell, seed, CALMEST)
+            self.filled(cell, seed, MAX_SHRINK_LEVEL)
         } else if cell.op().elementwise && flat {
             let defined =
                 |place: &usize| !results.values()[*place].marks().intersects(Marks::UNDEFINED);
@@ -144,11 +145,11 @@ impl Recipe {
         &self,
         cell: &dyn CellReference,
         seed: u64,
-        calm: usize,
+        shrink_level: usize,
     ) -> Option<Sample> {
         let mut case = self.case.clone();
-        let tensors =
-            (0..case.operands.len()).map(|place| self.operand(&case, place, cell, seed, calm));
+        let tensors = (0..case.operands.len())
+            .map(|place| self.operand(&case, place, cell, seed, shrink_level));
         let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
         for (_, value) in &mut case.attrs.0 {
             if let Attr::Float(float) = value {
@@ -167,7 +168,7 @@ impl Recipe {
         place: usize,
         cell: &dyn CellReference,
         seed: u64,
-        calm: usize,
+        shrink_level: usize,
     ) -> Option<Tensor> {
         let slot = &case.operands[place];
         let (operand, count) = (&slot.operand, slot.shape.iter().product());
@@ -189,8 +190,13 @@ impl Recipe {
                 };
                 let place =
                     case.operands[..place].iter().filter(|slot| slot.operand.stressed).count();
-                let target =
-                    Target { dtype: dtype.part(), domain: operand.domain, count, place, calm };
+                let target = Target {
+                    dtype: dtype.part(),
+                    domain: operand.domain,
+                    count,
+                    place,
+                    shrink_level,
+                };
                 let values = pattern.values(&target, rng)?;
                 if dtype.is_complex() {
                     return paired(dtype, &slot.shape, [values, pattern.values(&target, rng)?]);

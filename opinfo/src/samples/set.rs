@@ -27,7 +27,7 @@ pub(crate) struct SampleSet {
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
     /// The constraints that the recipes are fitted to.
-    pub rules: Vec<Constraint>,
+    pub constraints: Vec<Constraint>,
 }
 
 /// What recipes are derived for.
@@ -35,7 +35,7 @@ pub(crate) struct SampleSource<'a> {
     /// A cell of the op, whose reference decides which cases are valid.
     pub in_f32: Box<dyn CellReference + 'a>,
     pub limits: &'a [Limit],
-    pub search: &'a SampleOptions,
+    pub options: &'a SampleOptions,
     pub largest_sample: usize,
 }
 
@@ -74,7 +74,7 @@ impl SampleSet {
         let (listed, derived) = listed_cases(source.in_f32.op())?;
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
 
-        for case in listed.iter().filter(|case| case.is_users) {
+        for case in listed.iter().filter(|case| case.is_from_user) {
             if source.in_f32.op().rejects_invalid_samples() {
                 check_names(case, &listed)?;
             }
@@ -99,9 +99,9 @@ impl SampleSet {
             });
         }
 
-        let (families, rounds, rules) = Default::default();
+        let (families, rounds, constraints) = Default::default();
         let resizable = derived.contains(&Family::Shape);
-        Ok(Self { families, cases, derived, rounds, resizable, rules })
+        Ok(Self { families, cases, derived, rounds, resizable, constraints })
     }
 
     pub fn family(&self, family: Family, source: &SampleSource<'_>) -> &[Recipe] {
@@ -139,7 +139,8 @@ impl SampleSet {
         }
         let basics: Vec<Case> = self.listed(Family::Basic).cloned().collect();
         let may_become = |case: &Case| self.resizable && source.is_valid(case);
-        let rounds = || self.rounds.get_or_init(|| rounds(op, &basics, source.search, &may_become));
+        let rounds =
+            || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &may_become));
         match family {
             Family::Shape => {
                 if self.resizable {
@@ -165,23 +166,23 @@ impl SampleSet {
         recipes
     }
 
-    /// The recipes fitted to `rules`, and as `invalid` ones those that break each.
+    /// The recipes fitted to `constraints`, and as `invalid` ones those that break each.
     pub fn constrained(
         &self,
-        rules: Vec<Constraint>,
+        constraints: Vec<Constraint>,
         source: &SampleSource<'_>,
     ) -> Result<Self, ConstraintError> {
         let (all, unfitted) =
-            (Vec::from_iter(&rules), Vec::from_iter(self.recipes(source).cloned()));
+            (Vec::from_iter(&constraints), Vec::from_iter(self.recipes(source).cloned()));
         let is_valid = &|case: &Case| source.is_valid(case);
         let mut recipes: Vec<Recipe> =
             unfitted.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
         if !recipes.iter().any(|recipe| recipe.case.family == Family::Basic) {
-            return Err(ConstraintError::NoBasicSample { constraints: rules });
+            return Err(ConstraintError::NoBasicSample { constraints: constraints });
         }
-        for (place, rule) in rules.iter().enumerate() {
+        for (place, constraint) in constraints.iter().enumerate() {
             let others = [&all[..place], &all[place + 1..]].concat();
-            for mut recipe in fitting::breakers(rule, &others, &unfitted, is_valid) {
+            for mut recipe in fitting::breakers(constraint, &others, &unfitted, is_valid) {
                 recipe.case.name = format!("constraint{}-{}", place + 1, recipe.case.name);
                 (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(place));
                 recipes.push(recipe);
@@ -190,12 +191,14 @@ impl SampleSet {
         let mut families: [Vec<Recipe>; Family::ALL.len()] = Default::default();
         recipes.into_iter().for_each(|recipe| families[recipe.case.family as usize].push(recipe));
         let (families, (cases, derived, rounds)) = (families.map(Into::into), Default::default());
-        Ok(Self { families, cases, derived, rounds, resizable: self.resizable, rules })
+        Ok(Self { families, cases, derived, rounds, resizable: self.resizable, constraints })
     }
 
     /// Whether a sample meets the constraints.
     pub fn admits(&self, sample: &Sample) -> bool {
-        self.rules.iter().all(|rule| fitting::holds(rule, &sample.case, &sample.layouts))
+        self.constraints
+            .iter()
+            .all(|constraint| fitting::holds(constraint, &sample.case, &sample.layouts))
     }
 
     /// The `basic` recipes with other values and, where the op allows them, other lengths.
@@ -218,7 +221,7 @@ fn check_names(case: &Case, listed: &[Case]) -> Result<(), CaseError> {
         [operands.collect(), case.attrs.iter().map(|attr| attr.0.to_owned()).collect()]
     };
     for (kind, what) in ["operand", "attribute"].into_iter().enumerate() {
-        let standard = listed.iter().filter(|case| !case.is_users);
+        let standard = listed.iter().filter(|case| !case.is_from_user);
         let valid: BTreeSet<String> = standard.flat_map(|case| names(case)[kind].clone()).collect();
         if let Some(name) = names(case)[kind].iter().find(|name| !valid.contains(*name)) {
             let unknown = Box::new(UnknownName::new(what, name, valid));
@@ -276,18 +279,18 @@ fn varied(op: &Op, family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Ve
 fn rounds(
     op: &Op,
     basics: &[Case],
-    search: &SampleOptions,
+    options: &SampleOptions,
     is_valid: IsValid<'_>,
 ) -> Vec<Vec<Case>> {
     let round = |round: u32| {
-        let fresh = |case| fresh(op, case, search.seed, round, is_valid);
+        let fresh = |case| fresh(op, case, options.seed, round, is_valid);
         let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
         // Families favour the first cases, so each gets its turn.
         let turn = round as usize % basics.len();
         basics.rotate_left(turn);
         basics
     };
-    (1..search.effort + u32::from(search.seed != 0)).map(round).collect()
+    (1..options.effort + u32::from(options.seed != 0)).map(round).collect()
 }
 
 /// A `basic` case under a new name, and with new lengths where the op allows them. It is of the

@@ -137,7 +137,7 @@ fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
         let output = edited(&judge.ideal_outputs(&call).unwrap()[0], |values| {
             values.iter_mut().zip(indices).for_each(|(value, &index)| *value = index.into());
         });
-        matches!(judge.judge(&sample, &call, &returned(vec![output])), Ok(Verdict::Right(_)))
+        matches!(judge.verdict(&sample, &call, &returned(vec![output])), Ok(Verdict::Right(_)))
     };
     assert_eq!(
         [0, 1, 2, 3, -1].map(|index| verdict(ARGMAX, &[index])),

@@ -87,7 +87,7 @@ fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
             let (outputs, overflowed) = kernels::run(&call, style);
             let known = judged.iter().position(|earlier| earlier.0 == outputs);
             let place = known.unwrap_or_else(|| {
-                let verdict = judge.judge(&sample, &call, &returned(outputs.clone())).unwrap();
+                let verdict = judge.verdict(&sample, &call, &returned(outputs.clone())).unwrap();
                 judged.push((outputs, verdict));
                 judged.len() - 1
             });

@@ -132,7 +132,7 @@ fn hunt(
             let call = &judge.call(&sample);
             let ideal = &outcome(judge.ideal_outputs(call));
             let trial = Trial { prober, judge, signature, call, ideal };
-            let judge = |outcome: &Outcome| status(&judge.judge(&sample, call, outcome).unwrap());
+            let judge = |outcome: &Outcome| status(&judge.verdict(&sample, call, outcome).unwrap());
             let is_killed = |mutant: &mut Mutant| {
                 if !mutant.meets(family, spent) {
                     return false;

@@ -1,0 +1,52 @@
+//! Counts the crashes and hangs of a cell, each of which costs a new worker, so that further
+//! samples like them can be left out.
+
+use crate::call::{Family, Outcome};
+use crate::samples::{Layout, Sample};
+
+/// After this many crashes or hangs on one kind of sample, no more of that kind are sent.
+const MOST_OF_A_KIND: usize = 3;
+
+/// What samples share if they are likely to crash a kernel for the same reason. So a hang on empty
+/// operands rules out no long ones, and a crash on a transposed operand no other layout.
+#[derive(PartialEq)]
+struct SampleKind {
+    family: Family,
+    is_empty: bool,
+    is_large: bool,
+    layouts: Vec<Layout>,
+}
+
+impl SampleKind {
+    fn of(sample: &Sample) -> Self {
+        let (is_empty, is_large) = (sample.is_empty(), sample.case.is_large());
+        let strided = sample.layouts.iter().copied().filter(|layout| *layout != Layout::Contiguous);
+        Self { family: sample.family(), is_empty, is_large, layouts: strided.collect() }
+    }
+}
+
+/// The kind of each sample that crashed or hung.
+#[derive(Default)]
+pub(super) struct Crashes(Vec<SampleKind>);
+
+impl Crashes {
+    pub fn record(&mut self, sample: &Sample, outcome: &Outcome) {
+        let count = match outcome {
+            // A large call is given the whole time limit, however often the cell has hung. One
+            // such wait is enough.
+            Outcome::Hung(_) if sample.case.is_large() => MOST_OF_A_KIND,
+            Outcome::Hung(_) | Outcome::Crashed(_) => 1,
+            _ => 0,
+        };
+        self.0.extend((0..count).map(|_| SampleKind::of(sample)));
+    }
+
+    /// Whether so many samples of this kind have crashed or hung that this one is not sent.
+    pub fn rules_out(&self, sample: &Sample) -> bool {
+        if self.0.len() < MOST_OF_A_KIND {
+            return false;
+        }
+        let kind = SampleKind::of(sample);
+        self.0.iter().filter(|crashed| **crashed == kind).count() >= MOST_OF_A_KIND
+    }
+}

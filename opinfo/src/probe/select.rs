@@ -1,0 +1,144 @@
+//! Chooses which of an op's samples a run sends in one cell.
+
+use crate::backend::DeviceSettings;
+use crate::call::{Family, Pass};
+use crate::judge::CellJudge;
+use crate::op::RoleKind;
+use crate::samples::{Recipe, ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource};
+use crate::tensor::DType;
+
+/// How many samples of each family but `basic` a quick run sends.
+const QUICK_SAMPLES: usize = 3;
+/// The families that show whether a cell runs at all. If none of their samples returns, the cell
+/// gets no others: new values and layouts will not make a kernel take a dtype that it refuses.
+pub(super) const SMOKE_FAMILIES: [Family; 3] = [Family::Basic, Family::Exact, Family::Shape];
+
+/// Making a sample can run the op's reference, which may panic.
+pub(super) type MadeSample = Result<Sample, ReferenceBug>;
+
+/// How much of a cell a run selects. Each level includes the levels before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Coverage {
+    /// Some `basic` samples are left out, so the run cannot say whether the cell works.
+    SomeBasics,
+    /// Every `basic` sample.
+    AllBasics,
+    /// Every sample of the [`SMOKE_FAMILIES`], so the run sees whether the cell runs at all.
+    AllSmokeSamples,
+    /// Every sample that the device takes.
+    Whole,
+}
+
+/// Makes the samples of one cell, one at a time.
+pub(super) struct Selector<'a> {
+    pub judge: &'a CellJudge<'a>,
+    pub set: &'a SampleSet,
+    pub source: SampleSource<'a>,
+    pub device: &'a DeviceSettings,
+}
+
+impl<'a> Selector<'a> {
+    /// The samples of a family that both the run and the device ask for.
+    pub fn selected(&self, family: Family) -> impl Iterator<Item = MadeSample> + use<'a> {
+        let SampleOptions { families, sample, quick, .. } = self.source.options;
+        let mut recipes = Vec::new();
+        if families.contains(&family) && self.device.families.contains(&family) {
+            recipes = self.recipes(family);
+        }
+        recipes.retain(|recipe| sample.as_ref().is_none_or(|name| *name == recipe.case.name));
+        let is_quick = *quick || self.device.quick && !self.device.in_full.contains(&family);
+        if is_quick && family != Family::Basic {
+            let step = recipes.len().div_ceil(QUICK_SAMPLES).max(1);
+            recipes = recipes.into_iter().step_by(step).collect();
+        }
+        self.make(recipes)
+    }
+
+    /// Every `basic` sample, whatever the run selects.
+    pub fn basics(&self) -> impl Iterator<Item = MadeSample> + use<'a> {
+        self.make(self.recipes(Family::Basic))
+    }
+
+    /// The samples by which a whole run would find out whether the cell runs at all.
+    pub fn smoke_samples(&self) -> impl Iterator<Item = MadeSample> {
+        let is_run =
+            |family: &Family| *family == Family::Basic || self.device.families.contains(family);
+        SMOKE_FAMILIES.into_iter().filter(is_run).flat_map(|family| {
+            let mut recipes = self.recipes(family);
+            recipes.retain(|recipe| family != Family::Shape || !recipe.case.is_large());
+            self.make(recipes)
+        })
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let selects_all = |families: &[Family]| families.iter().all(|&f| self.selects_all(f));
+        if selects_all(Family::ALL) {
+            Coverage::Whole
+        } else if selects_all(&SMOKE_FAMILIES) {
+            Coverage::AllSmokeSamples
+        } else if selects_all(&[Family::Basic])
+            || self.selected(Family::Basic).count() == self.basics().count()
+        {
+            Coverage::AllBasics
+        } else {
+            Coverage::SomeBasics
+        }
+    }
+
+    fn selects_all(&self, family: Family) -> bool {
+        let options = self.source.options;
+        options.families.contains(&family)
+            && options.sample.is_none()
+            && (family == Family::Basic || !options.quick)
+            && self.device.families.contains(&Family::Basic)
+    }
+
+    /// The recipes of a family that can show something about this cell.
+    fn recipes(&self, family: Family) -> Vec<&'a Recipe> {
+        if !applies(self.judge, family) {
+            return Vec::new();
+        }
+        // A mixed signature gives a role a dtype of its own. A sample in which that role has no
+        // operand, such as a norm without weight and bias, would not test that dtype.
+        let CellJudge { op, signature, .. } = self.judge;
+        let mixed_roles = op.roles.iter().filter(|role| signature.with.contains_key(&role.name));
+        let operands = Vec::from_iter(mixed_roles.flat_map(|role| &role.operands));
+        let tests_the_role = |recipe: &&Recipe| {
+            operands.is_empty() || operands.iter().any(|name| recipe.case.slot(name).is_some())
+        };
+        self.set.family(family, &self.source).iter().filter(tests_the_role).collect()
+    }
+
+    fn make(&self, recipes: Vec<&'a Recipe>) -> impl Iterator<Item = MadeSample> + use<'a> {
+        let (judge, set, seed) = (self.judge, self.set, self.source.options.seed);
+        let largest = self.device.largest_sample;
+        let recipes = recipes.into_iter().filter(move |recipe| recipe.case.elements() <= largest);
+        let samples = recipes.filter_map(move |recipe| recipe.sample(judge, seed).transpose());
+        // Some lengths are known only once the values are, so the sample is checked again.
+        let fits = move |sample: &Sample| {
+            sample.elements() <= largest && (sample.breaks.is_some() || set.admits(sample))
+        };
+        samples.filter(move |sample| sample.as_ref().map_or(true, fits))
+    }
+}
+
+/// Whether a family is run in a cell of this pass and signature.
+fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
+    use Family::*;
+    let is_plain = judge.signature.with.is_empty();
+    match judge.pass {
+        Pass::Backward => {
+            matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
+        }
+        // No value of this cell is judged, so families that only vary the values show nothing.
+        Pass::Forward if is_plain && judge.lacks_complex_rule() => {
+            matches!(family, Basic | Shape | Layout | Invalid)
+        }
+        Pass::Forward if is_plain || judge.role_dtype(RoleKind::Target).is_some() => true,
+        // Long axes bring the largest indices that an index dtype holds. One data dtype is enough.
+        Pass::Forward if family == Shape => {
+            judge.role_dtype(RoleKind::Index).is_some() && judge.signature.dtype == DType::F32
+        }
+        Pass::Forward => family == Basic,
+    }
+}
