@@ -13,16 +13,48 @@ use serde::de::{self, Visitor};
 /// assert!(error.to_string().starts_with(r#"unknown family "specail"; did you mean "special"?"#));
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{problem} {what} {given:?}{advice}")]
 pub struct UnknownName {
-    problem: &'static str,
     what: &'static str,
     given: String,
-    advice: String,
+    problem: NameProblem,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum NameProblem {
+    NotAmong {
+        valid: Vec<String>,
+    },
+    /// Libraries use the name for different things, which `meanings` explains.
+    Ambiguous {
+        meanings: &'static str,
+    },
+}
+
+impl fmt::Display for UnknownName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { what, given, problem } = self;
+        match problem {
+            NameProblem::Ambiguous { meanings } => {
+                write!(f, "ambiguous {what} {given:?}: {meanings}")
+            }
+            NameProblem::NotAmong { valid } => {
+                write!(f, "unknown {what} {given:?}")?;
+                if let Some(nearest) = nearest(given, valid) {
+                    write!(f, "; did you mean {nearest:?}?")?;
+                }
+                if (2..=LONGEST_LIST).contains(&valid.len()) {
+                    write!(f, " (valid: {})", valid.join(", "))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The message lists the valid names if there are at most this many.
 const LONGEST_LIST: usize = 20;
-/// Longer than any name. Distances from a text of megabytes would take minutes.
+/// A given name is cut to this length, since edit distances from megabytes of text would take
+/// minutes.
 const LONGEST_NAME: usize = 100;
 
 impl UnknownName {
@@ -35,28 +67,16 @@ impl UnknownName {
     ) -> Self {
         let valid: Vec<String> = valid.into_iter().map(|n| n.as_ref().to_owned()).collect();
         let given: String = given.chars().take(LONGEST_NAME).collect();
-        let mut advice = String::new();
-        if let Some(nearest) = nearest(&given, &valid) {
-            advice += &format!("; did you mean {nearest:?}?");
-        }
-        if (2..=LONGEST_LIST).contains(&valid.len()) {
-            advice += &format!(" (valid: {})", valid.join(", "));
-        }
-        Self { problem: "unknown", what, given, advice }
+        Self { what, given, problem: NameProblem::NotAmong { valid } }
     }
 
     /// A name that libraries use for different things.
-    pub(crate) fn ambiguous(what: &'static str, given: &str, meanings: &str) -> Self {
-        Self {
-            problem: "ambiguous",
-            what,
-            given: given.to_owned(),
-            advice: format!(": {meanings}"),
-        }
+    pub(crate) fn ambiguous(what: &'static str, given: &str, meanings: &'static str) -> Self {
+        Self { what, given: given.to_owned(), problem: NameProblem::Ambiguous { meanings } }
     }
 
     pub(crate) fn is_ambiguous(&self) -> bool {
-        self.problem == "ambiguous"
+        matches!(self.problem, NameProblem::Ambiguous { .. })
     }
 }
 
@@ -72,7 +92,8 @@ fn nearest<'a>(given: &str, valid: &'a [String]) -> Option<&'a String> {
     })
 }
 
-/// Parses a string as it is read, without a copy: every tensor of every frame names its dtype.
+/// A serde visitor that parses a name without copying it. That matters because every tensor in the
+/// worker protocol names its dtype.
 pub(crate) struct Parse<T>(pub PhantomData<T>);
 
 impl<T: FromStr<Err = UnknownName>> Visitor<'_> for Parse<T> {

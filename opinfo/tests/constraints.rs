@@ -9,10 +9,10 @@ use opinfo_core::{
     OpInfo, Pass, Signature, Status, Tensor, View,
 };
 
-/// Only names the type of a declaration: the calls go to [`Picky`].
-enum Nothing {}
+/// Only names the type of a declaration: the calls go to [`ConstrainedKernel`].
+enum NoBackend {}
 
-impl Backend for Nothing {
+impl Backend for NoBackend {
     type Tensor = Tensor;
     type Device = ();
     type Error = String;
@@ -39,12 +39,12 @@ impl Backend for Nothing {
 }
 
 /// Checks each call as a user's own code would.
-struct Picky<'a> {
+struct ConstrainedKernel<'a> {
     judge: CellJudge<'a>,
     needs: &'a [Constraint],
 }
 
-impl CallRunner for Picky<'_> {
+impl CallRunner for ConstrainedKernel<'_> {
     fn run(&mut self, call: &Call) -> Result<Reply, RunnerError> {
         let checked = self.needs.iter().try_for_each(|constraint| check(constraint, call));
         let outcome = match checked
@@ -93,7 +93,7 @@ fn geometry(input: &Input) -> (Vec<usize>, Vec<usize>) {
 }
 
 fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell {
-    let (mut declaration, _) = OpInfo::<Nothing>::standard(op).into_parts();
+    let (mut declaration, _) = OpInfo::<NoBackend>::standard(op).into_parts();
     declaration.constraints.extend(declared.iter().map(|constraint| DeclaredConstraint {
         device: "cpu".into(),
         dtypes: None,
@@ -104,7 +104,7 @@ fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell 
         (Device::new("cpu").largest_sample(3000).into(), SampleOptions::default());
     let prober = OpProber::new(&declaration, &device, Default::default(), &options).unwrap();
     let f32 = Signature::plain(DType::F32);
-    let mut kernel = Picky { judge: prober.judge(Pass::Forward, &f32), needs };
+    let mut kernel = ConstrainedKernel { judge: prober.judge(Pass::Forward, &f32), needs };
     prober.probe(Pass::Forward, &f32, &mut kernel).unwrap().unwrap()
 }
 
@@ -140,14 +140,14 @@ fn once_declared_each_is_needed_until_the_kernel_takes_everything() {
         for (kernel, needed) in [(&needs[..], true), (&[], false)] {
             let cell = probe(op, kernel, &needs);
             assert_eq!(cell.findings, [], "{}", cell.op);
-            let verdicts: Vec<_> = cell.constraints.iter().map(|used| used.needed).collect();
-            assert_eq!(verdicts, vec![Some(needed); needs.len()], "{}", cell.op);
+            let needs_found: Vec<_> = cell.constraints.iter().map(|used| used.needed).collect();
+            assert_eq!(needs_found, vec![Some(needed); needs.len()], "{}", cell.op);
         }
     }
 }
 
-/// A few samples are there for just what a constraint forbids, and no strided one can be fitted to
-/// `contiguous`.
+/// Some samples are lost, since they exist for just what a constraint forbids. `contiguous` is left
+/// out, since no strided sample can be fitted to it.
 #[test]
 fn fitting_keeps_the_coverage() {
     // No sample of `reshape` meets this as it is listed, so it could not be inferred.

@@ -25,7 +25,7 @@ use crate::tensor::DType;
 #[must_use]
 pub struct Device(DeviceSettings);
 
-/// Everything that was said of a [`Device`].
+/// The settings of a [`Device`], as the harness reads them.
 #[derive(Debug, Clone)]
 pub struct DeviceSettings {
     /// The name in trials and claims.

@@ -31,7 +31,7 @@ impl Precision {
         self.function_error.set(dtypes, error);
     }
 
-    /// What is wrong with it, worded to follow the name of its device.
+    /// What is wrong with these settings, as words that follow the name of the device.
     pub fn mistake(&self) -> Option<&'static str> {
         if self.accumulator.is_some_and(|dtype| !dtype.is_float()) {
             return Some("has an accumulator that is not a float");

@@ -17,7 +17,7 @@ use crate::tensor::DType;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Attr {
-    /// A switch, such as `keepdim`.
+    /// A boolean, such as `keepdim`.
     Flag(bool),
     /// An axis, a count or an offset.
     Int(i64),
@@ -89,7 +89,7 @@ impl fmt::Display for Attr {
 pub struct Attrs(pub(crate) Vec<(String, Attr)>);
 
 impl Attrs {
-    /// A switch.
+    /// A boolean.
     pub fn flag(&self, name: &str) -> bool {
         match self.value(name) {
             Attr::Flag(value) => *value,

@@ -1,6 +1,7 @@
 //! Mistakes in how an adapter or a reference uses opinfo.
 
-/// The payload that unwinds out of a kernel whose adapter, not whose library, is at fault.
+/// The panic payload for a mistake in the user's adapter, such as asking for an operand that the op
+/// does not have. It is an error of the run, and not a defect of the library.
 #[derive(Debug)]
 pub struct Misuse(pub String);
 

@@ -94,7 +94,7 @@ impl<T> Outputs<T> for T {}
 impl<T> Outputs<T> for (T, T) {}
 impl<T> Outputs<T> for Vec<T> {}
 
-// The method stands here so that importing `Outputs` does not give it to every type.
+// `into_vec` is in this private trait so that importing `Outputs` does not add it to every type.
 mod sealed {
     pub trait Sealed<T> {
         fn into_vec(self) -> Vec<T>;

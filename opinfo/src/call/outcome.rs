@@ -1,4 +1,4 @@
-//! What running a call can come to.
+//! What comes of running a call.
 
 use std::time::Duration;
 
@@ -6,16 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::tensor::Tensor;
 
-/// The end of one call.
+/// A worker's reply to one call.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reply {
-    /// What came of it.
+    /// What came of the call.
     pub outcome: Outcome,
     /// What the worker printed meanwhile, on stdout and stderr.
     pub printed: String,
 }
 
 impl Reply {
+    /// The reply that stands in for a call that is not sent.
     pub(crate) fn not_covered() -> Self {
         Self { outcome: Outcome::NoSuchView, printed: String::new() }
     }
@@ -29,14 +30,14 @@ pub enum Outcome {
     Returned(Vec<Option<Tensor>>),
     /// The library returned an error.
     Refused {
-        /// When.
+        /// The part of the call in which it happened.
         stage: Stage,
         /// The error's text.
         message: String,
     },
     /// The library panicked.
     Panicked {
-        /// When.
+        /// The part of the call in which it happened.
         stage: Stage,
         /// The panic's text.
         message: String,

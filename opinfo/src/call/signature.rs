@@ -24,7 +24,8 @@ named!(Pass, "pass", { Forward => "forward", Backward => "backward" });
 pub struct Signature {
     /// The dtype of the op's data, not of a mask or an index.
     pub dtype: DType,
-    /// The other roles, where they vary. A signature without any is called plain.
+    /// The roles that have a dtype of their own. A *role* is a group of operands, such as `weight`
+    /// or `index`. A signature without any is called *plain*.
     pub with: BTreeMap<String, DType>,
 }
 

@@ -54,7 +54,7 @@ pub enum View {
     },
 }
 
-/// The shape of a view, and the place in the storage of each of its elements.
+/// The shape of a view, and the index in the storage of each of its elements.
 pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize>, Vec<usize>) {
     let mut axes: Vec<(usize, usize)> =
         storage_shape.iter().copied().zip(strides(storage_shape)).collect();

@@ -47,7 +47,7 @@ pub struct Constraint {
     pub named_in_refusal: bool,
 }
 
-/// What a rule limits.
+/// What a constraint limits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
@@ -216,7 +216,7 @@ impl Constraint {
         Self { name: name.to_owned().into(), ..Self::new("", measure, 1, None) }
     }
 
-    /// The place of the limited axis in an operand of this rank, if it has one.
+    /// The index of the limited axis in an operand of this rank, if the operand has that axis.
     pub(crate) fn axis(&self, rank: usize) -> Option<usize> {
         let Measure::Axis(axis) = self.measure else { return None };
         usize::try_from(if axis < 0 { axis + rank as i64 } else { axis })
@@ -224,7 +224,7 @@ impl Constraint {
             .filter(|&axis| axis < rank)
     }
 
-    /// The limited number of an operand with this shape.
+    /// The length or the rank that the constraint limits, in an operand with this shape.
     pub(crate) fn of_shape(&self, shape: &[usize]) -> Option<i64> {
         let rank = (self.measure == Measure::Rank).then_some(shape.len());
         rank.or(self.axis(shape.len()).map(|axis| shape[axis])).map(|value| value as i64)
@@ -236,7 +236,7 @@ impl Constraint {
             && self.max.is_none_or(|max| value <= max)
     }
 
-    /// The valid values next below and next above an invalid one. A zero length is no advice.
+    /// The nearest valid values below and above an invalid one. A length of zero is not offered.
     pub(crate) fn nearest(&self, value: i64) -> [Option<i64>; 2] {
         let step = self.multiple_of.max(1);
         let below = value.min(self.max.unwrap_or(i64::MAX)).div_euclid(step) * step;
@@ -255,7 +255,7 @@ impl Constraint {
         Violation { owner: owner.to_owned(), constraint: Box::new(self.clone()), actual }
     }
 
-    /// Why no value can meet the rule, or none can break it.
+    /// What is wrong with a constraint that no value can meet, or that none can break.
     pub(crate) fn contradiction(&self) -> Option<&'static str> {
         let is_numeric = !matches!(self.measure, Measure::Contiguous | Measure::NonEmpty);
         match () {
@@ -331,7 +331,7 @@ impl fmt::Display for Constraint {
 pub struct DeclaredConstraint {
     /// The device.
     pub device: String,
-    /// The dtypes of the cells that it holds in; `None` is all.
+    /// The dtypes of the cells that the constraint holds in. `None` is all.
     pub dtypes: Option<Vec<DType>>,
     /// What it requires.
     pub rule: Constraint,
@@ -340,7 +340,7 @@ pub struct DeclaredConstraint {
 }
 
 impl DeclaredConstraint {
-    /// Whether it holds in the cells of this dtype.
+    /// Whether the constraint holds in the cells of this dtype.
     pub fn covers(&self, dtype: DType) -> bool {
         self.dtypes.as_ref().is_none_or(|dtypes| dtypes.contains(&dtype))
     }
@@ -403,14 +403,14 @@ mod tests {
 
     #[test]
     fn a_refusal_must_have_the_operand_and_the_whole_number() {
-        let rule = Constraint::multiple("weight", 1, 4);
-        assert!(rule.is_named_in("Weight dim must be divisible by 4."));
-        assert!(!rule.is_named_in("weight dim 64 is bad"));
-        assert!(!rule.is_named_in("dim % 4 != 0"));
+        let width = Constraint::multiple("weight", 1, 4);
+        assert!(width.is_named_in("Weight dim must be divisible by 4."));
+        assert!(!width.is_named_in("weight dim 64 is bad"));
+        assert!(!width.is_named_in("dim % 4 != 0"));
     }
 
     #[test]
-    fn rules_that_nothing_meets_or_breaks_are_contradictions() {
+    fn constraints_that_nothing_meets_or_breaks_are_contradictions() {
         let fault = |constraint: Constraint| constraint.contradiction();
         assert_eq!(fault(Constraint::multiple("x", 0, 4)), None);
         assert_eq!(fault(Constraint::multiple("x", 0, 1)), Some("limits nothing"));

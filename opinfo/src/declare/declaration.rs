@@ -31,7 +31,8 @@ named!(OpKind, "kind of op", {
 });
 
 impl OpKind {
-    /// The op of this kind and name. Where the kind takes a formula, it gives zeros.
+    /// The op of this kind and name. If the kind takes a formula, the op has a placeholder that
+    /// gives zeros.
     pub fn op(self, name: &str) -> Result<Op, UnknownName> {
         Ok(match self {
             Self::Standard => {
@@ -69,7 +70,7 @@ pub struct Declaration {
     pub limits: Vec<Limit>,
     /// What its kernel needs of shapes and attributes.
     pub constraints: Vec<DeclaredConstraint>,
-    /// The detours by which it works in some dtypes.
+    /// The workarounds by which the op works in some dtypes.
     pub workarounds: Vec<DeclaredWorkaround>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
@@ -97,7 +98,7 @@ pub enum DeclarationError {
 }
 
 impl Declaration {
-    /// One that says nothing yet.
+    /// A declaration without claims, limits or anything else.
     pub fn new(op: Op, kind: OpKind, source: String) -> Self {
         Self {
             op,
@@ -187,7 +188,7 @@ pub struct CodeSkip {
     pub device: String,
     /// The dtypes whose cells are not probed.
     pub dtypes: Vec<DType>,
-    /// Why.
+    /// Why they are not probed.
     pub reason: String,
     /// `file:line`
     pub source: String,

@@ -19,9 +19,9 @@ type Backward<B> = Box<
     dyn Fn(&Args<'_, B>, &<B as Backend>::Tensor) -> Returned<B, Option<<B as Backend>::Tensor>>,
 >;
 
-/// The code that an [`OpInfo`] runs in a worker.
+/// The code that an [`OpInfo`] runs in a worker process.
 pub struct Kernels<B: Backend> {
-    /// Missing only where the declaration lists that as a mistake.
+    /// The forward kernel. It is missing only if the declaration has the error `NoKernel`.
     pub forward: Option<Forward<B>>,
     /// Given the upstream gradient, returns one gradient for each operand of the call, in order.
     /// Without it, the backend's autograd serves.
@@ -321,11 +321,10 @@ impl<B: Backend> OpInfo<B> {
         dtypes: Option<Vec<DType>>,
         constraint: Constraint,
     ) -> Self {
-        let (device, rule) = (device.to_owned(), constraint);
         self.declaration.constraints.push(DeclaredConstraint {
-            device,
+            device: device.to_owned(),
             dtypes,
-            rule,
+            rule: constraint,
             source: caller(),
         });
         self
@@ -334,8 +333,12 @@ impl<B: Backend> OpInfo<B> {
     /// Claims that the workaround's dtypes work on a device by way of it.
     #[track_caller]
     pub fn workaround(mut self, device: &str, workaround: Workaround) -> Self {
-        let (device, detour) = (device.to_owned(), workaround);
-        self.declaration.workarounds.push(DeclaredWorkaround { device, detour, source: caller() });
+        let (device, source) = (device.to_owned(), caller());
+        self.declaration.workarounds.push(DeclaredWorkaround {
+            device,
+            detour: workaround,
+            source,
+        });
         self
     }
 

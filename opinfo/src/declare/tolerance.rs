@@ -76,13 +76,13 @@ struct InFormat {
 }
 
 impl InFormat {
-    /// The value's place among the format's values, counted from zero.
+    /// The value's rank among the format's values, counted from zero.
     fn ordinal(&self) -> i128 {
         let rounded = self.format.round(self.value).abs().min(self.format.max);
         let ulp = self.format.ulp(rounded);
         let binade = (ulp.log2() - self.format.min_subnormal.log2()).round() as i128;
-        let place = (binade << (self.format.precision - 1)) + (rounded / ulp) as i128;
-        if self.value < 0.0 { -place } else { place }
+        let ordinal = (binade << (self.format.precision - 1)) + (rounded / ulp) as i128;
+        if self.value < 0.0 { -ordinal } else { ordinal }
     }
 }
 

@@ -1,10 +1,10 @@
-//! Detours by which an op is made to work in a dtype.
+//! Workarounds: ways to make an op work in a dtype that its kernel does not take.
 
 use crate::call::Signature;
 use crate::tensor::DType;
 
-/// A detour by which an op works in some dtypes. opinfo probes with and without it, and fails once
-/// it is no longer needed.
+/// A way to make an op work in dtypes that its kernel does not take: a cast, or a switch to another
+/// path. opinfo probes with and without it, and fails once it is no longer needed.
 ///
 /// One workaround serves many ops: clone it into each `OpInfo::workaround`.
 ///
@@ -27,7 +27,7 @@ pub struct Workaround {
     /// The dtypes of the cells that it covers.
     #[doc(hidden)]
     pub dtypes: Vec<DType>,
-    /// For an op without plain signatures: the cast targets that it covers; `None` is all.
+    /// For the op `cast`, the target dtypes that the workaround covers. `None` is all.
     #[doc(hidden)]
     pub targets: Option<Vec<DType>>,
     /// The dtype that operands are cast to; `None` makes it a switch.
@@ -105,7 +105,8 @@ impl Workaround {
         self
     }
 
-    /// Whether it covers the forward cell of this signature: a plain one, or one of `cast`.
+    /// Whether the workaround covers the forward cell of this signature. It covers no mixed
+    /// signature but those of the op `cast`.
     #[doc(hidden)]
     pub fn covers(&self, signature: &Signature) -> bool {
         let target = signature.with.get("to").filter(|_| signature.with.len() == 1);

@@ -4,11 +4,11 @@ use crate::declare::Tolerance;
 use crate::reference::{Marks, Num, Real};
 use crate::tensor::{DType, FloatFormat, Scalar, is_whole};
 
-/// How the elements of one output are held against their references.
+/// What the elements of one output must meet to be accepted.
 #[derive(Clone, Copy)]
 pub(super) struct Criterion {
     pub dtype: DType,
-    /// What bounds are multiplied by.
+    /// The factor by which bounds are widened.
     pub slack: f64,
     pub tolerance: Option<Tolerance>,
     pub f8_saturates: Option<bool>,
@@ -16,14 +16,14 @@ pub(super) struct Criterion {
     pub flushes: bool,
 }
 
-/// The only results that an overflow can explain.
+/// Whether a result is zero, infinite or NaN, which are the only results that an overflow explains.
 pub(super) fn looks_overflowed(got: Scalar) -> bool {
     matches!(got, Scalar::Float(value) if value == 0.0 || !value.is_finite())
 }
 
 impl Criterion {
-    /// Whether a result is within the derived bound of an ordinary answer. Nearly all are, so this
-    /// spares them the questions that [`Self::accepts`] asks.
+    /// The fast path of [`Self::accepts`], which nearly all results take: whether a result is
+    /// within the derived bound of an unmarked answer.
     #[inline(always)]
     pub fn plainly_accepts(&self, expected: Real, got: f64) -> bool {
         let reach = expected.error * self.slack;
@@ -34,7 +34,7 @@ impl Criterion {
             && (is_near || got.is_nan() && expected.value.is_nan())
     }
 
-    /// `None` where nothing is known of the right answer.
+    /// Whether a result is right. `None` where nothing is known of the right answer.
     pub fn accepts(&self, expected: Num, got: Scalar) -> Option<bool> {
         if expected.marks().intersects(Marks::UNDEFINED) {
             return None;
@@ -52,6 +52,7 @@ impl Criterion {
         if self.dtype == DType::Bool { (answer != 0).into() } else { answer }
     }
 
+    /// The answer, with its bound widened by the slack.
     #[inline(always)]
     pub fn bounded(&self, expected: Num) -> Real {
         let mut real = expected.real();
@@ -128,12 +129,12 @@ impl Criterion {
             || value.abs() >= self.dtype.format().map_or(1.0, |format| 2.0 * format.min_normal)
     }
 
-    /// The error of a finite result in ULPs, and over its bound.
+    /// The error of a finite result in ULPs, and divided by its bound.
     pub fn error(&self, expected: Num, got: Scalar) -> Option<(f64, f64)> {
         self.error_in(self.dtype.format()?, expected, got.to_f64())
     }
 
-    /// For a loop that has looked up the dtype's format once.
+    /// As [`Self::error`], for a loop that has looked up the dtype's format once.
     #[inline(always)]
     pub fn error_in(
         &self,

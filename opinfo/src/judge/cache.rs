@@ -1,4 +1,4 @@
-//! What a reference has said already, so that it is not asked twice.
+//! Caches of what a reference has computed, so that it does not run twice on one call.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,7 +8,8 @@ use crate::op::Case;
 use crate::reference::SharedAnswers;
 use crate::tensor::DType;
 
-/// The answers to the latest calls. Making a sample often takes them, and judging it comes soon.
+/// The answers to the most recent calls. Making a sample often runs the reference, and the sample
+/// is judged soon afterwards.
 #[derive(Default)]
 pub(crate) struct RecentAnswers(Mutex<VecDeque<Answered>>);
 
@@ -20,7 +21,8 @@ struct Answered {
 }
 
 impl RecentAnswers {
-    /// The earlier calls that are kept hold so many elements, which is more than a queue does.
+    /// The most elements that the kept calls hold. It is more than the probe's queue holds, so that
+    /// no waiting sample loses its answers.
     const MOST_ELEMENTS: usize = 1 << 15;
     const MOST_CALLS: usize = 128;
 
@@ -39,8 +41,8 @@ impl RecentAnswers {
 
     pub(super) fn take(&self, call: &Call, dtype: DType) -> Option<SharedAnswers> {
         let mut kept = locked(&self.0);
-        let place = kept.iter().position(|kept| kept.dtype == dtype && kept.call == *call)?;
-        kept.drain(..=place).next_back().map(|kept| kept.answers)
+        let index = kept.iter().position(|kept| kept.dtype == dtype && kept.call == *call)?;
+        kept.drain(..=index).next_back().map(|kept| kept.answers)
     }
 }
 

@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::sync::OnceLock;
 
 use super::cache::{RecentAnswers, ShapeCache};
-use super::plain::Plain;
+use super::plain::PlainRun;
 use crate::backend::Precision;
 use crate::backend::conventions::{Conventions, Promotion};
 use crate::call::{Call, Family, Input, Operands, Pass, Signature, View, view_positions};
@@ -17,7 +17,8 @@ use crate::reference::{
 use crate::samples::{CellReference, Layout, Sample};
 use crate::tensor::{DType, FloatFormat, Scalar, Tensor};
 
-/// An op in one pass and signature, on a device with its conventions.
+/// Makes the calls of one cell, runs the op's reference on them, and judges what the kernel
+/// returns.
 pub struct CellJudge<'a> {
     pub(crate) op: &'a Op,
     /// The op's name with its variant.
@@ -29,7 +30,7 @@ pub struct CellJudge<'a> {
     pub(crate) tolerance: Option<Tolerance>,
     /// How many outputs the library has, where that is fewer than the op has.
     pub(crate) outputs: Option<usize>,
-    /// Of each output, and then of the data, once they are asked for.
+    /// Cached: the allowed dtypes of each output, and the dtype that the op computes in.
     pub(crate) dtypes: OnceLock<(Vec<Vec<DType>>, DType)>,
     pub(crate) recent: RecentAnswers,
     pub(crate) shapes: &'a ShapeCache,
@@ -63,12 +64,13 @@ impl CellReference for CellJudge<'_> {
 }
 
 impl CellJudge<'_> {
-    /// The dtype of the varied role of this kind, if the signature has one.
+    /// The dtype that the signature gives the role of this kind, if it gives it one of its own.
     pub(crate) fn role_dtype(&self, kind: RoleKind) -> Option<DType> {
         self.op.role_dtype(kind, &self.signature)
     }
 
-    /// The dtypes that the op may compute in, the likeliest first. None means it must refuse.
+    /// The dtypes that the op may compute in, the likeliest first. An empty list means that the
+    /// call must be refused.
     fn data_dtypes(&self) -> Vec<DType> {
         let dtype = self.signature.dtype;
         let wider = |other| promote(Promotion::PyTorch, dtype, other);
@@ -86,9 +88,9 @@ impl CellJudge<'_> {
         }
     }
 
-    /// The dtypes that output `place` may have.
-    pub(crate) fn result_dtypes(&self, place: usize) -> &[DType] {
-        &self.dtypes().0[place.min(self.op.results.len() - 1)]
+    /// The dtypes that output `index` may have.
+    pub(crate) fn result_dtypes(&self, index: usize) -> &[DType] {
+        &self.dtypes().0[index.min(self.op.results.len() - 1)]
     }
 
     fn dtypes(&self) -> &(Vec<Vec<DType>>, DType) {
@@ -153,8 +155,8 @@ impl CellJudge<'_> {
         }
     }
 
-    /// Whether the op does more than move values, so that hardware may flush subnormal ones, and
-    /// libraries differ on complex ones that are not finite.
+    /// Whether the op does more than move values. If so, hardware may flush subnormal values, and
+    /// libraries differ on complex values that are not finite.
     pub(super) fn computes(&self) -> bool {
         !matches!(self.op.complex, Some(ComplexRule::Moves))
     }
@@ -177,7 +179,7 @@ impl CellJudge<'_> {
 
     fn forward_call(&self, sample: &Sample) -> Call {
         let input = |(operand, tensor, layout): (&Operand, &Tensor, Layout)| {
-            let placement = layout.place(tensor.shape());
+            let placement = layout.placement(tensor.shape());
             let storage = placement.as_ref().map_or_else(|| tensor.clone(), |p| p.storage(tensor));
             Input {
                 name: operand.name.clone(),
@@ -195,8 +197,9 @@ impl CellJudge<'_> {
         }
     }
 
-    /// Small integers, which every dtype holds, in the shape of the op's result. Without a
-    /// reference, that is taken to be the shape of the first operand.
+    /// The gradient that a backward call starts from: small integers, which every dtype holds, in
+    /// the shape of the op's result. Without a reference, that is taken to be the shape of the
+    /// first operand.
     fn upstream(&self, sample: &Sample) -> Tensor {
         let of_result = || {
             let answers = self.forward_answers(sample).unwrap_or_default();
@@ -219,10 +222,10 @@ impl CellJudge<'_> {
         let answers = self.answers(call, dtype, self.model(dtype))?;
         let gradients: Vec<&Input> =
             call.inputs.iter().filter(|input| input.wants_gradient).collect();
-        let tensor = |(place, answer): (usize, &Answer)| {
-            let fixed = gradients.get(place).map(|input| input.storage.dtype()).or(answer.dtype);
+        let tensor = |(index, answer): (usize, &Answer)| {
+            let fixed = gradients.get(index).map(|input| input.storage.dtype()).or(answer.dtype);
             let dtype = fixed
-                .or(self.result_dtypes(place).first().copied())
+                .or(self.result_dtypes(index).first().copied())
                 .ok_or(EvalError::Invalid("the dtypes differ"))?;
             let scalar = |value: &Num| value.as_int().map_or(value.value().into(), Scalar::Int);
             let (shape, values) = (answer.array.shape(), answer.array.values());
@@ -245,7 +248,8 @@ impl CellJudge<'_> {
         self.answers_for_outputs(None, call, dtype, model)
     }
 
-    /// The same, where only those answers are needed that can show a fault in a kernel's `outputs`.
+    /// As [`Self::answers`]. Given the kernel's `outputs`, a user's reference measures only those
+    /// slopes of a large gradient that can show a fault in them.
     pub(super) fn answers_for_outputs(
         &self,
         outputs: Option<&[Option<Tensor>]>,
@@ -272,7 +276,7 @@ impl CellJudge<'_> {
             None => Vec::new(),
             Some(Reference::Plain(reference)) => {
                 let (elementwise, has_tolerance) = (self.op.elementwise, self.tolerance.is_some());
-                Plain {
+                PlainRun {
                     reference: &**reference,
                     call,
                     dtype,
@@ -288,18 +292,18 @@ impl CellJudge<'_> {
                 let mut storages: Vec<Array> =
                     call.inputs.iter().map(|i| self.load(i, dtype)).collect();
                 let Some(upstream) = &call.upstream else { return run(storages) };
-                let places: Vec<usize> =
+                let indices: Vec<usize> =
                     (0..storages.len()).filter(|&p| call.inputs[p].wants_gradient).collect();
-                let take = |&place: &usize| replace(&mut storages[place], Array::scalar(Num::ZERO));
-                let wanted: Vec<Array> = places.iter().map(take).collect();
+                let take = |&index: &usize| replace(&mut storages[index], Array::scalar(Num::ZERO));
+                let wanted: Vec<Array> = indices.iter().map(take).collect();
                 let upstream = self.load_upstream(upstream);
                 let aligned = self.op.elementwise && call.inputs.iter().all(|i| i.view.is_none());
-                let is_repeated = |&place: &usize| {
-                    matches!(call.inputs[place].view, Some(View::Broadcast { .. }))
+                let is_repeated = |&index: &usize| {
+                    matches!(call.inputs[index].view, Some(View::Broadcast { .. }))
                 };
-                let repeated: Vec<bool> = places.iter().map(is_repeated).collect();
+                let repeated: Vec<bool> = indices.iter().map(is_repeated).collect();
                 let of_operands = gradients(&wanted, &repeated, &upstream, aligned, |tracked| {
-                    places.iter().zip(tracked).for_each(|(&place, array)| storages[place] = array);
+                    indices.iter().zip(tracked).for_each(|(&index, array)| storages[index] = array);
                     // A result that overflows is no number, and has no agreed gradient.
                     let fitting = |y: Num| {
                         if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
@@ -311,8 +315,9 @@ impl CellJudge<'_> {
         }
     }
 
-    /// Whole numbers give exact gradients only in ops that add and multiply. In the others, a kernel
-    /// may apply an inexact factor first, so the upstream gets a trace of error.
+    /// Whole numbers give exact gradients only in ops that add and multiply. In other ops a kernel
+    /// may apply an inexact factor first, so the upstream gradient gets a tiny error, which ends
+    /// its exactness.
     fn load_upstream(&self, upstream: &Tensor) -> Array {
         let trace = if self.op.derived.contains(&Family::Exact) { 0.0 } else { 1e-100 };
         array_of(upstream, true).map(|x| Num::of(Real::near(x.value(), x.real().error + trace)))
@@ -351,17 +356,19 @@ impl CellJudge<'_> {
     }
 }
 
+/// The dtype with fewer significant bits. An integer counts as exact.
 pub(super) fn coarser(a: DType, b: DType) -> DType {
     let precision = |dtype: DType| dtype.format().map_or(i32::MAX, |format| format.precision);
     if precision(b) < precision(a) { b } else { a }
 }
 
-/// Values that the model's format does not hold get the error of rounding to it.
+/// A tensor as the reference's numbers. Values that the model's format does not hold get the error
+/// of rounding to it.
 fn array_of(tensor: &Tensor, as_reals: bool) -> Array {
     let values = match tensor.integers() {
         Some(integers) if as_reals => integers.into_iter().map(|x| Num::int(x).to_real()).collect(),
         Some(integers) => integers.into_iter().map(Num::int).collect(),
-        // Rounding each value would only find that out again.
+        // The tensor is in the model's format, so no value needs rounding.
         None if tensor.dtype().format() == Some(Model::steps()) => {
             tensor.floats().into_iter().map(|x| Num::of(Real::exact(x))).collect()
         }

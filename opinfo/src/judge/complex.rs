@@ -19,7 +19,8 @@ impl CellJudge<'_> {
         self.signature.dtype.is_complex() || self.signature.with.values().any(|d| d.is_complex())
     }
 
-    /// Whether results are only known to exist.
+    /// Whether the cell is complex but the op has no complex answers, so that its results are not
+    /// judged.
     pub(crate) fn lacks_complex_rule(&self) -> bool {
         self.is_complex() && self.op.complex.is_none()
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::CellJudge;
 use crate::call::Pass;
 
-/// Beyond the binades from 2^-12 to 2^8, which have a point each, these exponents start a new one.
+/// A curve has a point for each power of two from 2^-12 to 2^8. Outside that range, a new stretch
+/// starts only at these exponents.
 const FAR_EXPONENTS: [i32; 10] = [-126, -64, -24, -16, 8, 12, 16, 32, 64, 128];
 
 /// For each stretch of inputs, the input with the worst error there, and that error in ULPs.
@@ -16,12 +17,13 @@ impl ErrorCurve {
     pub(super) fn extend(&mut self, points: impl IntoIterator<Item = [f64; 2]>) {
         let mut points = points.into_iter().filter(|[input, _]| input.is_finite()).peekable();
         while let Some(mut worst) = points.next() {
-            // Neighbours share a binade where every value is tried, so the map is seldom touched.
-            let (place, first) = (stretch(worst[0]), binade(worst[0]));
+            // In the `exhaustive` family, neighbours mostly share an exponent. They are merged
+            // here, so that the map is seldom touched.
+            let (key, first) = (stretch(worst[0]), binade(worst[0]));
             while let Some(point) = points.next_if(|point| binade(point[0]) == first) {
                 worst = worse(worst, point);
             }
-            self.0.entry(place).and_modify(|known| *known = worse(*known, worst)).or_insert(worst);
+            self.0.entry(key).and_modify(|known| *known = worse(*known, worst)).or_insert(worst);
         }
     }
 
@@ -38,7 +40,7 @@ impl ErrorCurve {
 }
 
 impl CellJudge<'_> {
-    /// Whether this is a plain forward cell.
+    /// Whether the cell records an error curve, as plain forward cells do.
     pub(crate) fn has_error_curve(&self) -> bool {
         self.pass == Pass::Forward && self.signature.with.is_empty()
     }
@@ -54,6 +56,7 @@ fn binade(input: f64) -> (bool, i32) {
     (input < 0.0, (input.abs().to_bits() >> 52) as i32 - 1023)
 }
 
+/// The sign and the first exponent of the stretch that an input lies in.
 fn stretch(input: f64) -> (bool, i32) {
     let (is_negative, exponent) = binade(input);
     let start = match exponent {

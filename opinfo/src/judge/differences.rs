@@ -13,8 +13,8 @@ use crate::reference::Real;
 /// An operand of up to this many elements has every slope measured.
 const MOST_MEASURED: usize = 512;
 const DIRECTIONS: usize = 3;
-/// In a large operand, so many slopes at random places are measured in any case.
-const RANDOM_PLACES: usize = 3;
+/// In a large operand, this many slopes of random elements are measured in any case.
+const RANDOM_ELEMENTS: usize = 3;
 /// The error of the reference's own arithmetic, which a difference magnifies.
 const NOISE: f64 = 64.0 * f64::EPSILON;
 const STEP: f64 = 1e-6;
@@ -47,33 +47,35 @@ impl Differences<'_> {
         right.into_iter().zip(left).map(|(right, left)| self.central([right, left])).collect()
     }
 
-    /// The slopes of a small operand, and of a large one those that can show a fault of `claimed`.
-    /// `unit` is the relative error of one rounding in its dtype.
+    /// All slopes of a small operand. Of a large one, only those that can show a fault in
+    /// `claimed`, the kernel's gradient. `unit` is the relative error of one rounding in the
+    /// operand's dtype.
     pub fn slopes(&self, claimed: Option<&[f64]>, unit: f64) -> Vec<Real> {
         let count = self.values.len();
-        let places = match claimed.filter(|_| count > MOST_MEASURED) {
+        let indices = match claimed.filter(|_| count > MOST_MEASURED) {
             Some(claimed) => self.suspects(claimed, unit),
             None => (0..count).collect(),
         };
         let mut slopes = vec![Real::UNKNOWN; count];
-        for place in places {
-            slopes[place] = self.central([1.0, -1.0].map(|sign| {
+        for index in indices {
+            slopes[index] = self.central([1.0, -1.0].map(|sign| {
                 let mut moved = self.values.to_vec();
-                moved[place] += sign * step(moved[place]);
-                (self.change(&moved), moved[place] - self.values[place])
+                moved[index] += sign * step(moved[index]);
+                (self.change(&moved), moved[index] - self.values[index])
             }));
         }
         slopes
     }
 
+    /// The elements of a large operand whose slopes are worth measuring.
     fn suspects(&self, claimed: &[f64], unit: f64) -> BTreeSet<usize> {
         let (count, rng) = (self.values.len(), &mut Rng::new(0, &["directions"]));
-        let mut places = BTreeSet::from_iter(rng.many_below(RANDOM_PLACES, count));
+        let mut indices = BTreeSet::from_iter(rng.many_below(RANDOM_ELEMENTS, count));
         // A NaN comes last in this order.
         let by_size = |a: &usize, b: &usize| claimed[*a].abs().total_cmp(&claimed[*b].abs());
-        places.extend([0, count - 1].into_iter().chain((0..claimed.len()).max_by(by_size)));
+        indices.extend([0, count - 1].into_iter().chain((0..claimed.len()).max_by(by_size)));
         if claimed.len() != count || !claimed.iter().all(|slope| slope.is_finite()) {
-            return places;
+            return indices;
         }
         for _ in 0..DIRECTIONS {
             let steps: Vec<f64> = self.values.iter().map(|&x| rng.sign() * step(x)).collect();
@@ -91,9 +93,9 @@ impl Differences<'_> {
                     false => (middle..part.end, off.value - first),
                 };
             }
-            places.insert(part.start);
+            indices.insert(part.start);
         }
-        places
+        indices
     }
 
     /// How much more the results change than `claimed` predicts, when `part` takes its `steps`.
@@ -101,10 +103,10 @@ impl Differences<'_> {
     fn disagreement(&self, claimed: &[f64], steps: &[f64], part: Range<usize>) -> Real {
         let [(up, size), (down, _)] = [1.0, -1.0].map(|sign| {
             let mut moved = self.values.to_vec();
-            part.clone().for_each(|place| moved[place] += sign * steps[place]);
+            part.clone().for_each(|index| moved[index] += sign * steps[index]);
             self.change(&moved)
         });
-        let predicted: f64 = part.map(|place| claimed[place] * steps[place]).sum();
+        let predicted: f64 = part.map(|index| claimed[index] * steps[index]).sum();
         let noise = NOISE * size / (self.centre.len() as f64).sqrt();
         Real::near((up - down) / 2.0 - predicted, noise)
     }
@@ -126,7 +128,7 @@ impl Differences<'_> {
         }
     }
 
-    /// The slope from a change and a step to each side, doubted by as much as the sides disagree.
+    /// The mean of the slopes to each side. Its error includes the amount by which they disagree.
     fn central(&self, sides: [(Change, f64); 2]) -> Real {
         let [right, left] = sides.map(|((change, _), step)| change / step);
         let ((_, size), step) = sides[0];

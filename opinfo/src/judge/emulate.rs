@@ -1,15 +1,18 @@
-//! Acts out the faults that can excuse a large error, and sees whether they give the result.
+//! Emulates the faults that can excuse a large error, and checks whether they give the kernel's
+//! result.
 
 use super::scan::Miss;
 use super::size::{FEW_PERCENT, Scales};
 use super::values::Comparison;
 use crate::reference::{Answer, Emulation, Model};
 
-/// A plain loop, and the widths of vector registers.
+/// The numbers of running totals that are emulated: a plain loop, and the widths of vector
+/// registers.
 const LANES: [usize; 5] = [1, 4, 8, 16, 32];
-/// The share of an error that an acted-out fault may leave unexplained: where the rest is within
-/// the bound, and where it is only small.
+/// The share of an error that an emulated fault may leave unexplained, if the rest is within the
+/// bound.
 const LEFT_TO_ROUNDING: f64 = 0.75;
+/// The same share if the rest is outside the bound, but still small.
 const LEFT_TO_ORDER: f64 = 0.33;
 
 impl Comparison<'_> {
@@ -23,7 +26,7 @@ impl Comparison<'_> {
         let models =
             [self.model, careless].map(|base| ways.clone().map(move |emulation| (base, emulation)));
         for (base, emulation) in models.into_iter().flatten() {
-            self.remove_given_by(Model { emulation, ..base }, misses, Self::is_overflow);
+            self.remove_explained_by(Model { emulation, ..base }, misses, Self::is_overflow);
         }
     }
 
@@ -32,27 +35,27 @@ impl Comparison<'_> {
         let steps = self.lenient_model().steps;
         for lanes in LANES.into_iter().filter(|_| steps != self.model.sums) {
             let model = Model { steps, emulation: Emulation::NarrowSums { lanes }, ..self.model };
-            self.remove_given_by(model, misses, Self::is_given);
+            self.remove_explained_by(model, misses, Self::is_explained);
         }
     }
 
-    fn remove_given_by(
+    fn remove_explained_by(
         &self,
         model: Model,
         misses: &mut Vec<Miss>,
-        is_given: fn(&Self, Miss, &[Answer], &Scales<'_>) -> bool,
+        is_explained: fn(&Self, Miss, &[Answer], &Scales<'_>) -> bool,
     ) {
-        // A plain reference shows no steps in which to act.
+        // A user's reference has no steps in which a fault could be emulated.
         if !misses.is_empty() && !self.is_plain() {
-            let acted = self.under(model);
-            let scales = self.scales(&acted);
-            misses.retain(|&miss| !is_given(self, miss, &acted, &scales));
+            let emulated = self.under(model);
+            let scales = self.scales(&emulated);
+            misses.retain(|&miss| !is_explained(self, miss, &emulated, &scales));
         }
     }
 
-    /// Whether the result is far nearer to the acted-out answer than to the right one.
-    fn is_given(&self, miss: Miss, acted: &[Answer], scales: &Scales<'_>) -> bool {
-        let (got, value) = (miss.got.to_f64(), miss.among(acted).value());
+    /// Whether the result is far nearer to the emulated answer than to the right one.
+    fn is_explained(&self, miss: Miss, emulated: &[Answer], scales: &Scales<'_>) -> bool {
+        let (got, value) = (miss.got.to_f64(), miss.among(emulated).value());
         let expected = self.expected(miss);
         if !expected.value().is_finite() {
             return false;
@@ -68,16 +71,17 @@ impl Comparison<'_> {
             || is_close && left <= LEFT_TO_ORDER * error
     }
 
-    /// Whether an infinite intermediate ends as infinity, NaN or zero depends on the order of the
-    /// later steps. So any of them is an overflow's doing, if acting it out spoils that element.
-    fn is_overflow(&self, miss: Miss, acted: &[Answer], scales: &Scales<'_>) -> bool {
-        let (spoiled, got) = (miss.among(acted).real(), miss.got.to_f64());
+    /// Whether an overflow explains a miss. An infinite intermediate can end as infinity, NaN or
+    /// zero, by the order of the later steps. So each of those is explained if the emulated
+    /// overflow spoils the element.
+    fn is_overflow(&self, miss: Miss, emulated: &[Answer], scales: &Scales<'_>) -> bool {
+        let (spoiled, got) = (miss.among(emulated).real(), miss.got.to_f64());
         let is_spoiled = spoiled.is_unknown()
             || !spoiled.value.is_finite()
             || self.passes(Miss { got: spoiled.value.into(), ..miss }, &self.answers, 1.0)
                 == Some(false);
         let is_lost = !got.is_finite() || got == 0.0;
         is_lost && is_spoiled && self.expected(miss).value().is_finite()
-            || self.is_given(miss, acted, scales)
+            || self.is_explained(miss, emulated, scales)
     }
 }

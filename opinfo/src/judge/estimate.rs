@@ -1,20 +1,22 @@
 //! Default bounds for a reference whose steps are unknown.
 //!
-//! A result may be off by a few roundings of itself and of its operands. What the latter come to is
-//! measured by nudging the operands, which shows where terms cancel.
+//! A result may be off by a few roundings of itself and of its operands. The effect of rounding the
+//! operands is measured by nudging them, which shows where terms cancel.
 
 use crate::op::Rng;
 use crate::reference::{Array, Marks, Model, Num, Real};
 use crate::tensor::{DType, FloatFormat, Tensor, power_of_two};
 
-/// This many roundings in the dtype, and at least this many in the accumulator.
+/// A result may be off by this many roundings in its dtype.
 const ROUNDINGS: f64 = 4.0;
+/// It may be off by at least this many more in the accumulator's dtype.
 const WIDE_ROUNDINGS: f64 = 64.0;
-/// Within this many, a result in a narrow dtype is only imprecise.
+/// Within this many roundings, a result in a narrow dtype is only `imprecise`.
 const LENIENT_ROUNDINGS: f64 = 16.0;
 /// The fraction of itself that an operand is nudged by.
 const NUDGE: f64 = power_of_two(-40);
-/// A result that a nudge moves by this fraction of the values around has met a step.
+/// If a nudge moves a result by this fraction of the values around it, the function has a step
+/// there, and the nudge is ignored.
 const STEP: f64 = power_of_two(-10);
 const RANDOM_NUDGES: usize = 3;
 
@@ -39,11 +41,11 @@ impl Estimate<'_> {
 
     /// The operands with the chosen elements moved toward zero, which keeps them in most domains.
     fn nudged(&self, mut is_chosen: impl FnMut(usize, f64) -> bool) -> Vec<Tensor> {
-        let nudged = self.operands.iter().enumerate().map(|(place, operand)| {
+        let nudged = self.operands.iter().enumerate().map(|(index, operand)| {
             if !operand.dtype().is_float() {
                 return operand.clone();
             }
-            let nudge = |x: f64| if is_chosen(place, x) { x * (1.0 - NUDGE) } else { x };
+            let nudge = |x: f64| if is_chosen(index, x) { x * (1.0 - NUDGE) } else { x };
             Tensor::from_scalars(
                 DType::F64,
                 operand.shape(),
@@ -53,24 +55,24 @@ impl Estimate<'_> {
         nudged.collect()
     }
 
-    /// For each result, about how far it moves for each fraction that the operands do.
+    /// For each result, about how far it moves, divided by the fraction by which the operands move.
     pub fn sensitivities(
         &self,
         outputs: &[Tensor],
         reference: impl Fn(Vec<Tensor>) -> Option<Vec<Tensor>>,
     ) -> Vec<Vec<f64>> {
         let trials: Vec<Vec<Tensor>> = if self.elementwise {
-            (0..self.operands.len()).map(|chosen| self.nudged(|place, _| place == chosen)).collect()
+            (0..self.operands.len()).map(|chosen| self.nudged(|index, _| index == chosen)).collect()
         } else {
             let mut rng = Rng::new(0, &["nudges"]);
             let random = (0..RANDOM_NUDGES).map(|_| self.nudged(|_, _| rng.below(2) == 0));
             random.chain([1.0, -1.0].map(|sign| self.nudged(|_, x| x * sign > 0.0))).collect()
         };
         let trials: Vec<Vec<Tensor>> = trials.into_iter().filter_map(reference).collect();
-        let of_output = |(place, output): (usize, &Tensor)| {
+        let of_output = |(index, output): (usize, &Tensor)| {
             let (results, mut sensitivities) = (output.to_f64(), vec![0.0; output.len()]);
             let around = self.largest_operand().max(largest(results.iter().copied()));
-            for moved in trials.iter().filter_map(|trial| trial.get(place)) {
+            for moved in trials.iter().filter_map(|trial| trial.get(index)) {
                 for ((moved, result), total) in
                     moved.to_f64().iter().zip(&results).zip(&mut sensitivities)
                 {
@@ -99,7 +101,7 @@ impl Estimate<'_> {
         let tf32 = model.tf32 && *model.steps == FloatFormat::F32 && !self.elementwise;
         let unit = if tf32 { FloatFormat::TF32.unit } else { model.steps.unit };
         let summed = (WIDE_ROUNDINGS * model.wide().unit).max((terms - 1.0) * model.sums.unit);
-        // Wide dtypes have a lenient multiple of their own.
+        // In f32 and f64 the judge multiplies the lenient bound itself.
         let is_lenient = model.naive && model.steps != model.wide();
         (if is_lenient { LENIENT_ROUNDINGS } else { ROUNDINGS }) * unit
             + summed
@@ -138,8 +140,8 @@ impl Estimate<'_> {
         let (values, terms, steps) = (output.to_f64(), self.terms(output.len()), self.model.steps);
         let (relative, others) = (self.relative_error(terms), largest(values.iter().copied()));
         let all_finite = self.floats().flat_map(Tensor::to_f64).all(f64::is_finite);
-        let bounded = |(place, reach): (usize, f64)| {
-            let value = values[place];
+        let bounded = |(index, reach): (usize, f64)| {
+            let value = values[index];
             if !value.is_finite() {
                 return match Num::of(Real::exact(value)) {
                     // The reference's own overflow looks the same as a pole or a domain error.
@@ -150,7 +152,7 @@ impl Estimate<'_> {
                 };
             }
             let floor = if self.elementwise { others.max(reach) } else { others }.min(1.0);
-            let size = value.abs() + floor + sensitivities.get(place).unwrap_or(&0.0);
+            let size = value.abs() + floor + sensitivities.get(index).unwrap_or(&0.0);
             let squares_vanish = reach * reach < steps.min_normal && value.abs() <= terms * reach;
             let flushed = match value.abs() {
                 magnitude if magnitude < steps.min_normal => steps.min_normal,
@@ -165,8 +167,8 @@ impl Estimate<'_> {
         Array::new(output.shape(), reaches.map(bounded).collect())
     }
 
-    /// Bounds on measured slopes. Nudging those would square the cost, so their error is taken to
-    /// grow with the operands, beyond the size of ordinary ones.
+    /// Gives bounds to measured slopes. Nudging the operands for each slope would square the cost,
+    /// so the error is assumed to grow with operands that are larger than ordinary ones.
     pub fn gradients(&self, slopes: Vec<Real>) -> Vec<Num> {
         let (reach, terms) = (self.largest_operand(), self.terms(slopes.len()));
         let relative = self.relative_error(terms) * (reach / 4.0).max(1.0);

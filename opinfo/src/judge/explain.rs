@@ -19,11 +19,13 @@ pub(crate) enum Explanation {
     NaiveFormula,
 }
 
-/// An error below this part of a lower precision's bound is too small to come from it.
+/// An error below this fraction of a lower precision's bound is too small to come from that
+/// precision.
 const LEAST_OF_BOUND: f64 = 1.0 / 256.0;
 
 impl CellJudge<'_> {
-    /// The fault that explains the wrong values of a call. A bound too wide to tell names none.
+    /// The fault that explains the wrong values of a call. A fault is not named if its bound is so
+    /// wide that it would explain anything.
     pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
         let comparison = Comparison::new(self, call, outputs).ok()?;
         let model = comparison.model;
@@ -37,7 +39,8 @@ impl CellJudge<'_> {
         let misses = comparison.scan(&comparison.answers).misses;
         let mut unexplained = misses.clone();
         comparison.remove_narrow_sums(&mut unexplained);
-        // Where the error is as small as the other roundings, they hide it in some elements.
+        // Explaining most misses is enough. Where the sum's error is as small as the other
+        // roundings, they hide it in some elements.
         if 2 * unexplained.len() < misses.len() && comparison.are_close(&unexplained) {
             let steps = comparison.lenient_model().steps;
             let narrow = DType::ALL.iter().find(|dtype| dtype.format() == Some(steps));

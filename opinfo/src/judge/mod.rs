@@ -1,4 +1,8 @@
 //! Decides whether what came back for a sample is right.
+//!
+//! Start reading at `verdict.rs`, which checks the outcome, the dtypes and the shapes. `scan.rs`
+//! then finds the *misses*: the elements that are outside their error bounds. `severity.rs` decides
+//! whether the misses are `imprecise` or `wrong`, and `explain.rs` looks for their cause.
 
 mod accept;
 mod cache;

@@ -8,7 +8,7 @@ use crate::reference::{Answer, Answers, Array, Marks, Model, Num, Real, catch};
 use crate::tensor::{DType, Scalar, Tensor};
 
 /// One call of a plain reference.
-pub(super) struct Plain<'a> {
+pub(super) struct PlainRun<'a> {
     pub reference: &'a dyn Fn(&Operands<Tensor>) -> Vec<Tensor>,
     pub call: &'a Call,
     pub dtype: DType,
@@ -20,7 +20,7 @@ pub(super) struct Plain<'a> {
     pub outputs: Option<&'a [Option<Tensor>]>,
 }
 
-impl Plain<'_> {
+impl PlainRun<'_> {
     pub fn answers(&self) -> Vec<Answer> {
         let inputs = &self.call.inputs;
         let storages: Vec<Tensor> = inputs.iter().map(|input| input.storage.clone()).collect();
@@ -29,13 +29,13 @@ impl Plain<'_> {
         let estimate =
             Estimate { model: self.model, operands: &operands, elementwise: self.elementwise };
         if let Some(upstream) = &self.call.upstream {
-            let wanted = (0..inputs.len()).filter(|&place| inputs[place].wants_gradient);
-            let gradient = |(output, place)| {
+            let wanted = (0..inputs.len()).filter(|&index| inputs[index].wants_gradient);
+            let gradient = |(output, index)| {
                 let of_kernel = |outputs: &[Option<Tensor>]| {
                     outputs.get(output).and_then(Option::as_ref).map_or(Vec::new(), Tensor::to_f64)
                 };
                 let claimed = self.outputs.map(of_kernel);
-                self.gradient(&storages, place, &outputs[0], upstream, claimed, &estimate)
+                self.gradient(&storages, index, &outputs[0], upstream, claimed, &estimate)
             };
             return wanted.enumerate().map(gradient).flat_map(Answers::into_vec).collect();
         }
@@ -59,8 +59,8 @@ impl Plain<'_> {
     fn viewed(&self, storages: &[Tensor]) -> Vec<Tensor> {
         let viewed = self.call.inputs.iter().zip(storages).map(|(input, storage)| {
             let Some(view) = &input.view else { return storage.clone() };
-            let (shape, places) = view_positions(storage.shape(), view);
-            storage.pick(&shape, &places)
+            let (shape, indices) = view_positions(storage.shape(), view);
+            storage.pick(&shape, &indices)
         });
         viewed.collect()
     }
@@ -78,35 +78,35 @@ impl Plain<'_> {
     fn gradient(
         &self,
         storages: &[Tensor],
-        place: usize,
+        index: usize,
         result: &Tensor,
         upstream: &Tensor,
         claimed: Option<Vec<f64>>,
         estimate: &Estimate<'_>,
     ) -> Array {
-        let (shape, centre) = (storages[place].shape(), &result.to_f64());
+        let (shape, centre) = (storages[index].shape(), &result.to_f64());
         // A result too large to move hides its slope, and one that overflows has none.
         if centre.iter().any(|y| y.is_nan() || y.abs() > self.model.steps.max.min(1e9)) {
-            return Array::new(shape, vec![Num::UNKNOWN; storages[place].len()]);
+            return Array::new(shape, vec![Num::UNKNOWN; storages[index].len()]);
         }
         let results = &|values: &[f64]| {
             let mut storages = storages.to_vec();
-            storages[place] = Tensor::from_floats(DType::F64, shape, values);
+            storages[index] = Tensor::from_floats(DType::F64, shape, values);
             self.evaluate(self.viewed(&storages))[0].to_f64()
         };
-        let (values, upstream) = (&storages[place].to_f64(), &upstream.to_f64());
+        let (values, upstream) = (&storages[index].to_f64(), &upstream.to_f64());
         let largest_operand = estimate.largest_operand();
         let differences = Differences { results, values, centre, upstream, largest_operand };
         let slopes = match self.elementwise {
-            true => differences.elementwise(&self.sources(place, result.shape())),
+            true => differences.elementwise(&self.sources(index, result.shape())),
             false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
         };
         Array::new(shape, estimate.gradients(slopes))
     }
 
     /// For each result of an elementwise op, the element of an operand's storage that it reads.
-    fn sources(&self, place: usize, result_shape: &[usize]) -> Vec<usize> {
-        let Input { storage, view, .. } = &self.call.inputs[place];
+    fn sources(&self, index: usize, result_shape: &[usize]) -> Vec<usize> {
+        let Input { storage, view, .. } = &self.call.inputs[index];
         let (shape, positions) = match view {
             Some(view) => view_positions(storage.shape(), view),
             None => (storage.shape().to_vec(), (0..storage.len()).collect()),
@@ -115,7 +115,8 @@ impl Plain<'_> {
         positions.broadcast_to(result_shape).values().iter().map(|at| at.value() as usize).collect()
     }
 
-    /// An output that is of integers, or stands for one.
+    /// The answer for an integer or bool output, or for a float output that stands for one in an
+    /// integer cell.
     fn integers(&self, output: &Tensor, operands: &[Tensor]) -> Array {
         let is_exact = |value: f64| value.abs() < 2f64.powi(53);
         let all_exact = operands.iter().flat_map(Tensor::scalars).all(|x| is_exact(x.to_f64()));

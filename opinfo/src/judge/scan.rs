@@ -1,4 +1,4 @@
-//! Holds each element of a result against one set of answers.
+//! Compares each element of a result with one set of answers.
 
 use super::ErrorCurve;
 use super::accept::Criterion;
@@ -17,38 +17,38 @@ pub(super) struct Miss {
 }
 
 impl Miss {
-    /// The answer at its place.
+    /// The answer for this element.
     pub fn among(self, answers: &[Answer]) -> Num {
         answers[self.output].array.values()[self.position]
     }
 }
 
-/// What holding every element against one set of answers showed.
+/// What comparing every element with one set of answers showed.
 #[derive(Default)]
 pub(super) struct Scan {
     pub misses: Vec<Miss>,
-    /// Whether passing says nothing of one of the outputs.
+    /// Whether some output has bounds so wide that passing them proves nothing.
     has_unjudged_output: bool,
     pub accuracy: Option<Accuracy>,
 }
 
-/// What the answers of one output can tell.
+/// How strict the answers of one output are, from the elements seen so far.
 #[derive(Default)]
-struct Reach {
+struct Strictness {
     known: usize,
     has_nonzero_answer: bool,
     rejects_zeros: bool,
     has_undefined: bool,
 }
 
-impl Reach {
-    /// A bound that would pass all zeros tells nothing.
+impl Strictness {
+    /// Whether passing proves anything. It does not if the bounds would pass a result of all zeros.
     fn is_conclusive(&self) -> bool {
         let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
         self.known > 0 && !vacuous && !self.has_undefined
     }
 
-    /// Whether a further element that is right can add only to the counts and the accuracy.
+    /// Whether both flags are final, so that further right elements can take the fast path.
     #[inline(always)]
     fn is_settled(&self) -> bool {
         self.has_nonzero_answer && self.rejects_zeros
@@ -56,7 +56,7 @@ impl Reach {
 }
 
 impl Scan {
-    /// Whether passing says something of every output.
+    /// Whether passing proves something about every output.
     pub fn is_conclusive(&self) -> bool {
         !self.has_unjudged_output
     }
@@ -74,7 +74,7 @@ impl Comparison<'_> {
             let (answer, dtype) = (&answers[output], tensor.dtype());
             let mut scanner = Scanner {
                 scan: &mut scan,
-                reach: Reach::default(),
+                strictness: Strictness::default(),
                 output,
                 answer,
                 criterion: self.criterion(dtype, 1.0),
@@ -85,7 +85,7 @@ impl Comparison<'_> {
                 Some(format) => scanner.floats(&tensor.floats(), format),
                 None => scanner.integers(&tensor.integers().unwrap_or_default()),
             }
-            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.reach.is_conclusive();
+            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.strictness.is_conclusive();
         }
         scan
     }
@@ -116,7 +116,7 @@ impl Comparison<'_> {
 /// Adds the elements of one output to a scan.
 struct Scanner<'a> {
     scan: &'a mut Scan,
-    reach: Reach,
+    strictness: Strictness,
     output: usize,
     answer: &'a Answer,
     criterion: Criterion,
@@ -132,7 +132,7 @@ impl Scanner<'_> {
         for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
             let is_plain =
                 expected.as_real().is_some_and(|real| criterion.plainly_accepts(real, got));
-            if !is_plain || !self.reach.is_settled() || answer.positions.is_some() {
+            if !is_plain || !self.strictness.is_settled() || answer.positions.is_some() {
                 self.element(position, Scalar::Float(got));
                 continue;
             }
@@ -141,7 +141,7 @@ impl Scanner<'_> {
                 worst = (greater(ulps, worst.0), greater(over_bound, worst.1));
             }
         }
-        self.reach.known += plain;
+        self.strictness.known += plain;
         if worst.0 >= 0.0 {
             self.scan.add_error(worst);
         }
@@ -152,8 +152,8 @@ impl Scanner<'_> {
         for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
             let is_plain = expected.as_int().is_some_and(|value| criterion.stored(value) == got)
                 && !expected.marks().intersects(Marks::UNDEFINED);
-            match is_plain && self.reach.is_settled() && answer.positions.is_none() {
-                true => self.reach.known += 1,
+            match is_plain && self.strictness.is_settled() && answer.positions.is_none() {
+                true => self.strictness.known += 1,
                 false => self.element(position, Scalar::Int(got)),
             }
         }
@@ -161,17 +161,18 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn element(&mut self, position: usize, got: Scalar) {
-        let Self { scan, reach, answer, criterion, .. } = self;
+        let Self { scan, strictness, answer, criterion, .. } = self;
         let expected: Num = answer.array.values()[position];
-        reach.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
+        strictness.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {
             accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
         }
-        reach.known += 1;
-        reach.has_nonzero_answer = reach.has_nonzero_answer || criterion.is_nonzero(expected);
-        reach.rejects_zeros =
-            reach.rejects_zeros || criterion.accepts(expected, self.zero) == Some(false);
+        strictness.known += 1;
+        strictness.has_nonzero_answer =
+            strictness.has_nonzero_answer || criterion.is_nonzero(expected);
+        strictness.rejects_zeros =
+            strictness.rejects_zeros || criterion.accepts(expected, self.zero) == Some(false);
         if !accepted {
             scan.misses.push(Miss { output: self.output, position, got });
         }
@@ -194,13 +195,13 @@ fn points_right(
     let length = source.dim(positions.axis);
     let inner: usize = source.shape()[positions.axis + 1..].iter().product();
     let per_row = answer.array.values().len() * length / source.values().len();
-    let (outer, place) = (position / (per_row * inner), position / inner % per_row);
+    let (outer, own_index) = (position / (per_row * inner), position / inner % per_row);
     let flat = |index: usize| (outer * length + index) * inner + position % inner;
     let Scalar::Int(got) = got else { return false };
     let Some(got) = usize::try_from(got).ok().filter(|&got| got < length) else { return false };
     let right = answer.array.values()[position].value() as usize;
     pointed_at.resize(source.values().len(), false);
     let repeated = std::mem::replace(&mut pointed_at[flat(got)], true);
-    let allowed = if positions.distinct { !repeated } else { got <= place };
+    let allowed = if positions.distinct { !repeated } else { got <= own_index };
     allowed && source.values()[flat(got)].order(source.values()[flat(right)]).is_eq()
 }

@@ -1,7 +1,7 @@
 //! Decides whether a result outside its bound is `imprecise` or `wrong`.
 //!
-//! `imprecise` invites a reviewer to accept a defect, so it must be earned. Every element must still
-//! be close to its answer, or be what acting out a named fault gives.
+//! A reviewer is likely to accept an `imprecise` kernel, so the bar for it is high. Every element
+//! must still be close to its answer, or be what emulating a known fault gives.
 
 use super::accept::looks_overflowed;
 use super::scan::Miss;
@@ -16,7 +16,7 @@ use crate::result::Status;
 const WIDE_LENIENCY: f64 = 16.0;
 
 impl Comparison<'_> {
-    /// `None` if no miss can be held against the kernel.
+    /// How the sample failed. `None` if no miss can be held against the kernel.
     pub(super) fn failure(&self, mut misses: Vec<Miss>) -> Option<Failure> {
         if self.judge.tolerance.is_none() {
             self.remove_unjudged(&mut misses);
@@ -29,7 +29,8 @@ impl Comparison<'_> {
     /// Takes out the misses that a careful kernel could have too.
     fn remove_unjudged(&self, misses: &mut Vec<Miss>) {
         let combines = !self.judge.op.elementwise;
-        // Rows that overflowed can add up to anything, and unknown steps can do anything with them.
+        // Overflowed values can add up to anything, in a gradient or in the unknown steps of a
+        // user's op.
         let leaves_any_value = combines && (self.call.upstream.is_some() || self.is_plain());
         let overflows_f32 =
             |miss: &Miss| self.expected(*miss).marks().intersects(Marks::OVERFLOWED_WIDE);
@@ -65,7 +66,8 @@ impl Comparison<'_> {
 
         let lenient = self.under(self.lenient_model());
         let is_lenient = |miss| self.passes(miss, &lenient, self.leniency()) != Some(false);
-        // A few results that fall short could as well come of a narrow sum, if the op has one.
+        // A few results that fall short could also come from a narrow sum. They count as truncated
+        // only if the lenient model does not cover them.
         if is_truncated && !misses.iter().copied().all(is_lenient) {
             return (Status::Imprecise, Symptom::Bias, first);
         }

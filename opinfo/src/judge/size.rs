@@ -1,4 +1,4 @@
-//! How large the error of a result is, beside the result itself.
+//! Measures the error of a result relative to the size of that result.
 
 use std::cell::OnceCell;
 
@@ -23,20 +23,22 @@ pub(super) struct Scales<'a> {
 }
 
 impl Scales<'_> {
-    /// An element's own size or, since it may be what is left of a difference, an ordinary one's.
+    /// The scale of an element: its own size, or that of an ordinary element if that is larger. A
+    /// small element may be what is left of a difference of ordinary ones.
     pub fn at(&self, miss: Miss) -> f64 {
         let ordinary = self.ordinary[miss.output].get_or_init(|| self.ordinary_size(miss.output));
         self.size_of(miss.among(self.answers)).max(*ordinary)
     }
 
-    /// Where the terms of an answer cancel, what the reference has left over stands for zero.
+    /// The size of an answer. Where terms cancel, the reference's own rounding error counts as
+    /// zero.
     fn size_of(&self, answer: Num) -> f64 {
         let (size, noise) = (answer.value().abs(), self.noise * answer.real().error);
         if noise.is_finite() && size <= noise { 0.0 } else { size }
     }
 
-    /// The median, which a few huge elements do not raise. An elementwise function such as `silu`
-    /// has a tail of tiny values, and is measured against its others, up to 1.
+    /// The median size, which a few huge elements do not raise. An elementwise function such as
+    /// `silu` has many tiny results, so its scale is at least its largest result, capped at 1.
     fn ordinary_size(&self, output: usize) -> f64 {
         let sizes = self.answers[output].array.values().iter().map(|&value| self.size_of(value));
         let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();

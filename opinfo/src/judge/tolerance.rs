@@ -37,8 +37,8 @@ impl CellJudge<'_> {
         let Some(format) = dtype.format() else { return Ok(()) };
         let answers =
             self.answers_for_outputs(Some(&[]), &self.call(sample), dtype, self.model(dtype));
-        let holds_floats = |(place, answer): &(usize, &Answer)| {
-            let dtype = answer.dtype.or(self.result_dtypes(*place).first().copied());
+        let holds_floats = |(index, answer): &(usize, &Answer)| {
+            let dtype = answer.dtype.or(self.result_dtypes(*index).first().copied());
             dtype.map(DType::part).is_some_and(DType::is_float)
         };
         for (_, answer) in answers.iter().flatten().enumerate().filter(holds_floats) {

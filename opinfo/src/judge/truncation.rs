@@ -11,11 +11,12 @@ use crate::tensor::FloatFormat;
 const BIAS_ULPS: f64 = 0.3;
 const BIAS_STANDARD_ERRORS: f64 = 4.0;
 const BIAS_ELEMENTS: usize = 64;
-/// Where results are of one size, a small constant that is rounded away looks the same.
+/// The results must span this factor in size. Among results of one size, a small constant that is
+/// rounded away looks like truncation.
 const BIAS_SPAN: f64 = 16.0;
-/// Among so many truncated results, one may look otherwise.
+/// One in this many results may look other than truncated.
 const ONE_OTHER_IN: usize = 50;
-/// So many results that all fall short by under one ULP are no accident of a narrow sum.
+/// If this many results all fall short by under one ULP, that is not an accident of a narrow sum.
 pub(super) const CONCLUSIVE_ELEMENTS: usize = 8;
 
 /// Whether a shortfall is what cutting off bits gives. The rest allows for a wide kernel's own error.
@@ -56,7 +57,8 @@ impl Comparison<'_> {
                 shortfalls.push(shortfall);
                 others += usize::from(!is_cut_off(shortfall));
             }
-            // Half of all rounded results are others, so an honest kernel is cleared early.
+            // Half of all correctly rounded results do not look truncated, so an honest kernel is
+            // cleared early.
             if others * ONE_OTHER_IN > tensor.len() {
                 return None;
             }

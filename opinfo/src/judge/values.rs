@@ -1,4 +1,4 @@
-//! Holds the values of a result against the reference's.
+//! Compares the values of a result with those of the reference.
 
 use std::borrow::Cow;
 
@@ -8,18 +8,20 @@ use super::scan::Miss;
 use super::{CellJudge, Failure, Symptom, Verdict};
 use crate::call::{Call, Input};
 use crate::op::{Reference, RoleKind};
-use crate::reference::{Answer, EvalError, Kind, Model, Num, SharedAnswers};
+use crate::reference::{Answer, EvalError, Model, Num, NumKind, SharedAnswers};
 use crate::result::Status;
 use crate::tensor::{DType, Scalar, Tensor, unravel};
 
-/// Libraries arrange a gradient's formula in their own ways, each with its own roundings.
+/// The factor on the bounds of gradients, since libraries arrange a gradient's formula in their own
+/// ways, each with its own roundings.
 const GRADIENT_SLACK: f64 = 4.0;
 
 /// The outputs of one call beside the reference's answers.
 pub(super) struct Comparison<'a> {
     pub judge: &'a CellJudge<'a>,
     pub call: &'a Call,
-    /// Complex ones have their parts along one more axis, as their answers do.
+    /// The kernel's outputs. Complex ones have their parts along one more axis, as their answers
+    /// do.
     pub outputs: Cow<'a, [Option<Tensor>]>,
     is_in_parts: bool,
     /// The dtype that the op computed in.
@@ -60,34 +62,34 @@ impl<'a> Comparison<'a> {
         Ok(Self { judge, call, outputs, is_in_parts, dtype, model, answers })
     }
 
-    /// The shape that output `place` must have.
-    pub fn shape(&self, place: usize) -> &[usize] {
-        let shape = self.answers[place].array.shape();
+    /// The shape that output `index` must have.
+    pub fn shape(&self, index: usize) -> &[usize] {
+        let shape = self.answers[index].array.shape();
         &shape[..shape.len() - usize::from(self.is_in_parts)]
     }
 
-    fn differentiated(&self, place: usize) -> Option<&Input> {
-        self.call.inputs.iter().filter(|input| input.wants_gradient).nth(place)
+    fn differentiated(&self, index: usize) -> Option<&Input> {
+        self.call.inputs.iter().filter(|input| input.wants_gradient).nth(index)
     }
 
-    /// What a message on output `place` starts with.
-    pub fn label(&self, place: usize) -> String {
-        match self.differentiated(place) {
+    /// What a message on output `index` starts with.
+    pub fn label(&self, index: usize) -> String {
+        match self.differentiated(index) {
             Some(input) => format!("gradient of {}: ", input.name),
-            None if self.outputs.len() > 1 => format!("output {place}: "),
+            None if self.outputs.len() > 1 => format!("output {index}: "),
             None => String::new(),
         }
     }
 
-    pub fn allowed_dtypes(&self, place: usize) -> Vec<DType> {
+    pub fn allowed_dtypes(&self, index: usize) -> Vec<DType> {
         let fixed = self
-            .differentiated(place)
+            .differentiated(index)
             .map(|input| input.storage.dtype())
-            .or(self.answers[place].dtype);
-        fixed.map_or_else(|| self.judge.result_dtypes(place).to_vec(), |dtype| vec![dtype])
+            .or(self.answers[index].dtype);
+        fixed.map_or_else(|| self.judge.result_dtypes(index).to_vec(), |dtype| vec![dtype])
     }
 
-    /// In f8 the slack would make most bounds vacuous.
+    /// Gradients in f8 get no slack, since most of their bounds would then pass anything.
     fn has_gradient_slack(&self) -> bool {
         self.call.upstream.is_some() && self.dtype.size() > 1
     }
@@ -112,7 +114,7 @@ impl<'a> Comparison<'a> {
         self.outputs
             .iter()
             .enumerate()
-            .filter_map(|(place, output)| Some((place, output.as_ref()?)))
+            .filter_map(|(index, output)| Some((index, output.as_ref()?)))
     }
 
     /// The answers under another model.
@@ -141,7 +143,7 @@ impl<'a> Comparison<'a> {
             .map_or(Verdict::Unjudged, |failure| Verdict::Failed(Failure { accuracy, ..failure }))
     }
 
-    /// That of the output in which an element lies.
+    /// The criterion of the output that a miss is in.
     pub fn criterion_at(&self, miss: Miss, slack: f64) -> Criterion {
         self.criterion(self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype), slack)
     }
@@ -160,6 +162,7 @@ impl<'a> Comparison<'a> {
         Model { steps, sums: steps, naive: true, ..self.model }
     }
 
+    /// Whether the reference is a user's, over plain `f64`.
     pub fn is_plain(&self) -> bool {
         matches!(self.judge.op.reference, Some(Reference::Plain(_)))
     }
@@ -168,6 +171,7 @@ impl<'a> Comparison<'a> {
         miss.among(&self.answers)
     }
 
+    /// A miss in words: "got 3, expected 2 at [0, 1], off by 4.00 times the bound".
     pub fn describe(&self, miss: Miss) -> String {
         let (answer, label) = (&self.answers[miss.output], self.label(miss.output));
         let dtype = self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype);
@@ -185,12 +189,12 @@ impl<'a> Comparison<'a> {
         let overflows_to_nan =
             |value: f64| !value.is_nan() && Scalar::Float(value).rounded(dtype).to_f64().is_nan();
         let expected = match self.expected(miss).kind() {
-            Kind::Real(real) if overflows_to_nan(real.value) => {
+            NumKind::Real(real) if overflows_to_nan(real.value) => {
                 format!("an overflow ({})", Scalar::Float(real.value).display(DType::F32))
             }
-            Kind::Int(value, _) => show(Scalar::Int(value)),
-            Kind::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
-            Kind::Real(real) => Scalar::Float(real.value).display(DType::F32),
+            NumKind::Int(value, _) => show(Scalar::Int(value)),
+            NumKind::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
+            NumKind::Real(real) => Scalar::Float(real.value).display(DType::F32),
         };
         let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
         let mut text = format!("{label}got {got}, expected {expected}");

@@ -1,5 +1,5 @@
-//! From the outcome of a call to a verdict on its sample, in stages: it runs, then dtype, shape
-//! and values.
+//! Turns the outcome of a call into a verdict on its sample. It checks that the call returned, and
+//! then the dtypes, the shapes and the values.
 
 use super::values::Comparison;
 use super::{CellJudge, ErrorCurve};
@@ -25,7 +25,7 @@ pub enum Verdict {
 /// How a sample failed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Failure {
-    /// `refused` here means only that this sample was.
+    /// The status. `refused` means only that this one sample was refused.
     pub status: Status,
     /// What samples that fail the same way share.
     pub symptom: Symptom,
@@ -40,11 +40,12 @@ pub struct Failure {
 /// The way in which a sample failed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Symptom {
-    /// A refusal, panic, crash or hang, as described without the numbers that vary.
+    /// A refusal, a panic, a crash or a hang. It holds the message, without the numbers that vary
+    /// between samples.
     Stopped(String),
     /// An input that must be refused was not.
     Accepted,
-    /// A sample that breaks a constraint met this fault, and not a clean refusal.
+    /// A sample that breaks a constraint was not refused cleanly, for this reason.
     PastConstraint(&'static str),
     /// An operand was changed.
     ChangedInput,
@@ -89,13 +90,13 @@ impl Failure {
         Self { status, symptom, message: message.into(), accuracy: None, size: None }
     }
 
-    fn stopped(status: Status, gist: &str, message: String) -> Self {
-        Self::new(status, Symptom::Stopped(without_particulars(gist)), message)
+    fn stopped(status: Status, summary: &str, message: String) -> Self {
+        Self::new(status, Symptom::Stopped(summarize(summary)), message)
     }
 }
 
 /// The first line of a library's message, with shapes, numbers and dtypes blanked out.
-fn without_particulars(message: &str) -> String {
+fn summarize(message: &str) -> String {
     let mut depth = 0_usize;
     let outside_brackets = |c: &char| {
         depth = depth.saturating_sub(usize::from(*c == ']'));
@@ -242,8 +243,8 @@ impl CellJudge<'_> {
             return failed(Symptom::Shape, format!("got {got} outputs, expected {expected}"));
         }
         let mut wrong_dtype = None;
-        for (place, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {
-            let (label, dtypes) = (comparison.label(place), comparison.allowed_dtypes(place));
+        for (index, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {
+            let (label, dtypes) = (comparison.label(index), comparison.allowed_dtypes(index));
             let Some(tensor) = output else {
                 match is_all_zero(answer) {
                     true => continue,
@@ -262,8 +263,8 @@ impl CellJudge<'_> {
                 }
                 wrong_dtype.get_or_insert((tensor.dtype(), message));
             }
-            if tensor.shape() != comparison.shape(place) {
-                let (got, expected) = (tensor.shape(), comparison.shape(place));
+            if tensor.shape() != comparison.shape(index) {
+                let (got, expected) = (tensor.shape(), comparison.shape(index));
                 let message = format!("{label}got shape {got:?}, expected {expected:?}");
                 return failed(Symptom::Shape, message);
             }
@@ -282,8 +283,8 @@ impl CellJudge<'_> {
         Ok(comparison.verdict())
     }
 
-    /// A wrong dtype must not hide wrong values. They are right if they are so for the dtype that
-    /// was due, or for the one that came back.
+    /// The failure of a result that has the wrong dtype, and perhaps wrong values too. The values
+    /// count as right if they are right for the expected dtype or for the returned one.
     fn with_wrong_dtype(
         &self,
         as_due: &Comparison<'_>,
@@ -296,7 +297,7 @@ impl CellJudge<'_> {
         let computed = self.computing_dtype(Some(returned));
         let has_same_shapes = |other: &Comparison<'_>| {
             other.answers.len() == as_due.answers.len()
-                && (0..other.answers.len()).all(|place| other.shape(place) == as_due.shape(place))
+                && (0..other.answers.len()).all(|index| other.shape(index) == as_due.shape(index))
         };
         let as_returned = Comparison::computed_in(computed, self, as_due.call, outputs);
         match as_returned.ok().filter(has_same_shapes).map(|comparison| comparison.verdict()) {
@@ -328,9 +329,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn messages_that_differ_only_in_particulars_are_alike() {
-        let gist =
-            without_particulars("no unary function for i64 on [2, [3]] (axis 12)\nat src/op.rs");
-        assert_eq!(gist, "no unary function for _ on [] (axis _)");
+    fn messages_that_differ_only_in_numbers_and_dtypes_are_alike() {
+        let summary = summarize("no unary function for i64 on [2, [3]] (axis 12)\nat src/op.rs");
+        assert_eq!(summary, "no unary function for _ on [] (axis _)");
     }
 }

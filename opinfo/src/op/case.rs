@@ -91,7 +91,8 @@ pub struct Case {
     pub(crate) name: String,
     pub(crate) operands: Vec<Slot>,
     pub(crate) attrs: Attrs,
-    /// Whether a user listed it, so that leaving it out in silence would deceive them.
+    /// Whether a user listed the case. If such a case cannot be judged, that is an error, where one
+    /// of opinfo's own is left out.
     pub(crate) is_from_user: bool,
 }
 
@@ -100,11 +101,13 @@ pub struct Case {
 pub(crate) struct Slot {
     pub operand: Operand,
     pub shape: Vec<usize>,
+    /// The operand's values, if the case fixes them.
     pub given: Option<Vec<f64>>,
 }
 
 impl Case {
-    /// Far above real use, and low enough that a slip in a shape is an error and not a swapping machine.
+    /// The limit on the size of a case. It is far above real use, but low enough that a typo in a
+    /// shape is an error and does not exhaust memory.
     pub(crate) const MOST_ELEMENTS: usize = 1 << 24;
 
     /// Adds an operand in the cell's dtype, with seeded values between -4 and 4.
@@ -153,8 +156,8 @@ impl Case {
 
     /// Fixes the values of an operand that the case already has.
     pub(crate) fn given(&mut self, name: &str, values: &[f64]) -> &mut Self {
-        let place = self.place(name);
-        let slot = &mut self.operands[place];
+        let index = self.index_of(name);
+        let slot = &mut self.operands[index];
         if values.len() != slot.shape.iter().product() {
             let (count, shape) = (values.len(), &slot.shape);
             Misuse::raise(format_args!(
@@ -166,7 +169,7 @@ impl Case {
     }
 
     pub(crate) fn shape(&self, name: &str) -> &[usize] {
-        &self.operands[self.place(name)].shape
+        &self.operands[self.index_of(name)].shape
     }
 
     pub(crate) fn slot(&self, name: &str) -> Option<&Slot> {
@@ -196,10 +199,10 @@ impl Case {
             && operands.into_iter().all(alike)
     }
 
-    fn place(&self, name: &str) -> usize {
+    fn index_of(&self, name: &str) -> usize {
         let names = || self.operands.iter().map(|slot| &slot.operand.name);
-        let place = names().position(|present| present == name);
-        place.unwrap_or_else(|| Misuse::raise(UnknownName::new("operand", name, names())))
+        let index = names().position(|present| present == name);
+        index.unwrap_or_else(|| Misuse::raise(UnknownName::new("operand", name, names())))
     }
 
     fn push(&mut self, operand: Operand, shape: &[usize], given: Option<Vec<f64>>) -> &mut Self {

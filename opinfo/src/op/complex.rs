@@ -5,14 +5,15 @@ use crate::reference::Num;
 /// A real part and an imaginary one.
 pub(crate) type Complex = [Num; 2];
 
-/// How the complex answer is made of the parts of the operands.
+/// How an op's complex answer is computed from the real and imaginary parts of its operands.
 #[derive(Clone, Copy)]
 pub(crate) enum ComplexRule {
-    /// Each part is moved by itself, whatever its value. The attribute `value` is a real number.
+    /// The op only moves values, so it moves each part by itself. The attribute `value` is a real
+    /// number.
     Moves,
-    /// Each part is added up by itself. The attribute `value` is a real number.
+    /// The op adds values, so it adds each part by itself. The attribute `value` is a real number.
     Adds,
-    /// Each part is scaled by itself.
+    /// The op scales each part by a real attribute.
     Scales,
     /// The real reference is linear in each of these two operands, and adds the others.
     Multiplies([&'static str; 2]),

@@ -18,50 +18,57 @@ pub struct Op {
     pub name: String,
     /// The heading that reports list it under: `unary`, `reduction`, or `own` for a user's op.
     pub group: &'static str,
-    /// The operands that cases give by position.
+    /// The operands, in the order in which a standard op's cases give their shapes.
     pub(crate) operands: Vec<Operand>,
     /// The attributes of a case that sets none.
     pub(crate) attrs: Attrs,
     pub(crate) roles: Vec<Role>,
+    /// The dtype of each output.
     pub(crate) results: Vec<Yields>,
-    /// Whether each result depends only on the operands' elements at its own place.
+    /// Whether each result depends only on the operands' elements at its own index.
     pub(crate) elementwise: bool,
+    /// The sample generator, which lists the cases.
     pub(crate) cases: Cases,
-    /// The families made from the `basic` cases.
+    /// The families that are derived from the `basic` cases.
     pub(crate) derived: Vec<Family>,
     pub(crate) reference: Option<Reference>,
-    /// `None` leaves complex results unjudged.
+    /// How complex answers are computed. With `None`, complex results are not judged.
     pub(crate) complex: Option<ComplexRule>,
 }
 
+/// The code that computes an op's right answers.
 #[derive(Clone)]
 pub(crate) enum Reference {
-    /// Over numbers that carry their own bounds.
+    /// A standard op's reference, over numbers that carry their own error bounds.
     Tracked(Function<Inputs, Answer>),
-    /// Over `f64`, judged by a tolerance.
+    /// A user's reference, over `f64`. Its results get an estimated bound or a stated tolerance.
     Plain(Function<Operands<Tensor>, Tensor>),
 }
 
 /// How the dtype of a result follows from that of the data.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Yields {
+    /// The dtype of the data.
     Same,
     /// The same for floats. For integers, by the convention for float functions.
     Float,
-    /// As `Float`. But of integers it is whole unless it is averaged, so they may stay integers.
+    /// As `Float`. But a distance between integers is whole unless it is averaged, so the result
+    /// may stay an integer.
     Distance,
     /// The same for floats. For integers, by the convention for sums.
     Sum,
     /// The same for floats. For integers, by the convention for division.
     Quotient,
+    /// The backend's dtype for comparisons.
     Bool,
+    /// The backend's dtype for indices.
     Index,
     /// The dtype in the role `to`.
     Target,
 }
 
 impl Op {
-    /// An op with no cases, of which only `layout` samples are derived.
+    /// An op with no cases yet. Only the `layout` family is derived from the cases that it gets.
     pub(crate) fn bare(name: &str, group: &'static str) -> Self {
         Self {
             name: name.to_owned(),
@@ -100,7 +107,7 @@ impl Op {
         self
     }
 
-    /// Says that small integers give an exact answer.
+    /// Declares that small integers give an exact answer, which adds the `exact` family.
     pub(crate) fn exact(mut self) -> Self {
         self.derived.push(Family::Exact);
         self

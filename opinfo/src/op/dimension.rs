@@ -6,7 +6,7 @@ use super::Case;
 /// are the ones that the op ties together.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Dimension {
-    /// Pairs of an operand's place and an axis.
+    /// Each axis, as the index of its operand and its index in that operand.
     pub axes: Vec<(usize, usize)>,
     pub length: usize,
 }
@@ -15,28 +15,28 @@ impl Dimension {
     /// The dimensions of a case that are longer than 1, in order of first use.
     pub fn all(case: &Case) -> Vec<Self> {
         let mut dimensions: Vec<Self> = Vec::new();
-        for (place, slot) in case.operands.iter().enumerate() {
+        for (index, slot) in case.operands.iter().enumerate() {
             for (axis, &length) in slot.shape.iter().enumerate().filter(|axis| *axis.1 > 1) {
                 match dimensions.iter_mut().find(|dimension| dimension.length == length) {
-                    Some(dimension) => dimension.axes.push((place, axis)),
-                    None => dimensions.push(Self { axes: vec![(place, axis)], length }),
+                    Some(dimension) => dimension.axes.push((index, axis)),
+                    None => dimensions.push(Self { axes: vec![(index, axis)], length }),
                 }
             }
         }
         dimensions
     }
 
-    /// Those whose length can change, since no operand with given values has them.
+    /// The dimensions whose length can change, which are those of no operand with fixed values.
     pub fn free(case: &Case) -> Vec<Self> {
         let mut dimensions = Self::all(case);
         dimensions
-            .retain(|d| d.axes.iter().all(|&(place, _)| case.operands[place].given.is_none()));
+            .retain(|d| d.axes.iter().all(|&(index, _)| case.operands[index].given.is_none()));
         dimensions
     }
 
     pub fn resized(&self, case: &Case, length: usize) -> Case {
         let mut case = case.clone();
-        self.axes.iter().for_each(|&(place, axis)| case.operands[place].shape[axis] = length);
+        self.axes.iter().for_each(|&(index, axis)| case.operands[index].shape[axis] = length);
         case
     }
 }

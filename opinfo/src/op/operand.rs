@@ -12,11 +12,12 @@ pub(crate) struct Operand {
     pub name: String,
     pub(crate) content: Content,
     pub(crate) domain: Domain,
-    /// Whether `range` and `special` samples put their values in it.
+    /// Whether the `range` and `special` families put their extreme values in this operand.
     pub(crate) stressed: bool,
     pub(crate) differentiable: bool,
 }
 
+/// What an operand's elements stand for.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Content {
     Data,
@@ -76,13 +77,14 @@ impl Operand {
         self
     }
 
-    /// Holds ordinary values in every family: the op is not defined for others.
+    /// Keeps the operand's values in its domain in every family, since the op is not defined for
+    /// others.
     pub(crate) fn in_domain(mut self) -> Self {
         self.stressed = false;
         self
     }
 
-    /// Has no gradient.
+    /// Declares that the operand has no gradient.
     pub(crate) fn constant(mut self) -> Self {
         self.differentiable = false;
         self

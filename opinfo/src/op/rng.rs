@@ -9,7 +9,7 @@ pub struct Rng(ChaCha8Rng);
 impl Rng {
     /// The stream for these names.
     pub fn new(seed: u64, names: &[&str]) -> Self {
-        // FNV-1a: the standard library's hashers may change between releases.
+        // The hash is FNV-1a, since the standard library's hashers may change between releases.
         let bytes = names.iter().flat_map(|name| name.bytes().chain([0]));
         let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
             (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)

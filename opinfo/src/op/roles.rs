@@ -25,7 +25,7 @@ pub(crate) enum RoleKind {
 }
 
 impl RoleKind {
-    /// Whether people meet this pair of data dtype and role dtype.
+    /// Whether this pair of data dtype and role dtype occurs in practice, and so gets a cell.
     fn pairs(self, data: DType, role: DType) -> bool {
         let float = |dtype| DType::FLOATS.contains(&dtype);
         let whole = |dtype| dtype == DType::Bool || DType::INTS.contains(&dtype);

@@ -11,7 +11,8 @@ use crate::reference::{Num, require};
 
 const GROUP: &str = "activation";
 
-/// `x` times a gate that closes far below zero, where the product of infinity and zero tends to 0.
+/// `product`, which is `x` times a gate that closes far below zero. At negative infinity the limit
+/// is 0, but kernels may give NaN.
 fn gated(x: Num, product: Num) -> Num {
     if x.value() == f64::NEG_INFINITY { Num::ZERO.or_nan() } else { product }
 }

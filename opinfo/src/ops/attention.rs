@@ -49,11 +49,12 @@ fn attend(args: &Inputs) -> Array {
     Array::new(&[batch, heads, queries, outputs], values)
 }
 
-/// A mask that hides from three queries the first two thirds of the keys, the rest, and every other.
+/// A mask for three queries. The first cannot see the first two thirds of the keys, the second the
+/// last third, and the third every other key.
 fn hiding(keys: usize) -> Vec<f64> {
     let hidden = |query, key: usize| [3 * key < 2 * keys, 3 * key >= 2 * keys, key % 2 == 1][query];
-    let places = (0..3).flat_map(|query| (0..keys).map(move |key| hidden(query, key)));
-    places.map(|hidden| if hidden { f64::NEG_INFINITY } else { 0.0 }).collect()
+    let indices = (0..3).flat_map(|query| (0..keys).map(move |key| hidden(query, key)));
+    indices.map(|hidden| if hidden { f64::NEG_INFINITY } else { 0.0 }).collect()
 }
 
 /// `softmax(scale * query @ transpose(key) + mask) @ value`, where `mask` is floats of shape
@@ -72,7 +73,8 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
         .cases(|samples| {
             samples.case(Basic, "cross", &[&[2, 3, 5, 4], &[2, 3, 6, 4], &[2, 3, 6, 4]]);
             samples.case(Basic, "masked", &[&[2, 3, 4, 6], &[2, 3, 5, 6], &[2, 3, 5, 6], &[4, 5]]);
-            // Not among the first two, whose axes are stretched: its work grows with the square of one.
+            // This must not be one of the first two cases, whose axes are stretched: its work grows
+            // with the square of its length.
             samples
                 .case(Basic, "causal", &[&[2, 3, 5, 4][..]; 3])
                 .attr("causal", true)

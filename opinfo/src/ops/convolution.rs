@@ -66,8 +66,9 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         case.attr("groups", groups);
         lists.iter().for_each(|(attr, list)| _ = case.attr(attr, &list[..axes]));
     };
-    // No two lengths are alike. Over three axes that would be too large a case, so there the kernel
-    // repeats other lengths: different ones in the two cases, so that each can be resized.
+    // In these cases all lengths differ. Over three axes that would make a case too large, so there
+    // the kernel repeats other lengths. The two cases repeat different ones, so that each length
+    // can be resized in one of them.
     let (distinct, other_kernel) = match axes {
         3 => (
             Sizes { inputs: 3, outputs: 4, image: [5, 6, 7], kernel: [2, 1, 3], ..SMALL },
@@ -181,13 +182,13 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
         require(length.is_some_and(|length| length > 0), "the kernel does not fit");
         length.unwrap_or_default()
     };
-    // The place in the image that a tap of the kernel meets, for one place in the result.
-    let source = |axis: usize, place: usize, tap: usize| match direction {
+    // The position in the image that a tap of the kernel meets, for one position in the result.
+    let source = |axis: usize, position: usize, tap: usize| match direction {
         Direction::Direct => {
-            (place * stride[axis] + tap * dilation[axis]).checked_sub(padding[axis])
+            (position * stride[axis] + tap * dilation[axis]).checked_sub(padding[axis])
         }
         Direction::Transposed => {
-            let spread = (place + padding[axis]).checked_sub(tap * dilation[axis])?;
+            let spread = (position + padding[axis]).checked_sub(tap * dilation[axis])?;
             (spread % stride[axis] == 0).then_some(spread / stride[axis])
         }
     };
@@ -198,10 +199,11 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
 
     let shape: Vec<usize> =
         [input.dim(0), outputs].into_iter().chain((0..axes).map(length)).collect();
-    // For each place in a plane of the result, the pixels and taps that meet there.
+    // For each position in a plane of the result, the pixels and taps that meet there.
     let meetings = (0..axes).fold(vec![vec![(0, 0)]], |outer, axis| {
-        let on_axis = |place| {
-            let met = |tap| Some((source(axis, place, tap).filter(|&at| at < image[axis])?, tap));
+        let on_axis = |position| {
+            let met =
+                |tap| Some((source(axis, position, tap).filter(|&at| at < image[axis])?, tap));
             (0..kernel[axis]).filter_map(met).collect()
         };
         let inner: Vec<Vec<(usize, usize)>> = (0..shape[2 + axis]).map(on_axis).collect();

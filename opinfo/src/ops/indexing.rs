@@ -14,15 +14,17 @@ fn along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
     rng.many_below(count, case.shape("input")[case.attrs.size("axis")])
 }
 
-/// Indices that differ along the axis, since scattering twice to one place has no defined result.
+/// Indices that differ along the axis, since scattering twice to one position has no defined result.
 fn distinct_along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
     let (shape, axis) = (case.shape("index"), case.attrs.size("axis"));
     let (length, inner) = (case.shape("input")[axis].max(1), strides(shape)[axis]);
     let order = rng.permutation(length);
     let turns = rng.many_below(count, length);
-    let row_start = |place: usize| place - place / inner % shape[axis] * inner;
+    let row_start = |position: usize| position - position / inner % shape[axis] * inner;
     (0..count)
-        .map(|place| order[(place / inner % shape[axis] + turns[row_start(place)]) % length])
+        .map(|position| {
+            order[(position / inner % shape[axis] + turns[row_start(position)]) % length]
+        })
         .collect()
 }
 
@@ -45,14 +47,17 @@ fn lookup(name: &str) -> Op {
     })
 }
 
-/// The rows of `source` along `axis` at the places in `index`, whose shape replaces that axis.
+/// The rows of `source` along `axis` at the positions in `index`, whose shape replaces that axis.
 fn select(source: &Array, axis: usize, index: &Array) -> Array {
     let length = source.dim(axis);
     require(length > 0, "the indexed axis is empty");
-    let places: Vec<usize> = index.values().iter().map(|place| place.index(length)).collect();
+    let positions: Vec<usize> =
+        index.values().iter().map(|position| position.index(length)).collect();
     let shape = [&source.shape()[..axis], index.shape(), &source.shape()[axis + 1..]].concat();
     source
-        .along(axis, places.len(), &mut |row| places.iter().map(|&place| row[place]).collect())
+        .along(axis, positions.len(), &mut |row| {
+            positions.iter().map(|&position| row[position]).collect()
+        })
         .reshape(&shape)
 }
 
@@ -70,7 +75,7 @@ fn require_within(index: &Array, input: &Array, axis: usize) {
     require((0..input.rank()).all(fits), "the index is longer than the input");
 }
 
-/// `index` has the shape of `source`, and gives each element's place along the axis.
+/// `index` has the shape of `source`, and gives each element's position along the axis.
 fn scattered(args: &Inputs, index: &Array, combine: fn(&[Num]) -> Num) -> Array {
     let (input, source, axis) = (&args["input"], &args["source"], args.size("axis"));
     require_within(index.shaped(source.shape()), input, axis);
@@ -225,7 +230,7 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
             let (source, axis) = (&args["source"], args.size("axis"));
             source.shaped(&args["input"].shape_with(axis, source.dim(axis)));
             let index = args["index"].shaped(&[source.dim(axis)]);
-            index.values().iter().for_each(|place| _ = place.index(args["input"].dim(axis)));
+            index.values().iter().for_each(|position| _ = position.index(args["input"].dim(axis)));
             scattered(
                 args,
                 &index.rearranged(source.shape(), |to, from| from.push(to[axis])),
@@ -291,7 +296,8 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
                 .given("input", &[2.0, 0.0, 6.0, 1.0])
                 .attr("classes", 8);
             samples.case(Shape, "scalar", &[&[]]).given("input", &[3.0]);
-            let many: Vec<f64> = (0..2100).map(|place| f64::from(place * place % 7 % 5)).collect();
+            let many: Vec<f64> =
+                (0..2100).map(|position| f64::from(position * position % 7 % 5)).collect();
             samples.case(Shape, "large", &[&[2100]]).given("input", &many);
             samples.case(Shape, "empty", &[&[0]]).given("input", &[]);
             samples
@@ -304,7 +310,7 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
             let (input, classes) = (&args["input"], args.size("classes"));
             let hot = |class: &Num| {
                 let class = Num::from(class.value()).index(classes);
-                (0..classes).map(move |place| Num::from(place == class))
+                (0..classes).map(move |position| Num::from(position == class))
             };
             Array::new(
                 &[input.shape(), &[classes]].concat(),
@@ -328,13 +334,13 @@ pub const NONZERO: StandardOp = StandardOp(|| {
             samples.case(Long, "vector", &[&[66_001]]);
         })
         .reference(|args| {
-            let (input, mut places, mut count) = (&args["input"], Vec::new(), 0);
+            let (input, mut positions, mut count) = (&args["input"], Vec::new(), 0);
             for_each_index(input.shape(), |index| {
                 if input.at(index).is_true() {
-                    places.extend(index.iter().copied().map(Num::from));
+                    positions.extend(index.iter().copied().map(Num::from));
                     count += 1;
                 }
             });
-            Array::new(&[count, input.rank()], places)
+            Array::new(&[count, input.rank()], positions)
         })
 });

@@ -8,7 +8,8 @@ use crate::reference::{Inputs, Num};
 /// A scalar that f32 does not hold, for the kernels of wider dtypes that pass scalars through it.
 pub(super) const PAST_F32: f64 = 16_777_217.0;
 
-/// Two rows of six, for the attribute values that the derived `special` samples do not reach.
+/// Two rows of six special values. Ops use them with attribute values that the derived `special`
+/// samples do not have.
 pub(super) const UNORDERED: [f64; 12] = {
     let (nan, inf) = (f64::NAN, f64::INFINITY);
     [2.0, nan, -1.0, inf, -inf, 3.0, -inf, -inf, -0.0, 0.0, -2.0, nan]
@@ -37,11 +38,11 @@ fn broadcasts(samples: &mut Samples<'_>, count: usize) {
     let full: &[usize] = &[3, 5, 7];
     let smaller: [(&str, &[usize]); 4] =
         [("scalar", &[]), ("row", &[7]), ("column", &[3, 5, 1]), ("middle", &[5, 1])];
-    for place in 0..count {
+    for index in 0..count {
         for (name, shape) in smaller {
             let mut shapes = vec![full; count];
-            shapes[place] = shape;
-            samples.case(Shape, &format!("broadcast-{name}-{place}"), &shapes);
+            shapes[index] = shape;
+            samples.case(Shape, &format!("broadcast-{name}-{index}"), &shapes);
         }
     }
     samples.case(Shape, "broadcast-all", &[&[3, 1, 7][..], &[5, 1], &[7]][..count]);
@@ -80,7 +81,8 @@ pub(super) fn zip(
     })
 }
 
-/// A float function takes no integer steps, even of integers.
+/// An operand as the formula gets it. A float function computes on reals, even if its operands are
+/// integers.
 fn operand(x: Num, yields: Yields) -> Num {
     if yields == Yields::Float { x.to_real() } else { x }
 }

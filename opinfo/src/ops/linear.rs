@@ -24,12 +24,12 @@ fn matmul(left: &Array, right: &Array, bias: Option<&Array>) -> Array {
     let right = right.broadcast_to(&[&batch, matrix].concat());
     let shape = [&batch, rows, columns].concat();
     let bias = bias.map(|bias| bias.broadcast_to(&shape));
-    let element = |place: usize| {
-        let (row, column, matrix) = (place / width, place % width, place / (width * height));
+    let element = |index: usize| {
+        let (row, column, matrix) = (index / width, index % width, index / (width * height));
         let pair = |k| {
             (left.values()[row * depth + k], right.values()[(matrix * depth + k) * width + column])
         };
-        dot((0..depth).map(pair), bias.as_ref().map(|bias| bias.values()[place]))
+        dot((0..depth).map(pair), bias.as_ref().map(|bias| bias.values()[index]))
     };
     Array::new(&shape, (0..shape.iter().product()).map(element).collect())
 }

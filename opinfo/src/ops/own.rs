@@ -10,7 +10,8 @@ use crate::tensor::{DType, Tensor};
 
 const GROUP: &str = "own";
 
-/// The arrays only carry the values, for their broadcasting and their checks of shapes.
+/// Gives an op a reference over `f64`. It uses `Array` only for its broadcasting and its checks of
+/// shapes.
 fn plain(mut op: Op, reference: impl Fn(&Operands<Tensor>) -> Array + Send + Sync + 'static) -> Op {
     op.reference = Some(Reference::Plain(Arc::new(move |args| {
         let result = reference(args);

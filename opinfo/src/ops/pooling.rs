@@ -11,9 +11,9 @@ use crate::reference::{Array, Inputs, Num, average, mean, require};
 
 pub(super) const GROUP: &str = "pooling";
 
-/// The places that one window covers along one axis, and its size with the padding.
+/// The positions that one window covers along one axis, and its size with the padding.
 struct Window {
-    places: Vec<usize>,
+    positions: Vec<usize>,
     padded_size: usize,
 }
 
@@ -69,9 +69,11 @@ fn sliding_windows(args: &Inputs, axis: usize, dilation: usize) -> Vec<Window> {
     let starts = (0..=room - reach).step_by(stride).filter(|start| *start < length + padding);
     let window = |start: usize| {
         let taps = (start..padded.min(start + reach)).step_by(dilation);
-        let places =
-            taps.clone().filter_map(|tap| tap.checked_sub(padding)).filter(|&place| place < length);
-        Window { places: places.collect(), padded_size: taps.count() }
+        let positions = taps
+            .clone()
+            .filter_map(|tap| tap.checked_sub(padding))
+            .filter(|&position| position < length);
+        Window { positions: positions.collect(), padded_size: taps.count() }
     };
     starts.map(window).collect()
 }
@@ -82,16 +84,16 @@ fn pool(input: &Array, windows: &[Vec<Window>], combine: impl Fn(&[Num], usize) 
     require(!input.shape()[1..].contains(&0), "only the batch may be empty");
     let shape: Vec<usize> =
         input.shape()[..2].iter().copied().chain(windows.iter().map(Vec::len)).collect();
-    // The windows of one plane, with flat places.
-    let whole = vec![Window { places: vec![0], padded_size: 1 }];
+    // The windows of one image plane, with flat positions.
+    let whole = vec![Window { positions: vec![0], padded_size: 1 }];
     let in_plane = windows.iter().zip(&input.shape()[2..]).fold(whole, |outer, (inner, length)| {
         let crossed = |outer: &Window, inner: &Window| {
             let row = |start: &usize| {
                 let start = start * length;
-                inner.places.iter().map(move |place| start + place)
+                inner.positions.iter().map(move |position| start + position)
             };
-            let places = outer.places.iter().flat_map(row).collect();
-            Window { places, padded_size: outer.padded_size * inner.padded_size }
+            let positions = outer.positions.iter().flat_map(row).collect();
+            Window { positions, padded_size: outer.padded_size * inner.padded_size }
         };
         outer
             .iter()
@@ -101,9 +103,9 @@ fn pool(input: &Array, windows: &[Vec<Window>], combine: impl Fn(&[Num], usize) 
     let (mut values, mut elements) = (Vec::new(), Vec::new());
     for plane in input.values().chunks(input.shape()[2..].iter().product()) {
         for window in &in_plane {
-            require(!window.places.is_empty(), "a window holds only padding");
+            require(!window.positions.is_empty(), "a window holds only padding");
             elements.clear();
-            elements.extend(window.places.iter().map(|&place| plane[place]));
+            elements.extend(window.positions.iter().map(|&position| plane[position]));
             values.push(combine(&elements, window.padded_size));
         }
     }
@@ -206,7 +208,9 @@ pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
                 let span = |i: usize| -> Range<usize> {
                     i * length / count..((i + 1) * length).div_ceil(count)
                 };
-                (0..count).map(|i| Window { places: span(i).collect(), padded_size: 0 }).collect()
+                (0..count)
+                    .map(|i| Window { positions: span(i).collect(), padded_size: 0 })
+                    .collect()
             };
             pool(input, &[axis_windows(0), axis_windows(1)], |elements, _| mean(elements))
         })

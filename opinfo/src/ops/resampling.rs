@@ -57,7 +57,7 @@ fn bilinear(args: &Inputs, batch: usize, channel: usize, rows: &Taps, columns: &
             .iter()
             .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
     };
-    let total = sum(rows.iter().map(|&(place, weight)| weighted(row(place), weight)));
+    let total = sum(rows.iter().map(|&(position, weight)| weighted(row(position), weight)));
     // Where all neighbours are one pixel, kernels still add up four rounded shares of it.
     let total = if args.integral { total } else { total.rounded_at_least(4.0) };
     // At an edge, kernels read the last pixel once more, with a weight of zero.
@@ -84,10 +84,10 @@ pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
         let (input, size) = (&args["input"], args.sizes("size"));
         let [batch, channels, height, width] = image_dims(input);
         // On a boundary, a scale that no float holds may fall on either side.
-        let sources = |place: usize, from: usize, to: usize| {
+        let sources = |position: usize, from: usize, to: usize| {
             let inexact_scale = !(from << 20).is_multiple_of(to);
-            let on_boundary = place > 0 && (place * from).is_multiple_of(to) && inexact_scale;
-            let source = place * from / to;
+            let on_boundary = position > 0 && (position * from).is_multiple_of(to) && inexact_scale;
+            let source = position * from / to;
             (source - usize::from(on_boundary)..=source).rev()
         };
         Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
@@ -121,15 +121,16 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
         .reference(|args| {
             let (input, size) = (&args["input"], args.sizes("size"));
             let [batch, channels, height, width] = image_dims(input);
-            let coordinate = |place: usize, from: usize, to: usize| match args.flag("align_corners")
-            {
-                true => Num::from(from - 1) / (to - 1).max(1) * place,
-                false => {
-                    (Num::from(from) / to * (Num::from(place) + 0.5) - 0.5).clamp(0.0, from - 1)
-                }
-            };
+            let coordinate =
+                |position: usize, from: usize, to: usize| match args.flag("align_corners") {
+                    true => Num::from(from - 1) / (to - 1).max(1) * position,
+                    false => (Num::from(from) / to * (Num::from(position) + 0.5) - 0.5)
+                        .clamp(0.0, from - 1),
+                };
             let [rows, columns] = [(height, size[0]), (width, size[1])].map(|(from, to)| {
-                (0..to).map(|place| taps(coordinate(place, from, to), from)).collect::<Vec<_>>()
+                (0..to)
+                    .map(|position| taps(coordinate(position, from, to), from))
+                    .collect::<Vec<_>>()
             });
             Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
                 let result = bilinear(args, i[0], i[1], &rows[i[2]], &columns[i[3]]);
@@ -159,8 +160,8 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
             samples.case(Basic, "aligned", shapes).attr("align_corners", true);
             samples.case(Basic, "nearest", shapes).attr("mode", "nearest");
             samples.case(Basic, "reflection", shapes).attr("padding_mode", "reflection");
-            // Corners, edges, and places several images away.
-            let places =
+            // Corners, edges, and points several images away.
+            let points =
                 [-1.0, -1.0, 1.0, 1.0, 1.0, -0.25, 0.25, -1.0, -2.75, 0.5, 5.5, -3.25, 48.0, 0.25];
             for padding in ["zeros", "border", "reflection"] {
                 for (mode, aligned) in [("bilinear", false), ("bilinear", true), ("nearest", true)]
@@ -169,7 +170,7 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
                         format!("edges-{mode}-{padding}{}", if aligned { "-aligned" } else { "" });
                     samples
                         .case(Special, &name, &[&[1, 3, 6, 5], &[1, 1, 7, 2]])
-                        .given("grid", &places)
+                        .given("grid", &points)
                         .attr("mode", mode)
                         .attr("padding_mode", padding)
                         .attr("align_corners", aligned);

@@ -21,7 +21,7 @@ fn rowwise(name: &str, yields: Yields, formula: fn(&[Num]) -> Vec<Num>) -> Op {
 
 fn scan(row: &[Num], step: fn(Num, Num) -> Num) -> Vec<Num> {
     let mut results = row.to_vec();
-    (1..row.len()).for_each(|place| results[place] = step(results[place - 1], row[place]));
+    (1..row.len()).for_each(|index| results[index] = step(results[index - 1], row[index]));
     results
 }
 
@@ -30,15 +30,16 @@ fn running_products(row: &[Num]) -> Vec<Num> {
     let logarithms =
         LazyCell::new(|| running_sums(&row.iter().map(|&x| x / x.detached()).collect::<Vec<_>>()));
     let products = scan(row, |product, x| product * x).into_iter().enumerate();
-    products.map(|(place, p)| p.or_naive_gradient(|| p.detached() * logarithms[place])).collect()
+    products.map(|(index, p)| p.or_naive_gradient(|| p.detached() * logarithms[index])).collect()
 }
 
-/// The greatest value, as a shift that cancels: it has no error and no gradient.
+/// The greatest value of a row, which softmax subtracts. It cancels out, so it has no error and no
+/// gradient.
 fn peak(row: &[Num]) -> Num {
     Num::of(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
 }
 
-/// Its gradient comes from the rounded result, as it does in libraries.
+/// log(sum(exp(row))). The gradient comes from the rounded result, as it does in libraries.
 pub(super) fn log_sum_exp(row: &[Num]) -> Num {
     let shift = Some(peak(row)).filter(|peak| peak.value().is_finite()).unwrap_or(Num::ZERO);
     let result = sum(row.iter().map(|&x| (x.to_real().detached() - shift).exp())).ln() + shift;
@@ -58,25 +59,26 @@ pub(super) fn log_softmax(row: &[Num]) -> Vec<Num> {
     row.iter().map(|&x| (x - peak - log_total).or_naive(|| x - (peak + log_total))).collect()
 }
 
-/// The places of a row in sorted order, with NaN greatest. `None` where the backend leaves NaN open.
+/// The indices of a row in sorted order, with NaN greatest. `None` where the backend leaves NaN open.
 fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
     let mut keys: Vec<i128> = ranks(row, descending).collect();
     keys.sort_unstable();
-    orders_nan(row, args).then(|| keys.into_iter().map(place_of).collect())
+    orders_nan(row, args).then(|| keys.into_iter().map(index_of).collect())
 }
 
-/// The first place of [`ranking`].
+/// The first index of [`ranking`].
 pub(super) fn first_ranked(row: &[Num], descending: bool, args: &Inputs) -> Option<usize> {
-    ranks(row, descending).min().filter(|_| orders_nan(row, args)).map(place_of)
+    ranks(row, descending).min().filter(|_| orders_nan(row, args)).map(index_of)
 }
 
-/// Each element's key above its place, so that equal ones keep their order.
+/// For each element, its sort key in the high bits and its index in the low bits, so that equal
+/// elements keep their order.
 fn ranks(row: &[Num], descending: bool) -> impl Iterator<Item = i128> {
     let sign = if descending { -1 } else { 1 };
-    row.iter().zip(0..).map(move |(x, place)| (sign * x.sort_key()) << 32 | place)
+    row.iter().zip(0..).map(move |(x, index)| (sign * x.sort_key()) << 32 | index)
 }
 
-fn place_of(rank: i128) -> usize {
+fn index_of(rank: i128) -> usize {
     rank as u32 as usize
 }
 
@@ -95,29 +97,30 @@ fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
     let (input, axis) = (&args["input"], args.size("axis"));
     require(count <= input.dim(axis), "more elements are asked for than the axis has");
     let mut orders = Vec::new();
-    let places = input.along(axis, count, &mut |row| {
+    let indices = input.along(axis, count, &mut |row| {
         orders.push(ranking(row, descending, args));
         match orders.last() {
-            Some(Some(order)) => order[..count].iter().map(|&place| place.into()).collect(),
+            Some(Some(order)) => order[..count].iter().map(|&index| index.into()).collect(),
             _ => vec![Num::UNKNOWN; count],
         }
     });
     let mut orders = orders.into_iter();
     let values = input.along(axis, count, &mut |row| {
         let Some(order) = orders.next().flatten() else { return vec![Num::UNKNOWN; count] };
-        let mut in_order: Vec<Num> = order.into_iter().map(|place| row[place]).collect();
+        let mut in_order: Vec<Num> = order.into_iter().map(|index| row[index]).collect();
         // Equal values may come in any order, so each may pass its gradient to any of them.
         for equals in in_order.chunk_by_mut(|a, b| a.order(*b).is_eq()) {
             if equals.len() > 1 && !equals[0].is_int() {
                 let any = equals[1..].iter().copied().fold(equals[0], Num::tied_with);
-                // A step of its own for each, or gradients of opposite signs would cancel in `any`.
+                // Each needs a step of its own on the tape, or gradients of opposite signs would
+                // cancel in `any`.
                 equals.fill_with(|| any.tied_with(any.detached()));
             }
         }
         in_order.truncate(count);
         in_order
     });
-    (values, indices_into(places, input, axis, true))
+    (values, indices_into(indices, input, axis, true))
 }
 
 fn sorting(name: &str) -> Op {
@@ -152,15 +155,15 @@ pub const CUMMAX: StandardOp = StandardOp(|| {
     along_axis("cummax", GROUP).yields([Same, Index]).exact().reference(|args| {
         let (input, axis) = (&args["input"], args.size("axis"));
         let values = input.map_rows(axis, |row| scan(row, Num::max));
-        let places = input.map_rows(axis, |row| {
+        let indices = input.map_rows(axis, |row| {
             let (mut best, judged) = (0, orders_nan(row, args));
-            let best_so_far = |place: usize| {
-                best = if row[place].order(row[best]).is_ge() { place } else { best };
+            let best_so_far = |index: usize| {
+                best = if row[index].order(row[best]).is_ge() { index } else { best };
                 if judged { best.into() } else { Num::UNKNOWN }
             };
             (0..row.len()).map(best_so_far).collect()
         });
-        (values, indices_into(places, input, axis, false))
+        (values, indices_into(indices, input, axis, false))
     })
 });
 /// `exp(input) / sum(exp(input))` along `axis`.

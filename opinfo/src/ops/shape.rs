@@ -5,7 +5,7 @@ use super::kinds::{PAST_F32, data, elementwise};
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Target;
 use crate::op::{Op, RoleKind, Samples};
-use crate::reference::{Array, Inputs, Kind, Num, require, running_sums, wrap};
+use crate::reference::{Array, Inputs, Num, NumKind, require, running_sums, wrap};
 use crate::tensor::{DType, truncated};
 
 const GROUP: &str = "shape";
@@ -18,8 +18,8 @@ fn cast(args: &Inputs) -> Array {
     let (input, target) = (&args["input"], args.target("to"));
     let (low, high) = target.exact_integers();
     let to_integer = |x: Num| match x.kind() {
-        Kind::Int(value, _) => Num::int(wrap(value, low, high)),
-        Kind::Real(real) => match truncated(real.value) {
+        NumKind::Int(value, _) => Num::int(wrap(value, low, high)),
+        NumKind::Real(real) => match truncated(real.value) {
             whole if real.value.is_finite() && (low..=high).contains(&whole) => Num::int(whole),
             whole if args.conventions.float_to_int_saturates => Num::int(whole.clamp(low, high)),
             _ => Num::UNKNOWN,
@@ -244,7 +244,9 @@ pub const REPEAT: StandardOp = StandardOp(|| {
                 .map(|(length, times)| length * times)
                 .collect();
             input.rearranged(&shape, |to, from| {
-                from.extend(to.iter().zip(input.shape()).map(|(place, length)| place % length))
+                from.extend(
+                    to.iter().zip(input.shape()).map(|(position, length)| position % length),
+                )
             })
         })
 });
@@ -359,15 +361,15 @@ pub const PAD: StandardOp = StandardOp(|| {
                     "the padding is as long as the axis",
                 );
                 let last = length as i64 - 1;
-                let element = |row: &[Num], place: i64| match mode {
-                    _ if (0..=last).contains(&place) => row[place as usize],
-                    "replicate" => row[place.clamp(0, last) as usize],
-                    "reflect" => row[(last - (last - place.abs()).abs()) as usize],
+                let element = |row: &[Num], position: i64| match mode {
+                    _ if (0..=last).contains(&position) => row[position as usize],
+                    "replicate" => row[position.clamp(0, last) as usize],
+                    "reflect" => row[(last - (last - position.abs()).abs()) as usize],
                     _ => args.scalar("value"),
                 };
-                let places = -(before as i64)..(length + after) as i64;
+                let positions = -(before as i64)..(length + after) as i64;
                 array.along(axis, before + length + after, &mut |row| {
-                    places.clone().map(|place| element(row, place)).collect()
+                    positions.clone().map(|position| element(row, position)).collect()
                 })
             })
         })
@@ -412,12 +414,13 @@ pub const ARANGE: StandardOp = StandardOp(|| {
             let count = ((end.value() - start.value()) / step.value()).ceil();
             let leads = step.is_true() && (end.value() - start.value()) / step.value() >= 0.0;
             require(leads, "the step does not lead from start to end");
-            let steps: Vec<Num> =
-                (0..count as usize).map(|place| if place == 0 { start } else { step }).collect();
+            let steps: Vec<Num> = (0..count as usize)
+                .map(|position| if position == 0 { start } else { step })
+                .collect();
             let added_up = running_sums(&steps).into_iter().enumerate();
             Array::new(
                 &[steps.len()],
-                added_up.map(|(place, sum)| sum.or(start + step * place)).collect(),
+                added_up.map(|(position, sum)| sum.or(start + step * position)).collect(),
             )
         })
 });

@@ -192,10 +192,10 @@ impl ConstraintTester<'_> {
     fn widen(
         &mut self,
         constraints: &mut [Constraint],
-        place: usize,
+        index: usize,
         seen: &[Observation],
     ) -> Result<(), ProbeError> {
-        let constraint = constraints[place].clone();
+        let constraint = constraints[index].clone();
         let usable = |recipe| {
             fitting::fit(&self.with_declared(&*constraints), recipe, self.is_valid)
                 .filter(|fitted| !fitting::measured(&constraint, &fitted.case).is_empty())
@@ -210,10 +210,10 @@ impl ConstraintTester<'_> {
         if let Some(max) = constraint.max
             && let Some(above) = refused().filter(|&value| value > max).min()
         {
-            constraints[place].max = Some(self.last_that_runs(&constraint, &bases, max, above)?);
+            constraints[index].max = Some(self.last_that_runs(&constraint, &bases, max, above)?);
         }
         if let Some(below) = refused().filter(|&value| value < constraint.min).max() {
-            constraints[place].min =
+            constraints[index].min =
                 self.last_that_runs(&constraint, &bases, constraint.min, below)?;
         }
         Ok(())

@@ -59,8 +59,8 @@ impl<'a> Shrinker<'a> {
     }
 
     pub fn make_contiguous(&mut self) {
-        for place in 0..self.best.layouts.len() {
-            self.attempt(|sample| sample.layouts[place] = Layout::Contiguous);
+        for index in 0..self.best.layouts.len() {
+            self.attempt(|sample| sample.layouts[index] = Layout::Contiguous);
         }
     }
 
@@ -83,9 +83,9 @@ impl<'a> Shrinker<'a> {
             dimensions.iter().for_each(|dimension| self.shorten_axes(&dimension.axes));
         }
         for dimension in Dimension::all(&self.best.case).iter().filter(|d| d.axes.len() > 1) {
-            for (place, &first) in dimension.axes.iter().enumerate() {
+            for (index, &first) in dimension.axes.iter().enumerate() {
                 self.shorten_axes(&[first]);
-                dimension.axes[place + 1..]
+                dimension.axes[index + 1..]
                     .iter()
                     .for_each(|&second| self.shorten_axes(&[first, second]));
             }
@@ -95,15 +95,15 @@ impl<'a> Shrinker<'a> {
     /// Cuts ever smaller pieces off either end of these axes, each given by operand and axis.
     fn shorten_axes(&mut self, axes: &[(usize, usize)]) {
         let length = |sample: &Sample| {
-            axes.iter().map(|&(place, axis)| sample.tensors[place].shape()[axis]).min()
+            axes.iter().map(|&(index, axis)| sample.tensors[index].shape()[axis]).min()
         };
         let mut step = length(&self.best).unwrap_or(0) / 2;
         while step > 0 {
             let kept = length(&self.best).unwrap_or(0).saturating_sub(step);
             let mut cut = |start| {
                 self.attempt(|sample| {
-                    for &(place, axis) in axes {
-                        sample.set(place, narrowed(&sample.tensors[place], axis, start, kept));
+                    for &(index, axis) in axes {
+                        sample.set(index, narrowed(&sample.tensors[index], axis, start, kept));
                     }
                 })
             };
@@ -118,8 +118,8 @@ impl<'a> Shrinker<'a> {
             Scalar::Complex(real, imaginary) => Scalar::Complex(real.round(), imaginary.round()),
             int => int,
         };
-        for place in 0..self.best.tensors.len() {
-            let operand = &self.best.case.operands[place].operand;
+        for index in 0..self.best.tensors.len() {
+            let operand = &self.best.case.operands[index].operand;
             // Zero is always a valid index or mask. Data that must stay in its domain is left alone.
             let constants: &[i128] = match (operand.stressed, operand.is_data()) {
                 (true, _) => &[1, 0],
@@ -129,22 +129,22 @@ impl<'a> Shrinker<'a> {
             let is_constant = |tensor: &Tensor| {
                 constants.iter().any(|&c| tensor.scalars().all(|s| s.to_f64() == c as f64))
             };
-            if is_constant(&self.best.tensors[place])
-                || constants.iter().any(|&c| self.rewrite(place, |_, _| Scalar::Int(c)))
+            if is_constant(&self.best.tensors[index])
+                || constants.iter().any(|&c| self.rewrite(index, |_, _| Scalar::Int(c)))
             {
                 continue;
             }
-            self.rewrite(place, |_, value| whole(value));
-            let count = self.best.tensors[place].len();
+            self.rewrite(index, |_, value| whole(value));
+            let count = self.best.tensors[index].len();
             if granularity == Granularity::Operands || count > FEW_ELEMENTS {
                 continue;
             }
             for element in 0..count {
-                let present = self.best.tensors[place].scalars().nth(element).map(Scalar::to_f64);
+                let present = self.best.tensors[index].scalars().nth(element).map(Scalar::to_f64);
                 let simpler = constants.iter().rev().take_while(|&&c| present != Some(c as f64));
                 simpler.into_iter().any(|&c| {
                     self.rewrite(
-                        place,
+                        index,
                         |at, value| if at == element { Scalar::Int(c) } else { value },
                     )
                 });
@@ -152,11 +152,11 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    fn rewrite(&mut self, place: usize, element: impl Fn(usize, Scalar) -> Scalar) -> bool {
+    fn rewrite(&mut self, index: usize, element: impl Fn(usize, Scalar) -> Scalar) -> bool {
         self.attempt(|sample| {
-            let tensor = &sample.tensors[place];
+            let tensor = &sample.tensors[index];
             let values = tensor.scalars().enumerate().map(|(at, value)| element(at, value));
-            sample.set(place, Tensor::from_scalars(tensor.dtype(), tensor.shape(), values));
+            sample.set(index, Tensor::from_scalars(tensor.dtype(), tensor.shape(), values));
         })
     }
 }

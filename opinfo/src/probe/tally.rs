@@ -58,9 +58,9 @@ impl Tally {
         let returned = matches!(reply.outcome, Outcome::Returned(_));
         let refused =
             matches!(&verdict, Verdict::Failed(failure) if failure.status == Status::Refused);
-        if let Some(place) = sample.breaks {
+        if let Some(index) = sample.breaks {
             // A constraint is needed unless every sample that breaks it comes back right.
-            let needed = self.constraints[place].needed.get_or_insert(false);
+            let needed = self.constraints[index].needed.get_or_insert(false);
             *needed |= !returned || matches!(verdict, Verdict::Failed(_));
         }
         self.sent += 1;
@@ -109,7 +109,7 @@ impl Tally {
             (group.example.family(), group.failure.status, &group.failure.symptom)
                 == (sample.family(), failure.status, &failure.symptom)
         };
-        let place = self.groups.iter().position(alike).unwrap_or_else(|| {
+        let index = self.groups.iter().position(alike).unwrap_or_else(|| {
             let (names, sizes) = Default::default();
             self.groups.push(FailureGroup {
                 example: sample.clone(),
@@ -120,8 +120,8 @@ impl Tally {
             });
             self.groups.len() - 1
         });
-        self.groups[place].sizes.extend(size.map(|size| (name.clone(), size)));
-        self.groups[place].names.push(name);
+        self.groups[index].sizes.extend(size.map(|size| (name.clone(), size)));
+        self.groups[index].names.push(name);
     }
 
     /// Whether samples were sent, and no ordinary one returned.

@@ -56,14 +56,15 @@ pub(crate) fn any_marked(answers: &[Answer], marks: Marks) -> bool {
         .any(|value| value.marks().intersects(marks))
 }
 
-/// Says that an output holds indices, of which any that points at a right value is right.
+/// Marks an output as indices into an operand. Where values tie, any index that points at an equal
+/// value is right.
 #[derive(Debug, Clone)]
 pub(crate) struct Positions {
     /// What the indices point into, along `axis`.
     pub source: Array,
     pub axis: usize,
-    /// Whether the indices of a row all differ, as those of a sort do. If not, they are a scan's,
-    /// and point no further than their own place.
+    /// Whether the indices of a row must all differ, as those of a sort do. If not, they are those
+    /// of a scan such as `cummax`, and none may point past its own position.
     pub distinct: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Dense arrays of [`Num`]. A misfit of shapes rejects the sample; it is not a bug.
+//! Dense arrays of [`Num`]. Shapes that do not fit reject the sample as invalid, through `require`.
 
 use std::borrow::Cow;
 
@@ -77,9 +77,9 @@ impl Array {
     #[inline]
     pub fn position(&self, index: &[usize]) -> usize {
         require(index.len() == self.rank(), "an operand has the wrong rank");
-        index.iter().zip(&self.shape).fold(0, |position, (&place, &length)| {
-            require(place < length, "an index is out of range");
-            position * length + place
+        index.iter().zip(&self.shape).fold(0, |position, (&along_axis, &length)| {
+            require(along_axis < length, "an index is out of range");
+            position * length + along_axis
         })
     }
 
@@ -111,12 +111,13 @@ impl Array {
         // A single element stands for all.
         let operand = |which: usize, at: usize| sources[which][at.min(sources[which].len() - 1)];
         let mut latest = Num::ZERO;
-        let element = |place: usize| {
-            // Long samples are mostly of one value. A result on the tape must have its own node.
-            let is_repeated = place > 0
-                && (0..N).all(|which| operand(which, place).is_copy_of(operand(which, place - 1)));
+        let element = |index: usize| {
+            // Long samples mostly repeat one value, so the previous result is reused. A result that
+            // is on the gradient tape cannot be, since it needs a node of its own.
+            let is_repeated = index > 0
+                && (0..N).all(|which| operand(which, index).is_copy_of(operand(which, index - 1)));
             if !is_repeated || latest.node() != Node::NONE {
-                latest = function(std::array::from_fn(|which| operand(which, place)));
+                latest = function(std::array::from_fn(|which| operand(which, index)));
             }
             latest
         };
@@ -166,7 +167,8 @@ impl Array {
         )
     }
 
-    /// An array of `shape` whose elements come from the index that `source` writes to an empty list.
+    /// An array of `shape` made of this one's elements. For each index of the result, `source`
+    /// pushes the index to read from onto an empty list.
     pub fn rearranged(&self, shape: &[usize], source: impl Fn(&[usize], &mut Vec<usize>)) -> Self {
         let mut from = Vec::new();
         Self::from_fn(shape, |index| {
@@ -189,7 +191,7 @@ impl Array {
         self.reduce_by(axes, keepdim, &function)
     }
 
-    /// Compiled once, since a call for each row costs next to nothing.
+    /// Takes `dyn Fn` so that it is compiled only once. An indirect call for each row costs little.
     fn reduce_by(&self, axes: &[usize], keepdim: bool, function: &dyn Fn(&[Num]) -> Num) -> Self {
         let length: usize = axes.iter().map(|&axis| self.dim(axis)).product();
         let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
@@ -213,14 +215,14 @@ impl Array {
         let mut values = vec![Num::ZERO; shape.iter().product()];
         for row in 0..values.len().checked_div(length).unwrap_or(0) {
             let (outer, offset) = (row / inner, row % inner);
-            let element = |place| self.values[(outer * old + place) * inner + offset];
+            let element = |index| self.values[(outer * old + index) * inner + offset];
             let new = match inner {
                 1 => function(&self.values[outer * old..][..old]),
                 _ => function(&(0..old).map(element).collect::<Vec<_>>()),
             };
             assert_eq!(new.len(), length, "a row has the wrong length");
-            for (place, value) in new.into_iter().enumerate() {
-                values[(outer * length + place) * inner + offset] = value;
+            for (index, value) in new.into_iter().enumerate() {
+                values[(outer * length + index) * inner + offset] = value;
             }
         }
         Self::new(&shape, values)

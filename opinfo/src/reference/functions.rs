@@ -20,7 +20,7 @@ fn pow(base: f64, exponent: f64) -> f64 {
     if base == 1.0 || exponent == 0.0 { 1.0 } else { pxfm::f_pow(base, exponent) }
 }
 
-/// The error of a library function, added to a value that has what its operands carried.
+/// Adds the error of a library function to a result, which already has the error of its operands.
 #[inline(always)]
 fn approximated(mut result: Real) -> Real {
     let model = Model::with(|model| *model);
@@ -60,12 +60,13 @@ impl Num {
     }
 
     /// A library function whose slope is at most 1.
-    fn wave(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
+    fn sinusoid(self, function: fn(f64) -> f64, slope: impl FnOnce(Self, Self) -> Self) -> Self {
         let x = self.real().check_overflow();
         Self::of(approximated(Real::step(function(x.value), x.error, &[x]))).sloped(self, slope)
     }
 
-    /// This result of a function of `operand`, on the tape if a gradient reaches that.
+    /// Records on the gradient tape that this result is a function of `operand`, if a gradient
+    /// reaches `operand`.
     #[inline(always)]
     fn sloped(self, operand: Self, slope: impl FnOnce(Self, Self) -> Self) -> Self {
         if operand.node() == Node::NONE {
@@ -122,11 +123,11 @@ impl Num {
     }
 
     pub fn sin(self) -> Self {
-        self.wave(pxfm::f_sin, |x, _| x.cos())
+        self.sinusoid(pxfm::f_sin, |x, _| x.cos())
     }
 
     pub fn cos(self) -> Self {
-        self.wave(pxfm::f_cos, |x, _| -x.sin())
+        self.sinusoid(pxfm::f_cos, |x, _| -x.sin())
     }
 
     pub fn tan(self) -> Self {
@@ -207,8 +208,9 @@ impl Num {
         self.function(lgamma, digamma).with_absolute_error()
     }
 
-    /// Written as 1 / (1 + exp(-x)): the stable form would hide the overflow that explains f16
-    /// results. Its gradient comes from the rounded result, as that form's is NaN far below zero.
+    /// Written as 1 / (1 + exp(-x)), since the stable form would hide the overflow that explains
+    /// f16 results. The gradient comes from the rounded result, since differentiating this form
+    /// gives NaN far below zero.
     pub fn sigmoid(self) -> Self {
         /// Below this, exp(-x) overflows the reference's own f64, and the result is subnormal anyway.
         const FLOOR: f64 = -709.0;
@@ -295,12 +297,15 @@ impl Num {
         Self::of(operands.iter().fold(self.real().detached(), link))
     }
 
-    /// The value as a cast leaves it: rounded already, but free to flush to zero.
+    /// The value after a cast: it gains no rounding error, but may be flushed to zero if it is
+    /// subnormal.
     #[inline]
     pub fn flushable(self) -> Self {
         Self::of(self.real().rounded(0.0))
     }
 
+    /// A library function of two operands. `finish` adds the function's own error, and `slopes`
+    /// gets both operands and the result.
     fn function_of_two(
         self,
         other: Self,
@@ -324,7 +329,8 @@ impl Num {
 impl Real {
     #[inline(always)]
     fn sloped(self, operand: Self, slope: impl FnOnce(Num, Num) -> Num) -> Num {
-        // An overflow within the function, which its result survived, is no excuse for its gradient.
+        // An overflow inside the function that did not spoil the result does not excuse a wrong
+        // gradient.
         let result = Self { marks: operand.marks, ..self };
         let slope = || [Slope::of(slope(Num::of(operand.detached()), Num::of(result)))];
         Num::of(tape::record(self, [operand], slope))

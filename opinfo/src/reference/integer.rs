@@ -9,7 +9,7 @@ use crate::backend::conventions::{DivisionByZero, Overflow};
 impl Num {
     /// The result of an integer step, brought into the model's range by the backend's convention.
     ///
-    /// `value` may have wrapped in 128 bits, as `wrapped_sign` then says with the true sign.
+    /// If `value` has wrapped in 128 bits, `wrapped_sign` holds its true sign.
     #[inline(always)]
     pub(super) fn fitted(value: i128, wrapped_sign: Option<i128>, marks: Marks) -> Self {
         let ((low, high), overflow) = Model::with(|model| (model.integers, model.overflow));
@@ -28,7 +28,8 @@ impl Num {
         }
     }
 
-    /// The value modulo the size of the model's range, whatever the convention: bits are bits.
+    /// The value wrapped into the model's range. Bitwise ops wrap whatever the backend's convention
+    /// for overflow is.
     pub fn wrapped(self) -> Self {
         let (low, high) = Model::with(|model| model.integers);
         self.on_bits(self, |value, _| wrap(value, low, high))
@@ -87,7 +88,8 @@ impl Num {
     }
 }
 
-/// The range of every integer dtype has a power of two as its size.
+/// Wraps a value into `low..=high`. A mask does that, since every integer dtype has a power of two
+/// as its number of values.
 #[inline]
 pub(crate) fn wrap(value: i128, low: i128, high: i128) -> i128 {
     (value.wrapping_sub(low) & (high - low)) + low

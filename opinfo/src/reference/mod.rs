@@ -1,7 +1,8 @@
 //! Numbers that know how far a correct kernel may be from them, and arrays of those.
 //!
-//! A reference is written once over [`Num`]. Running it under a [`Model`] gives every output
-//! element its value, its own error bound and, on request, its gradient.
+//! A *reference* computes an op's right answer. It is written once, over [`Num`]. Running it under
+//! a [`Model`] of the kernel's precision gives every output element its value, its own error bound
+//! and, on request, its gradient.
 
 mod answer;
 mod array;
@@ -24,7 +25,7 @@ pub(crate) use array::{Array, broadcast_shape};
 pub(crate) use integer::wrap;
 pub(crate) use marks::Marks;
 pub(crate) use model::{Emulation, Model};
-pub(crate) use packed::{Kind, Num};
+pub(crate) use packed::{Num, NumKind};
 pub(crate) use real::Real;
 pub(crate) use sum::{average, dot, mean, running_sums, sum};
 pub(crate) use tape::gradients;

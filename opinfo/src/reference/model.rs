@@ -16,7 +16,7 @@ pub(crate) struct Model {
     pub tf32: bool,
     /// The declared error of approximate transcendentals.
     pub function_error: f64,
-    /// Whether bounds also cover the less careful formulas that references name.
+    /// Whether bounds also cover the less careful formulas that references name with `or_naive`.
     pub naive: bool,
     pub emulation: Emulation,
     /// The range of integer results.
@@ -25,11 +25,12 @@ pub(crate) struct Model {
     pub nan_in_max: NanInMax,
 }
 
-/// A fault that is acted out, not bounded, so that a result can be matched against it.
+/// A fault that the reference imitates, so that a kernel's result can be compared with what the
+/// fault gives.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Emulation {
     None,
-    /// Sums are kept in the steps' format, in so many running totals that take terms in turn.
+    /// Sums are kept in the format of the steps, in `lanes` running totals that take terms in turn.
     NarrowSums {
         lanes: usize,
     },
@@ -42,7 +43,8 @@ pub(crate) enum Emulation {
 }
 
 impl Emulation {
-    /// What becomes of an intermediate that is too large for `format`, if that is acted out.
+    /// What an intermediate that is too large for `format` becomes. `None` unless overflow is
+    /// emulated.
     pub(super) fn overflows_to(self, format: &FloatFormat) -> Option<f64> {
         match self {
             Self::Overflow => Some(f64::INFINITY),

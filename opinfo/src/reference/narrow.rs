@@ -1,4 +1,4 @@
-//! Acts out a sum whose running totals are kept in a narrow dtype.
+//! Emulates a sum whose running totals are kept in a narrow dtype.
 
 use super::model::{Emulation, Model};
 use crate::tensor::FloatFormat;
@@ -11,7 +11,7 @@ pub(super) struct NarrowSum {
 }
 
 impl NarrowSum {
-    /// `None` unless the model acts out narrow sums.
+    /// `None` unless the model emulates narrow sums.
     #[inline(always)]
     pub fn under(model: &Model) -> Option<Self> {
         let Emulation::NarrowSums { lanes } = model.emulation else { return None };

@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::marks::Marks;
 use super::model::{Emulation, Model};
-use super::packed::{Kind, Num};
+use super::packed::{Num, NumKind};
 use super::real::Real;
 use super::tape::{self, Node, Slope};
 use crate::backend::conventions::NanInMax;
@@ -24,7 +24,7 @@ impl Num {
 
     #[inline(always)]
     pub fn real(self) -> Real {
-        /// The value and the error, which come back in registers.
+        /// Returns only the value and the error, so that both come back in registers.
         #[inline(never)]
         fn of_integer(value: i128, marks: Marks) -> (f64, f64) {
             let real = match value.unsigned_abs() >> 53 {
@@ -35,10 +35,10 @@ impl Num {
             (real.value, real.error)
         }
         match self.kind() {
-            Kind::Real(real) => real,
-            // Every format holds these.
-            Kind::Int(value @ -8..=8, Marks::NONE) => Real::exact((value as i32).into()),
-            Kind::Int(value, marks) => {
+            NumKind::Real(real) => real,
+            // Every float format holds these small integers exactly.
+            NumKind::Int(value @ -8..=8, Marks::NONE) => Real::exact((value as i32).into()),
+            NumKind::Int(value, marks) => {
                 let (value, error) = of_integer(value, marks);
                 Real { marks, ..Real::near(value, error) }
             }
@@ -49,8 +49,8 @@ impl Num {
     #[inline(always)]
     pub fn value(self) -> f64 {
         match self.kind() {
-            Kind::Int(value, _) => nearest_f64(value),
-            Kind::Real(real) => real.value,
+            NumKind::Int(value, _) => nearest_f64(value),
+            NumKind::Real(real) => real.value,
         }
     }
 
@@ -60,7 +60,8 @@ impl Num {
         self.as_int().zip(other.as_int())
     }
 
-    /// Whether gradients of both go to one place, as those of a broadcast element do.
+    /// Whether both are the same node on the gradient tape, as the copies of a broadcast element
+    /// are.
     #[inline(always)]
     pub fn is_same_variable(self, other: Self) -> bool {
         self.node() != Node::NONE && self.node() == other.node()
@@ -75,8 +76,9 @@ impl Num {
         })
     }
 
-    /// This value, where the rounding or overflow of a less careful formula is only `imprecise`.
-    /// So is that of the formula's gradient. A fault that is acted out is acted out in the formula.
+    /// Names a less careful formula for this value. A kernel whose result or gradient has only the
+    /// rounding or the overflow of that formula is `imprecise`, and not `wrong`. An emulated fault
+    /// runs through the formula.
     #[inline]
     pub fn or_naive(self, formula: impl FnOnce() -> Self) -> Self {
         if self.is_int() || !Model::with(|model| model.naive) || !self.value().is_finite() {
@@ -93,8 +95,8 @@ impl Num {
         })
     }
 
-    /// This value, where a less careful formula for its gradient is only `imprecise`. That formula
-    /// is the derivative of `stand_in`, whose own value does not count.
+    /// Names a less careful formula for this value's gradient: the derivative of `stand_in`, whose
+    /// own value does not count.
     pub fn or_naive_gradient(self, stand_in: impl FnOnce() -> Self) -> Self {
         if self.node() == Node::NONE || !Model::with(|model| model.naive) {
             return self;
@@ -106,7 +108,7 @@ impl Num {
         }
     }
 
-    /// This value where a kernel may as well take `other`, with its gradient.
+    /// This value, where a kernel may just as well take `other` and its gradient, as at a tie.
     #[inline(always)]
     pub fn tied_with(self, other: Self) -> Self {
         self.out_of_line(other, |a, b| Self::of(a.real().tied_with(b.real())))
@@ -118,8 +120,8 @@ impl Num {
         Self::of(self.real())
     }
 
-    /// This value, where an intermediate may have been rounded to a whole number. The lenient model
-    /// leaves that out, since it multiplies its bounds.
+    /// This value, with room for an intermediate that was rounded to a whole number. The lenient
+    /// model adds no room, since the judge multiplies its bounds.
     pub fn rounded_in_between(self) -> Self {
         let allowed = if Model::with(|model| model.naive) { 0.0 } else { 0.5 };
         self + Self::of(Real::near(0.0, allowed))
@@ -130,7 +132,7 @@ impl Num {
         self.or(Self::of(Real::exact(self.value()).rounded(roundings)))
     }
 
-    /// This value, or NaN.
+    /// This value, where NaN is right too.
     pub fn or_nan(self) -> Self {
         let real = self.real();
         Self::of(Real { marks: real.marks | Marks::MAY_BE_NAN, ..real })
@@ -149,7 +151,9 @@ impl Num {
     /// A number of at most 65 bits that sorts as [`Self::order`] does, among those of one kind.
     #[inline]
     pub fn sort_key(self) -> i128 {
-        let Kind::Real(Real { value, .. }) = self.kind() else { return self.as_int().unwrap_or(0) };
+        let NumKind::Real(Real { value, .. }) = self.kind() else {
+            return self.as_int().unwrap_or(0);
+        };
         let magnitude = i128::from(value.abs().to_bits());
         match value {
             _ if value.is_nan() => i64::MAX.into(),
@@ -158,7 +162,8 @@ impl Num {
         }
     }
 
-    /// 1 or 0 by `test`, which gets `None` for NaN; either where rounding could change the order.
+    /// 1 or 0 by `test`, which gets `None` for NaN. Where rounding could change the order, both are
+    /// right.
     #[inline]
     pub fn compare(self, other: Self, test: impl Fn(Option<Ordering>) -> bool) -> Self {
         if let Some((a, b)) = self.both_ints(other) {
@@ -226,7 +231,8 @@ impl Num {
         let (nan, number) = match (a.value.is_nan(), b.value.is_nan()) {
             _ if a.is_unknown() || b.is_unknown() => return Self::UNKNOWN,
             (false, false) if self.is_same_variable(other) => {
-                // Tied with itself, it gets the whole gradient, perhaps as a sum of rounded shares.
+                // A value that ties with itself gets the whole gradient, perhaps as a sum of
+                // rounded shares.
                 let whole = || [Slope::Of(Real::exact(1.0).rounded(1.0))];
                 return Self::of(tape::record(a.detached(), [a], whole));
             }
@@ -253,8 +259,8 @@ impl Num {
     #[inline(always)]
     pub fn abs(self) -> Self {
         self.out_of_line(self, |x, _| match x.kind() {
-            Kind::Int(value, marks) => Self::fitted(value.abs(), None, marks),
-            Kind::Real(_) => x.piecewise(0.0, -x, x),
+            NumKind::Int(value, marks) => Self::fitted(value.abs(), None, marks),
+            NumKind::Real(_) => x.piecewise(0.0, -x, x),
         })
     }
 
@@ -268,8 +274,8 @@ impl Num {
         Self::ONE / self
     }
 
-    /// The steps of arithmetic take the two usual kinds of operands first, and leave mixed and marked
-    /// ones to a function of their own. That keeps the usual way short.
+    /// For speed, the arithmetic handles two unmarked reals and two integers inline, and leaves all
+    /// other operands to a function of its own.
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
         match (self.both_unmarked_reals(other), self.both_ints(other)) {
@@ -352,8 +358,8 @@ impl Neg for Num {
     #[inline(always)]
     fn neg(self) -> Self {
         self.out_of_line(self, |x, _| match x.kind() {
-            Kind::Int(value, marks) => Self::fitted(-value, None, marks),
-            Kind::Real(real) => Self::of(real.neg()),
+            NumKind::Int(value, marks) => Self::fitted(-value, None, marks),
+            NumKind::Real(real) => Self::of(real.neg()),
         })
     }
 }

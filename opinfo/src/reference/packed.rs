@@ -1,4 +1,4 @@
-//! How a number is held, so that it stays in registers.
+//! The memory layout of [`Num`], which is chosen to keep it in registers.
 //!
 //! An enum, or any struct of more than two words, crosses a call through memory. It is written field
 //! by field and copied whole, which stalls the processor for longer than a step of arithmetic takes.
@@ -26,7 +26,7 @@ const IS_INT: u64 = 1 << 8;
 
 /// What a [`Num`] holds.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum NumKind {
     Int(i128, Marks),
     Real(Real),
 }
@@ -46,10 +46,10 @@ impl Num {
     }
 
     #[inline(always)]
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> NumKind {
         match self.as_int() {
-            Some(value) => Kind::Int(value, self.marks()),
-            None => Kind::Real(self.known_real()),
+            Some(value) => NumKind::Int(value, self.marks()),
+            None => NumKind::Real(self.known_real()),
         }
     }
 
@@ -87,7 +87,7 @@ impl Num {
         Marks::from_bits_retain(self.tag as u8)
     }
 
-    /// An integer has none.
+    /// The number's node on the gradient tape. An integer has none.
     #[inline(always)]
     pub(super) fn node(self) -> Node {
         Node((self.tag >> 32) as u32)
@@ -104,7 +104,7 @@ impl Num {
         Real { value: self.first, error: self.second, marks: self.marks(), node: self.node() }
     }
 
-    /// Takes a step in a function of its own, to which the numbers go in registers.
+    /// Runs `step` in a function that is not inlined, and passes the numbers to it in registers.
     #[inline(always)]
     pub(super) fn out_of_line(self, other: Self, step: impl FnOnce(Self, Self) -> Self) -> Self {
         #[inline(never)]

@@ -66,7 +66,8 @@ impl Real {
         Self { node: Node::NONE, ..self }
     }
 
-    /// The value as the operand of a further step, which makes it an intermediate.
+    /// Marks the value as overflowed if it is too large for the model's format. Each step calls
+    /// this on its operands, since only an intermediate can overflow while the answer fits.
     #[inline(always)]
     pub(super) fn check_overflow(mut self) -> Self {
         if self.marks.intersects(Marks::PAST_F64) {
@@ -88,13 +89,15 @@ impl Real {
         self
     }
 
-    /// The result of a step on consumed operands, before it is rounded.
+    /// The result of a step before it is rounded. `carried` is the error that the operands bring,
+    /// and they must have been through [`Self::check_overflow`].
     #[inline(always)]
     pub(super) fn step(value: f64, carried: f64, operands: &[Self]) -> Self {
         let mut marks = operands.iter().fold(Marks::NONE, |marks, operand| marks | operand.marks);
         let known = !operands.iter().any(|operand| operand.is_unknown());
         let finite = operands.iter().all(|operand| operand.value.is_finite());
-        // An operand that may be zero, or of either sign, makes anything of an infinity.
+        // If an operand may be zero or of either sign, an infinite result could come out as
+        // anything.
         let signs_sure = || operands.iter().all(|o| o.error == 0.0 || o.error < o.value.abs());
         let error = match value.is_finite() {
             true if known && !carried.is_nan() => carried,
@@ -155,7 +158,8 @@ impl Real {
         tape::record(result, [self], || [Slope::MinusOne])
     }
 
-    /// Whether it is a number that no step before has marked, and that no format overflows on.
+    /// Whether the value has no marks and fits the format, so that a step on it can take the fast
+    /// path.
     #[inline(always)]
     pub(super) fn is_plain(self, steps: &FloatFormat) -> bool {
         self.marks == Marks::NONE && self.value.abs() + self.error <= steps.max
@@ -169,6 +173,8 @@ impl Real {
         tape::record(sum, [self, other], || [Slope::One, Slope::One])
     }
 
+    /// The fast path of a sum, without the gradient tape. `None` for operands that are marked or
+    /// too large.
     #[inline(always)]
     fn ordinary_sum(self, other: Self) -> Option<Self> {
         let steps = Model::steps();
@@ -204,7 +210,8 @@ impl Real {
         tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
     }
 
-    /// The untaped product of plain values that is far from overflow and underflow, as nearly all are.
+    /// The fast path of a product, without the gradient tape. `None` for operands that are marked,
+    /// and for a product near overflow or underflow.
     #[inline(always)]
     pub(super) fn ordinary_product(self, other: Self, steps: &FloatFormat) -> Option<Self> {
         let product = Self::near(self.value * other.value, self.carried_into_product(other));
@@ -301,7 +308,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_short_ways_give_what_the_long_ones_do() {
+    fn the_fast_paths_give_what_the_general_ones_do() {
         let magnitudes =
             [0.0, 1e-320, 1e-160, 1e-5, 0.01, 0.3, 3.0, 300.0, 7e4, 1e160, 1e308, f64::INFINITY];
         let near = |x| [0.0, 1e-3, 500.0, f64::INFINITY].map(|error| Real::near(x, error));

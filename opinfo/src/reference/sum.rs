@@ -3,7 +3,7 @@
 use super::marks::Marks;
 use super::model::Model;
 use super::narrow::NarrowSum;
-use super::packed::{Kind, Num};
+use super::packed::{Num, NumKind};
 use super::real::Real;
 use super::tape::{self, Node, Slope};
 use crate::backend::conventions::Overflow;
@@ -53,7 +53,7 @@ impl Accumulator {
         self.marks |= term.marks;
     }
 
-    /// This sum, with the total that acting it out gave.
+    /// This sum, with the total that emulating a narrow accumulator gave.
     pub fn emulated(self, narrow: &NarrowSum) -> Self {
         Self { total: narrow.total(), ..self }
     }
@@ -103,7 +103,8 @@ impl Accumulator {
             true => self.carried + additions * magnitude * model.sums.unit,
             false => 0.0,
         };
-        // A total that is too large is the answer's overflow. Only a cancelled one is an intermediate's.
+        // If the total itself is too large, the answer overflows. An intermediate overflows only if
+        // a partial sum is too large and later terms cancel it.
         let partial = self.positive.max(self.negative);
         let cancelled = self.total.abs() < partial || !self.total.is_finite();
         let overflow = if cancelled { Marks::overflow(partial, model) } else { Marks::NONE };
@@ -142,11 +143,11 @@ impl Total {
     #[inline(always)]
     fn push(&mut self, term: Num) {
         match term.kind() {
-            Kind::Int(value, marks) => {
+            NumKind::Int(value, marks) => {
                 self.integers = (self.integers.0 + value.max(0), self.integers.1 + value.min(0));
                 self.marks |= marks;
             }
-            Kind::Real(real) => {
+            NumKind::Real(real) => {
                 self.has_reals = true;
                 self.reals.push(real, &self.model);
                 if let Some(narrow) = &mut self.narrow {
@@ -157,7 +158,8 @@ impl Total {
         }
     }
 
-    /// Pushes `a * b`. An ordinary product gets no node of its own, which halves a long tape.
+    /// Pushes `a * b`. An ordinary product gets no node of its own, which halves the length of the
+    /// gradient tape.
     #[inline(always)]
     fn push_product(&mut self, a: Num, b: Num) {
         if let Some((a, b)) = a.both_unmarked_reals(b)

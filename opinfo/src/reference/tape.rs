@@ -11,7 +11,7 @@ use super::packed::Num;
 use super::real::Real;
 use super::sum::Accumulator;
 
-/// A value's place on the tape. Values that no gradient reaches have none.
+/// A value's index on the gradient tape. Values that no gradient reaches have none.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Node(pub u32);
 
@@ -38,21 +38,22 @@ impl Slope {
     }
 }
 
-/// How one value depends on another. A long tape is as slow as it is large, so the slope is flat.
+/// How one value depends on another. The slope is stored in flat fields, since the time that a long
+/// tape takes grows with its size.
 struct Edge {
     result: Node,
     operand: Node,
     value: f64,
     error: f64,
     marks: Marks,
-    form: Form,
-    /// The place of a ratio's denominator.
+    form: SlopeKind,
+    /// For a ratio, the index of its denominator in the tape's list of them.
     denominator: u32,
 }
 
 /// Which [`Slope`] an edge has.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum SlopeKind {
     One,
     MinusOne,
     Of,
@@ -60,19 +61,21 @@ enum Form {
     Ratio,
 }
 
-/// All edges of a result come before any that has it as an operand.
+/// The steps of one run of a reference. All edges of a result come before any edge that has that
+/// result as an operand.
 #[derive(Default)]
 struct Tape {
     nodes: u32,
     edges: Vec<Edge>,
     denominators: Vec<Real>,
+    /// The *adjoint* of each node: the gradient that has reached it so far.
     adjoints: Vec<Accumulator>,
-    /// The terms of each adjoint. It is empty unless narrow sums are acted out.
+    /// The terms of each adjoint. It is empty unless narrow sums are emulated.
     terms: Vec<Vec<f64>>,
 }
 
 impl Tape {
-    /// Keeps room for the next call, since growing costs as much as recording.
+    /// Empties the tape but keeps its memory, since growing it costs as much as recording does.
     fn clear(&mut self) {
         const KEPT: usize = 1 << 21;
         self.nodes = 0;
@@ -106,7 +109,8 @@ impl Tape {
             if adjoint.is_zero() {
                 continue;
             }
-            let is_scaled = edges.iter().any(|e| !matches!(e.form, Form::One | Form::MinusOne));
+            let is_scaled =
+                edges.iter().any(|e| !matches!(e.form, SlopeKind::One | SlopeKind::MinusOne));
             let total = if is_scaled { adjoint.finish(model) } else { Real::UNKNOWN };
             for edge in edges {
                 let target = &mut self.adjoints[edge.operand.0 as usize];
@@ -115,19 +119,19 @@ impl Tape {
                 let slope = Real { marks: edge.marks, ..Real::near(edge.value, edge.error) };
                 let term = match edge.form {
                     // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
-                    Form::One => {
+                    SlopeKind::One => {
                         target.merge(&adjoint);
                         keep(adjoint.total());
                         continue;
                     }
-                    Form::MinusOne => {
+                    SlopeKind::MinusOne => {
                         target.merge(&adjoint.negated());
                         keep(-adjoint.total());
                         continue;
                     }
-                    Form::Of => total.mul_in(slope, model.steps),
-                    Form::Over => total.div(slope),
-                    Form::Ratio => {
+                    SlopeKind::Of => total.mul_in(slope, model.steps),
+                    SlopeKind::Over => total.div(slope),
+                    SlopeKind::Ratio => {
                         let below = self.denominators[edge.denominator as usize];
                         total.out_of_line(slope, |total, above| {
                             total.mul(above.div(below)).covering(total.mul(above).div(below))
@@ -145,7 +149,8 @@ thread_local! {
     static TAPE: Rc<RefCell<Tape>> = Rc::default();
 }
 
-/// Work is done outside `with`, which is not inlined around a large closure.
+/// The work is done outside `LocalKey::with`, which the compiler does not inline around a large
+/// closure.
 #[inline(always)]
 fn on_tape<T>(work: impl FnOnce(&mut Tape) -> T) -> T {
     work(&mut TAPE.with(Rc::clone).borrow_mut())
@@ -155,7 +160,12 @@ fn on_tape<T>(work: impl FnOnce(&mut Tape) -> T) -> T {
 #[inline(always)]
 pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
     #[inline(never)]
-    fn push(nodes: (Node, Node), (value, error): (f64, f64), marks: Marks, form: Form) -> Node {
+    fn push(
+        nodes: (Node, Node),
+        (value, error): (f64, f64),
+        marks: Marks,
+        form: SlopeKind,
+    ) -> Node {
         let (result, operand) = nodes;
         on_tape(move |tape| {
             let result = if result == Node::NONE { tape.node() } else { result };
@@ -168,13 +178,13 @@ pub(super) fn link(result: &mut Node, operand: Node, slope: Slope) {
         return;
     }
     let (form, slope) = match slope {
-        Slope::One => (Form::One, Real::exact(1.0)),
-        Slope::MinusOne => (Form::MinusOne, Real::exact(-1.0)),
-        Slope::Of(slope) => (Form::Of, slope),
-        Slope::Over(divisor) => (Form::Over, divisor),
+        Slope::One => (SlopeKind::One, Real::exact(1.0)),
+        Slope::MinusOne => (SlopeKind::MinusOne, Real::exact(-1.0)),
+        Slope::Of(slope) => (SlopeKind::Of, slope),
+        Slope::Over(divisor) => (SlopeKind::Over, divisor),
         Slope::Ratio(above, below) => {
             on_tape(|tape| tape.denominators.push(below.detached()));
-            (Form::Ratio, above)
+            (SlopeKind::Ratio, above)
         }
     };
     *result = push((*result, operand), (slope.value, slope.error), slope.marks, form);
@@ -191,8 +201,8 @@ pub(super) fn record<const N: usize>(
         return result;
     }
     let (mut node, slopes) = (Node::NONE, slopes());
-    for place in 0..N {
-        link(&mut node, operands[place].node, slopes[place]);
+    for index in 0..N {
+        link(&mut node, operands[index].node, slopes[index]);
     }
     Real { node, ..result }
 }
@@ -200,7 +210,7 @@ pub(super) fn record<const N: usize>(
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
 ///
 /// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that each
-/// result depends only on the operands' elements at its own place.
+/// result depends only on the operands' elements at its own index.
 pub(crate) fn gradients(
     operands: &[Array],
     repeated: &[bool],
@@ -216,7 +226,7 @@ pub(crate) fn gradients(
     let result = function(leaves.clone());
     let (mut tape, model) = (on_tape(std::mem::take), Model::with(|model| *model));
 
-    // The first is that of the values that have no node.
+    // Adjoint 0 collects the gradients of values that have no node.
     tape.adjoints.resize(tape.nodes as usize + 1, Accumulator::EMPTY);
     for (output, upstream) in result.values().iter().zip(upstream.values()) {
         tape.adjoints[output.node().0 as usize].push(upstream.real(), &model);
@@ -238,8 +248,8 @@ pub(crate) fn gradients(
     let of_operand = |leaves: &Array| {
         let is_aligned = elementwise && leaves.shape() == result.shape();
         let mut gradients = Vec::with_capacity(leaves.values().len());
-        for (place, leaf) in leaves.values().iter().enumerate() {
-            let defined = all_numbers || is_aligned && is_number(&result.values()[place]);
+        for (index, leaf) in leaves.values().iter().enumerate() {
+            let defined = all_numbers || is_aligned && is_number(&result.values()[index]);
             gradients.push(match tape.adjoint(leaf.node(), &model).finish(&model) {
                 gradient if defined && gradient.value.is_finite() => Num::of(gradient),
                 gradient => Num::of(Real { marks: gradient.marks, ..Real::UNKNOWN }),

@@ -24,7 +24,7 @@ impl Accuracy {
     }
 }
 
-/// A figure as the result file keeps it.
+/// Rounds a figure to the three digits that result files keep.
 pub(crate) fn three_digits(figure: f64) -> f64 {
     let rounded = format!("{figure:.2e}").parse().ok();
     rounded.filter(|rounded: &f64| rounded.is_finite()).unwrap_or(figure)

@@ -21,7 +21,7 @@ pub struct Cell {
     pub signature: Signature,
     /// Whether the signature is claimed.
     pub claimed: bool,
-    /// The first status that applies.
+    /// The worst status of the cell's findings. Without findings it is `ok` or `unchecked`.
     pub status: Status,
     /// How many samples were sent.
     pub samples: usize,
@@ -30,7 +30,8 @@ pub struct Cell {
     /// How many ran but could not be judged.
     #[serde(default)]
     pub unjudged: usize,
-    /// Whether valid samples ran and no result could be judged, whatever else befell the cell.
+    /// Whether valid samples ran, but no result could be judged. The cell may still have findings
+    /// of other kinds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub nothing_judged: bool,
     /// Whether the `basic` samples all ran with none worse than `imprecise`; absent where the run
@@ -70,7 +71,7 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// Whether it runs, but nothing is known of its answers.
+    /// Whether the cell runs, but nothing is known of its answers.
     pub fn is_unjudged(&self) -> bool {
         self.nothing_judged || self.status == Status::Unchecked
     }
@@ -80,8 +81,8 @@ impl Cell {
         self.works.map(|works| self.workaround.as_ref().map_or(works, |used| used.works_natively))
     }
 
-    /// Whether no sample ran without a workaround, and `basic` ones were refused. Others may have
-    /// panicked first, which gives the cell another status.
+    /// Whether the kernel itself takes no sample, and refuses the `basic` ones. The cell's status
+    /// need not be `refused` then, since other samples may have panicked.
     pub fn is_refused_natively(&self) -> bool {
         let refuses_basics = |finding: &Finding| {
             (finding.status, finding.family) == (Status::Refused, Family::Basic)
@@ -90,8 +91,8 @@ impl Cell {
             || self.workaround.is_none() && self.findings.iter().any(refuses_basics)
     }
 
-    /// Adds a finding that was made outside the cell's own samples, unless its family has one like it.
-    /// Returns whether it was new.
+    /// Adds a finding that was made outside the cell's own samples, unless the cell has one of the
+    /// same family, status and symptom. Returns whether it was added.
     pub fn add_finding(&mut self, finding: Finding) -> bool {
         let is_alike = |old: &Finding| old.family == finding.family && old.is_like(&finding);
         let is_new = !self.findings.iter().any(is_alike);

@@ -1,20 +1,21 @@
-//! Roughly how badly a sample fails, and when that has clearly grown.
+//! How badly a sample fails, and whether a failure has clearly grown since it was recorded.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Status, three_digits};
 
-/// Beyond this an error is garbage, whose size means nothing.
+/// An error above this is garbage, whose exact size means nothing.
 const GARBAGE: f64 = 1e3;
-/// So is one that exceeds the result's scale in more elements than this. It may come of stale
-/// memory, which another build fills with other numbers.
+/// An error above the result's scale is garbage too if it is in more than this many elements. It
+/// may come from stale memory, which another build fills with other numbers.
 const FEW_ELEMENTS: usize = 3;
-/// Errors this close to their bound come and go with the order in which a CPU adds.
+/// An error within this multiple of its bound comes and goes with the order in which a CPU adds.
 const MARGINAL: f64 = 2.0;
 /// A figure has clearly grown if it is more than this many times its old rounded value.
 const GROWTH: f64 = 3.0;
 
-/// Twice the error at which `imprecise` ends. Up to here, the CPU may decide between it and `wrong`.
+/// Twice the largest error that is `imprecise`. Up to this size, one CPU may give `imprecise` where
+/// another gives `wrong`.
 const BORDERLINE: f64 = 0.1;
 
 /// How badly one sample fails.
@@ -27,7 +28,7 @@ pub struct Severity {
 }
 
 impl Severity {
-    /// Whether it is `imprecise` by so little that it may be `ok` on another CPU.
+    /// Whether the sample is `imprecise` by so little that it may be `ok` on another CPU.
     pub fn is_marginal(self) -> bool {
         self.status == Status::Imprecise && self.size.is_some_and(|size| size.marginal)
     }
@@ -37,7 +38,8 @@ impl Severity {
         matches!(self.status, Status::Wrong | Status::Imprecise)
     }
 
-    /// Whether it is worse than another CPU or another build could make it.
+    /// Whether the failure is worse than `old` by more than another CPU or another build could
+    /// explain.
     pub fn is_clearly_worse_than(self, old: Self) -> bool {
         // The same fault may hang in one build and crash in another.
         let has_worse_status = self.status.max(Status::Crashed) < old.status;
@@ -64,7 +66,7 @@ pub struct ErrorSize {
 }
 
 impl ErrorSize {
-    /// The size than which none is worse.
+    /// The worst size that there is.
     pub const UNLIMITED: Self = Self { error: GARBAGE, elements: 1_000_000_000, marginal: false };
 
     pub(crate) fn new(error: f64, elements: usize, over_bound: f64) -> Self {
@@ -93,6 +95,7 @@ impl ErrorSize {
     }
 }
 
+/// Rounds up to 1 or 3 times a power of ten. It goes through decimal text, so that 0.3 stays 0.3.
 fn rounded_up(figure: f64) -> f64 {
     let text = format!("{figure:e}");
     let parts = text

@@ -32,7 +32,8 @@ pub enum SymptomKind {
     ChangedInput,
     /// An input that must be refused was not.
     Accepted,
-    /// The cell is refused, though the device advertises the dtype and the op runs in its like.
+    /// The cell is refused, though the device advertises the dtype and the op runs in a similar
+    /// one.
     Advertised,
     /// The op computes right answers in a dtype that the device disclaims.
     Disclaimed,
@@ -83,7 +84,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// One that names no sample, and has no evidence.
+    /// A finding that names no sample, and has no evidence.
     pub fn new(status: Status, family: Family, message: String, cause: String) -> Self {
         Self {
             status,
@@ -110,7 +111,7 @@ impl Finding {
         Severity { status: self.status, size: self.sizes.get(sample).copied() }
     }
 
-    /// The same, rounded up to what later runs are held to.
+    /// The severity of one of its samples, rounded up to the limit that later runs are held to.
     pub fn allowance(&self, sample: &str) -> Severity {
         let misreads_a_view = (self.status, self.family) == (Status::Wrong, Family::Layout);
         let rounded = |size: ErrorSize| match misreads_a_view {
@@ -120,7 +121,8 @@ impl Finding {
         Severity { status: self.status, size: self.sizes.get(sample).copied().map(rounded) }
     }
 
-    /// Whether it needs a known entry: by its status, or as it contradicts the library's own answer.
+    /// Whether the finding needs a known entry, by its status or because it contradicts what the
+    /// library says it supports.
     pub fn is_defect(&self) -> bool {
         self.status.is_defect()
             || matches!(self.symptom, Some(SymptomKind::Advertised | SymptomKind::Disclaimed))

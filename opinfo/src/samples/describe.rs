@@ -16,7 +16,8 @@ impl Sample {
         let named = self.tensors.len() > 1 || upstream.is_some();
         let operand = |name: &str, tensor: &Tensor, layout: Layout| {
             let mut text = if named { format!("{name} = ") } else { String::new() };
-            // What makes such a sample invalid is a shape, an attribute or values that were given.
+            // An invalid sample is invalid by a shape, an attribute or fixed values. Seeded values
+            // do not matter, and are not shown.
             let is_filler = self.family() == Family::Invalid
                 && self.breaks.is_none()
                 && self.case.slot(name).is_some_and(|s| s.operand.is_data() && s.given.is_none());
@@ -54,7 +55,7 @@ fn values(tensor: &Tensor) -> String {
     let text = |bytes: &&[u8]| Scalar::decode(tensor.dtype(), bytes).display(tensor.dtype());
     let texts = |count: usize| elements[..count].iter().map(text).collect::<Vec<_>>();
     let Some(usual) = elements.get(elements.len() / 2) else { return format!("empty({shape:?})") };
-    let exceptions = (0..elements.len()).filter(|&place| elements[place] != *usual);
+    let exceptions = (0..elements.len()).filter(|&index| elements[index] != *usual);
     let filled = match text(usual).as_str() {
         "0" => format!("zeros({shape:?})"),
         "1" => format!("ones({shape:?})"),
@@ -91,9 +92,9 @@ mod tests {
     #[test]
     fn tensors_are_written_as_briefly_as_is_exact() {
         assert_eq!(text(&[258], |_| 1.0), "ones([258])");
-        assert_eq!(text(&[2, 2], |place| place as f64 / 10.0), "[[0, 0.1], [0.2, 0.3]]");
+        assert_eq!(text(&[2, 2], |index| index as f64 / 10.0), "[[0, 0.1], [0.2, 0.3]]");
         assert_eq!(
-            text(&[2, 50], |place| f64::from(place == 99)),
+            text(&[2, 50], |index| f64::from(index == 99)),
             "zeros([2, 50]) with [1, 49] = 1"
         );
         assert_eq!(text(&[], |_| f64::NAN), "NaN");

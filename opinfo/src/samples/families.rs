@@ -9,17 +9,19 @@ use crate::op::{Case, Dimension};
 /// Says whether the op is defined for a case, and the library's API can express it.
 pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;
 
-/// Longer than any vector, with a remainder after each width.
+/// A length above that of any SIMD vector, which leaves a remainder at every vector width.
 const WIDE: usize = 67;
 /// Above this volume, a case with one long dimension gets the others shortened.
 const VOLUME: usize = 1 << 14;
 
+/// A recipe whose name is that of its case, followed by `suffix`.
 fn named(case: &Case, family: Family, suffix: &str, fill: Fill) -> Recipe {
     Recipe::new(case, family, format!("{}-{suffix}", case.name), fill)
 }
 
+/// The indices of the operands that may hold extreme values.
 fn stressed(case: &Case) -> Vec<usize> {
-    (0..case.operands.len()).filter(|&place| case.operands[place].operand.stressed).collect()
+    (0..case.operands.len()).filter(|&index| case.operands[index].operand.stressed).collect()
 }
 
 pub(super) fn exact(basics: &[Case]) -> Vec<Recipe> {
@@ -29,7 +31,8 @@ pub(super) fn exact(basics: &[Case]) -> Vec<Recipe> {
     basics.iter().map(whole).collect()
 }
 
-/// The case with `dimension` at `length`, and the others as short as the op allows above 1.
+/// The case with `dimension` at `length`. The other dimensions become as short as the op allows,
+/// but stay above 1.
 fn stretched(case: &Case, dimension: &Dimension, length: usize, is_valid: IsValid<'_>) -> Case {
     let mut slim = case.clone();
     for other in Dimension::free(case).iter().filter(|other| *other != dimension) {
@@ -53,7 +56,7 @@ fn innermost(case: &Case) -> Option<Dimension> {
 /// Cases above `largest` elements are left out early, since checking one runs the reference.
 pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> Vec<Recipe> {
     let mut cases = Vec::new();
-    for (place, case) in basics.iter().enumerate().take(2) {
+    for (index, case) in basics.iter().enumerate().take(2) {
         let dimensions = Dimension::free(case);
         let mut add = |suffix: String, resized: Case| {
             cases.push(Case { name: format!("{}-{suffix}", case.name), ..resized })
@@ -65,7 +68,7 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
             );
         }
         for dimension in &dimensions {
-            let lengths: &[usize] = match (place, Some(dimension) == innermost(case).as_ref()) {
+            let lengths: &[usize] = match (index, Some(dimension) == innermost(case).as_ref()) {
                 (0, true) => {
                     &[0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 1023, 1025, 8191, 8193]
                 }
@@ -76,11 +79,11 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
                 let (operand, axis) = dimension.axes[0];
                 let suffix = format!("{}.{axis}-is-{length}", case.operands[operand].operand.name);
                 let resized = dimension.resized(case, length);
-                let is_dear =
+                let is_costly =
                     length > WIDE || length > dimension.length && volume(&resized) > VOLUME;
                 add(
                     suffix,
-                    if is_dear { stretched(case, dimension, length, is_valid) } else { resized },
+                    if is_costly { stretched(case, dimension, length, is_valid) } else { resized },
                 );
             }
         }
@@ -89,29 +92,29 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
     valid.map(|case| Recipe::ordinary(&Case { family: Family::Shape, ..case })).collect()
 }
 
-/// The first two cases get every view. Later ones, which are there to reach a kernel's other paths,
-/// get one of each sort.
+/// The first two cases get every view. Later cases exist to reach a kernel's other paths, and get
+/// only [`FEW_LAYOUTS`].
 pub(super) fn layout(cases: &[Case]) -> Vec<Recipe> {
     let mut recipes = Vec::new();
     for (order, case) in cases.iter().enumerate() {
         let mut add = |views: &[(usize, Layout)]| {
-            let suits = |&(place, layout): &(usize, Layout)| {
-                let shape = &case.operands[place].shape;
+            let suits = |&(index, layout): &(usize, Layout)| {
+                let shape = &case.operands[index].shape;
                 layout.suits(shape.len()) && !shape.contains(&0)
             };
             if views.iter().all(suits) {
-                let name = |&(place, layout): &(usize, Layout)| {
-                    format!("{}-{}", case.operands[place].operand.name, layout.name())
+                let name = |&(index, layout): &(usize, Layout)| {
+                    format!("{}-{}", case.operands[index].operand.name, layout.name())
                 };
                 let suffix = views.iter().map(name).collect::<Vec<_>>().join("+");
                 let mut recipe = named(case, Family::Layout, &suffix, Fill::All(Pattern::Ordinary));
-                views.iter().for_each(|&(place, layout)| recipe.layouts[place] = layout);
+                views.iter().for_each(|&(index, layout)| recipe.layouts[index] = layout);
                 recipes.push(recipe);
             }
         };
         let layouts = if order < 2 { &Layout::VIEWS[..] } else { &FEW_LAYOUTS[..] };
-        for place in 0..case.operands.len() {
-            layouts.iter().for_each(|&layout| add(&[(place, layout)]));
+        for index in 0..case.operands.len() {
+            layouts.iter().for_each(|&layout| add(&[(index, layout)]));
         }
         let paired = match case.family {
             _ if order < 2 => case.operands.len(),
@@ -131,7 +134,7 @@ pub(super) fn layout(cases: &[Case]) -> Vec<Recipe> {
 
 const FEW_LAYOUTS: [Layout; 3] = [Layout::Transposed, Layout::Offset, Layout::Stepped];
 
-/// Kernels choose a path by the layouts of two operands together.
+/// Pairs of layouts for two operands, since kernels choose a path by both together.
 const LAYOUT_PAIRS: [(Layout, Layout); 11] = {
     use Layout::*;
     [
@@ -185,11 +188,11 @@ pub(super) fn range(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     ];
     let mut recipes = Vec::new();
     for case in with_wide_rows(basics, 2, is_valid) {
-        let places = stressed(&case);
-        let Some(&first) = places.first() else { continue };
+        let indices = stressed(&case);
+        let Some(&first) = indices.first() else { continue };
         for (suffix, pattern, in_all_too) in patterns {
             recipes.push(named(&case, Family::Range, suffix, Fill::One(first, pattern)));
-            if in_all_too && places.len() > 1 {
+            if in_all_too && indices.len() > 1 {
                 recipes.push(named(
                     &case,
                     Family::Range,
@@ -204,7 +207,7 @@ pub(super) fn range(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
 
 pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     let values = [("nan", f64::NAN), ("inf", f64::INFINITY), ("neg-inf", f64::NEG_INFINITY)];
-    let places = [("middle", 0.5), ("first", 0.0), ("last", 1.0)];
+    let spots = [("middle", 0.5), ("first", 0.0), ("last", 1.0)];
     let patterns = [
         ("nans", Pattern::Sprinkled(f64::NAN)),
         ("infs", Pattern::Sprinkled(f64::INFINITY)),
@@ -217,19 +220,16 @@ pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     ];
     let mut recipes = Vec::new();
     for (order, case) in with_wide_rows(basics, 2, is_valid).iter().enumerate() {
-        for (rank, place) in
+        for (rank, index) in
             stressed(case).into_iter().enumerate().filter(|&(rank, _)| rank == 0 || order == 0)
         {
-            let operand = &case.operands[place].operand.name;
+            let operand = &case.operands[index].operand.name;
             let mut add = |suffix: String, pattern| {
-                recipes.push(named(case, Family::Special, &suffix, Fill::One(place, pattern)))
+                recipes.push(named(case, Family::Special, &suffix, Fill::One(index, pattern)))
             };
             for (value_name, value) in values {
-                for (place_name, at) in &places[..if rank == 0 { 3 } else { 1 }] {
-                    add(
-                        format!("{operand}-{value_name}-{place_name}"),
-                        Pattern::Planted(value, *at),
-                    );
+                for (spot, at) in &spots[..if rank == 0 { 3 } else { 1 }] {
+                    add(format!("{operand}-{value_name}-{spot}"), Pattern::Planted(value, *at));
                 }
             }
             patterns

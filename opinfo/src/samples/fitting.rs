@@ -1,4 +1,4 @@
-//! Fits recipes to constraints, and makes the ones that break them.
+//! Fits recipes to constraints, and makes *breakers*: recipes that break one constraint on purpose.
 
 use std::collections::BTreeSet;
 
@@ -9,14 +9,16 @@ use crate::declare::{Constraint, Measure};
 use crate::names::UnknownName;
 use crate::op::{Case, Dimension};
 
-/// How many recipes break each constraint, and the most elements that one may have.
+/// The most breakers for one constraint.
 const BREAKERS: usize = 8;
+/// The most elements in a breaker.
 const LARGEST_BREAKER: usize = 1 << 20;
-/// An attribute can multiply the size of the result, and a rank is allocated before it is checked.
+/// The largest value that an attribute is given, since it can multiply the size of the result.
 const LARGEST_ATTR: usize = 1 << 17;
+/// The largest rank that an operand is given, since a shape is allocated before it is checked.
 const LARGEST_RANK: usize = 64;
 
-fn place(constraint: &Constraint, case: &Case) -> Option<usize> {
+fn operand_index(constraint: &Constraint, case: &Case) -> Option<usize> {
     case.operands.iter().position(|slot| slot.operand.name == constraint.name)
 }
 
@@ -35,12 +37,13 @@ pub(crate) fn measured(constraint: &Constraint, case: &Case) -> Vec<i64> {
     }
 }
 
+/// Whether a case, with its operands in these layouts, meets a constraint.
 pub(crate) fn holds(constraint: &Constraint, case: &Case, layouts: &[Layout]) -> bool {
-    match (constraint.measure, place(constraint, case)) {
-        (Measure::Contiguous, Some(place)) => {
-            layouts[place].is_contiguous(&case.operands[place].shape)
+    match (constraint.measure, operand_index(constraint, case)) {
+        (Measure::Contiguous, Some(index)) => {
+            layouts[index].is_contiguous(&case.operands[index].shape)
         }
-        (Measure::NonEmpty, Some(place)) => !case.operands[place].shape.contains(&0),
+        (Measure::NonEmpty, Some(index)) => !case.operands[index].shape.contains(&0),
         _ => measured(constraint, case).into_iter().all(|value| constraint.allows(value)),
     }
 }
@@ -73,28 +76,31 @@ pub(crate) fn check(constraint: &Constraint, recipes: &[Recipe]) -> Result<(), C
     }
 }
 
-/// The ways to give a case `value` where the constraint measures, the likeliest to be valid first.
+/// Versions of a case in which the number that the constraint limits is `value`. Those most likely
+/// to be valid come first.
 pub(crate) fn with_value(constraint: &Constraint, case: &Case, value: i64) -> Vec<Case> {
     let Ok(size) = usize::try_from(value) else { return Vec::new() };
-    match (constraint.measure, place(constraint, case)) {
+    match (constraint.measure, operand_index(constraint, case)) {
         (Measure::Attr, _) => with_attr(constraint, case, size),
-        (Measure::Rank, Some(place)) if size <= LARGEST_RANK => with_rank(case, place, size),
-        (_, Some(place)) if case.operands[place].given.is_none() && size <= Case::MOST_ELEMENTS => {
-            let axis = constraint.axis(case.operands[place].shape.len());
-            axis.map_or(Vec::new(), |axis| with_length(case, place, axis, size))
+        (Measure::Rank, Some(index)) if size <= LARGEST_RANK => with_rank(case, index, size),
+        (_, Some(index)) if case.operands[index].given.is_none() && size <= Case::MOST_ELEMENTS => {
+            let axis = constraint.axis(case.operands[index].shape.len());
+            axis.map_or(Vec::new(), |axis| with_length(case, index, axis, size))
         }
         _ => Vec::new(),
     }
 }
 
-/// The attribute changes alone. Failing that, one length follows, as channels do their groups.
+/// First the attribute changes alone. In the further versions one length changes in proportion, as
+/// the channels of a convolution must with its `groups`.
 fn with_attr(constraint: &Constraint, case: &Case, size: usize) -> Vec<Case> {
     let (attr, extent) = match case.attrs.find(&constraint.name) {
         Some(Attr::Sizes(sizes)) => {
-            // Every entry that breaks the constraint is mended, but one is enough to break it.
-            let entry = |(place, &entry): (usize, &usize)| match constraint.allows(size as i64) {
+            // To meet the constraint, every entry that breaks it changes. To break it, the last
+            // entry is enough.
+            let entry = |(index, &entry): (usize, &usize)| match constraint.allows(size as i64) {
                 true if !constraint.allows(entry as i64) => size,
-                false if place + 1 == sizes.len() => size,
+                false if index + 1 == sizes.len() => size,
                 _ => entry,
             };
             let sizes: Vec<usize> = sizes.iter().enumerate().map(entry).collect();
@@ -125,8 +131,8 @@ fn scaled(length: usize, old: usize, new: usize) -> Option<usize> {
 
 /// Every operand of the same rank gains unit axes at the front, or has its first axes merged or
 /// else dropped. The attributes that name axes follow them.
-fn with_rank(case: &Case, place: usize, rank: usize) -> Vec<Case> {
-    let old_rank = case.operands[place].shape.len();
+fn with_rank(case: &Case, index: usize, rank: usize) -> Vec<Case> {
+    let old_rank = case.operands[index].shape.len();
     let moved = |axis: usize| (axis + rank).saturating_sub(old_rank);
     let changed = |merges: bool| {
         let mut changed = case.clone();
@@ -156,11 +162,11 @@ fn with_rank(case: &Case, place: usize, rank: usize) -> Vec<Case> {
 
 /// An axis changes with those of its length, or alone. Failing that, one other length follows in
 /// proportion, as the weight of a grouped convolution must, or the target shape of `reshape`.
-fn with_length(case: &Case, place: usize, axis: usize, length: usize) -> Vec<Case> {
-    let old = case.operands[place].shape[axis];
-    let alone = Dimension { axes: vec![(place, axis)], length: old };
+fn with_length(case: &Case, index: usize, axis: usize, length: usize) -> Vec<Case> {
+    let old = case.operands[index].shape[axis];
+    let alone = Dimension { axes: vec![(index, axis)], length: old };
     let (together, others): (Vec<_>, Vec<_>) =
-        Dimension::free(case).into_iter().partition(|d| d.axes.contains(&(place, axis)));
+        Dimension::free(case).into_iter().partition(|d| d.axes.contains(&(index, axis)));
     let mut cases: Vec<Case> =
         together.iter().chain([&alone]).map(|dimension| dimension.resized(case, length)).collect();
 
@@ -195,7 +201,8 @@ pub(crate) fn fit(
             continue;
         };
         let [below, above] = constraint.nearest(value);
-        // Later multiples too, since the op or an earlier constraint may need one of its own.
+        // Larger multiples are tried too, since the op or an earlier constraint may need a multiple
+        // of its own.
         let larger = (0..8)
             .filter_map(|steps| above?.checked_add(constraint.multiple_of.checked_mul(steps)?));
         let values = larger.chain(below).filter(|&value| constraint.allows(value));
@@ -234,7 +241,8 @@ pub(crate) fn breakers(
     if let Some(base) = ordinary().find_map(|recipe| {
         fit(&all, recipe, is_valid).filter(|r| !measured(constraint, &r.case).is_empty())
     }) {
-        // Just past each limit, and at the divisors of the factor, where a lesser limit would show.
+        // The values are just past each limit, and at divisors of the factor, where a kernel with a
+        // weaker limit would run.
         let (valid, step) = (measured(constraint, &base.case)[0], constraint.multiple_of);
         let values = [
             Some(valid + 1),

@@ -28,7 +28,7 @@ pub(crate) enum Layout {
 pub(crate) struct Placement {
     pub storage_shape: Vec<usize>,
     pub view: View,
-    /// The place in the storage of each logical element.
+    /// The index in the storage of each logical element.
     pub positions: Vec<usize>,
 }
 
@@ -58,7 +58,7 @@ impl Layout {
         }
     }
 
-    /// What follows "the operand is".
+    /// The layout as words that follow "the operand is".
     pub fn description(self) -> &'static str {
         match self {
             Self::Contiguous => "contiguous",
@@ -73,7 +73,8 @@ impl Layout {
         }
     }
 
-    /// Whether the layout differs from all before it at this rank.
+    /// Whether an operand of this rank can have the layout, and it is not the same there as another
+    /// layout.
     pub fn suits(self, rank: usize) -> bool {
         rank >= match self {
             Self::Contiguous => 0,
@@ -91,12 +92,14 @@ impl Layout {
 
     /// Whether an operand of this shape lies in row-major order, without gaps.
     pub fn is_contiguous(self, shape: &[usize]) -> bool {
-        self.place(shape)
-            .is_none_or(|placed| placed.positions.windows(2).all(|pair| pair[1] == pair[0] + 1))
+        self.placement(shape).is_none_or(|placement| {
+            placement.positions.windows(2).all(|pair| pair[1] == pair[0] + 1)
+        })
     }
 
-    /// `None` for a tensor that is uploaded as it is.
-    pub fn place(self, shape: &[usize]) -> Option<Placement> {
+    /// The storage and the view that give an operand this layout. `None` for a tensor that is
+    /// uploaded as it is.
+    pub fn placement(self, shape: &[usize]) -> Option<Placement> {
         let last = shape.len().checked_sub(1)?;
         let mut storage_shape = shape.to_vec();
         let mut axes: Vec<usize> = (0..shape.len()).collect();
@@ -135,7 +138,7 @@ impl Placement {
     /// too, so that reading them gives a wrong answer and not a crash.
     pub fn storage(&self, logical: &Tensor) -> Tensor {
         let (length, count) = (self.storage_shape.iter().product(), logical.len());
-        let mut sources: Vec<usize> = (0..length).map(|place| (length - place) % count).collect();
+        let mut sources: Vec<usize> = (0..length).map(|index| (length - index) % count).collect();
         for (source, &position) in self.positions.iter().enumerate().rev() {
             sources[position] = source;
         }
@@ -155,7 +158,7 @@ mod tests {
     #[test]
     fn a_transposed_operand_is_stored_column_by_column() {
         let logical = Tensor::new([2, 3], &[1u8, 2, 3, 4, 5, 6]).unwrap();
-        let placement = Layout::Transposed.place(logical.shape()).unwrap();
+        let placement = Layout::Transposed.placement(logical.shape()).unwrap();
         assert_eq!(
             placement.storage(&logical),
             Tensor::new([3, 2], &[1u8, 4, 2, 5, 3, 6]).unwrap()
@@ -167,7 +170,7 @@ mod tests {
         let values: Vec<u8> = (0..120).collect();
         let logical = Tensor::new([2, 3, 4, 5], &values).unwrap();
         for layout in Layout::VIEWS {
-            let seen = layout.place(logical.shape()).unwrap().conformed(&logical);
+            let seen = layout.placement(logical.shape()).unwrap().conformed(&logical);
             assert_eq!(seen == logical, !layout.repeats(), "{layout:?}");
         }
     }

@@ -1,8 +1,8 @@
-//! Which samples a run uses.
+//! The options of a run that decide which samples it uses.
 
 use crate::call::Family;
 
-/// How widely a run searches, beyond what the device's own settings say.
+/// Which samples a run asks for. A device's own settings can narrow that further.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SampleOptions {
     /// 0 gives the default samples; any other seed gives fresh values and adds fresh shapes.

@@ -39,9 +39,10 @@ pub(crate) enum Pattern {
     Large,
     /// The limits of an integer dtype, among ordinary values.
     Extremes,
-    /// Ordinary values, and this one at a fraction of the way through.
+    /// Ordinary values, with the first number planted once. The second number says where, from 0
+    /// for the first element to 1 for the last.
     Planted(f64, f64),
-    /// Ordinary values, and this one here and there, so that it falls on each place of a window.
+    /// Ordinary values, with this one sprinkled in so that it falls on each position of a window.
     Sprinkled(f64),
     /// Negative infinity in the first two thirds, as an attention mask leaves.
     Masked,
@@ -51,8 +52,9 @@ pub(crate) enum Pattern {
     Ties,
     /// Zeros around one NaN.
     LoneNan,
-    /// Zeros and two other values, and NaN and infinity if so marked. Of values that are all
-    /// different, nonzero and finite, a predicate would say the same everywhere.
+    /// Zeros and two other values, with NaN and infinity if `non_finite`. This is for predicates,
+    /// which would give the same answer everywhere on values that are all different, nonzero and
+    /// finite.
     Kinds {
         non_finite: bool,
     },
@@ -79,9 +81,10 @@ pub(super) struct Target {
     pub dtype: DType,
     pub domain: Domain,
     pub count: usize,
-    /// Its place among the operands that the pattern fills.
-    pub place: usize,
-    /// From 0 to [`MAX_SHRINK_LEVEL`]: how hard ordinary integers try not to overflow.
+    /// How many operands before this one the pattern fills too.
+    pub order: usize,
+    /// From 0 to [`MAX_SHRINK_LEVEL`]. At a higher level ordinary integers are smaller, so that the
+    /// op does not overflow.
     pub shrink_level: usize,
 }
 
@@ -144,7 +147,8 @@ impl Values {
     }
 }
 
-/// Draws the element at a place. What does not depend on the place is settled before.
+/// Draws the element at an index. Work that does not depend on the index is done before, when the
+/// closure is made.
 type Draw<'a, T> = Box<dyn Fn(usize, &mut Rng) -> T + 'a>;
 
 fn draw<'a, T>(element: impl Fn(usize, &mut Rng) -> T + 'a) -> Draw<'a, T> {
@@ -154,12 +158,12 @@ fn draw<'a, T>(element: impl Fn(usize, &mut Rng) -> T + 'a) -> Draw<'a, T> {
 impl Pattern {
     /// `None` where the dtype has no such values. Those of a float dtype are floats.
     pub(super) fn values(self, target: &Target, rng: &mut Rng) -> Option<Values> {
-        let (count, places) = (target.count, 0..target.count);
+        let (count, indices) = (target.count, 0..target.count);
         Some(Values::Floats(match (self, target.dtype.format()) {
             (Self::Crossed(class), format) => {
                 let list = class.values(target.dtype)?;
-                let period = list.len().pow(target.place as u32);
-                let values = places.map(|place| list[place / period % list.len()]);
+                let period = list.len().pow(target.order as u32);
+                let values = indices.map(|index| list[index / period % list.len()]);
                 if format.is_none() {
                     let whole = |value| if let Scalar::Int(int) = value { Some(int) } else { None };
                     return values.map(whole).collect::<Option<_>>().map(Values::Integers);
@@ -169,13 +173,13 @@ impl Pattern {
             (Self::Sparse, _) => {
                 let mut values = vec![0.0; count];
                 let ends = [0, 1, count.saturating_sub(2), count.saturating_sub(1)];
-                for place in rng.many_below(4, count).into_iter().chain(ends) {
-                    *values.get_mut(place)? = (1 + rng.below(2)) as f64;
+                for index in rng.many_below(4, count).into_iter().chain(ends) {
+                    *values.get_mut(index)? = (1 + rng.below(2)) as f64;
                 }
                 values
             }
             (Self::LoneNan, Some(_)) => {
-                places.map(|place| if place == count / 2 { f64::NAN } else { 0.0 }).collect()
+                indices.map(|index| if index == count / 2 { f64::NAN } else { 0.0 }).collect()
             }
             (Self::Kinds { non_finite }, format) => {
                 let mut kinds = vec![1.0, 2.0];
@@ -189,17 +193,17 @@ impl Pattern {
                     true => 0.0,
                     false => kinds[rng.below(kinds.len())],
                 };
-                places.map(|_| kind()).collect()
+                indices.map(|_| kind()).collect()
             }
             (Self::Ones, _) => vec![1.0; count],
             _ if count == 0 => Vec::new(),
             (_, Some(format)) => {
                 let draw = self.float(target, format)?;
-                places.map(|place| draw(place, rng)).collect()
+                indices.map(|index| draw(index, rng)).collect()
             }
             (_, None) => {
                 let draw = self.integer(target)?;
-                return Some(Values::Integers(places.map(|place| draw(place, rng)).collect()));
+                return Some(Values::Integers(indices.map(|index| draw(index, rng)).collect()));
             }
         }))
     }
@@ -227,7 +231,7 @@ impl Pattern {
                 let whole = whole(target.domain, if is_f8 { -1..=1 } else { -3..=3 });
                 draw(move |_, rng| nearest_f64(whole(rng)))
             }
-            Self::Constant => draw(|_, _| 0.3 + 0.8 * target.place as f64),
+            Self::Constant => draw(|_, _| 0.3 + 0.8 * target.order as f64),
             Self::Positive => uniform(0.25, 1.5, 1.0, 0.0),
             Self::Negative => uniform(-4.0, -0.25, 1.0, 0.0),
             Self::Huge => uniform(0.55, 0.9, format.max, 0.0),
@@ -244,15 +248,15 @@ impl Pattern {
             }
             Self::Sprinkled(value) => {
                 draw(
-                    move |place, rng| if place % SPRINKLE_GAP == 1 { value } else { ordinary(rng) },
+                    move |index, rng| if index % SPRINKLE_GAP == 1 { value } else { ordinary(rng) },
                 )
             }
             Self::Planted(value, at) => {
                 let planted = ((target.count - 1) as f64 * at) as usize;
-                draw(move |place, rng| if place == planted { value } else { ordinary(rng) })
+                draw(move |index, rng| if index == planted { value } else { ordinary(rng) })
             }
-            Self::Masked if format.has_infinity => draw(move |place, rng| {
-                let is_masked = place % 67 < 45 && place < target.count * 2 / 3;
+            Self::Masked if format.has_infinity => draw(move |index, rng| {
+                let is_masked = index % 67 < 45 && index < target.count * 2 / 3;
                 if is_masked { f64::NEG_INFINITY } else { ordinary(rng) }
             }),
             Self::Zeros => draw(|_, rng| 0.0 * rng.sign()),
@@ -269,8 +273,8 @@ impl Pattern {
             let whole = whole(from, to);
             draw(move |_, rng| whole(rng))
         };
-        // Later operands shrink first, so that unsigned differences stay positive.
-        Some(match (self, target.shrink_level, target.place) {
+        // Later operands get the smaller values, so that unsigned differences stay positive.
+        Some(match (self, target.shrink_level, target.order) {
             (Self::Ordinary, 0, _) => within(-9, 9),
             (Self::Whole, 0, _) => within(-3, 3),
             (Self::Ordinary | Self::Whole, 1, 0) => within(3, 7),

@@ -1,4 +1,4 @@
-//! How one sample is made in any signature.
+//! A recipe, which makes one sample in any dtype signature.
 
 use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
 use super::{Layout, ReferenceBug, Sample};
@@ -26,15 +26,15 @@ pub(crate) struct Recipe {
     pub case: Case,
     pub(super) fill: Fill,
     pub layouts: Vec<Layout>,
-    /// The place of the constraint that it breaks on purpose.
+    /// The index of the constraint that the recipe breaks on purpose.
     pub breaks: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Fill {
-    /// Every operand that can be stressed takes the pattern.
+    /// Every operand that may hold extreme values takes the pattern.
     All(Pattern),
-    /// The operand at this place takes it, and the others are ordinary.
+    /// The operand at this index takes the pattern, and the others are ordinary.
     One(usize, Pattern),
     /// The only operand holds every value of its dtype.
     Exhaustive,
@@ -45,7 +45,8 @@ impl Recipe {
         let layouts = vec![Layout::Contiguous; case.operands.len()];
         let mut case = Case { family, name, ..case.clone() };
         if let Fill::All(Pattern::Crossed(class)) = fill {
-            // The case's length is what is added to one round of all combinations.
+            // The operands hold every combination of the class's values once, and then as many more
+            // elements as the case has.
             let stressed = case.operands.iter().filter(|slot| slot.operand.stressed).count();
             let lengths = [DType::F32, DType::I64]
                 .map(|dtype| class.values(dtype).map_or(0, |list| list.len()));
@@ -75,7 +76,8 @@ impl Recipe {
         if invalid && !cell.op().rejects_invalid_samples() {
             return Ok(Some(first));
         }
-        // What is valid in f32 is valid in the other wide floats, so their reference can wait.
+        // A case that is valid in f32 is valid in every float of 16 bits and more, so the reference
+        // need not run yet.
         let ordinary_floats = DType::FLOATS.contains(&cell.signature().dtype.part());
         if !invalid && ordinary_floats {
             return Ok(Some(first));
@@ -84,7 +86,8 @@ impl Recipe {
             Err(bug @ EvalError::Panicked(_)) => {
                 Err(ReferenceBug::new(cell.signature(), &first, bug))
             }
-            // Its scalars do not suit this dtype, as a step of 0.5 does not suit integers.
+            // The case's float attributes do not suit this dtype, as a step of 0.5 does not suit
+            // integers. It is sent as the user wrote it.
             Err(EvalError::Invalid(_)) if self.case.is_from_user && self.is_ordinary() => {
                 let mut sample = Sample { has_no_answer: true, ..first };
                 for (name, value) in self.case.attrs.iter() {
@@ -127,11 +130,11 @@ impl Recipe {
         let flat =
             results.rank() == 1 && first.tensors.iter().all(|t| t.shape() == results.shape());
         if self.case.family == Family::Basic {
-            // It is still sent, to learn whether the dtype runs at all.
+            // A `basic` sample is sent anyway, to learn whether the dtype runs at all.
             self.filled(cell, seed, MAX_SHRINK_LEVEL)
         } else if cell.op().elementwise && flat {
             let defined =
-                |place: &usize| !results.values()[*place].marks().intersects(Marks::UNDEFINED);
+                |index: &usize| !results.values()[*index].marks().intersects(Marks::UNDEFINED);
             let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
             let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], &kept));
             (!kept.is_empty())
@@ -141,6 +144,7 @@ impl Recipe {
         }
     }
 
+    /// The case, filled with values. `None` if the dtype has none of the pattern's values.
     pub(super) fn filled(
         &self,
         cell: &dyn CellReference,
@@ -149,7 +153,7 @@ impl Recipe {
     ) -> Option<Sample> {
         let mut case = self.case.clone();
         let tensors = (0..case.operands.len())
-            .map(|place| self.operand(&case, place, cell, seed, shrink_level));
+            .map(|index| self.operand(&case, index, cell, seed, shrink_level));
         let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
         for (_, value) in &mut case.attrs.0 {
             if let Attr::Float(float) = value {
@@ -165,12 +169,12 @@ impl Recipe {
     fn operand(
         &self,
         case: &Case,
-        place: usize,
+        index: usize,
         cell: &dyn CellReference,
         seed: u64,
         shrink_level: usize,
     ) -> Option<Tensor> {
-        let slot = &case.operands[place];
+        let slot = &case.operands[index];
         let (operand, count) = (&slot.operand, slot.shape.iter().product());
         let dtype = cell.dtype_of(operand);
         let names = [&cell.op().name, dtype.name(), case.family.name(), &case.name, &operand.name];
@@ -185,16 +189,16 @@ impl Recipe {
             (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
             (None, Content::Data) => {
-                let Some(pattern) = self.pattern(place, operand, cell) else {
+                let Some(pattern) = self.pattern(index, operand, cell) else {
                     return every_value(dtype, &slot.shape);
                 };
-                let place =
-                    case.operands[..place].iter().filter(|slot| slot.operand.stressed).count();
+                let order =
+                    case.operands[..index].iter().filter(|slot| slot.operand.stressed).count();
                 let target = Target {
                     dtype: dtype.part(),
                     domain: operand.domain,
                     count,
-                    place,
+                    order,
                     shrink_level,
                 };
                 let values = pattern.values(&target, rng)?;
@@ -207,9 +211,10 @@ impl Recipe {
         Some(values.into_tensor(dtype, &slot.shape))
     }
 
+    /// The pattern of one operand. `None` stands for every value of its dtype.
     fn pattern(
         &self,
-        place: usize,
+        index: usize,
         operand: &Operand,
         cell: &dyn CellReference,
     ) -> Option<Pattern> {
@@ -217,15 +222,15 @@ impl Recipe {
         let is_test = op.results[0] == Yields::Bool;
         let is_predicate =
             is_test || op.role_dtype(RoleKind::Target, cell.signature()) == Some(DType::Bool);
-        let about_places = matches!(self.case.family, Family::Shape | Family::Layout);
+        let tests_positions = matches!(self.case.family, Family::Shape | Family::Layout);
         Some(match self.fill {
-            Fill::All(Pattern::Ordinary) if is_predicate && about_places => {
+            Fill::All(Pattern::Ordinary) if is_predicate && tests_positions => {
                 Pattern::Kinds { non_finite: is_test && op.elementwise && op.operands.len() == 1 }
             }
             Fill::Exhaustive => return None,
             Fill::All(Pattern::Whole) => Pattern::Whole,
             Fill::All(pattern) if operand.stressed => pattern,
-            Fill::One(chosen, pattern) if chosen == place => pattern,
+            Fill::One(chosen, pattern) if chosen == index => pattern,
             Fill::One(_, Pattern::Sparse) => Pattern::Whole,
             _ => Pattern::Ordinary,
         })
@@ -242,7 +247,8 @@ pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
     }
 }
 
-/// The imaginary parts are shifted by one place, since some patterns give the same list twice.
+/// A complex tensor of real and imaginary parts. The imaginary parts are shifted by one element,
+/// since some patterns give the same list twice.
 fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
     let [Values::Floats(real), Values::Floats(mut imaginary)] = parts else { return None };
     imaginary.rotate_left(real.len().min(1));

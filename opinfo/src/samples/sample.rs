@@ -13,7 +13,7 @@ pub struct Sample {
     /// The operands as the kernel sees them, whatever their layouts.
     pub(crate) tensors: Vec<Tensor>,
     pub(crate) layouts: Vec<Layout>,
-    /// The place of the constraint that it breaks on purpose.
+    /// The index of the constraint that the sample breaks on purpose.
     pub(crate) breaks: Option<usize>,
     /// Whether any result or refusal will do, so that only a panic, a crash or a hang counts.
     pub(crate) has_no_answer: bool,
@@ -22,7 +22,7 @@ pub struct Sample {
 impl Sample {
     pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
         let mut sample = Self { case, tensors, layouts, breaks: None, has_no_answer: false };
-        (0..sample.tensors.len()).for_each(|place| sample.conform(place));
+        (0..sample.tensors.len()).for_each(|index| sample.conform(index));
         sample
     }
 
@@ -47,16 +47,18 @@ impl Sample {
     }
 
     /// Replaces an operand, keeping its layout.
-    pub(crate) fn set(&mut self, place: usize, tensor: Tensor) {
-        self.tensors[place] = tensor;
-        self.conform(place);
+    pub(crate) fn set(&mut self, index: usize, tensor: Tensor) {
+        self.tensors[index] = tensor;
+        self.conform(index);
     }
 
-    fn conform(&mut self, place: usize) {
-        let tensor = &mut self.tensors[place];
-        tensor.shape().clone_into(&mut self.case.operands[place].shape);
-        if self.layouts[place].repeats()
-            && let Some(placement) = self.layouts[place].place(tensor.shape())
+    /// Updates the case to an operand's shape, and makes the operand repeat its values as a
+    /// broadcast view does.
+    fn conform(&mut self, index: usize) {
+        let tensor = &mut self.tensors[index];
+        tensor.shape().clone_into(&mut self.case.operands[index].shape);
+        if self.layouts[index].repeats()
+            && let Some(placement) = self.layouts[index].placement(tensor.shape())
         {
             *tensor = placement.conformed(tensor);
         }

@@ -1,4 +1,4 @@
-//! Every recipe of one op, fitted to one binding.
+//! The recipes of one op, fitted to the limits and constraints of one declaration.
 
 use std::collections::{BTreeSet, HashSet};
 use std::iter::once;
@@ -12,12 +12,14 @@ use crate::names::UnknownName;
 use crate::op::{Case, Dimension, Op, Rng, Samples};
 use crate::reference::{EvalError, catch};
 
-/// Axes that are equally long by chance are stretched together, which can square the work.
+/// The most elements in a derived `shape` case. Axes that are equally long by chance are stretched
+/// together, which can square the size.
 const LARGEST_DERIVED: usize = 1 << 17;
 
+/// The recipes from which the cells of one op make their samples.
 pub(crate) struct SampleSet {
-    /// Of each family, with the large ones last. Deriving one runs the reference on many cases, so
-    /// it waits until a run needs it.
+    /// The recipes of each family, with the large ones last. A family is derived only when a run
+    /// needs it, since that runs the reference on many cases.
     families: [OnceLock<Vec<Recipe>>; Family::ALL.len()],
     /// The op's own cases, fitted to the limits.
     cases: Vec<Case>,
@@ -30,9 +32,9 @@ pub(crate) struct SampleSet {
     pub constraints: Vec<Constraint>,
 }
 
-/// What recipes are derived for.
+/// Everything that decides which recipes an op has.
 pub(crate) struct SampleSource<'a> {
-    /// A cell of the op, whose reference decides which cases are valid.
+    /// The op's forward cell in f32, whose reference decides which cases are valid.
     pub in_f32: Box<dyn CellReference + 'a>,
     pub limits: &'a [Limit],
     pub options: &'a SampleOptions,
@@ -50,7 +52,8 @@ impl SampleSource<'_> {
             && sample().is_none_or(defined)
     }
 
-    /// A case that a user added would never be judged if the op takes it otherwise than they think.
+    /// Checks that a user's case is valid, or invalid, as they say. Otherwise it would silently
+    /// never be judged.
     fn check(&self, case: &Case) -> Result<(), CaseError> {
         let is_invalid = case.family == Family::Invalid;
         // A user's own reference cannot reject a case, though the kind of their op can.
@@ -84,10 +87,10 @@ impl SampleSet {
         for original in &listed {
             let mut case = original.clone();
             let fitted = limits.iter().all(|limit| limit.fit(&mut case));
-            // A changed case may have become invalid, or valid, or the twin of another.
-            let is_twin = |other: &Case| other.family == case.family && other.same_call(&case);
+            // Fitting may have made the case invalid, or valid, or a duplicate of another.
+            let is_duplicate = |other: &Case| other.family == case.family && other.same_call(&case);
             let usable = || (case.family == Family::Invalid) != source.is_valid(&case);
-            if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_twin)) {
+            if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_duplicate)) {
                 cases.push(case);
             }
         }
@@ -117,7 +120,7 @@ impl SampleSet {
         })
     }
 
-    /// In the order of their families.
+    /// Every recipe, in the order of the families.
     pub fn recipes<'a>(&'a self, source: &'a SampleSource<'_>) -> impl Iterator<Item = &'a Recipe> {
         Family::ALL.iter().flat_map(|&family| self.family(family, source))
     }
@@ -151,7 +154,8 @@ impl SampleSet {
                 recipes.extend(rounds().iter().flatten().map(Recipe::ordinary));
             }
             Family::Layout => {
-                // Listed shapes are those that kernels have a path of their own for.
+                // An op lists `shape` cases for sizes at which kernels take special paths, so those
+                // get layouts too.
                 let special_paths = self.listed(Family::Shape).filter(|case| !case.is_large());
                 let paths: Vec<Case> = basics.iter().chain(special_paths).cloned().collect();
                 recipes.extend(once(&paths).chain(rounds()).flat_map(|c| families::layout(c)));
@@ -166,7 +170,8 @@ impl SampleSet {
         recipes
     }
 
-    /// The recipes fitted to `constraints`, and as `invalid` ones those that break each.
+    /// A set with the recipes fitted to `constraints`. It also has `invalid` recipes that break
+    /// each constraint.
     pub fn constrained(
         &self,
         constraints: Vec<Constraint>,
@@ -178,13 +183,13 @@ impl SampleSet {
         let mut recipes: Vec<Recipe> =
             unfitted.iter().filter_map(|recipe| fitting::fit(&all, recipe, is_valid)).collect();
         if !recipes.iter().any(|recipe| recipe.case.family == Family::Basic) {
-            return Err(ConstraintError::NoBasicSample { constraints: constraints });
+            return Err(ConstraintError::NoBasicSample { constraints });
         }
-        for (place, constraint) in constraints.iter().enumerate() {
-            let others = [&all[..place], &all[place + 1..]].concat();
+        for (index, constraint) in constraints.iter().enumerate() {
+            let others = [&all[..index], &all[index + 1..]].concat();
             for mut recipe in fitting::breakers(constraint, &others, &unfitted, is_valid) {
-                recipe.case.name = format!("constraint{}-{}", place + 1, recipe.case.name);
-                (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(place));
+                recipe.case.name = format!("constraint{}-{}", index + 1, recipe.case.name);
+                (recipe.case.family, recipe.breaks) = (Family::Invalid, Some(index));
                 recipes.push(recipe);
             }
         }
@@ -214,7 +219,8 @@ impl SampleSet {
     }
 }
 
-/// The reference of a standard op would ignore an operand or an attribute that the op does not have.
+/// Checks that a user's case has only operands and attributes that the standard op has. The
+/// reference would ignore others.
 fn check_names(case: &Case, listed: &[Case]) -> Result<(), CaseError> {
     let names = |case: &Case| -> [Vec<String>; 2] {
         let operands = case.operands.iter().map(|slot| slot.operand.name.clone());
@@ -276,6 +282,7 @@ fn varied(op: &Op, family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Ve
     }
 }
 
+/// The fresh `basic` cases of each round that a higher effort or a seed adds.
 fn rounds(
     op: &Op,
     basics: &[Case],
@@ -285,7 +292,8 @@ fn rounds(
     let round = |round: u32| {
         let fresh = |case| fresh(op, case, options.seed, round, is_valid);
         let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
-        // Families favour the first cases, so each gets its turn.
+        // Families derive more samples from the first cases, so each round starts with another
+        // case.
         let turn = round as usize % basics.len();
         basics.rotate_left(turn);
         basics
@@ -301,8 +309,8 @@ fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> 
     let dimensions = Dimension::free(case);
     let stretched = rng.below(2 * dimensions.len());
     let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
-    for (place, dimension) in dimensions.iter().enumerate() {
-        let longest = if place == stretched { 70 } else { dimension.length + 3 };
+    for (index, dimension) in dimensions.iter().enumerate() {
+        let longest = if index == stretched { 70 } else { dimension.length + 3 };
         let mut lengths = (0..4).map(|_| dimension.resized(&fresh, 1 + rng.below(longest)));
         fresh = lengths.find(is_valid).unwrap_or(fresh);
     }

@@ -1,4 +1,5 @@
-//! Whole tensors to and from numbers. It agrees with `Scalar`, but asks for the dtype only once.
+//! Converts whole tensors to and from numbers. The results are those of `Scalar`, but the dtype is
+//! looked up once for a tensor and not for each element.
 
 use std::sync::LazyLock;
 
@@ -8,6 +9,7 @@ use half::{bf16, f16};
 
 use super::{DType, FloatFormat, Tensor, nearest_f64, truncated};
 
+/// The value of every byte in f8e4m3, and in f8e5m2.
 static F8_VALUES: LazyLock<[[f64; 256]; 2]> = LazyLock::new(|| {
     let formats = [FloatFormat::F8E4M3, FloatFormat::F8E5M2];
     formats.map(|format| std::array::from_fn(|byte| format.decode_f8(byte as u8)))
@@ -32,6 +34,7 @@ fn written<T: Copy, U: Pod>(
 }
 
 impl Tensor {
+    /// The elements as `f64`. A complex number gives its real part.
     pub(crate) fn floats(&self) -> Vec<f64> {
         match self.dtype() {
             DType::F64 => read(self, |x: f64| x),
@@ -51,7 +54,7 @@ impl Tensor {
         }
     }
 
-    /// `None` unless the dtype is an integer or bool.
+    /// The elements as integers. `None` unless the dtype is an integer or bool.
     pub(crate) fn integers(&self) -> Option<Vec<i128>> {
         Some(match self.dtype() {
             DType::Bool | DType::U8 => read(self, |x: u8| x.into()),

@@ -26,7 +26,7 @@ compile_error!("opinfo reads tensor bytes as little-endian");
 pub struct Tensor {
     dtype: DType,
     shape: Vec<usize>,
-    // Words, so that a slice of any element type is aligned.
+    // The bytes are stored as `u64`, so that a slice of any element type is aligned.
     words: Vec<u64>,
 }
 
@@ -205,13 +205,15 @@ impl Tensor {
         Self::from_bytes(dtype, shape, &encode(dtype, values)).expect("values fill the shape")
     }
 
+    /// The elements in row-major order.
     #[doc(hidden)]
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
         let elements = self.bytes().chunks_exact(self.dtype.size());
         elements.map(|bytes| Scalar::decode(self.dtype, bytes))
     }
 
-    /// The same bytes, with the parts of complex numbers along one more axis.
+    /// The same bytes as a real tensor. A complex tensor gains a last axis of length 2 for its
+    /// parts.
     pub(crate) fn in_parts(&self) -> Self {
         let parts = self.dtype.is_complex().then_some(2);
         let shape = self.shape.iter().copied().chain(parts).collect();
@@ -237,7 +239,8 @@ fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> 
     let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size() + 8);
     let part = dtype.part();
     let mut push = |value: Scalar| {
-        // A copy of fixed length is one store, where one of the dtype's length is a call.
+        // Copying all 8 bytes and then truncating is one store. Copying only the dtype's bytes
+        // would be a call of `memcpy`.
         bytes.extend_from_slice(&value.encode(part).to_le_bytes());
         bytes.truncate(bytes.len() - 8 + part.size());
     };

@@ -61,6 +61,7 @@ named!(DType, "dtype", {
     C64 => "c64", C128 => "c128",
 }, alias);
 
+/// The dtype that another library's spelling means. `None` if the spelling is unknown.
 fn alias(name: &str) -> Option<Result<DType, UnknownName>> {
     let bare = name.rsplit(['.', ':']).next()?;
     let ambiguous = |meanings| Some(Err(UnknownName::ambiguous("dtype", bare, meanings)));
@@ -139,6 +140,7 @@ impl DType {
         }
     }
 
+    /// The format of a real float. `None` for every other dtype.
     #[inline]
     pub(crate) fn format(self) -> Option<&'static FloatFormat> {
         Some(match self {
@@ -173,6 +175,7 @@ impl DType {
     }
 }
 
+/// The names that stand for several dtypes.
 const GROUPS: [(&str, &[DType]); 6] = [
     ("floats", DType::FLOATS),
     ("ints", DType::INTS),

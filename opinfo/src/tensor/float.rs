@@ -1,6 +1,6 @@
 //! Float formats: their limits, correct rounding, and their bits.
 
-/// The shape of a binary float format.
+/// The precision and range of a binary float format.
 #[derive(Debug, PartialEq)]
 pub(crate) struct FloatFormat {
     /// Significand bits, the implied one included.
@@ -37,7 +37,8 @@ pub(crate) fn nearest_f64(value: i128) -> f64 {
 /// Whether `value` is an integer that `i64` holds.
 #[inline(always)]
 pub(crate) fn is_whole(value: f64) -> bool {
-    // From here on every f64 is whole, so adding it rounds a smaller one to an integer.
+    // Every f64 from 2^52 on is whole. So adding 2^52 to a smaller value rounds that value to an
+    // integer.
     const ANCHOR: f64 = power_of_two(52);
     let size = value.abs();
     if size < ANCHOR { (size + ANCHOR) - ANCHOR == size } else { size <= power_of_two(63) }
@@ -88,7 +89,8 @@ impl FloatFormat {
         if self.precision == Self::F64.precision {
             return value;
         }
-        // Next to this the gaps of f64 are those of the format, so adding it rounds.
+        // Around `anchor`, f64 values are spaced as the format's values are around `value`. So
+        // adding it rounds to the format.
         let anchor = self.ulp(value) * power_of_two(52);
         let rounded = (value.abs() + anchor) - anchor;
         (if rounded > self.max { f64::INFINITY } else { rounded }).copysign(value)

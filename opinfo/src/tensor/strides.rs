@@ -5,12 +5,12 @@ pub(crate) fn for_each_index(shape: &[usize], mut visit: impl FnMut(&[usize])) {
     let mut index = vec![0; shape.len()];
     for _ in 0..shape.iter().product() {
         visit(&index);
-        for (place, length) in index.iter_mut().zip(shape).rev() {
-            *place += 1;
-            if *place < *length {
+        for (coordinate, length) in index.iter_mut().zip(shape).rev() {
+            *coordinate += 1;
+            if *coordinate < *length {
                 break;
             }
-            *place = 0;
+            *coordinate = 0;
         }
     }
 }
@@ -24,9 +24,9 @@ pub(crate) fn strides(shape: &[usize]) -> Vec<usize> {
 pub(crate) fn strided_positions(shape: &[usize], strides: &[usize], offset: usize) -> Vec<usize> {
     shape.iter().zip(strides).fold(vec![offset], |starts, (&length, &stride)| {
         let mut positions = Vec::with_capacity(starts.len() * length);
-        starts
-            .iter()
-            .for_each(|start| positions.extend((0..length).map(|place| start + place * stride)));
+        starts.iter().for_each(|start| {
+            positions.extend((0..length).map(|coordinate| start + coordinate * stride))
+        });
         positions
     })
 }

@@ -7,7 +7,7 @@ use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, DType, Device, Family, OpInfo, Pass, Signature, Status, Tolerance};
 
 use crate::kernels::{self, Quirk, Style};
-use crate::rig::*;
+use crate::setup::*;
 
 /// The ideal kernel, with every result changed.
 fn off(change: impl Fn(f64) -> f64) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
@@ -24,9 +24,10 @@ fn statuses(
     declare: fn(Device) -> Device,
     kernel: impl Fn(&CellJudge<'_>, &Call) -> Outcome,
 ) -> [Status; 2] {
-    let rig = Rig::standard(op).only(&[Family::Basic, Family::Exact, Family::Long, Family::Range]);
-    let declared = Rig { device: declare(rig.device.clone()), ..rig.clone() };
-    [rig, declared].map(|rig| rig.probe(dtype, &kernel).status)
+    let setup =
+        Setup::standard(op).only(&[Family::Basic, Family::Exact, Family::Long, Family::Range]);
+    let declared = Setup { device: declare(setup.device.clone()), ..setup.clone() };
+    [setup, declared].map(|setup| setup.probe(dtype, &kernel).status)
 }
 
 fn styled(style: Style) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
@@ -81,9 +82,9 @@ fn approximate_functions_are_allowed_only_as_far_as_declared() {
 
 #[test]
 fn f32_is_imprecise_up_to_sixteen_times_its_bound() {
-    let rig = Rig::standard(MUL).only(&[Family::Basic]);
+    let setup = Setup::standard(MUL).only(&[Family::Basic]);
     let cells = [0.0, 3.0, 20.0]
-        .map(|ulps| rig.probe(F32, off(|y| y * (1.0 + ulps * f64::from(f32::EPSILON)))));
+        .map(|ulps| setup.probe(F32, off(|y| y * (1.0 + ulps * f64::from(f32::EPSILON)))));
     assert_eq!(
         cells.each_ref().map(|cell| cell.status),
         [Status::Ok, Status::Imprecise, Status::Wrong]
@@ -99,9 +100,9 @@ fn f32_is_imprecise_up_to_sixteen_times_its_bound() {
 #[test]
 fn sums_of_small_integers_must_be_exact_but_not_their_mean() {
     let nudged = off(|y| (y as f32).next_up().into());
-    let status = |op| Rig::standard(op).only(&[Family::Exact]).probe(F32, &nudged).status;
+    let status = |op| Setup::standard(op).only(&[Family::Exact]).probe(F32, &nudged).status;
     assert_eq!([SUM, CUMSUM, MATMUL, CONV2D].map(status), [Status::Wrong; 4]);
-    let mean = Rig::new(OpInfo::standard(MEAN).samples(|samples| {
+    let mean = Setup::new(OpInfo::standard(MEAN).samples(|samples| {
         samples.add(Family::Exact, "thirds").values("input", [3], &[1.0, 2.0, 3.0]);
     }));
     assert_eq!(mean.only(&[Family::Exact]).probe(F32, &nudged).status, Status::Ok);
@@ -110,25 +111,25 @@ fn sums_of_small_integers_must_be_exact_but_not_their_mean() {
 #[test]
 fn a_bound_that_would_pass_zeros_is_not_counted_as_right() {
     // A spread of 2 around 100 is within the rounding of the mean.
-    let rig = Rig::new(OpInfo::standard(LAYER_NORM).samples(|samples| {
+    let setup = Setup::new(OpInfo::standard(LAYER_NORM).samples(|samples| {
         let case = samples.add(Family::Exact, "swamped");
         case.values("input", [4], &[99.0, 100.5, 101.0, 99.5]);
     }));
-    let rig = rig.only(&[Family::Exact]);
-    for cell in [rig.probe(BF16, ideal), rig.probe(BF16, off(|_| 0.0))] {
+    let setup = setup.only(&[Family::Exact]);
+    for cell in [setup.probe(BF16, ideal), setup.probe(BF16, off(|_| 0.0))] {
         assert_eq!((cell.status, cell.passed, cell.unjudged), (Status::Unchecked, 0, 1));
     }
-    assert_eq!(rig.probe(F32, ideal).status, Status::Ok);
-    assert_eq!(rig.probe(F32, off(|_| 0.0)).status, Status::Wrong);
+    assert_eq!(setup.probe(F32, ideal).status, Status::Ok);
+    assert_eq!(setup.probe(F32, off(|_| 0.0)).status, Status::Wrong);
 }
 
 #[test]
 fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
     let verdict = |op, indices: &[i128]| {
-        let rig = Rig::new(OpInfo::standard(op).samples(|samples| {
+        let setup = Setup::new(OpInfo::standard(op).samples(|samples| {
             samples.add(Family::Exact, "ties").values("input", [3], &[5.0, 1.0, 5.0]);
         }));
-        let prober = rig.prober();
+        let prober = setup.prober();
         let judge = prober.judge(Pass::Forward, &Signature::plain(F32));
         let sample = samples(&prober, &judge, &[Family::Exact])
             .find(|sample| sample.name() == "ties")
@@ -150,13 +151,13 @@ fn any_index_among_ties_is_right_but_a_sort_gives_each_once() {
 #[test]
 fn a_quotient_that_rounds_across_an_integer_may_be_floored_either_way() {
     let passing = |divisor: f64| {
-        let rig = Rig::new(OpInfo::standard(FLOOR_DIVIDE).samples(move |samples| {
+        let setup = Setup::new(OpInfo::standard(FLOOR_DIVIDE).samples(move |samples| {
             let case = samples.add(Family::Exact, "one");
             case.values("input", [1], &[1.0]).values("other", [1], &[divisor]);
         }));
-        let rig = rig.only(&[Family::Exact]);
+        let setup = setup.only(&[Family::Exact]);
         [7.0, 9.0, 10.0, 11.0]
-            .map(|quotient| rig.probe(F32, off(|_| quotient)).status == Status::Ok)
+            .map(|quotient| setup.probe(F32, off(|_| quotient)).status == Status::Ok)
     };
     assert_eq!(passing(0.1), [false, true, true, false]);
     assert_eq!(passing(0.101), [false, true, false, false]);
@@ -167,7 +168,7 @@ fn own_exp() -> OpInfo<Host> {
 }
 
 fn basic_status(info: OpInfo<Host>, dtype: DType, change: impl Fn(f64) -> f64) -> Status {
-    Rig::new(info).only(&[Family::Basic]).probe(dtype, off(change)).status
+    Setup::new(info).only(&[Family::Basic]).probe(dtype, off(change)).status
 }
 
 #[test]
@@ -213,7 +214,8 @@ fn a_stated_tolerance_holds_only_for_its_dtype_and_device() {
 fn an_op_without_a_reference_is_unchecked() {
     let info =
         OpInfo::new("copy").samples(|samples| _ = samples.basic("row").operand("input", [3]));
-    let cell = Rig::new(info).probe(F32, |_, call| returned(vec![call.inputs[0].storage.clone()]));
+    let cell =
+        Setup::new(info).probe(F32, |_, call| returned(vec![call.inputs[0].storage.clone()]));
     assert_eq!((cell.status, cell.passed), (Status::Unchecked, 0));
 }
 
@@ -227,9 +229,9 @@ fn zeros_from_an_own_op_on_short_rows_are_wrong_and_not_imprecise() {
 
 #[test]
 fn a_lone_pixel_may_be_resized_as_a_sum_of_rounded_shares() {
-    let rig = Rig::standard(opinfo_core::ops::UPSAMPLE_BILINEAR2D).only(&[Family::Shape]);
+    let setup = Setup::standard(UPSAMPLE_BILINEAR2D).only(&[Family::Shape]);
     let off_by = |ulps: f64| {
-        rig.probe(DType::F16, move |judge, call| {
+        setup.probe(F16, move |judge, call| {
             let ideal = judge.ideal_outputs(call).unwrap();
             let is_lone = call.inputs[0].storage.shape()[2..] == [1, 1];
             let factor = if is_lone { 1.0 + ulps / 1024.0 } else { 1.0 };

@@ -3,7 +3,7 @@
 use opinfo_core::ops::{self, StandardOp};
 use opinfo_core::{Call, Cell, DType, Family, Scalar, Status, SymptomKind, Tensor};
 
-use crate::rig::{Rig, broadcast, returned, spread, viewed};
+use crate::setup::{Setup, broadcast, returned, spread, viewed};
 
 type Complex = (f64, f64);
 
@@ -30,14 +30,14 @@ impl Steps {
     }
 }
 
-fn operand(call: &Call, place: usize) -> (Vec<usize>, Vec<Complex>) {
-    let input = &call.inputs[place];
+fn operand(call: &Call, index: usize) -> (Vec<usize>, Vec<Complex>) {
+    let input = &call.inputs[index];
     let pair = |scalar| match scalar {
         Scalar::Complex(real, imaginary) => (real, imaginary),
         real => panic!("{real} is not complex"),
     };
-    let (stored, (shape, places)) = (Vec::from_iter(input.storage.scalars()), viewed(input));
-    (shape, places.into_iter().map(|place| pair(stored[place])).collect())
+    let (stored, (shape, positions)) = (Vec::from_iter(input.storage.scalars()), viewed(input));
+    (shape, positions.into_iter().map(|index| pair(stored[index])).collect())
 }
 
 /// Probes a kernel that is given the operands' elements, broadcast against each other.
@@ -47,11 +47,11 @@ fn probe(
     families: &[Family],
     kernel: impl Fn(&Call, Vec<(Complex, Complex)>) -> Vec<Complex>,
 ) -> Cell {
-    Rig::standard(op).only(families).probe(dtype, |_, call| {
+    Setup::standard(op).only(families).probe(dtype, |_, call| {
         let (left, right) = (operand(call, 0), operand(call, call.inputs.len() - 1));
         let shape = broadcast(&left.0, &right.0);
-        let places = spread(&left.0, &shape).into_iter().zip(spread(&right.0, &shape));
-        let results = kernel(call, places.map(|(a, b)| (left.1[a], right.1[b])).collect());
+        let positions = spread(&left.0, &shape).into_iter().zip(spread(&right.0, &shape));
+        let results = kernel(call, positions.map(|(a, b)| (left.1[a], right.1[b])).collect());
         let shape = if call.op == "dot" { Vec::new() } else { shape };
         let values = results.into_iter().map(|(real, imaginary)| Scalar::Complex(real, imaginary));
         returned(vec![Tensor::from_scalars(dtype, &shape, values)])

@@ -3,14 +3,14 @@
 //! The kernels here are Rust's own arithmetic, not the references.
 
 use opinfo_core::DType::*;
-use opinfo_core::Limit;
 use opinfo_core::conventions::*;
+use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::*;
 use opinfo_core::probe::{Outcome, Stage};
-use opinfo_core::{Call, DType, Family, Pass, Scalar, Signature, Status, Tensor};
+use opinfo_core::{Call, DType, Family, Limit, Pass, Scalar, Signature, Status, Tensor};
 
 use crate::kernels::{self, Style};
-use crate::rig::*;
+use crate::setup::*;
 
 type Kernel<'a> = &'a dyn Fn(&Call) -> Outcome;
 type Declare = fn(&mut Conventions);
@@ -24,11 +24,11 @@ fn elementwise(
         let views: Vec<_> = call.inputs.iter().map(viewed).collect();
         let shape = views.iter().fold(Vec::new(), |shape, view| broadcast(&shape, &view.0));
         let mut rows = vec![Vec::new(); shape.iter().product()];
-        for (input, (own, places)) in call.inputs.iter().zip(&views) {
+        for (input, (own, positions)) in call.inputs.iter().zip(&views) {
             let values: Vec<Scalar> = input.storage.scalars().collect();
             rows.iter_mut()
                 .zip(spread(own, &shape))
-                .for_each(|(row, at)| row.push(values[places[at]]));
+                .for_each(|(row, at)| row.push(values[positions[at]]));
         }
         let values: Option<Vec<Scalar>> = rows.iter().map(|row| formula(row)).collect();
         match values {
@@ -58,17 +58,17 @@ fn assert_passing(
     passes: &[(Declare, &[usize])],
 ) {
     for (row, (declare, passing)) in passes.iter().enumerate() {
-        let mut rig = Rig::standard(op);
-        rig.device = rig.device.largest_sample(2000);
-        declare(&mut rig.conventions);
-        for (place, kernel) in kernels.iter().enumerate() {
-            let cell = rig.probe_cell(Pass::Forward, &signature, |_, call| kernel(call));
-            let right = if passing.contains(&place) {
+        let mut setup = Setup::standard(op);
+        setup.device = setup.device.largest_sample(2000);
+        declare(&mut setup.conventions);
+        for (position, kernel) in kernels.iter().enumerate() {
+            let cell = setup.probe_cell(Pass::Forward, &signature, |_, call| kernel(call));
+            let right = if passing.contains(&position) {
                 cell.status == Status::Ok
             } else {
                 cell.status.is_defect()
             };
-            assert!(right, "kernel {place} under declaration {row}: {cell:?}");
+            assert!(right, "kernel {position} under declaration {row}: {cell:?}");
         }
     }
 }
@@ -80,7 +80,7 @@ fn assert_either(op: StandardOp, dtype: DType, kernels: [Kernel<'_>; 2], declare
 }
 
 #[test]
-fn halves() {
+fn kernels_are_held_to_halves() {
     for dtype in [BF16, F32] {
         let [even, away] =
             [|x: f64, _| x.round_ties_even(), |x: f64, _| x.round()].map(|f| of_floats(dtype, f));
@@ -89,13 +89,13 @@ fn halves() {
 }
 
 #[test]
-fn indices() {
+fn kernels_are_held_to_indices() {
     let nonzero = |dtype| {
         move |call: &Call| {
-            let ((shape, places), values) =
+            let ((shape, positions), values) =
                 (viewed(&call.inputs[0]), call.inputs[0].storage.to_f64());
             let set: Vec<usize> =
-                (0..places.len()).filter(|&at| values[places[at]] != 0.0).collect();
+                (0..positions.len()).filter(|&at| values[positions[at]] != 0.0).collect();
             let steps = strides(&shape);
             let index = |at: usize| {
                 steps.iter().zip(&shape).map(move |(step, length)| (at / step % length) as i128)
@@ -113,9 +113,9 @@ fn indices() {
 #[test]
 fn operands_take_the_declared_index_and_mask_dtypes() {
     for op in [GATHER, MASKED_FILL] {
-        let mut rig = Rig::standard(op);
-        (rig.conventions.indices, rig.conventions.comparisons) = (U32, U32);
-        let cell = rig.probe(F32, |judge, call| {
+        let mut setup = Setup::standard(op);
+        (setup.conventions.indices, setup.conventions.comparisons) = (U32, U32);
+        let cell = setup.probe(F32, |judge, call| {
             assert_eq!(call.inputs[1].storage.dtype(), U32);
             ideal(judge, call)
         });
@@ -124,13 +124,13 @@ fn operands_take_the_declared_index_and_mask_dtypes() {
 }
 
 #[test]
-fn comparisons() {
+fn kernels_are_held_to_comparisons() {
     let less = |dtype| of_floats(dtype, |a, b| (a < b).into());
     assert_either(LT, F32, [&less(Bool), &less(U8)], |c| c.comparisons = U8);
 }
 
 #[test]
-fn integer_sums() {
+fn kernels_are_held_to_integer_sums() {
     let sum = |dtype| {
         move |call: &Call| {
             let exact = kernels::run(&Call { dtype: F64, ..call.clone() }, Style::wide(F64)).0;
@@ -141,7 +141,7 @@ fn integer_sums() {
 }
 
 #[test]
-fn integer_division() {
+fn kernels_are_held_to_integer_division() {
     let floored = |a: i32, b: i32| Some((f64::from(a) / f64::from(b)).floor() as i32);
     let kernels: [Kernel<'_>; 3] =
         [&of_floats(F32, |a, b| a / b), &of_i32(i32::checked_div), &of_i32(floored)];
@@ -154,7 +154,7 @@ fn integer_division() {
 }
 
 #[test]
-fn integer_functions() {
+fn kernels_are_held_to_integer_functions() {
     let kernels: [Kernel<'_>; 4] = [
         &of_floats(F32, |x, _| x.sqrt()),
         &of_floats(I32, |x, _| x.sqrt().floor()),
@@ -167,7 +167,7 @@ fn integer_functions() {
 }
 
 #[test]
-fn remainder() {
+fn kernels_are_held_to_remainder() {
     let python = |a: f64, b: f64| if a % b * b.signum() < 0.0 { a % b + b } else { a % b };
     for dtype in [I32, F32] {
         let kernels: [Kernel<'_>; 2] = [&of_floats(dtype, python), &of_floats(dtype, |a, b| a % b)];
@@ -176,7 +176,7 @@ fn remainder() {
 }
 
 #[test]
-fn integer_overflow() {
+fn kernels_are_held_to_integer_overflow() {
     let kernels: [Kernel<'_>; 3] = [
         &of_i32(|a, b| Some(a.wrapping_mul(b))),
         &of_i32(|a, b| Some(a.saturating_mul(b))),
@@ -191,28 +191,29 @@ fn integer_overflow() {
 }
 
 #[test]
-fn division_by_zero() {
+fn kernels_are_held_to_division_by_zero() {
     let (refusing, zero) = (of_i32(i32::checked_rem), of_i32(|a, b| a.checked_rem(b).or(Some(0))));
     let dividend = of_i32(|a, b| a.checked_rem(b).or(Some(a)));
     let passes: [(Declare, &[usize]); 2] =
         [(|_| {}, &[0, 1, 2]), (|c| c.division_by_zero = DivisionByZero::Zero, &[1])];
     assert_passing(FMOD, Signature::plain(I32), &[&refusing, &zero, &dividend], &passes);
 
-    let mut rig = Rig::standard(FMOD);
-    rig.conventions.division_by_zero = DivisionByZero::Refused;
-    assert_eq!(rig.probe(I32, |_, call| refusing(call)).status, Status::Ok);
-    let rig = rig.only(&[opinfo_core::Family::Invalid]);
+    let mut setup = Setup::standard(FMOD);
+    setup.conventions.division_by_zero = DivisionByZero::Refused;
+    assert_eq!(setup.probe(I32, |_, call| refusing(call)).status, Status::Ok);
+    let setup = setup.only(&[Family::Invalid]);
     let status = |kernel: Kernel<'_>| {
         let same_shapes =
             |call: &Call| call.inputs[0].storage.shape() == call.inputs[1].storage.shape();
-        rig.probe(I32, |_, call| if same_shapes(call) { kernel(call) } else { refused("shapes") })
+        setup
+            .probe(I32, |_, call| if same_shapes(call) { kernel(call) } else { refused("shapes") })
             .status
     };
     assert_eq!([status(&refusing), status(&zero)], [Status::Ok, Status::Wrong]);
 }
 
 #[test]
-fn nan_in_max() {
+fn kernels_are_held_to_nan_in_max() {
     let kernels: [Kernel<'_>; 3] = [
         &of_floats(F32, |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { a.max(b) }),
         &of_floats(F32, f64::max),
@@ -227,7 +228,7 @@ fn nan_in_max() {
 }
 
 #[test]
-fn f8_saturates() {
+fn kernels_are_held_to_f8_saturates() {
     for (dtype, max) in [(F8E4M3, 448.0), (F8E5M2, 57344.0)] {
         let saturating = elementwise(dtype, |x| Some(x[0].to_f64().clamp(-max, max).into()));
         let passes: [(Declare, &[usize]); 3] = [
@@ -241,7 +242,7 @@ fn f8_saturates() {
 }
 
 #[test]
-fn float_to_int_saturates() {
+fn kernels_are_held_to_float_to_int_saturates() {
     let kernels: [Kernel<'_>; 3] = [
         &of_floats(I8, |x, _| (x as i8).into()),
         &of_floats(I8, |x, _| (x as i64 as i8).into()),
@@ -253,7 +254,7 @@ fn float_to_int_saturates() {
 }
 
 #[test]
-fn takes_empty() {
+fn kernels_are_held_to_takes_empty() {
     let neg = of_floats(F32, |x, _| -x);
     let refusing = |call: &Call| match call.inputs[0].storage.is_empty() {
         true => refused("empty"),
@@ -264,21 +265,21 @@ fn takes_empty() {
 }
 
 #[test]
-fn refuses_by_panic() {
+fn kernels_are_held_to_refuses_by_panic() {
     let panic = Outcome::Panicked {
         stage: Stage::Forward,
         message: "no i8".into(),
         location: "a.rs:1".into(),
     };
     for (declared, status) in [(false, Status::Panicked), (true, Status::Refused)] {
-        let mut rig = Rig::standard(NEG);
-        rig.conventions.refuses_by_panic = declared;
-        assert_eq!(rig.probe(I8, |_, _| panic.clone()).status, status);
+        let mut setup = Setup::standard(NEG);
+        setup.conventions.refuses_by_panic = declared;
+        assert_eq!(setup.probe(I8, |_, _| panic.clone()).status, status);
     }
 }
 
 #[test]
-fn promotion() {
+fn kernels_are_held_to_promotion() {
     let add = |dtype| of_floats(dtype, |a, b| a + b);
     let mut passes: [(Declare, &[usize]); 3] = [
         (|_| {}, &[0]),
@@ -295,15 +296,12 @@ fn promotion() {
 
 #[test]
 fn an_input_that_the_specification_defines_need_not_be_refused() {
-    let lenient = |judge: &opinfo_core::judge::CellJudge<'_>, call: &Call| match call.inputs[0]
-        .storage
-        .is_empty()
-    {
+    let lenient = |judge: &CellJudge<'_>, call: &Call| match call.inputs[0].storage.is_empty() {
         true => returned(vec![call.inputs[0].storage.clone()]),
         false => ideal(judge, call),
     };
-    let mut rig = Rig::standard(AMAX).only(&[Family::Basic, Family::Invalid]);
-    assert_eq!(rig.probe(F32, lenient).status, Status::Wrong);
-    rig.declaration.limits.push(Limit::defines("empty-axis"));
-    assert_eq!(rig.probe(F32, lenient).status, Status::Ok);
+    let mut setup = Setup::standard(AMAX).only(&[Family::Basic, Family::Invalid]);
+    assert_eq!(setup.probe(F32, lenient).status, Status::Wrong);
+    setup.declaration.limits.push(Limit::defines("empty-axis"));
+    assert_eq!(setup.probe(F32, lenient).status, Status::Ok);
 }

@@ -7,10 +7,12 @@ use opinfo_core::probe::Outcome;
 use opinfo_core::{Call, Cell, DType, Family, Finding, Scalar, Status, Tensor};
 
 use crate::kernels::{self, Format, Quirk, Style};
-use crate::rig::*;
+use crate::setup::*;
 
 fn styled(op: StandardOp, dtype: DType, family: Family, style: Style) -> Cell {
-    Rig::standard(op).only(&[family]).probe(dtype, |_, call| returned(kernels::run(call, style).0))
+    Setup::standard(op)
+        .only(&[family])
+        .probe(dtype, |_, call| returned(kernels::run(call, style).0))
 }
 
 #[track_caller]
@@ -75,7 +77,7 @@ fn an_overflow_excuses_no_other_value() {
     };
     for op in [MEAN, LAYER_NORM] {
         assert_eq!(
-            Rig::standard(op).only(&[Family::Range]).probe(F16, kernel).status,
+            Setup::standard(op).only(&[Family::Range]).probe(F16, kernel).status,
             Status::Wrong
         );
     }
@@ -88,14 +90,14 @@ fn an_overflow_that_f32_would_suffer_too_is_no_finding() {
         returned(kernels::run(call, style).0)
     };
     for op in [INSTANCE_NORM, LAYER_NORM] {
-        let cell = Rig::standard(op).only(&[Family::Range]).probe(F32, in_f64);
+        let cell = Setup::standard(op).only(&[Family::Range]).probe(F32, in_f64);
         assert_eq!(cell.status, Status::Ok, "{cell:?}");
     }
 }
 
 #[test]
 fn only_the_strided_operand_is_named() {
-    let cell = Rig::standard(CONV1D).probe(F32, zeros_if(|call| call.inputs[1].view.is_some()));
+    let cell = Setup::standard(CONV1D).probe(F32, zeros_if(|call| call.inputs[1].view.is_some()));
     worst(&cell, Status::Wrong, &["only when weight is strided: a transposed view"]);
     assert!(cell.findings.iter().all(|finding| finding.family == Family::Layout));
 }
@@ -105,14 +107,14 @@ fn a_pair_of_strided_operands_is_named() {
     let both = zeros_if(|call| call.inputs.iter().all(|input| input.view.is_some()));
     let evidence =
         ["input", "other"].map(|o| format!("only when {o} is strided: a transposed view"));
-    worst(&Rig::standard(ADD).probe(F32, both), Status::Wrong, &[&evidence[0], &evidence[1]]);
+    worst(&Setup::standard(ADD).probe(F32, both), Status::Wrong, &[&evidence[0], &evidence[1]]);
 }
 
 #[test]
 fn the_length_above_which_a_kernel_fails_is_found_exactly() {
     for limit in [32, 1000, 8192] {
         let long = zeros_if(|call| call.inputs[0].storage.shape().last() > Some(&limit));
-        let cell = Rig::standard(EXP).only(&[Family::Shape]).probe(F32, long);
+        let cell = Setup::standard(EXP).only(&[Family::Shape]).probe(F32, long);
         worst(&cell, Status::Wrong, &[&format!("only above length {limit} on axis 2 of input")]);
     }
 }
@@ -121,7 +123,7 @@ fn the_length_above_which_a_kernel_fails_is_found_exactly() {
 fn integers_that_pass_through_a_float_are_named() {
     for (dtype, float) in [(I64, F64), (U64, F64), (I32, F32)] {
         for op in [ADD, AMAX, CAT] {
-            let cell = Rig::standard(op).probe(dtype, through(move |value| value.rounded(float)));
+            let cell = Setup::standard(op).probe(dtype, through(move |value| value.rounded(float)));
             worst(&cell, Status::Wrong, &[&format!("as if the integers passed through {float}")]);
         }
     }
@@ -131,8 +133,8 @@ fn integers_that_pass_through_a_float_are_named() {
 fn a_lower_precision_is_named() {
     for (dtype, lower) in [(F64, F32), (F32, BF16), (F32, F16)] {
         for op in [EXP, MATMUL, SOFTMAX] {
-            let rig = Rig::standard(op).only(&[Family::Basic]);
-            let cell = rig.probe(dtype, through(move |value| value.rounded(lower)));
+            let setup = Setup::standard(op).only(&[Family::Basic]);
+            let cell = setup.probe(dtype, through(move |value| value.rounded(lower)));
             let evidence = format!("as if computed at the lower precision of {lower}");
             worst(&cell, Status::Wrong, &[&evidence]);
         }
@@ -150,7 +152,7 @@ fn truncation_is_named() {
                 returned(vec![Tensor::from_scalars(dtype, exact.shape(), cut)])
             };
             let cell =
-                Rig::standard(op).only(&[Family::Basic, Family::Shape]).probe(dtype, truncating);
+                Setup::standard(op).only(&[Family::Basic, Family::Shape]).probe(dtype, truncating);
             assert_eq!(cell.status, Status::Imprecise, "{cell:?}");
             assert_eq!(cell.findings[0].evidence[0], "as if truncated, not rounded", "{cell:?}");
             for finding in &cell.findings {
@@ -171,7 +173,7 @@ fn a_variance_in_one_pass_is_caught() {
 #[test]
 fn plain_garbage_is_given_no_cause() {
     for (op, dtype) in [(SUM, BF16), (LAYER_NORM, BF16), (MATMUL, F32), (ADD, I64)] {
-        let cell = Rig::standard(op).only(&[Family::Basic]).probe(dtype, zeros_if(|_| true));
+        let cell = Setup::standard(op).only(&[Family::Basic]).probe(dtype, zeros_if(|_| true));
         assert_eq!(worst(&cell, Status::Wrong, &[]).cause, "gives wrong values");
     }
 }
@@ -179,7 +181,7 @@ fn plain_garbage_is_given_no_cause() {
 #[test]
 fn shrinking_keeps_the_one_element_that_matters() {
     let number = |value: Scalar| if value.to_f64().is_nan() { Scalar::Int(0) } else { value };
-    let cell = Rig::standard(RELU).only(&[Family::Special]).probe(F32, through(number));
+    let cell = Setup::standard(RELU).only(&[Family::Special]).probe(F32, through(number));
     let finding = worst(&cell, Status::Wrong, &[]);
     assert_eq!(finding.smallest.as_deref(), Some("[NaN]"));
     assert_eq!(finding.message, "got 0 (0x00000000), expected NaN");
@@ -191,15 +193,15 @@ fn shrinking_does_not_slip_into_another_failure() {
         ..4 => Outcome::Crashed("SIGSEGV".into()),
         _ => zeros_if(|_| true)(judge, call),
     };
-    let cell = Rig::standard(EXP).only(&[Family::Basic]).probe(F32, kernel);
+    let cell = Setup::standard(EXP).only(&[Family::Basic]).probe(F32, kernel);
     let smallest = worst(&cell, Status::Wrong, &[]).smallest.as_deref().unwrap();
     assert_eq!(smallest.matches('1').count(), 4, "{smallest}");
 }
 
 #[test]
 fn the_error_curve_shows_where_a_kernel_is_off() {
-    let rig = Rig::standard(opinfo_core::ops::NEG).only(&[Family::Basic, Family::Range]);
-    let cell = rig.probe(opinfo_core::DType::F32, |_, call| {
+    let setup = Setup::standard(NEG).only(&[Family::Basic, Family::Range]);
+    let cell = setup.probe(F32, |_, call| {
         let negated = |x: f32| if (4.0..8.0).contains(&x) { (-x).next_up() } else { -x };
         let input = &call.inputs[0].storage;
         returned(vec![mapped(input, |x| f64::from(negated(x.to_f64() as f32)).into())])

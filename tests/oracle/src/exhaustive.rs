@@ -6,19 +6,19 @@ use opinfo_core::judge::CellJudge;
 use opinfo_core::{Call, DType, Family, Pass, Scalar, Status, ops};
 use rayon::prelude::*;
 
-use crate::rig::*;
+use crate::setup::*;
 
 #[test]
 fn every_value_is_sent() {
-    let mut rigs = standard_ops();
-    rigs.retain(|rig| {
-        let by_group = ["unary", "activation"].contains(&rig.declaration.op.group);
-        let by_name = rig.name() == "cast" || rig.name().ends_with("_scalar");
-        by_name || by_group && !["prelu", "glu"].contains(&rig.name())
+    let mut setups = standard_ops();
+    setups.retain(|setup| {
+        let by_group = ["unary", "activation"].contains(&setup.declaration.op.group);
+        let by_name = setup.name() == "cast" || setup.name().ends_with("_scalar");
+        by_name || by_group && !["prelu", "glu"].contains(&setup.name())
     });
-    rigs.par_iter().for_each(|rig| {
-        let prober = rig.prober();
-        let mut signatures = rig.declaration.op.signatures(Pass::Forward);
+    setups.par_iter().for_each(|setup| {
+        let prober = setup.prober();
+        let mut signatures = setup.declaration.op.signatures(Pass::Forward);
         signatures.retain(|s| s.dtype.size() <= 2 && s.dtype != DType::Bool);
         assert!(signatures.len() >= 8);
         for signature in signatures {
@@ -29,7 +29,7 @@ fn every_value_is_sent() {
                 let bytes = call.inputs[0].storage.bytes();
                 sent.extend(bytes.chunks(size).map(|bytes| (bytes[0], bytes[size - 1])));
             }
-            assert_eq!(sent.len(), 1 << (8 * size), "{} in {signature}", rig.name());
+            assert_eq!(sent.len(), 1 << (8 * size), "{} in {signature}", setup.name());
         }
     });
 }
@@ -41,7 +41,7 @@ fn a_fault_at_one_value_is_found_and_shown() {
             let misread = |x: Scalar| if x.to_f64() == value { Scalar::Int(1) } else { x };
             ideal(judge, &with_storages(call, |tensor| mapped(tensor, misread)))
         };
-        let cell = Rig::standard(ops::NEG).only(&[Family::Exhaustive]).probe(dtype, kernel);
+        let cell = Setup::standard(ops::NEG).only(&[Family::Exhaustive]).probe(dtype, kernel);
         assert_eq!(cell.status, Status::Wrong);
         assert_eq!(cell.findings[0].smallest, Some(format!("[{value}]")));
     }

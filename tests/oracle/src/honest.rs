@@ -1,4 +1,4 @@
-//! No false alarms: kernels that are right, in whatever style, pass.
+//! No false alarms: correct kernels pass, however they round and in whatever order they add.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::kernels::{self, Form, Order, Style};
 use crate::own::own_ops;
-use crate::rig::{FLOATS, Rig, report, returned, samples, standard_ops};
+use crate::setup::{FLOATS, Setup, report, returned, samples, standard_ops};
 
 fn styles(dtype: DType) -> Vec<Style> {
     let tuned = |order, style| Style { order, form: Form::Tuned, ..style };
@@ -23,14 +23,15 @@ fn styles(dtype: DType) -> Vec<Style> {
     styles
 }
 
+/// How the samples were judged.
 #[derive(Default)]
 struct Count {
     right: usize,
     unjudged: usize,
     imprecise: usize,
-    /// Those of careless kernels that are far off, and so rightly `wrong`.
+    /// The samples on which a careless kernel is far off, and so rightly `wrong`.
     gross: usize,
-    /// The first of each op, dtype and status.
+    /// The first false alarm of each op, dtype and status.
     alarms: BTreeMap<String, String>,
 }
 
@@ -45,10 +46,11 @@ impl Count {
     }
 }
 
-/// Samples with more elements than this would cost most of the run, so kernels take turns at them.
+/// A sample with more elements than this is run in only one style. Running it in all would take
+/// most of the test's time.
 const SMALL: usize = 400;
 
-/// Whether some result is off by over 4% of its answer, and of the middle one of its output.
+/// Whether some result is off by over 4% of both its answer and the median answer of its output.
 fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
     outputs.iter().zip(ideal).any(|(output, ideal)| {
         let mut sizes: Vec<f64> = ideal.to_f64().into_iter().map(f64::abs).collect();
@@ -63,13 +65,15 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
     })
 }
 
-fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
+/// Runs the kernel in every style on the samples of a cell. To save time, it takes only every few
+/// of the large and the `layout` samples.
+fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
     let (judge, mut count) = (prober.judge(pass, &Signature::plain(dtype)), Count::default());
-    let (styles, seed) = (styles(dtype), rig.options.seed);
+    let (styles, seed) = (styles(dtype), setup.options.seed);
     for (order, sample) in samples(prober, &judge, Family::ALL).enumerate() {
         // Differencing a plain reference, or convolving, costs more than once for each element.
-        let is_costly = rig.declaration.op.group == "convolution"
-            || rig.declaration.op.group == "own" && pass == Pass::Backward;
+        let is_costly = setup.declaration.op.group == "convolution"
+            || setup.declaration.op.group == "own" && pass == Pass::Backward;
         let size = sample.elements() * if is_costly { 4 } else { 1 };
         let turn = order + order / 4 + seed as usize + dtype as usize;
         let one_in = match sample.family() {
@@ -86,7 +90,7 @@ fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
         for &style in if size > SMALL { &styles[turn..=turn] } else { &styles[..] } {
             let (outputs, overflowed) = kernels::run(&call, style);
             let known = judged.iter().position(|earlier| earlier.0 == outputs);
-            let place = known.unwrap_or_else(|| {
+            let index = known.unwrap_or_else(|| {
                 let verdict = judge.verdict(&sample, &call, &returned(outputs.clone())).unwrap();
                 judged.push((outputs, verdict));
                 judged.len() - 1
@@ -94,7 +98,7 @@ fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
             let excused = overflowed
                 || style.sums.size() < 4
                 || pass == Pass::Backward && style.steps.size() == 1;
-            match &judged[place].1 {
+            match &judged[index].1 {
                 Verdict::Right(_) => count.right += 1,
                 Verdict::Unjudged | Verdict::NotCovered => count.unjudged += 1,
                 Verdict::Failed(f) if f.status == Status::Imprecise && excused => {
@@ -103,14 +107,14 @@ fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
                 Verdict::Failed(_)
                     if excused
                         && is_gross(
-                            &judged[place].0,
+                            &judged[index].0,
                             &kernels::run(&call, Style::wide(DType::F64)).0,
                         ) =>
                 {
                     count.gross += 1
                 }
                 Verdict::Failed(failure) => {
-                    let (op, family, name) = (rig.name(), sample.family(), sample.name());
+                    let (op, family, name) = (setup.name(), sample.family(), sample.name());
                     let cell = format!("{op} {pass} {dtype} is {} in {family}", failure.status);
                     let Style { steps, sums, order, form, .. } = style;
                     let kernel = format!("{steps}/{sums} {order:?} {form:?}");
@@ -124,36 +128,39 @@ fn run_cell(rig: &Rig, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
 }
 
 /// The default samples, and then fresh shapes and values under other seeds.
-fn searches(rig: &Rig) -> Vec<Rig> {
-    let rig = Rig { device: rig.device.clone().largest_sample(rig.affordable()), ..rig.clone() };
+fn with_other_seeds(setup: &Setup) -> Vec<Setup> {
+    let setup =
+        Setup { device: setup.device.clone().largest_sample(setup.affordable()), ..setup.clone() };
     let asked = std::env::var("ORACLE_SEEDS").map(|seeds| seeds.parse().expect("a number"));
     let reseeded = |seed: u64| {
-        let mut rig = rig.clone();
-        rig.options.seed = seed;
+        let mut setup = setup.clone();
+        setup.options.seed = seed;
         if asked.is_err() {
-            rig.options.families = vec![Family::Basic, Family::Shape, Family::Range];
-            rig.device = rig.device.largest_sample(2000).quick();
+            setup.options.families = vec![Family::Basic, Family::Shape, Family::Range];
+            setup.device = setup.device.largest_sample(2000).quick();
         }
-        rig
+        setup
     };
-    [rig.clone()].into_iter().chain((1..=asked.clone().unwrap_or(SEEDS)).map(reseeded)).collect()
+    [setup.clone()].into_iter().chain((1..=asked.clone().unwrap_or(SEEDS)).map(reseeded)).collect()
 }
 
 const SEEDS: u64 = 4;
 
-fn assert_quiet(what: &str, rigs: &[Rig], pass: Pass) {
-    let rigs: Vec<&Rig> = rigs.iter().filter(|rig| kernels::exists(rig.name(), pass)).collect();
-    let searches: Vec<Rig> = rigs.iter().flat_map(|rig| searches(rig)).collect();
-    let counts = searches.par_iter().flat_map_iter(|rig| {
-        let prober = rig.prober();
-        FLOATS.map(|dtype| run_cell(rig, &prober, pass, dtype))
+fn assert_no_false_alarm(what: &str, setups: &[Setup], pass: Pass) {
+    let setups: Vec<&Setup> =
+        setups.iter().filter(|setup| kernels::exists(setup.name(), pass)).collect();
+    let with_other_seeds: Vec<Setup> =
+        setups.iter().flat_map(|setup| with_other_seeds(setup)).collect();
+    let counts = with_other_seeds.par_iter().flat_map_iter(|setup| {
+        let prober = setup.prober();
+        FLOATS.map(|dtype| run_cell(setup, &prober, pass, dtype))
     });
     let Count { right, unjudged, imprecise, gross, alarms } =
         counts.reduce(Count::default, Count::merged);
     report(&format!(
         "honest kernels of {} {what} ops, {pass}: {right} right, {imprecise} rightly imprecise, \
          {gross} rightly wrong, {unjudged} unjudged, {} false alarms",
-        rigs.len(),
+        setups.len(),
         alarms.len(),
     ));
     let lines: Vec<String> = alarms.iter().map(|(cell, text)| format!("{cell}/{text}")).collect();
@@ -163,20 +170,20 @@ fn assert_quiet(what: &str, rigs: &[Rig], pass: Pass) {
 
 #[test]
 fn standard_ops_pass_forward() {
-    assert_quiet("standard", &standard_ops(), Pass::Forward);
+    assert_no_false_alarm("standard", &standard_ops(), Pass::Forward);
 }
 
 #[test]
 fn standard_ops_pass_backward() {
-    assert_quiet("standard", &standard_ops(), Pass::Backward);
+    assert_no_false_alarm("standard", &standard_ops(), Pass::Backward);
 }
 
 #[test]
 fn own_ops_pass_forward() {
-    assert_quiet("own", &own_ops(), Pass::Forward);
+    assert_no_false_alarm("own", &own_ops(), Pass::Forward);
 }
 
 #[test]
 fn own_ops_pass_backward() {
-    assert_quiet("own", &own_ops(), Pass::Backward);
+    assert_no_false_alarm("own", &own_ops(), Pass::Backward);
 }

@@ -4,16 +4,18 @@ use opinfo_core::ops::STANDARD;
 use opinfo_core::{Cell, DType, Family, Pass, Status};
 use rayon::prelude::*;
 
-use crate::rig::{Rig, ideal, report, standard_ops};
+use crate::setup::{Setup, ideal, report, standard_ops};
 
 fn cells(pass: Pass) -> Vec<Cell> {
-    let of_op = |rig: &Rig| {
-        let mut rig = rig.clone();
-        rig.options.families = Family::ALL.to_vec();
-        let is_costly = ["convolution", "pooling", "attention"].contains(&rig.declaration.op.group);
-        rig.options.quick = is_costly || pass == Pass::Backward;
-        let (prober, signatures) = (rig.prober_up_to(LARGEST), rig.declaration.op.signatures(pass));
-        let cell = |signature| Rig::probe_with(&prober, pass, signature, ideal);
+    let of_op = |setup: &Setup| {
+        let mut setup = setup.clone();
+        setup.options.families = Family::ALL.to_vec();
+        let is_costly =
+            ["convolution", "pooling", "attention"].contains(&setup.declaration.op.group);
+        setup.options.quick = is_costly || pass == Pass::Backward;
+        let (prober, signatures) =
+            (setup.prober_up_to(LARGEST), setup.declaration.op.signatures(pass));
+        let cell = |signature| Setup::probe_with(&prober, pass, signature, ideal);
         signatures.par_iter().map(cell).collect::<Vec<_>>()
     };
     standard_ops().par_iter().flat_map(of_op).collect()

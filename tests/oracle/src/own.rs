@@ -1,11 +1,11 @@
 //! Ops as a user declares them, with plain references.
 
-use opinfo_core::{DType, Family, OpInfo, Tensor};
+use opinfo_core::{DType, Family, Limit, OpInfo, Tensor};
 
-use crate::rig::{Host, Rig, is_selected};
+use crate::setup::{Host, Setup, ideal, is_selected};
 
-/// Each has the name of the kernel that computes it.
-pub fn own_ops() -> Vec<Rig> {
+/// Each op has the name of the test kernel that computes it.
+pub fn own_ops() -> Vec<Setup> {
     fn logistic(x: f64) -> f64 {
         1.0 / (1.0 + (-x).exp())
     }
@@ -36,7 +36,7 @@ pub fn own_ops() -> Vec<Rig> {
         OpInfo::rowwise("softmax", softmax),
         OpInfo::rowwise("cumsum", running_sums),
     ];
-    infos.into_iter().chain(own_ops_with_cases()).map(Rig::new).filter(is_selected).collect()
+    infos.into_iter().chain(own_ops_with_cases()).map(Setup::new).filter(is_selected).collect()
 }
 
 pub fn own_ops_with_cases() -> [OpInfo<Host>; 2] {
@@ -80,8 +80,8 @@ pub fn own_ops_with_cases() -> [OpInfo<Host>; 2] {
 #[test]
 fn an_invalid_case_that_a_limit_mends_is_not_sent() {
     let peak = OpInfo::reduction("peak", |row| row.iter().copied().fold(f64::MIN, f64::max));
-    let rig = Rig::new(peak.limit(opinfo_core::samples::Limit::last_axis("axis")));
-    let rig = rig.only(&[opinfo_core::Family::Basic, opinfo_core::Family::Invalid]);
-    let cell = rig.probe(opinfo_core::DType::F32, crate::rig::ideal);
+    let setup = Setup::new(peak.limit(Limit::last_axis("axis")));
+    let setup = setup.only(&[Family::Basic, Family::Invalid]);
+    let cell = setup.probe(DType::F32, ideal);
     assert_eq!(cell.findings, []);
 }

@@ -1,4 +1,5 @@
-//! `imprecise` is earned by being close, or by what acting out a cause gives. All else is `wrong`.
+//! A result is `imprecise` only if it is close, or is what emulating a known fault gives. All else
+//! is `wrong`.
 
 use opinfo_core::DType::*;
 use opinfo_core::judge::CellJudge;
@@ -8,7 +9,7 @@ use opinfo_core::{Call, Cell, DType, Family, OpInfo, Pass, Signature, Status, Te
 
 use crate::kernels::{self, Order, Style};
 use crate::own::own_ops_with_cases;
-use crate::rig::*;
+use crate::setup::*;
 
 /// The ideal kernel, with each element of its first output changed where the call `is_faulty`.
 fn changing(
@@ -29,12 +30,12 @@ fn first_is(shape: &'static [usize]) -> impl Fn(&Call) -> bool {
 }
 
 /// A standard op with one more sample, which alone is run.
-fn on_values(op: StandardOp, shape: &'static [usize], values: Vec<f64>) -> Rig {
-    let mut rig = Rig::new(OpInfo::standard(op).samples(move |samples| {
+fn on_values(op: StandardOp, shape: &'static [usize], values: Vec<f64>) -> Setup {
+    let mut setup = Setup::new(OpInfo::standard(op).samples(move |samples| {
         samples.basic("given").values("input", shape, &values);
     }));
-    rig.options.sample = Some("given".into());
-    rig.only(&[Family::Basic])
+    setup.options.sample = Some("given".into());
+    setup.only(&[Family::Basic])
 }
 
 #[track_caller]
@@ -52,18 +53,18 @@ fn a_softmax_of_zeros_on_long_rows_is_wrong() {
         (4097..60_000).contains(&call.inputs[0].storage.shape()[call.attrs.size("axis")])
     };
     for dtype in [F16, BF16] {
-        let rig = Rig::standard(SOFTMAX).only(&[Family::Long]);
-        assert_only_wrong(&rig.probe(dtype, changing(is_long, |_| 0.0)));
+        let setup = Setup::standard(SOFTMAX).only(&[Family::Long]);
+        assert_only_wrong(&setup.probe(dtype, changing(is_long, |_| 0.0)));
     }
 }
 
 #[test]
 fn a_negated_product_of_an_own_op_is_wrong() {
     let [matmul, _] = own_ops_with_cases();
-    let rig = Rig::new(matmul.samples(|samples| {
+    let setup = Setup::new(matmul.samples(|samples| {
         samples.basic("long").operand("input", [3, 4096]).operand("other", [4096, 5]);
     }));
-    let cell = rig.only(&[Family::Basic]).probe(BF16, changing(first_is(&[3, 4096]), |y| -y));
+    let cell = setup.only(&[Family::Basic]).probe(BF16, changing(first_is(&[3, 4096]), |y| -y));
     assert_only_wrong(&cell);
 }
 
@@ -77,19 +78,19 @@ fn a_norm_that_is_far_off_is_wrong_however_wide_its_bound() {
 
 #[test]
 fn a_result_that_is_barely_misrounded_is_no_worse_than_imprecise() {
-    let rig = on_values(ACOSH, &[1], vec![3.98e27]);
-    assert_eq!(rig.probe(BF16, changing(|_| true, |_| 64.5)).status, Status::Imprecise);
-    assert_eq!(rig.probe(BF16, changing(|_| true, |_| 68.0)).status, Status::Wrong);
+    let setup = on_values(ACOSH, &[1], vec![3.98e27]);
+    assert_eq!(setup.probe(BF16, changing(|_| true, |_| 64.5)).status, Status::Imprecise);
+    assert_eq!(setup.probe(BF16, changing(|_| true, |_| 68.0)).status, Status::Wrong);
 }
 
 #[test]
 fn moves_casts_and_rounding_ops_have_no_ulp_to_spare() {
     let next = |y: f64| f64::from((y as f32).next_up());
     for op in [FLOOR, FLIP, RELU] {
-        let cell = Rig::standard(op).only(&[Family::Basic]).probe(F32, changing(|_| true, next));
+        let cell = Setup::standard(op).only(&[Family::Basic]).probe(F32, changing(|_| true, next));
         assert_eq!(cell.status, Status::Wrong, "{cell:?}");
     }
-    let (cast, to_f32) = (Rig::standard(CAST), Signature::plain(F64).with("to", F32));
+    let (cast, to_f32) = (Setup::standard(CAST), Signature::plain(F64).with("to", F32));
     let kernel = changing(|_| true, |y| next(next(y)));
     let cell = cast.only(&[Family::Basic]).probe_cell(Pass::Forward, &to_f32, kernel);
     assert_eq!(cell.status, Status::Wrong, "{cell:?}");
@@ -101,8 +102,8 @@ fn a_narrow_sum_is_imprecise_however_far_off_in_one_total_or_in_lanes() {
         let style = Style { order, ..Style::narrow(BF16) };
         let kernel = |_: &CellJudge<'_>, call: &Call| returned(kernels::run(call, style).0);
         for (op, pass) in [(SUM, Pass::Forward), (SOFTMAX, Pass::Forward), (MUL, Pass::Backward)] {
-            let rig = Rig::standard(op).only(&[Family::Long, Family::Shape]);
-            let cell = rig.probe_cell(pass, &Signature::plain(BF16), kernel);
+            let setup = Setup::standard(op).only(&[Family::Long, Family::Shape]);
+            let cell = setup.probe_cell(pass, &Signature::plain(BF16), kernel);
             assert_eq!(cell.status, Status::Imprecise, "{cell:?}");
         }
     }
@@ -111,7 +112,7 @@ fn a_narrow_sum_is_imprecise_however_far_off_in_one_total_or_in_lanes() {
 #[test]
 fn an_overflow_that_did_not_happen_is_no_excuse() {
     let is_long = |call: &Call| call.inputs[0].storage.len() > 4096;
-    let cell = Rig::standard(AMAX).probe(F16, changing(is_long, |_| f64::INFINITY));
+    let cell = Setup::standard(AMAX).probe(F16, changing(is_long, |_| f64::INFINITY));
     assert_only_wrong(&cell);
     let ones = on_values(SOFTMAX, &[5000], vec![1.0; 5000]);
     assert_only_wrong(&ones.probe(F16, changing(is_long, |_| f64::NAN)));
@@ -120,7 +121,7 @@ fn an_overflow_that_did_not_happen_is_no_excuse() {
 #[test]
 fn values_are_judged_whatever_their_dtype() {
     let sum = |dtype: DType, change: fn(Tensor) -> Tensor| {
-        let cell = Rig::standard(SUM).probe(dtype, |judge, call| {
+        let cell = Setup::standard(SUM).probe(dtype, |judge, call| {
             let total = judge.ideal_outputs(call).unwrap().remove(0);
             returned(vec![change(converted(&total, U64))])
         });
@@ -134,7 +135,7 @@ fn values_are_judged_whatever_their_dtype() {
 }
 
 #[test]
-fn no_acted_out_fault_excuses_a_number_where_infinity_is_right() {
+fn no_emulated_fault_excuses_a_number_where_infinity_is_right() {
     let masked = on_values(EXP, &[2], vec![f64::INFINITY; 2]);
     assert_only_wrong(&masked.probe(F16, changing(|_| true, |_| 0.0)));
     let masked = on_values(NEG, &[2], vec![f64::INFINITY; 2]);
@@ -142,7 +143,7 @@ fn no_acted_out_fault_excuses_a_number_where_infinity_is_right() {
 }
 
 #[test]
-fn what_the_reference_leaves_of_terms_that_cancel_is_no_scale() {
+fn the_rounding_error_of_a_sum_that_cancels_is_not_taken_as_its_scale() {
     let cancelling = on_values(SUM, &[3], vec![0.1, 0.2, -0.3]);
     let status = |got: f64| cancelling.probe(F64, changing(|_| true, move |_| got)).status;
     assert_eq!([1e-15, 1e-3].map(status), [Status::Imprecise, Status::Wrong]);

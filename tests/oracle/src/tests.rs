@@ -1,4 +1,5 @@
-//! Tests of the oracle itself: honest kernels pass, mutated ones fail, and findings say why.
+//! Tests of the *oracle*, which is the samples, the references and the judge together: honest
+//! kernels pass, mutated ones fail, and findings say why.
 //!
 //! `ORACLE_SEEDS=N` gives honest kernels N more seeds, and `ORACLE_OPS=sum,mean` narrows the ops.
 
@@ -6,6 +7,7 @@ mod bounds;
 mod codecs;
 mod complex;
 mod conventions;
+mod coverage;
 mod evidence;
 mod exhaustive;
 mod honest;
@@ -13,7 +15,6 @@ mod ideal;
 mod kernels;
 mod mutation;
 mod own;
-mod rig;
+mod setup;
 mod severity;
 mod subnormals;
-mod unseen;

@@ -21,7 +21,7 @@ DTYPES = {
 }
 
 
-# Its expected values are written out to four decimals, which is far coarser than f32.
+# This case gives its expected values to four decimals, which is far coarser than f32.
 TOO_COARSE = "test_averagepool_2d_ceil_last_window_starts_on_pad"
 
 
@@ -59,9 +59,9 @@ def node_of(case: TestCase) -> Node:
     assert case.model
     assert case.data_sets
     [proto], [(inputs, outputs)] = case.model.graph.node, case.data_sets
-    places = [place for place, name in enumerate(proto.input) if name]
+    indices = [index for index, name in enumerate(proto.input) if name]
     return Node(
-        dict(zip(places, map(as_array, inputs), strict=True)),
+        dict(zip(indices, map(as_array, inputs), strict=True)),
         {attr.name: attribute(attr) for attr in proto.attribute},
         [as_array(output) for output in outputs],
     )

@@ -29,7 +29,7 @@ class Node:
     def operands(self, *names: str) -> Arguments:
         """The inputs under these names. There must be no others."""
         need(max(self.inputs) < len(names))
-        return {names[place]: array for place, array in self.inputs.items()}
+        return {names[index]: array for index, array in self.inputs.items()}
 
 
 class Unmatched(Exception):
@@ -268,11 +268,11 @@ def embedding(n: Node) -> Arguments:
 
 
 def one_hot(n: Node) -> Arguments:
-    places, classes, (_, on) = n.inputs[0], int(n.inputs[1].item()), n.inputs[2]
-    need(places.min() >= 0 and places.max() < classes)
+    labels, classes, (_, on) = n.inputs[0], int(n.inputs[1].item()), n.inputs[2]
+    need(labels.min() >= 0 and labels.max() < classes)
     hot = np.moveaxis(n.outputs[0], n.attrs.get("axis", -1), -1) == on
-    n.outputs = [hot.astype(places.dtype)]
-    return {"input": places, "classes": classes}
+    n.outputs = [hot.astype(labels.dtype)]
+    return {"input": labels, "classes": classes}
 
 
 def nonzero(n: Node) -> Arguments:
@@ -284,7 +284,7 @@ def slice_(n: Node) -> Arguments:
     # The standard op cuts one axis, so the others must be left whole.
     data = n.inputs[0]
     need(len(n.inputs[1]) == 1)
-    start, end, axis, step = (n.inputs[place].item() for place in range(1, 5))
+    start, end, axis, step = (n.inputs[index].item() for index in range(1, 5))
     start, end, step = slice(start, end, step).indices(data.shape[axis])
     return {"input": data, "axis": axis % data.ndim, "start": start, "end": end, "step": step}
 
@@ -316,7 +316,7 @@ def triangle(n: Node) -> Arguments:
 
 
 def arange(n: Node) -> Arguments:
-    return {name: float(n.inputs[place]) for place, name in enumerate(("start", "end", "step"))}
+    return {name: float(n.inputs[index]) for index, name in enumerate(("start", "end", "step"))}
 
 
 def full(n: Node) -> Arguments:

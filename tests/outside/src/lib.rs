@@ -6,7 +6,7 @@ use opinfo_core::ops::StandardOp;
 use opinfo_core::probe::{OpProber, SetupError};
 use opinfo_core::samples::SampleOptions;
 
-/// The prober of an op as a backend gets it that binds the op without limits.
+/// The prober of a standard op that is declared without limits.
 pub fn prober(
     op: StandardOp,
     conventions: Conventions,

@@ -82,6 +82,7 @@ fn operands(calls: &[Call]) -> String {
         let has_it = |call: &Call| call.inputs.iter().any(|input| input.name == operand.name);
         let optional = if calls.iter().all(has_it) { "" } else { "?" };
         let kind = match operand.storage.dtype() {
+            _ if ["mask", "indices"].contains(&&*operand.name) => "",
             DType::Bool => "mask ",
             DType::I64 => "indices ",
             _ => "",

@@ -39,13 +39,13 @@ impl Serialize for BareAttr {
 
 impl<'de> Deserialize<'de> for BareAttr {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Value).map(Self)
+        deserializer.deserialize_any(AttrVisitor).map(Self)
     }
 }
 
-struct Value;
+struct AttrVisitor;
 
-impl<'de> Visitor<'de> for Value {
+impl<'de> Visitor<'de> for AttrVisitor {
     type Value = Attr;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -86,13 +86,13 @@ impl Serialize for BareAttrs {
 
 impl<'de> Deserialize<'de> for BareAttrs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Object).map(Self)
+        deserializer.deserialize_map(AttrsVisitor).map(Self)
     }
 }
 
-struct Object;
+struct AttrsVisitor;
 
-impl<'de> Visitor<'de> for Object {
+impl<'de> Visitor<'de> for AttrsVisitor {
     type Value = Attrs;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

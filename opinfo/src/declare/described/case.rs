@@ -32,7 +32,8 @@ struct OperandForm {
     mask: bool,
 }
 
-/// JSON has no number for NaN and the infinities.
+/// A value of an operand. NaN and the infinities are written as strings, since JSON has no number
+/// for them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, \"nan\", \"inf\" or \"-inf\"")]
 enum Number {

@@ -1,4 +1,5 @@
-//! The parts of a declaration that only this crate can read, as the worker protocol writes them.
+//! The cases, limits and attributes of a declaration, in the form that the worker protocol gives
+//! them. They are here because only this crate can read the insides of those types.
 
 mod attrs;
 mod case;
@@ -61,9 +62,11 @@ impl Declaration {
         }
     }
 
-    /// Gives the op a reference that is computed elsewhere, for whole tensors.
+    /// Gives the op a reference that is computed elsewhere, such as in a Python worker, on whole
+    /// tensors.
     ///
-    /// The kinds with a formula still decide which samples are valid, and the result's shape.
+    /// For the kinds that take a formula, the placeholder formula still decides which samples are
+    /// valid and what shape the result has.
     pub fn refer_to<E: Display>(
         &mut self,
         ask: impl Fn(&Operands<Tensor>) -> Result<Vec<Tensor>, E> + Send + Sync + 'static,

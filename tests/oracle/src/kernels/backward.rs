@@ -6,10 +6,10 @@ use super::elementwise::{ROOT_OF_2_OVER_PI, gelu_argument, normal_cdf};
 use super::norms::{statistics, trailing};
 use super::products::{as_matrices, matmul};
 use super::rows::{log_softmax, logsumexp, softmax};
-use super::{Grid, Job, Number};
-use crate::rig::broadcast;
+use super::{Array, Job, Number};
+use crate::setup::broadcast;
 
-pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Grid>> {
+pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
     Some(match op {
         "exp" => |job| chained(job, Number::exp),
         "tanh" => |job| chained(job, |x| -job.saved(x.tanh()).square() + 1.0),
@@ -60,11 +60,11 @@ pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Grid>> {
     })
 }
 
-fn times(job: &Job<'_>, slopes: &Grid) -> Grid {
+fn times(job: &Job<'_>, slopes: &Array) -> Array {
     job["upstream"].zip(slopes, |g, slope| g * slope)
 }
 
-fn chained(job: &Job<'_>, slope: impl Fn(Number) -> Number) -> Vec<Grid> {
+fn chained(job: &Job<'_>, slope: impl Fn(Number) -> Number) -> Vec<Array> {
     vec![times(job, &job["input"].map(slope))]
 }
 
@@ -78,7 +78,7 @@ fn gelu_tanh_slope(job: &Job<'_>, x: Number) -> Number {
     (tanh + 1.0) * 0.5 + x * 0.5 * (-tanh.square() + 1.0) * inner
 }
 
-fn reduction(job: &Job<'_>, slopes: impl Fn(&[Number]) -> Vec<Number>) -> Vec<Grid> {
+fn reduction(job: &Job<'_>, slopes: impl Fn(&[Number]) -> Vec<Number>) -> Vec<Array> {
     let upstream = job["upstream"].reshaped(&job["input"].collapsed(&job.axes()));
     vec![job["input"].map_rows(&job.axes(), slopes).zip(&upstream, |slope, g| slope * g)]
 }
@@ -88,20 +88,20 @@ fn variance_slopes(job: &Job<'_>, row: &[Number]) -> Vec<Number> {
     row.iter().map(|&x| (x - mean) * (2.0 / freedom as f64)).collect()
 }
 
-fn softmax_gradient(job: &Job<'_>) -> Vec<Grid> {
+fn softmax_gradient(job: &Job<'_>) -> Vec<Array> {
     let y = job["input"].map_rows(&job.axes(), |row| softmax(job, row)).map(|y| job.saved(y));
     let totals = times(job, &y).reduce(&job.axes(), |row| job.sum(row));
     vec![job["upstream"].zip(&totals, |g, total| g - total).zip(&y, |g, y| g * y)]
 }
 
-fn log_softmax_gradient(job: &Job<'_>) -> Vec<Grid> {
+fn log_softmax_gradient(job: &Job<'_>) -> Vec<Array> {
     let y = job["input"].map_rows(&job.axes(), |row| log_softmax(job, row));
     let totals = job["upstream"].reduce(&job.axes(), |row| job.sum(row));
     let shares = y.zip(&totals, |y, total| job.saved(y).exp() * total);
     vec![job["upstream"].zip(&shares, |g, share| g - share)]
 }
 
-fn product_gradients(job: &Job<'_>, left: &Grid, right: &Grid) -> [Grid; 2] {
+fn product_gradients(job: &Job<'_>, left: &Array, right: &Array) -> [Array; 2] {
     let (a, b) = as_matrices(left, right);
     let (a_batch, &[rows, _]) = a.shape.split_last_chunk().unwrap();
     let (b_batch, &[_, columns]) = b.shape.split_last_chunk().unwrap();
@@ -112,12 +112,12 @@ fn product_gradients(job: &Job<'_>, left: &Grid, right: &Grid) -> [Grid; 2] {
     [matmul(job, &upstream, &b.transposed()), by_right]
 }
 
-fn norm_gradients(job: &Job<'_>, centred: bool) -> Vec<Grid> {
+fn norm_gradients(job: &Job<'_>, centred: bool) -> Vec<Array> {
     let (input, (axes, _)) = (&job["input"], trailing(job));
-    let mean = |grid: &Grid| grid.reduce(&axes, |row| job.mean(row));
+    let mean = |array: &Array| array.reduce(&axes, |row| job.mean(row));
     let (centre, variance) = match centred {
         true => statistics(job, input, &axes),
-        false => (Grid::new(&[], [job.step(0.0)]), mean(&input.map(Number::square))),
+        false => (Array::new(&[], [job.step(0.0)]), mean(&input.map(Number::square))),
     };
     let scale = variance.map(|variance| (variance + job.float("eps")).sqrt().recip());
     let standard = input.zip(&centre, |x, centre| x - centre).zip(&scale, |x, scale| x * scale);
@@ -131,7 +131,7 @@ fn norm_gradients(job: &Job<'_>, centred: bool) -> Vec<Grid> {
 }
 
 /// `losses` is the shape of the losses before they are reduced.
-fn loss_gradient(job: &Job<'_>, slopes: &Grid, losses: &[usize]) -> Grid {
+fn loss_gradient(job: &Job<'_>, slopes: &Array, losses: &[usize]) -> Array {
     let share = 1.0 / losses.iter().product::<usize>() as f64;
     let upstream = match job.text("reduction") {
         "mean" => job["upstream"].map(|g| g * share),
@@ -141,7 +141,7 @@ fn loss_gradient(job: &Job<'_>, slopes: &Grid, losses: &[usize]) -> Grid {
     slopes.zip(&upstream, |slope, g| slope * g)
 }
 
-fn cross_entropy_gradient(job: &Job<'_>) -> Vec<Grid> {
+fn cross_entropy_gradient(job: &Job<'_>) -> Vec<Array> {
     let mut slopes = job["input"].map_rows(&[1], |row| softmax(job, row));
     let [batch, classes] = slopes.shape[..] else { panic!("the input is not a matrix") };
     for (row, class) in slopes.values.chunks_mut(classes).zip(&job["target"].values) {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
-use super::{Forward, Grid, Job, Number, Quirk};
+use super::{Array, Forward, Job, Number, Quirk};
 
 pub const ROOT_OF_2_OVER_PI: f64 = 0.797_884_560_802_865_4;
 const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
@@ -36,7 +36,7 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
-fn map(job: &Job<'_>, function: impl Fn(Number) -> Number) -> Grid {
+fn map(job: &Job<'_>, function: impl Fn(Number) -> Number) -> Array {
     job["input"].map(function)
 }
 

@@ -4,13 +4,15 @@ use std::ops::{Deref, Index};
 
 use opinfo_core::{Attr, Attrs, Call, DType, Tensor};
 
-use super::{Format, Grid, Number};
-use crate::rig::viewed;
+use super::{Array, Format, Number};
+use crate::setup::viewed;
 
+/// How a kernel rounds and adds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Style {
-    /// What every step is rounded to, and what sums are accumulated in.
+    /// The dtype that every step is rounded to.
     pub steps: DType,
+    /// The dtype that sums are accumulated in.
     pub sums: DType,
     pub order: Order,
     pub form: Form,
@@ -65,10 +67,11 @@ impl Style {
     }
 }
 
+/// One call, with its operands loaded in the style's format.
 pub struct Job<'a> {
     call: &'a Call,
     pub style: Style,
-    operands: Vec<(&'a str, Grid)>,
+    operands: Vec<(&'a str, Array)>,
 }
 
 impl<'a> Job<'a> {
@@ -76,17 +79,17 @@ impl<'a> Job<'a> {
         let load = |tensor: &Tensor| {
             let held = if tensor.dtype().is_float() { style.steps } else { DType::F64 };
             let format = Format::of(held);
-            Grid::new(tensor.shape(), tensor.to_f64().into_iter().map(|x| format.round(x)))
+            Array::new(tensor.shape(), tensor.to_f64().into_iter().map(|x| format.round(x)))
         };
         let inputs = call.inputs.iter().map(|input| {
-            let (shape, places) = viewed(input);
-            (input.name.as_str(), Grid::new(&shape, load(&input.storage).at(&places)))
+            let (shape, positions) = viewed(input);
+            (input.name.as_str(), Array::new(&shape, load(&input.storage).at(&positions)))
         });
         let upstream = call.upstream.iter().map(|upstream| ("upstream", load(upstream)));
         Self { call, style, operands: inputs.chain(upstream).collect() }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Grid> {
+    pub fn get(&self, name: &str) -> Option<&Array> {
         self.operands.iter().find(|operand| operand.0 == name).map(|operand| &operand.1)
     }
 
@@ -176,9 +179,9 @@ impl<'a> Job<'a> {
 }
 
 impl Index<&str> for Job<'_> {
-    type Output = Grid;
+    type Output = Array;
 
-    fn index(&self, name: &str) -> &Grid {
+    fn index(&self, name: &str) -> &Array {
         self.get(name).unwrap_or_else(|| panic!("there is no operand {name}"))
     }
 }

@@ -1,7 +1,7 @@
 //! Losses.
 
 use super::rows::{log_softmax, norm};
-use super::{Forward, Grid, Job, Number};
+use super::{Array, Forward, Job, Number};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -25,15 +25,15 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
-fn reduced(job: &Job<'_>, losses: Grid) -> Grid {
+fn reduced(job: &Job<'_>, losses: Array) -> Array {
     match job.text("reduction") {
-        "mean" => Grid::new(&[], [job.mean(&losses.values)]),
-        "sum" => Grid::new(&[], [job.sum(&losses.values)]),
+        "mean" => Array::new(&[], [job.mean(&losses.values)]),
+        "sum" => Array::new(&[], [job.sum(&losses.values)]),
         _ => losses,
     }
 }
 
-fn pairwise(job: &Job<'_>, loss: impl Fn(Number, Number) -> Number) -> Grid {
+fn pairwise(job: &Job<'_>, loss: impl Fn(Number, Number) -> Number) -> Array {
     reduced(job, job["input"].zip(&job["target"], loss))
 }
 
@@ -41,12 +41,12 @@ fn huber(distance: Number, delta: f64) -> Number {
     if distance.0 < delta { distance * 0.5 * distance } else { (distance - delta / 2.0) * delta }
 }
 
-fn likelihood(job: &Job<'_>, scores: &Grid) -> Grid {
+fn likelihood(job: &Job<'_>, scores: &Array) -> Array {
     let rows = scores.values.chunks(scores.shape[1]).zip(&job["target"].values);
-    reduced(job, Grid::new(&scores.shape[..1], rows.map(|(row, class)| -row[class.0 as usize])))
+    reduced(job, Array::new(&scores.shape[..1], rows.map(|(row, class)| -row[class.0 as usize])))
 }
 
-fn cosine_similarity(job: &Job<'_>) -> Grid {
+fn cosine_similarity(job: &Job<'_>) -> Array {
     let axes = job.axes();
     let [a, b] = ["input", "other"].map(|name| {
         let lengths = job[name].reduce(&axes, |row| norm(job, row, 2).max(job.float("eps")));

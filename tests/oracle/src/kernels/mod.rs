@@ -1,8 +1,8 @@
 //! Kernels as libraries write them. They share no code with the references.
 
+mod array;
 mod backward;
 mod elementwise;
-mod grid;
 mod job;
 mod losses;
 mod norms;
@@ -11,16 +11,16 @@ mod products;
 mod rows;
 mod windows;
 
-use grid::Grid;
+use array::Array;
 use job::Job;
 pub use job::{Form, Order, Quirk, Style};
 pub use number::Format;
 use number::{Number, OVERFLOWED};
 use opinfo_core::{Call, Input, Pass, Tensor};
 
-use crate::rig::viewed;
+use crate::setup::viewed;
 
-type Forward = fn(&Job<'_>) -> Grid;
+type Forward = fn(&Job<'_>) -> Array;
 
 fn forward(op: &str) -> Option<Forward> {
     let kinds =
@@ -46,11 +46,11 @@ pub fn run(call: &Call, style: Style) -> (Vec<Tensor>, bool) {
         let result = forward(&call.op).unwrap()(&job);
         return (vec![tensor(&result.shape, &result.values)], OVERFLOWED.get());
     }
-    let of_storage = |(input, gradient): (&Input, Grid)| {
-        let (shape, places) = viewed(input);
+    let of_storage = |(input, gradient): (&Input, Array)| {
+        let (shape, positions) = viewed(input);
         let mut arrivals = vec![Vec::new(); input.storage.len()];
         let gradient = gradient.reduce_to(&shape, |terms| job.sum(terms));
-        places.iter().zip(gradient.values).for_each(|(&place, term)| arrivals[place].push(term));
+        positions.iter().zip(gradient.values).for_each(|(&index, term)| arrivals[index].push(term));
         let totals: Vec<Number> = arrivals.iter().map(|terms| job.sum(terms)).collect();
         tensor(input.storage.shape(), &totals)
     };

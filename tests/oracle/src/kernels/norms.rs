@@ -1,7 +1,7 @@
 //! Normalizations.
 
 use super::rows::moments;
-use super::{Forward, Grid, Job, Number, Quirk};
+use super::{Array, Forward, Job, Number, Quirk};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -12,7 +12,7 @@ pub fn find(op: &str) -> Option<Forward> {
         "rms_norm" => |job| {
             let (input, (axes, shape)) = (&job["input"], trailing(job));
             let squares = input.map(Number::square).reduce(&axes, |row| job.mean(row));
-            normalize(job, input, &Grid::new(&[], [job.step(0.0)]), &squares, shape)
+            normalize(job, input, &Array::new(&[], [job.step(0.0)]), &squares, shape)
         },
         "batch_norm" => |job| {
             let shape = per_channel(job);
@@ -48,19 +48,25 @@ fn per_channel(job: &Job<'_>) -> Vec<usize> {
     [shape[1]].into_iter().chain(vec![1; shape.len() - 2]).collect()
 }
 
-pub fn statistics(job: &Job<'_>, input: &Grid, axes: &[usize]) -> (Grid, Grid) {
+pub fn statistics(job: &Job<'_>, input: &Array, axes: &[usize]) -> (Array, Array) {
     let mean = input.reduce(axes, |row| moments(job, row, 0).0);
     (mean, input.reduce(axes, |row| moments(job, row, 0).1))
 }
 
-fn standardize(job: &Job<'_>, input: &Grid, axes: &[usize], parameters: &[usize]) -> Grid {
+fn standardize(job: &Job<'_>, input: &Array, axes: &[usize], parameters: &[usize]) -> Array {
     let (mean, variance) = statistics(job, input, axes);
     normalize(job, input, &mean, &variance, parameters)
 }
 
-fn normalize(job: &Job<'_>, input: &Grid, mean: &Grid, variance: &Grid, shape: &[usize]) -> Grid {
+fn normalize(
+    job: &Job<'_>,
+    input: &Array,
+    mean: &Array,
+    variance: &Array,
+    shape: &[usize],
+) -> Array {
     let parameter = |name, absent| {
-        job.get(name).map_or(Grid::new(&[], [job.step(absent)]), |given| given.reshaped(shape))
+        job.get(name).map_or(Array::new(&[], [job.step(absent)]), |given| given.reshaped(shape))
     };
     let (weight, bias) = (parameter("weight", 1.0), parameter("bias", 0.0));
     let deviation = variance.map(|variance| match job.style.quirk {

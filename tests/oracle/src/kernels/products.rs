@@ -1,8 +1,8 @@
 //! Matrix products and attention.
 
 use super::rows::softmax;
-use super::{Forward, Grid, Job, Number};
-use crate::rig::{broadcast, spread};
+use super::{Array, Forward, Job, Number};
+use crate::setup::{broadcast, spread};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -18,14 +18,14 @@ pub fn find(op: &str) -> Option<Forward> {
 }
 
 /// The operands of a product with a vector as one row on the left, or one column on the right.
-pub fn as_matrices(left: &Grid, right: &Grid) -> (Grid, Grid) {
+pub fn as_matrices(left: &Array, right: &Array) -> (Array, Array) {
     (
         if let [n] = left.shape[..] { left.reshaped(&[1, n]) } else { left.clone() },
         if let [n] = right.shape[..] { right.reshaped(&[n, 1]) } else { right.clone() },
     )
 }
 
-pub fn matmul(job: &Job<'_>, left: &Grid, right: &Grid) -> Grid {
+pub fn matmul(job: &Job<'_>, left: &Array, right: &Array) -> Array {
     let (a, b) = as_matrices(left, right);
     let (a_batch, &[rows, depth]) = a.shape.split_last_chunk().unwrap();
     let (b_batch, &[_, columns]) = b.shape.split_last_chunk().unwrap();
@@ -33,22 +33,22 @@ pub fn matmul(job: &Job<'_>, left: &Grid, right: &Grid) -> Grid {
     let mut values = Vec::new();
     for (i, j) in spread(a_batch, &shape).into_iter().zip(spread(b_batch, &shape)) {
         let (a, b) = (&a.values[i * rows * depth..], &b.values[j * depth * columns..]);
-        for place in 0..rows * columns {
-            let (row, column) = (place / columns, place % columns);
+        for index in 0..rows * columns {
+            let (row, column) = (index / columns, index % columns);
             values.push(job.dot((0..depth).map(|k| (a[row * depth + k], b[k * columns + column]))));
         }
     }
     shape.extend((left.shape.len() > 1).then_some(rows));
     shape.extend((right.shape.len() > 1).then_some(columns));
-    Grid::new(&shape, values)
+    Array::new(&shape, values)
 }
 
-fn linear(job: &Job<'_>) -> Grid {
+fn linear(job: &Job<'_>) -> Array {
     let product = matmul(job, &job["input"], &job["weight"].transposed());
     job.get("bias").map_or(product.clone(), |bias| product.zip(bias, |p, b| p + b))
 }
 
-fn attention(job: &Job<'_>) -> Grid {
+fn attention(job: &Job<'_>) -> Array {
     let (scale, key) = (job.float("scale"), job["key"].transposed());
     let mut scores = match job.is_tuned() {
         true => matmul(job, &job["query"].map(|q| q * scale), &key),
@@ -58,8 +58,8 @@ fn attention(job: &Job<'_>) -> Grid {
         scores = scores.zip(mask, |score, mask| score + mask);
     }
     let (queries, keys) = (scores.shape[2], scores.shape[3]);
-    for (place, score) in scores.values.iter_mut().enumerate() {
-        if job.flag("causal") && place % keys > place / keys % queries {
+    for (index, score) in scores.values.iter_mut().enumerate() {
+        if job.flag("causal") && index % keys > index / keys % queries {
             *score = job.step(f64::NEG_INFINITY);
         }
     }

@@ -1,6 +1,6 @@
-//! Reductions, scans and the softmax kin.
+//! Reductions, scans and softmax.
 
-use super::{Forward, Grid, Job, Number, Order, Quirk};
+use super::{Array, Forward, Job, Number, Order, Quirk};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -18,7 +18,7 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
-fn reduce(job: &Job<'_>, function: impl Fn(&[Number]) -> Number) -> Grid {
+fn reduce(job: &Job<'_>, function: impl Fn(&[Number]) -> Number) -> Array {
     let kept = job["input"].reduce(&job.axes(), function);
     if job.flag("keepdim") { kept } else { kept.without(&job.axes()) }
 }
@@ -57,7 +57,7 @@ fn cumsum(job: &Job<'_>, row: &[Number]) -> Vec<Number> {
     let block = if job.style.order == Order::Sequential { row.len().max(1) } else { 32 };
     let mut carry = job.accumulator(0.0);
     for block in totals.chunks_mut(block) {
-        (1..block.len()).for_each(|place| block[place] = block[place - 1] + block[place]);
+        (1..block.len()).for_each(|index| block[index] = block[index - 1] + block[index]);
         block.iter_mut().for_each(|total| *total = *total + carry);
         carry = block[block.len() - 1];
     }

@@ -1,7 +1,7 @@
 //! Convolutions, pools and indexed sums. Each sends its terms to the results that they belong to.
 
-use super::{Forward, Grid, Job, Number};
-use crate::rig::{strides, walk};
+use super::{Array, Forward, Job, Number};
+use crate::setup::{strided_positions, strides};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -14,7 +14,8 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
-/// Along one axis: the lengths of image, kernel and result, and which of their places meet.
+/// Which pixels of an image meet which taps of a kernel in which result, along one axis. Each array
+/// holds a pixel, a tap and a result, or their counts.
 struct Taps {
     lengths: [usize; 3],
     meetings: Vec<[usize; 3]>,
@@ -31,13 +32,13 @@ impl Taps {
         })
     }
 
-    /// `count` windows sliding over `length` places, as [place, tap, window].
+    /// `count` windows sliding over `length` positions, as [position, tap, window].
     fn sliding(job: &Job<'_>, axis: usize, [length, kernel, count]: [usize; 3]) -> Self {
         let dilation = job.attr("dilation").map_or(1, |_| job.sizes("dilation")[axis]);
         let (stride, padding) = (job.sizes("stride")[axis], job.sizes("padding")[axis]);
         let meeting = |(window, tap)| {
-            let place = usize::checked_sub(window * stride + tap * dilation, padding)?;
-            (place < length).then_some([place, tap, window])
+            let position = usize::checked_sub(window * stride + tap * dilation, padding)?;
+            (position < length).then_some([position, tap, window])
         };
         let pairs = (0..count).flat_map(|window| (0..kernel).map(move |tap| (window, tap)));
         Self { lengths: [length, kernel, count], meetings: pairs.filter_map(meeting).collect() }
@@ -57,11 +58,12 @@ fn convolution_taps(job: &Job<'_>, axis: usize) -> Taps {
     }
     let length = (image - 1) * stride + span + job.sizes("output_padding")[axis] - 2 * padding;
     let meetings = Taps::sliding(job, axis, [length, kernel, image]).meetings;
-    let meetings = meetings.into_iter().map(|[place, tap, window]| [window, tap, place]).collect();
+    let meetings =
+        meetings.into_iter().map(|[position, tap, window]| [window, tap, position]).collect();
     Taps { lengths: [image, kernel, length], meetings }
 }
 
-fn convolution(job: &Job<'_>) -> Grid {
+fn convolution(job: &Job<'_>) -> Array {
     let (input, weight, groups) = (&job["input"], &job["weight"], job.size("groups"));
     let transposed = job.attr("output_padding").is_some();
     let outputs = if transposed { weight.shape[1] * groups } else { weight.shape[0] };
@@ -89,11 +91,11 @@ fn convolution(job: &Job<'_>) -> Grid {
         }));
     }
     let shape = [batch, outputs].into_iter().chain(axes().map(|axis| axis.lengths[2]));
-    Grid::new(&shape.collect::<Vec<_>>(), values)
+    Array::new(&shape.collect::<Vec<_>>(), values)
 }
 
 /// `divisors` holds one count for each window, where that is not the number of its elements.
-fn pool(job: &Job<'_>, axes: Vec<Taps>, divisors: Option<Vec<usize>>) -> Grid {
+fn pool(job: &Job<'_>, axes: Vec<Taps>, divisors: Option<Vec<usize>>) -> Array {
     let input = &job["input"];
     let lengths = axes.iter().map(|axis| axis.lengths[2]);
     let shape: Vec<usize> = input.shape[..2].iter().copied().chain(lengths).collect();
@@ -102,13 +104,16 @@ fn pool(job: &Job<'_>, axes: Vec<Taps>, divisors: Option<Vec<usize>>) -> Grid {
     for (plane, values) in input.values.chunks(pixels).enumerate() {
         meetings.iter().for_each(|&[at, _, to]| windows[plane * results + to].push(values[at]));
     }
-    let average = |(place, terms): (usize, &Vec<Number>)| {
-        job.average(terms, divisors.as_ref().map_or(terms.len(), |counts| counts[place % results]))
+    let average = |(position, terms): (usize, &Vec<Number>)| {
+        job.average(
+            terms,
+            divisors.as_ref().map_or(terms.len(), |counts| counts[position % results]),
+        )
     };
-    Grid::new(&shape, windows.iter().enumerate().map(average))
+    Array::new(&shape, windows.iter().enumerate().map(average))
 }
 
-fn average_pool(job: &Job<'_>) -> Grid {
+fn average_pool(job: &Job<'_>) -> Array {
     let (mut axes, mut divisors) = (Vec::new(), vec![1]);
     for (axis, &length) in job["input"].shape[2..].iter().enumerate() {
         let [kernel, stride, padding] = ["kernel", "stride", "padding"].map(|a| job.sizes(a)[axis]);
@@ -123,32 +128,33 @@ fn average_pool(job: &Job<'_>) -> Grid {
     pool(job, axes, job.flag("count_include_pad").then_some(divisors))
 }
 
-fn adaptive_pool(job: &Job<'_>) -> Grid {
+fn adaptive_pool(job: &Job<'_>) -> Array {
     let taps = |(&length, &count): (&usize, &usize)| {
-        let pairs = (0..count).flat_map(|window| (0..length).map(move |place| [place, 0, window]));
-        let overlap = |&[place, _, window]: &[usize; 3]| {
-            place * count < (window + 1) * length && window * length < (place + 1) * count
+        let pairs =
+            (0..count).flat_map(|window| (0..length).map(move |position| [position, 0, window]));
+        let overlap = |&[position, _, window]: &[usize; 3]| {
+            position * count < (window + 1) * length && window * length < (position + 1) * count
         };
         Taps { lengths: [length, 1, count], meetings: pairs.filter(overlap).collect() }
     };
     pool(job, job["input"].shape[2..].iter().zip(job.sizes("size")).map(taps).collect(), None)
 }
 
-fn indexed_sum(job: &Job<'_>) -> Grid {
+fn indexed_sum(job: &Job<'_>) -> Array {
     let (input, index, source) = (&job["input"], &job["index"], &job["source"]);
     let axis = job.size("axis");
     let (inner, count) = (strides(&source.shape)[axis], source.shape[axis]);
     let mut steps = strides(&input.shape);
     let step = std::mem::take(&mut steps[axis]);
     let mut terms: Vec<Vec<Number>> = input.values.iter().map(|&x| vec![x]).collect();
-    for (place, start) in walk(&source.shape, &steps, 0).into_iter().enumerate() {
-        let chosen = if index.shape == source.shape { place } else { place / inner % count };
-        terms[start + index.values[chosen].0 as usize * step].push(source.values[place]);
+    for (position, start) in strided_positions(&source.shape, &steps, 0).into_iter().enumerate() {
+        let chosen = if index.shape == source.shape { position } else { position / inner % count };
+        terms[start + index.values[chosen].0 as usize * step].push(source.values[position]);
     }
-    Grid::new(&input.shape, terms.iter().map(|terms| job.sum(terms)))
+    Array::new(&input.shape, terms.iter().map(|terms| job.sum(terms)))
 }
 
-fn embedding_bag(job: &Job<'_>) -> Grid {
+fn embedding_bag(job: &Job<'_>) -> Array {
     let (weight, indices) = (&job["weight"], &job["indices"]);
     let width = weight.shape[1];
     let row = |index: &Number| weight.values[index.0 as usize * width..][..width].to_vec();
@@ -158,5 +164,5 @@ fn embedding_bag(job: &Job<'_>) -> Grid {
         "mean" => job.mean(bag),
         _ => bag.iter().fold(bag[0], |peak, x| peak.max(x.0)),
     };
-    Grid::new(&shape, indices.values.iter().flat_map(row)).reduce(&[1], combine).without(&[1])
+    Array::new(&shape, indices.values.iter().flat_map(row)).reduce(&[1], combine).without(&[1])
 }

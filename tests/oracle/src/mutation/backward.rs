@@ -5,7 +5,7 @@ use opinfo_core::{DType, Family, Input, Scalar, Tensor};
 
 use super::forward::swap_neighbours;
 use super::{Mutant, Scope, Trial};
-use crate::rig::*;
+use crate::setup::*;
 
 type Gradients = Vec<Option<Tensor>>;
 
@@ -19,9 +19,9 @@ fn editing(fault: &'static str, edit: impl Fn(&Trial<'_>, &mut Gradients) + 'sta
     })
 }
 
-fn changing(fault: &'static str, place: usize, change: fn(&Tensor) -> Option<Tensor>) -> Mutant {
+fn changing(fault: &'static str, index: usize, change: fn(&Tensor) -> Option<Tensor>) -> Mutant {
     editing(fault, move |_, gradients| {
-        if let Some(gradient) = gradients.get_mut(place) {
+        if let Some(gradient) = gradients.get_mut(index) {
             *gradient = gradient.as_ref().and_then(change);
         }
     })
@@ -36,10 +36,10 @@ fn retyped(gradient: &Tensor) -> Option<Tensor> {
 }
 
 /// The gradient of a broadcast operand is that of its first copy alone.
-fn unsummed(trial: &Trial<'_>, place: usize) -> Outcome {
+fn unsummed(trial: &Trial<'_>, index: usize) -> Outcome {
     let mut call = trial.call.clone();
     let full = call.upstream.as_ref().unwrap().shape().to_vec();
-    let input = call.inputs.iter_mut().filter(|input| input.wants_gradient).nth(place).unwrap();
+    let input = call.inputs.iter_mut().filter(|input| input.wants_gradient).nth(index).unwrap();
     let shape = input.storage.shape().to_vec();
     if input.view.is_some() || full.contains(&0) {
         return trial.ideal.clone();
@@ -49,7 +49,7 @@ fn unsummed(trial: &Trial<'_>, place: usize) -> Outcome {
     let mut first_copies = vec![0; shape.iter().product()];
     sources.into_iter().enumerate().rev().for_each(|(copy, source)| first_copies[source] = copy);
     let mut gradients = trial.judge.ideal_outputs(&call).unwrap();
-    gradients[place] = picked(&gradients[place], &shape, first_copies);
+    gradients[index] = picked(&gradients[index], &shape, first_copies);
     returned(gradients)
 }
 
@@ -63,20 +63,20 @@ pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     let operands: Vec<&Input> = cell.operands().into_iter().filter(|i| i.wants_gradient).collect();
     let is_flat = cell.is("sign floor ceil round trunc");
     let mut mutants = Vec::new();
-    for (place, operand) in operands.iter().enumerate() {
-        let mut own = vec![changing("wrong dtype", place, retyped)];
+    for (index, operand) in operands.iter().enumerate() {
+        let mut own = vec![changing("wrong dtype", index, retyped)];
         // The gradient of a step function is zero, as is that of the operand that gives a sign.
-        if !(is_flat || cell.is("copysign") && place == 1) {
+        if !(is_flat || cell.is("copysign") && index == 1) {
             own.extend([
-                changing("absent", place, |_| None),
-                changing("zero", place, |gradient| scaled(gradient, 0.0)),
-                changing("negated", place, |gradient| scaled(gradient, -1.0)),
-                changing("doubled", place, |gradient| scaled(gradient, 2.0)),
-                changing("swapped neighbours", place, |g| Some(edited(g, swap_neighbours))),
+                changing("absent", index, |_| None),
+                changing("zero", index, |gradient| scaled(gradient, 0.0)),
+                changing("negated", index, |gradient| scaled(gradient, -1.0)),
+                changing("doubled", index, |gradient| scaled(gradient, 2.0)),
+                changing("swapped neighbours", index, |g| Some(edited(g, swap_neighbours))),
             ]);
-            if cell.is_of("binary") && operands.len() > 1 || cell.is("addmm") && place == 0 {
+            if cell.is_of("binary") && operands.len() > 1 || cell.is("addmm") && index == 0 {
                 let mutant =
-                    Mutant::new("not summed over a broadcast", move |t| unsummed(t, place));
+                    Mutant::new("not summed over a broadcast", move |t| unsummed(t, index));
                 own.push(mutant.on(&[Family::Shape]));
             }
         }

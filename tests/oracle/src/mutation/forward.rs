@@ -5,7 +5,7 @@ use opinfo_core::{Attr, Call, DType, Family, Input, Pass, Scalar, Signature, Ten
 
 use super::{Mutant, Scope, Trial};
 use crate::kernels::{self, Format, Quirk, Style};
-use crate::rig::*;
+use crate::setup::*;
 
 pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     [misplaced_elements, ignored_layouts, ignored_attributes, lost_precision, careless_formulas]
@@ -27,10 +27,10 @@ fn editing_outputs(fault: &'static str, edit: fn(&mut [Scalar])) -> Mutant {
     })
 }
 
-fn editing_input(fault: &'static str, place: usize, edit: fn(&mut Input)) -> Mutant {
+fn editing_input(fault: &'static str, index: usize, edit: fn(&mut Input)) -> Mutant {
     Mutant::new(fault, move |trial| {
         let mut call = trial.call.clone();
-        call.inputs.get_mut(place).map(edit);
+        call.inputs.get_mut(index).map(edit);
         trial.given(&call)
     })
 }
@@ -68,8 +68,8 @@ fn misplaced_elements(cell: &Scope<'_>) -> Vec<Mutant> {
 
 fn ignored_layouts(cell: &Scope<'_>) -> Vec<Mutant> {
     fn read_as_contiguous(input: &mut Input) {
-        let (shape, places) = viewed(input);
-        let in_order = (0..places.len()).map(|step| (places[0] + step) % input.storage.len());
+        let (shape, positions) = viewed(input);
+        let in_order = (0..positions.len()).map(|step| (positions[0] + step) % input.storage.len());
         (input.storage, input.view) = (picked(&input.storage, &shape, in_order), None);
     }
     fn read_from_the_start(input: &mut Input) {
@@ -80,10 +80,10 @@ fn ignored_layouts(cell: &Scope<'_>) -> Vec<Mutant> {
         }
     }
     let operands = cell.operands().into_iter().enumerate().filter(|_| !cell.is_constant());
-    let both = |(place, input): (usize, &Input)| {
+    let both = |(index, input): (usize, &Input)| {
         [
-            editing_input("ignored stride", place, read_as_contiguous),
-            editing_input("ignored offset", place, read_from_the_start),
+            editing_input("ignored stride", index, read_as_contiguous),
+            editing_input("ignored offset", index, read_from_the_start),
         ]
         .map(|mutant| mutant.of(&input.name).on(&[Family::Layout]))
     };

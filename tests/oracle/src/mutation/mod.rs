@@ -1,7 +1,7 @@
-//! No sleeping: kernels with one fault each are caught.
+//! No missed defects: *mutants*, which are kernels with one fault each, are caught.
 //!
-//! A mutant applies to a cell by the op's kind and the dtype alone. So where the samples are too
-//! weak to show it, it survives, and is counted.
+//! Whether a mutant applies to a cell depends only on the op and the dtype. So if the samples are
+//! too weak to show its fault, it survives and is counted. A mutant that is caught is *killed*.
 
 mod backward;
 mod forward;
@@ -17,9 +17,9 @@ use rayon::prelude::*;
 use scope::Scope;
 
 use crate::own::own_ops;
-use crate::rig::{Rig, outcome, report, samples, standard_ops, status};
+use crate::setup::{Setup, outcome, report, samples, standard_ops, status};
 
-/// One sample of a cell, as a mutant meets it.
+/// What a mutant is given for one sample.
 struct Trial<'a> {
     prober: &'a OpProber,
     judge: &'a CellJudge<'a>,
@@ -39,12 +39,13 @@ type Kernel = Box<dyn Fn(&Trial<'_>) -> Outcome>;
 
 struct Mutant {
     fault: &'static str,
-    /// The operand or attribute that it is in, if the op has a mutant for each.
+    /// The operand or attribute that has the fault, if the op has a mutant for each.
     part: String,
     kernel: Kernel,
     /// The same kernel without the fault, if that is not the ideal one.
     unmutated: Option<Kernel>,
-    /// The families that it is tried on. Leaving some out can only spare it.
+    /// The families that the mutant is tried on. Leaving some out saves time, and can only make the
+    /// test stricter.
     families: Option<&'static [Family]>,
     /// Whether `imprecise` is too mild a verdict to count as its kill.
     is_gross: bool,
@@ -78,7 +79,8 @@ impl Mutant {
     }
 }
 
-struct Fate {
+/// Whether one mutant was killed in one cell.
+struct MutantResult {
     fault: &'static str,
     /// The op, with the mutant's part.
     site: String,
@@ -86,14 +88,15 @@ struct Fate {
     killed: bool,
 }
 
-impl Fate {
+impl MutantResult {
     fn is_f8(&self) -> bool {
         let is_f8 = |dtype: &DType| dtype.is_float() && dtype.size() == 1;
         self.signature.with.values().chain([&self.signature.dtype]).any(is_f8)
     }
 }
 
-/// The cheap families first, since a cell stops at its last kill.
+/// The families in the order in which they are tried. The cheap ones come first, since a cell stops
+/// once all its mutants are killed.
 const FAMILIES: [Family; 7] = {
     use Family::*;
     [Basic, Exact, Range, Special, Layout, Long, Shape]
@@ -107,22 +110,23 @@ const USUAL_ELEMENTS: usize = 8000;
 
 type Mutants = fn(&Scope<'_>) -> Vec<Mutant>;
 
-fn hunt(
-    rig: &Rig,
+/// Runs the mutants of one cell on its samples, until each is killed or the samples run out.
+fn run_mutants(
+    setup: &Setup,
     prober: &OpProber,
     pass: Pass,
     signature: &Signature,
     all: Mutants,
-) -> Vec<Fate> {
+) -> Vec<MutantResult> {
     let judge = &prober.judge(pass, signature);
     let basics = samples(prober, judge, &[Family::Basic]).map(|sample| judge.call(&sample));
-    let scope = Scope::new(&rig.declaration.op, signature, judge, basics.collect());
+    let scope = Scope::new(&setup.declaration.op, signature, judge, basics.collect());
     let mut alive = if scope.is_defined() { all(&scope) } else { Vec::new() };
-    let fate = |mutant: Mutant, killed| {
-        let site = format!("{}{}", rig.name(), mutant.part);
-        Fate { fault: mutant.fault, site, signature: signature.clone(), killed }
+    let result = |mutant: Mutant, killed| {
+        let site = format!("{}{}", setup.name(), mutant.part);
+        MutantResult { fault: mutant.fault, site, signature: signature.clone(), killed }
     };
-    let mut fates = Vec::new();
+    let mut results = Vec::new();
     for family in FAMILIES {
         let mut samples = prober.samples(judge, family).map(Result::unwrap);
         let mut spent = 0;
@@ -132,7 +136,8 @@ fn hunt(
             let call = &judge.call(&sample);
             let ideal = &outcome(judge.ideal_outputs(call));
             let trial = Trial { prober, judge, signature, call, ideal };
-            let judge = |outcome: &Outcome| status(&judge.verdict(&sample, call, outcome).unwrap());
+            let status_of =
+                |outcome: &Outcome| status(&judge.verdict(&sample, call, outcome).unwrap());
             let is_killed = |mutant: &mut Mutant| {
                 if !mutant.meets(family, spent) {
                     return false;
@@ -141,116 +146,122 @@ fn hunt(
                 let unmutated = mutant.unmutated.as_ref().map_or(ideal.clone(), |run| run(&trial));
                 let mildest = if mutant.is_gross { Status::Wrong } else { Status::Ok };
                 mutated != unmutated && {
-                    let status = judge(&mutated);
-                    status <= mildest && status < judge(&unmutated)
+                    let status = status_of(&mutated);
+                    status <= mildest && status < status_of(&unmutated)
                 }
             };
-            fates.extend(alive.extract_if(.., is_killed).map(|mutant| fate(mutant, true)));
+            results.extend(alive.extract_if(.., is_killed).map(|mutant| result(mutant, true)));
             spent += sample.elements();
         }
     }
-    fates.extend(alive.into_iter().map(|mutant| fate(mutant, false)));
-    fates
+    results.extend(alive.into_iter().map(|mutant| result(mutant, false)));
+    results
 }
 
-fn fates(rigs: &[Rig], pass: Pass, mutants: Mutants, largest: usize) -> Vec<Fate> {
-    let of_op = |rig: &Rig| {
-        let prober = rig.prober_up_to(rig.affordable().min(largest));
-        let mut signatures = rig.declaration.op.signatures(pass);
+fn results(setups: &[Setup], pass: Pass, mutants: Mutants, largest: usize) -> Vec<MutantResult> {
+    let of_op = |setup: &Setup| {
+        let prober = setup.prober_up_to(setup.affordable().min(largest));
+        let mut signatures = setup.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
         signatures.retain(|s| !s.with.values().chain([&s.dtype]).any(|dtype| dtype.is_complex()));
         // A plain reference in f64 says little of integers, and too little of f8.
         signatures
-            .retain(|s| rig.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
+            .retain(|s| setup.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
         let cells = signatures.iter();
-        cells.flat_map(|signature| hunt(rig, &prober, pass, signature, mutants)).collect::<Vec<_>>()
+        cells
+            .flat_map(|signature| run_mutants(setup, &prober, pass, signature, mutants))
+            .collect::<Vec<_>>()
     };
-    rigs.par_iter().flat_map(of_op).collect()
+    setups.par_iter().flat_map(of_op).collect()
 }
 
 /// How many were killed, and of how many.
-fn score<'a>(fates: impl IntoIterator<Item = &'a &'a Fate>) -> (usize, usize) {
-    fates
+fn score<'a>(results: impl IntoIterator<Item = &'a &'a MutantResult>) -> (usize, usize) {
+    results
         .into_iter()
-        .fold((0, 0), |(killed, all), fate| (killed + usize::from(fate.killed), all + 1))
+        .fold((0, 0), |(killed, all), result| (killed + usize::from(result.killed), all + 1))
 }
 
-fn table_row(fault: &str, fates: &[&Fate]) -> String {
-    let cell = |f8| match score(fates.iter().filter(|fate| fate.is_f8() == f8)) {
+fn table_row(fault: &str, results: &[&MutantResult]) -> String {
+    let cell = |f8| match score(results.iter().filter(|result| result.is_f8() == f8)) {
         (_, 0) => "-".to_owned(),
         (killed, all) => format!("{killed} of {all} ({:.1}%)", 100.0 * killed as f64 / all as f64),
     };
     format!("| {fault} | {} | {} |", cell(false), cell(true))
 }
 
-fn grouped<'a, K: Ord>(fates: &[&'a Fate], key: fn(&'a Fate) -> K) -> BTreeMap<K, Vec<&'a Fate>> {
-    let mut groups: BTreeMap<K, Vec<&Fate>> = BTreeMap::new();
-    fates.iter().for_each(|&fate| groups.entry(key(fate)).or_default().push(fate));
+fn grouped<'a, K: Ord>(
+    results: &[&'a MutantResult],
+    key: fn(&'a MutantResult) -> K,
+) -> BTreeMap<K, Vec<&'a MutantResult>> {
+    let mut groups: BTreeMap<K, Vec<&MutantResult>> = BTreeMap::new();
+    results.iter().for_each(|&result| groups.entry(key(result)).or_default().push(result));
     groups
 }
 
-fn assert_awake(what: &str, rigs: &[Rig], pass: Pass, mutants: Mutants) {
+fn assert_mutants_are_killed(what: &str, setups: &[Setup], pass: Pass, mutants: Mutants) {
     let largest = if pass == Pass::Forward { usize::MAX } else { 2_000 };
-    assert_killed(what, pass, &fates(rigs, pass, mutants, largest));
+    assert_killed(what, pass, &results(setups, pass, mutants, largest));
 }
 
-fn assert_killed(what: &str, pass: Pass, fates: &[Fate]) {
-    let fates: Vec<&Fate> = fates.iter().collect();
+fn assert_killed(what: &str, pass: Pass, results: &[MutantResult]) {
+    let results: Vec<&MutantResult> = results.iter().collect();
     let mut lines =
         vec![format!("| {pass} mutant of {what} ops | killed, without f8 | killed in f8 |")];
     let mut failures = Vec::new();
-    for (fault, fates) in grouped(&fates, |fate| fate.fault) {
-        lines.push(table_row(fault, &fates));
-        let (killed, all) = score(fates.iter().filter(|fate| !fate.is_f8()));
+    for (fault, results) in grouped(&results, |result| result.fault) {
+        lines.push(table_row(fault, &results));
+        let (killed, all) = score(results.iter().filter(|result| !result.is_f8()));
         if 100 * killed < 95 * all {
             failures.push(format!("{fault}: under 95% are killed"));
         }
-        for (site, fates) in grouped(&fates, |fate| &fate.site) {
-            let survivors = fates.iter().filter(|fate| !fate.killed);
-            let survivors: Vec<String> = survivors.map(|fate| fate.signature.to_string()).collect();
-            if survivors.len() == fates.len() {
+        for (site, results) in grouped(&results, |result| &result.site) {
+            let survivors = results.iter().filter(|result| !result.killed);
+            let survivors: Vec<String> =
+                survivors.map(|result| result.signature.to_string()).collect();
+            if survivors.len() == results.len() {
                 failures.push(format!("{fault}: it survives in {site} in every dtype"));
             } else if !survivors.is_empty() {
                 println!("{fault}: it survives in {site} in {}", survivors.join(" "));
             }
         }
     }
-    lines.push(table_row("all", &fates));
+    lines.push(table_row("all", &results));
     report(&lines.join("\n"));
-    let (killed, all) = score(&fates);
+    let (killed, all) = score(&results);
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     assert!(100 * killed >= 95 * all, "with f8, only {killed} of {all} are killed");
 }
 
 #[test]
 fn forward_mutants_are_killed() {
-    assert_awake("standard", &standard_ops(), Pass::Forward, forward::mutants);
+    assert_mutants_are_killed("standard", &standard_ops(), Pass::Forward, forward::mutants);
 }
 
 #[test]
 fn backward_mutants_are_killed() {
-    assert_awake("standard", &standard_ops(), Pass::Backward, backward::mutants);
+    assert_mutants_are_killed("standard", &standard_ops(), Pass::Backward, backward::mutants);
 }
 
 #[test]
 fn forward_mutants_of_own_ops_are_killed() {
-    assert_awake("own", &own_ops(), Pass::Forward, forward::mutants);
+    assert_mutants_are_killed("own", &own_ops(), Pass::Forward, forward::mutants);
 }
 
 #[test]
 fn backward_mutants_of_own_ops_are_killed() {
-    assert_awake("own", &own_ops(), Pass::Backward, backward::mutants);
+    assert_mutants_are_killed("own", &own_ops(), Pass::Backward, backward::mutants);
 }
 
 #[test]
 fn gross_faults_on_large_samples_are_wrong() {
-    let forward = |rigs: &[Rig]| fates(rigs, Pass::Forward, gross::mutants, usize::MAX);
+    let forward = |setups: &[Setup]| results(setups, Pass::Forward, gross::mutants, usize::MAX);
     assert_killed("standard", Pass::Forward, &forward(&standard_ops()));
     assert_killed("own", Pass::Forward, &forward(&own_ops()));
 }
 
 #[test]
 fn gross_faults_in_large_gradients_are_wrong() {
-    let backward = fates(&standard_ops(), Pass::Backward, gross::mutants, 13_000);
+    let backward = results(&standard_ops(), Pass::Backward, gross::mutants, 13_000);
     assert_killed("standard", Pass::Backward, &backward);
 }

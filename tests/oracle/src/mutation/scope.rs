@@ -1,4 +1,4 @@
-//! What is known of a cell's op and dtypes, from which follows which mutants apply.
+//! Facts about a cell's op and dtypes, which decide which mutants apply to it.
 
 use opinfo_core::judge::CellJudge;
 use opinfo_core::{Call, DType, Input, Op, Signature};
@@ -49,13 +49,13 @@ impl<'a> Scope<'a> {
         fullest.map_or(Vec::new(), |call| call.inputs.iter().collect())
     }
 
-    /// Whether there is an answer to depart from: floats have no bits to operate on.
+    /// Whether the op has an answer in this dtype. Bitwise ops have none in floats.
     pub fn is_defined(&self) -> bool {
         let on_bits = "bitwise_not bitwise_and bitwise_or bitwise_xor shift_left shift_right";
         !(self.dtype.is_float() && self.is(on_bits))
     }
 
-    /// Whether the dtype has no value for which the answer differs from that for any other.
+    /// Whether the answer is the same for every value of the dtype.
     pub fn is_constant(&self) -> bool {
         let never_special = !self.dtype.is_float() && self.is("isnan isinf isfinite");
         never_special || self.dtype == DType::F8E4M3 && self.is("isinf")

@@ -11,12 +11,12 @@ use opinfo_core::{Call, Pass, Signature, Tensor};
 use opinfo_outside::prober;
 use serde::Deserialize;
 
-use crate::python::{Outline, Python};
+use crate::python::{CallHeader, Python};
 
 #[derive(Deserialize)]
-struct Header {
+struct CaseHeader {
     name: String,
-    call: Outline,
+    call: CallHeader,
 }
 
 struct Case {
@@ -61,7 +61,7 @@ fn cases() -> Result<BTreeMap<String, Vec<Case>>, Failed> {
     let mut python = Python::start("onnx_cases.py")?;
     let (ops, _): (Vec<String>, _) = python.receive()?;
     let mut cases: BTreeMap<_, _> = ops.into_iter().map(|op| (op, Vec::new())).collect();
-    while let (Some(Header { name, call }), tensors) = python.receive()? {
+    while let (Some(CaseHeader { name, call }), tensors) = python.receive()? {
         let mut tensors = tensors.into_iter();
         let call = call.filled(&mut tensors);
         let outputs = tensors.map(Some).collect();

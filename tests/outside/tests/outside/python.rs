@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 pub type Fallible<T> = Result<T, Box<dyn Error>>;
 
 #[derive(Deserialize)]
-struct Header {
+struct TensorHeader {
     dtype: DType,
     shape: Vec<usize>,
     size: usize,
@@ -21,7 +21,7 @@ struct Header {
 
 /// A call without its tensors.
 #[derive(Deserialize)]
-pub struct Outline {
+pub struct CallHeader {
     op: String,
     dtype: DType,
     operands: Vec<Operand>,
@@ -34,7 +34,7 @@ struct Operand {
     view: Option<View>,
 }
 
-impl Outline {
+impl CallHeader {
     /// The forward call, which takes one tensor for each operand.
     pub fn filled(self, tensors: &mut impl Iterator<Item = Tensor>) -> Call {
         let input = |(Operand { name, view }, storage)| Input {
@@ -70,8 +70,8 @@ impl Python {
         if self.answers.read_line(&mut line)? == 0 {
             return Err(format!("Python ended without an answer: {}", self.child.wait()?).into());
         }
-        let (body, headers): (T, Vec<Header>) = serde_json::from_str(&line)?;
-        let tensor = |header: Header| -> Fallible<Tensor> {
+        let (body, headers): (T, Vec<TensorHeader>) = serde_json::from_str(&line)?;
+        let tensor = |header: TensorHeader| -> Fallible<Tensor> {
             let mut bytes = vec![0; header.size];
             self.answers.read_exact(&mut bytes)?;
             Ok(Tensor::from_bytes(header.dtype, header.shape, &bytes)?)

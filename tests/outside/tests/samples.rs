@@ -46,7 +46,7 @@ fn entries(op: StandardOp, seed: u64) -> Vec<Entry> {
         .collect()
 }
 
-static CATALOG: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
+static SAMPLES: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
     LazyLock::new(|| STANDARD.iter().map(|&op| (op, entries(op, 0))).collect());
 
 #[test]
@@ -85,7 +85,7 @@ fn fits(family: Family, op: StandardOp, operands: usize) -> bool {
 #[test]
 fn every_op_has_each_family_that_fits_it() {
     let mut missing = Vec::new();
-    for (op, entries) in CATALOG.iter() {
+    for (op, entries) in SAMPLES.iter() {
         let operands = entries.iter().map(|entry| entry.operands).max().unwrap_or(0);
         let lacks = |family: &&Family| entries.iter().all(|entry| entry.family != **family);
         let lacking =
@@ -98,7 +98,7 @@ fn every_op_has_each_family_that_fits_it() {
 #[test]
 fn basic_samples_vary_every_attribute() {
     let mut fixed = Vec::new();
-    for (op, entries) in CATALOG.iter() {
+    for (op, entries) in SAMPLES.iter() {
         let mut values: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         let basics = entries.iter().filter(|entry| entry.family == Family::Basic);
         for (name, value) in basics.flat_map(|entry| entry.attrs.iter()) {
@@ -135,7 +135,7 @@ fn references_take_every_valid_sample() {
 
 #[test]
 fn a_family_and_a_name_select_one_sample() {
-    for (op, entries) in CATALOG.iter() {
+    for (op, entries) in SAMPLES.iter() {
         let mut seen = BTreeSet::new();
         for Entry { family, name, .. } in entries {
             assert!(seen.insert((family, name)), "{} has {family}/{name} twice", op.name());
@@ -145,14 +145,14 @@ fn a_family_and_a_name_select_one_sample() {
 
 #[test]
 fn samples_are_the_same_every_time() {
-    for (op, first) in CATALOG.iter() {
+    for (op, first) in SAMPLES.iter() {
         assert!(*first == entries(*op, 0), "{}", op.name());
     }
 }
 
 #[test]
 fn another_seed_gives_other_values_and_more_shapes() {
-    let (op, default) = CATALOG.iter().find(|(op, _)| op.name() == "matmul").unwrap();
+    let (op, default) = SAMPLES.iter().find(|(op, _)| op.name() == "matmul").unwrap();
     let reseeded = entries(*op, 1);
     assert_eq!(default[0].name, reseeded[0].name);
     assert_ne!(default[0].values, reseeded[0].values);

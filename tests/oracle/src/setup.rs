@@ -1,4 +1,5 @@
-//! Probes kernels in this process, and takes calls apart.
+//! What the tests share: probing a kernel in this process, and helpers for shapes, views and
+//! tensors.
 
 use std::io::Write;
 
@@ -44,14 +45,14 @@ impl Backend for Host {
 
 /// An op, and everything else that decides its samples and verdicts.
 #[derive(Clone)]
-pub struct Rig {
+pub struct Setup {
     pub declaration: Declaration,
     pub device: Device,
     pub conventions: Conventions,
     pub options: SampleOptions,
 }
 
-impl Rig {
+impl Setup {
     pub fn new(info: OpInfo<Host>) -> Self {
         let families = Family::ALL.iter().copied().filter(|&f| f != Family::Invalid).collect();
         Self {
@@ -86,12 +87,12 @@ impl Rig {
 }
 
 /// The standard ops that this run is about.
-pub fn standard_ops() -> Vec<Rig> {
-    STANDARD.iter().map(|&op| Rig::standard(op)).filter(is_selected).collect()
+pub fn standard_ops() -> Vec<Setup> {
+    STANDARD.iter().map(|&op| Setup::standard(op)).filter(is_selected).collect()
 }
 
-pub fn is_selected(rig: &Rig) -> bool {
-    std::env::var("ORACLE_OPS").map_or(true, |ops| ops.split(',').any(|op| op == rig.name()))
+pub fn is_selected(setup: &Setup) -> bool {
+    std::env::var("ORACLE_OPS").map_or(true, |ops| ops.split(',').any(|op| op == setup.name()))
 }
 
 pub fn samples<'a>(
@@ -136,18 +137,18 @@ pub fn strides(shape: &[usize]) -> Vec<usize> {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
 }
 
-/// The place of every element of a strided tensor, in row-major order.
-pub fn walk(shape: &[usize], strides: &[usize], offset: usize) -> Vec<usize> {
-    shape.iter().zip(strides).fold(vec![offset], |places, (&length, &stride)| {
-        places.iter().flat_map(|place| (0..length).map(move |i| place + i * stride)).collect()
+/// The index of every element of a strided tensor, in row-major order.
+pub fn strided_positions(shape: &[usize], strides: &[usize], offset: usize) -> Vec<usize> {
+    shape.iter().zip(strides).fold(vec![offset], |positions, (&length, &stride)| {
+        positions.iter().flat_map(|index| (0..length).map(move |i| index + i * stride)).collect()
     })
 }
 
-/// The place in a tensor of shape `small` that each element of its broadcast to `full` comes from.
+/// The index in a tensor of shape `small` that each element of its broadcast to `full` comes from.
 pub fn spread(small: &[usize], full: &[usize]) -> Vec<usize> {
     let own = strides(small).into_iter().zip(small).map(|(s, &n)| if n == 1 { 0 } else { s });
     let strides: Vec<usize> = std::iter::repeat_n(0, full.len() - small.len()).chain(own).collect();
-    walk(full, &strides, 0)
+    strided_positions(full, &strides, 0)
 }
 
 pub fn broadcast(a: &[usize], b: &[usize]) -> Vec<usize> {
@@ -159,7 +160,7 @@ pub fn broadcast(a: &[usize], b: &[usize]) -> Vec<usize> {
     shape
 }
 
-/// The shape that a kernel sees, and the place of each element in the storage.
+/// The shape that a kernel sees, and the index of each element in the storage.
 pub fn viewed(input: &Input) -> (Vec<usize>, Vec<usize>) {
     let mut shape = input.storage.shape().to_vec();
     let (mut steps, mut offset) = (strides(&shape), 0);
@@ -178,13 +179,17 @@ pub fn viewed(input: &Input) -> (Vec<usize>, Vec<usize>) {
         Some(View::Broadcast { shape: full }) => return (full.clone(), spread(&shape, full)),
         Some(other) => panic!("{other:?} is a new kind of view"),
     }
-    let places = walk(&shape, &steps, offset);
-    (shape, places)
+    let positions = strided_positions(&shape, &steps, offset);
+    (shape, positions)
 }
 
-pub fn picked(tensor: &Tensor, shape: &[usize], places: impl IntoIterator<Item = usize>) -> Tensor {
+pub fn picked(
+    tensor: &Tensor,
+    shape: &[usize],
+    positions: impl IntoIterator<Item = usize>,
+) -> Tensor {
     let values: Vec<Scalar> = tensor.scalars().collect();
-    Tensor::from_scalars(tensor.dtype(), shape, places.into_iter().map(|place| values[place]))
+    Tensor::from_scalars(tensor.dtype(), shape, positions.into_iter().map(|index| values[index]))
 }
 
 pub fn edited(tensor: &Tensor, edit: impl FnOnce(&mut [Scalar])) -> Tensor {
@@ -221,7 +226,7 @@ impl<F: FnMut(&Call) -> Outcome> CallRunner for InProcess<F> {
     }
 }
 
-impl Rig {
+impl Setup {
     pub fn only(mut self, families: &[Family]) -> Self {
         self.options.families = families.to_vec();
         self

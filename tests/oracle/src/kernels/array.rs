@@ -1,15 +1,15 @@
 //! The tensors that kernels compute on.
 
 use super::Number;
-use crate::rig::{broadcast, spread, strides, walk};
+use crate::setup::{broadcast, spread, strided_positions, strides};
 
 #[derive(Clone)]
-pub struct Grid {
+pub struct Array {
     pub shape: Vec<usize>,
     pub values: Vec<Number>,
 }
 
-impl Grid {
+impl Array {
     pub fn new(shape: &[usize], values: impl IntoIterator<Item = Number>) -> Self {
         Self { shape: shape.to_vec(), values: values.into_iter().collect() }
     }
@@ -24,8 +24,8 @@ impl Grid {
 
     pub fn zip(&self, other: &Self, function: impl Fn(Number, Number) -> Number) -> Self {
         let shape = broadcast(&self.shape, &other.shape);
-        let places = spread(&self.shape, &shape).into_iter().zip(spread(&other.shape, &shape));
-        Self::new(&shape, places.map(|(a, b)| function(self.values[a], other.values[b])))
+        let positions = spread(&self.shape, &shape).into_iter().zip(spread(&other.shape, &shape));
+        Self::new(&shape, positions.map(|(a, b)| function(self.values[a], other.values[b])))
     }
 
     /// With the last two axes swapped.
@@ -34,11 +34,11 @@ impl Grid {
         let last = shape.len() - 1;
         shape.swap(last - 1, last);
         steps.swap(last - 1, last);
-        Self::new(&shape, self.at(&walk(&shape, &steps, 0)))
+        Self::new(&shape, self.at(&strided_positions(&shape, &steps, 0)))
     }
 
-    pub fn at(&self, places: &[usize]) -> Vec<Number> {
-        places.iter().map(|&place| self.values[place]).collect()
+    pub fn at(&self, positions: &[usize]) -> Vec<Number> {
+        positions.iter().map(|&index| self.values[index]).collect()
     }
 
     /// The shape with `axes` cut to 1.
@@ -47,11 +47,11 @@ impl Grid {
         self.shape.iter().enumerate().map(length).collect()
     }
 
-    /// For each element of a shape that broadcasts to this one, the places that it covers.
+    /// For each element of a shape that broadcasts to this one, the positions that it covers.
     fn rows(&self, shape: &[usize]) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); shape.iter().product()];
-        for (place, row) in spread(shape, &self.shape).into_iter().enumerate() {
-            rows[row].push(place);
+        for (index, row) in spread(shape, &self.shape).into_iter().enumerate() {
+            rows[row].push(index);
         }
         rows
     }
