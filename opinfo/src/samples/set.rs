@@ -24,7 +24,7 @@ pub(crate) struct SampleSet {
     /// The op's own cases, fitted to the limits.
     cases: Vec<Case>,
     derived: Vec<Family>,
-    /// The `basic` cases of each further round of a deeper search.
+    /// The `basic` cases of each round that a higher effort or a seed adds.
     rounds: OnceLock<Vec<Vec<Case>>>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
