@@ -8,6 +8,7 @@ use opinfo_core::{Call, DType, Device, Family, OpInfo, Pass, Signature, Status, 
 
 use crate::kernels::{self, Quirk, Style};
 use crate::setup::*;
+use crate::tensors::{converted, edited, mapped};
 
 /// The ideal kernel, with every result changed.
 fn off(change: impl Fn(f64) -> f64) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {

@@ -3,7 +3,8 @@
 use opinfo_core::ops::{self, StandardOp};
 use opinfo_core::{Call, Cell, DType, Family, Scalar, Status, SymptomKind, Tensor};
 
-use crate::setup::{Setup, broadcast, returned, spread, viewed};
+use crate::setup::{Setup, returned};
+use crate::tensors::{broadcast, spread, viewed};
 
 type Complex = (f64, f64);
 

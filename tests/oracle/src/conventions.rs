@@ -11,6 +11,7 @@ use opinfo_core::{Call, DType, Family, Limit, Pass, Scalar, Signature, Status, T
 
 use crate::kernels::{self, Style};
 use crate::setup::*;
+use crate::tensors::{broadcast, converted, spread, strides, viewed};
 
 type Kernel<'a> = &'a dyn Fn(&Call) -> Outcome;
 type Declare = fn(&mut Conventions);

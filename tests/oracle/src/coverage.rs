@@ -12,6 +12,7 @@ use opinfo_core::{
 };
 
 use crate::setup::*;
+use crate::tensors::mapped;
 
 /// `x[3, 1] * w[1, width]`, which is not known to be elementwise.
 fn outer_product(width: usize) -> Setup {

@@ -8,6 +8,7 @@ use opinfo_core::{Call, Cell, DType, Family, Finding, Scalar, Status, Tensor};
 
 use crate::kernels::{self, Format, Quirk, Style};
 use crate::setup::*;
+use crate::tensors::{mapped, with_storages};
 
 fn styled(op: StandardOp, dtype: DType, family: Family, style: Style) -> Cell {
     Setup::standard(op)

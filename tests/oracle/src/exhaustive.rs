@@ -7,6 +7,7 @@ use opinfo_core::{Call, DType, Family, Pass, Scalar, Status, ops};
 use rayon::prelude::*;
 
 use crate::setup::*;
+use crate::tensors::{mapped, with_storages};
 
 #[test]
 fn every_value_is_sent() {

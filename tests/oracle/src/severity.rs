@@ -10,6 +10,7 @@ use opinfo_core::{Call, Cell, DType, Family, OpInfo, Pass, Signature, Status, Te
 use crate::kernels::{self, Order, Style};
 use crate::own::own_ops_with_cases;
 use crate::setup::*;
+use crate::tensors::{converted, mapped};
 
 /// The ideal kernel, with each element of its first output changed where the call `is_faulty`.
 fn changing(

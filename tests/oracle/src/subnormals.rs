@@ -5,7 +5,8 @@ use opinfo_core::judge::CellJudge;
 use opinfo_core::ops::{self, StandardOp};
 use opinfo_core::{DType, Family, Scalar, Status, Tensor};
 
-use crate::setup::{Setup, ideal, mapped, returned, with_storages};
+use crate::setup::{Setup, ideal, returned};
+use crate::tensors::{mapped, with_storages};
 
 fn flushed(tensor: &Tensor) -> Tensor {
     let is_subnormal = |x: f64| x.abs() < f64::from(f32::MIN_POSITIVE);

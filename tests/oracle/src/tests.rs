@@ -18,3 +18,4 @@ mod own;
 mod setup;
 mod severity;
 mod subnormals;
+mod tensors;

@@ -1,7 +1,7 @@
 //! The tensors that kernels compute on.
 
 use super::Number;
-use crate::setup::{broadcast, spread, strided_positions, strides};
+use crate::tensors::{broadcast, spread, strided_positions, strides};
 
 #[derive(Clone)]
 pub struct Array {

@@ -7,7 +7,7 @@ use super::norms::{statistics, trailing};
 use super::products::{as_matrices, matmul};
 use super::rows::{log_softmax, logsumexp, softmax};
 use super::{Array, Job, Number};
-use crate::setup::broadcast;
+use crate::tensors::broadcast;
 
 pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
     Some(match op {

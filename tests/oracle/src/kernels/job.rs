@@ -5,7 +5,7 @@ use std::ops::{Deref, Index};
 use opinfo_core::{Attr, Attrs, Call, DType, Tensor};
 
 use super::{Array, Format, Number};
-use crate::setup::viewed;
+use crate::tensors::viewed;
 
 /// How a kernel rounds and adds.
 #[derive(Debug, Clone, Copy, PartialEq)]

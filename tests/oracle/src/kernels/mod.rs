@@ -18,7 +18,7 @@ pub use number::Format;
 use number::{Number, OVERFLOWED};
 use opinfo_core::{Call, Input, Pass, Tensor};
 
-use crate::setup::viewed;
+use crate::tensors::viewed;
 
 type Forward = fn(&Job<'_>) -> Array;
 

@@ -2,7 +2,7 @@
 
 use super::rows::softmax;
 use super::{Array, Forward, Job, Number};
-use crate::setup::{broadcast, spread};
+use crate::tensors::{broadcast, spread};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {

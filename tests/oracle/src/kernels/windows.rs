@@ -1,7 +1,7 @@
 //! Convolutions, pools and indexed sums. Each sends its terms to the results that they belong to.
 
 use super::{Array, Forward, Job, Number};
-use crate::setup::{strided_positions, strides};
+use crate::tensors::{strided_positions, strides};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {

@@ -6,6 +6,7 @@ use opinfo_core::{DType, Family, Input, Scalar, Tensor};
 use super::forward::swap_neighbours;
 use super::{Mutant, Scope, Trial};
 use crate::setup::*;
+use crate::tensors::{converted, edited, mapped, picked, spread};
 
 type Gradients = Vec<Option<Tensor>>;
 

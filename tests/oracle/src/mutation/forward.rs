@@ -6,6 +6,7 @@ use opinfo_core::{Attr, Call, DType, Family, Input, Pass, Scalar, Signature, Ten
 use super::{Mutant, Scope, Trial};
 use crate::kernels::{self, Format, Quirk, Style};
 use crate::setup::*;
+use crate::tensors::{converted, edited, mapped, picked, viewed, with_attr, with_storages};
 
 pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     [misplaced_elements, ignored_layouts, ignored_attributes, lost_precision, careless_formulas]

@@ -5,7 +5,7 @@ use opinfo_core::probe::Outcome;
 use opinfo_core::{DType, Family};
 
 use super::{Mutant, Scope, Trial};
-use crate::setup::mapped;
+use crate::tensors::mapped;
 
 const LARGE: usize = 1000;
 
