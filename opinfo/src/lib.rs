@@ -57,4 +57,3 @@ pub use result::{
 pub use tensor::{DType, Element, Scalar, Tensor, TensorError, parse_dtypes};
 
 pub use Constraint as Rule; // BRIDGE: use Constraint, which has the fields that Rule had
-pub use Workaround as Detour; // BRIDGE: use Workaround, which has the fields that Detour had

@@ -76,8 +76,6 @@ pub struct Declaration {
     pub has_backward: bool,
     /// The first thing that is wrong with the declaration itself. It is an error of the run.
     pub error: Option<DeclarationError>,
-    /// BRIDGE: use `error`
-    pub mistakes: Vec<String>,
 }
 
 /// A mistake in the calls that built a declaration.
@@ -113,7 +111,6 @@ impl Declaration {
             workarounds: Vec::new(),
             has_backward: false,
             error: None,
-            mistakes: Vec::new(),
         }
     }
 
@@ -147,7 +144,6 @@ impl Declaration {
 
     /// Records an error, unless there is one already. Builder methods have no way to return it.
     pub(super) fn reject(&mut self, error: DeclarationError) {
-        self.mistakes.push(error.to_string()); // BRIDGE: delete with the field
         self.error.get_or_insert(error);
     }
 

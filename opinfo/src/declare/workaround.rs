@@ -123,7 +123,7 @@ pub struct DeclaredWorkaround {
     /// The device.
     pub device: String,
     /// What it does.
-    pub detour: Workaround,
+    pub detour: Workaround, // BRIDGE: rename this field to `workaround`
     /// `file:line`
     pub source: String,
 }

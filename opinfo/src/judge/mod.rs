@@ -29,5 +29,3 @@ pub(crate) use curve::ErrorCurve;
 pub(crate) use explain::Explanation;
 pub use tolerance::VacuousTolerance;
 pub use verdict::{Failure, Symptom, Verdict};
-
-pub use CellJudge as Subject; // BRIDGE: use CellJudge

@@ -1,35 +1,17 @@
-//! BRIDGE: `Prober` and `Runner` with `String` errors. Use `OpProber` and `CallRunner`.
+//! BRIDGE: `Prober` with `String` errors. Use `OpProber`.
 //!
 //! `OpProber::new` gives a `SetupError` with the fields `location` and `problem`, so that nothing
 //! needs to parse its text. `subject` is `judge` there.
 #![allow(missing_docs)]
 
-use super::{CallRunner, CastAttempt, OpProber, RunnerError};
+use super::{CallRunner, CastAttempt, OpProber};
 use crate::backend::DeviceSettings;
 use crate::backend::conventions::Conventions;
-use crate::call::{Call, Pass, Reply, Signature};
+use crate::call::{Pass, Signature};
 use crate::declare::Declaration;
 use crate::judge::CellJudge;
 use crate::result::{Cell, SuggestedCast};
 use crate::samples::SampleOptions;
-
-pub trait Runner {
-    fn run(&mut self, call: &Call) -> Result<Reply, String>;
-
-    fn run_some(&mut self, calls: &[&Call]) -> Result<Vec<Reply>, String> {
-        calls.iter().take(1).map(|call| Runner::run(self, call)).collect()
-    }
-}
-
-impl<T: Runner> CallRunner for T {
-    fn run(&mut self, call: &Call) -> Result<Reply, RunnerError> {
-        Ok(Runner::run(self, call)?)
-    }
-
-    fn run_some(&mut self, calls: &[&Call]) -> Result<Vec<Reply>, RunnerError> {
-        Ok(Runner::run_some(self, calls)?)
-    }
-}
 
 pub struct Prober(OpProber);
 

@@ -30,6 +30,6 @@ pub use suggest::CastAttempt;
 
 pub use crate::call::{Outcome, Reply, Stage};
 
-pub use self::bridge::{Prober, Runner}; // BRIDGE: use OpProber and CallRunner
+pub use self::bridge::Prober; // BRIDGE: use OpProber
 pub use crate::samples::SampleOptions as Search; // BRIDGE: use samples::SampleOptions
 pub use CastAttempt as Tried; // BRIDGE: use CastAttempt

@@ -49,11 +49,6 @@ impl Declaration {
         })
     }
 
-    /// BRIDGE: use `run_reference`
-    pub fn evaluate_reference(&self, operands: &Operands<Tensor>) -> Result<Vec<Tensor>, String> {
-        self.run_reference(operands).map_err(|error| error.to_string())
-    }
-
     /// Runs the reference that the user gave the op.
     pub fn run_reference(&self, operands: &Operands<Tensor>) -> Result<Vec<Tensor>, EvalError> {
         match &self.op.reference {
