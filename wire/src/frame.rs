@@ -1,8 +1,8 @@
 //! Puts messages into frames, and finds frames in a stream of bytes.
 //!
 //! A frame is the eight bytes `\0opinfo\0`, four little-endian `u32`s (the protocol's version, the
-//! request's number, the length of the header and the length of the body), a JSON header, and a body
-//! of raw tensor bytes.
+//! request's number, the length of the header and the length of the body), a JSON header, and a
+//! body of raw tensor bytes.
 
 use serde::Serialize;
 

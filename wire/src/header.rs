@@ -1,4 +1,5 @@
-//! What the JSON headers of requests and responses share: how they are parsed, and how they list tensors.
+//! What the JSON headers of requests and responses share: how they are parsed, and how they list
+//! tensors.
 
 use std::borrow::Cow;
 
@@ -32,7 +33,8 @@ impl<'a> TensorHeader<'a> {
     }
 }
 
-/// Parses the frame's header, and has `build` make the message. `build` must take every byte of the body.
+/// Parses the frame's header, and has `build` make the message. `build` must take every byte of the
+/// body.
 pub(crate) fn read_message<Header: DeserializeOwned, Message>(
     frame: &Frame<'_>,
     build: impl FnOnce(Header, &mut &[u8]) -> Result<Message, MessageError>,

@@ -4,7 +4,8 @@
 //! [`Response`](response::Response). Each travels in one [frame].
 //!
 //! This crate has no stable API. Every sample passes through it twice, so it is kept apart from the
-//! harness: a Cargo profile can then optimize it without the harness, which takes far longer to compile.
+//! harness: a Cargo profile can then optimize it without the harness, which takes far longer to
+//! compile.
 
 pub mod error;
 pub mod frame;

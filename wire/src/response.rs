@@ -26,10 +26,11 @@ pub enum Response {
     Absent(String),
     /// The result of a call, and the state in which the call left the worker.
     Outcome(Outcome, Health),
-    /// The result of an op's own backward kernel. Where an operand is a view, the gradient is that of
-    /// the view and not of the storage behind it.
+    /// The result of an op's own backward kernel. Where an operand is a view, the gradient is that
+    /// of the view and not of the storage behind it.
     ViewGradients(Vec<Option<Tensor>>),
-    /// A mistake in the worker or its adapter. It ends the run, and does not count against the library.
+    /// A mistake in the worker or its adapter. It ends the run, and does not count against the
+    /// library.
     Fault(String),
 }
 
@@ -38,7 +39,8 @@ pub enum Response {
 pub struct DeviceFacts {
     /// The hardware and driver behind the device.
     pub hardware: Option<Hardware>,
-    /// Whether the library says that the device supports a dtype, for the dtypes on which it says anything.
+    /// Whether the library says that the device supports a dtype, for the dtypes on which it says
+    /// anything.
     pub supports: BTreeMap<DType, bool>,
 }
 
@@ -242,7 +244,8 @@ impl<'a> ResponseHeader<'a> {
     }
 }
 
-/// Shortens a message, so that even an error that quotes a whole tensor fits a header and a result file.
+/// Shortens a message, so that even an error that quotes a whole tensor fits a header and a result
+/// file.
 fn truncate(message: &str) -> String {
     const MAX_LEN: usize = 16 << 10;
     if message.len() <= MAX_LEN {

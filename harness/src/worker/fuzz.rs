@@ -15,7 +15,8 @@ use crate::suite::Catalog;
 
 /// Checks that any message that can be decoded can be encoded and decoded again.
 ///
-/// The bytes are tried as a stream of frames, and as a header and a body with a newline between them.
+/// The bytes are tried as a stream of frames, and as a header and a body with a newline between
+/// them.
 pub fn protocol(bytes: &[u8]) {
     if let Ok(Some(frame)) = frame::decode(&bytes[frame::leading_text_len(bytes)..]) {
         check_round_trip(&frame);

@@ -1,4 +1,5 @@
-//! Tests that the JSON examples in docs/reference/protocol.md are real messages, and cover every type.
+//! Tests that the JSON examples in docs/reference/protocol.md are real messages, and cover every
+//! type.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -28,7 +29,8 @@ fn examples(label: &str) -> Vec<Value> {
     found
 }
 
-/// Decodes the example with a body of zeros, encodes it again, and returns the header of the result.
+/// Decodes the example with a body of zeros, encodes it again, and returns the header of the
+/// result.
 fn round_trip(example: &Value) -> Value {
     let listed = ["inputs", "outputs"].iter().filter_map(|key| example[key].as_array()).flatten();
     let size = |tensor: &Value| {

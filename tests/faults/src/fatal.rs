@@ -1,4 +1,5 @@
-//! Kernels that end their worker or never return. Each first prints an unfinished line, which must survive.
+//! Kernels that end their worker or never return. Each first prints an unfinished line, which must
+//! survive.
 
 use std::hint::black_box;
 use std::process::Command;

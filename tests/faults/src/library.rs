@@ -99,7 +99,8 @@ impl Backend for Faulty {
         array.read()
     }
 
-    /// Only a narrowed vector is read correctly. The other views are for kernels that ignore their values.
+    /// Only a narrowed vector is read correctly. The other views are for kernels that ignore their
+    /// values.
     fn view(&self, array: &Array, view: &View) -> Option<Result<Array, String>> {
         match view {
             View::Broadcast { shape } if shape.len() > 1 => None,

@@ -1,11 +1,11 @@
 //! A library whose ops copy their input, except where the variable `OPS` gives them a fault.
 //!
-//! With `OPS="a:f32=segfault,i8=spin b"`, op `a` crashes in f32 and hangs in i8, and op `b` is right.
-//! Each op has the samples `first`, `second` and `third`. A fault happens on `second`, except that
-//! `corrupts-next-call` happens on `third`, and `unsupported` on all three.
+//! With `OPS="a:f32=segfault,i8=spin b"`, op `a` crashes in f32 and hangs in i8, and op `b` is
+//! right. Each op has the samples `first`, `second` and `third`. A fault happens on `second`,
+//! except that `corrupts-next-call` happens on `third`, and `unsupported` on all three.
 //!
-//! `START` is how many milliseconds a worker takes to start. `QUICK` makes the device a quick one, on
-//! which findings are hardly shrunk.
+//! `START` is how many milliseconds a worker takes to start. `QUICK` makes the device a quick one,
+//! on which findings are hardly shrunk.
 
 use std::hint::black_box;
 use std::io::Read;
@@ -116,7 +116,8 @@ fn inject(fault: &str, op: &str, input: &Tensor) -> KernelResult {
     Ok(input.clone())
 }
 
-/// Takes 6 GiB, which is above the limit. It stops there, in case the harness fails to end this process.
+/// Takes 6 GiB, which is above the limit. It stops there, in case the harness fails to end this
+/// process.
 fn exhaust_memory() {
     black_box(Vec::from_iter((0..96).map(|_| vec![1u8; 64 << 20])));
 }

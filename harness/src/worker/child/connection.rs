@@ -75,7 +75,8 @@ impl Connection {
             self.unread = 0..self.unread.len();
         }
         if self.unread.end == self.incoming.len() {
-            // Doubles the buffer. In an unoptimized build, `resize` would write the zeros one by one.
+            // Doubles the buffer. In an unoptimized build, `resize` would write the zeros one by
+            // one.
             self.incoming.append(&mut vec![0; self.unread.end]);
         }
         match self.requests.read(&mut self.incoming[self.unread.end..]) {

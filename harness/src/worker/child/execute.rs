@@ -57,7 +57,8 @@ enum AdapterError {
     GradientCount { producer: &'static str, expected: usize, found: usize },
 }
 
-/// The outputs of a forward call, or the gradients of a backward call. Only a gradient can be `None`.
+/// The outputs of a forward call, or the gradients of a backward call. Only a gradient can be
+/// `None`.
 type Results = Vec<Option<Tensor>>;
 
 /// One call in progress.
@@ -94,7 +95,8 @@ impl<B: Backend> Execution<'_, B> {
         Ok(results)
     }
 
-    /// Uploads an input. Returns the operand for the kernel and, if that is a view, the storage behind it.
+    /// Uploads an input. Returns the operand for the kernel and, if that is a view, the storage
+    /// behind it.
     fn prepare(&self, input: &Input) -> Result<(B::Tensor, Option<B::Tensor>), EarlyEnd> {
         let mut storage = self.upload(&input.storage)?;
         if input.wants_gradient && self.call.upstream.is_some() && self.kernels.backward.is_none() {

@@ -51,7 +51,8 @@ pub fn record() {
 
 /// Runs `work`, and catches a panic in it.
 ///
-/// Call [`record`] first, or the panic has no location. Only one thread may be in `catch` at a time.
+/// Call [`record`] first, or the panic has no location. Only one thread may be in `catch` at a
+/// time.
 pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Unwound> {
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     let recorded = std::mem::take(&mut *locked(&RECORDED));
@@ -68,8 +69,9 @@ pub(super) fn first_uncaught() -> Option<Panic> {
 
 /// Picks the recorded panic that caused the one that was caught with `message`.
 ///
-/// A panic on one of the library's threads reaches the caller either unchanged, as with rayon, or as
-/// a second panic that says less, as with `join().unwrap()`. So a panic on another thread is preferred.
+/// A panic on one of the library's threads reaches the caller either unchanged, as with rayon, or
+/// as a second panic that says less, as with `join().unwrap()`. So a panic on another thread is
+/// preferred.
 fn root_cause(recorded: &[(ThreadId, Panic)], message: String) -> Panic {
     let this_thread = thread::current().id();
     let mut on_other_threads = recorded.iter().filter(|(thread, _)| *thread != this_thread);
@@ -86,7 +88,8 @@ fn payload_text(payload: &(dyn Any + Send)) -> String {
     text.unwrap_or("a panic without a message").to_owned()
 }
 
-/// Shortens a source path to start at its crate's folder, so that it reads the same on every machine.
+/// Shortens a source path to start at its crate's folder, so that it reads the same on every
+/// machine.
 fn portable_path(file: &str) -> String {
     let parts: Vec<&str> = file.split(['/', '\\']).collect();
     let is_absolute = parts[0].is_empty() || parts[0].ends_with(':');

@@ -25,8 +25,9 @@ pub fn is_worker() -> bool {
 
 /// Answers the parent's requests until it asks this process to stop.
 ///
-/// `build_ops` runs the user's code. It is called only after stdout has been redirected, so whatever
-/// it prints cannot corrupt a frame. If it fails, every request is answered with its error.
+/// `build_ops` runs the user's code. It is called only after stdout has been redirected, so
+/// whatever it prints cannot corrupt a frame. If it fails, every request is answered with its
+/// error.
 pub fn serve<B: Backend, E: Display>(
     backend: &B,
     profile: &'static str,

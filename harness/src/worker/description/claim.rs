@@ -1,4 +1,5 @@
-//! The claims and skips of a described op, which stand in the worker's code and not in a claims file.
+//! The claims and skips of a described op, which stand in the worker's code and not in a claims
+//! file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +21,8 @@ pub struct ClaimDescription {
 }
 
 impl From<&CodeClaim> for ClaimDescription {
-    /// Nothing is lost, because the signatures of a claim in the code are every combination of some lists.
+    /// Nothing is lost, because the signatures of a claim in the code are every combination of some
+    /// lists.
     fn from(claim: &CodeClaim) -> Self {
         let dtypes = BTreeSet::from_iter(claim.signatures.iter().map(|signature| signature.dtype));
         let mut by_role = BTreeMap::<String, BTreeSet<DType>>::new();

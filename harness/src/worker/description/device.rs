@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::dtype_list::DTypeList;
 use super::error::DescriptionError;
 
-/// [`DeviceSettings`] as JSON. Time limits are in seconds, and a key that is left out has its default.
+/// [`DeviceSettings`] as JSON. Time limits are in seconds, and a key that is left out has its
+/// default.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeviceDescription {
     name: String,

@@ -4,7 +4,8 @@ use opinfo_core::{DType, parse_dtypes};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// A JSON list of the names of dtypes. When it is read, a name may also be a group such as `floats`.
+/// A JSON list of the names of dtypes. When it is read, a name may also be a group such as
+/// `floats`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct DTypeList(pub Vec<DType>);
 

@@ -1,8 +1,8 @@
 //! The JSON in which a worker lists its backend's devices and ops.
 //!
-//! A Rust worker turns its [`Suite`](crate::suite::Suite) into a [`Description`], and the parent turns
-//! any worker's description back into a suite. The names of the fields are the keys of the protocol,
-//! which docs/reference/protocol.md explains, so they must not change.
+//! A Rust worker turns its [`Suite`](crate::suite::Suite) into a [`Description`], and the parent
+//! turns any worker's description back into a suite. The names of the fields are the keys of the
+//! protocol, which docs/reference/protocol.md explains, so they must not change.
 //!
 //! A `source` is the `file:line` that a failure points at. A claim, a skip, a constraint or a
 //! workaround that gives none has the source of its op.

@@ -118,7 +118,8 @@ impl OpDescription {
             cases.iter().for_each(|case| case.add_to(samples));
             samples.derive(&derived_families);
         });
-        // The other kinds are defined by their formula, so they always have a reference in the worker.
+        // The other kinds are defined by their formula, so they always have a reference in the
+        // worker.
         if self.reference || !matches!(self.kind, OpKind::Standard | OpKind::Custom) {
             let (compute, name) = (Arc::clone(compute), declared.name());
             declared.refer_to(move |operands| compute(&name, operands));

@@ -1,4 +1,5 @@
-//! What only Linux offers: a worker's times and memory from `/proc`, and settings of the kernel and glibc.
+//! What only Linux offers: a worker's times and memory from `/proc`, and settings of the kernel and
+//! glibc.
 
 use std::collections::HashMap;
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -15,9 +16,9 @@ const MAX_PROCESSES: usize = 64;
 
 /// Has Linux kill a new worker's process group as soon as the parent is gone.
 ///
-/// `pipe` is the read end of a pipe that the worker has inherited, and whose write end only the parent
-/// holds. Linux signals the owner of an `O_ASYNC` pipe when the last writer closes it. Unlike
-/// `PR_SET_PDEATHSIG`, this does not fire when just the thread that started the worker ends.
+/// `pipe` is the read end of a pipe that the worker has inherited, and whose write end only the
+/// parent holds. Linux signals the owner of an `O_ASYNC` pipe when the last writer closes it.
+/// Unlike `PR_SET_PDEATHSIG`, this does not fire when just the thread that started the worker ends.
 pub(super) fn kill_with_parent(pid: u32, pipe: BorrowedFd<'_>) {
     let (group, pipe) = (-(pid as libc::pid_t), pipe.as_raw_fd());
     // SAFETY: the descriptor is open, and the worker has not been reaped, so the group is its own.
@@ -28,10 +29,12 @@ pub(super) fn kill_with_parent(pid: u32, pipe: BorrowedFd<'_>) {
     }
 }
 
-/// Keeps a new worker from writing a core file, and makes it the first to be killed when memory runs out.
+/// Keeps a new worker from writing a core file, and makes it the first to be killed when memory
+/// runs out.
 pub(super) fn make_expendable(pid: u32) {
     let no_core_file = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the limit outlives the call, and the worker has not been reaped, so the id is its own.
+    // SAFETY: the limit outlives the call, and the worker has not been reaped, so the id is its
+    // own.
     unsafe { libc::prlimit(pid as libc::pid_t, libc::RLIMIT_CORE, &no_core_file, ptr::null_mut()) };
     let _ = fs::write(format!("/proc/{pid}/oom_score_adj"), "1000");
 }

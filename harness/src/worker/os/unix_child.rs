@@ -8,8 +8,8 @@ use std::thread;
 
 const PARENT_CHECK_INTERVAL_MS: libc::c_int = 250;
 
-/// Returns private copies of stdin and stdout. Afterwards stdin is empty and stdout leads to stderr,
-/// so a kernel that uses them cannot disturb the protocol.
+/// Returns private copies of stdin and stdout. Afterwards stdin is empty and stdout leads to
+/// stderr, so a kernel that uses them cannot disturb the protocol.
 pub fn take_standard_streams() -> io::Result<(File, File)> {
     let requests = io::stdin().as_fd().try_clone_to_owned()?;
     let responses = io::stdout().as_fd().try_clone_to_owned()?;
@@ -67,14 +67,16 @@ fn wait_until_gone(parent: u32, requests: RawFd) {
 
 /// Kills the worker, and the processes that it started.
 pub fn exit_with_children() -> ! {
-    // SAFETY: these calls take plain values. A group has this process's id only if this process leads it.
+    // SAFETY: these calls take plain values. A group has this process's id only if this process
+    // leads it.
     unsafe {
         libc::killpg(libc::getpid(), libc::SIGKILL);
         libc::_exit(1)
     }
 }
 
-/// Ends a forked copy of the worker. No exit handler runs, since the copy shares files with the worker.
+/// Ends a forked copy of the worker. No exit handler runs, since the copy shares files with the
+/// worker.
 pub fn exit_forked_copy() -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(0) }

@@ -39,7 +39,8 @@ static STATE: OnceLock<HandlerState> = OnceLock::new();
 static IS_FLUSH_REQUESTED: AtomicBool = AtomicBool::new(false);
 static IS_FLUSH_DONE: AtomicBool = AtomicBool::new(false);
 
-/// Arranges for `flush` to run before a signal ends this process, and for no core file to be written.
+/// Arranges for `flush` to run before a signal ends this process, and for no core file to be
+/// written.
 pub fn prepare_for_crash(flush: fn()) -> io::Result<()> {
     let parent = parent_id();
     let flusher = thread::Builder::new().spawn(move || {
@@ -62,7 +63,8 @@ pub fn prepare_for_crash(flush: fn()) -> io::Result<()> {
     Ok(())
 }
 
-/// C's `exit` does not flush Rust's stdout. A forked copy, which has another parent, must not either.
+/// C's `exit` does not flush Rust's stdout. A forked copy, which has another parent, must not
+/// either.
 extern "C" fn flush_at_exit() {
     if STATE.get().is_some_and(|state| state.parent == parent_id()) {
         let _ = io::stdout().flush();
@@ -99,7 +101,8 @@ extern "C" fn on_fatal_signal(signal: c_int, info: *mut libc::siginfo_t, context
         wait_for_flush(state);
         let index = FATAL_SIGNALS.iter().position(|fatal| *fatal == signal).unwrap_or_default();
         let previous = &state.previous_handlers[index];
-        // Only Rust's own handler recognizes a stack overflow. It prints a message, and then aborts.
+        // Only Rust's own handler recognizes a stack overflow. It prints a message, and then
+        // aborts.
         if previous.sa_flags & libc::SA_SIGINFO != 0 && previous.sa_sigaction > libc::SIG_IGN {
             // SAFETY: a handler that was installed with SA_SIGINFO has this type.
             unsafe {
@@ -108,7 +111,8 @@ extern "C" fn on_fatal_signal(signal: c_int, info: *mut libc::siginfo_t, context
             }
         }
     }
-    // SAFETY: both calls are allowed in a handler. The signal is delivered when the handler returns.
+    // SAFETY: both calls are allowed in a handler. The signal is delivered when the handler
+    // returns.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);

@@ -16,20 +16,22 @@ use crate::sync::locked;
 /// cannot keep the parent from checking its limits.
 const MAX_CHUNKS_PER_READ: usize = 16;
 
-/// A worker and its pipes. The worker leads a process group, so that its children can be killed with it.
+/// A worker and its pipes. The worker leads a process group, so that its children can be killed
+/// with it.
 pub struct Process {
     child: Child,
     stdin: ChildStdin,
     stdout: ChildStdout,
     stderr: ChildStderr,
     chunk: Vec<u8>,
-    /// Nothing is written to this pipe. It closes when the parent ends, however that happens, and on
-    /// Linux that kills the worker.
+    /// Nothing is written to this pipe. It closes when the parent ends, however that happens, and
+    /// on Linux that kills the worker.
     _liveness_writer: PipeWriter,
 }
 
 impl Process {
-    /// The worker inherits `lock`, so the device stays locked while the worker outlives a killed parent.
+    /// The worker inherits `lock`, so the device stays locked while the worker outlives a killed
+    /// parent.
     pub fn spawn(mut command: Command, lock: Option<&File>) -> io::Result<Self> {
         let (liveness_reader, liveness_writer) = io::pipe()?;
         let inherited =
@@ -77,13 +79,15 @@ impl Process {
             events,
             revents: 0,
         };
-        // stderr is read after stdout, so that a response arrives with all that was printed before it.
+        // stderr is read after stdout, so that a response arrives with all that was printed before
+        // it.
         let mut pipes = [
             watch(self.stdout.as_raw_fd(), libc::POLLIN, !inbox.is_stdout_closed),
             watch(self.stderr.as_raw_fd(), libc::POLLIN, !inbox.is_stderr_closed),
             watch(self.stdin.as_raw_fd(), libc::POLLOUT, has_more_to_send),
         ];
-        // SAFETY: the array has three entries. If the call fails, none is ready, as after a time-out.
+        // SAFETY: the array has three entries. If the call fails, none is ready, as after a
+        // time-out.
         unsafe { libc::poll(pipes.as_mut_ptr(), 3, timeout.as_millis() as libc::c_int) };
         if pipes[0].revents != 0 {
             let keep = |bytes: &[u8]| inbox.frames.extend_from_slice(bytes);
@@ -119,7 +123,8 @@ impl Process {
         unsafe { libc::kill(self.id() as libc::pid_t, libc::SIGTERM) };
     }
 
-    /// Kills the worker and the processes that it started, and waits until it is gone. Call it once.
+    /// Kills the worker and the processes that it started, and waits until it is gone. Call it
+    /// once.
     pub fn kill(&mut self) -> io::Result<ExitStatus> {
         // SAFETY: the child has not been reaped, so the id is still that of its group.
         unsafe { libc::killpg(self.id() as libc::pid_t, libc::SIGKILL) };
@@ -150,9 +155,9 @@ fn is_temporary(error: &io::Error) -> bool {
 
 /// Starts a process that inherits these descriptors.
 ///
-/// Their close-on-exec flags are cleared in the parent, under a lock so that no other worker inherits
-/// them. Doing that in `pre_exec` would force a full `fork`, after which the parent takes a page
-/// fault on all the memory that it writes to.
+/// Their close-on-exec flags are cleared in the parent, under a lock so that no other worker
+/// inherits them. Doing that in `pre_exec` would force a full `fork`, after which the parent takes
+/// a page fault on all the memory that it writes to.
 fn spawn_inheriting(command: &mut Command, inherited: &[BorrowedFd<'_>]) -> io::Result<Child> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _guard = locked(&ONE_AT_A_TIME);

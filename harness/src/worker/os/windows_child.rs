@@ -1,4 +1,5 @@
-//! Inside a worker on Windows: takes the standard streams for the protocol, and exits with the parent.
+//! Inside a worker on Windows: takes the standard streams for the protocol, and exits with the
+//! parent.
 
 use std::ffi::{c_int, c_void};
 use std::fs::File;
@@ -22,7 +23,8 @@ unsafe extern "system" {
     ) -> c_int;
 }
 
-/// Returns private copies of stdin and stdout. Afterwards stdin is empty and stdout leads to stderr.
+/// Returns private copies of stdin and stdout. Afterwards stdin is empty and stdout leads to
+/// stderr.
 pub fn take_standard_streams() -> io::Result<(File, File)> {
     let requests = io::stdin().as_handle().try_clone_to_owned()?;
     let responses = io::stdout().as_handle().try_clone_to_owned()?;

@@ -1,4 +1,5 @@
-//! The parent's handle on a worker on Windows. Pipes cannot be polled there, so a thread serves each.
+//! The parent's handle on a worker on Windows. Pipes cannot be polled there, so a thread serves
+//! each.
 //!
 //! `unix_parent.rs` documents the items that both files have.
 
@@ -11,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use super::inbox::{CHUNK_LEN, Inbox};
 
-/// Bytes that were read from one of the worker's pipes. An empty list means that the pipe was closed.
+/// Bytes that were read from one of the worker's pipes. An empty list means that the pipe was
+/// closed.
 enum Event {
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
@@ -61,7 +63,8 @@ impl Process {
         }
     }
 
-    /// Gives up after half a second, because a process that a kernel started may keep the pipe open.
+    /// Gives up after half a second, because a process that a kernel started may keep the pipe
+    /// open.
     pub fn receive_rest(&mut self, inbox: &mut Inbox) {
         let (start, timeout) = (Instant::now(), Duration::from_millis(500));
         while !inbox.is_stderr_closed && start.elapsed() < timeout {

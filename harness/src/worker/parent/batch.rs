@@ -22,7 +22,8 @@ pub struct Batch {
     pub end: BatchEnd,
     /// What all the calls printed together.
     pub printed: String,
-    /// Whether there was output, or there may have been, and more than one call could be its source.
+    /// Whether there was output, or there may have been, and more than one call could be its
+    /// source.
     pub has_ambiguous_output: bool,
 }
 
@@ -40,11 +41,13 @@ pub enum BatchEnd {
     WorkerFailed(Box<WorkerFailure>),
     /// The last outcome is a crash or a hang, and no later call has run.
     Fatal,
-    /// The last outcome is a garbled response. The worker may have run later calls before it was ended.
+    /// The last outcome is a garbled response. The worker may have run later calls before it was
+    /// ended.
     Garbled,
 }
 
-/// Queues the calls up to the first that is too large for a frame, and returns those that were queued.
+/// Queues the calls up to the first that is too large for a frame, and returns those that were
+/// queued.
 pub fn enqueue<'a>(
     worker: &mut WorkerProcess,
     calls: &'a [&Call],
@@ -79,17 +82,19 @@ impl Batch {
             may_have_run_several && (!self.printed.is_empty() || worker.has_closed_stderr());
     }
 
-    /// The replies of a batch whose output is not ambiguous, so that any output is the first call's.
+    /// The replies of a batch whose output is not ambiguous, so that any output is the first
+    /// call's.
     pub fn into_replies(mut self) -> Vec<Reply> {
         let reply = |outcome| Reply { outcome, printed: mem::take(&mut self.printed) };
         self.outcomes.into_iter().map(reply).collect()
     }
 
-    /// The replies of a batch whose output is ambiguous. `run_alone` repeats each call to learn what
-    /// it prints.
+    /// The replies of a batch whose output is ambiguous. `run_alone` repeats each call to learn
+    /// what it prints.
     ///
-    /// The first outcomes are kept, because a defect may not show twice. The exception is a call that
-    /// crashes or hangs when it runs alone: in the batch, that may have shown only in a later call.
+    /// The first outcomes are kept, because a defect may not show twice. The exception is a call
+    /// that crashes or hangs when it runs alone: in the batch, that may have shown only in a later
+    /// call.
     pub fn attribute_output(
         self,
         calls: &[&Call],

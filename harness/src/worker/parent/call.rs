@@ -13,7 +13,8 @@ use super::gradient::storage_gradients;
 use super::memory::MemoryExcess;
 use super::process::WorkerProcess;
 
-/// How one call on one worker ended. In all cases but the first two, the worker's process has ended.
+/// How one call on one worker ended. In all cases but the first two, the worker's process has
+/// ended.
 pub enum CallEnd {
     /// The worker reported an outcome.
     Answered(Outcome, Health),
@@ -30,7 +31,8 @@ pub enum CallEnd {
     MachineIsShort(Box<WorkerFailure>),
 }
 
-/// Waits for at most `limit` for the response to `call`, which must be the worker's earliest open request.
+/// Waits for at most `limit` for the response to `call`, which must be the worker's earliest open
+/// request.
 pub fn wait_for_call(worker: &mut WorkerProcess, call: &Call, limit: Duration) -> CallEnd {
     worker
         .next_response(&mut Clock::start(limit))
@@ -88,7 +90,8 @@ fn from_failure(failure: Box<WorkerFailure>) -> CallEnd {
         NoResponse::OutOfMemory(MemoryExcess::MachineIsShort) => CallEnd::MachineIsShort(failure),
         NoResponse::DiedMidFrame => CallEnd::Garbled { outcome: crash, failure },
         NoResponse::Garbled(_) | NoResponse::TimedOutMidFrame | NoResponse::Unsendable(_) => {
-            // The outcome has no details, because garbage differs from run to run and results must not.
+            // The outcome has no details, because garbage differs from run to run and results must
+            // not.
             CallEnd::Garbled { outcome: Outcome::Crashed("garbled its answer".into()), failure }
         }
     }

@@ -12,7 +12,8 @@ pub struct Channel {
     /// The encoded requests, of which the first `sent_len` bytes have been written to the worker.
     outgoing: Vec<u8>,
     sent_len: usize,
-    /// What has been read from the worker. The first `decoded_len` bytes of its frames are done with.
+    /// What has been read from the worker. The first `decoded_len` bytes of its frames are done
+    /// with.
     inbox: Inbox,
     decoded_len: usize,
     next_request_number: u32,

@@ -12,10 +12,12 @@ use crate::worker::os::{self, ThreadTimes};
 pub const TICK: Duration = Duration::from_millis(50);
 /// The most that one tick counts for. A longer gap means that the parent was suspended too.
 const MAX_GAP: Duration = Duration::from_secs(1);
-/// A kernel's own threads can keep each other waiting for a core. So once the wall time is this many
-/// times the limit, the worker runs out as soon as its threads together have run for the limit.
+/// A kernel's own threads can keep each other waiting for a core. So once the wall time is this
+/// many times the limit, the worker runs out as soon as its threads together have run for the
+/// limit.
 const LIMITS_UNTIL_CPU_TIME_COUNTS: u32 = 5;
-/// However loaded the machine is, a worker runs out when the wall time is this many times the limit.
+/// However loaded the machine is, a worker runs out when the wall time is this many times the
+/// limit.
 const MAX_LIMITS: u32 = 100;
 
 type TimesByThread = HashMap<u32, ThreadTimes>;
@@ -80,8 +82,8 @@ impl Clock {
 mod tests {
     use super::*;
 
-    /// The arguments are in seconds, and the limit is 10 s. In earlier calls, each thread has run for
-    /// 100 s and waited for 100 s.
+    /// The arguments are in seconds, and the limit is 10 s. In earlier calls, each thread has run
+    /// for 100 s and waited for 100 s.
     fn has_run_out(elapsed: u64, queued: u64, threads: u32) -> bool {
         let times = |running, queued| {
             let [running, queued] = [100 + running, 100 + queued].map(Duration::from_secs);

@@ -16,8 +16,8 @@ use super::references::ReferenceWorkers;
 use crate::suite::Suite;
 use crate::worker::description::Description;
 
-/// Builds the suite of any program that speaks the protocol, and returns it with the launcher to use
-/// for that suite's workers.
+/// Builds the suite of any program that speaks the protocol, and returns it with the launcher to
+/// use for that suite's workers.
 ///
 /// `limit` is how long the program may take to start and describe itself, and later to compute one
 /// reference.

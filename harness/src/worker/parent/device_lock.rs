@@ -1,4 +1,5 @@
-//! The file lock that keeps two runs on one machine from using an exclusive device at the same time.
+//! The file lock that keeps two runs on one machine from using an exclusive device at the same
+//! time.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -44,7 +45,8 @@ impl DeviceLock {
 
 impl Drop for DeviceLock {
     fn drop(&mut self) {
-        // Closing the file is not enough, because a daemon that a kernel started may have inherited it.
+        // Closing the file is not enough, because a daemon that a kernel started may have inherited
+        // it.
         let _ = self.0.unlock();
     }
 }

@@ -91,8 +91,8 @@ impl fmt::Display for WorkerFailure {
     }
 }
 
-/// Formats what a worker printed for the end of an error. Each line gets a margin, so that it cannot
-/// be mistaken for a line of opinfo's.
+/// Formats what a worker printed for the end of an error. Each line gets a margin, so that it
+/// cannot be mistaken for a line of opinfo's.
 pub fn quote_printed(printed: &str) -> String {
     match printed.trim() {
         "" => String::new(),

@@ -1,7 +1,7 @@
 //! Turns the gradient of a view into the gradient of the storage behind the view.
 //!
-//! The judge expects gradients of storages, as autograd gives them. An op's own backward kernel sees
-//! only the views, so its gradients have to be converted.
+//! The judge expects gradients of storages, as autograd gives them. An op's own backward kernel
+//! sees only the views, so its gradients have to be converted.
 
 use opinfo_core::{Call, Input, Tensor, View};
 

@@ -51,8 +51,8 @@ pub struct WorkerHistory {
 }
 
 impl WorkerHistory {
-    /// Whether to record a call of the next cell. Not every cell has one recorded, because copying a
-    /// small call costs as much as running it.
+    /// Whether to record a call of the next cell. Not every cell has one recorded, because copying
+    /// a small call costs as much as running it.
     pub fn wants_recorded_call(&self) -> bool {
         self.recorded_calls.len() < MAX_RECORDED_CALLS / 2
             || self.cells.len().is_multiple_of(CELLS_PER_RECORDED_CALL)

@@ -46,7 +46,8 @@ impl Launcher {
 
     /// Starts a spare worker, which loads its library while another worker describes the backend.
     pub(crate) fn start_spare(&self) {
-        // An error is ignored, because the worker that describes the backend fails alike and reports it.
+        // An error is ignored, because the worker that describes the backend fails alike and
+        // reports it.
         if available_parallelism().is_ok_and(|cores| cores.get() > 1)
             && let Ok(spare) = WorkerProcess::spawn(&self.program.with_thread_limits(), None)
         {

@@ -1,8 +1,9 @@
 //! The parent's side: starts workers, sends them calls and replaces those that fail.
 //!
-//! From the top down: a [`PooledWorker`] runs the calls of a cell on a worker from a device's [`Pool`].
-//! It sends them in a `batch`, and `call` turns each response into an outcome. `process` waits on
-//! one worker under the limits of `clock` and `memory`, and `channel` holds that worker's frames.
+//! From the top down: a [`PooledWorker`] runs the calls of a cell on a worker from a device's
+//! [`Pool`]. It sends them in a `batch`, and `call` turns each response into an outcome. `process`
+//! waits on one worker under the limits of `clock` and `memory`, and `channel` holds that worker's
+//! frames.
 
 mod batch;
 mod call;

@@ -50,7 +50,8 @@ pub struct Pool {
 struct Workers {
     idle: Vec<WorkerProcess>,
     checked_out: usize,
-    /// The number of threads that wait for a worker. Notifying costs a system call even if none does.
+    /// The number of threads that wait for a worker. Notifying costs a system call even if none
+    /// does.
     waiting_threads: usize,
 }
 
@@ -116,8 +117,8 @@ impl Pool {
         self.launcher.is_foreign
     }
 
-    /// Waits until fewer than `capacity` workers are in use. Returns an idle worker, or `None` if the
-    /// caller is to start one. Either way the caller must call [`Self::check_in`] later.
+    /// Waits until fewer than `capacity` workers are in use. Returns an idle worker, or `None` if
+    /// the caller is to start one. Either way the caller must call [`Self::check_in`] later.
     pub(super) fn check_out(&self) -> Option<WorkerProcess> {
         let mut workers = locked(&self.workers);
         workers.waiting_threads += 1;
@@ -179,8 +180,8 @@ impl Pool {
     /// Whether an outcome may be the effect of an earlier panic in the same worker, as through a
     /// poisoned lock. Such a call has to be repeated in a fresh worker.
     ///
-    /// A panic is trusted if a worker that had not panicked before has panicked at the same location.
-    /// A hang is always trusted, because repeating it would cost a second time limit.
+    /// A panic is trusted if a worker that had not panicked before has panicked at the same
+    /// location. A hang is always trusted, because repeating it would cost a second time limit.
     pub(super) fn may_stem_from_earlier_panic(
         &self,
         outcome: &Outcome,
@@ -200,14 +201,16 @@ impl Pool {
     }
 
     pub(super) fn note_that_workers_answer(&self) {
-        // This runs after every call. Reading first keeps the threads from contending for the cache line.
+        // This runs after every call. Reading first keeps the threads from contending for the cache
+        // line.
         if !self.workers_answer.load(Ordering::Relaxed) {
             self.workers_answer.store(true, Ordering::Relaxed);
         }
     }
 
     /// Checks that a crash or a hang was the kernel's doing, and not that of a worker that fails on
-    /// every call. Unless a worker has answered before, a fresh one must answer a call that names no op.
+    /// every call. Unless a worker has answered before, a fresh one must answer a call that names
+    /// no op.
     pub(super) fn check_that_workers_answer(&self) -> Result<(), CallError> {
         if self.workers_answer.load(Ordering::Relaxed) {
             return Ok(());

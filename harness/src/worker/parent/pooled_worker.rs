@@ -35,11 +35,13 @@ pub struct PooledWorker<'a> {
     pub(crate) limit: Duration,
     has_hung: bool,
     slowest_response: Duration,
-    /// Whether a call has printed. Calls are then sent one at a time, so that each gets its own text.
+    /// Whether a call has printed. Calls are then sent one at a time, so that each gets its own
+    /// text.
     has_printed: bool,
     /// The cells that had run on the first worker, kept here once that worker is gone.
     first_worker_cells: Option<Vec<OpCell>>,
-    /// A call of the present cell, which goes into the worker's history if the cell turns out right.
+    /// A call of the present cell, which goes into the worker's history if the cell turns out
+    /// right.
     recorded_call: Option<RecordedCall>,
 }
 

@@ -168,8 +168,8 @@ impl WorkerProcess {
         Ok(())
     }
 
-    /// Reads all that the worker printed before its latest response. [`Self::next_response`] is sure
-    /// to have done so only if a single request was in flight.
+    /// Reads all that the worker printed before its latest response. [`Self::next_response`] is
+    /// sure to have done so only if a single request was in flight.
     pub fn read_pending_output(&mut self) {
         self.process.receive(self.channel.inbox_mut(), false, Duration::ZERO);
     }
@@ -234,8 +234,9 @@ impl WorkerProcess {
         Box::new(WorkerFailure { cause, termination, printed })
     }
 
-    /// Like [`Self::end`], for a failure that ends the run. If the worker printed nothing as it failed,
-    /// the failure has what it printed earlier, since a warning at its start may explain the error.
+    /// Like [`Self::end`], for a failure that ends the run. If the worker printed nothing as it
+    /// failed, the failure has what it printed earlier, since a warning at its start may explain
+    /// the error.
     pub fn end_for_error(&mut self, cause: NoResponse) -> Box<WorkerFailure> {
         let mut failure = self.end(cause);
         if failure.printed.trim().is_empty() {
@@ -276,7 +277,8 @@ impl Drop for WorkerProcess {
     }
 }
 
-/// Whether the Rust runtime announced a stack overflow. The exit status shows only the abort that follows.
+/// Whether the Rust runtime announced a stack overflow. The exit status shows only the abort that
+/// follows.
 fn reports_stack_overflow(printed: &str) -> bool {
     printed.lines().rev().take(8).any(|line| line.ends_with("has overflowed its stack"))
 }

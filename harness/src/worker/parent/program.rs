@@ -25,7 +25,8 @@ pub struct Program {
 }
 
 impl Program {
-    /// Adds the thread limits that the user has not set, for workers that share the machine's cores.
+    /// Adds the thread limits that the user has not set, for workers that share the machine's
+    /// cores.
     pub fn with_thread_limits(&self) -> Self {
         let unset = THREAD_LIMITS.iter().filter(|(name, _)| env::var_os(name).is_none());
         let limits = unset.map(|(name, value)| (name.into(), value.into()));

@@ -1,8 +1,8 @@
 //! Bounds the time that a failing run spends on telling real defects from damage to a worker.
 //!
-//! A *retry* probes a failing cell again in a fresh worker. If the cell passes there, a *search* runs
-//! parts of the first worker's history again, to find the cell that damaged that worker. Both start
-//! new workers, which is slow for some libraries.
+//! A *retry* probes a failing cell again in a fresh worker. If the cell passes there, a *search*
+//! runs parts of the first worker's history again, to find the cell that damaged that worker. Both
+//! start new workers, which is slow for some libraries.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,8 @@ use super::history::OpCell;
 
 /// This many retries are allowed whatever they cost.
 const FREE_RETRIES: usize = 8;
-/// Further retries are allowed while all retries together took less than this plus a share of the run.
+/// Further retries are allowed while all retries together took less than this plus a share of the
+/// run.
 const RETRY_ALLOWANCE: Duration = Duration::from_secs(2);
 /// That share is the run's time so far, divided by this.
 const RUN_TIME_DIVISOR: u32 = 10;
@@ -63,7 +64,8 @@ impl RetryBudget {
         self.extra_retries <= MAX_EXTRA_RETRIES
     }
 
-    /// Uses up one search. Returns how long it may take, or `None` if no search or no time was left.
+    /// Uses up one search. Returns how long it may take, or `None` if no search or no time was
+    /// left.
     pub fn take_search(&mut self) -> Option<Duration> {
         self.searches += 1;
         let rest_of_run = self.start.elapsed().saturating_sub(self.search_time);

@@ -5,7 +5,8 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 use crate::support::*;
 
-/// Sends the remaining calls until all have a reply, as a prober does. Also returns the number of batches.
+/// Sends the remaining calls until all have a reply, as a prober does. Also returns the number of
+/// batches.
 fn run_in_batches(pool: &Pool, calls: &[Call]) -> (Vec<Reply>, usize) {
     let (calls, mut worker) = (Vec::from_iter(calls), PooledWorker::acquire(pool));
     let (mut replies, mut batches) = (Vec::new(), 0);

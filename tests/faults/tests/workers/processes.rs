@@ -17,7 +17,8 @@ fn reported_pid(folder: &TempDir, name: &str) -> u32 {
     })
 }
 
-/// A separate run, which holds the exclusive device `gpu` while it calls one op. It is killed when dropped.
+/// A separate run, which holds the exclusive device `gpu` while it calls one op. It is killed when
+/// dropped.
 struct Parent(Child);
 
 impl Parent {

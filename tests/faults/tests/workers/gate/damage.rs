@@ -112,7 +112,8 @@ fn many_defects_cause_few_restarts_and_damage_is_still_found() {
     let cells = Vec::from_iter(names.iter().map(|name| format!("{name}/f32")));
     let wrong = cells.iter().map(|cell| &**cell).chain(["b/f32"]).map(|cell| (cell, "wrong"));
     run.blames(&Vec::from_iter(wrong));
-    // The search may start 20 workers. Retries may take 2 s plus a tenth of the run, at `START` each.
+    // The search may start 20 workers. Retries may take 2 s plus a tenth of the run, at `START`
+    // each.
     let most = 20.0 + (2.0 + start.elapsed().as_secs_f64() / 10.0) / START;
     assert!(run.workers as f64 <= most, "{} workers", run.workers);
 }

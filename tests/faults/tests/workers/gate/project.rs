@@ -13,8 +13,8 @@ use crate::support::FAULTS_BINARY;
 /// The dtypes in which every sample is judged.
 pub const JUDGED_DTYPES: &str = "bool,u8,u16,u32,u64,i8,i16,i32,i64,f16,bf16,f32,f64";
 
-/// A temporary project with the ops of a script, which `src/scripted.rs` explains. Each op is claimed
-/// in f32 and f64.
+/// A temporary project with the ops of a script, which `src/scripted.rs` explains. Each op is
+/// claimed in f32 and f64.
 pub struct Project {
     folder: TempDir,
     pub command: Command,
