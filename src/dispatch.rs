@@ -1,10 +1,10 @@
-//! From a dtype to the element type of a generic kernel.
+//! The `dispatch!` macro, which picks the element type of a generic kernel from a dtype.
 
 /// Evaluates an expression with `T` as the [element type](crate::Element) of a dtype, and refuses a
 /// dtype that is not in the list.
 ///
-/// The expression gives a `Result` whose error can be made from a
-/// [`TensorError`](crate::TensorError), as that of [`Host`](crate::Host) can.
+/// The expression must give a `Result` whose error type can be converted from
+/// [`TensorError`](crate::TensorError). The error type of [`Host`](crate::Host) can.
 ///
 /// ```standalone_crate
 /// use opinfo::half::{bf16, f16};

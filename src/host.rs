@@ -1,14 +1,14 @@
-//! The backend for kernels over slices.
+//! [`Host`], the ready-made backend for kernels that work on slices.
 
 use std::error::Error;
 
 use opinfo_core::conventions::Conventions;
 use opinfo_core::{Backend, Device, Tensor};
 
-/// The backend for kernels over plain slices: its tensor is [`Tensor`] itself.
+/// The backend for kernels over plain slices: its tensor type is opinfo's own [`Tensor`].
 ///
-/// A kernel refuses a call by returning any error, with `?` or as `Err("why".into())`. It never
-/// gets a view. `args.device()` is the name of the device that is being probed.
+/// A kernel refuses a call by returning any error, with `?` or as `Err("why".into())`. Its
+/// operands are always contiguous. `args.device()` is the name of the device that is being probed.
 ///
 /// ```
 /// use opinfo::half::bf16;
@@ -51,7 +51,7 @@ impl Host {
         }
     }
 
-    /// Replaces the devices. Each counts as present.
+    /// Replaces the devices. All of them count as present.
     pub fn with_devices(mut self, devices: impl IntoIterator<Item = Device>) -> Self {
         self.devices = devices.into_iter().collect();
         self

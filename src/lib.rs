@@ -19,7 +19,7 @@
 //!     OpInfo::standard(ops::EXP)
 //!         .dtypes("cpu", [DType::F32])
 //!         .run(|args| Ok(args["input"].map(f32::exp)?)),
-//!     // One of your own states its reference.
+//!     // An op of your own needs a reference to be compared with.
 //!     OpInfo::unary("cube", |x| x.powi(3))
 //!         .dtypes("cpu", [DType::F32])
 //!         .run(|args| Ok(args["input"].map(|x: f32| x * x * x)?)),
@@ -31,8 +31,9 @@
 //! }
 //! ```
 //!
-//! `cargo test --test conformance` then probes both ops in every dtype, claimed or not. Kernels run
-//! in worker processes, so one that crashes or hangs costs one cell.
+//! `.dtypes(..)` is a *claim* that the op works in those dtypes. `cargo test --test conformance` runs
+//! both ops in every dtype, claimed or not, and fails if a claim is untrue or a result is wrong. This
+//! test is called the *gate*. Kernels run in worker processes, so a crash or a hang does not end it.
 //!
 //! | To | Start at |
 //! |---|---|
@@ -44,12 +45,12 @@
 //! | give an op samples and a bound | [`Samples`], [`Case`], [`Tolerance`] |
 //! | say what a library's API cannot express | [`Limit`] |
 //! | say what a kernel needs of shapes, and check a call against it | [`Constraint`] |
-//! | claim a dtype that works by a detour | [`Workaround`] |
+//! | claim a dtype that works only by a cast or a switch | [`Workaround`] |
 //! | describe a slow, exclusive or approximate device | [`Device`] |
 //! | state choices on which correct libraries differ | [`conventions`] |
 //!
-//! What these pages show keeps working in every later release. What they hide, and the crates that
-//! this one is built from, may change at any time.
+//! Everything that these pages show keeps working in later releases. Hidden items, and the crates
+//! that this one is built from, may change at any time.
 
 mod dispatch;
 mod host;
@@ -63,14 +64,13 @@ use std::process::ExitCode;
 use opinfo_harness::Suite;
 use opinfo_harness::worker;
 
-/// The `f16` and `bf16` that a [`Tensor`] holds. They are those of your own `half` 2, if you have it.
+/// The `f16` and `bf16` that a [`Tensor`] holds. If you depend on `half` 2, they are the same types.
 pub use half;
 pub use host::Host;
-pub use opinfo_core::samples::{Case, Limit, Samples};
 pub use opinfo_core::{
-    Args, Attr, Attrs, Autograd, Backend, Constraint, DType, Device, Element, Family, Hardware,
-    OpInfo, Operands, Outputs, Tensor, TensorError, Tolerance, UnknownName, View, Violation,
-    Workaround, conventions, ops,
+    Args, Attr, Attrs, Autograd, Backend, Case, Constraint, DType, Device, Element, Family,
+    Hardware, Limit, OpInfo, Operands, Outputs, Samples, Tensor, TensorError, Tolerance,
+    UnknownName, View, Violation, Workaround, conventions, ops,
 };
 pub use remote::{Worker, skipped};
 
@@ -88,17 +88,18 @@ pub mod __private {
 /// failed, and 2 if the run could not be made.
 ///
 /// The program starts itself again for each worker, with the same environment and no arguments.
-/// So whatever comes before this call runs in every worker too, and must arrive at the same
-/// backend. Leave drivers alone until [`Backend::open`].
+/// So the code before this call runs in every worker too, and must build the same backend each time.
+/// Do not initialize a driver before [`Backend::open`].
 ///
-/// With the argument `--worker` it serves `opinfo run` on stdin and stdout, as from another machine.
+/// With the argument `--worker`, the program is a worker for `opinfo run`, which may be on another
+/// machine. They talk over stdin and stdout.
 ///
 /// The [front page](crate) has an example.
 pub fn main<B: Backend>(backend: B) -> ExitCode {
     if worker::is_worker() {
-        return worker::serve(&backend, PROFILE, registry::infos::<B>);
+        return worker::serve(&backend, PROFILE, registry::build_ops::<B>);
     }
-    match registry::infos::<B>() {
+    match registry::build_ops::<B>() {
         Ok(infos) => opinfo_harness::run(suite(&backend, infos)),
         Err(error) => {
             opinfo_harness::fail(backend.name(), registry::package::<B>().as_ref(), error)

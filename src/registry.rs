@@ -1,11 +1,11 @@
-//! Collects the ops that a program registers, wherever they stand.
+//! The `register!` macro, and the functions that collect the ops of all its uses in a program.
 
 use std::any::{Any, TypeId};
 use std::panic;
 
 use opinfo_core::{Backend, OpInfo};
-use opinfo_harness::Package;
-use opinfo_harness::worker::panics::{self, Unwound};
+use opinfo_harness::worker::panics;
+use opinfo_harness::{BuildError, Package};
 
 /// Registers ops for a backend: its type, a colon, and any number of [`OpInfo`]s.
 ///
@@ -27,21 +27,22 @@ use opinfo_harness::worker::panics::{self, Unwound};
 /// }
 /// ```
 ///
-/// Within the braces, `OpInfo` means `OpInfo<Host>`, which is how closures know their argument.
-/// In a function of your own, write `OpInfo::<Host>::new`, and mark the function `#[track_caller]`
-/// for failures to point at the line that calls it.
+/// Within the braces, `OpInfo` means `OpInfo<Host>`, so the compiler can infer the argument types of
+/// the closures. In a function of your own, write `OpInfo::<Host>::new`. Mark that function
+/// `#[track_caller]`, so that a failure points at the line that calls it.
 ///
-/// Ops that come from a table are registered as `register! { Host: ..iterator_of_infos }`.
+/// To register ops from a table, pass an iterator: `register! { Host: ..iterator_of_infos }`.
 ///
-/// It may stand in any module, any number of times, and so next to the kernel in a library's own
-/// `src`. The test must then name that library, if only by `use my_library as _;`, or the linker
-/// leaves its registrations out.
+/// You can use the macro in any module and any number of times, for example next to each kernel in
+/// your library's `src`. The test must then name that library, at least with `use my_library as _;`,
+/// or the linker leaves its registrations out.
 #[macro_export]
 macro_rules! register {
     ($backend:ty : .. $infos:expr $(,)?) => {
         const _: () = {
-            // The alias below hides the caller's import of `OpInfo`, which would count as unused.
-            // This `use` uses it, and resolves to the constant where there is no such import.
+            // The type alias below shadows the caller's import of `OpInfo`, so the compiler would warn
+            // that the import is unused. This `use` marks it as used. If the caller has no such
+            // import, the `use` finds the constant instead.
             #[allow(non_upper_case_globals, dead_code)]
             const OpInfo: () = ();
             #[allow(unused_imports)]
@@ -55,7 +56,7 @@ macro_rules! register {
                         type OpInfo = $crate::OpInfo<$backend>;
                         $crate::__private::erase::<$backend>(::std::iter::FromIterator::from_iter($infos))
                     },
-                    place: (::core::file!(), ::core::line!()),
+                    location: (::core::file!(), ::core::line!()),
                     package: ::core::option_env!("CARGO_PKG_NAME"),
                     package_dir: ::core::option_env!("CARGO_MANIFEST_DIR"),
                 }
@@ -67,15 +68,15 @@ macro_rules! register {
     };
 }
 
-/// One use of `register!`. inventory cannot collect a generic type, so the backend is erased.
+/// One use of `register!`. `inventory` cannot collect a generic type, so the backend's type is erased.
 pub struct Registration {
     /// The backend's type.
     pub backend: fn() -> TypeId,
-    /// Gives what [`erase`] makes.
+    /// Builds the ops, and returns them as [`erase`] does.
     pub build: fn() -> Box<dyn Any>,
     /// The macro's file and line.
-    pub place: (&'static str, u32),
-    /// The name of the package that it stands in.
+    pub location: (&'static str, u32),
+    /// The name of the package that uses the macro.
     pub package: Option<&'static str>,
     /// That package's directory.
     pub package_dir: Option<&'static str>,
@@ -83,21 +84,22 @@ pub struct Registration {
 
 inventory::collect!(Registration);
 
-/// Hides the backend's type.
+/// Boxes a list of ops, to hide the backend's type.
 pub fn erase<B: Backend>(infos: Vec<OpInfo<B>>) -> Box<dyn Any> {
     Box::new(infos)
 }
 
-/// In the order of the source, since inventory's own changes with the linker.
+/// The registrations for a backend, sorted by source line. `inventory`'s order depends on the linker.
 fn registrations<B: Backend>() -> Vec<&'static Registration> {
     let all = inventory::iter::<Registration>.into_iter();
-    let mut own: Vec<_> = all.filter(|one| (one.backend)() == TypeId::of::<B>()).collect();
-    own.sort_by_key(|one| (one.package, one.place));
-    own
+    let mut found: Vec<_> =
+        all.filter(|registration| (registration.backend)() == TypeId::of::<B>()).collect();
+    found.sort_by_key(|registration| (registration.package, registration.location));
+    found
 }
 
-/// Builds every `OpInfo` of this backend.
-pub(crate) fn infos<B: Backend>() -> Result<Vec<OpInfo<B>>, String> {
+/// Builds every op that is registered for a backend. A panic becomes an error, and is not printed.
+pub(crate) fn build_ops<B: Backend>() -> Result<Vec<OpInfo<B>>, BuildError> {
     let hook = panic::take_hook();
     panics::record();
     let built: Result<Vec<_>, _> = registrations::<B>().into_iter().map(build::<B>).collect();
@@ -105,21 +107,16 @@ pub(crate) fn infos<B: Backend>() -> Result<Vec<OpInfo<B>>, String> {
     Ok(built?.into_iter().flatten().collect())
 }
 
-fn build<B: Backend>(registration: &Registration) -> Result<Vec<OpInfo<B>>, String> {
-    let (file, line) = registration.place;
-    match panics::catch(registration.build) {
-        Ok(infos) => Ok(*infos.downcast().expect("the macro names one backend")),
-        Err(Unwound::Misuse(message)) => Err(format!("{message}\n  --> {file}:{line}")),
-        Err(Unwound::Panic(panic)) => Err(format!(
-            "building an OpInfo panicked at {}: {}\n  --> {file}:{line}",
-            panic.location, panic.message
-        )),
-    }
+fn build<B: Backend>(registration: &Registration) -> Result<Vec<OpInfo<B>>, BuildError> {
+    let (file, line) = registration.location;
+    let ops =
+        panics::catch(registration.build).map_err(|cause| BuildError { cause, file, line })?;
+    Ok(*ops.downcast().expect("the registration was selected by its backend's type"))
 }
 
-/// The package that registers this backend's ops; the first by name if several do.
+/// The package that registers a backend's ops. If several do, it is the first by name.
 pub(crate) fn package<B: Backend>() -> Option<Package> {
-    registrations::<B>()
-        .iter()
-        .find_map(|one| Some(Package { name: one.package?.into(), dir: one.package_dir?.into() }))
+    registrations::<B>().iter().find_map(|registration| {
+        Some(Package { name: registration.package?.into(), dir: registration.package_dir?.into() })
+    })
 }

@@ -1,11 +1,11 @@
-//! Test binaries whose backend is another program.
+//! Lets `cargo test` run the gate on another program, such as a worker written in Python.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use opinfo_harness::worker::Launch;
+use opinfo_harness::worker::Launcher;
 
-/// A program that speaks the worker protocol, to be gated by `cargo test` as `opinfo run` would.
+/// A program that speaks the worker protocol. A test binary can check it just as `opinfo run` does.
 ///
 /// ```standalone_crate
 /// fn main() -> std::process::ExitCode {
@@ -25,7 +25,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// The program, which is looked for as `std::process::Command` does.
+    /// Names the program. It is looked up as by [`std::process::Command::new`].
     pub fn new(program: impl Into<OsString>) -> Self {
         Self { program: program.into(), arguments: Vec::new(), variables: Vec::new() }
     }
@@ -36,7 +36,7 @@ impl Worker {
         self
     }
 
-    /// Sets an environment variable for it.
+    /// Sets an environment variable for the program.
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.variables.push((name.into(), value.into()));
         self
@@ -44,14 +44,16 @@ impl Worker {
 
     /// Does what [`main`](crate::main) does, for the ops that the program describes.
     pub fn main(self) -> ExitCode {
-        let launch = Launch::command(self.program, self.arguments);
-        let variables = self.variables.into_iter();
-        opinfo_harness::run_worker(variables.fold(launch, |launch, (n, v)| launch.variable(n, v)))
+        let mut launcher = Launcher::command(self.program, self.arguments);
+        for (name, value) in self.variables {
+            launcher = launcher.variable(name, value);
+        }
+        opinfo_harness::run_worker(launcher)
     }
 }
 
-/// Stands in for [`Worker::main`] on a machine that cannot start the worker. It shows the reason,
-/// and has one ignored trial for each device. The trial fails if `OPINFO_REQUIRE` names the device.
+/// Takes the place of [`Worker::main`] on a machine that cannot start the worker. It prints the reason,
+/// and has one ignored test for each device. That test fails if `OPINFO_REQUIRE` names the device.
 ///
 /// [`Worker`] has an example.
 pub fn skipped(backend: &str, devices: &[&str], reason: &str) -> ExitCode {

@@ -1,7 +1,8 @@
-//! What `register!` hands to the harness.
+//! Tests of the suite that `register!` and `main` hand to the harness.
 
 use crate::{DType, Device, Host, registry, suite};
 
+/// The macro must not make an import of `OpInfo` look unused.
 #[deny(unused_imports)]
 mod with_an_import {
     use crate::{DType, Host, OpInfo};
@@ -17,15 +18,16 @@ mod with_an_import {
 
 crate::register! { Host: OpInfo::new("alpha").run(|args| Ok(args["input"].clone())) }
 
+/// The `file:line` of the first line of this file that begins with `start`.
 fn line_of(start: &str) -> String {
     let mut lines = include_str!("tests.rs").lines();
-    let place = lines.position(|line| line.trim_start().starts_with(start)).unwrap();
-    format!("{}:{}", file!(), place + 1)
+    let index = lines.position(|line| line.trim_start().starts_with(start)).unwrap();
+    format!("{}:{}", file!(), index + 1)
 }
 
 #[test]
 fn ops_come_sorted_with_their_own_lines() {
-    let declarations = suite(&Host::new("host", "1"), registry::infos().unwrap()).declarations;
+    let declarations = suite(&Host::new("host", "1"), registry::build_ops().unwrap()).declarations;
     let found: Vec<_> = declarations.iter().map(|op| (op.name(), op.source.clone())).collect();
     let expected = [
         ("alpha", "crate::register! { Host: OpInfo"),

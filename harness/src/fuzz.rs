@@ -12,8 +12,7 @@ use crate::claims::fixtures::{CLAIMS_FILE, RandomCells, all_cells, bless, contex
 use crate::claims::gate::{Gate, GateContext};
 use crate::claims::record::{read_record, render_record};
 use crate::claims::support;
-use crate::config::BlessLevel;
-use crate::config::settings::Settings;
+use crate::config::{BlessLevel, Environment, Settings, Variable};
 use crate::suite::Location;
 pub use crate::worker::fuzz::{description, protocol};
 
@@ -72,15 +71,20 @@ pub fn variables(bytes: &[u8]) {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
     let environment = pairs.map(|(name, value)| (OsString::from(name), OsString::from(value)));
     let catalog = &CONTEXT.catalog;
-    let used = Settings::read(environment, catalog).and_then(|settings| {
+    let used = Environment::new(environment).and_then(|environment| {
+        let cells = catalog.ops.values().flat_map(|op| &op.cells);
+        let settings = Settings::new(environment, &catalog.devices, cells)?;
         if let Some(shard) = settings.shard {
             assert_eq!(shard.to_string().parse(), Ok(shard));
         }
-        let selects_some = all_cells(catalog).any(|id| settings.selects(id));
-        assert!(selects_some || settings.given(&["DTYPES"]).next().is_some());
-        settings.turned_off(&read("", &CONTEXT).unwrap())
+        let selects_some = all_cells(catalog).any(|id| settings.selects(id.pass, id.signature));
+        assert!(selects_some || settings.is_set(Variable::DTypes));
+        settings.environment.disabled_workarounds([])
     });
-    assert!(used.as_ref().err().is_none_or(|error| error.contains("OPINFO_")), "{used:?}");
+    assert!(
+        used.as_ref().err().is_none_or(|error| error.to_string().contains("OPINFO_")),
+        "{used:?}"
+    );
 }
 
 #[test]

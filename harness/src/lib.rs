@@ -1,4 +1,18 @@
-//! The workers, gate and test runner behind the opinfo crate.
+//! Runs the gate of the `opinfo` crate and of the `opinfo` command.
+//!
+//! Each folder imports only those above it in this table.
+//!
+//! | folder | job |
+//! |---|---|
+//! | `config` | reads the flags and the `OPINFO_*` variables |
+//! | `suite` | lists a backend's ops, devices and cells |
+//! | `claims` | reads the claims, compares measured cells with them, and blesses them |
+//! | [`worker`] | runs the library under test in child processes |
+//! | `messages` | words what the console shows |
+//! | `run` | drives a run from its flags to its exit status |
+//!
+//! Each function here returns the exit status of its program: 0 if the gate passed, 101 if it failed,
+//! and 2 if the run could not be made.
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 
@@ -18,87 +32,52 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub use config::Package;
+pub use run::BuildError;
 pub use suite::Suite;
 
-use crate::config::flags::{self, Flags};
-use crate::config::invocation::Invocation;
-use crate::config::settings;
-use crate::run::{github, merge, stale};
-use crate::sync::locked; // BRIDGE: use crate::sync::locked
-use crate::worker::Launch;
+use crate::config::Invocation;
+use crate::run::{RunError, SuiteSource, report_error, run_gate};
+use crate::worker::Launcher;
 
-/// Runs the gate as a test binary does, reading its flags and the `OPINFO_*` variables.
-///
-/// The exit status is 0 if the gate passed, 101 if it failed, and 2 if the run could not be made.
+/// The `main` of a test binary whose ops are registered in the binary itself.
 pub fn run(suite: Suite) -> ExitCode {
-    let invocation = Invocation::of_test_binary(suite.package.as_ref());
-    let backend = suite.backend.clone();
-    gate(invocation, Some(backend), env::args_os(), |_| Ok((suite, Launch::this_program())))
+    let package = suite.package.clone();
+    run_test_binary(SuiteSource::ThisProgram(Box::new(suite)), package.as_ref())
 }
 
-/// Ends the run of a backend whose ops could not be built.
-pub fn fail(backend: &str, package: Option<&Package>, error: String) -> ExitCode {
-    gate(Invocation::of_test_binary(package), Some(backend.into()), env::args_os(), |_| Err(error))
+/// The `main` of a test binary whose ops could not be built. It reports the error.
+pub fn fail(backend: &str, package: Option<&Package>, error: BuildError) -> ExitCode {
+    run_test_binary(SuiteSource::Broken { backend: backend.to_owned(), error }, package)
 }
 
-/// The same, for a test binary whose backend is another program.
-pub fn run_worker(launch: Launch) -> ExitCode {
-    gate(Invocation::of_test_binary(None), None, env::args_os(), |flags| describe(launch, flags))
+/// The `main` of a test binary whose ops are those of another program.
+pub fn run_worker(launcher: Launcher) -> ExitCode {
+    run_test_binary(SuiteSource::Worker(launcher), None)
+}
+
+/// The `main` of a test binary whose worker cannot start on this machine. It has one trial for each
+/// device, which is ignored, or fails if `OPINFO_REQUIRE` names the device.
+pub fn skip(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
+    run::run_skipped(backend, devices, reason).unwrap_or_else(report_error)
 }
 
 /// `opinfo run ARGUMENTS -- WORKER`
 pub fn run_command(arguments: &[String], worker: &[String]) -> ExitCode {
-    let Some((program, its_arguments)) = worker.split_first() else {
-        return status(Err("name the worker's command after `--`".into()));
+    let Some((program, worker_arguments)) = worker.split_first() else {
+        return report_error(RunError::NoWorkerCommand);
     };
-    let words = ["opinfo run".into()].into_iter().chain(arguments.iter().map(OsString::from));
-    let launch = Launch::command(program, its_arguments);
-    gate(Invocation::of_command(worker), None, words, |flags| describe(launch, flags))
+    let source = SuiteSource::Worker(Launcher::command(program, worker_arguments));
+    let command_line = ["opinfo run"].into_iter().chain(arguments.iter().map(String::as_str));
+    run_gate(source, Invocation::of_opinfo_run(worker), command_line.map(OsString::from).collect())
+        .unwrap_or_else(report_error)
 }
 
-/// `opinfo merge`: joins result files, and writes the whole run and its reports to `out`.
-pub fn merge(files: &[PathBuf], out: &Path, allow_missing: bool) -> ExitCode {
-    status(merge::merge(files, out, allow_missing))
+/// `opinfo merge`: joins result files, and writes the whole run and its reports to `out_dir`.
+pub fn merge(files: &[PathBuf], out_dir: &Path, allow_missing: bool) -> ExitCode {
+    run::merge(files, out_dir, allow_missing).unwrap_or_else(report_error)
 }
 
-/// What a test binary does whose worker cannot run on this machine: it has one trial for each
-/// device, which is ignored, or fails if `OPINFO_REQUIRE` names the device.
-pub fn skip(backend: &str, devices: &[&str], reason: &str) -> ExitCode {
-    status(run::skip(backend, devices, reason))
-}
-
-/// Runs the gate on the suite that `make` gives. `backend` is its name, if that is known already.
-fn gate(
-    invocation: Invocation,
-    mut backend: Option<String>,
-    words: impl Iterator<Item = OsString>,
-    make: impl FnOnce(&Flags) -> Result<(Suite, Launch), String>,
-) -> ExitCode {
-    let words: Vec<OsString> = words.collect();
-    let only_lists = words.iter().any(|word| word == "--list");
-    let outcome = Flags::read(words.into_iter()).and_then(|flags| {
-        let (suite, launch) = make(&flags)?;
-        backend = Some(suite.backend.clone());
-        run::run(suite, launch, flags, invocation.clone())
-    });
-    if let (Err(error), false) = (&outcome, only_lists) {
-        stale::mark(&invocation, backend.as_deref(), error);
-    }
-    status(outcome)
-}
-
-fn describe(launch: Launch, flags: &Flags) -> Result<(Suite, Launch), String> {
-    let workers = settings::workers(env::vars_os())?.or(flags.arguments.test_threads);
-    if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
-        launch.start_spare();
-    }
-    Ok(worker::describe(launch, settings::start_limit(env::vars_os())?)?)
-}
-
-fn status(outcome: Result<ExitCode, String>) -> ExitCode {
-    outcome.unwrap_or_else(|error| {
-        github::error_annotation(&error).iter().for_each(|line| flags::say_on_stderr(line));
-        flags::say_on_stderr(&messages::error(&error));
-        ExitCode::from(2)
-    })
+fn run_test_binary(source: SuiteSource, package: Option<&Package>) -> ExitCode {
+    run_gate(source, Invocation::of_test_binary(package), env::args_os().collect())
+        .unwrap_or_else(report_error)
 }

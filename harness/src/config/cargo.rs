@@ -1,6 +1,6 @@
-//! What Cargo tells of the running test, by `cargo metadata` and by its own command line.
+//! Learns about the running test from `cargo metadata` and from Cargo's own command line.
 //!
-//! The layout of its build directory is private to it, and is never read.
+//! The layout of Cargo's build directory is not stable, so nothing is inferred from it.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -8,22 +8,24 @@ use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 
+/// The package of the running test, and how Cargo was called.
 pub struct Cargo {
-    package: Package,
+    package: PackageMetadata,
     target_directory: PathBuf,
-    /// The arguments of the `cargo` that started this test, and the directory that it ran in.
+    /// The command line of the `cargo` that started this test, up to `--`. Empty if it is unknown.
     arguments: Vec<String>,
+    /// The directory in which that `cargo` ran.
     dir: PathBuf,
 }
 
 #[derive(Deserialize)]
 struct Metadata {
-    packages: Vec<Package>,
+    packages: Vec<PackageMetadata>,
     target_directory: PathBuf,
 }
 
 #[derive(Deserialize)]
-struct Package {
+struct PackageMetadata {
     name: String,
     manifest_path: PathBuf,
     targets: Vec<Target>,
@@ -43,8 +45,8 @@ struct Dependency {
     rename: Option<String>,
 }
 
+/// The command line and the working directory of the process that started this one.
 #[cfg(target_os = "linux")]
-/// The command line of the process that started this one, and its directory.
 fn parent_process() -> Option<(Vec<String>, PathBuf)> {
     let parent = std::os::unix::process::parent_id();
     let line = std::fs::read_to_string(format!("/proc/{parent}/cmdline")).ok()?;
@@ -58,8 +60,8 @@ fn parent_process() -> Option<(Vec<String>, PathBuf)> {
 }
 
 impl Cargo {
-    /// `None` where there is no Cargo or no package, as for a binary that was copied elsewhere.
-    pub fn ask(package_dir: &Path) -> Option<Self> {
+    /// Returns `None` without Cargo or without a package, as for a binary that was copied elsewhere.
+    pub fn query(package_dir: &Path) -> Option<Self> {
         let manifest = package_dir.join("Cargo.toml").canonicalize().ok()?;
         let is_cargo = |(words, _): &(Vec<String>, PathBuf)| {
             let program = words.first().and_then(|word| Path::new(word).file_stem());
@@ -79,10 +81,10 @@ impl Cargo {
             "--manifest-path",
         ]);
         command.arg(&manifest).current_dir(&dir).stderr(Stdio::null());
-        command.args(values(&arguments, "--config").flat_map(|setting| ["--config", setting]));
+        command.args(flag_values(&arguments, "--config").flat_map(|setting| ["--config", setting]));
         let Metadata { packages, target_directory } =
             serde_json::from_slice(&command.output().ok()?.stdout).ok()?;
-        let is_ours = |package: &Package| {
+        let is_ours = |package: &PackageMetadata| {
             package.manifest_path.canonicalize().is_ok_and(|path| path == manifest)
         };
         let package = packages.into_iter().find(is_ours)?;
@@ -90,30 +92,30 @@ impl Cargo {
     }
 
     pub fn target_dir(&self) -> PathBuf {
-        let named = values(&self.arguments, "--target-dir").next();
+        let named = flag_values(&self.arguments, "--target-dir").next();
         named.map_or_else(|| self.target_directory.clone(), |dir| self.dir.join(dir))
     }
 
-    /// The words that build and run the same test again. `None` if the program is none of the
-    /// package's integration tests.
+    /// The command that builds and runs the same test again. Returns `None` if `program` is not one
+    /// of the package's integration tests.
     pub fn test_command(&self, program: &Path) -> Option<Vec<String>> {
         let (stem, _hash) = program.file_stem()?.to_str()?.rsplit_once('-')?;
-        let is_it =
+        let is_program =
             |target: &&Target| target.kind == ["test"] && target.name.replace('-', "_") == stem;
-        let test = self.package.targets.iter().find(is_it)?;
+        let test = self.package.targets.iter().find(is_program)?;
         let mut words = vec!["cargo", "test", "-p", &self.package.name, "--test", &test.name];
 
         let has = |flag: &str| self.arguments.iter().any(|word| word == flag);
-        // To nextest, `--profile` is a profile of its own.
+        // For nextest, `--profile` names one of nextest's own profiles.
         let flag = if has("nextest") { "--cargo-profile" } else { "--profile" };
-        match values(&self.arguments, flag).next() {
+        match flag_values(&self.arguments, flag).next() {
             Some(profile) => words.extend(["--profile", profile]),
             None if has("--release") || has("-r") => words.push("--release"),
             None if self.arguments.is_empty() && !cfg!(debug_assertions) => words.push("--release"),
             None => {}
         }
         for flag in ["--target", "--target-dir"] {
-            words.extend(values(&self.arguments, flag).flat_map(|value| [flag, value]));
+            words.extend(flag_values(&self.arguments, flag).flat_map(|value| [flag, value]));
         }
         words.extend(
             ["--no-default-features", "--all-features"].into_iter().filter(|flag| has(flag)),
@@ -123,10 +125,11 @@ impl Cargo {
         Some(words.into_iter().chain(["--"]).map(str::to_owned).collect())
     }
 
-    /// Those of the features that were asked for which this package alone can be given.
+    /// The features on the command line that are still valid when only this package is built.
     fn features(&self) -> Vec<&str> {
-        let Package { name, features, dependencies, .. } = &self.package;
-        let lists = values(&self.arguments, "--features").chain(values(&self.arguments, "-F"));
+        let PackageMetadata { name, features, dependencies, .. } = &self.package;
+        let lists =
+            flag_values(&self.arguments, "--features").chain(flag_values(&self.arguments, "-F"));
         let asked = lists.flat_map(|list| list.split([',', ' ']));
         let is_dependency = |owner: &str| {
             dependencies.iter().any(|used| used.rename.as_ref().unwrap_or(&used.name) == owner)
@@ -141,9 +144,9 @@ impl Cargo {
 }
 
 /// The values of each `FLAG VALUE` and `FLAG=VALUE`.
-fn values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
-    arguments.iter().enumerate().filter_map(move |(place, word)| match word.strip_prefix(flag)? {
-        "" => arguments.get(place + 1).map(String::as_str),
+fn flag_values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    arguments.iter().enumerate().filter_map(move |(index, word)| match word.strip_prefix(flag)? {
+        "" => arguments.get(index + 1).map(String::as_str),
         rest => rest.strip_prefix('='),
     })
 }

@@ -1,89 +1,116 @@
-//! How this run was started: where its files go, and how to start it again.
+//! What started this run, where its files go, and the command that starts it again.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::config::Package;
-use crate::config::cargo::Cargo;
+use super::cargo::Cargo;
+use super::variable::Variable;
 
-/// Stands for an argument that is not written to any file.
+/// Takes the place of an argument that must not be written to a file or a log.
 const HIDDEN: &str = "<hidden>";
+
+/// A Cargo package.
+#[derive(Debug, Clone)]
+pub struct Package {
+    /// Its name.
+    pub name: String,
+    /// The directory of its `Cargo.toml`.
+    pub dir: PathBuf,
+}
 
 /// How the running program was started.
 #[derive(Clone)]
 pub struct Invocation {
+    pub kind: InvocationKind,
+    /// The words that run the program again, without flags and filters.
+    pub command: Vec<String>,
     /// Where the claims file is looked for.
     pub package_dir: PathBuf,
-    /// Cargo's target directory.
-    target_dir: PathBuf,
-    /// The words that run the program again, up to its filters.
-    pub command: Vec<String>,
-    pub form: Form,
+    /// Where results and reports go.
+    pub out_dir: PathBuf,
+    /// Whether the variable `CI` is set, as it is by every CI service.
+    pub is_ci: bool,
+    /// The ID that all processes of one nextest run share.
+    pub nextest_run: Option<String>,
 }
 
 #[derive(Clone)]
-pub enum Form {
-    /// A test binary that Cargo starts, and so finds the package of by itself.
-    Cargo,
+pub enum InvocationKind {
+    /// An integration test that `cargo test` can run again.
+    CargoTest,
     /// Any other test binary.
     Binary,
-    /// `opinfo run`
-    Command(WorkerCommand),
-}
-
-/// The words that start a worker.
-#[derive(Clone)]
-pub struct WorkerCommand {
-    pub typed: Vec<String>,
-    /// The program and the arguments that name files. Any other could be a token or a password.
-    pub public: Vec<String>,
+    /// `opinfo run`, with the command that starts its worker.
+    OpinfoRun {
+        worker: Vec<String>,
+        /// The same command with only the program and the arguments that name files. Any other
+        /// argument could be a token or a password.
+        redacted_worker: Vec<String>,
+    },
 }
 
 impl Invocation {
-    pub fn of_command(worker: &[String]) -> Self {
+    pub fn of_opinfo_run(worker: &[String]) -> Self {
         let program = env::args_os().next().unwrap_or_else(|| "opinfo".into());
-        let shown = |(place, word): (usize, &String)| match place == 0 || names_a_file(word) {
+        let command = vec![program.to_string_lossy().into_owned(), "run".into()];
+        let redact = |(index, word): (usize, &String)| match index == 0 || names_a_file(word) {
             true => word.clone(),
             false => HIDDEN.to_owned(),
         };
-        let public = worker.iter().enumerate().map(shown).collect();
-        Self {
-            package_dir: PathBuf::new(),
-            target_dir: directory("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()),
-            command: vec![program.to_string_lossy().into_owned(), "run".into()],
-            form: Form::Command(WorkerCommand { typed: worker.to_vec(), public }),
-        }
+        let redacted_worker = worker.iter().enumerate().map(redact).collect();
+        let kind = InvocationKind::OpinfoRun { worker: worker.to_vec(), redacted_worker };
+        Self::new(kind, command, PathBuf::new(), None)
     }
 
-    pub fn of_test_binary(compiled_in: Option<&Package>) -> Self {
+    /// `package` is the one that the binary was compiled in. It is used if Cargo names none.
+    pub fn of_test_binary(package: Option<&Package>) -> Self {
         let program = env::current_exe().unwrap_or_default();
-        let package_dir =
-            directory("CARGO_MANIFEST_DIR").or_else(|| Some(compiled_in?.dir.clone()));
-        let package_dir = package_dir.unwrap_or_else(|| ".".into());
-        let cargo = Cargo::ask(&package_dir);
-        let command = cargo.as_ref().and_then(|cargo| cargo.test_command(&program));
-        let target_dir =
-            cargo.map(|cargo| cargo.target_dir()).or_else(|| directory("CARGO_TARGET_DIR"));
-        Self {
-            target_dir: target_dir.unwrap_or_else(|| package_dir.join("target")),
-            package_dir,
-            form: if command.is_some() { Form::Cargo } else { Form::Binary },
-            command: command.unwrap_or_else(|| vec![program.display().to_string()]),
-        }
+        let package_dir = path_variable("CARGO_MANIFEST_DIR")
+            .or_else(|| Some(package?.dir.clone()))
+            .unwrap_or_else(|| ".".into());
+        let cargo = Cargo::query(&package_dir);
+        let (kind, command) = match cargo.as_ref().and_then(|cargo| cargo.test_command(&program)) {
+            Some(command) => (InvocationKind::CargoTest, command),
+            None => (InvocationKind::Binary, vec![program.display().to_string()]),
+        };
+        Self::new(kind, command, package_dir, cargo.map(|cargo| cargo.target_dir()))
     }
 
-    /// Where results and reports go.
-    pub fn out_dir(&self) -> PathBuf {
-        let named = env::var("OPINFO_OUT").ok().filter(|dir| !dir.trim().is_empty());
-        named.map_or_else(|| self.target_dir.join("opinfo"), |dir| dir.trim().into())
+    fn new(
+        kind: InvocationKind,
+        command: Vec<String>,
+        package_dir: PathBuf,
+        target_dir: Option<PathBuf>,
+    ) -> Self {
+        let target_dir = target_dir
+            .or_else(|| path_variable("CARGO_TARGET_DIR"))
+            .unwrap_or_else(|| package_dir.join("target"));
+        // This is read apart from the settings, since a run with invalid settings must still find
+        // the earlier results to mark them as stale.
+        let out_dir = match env::var(Variable::Out.to_string()).unwrap_or_default().trim() {
+            "" => target_dir.join("opinfo"),
+            dir => dir.into(),
+        };
+        let is_ci =
+            env::var("CI").is_ok_and(|ci| !["", "0", "false"].contains(&&*ci.to_lowercase()));
+        let nextest_run = env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty());
+        Self { kind, command, package_dir, out_dir, is_ci, nextest_run }
+    }
+
+    pub fn is_opinfo_run(&self) -> bool {
+        matches!(self.kind, InvocationKind::OpinfoRun { .. })
+    }
+
+    pub fn is_nextest(&self) -> bool {
+        self.nextest_run.is_some()
     }
 }
 
-fn directory(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from)
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
-/// A program counts too, such as the `python` after `env`.
+/// A program on the `PATH` counts too, such as `python` in `env python worker.py`.
 fn names_a_file(word: &str) -> bool {
     let programs = env::var_os("PATH").unwrap_or_default();
     Path::new(word).exists() || env::split_paths(&programs).any(|dir| dir.join(word).is_file())

@@ -1,23 +1,25 @@
-//! How the run was started: its flags, its variables and its Cargo package.
+//! How the run was started: its flags, its `OPINFO_*` variables and its Cargo package.
 
 mod bless;
-pub mod cargo;
-pub mod flags;
-pub mod invocation;
-pub mod settings;
-pub mod shard;
-
-use std::path::PathBuf;
+mod cargo;
+mod combined;
+mod console;
+mod environment;
+mod error;
+mod flags;
+mod invocation;
+mod settings;
+mod shard;
+mod values;
+mod variable;
 
 pub use bless::BlessLevel;
-
-pub const MOST_WORKERS: usize = 1024;
-
-/// A Cargo package.
-#[derive(Debug, Clone)]
-pub struct Package {
-    /// Its name.
-    pub name: String,
-    /// The directory of its `Cargo.toml`.
-    pub dir: PathBuf,
-}
+pub use combined::Config;
+pub use console::Console;
+pub use environment::{Environment, MAX_WORKERS};
+pub use error::ConfigError;
+pub use flags::Flags;
+pub use invocation::{Invocation, InvocationKind, Package};
+pub use settings::Settings;
+pub use shard::Shard;
+pub use variable::Variable;

@@ -1,42 +1,49 @@
-//! One of several equal parts of a run.
+//! Splits the trials of a run into equal parts, for several machines.
 
 use std::fmt;
 use std::str::FromStr;
 
-/// `K/N`, where `K` counts from 1.
+/// A message lists no more missing shards than this, however large `N` is.
+const MAX_MISSING: usize = 100;
+
+/// Part `K` of `N`, written `K/N`. `K` counts from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
     number: usize,
     count: usize,
 }
 
+/// A text that is not a shard.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("expected K/N with K from 1 to N, as in 2/4")]
+pub struct InvalidShard;
+
 impl Shard {
-    /// Where all of these are of one split, the first few of it that are not among them.
-    pub fn others(given: &[Self]) -> impl Iterator<Item = Self> {
-        let count = given.first().map_or(0, |shard| shard.count);
-        let count = if given.iter().all(|shard| shard.count == count) { count } else { 0 };
-        (1..=count)
-            .map(move |number| Self { number, count })
-            .filter(|shard| !given.contains(shard))
-            .take(100)
+    /// The shards that `present` lacks. There are none if the present ones disagree on `N`.
+    pub fn missing_from(present: &[Self]) -> Vec<Self> {
+        let count = present.first().map_or(0, |shard| shard.count);
+        if present.iter().any(|shard| shard.count != count) {
+            return Vec::new();
+        }
+        let all = (1..=count).map(|number| Self { number, count });
+        all.filter(|shard| !present.contains(shard)).take(MAX_MISSING).collect()
     }
 
-    /// Trials are dealt out in turn, so that ops of like cost and name land in different shards.
-    pub fn leaves_out(self, trials: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
-        let others =
-            trials.enumerate().filter(move |(place, _)| place % self.count != self.number - 1);
-        others.map(|(_, trial)| trial)
+    /// Whether the trial at this index belongs to the shard. Trials go to the shards in turn, since
+    /// ops with similar names often have similar costs.
+    pub fn has_trial(self, index: usize) -> bool {
+        index % self.count == self.number - 1
     }
 }
 
 impl FromStr for Shard {
-    type Err = String;
+    type Err = InvalidShard;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, InvalidShard> {
         let numbers = text.split_once('/');
         match numbers.and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok())) {
             Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
-            _ => Err("expected K/N with K from 1 to N, as in 2/4".into()),
+            _ => Err(InvalidShard),
         }
     }
 }

@@ -1,201 +1,275 @@
-//! The lines with which a run ends.
+//! The lines that end a run: the grid, a count of what is wrong, and the command that blesses it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use opinfo_core::{Cell, Need, Status};
-use opinfo_reports::text::{count, list, neutral, short_list};
-use opinfo_reports::{Results, terminal};
+use opinfo_core::{Cell, Need};
+use opinfo_reports::formats::terminal;
+use opinfo_reports::matrix::{Effect, Grade, Mark};
+use opinfo_reports::results::Results;
+use opinfo_reports::text::{count, escape_controls, group, list, short_list};
 
-use super::{BLESSED_IN_CI, defects, hides_defects, name_of, safe, workarounds};
-use crate::claims::UNSTEADY;
-use crate::claims::bless::Bless;
-use crate::run::{Ending, Session};
+use super::cells::{cells_of, finding_details, group_by_cause, name_of, what_happened};
+use super::commands::Commands;
+use super::failure::stale_entry;
+use super::notices::BLESSED_IN_CI;
+use super::text::{path_list, sanitize};
+use crate::claims::gate::{GateContext, GateOutcome, StaleEntry, unsteady};
+use crate::claims::model::Claims;
+use crate::config::BlessLevel;
 
-const MOST_OPS: usize = 6;
-const MOST_CAUSES: usize = 8;
+const MAX_LISTED_OPS: usize = 6;
+const MAX_LISTED_CAUSES: usize = 8;
 
-pub fn summary(session: &Session, ending: &Ending<'_>) -> String {
-    let mut lines = Vec::new();
-    // One sample needs no grid, and under nextest only the last process has one to show.
-    let has_grid = |results: &&Results| {
-        session.settings.cell.is_none() && (session.nextest_run.is_none() || results.is_whole())
-    };
-    lines.extend(ending.results.filter(has_grid).map(terminal::summary));
-    for stale in &ending.stale_across_trials {
+/// How a run ended.
+pub struct RunSummary<'a> {
+    pub context: &'a GateContext,
+    /// The claims as blessing left them.
+    pub claims: &'a Claims,
+    /// The cells that this process measured.
+    pub cells: &'a [Cell],
+    /// How those cells still disagree with the claims.
+    pub outcome: GateOutcome<'a>,
+    /// The stale entries that no single trial could report.
+    pub stale_across_trials: &'a [StaleEntry],
+    pub is_support_outdated: bool,
+    /// What the result file holds. Under nextest, that includes the cells of other processes.
+    pub results: Option<&'a Results>,
+    pub written_reports: &'a [PathBuf],
+    pub blessing: Option<BlessingSummary<'a>>,
+    /// Whether `OPINFO_SAMPLE` selected one cell of each trial.
+    pub is_one_cell: bool,
+    /// Whether the trials left out the details of their defects.
+    pub hides_defects: bool,
+    pub commands: Commands<'a>,
+}
+
+/// What blessing did.
+pub struct BlessingSummary<'a> {
+    pub written: &'a BTreeSet<PathBuf>,
+    /// One line for each change.
+    pub changes: &'a [String],
+    /// Whether the gate fails because files were written in CI.
+    pub fails_in_ci: bool,
+}
+
+impl RunSummary<'_> {
+    pub fn render(&self) -> String {
+        let mut lines = Vec::new();
+        // One cell needs no grid. Under nextest, only the last process has a whole one to show.
+        let has_grid =
+            |results: &&Results| !self.is_one_cell && (results.run.is_none() || results.is_whole());
+        lines.extend(self.results.filter(has_grid).map(terminal::summary));
+        for stale in self.stale_across_trials {
+            lines.push(format!("the gate fails, since {}\n", stale_entry(self.claims, stale).text));
+        }
+        if self.is_one_cell {
+            let unreported = self.cells.iter().filter(|cell| !self.has_unknown_defect(cell));
+            lines.extend(unreported.map(describe_cell));
+        }
+        if let Some(results) = self.results {
+            lines.push(tally(results, self.cells));
+            lines.extend(self.problems().into_iter().map(|line| format!("  {line}")));
+            lines.extend(why_partial(results));
+        }
+        if !self.written_reports.is_empty() {
+            lines.push(format!("wrote {}", path_list(self.written_reports)));
+        }
+        lines.extend(self.blessing.iter().flat_map(|blessing| blessing.lines(self.claims)));
+        if let Some(defect) = self.outcome.defects.first().filter(|_| self.hides_defects) {
+            let command = self.commands.trial(&defect.cell.device, &defect.cell.op);
+            lines.push(format!("to read the defects of an op, run it alone:\n  {command}"));
+        }
+        lines.extend(self.advice());
+        sanitize(&lines.join("\n")) + "\n"
+    }
+
+    fn has_unknown_defect(&self, cell: &Cell) -> bool {
+        self.outcome.defects.iter().any(|defect| std::ptr::eq(defect.cell, cell))
+    }
+
+    /// One line for each kind of thing that fails the gate or deserves attention.
+    fn problems(&self) -> Vec<String> {
+        let Self { outcome, cells, .. } = self;
+        let mut lines = Vec::new();
+        for (verb, cells) in [("add", &outcome.missing_claims), ("remove", &outcome.false_claims)] {
+            if !cells.is_empty() {
+                lines.push(format!("{} to {verb}: {}", count(cells.len(), "claim"), ops_of(cells)));
+            }
+        }
+        lines.extend(new_defects(outcome));
+        let grown: Vec<&Cell> = outcome.grown.iter().map(|growth| growth.cell).collect();
+        if !grown.is_empty() {
+            lines.push(format!("a known defect has spread or grown in {}", ops_of(&grown)));
+        }
+        let unchecked = Vec::from_iter(cells.iter().filter(|c| c.claimed && c.is_unjudged()));
+        if !unchecked.is_empty() {
+            let number = count(unchecked.len(), "cell");
+            lines.push(format!("{number} claimed, but unchecked: {}", ops_of(&unchecked)));
+        }
+        if !outcome.unrecorded.is_empty() {
+            lines.push(format!(
+                "until a whole run is blessed, known defects can grow unseen in {}",
+                ops_of(&outcome.unrecorded)
+            ));
+        }
+        lines.extend(count_if_any(outcome.stale.len(), "stale known defect"));
+        lines.extend(count_if_any(outcome.missing_constraints.len(), "missing constraint"));
+        lines.extend(count_if_any(outcome.stale_constraints.len(), "stale constraint"));
+        lines.extend(workaround_uses(cells));
+        let findings = cells.iter().flat_map(|cell| &cell.findings);
+        let known: BTreeSet<_> = findings.filter_map(|finding| finding.known.as_ref()).collect();
+        lines.extend(count_if_any(known.len(), "known defect"));
         lines
-            .push(format!("the gate fails, since {}\n", defects::stale(ending.claims, stale).text));
     }
-    if session.settings.cell.is_some() {
-        lines.extend(ending.cells.iter().filter(|cell| !fails(ending, cell)).map(observed));
+
+    /// The one blessing command that corrects as much as blessing can.
+    fn advice(&self) -> Option<String> {
+        let has_outdated_claims = self.has_outdated_claims();
+        let (level, purpose) = match (self.has_recordable_defects(), has_outdated_claims) {
+            (true, true) => (
+                BlessLevel::All,
+                "once you have read the defects, to record them and mend the claims (`claims` in \
+                 place of `all` only mends)",
+            ),
+            (true, false) => (BlessLevel::All, "once you have read the defects, to record them"),
+            (false, true) => (BlessLevel::Claims, "to mend the claims"),
+            (false, false) => return None,
+        };
+        Some(format!("{purpose}:\n  {}", self.commands.bless(level)))
     }
-    if let Some(results) = ending.results {
-        lines.push(tally(results, ending.cells));
-        lines.extend(problems(ending).into_iter().map(|line| format!("  {line}")));
-        lines.extend(partial(results));
+
+    /// Whether `OPINFO_BLESS=claims` would change a file. It never changes the code.
+    fn has_outdated_claims(&self) -> bool {
+        let Self { outcome, claims, .. } = self;
+        let mut mismatches = outcome.missing_claims.iter().chain(&outcome.false_claims);
+        let mut stale_constraints = outcome.stale_constraints.iter();
+        mismatches.any(|cell| !claims.is_in_code(&cell.device, &cell.op))
+            || stale_constraints.any(|stale| claims.constraints[stale.constraint].entry.is_some())
+            || !outcome.stale.is_empty()
+            || !outcome.unjudged.is_empty()
+            || !outcome.unrecorded.is_empty() && !self.context.narrowed
+            || self.file_has_workaround(Need::Obsolete)
+            || !self.stale_across_trials.is_empty()
+            || self.is_support_outdated
     }
-    if !ending.reports.is_empty() {
-        lines.push(format!("wrote {}", paths(&ending.reports)));
+
+    /// Whether `OPINFO_BLESS=all` is allowed in this run, and would record something.
+    fn has_recordable_defects(&self) -> bool {
+        let Self { outcome, claims, .. } = self;
+        let mut defects = outcome.defects.iter();
+        self.context.has_usual_samples()
+            && (defects.any(|defect| !outcome.needs_constraint_in_code(defect, claims))
+                || !outcome.grown.is_empty()
+                || self.file_has_workaround(Need::Insufficient)
+                || self.file_has_workaround(Need::Lossy))
     }
-    if session.settings.bless.is_some() {
-        lines.push(match ending.blessed.is_empty() {
+
+    /// Whether a workaround in the claims file fails the gate in this way.
+    fn file_has_workaround(&self, need: Need) -> bool {
+        let mut faults = self.outcome.workarounds.iter().filter(|fault| fault.need == need);
+        faults.any(|fault| self.claims.workarounds[fault.workaround].entry.is_some())
+    }
+}
+
+impl BlessingSummary<'_> {
+    fn lines(&self, claims: &Claims) -> Vec<String> {
+        let mut lines = vec![match self.written.is_empty() {
             true => "blessing changed nothing".into(),
-            false => format!("blessed {}", paths(&ending.blessed)),
-        });
-        lines.extend(ending.changes.iter().map(|change| format!("  {change}")));
-        lines.extend(unsteady(ending));
-        lines.extend(
-            (session.is_ci && !ending.blessed.is_empty()).then(|| BLESSED_IN_CI.to_owned()),
-        );
+            false => format!("blessed {}", path_list(self.written)),
+        }];
+        lines.extend(self.changes.iter().map(|change| format!("  {change}")));
+        if claims.known.iter().any(unsteady::lacks_sometimes) {
+            let reason = unsteady::CAUSE;
+            lines.push(format!(
+                "add `sometimes = true` to each known entry with the reason {reason:?}"
+            ));
+        }
+        lines.extend(self.fails_in_ci.then(|| BLESSED_IN_CI.to_owned()));
+        lines
     }
-    if let Some(defect) = ending.verdict.defects.first().filter(|_| hides_defects(session)) {
-        let command = session.trial_command(&defect.cell.device, &defect.cell.op);
-        lines.push(format!("to read the defects of an op, run it alone:\n  {command}"));
-    }
-    lines.extend(advice(session, ending));
-    safe(&lines.join("\n")) + "\n"
 }
 
-pub(super) fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
-    paths.into_iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+/// Says what a run left out, unless it is whole.
+pub(super) fn why_partial(results: &Results) -> Option<String> {
+    let mut reasons = results.narrowed.clone();
+    reasons.extend(count_if_any(results.missing.len(), "trial").map(|trials| trials + " not run"));
+    reasons.extend(results.found_no_device().then(|| "no device is present".to_owned()));
+    (!results.is_whole()).then(|| format!("this is only part of a run: {}", list(reasons)))
 }
 
-/// Blessing never writes `sometimes`, and without it such an entry goes stale on a lucky run.
-fn unsteady(ending: &Ending<'_>) -> Option<String> {
-    let mut known = ending.claims.known.iter();
-    known.any(|known| known.reason == UNSTEADY && !known.sometimes).then(|| {
-        format!("add `sometimes = true` to each known entry with the reason \"{UNSTEADY}\"")
-    })
-}
-
-fn fails(ending: &Ending<'_>, cell: &Cell) -> bool {
-    ending.verdict.defects.iter().any(|defect| std::ptr::eq(defect.cell, cell))
-}
-
-/// Whoever asks for one sample wants to see it, even if its defect is known.
-fn observed(cell: &Cell) -> String {
-    let Cell { op, device, status, passed, samples, .. } = cell;
-    let samples = count(*samples, "sample");
-    let name = name_of(cell);
+/// Shows what a cell did. Someone who selects one cell wants to see even its known defects.
+fn describe_cell(cell: &Cell) -> String {
+    let Cell { op, device, passed, samples, .. } = cell;
+    let (name, samples, effects) =
+        (name_of(cell), count(*samples, "sample"), Effect::of_cell(cell));
+    let result =
+        if effects.is_empty() { Grade::of(cell.status).to_string() } else { list(effects) };
     let mut lines =
-        vec![format!("{op} on {device} in {name}: {status} ({passed} of {samples} right)")];
+        vec![format!("{op} on {device} in {name}: {result} ({passed} of {samples} right)")];
     for finding in cell.findings.iter().filter(|finding| finding.is_defect()) {
-        lines.extend(finding.known.iter().map(|reason| format!("known as: {}", neutral(reason))));
-        lines.extend(defects::details(finding));
+        if let Some(reason) = &finding.known {
+            lines.push(format!("known as: {}", escape_controls(reason)));
+        }
+        lines.extend(finding_details(finding));
     }
     lines.join("\n  ")
 }
 
+/// Counts the cells of each grade: `mylib 1.0: 17 cells (2 ok, 1 wrong, 14 refused), 3 skipped`.
 fn tally(results: &Results, cells: &[Cell]) -> String {
-    let statuses = Status::ALL.iter().rev().filter_map(|status| {
-        let number = cells.iter().filter(|cell| cell.status == *status).count();
-        (number > 0).then(|| format!("{number} {status}"))
-    });
-    let skipped = Some(results.skipped.len()).filter(|&number| number > 0);
-    let mut text = format!("{} {}: ", results.backend, neutral(&results.version));
-    text += &count(cells.len(), "cell");
+    let version = escape_controls(&results.version);
+    let mut text = format!("{} {version}: {}", results.backend, count(cells.len(), "cell"));
     if !cells.is_empty() {
-        text += &format!(" ({})", list(statuses));
+        // The best mark comes first, and the refused cells last.
+        let order = |mark: Mark| (mark.grade == Grade::Refused, Reverse(mark));
+        let by_mark = group(cells.iter().map(|cell| (order(Mark::of_cell(cell)), cell)));
+        let counts = by_mark
+            .into_iter()
+            .map(|((_, Reverse(mark)), cells)| format!("{} {}", cells.len(), mark.name()));
+        text += &format!(" ({})", list(counts));
     }
-    text + &skipped.map(|number| format!(", {number} skipped")).unwrap_or_default()
+    if !results.skipped.is_empty() {
+        text += &format!(", {} skipped", results.skipped.len());
+    }
+    text
 }
 
-fn ops(cells: &[&Cell]) -> String {
-    short_list(cells.iter().map(|cell| &cell.op).collect::<BTreeSet<_>>(), MOST_OPS)
-}
-
-fn problems(ending: &Ending<'_>) -> Vec<String> {
-    let verdict = &ending.verdict;
+/// One line for each cause of defects that are not known.
+fn new_defects(outcome: &GateOutcome<'_>) -> Vec<String> {
+    let causes = group_by_cause(&outcome.defects);
     let mut lines = Vec::new();
-    for (change, cells) in [("add", &verdict.add), ("remove", &verdict.remove)] {
-        if !cells.is_empty() {
-            lines.push(format!("{} to {change}: {}", count(cells.len(), "claim"), ops(cells)));
-        }
+    for ((status, cause), defects) in causes.iter().take(MAX_LISTED_CAUSES) {
+        let cells = cells_of(defects);
+        let (number, ops) = (count(cells.len(), "cell"), ops_of(&cells));
+        lines
+            .push(format!("new defect in {number} of {ops} ({}): {cause}", what_happened(*status)));
     }
-    let causes = defects::by_cause(&verdict.defects);
-    for ((status, cause), defects) in causes.iter().take(MOST_CAUSES) {
-        let cells = defects::cells_of(defects);
-        let number = count(cells.len(), "cell");
-        lines.push(format!("new defect in {number} of {} ({status}): {cause}", ops(&cells)));
-    }
-    if causes.len() > MOST_CAUSES {
-        let rest = count(causes.len() - MOST_CAUSES, "more new defect");
-        lines.push(format!("{rest}: see the report"));
-    }
-    let grown: Vec<&Cell> = verdict.grown.iter().map(|growth| growth.cell).collect();
-    if !grown.is_empty() {
-        lines.push(format!("a known defect has spread or grown in {}", ops(&grown)));
-    }
-    let unjudged: Vec<&Cell> =
-        ending.cells.iter().filter(|c| c.claimed && c.is_unjudged()).collect();
-    if !unjudged.is_empty() {
-        let cells = count(unjudged.len(), "cell");
-        lines.push(format!("{cells} claimed as \"runs, not judged\": {}", ops(&unjudged)));
-    }
-    if !verdict.unrecorded.is_empty() {
-        lines.push(format!(
-            "until a whole run is blessed, known defects can grow unseen in {}",
-            ops(&verdict.unrecorded)
-        ));
-    }
-    if !verdict.stale.is_empty() {
-        lines.push(count(verdict.stale.len(), "stale known defect"));
-    }
-    let constraints = [
-        (verdict.missing_constraints.len(), "missing constraint"),
-        (verdict.stale_constraints.len(), "stale constraint"),
-    ];
-    lines.extend(constraints.iter().filter(|c| c.0 > 0).map(|&(number, noun)| count(number, noun)));
-    lines.extend(workarounds::summary(ending.cells, ops));
-    let findings = ending.cells.iter().flat_map(|cell| &cell.findings);
-    let known: BTreeSet<_> = findings.filter_map(|finding| finding.known.as_ref()).collect();
-    if !known.is_empty() {
-        lines.push(count(known.len(), "known defect"));
-    }
+    let unlisted = count_if_any(causes.len().saturating_sub(MAX_LISTED_CAUSES), "more new defect");
+    lines.extend(unlisted.map(|number| format!("{number}: see the report")));
     lines
 }
 
-pub(super) fn partial(results: &Results) -> Option<String> {
-    let missing = Some(results.missing.len()).filter(|&number| number > 0);
-    let missing = missing.map(|number| format!("{} not run", count(number, "trial")));
-    let absent = results.found_no_device().then(|| "no device is present".to_owned());
-    let why = list(results.narrowed.iter().cloned().chain(missing).chain(absent));
-    (!results.is_whole()).then(|| format!("this is only part of a run: {why}"))
+/// One line for each workaround that was probed: `workaround "x": needed in 2 cells (sum, mean)`.
+fn workaround_uses(cells: &[Cell]) -> Vec<String> {
+    let uses = cells.iter().filter_map(|cell| {
+        let used = cell.workaround.as_ref()?;
+        Some((&used.name, (used.need, cell)))
+    });
+    let line = |(name, uses): (&String, Vec<(Need, &Cell)>)| {
+        let by_need = group(uses).into_iter().map(|(need, cells)| {
+            format!("{need} in {} ({})", count(cells.len(), "cell"), ops_of(&cells))
+        });
+        format!("workaround {name:?}: {}", list(by_need))
+    };
+    group(uses).into_iter().map(line).collect()
 }
 
-/// The one command that mends as much as blessing can.
-fn advice(session: &Session, ending: &Ending<'_>) -> Option<String> {
-    let Ending { verdict, claims, .. } = ending;
-    let in_file = |need: Need| {
-        let mut faults = verdict.workarounds.iter().filter(|fault| fault.need == need);
-        faults.any(|fault| claims.workarounds[fault.workaround].entry.is_some())
-    };
-    let mut mismatches = verdict.add.iter().chain(&verdict.remove);
-    let needs_mending = mismatches.any(|cell| !claims.is_in_code(&cell.device, &cell.op))
-        || !verdict.stale.is_empty()
-        || !verdict.unjudged.is_empty()
-        || !verdict.unrecorded.is_empty() && !session.conditions.narrowed
-        || verdict
-            .stale_constraints
-            .iter()
-            .any(|s| claims.constraints[s.constraint].entry.is_some())
-        || in_file(Need::Obsolete)
-        || !ending.stale_across_trials.is_empty()
-        || session.outdated_support.get().is_some();
-    let has_defects = verdict.defects.iter().any(|defect| !verdict.needs_code(defect, claims))
-        || !verdict.grown.is_empty()
-        || in_file(Need::Insufficient)
-        || in_file(Need::Lossy);
-    let can_record = !session.conditions.reseeded && session.turned_off.is_empty();
-    let (level, purpose) = if has_defects && can_record {
-        let also = if needs_mending {
-            " and mend the claims (`claims` in place of `all` only mends)"
-        } else {
-            ""
-        };
-        (Bless::All, format!("once you have read the defects, to record them{also}"))
-    } else {
-        (needs_mending.then_some(Bless::Claims)?, "to mend the claims".to_owned())
-    };
-    Some(format!("{purpose}:\n  {}", session.bless_command(level)))
+fn ops_of(cells: &[&Cell]) -> String {
+    short_list(BTreeSet::from_iter(cells.iter().map(|cell| &cell.op)), MAX_LISTED_OPS)
+}
+
+fn count_if_any(number: usize, noun: &str) -> Option<String> {
+    (number > 0).then(|| count(number, noun))
 }

@@ -1,40 +1,50 @@
-//! Turns a panic in a sample generator or a reference into one error, with nothing else printed.
+//! Catches a panic without printing it, so that it can be reported once, as an error of the run.
 
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 
-/// The place and the text of a panic.
-type Noted = Option<(String, String)>;
-
-thread_local! {
-    /// `Some` while panics on this thread are noted in place of being printed.
-    static NOTED: RefCell<Option<Noted>> = const { RefCell::new(None) };
+/// A panic that was not printed.
+pub struct SilencedPanic {
+    /// `file:line`
+    pub location: String,
+    pub message: String,
 }
 
+/// What the hook does with a panic on one thread.
+#[derive(Default)]
+enum Mode {
+    #[default]
+    Print,
+    /// Keep the latest panic, and print nothing.
+    Keep(Option<SilencedPanic>),
+}
+
+thread_local! {
+    static MODE: RefCell<Mode> = RefCell::default();
+}
+
+/// Installs the panic hook that [`catch_silently`] relies on.
 pub fn install_hook() {
-    let usual = panic::take_hook();
+    let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        NOTED.with_borrow_mut(|noted| match noted {
-            Some(noted) => {
-                let place = panic
-                    .location()
-                    .map(|at| format!("{}:{}", at.file(), at.line()))
-                    .unwrap_or_default();
-                *noted = Some((place, panic.payload_as_str().unwrap_or("a panic").to_owned()));
+        MODE.with_borrow_mut(|mode| match mode {
+            Mode::Print => print(panic),
+            Mode::Keep(latest) => {
+                let location = panic.location().map(|at| format!("{}:{}", at.file(), at.line()));
+                let message = panic.payload_as_str().unwrap_or("a panic").to_owned();
+                *latest = Some(SilencedPanic { location: location.unwrap_or_default(), message });
             }
-            None => usual(panic),
         });
     }));
 }
 
-/// Runs work that may catch panics itself. If it fails after one, the error says where that was.
-pub fn quietly<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    NOTED.set(Some(None));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    match (outcome, NOTED.take().flatten()) {
-        (Ok(Err(error)), Some((place, _))) => Err(format!("{error} (at {place})")),
-        (Ok(result), _) => result,
-        (Err(_), Some((place, text))) => Err(format!("{text} (at {place})")),
-        (Err(_), None) => Err("probing it panicked".into()),
+/// Runs `work`, and returns its value unless it panicked. Also returns the latest panic on this
+/// thread, even if `work` caught that panic itself.
+pub fn catch_silently<T>(work: impl FnOnce() -> T) -> (Option<T>, Option<SilencedPanic>) {
+    MODE.set(Mode::Keep(None));
+    let value = panic::catch_unwind(AssertUnwindSafe(work)).ok();
+    match MODE.take() {
+        Mode::Keep(panic) => (value, panic),
+        Mode::Print => (value, None),
     }
 }

@@ -1,223 +1,139 @@
-//! Everything that is settled before the first trial runs.
+//! Owns everything that the trials of one process share.
+//!
+//! Only the few functions that drive a run take the whole [`Session`]. It lends all others a view
+//! with just the parts that they need, such as a [`Selection`] or a [`Measurer`].
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::env;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use crate::claims::file::{Claims, Machine, Record};
-use crate::claims::gate::{Conditions, Gate};
+use super::error::RunError;
+use super::probing::{FirstError, Measurer, ProberFactory};
+use super::setup::{ClaimsFile, Selection, check_filters, trials_of_other_shards};
+use crate::claims::gate::{Gate, GateContext};
+use crate::claims::model::Machine;
 use crate::claims::support;
-use crate::config::flags::Flags;
-use crate::config::invocation::{Form, Invocation};
-use crate::config::settings::Settings;
-use crate::messages;
-use crate::messages::Paragraph;
-use crate::suite::Suite;
-use crate::suite::catalog::{Catalog, Place};
-use crate::worker::Launch;
-use opinfo_reports::files;
+use crate::config::{Config, Environment, Flags, Invocation, Settings};
+use crate::messages::failure::{Detail, FailureContext, FailureMessage};
+use crate::messages::{Audience, Commands};
+use crate::suite::{Catalog, Suite};
+use crate::worker::Launcher;
 
-/// What the trials of one process share.
+/// A first run with more trials than this does not print their defects.
+const MAX_TRIALS_WITH_DEFECTS: usize = 5;
+
+/// One run of the gate in one process.
 pub struct Session {
     pub suite: Suite,
-    pub launch: Launch,
-    pub flags: Flags,
-    pub settings: Settings,
-    pub conditions: Conditions,
-    pub claims: Claims,
-    pub claims_path: PathBuf,
-    /// The claims file as the run found it.
-    pub claims_text: String,
-    /// The names of the workarounds that are not used.
-    pub turned_off: BTreeSet<String>,
-    pub out_dir: PathBuf,
-    /// What nextest calls the run of which this process is a part.
-    pub nextest_run: Option<String>,
-    /// Whether the variable `CI` is set, as every CI service does.
-    pub is_ci: bool,
-    /// The first error that ends the run.
-    pub error: OnceLock<String>,
-    /// Why the trial of `SUPPORT.md` failed.
-    pub outdated_support: OnceLock<Paragraph>,
-    pub(super) invocation: Invocation,
-}
-
-/// Why the run fails if a device is absent.
-#[derive(Clone, Copy)]
-pub enum Requirement {
-    Asked,
-    ClaimedInCi,
-    /// No other device of the run is present.
-    NothingElse,
+    pub launcher: Launcher,
+    pub config: Config,
+    pub context: GateContext,
+    pub claims_file: ClaimsFile,
+    /// The error that stopped the trials, if one did.
+    pub first_error: FirstError,
+    /// Why the trial of `SUPPORT.md` failed, if it did.
+    pub support_failure: OnceLock<FailureMessage>,
+    other_shards: BTreeSet<String>,
+    disabled_workarounds: BTreeSet<String>,
 }
 
 impl Session {
+    /// Checks the suite, the variables and the claims, in that order. No worker is started.
     pub fn new(
         suite: Suite,
-        launch: Launch,
-        mut flags: Flags,
+        launcher: Launcher,
+        flags: Flags,
         invocation: Invocation,
-    ) -> Result<Self, String> {
-        let catalog = Catalog::new(&suite)?;
-        let settings = Settings::read(env::vars_os(), &catalog)?;
-        if matches!(invocation.form, Form::Command(_)) {
+    ) -> Result<Self, RunError> {
+        let catalog = Catalog::from_suite(&suite)?;
+        let cells = catalog.ops.values().flat_map(|op| &op.cells);
+        let settings = Settings::new(Environment::of_this_process()?, &catalog.devices, cells)?;
+        if invocation.is_opinfo_run() {
             check_filters(&flags, &catalog)?;
         }
-        let parsed =
-            |text: &String| text.parse().map_err(|error| format!("--shard {text}: {error}"));
-        let shard = flags.shard.as_ref().map(parsed).transpose()?.or(settings.shard);
-        if let Some(shard) = shard {
-            let trials = catalog.trials().map(|(device, op)| catalog.trial_name(device, op));
-            // The first shard has the trial of SUPPORT.md, and the first op too.
-            let support = [format!("{}::{}", suite.backend, support::FILE_NAME)];
-            flags
-                .elsewhere
-                .extend(shard.leaves_out(trials).chain(shard.leaves_out(support.into_iter())));
-            flags.shard = Some(shard.to_string());
-        }
-        let named = flags.claims.as_ref().or(settings.claims.as_ref());
-        let claims_path =
-            named.cloned().unwrap_or_else(|| invocation.package_dir.join("claims.toml"));
-        let text = files::read(&claims_path)?;
-        if text.is_none() && named.is_some() && settings.bless.is_none() {
-            let by = if flags.claims.is_some() { "--claims" } else { "OPINFO_CLAIMS" };
-            let path = claims_path.display();
-            return Err(format!(
-                "{by} names {path}, which does not exist; OPINFO_BLESS=claims creates it"
-            ));
-        }
-        let text = text.unwrap_or_default();
-        let record_path = Record::path(&claims_path);
-        let record = Record::read(&files::read(&record_path)?.unwrap_or_default(), &record_path)?;
-        let claims = Claims::read(&text, &claims_path, &catalog)?.with_record(record, &catalog);
-        let turned_off = settings.turned_off(&claims)?;
-        let keeps_support = support::path(&claims_path, &suite.backend).exists();
-        Ok(Self {
-            launch,
-            claims,
-            claims_path,
-            claims_text: text,
-            out_dir: invocation.out_dir(),
-            conditions: Conditions {
-                catalog,
-                machine: Machine {
-                    os: suite.os.clone(),
-                    arch: suite.arch.clone(),
-                    profile: suite.profile,
-                    tags: settings.tags.clone(),
-                },
-                reseeded: settings.is_reseeded(),
-                narrowed: !settings.narrowing().is_empty(),
-                is_native: !turned_off.is_empty(),
-                blesses: settings.bless.is_some(),
-                keeps_support,
+        let config = Config::new(invocation, flags, settings)?;
+        let other_shards = config.shard.map(|shard| trials_of_other_shards(shard, &catalog));
+        let claims_file = ClaimsFile::of_run(&config, &catalog)?;
+
+        let settings = &config.settings;
+        let workarounds =
+            claims_file.claims.workarounds.iter().map(|entry| &*entry.workaround.name);
+        let disabled_workarounds = settings.environment.disabled_workarounds(workarounds)?;
+        let context = GateContext {
+            catalog,
+            machine: Machine {
+                os: suite.os.clone(),
+                arch: suite.arch.clone(),
+                profile: suite.profile,
+                tags: settings.tags.clone(),
             },
-            turned_off,
-            is_ci: env::var("CI")
-                .is_ok_and(|ci| !["", "0", "false"].contains(&&*ci.to_lowercase())),
-            nextest_run: env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty()),
-            error: OnceLock::new(),
-            outdated_support: OnceLock::new(),
-            suite,
-            flags,
-            settings,
-            invocation,
-        })
-    }
-
-    pub fn catalog(&self) -> &Catalog {
-        &self.conditions.catalog
-    }
-
-    pub fn gate(&self) -> Gate<'_> {
-        Gate { conditions: &self.conditions, claims: &self.claims }
-    }
-
-    pub fn support_path(&self) -> PathBuf {
-        support::path(&self.claims_path, &self.suite.backend)
-    }
-
-    /// Why a cell is never probed on this machine.
-    pub fn skip_reason(&self, place: Place<'_>) -> Option<&str> {
-        let is_probed =
-            self.catalog().devices[place.device].dtypes.contains(&place.signature.dtype);
-        let stated = self.claims.skip_reason(place, &self.conditions.machine);
-        stated.or((!is_probed).then_some(messages::UNPROBED_DTYPE))
-    }
-
-    /// The cells that a trial probes.
-    pub fn places<'a>(&'a self, device: &'a str, op: &'a str) -> impl Iterator<Item = Place<'a>> {
-        let selected =
-            self.catalog().places(device, op).filter(|place| self.settings.selects(*place));
-        selected.filter(|place| self.skip_reason(*place).is_none())
-    }
-
-    pub fn has_cells(&self, device: &str, op: &str) -> bool {
-        self.places(device, op).next().is_some()
-    }
-
-    /// The devices and ops of the trials that the filters select and that have a cell to probe.
-    pub fn selected_trials(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.catalog().trials().filter(|(device, op)| {
-            self.flags.selects(&self.catalog().trial_name(device, op)) && self.has_cells(device, op)
-        })
-    }
-
-    pub fn devices_to_open(&self) -> BTreeSet<&str> {
-        // A plain list looks the same whether a trial is ignored or not.
-        let matters = self.flags.runs_trials() || self.flags.arguments.ignored;
-        self.selected_trials().filter(|_| matters).map(|(device, _)| device).collect()
-    }
-
-    /// `absent` holds the devices of this run that could not be opened.
-    pub fn requirement(
-        &self,
-        device: &str,
-        absent: &BTreeMap<String, String>,
-    ) -> Option<Requirement> {
-        // nextest starts a trial only if its device was there when it listed them.
-        let was_present = self.nextest_run.is_some()
-            && self.flags.runs_trials()
-            && self.flags.arguments.exact
-            && !self.flags.arguments.include_ignored;
-        let devices = &self.catalog().devices;
-        // A backend all of whose devices are optional means to be skipped on most machines.
-        let is_all_absent = || {
-            devices.values().any(|device| !device.optional)
-                && self.devices_to_open().iter().all(|device| absent.contains_key(*device))
+            reseeded: settings.is_reseeded(),
+            narrowed: settings.is_narrowed(),
+            is_native: !disabled_workarounds.is_empty(),
+            blesses: settings.bless.is_some(),
+            keeps_support: support::path(&claims_file.path, &suite.backend).exists(),
         };
-        match () {
-            () if was_present || self.settings.required.contains(device) => {
-                Some(Requirement::Asked)
-            }
-            () if self.is_ci && !devices[device].optional && self.claims.names_device(device) => {
-                Some(Requirement::ClaimedInCi)
-            }
-            () => is_all_absent().then_some(Requirement::NothingElse),
+        Ok(Self {
+            suite,
+            launcher,
+            config,
+            context,
+            claims_file,
+            first_error: FirstError::default(),
+            support_failure: OnceLock::new(),
+            other_shards: other_shards.unwrap_or_default(),
+            disabled_workarounds,
+        })
+    }
+
+    /// The gate with the claims as the run found them.
+    pub fn gate(&self) -> Gate<'_> {
+        Gate::new(&self.context, &self.claims_file.claims)
+    }
+
+    pub fn selection(&self) -> Selection<'_> {
+        Selection { config: &self.config, gate: self.gate(), other_shards: &self.other_shards }
+    }
+
+    pub fn probers(&self) -> ProberFactory<'_> {
+        let Self { suite, disabled_workarounds, .. } = self;
+        ProberFactory { suite, selection: self.selection(), disabled_workarounds }
+    }
+
+    pub fn measurer(&self) -> Measurer<'_> {
+        let Self { context, claims_file, first_error, .. } = self;
+        Measurer { probers: self.probers(), context, claims_file, first_error }
+    }
+
+    pub fn commands(&self, audience: Audience) -> Commands<'_> {
+        Commands {
+            audience,
+            config: &self.config,
+            catalog: &self.context.catalog,
+            claims_path: &self.claims_file.path,
+            has_claims_file: self.claims_file.exists || self.context.blesses,
         }
     }
 
-    /// Prints beside the output of the trials.
-    pub fn say(&self, text: &str) {
-        self.flags.say(text);
+    /// The context for failures on the console.
+    pub fn failure_context(&self) -> FailureContext<'_> {
+        FailureContext {
+            gate: self.gate(),
+            bless: self.config.settings.bless,
+            detail: self.detail(),
+            is_foreign: self.suite.is_foreign,
+            conventions: &self.suite.conventions,
+            commands: self.commands(Audience::Console),
+        }
     }
-}
 
-/// A slip in a filter would otherwise pass. A test binary cannot tell, since Cargo gives the same
-/// filter to every binary of a workspace.
-fn check_filters(flags: &Flags, catalog: &Catalog) -> Result<(), String> {
-    let trials = || {
-        let support = format!("{}::{}", catalog.backend, support::FILE_NAME);
-        catalog.trials().map(|(device, op)| catalog.trial_name(device, op)).chain([support])
-    };
-    if let Some(filter) =
-        flags.filters.iter().find(|f| !trials().any(|trial| flags.matches(f, &trial)))
-    {
-        return Err(messages::no_such_trial(filter, trials()));
-    }
-    match trials().any(|trial| flags.selects(&trial)) {
-        true => Ok(()),
-        false => Err("--skip leaves no trial to run".into()),
+    pub fn detail(&self) -> Detail {
+        let Settings { only_cell, bless, .. } = &self.config.settings;
+        if !self.claims_file.claims.is_empty() || only_cell.is_some() || bless.is_some() {
+            Detail::Full
+        } else if self.selection().trials().nth(MAX_TRIALS_WITH_DEFECTS).is_some() {
+            Detail::LargeFirstRun
+        } else {
+            Detail::FirstRun
+        }
     }
 }

@@ -14,7 +14,7 @@ use super::error::{CatalogError, DeviceProblem, RegistrationProblem, UnknownOp};
 use super::location::Location;
 use super::names::find_name;
 use super::scope::Scope;
-use crate::config::MOST_WORKERS;
+use crate::config::MAX_WORKERS;
 
 /// Everything that claims may name.
 pub struct Catalog {
@@ -214,7 +214,7 @@ fn checked_devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, Ca
         let checks = [
             (find_name("device", &name, devices.keys()).is_ok(), DeviceProblem::ListedTwice),
             (device.workers == Some(0), DeviceProblem::NoWorkers),
-            (device.workers > Some(MOST_WORKERS), DeviceProblem::TooManyWorkers),
+            (device.workers > Some(MAX_WORKERS), DeviceProblem::TooManyWorkers),
             (device.start_limit.is_zero(), DeviceProblem::ZeroStartLimit),
             (device.sample_limit.is_zero(), DeviceProblem::ZeroSampleLimit),
             (device.dtypes.is_empty(), DeviceProblem::NoDTypes),

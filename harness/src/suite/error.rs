@@ -4,7 +4,7 @@ use opinfo_core::{DeclarationError, UnknownName};
 
 use super::location::Location;
 use super::names::InvalidName;
-use crate::config::MOST_WORKERS;
+use crate::config::MAX_WORKERS;
 
 /// Why a suite cannot be tested.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -31,7 +31,7 @@ pub enum DeviceProblem {
     ListedTwice,
     #[error("has zero workers; it needs at least one")]
     NoWorkers,
-    #[error("has more than {MOST_WORKERS} workers")]
+    #[error("has more than {MAX_WORKERS} workers")]
     TooManyWorkers,
     #[error("has no time to start")]
     ZeroStartLimit,

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::error::StartError;
-use crate::config::flags::say_on_stderr;
+use crate::config::Console;
 use crate::worker::os;
 
 /// The lock on one device. It is held until it is dropped.
@@ -28,9 +28,8 @@ impl DeviceLock {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                say_on_stderr(&format!(
-                    "waiting for device {device:?}, which another run is using"
-                ));
+                Console::Stderr
+                    .print(&format!("waiting for device {device:?}, which another run is using"));
                 file.lock()?;
             }
             Err(TryLockError::Error(error)) => return Err(error),

@@ -62,7 +62,7 @@ fn an_unchecked_dtype_must_be_claimed_too() {
     project
         .run("")
         .fails(&["cpu::unjudged"])
-        .says("should be added: f64 (9 samples ran, unjudged)");
+        .says("should be added: f64 (9 samples ran, unchecked)");
 }
 
 #[test]

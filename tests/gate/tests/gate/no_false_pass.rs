@@ -8,8 +8,8 @@ const CLAIMED: &str = "op.copy.cpu.dtypes = ['f32']\n";
 fn a_claim_that_cannot_be_judged_says_so_in_the_summary_and_in_support() {
     let project = Project::new("unjudged f32; copy f32");
     let run = project.run("OPINFO_BLESS=claims");
-    run.passes().says("claimed unjudged on cpu in f32 (runs, not judged)");
-    project.run("").passes().says("1 cell claimed as \"runs, not judged\": unjudged");
+    run.passes().says("claimed unjudged on cpu in f32 (unchecked)");
+    project.run("").passes().says("1 cell claimed, but unchecked: unjudged");
     project.file_contains(
         "SUPPORT.md",
         &["| unjudged | ? |", "| copy | ✓ |", "| ? | unchecked: runs, but could not be judged |"],

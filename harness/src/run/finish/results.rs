@@ -1,0 +1,145 @@
+//! Gathers what one process measured into the form of the result file.
+
+use std::collections::BTreeMap;
+
+use opinfo_core::{Cell, DType};
+use opinfo_reports::results::{
+    FORMAT_VERSION, GateFailure, PossiblyStale, Results, Skipped, trial_name,
+};
+
+use crate::claims::gate::{Gate, PossiblyStaleUnit};
+use crate::claims::support;
+use crate::messages::failure::stale_entry;
+use crate::messages::{Audience, notices};
+use crate::run::output::{failure_at, failure_without_source};
+use crate::run::session::Session;
+use crate::run::setup::{AbsentDevice, Selection};
+use crate::run::trials::{TrialReport, check_support};
+use crate::suite::CellKey;
+use crate::worker::DeviceFacts;
+
+/// What the trials and the devices of one process found.
+#[derive(Default)]
+pub struct Measured {
+    /// The key is the device and the op.
+    pub reports: BTreeMap<(String, String), TrialReport>,
+    /// What each open device said about itself.
+    pub facts: BTreeMap<String, DeviceFacts>,
+    pub absent: BTreeMap<String, AbsentDevice>,
+}
+
+pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) -> Results {
+    let (selection, context) = (session.selection(), &session.context);
+    let mut results = describe_run(session);
+    for (device, DeviceFacts { hardware, supports }) in facts {
+        results.hardware.extend(hardware.map(|hardware| (device.clone(), hardware)));
+        results.library_supports.extend((!supports.is_empty()).then_some((device, supports)));
+    }
+    for (device, op) in context.catalog.trials() {
+        results.skipped.extend(skipped_cells(selection, device, op));
+        if !reports.contains_key(&(device.into(), op.into())) && selection.has_cells(device, op) {
+            results.missing.insert(trial_name(device, op));
+        }
+    }
+
+    let mut all_failures = failures_of_absent_devices(selection, &absent);
+    let support_failure = session.support_failure.get();
+    all_failures.extend(support_failure.map(|failure| failure_at(support::FILE_NAME, failure)));
+    for ((device, op), TrialReport { measurement, failures }) in reports {
+        let trial = trial_name(&device, &op);
+        all_failures.extend(failures.iter().map(|failure| failure_at(&trial, failure)));
+        if !context.narrowed {
+            let keys = measurement.without_samples.into_iter();
+            results.skipped.extend(keys.map(|key| skipped(&device, &op, key, notices::NO_SAMPLE)));
+        }
+        results.cells.extend(measurement.cells);
+    }
+    results.failures = Some(all_failures);
+    results.absent = absent.into_iter().map(|(name, device)| (name, device.reason)).collect();
+    results.sort();
+
+    // These two fields are for `opinfo merge`. Blessing leaves nothing outdated for it to find.
+    if !context.blesses {
+        results.silences = possibly_stale_entries(session.gate(), &results.cells);
+        // Filters may leave the trial of SUPPORT.md out of every part. Shards and nextest do not.
+        if !session.config.is_split()
+            && !selection.includes_support_trial()
+            && let Ok(Some(failure)) = check_support(&session.claims_file, &context.catalog)
+        {
+            results.outdated_support = Some(failure_at(support::FILE_NAME, &failure));
+        }
+    }
+    results
+}
+
+/// The fields that are known before any trial runs.
+fn describe_run(session: &Session) -> Results {
+    let Session { suite, config, context, claims_file, .. } = session;
+    let (settings, catalog) = (&config.settings, &context.catalog);
+    let limited_devices = catalog
+        .devices
+        .iter()
+        .filter_map(|(name, device)| Some((name.clone(), notices::device_limits(device)?)));
+    let limited_ops = suite.declarations.iter().filter(|op| !op.limits.is_empty());
+    Results {
+        format: FORMAT_VERSION,
+        backend: suite.backend.clone(),
+        version: suite.version.clone(),
+        opinfo: env!("CARGO_PKG_VERSION").into(),
+        os: suite.os.clone(),
+        arch: suite.arch.clone(),
+        profile: suite.profile.into(),
+        tags: settings.tags.clone(),
+        seed: settings.sample_options.seed,
+        effort: settings.sample_options.effort,
+        run: config.invocation.nextest_run.clone(),
+        shard: config.shard.map(|shard| shard.to_string()),
+        claims: (!context.blesses).then(|| claims_file.claims.digest(&claims_file.text)),
+        narrowed: settings.narrowing(),
+        limited: limited_devices.collect(),
+        not_covered: catalog.not_covered.clone(),
+        groups: catalog.ops.iter().map(|(name, op)| (name.clone(), op.group.into())).collect(),
+        limits: limited_ops
+            .map(|op| (op.name(), op.limits.iter().cloned().map(Into::into).collect()))
+            .collect(),
+        rerun: session.commands(Audience::ResultFile).sample_template(),
+        ..Results::default()
+    }
+}
+
+/// The cells of a trial that a skip, or the device's list of dtypes, leaves out.
+fn skipped_cells(selection: Selection<'_>, device: &str, op: &str) -> Vec<Skipped> {
+    let gate = selection.gate;
+    // Under nextest every process does this for every trial, so the usual case must be quick.
+    if gate.catalog().devices[device].dtypes == DType::ALL
+        && !gate.claims.skips.iter().any(|skip| skip.scope.has_trial(device, op))
+    {
+        return Vec::new();
+    }
+    let cells = selection.requested_cells(device, op);
+    cells.filter_map(|id| Some(skipped(device, op, id.key(), selection.skip_reason(id)?))).collect()
+}
+
+fn skipped(device: &str, op: &str, (pass, signature): CellKey, reason: &str) -> Skipped {
+    Skipped { device: device.into(), op: op.into(), pass, signature, reason: reason.into() }
+}
+
+/// One failure for each selected trial on a device that is required but absent.
+fn failures_of_absent_devices(
+    selection: Selection<'_>,
+    absent: &BTreeMap<String, AbsentDevice>,
+) -> Vec<GateFailure> {
+    let failure = |(device, op)| {
+        let message = notices::required_device(device, absent.get(device)?.requirement?);
+        Some(failure_without_source(&trial_name(device, op), message))
+    };
+    selection.trials().filter_map(failure).collect()
+}
+
+fn possibly_stale_entries(gate: Gate<'_>, cells: &[Cell]) -> Vec<PossiblyStale> {
+    let convert = |PossiblyStaleUnit { stale, trials, total_trials }| {
+        let failure = failure_at("", &stale_entry(gate.claims, &stale));
+        PossiblyStale { failure, trials, of: total_trials }
+    };
+    gate.possibly_stale_units(cells).into_iter().map(convert).collect()
+}

@@ -1,0 +1,108 @@
+//! Runs the gate: gets the suite, opens the devices, runs the trials and finishes the run.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use opinfo_core::{Device, DeviceSettings};
+use opinfo_reports::{files, store};
+
+use super::error::{BuildError, RunError};
+use super::finish::{Measured, finish, mark_nextest_run_stale};
+use super::output::{NextestPeers, exit_code, mark_results_stale};
+use super::panics;
+use super::session::Session;
+use super::setup::{AbsentDevice, Devices};
+use super::trials::Trials;
+use crate::config::{Environment, Flags, Invocation, Variable};
+use crate::messages::notices;
+use crate::suite::Suite;
+use crate::worker::{self, Launcher};
+
+/// Where the ops of a run come from.
+pub enum SuiteSource {
+    /// They are registered in this program, which is also its own worker.
+    ThisProgram(Box<Suite>),
+    /// They are registered in this program, but could not be built.
+    Broken { backend: String, error: BuildError },
+    /// Another program describes them over the protocol.
+    Worker(Launcher),
+}
+
+/// Runs the gate with a command line whose first word is the program. After an error, the results
+/// of the previous run are marked as stale.
+pub fn run_gate(
+    source: SuiteSource,
+    invocation: Invocation,
+    command_line: Vec<OsString>,
+) -> Result<ExitCode, RunError> {
+    let only_lists = command_line.iter().any(|word| word == "--list");
+    let mut backend = match &source {
+        SuiteSource::ThisProgram(suite) => Some(suite.backend.clone()),
+        SuiteSource::Broken { backend, .. } => Some(backend.clone()),
+        SuiteSource::Worker(_) => None,
+    };
+    let run = || {
+        let flags = Flags::parse(command_line.into_iter())?;
+        let (suite, launcher) = match source {
+            SuiteSource::ThisProgram(suite) => (*suite, Launcher::this_program()),
+            SuiteSource::Broken { error, .. } => return Err(error.into()),
+            SuiteSource::Worker(launcher) => ask_for_suite(launcher, &flags)?,
+        };
+        backend = Some(suite.backend.clone());
+        panics::install_hook();
+        worker::keep_freed_memory();
+        let session = Arc::new(Session::new(suite, launcher, flags, invocation.clone())?);
+        run_session(&session).inspect_err(|error| mark_nextest_run_stale(&session, error))
+    };
+    let passes = run();
+    if let (Err(error), false) = (&passes, only_lists) {
+        mark_results_stale(&invocation, backend.as_deref(), error);
+    }
+    passes.map(exit_code)
+}
+
+fn ask_for_suite(launcher: Launcher, flags: &Flags) -> Result<(Suite, Launcher), RunError> {
+    let environment = Environment::of_this_process()?;
+    // A library can take seconds to load, so a second worker starts early if the run will use one.
+    let workers = environment.workers()?.or(flags.libtest.test_threads);
+    if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
+        launcher.start_spare();
+    }
+    let default_limit = DeviceSettings::from(Device::new("")).start_limit;
+    Ok(worker::describe(launcher, environment.start_timeout()?.unwrap_or(default_limit))?)
+}
+
+/// Returns whether the gate passes.
+fn run_session(session: &Arc<Session>) -> Result<bool, RunError> {
+    let (config, selection, backend) =
+        (&session.config, session.selection(), &session.suite.backend);
+    let will_probe = config.flags.runs_trials() && selection.trials().next().is_some();
+    let peers = will_probe.then(|| NextestPeers::join(&config.invocation, backend)).flatten();
+    let devices = Devices::open(&session.launcher, selection)?;
+    let trials = Trials::prepare(session.probers(), &devices)?;
+    if !trials.is_empty() {
+        // An output directory that cannot be used should not cost the user a whole run.
+        files::create_dir(&config.invocation.out_dir)?;
+        store::check_directory(&config.invocation.out_dir, backend)?;
+    }
+    for (name, AbsentDevice { reason, requirement }) in &devices.absent {
+        config.print(&notices::absent_device(name, reason, requirement.is_some()));
+    }
+
+    // A search with fresh samples can take long.
+    if config.settings.is_set(Variable::Seed) || config.settings.is_set(Variable::Effort) {
+        trials.measure_with_progress_bar(session.measurer());
+    }
+    let trials_pass = trials.run(session, &devices.absent);
+    if !config.flags.runs_trials() {
+        return Ok(trials_pass);
+    }
+
+    // Dropping the trials and the open devices stops the workers, and frees exclusive devices for
+    // other runs while this one writes its files.
+    let reports = trials.into_reports();
+    let facts = devices.open.into_iter().map(|(name, open)| (name, open.pool.facts().clone()));
+    let measured = Measured { reports, facts: facts.collect(), absent: devices.absent };
+    Ok(finish(session, measured, peers)? && trials_pass)
+}

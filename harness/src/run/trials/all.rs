@@ -1,0 +1,155 @@
+//! Prepares all trials of a run, and runs them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use libtest_mimic::Trial;
+use rayon::prelude::*;
+
+use super::libtest::{self, ignored_trial};
+use super::op::{OpTrial, TrialReport};
+use super::support::check_support;
+use crate::messages::notices;
+use crate::run::error::RunError;
+use crate::run::probing::{Measurer, ProberFactory};
+use crate::run::session::Session;
+use crate::run::setup::{AbsentDevice, Devices, Selection, support_trial_name};
+
+/// The selected trials on devices that are present. The key is the device and the op.
+pub struct Trials(BTreeMap<(String, String), Arc<OpTrial>>);
+
+impl Trials {
+    /// Builds every prober before any trial runs, so that a faulty sample generator or declaration
+    /// is the only thing that the run reports.
+    pub fn prepare(probers: ProberFactory<'_>, devices: &Devices) -> Result<Self, RunError> {
+        let Selection { config, gate, .. } = probers.selection;
+        let mut on_open_devices = Vec::new();
+        for (device, op) in probers.selection.trials().filter(|_| config.flags.runs_trials()) {
+            if let Some(open) = devices.open.get(device) {
+                on_open_devices.push((open, op));
+            } else if gate.claims.constraints.iter().any(|entry| entry.is_of(device, op))
+                || gate.claims.workarounds.iter().any(|entry| entry.is_of(device, op))
+            {
+                // A contradictory declaration is an error even on a machine without the device.
+                probers.build(&gate.catalog().devices[device], op)?;
+            }
+        }
+        let built = on_open_devices.into_par_iter().with_max_len(1).map(|(device, op)| {
+            let trial = OpTrial::new(Arc::clone(device), op, probers.build(&device.settings, op)?);
+            Ok(((device.settings.name.clone(), op.to_owned()), Arc::new(trial)))
+        });
+        // The results are gathered in order first, so that every run reports the same error.
+        let built: Vec<Result<_, RunError>> = built.collect();
+        built.into_iter().collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// On a terminal, measures all trials under a progress bar. They are reported only afterwards,
+    /// since the bar and libtest-mimic would overwrite each other.
+    pub fn measure_with_progress_bar(&self, measurer: Measurer<'_>) {
+        let selection = measurer.probers.selection;
+        let cells = self.0.keys().flat_map(|(device, op)| selection.cells(device, op));
+        let bar = ProgressBar::new(cells.count() as u64);
+        if bar.is_hidden() {
+            return;
+        }
+        let style = ProgressStyle::with_template(notices::PROGRESS_BAR);
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        for ((device, op), trial) in &self.0 {
+            bar.set_message(selection.gate.catalog().trial_name(device, op));
+            trial.measure(measurer, &|| bar.inc(1));
+        }
+        bar.finish_and_clear();
+    }
+
+    /// Runs or lists the trials, as the flags say. Returns whether none of them failed.
+    pub fn run(&self, session: &Arc<Session>, absent: &BTreeMap<String, AbsentDevice>) -> bool {
+        let (config, selection) = (&session.config, session.selection());
+        let make_tests = || {
+            let op_tests = session.context.catalog.trials().filter_map(|(device, op)| {
+                match self.0.get(&(device.to_owned(), op.to_owned())) {
+                    Some(trial) => Some(op_test(session, device, op, trial)),
+                    None => unprobed_test(selection, device, op, absent.get(device)),
+                }
+            });
+            op_tests.chain(support_test(session)).collect()
+        };
+        let conclusion = libtest::run(&config.flags, |name| selection.includes(name), make_tests);
+
+        let mut passes = !conclusion.has_failed();
+        let (measurer, wording) = (session.measurer(), session.failure_context());
+        for ((device, op), trial) in &self.0 {
+            if let Some(failure) = trial.recheck(measurer, wording) {
+                let name = session.context.catalog.trial_name(device, op);
+                config.print(&notices::late_failure(&name, &failure));
+                passes = false;
+            }
+        }
+        passes
+    }
+
+    /// The reports of the trials that were measured.
+    pub fn into_reports(self) -> BTreeMap<(String, String), TrialReport> {
+        self.0.into_iter().filter_map(|(key, trial)| Some((key, trial.take_report()?))).collect()
+    }
+}
+
+fn op_test(session: &Arc<Session>, device: &str, op: &str, trial: &Arc<OpTrial>) -> Trial {
+    let name = session.context.catalog.trial_name(device, op);
+    let (session, trial) = (Arc::clone(session), Arc::clone(trial));
+    Trial::ignorable_test(name, move || trial.run(session.measurer(), session.failure_context()))
+}
+
+/// The test for a trial that probes nothing: it is only listed, is filtered out, has no cell, or is
+/// on an absent device.
+fn unprobed_test(
+    selection: Selection<'_>,
+    device: &str,
+    op: &str,
+    absent: Option<&AbsentDevice>,
+) -> Option<Trial> {
+    let Selection { config, gate, .. } = selection;
+    // Nothing goes unchecked on an optional device without claims, so its trials would be noise.
+    if absent.is_some_and(|absent| absent.requirement.is_none())
+        && config.flags.runs_trials()
+        && gate.catalog().devices[device].optional
+        && !gate.claims.names_device(device)
+    {
+        return None;
+    }
+    let name = gate.catalog().trial_name(device, op);
+    let would_probe = selection.includes(&name) && selection.has_cells(device, op);
+    Some(match absent {
+        Some(AbsentDevice { requirement: Some(requirement), .. }) if would_probe => {
+            let message = notices::required_device(device, *requirement);
+            Trial::test(name, || Err(message.into()))
+        }
+        // This test never runs. It is there for `--list`.
+        None if would_probe => ignored_trial(name).with_ignored_flag(false),
+        _ => ignored_trial(name),
+    })
+}
+
+/// The test that fails if `SUPPORT.md` is out of date. It passes while blessing, which rewrites the
+/// file after the last trial.
+fn support_test(session: &Arc<Session>) -> Option<Trial> {
+    let name = support_trial_name(&session.context.catalog);
+    if session.context.blesses {
+        return Some(Trial::test(name, || Ok(())));
+    }
+    let session = Arc::clone(session);
+    session.context.keeps_support.then(|| {
+        Trial::test(name, move || {
+            match check_support(&session.claims_file, &session.context.catalog)? {
+                Some(failure) => {
+                    Err((&session.support_failure.get_or_init(|| failure).text).into())
+                }
+                None => Ok(()),
+            }
+        })
+    })
+}
