@@ -33,12 +33,3 @@ pub use parent::{
     CallError, DescribeError, Launcher, Opened, Pool, PooledWorker, StartError, describe,
 };
 pub(crate) use parent::{OpCell, SHORT_LIMIT_DIVISOR};
-
-// BRIDGE: use Launcher
-pub use parent::Launcher as Launch;
-// BRIDGE: use PooledWorker
-pub use parent::PooledWorker as Lease;
-// BRIDGE: use OpCell
-pub(crate) type Visit = OpCell;
-// BRIDGE: use SHORT_LIMIT_DIVISOR
-pub(crate) const SHORT_LIMIT: u32 = SHORT_LIMIT_DIVISOR;

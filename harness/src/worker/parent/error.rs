@@ -107,24 +107,3 @@ pub enum CallError {
     #[error("the workers of device {device:?} end before they take a call")]
     WorkersDieWhileIdle { device: String },
 }
-
-// BRIDGE: use StartError
-impl From<StartError> for String {
-    fn from(error: StartError) -> Self {
-        error.to_string()
-    }
-}
-
-// BRIDGE: use DescribeError
-impl From<DescribeError> for String {
-    fn from(error: DescribeError) -> Self {
-        error.to_string()
-    }
-}
-
-// BRIDGE: use CallError
-impl From<CallError> for String {
-    fn from(error: CallError) -> Self {
-        error.to_string()
-    }
-}

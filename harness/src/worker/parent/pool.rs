@@ -104,11 +104,6 @@ impl Pool {
         locked(&self.retry_budget)
     }
 
-    // BRIDGE: use retry_budget
-    pub(crate) fn doubts(&self) -> MutexGuard<'_, RetryBudget> {
-        self.retry_budget()
-    }
-
     pub(super) fn device(&self) -> &DeviceSettings {
         &self.device
     }

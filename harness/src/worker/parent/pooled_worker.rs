@@ -233,32 +233,3 @@ impl Drop for PooledWorker<'_> {
         self.pool.check_in(self.worker.take());
     }
 }
-
-impl Pool {
-    /// BRIDGE: use PooledWorker::acquire
-    pub fn lease(&self) -> PooledWorker<'_> {
-        PooledWorker::acquire(self)
-    }
-}
-
-impl PooledWorker<'_> {
-    // BRIDGE: use restart
-    pub(crate) fn renew(&mut self) {
-        self.restart();
-    }
-
-    // BRIDGE: use earlier_cells
-    pub(crate) fn past(&self) -> &[OpCell] {
-        self.earlier_cells()
-    }
-
-    // BRIDGE: use record_cell
-    pub(crate) fn note(&mut self, cell: OpCell, status: Status) {
-        self.record_cell(cell, status);
-    }
-
-    // BRIDGE: use answers_differently
-    pub(crate) fn has_changed(&mut self, max_calls: usize) -> Result<bool, CallError> {
-        self.answers_differently(max_calls)
-    }
-}

@@ -76,21 +76,6 @@ impl RetryBudget {
     pub fn charge_search(&mut self, time: Duration) {
         self.search_time += time;
     }
-
-    // BRIDGE: use allows_retry
-    pub fn affords_opinion(&self) -> bool {
-        self.allows_retry()
-    }
-
-    // BRIDGE: use charge_retry
-    pub fn charge_opinion(&mut self, time: Duration) {
-        self.charge_retry(time);
-    }
-
-    // BRIDGE: use take_extra_retry
-    pub fn take_alarm(&mut self) -> bool {
-        self.take_extra_retry()
-    }
 }
 
 #[cfg(test)]
