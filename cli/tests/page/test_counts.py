@@ -19,22 +19,22 @@ def count_ops(report: Report, links: str) -> int:
 
 def test_the_count_beside_the_filters_is_that_of_the_listed_ops(report: Report) -> None:
     report.open(all_real())
-    filters = ["status=verdict.unsafe", "status=is.imprecise", "dtype=bf16", "q=nan", ""]
+    filters = ["status=mark.broken", "status=is.imprecise", "dtype=bf16", "q=nan", ""]
     for view, narrowing in product(["compare", "grid", ""], filters):
         address = f"view={view}&{narrowing}"
         report.visit(address)
         report.locate("main details").evaluate_all("all => all.forEach(each => each.open = true)")
         listed = count_ops(report, f"{GRID_OPS} a, .chip")
-        assert sum_of_numbers(report.text("#matching")) == listed, address
+        assert sum_of_numbers(report.text("#op-count")) == listed, address
 
 
 def test_the_counts_in_one_dtype_are_those_of_its_sections(report: Report) -> None:
     report.open(all_real(), "dtype=bf16")
-    for section in ["unsafe", "limited", "right", "refused"]:
-        heading = report.text(f"#{section} h3 .quiet")
+    for section in ["wrong", "limits", "ok", "refused"]:
+        heading = report.text(f"#{section} h3 .muted")
         assert heading.startswith("1 op"), section
         assert sum_of_numbers(heading) == count_ops(report, f"#{section} .chip"), section
-    assert report.text(".others button") == "1 limited 1 right 1 refused"
-    assert report.text("#dtypes [aria-current]") == "bf16 1 unsafe 1 right"
+    assert report.text(".other-ops button") == "1 with limits 1 ok 1 refused"
+    assert report.text("#dtypes [aria-current]") == "bf16 1 wrong 1 ok"
     report.visit("q=sqrt+bf16")
-    assert report.text("#dtypes [aria-current]") == "bf16 1 right"
+    assert report.text("#dtypes [aria-current]") == "bf16 1 ok"

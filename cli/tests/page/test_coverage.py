@@ -14,12 +14,12 @@ def test_an_unchecked_cell_never_looks_right(report: Report, is_claimed: bool) -
     text = report.text("main")
     assert "No defect" not in text
     assert "0/59" not in text
-    assert_contains(text, "Runs, not judged. In c64", "samples not judged 59/59")
+    assert_contains(text, "Unchecked. In c64", "samples not judged 59/59")
     report.visit("op=exp")
     assert "No defect was found in the samples that were judged." in report.text("main")
     report.visit("dtype=c64")
-    assert_contains(report.text(".glance"), "None among the ops that were judged", "1 op: exp")
-    assert report.text("#dtypes [aria-current]") == "c64 1 not judged"
+    assert_contains(report.text(".summary"), "None among the ops that were judged", "1 op: exp")
+    assert report.text("#dtypes [aria-current]") == "c64 1 unchecked"
 
 
 def test_a_run_without_cells_says_that_nothing_was_checked(report: Report) -> None:
@@ -31,15 +31,17 @@ def test_an_unchecked_mixed_signature_does_not_hide_behind_a_right_one(report: R
     casts = synthetic("two_casts")
     casts["cells"][1]["status"] = "unchecked"
     report.open([casts], "view=grid")
-    assert report.text("td.apart") == "not judged"
+    assert report.text("td.gap-before") == "unchecked"
 
 
 def test_unjudged_samples_and_cells_cut_short_are_told_apart(report: Report) -> None:
     report.open(all_real(), "on=torch/cpu&op=conv2d&cell=bf16")
-    assert_contains(report.text("main"), "7 of 400 samples ran, but were not judged", "forward ✓?")
+    assert_contains(
+        report.text("main"), "7 of 400 samples ran, but were not judged", "forward ✓ partly judged"
+    )
     assert "cut short" not in report.text("main").lower()
     report.visit("op=arange")
-    assert_contains(report.text("main"), "Cut short. In f16", "†", "cut short yes")
+    assert_contains(report.text("main"), "Cut short. In f16", "✓! cut short", "cut short yes")
     assert "not judged" not in report.text("main")
     report.visit("dtype=f16")
     assert report.text("#cut-short .chip") == "arange"

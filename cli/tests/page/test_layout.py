@@ -57,7 +57,7 @@ def test_the_findings_of_an_op_start_on_the_first_screen(report: Report) -> None
     report.open(all_real())
     report.resize(1280, 650)
     report.click("#dtypes a", "bf16")
-    report.click(".glance a", "pow")
+    report.click(".summary a", "pow")
     assert report.evaluate("scrollY") == 0
     assert_on_first_screen(report, ".finding dd")
 
@@ -67,7 +67,7 @@ def test_results_start_on_the_first_screen_of_a_phone(report: Report) -> None:
     report.resize(375, 640)
     for address, first_result in [
         ("view=", ".cause h4"),
-        ("dtype=bf16", ".glance dd a"),
+        ("dtype=bf16", ".summary dd a"),
         ("view=grid", "td .mark"),
         ("view=compare", "td .mark"),
         ("op=pow", ".finding dd"),

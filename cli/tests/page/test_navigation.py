@@ -12,7 +12,7 @@ def test_an_address_that_names_something_absent_says_so(report: Report) -> None:
         "view=table": ["no view “table”"],
         "dtype=bf61": ["no dtype “bf61”"],
         "dtype=i8": ["Nothing was probed in i8"],
-        "group=fft&pass=sideways": ["no op family “fft”", "no pass “sideways”"],
+        "group=fft&pass=sideways": ["no op group “fft”", "no pass “sideways”"],
         "status=bad": ["no status “bad”"],
         "dtpye=f16": ["no setting “dtpye”"],
         "op=tan": ["candle on cpu has no cell of this op. It is not bound"],
@@ -25,7 +25,7 @@ def test_an_address_that_names_something_absent_says_so(report: Report) -> None:
         report.visit(address)
         assert_contains(report.text("body"), *expected)
     report.visit("on=torch&dtype=bfloat16")
-    assert report.text("#unknown") == ""
+    assert report.text("#ignored-keys") == ""
     assert report.text("main h2") == "torch on cpu in bf16"
 
 
@@ -42,7 +42,7 @@ def test_leaving_an_op_returns_to_the_same_place(report: Report, address: str, l
 
     report.open([synthetic("long"), real("torch")], address)
     if not address:
-        report.click(".tier.unsafe summary")
+        report.click("#wrong summary")
     for leave in [lambda: report.press("Escape"), report.back, leave_by_link]:
         report.locate(f"{links}:text-is('op80')").first.focus()
         before = scroll_and_focus()
@@ -56,7 +56,7 @@ def test_leaving_an_op_returns_to_the_same_place(report: Report, address: str, l
 def test_back_undoes_each_choice(report: Report) -> None:
     report.open([synthetic("toy")], "view=grid&pass=forward")
     every_op = report.texts(GRID_OPS)
-    report.page.select_option("#status", "verdict.unsafe")
+    report.page.select_option("#status", "mark.broken")
     report.press("/", "s", "u", "m")
     assert report.texts(GRID_OPS) == ["sum"]
     report.back()
@@ -75,7 +75,7 @@ def test_the_page_works_by_keyboard(report: Report) -> None:
     report.open([synthetic("toy")], "view=grid")
     report.press("Tab", "Enter", "Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowDown")
     matmul = focused_label()
-    assert "matmul in bf16: works, except for strided operands" in matmul
+    assert "matmul in bf16: ok, but wrong on strided operands" in matmul
     report.press("Enter")
     assert report.text(".op-title") == "matmul"
     assert report.text("#findings") == "Findings in bf16"

@@ -39,7 +39,7 @@ def test_a_plot_has_inputs_from_left_to_right_and_errors_upwards(report: Report)
 
 def test_each_caption_gives_the_worst_error_of_its_table(report: Report) -> None:
     for cell, figure in each_plot(report):
-        table = report.locate("table.facts").first
+        table = report.locate("table.measurements").first
         dtypes = table.locator("thead th").all_text_contents()
         errors = table.locator("tr", has_text="worst error").locator("th, td").all_text_contents()
         worst = errors[dtypes.index(cell["dtype"])]

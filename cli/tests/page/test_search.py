@@ -10,6 +10,7 @@ def test_search_finds_ops_dtypes_and_causes(report: Report) -> None:
         ("MAT", ["matmul"]),
         ("is crashed", ["sum"]),
         ("f64", ["sum"]),
+        ("fails", ["sum"]),
         ("zebra", []),
     ]:
         report.click("h1")
@@ -36,6 +37,12 @@ def test_search_understands_every_kind_of_word(report: Report) -> None:
         "activation": "gelu relu",
         "unsafe bf16": "layer_norm pow",
         "unsafe bf16 forward": "pow",
+        "wrong bf16": "layer_norm pow",
+        "wrong bf16 forward": "pow",
+        "fails": "",
+        "! f16": "arange",
+        "* bf16": "layer_norm",
+        "ok bf16": "sqrt",
         "hang": "arange",
         "panic": "conv2d",
         "lost-nan": "relu",
@@ -52,7 +59,10 @@ def test_search_understands_every_kind_of_word(report: Report) -> None:
     }
     report.open(all_real(), "view=grid")
     assert {query: ops_found_by(query) for query in expected} == expected
-    assert report.text("#sought") == "Searching for backend torch · samples not judged · dtype c64"
+    assert (
+        report.text("#search-meaning")
+        == "Searching for backend torch · samples not judged · dtype c64"
+    )
 
 
 def test_a_control_replaces_the_search_word_of_its_kind(report: Report) -> None:
@@ -62,9 +72,9 @@ def test_a_control_replaces_the_search_word_of_its_kind(report: Report) -> None:
     assert report.texts("main h2")[0] == "candle on cpu in f16"
     assert report.page.input_value("#search") == "conv2d"
 
-    report.search("candle conv2d unsafe")
+    report.search("candle conv2d wrong")
     report.click("#targets a", "onnxruntime")
-    report.page.select_option("#status", "verdict.right")
+    report.page.select_option("#status", "mark.ok")
     assert report.page.input_value("#search") == "conv2d"
     assert report.text("main h2") == "onnxruntime on cpu in f16"
     assert report.text(".chip") == "conv2d"

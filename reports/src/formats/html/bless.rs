@@ -1,27 +1,39 @@
-//! The commands that bless a run whose gate failed.
+//! Makes the commands that the page offers for blessing a run whose gate failed.
 
-use crate::text::neutral;
-use crate::{Failure, Results};
+use serde::Serialize;
 
-/// The purpose and the text of each command, made from the run's command for one sample.
-pub(super) fn commands(results: &Results, failures: &[Failure]) -> Vec<[String; 2]> {
-    // Any other failure is one of the run itself, which no change to the claims would mend.
-    let is_about_claims = |failure: &Failure| !failure.trial.is_empty() || failure.file.is_some();
-    let Some(one_trial) = results.rerun.strip_prefix("OPINFO_SAMPLE={sample} ") else {
-        return Vec::new();
-    };
-    if !failures.iter().any(is_about_claims) {
+use crate::results::{GateFailure, Results};
+use crate::text::escape_controls;
+
+#[derive(Serialize)]
+pub(super) struct BlessCommand {
+    /// The sentence that the page shows above the command.
+    purpose: &'static str,
+    command: String,
+}
+
+/// Empty if blessing cannot help, or if the run did not record how it was started.
+pub(super) fn commands(results: &Results, failures: &[GateFailure]) -> Vec<BlessCommand> {
+    // A failure with neither a trial nor a file is one of the run itself. No claim would mend it.
+    let concerns_claims =
+        |failure: &GateFailure| !failure.trial.is_empty() || failure.file.is_some();
+    if !failures.iter().any(concerns_claims) {
         return Vec::new();
     }
+    let Some(one_trial) = results.rerun_trial() else {
+        return Vec::new();
+    };
     let every_trial = one_trial.replacen(" --exact {trial}", "", 1);
-    let command = neutral(every_trial.trim_end_matches(" --"));
-    let mut levels = vec![("claims", "To make the claims say what was measured:")];
-    // `OPINFO_BLESS=all` takes only the default samples.
-    if (results.seed, results.effort) == (0, 1) {
-        levels.push(("all", "Once you have read the defects, to record them as known too:"));
-    }
-    let entry = |(level, purpose): (&str, &str)| {
-        [purpose.to_owned(), format!("OPINFO_BLESS={level} {command}")]
+    let every_trial = escape_controls(every_trial.trim_end_matches(" --"));
+    let bless = |level, purpose| BlessCommand {
+        purpose,
+        command: format!("OPINFO_BLESS={level} {every_trial}"),
     };
-    levels.into_iter().map(entry).collect()
+
+    let mut commands = vec![bless("claims", "To make the claims say what was measured:")];
+    // `OPINFO_BLESS=all` refuses to run with any but the default seed and effort.
+    if (results.seed, results.effort) == (0, 1) {
+        commands.push(bless("all", "Once you have read the defects, to record them as known too:"));
+    }
+    commands
 }

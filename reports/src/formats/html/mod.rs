@@ -1,90 +1,69 @@
-//! One page that needs no other file and no network.
+//! The HTML report: one page that needs no other file and no network.
 //!
-//! The page is a fixed shell and a line of data for each run. Its scripts, in `page/`, draw only
-//! the view that is open.
+//! The page is a fixed template, followed by one line of JSON for each run. The template's scripts
+//! read those lines and draw the view that is open. Its sources are in `reports/page/`.
 
 mod bless;
-mod data;
-mod words;
-
-use std::fmt::Display;
+mod cell;
+mod pool;
+mod run;
+mod template;
+mod vocabulary;
 
 use serde_json::json;
 
-use crate::text::neutral;
-use crate::{ReadError, Results};
+use crate::results::{ReadError, Results};
+use crate::text::escape_controls;
 
-macro_rules! joined {
-    ($($file:literal),+) => { concat!($(include_str!(concat!("../../../page/", $file)), "\n"),+) };
-}
-
-const MARKUP: &str = joined!("page.html");
-const STYLE: &str = joined!("theme.css", "layout.css", "views.css");
-const SCRIPT: &str = joined!(
-    "dom.js",
-    "data.js",
-    "causes.js",
-    "address.js",
-    "conditions.js",
-    "search.js",
-    "filter.js",
-    "marks.js",
-    "absent.js",
-    "commands.js",
-    "header.js",
-    "failures.js",
-    "controls.js",
-    "glance.js",
-    "overview.js",
-    "grid.js",
-    "compare.js",
-    "plot.js",
-    "findings.js",
-    "measurements.js",
-    "op.js",
-    "navigation.js",
-    "keyboard.js",
-    "main.js"
-);
+// BRIDGE: use the names on the left
+pub(crate) use self::{
+    assemble as page, find_run_line as block_in, run_line as block, unreadable_line as unreadable,
+};
 
 /// The page of some runs.
 pub fn render(runs: &[Results]) -> String {
-    page(&runs.iter().map(|results| block(results, "")).collect::<Vec<_>>())
+    assemble(&Vec::from_iter(runs.iter().map(|results| run_line(results, ""))))
 }
 
-pub(crate) fn page(blocks: &[String]) -> String {
-    format!("{}{}</body>\n</html>\n", shell(), blocks.concat())
+/// Makes a page of lines from [`run_line`], [`find_run_line`] and [`unreadable_line`].
+pub(crate) fn assemble(lines: &[String]) -> String {
+    format!("{}{}</body>\n</html>\n", preamble(), lines.concat())
 }
 
-/// The line that holds a run. `stamp` lets [`block_in`] find it again.
-pub(crate) fn block(results: &Results, stamp: &str) -> String {
-    data_line(&opening(stamp), &data::run(results))
+/// The line that holds a run's data. `fingerprint` identifies the version of the result file, so
+/// that [`find_run_line`] can reuse the line for as long as that file is unchanged.
+pub(crate) fn run_line(results: &Results, fingerprint: &str) -> String {
+    json_line(&run_attributes(fingerprint), &run::encode(results))
 }
 
-/// The line of that stamp in an earlier page, if the same scripts read it.
-pub(crate) fn block_in(page: &str, stamp: &str) -> Option<String> {
-    let opening = format!("<script {}", opening(stamp));
-    let mut lines = page.strip_prefix(&shell())?.split_inclusive('\n');
-    let is_it = |line: &&str| line.starts_with(&opening) && line.ends_with("</script>\n");
-    lines.find(is_it).filter(|_| !stamp.is_empty()).map(String::from)
+/// The line with this fingerprint in an earlier page. A page with other scripts has none that
+/// can be reused, since its data may have another format.
+pub(crate) fn find_run_line(page: &str, fingerprint: &str) -> Option<String> {
+    if fingerprint.is_empty() {
+        return None;
+    }
+    let start = format!("<script {}", run_attributes(fingerprint));
+    let mut lines = page.strip_prefix(&preamble())?.split_inclusive('\n');
+    lines.find(|line| line.starts_with(&start) && line.ends_with("</script>\n")).map(String::from)
 }
 
-/// The line that tells the reader of a file that is left out.
-pub(crate) fn unreadable(error: &ReadError) -> String {
-    data_line("class=\"unreadable\"", &json!(neutral(&error.to_string())))
+/// The line that tells the reader that a result file is left out, and why.
+pub(crate) fn unreadable_line(error: &ReadError) -> String {
+    json_line("class=\"unreadable\"", &json!(escape_controls(&error.to_string())).to_string())
 }
 
-fn opening(stamp: &str) -> String {
-    format!("class=\"run\" data-stamp=\"{stamp}\"")
+/// Everything that comes before the runs. It is the same in every page.
+fn preamble() -> String {
+    // The class must not change: `store` knows by it that opinfo wrote a page and may replace it.
+    template::markup() + &json_line("class=\"words\"", &vocabulary::encode().to_string())
 }
 
-/// With every `<` escaped, no text can end the element.
-fn data_line(attributes: &str, data: &impl Display) -> String {
-    let json = data.to_string().replace('<', "\\u003c");
-    format!("<script {attributes} type=\"application/json\">{json}</script>\n")
+fn run_attributes(fingerprint: &str) -> String {
+    format!("class=\"run\" data-fingerprint=\"{fingerprint}\"")
 }
 
-fn shell() -> String {
-    let markup = MARKUP.replacen("/* style */", STYLE, 1).replacen("/* script */", SCRIPT, 1);
-    markup + &data_line("class=\"words\"", &words::all())
+/// Wraps JSON in a `script` element. Every `<` is escaped, so no text in it can end the element.
+fn json_line(attributes: &str, json: &str) -> String {
+    let escaped = json.replace('<', "\\u003c");
+    format!("<script {attributes} type=\"application/json\">{escaped}</script>\n")
 }
