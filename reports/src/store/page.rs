@@ -26,16 +26,16 @@ pub(super) fn render(dir: &Path, results: &Results) -> Result<String, FileError>
     others.sort_by_key(|file| *file != whole);
 
     let old_page = read_old_page(dir).unwrap_or_default();
-    let mut blocks = vec![html::block(results, &fingerprint(&latest))];
+    let mut lines = vec![html::run_line(results, &fingerprint(&latest))];
     for file in &others {
         let fingerprint = fingerprint(file);
         let render = || match Results::read(file) {
-            Ok(other) => html::block(&other, &fingerprint),
-            Err(error) => html::unreadable(&error),
+            Ok(other) => html::run_line(&other, &fingerprint),
+            Err(error) => html::unreadable_line(&error),
         };
-        blocks.push(html::block_in(&old_page, &fingerprint).unwrap_or_else(render));
+        lines.push(html::find_run_line(&old_page, &fingerprint).unwrap_or_else(render));
     }
-    Ok(html::page(&blocks))
+    Ok(html::assemble(&lines))
 }
 
 fn read_old_page(dir: &Path) -> Option<String> {

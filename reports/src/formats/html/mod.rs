@@ -15,11 +15,6 @@ use serde_json::json;
 use crate::results::{ReadError, Results};
 use crate::text::escape_controls;
 
-// BRIDGE: use the names on the left
-pub(crate) use self::{
-    assemble as page, find_run_line as block_in, run_line as block, unreadable_line as unreadable,
-};
-
 /// The page of some runs.
 pub fn render(runs: &[Results]) -> String {
     assemble(&Vec::from_iter(runs.iter().map(|results| run_line(results, ""))))
