@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 
 use crate::common::project::Project;
 use crate::common::random::{FEW_CASTS, OPS, Random};

@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
-use opinfo_reports::Results;
+use opinfo_reports::results::Results;
 
 use crate::common::project::{MOCK_BINARY, Project, Run};
 
