@@ -11,6 +11,3 @@ pub use lock::{DirectoryLock, create_dir};
 pub(crate) use names::FileNames;
 pub(crate) use read::read_at_most;
 pub use read::{read, saved_like, with_plain_lines};
-
-// BRIDGE: use DirectoryLock
-pub use crate::bridge::DirLock;

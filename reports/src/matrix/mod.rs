@@ -22,8 +22,3 @@ pub use effect::{Effect, InputKind};
 pub use entry::{Legend, MatrixEntry, SKIP_MEANING, SKIP_SYMBOL};
 pub use grade::Grade;
 pub use mark::{Mark, Sign};
-
-// BRIDGE: use Results::group_of
-pub(crate) fn group_of<'a>(results: &'a crate::results::Results, op: &str) -> &'a str {
-    results.group_of(op)
-}

@@ -94,11 +94,6 @@ pub fn of_cell(cell: &Cell) -> Vec<Note> {
     notes
 }
 
-/// BRIDGE: use `of_cell`
-pub fn terms(cell: &Cell) -> Vec<(&'static str, String)> {
-    of_cell(cell).into_iter().map(|note| (note.topic, note.text)).collect()
-}
-
 fn describe_workaround(used: &WorkaroundUse) -> String {
     let WorkaroundUse { name, need, native, reason, .. } = used;
     let method = match used.through.is_empty() {

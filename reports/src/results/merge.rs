@@ -82,16 +82,6 @@ impl Results {
         self.normalize();
     }
 
-    /// BRIDGE: use `add_earlier_part`
-    pub fn absorb(&mut self, earlier: Self) {
-        self.add_earlier_part(earlier);
-    }
-
-    /// BRIDGE: use `normalize`
-    pub fn settle(&mut self) {
-        self.normalize();
-    }
-
     /// Brings the results into the form that is written. It drops what concerns absent devices,
     /// turns the known entries that have proved stale into failures, and sorts everything.
     pub fn normalize(&mut self) {

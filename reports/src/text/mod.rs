@@ -8,5 +8,3 @@ pub(crate) use escape::is_printable_ascii_without;
 pub use escape::{clip, escape_controls, escape_controls_in_lines, shell_word};
 pub use lists::{count, group, list, short_list};
 pub use values::{cell_name, cell_names, severity, ulps};
-// BRIDGE: use the names on the left
-pub use escape::{escape_controls as neutral, escape_controls_in_lines as neutral_lines};

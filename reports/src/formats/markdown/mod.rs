@@ -14,9 +14,6 @@ pub use op_page::op_page;
 pub(crate) use op_page::{is_our_op_page, op_page_files};
 pub use support::{ClaimNote, SupportMatrix};
 
-// BRIDGE: use SupportMatrix
-pub use crate::bridge::Support;
-
 use super::format::{Format, ReportFile, render_each};
 
 pub(super) const FORMAT: Format = Format {
