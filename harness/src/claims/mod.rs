@@ -21,7 +21,3 @@ pub mod record;
 pub mod support;
 #[cfg(test)]
 mod tests;
-
-mod bridges; // BRIDGE: see the file
-#[allow(unused_imports)]
-pub use bridges::{UNSTEADY, advertised, file}; // BRIDGE: see bridges.rs

@@ -8,11 +8,11 @@ use opinfo_core::{
 };
 use opinfo_reports::results::{NotCovered, trial_name};
 
-use super::cell::CellId;
+use super::cell::{CellId, CellKey};
 use super::definition::Suite;
 use super::error::{CatalogError, DeviceProblem, RegistrationProblem, UnknownOp};
 use super::location::Location;
-use super::names::find_name;
+use super::names::{check_name, find_name};
 use super::scope::Scope;
 use crate::config::MAX_WORKERS;
 
@@ -240,36 +240,4 @@ fn not_covered(suite: &Suite) -> NotCovered {
     let standard = opinfo_core::ops::STANDARD.iter().map(|op| op.name());
     let unbound: BTreeSet<_> = standard.filter(|name| !bound.contains(&**name)).collect();
     NotCovered { ops: Vec::from_iter(unbound), dtypes: suite.other_dtypes.clone() }
-}
-
-// BRIDGE: use crate::suite::{CellId (for Place), CellKey, check_name, find_name (for resolve)}
-#[allow(unused_imports)]
-pub use super::{
-    cell::{CellId as Place, CellKey},
-    names::{check_name, find_name as resolve},
-};
-
-// BRIDGE: use crate::suite::Location::of_source
-#[allow(dead_code)]
-pub fn file_and_line(source: &str) -> (&str, Option<u32>) {
-    let Location { file, line } = Location::of_source(source);
-    (&source[..file.len()], line.map(|line| line as u32))
-}
-
-#[allow(dead_code)]
-impl Catalog {
-    // BRIDGE: use Catalog::from_suite, which returns a CatalogError
-    pub fn new(suite: &Suite) -> Result<Self, String> {
-        Ok(Self::from_suite(suite)?)
-    }
-
-    // BRIDGE: use Catalog::cells_of
-    pub fn places<'a>(&'a self, device: &'a str, op: &'a str) -> impl Iterator<Item = CellId<'a>> {
-        self.cells_of(device, op)
-    }
-
-    // BRIDGE: use Catalog::id_of
-    pub fn place<'a>(&self, cell: &'a Cell) -> CellId<'a> {
-        self.id_of(cell)
-    }
 }

@@ -83,10 +83,3 @@ pub enum UnknownOp {
     #[error(transparent)]
     NoSuchOp(UnknownName),
 }
-
-// BRIDGE: use CatalogError
-impl From<CatalogError> for String {
-    fn from(error: CatalogError) -> Self {
-        error.to_string()
-    }
-}

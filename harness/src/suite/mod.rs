@@ -4,23 +4,22 @@
 //! as the forward pass of `sum` on `cpu` in bf16. A [`Suite`] holds the registrations as they were
 //! made, a [`Catalog`] checks them and lists their cells, and a [`Scope`] selects some cells.
 
-pub mod catalog; // BRIDGE: import from `crate::suite`
+mod catalog;
 mod cell;
 mod cover;
 mod definition;
 mod error;
 mod location;
 mod names;
-pub mod scope; // BRIDGE: import from `crate::suite`
+mod scope;
 
-#[allow(unused_imports)] // BRIDGE: until every name has its user
-pub use {
-    catalog::{Catalog, RegisteredOp},
-    cell::{CellId, CellKey, cell_key, same_trial},
-    cover::{cover, merge_scopes, merge_with_holes},
-    definition::Suite,
-    error::{CatalogError, UnknownOp},
-    location::Location,
-    names::{InvalidName, check_name, find_name},
-    scope::{Scope, Signatures},
-};
+pub use catalog::Catalog;
+#[cfg(any(test, fuzzing))]
+pub use catalog::RegisteredOp;
+pub use cell::{CellId, CellKey, cell_key, same_trial};
+pub use cover::{cover, merge_scopes, merge_with_holes};
+pub use definition::Suite;
+pub use error::{CatalogError, UnknownOp};
+pub use location::Location;
+pub use names::{InvalidName, check_name, find_name};
+pub use scope::{Scope, Signatures};

@@ -33,10 +33,3 @@ pub fn find_name<'a>(
     let found = names().find(|name| name.eq_ignore_ascii_case(given.trim()));
     found.ok_or_else(|| UnknownName::new(kind, given, names()))
 }
-
-// BRIDGE: use InvalidName
-impl From<InvalidName> for String {
-    fn from(error: InvalidName) -> Self {
-        error.to_string()
-    }
-}

@@ -143,7 +143,3 @@ fn split_by<T: Ord + Clone>(
     }
     parts
 }
-
-// BRIDGE: use crate::suite::{Signatures (for With), merge_scopes (for merge)}
-#[allow(unused_imports)]
-pub use {self::Signatures as With, super::cover::merge_scopes as merge};

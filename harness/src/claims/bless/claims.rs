@@ -106,8 +106,8 @@ fn write_claim_set(
 /// Changes the elements of a `mixed` list from `old` to `new`. Returns the comments that are left
 /// over from removed elements.
 ///
-/// To keep the diff small, each old element is paired with a new one that is equal to it or, failing
-/// that, with one that differs only in `dtypes` or only in `with`. A pair is edited in place.
+/// To keep the diff small, each old element is paired with a new one that is equal to it, or else
+/// with one that differs only in `dtypes` or only in `with`. A pair is edited in place.
 fn write_mixed(mut list: TableList<'_>, old: &[Scope], mut new: Vec<Scope>) -> String {
     let mut take = |fits: &dyn Fn(&Scope) -> bool| new.iter().position(fits).map(|i| new.remove(i));
     let mut replacements: Vec<_> = old.iter().map(|old| take(&|new| new == old)).collect();

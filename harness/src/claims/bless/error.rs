@@ -18,10 +18,3 @@ pub enum BlessError {
     #[error("blessing would damage the claims file, so it is left alone: {0}")]
     WouldDamage(ClaimsError),
 }
-
-// BRIDGE: use BlessError
-impl From<BlessError> for String {
-    fn from(error: BlessError) -> Self {
-        error.to_string()
-    }
-}

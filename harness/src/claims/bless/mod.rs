@@ -15,18 +15,8 @@ mod scopes;
 mod update;
 mod workarounds;
 
-#[allow(unused_imports)] // BRIDGE: until every name has its user
-pub use {
-    claims::{claims_after, mixed_scopes},
-    constraints::constraint_table,
-    error::BlessError,
-    record::update_record,
-    update::{BlessStage, retain_unblessable, update_claims},
-};
-
-// BRIDGE: use crate::config::BlessLevel, BlessStage, claims_after, mixed_scopes, constraint_table
-#[allow(unused_imports)]
-pub use {
-    crate::config::BlessLevel as Bless, BlessStage as Stage, claims_after as wanted,
-    constraint_table as constraint_entry, mixed_scopes as mixed_rectangles,
-};
+pub use claims::{claims_after, mixed_scopes};
+pub use constraints::constraint_table;
+pub use error::BlessError;
+pub use record::update_record;
+pub use update::{BlessStage, retain_unblessable, update_claims};

@@ -16,13 +16,13 @@ const NO_SAMPLE: &str = "-";
 /// The new record. `gate` must have the claims as blessing left them, and the old record.
 pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Record {
     let mut record = gate.claims.record.clone();
-    if !gate.conditions.has_usual_samples() {
+    if !gate.context.has_usual_samples() {
         return record;
     }
     for trial in cells.chunk_by(same_trial) {
         let entries = gate.entries_for(&trial[0].device, &trial[0].op);
         // A narrowed run cannot tell that the samples it left out pass, so it only adds samples.
-        if gate.conditions.is_default() {
+        if gate.context.is_default() {
             clear_cells(&mut record, &entries, trial);
             add_unjudged_cells(&mut record, gate, trial);
         }

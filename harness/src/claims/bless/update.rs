@@ -88,8 +88,6 @@ pub fn retain_unblessable(level: BlessLevel, outcome: &mut GateOutcome<'_>, clai
     let is_in_code = |cell: &&Cell| claims.is_in_code(&cell.device, &cell.op);
     outcome.missing_claims.retain(is_in_code);
     outcome.false_claims.retain(is_in_code);
-    outcome.add.retain(is_in_code); // BRIDGE
-    outcome.remove.retain(is_in_code); // BRIDGE
     outcome.stale.clear();
     outcome.unjudged.clear();
     if level == BlessLevel::All {

@@ -31,8 +31,6 @@ impl<'a> Gate<'a> {
             outcome.missing_constraints.extend(missing);
             outcome.stale_constraints.extend(self.stale_constraints(trial));
         }
-        outcome.add = outcome.missing_claims.clone(); // BRIDGE
-        outcome.remove = outcome.false_claims.clone(); // BRIDGE
         outcome
     }
 
@@ -44,10 +42,10 @@ impl<'a> Gate<'a> {
             // says little about the dtype.
             _ => {}
         }
-        let is_shown_as_right = self.conditions.keeps_support
+        let is_shown_as_right = self.context.keeps_support
             && (is_claimed || cell.workaround.is_some())
             && !self.claims.record.is_unjudged(self.catalog().id_of(cell));
-        if cell.is_unjudged() && is_shown_as_right && self.conditions.is_default() {
+        if cell.is_unjudged() && is_shown_as_right && self.context.is_default() {
             outcome.unjudged.push(cell);
         }
     }

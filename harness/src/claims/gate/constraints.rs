@@ -42,7 +42,7 @@ impl Gate<'_> {
     /// stale only if no dtype needs it.
     pub(super) fn stale_constraints(self, trial: &[Cell]) -> Vec<StaleConstraint> {
         let Cell { device, op, .. } = &trial[0];
-        if !self.conditions.is_default() || self.catalog().devices[device].quick {
+        if !self.context.is_default() || self.catalog().devices[device].quick {
             return Vec::new();
         }
         let mut stale = Vec::new();
@@ -83,7 +83,7 @@ impl Gate<'_> {
         let missing = |rule: &'c Constraint| {
             let cells: Vec<&Cell> =
                 tested.iter().copied().filter(|cell| cell.inferred.contains(rule)).collect();
-            let holds_in_all = cells.len() == tested.len() && !self.conditions.narrowed;
+            let holds_in_all = cells.len() == tested.len() && !self.context.narrowed;
             let dtypes = cells.iter().map(|cell| cell.signature.dtype).collect();
             MissingConstraint { rule, dtypes: (!holds_in_all).then_some(dtypes), cells }
         };

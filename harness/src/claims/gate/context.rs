@@ -39,21 +39,21 @@ impl GateContext {
 /// Its methods expect cells in the order of the result file: by device, op, pass and signature.
 #[derive(Clone, Copy)]
 pub struct Gate<'a> {
-    pub conditions: &'a GateContext, // BRIDGE: use Gate::new; this field becomes `context`
+    pub context: &'a GateContext,
     pub claims: &'a Claims,
 }
 
 impl<'a> Gate<'a> {
     pub fn new(context: &'a GateContext, claims: &'a Claims) -> Self {
-        Self { conditions: context, claims }
+        Self { context, claims }
     }
 
     pub fn catalog(self) -> &'a Catalog {
-        &self.conditions.catalog
+        &self.context.catalog
     }
 
     pub fn machine(self) -> &'a Machine {
-        &self.conditions.machine
+        &self.context.machine
     }
 
     /// The cells of a trial that are claimed on this machine.

@@ -87,7 +87,7 @@ impl<'a> Gate<'a> {
         finding: &Finding,
         sample: &str,
     ) -> RecordComparison {
-        if !self.conditions.has_usual_samples() || !excusing.iter().all(|k| k.can_be_recorded()) {
+        if !self.context.has_usual_samples() || !excusing.iter().all(|k| k.can_be_recorded()) {
             return RecordComparison::Exempt;
         }
         let now = finding.severity(sample);

@@ -84,6 +84,6 @@ impl<'a> Gate<'a> {
 
     /// With another seed the same defect shows in other samples, so `samples` is then ignored.
     pub(super) fn names_sample(self, known: &KnownEntry, sample: &str) -> bool {
-        self.conditions.reseeded || known.names_sample(sample)
+        self.context.reseeded || known.names_sample(sample)
     }
 }

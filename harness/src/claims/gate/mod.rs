@@ -16,22 +16,11 @@ mod stale;
 pub mod unsteady;
 mod workarounds;
 
-#[allow(unused_imports)] // BRIDGE: until every name has its user
-pub use {
-    advertised::AdvertisedDTypes,
-    constraints::{MissingConstraint, StaleConstraint},
-    context::{Gate, GateContext},
-    growth::{ExcusedSample, Growth, RecordComparison},
-    matching::UnknownDefect,
-    outcome::GateOutcome,
-    stale::{PossiblyStaleUnit, StaleEntry},
-    workarounds::WorkaroundFault,
-};
-
-// BRIDGE: use GateContext, GateOutcome, UnknownDefect, StaleEntry, PossiblyStaleUnit and
-// crate::suite::same_trial
-#[allow(unused_imports)]
-pub use {
-    crate::suite::same_trial, GateContext as Conditions, GateOutcome as Verdict,
-    StaleEntry as Stale, UnknownDefect as Defect, stale::Silent,
-};
+pub use advertised::AdvertisedDTypes;
+pub use constraints::{MissingConstraint, StaleConstraint};
+pub use context::{Gate, GateContext};
+pub use growth::{ExcusedSample, Growth, RecordComparison};
+pub use matching::UnknownDefect;
+pub use outcome::GateOutcome;
+pub use stale::{PossiblyStaleUnit, StaleEntry};
+pub use workarounds::WorkaroundFault;

@@ -16,8 +16,6 @@ pub struct GateOutcome<'a> {
     pub missing_claims: Vec<&'a Cell>,
     /// Cells that are claimed but refused.
     pub false_claims: Vec<&'a Cell>,
-    pub add: Vec<&'a Cell>,    // BRIDGE: use the field `missing_claims`
-    pub remove: Vec<&'a Cell>, // BRIDGE: use the field `false_claims`
     pub defects: Vec<UnknownDefect<'a>>,
     pub grown: Vec<Growth<'a>>,
     /// Claimed cells that could not be judged, although `SUPPORT.md` shows them as right.

@@ -69,8 +69,8 @@ impl<'a> Gate<'a> {
         matches!(finding.status, Status::Wrong | Status::Imprecise)
             && known.is_recorded
             && !finding.sizes.is_empty()
-            && !self.conditions.blesses
-            && self.conditions.has_usual_samples()
+            && !self.context.blesses
+            && self.context.has_usual_samples()
             && finding.samples.iter().all(is_no_worse)
     }
 }

@@ -80,7 +80,7 @@ impl Gate<'_> {
     /// For each entry that can be stale, the units that contain some of `cells` and match no
     /// finding in them. Other cells of those units may not have run.
     fn unmatched_entries(self, cells: &[Cell]) -> Vec<StaleEntry> {
-        if !self.conditions.is_default() {
+        if !self.context.is_default() {
             return Vec::new();
         }
         let trials: Vec<&[Cell]> = cells.chunk_by(same_trial).collect();
@@ -154,12 +154,4 @@ fn retain_units(
         !units.is_empty()
     });
     stale
-}
-
-// BRIDGE: use PossiblyStaleUnit
-#[allow(dead_code)]
-pub struct Silent {
-    pub stale: StaleEntry,
-    pub trials: BTreeSet<String>,
-    pub of: usize,
 }

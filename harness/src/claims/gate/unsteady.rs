@@ -15,7 +15,6 @@ pub const CAUSE: &str = "answers differently each time";
 
 /// Marks the defects of a cell that came out differently when it was probed again. This replaces
 /// their evidence, because any pattern that shrinking saw in the failures was chance.
-#[allow(dead_code)] // BRIDGE: until `run` calls it
 pub fn mark(cell: &mut Cell) {
     for finding in cell.findings.iter_mut().filter(|finding| finding.is_defect()) {
         finding.cause = CAUSE.into();
@@ -33,7 +32,6 @@ fn is_marked(finding: &Finding) -> bool {
 
 /// Whether blessing wrote an entry for an unsteady finding, and nobody has added `sometimes = true`
 /// to it yet. Without that key, the entry is stale on a run that happens to get right answers.
-#[allow(dead_code)] // BRIDGE: until `messages` calls it
 pub fn lacks_sometimes(known: &KnownEntry) -> bool {
     known.reason == CAUSE && !known.sometimes
 }

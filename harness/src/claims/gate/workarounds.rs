@@ -27,7 +27,7 @@ impl Gate<'_> {
                 Need::Needed => false,
                 Need::Lossy => !entries[index].workaround.accepts_loss,
                 // A narrowed run may have left out the very sample that needs the workaround.
-                Need::Obsolete => ran_basic_samples && self.conditions.is_default(),
+                Need::Obsolete => ran_basic_samples && self.context.is_default(),
                 Need::Insufficient => ran_basic_samples,
             };
             if fails {

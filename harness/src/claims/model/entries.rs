@@ -34,7 +34,6 @@ impl ConstraintEntry {
 /// A workaround, with the ops and devices that use it.
 pub struct WorkaroundEntry {
     pub workaround: Workaround,
-    pub detour: Workaround, // BRIDGE: use the field `workaround`
     pub ops: BTreeSet<String>,
     pub devices: BTreeSet<String>,
     /// The `file:line` of the declaration.

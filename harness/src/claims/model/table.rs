@@ -22,7 +22,6 @@ pub struct ClaimTable {
     pub always: ClaimSet,
     /// The claims that hold only on some machines.
     pub also: Vec<ClaimSet>,
-    pub parts: Vec<ClaimSet>, // BRIDGE: use `also` for `parts[1..]`
 }
 
 impl ClaimTable {
@@ -37,7 +36,7 @@ impl ClaimTable {
 }
 
 /// The cells that are claimed under one condition.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct ClaimSet {
     pub cells: BTreeSet<CellKey>,
     /// The elements of the list `mixed` as they are written, so that blessing can edit them in

@@ -32,7 +32,6 @@ pub fn claims_in_code(catalog: &Catalog) -> Result<Claims, ClaimsError> {
         }
         claims.workarounds.extend(op.workarounds.iter().map(|declared| WorkaroundEntry {
             workaround: declared.detour.clone(),
-            detour: declared.detour.clone(), // BRIDGE
             ops: [name.clone()].into(),
             devices: [declared.device.clone()].into(),
             source: declared.source.clone(),
@@ -58,6 +57,5 @@ fn add_claim(
     let list = signatures.first().map_or(ClaimList::of_plain(*pass), |s| ClaimList::of(*pass, s));
     table.sources.entry(list).or_insert_with(|| source.clone());
     table.always.cells.extend(cells);
-    table.parts = table.sets().cloned().collect(); // BRIDGE
     Ok(())
 }

@@ -111,7 +111,6 @@ pub fn read_workaround(
         accepts_loss: fields.flag("accept_loss")?,
     };
     Ok(WorkaroundEntry {
-        detour: workaround.clone(), // BRIDGE
         workaround,
         ops: scope.ops.unwrap_or_default(),
         devices: scope.devices.unwrap_or_default(),

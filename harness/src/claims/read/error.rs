@@ -125,10 +125,3 @@ impl From<UnknownOp> for Box<ClaimsProblem> {
 fn article(type_name: &str) -> &'static str {
     if type_name.starts_with(['a', 'i']) { "an" } else { "a" }
 }
-
-// BRIDGE: use ClaimsError
-impl From<ClaimsError> for String {
-    fn from(error: ClaimsError) -> Self {
-        error.to_string()
-    }
-}

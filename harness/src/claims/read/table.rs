@@ -68,7 +68,6 @@ fn read_table(
         sources: ClaimList::ALL.into_iter().filter_map(source_of).collect(),
         always: read_claim_set(&fields, op, catalog)?,
         also: Vec::new(),
-        parts: Vec::new(), // BRIDGE
     };
     for also in fields.tables("also")? {
         let fields = also.fields(&["when", "dtypes", "backward", "mixed"])?;
@@ -86,7 +85,6 @@ fn read_table(
         let constraint = ConstraintEntry { op, declared, entry: Some(index) };
         add_constraint(&mut claims.constraints, constraint)?;
     }
-    table.parts = table.sets().cloned().collect(); // BRIDGE
     claims.tables.insert((device.to_owned(), op.to_owned()), table);
     Ok(())
 }

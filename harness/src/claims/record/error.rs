@@ -39,10 +39,3 @@ pub enum LineProblem {
     #[error(transparent)]
     CountNotANumber(#[from] ParseIntError),
 }
-
-// BRIDGE: use RecordError
-impl From<RecordError> for String {
-    fn from(error: RecordError) -> Self {
-        error.to_string()
-    }
-}

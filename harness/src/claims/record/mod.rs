@@ -8,7 +8,6 @@ mod error;
 mod sections;
 mod text;
 
-#[allow(unused_imports)] // BRIDGE: until every name has its user
 pub use error::RecordError;
 pub use sections::{Record, RecordSection, SectionKey};
 pub use text::{read_record, render_record};
