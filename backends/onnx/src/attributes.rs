@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use opinfo::{Attr, Attrs, Operands, Tensor};
-use opinfo_onnx_table::{Attribute, Entry, Value};
+use opinfo_onnx_table::{Attribute, Entry, Literal};
 use rten_onnx::onnx::{AttributeProto, AttributeType, DataType, TensorProto};
 
 use crate::backend::Result;
@@ -60,22 +60,22 @@ pub fn constant(name: &str, tensor: &Tensor) -> Result<TensorProto> {
 
 fn converted(attr: &Attr) -> Result<AttributeProto> {
     Ok(match attr {
-        &Attr::Flag(flag) => fixed(Value::Int(flag.into())),
-        &Attr::Int(value) => fixed(Value::Int(value)),
-        &Attr::Float(value) => fixed(Value::Float(value as f32)),
-        &Attr::DType(dtype) => fixed(Value::Int(value::code(dtype)?.into())),
+        &Attr::Flag(flag) => fixed(Literal::Int(flag.into())),
+        &Attr::Int(value) => fixed(Literal::Int(value)),
+        &Attr::Float(value) => fixed(Literal::Float(value as f32)),
+        &Attr::DType(dtype) => fixed(Literal::Int(value::code(dtype)?.into())),
         Attr::Sizes(sizes) => ints(sizes),
         Attr::Text(word) => text(word),
         other => return Err(format!("ONNX has no attribute like {other}").into()),
     })
 }
 
-fn fixed(value: Value) -> AttributeProto {
+fn fixed(value: Literal) -> AttributeProto {
     match value {
-        Value::Int(value) => AttributeProto { i: Some(value), ..typed(AttributeType::INT) },
-        Value::Float(value) => AttributeProto { f: Some(value), ..typed(AttributeType::FLOAT) },
-        Value::Ints(values) => ints(values),
-        Value::Text(word) => text(word),
+        Literal::Int(value) => AttributeProto { i: Some(value), ..typed(AttributeType::INT) },
+        Literal::Float(value) => AttributeProto { f: Some(value), ..typed(AttributeType::FLOAT) },
+        Literal::Ints(values) => ints(values),
+        Literal::Text(word) => text(word),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opinfo::{Args, Attr, Limit, OpInfo, Tensor};
-use opinfo_onnx_table::{Attribute, Direction, Entry, Value};
+use opinfo_onnx_table::{Attribute, Direction, Entry, Literal};
 use ort::value::DynTensor;
 
 use crate::backend::Result;
@@ -63,10 +63,10 @@ fn transposed(matrix: &DynTensor) -> Result<DynTensor> {
 /// The attributes of the op that an entry fixes.
 fn given(entry: &Entry) -> impl Iterator<Item = (&'static str, Attr)> {
     entry.attributes.iter().filter_map(|attribute| match *attribute {
-        Attribute::Given(name, Value::Int(value)) => Some((name, value.into())),
-        Attribute::Given(name, Value::Ints(values)) => Some((name, values.into())),
-        Attribute::Given(name, Value::Float(value)) => Some((name, f64::from(value).into())),
-        Attribute::Given(name, Value::Text(value)) => Some((name, value.into())),
+        Attribute::Given(name, Literal::Int(value)) => Some((name, value.into())),
+        Attribute::Given(name, Literal::Ints(values)) => Some((name, values.into())),
+        Attribute::Given(name, Literal::Float(value)) => Some((name, f64::from(value).into())),
+        Attribute::Given(name, Literal::Text(value)) => Some((name, value.into())),
         _ => None,
     })
 }

@@ -4,7 +4,7 @@
 //! as inputs, such as axes, is constant, as it is in exported models.
 
 use opinfo::{Args, Attr, DType, Tensor};
-use opinfo_onnx_table::{Entry, Input};
+use opinfo_onnx_table::{Entry, NodeInput};
 use ort::value::DynTensor;
 use rten_onnx::onnx::{
     DataType, Dimension, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TensorShapeProto,
@@ -93,45 +93,45 @@ impl<'a> Model<'a> {
 
 /// A node that is given running statistics must return them too.
 fn outputs(entry: &Entry) -> usize {
-    let statistics = entry.inputs.iter().filter(|&&input| input == Input::Statistic).count();
+    let statistics = entry.inputs.iter().filter(|&&input| input == NodeInput::Statistic).count();
     entry.returns.iter().max().map_or(0, |last| last + 1) + statistics
 }
 
 fn source<'a>(
-    input: &Input,
+    input: &NodeInput,
     args: &'a Args<'_, OnnxRuntime>,
     weights: Weights,
 ) -> Result<Source<'a>> {
     let first_shape = || value::shape(args.tensors()[0]);
     let vector = |values: Vec<i64>| Tensor::new([values.len()], &values);
     Ok(Source::Constant(match *input {
-        Input::Tensor(operand) => match (args.get(operand.name), operand.role, weights) {
+        NodeInput::Tensor(operand) => match (args.get(operand.name), operand.role, weights) {
             (None, ..) => return Ok(Source::Absent),
             (Some(tensor), Some(_), Weights::Constant) => value::download(tensor)?,
             (Some(tensor), ..) => return Ok(Source::Operand(tensor)),
         },
-        Input::PerChannel(operand) => {
+        NodeInput::PerChannel(operand) => {
             let (slopes, rank) = (value::download(&args[operand.name])?, first_shape()?.len());
             let shape = [slopes.shape(), &vec![1; rank.saturating_sub(2)]].concat();
             let slopes = Tensor::from_bytes(slopes.dtype(), shape, slopes.bytes())?;
             return Ok(Source::Made(value::upload(&slopes)?));
         }
-        Input::Statistic => {
+        NodeInput::Statistic => {
             return Ok(Source::Made(value::upload(&value::download(&args["weight"])?)?));
         }
-        Input::Factors | Input::Unused => return Ok(Source::Absent),
-        Input::Transposed(_) => unreachable!("only entries that are read have one"),
-        Input::Scalar(name) => Tensor::from_f64(args.dtype(), [], &[number(args, name)])?,
-        Input::OffAndOn => Tensor::from_f64(args.dtype(), [2], &[0.0, 1.0])?,
-        Input::Int(name) => Tensor::new([], &[args.int(name)])?,
-        Input::Ints(names) => vector(names.iter().flat_map(|name| ints(args, name)).collect())?,
-        Input::Each(name, value) => vector(vec![value; args.sizes(name).len()])?,
-        Input::Length(axis) => {
+        NodeInput::Factors | NodeInput::Unused => return Ok(Source::Absent),
+        NodeInput::Transposed(_) => unreachable!("only entries that are read have one"),
+        NodeInput::Scalar(name) => Tensor::from_f64(args.dtype(), [], &[number(args, name)])?,
+        NodeInput::OffAndOn => Tensor::from_f64(args.dtype(), [2], &[0.0, 1.0])?,
+        NodeInput::Int(name) => Tensor::new([], &[args.int(name)])?,
+        NodeInput::Ints(names) => vector(names.iter().flat_map(|name| ints(args, name)).collect())?,
+        NodeInput::Each(name, value) => vector(vec![value; args.sizes(name).len()])?,
+        NodeInput::Length(axis) => {
             // An axis that does not exist is passed on, so that the runtime is the one to refuse
             // it.
             vector(vec![first_shape()?.get(args.size(axis)).map_or(1, |&length| length as i64)])?
         }
-        Input::Positions => {
+        NodeInput::Positions => {
             let [batch, _, positions, _] = first_shape()?[..] else {
                 return Err("the input is not of rank 4".into());
             };

@@ -14,8 +14,6 @@ mod reductions;
 
 pub use dtype::{code_of, dtype_of, element_name};
 pub use entry::{Attribute, Direction, Entry, Literal, NodeInput, NodeOutput, Operand};
-// BRIDGE: use Literal and NodeInput
-pub use entry::{Literal as Value, NodeInput as Input};
 
 /// Every entry. Where several match one node, the closest match comes first.
 pub fn entries() -> impl Iterator<Item = &'static Entry> {

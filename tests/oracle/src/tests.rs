@@ -19,3 +19,4 @@ mod setup;
 mod severity;
 mod subnormals;
 mod tensors;
+mod worked_bound;
