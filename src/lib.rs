@@ -31,9 +31,10 @@
 //! }
 //! ```
 //!
-//! `.dtypes(..)` is a *claim* that the op works in those dtypes. `cargo test --test conformance` runs
-//! both ops in every dtype, claimed or not, and fails if a claim is untrue or a result is wrong. This
-//! test is called the *gate*. Kernels run in worker processes, so a crash or a hang does not end it.
+//! `.dtypes(..)` is a *claim* that the op works in those dtypes. `cargo test --test conformance`
+//! runs both ops in every dtype, claimed or not, and fails if a claim is untrue or a result is
+//! wrong. This test is called the *gate*. Kernels run in worker processes, so a crash or a hang
+//! does not end it.
 //!
 //! | To | Start at |
 //! |---|---|
@@ -64,7 +65,8 @@ use std::process::ExitCode;
 use opinfo_harness::Suite;
 use opinfo_harness::worker;
 
-/// The `f16` and `bf16` that a [`Tensor`] holds. If you depend on `half` 2, they are the same types.
+/// The `f16` and `bf16` that a [`Tensor`] holds. If you depend on `half` 2, they are the same
+/// types.
 pub use half;
 pub use host::Host;
 pub use opinfo_core::{
@@ -88,8 +90,8 @@ pub mod __private {
 /// failed, and 2 if the run could not be made.
 ///
 /// The program starts itself again for each worker, with the same environment and no arguments.
-/// So the code before this call runs in every worker too, and must build the same backend each time.
-/// Do not initialize a driver before [`Backend::open`].
+/// So the code before this call runs in every worker too, and must build the same backend each
+/// time. Do not initialize a driver before [`Backend::open`].
 ///
 /// With the argument `--worker`, the program is a worker for `opinfo run`, which may be on another
 /// machine. They talk over stdin and stdout.

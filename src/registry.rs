@@ -27,22 +27,22 @@ use opinfo_harness::{BuildError, Package};
 /// }
 /// ```
 ///
-/// Within the braces, `OpInfo` means `OpInfo<Host>`, so the compiler can infer the argument types of
-/// the closures. In a function of your own, write `OpInfo::<Host>::new`. Mark that function
+/// Within the braces, `OpInfo` means `OpInfo<Host>`, so the compiler can infer the argument types
+/// of the closures. In a function of your own, write `OpInfo::<Host>::new`. Mark that function
 /// `#[track_caller]`, so that a failure points at the line that calls it.
 ///
 /// To register ops from a table, pass an iterator: `register! { Host: ..iterator_of_infos }`.
 ///
 /// You can use the macro in any module and any number of times, for example next to each kernel in
-/// your library's `src`. The test must then name that library, at least with `use my_library as _;`,
-/// or the linker leaves its registrations out.
+/// your library's `src`. The test must then name that library, at least with
+/// `use my_library as _;`, or the linker leaves its registrations out.
 #[macro_export]
 macro_rules! register {
     ($backend:ty : .. $infos:expr $(,)?) => {
         const _: () = {
-            // The type alias below shadows the caller's import of `OpInfo`, so the compiler would warn
-            // that the import is unused. This `use` marks it as used. If the caller has no such
-            // import, the `use` finds the constant instead.
+            // The type alias below shadows the caller's import of `OpInfo`, so the compiler would
+            // warn that the import is unused. This `use` marks it as used. If the caller has no
+            // such import, the `use` finds the constant instead.
             #[allow(non_upper_case_globals, dead_code)]
             const OpInfo: () = ();
             #[allow(unused_imports)]
@@ -68,7 +68,8 @@ macro_rules! register {
     };
 }
 
-/// One use of `register!`. `inventory` cannot collect a generic type, so the backend's type is erased.
+/// One use of `register!`. `inventory` cannot collect a generic type, so the backend's type is
+/// erased.
 pub struct Registration {
     /// The backend's type.
     pub backend: fn() -> TypeId,
@@ -89,7 +90,8 @@ pub fn erase<B: Backend>(infos: Vec<OpInfo<B>>) -> Box<dyn Any> {
     Box::new(infos)
 }
 
-/// The registrations for a backend, sorted by source line. `inventory`'s order depends on the linker.
+/// The registrations for a backend, sorted by source line. `inventory`'s order depends on the
+/// linker.
 fn registrations<B: Backend>() -> Vec<&'static Registration> {
     let all = inventory::iter::<Registration>.into_iter();
     let mut found: Vec<_> =

@@ -52,8 +52,9 @@ impl Worker {
     }
 }
 
-/// Takes the place of [`Worker::main`] on a machine that cannot start the worker. It prints the reason,
-/// and has one ignored test for each device. That test fails if `OPINFO_REQUIRE` names the device.
+/// Takes the place of [`Worker::main`] on a machine that cannot start the worker. It prints the
+/// reason, and has one ignored test for each device. That test fails if `OPINFO_REQUIRE` names the
+/// device.
 ///
 /// [`Worker`] has an example.
 pub fn skipped(backend: &str, devices: &[&str], reason: &str) -> ExitCode {

@@ -11,8 +11,8 @@
 //! | `messages` | words what the console shows |
 //! | `run` | drives a run from its flags to its exit status |
 //!
-//! Each function here returns the exit status of its program: 0 if the gate passed, 101 if it failed,
-//! and 2 if the run could not be made.
+//! Each function here returns the exit status of its program: 0 if the gate passed, 101 if it
+//! failed, and 2 if the run could not be made.
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 

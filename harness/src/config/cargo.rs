@@ -60,7 +60,8 @@ fn parent_process() -> Option<(Vec<String>, PathBuf)> {
 }
 
 impl Cargo {
-    /// Returns `None` without Cargo or without a package, as for a binary that was copied elsewhere.
+    /// Returns `None` without Cargo or without a package, as for a binary that was copied
+    /// elsewhere.
     pub fn query(package_dir: &Path) -> Option<Self> {
         let manifest = package_dir.join("Cargo.toml").canonicalize().ok()?;
         let is_cargo = |(words, _): &(Vec<String>, PathBuf)| {

@@ -1,7 +1,8 @@
 //! The command line of a test binary.
 //!
-//! libtest-mimic parses most of it. This file first takes out what that crate would reject: opinfo's
-//! own flags, the flags that only libtest has, and every filter, since the crate takes only one.
+//! libtest-mimic parses most of it. This file first takes out what that crate would reject:
+//! opinfo's own flags, the flags that only libtest has, and every filter, since the crate takes
+//! only one.
 
 use std::env;
 use std::ffi::OsString;

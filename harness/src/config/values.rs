@@ -9,7 +9,8 @@ use opinfo_core::{DType, Family, Pass, Signature, UnknownName};
 use super::bless::BlessLevel;
 use super::shard::InvalidShard;
 
-const TIMEOUT_SECONDS: RangeInclusive<f64> = 0.001..=1e7;
+const MIN_SECONDS: f64 = 0.001;
+const MAX_SECONDS: f64 = 1e7;
 
 /// Why a value is not valid for its variable.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +23,7 @@ pub enum ValueError {
     EmptyList,
     #[error("expected a whole number from {} to {}", .0.start(), .0.end())]
     Number(RangeInclusive<u64>),
-    #[error("expected a number of seconds from {} to {}", TIMEOUT_SECONDS.start(), TIMEOUT_SECONDS.end())]
+    #[error("expected a number of seconds from {MIN_SECONDS} to {MAX_SECONDS}")]
     Seconds,
     #[error("expected `claims`, to update the claims, or `all`, to record defects as known too")]
     BlessLevel,
@@ -61,7 +62,7 @@ pub fn number<T: TryFrom<u64>>(text: &str, range: RangeInclusive<u64>) -> Result
 }
 
 pub fn seconds(text: &str) -> Result<Duration, ValueError> {
-    let seconds = text.parse().ok().filter(|seconds| TIMEOUT_SECONDS.contains(seconds));
+    let seconds = text.parse().ok().filter(|seconds| (MIN_SECONDS..=MAX_SECONDS).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or(ValueError::Seconds)
 }
 

@@ -72,8 +72,8 @@ impl Commands<'_> {
         format!("--exact {}", shell_word(&self.catalog.trial_name(device, op)))
     }
 
-    /// `first` is an assignment that leads the command, and `also_repeated` are further variables to
-    /// take over from this run. `first` and `arguments` are quoted already.
+    /// `first` is an assignment that leads the command, and `also_repeated` are further variables
+    /// to take over from this run. `first` and `arguments` are quoted already.
     fn command(
         self,
         first: Option<String>,

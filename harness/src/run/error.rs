@@ -144,7 +144,8 @@ impl fmt::Display for BuildError {
 /// An op could not be probed.
 #[derive(Debug, thiserror::Error)]
 pub struct OpError {
-    /// The `file:line` of the op's registration, or of its constraint or workaround that is at fault.
+    /// The `file:line` of the op's registration, or of its constraint or workaround that is at
+    /// fault.
     pub source_line: String,
     pub op: String,
     pub part: OpPart,

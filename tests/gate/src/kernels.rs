@@ -72,8 +72,8 @@ fn rows<'a>(input: &'a Tensor, args: &Args<'_, Mock>) -> Result<(usize, &'a [usi
     }
 }
 
-/// Promotes floats as PyTorch does. The behaviour `unpromoted` keeps the dtype of `input`, and `garbage`
-/// reads the bytes of `other` in that dtype.
+/// Promotes floats as PyTorch does. The behaviour `unpromoted` keeps the dtype of `input`, and
+/// `garbage` reads the bytes of `other` in that dtype.
 pub fn add(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
     let (input, other) = (&args["input"], &args["other"]);
     let (a, b) = (input.dtype(), other.dtype());

@@ -1,4 +1,5 @@
-//! The mock library's ops. A few names are standard ops or have a formula, and any other copies its input.
+//! The mock library's ops. A few names are standard ops or have a formula, and any other copies its
+//! input.
 
 use opinfo::DType::{F16, F32, F64};
 use opinfo::{Constraint, Family, Limit, OpInfo, Samples, Tensor, Workaround, ops};
@@ -65,7 +66,8 @@ fn with_option(info: OpInfo<Mock>, option: &str, script: Script) -> OpInfo<Mock>
     }
 }
 
-/// The families of the samples are `basic` (`small`, `wide`), `shape` (`unit`) and `long` (`a` to `f`).
+/// The families of the samples are `basic` (`small`, `wide`), `shape` (`unit`) and `long` (`a` to
+/// `f`).
 fn samples(samples: &mut Samples<'_>) {
     let mut add = |family, name: &str, shape: [usize; 2]| {
         samples.add(family, name).operand_within("input", shape, 1.0..=4.0).attr("name", name);

@@ -4,8 +4,8 @@
 //! copy +code f32 bf16 bf16:wrong@a,b; sum f32
 //! ```
 //!
-//! This library has two ops. `copy` has the option `code`, and is right in f32 and bf16, except that
-//! it is wrong in bf16 on the samples `a` and `b`. `sum` is right in f32. All else is refused.
+//! This library has two ops. `copy` has the option `code`, and is right in f32 and bf16, except
+//! that it is wrong in bf16 on the samples `a` and `b`. `sum` is right in f32. All else is refused.
 //!
 //! An op's name is followed by its options, each with a `+`, and by its rules. A rule is
 //! `[DEVICE>][backward/|switched/]SIGNATURE[:BEHAVIOUR[@WHEN]]`, and the last rule that matches a

@@ -41,8 +41,8 @@ impl<'a> FailureContext<'a> {
         &self.gate.catalog().ops[op].source
     }
 
-    /// The `file:line` where a cell is claimed, or would be. If the trial has no claims, it is where
-    /// the op is registered.
+    /// The `file:line` where a cell is claimed, or would be. If the trial has no claims, it is
+    /// where the op is registered.
     pub(super) fn claim_source(self, cell: &Cell) -> &'a str {
         let Some(table) = self.gate.claims.table(&cell.device, &cell.op) else {
             return self.op_source(&cell.op);

@@ -13,6 +13,7 @@ pub fn adapter_fix(
     if let Some((choice, name)) = convention(cell, finding, conventions) {
         return Some(format!("if {choice}, say so in the backend's conventions, with `{name}`"));
     }
+    // Missing outputs have the symptom of a wrong shape, and only the message tells them apart.
     let lacks_outputs = finding.symptom == Some(SymptomKind::Shape)
         && cell.outputs.len() == 1
         && finding.message.contains(" outputs, expected ");
@@ -43,6 +44,7 @@ fn convention(
         {
             Some(("a panic is how the library refuses a call", "refuses_by_panic"))
         }
+        // No field of a finding says that its samples are empty, so the cause has to.
         (Status::Partial, _) if finding.cause.ends_with("for empty tensors") => {
             Some(("the library takes no empty tensors", "takes_empty"))
         }
@@ -100,8 +102,8 @@ mod tests {
                 "device": "cpu", "op": words[0], "pass": "forward", "dtype": words[1], "with": {},
                 "claimed": false, "status": words[2], "samples": 2, "passed": 1,
                 "findings": [{
-                    "status": words[2], "family": words[3], "symptom": words.get(4), "message": "", "samples": ["a"],
-                    "cause": "is refused for empty tensors",
+                    "status": words[2], "family": words[3], "symptom": words.get(4),
+                    "message": "", "samples": ["a"], "cause": "is refused for empty tensors",
                 }],
             }))
             .unwrap();

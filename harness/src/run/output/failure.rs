@@ -27,7 +27,8 @@ pub(super) fn file_and_line(location: &Location) -> Option<(String, u32)> {
 
 fn from_repository_root(file: &str) -> Option<String> {
     let current_dir = env::current_dir().ok()?.canonicalize().ok()?;
-    // The compiler names a file from the root of its workspace, which is this directory or a parent.
+    // The compiler names a file from the root of its workspace, which is this directory or a
+    // parent.
     let path = current_dir.ancestors().find_map(|dir| dir.join(file).canonicalize().ok())?;
     let parts = path.strip_prefix(repository_root(&current_dir)).ok()?.iter();
     Some(parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))

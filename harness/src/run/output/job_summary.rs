@@ -1,4 +1,5 @@
-//! Writes the summary of a GitHub Actions job: Markdown in the file that `GITHUB_STEP_SUMMARY` names.
+//! Writes the summary of a GitHub Actions job: Markdown in the file that `GITHUB_STEP_SUMMARY`
+//! names.
 
 use std::path::Path;
 use std::{env, fs};
@@ -15,7 +16,8 @@ use crate::messages::notices;
 
 /// GitHub drops the whole summary of a step if it is above 1 MiB.
 const MAX_FILE_BYTES: usize = 1_000_000;
-/// A support matrix is left out if it would leave less than this for the failures of other backends.
+/// A support matrix is left out if it would leave less than this for the failures of other
+/// backends.
 const RESERVED_BYTES: usize = 200_000;
 const MAX_FAILURES: usize = 50;
 const MAX_FAILURE_CHARS: usize = 3000;

@@ -75,8 +75,8 @@ impl CellProbe<'_> {
 
     /// Whether this cell must not run on a worker that has run `earlier`.
     ///
-    /// If `sum` in f16 does damage, its worker runs no other cell. A worker that has run `sum` in any
-    /// other dtype is suspect too: it may go on with `sum`, but not with another op.
+    /// If `sum` in f16 does damage, its worker runs no other cell. A worker that has run `sum` in
+    /// any other dtype is suspect too: it may go on with `sum`, but not with another op.
     pub fn must_not_follow(&self, earlier: &OpCell) -> bool {
         let budget = self.device.pool.retry_budget();
         let is_culprit = |(culprit, _): &(OpCell, _)| {

@@ -39,8 +39,8 @@ impl<'a> DamageSearch<'a> {
         Some(Self { victim, fresh, probers: BTreeMap::new(), start: Instant::now(), time_limit })
     }
 
-    /// Whether a cell of `history` is why the victim's result was `failed`. If so, that cell is added
-    /// to the device's culprits.
+    /// Whether a cell of `history` is why the victim's result was `failed`. If so, that cell is
+    /// added to the device's culprits.
     pub fn blames_earlier_cell(
         mut self,
         history: &[OpCell],
@@ -143,8 +143,8 @@ impl<'a> DamageSearch<'a> {
         cells.filter(is_harmless).take(MAX_CONTROL_CELLS).collect()
     }
 
-    /// Runs `cells` and then the victim on a fresh worker. Once the time is up this returns `false`,
-    /// which ends the search.
+    /// Runs `cells` and then the victim on a fresh worker. Once the time is up this returns
+    /// `false`, which ends the search.
     fn victim_fails_after(
         &mut self,
         cells: &[OpCell],

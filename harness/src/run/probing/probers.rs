@@ -1,4 +1,5 @@
-//! Builds the prober of an op, with the constraints and workarounds from both the code and the file.
+//! Builds the prober of an op, with the constraints and workarounds from both the code and the
+//! file.
 
 use std::collections::BTreeSet;
 

@@ -72,8 +72,8 @@ fn retry(
     cell
 }
 
-/// Decides on a cell that gave `first` on a worker with this `history`, and `fresh` on a fresh worker,
-/// where it passed. `failing_repeat` is its next run on that worker, if it failed then.
+/// Decides on a cell that gave `first` on a worker with this `history`, and `fresh` on a fresh
+/// worker, where it passed. `failing_repeat` is its next run on that worker, if it failed then.
 fn assign_blame(
     probe: &CellProbe<'_>,
     history: &[OpCell],
@@ -101,8 +101,8 @@ fn assign_blame(
     Ok(if is_cleared { fresh } else { marked_unsteady(first) })
 }
 
-/// Whether two probes of a cell agree. A finding with a symptom quotes the values that came back, so
-/// its message is compared. The message of an error is not, since it may hold an address.
+/// Whether two probes of a cell agree. A finding with a symptom quotes the values that came back,
+/// so its message is compared. The message of an error is not, since it may hold an address.
 fn are_alike(a: &Cell, b: &Cell) -> bool {
     fn compared(finding: &Finding) -> impl PartialEq {
         let Finding { status, family, symptom, samples, message, .. } = finding;

@@ -28,7 +28,8 @@ pub struct Measurement {
     pub cells: Vec<Cell>,
     /// The cells in which the run selects no sample.
     pub without_samples: Vec<CellKey>,
-    /// The cells of earlier rounds, each of which made blessing change a constraint or a workaround.
+    /// The cells of earlier rounds, each of which made blessing change a constraint or a
+    /// workaround.
     pub earlier_rounds: Vec<Vec<Cell>>,
     /// The claims with those changes, if there were any.
     pub redeclared_claims: Option<Claims>,
@@ -151,7 +152,8 @@ impl Measurer<'_> {
     }
 }
 
-/// Trying a cast runs the kernel of another cell. What that kernel got wrong counts against its cell.
+/// Trying a cast runs the kernel of another cell. What that kernel got wrong counts against its
+/// cell.
 fn add_findings_of_attempts(cells: &mut [Cell], attempts: impl Iterator<Item = CastAttempt>) {
     for CastAttempt { signature, findings } in attempts {
         let is_target =

@@ -29,8 +29,8 @@ pub fn check_filters(flags: &Flags, catalog: &Catalog) -> Result<(), RunError> {
     }
 }
 
-/// The edit distance from a filter to the closest part of a trial's name. For example, `cpu::smu` is
-/// compared with `lib::cpu` and with `cpu::sum`.
+/// The edit distance from a filter to the closest part of a trial's name. For example, `cpu::smu`
+/// is compared with `lib::cpu` and with `cpu::sum`.
 fn distance(filter: &str, trial: &str) -> Option<usize> {
     let filter_parts: Vec<&str> = filter.split("::").filter(|part| !part.is_empty()).collect();
     let trial_parts: Vec<&str> = trial.split("::").collect();

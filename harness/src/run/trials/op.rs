@@ -91,8 +91,8 @@ impl OpTrial {
         }
     }
 
-    /// Gives each cell that was found to damage its worker the finding that says so. Returns whether
-    /// any of these findings is new.
+    /// Gives each cell that was found to damage its worker the finding that says so. Returns
+    /// whether any of these findings is new.
     fn add_damage_findings(&self, measurement: &mut Measurement) -> bool {
         let mut has_new_findings = false;
         let budget = self.device.pool.retry_budget();

@@ -12,8 +12,8 @@ fn entry(name: &str, ops: &str, dtypes: &str, how: &str) -> String {
     )
 }
 
-/// A project whose ops `copy` and `twin` claim f32, and reach f16 by a workaround that casts to f32.
-/// The workaround starts on line 4 of the claims file.
+/// A project whose ops `copy` and `twin` claim f32, and reach f16 by a workaround that casts to
+/// f32. The workaround starts on line 4 of the claims file.
 fn with_widening(ops: &str) -> Project {
     let widen = entry("widen", "'copy', 'twin'", "'f16'", "cast = 'f32'");
     Project::new(ops).with_claims(&format!(

@@ -106,7 +106,8 @@ impl Snapshot {
         }
     }
 
-    /// Checks that each file equals the file of that name in one of `others`. Drafts are not checked.
+    /// Checks that each file equals the file of that name in one of `others`. Drafts are not
+    /// checked.
     #[track_caller]
     pub fn has_only_files_from(&self, others: &[&Self]) {
         for (name, (text, _)) in self.0.iter().filter(|(name, _)| !is_draft(name)) {

@@ -104,7 +104,8 @@ impl Project {
         json!([each(&results["failures"], "trial"), cells, results["skipped"]])
     }
 
-    /// Finds a cell of an op by a name such as `backward/f32,to=f64`, on the first device that has it.
+    /// Finds a cell of an op by a name such as `backward/f32,to=f64`, on the first device that has
+    /// it.
     #[track_caller]
     pub fn cell(&self, op: &str, name: &str) -> Value {
         let (pass, signature) = name.split_once('/').unwrap_or(("forward", name));
@@ -150,7 +151,8 @@ impl Project {
         command
     }
 
-    /// Runs the gate. The line holds variables and then arguments, as in `OPINFO_QUICK=1 --exact x`.
+    /// Runs the gate. The line holds variables and then arguments, as in
+    /// `OPINFO_QUICK=1 --exact x`.
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.gate_command(line))
     }
@@ -173,8 +175,8 @@ impl Project {
         Run::of(shell.env_remove("CARGO_MANIFEST_DIR").env_remove("OPINFO_OUT").args(["-c", line]))
     }
 
-    /// Blesses, checks that the gate then passes and that blessing again changes nothing, and returns
-    /// the claims file.
+    /// Blesses, checks that the gate then passes and that blessing again changes nothing, and
+    /// returns the claims file.
     #[track_caller]
     pub fn bless(&self, level: &str) -> String {
         let line = format!("OPINFO_BLESS={level}");
