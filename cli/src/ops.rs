@@ -22,12 +22,12 @@ pub struct Ops {
 impl Ops {
     pub fn run(self) -> Result<ExitCode, Error> {
         let valid: Vec<String> = STANDARD.iter().map(|op| op.name()).collect();
-        if let Some(unknown) = self.names.iter().find(|name| !valid.contains(name)) {
-            return Err(UnknownName::new("op", unknown, &valid).into());
+        let mut lines = String::new();
+        for name in if self.names.is_empty() { &valid } else { &self.names } {
+            let index = valid.iter().position(|valid| valid == name);
+            let index = index.ok_or_else(|| UnknownName::new("op", name, &valid))?;
+            lines += &(STANDARD[index].usage() + "\n");
         }
-        let shown =
-            STANDARD.iter().filter(|op| self.names.is_empty() || self.names.contains(&op.name()));
-        let lines: String = shown.map(|op| op.usage() + "\n").collect();
         stdout::print(&lines).map(|()| ExitCode::SUCCESS)
     }
 }

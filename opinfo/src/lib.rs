@@ -55,5 +55,3 @@ pub use result::{
     SymptomKind, WorkaroundUse,
 };
 pub use tensor::{DType, Element, Scalar, Tensor, TensorError, parse_dtypes};
-
-pub use Constraint as Rule; // BRIDGE: use Constraint, which has the fields that Rule had

@@ -97,7 +97,7 @@ fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell 
     declaration.constraints.extend(declared.iter().map(|constraint| DeclaredConstraint {
         device: "cpu".into(),
         dtypes: None,
-        rule: constraint.clone().named_in_refusal(),
+        constraint: constraint.clone().named_in_refusal(),
         source: String::new(),
     }));
     let (device, options) =

@@ -119,8 +119,9 @@ fn change_in_defects(
 fn change_in_requirements(before: &Cell, after: &Cell) -> Option<Change> {
     let needs_workaround = |cell: &Cell| cell.workaround.as_ref().is_some_and(|used| used.helps());
     let constraint_only_in = |cell: &Cell, other: &Cell| {
-        let mut constraints = cell.constraints.iter().map(|used| &used.rule);
-        let extra = constraints.find(|c| other.constraints.iter().all(|used| used.rule != **c));
+        let mut constraints = cell.constraints.iter().map(|used| &used.constraint);
+        let extra =
+            constraints.find(|c| other.constraints.iter().all(|used| used.constraint != **c));
         extra.map(ToString::to_string)
     };
     match (needs_workaround(before), needs_workaround(after)) {

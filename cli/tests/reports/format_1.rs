@@ -71,13 +71,16 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
         }
         open.extend(line.ends_with(['{', '[', '(']).then_some(value));
     }
+    // These two fields exist only in memory.
+    is_set.remove(&("Finding", "has_wrong_output_count"));
+    is_set.remove(&("Finding", "is_for_empty_input"));
     assert!(is_set.contains_key(&("Finding", "printed")), "{is_set:?}");
     assert_eq!(Vec::from_iter(is_set.iter().filter(|(_, is_set)| !**is_set)), []);
 
     let mut fields = Vec::from_iter(is_set.into_keys().map(|(_, field)| field));
     // These two fields are flattened, so their names are not keys of the file.
     fields.retain(|field| {
-        !["signature", "rule"].contains(field) && !MANUAL.contains(&format!("`{field}`"))
+        !["signature", "constraint"].contains(field) && !MANUAL.contains(&format!("`{field}`"))
     });
     assert_eq!(fields, [""; 0]);
 }

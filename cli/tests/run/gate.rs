@@ -111,5 +111,6 @@ fn the_author_of_a_worker_can_look_up_operands_and_attributes() {
         .says("index: indices [")
         .says("cast(input: [3, 5, 7], to=DTYPE)\n");
     assert_eq!(ops("").exits(0).text.lines().count(), opinfo_core::ops::STANDARD.len());
+    assert!(ops("sum abs").exits(0).text.starts_with("sum("));
     ops("liner").exits(2).says(r#"did you mean "linear"?"#);
 }

@@ -52,7 +52,7 @@ pub fn context() -> GateContext {
         machine,
         reseeded: false,
         narrowed: false,
-        is_native: false,
+        without_workarounds: false,
         blesses: false,
         keeps_support: false,
     }
@@ -104,6 +104,8 @@ impl RandomCells {
             smallest: None,
             printed: String::new(),
             known: None,
+            has_wrong_output_count: false,
+            is_for_empty_input: false,
         }
     }
 

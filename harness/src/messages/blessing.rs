@@ -62,7 +62,7 @@ fn describe_known(known: &KnownEntry) -> String {
 
 fn describe_constraint(ConstraintEntry { op, declared, .. }: &ConstraintEntry) -> String {
     let dtypes = declared.dtypes.as_ref().map_or("every dtype".into(), list);
-    format!("the constraint of {op} on {} in {dtypes}: {}", declared.device, declared.rule)
+    format!("the constraint of {op} on {} in {dtypes}: {}", declared.device, declared.constraint)
 }
 
 fn describe_workaround(entry: &WorkaroundEntry) -> String {

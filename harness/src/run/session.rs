@@ -68,7 +68,7 @@ impl Session {
             },
             reseeded: settings.is_reseeded(),
             narrowed: settings.is_narrowed(),
-            is_native: !disabled_workarounds.is_empty(),
+            without_workarounds: !disabled_workarounds.is_empty(),
             blesses: settings.bless.is_some(),
             keeps_support: support::path(&claims_file.path, &suite.backend).exists(),
         };

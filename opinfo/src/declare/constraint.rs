@@ -334,7 +334,7 @@ pub struct DeclaredConstraint {
     /// The dtypes of the cells that the constraint holds in. `None` is all.
     pub dtypes: Option<Vec<DType>>,
     /// What it requires.
-    pub rule: Constraint, // BRIDGE: rename this field to `constraint`
+    pub constraint: Constraint,
     /// `file:line`
     pub source: String,
 }

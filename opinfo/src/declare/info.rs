@@ -324,7 +324,7 @@ impl<B: Backend> OpInfo<B> {
         self.declaration.constraints.push(DeclaredConstraint {
             device: device.to_owned(),
             dtypes,
-            rule: constraint,
+            constraint,
             source: caller(),
         });
         self
@@ -334,11 +334,7 @@ impl<B: Backend> OpInfo<B> {
     #[track_caller]
     pub fn workaround(mut self, device: &str, workaround: Workaround) -> Self {
         let (device, source) = (device.to_owned(), caller());
-        self.declaration.workarounds.push(DeclaredWorkaround {
-            device,
-            detour: workaround,
-            source,
-        });
+        self.declaration.workarounds.push(DeclaredWorkaround { device, workaround, source });
         self
     }
 

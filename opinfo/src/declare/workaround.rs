@@ -123,7 +123,7 @@ pub struct DeclaredWorkaround {
     /// The device.
     pub device: String,
     /// What it does.
-    pub detour: Workaround, // BRIDGE: rename this field to `workaround`
+    pub workaround: Workaround,
     /// `file:line`
     pub source: String,
 }

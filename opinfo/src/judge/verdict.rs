@@ -51,8 +51,10 @@ pub enum Symptom {
     ChangedInput,
     /// An output has the wrong dtype.
     DType,
-    /// An output has the wrong shape, or their number is wrong.
+    /// An output has the wrong shape.
     Shape,
+    /// There are too few or too many outputs.
+    OutputCount,
     /// A gradient is absent.
     NoGradient,
     /// A number came back where the answer is NaN.
@@ -74,7 +76,7 @@ impl Symptom {
             Self::Accepted => SymptomKind::Accepted,
             Self::ChangedInput => SymptomKind::ChangedInput,
             Self::DType => SymptomKind::DType,
-            Self::Shape => SymptomKind::Shape,
+            Self::Shape | Self::OutputCount => SymptomKind::Shape,
             Self::NoGradient => SymptomKind::NoGradient,
             Self::LostNan => SymptomKind::LostNan,
             Self::NotFinite => SymptomKind::NotFinite,
@@ -240,7 +242,7 @@ impl CellJudge<'_> {
         let fewest = self.outputs.filter(|_| call.upstream.is_none()).unwrap_or(all).min(all);
         if !(fewest..=all).contains(&got) {
             let expected = if got < fewest { fewest } else { all };
-            return failed(Symptom::Shape, format!("got {got} outputs, expected {expected}"));
+            return failed(Symptom::OutputCount, format!("got {got} outputs, expected {expected}"));
         }
         let mut wrong_dtype = None;
         for (index, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {

@@ -5,7 +5,7 @@ use crate::judge::{Explanation, Failure, Symptom};
 use crate::result::Status;
 use crate::samples::{Layout, Sample};
 
-/// An axis that stays longer than this in the smallest sample is worth indices_into out.
+/// An axis that stays longer than this in the smallest sample is worth pointing out.
 const NOTABLE_LENGTH: usize = 15;
 
 pub(super) fn describe(explanation: Explanation) -> String {
@@ -22,8 +22,8 @@ pub(super) fn describe(explanation: Explanation) -> String {
     }
 }
 
-/// The layouts and the length that shrinking could not take away, and that the failure so needs.
-/// The length counts only if shrinking was allowed to shorten axes.
+/// The layouts and the length that shrinking could not take away, which the failure therefore
+/// needs. The length counts only if shrinking was allowed to shorten axes.
 pub(super) fn conditions(smallest: &Sample, shortened: bool) -> Vec<String> {
     let mut conditions = Vec::new();
     for (operand, _, layout) in
@@ -73,7 +73,7 @@ pub(super) fn cause(
         (Symptom::Bias, _) | (_, Some(Explanation::Truncated)) => "truncates instead of rounding",
         (Symptom::ChangedInput, _) => "changes its input",
         (Symptom::DType, _) => "returns the wrong dtype",
-        (Symptom::Shape, _) => "returns the wrong shape",
+        (Symptom::Shape | Symptom::OutputCount, _) => "returns the wrong shape",
         (Symptom::NoGradient, _) => "gives no gradient and no error",
         (Symptom::LostNan, _) => "loses NaN",
         (Symptom::NotFinite, _) => "gives NaN or infinity where the answer is another",

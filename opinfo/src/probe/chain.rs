@@ -65,12 +65,13 @@ pub(super) fn follow<'a>(
     let mut steps: Vec<Step<'_>> = Vec::new();
     let mut signature = from.clone();
     loop {
-        let mut covering = workarounds.iter().filter(|declared| declared.detour.covers(&signature));
+        let mut covering =
+            workarounds.iter().filter(|declared| declared.workaround.covers(&signature));
         let Some(first) = covering.next() else { return Ok(steps) };
-        let workaround = &first.detour;
+        let workaround = &first.workaround;
         if let Some(second) = covering.next() {
             let problem = SetupProblem::OverlappingWorkarounds {
-                name: second.detour.name.clone(),
+                name: second.workaround.name.clone(),
                 signature,
                 other: workaround.name.clone(),
                 other_location: first.source.clone(),
@@ -96,7 +97,7 @@ pub(super) fn follow<'a>(
 /// Checks one workaround against its op.
 pub(super) fn check(op: &Op, declared: &DeclaredWorkaround) -> Result<(), SetupError> {
     use WorkaroundMistake::*;
-    let Workaround { name, reason, dtypes, targets, cast, roles, .. } = &declared.detour;
+    let Workaround { name, reason, dtypes, targets, cast, roles, .. } = &declared.workaround;
     let error = |problem| Err(SetupError::at(&declared.source, problem));
     let mistake = |mistake| error(SetupProblem::Workaround { name: name.clone(), mistake });
     let is_name_char = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);

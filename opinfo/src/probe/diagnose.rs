@@ -90,6 +90,8 @@ impl FindingBuilder<'_> {
         }
         Ok(Finding {
             symptom: group.failure.symptom.kind(),
+            has_wrong_output_count: group.failure.symptom == Symptom::OutputCount,
+            is_for_empty_input: group.example.is_empty(),
             samples: group.names,
             sizes: group.sizes,
             evidence,

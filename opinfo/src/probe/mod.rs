@@ -3,7 +3,6 @@
 //! Start reading at `prober.rs`. For each cell, `measure.rs` sends the samples that `select.rs`
 //! chooses, `tally.rs` collects the verdicts, and `diagnose.rs` explains each group of failures.
 
-mod bridge;
 mod cause;
 mod cell_runner;
 mod chain;
@@ -29,7 +28,3 @@ pub use runner::{CallRunner, RunnerError};
 pub use suggest::CastAttempt;
 
 pub use crate::call::{Outcome, Reply, Stage};
-
-pub use self::bridge::Prober; // BRIDGE: use OpProber
-pub use crate::samples::SampleOptions as Search; // BRIDGE: use samples::SampleOptions
-pub use CastAttempt as Tried; // BRIDGE: use CastAttempt

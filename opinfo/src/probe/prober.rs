@@ -167,8 +167,11 @@ impl OpProber {
         let source = self.source();
         let mut sets = vec![SampleSet::new(&source)?];
         for declared in &self.declaration.constraints {
-            fitting::check(&declared.rule, &Vec::from_iter(sets[0].recipes(&source).cloned()))
-                .map_err(|error| SetupError::at(&declared.source, error))?;
+            fitting::check(
+                &declared.constraint,
+                &Vec::from_iter(sets[0].recipes(&source).cloned()),
+            )
+            .map_err(|error| SetupError::at(&declared.source, error))?;
         }
         for &dtype in DType::ALL {
             let constraints = self.constraints_in(dtype);
@@ -188,7 +191,7 @@ impl OpProber {
     }
 
     fn constraints_in(&self, dtype: DType) -> Vec<Constraint> {
-        self.declared_in(dtype).map(|declared| declared.rule.clone()).collect()
+        self.declared_in(dtype).map(|declared| declared.constraint.clone()).collect()
     }
 
     fn declared_in(&self, dtype: DType) -> impl Iterator<Item = &DeclaredConstraint> {

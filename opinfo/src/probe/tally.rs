@@ -44,8 +44,10 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(constraints: &[Constraint]) -> Self {
-        let untested =
-            |constraint: &Constraint| ConstraintUse { rule: constraint.clone(), needed: None };
+        let untested = |constraint: &Constraint| ConstraintUse {
+            constraint: constraint.clone(),
+            needed: None,
+        };
         Self { constraints: constraints.iter().map(untested).collect(), ..Self::default() }
     }
 

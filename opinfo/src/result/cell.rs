@@ -115,7 +115,7 @@ impl Cell {
 pub struct ConstraintUse {
     /// What it requires.
     #[serde(flatten)]
-    pub rule: Constraint, // BRIDGE: rename this field to `constraint`
+    pub constraint: Constraint,
     /// False if every sample that breaks it came back right; absent if none was sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub needed: Option<bool>,

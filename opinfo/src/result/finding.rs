@@ -81,6 +81,12 @@ pub struct Finding {
     /// The reason of the known entry that excuses it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    /// Whether the kernel returned too few or too many outputs. Result files do not keep this.
+    #[serde(skip)]
+    pub has_wrong_output_count: bool,
+    /// Whether the smallest input has an empty operand. Result files do not keep this.
+    #[serde(skip)]
+    pub is_for_empty_input: bool,
 }
 
 impl Finding {
@@ -98,6 +104,8 @@ impl Finding {
             smallest: None,
             printed: String::new(),
             known: None,
+            has_wrong_output_count: false,
+            is_for_empty_input: false,
         }
     }
 

@@ -21,6 +21,3 @@ pub use options::SampleOptions;
 pub(crate) use recipe::{CellReference, Recipe, scalar_in};
 pub use sample::Sample;
 pub(crate) use set::{SampleSet, SampleSource};
-
-pub use crate::declare::Limit; // BRIDGE: use opinfo_core::Limit
-pub use crate::op::{Case, Samples}; // BRIDGE: use opinfo_core::{Case, Samples}

@@ -110,11 +110,12 @@ pub(crate) fn constraints(cell: &Cell) -> impl Iterator<Item = (&Constraint, &'s
     // test" would be said of all of them.
     let could_be_tested = cell.pass == Pass::Forward && cell.signature.with.is_empty();
     let declared = cell.constraints.iter().filter_map(move |used| match used.needed {
-        Some(true) => Some((&used.rule, "declared, and needed")),
-        Some(false) => Some((&used.rule, "declared, but not needed")),
-        None => could_be_tested.then_some((&used.rule, "declared, and not put to the test")),
+        Some(true) => Some((&used.constraint, "declared, and needed")),
+        Some(false) => Some((&used.constraint, "declared, but not needed")),
+        None => could_be_tested.then_some((&used.constraint, "declared, and not put to the test")),
     });
-    let inferred = cell.inferred.iter().map(|rule| (rule, "inferred, and not declared"));
+    let inferred =
+        cell.inferred.iter().map(|constraint| (constraint, "inferred, and not declared"));
     declared.chain(inferred).filter(|_| cell.status != Status::Refused)
 }
 

@@ -1,4 +1,4 @@
-//! The Python that this workspace's tests use. It has PyTorch, ONNX Runtime and pytest.
+//! The Python that this workspace's tests use. It has PyTorch, ONNX Runtime, pytest and Playwright.
 
 use std::env;
 use std::path::{Path, PathBuf};

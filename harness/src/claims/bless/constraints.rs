@@ -32,7 +32,7 @@ pub fn remove_stale(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOu
 
 pub fn add_missing(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOutcome<'_>) -> bool {
     let (mut tables, mut changed) = (OpTables::new(document, gate.claims), false);
-    for MissingConstraint { rule, dtypes, cells } in &outcome.missing_constraints {
+    for MissingConstraint { constraint, dtypes, cells } in &outcome.missing_constraints {
         let Cell { device, op, .. } = cells[0];
         if gate.claims.is_in_code(device, op) {
             continue;
@@ -43,15 +43,15 @@ pub fn add_missing(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOut
             editor::get_or_insert(table, ClaimList::Plain.key(), Array::new());
         }
         let mut list = TableList::inside(table, KEY);
-        list.insert(list.len(), constraint_table(rule, dtypes.as_ref()));
+        list.insert(list.len(), constraint_table(constraint, dtypes.as_ref()));
         changed = true;
     }
     changed
 }
 
 /// The element of `constraints` that declares an inferred constraint. Default values are left out.
-pub fn constraint_table(rule: &Constraint, dtypes: Option<&BTreeSet<DType>>) -> Table {
-    let (subject, axis) = match rule.measure {
+pub fn constraint_table(constraint: &Constraint, dtypes: Option<&BTreeSet<DType>>) -> Table {
+    let (subject, axis) = match constraint.measure {
         Measure::Axis(axis) => ("operand", Some(axis)),
         Measure::Rank => ("rank", None),
         Measure::Attr => ("attr", None),
@@ -60,12 +60,12 @@ pub fn constraint_table(rule: &Constraint, dtypes: Option<&BTreeSet<DType>>) -> 
     };
     let numbers = [
         ("axis", axis),
-        ("multiple_of", Some(rule.multiple_of).filter(|&factor| factor != 1)),
-        ("min", Some(rule.min).filter(|&min| min != 0)),
-        ("max", rule.max),
+        ("multiple_of", Some(constraint.multiple_of).filter(|&factor| factor != 1)),
+        ("min", Some(constraint.min).filter(|&min| min != 0)),
+        ("max", constraint.max),
     ];
     let mut table = Table::new();
-    table.insert(subject, value(&*rule.name));
+    table.insert(subject, value(&*constraint.name));
     table.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?))));
     if let Some(dtypes) = dtypes {
         editor::set_dtypes(&mut table, "dtypes", dtypes);

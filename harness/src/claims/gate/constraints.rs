@@ -21,7 +21,7 @@ pub struct StaleConstraint {
 
 /// A constraint that would explain refusals which no known entry excuses.
 pub struct MissingConstraint<'a> {
-    pub rule: &'a Constraint,
+    pub constraint: &'a Constraint,
     /// `None` if the constraint holds in every dtype in which the op runs.
     pub dtypes: Option<BTreeSet<DType>>,
     /// The cells in which the constraint was inferred. They all belong to one trial.
@@ -73,21 +73,25 @@ impl Gate<'_> {
             cell.pass == Pass::Forward && !is_mixed && !cell.outputs.is_empty()
         };
         let tested: Vec<&Cell> = trial.iter().filter(tests_constraints).collect();
-        let mut rules: Vec<&Constraint> = Vec::new();
+        let mut constraints: Vec<&Constraint> = Vec::new();
         for defect in defects.iter().filter(|defect| defect.finding.status == Status::Partial) {
             if tested.iter().any(|cell| ptr::eq(*cell, defect.cell)) {
-                let new = defect.cell.inferred.iter().filter(|rule| !rules.contains(rule));
-                rules.extend(new.collect::<Vec<_>>());
+                let new = defect
+                    .cell
+                    .inferred
+                    .iter()
+                    .filter(|constraint| !constraints.contains(constraint));
+                constraints.extend(new.collect::<Vec<_>>());
             }
         }
-        let missing = |rule: &'c Constraint| {
+        let missing = |constraint: &'c Constraint| {
             let cells: Vec<&Cell> =
-                tested.iter().copied().filter(|cell| cell.inferred.contains(rule)).collect();
+                tested.iter().copied().filter(|cell| cell.inferred.contains(constraint)).collect();
             let holds_in_all = cells.len() == tested.len() && !self.context.narrowed;
             let dtypes = cells.iter().map(|cell| cell.signature.dtype).collect();
-            MissingConstraint { rule, dtypes: (!holds_in_all).then_some(dtypes), cells }
+            MissingConstraint { constraint, dtypes: (!holds_in_all).then_some(dtypes), cells }
         };
-        rules.into_iter().map(missing).collect()
+        constraints.into_iter().map(missing).collect()
     }
 }
 
@@ -99,7 +103,7 @@ fn dtypes_where_needed_is(
     trial: &[Cell],
 ) -> BTreeSet<DType> {
     let shows_it = |cell: &&Cell| {
-        let uses = cell.constraints.iter().filter(|used| used.rule == declared.rule);
+        let uses = cell.constraints.iter().filter(|used| used.constraint == declared.constraint);
         uses.filter_map(|used| used.needed).any(|seen| (seen || cell.cut_short) == needed)
     };
     let dtypes = trial.iter().filter(shows_it).map(|cell| cell.signature.dtype);

@@ -14,7 +14,7 @@ pub struct GateContext {
     /// Whether a setting leaves out some cells or samples.
     pub narrowed: bool,
     /// Whether `OPINFO_WITHOUT` turns off some workaround.
-    pub is_native: bool,
+    pub without_workarounds: bool,
     /// Whether the run blesses.
     pub blesses: bool,
     /// Whether the project has a `SUPPORT.md`.
@@ -30,7 +30,7 @@ impl GateContext {
     /// Whether each sample makes the same call as the sample of that name in a default run. Only
     /// then can it be compared with the record.
     pub fn has_usual_samples(&self) -> bool {
-        !self.reseeded && !self.is_native
+        !self.reseeded && !self.without_workarounds
     }
 }
 

@@ -31,7 +31,7 @@ pub fn claims_in_code(catalog: &Catalog) -> Result<Claims, ClaimsError> {
             add_constraint(&mut claims.constraints, constraint)?;
         }
         claims.workarounds.extend(op.workarounds.iter().map(|declared| WorkaroundEntry {
-            workaround: declared.detour.clone(),
+            workaround: declared.workaround.clone(),
             ops: [name.clone()].into(),
             devices: [declared.device.clone()].into(),
             source: declared.source.clone(),

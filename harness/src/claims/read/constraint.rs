@@ -16,7 +16,7 @@ pub fn read_constraint(node: Node<'_>, device: &str) -> Result<DeclaredConstrain
     let fields = node.fields(&[SUBJECT_KEYS, NUMBER_KEYS, OTHER_KEYS].concat())?;
     let (name, measure) = read_subject(node, &fields)?;
     let number = |key| fields.get(key).map(Node::integer).transpose();
-    let rule = Constraint {
+    let constraint = Constraint {
         multiple_of: number("multiple_of")?.unwrap_or(1),
         min: number("min")?.unwrap_or(0),
         max: number("max")?,
@@ -24,7 +24,7 @@ pub fn read_constraint(node: Node<'_>, device: &str) -> Result<DeclaredConstrain
         ..Constraint::on(name, measure)
     };
     let dtypes = fields.names("dtypes", parse_dtypes)?.map(Vec::from_iter);
-    Ok(DeclaredConstraint { device: device.to_owned(), dtypes, rule, source: node.source() })
+    Ok(DeclaredConstraint { device: device.to_owned(), dtypes, constraint, source: node.source() })
 }
 
 /// The name of the constrained operand or attribute, and what is measured of it.
@@ -60,22 +60,23 @@ pub fn add_constraint(
     constraints: &mut Vec<ConstraintEntry>,
     new: ConstraintEntry,
 ) -> Result<(), ClaimsError> {
-    let DeclaredConstraint { device, rule, source, .. } = &new.declared;
+    let DeclaredConstraint { device, constraint, source, .. } = &new.declared;
     let dtypes = || DType::ALL.iter().copied().filter(|&dtype| new.declared.covers(dtype));
     // Whether a refusal names the constraint does not change which calls break it.
-    let limits = |rule: &Constraint| Constraint { named_in_refusal: false, ..rule.clone() };
+    let limits =
+        |constraint: &Constraint| Constraint { named_in_refusal: false, ..constraint.clone() };
     let is_repeated = |earlier: &&ConstraintEntry| {
         earlier.is_of(device, &new.op)
-            && limits(&earlier.declared.rule) == limits(rule)
+            && limits(&earlier.declared.constraint) == limits(constraint)
             && dtypes().any(|dtype| earlier.declared.covers(dtype))
     };
     let problem = match constraints.iter().find(is_repeated) {
         Some(earlier) => {
             let first = Location::of_source(&earlier.declared.source);
-            ClaimsProblem::DuplicateConstraint { rule: rule.clone(), first }
+            ClaimsProblem::DuplicateConstraint { constraint: constraint.clone(), first }
         }
         None if dtypes().next().is_none() => {
-            ClaimsProblem::ConstraintWithoutDTypes { rule: rule.clone() }
+            ClaimsProblem::ConstraintWithoutDTypes { constraint: constraint.clone() }
         }
         None => {
             constraints.push(new);

@@ -94,10 +94,10 @@ pub enum ClaimsProblem {
     NotOneSubject { keys: &'static [&'static str] },
     #[error("`{key}` does not go with `{subject}`")]
     KeyWithOtherSubject { key: String, subject: &'static str },
-    #[error("the constraint that {rule} is declared at {first} too; keep one")]
-    DuplicateConstraint { rule: Constraint, first: Location },
-    #[error("the constraint that {rule} holds in no dtype")]
-    ConstraintWithoutDTypes { rule: Constraint },
+    #[error("the constraint that {constraint} is declared at {first} too; keep one")]
+    DuplicateConstraint { constraint: Constraint, first: Location },
+    #[error("the constraint that {constraint} holds in no dtype")]
+    ConstraintWithoutDTypes { constraint: Constraint },
     #[error("{op} on {device} has more than {limit} constraints, which is the limit")]
     TooManyConstraints { op: String, device: String, limit: usize },
 }

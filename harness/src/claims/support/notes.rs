@@ -27,7 +27,7 @@ pub fn conditional_claims(claims: &Claims, catalog: &Catalog) -> Vec<ClaimNote> 
 
 pub fn constraints(claims: &Claims) -> Vec<ClaimNote> {
     let note = |ConstraintEntry { op, declared, .. }: &ConstraintEntry| ClaimNote {
-        text: declared.rule.to_string(),
+        text: declared.constraint.to_string(),
         devices: declared.device.clone(),
         ops: op.clone(),
         dtypes: declared.dtypes.as_ref().map_or(ALL.into(), list),

@@ -36,7 +36,7 @@ pub fn no_claims_yet(
         text += &format!("; it has {}", count(causes.len(), "defect"));
     }
     if !outcome.missing_constraints.is_empty() {
-        let constraints = outcome.missing_constraints.iter().map(|missing| missing.rule);
+        let constraints = outcome.missing_constraints.iter().map(|missing| missing.constraint);
         text += &format!("; it {}", works_only_when(constraints));
     }
     FailureMessage::new(&[text], context.claim_source(cell))

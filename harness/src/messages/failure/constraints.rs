@@ -20,18 +20,21 @@ pub fn fix(context: FailureContext<'_>, missing: &[&MissingConstraint<'_>]) -> V
     let claims = context.gate.claims;
     let declarations = if claims.is_in_code(device, op) {
         let declare =
-            |MissingConstraint { rule, dtypes, .. }: &&MissingConstraint<'_>| match context
+            |MissingConstraint { constraint, dtypes, .. }: &&MissingConstraint<'_>| match context
                 .is_foreign
             {
                 true => {
-                    format!("{rule} (in {})", dtypes.as_ref().map_or("every dtype".into(), list))
+                    format!(
+                        "{constraint} (in {})",
+                        dtypes.as_ref().map_or("every dtype".into(), list)
+                    )
                 }
-                false => constraint_call(device, rule, dtypes.as_ref()),
+                false => constraint_call(device, constraint, dtypes.as_ref()),
             };
         missing.iter().map(declare).collect()
     } else {
         let tables = missing.iter().map(|missing| {
-            constraint_table(missing.rule, missing.dtypes.as_ref()).into_inline_table()
+            constraint_table(missing.constraint, missing.dtypes.as_ref()).into_inline_table()
         });
         let mut in_file = claims.constraints.iter().filter(|constraint| constraint.entry.is_some());
         let others =

@@ -13,11 +13,7 @@ pub fn adapter_fix(
     if let Some((choice, name)) = convention(cell, finding, conventions) {
         return Some(format!("if {choice}, say so in the backend's conventions, with `{name}`"));
     }
-    // Missing outputs have the symptom of a wrong shape, and only the message tells them apart.
-    let lacks_outputs = finding.symptom == Some(SymptomKind::Shape)
-        && cell.outputs.len() == 1
-        && finding.message.contains(" outputs, expected ");
-    if lacks_outputs {
+    if finding.has_wrong_output_count && cell.outputs.len() == 1 {
         return Some(
             "if the library has no other outputs, say so with the limit `outputs(1)`".into(),
         );
@@ -44,8 +40,7 @@ fn convention(
         {
             Some(("a panic is how the library refuses a call", "refuses_by_panic"))
         }
-        // No field of a finding says that its samples are empty, so the cause has to.
-        (Status::Partial, _) if finding.cause.ends_with("for empty tensors") => {
+        (Status::Partial, _) if finding.is_for_empty_input => {
             Some(("the library takes no empty tensors", "takes_empty"))
         }
         (Status::Wrong, Some(SymptomKind::DType)) => {
@@ -98,15 +93,16 @@ mod tests {
         ];
         for (case, named) in cases {
             let words: Vec<&str> = case.split(' ').collect();
-            let cell: Cell = serde_json::from_value(json!({
+            let mut cell: Cell = serde_json::from_value(json!({
                 "device": "cpu", "op": words[0], "pass": "forward", "dtype": words[1], "with": {},
                 "claimed": false, "status": words[2], "samples": 2, "passed": 1,
                 "findings": [{
                     "status": words[2], "family": words[3], "symptom": words.get(4),
-                    "message": "", "samples": ["a"], "cause": "is refused for empty tensors",
+                    "message": "", "samples": ["a"],
                 }],
             }))
             .unwrap();
+            cell.findings[0].is_for_empty_input = true;
             let hint = adapter_fix(&cell, &cell.findings[0], "any", &Conventions::default());
             assert!(hint.unwrap_or("nothing".into()).ends_with(named), "{case}");
         }

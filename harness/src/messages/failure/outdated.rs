@@ -25,7 +25,7 @@ pub fn stale_entry(claims: &Claims, stale: &StaleEntry) -> FailureMessage {
 
 pub fn stale_constraint(claims: &Claims, stale: &StaleConstraint) -> FailureMessage {
     let ConstraintEntry { op, declared, entry } = &claims.constraints[stale.constraint];
-    let (device, constraint) = (&declared.device, &declared.rule);
+    let (device, constraint) = (&declared.device, &declared.constraint);
     let fix = match entry {
         _ if stale.left.is_empty() => "remove the constraint".to_owned(),
         None => format!("narrow it to {}", rust_list(&stale.left)),

@@ -65,7 +65,7 @@ impl ProberFactory<'_> {
                 self.check_cast_is_not_skipped(claims, entry, device, op)?;
                 workarounds.push(DeclaredWorkaround {
                     device: device.to_owned(),
-                    detour: entry.workaround.clone(),
+                    workaround: entry.workaround.clone(),
                     source: entry.source.clone(),
                 });
             }

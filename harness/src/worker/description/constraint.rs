@@ -35,7 +35,7 @@ enum MeasureKind {
 
 impl From<&DeclaredConstraint> for ConstraintDescription {
     fn from(declared: &DeclaredConstraint) -> Self {
-        let DeclaredConstraint { device, dtypes, rule: constraint, source } = declared.clone();
+        let DeclaredConstraint { device, dtypes, constraint, source } = declared.clone();
         let (measure, axis) = match constraint.measure {
             Measure::Axis(axis) => (MeasureKind::Axis, Some(axis)),
             Measure::Rank => (MeasureKind::Rank, None),
@@ -81,6 +81,6 @@ impl ConstraintDescription {
             ..defaults
         };
         let dtypes = self.dtypes.map(|dtypes| dtypes.0);
-        Ok(DeclaredConstraint { device: self.device, dtypes, rule: constraint, source })
+        Ok(DeclaredConstraint { device: self.device, dtypes, constraint, source })
     }
 }

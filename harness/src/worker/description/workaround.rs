@@ -22,7 +22,7 @@ pub struct WorkaroundDescription {
 
 impl From<&DeclaredWorkaround> for WorkaroundDescription {
     fn from(declared: &DeclaredWorkaround) -> Self {
-        let DeclaredWorkaround { device, detour: workaround, source } = declared.clone();
+        let DeclaredWorkaround { device, workaround, source } = declared.clone();
         Self {
             device,
             name: workaround.name,
@@ -49,6 +49,6 @@ impl WorkaroundDescription {
             accepts_loss: self.accept_loss,
         };
         let source = self.source.unwrap_or_else(|| op_source.into());
-        DeclaredWorkaround { device: self.device, detour: workaround, source }
+        DeclaredWorkaround { device: self.device, workaround, source }
     }
 }

@@ -22,7 +22,7 @@ pub struct BadValue {
 /// the constraints that the run inferred.
 pub fn of_cell(cell: &Cell) -> impl Iterator<Item = &Constraint> {
     let declared = cell.constraints.iter().filter(|declared| declared.needed != Some(false));
-    declared.map(|declared| &declared.rule).chain(&cell.inferred)
+    declared.map(|declared| &declared.constraint).chain(&cell.inferred)
 }
 
 pub fn check(

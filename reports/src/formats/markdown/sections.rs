@@ -37,7 +37,8 @@ pub(super) fn mismatches(doc: &mut Document, cells: &[&Cell]) {
 
 pub(super) fn constraints(doc: &mut Document, cells: &[&Cell]) {
     let facts = cells.iter().flat_map(|&cell| {
-        notes::constraints(cell).map(move |(rule, state)| (cell, [rule.to_string(), state.into()]))
+        notes::constraints(cell)
+            .map(move |(constraint, state)| (cell, [constraint.to_string(), state.into()]))
     });
     let header = ["device", "ops", "dtypes", "works only when", "state"];
     doc.table("## Constraints", &header, merge_rows(facts));
