@@ -12,7 +12,7 @@ import programs
 from scope import DTYPES, OPS
 from timing import ROOT, Command, Cost, Variables, measure, median, repeated, require
 
-# It is removed when the benchmark ends.
+# This directory is removed when the benchmark ends.
 _SCRATCH = tempfile.TemporaryDirectory(prefix="opinfo-bench-")
 SCRATCH = Path(_SCRATCH.name)
 IN_SCOPE = {"OPINFO_DTYPES": ",".join(DTYPES)}
@@ -78,7 +78,7 @@ def torch(cores: int = 2) -> Run:
 
 
 def candle(gate: Path, ops: Sequence[str] = ()) -> Run:
-    """Every cell of these ops, or with none the whole gate."""
+    """Times every cell of these ops, or the whole gate if `ops` is empty."""
 
     def check(results: dict[str, Any]) -> None:
         require_narrowed_by(results, [])

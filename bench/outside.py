@@ -58,7 +58,7 @@ def builds() -> tuple[float, Build, Build]:
     require(changed, f"the profile lines changed nothing:\n{lines}")
     packages = _packages_of_candle()
     candle = sum(cpu for (package, _), cpu in plain.items() if package in packages)
-    # What the lines leave alone would cost the same in a second cold build.
+    # A crate that the profile lines do not rebuild would cost the same in a second cold build.
     tuned = plain | changed
     return (
         candle,

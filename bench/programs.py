@@ -13,7 +13,7 @@ CANDLE = ROOT / "backends/candle"
 def executables(
     arguments: list[str], directory: Path = ROOT, variables: Variables | None = None
 ) -> dict[tuple[str, str], Path]:
-    """Runs Cargo. The keys are the name of a package's directory, and that of its target."""
+    """Runs Cargo, and returns each executable by its package's directory and its target's name."""
     command = ["cargo", *arguments, "--message-format=json-render-diagnostics"]
     messages = map(
         json.loads, measure(command, variables, directory=directory).printed.splitlines()
@@ -40,7 +40,7 @@ def own(name: str) -> Path:
 
 @cache
 def candle_gate(profile: str = "dev") -> Path:
-    """As `cargo test` builds it. `WORKSPACE_FEATURES` reuses a dev build of the workspace."""
+    """Builds candle's gate as `cargo test` does. `WORKSPACE_FEATURES` reuses a workspace build."""
     features = os.environ.get("WORKSPACE_FEATURES") if profile == "dev" else None
     packages = ["--workspace", "--features", features] if features else ["-p", "opinfo-candle"]
     built = executables(

@@ -57,7 +57,7 @@ def _replaying(load: Load, copies: int) -> dict[str, str | Path]:
 
 @cache
 def _record(load: Load) -> tuple[Path, int]:
-    """The file of answers, and their number."""
+    """Records a load, and returns the file of answers and the number of samples."""
     file = Path(tempfile.mkdtemp(dir=SCRATCH), "answers")
     variables: Variables = {**load.variables(), "REPLAY_FILE": file}
     return file, int(measure([programs.own("replay"), "--record"], variables).printed)

@@ -14,7 +14,7 @@ import replay
 from timing import ROOT, Command, measure, median, repeated, require
 
 HANDFUL = ("exp", "add", "sum", "softmax", "matmul")
-# Every family in a dtype of each kind: ten times this in all twelve would take minutes.
+# Every family, in three dtypes. Ten copies of each op in all twelve dtypes would take minutes.
 FAMILIES = replay.Load(("i64", "bf16", "f32"))
 ROUND_TRIPS = 100_000
 MOST_MEMORY = 300e6
@@ -48,7 +48,7 @@ def _wall(run: gates.Run) -> str:
 
 @dataclass(frozen=True)
 class Loop:
-    """PyTorch's. `rate` is its samples per CPU-second after start-up."""
+    """A run of PyTorch's loop. `rate` is its samples per CPU-second after start-up."""
 
     run: gates.Run
     rate: float
@@ -157,5 +157,5 @@ ROWS: dict[str, Callable[[], Iterator[Line]]] = {
     "outside": outside_crate,
     "candle-release": lambda: candle("release"),
 }
-# It compiles candle once more, and optimized.
+# This row runs only when it is named, since it compiles candle once more, in release mode.
 ONLY_BY_NAME = {"candle-release"}

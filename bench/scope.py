@@ -1,6 +1,6 @@
 """The ops and dtypes on which opinfo is compared with PyTorch's loop."""
 
-# `src/replay/main.rs` lists the same.
+# `src/replay/main.rs` lists the same ops.
 OPS = """abs neg sqrt exp log sin cos tanh erf floor ceil round relu gelu silu sigmoid
     add sub mul div maximum minimum eq lt where sum mean amax argmax cumsum softmax log_softmax sort
     matmul linear conv1d conv2d max_pool2d avg_pool2d batch_norm instance_norm layer_norm group_norm

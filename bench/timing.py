@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CORES = sorted(os.sched_getaffinity(0))[:2]
 SET_CHILD_SUBREAPER = 36
-# A short measure is repeated, up to this often, until this many seconds are spent.
+# A measurement is repeated up to this many times, or until this many seconds are spent.
 MOST_REPEATS, ENOUGH_SECONDS = 9, 15
 
 Command = Sequence[str | Path]
@@ -26,7 +26,7 @@ Variables = Mapping[str, str | Path]
 
 
 class BenchError(Exception):
-    """A figure would not be that of what the table says."""
+    """A run failed, or did not measure what its row of the table says."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def measure(
     dropped = ("OPINFO_", "REPLAY_", "GITHUB_", "CI", "NEXTEST", "RUST_TEST_", "CARGO_BUILD_JOBS")
     environment = {name: text for name, text in os.environ.items() if not name.startswith(dropped)}
     environment |= {name: str(value) for name, value in (variables or {}).items()}
-    # Orphans then become our children, so their time counts too.
+    # As a subreaper, this process adopts orphaned workers, so their CPU time counts too.
     ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         cpu, start = _children_cpu(), time.perf_counter()
@@ -101,7 +101,7 @@ def _children_cpu() -> float:
 
 
 def _watch_peak(process: subprocess.Popen[bytes]) -> int:
-    """The kernel's high-water mark of this one process. `ru_maxrss` would include its workers."""
+    """The peak memory of this one process, from /proc. `ru_maxrss` would include its workers."""
     status, peak = Path(f"/proc/{process.pid}/status"), 0
     while process.poll() is None:
         if mark := re.search(r"VmHWM:\s*(\d+) kB", status.read_text()):

@@ -1,10 +1,11 @@
-//! `round-trip COUNT` sends a small message to a child process and waits for its echo, that often.
+//! `round-trip COUNT` sends a small message to a child process and waits for its echo, COUNT times.
 
 use std::env;
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{Command, Stdio};
 
-/// About the size of a `basic` call. It holds no line end but the last, so stdout writes it once.
+/// A message of about the size of a `basic` call. Its only newline is the last byte, so that
+/// line-buffered stdout sends it in one write.
 const MESSAGE: [u8; 512] = {
     let mut message = [b'.'; 512];
     message[511] = b'\n';

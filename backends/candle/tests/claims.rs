@@ -35,7 +35,7 @@ impl Run {
         Self { passed: output.status.success(), output: String::from_utf8_lossy(&text).into() }
     }
 
-    /// The ops whose trials ended in this word.
+    /// The ops whose trials libtest reported with this word, such as `ok` or `FAILED`.
     fn ops(&self, word: &str) -> Vec<&str> {
         let reported = |op: &&str| {
             let wanted = ["test", &trial(op), "...", word];

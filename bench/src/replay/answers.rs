@@ -1,8 +1,8 @@
 //! The file of recorded answers, which a worker maps and does not parse.
 //!
-//! It is made of 64-bit words: the answers, then each one's key and place in the order of the keys,
-//! then their number. An answer is the number of its tensors, which is zero for a refusal, and of
-//! each the dtype, the rank, the shape and the padded bytes.
+//! The file is made of 64-bit words. First come the answers, then an index of each answer's key and
+//! offset, sorted by key, and last the number of answers. An answer starts with the number of its
+//! tensors, which is zero for a refusal. Each tensor has its dtype, rank, shape and padded bytes.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -15,7 +15,7 @@ use foldhash::quality::FixedState;
 use memmap2::Mmap;
 use opinfo::{Attr, Attrs, DType, Tensor, View};
 
-/// What a call is looked up by.
+/// The hash by which the answer to a call is looked up.
 pub fn key<'a>(
     op: &str,
     dtype: DType,

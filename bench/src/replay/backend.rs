@@ -11,7 +11,7 @@ pub struct Replay {
     pub file: PathBuf,
 }
 
-/// A view is only noted, as a part of what the call is looked up by.
+/// An uploaded tensor. A view of it is not applied, but only kept as a part of the call's key.
 pub struct Held(Tensor, Option<View>);
 
 impl Backend for Replay {

@@ -24,7 +24,8 @@ use crate::tensor::DType;
 pub struct Conventions {
     /// How `round` treats halves.
     pub halves: Halves,
-    /// The dtype of the indices that ops return, and that they take unless a signature says otherwise.
+    /// The dtype of the indices that ops return. Ops take indices in this dtype too, unless a
+    /// signature says otherwise.
     pub indices: DType,
     /// The dtype of comparisons, and of masks unless a signature says otherwise.
     pub comparisons: DType,
@@ -43,7 +44,7 @@ pub struct Conventions {
     pub division_by_zero: DivisionByZero,
     /// What `maximum`, `amax`, `relu`, `clamp`, pooling and their kin do with NaN.
     pub nan_in_max: NanInMax,
-    /// Whether f8 results past the largest value saturate; `None` takes either.
+    /// Whether f8 results past the largest value saturate. `None` accepts either behaviour.
     pub f8_saturates: Option<bool>,
     /// Whether a cast from float to integer saturates, with 0 for NaN. If not, values that do not
     /// fit are not judged.

@@ -40,7 +40,7 @@ pub struct DeviceSettings {
     pub largest_sample: usize,
     /// Whether one worker at a time may use the device, across processes.
     pub exclusive: bool,
-    /// Whether `OPINFO_REQUIRE=all` lets it be absent.
+    /// Whether the device may be absent under `OPINFO_REQUIRE=all`.
     pub optional: bool,
     /// Whether only a few samples of each family are run.
     pub quick: bool,

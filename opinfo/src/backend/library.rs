@@ -111,7 +111,8 @@ pub trait Backend: Sized + 'static {
         None
     }
 
-    /// The library's automatic differentiation. With it, every differentiable op gets backward cells.
+    /// The library's automatic differentiation. If the library has one, every differentiable op
+    /// gets backward cells.
     fn autograd(&self) -> Option<Autograd<Self>> {
         None
     }

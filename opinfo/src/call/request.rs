@@ -10,7 +10,7 @@ pub struct Input {
     pub name: String,
     /// What is uploaded.
     pub storage: Tensor,
-    /// The view of it that the kernel gets, if not the whole.
+    /// The view of `storage` that the kernel gets. With `None` it gets the whole tensor.
     pub view: Option<View>,
     /// Whether a backward call asks for its gradient.
     pub wants_gradient: bool,

@@ -1,4 +1,4 @@
-//! What tells the cells of one op and device apart: the pass and the dtype signature.
+//! The pass and the dtype signature, which tell apart the cells of one op and device.
 
 use std::collections::BTreeMap;
 use std::fmt;

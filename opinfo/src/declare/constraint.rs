@@ -319,7 +319,7 @@ impl Constraint {
     }
 }
 
-/// "weight axis 1 is a multiple of 4"
+/// Writes the constraint as in "weight axis 1 is a multiple of 4".
 impl fmt::Display for Constraint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} is {}", self.limited_thing(), self.requirement())

@@ -90,7 +90,7 @@ pub enum DeclarationError {
     /// This name of a role is empty, or has a character that is not allowed.
     #[error("{0:?} cannot name a role: use a-z and _")]
     BadRoleName(String),
-    /// The tolerance for this dtype means nothing.
+    /// The tolerance for this dtype is negative or not finite.
     #[error("the tolerance for {0} is negative or not finite")]
     BadTolerance(DType),
 }

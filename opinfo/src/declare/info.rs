@@ -206,8 +206,8 @@ impl<B: Backend> OpInfo<B> {
         self.claim(device, Pass::Forward, plain(dtypes.as_ref()))
     }
 
-    /// Claims each of `dtypes` with each of `role_dtypes` in one role, such as `params`, `index` or,
-    /// for `cast`, `to`.
+    /// Claims each of `dtypes` with each of `role_dtypes` in one role, such as `params` or `index`.
+    /// The target of `cast` is the role `to`.
     ///
     /// ```
     /// use opinfo::{DType::*, Host, OpInfo, ops};

@@ -46,7 +46,7 @@ impl Criterion {
         }
     }
 
-    /// An integer answer as a result holds it.
+    /// An integer answer as the result's dtype stores it. In bool, every nonzero answer is 1.
     #[inline(always)]
     pub fn stored(&self, answer: i128) -> i128 {
         if self.dtype == DType::Bool { (answer != 0).into() } else { answer }
@@ -104,7 +104,8 @@ impl Criterion {
     /// A real answer in an integer dtype may be rounded down, toward zero or to nearest. In
     /// bool, any fraction may be true.
     fn accepts_neighbour(&self, mut expected: Real, got: f64) -> Option<bool> {
-        // A whole answer needs no rounding, so a small error is no excuse for the integer below.
+        // A whole answer needs no rounding, so a small error bound must not let the integer below
+        // it pass.
         if is_whole(expected.value) && expected.error < 0.25 {
             expected.error = 0.0;
         }

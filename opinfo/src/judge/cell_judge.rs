@@ -304,7 +304,7 @@ impl CellJudge<'_> {
                 let repeated: Vec<bool> = indices.iter().map(is_repeated).collect();
                 let of_operands = gradients(&wanted, &repeated, &upstream, aligned, |tracked| {
                     indices.iter().zip(tracked).for_each(|(&index, array)| storages[index] = array);
-                    // A result that overflows is no number, and has no agreed gradient.
+                    // Libraries do not agree on the gradient of a result that overflows.
                     let fitting = |y: Num| {
                         if y.value().abs() > model.steps.max { Num::UNKNOWN } else { y }
                     };
@@ -336,7 +336,8 @@ impl CellJudge<'_> {
     fn load(&self, input: &Input, dtype: DType) -> Array {
         let discrete = self.is_discrete(input);
         let array = array_of(&input.storage, dtype.is_float() && !discrete);
-        // Integers are converted to the dtype of their sum first, even where nothing is added to them.
+        // Integers are converted to the dtype of their sum first, even in a sum of one term.
+        // Multiplying by one does that conversion.
         let converts = self.op.results[0] == Yields::Sum && !dtype.is_float() && !discrete;
         if converts { array.map(|x| x * Num::ONE) } else { array }
     }

@@ -25,8 +25,9 @@ impl CellJudge<'_> {
         self.is_complex() && self.op.complex.is_none()
     }
 
-    /// A complex answer has its parts along one more axis. Without a rule, the answers are those
-    /// for the real parts, which tell only whether the call is valid.
+    /// The answers to a complex call, with their parts along one more axis. If the op has no
+    /// `ComplexRule`, they are the answers for the real parts, which tell only whether the call is
+    /// valid.
     pub(super) fn complex_answers(&self, call: &Call, dtype: DType) -> Vec<Answer> {
         let real_call = self.parts_of(call, |_| Part::Real);
         let Some(rule) = self.op.complex else { return self.real_answers(None, &real_call, dtype) };

@@ -1,8 +1,9 @@
 //! Measures the gradient of a plain reference by differences.
 //!
-//! One slope costs two calls of the reference, so a large operand cannot have them all. There the
-//! kernel's gradient is held against differences along a few random directions. Where those disagree,
-//! halving finds an element to blame, and only that element's own slope decides.
+//! One slope costs two calls of the reference, so not every slope of a large operand can be
+//! measured. Instead, the kernel's gradient is compared with differences along a few random
+//! directions. If they disagree, bisection finds a suspect element, and only the measured slope of
+//! that element decides the verdict.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -29,7 +30,8 @@ pub(super) struct Differences<'a> {
     pub largest_operand: f64,
 }
 
-/// The weighted change of some results, and the size of those that moved.
+/// The change of the results, and the total size of the results that moved. Both are weighted by
+/// the upstream gradient.
 type Change = (f64, f64);
 
 impl Differences<'_> {
@@ -119,7 +121,8 @@ impl Differences<'_> {
         change
     }
 
-    /// Results that did not move add no noise, however many or large they are.
+    /// Adds `y`, the new value of one result, to `change`. A result that did not move is left out,
+    /// so it adds no noise however large it is.
     fn add(&self, change: &mut Change, result: usize, y: f64) {
         if let (Some(&centre), Some(weight)) = (self.centre.get(result), self.upstream.get(result))
             && y.to_bits() != centre.to_bits()

@@ -9,14 +9,14 @@ use crate::reference::{Answer, Emulation, Model};
 /// The numbers of running totals that are emulated: a plain loop, and the widths of vector
 /// registers.
 const LANES: [usize; 5] = [1, 4, 8, 16, 32];
-/// The share of an error that an emulated fault may leave unexplained, if the rest is within the
-/// bound.
+/// The share of an error that an emulated fault may leave unexplained, if the unexplained part is
+/// within the bound.
 const LEFT_TO_ROUNDING: f64 = 0.75;
-/// The same share if the rest is outside the bound, but still small.
+/// The share that may be left unexplained if that part is outside the bound, but still small.
 const LEFT_TO_ORDER: f64 = 0.33;
 
 impl Comparison<'_> {
-    /// Takes out the misses that an overflow of an intermediate gives.
+    /// Removes the misses that the overflow of an intermediate explains.
     pub(super) fn remove_overflows(&self, misses: &mut Vec<Miss>) {
         let saturates =
             self.dtype.size() == 1 && self.judge.conventions.f8_saturates != Some(false);
@@ -30,7 +30,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// Takes out the misses that running totals in the dtype give.
+    /// Removes the misses that are explained by keeping running totals in the narrow dtype.
     pub(super) fn remove_narrow_sums(&self, misses: &mut Vec<Miss>) {
         let steps = self.lenient_model().steps;
         for lanes in LANES.into_iter().filter(|_| steps != self.model.sums) {

@@ -9,7 +9,7 @@ use crate::tensor::{DType, FloatFormat, Tensor, power_of_two};
 
 /// A result may be off by this many roundings in its dtype.
 const ROUNDINGS: f64 = 4.0;
-/// It may be off by at least this many more in the accumulator's dtype.
+/// A result may also be off by at least this many roundings in the accumulator's dtype.
 const WIDE_ROUNDINGS: f64 = 64.0;
 /// Within this many roundings, a result in a narrow dtype is only `imprecise`.
 const LENIENT_ROUNDINGS: f64 = 16.0;
@@ -87,7 +87,7 @@ impl Estimate<'_> {
         outputs.iter().enumerate().map(of_output).collect()
     }
 
-    /// How many terms one of `results` results may be the sum of.
+    /// Estimates how many terms are summed into each result, given the number of results.
     fn terms(&self, results: usize) -> f64 {
         let each = |operand: &Tensor| {
             let longest_axis = operand.shape().iter().copied().max().unwrap_or(1);
@@ -134,8 +134,8 @@ impl Estimate<'_> {
         })
     }
 
-    /// The results with their bounds. One near zero is allowed the error of one as large as the
-    /// others, up to 1, since it may be what is left of a difference.
+    /// The results with their bounds. A result near zero may be what is left of a difference. So
+    /// its bound also grows with the size of the largest result, capped at 1.
     pub fn results(&self, output: &Tensor, sensitivities: &[f64]) -> Array {
         let (values, terms, steps) = (output.to_f64(), self.terms(output.len()), self.model.steps);
         let (relative, others) = (self.relative_error(terms), largest(values.iter().copied()));

@@ -46,7 +46,8 @@ impl CellJudge<'_> {
             let narrow = DType::ALL.iter().find(|dtype| dtype.format() == Some(steps));
             return narrow.copied().map(Explanation::SummedIn);
         }
-        // The bounds below fit any error of their size, so they name the cause of a small one only.
+        // The bounds below would fit any error of their size, whatever its cause. So they are used
+        // only to explain small errors.
         if !comparison.are_close(&misses) {
             return None;
         }
@@ -77,7 +78,8 @@ impl Comparison<'_> {
         misses.iter().all(|&miss| self.relative_error(miss, &scales) <= FEW_PERCENT)
     }
 
-    /// Whether the integer outputs are what passing the operands or the answer through `float` gives.
+    /// Whether the integer outputs are what a kernel gives if it passes the operands or the answer
+    /// through the dtype `float`.
     fn matches_through(&self, float: DType) -> bool {
         let through = |value: Scalar, dtype: DType| {
             let (low, high) = dtype.exact_integers();

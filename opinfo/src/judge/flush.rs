@@ -1,4 +1,4 @@
-//! Spares the results of a device that declares that it reads subnormal operands as zero.
+//! Accepts the results of reading subnormal operands as zero, on a device that declares it.
 
 use std::collections::HashSet;
 

@@ -40,7 +40,7 @@ impl PlainRun<'_> {
             return wanted.enumerate().map(gradient).flat_map(Answers::into_vec).collect();
         }
         let mut sensitivities = match self.dtype.is_float() && !self.has_tolerance {
-            // A reference may not take the nudged operands, which then show nothing.
+            // The reference may fail on the nudged operands. That nudge is then ignored.
             true => estimate.sensitivities(&outputs, |nudged| catch(|| self.evaluate(nudged)).ok()),
             false => Vec::new(),
         };
@@ -85,7 +85,8 @@ impl PlainRun<'_> {
         estimate: &Estimate<'_>,
     ) -> Array {
         let (shape, centre) = (storages[index].shape(), &result.to_f64());
-        // A result too large to move hides its slope, and one that overflows has none.
+        // No slope can be measured if a result is too large for a small step to change it, or if a
+        // result overflows.
         if centre.iter().any(|y| y.is_nan() || y.abs() > self.model.steps.max.min(1e9)) {
             return Array::new(shape, vec![Num::UNKNOWN; storages[index].len()]);
         }

@@ -90,7 +90,8 @@ impl Comparison<'_> {
         scan
     }
 
-    /// Adds the error of each element, if the op maps those of one float operand to floats.
+    /// Adds the error of each element to `curve`, if the op is elementwise and has one float
+    /// operand and one output of the same dtype.
     pub fn plot(&self, curve: &mut ErrorCurve) {
         let ([input], [Some(output)]) = (&self.call.inputs[..], &self.outputs[..]) else { return };
         let Some(format) = output.dtype().format() else { return };
@@ -183,7 +184,8 @@ impl Scanner<'_> {
     }
 }
 
-/// Whether index `got`, at flat `position` of its output, points at a value equal to the right one.
+/// Whether the index `got`, at flat `position` of its output, points at a value that equals the one
+/// that the reference's index points at.
 fn points_right(
     answer: &Answer,
     positions: &Positions,

@@ -58,7 +58,8 @@ impl Comparison<'_> {
         Scales { answers, is_elementwise: self.judge.op.elementwise, noise, ordinary }
     }
 
-    /// In f8 a few ULPs would reach from a value to its half, which is not close.
+    /// Whether the result is within a few ULPs of `value`. It must also be off by less than half of
+    /// `value`, since in f8 a few ULPs can reach that far.
     pub(super) fn is_within_few_ulps(&self, miss: Miss, value: f64) -> bool {
         let distance = (miss.got.to_f64() - value).abs();
         let format = self.criterion_at(miss, 1.0).dtype.format();

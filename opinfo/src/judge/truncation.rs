@@ -7,24 +7,27 @@ use super::values::Comparison;
 use crate::reference::{Marks, Num};
 use crate::tensor::FloatFormat;
 
-/// Truncation shows as a mean error above this many ULPs, and above this many standard errors.
+/// Truncation shows as a mean error above this many ULPs. The mean must also exceed
+/// `BIAS_STANDARD_ERRORS` standard errors.
 const BIAS_ULPS: f64 = 0.3;
 const BIAS_STANDARD_ERRORS: f64 = 4.0;
 const BIAS_ELEMENTS: usize = 64;
 /// The results must span this factor in size. Among results of one size, a small constant that is
 /// rounded away looks like truncation.
 const BIAS_SPAN: f64 = 16.0;
-/// One in this many results may look other than truncated.
+/// At most one in this many results may fail to look truncated.
 const ONE_OTHER_IN: usize = 50;
 /// If this many results all fall short by under one ULP, that is not an accident of a narrow sum.
 pub(super) const CONCLUSIVE_ELEMENTS: usize = 8;
 
-/// Whether a shortfall is what cutting off bits gives. The rest allows for a wide kernel's own error.
+/// Whether a shortfall is what cutting off bits gives, which is from 0 to 1 ULP. The margin allows
+/// for the kernel's own error before the bits are cut.
 fn is_cut_off(shortfall: f64) -> bool {
     (-0.01..1.01).contains(&shortfall)
 }
 
-/// How many ULPs closer to zero a result is than an ordinary answer that needs rounding.
+/// By how many ULPs a result is closer to zero than its answer. `None` unless the answer is a
+/// normal number without marks that needs rounding.
 #[inline(always)]
 fn shortfall(format: &FloatFormat, got: f64, expected: Num) -> Option<f64> {
     let (real, magnitude) = (expected.real(), expected.value().abs());

@@ -98,7 +98,8 @@ impl<'a> Comparison<'a> {
         // In f64 the reference is no more exact than the kernel, so its own error counts too.
         let own_error = if self.dtype == DType::F64 { 2.0 } else { 1.0 };
         let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
-        // A kernel may add up the terms of both products of a part in one sum, twice as long.
+        // Each part of a complex product has two terms. A kernel may add them all up in one sum,
+        // which is then twice as long.
         let complex = if self.is_in_parts { 2.0 } else { 1.0 };
         let (tolerance, f8_saturates) = (self.judge.tolerance, self.judge.conventions.f8_saturates);
         Criterion {

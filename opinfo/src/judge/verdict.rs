@@ -316,7 +316,7 @@ impl CellJudge<'_> {
     }
 }
 
-/// Whether a gradient may be left out, since it says nothing that zero would not.
+/// Whether a gradient counts as all zeros, so that the library may leave it out.
 fn is_all_zero(answer: &Answer) -> bool {
     answer
         .array

@@ -91,8 +91,8 @@ pub struct Case {
     pub(crate) name: String,
     pub(crate) operands: Vec<Slot>,
     pub(crate) attrs: Attrs,
-    /// Whether a user listed the case. If such a case cannot be judged, that is an error, where one
-    /// of opinfo's own is left out.
+    /// Whether a user listed the case. A user's case that cannot be judged is an error, while one
+    /// of opinfo's own is just left out.
     pub(crate) is_from_user: bool,
 }
 
@@ -176,7 +176,7 @@ impl Case {
         self.operands.iter().find(|slot| slot.operand.name == name)
     }
 
-    /// Whether making and judging it takes far longer than a call does.
+    /// Whether making and judging a sample of the case takes far longer than a call does.
     pub(crate) fn is_large(&self) -> bool {
         self.elements() > 1 << 11
     }

@@ -26,7 +26,8 @@ pub(crate) enum Content {
     IndicesBelow(usize),
 }
 
-/// Where the values of `basic` samples lie. Integers take the whole numbers in it.
+/// The range in which the values of `basic` samples lie. Integer dtypes take the whole numbers in
+/// that range.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Domain {
     pub low: f64,

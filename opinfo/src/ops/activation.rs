@@ -31,7 +31,7 @@ fn hardsigmoid(x: Num) -> Num {
     if x.value().is_nan() {
         x
     } else {
-        // Clamped last, so that the gradient is open wherever either form may round to a kink.
+        // The clamp comes last, so that both slopes pass wherever either form may round to a kink.
         let ramp = ((x + 3.0) / 6.0).or(x / 6.0 + 0.5);
         ramp.clamp(0.0, 1.0).or((x + 3.0).clamp(0.0, 6.0) / 6.0)
     }
@@ -74,7 +74,8 @@ pub const PRELU: StandardOp = StandardOp(|| {
             );
             let shape: Vec<usize> =
                 (0..input.rank()).map(|axis| if axis == 1 { slopes } else { 1 }).collect();
-            // Multiplying the slope by min(x, 0) is as good, and spreads a slope that is not finite.
+            // A kernel may also multiply the slope by min(x, 0). That gives NaN for an x of zero or
+            // more if the slope is not finite.
             input.zip(&args["weight"].reshape(&shape), |x, slope| match slope.value().is_finite() {
                 true => x.piecewise(0.0, x * slope, x),
                 false if x.value() < 0.0 => x * slope,

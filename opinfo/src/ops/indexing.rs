@@ -14,7 +14,8 @@ fn along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
     rng.many_below(count, case.shape("input")[case.attrs.size("axis")])
 }
 
-/// Indices that differ along the axis, since scattering twice to one position has no defined result.
+/// Draws indices that differ along the axis, since scattering twice to one position has no defined
+/// result.
 fn distinct_along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
     let (shape, axis) = (case.shape("index"), case.attrs.size("axis"));
     let (length, inner) = (case.shape("input")[axis].max(1), strides(shape)[axis]);

@@ -5,7 +5,7 @@ use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::{Op, Operand, RoleKind, Samples, Yields};
 use crate::reference::{Inputs, Num};
 
-/// A scalar that f32 does not hold, for the kernels of wider dtypes that pass scalars through it.
+/// A scalar that f32 does not hold. It exposes kernels of wider dtypes that pass scalars as f32.
 pub(super) const PAST_F32: f64 = 16_777_217.0;
 
 /// Two rows of six special values. Ops use them with attribute values that the derived `special`

@@ -44,7 +44,8 @@ fn standardize(args: &Inputs, input: &Array, axes: &[usize], parameter_shape: &[
     normalize(args, input, &centre, &variance, parameter_shape)
 }
 
-/// The shape in which a parameter broadcasts along the channels. Checks every operand but the input.
+/// The shape in which a parameter broadcasts along the channels. It also checks that every operand
+/// after the input has one value for each channel.
 fn per_channel(args: &Inputs) -> Vec<usize> {
     let input = &args["input"];
     require(
@@ -86,7 +87,8 @@ fn batch_cases(samples: &mut Samples<'_>, statistics: usize) {
     channel_case(samples, Long, "batch", &[4100, 2], statistics + 2);
 }
 
-/// A norm over the axes from the attribute `axis` on, whose parameters have their shape.
+/// A norm over the axis that the attribute `axis` names and all later axes. Its parameters have the
+/// shape of those axes.
 fn trailing<const N: usize>(name: &str, operands: [&str; N]) -> Op {
     normalization(name, operands).attr("axis", 0).cases(|samples| {
         let mut add = |family, name, input: &[usize], axis: usize, parameters: usize, eps: f64| {

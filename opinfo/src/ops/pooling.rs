@@ -195,7 +195,7 @@ pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
             samples.case(Basic, "enlarging", &[&[2, 3, 4, 5]]).attr("size", [6, 7]);
             samples.case(Shape, "even", &[&[2, 3, 8, 6]]).attr("size", [4, 2]);
             samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
-            // Window ends that a float computes fall on the wrong side for some of these.
+            // A kernel that computes the ends of windows in floats gets some of these wrong.
             samples.case(Shape, "many-windows", &[&[1, 2, 26, 61]]).attr("size", [22, 49]);
             samples.case(Long, "global", &[&[1, 2, 64, 65]]);
             samples.case(Long, "halves", &[&[1, 2, 64, 65]]).attr("size", [2, 1]);

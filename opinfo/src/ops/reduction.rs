@@ -20,7 +20,8 @@ fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
         let (input, axes) = (&args["input"], args.sizes("axes"));
         require(axes.iter().all(|&axis| input.dim(axis) > 0), "a reduced axis is empty");
         input.reduce(axes, args.flag("keepdim"), |row| {
-            // Copies of one element count as one tie, so that their shares must add up to a whole.
+            // Broadcast copies of one element count as one tie, so that their shares of the
+            // gradient must add up to the whole.
             let copies = row[1..].iter().take_while(|x| x.is_same_variable(row[0])).count();
             row[copies.max(1)..].iter().copied().fold(row[0], pick)
         })
@@ -33,7 +34,8 @@ fn position_of_extreme(name: &str, greatest: bool) -> Op {
         let (input, axis) = (&args["input"], args.size("axis"));
         require(input.dim(axis) > 0, "the reduced axis is empty");
         let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
-            // NaN wins as the least value too.
+            // A NaN wins in `argmin` too. It ranks as the greatest value, so such a row is ranked
+            // in descending order.
             let descending = greatest || row.iter().any(|x| x.value().is_nan());
             first_ranked(row, descending, args).map_or(Num::UNKNOWN, Num::from)
         });
@@ -41,7 +43,8 @@ fn position_of_extreme(name: &str, greatest: bool) -> Op {
     })
 }
 
-/// Rows with no zero, one, two and only zeros. Seeded values hardly ever give the last three.
+/// Adds a case of four rows, which have no zero, one zero, two zeros and only zeros. Seeded values
+/// hardly ever give the last three.
 pub(super) fn rows_with_zeros<'a>(samples: &'a mut Samples<'_>, family: Family) -> &'a mut Case {
     let rows = [[2.0, 1.0, 3.0], [2.0, 0.0, 3.0], [0.0, 2.0, 0.0], [0.0, 0.0, 0.0]];
     samples.case(family, "zeros", &[&[4, 3]]).given("input", rows.as_flattened())
@@ -89,7 +92,8 @@ pub const PROD: StandardOp = StandardOp(|| {
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
     op.operand("input", |input| input.within(-2.0, 2.0).nonzero()).reference(|args| {
         args["input"].reduce(&[args.size("axis")], args.flag("keepdim"), |row| {
-            // In the worst order the large factors come together, and so do the small ones.
+            // In the worst order, all large factors are multiplied together, and so are all small
+            // ones.
             let part = |large: bool| {
                 product(row.iter().copied().filter(|x| (x.value().abs() > 1.0) == large))
             };

@@ -83,7 +83,8 @@ pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
     upsample("upsample_nearest2d").exact().reference(|args| {
         let (input, size) = (&args["input"], args.sizes("size"));
         let [batch, channels, height, width] = image_dims(input);
-        // On a boundary, a scale that no float holds may fall on either side.
+        // A position on the boundary of two pixels may read either one, if no float holds the scale
+        // exactly.
         let sources = |position: usize, from: usize, to: usize| {
             let inexact_scale = !(from << 20).is_multiple_of(to);
             let on_boundary = position > 0 && (position * from).is_multiple_of(to) && inexact_scale;

@@ -59,7 +59,8 @@ pub(super) fn log_softmax(row: &[Num]) -> Vec<Num> {
     row.iter().map(|&x| (x - peak - log_total).or_naive(|| x - (peak + log_total))).collect()
 }
 
-/// The indices of a row in sorted order, with NaN greatest. `None` where the backend leaves NaN open.
+/// The indices of a row in sorted order, with NaN greatest. `None` if the row has a NaN whose rank
+/// the backend's conventions leave open.
 fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
     let mut keys: Vec<i128> = ranks(row, descending).collect();
     keys.sort_unstable();

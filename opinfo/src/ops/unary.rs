@@ -108,7 +108,8 @@ pub const ERFC: StandardOp =
 pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Num::erfinv).within(-0.9, 0.9));
 /// `log(abs(gamma(input)))`.
 pub const LGAMMA: StandardOp = StandardOp(|| {
-    // Stirling's series, for large arguments, overflows a little before its sum does.
+    // For large arguments kernels use Stirling's series, whose term x * ln(x) overflows a little
+    // before the result does.
     positive("lgamma", |x| {
         if x.value() > 1e30 { x.lgamma().or_naive(|| x * x.ln() - x) } else { x.lgamma() }
     })

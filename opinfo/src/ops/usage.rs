@@ -5,7 +5,7 @@ use crate::call::Family;
 use crate::op::{Case, Content, Operand, Samples};
 
 impl StandardOp {
-    /// The operands with their shapes in the first sample, and the attributes with its values.
+    /// Lists the op's operands and attributes, with the shapes and values of its first sample.
     #[doc(hidden)]
     pub fn usage(self) -> String {
         let op = self.definition();

@@ -7,8 +7,9 @@ use crate::samples::{Layout, Sample};
 /// After this many crashes or hangs on one kind of sample, no more of that kind are sent.
 const MOST_OF_A_KIND: usize = 3;
 
-/// What samples share if they are likely to crash a kernel for the same reason. So a hang on empty
-/// operands rules out no long ones, and a crash on a transposed operand no other layout.
+/// What samples share if they are likely to crash a kernel for the same reason. A hang on empty
+/// operands then rules out no long operands, and a crash on a transposed operand rules out no other
+/// layout.
 #[derive(PartialEq)]
 struct SampleKind {
     family: Family,

@@ -47,8 +47,9 @@ pub(super) struct FindingBuilder<'a> {
 }
 
 impl FindingBuilder<'_> {
-    /// `basic_cause` is the cause of a `basic` finding that failed in the same way. With it, the
-    /// group is not investigated again. Nor is a dtype that is refused altogether.
+    /// Builds the finding of a group. If a `basic` finding failed in the same way, `basic_cause` is
+    /// its cause, and the group is not shrunk or explained again. A dtype that is refused
+    /// altogether is not shrunk either.
     pub fn finding(
         &mut self,
         mut group: FailureGroup,
@@ -149,9 +150,10 @@ impl FindingBuilder<'_> {
         if *budget == 0 || !fits || !self.cell.judge.is_defined_for(sample) {
             return Ok(false);
         }
-        // A candidate can reveal another defect. That is not reported while shrinking wrong values,
-        // since cutting a sample down changes its scale and can make a small error look large. Nor
-        // is it in a narrowed run, which may shrink another sample than a whole run does.
+        // A candidate can reveal another defect. That defect is not reported while wrong values are
+        // shrunk, since cutting a sample down changes its scale and can make a small error look
+        // large. A narrowed run does not report it either, since a whole run may shrink a different
+        // sample.
         let reports_others = group.failure.size.is_none() && self.coverage == Coverage::Whole;
         let Attempt { verdict, reply, .. } = match reports_others {
             true => self.cell.attempt_extra(sample, self.runner)?,
@@ -160,7 +162,8 @@ impl FindingBuilder<'_> {
         *budget = budget.saturating_sub(self.cost(sample, &reply.outcome));
 
         let Verdict::Failed(failure) = verdict else { return Ok(false) };
-        // Only a cell that runs other samples has its refusals shrunk, and there they are `partial`.
+        // Refusals are shrunk only in a cell that runs other samples, where a refusal has the
+        // status `partial`.
         let status =
             if failure.status == Status::Refused { Status::Partial } else { failure.status };
         let is_alike = status == group.failure.status && failure.symptom == group.failure.symptom;
@@ -193,7 +196,8 @@ fn likeliest(
             of_original().filter(|other| matches!(other, Explanation::ComputedIn(_))).or(of_shrunk)
         }
         Some(_) => of_shrunk,
-        // In a shrunk sample, the other roundings are as large as those of a narrow sum and hide it.
+        // In a shrunk sample, other roundings are as large as the error of a narrow sum and hide
+        // it. So the original sample is checked for a narrow sum.
         None => of_original().filter(|other| matches!(other, Explanation::SummedIn(_))),
     }
 }

@@ -262,7 +262,8 @@ impl ConstraintTester<'_> {
         let breakers_of = |constraint: &Constraint| {
             let others: Vec<&Constraint> =
                 all.iter().copied().filter(|other| *other != constraint).collect();
-            // Only operands of different ranks tell an axis from the same one counted from the end.
+            // Axis 1 and axis -1 are the same axis at rank 2. Only operands of different ranks tell
+            // such guesses apart, so the recipes are grouped by rank.
             let mut by_rank = BTreeMap::<_, Vec<Recipe>>::new();
             for recipe in self.fresh.iter().chain(listed.iter().copied()) {
                 let rank = recipe.case.slot(&constraint.name).map(|slot| slot.shape.len());

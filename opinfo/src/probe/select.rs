@@ -135,7 +135,8 @@ fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
             matches!(family, Basic | Shape | Layout | Invalid)
         }
         Pass::Forward if is_plain || judge.role_dtype(RoleKind::Target).is_some() => true,
-        // Long axes bring the largest indices that an index dtype holds. One data dtype is enough.
+        // Long axes bring the largest indices that an index dtype holds. It is enough to run them
+        // with one data dtype.
         Pass::Forward if family == Shape => {
             judge.role_dtype(RoleKind::Index).is_some() && judge.signature.dtype == DType::F32
         }

@@ -120,7 +120,8 @@ impl<'a> Shrinker<'a> {
         };
         for index in 0..self.best.tensors.len() {
             let operand = &self.best.case.operands[index].operand;
-            // Zero is always a valid index or mask. Data that must stay in its domain is left alone.
+            // Zero is always a valid index or mask. Data that must stay in its domain is not
+            // changed.
             let constants: &[i128] = match (operand.stressed, operand.is_data()) {
                 (true, _) => &[1, 0],
                 (false, true) => continue,

@@ -203,12 +203,13 @@ impl Tally {
                 if self.has_returned {
                     group.failure.status = Status::Partial;
                 } else if findings.iter().any(|finding| finding.status == Status::Refused) {
-                    // One refusal says all there is to say of a dtype that never ran.
+                    // For a dtype that never ran, one finding of a refusal is enough.
                     continue;
                 }
             }
-            // A group that fails as a `basic` one did shares its cause. The exception is an imprecise
-            // `long` group, since only long samples show how far a narrow sum goes wrong.
+            // A group that fails in the same way as a `basic` group shares its cause. The exception
+            // is an imprecise `long` group, since only long samples show how far a narrow sum goes
+            // wrong.
             let (family, key) =
                 (group.example.family(), (group.failure.status, group.failure.symptom.clone()));
             let shows_more = (family, key.0) == (Family::Long, Status::Imprecise);

@@ -104,7 +104,8 @@ pub enum EvalError {
 
 /// Rejects the sample unless `condition` holds.
 ///
-/// It unwinds, without the panic hook, so that references read as formulas and not as error handling.
+/// It unwinds, without the panic hook, so that references read as formulas and need no error
+/// handling.
 #[inline]
 pub(crate) fn require(condition: bool, otherwise: &'static str) {
     if !condition {

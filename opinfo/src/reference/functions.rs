@@ -10,12 +10,14 @@ use super::tape::{self, Node, Slope};
 /// What a library function may lose beyond one rounding, in units of the wide format.
 const FUNCTION_UNITS: f64 = 8.0;
 
-/// `pxfm` gives NaN for the largest arguments, where Stirling's leading term is exact in f64.
+/// log(abs(gamma(x))). `pxfm` gives NaN for the largest arguments, so those use the leading term of
+/// Stirling's series, which is exact in f64 there.
 fn lgamma(x: f64) -> f64 {
     if x > 1e30 { x * (pxfm::f_log(x) - 1.0) } else { pxfm::f_lgamma(x) }
 }
 
-/// In IEEE 754 these are 1 even if the other operand is NaN, for which `pxfm` gives NaN.
+/// In IEEE 754, `pow(1, y)` and `pow(x, 0)` are 1 even if the other operand is NaN. `pxfm` gives
+/// NaN for those.
 fn pow(base: f64, exponent: f64) -> f64 {
     if base == 1.0 || exponent == 0.0 { 1.0 } else { pxfm::f_pow(base, exponent) }
 }
@@ -75,7 +77,8 @@ impl Num {
         self.out_of_line(operand, |y, x| y.real().sloped(x.real().check_overflow(), slope))
     }
 
-    /// Allows the absolute error of polynomial approximations, which matters near a function's zeros.
+    /// Widens the bound by the absolute error of polynomial approximations, which matters near a
+    /// function's zeros.
     #[inline]
     fn with_absolute_error(self) -> Self {
         let real = self.real();
@@ -165,7 +168,7 @@ impl Num {
         self.function(pxfm::f_cosh, |x, _| x.sinh())
     }
 
-    /// Its gradient comes from the rounded result, so it is rightly 0 once that is 1.
+    /// The gradient comes from the rounded result, so 0 is right once the result rounds to 1.
     #[inline]
     pub fn tanh(self) -> Self {
         self.function(pxfm::f_tanh, |_, y| Self::ONE - y.square())
@@ -212,7 +215,8 @@ impl Num {
     /// f16 results. The gradient comes from the rounded result, since differentiating this form
     /// gives NaN far below zero.
     pub fn sigmoid(self) -> Self {
-        /// Below this, exp(-x) overflows the reference's own f64, and the result is subnormal anyway.
+        /// Below this argument, exp(-x) overflows the reference's own f64, and the result is
+        /// subnormal anyway.
         const FLOOR: f64 = -709.0;
         let x = self.real();
         let floored = x.high() < FLOOR && x.value.is_finite();

@@ -54,7 +54,7 @@ impl Num {
         Some(match b {
             0 if by_zero == DivisionByZero::Zero => Self::marked_int(0, marks),
             0 => Self::marked_int(0, Marks::UNDEFINED),
-            // The least integer over -1 traps on x86, whatever other overflows do.
+            // Dividing the least integer by -1 traps on x86, whatever the convention for overflow.
             -1 if a == Model::with(|model| model.integers.0) && a < 0 => {
                 Self::marked_int(0, Marks::UNDEFINED)
             }

@@ -3,7 +3,7 @@
 use super::model::Model;
 
 bitflags::bitflags! {
-    /// What happened in the steps that computed a value. A result inherits the marks of its operands.
+    /// What happened in the steps that computed a value. A result inherits its operands' marks.
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
     pub(crate) struct Marks: u8 {
         /// An intermediate was too large for the dtype.

@@ -148,7 +148,8 @@ impl Num {
         a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
     }
 
-    /// A number of at most 65 bits that sorts as [`Self::order`] does, among those of one kind.
+    /// A key of at most 65 bits that sorts as [`Self::order`] does. The keys of integers cannot be
+    /// compared with those of reals.
     #[inline]
     pub fn sort_key(self) -> i128 {
         let NumKind::Real(Real { value, .. }) = self.kind() else {

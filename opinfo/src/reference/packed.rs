@@ -1,7 +1,8 @@
 //! The memory layout of [`Num`], which is chosen to keep it in registers.
 //!
-//! An enum, or any struct of more than two words, crosses a call through memory. It is written field
-//! by field and copied whole, which stalls the processor for longer than a step of arithmetic takes.
+//! An enum, or any struct of more than two words, is passed to a function through memory. It is
+//! written field by field and copied whole, which stalls the processor for longer than a step of
+//! arithmetic takes.
 
 use std::fmt;
 
@@ -16,7 +17,7 @@ use super::tape::Node;
 pub(crate) struct Num {
     /// A real's value, or the bits of an integer's low half.
     first: f64,
-    /// The marks, [`IS_INT`], and in the high half the node.
+    /// The marks, the flag [`IS_INT`], and in the high half the node on the gradient tape.
     tag: u64,
     /// A real's error, or the bits of an integer's high half.
     second: f64,

@@ -201,7 +201,7 @@ impl Real {
         self.mul_in(other, Model::steps())
     }
 
-    /// For a loop that has looked up the model's format once.
+    /// As `mul`, for a loop that has looked up the model's format once.
     #[inline(always)]
     pub(super) fn mul_in(self, other: Self, steps: &FloatFormat) -> Self {
         let Some(product) = self.ordinary_product(other, steps) else {
@@ -241,7 +241,7 @@ impl Real {
         self.out_of_line(other, Self::quotient)
     }
 
-    /// Costs two roundings, since a kernel may multiply by the reciprocal.
+    /// Divides. The bound allows two roundings, since a kernel may multiply by the reciprocal.
     #[inline(always)]
     pub(super) fn quotient(self, other: Self) -> Self {
         let (a, b) = (self.check_overflow(), other.check_overflow());

@@ -225,7 +225,8 @@ pub(crate) fn mean(terms: &[Num]) -> Num {
     average(terms, terms.len())
 }
 
-/// A sum over a count. Even of whole numbers it is not exact, as a kernel may divide each term.
+/// The sum of `terms` divided by `count`. It is not exact even for whole numbers, since a kernel
+/// may divide each term.
 pub(crate) fn average(terms: &[Num], count: usize) -> Num {
     let mut total = Total::new();
     for &term in terms {
@@ -261,7 +262,7 @@ fn as_read(factor: Num, flushed_below: f64, tf32: bool) -> Num {
         }
         Some(_) if tf32 => factor.out_of_line(factor, |x, _| match x.real() {
             real if FloatFormat::TF32.round(real.value) == real.value => x,
-            // Two units, since tensor cores truncate.
+            // The error is twice that of a rounding, since tensor cores truncate.
             real => Num::of(real.rounded_in(&FloatFormat::TF32, 2.0 * FloatFormat::TF32.unit)),
         }),
         _ => factor,

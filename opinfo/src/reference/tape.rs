@@ -25,9 +25,9 @@ pub(super) enum Slope {
     One,
     MinusOne,
     Of(Real),
-    /// The reciprocal, which is not computed by itself since it may overflow.
+    /// One divided by this value. The reciprocal is never computed alone, since it may overflow.
     Over(Real),
-    /// A quotient, whose numerator a kernel may multiply the gradient by first.
+    /// A numerator and a denominator. A kernel may multiply the gradient by the numerator first.
     Ratio(Real, Real),
 }
 
@@ -118,7 +118,8 @@ impl Tape {
                 let keep = |term| terms.into_iter().for_each(|terms| terms.push(term));
                 let slope = Real { marks: edge.marks, ..Real::near(edge.value, edge.error) };
                 let term = match edge.form {
-                    // Passed on unrounded, so that a long sum is one sum and not a chain of roundings.
+                    // The adjoint is passed on unrounded, so that a long sum is one sum and not a
+                    // chain of roundings.
                     SlopeKind::One => {
                         target.merge(&adjoint);
                         keep(adjoint.total());
@@ -209,8 +210,8 @@ pub(super) fn record<const N: usize>(
 
 /// The gradient of each array in `operands` when `upstream` reaches the result of `function`.
 ///
-/// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that each
-/// result depends only on the operands' elements at its own index.
+/// `repeated` says of each operand whether a view repeats its elements. `elementwise` says that
+/// each result depends only on the operands' elements at its own index.
 pub(crate) fn gradients(
     operands: &[Array],
     repeated: &[bool],
@@ -238,7 +239,8 @@ pub(crate) fn gradients(
         }
     }
     tape.sweep(&model);
-    // The gradient of a view is a tensor of its own, so it is rounded before its copies are added up.
+    // The gradient of a view is a tensor of its own. So it is rounded before the gradients of an
+    // element's copies are added up.
     for (leaves, _) in leaves.iter().zip(repeated).filter(|(_, repeated)| **repeated) {
         leaves.values().iter().for_each(|leaf| tape.adjoints[leaf.node().0 as usize].round_terms());
     }

@@ -87,7 +87,9 @@ impl ErrorSize {
         Self { error, elements, marginal: false }
     }
 
-    /// Growth by a factor of three is never clear. Short of garbage, growth by more than ten always is.
+    /// Whether the error or the number of elements is over three times its rounded-up figure in
+    /// `old`. So growth by a factor of three never counts. Growth by more than ten always does,
+    /// unless the error is marginal or `old` is garbage already.
     pub fn is_clearly_worse_than(self, old: Self) -> bool {
         let old = old.rounded_up();
         let has_spread = self.elements as f64 > GROWTH * old.elements as f64;

@@ -60,10 +60,10 @@ pub struct Finding {
     pub symptom: Option<SymptomKind>,
     /// What was seen: on `smallest` where there is one, else on the first of `samples`.
     pub message: String,
-    /// Their names within the family.
+    /// The names of the samples within their family.
     #[serde(default)]
     pub samples: Vec<String>,
-    /// For those of them whose values are outside their bounds, roughly by how much.
+    /// For each sample whose values are outside their bounds, roughly how large the error is.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sizes: BTreeMap<String, ErrorSize>,
     /// A few words that findings with the same likely cause share, across ops and dtypes.

@@ -2,14 +2,16 @@
 
 use crate::names::named;
 
-/// The state of a cell or a finding. Worse ones come first, so a cell takes the least that applies.
+/// The state of a cell or a finding. Worse statuses sort first, so a cell takes the minimum of its
+/// findings' statuses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Status {
     /// A sample got no answer within the time limit.
     Hung,
     /// The worker died.
     Crashed,
-    /// A wrong value, shape or dtype, a missing gradient, a changed input, or an invalid input accepted.
+    /// A wrong value, shape or dtype, a missing gradient, a changed input, or an invalid input that
+    /// was accepted.
     Wrong,
     /// A panic, where the backend does not refuse by panicking.
     Panicked,

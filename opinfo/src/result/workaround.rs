@@ -11,20 +11,20 @@ use crate::tensor::DType;
 /// What probing a cell with and without its workaround showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
-    /// The cell is better with it, and loses nothing.
+    /// The cell is better with the workaround, and loses nothing.
     Needed,
-    /// The cell is better with it, but less exact than its dtype allows.
+    /// The cell is better with the workaround, but less exact than its dtype allows.
     Lossy,
-    /// The cell works as well without it.
+    /// The cell works as well without the workaround.
     Obsolete,
-    /// The cell does not work even with it.
+    /// The cell does not work even with the workaround.
     Insufficient,
 }
 
 named!(Need, "need", { Needed => "needed", Lossy => "lossy", Obsolete => "obsolete", Insufficient => "insufficient" });
 
-/// A workaround in one cell. The cell's status and findings are those with it, unless its `basic`
-/// samples showed it to be `obsolete` or `insufficient`.
+/// A workaround in one cell. The cell's status and findings are those measured with the workaround,
+/// unless the `basic` samples showed the workaround to be `obsolete` or `insufficient`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct WorkaroundUse {
     /// Its name.
@@ -34,15 +34,15 @@ pub struct WorkaroundUse {
     /// The dtypes that the cell's data is cast to, in turn. A switch has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub through: Vec<DType>,
-    /// What probing showed.
+    /// Whether the cell needs the workaround.
     pub need: Need,
-    /// The cell's status without it.
+    /// The cell's status without the workaround.
     pub native: Status,
-    /// Whether the cell works without it.
+    /// Whether the cell works without the workaround.
     pub works_natively: bool,
-    /// Whether the cell is claimed without it, too.
+    /// Whether the cell is claimed without the workaround, too.
     pub claimed_natively: bool,
-    /// What is lost if it is `lossy`, or what still fails if it is `insufficient`.
+    /// What is lost if `need` is `lossy`, or what still fails if it is `insufficient`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
     /// Whether its declaration accepts a loss.
@@ -50,7 +50,7 @@ pub struct WorkaroundUse {
 }
 
 impl WorkaroundUse {
-    /// Whether the cell is better with it.
+    /// Whether the cell is better with the workaround.
     pub fn helps(&self) -> bool {
         matches!(self.need, Need::Needed | Need::Lossy)
     }
@@ -69,7 +69,7 @@ pub struct SuggestedCast {
     pub loss: Option<String>,
 }
 
-/// "casting index to i64"
+/// Writes the cast as in "casting index to i64".
 impl fmt::Display for SuggestedCast {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.role {

@@ -42,7 +42,8 @@ fn stretched(case: &Case, dimension: &Dimension, length: usize, is_valid: IsVali
     dimension.resized(&slim, length)
 }
 
-/// About how many steps a case takes: in a convolution or a matrix product, each dimension is a loop.
+/// About how many steps a case takes. It is the product of the dimensions, since in a convolution
+/// or a matrix product each dimension is a loop.
 fn volume(case: &Case) -> usize {
     Dimension::all(case).iter().fold(1, |volume, dimension| volume.saturating_mul(dimension.length))
 }
@@ -163,7 +164,7 @@ pub(super) fn long(case: &Case) -> Vec<Recipe> {
     fills.map(|(suffix, fill)| named(case, Family::Long, suffix, fill)).into()
 }
 
-/// The first cases, and the very first again with rows longer than a vector.
+/// The first `count` cases, and a copy of the first case with rows longer than a SIMD vector.
 fn with_wide_rows(basics: &[Case], count: usize, is_valid: IsValid<'_>) -> Vec<Case> {
     let wide = basics.first().and_then(|case| {
         let dimension = innermost(case)?;

@@ -160,8 +160,9 @@ fn with_rank(case: &Case, index: usize, rank: usize) -> Vec<Case> {
     vec![changed(true), changed(false)]
 }
 
-/// An axis changes with those of its length, or alone. Failing that, one other length follows in
-/// proportion, as the weight of a grouped convolution must, or the target shape of `reshape`.
+/// Versions of a case in which one axis has this length. First the axis changes with all axes of
+/// the same length, and then alone. In the further versions one other length follows in proportion,
+/// as the weight of a grouped convolution must, or the target shape of `reshape`.
 fn with_length(case: &Case, index: usize, axis: usize, length: usize) -> Vec<Case> {
     let old = case.operands[index].shape[axis];
     let alone = Dimension { axes: vec![(index, axis)], length: old };

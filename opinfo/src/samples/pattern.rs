@@ -156,7 +156,8 @@ fn draw<'a, T>(element: impl Fn(usize, &mut Rng) -> T + 'a) -> Draw<'a, T> {
 }
 
 impl Pattern {
-    /// `None` where the dtype has no such values. Those of a float dtype are floats.
+    /// Draws the values of an operand. `None` if its dtype has no values of this pattern. A float
+    /// dtype always gets floats.
     pub(super) fn values(self, target: &Target, rng: &mut Rng) -> Option<Values> {
         let (count, indices) = (target.count, 0..target.count);
         Some(Values::Floats(match (self, target.dtype.format()) {

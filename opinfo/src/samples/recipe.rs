@@ -257,7 +257,8 @@ fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
     Tensor::from_bytes(dtype, shape, parts.bytes()).ok()
 }
 
-/// Every value along the last axis, at the rank that a constraint may have asked for.
+/// A tensor with every value of an 8- or 16-bit dtype along its last axis. It keeps the rank of
+/// `shape`, which a constraint may have asked for.
 fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
     if dtype == DType::Bool || dtype.size() > 2 {
         return None;

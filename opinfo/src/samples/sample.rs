@@ -64,7 +64,7 @@ impl Sample {
         }
     }
 
-    /// Each operand's name, values and layout.
+    /// Each operand with its values and its layout.
     pub(crate) fn operands(&self) -> impl Iterator<Item = (&Operand, &Tensor, Layout)> {
         let slots = self.case.operands.iter().zip(&self.tensors).zip(&self.layouts);
         slots.map(|((slot, tensor), &layout)| (&slot.operand, tensor, layout))

@@ -34,7 +34,8 @@ pub enum DType {
     I32,
     /// Signed, 64 bits.
     I64,
-    /// The OCP 8-bit float without infinities (PyTorch's `float8_e4m3fn`). Its largest value is 448.
+    /// The OCP 8-bit float without infinities, which is PyTorch's `float8_e4m3fn`. Its largest
+    /// value is 448.
     F8E4M3,
     /// The OCP 8-bit float with infinities. Its largest value is 57,344.
     F8E5M2,

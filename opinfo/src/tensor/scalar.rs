@@ -63,7 +63,8 @@ impl Scalar {
         Self::Complex(real.to_f64(), imaginary.to_f64())
     }
 
-    /// The bits of this value in a real `dtype`: floats round to nearest, integers truncate and wrap.
+    /// The bits of this value in a real `dtype`. Floats round to nearest, and integers truncate and
+    /// wrap.
     #[inline]
     pub fn encode(self, dtype: DType) -> u64 {
         let Some(format) = dtype.format() else {

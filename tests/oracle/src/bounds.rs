@@ -111,7 +111,7 @@ fn sums_of_small_integers_must_be_exact_but_not_their_mean() {
 
 #[test]
 fn a_bound_that_would_pass_zeros_is_not_counted_as_right() {
-    // A spread of 2 around 100 is within the rounding of the mean.
+    // A spread of 2 around 100 is within the error of rounding the mean to bf16.
     let setup = Setup::new(OpInfo::standard(LAYER_NORM).samples(|samples| {
         let case = samples.add(Family::Exact, "swamped");
         case.values("input", [4], &[99.0, 100.5, 101.0, 99.5]);

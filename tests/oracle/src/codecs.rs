@@ -24,7 +24,7 @@ impl Format {
         1 << (self.exponent_bits + self.fraction_bits)
     }
 
-    /// What positive bits would mean if none stood for infinity or NaN.
+    /// The value of `bits` without a sign, as if no bit pattern stood for infinity or NaN.
     fn magnitude(&self, bits: u64) -> f64 {
         let (exponent, unit) = ((bits >> self.fraction_bits) as i32, 1 << self.fraction_bits);
         let fraction = (bits % unit) as f64 / unit as f64;
@@ -87,7 +87,8 @@ fn the_bits_above_the_largest_value_are_infinity_and_nan() {
     }
 }
 
-/// The neighbours are those of f64, which a conversion through f32 would round to the midpoint.
+/// The neighbours are the nearest f64 values. A conversion through f32 would round them to the
+/// midpoint.
 #[test]
 fn every_midpoint_rounds_to_even_and_its_neighbours_to_nearest() {
     for format in &FORMATS {
@@ -101,7 +102,7 @@ fn every_midpoint_rounds_to_even_and_its_neighbours_to_nearest() {
     }
 }
 
-/// Only from f32: `half` rounds an f64 twice.
+/// This compares only conversions from f32, since `half` rounds an f64 twice.
 #[test]
 fn sixteen_bit_formats_agree_with_half() {
     let encoders: [fn(f32) -> u16; 2] =

@@ -16,7 +16,7 @@ use crate::tensors::{broadcast, converted, spread, strides, viewed};
 type Kernel<'a> = &'a dyn Fn(&Call) -> Outcome;
 type Declare = fn(&mut Conventions);
 
-/// An elementwise kernel. An element without a result makes it refuse.
+/// An elementwise kernel. It refuses the call if `formula` gives `None` for any element.
 fn elementwise(
     result: DType,
     formula: impl Fn(&[Scalar]) -> Option<Scalar>,
@@ -74,7 +74,7 @@ fn assert_passing(
     }
 }
 
-/// The first kernel follows the default, and the second what `declare` says.
+/// Asserts that only the first kernel passes by default, and only the second after `declare`.
 #[track_caller]
 fn assert_either(op: StandardOp, dtype: DType, kernels: [Kernel<'_>; 2], declare: Declare) {
     assert_passing(op, Signature::plain(dtype), &kernels, &[(|_| {}, &[0]), (declare, &[1])]);

@@ -32,7 +32,7 @@ fn through(change: impl Fn(Scalar) -> Scalar + Copy) -> impl Fn(&CellJudge<'_>, 
     }
 }
 
-/// The ideal kernel, but for zeros where `is_faulty`.
+/// The ideal kernel, except that it returns zeros for each call that `is_faulty`.
 fn zeros_if(is_faulty: impl Fn(&Call) -> bool) -> impl Fn(&CellJudge<'_>, &Call) -> Outcome {
     move |judge, call| {
         let output = judge.ideal_outputs(call).unwrap().remove(0);

@@ -71,7 +71,7 @@ fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, dtype: DType) -> Count
     let (judge, mut count) = (prober.judge(pass, &Signature::plain(dtype)), Count::default());
     let (styles, seed) = (styles(dtype), setup.options.seed);
     for (order, sample) in samples(prober, &judge, Family::ALL).enumerate() {
-        // Differencing a plain reference, or convolving, costs more than once for each element.
+        // A convolution, or the gradient of a user's reference, costs more for each element.
         let is_costly = setup.declaration.op.group == "convolution"
             || setup.declaration.op.group == "own" && pass == Pass::Backward;
         let size = sample.elements() * if is_costly { 4 } else { 1 };

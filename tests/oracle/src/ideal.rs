@@ -21,7 +21,8 @@ fn cells(pass: Pass) -> Vec<Cell> {
     standard_ops().par_iter().flat_map(of_op).collect()
 }
 
-/// Longer samples take no other path through the judge, and the honest kernels meet them.
+/// The most elements in a sample here. Larger samples take no other path through the judge, and
+/// `honest.rs` runs them.
 const LARGEST: usize = 2000;
 
 /// The ops that are judged in complex dtypes: arithmetic, sums, matrix products and data movement.
@@ -49,7 +50,7 @@ fn assert_ok(pass: Pass) {
     let (mut failures, mut vacuous) = (Vec::new(), 0);
     for cell in cells.iter().filter(|cell| cell.status != Status::Ok && !is_undefined(cell)) {
         match cell.findings.first() {
-            // In f8, all the bounds of a composite op can be vacuous.
+            // In f8, all bounds of an op with several steps can be too wide to judge anything.
             None if is_f8(cell.signature.dtype) => vacuous += 1,
             finding => failures
                 .push(format!("{} in {} is {}: {finding:?}", cell.op, cell.signature, cell.status)),

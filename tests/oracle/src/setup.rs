@@ -100,7 +100,8 @@ impl Setup {
         &self.declaration.op.name
     }
 
-    /// The most elements that a sweep over all ops sends: a convolution's work grows with their square.
+    /// The most elements in a sample, for tests that go through all ops. Only convolutions are
+    /// limited, since their work grows with the square of the elements.
     pub fn affordable(&self) -> usize {
         if self.declaration.op.group == "convolution" { 13_000 } else { usize::MAX }
     }

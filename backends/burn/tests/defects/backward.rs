@@ -50,7 +50,7 @@ fn the_gradient_of_approximate_gelu_overflows_f16() {
     assert_defect(slope(189.0, F16, activation::gelu_approximate), &[NAN], &[1.0]);
 }
 
-/// The values are all alike, so the keys make no difference.
+/// The attention's values are all equal, so the right gradient of the keys is zero.
 #[test]
 fn the_largest_key_gets_what_is_left_over_of_the_gradient_of_attention() {
     let flex = &Device::flex().autodiff();

@@ -37,8 +37,8 @@ fn assert_defect<const D: usize, K: Basic>(result: Tensor<D, K>, got: &[f64], ri
     assert_eq!(actual, got);
 }
 
-/// Asserts that the first element is off by more than this fraction, where the exact bits depend
-/// on the driver.
+/// Asserts that the first element is off by more than this fraction. It is for defects whose exact
+/// bits depend on the driver.
 #[track_caller]
 fn assert_off<const D: usize, K: Basic>(result: Tensor<D, K>, right: f64, fraction: f64) {
     let actual = flat(result)[0];

@@ -24,7 +24,7 @@ pub fn on_wgpu(test: impl FnOnce(&Device)) {
         Ok(device) => test(device),
         Err(reason) if is_required => panic!("wgpu is required, but absent: {reason}"),
         Err(reason) => {
-            // Past the capture of libtest, which would hide it.
+            // This writes to stderr directly, since libtest would capture and hide an `eprintln!`.
             let line = format!("skipped, since wgpu is absent: {reason}\n");
             std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
         }

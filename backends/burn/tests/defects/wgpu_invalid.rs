@@ -69,8 +69,8 @@ fn only_a_debug_assertion_checks_that_some_operands_broadcast() {
     });
 }
 
-/// Without overflow checks the output's length wraps, and the launch panics halfway. The arguments
-/// that it had by then stay behind in the thread.
+/// Without overflow checks the output's length wraps, and the kernel launch panics halfway. The
+/// arguments that the launch had collected stay behind in the thread, and spoil the next call.
 #[test]
 fn in_release_a_window_that_is_too_large_spoils_the_next_call() {
     on_wgpu(|wgpu| {

@@ -13,11 +13,11 @@ use crate::{CPU, ones};
 const IS_CHILD: &str = "CANDLE_DEFECT_CHILD";
 const BEGUN: &str = "the call begins";
 const RECURSION: &str = "overflowed its stack";
-/// Each of these calls would take microseconds.
+/// A call counts as hung after this long. Without its defect, each would take microseconds.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Runs the current test again as a child, which makes the call. It must hang, or die saying one of
-/// `last_words`.
+/// Runs the current test again in a child process, which makes the call. The child must hang, or
+/// die after printing one of `last_words`.
 fn assert_never_returns(last_words: &[&str], call: impl FnOnce()) {
     if env::var_os(IS_CHILD).is_some() {
         eprintln!("{BEGUN}");

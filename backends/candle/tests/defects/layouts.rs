@@ -1,4 +1,4 @@
-//! Kernels that read an operand as if it lay otherwise in memory.
+//! Kernels that read an operand as if it had another layout in memory.
 
 use candle_core::{DType, Result, Tensor};
 

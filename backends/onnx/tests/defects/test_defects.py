@@ -25,7 +25,7 @@ def f64(values):
 
 
 def session(operator, inputs, opset=28, options=None, **attributes):
-    """A node's inputs are those of the graph, but for bf16 and f8, which numpy cannot pass."""
+    """A one-node session and its feeds. numpy cannot feed bf16 or f8, so those are initializers."""
     names = ["" if array is None else f"x{place}" for place, array in enumerate(inputs)]
     arrays = {name: np.asarray(array) for name, array in zip(names, inputs, strict=True) if name}
     feeds = {name: array for name, array in arrays.items() if array.dtype.isbuiltin == 1}

@@ -22,7 +22,7 @@ SAME_ROW = torch.zeros(1000, dtype=torch.int64)
 )
 def test_gradients_are_summed_in_bf16(function):
     assert gradient(function, f64(1)[None]).item() == 1000
-    # Each thread's own sum stops at 256.
+    # Each thread's own bf16 sum stops growing at 256.
     assert gradient(function, bf16(1)[None]).item() <= 512
 
 

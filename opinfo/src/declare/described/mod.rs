@@ -26,7 +26,7 @@ pub struct Additions {
     pub derived: Vec<Family>,
     /// Each role with its operands.
     pub roles: Vec<(String, Vec<String>)>,
-    /// Whether it has a reference that is not a standard op's.
+    /// Whether the op has a reference that is not a standard op's.
     pub has_reference: bool,
 }
 

@@ -47,7 +47,7 @@ impl Array {
         self.shape.iter().enumerate().map(length).collect()
     }
 
-    /// For each element of a shape that broadcasts to this one, the positions that it covers.
+    /// For each element of `shape`, the positions in this array that it broadcasts to.
     fn rows(&self, shape: &[usize]) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); shape.iter().product()];
         for (index, row) in spread(shape, &self.shape).into_iter().enumerate() {
@@ -60,7 +60,7 @@ impl Array {
         Self::new(shape, self.rows(shape).iter().map(|row| function(&self.at(row))))
     }
 
-    /// The reduced axes are kept.
+    /// Reduces over `axes`, which stay in the result with length 1.
     pub fn reduce(&self, axes: &[usize], function: impl Fn(&[Number]) -> Number) -> Self {
         self.reduce_to(&self.collapsed(axes), function)
     }

@@ -151,7 +151,8 @@ impl<'a> Job<'a> {
         self.step(self.accumulate(row, &|total, &x| total + term(x)).0)
     }
 
-    /// The sum over a count, which is exact in a wide accumulator. A wide kernel may scale each term.
+    /// The sum of `terms` divided by `count`, which a wide accumulator holds exactly. A tuned
+    /// kernel that computes wide scales each term instead.
     pub fn average(&self, terms: &[Number], count: usize) -> Number {
         let is_wide = self.style.steps == self.style.sums && self.style.sums.size() >= 4;
         if self.is_tuned() && is_wide && count > 0 {

@@ -17,7 +17,8 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
-/// The operands of a product with a vector as one row on the left, or one column on the right.
+/// The operands of a product as matrices. A vector becomes one row on the left, or one column on
+/// the right.
 pub fn as_matrices(left: &Array, right: &Array) -> (Array, Array) {
     (
         if let [n] = left.shape[..] { left.reshaped(&[1, n]) } else { left.clone() },

@@ -36,7 +36,7 @@ fn retyped(gradient: &Tensor) -> Option<Tensor> {
     Some(converted(gradient, if gradient.dtype() == DType::F32 { DType::F64 } else { DType::F32 }))
 }
 
-/// The gradient of a broadcast operand is that of its first copy alone.
+/// A fault in which a broadcast operand gets the gradient of its first copy, and not the sum.
 fn unsummed(trial: &Trial<'_>, index: usize) -> Outcome {
     let mut call = trial.call.clone();
     let full = call.upstream.as_ref().unwrap().shape().to_vec();

@@ -36,7 +36,7 @@ fn editing_input(fault: &'static str, index: usize, edit: fn(&mut Input)) -> Mut
     })
 }
 
-/// Swaps one pair only.
+/// Swaps the two neighbouring values in the middle, and no others.
 pub fn swap_neighbours(values: &mut [Scalar]) {
     if values.len() > 1 {
         let first = (values.len() - 1) / 2;
@@ -129,11 +129,11 @@ fn ignored_attributes(cell: &Scope<'_>) -> Vec<Mutant> {
         Mutant::new("ignored attribute", kernel).of(name)
     };
     let matters = |&(name, _): &(&str, &Attr)| match name {
-        // The target of a cast is the cell's, and no integer is NaN or infinite.
+        // The cell fixes the target of a cast. No integer is NaN or infinite.
         "to" => false,
         "nan" => cell.dtype.is_float(),
         "posinf" | "neginf" => cell.dtype.is_float() && cell.dtype != DType::F8E4M3,
-        // These act only below zero.
+        // These attributes affect only negative inputs.
         "negative_slope" => !cell.is_unsigned(),
         "alpha" if cell.is("elu") => !cell.is_unsigned(),
         _ => true,
@@ -170,13 +170,14 @@ fn truncated(trial: &Trial<'_>) -> Outcome {
 fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
     use DType::*;
     let mut mutants = Vec::new();
-    // Classes are small numbers, and a narrower target keeps less than the mutant does.
+    // The classes of `one_hot` are too small to lose precision, and a cast to a narrower float
+    // loses more than the mutant does.
     let narrows =
         cell.is("cast") && cell.result.is_float() && cell.result.size() < cell.dtype.size();
     if !cell.ignores_magnitude() && !cell.is_constant() && !cell.is("one_hot") && !narrows {
-        // These give bounded results, or take their values from f64 attributes.
+        // These ops give bounded results, or take their values from f64 attributes.
         let small = cell.result.is_float() || cell.is("clamp hardtanh arange full");
-        // These interpolate, which no kernel does in integers.
+        // These ops interpolate, which no kernel does in integers.
         let small = small || cell.is("upsample_bilinear2d grid_sample");
         mutants.extend(match cell.dtype {
             F32 => Some(through("f32 through bf16", BF16)),
@@ -186,9 +187,10 @@ fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
             _ => None,
         });
     }
-    // A bias shows only over many results: these round just one, and own ops list what they like.
+    // Truncation shows only over many results. `dot` and `nll_loss` round just one, and a user's op
+    // may list only small cases.
     let has_few_results = cell.is("dot nll_loss") || cell.is_of("own");
-    // f16 holds the digits of bf16.
+    // These casts round nothing. That includes bf16 to f16, since f16 has more digits.
     let widens =
         cell.is("cast") && (cell.dtype.size() == 1 || [cell.result, BF16].contains(&cell.dtype));
     if [F16, BF16].contains(&cell.result) && !cell.never_rounds() && !widens && !has_few_results {
@@ -198,7 +200,8 @@ fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
     mutants
 }
 
-/// A written kernel in a faulty style, against the same one in a careful style.
+/// A mutant that runs a kernel of `kernels` in a faulty style. Its unmutated form is the same
+/// kernel in a careful style.
 fn restyled(fault: &'static str, faulty: Style, careful: Style) -> Mutant {
     let kernel = |style| move |trial: &Trial<'_>| returned(kernels::run(trial.call, style).0);
     Mutant { unmutated: Some(Box::new(kernel(careful))), ..Mutant::new(fault, kernel(faulty)) }
@@ -227,7 +230,7 @@ fn careless_formulas(cell: &Scope<'_>) -> Vec<Mutant> {
     {
         mutants.push(quirky("no max subtraction", Quirk::NoMaxSubtraction));
     }
-    // These treat NaN as they do zero, or take none, or leave it open.
+    // These ops treat NaN as they do zero, or never get a NaN, or have no defined result for one.
     let to_integer = cell.is("cast") && !cell.result.is_float() && cell.result != DType::Bool;
     if !cell.is("sign isinf one_hot arange full") && !to_integer {
         let number = |value: Scalar| if value.to_f64().is_nan() { Scalar::Int(0) } else { value };

@@ -72,7 +72,7 @@ impl Mutant {
         Self { families: Some(families), ..self }
     }
 
-    /// Whether it is tried on a sample that comes after `spent` elements of its family.
+    /// Whether the mutant is tried on a sample that comes after `spent` elements of its family.
     fn meets(&self, family: Family, spent: usize) -> bool {
         let usual = USUAL.contains(&family) && spent < USUAL_ELEMENTS;
         self.families.map_or(usual, |families| families.contains(&family))
@@ -102,8 +102,8 @@ const FAMILIES: [Family; 7] = {
     [Basic, Exact, Range, Special, Layout, Long, Shape]
 };
 
-/// A mutant that names no families is tried on these, and on so many elements of each. Survivors
-/// would otherwise cost most of the run.
+/// A mutant that names no families is tried on these, up to `USUAL_ELEMENTS` elements of each.
+/// Surviving mutants would otherwise take most of the run's time.
 const USUAL: [Family; 6] =
     [Family::Basic, Family::Exact, Family::Range, Family::Special, Family::Long, Family::Shape];
 const USUAL_ELEMENTS: usize = 8000;
@@ -164,7 +164,7 @@ fn results(setups: &[Setup], pass: Pass, mutants: Mutants, largest: usize) -> Ve
         let mut signatures = setup.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
         signatures.retain(|s| !s.with.values().chain([&s.dtype]).any(|dtype| dtype.is_complex()));
-        // A plain reference in f64 says little of integers, and too little of f8.
+        // A user's `f64` reference says too little about integers and f8 to kill mutants in them.
         signatures
             .retain(|s| setup.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
         let cells = signatures.iter();

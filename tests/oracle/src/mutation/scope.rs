@@ -35,7 +35,7 @@ impl<'a> Scope<'a> {
         groups.split_whitespace().any(|group| group == self.op.group)
     }
 
-    /// Own ops that list their cases, and derive no shapes.
+    /// Whether the op is a user's op that only lists its cases, and derives no larger shapes.
     pub fn has_only_small_samples(&self) -> bool {
         self.is_of("own") && self.is("matmul layer_norm")
     }
