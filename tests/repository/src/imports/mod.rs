@@ -39,7 +39,7 @@ fn imports_on_cycles(root: &Path) -> Vec<String> {
     let mut found = Vec::new();
     for (folder, graph) in graphs(&source) {
         for ((from, to), import) in &graph {
-            let is_subfolder = |entry| entry != &folder && source.is_folder(entry);
+            let is_subfolder = |entry: &Words| *entry != folder && source.is_folder(entry);
             let leads_back = |entry| reachable(&graph, entry).contains(from);
             if reachable(&graph, to).into_iter().any(|e| is_subfolder(e) && leads_back(e)) {
                 found.push(import.clone());
