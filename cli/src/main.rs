@@ -28,7 +28,7 @@ enum Command {
     Run(run::Run),
     Merge(merge::Merge),
     Ops(ops::Ops),
-    /// Prints results for the terminal, or as HTML, Markdown, CSV or JUnit XML.
+    /// Prints results for the terminal, or in another format such as HTML or CSV.
     Report(report::Report),
     /// Shows what was gained, lost, broken and fixed between two versions or two backends.
     Diff(diff::Diff),

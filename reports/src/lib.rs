@@ -6,7 +6,7 @@
 //! - [`files`] reads and replaces files safely.
 //! - [`results`] is the result file.
 //! - [`matrix`] grades the cells of a result file and explains the grades, in no particular format.
-//! - [`formats`] renders that as terminal text, Markdown, HTML, CSV and JUnit XML.
+//! - [`formats`] renders that in each report format, such as Markdown or HTML.
 //! - [`store`] keeps the reports in the output directory.
 //!
 //! This crate is a part of `opinfo`, and has no stable API.

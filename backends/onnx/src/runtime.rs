@@ -14,7 +14,7 @@ use crate::backend::Result;
 /// opinfo gives other libraries as many threads. The number is fixed, because the order of a sum
 /// can depend on it.
 const THREADS: usize = 2;
-const MOST_SESSIONS: usize = 256;
+const MAX_SESSIONS: usize = 256;
 
 /// The opened device.
 pub struct Runtime {
@@ -39,7 +39,7 @@ impl Runtime {
     /// Runs a model on its inputs, and returns its outputs, each in the model's order.
     pub(crate) fn run(&self, model: Vec<u8>, inputs: &[&DynTensor]) -> Result<Vec<DynTensor>> {
         let mut sessions = self.sessions.borrow_mut();
-        if sessions.len() == MOST_SESSIONS {
+        if sessions.len() == MAX_SESSIONS {
             sessions.clear();
         }
         let session = sessions

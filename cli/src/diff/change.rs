@@ -97,8 +97,8 @@ fn change_in_defects(
     };
     let regression = appeared
         .iter()
-        .find(|defect| old.would_show(before, defect.family, new) && !replaces_worse(defect));
-    let fix = vanished.iter().find(|defect| new.would_show(after, defect.family, old));
+        .find(|defect| old.got_samples_of(before, defect.family, new) && !replaces_worse(defect));
+    let fix = vanished.iter().find(|defect| new.got_samples_of(after, defect.family, old));
     let describe = |defect: &&Finding| {
         format!("{} in {}: {}", defect.status, defect.family, Cause::text_of(defect))
     };

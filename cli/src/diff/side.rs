@@ -49,9 +49,9 @@ impl<'a> Side<'a> {
                 || !narrowed.is_empty() && !is_unbound())
     }
 
-    /// Whether `cell`, of this side, got the samples that show a defect of `family` on the other.
-    /// If it did not, it may have that defect too.
-    pub fn would_show(&self, cell: &Cell, family: Family, other: &Side<'_>) -> bool {
+    /// Whether this side sent `cell` every sample of `family` that the other side sent. If not, the
+    /// cell may have a defect there that this side did not see.
+    pub fn got_samples_of(&self, cell: &Cell, family: Family, other: &Side<'_>) -> bool {
         let sent_as_many =
             self.sample_filters.is_empty() || self.sample_filters == other.sample_filters;
         // `works` is present exactly when all of the `basic` samples were sent.

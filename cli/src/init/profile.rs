@@ -7,22 +7,24 @@ use super::manifest::Manifest;
 use super::paths::display_path;
 
 const SETTINGS: &str = include_str!("profile.toml");
-const PACKAGES: [&str; 3] = ["profile", "dev", "package"];
+const PACKAGE_TABLE_PATH: [&str; 3] = ["profile", "dev", "package"];
 
 /// Adds the settings that a workspace's root manifest lacks, and returns lines for the user.
 /// A setting that the user has chosen differently stays, and gets a line of its own.
 pub fn add(root: &mut Manifest) -> Result<Vec<String>, InitError> {
     let file = display_path(&root.path);
-    let added =
-        format!("added    [{}] settings that optimize opinfo to {file}", PACKAGES.join("."));
-    if root.get(&PACKAGES).is_none() && !root.is_inline(&PACKAGES) {
+    let added = format!(
+        "added    [{}] settings that optimize opinfo to {file}",
+        PACKAGE_TABLE_PATH.join(".")
+    );
+    if root.get(&PACKAGE_TABLE_PATH).is_none() && !root.is_inline(&PACKAGE_TABLE_PATH) {
         return root.append(SETTINGS).map(|()| vec![added]);
     }
 
     let advised: DocumentMut = SETTINGS.parse().expect("profile.toml is TOML");
     let (mut lines, mut has_added) = (Vec::new(), false);
     for (package, settings) in entries(&advised["profile"]["dev"]["package"]) {
-        let table = [&PACKAGES[..], &[package]].concat();
+        let table = [&PACKAGE_TABLE_PATH[..], &[package]].concat();
         for (key, value) in entries(settings).filter_map(|(key, v)| Some((key, v.as_value()?))) {
             match root.get(&table).and_then(|table| table.get(key)) {
                 None => {

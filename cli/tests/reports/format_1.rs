@@ -78,9 +78,10 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
     assert_eq!(Vec::from_iter(is_set.iter().filter(|(_, is_set)| !**is_set)), []);
 
     let mut fields = Vec::from_iter(is_set.into_keys().map(|(_, field)| field));
-    // These two fields are flattened, so their names are not keys of the file.
+    // These fields are flattened or renamed, so their names are not keys of the file.
     fields.retain(|field| {
-        !["signature", "constraint"].contains(field) && !MANUAL.contains(&format!("`{field}`"))
+        !["signature", "constraint", "possibly_stale"].contains(field)
+            && !MANUAL.contains(&format!("`{field}`"))
     });
     assert_eq!(fields, [""; 0]);
 }

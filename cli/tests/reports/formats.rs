@@ -13,7 +13,7 @@ fn report(arguments: &str) -> String {
 }
 
 #[test]
-fn every_format_states_the_circumstances_and_whether_the_run_is_a_part() {
+fn reports_state_the_circumstances_and_whether_the_run_is_a_part() {
     let mut part = toy();
     part["narrowed"] = json!(["OPINFO_QUICK=1"]);
     let (whole, part) = (Sandbox::with_runs(&[&toy()]), Sandbox::with_runs(&[&part]));
@@ -35,6 +35,21 @@ fn every_format_states_the_circumstances_and_whether_the_run_is_a_part() {
         let stated = ["1.0", "cpu", "Abacus 3, driver beads 2.1, a software device", setting];
         whole.prints(&line).shows(&stated).omits(&[notice]);
         part.prints(&line).shows(&[notice]);
+    }
+}
+
+#[test]
+fn no_format_passes_stale_or_partial_results_off_as_current_and_whole() {
+    let report_of = |run: &serde_json::Value, format: &str| {
+        Sandbox::with_runs(&[run]).prints(&format!("report -f {format} toy.json"))
+    };
+    for (key, value) in [("stale", json!("boom")), ("narrowed", json!(["OPINFO_QUICK=1"]))] {
+        let mut marked = toy();
+        marked[key] = value;
+        for format in FORMATS.iter().map(|format| format.name) {
+            let differs = report_of(&marked, format) != report_of(&toy(), format);
+            assert!(differs, "{format} ignores `{key}`; show `about::warnings`");
+        }
     }
 }
 

@@ -74,6 +74,12 @@ fn an_error_in_the_claims_file_is_annotated_too() {
 }
 
 #[test]
+fn a_fault_of_the_worker_is_annotated_on_the_line_that_it_names() {
+    let run = Project::new().run(ACTIONS, "faulty");
+    run.exits(2).says("::error file=worker.c,line=30,title=opinfo could not run::");
+}
+
+#[test]
 fn a_summary_that_cannot_be_written_does_not_fail_the_gate() {
     let line = "GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=unmounted/summary.md neg";
     Project::claiming(CLAIMS).run(line, "good").exits(0).says("warning: the job gets no summary");

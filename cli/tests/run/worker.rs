@@ -68,6 +68,7 @@ fn description(mode: &str) -> Value {
         "unknown-op" => description["ops"][0]["name"] = "negg".into(),
         "unknown-dtype" => description["devices"][0]["dtypes"][0] = "i33".into(),
         "too-many-workers" => description["devices"][0]["workers"] = 1_000_000.into(),
+        "faulty" => description = json!({"type": "fault", "message": "worker.c:30: no samples"}),
         "no-ops" => description["ops"] = json!([]),
         "path-as-name" => description["backend"] = "../demo".into(),
         _ => {}

@@ -113,6 +113,10 @@ impl RunError {
                 Some(Location { file: path.display().to_string(), line: Some(*line) })
             }
             Self::Op(error) => Some(Location::of_source(&error.source_line)),
+            // A worker in any language may begin its text with `file:line: `, as compilers do.
+            Self::Describe(DescribeError::Fault(fault)) => {
+                fault.message.split_once(": ").map(|(source, _)| Location::of_source(source))
+            }
             _ => None,
         }
     }

@@ -168,7 +168,7 @@ impl Catalog {
             op,
             pass: *pass,
             signature,
-            op_has_plain: *has_plain,
+            op_has_unmixed_signature: *has_plain,
         })
     }
 
@@ -181,7 +181,7 @@ impl Catalog {
 
     pub fn id_of<'a>(&self, cell: &'a Cell) -> CellId<'a> {
         let Cell { device, op, pass, signature, .. } = cell;
-        CellId { device, op, pass: *pass, signature, op_has_plain: self.has_plain(op) }
+        CellId { device, op, pass: *pass, signature, op_has_unmixed_signature: self.has_plain(op) }
     }
 
     /// Whether an op has a plain signature. An op that is not registered is assumed to have one.

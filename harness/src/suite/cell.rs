@@ -14,7 +14,7 @@ pub struct CellId<'a> {
     pub signature: &'a Signature,
     /// Whether the op has a plain signature, in which no role has a dtype of its own. `cast` has
     /// none.
-    pub op_has_plain: bool,
+    pub op_has_unmixed_signature: bool,
 }
 
 impl CellId<'_> {

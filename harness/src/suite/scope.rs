@@ -60,7 +60,7 @@ impl Scope {
         self.dtypes.as_ref().is_none_or(|dtypes| dtypes.contains(dtype))
             && self.passes.contains(&id.pass)
             && match &self.with {
-                Signatures::Plain => with.is_empty() || !id.op_has_plain,
+                Signatures::Plain => with.is_empty() || !id.op_has_unmixed_signature,
                 Signatures::Roles(roles) => {
                     roles.keys().eq(with.keys())
                         && with.iter().all(|(role, dtype)| roles[role].contains(dtype))

@@ -33,7 +33,7 @@ pub(crate) enum LimitKind {
     SingleAxis(String),
     Rank(String, RangeInclusive<usize>),
     Without(String),
-    With(String),
+    Always(String),
     Together([String; 2]),
     SameShapes,
     LongestAxis(usize),
@@ -104,7 +104,7 @@ impl Limit {
 
     /// An optional operand is always passed.
     pub fn always(operand: &str) -> Self {
-        Self(LimitKind::With(operand.into()))
+        Self(LimitKind::Always(operand.into()))
     }
 
     /// Two optional operands are both passed, or neither is.
@@ -123,7 +123,7 @@ impl Limit {
     }
 
     /// The library's specification defines a result for the `invalid` sample of this name, as ONNX
-    /// does for the maximum of no elements. So the call cannot be made invalid that way.
+    /// does for the maximum of no elements. So opinfo leaves that sample out.
     pub fn defines(sample: &str) -> Self {
         Self(LimitKind::Defines(sample.into()))
     }
@@ -185,7 +185,7 @@ impl Limit {
             }
             LimitKind::Rank(name, _)
             | LimitKind::Without(name)
-            | LimitKind::With(name)
+            | LimitKind::Always(name)
             | LimitKind::NonEmpty(name) => operand(name),
             LimitKind::Together(names) => names.iter().try_for_each(operand),
             LimitKind::Defines(name) => {
@@ -245,7 +245,7 @@ impl Limit {
                 return case.slot(name).is_none_or(|slot| !slot.shape.contains(&0));
             }
             LimitKind::Outputs(_) => return true,
-            LimitKind::With(name) => return case.slot(name).is_some(),
+            LimitKind::Always(name) => return case.slot(name).is_some(),
             LimitKind::Together([first, second]) => {
                 return case.slot(first).is_some() == case.slot(second).is_some();
             }

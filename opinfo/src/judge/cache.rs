@@ -23,15 +23,15 @@ struct Answered {
 impl RecentAnswers {
     /// The most elements that the kept calls hold. It is more than the probe's queue holds, so that
     /// no waiting sample loses its answers.
-    const MOST_ELEMENTS: usize = 1 << 15;
-    const MOST_CALLS: usize = 128;
+    const MAX_ELEMENTS: usize = 1 << 15;
+    const MAX_CALLS: usize = 128;
 
     pub(super) fn keep(&self, call: Call, dtype: DType, answers: &SharedAnswers) {
         let mut kept = locked(&self.0);
         let inputs = call.inputs.iter().map(|input| input.storage.len());
         let elements = inputs.chain(answers.iter().map(|answer| answer.array.values().len())).sum();
         let mut held: usize = kept.iter().map(|kept| kept.elements).sum();
-        while (held > Self::MOST_ELEMENTS || kept.len() == Self::MOST_CALLS)
+        while (held > Self::MAX_ELEMENTS || kept.len() == Self::MAX_CALLS)
             && let Some(oldest) = kept.pop_front()
         {
             held -= oldest.elements;

@@ -12,7 +12,7 @@ use crate::op::Rng;
 use crate::reference::Real;
 
 /// An operand of up to this many elements has every slope measured.
-const MOST_MEASURED: usize = 512;
+const MAX_MEASURED: usize = 512;
 const DIRECTIONS: usize = 3;
 /// In a large operand, this many slopes of random elements are measured in any case.
 const RANDOM_ELEMENTS: usize = 3;
@@ -54,7 +54,7 @@ impl Differences<'_> {
     /// operand's dtype.
     pub fn slopes(&self, claimed: Option<&[f64]>, unit: f64) -> Vec<Real> {
         let count = self.values.len();
-        let indices = match claimed.filter(|_| count > MOST_MEASURED) {
+        let indices = match claimed.filter(|_| count > MAX_MEASURED) {
             Some(claimed) => self.suspects(claimed, unit),
             None => (0..count).collect(),
         };

@@ -11,12 +11,12 @@ use crate::tensor::FloatFormat;
 /// `BIAS_STANDARD_ERRORS` standard errors.
 const BIAS_ULPS: f64 = 0.3;
 const BIAS_STANDARD_ERRORS: f64 = 4.0;
-const BIAS_ELEMENTS: usize = 64;
+const MIN_ELEMENTS_FOR_BIAS: usize = 64;
 /// The results must span this factor in size. Among results of one size, a small constant that is
 /// rounded away looks like truncation.
 const BIAS_SPAN: f64 = 16.0;
 /// At most one in this many results may fail to look truncated.
-const ONE_OTHER_IN: usize = 50;
+const RESULTS_PER_EXCEPTION: usize = 50;
 /// If this many results all fall short by under one ULP, that is not an accident of a narrow sum.
 pub(super) const CONCLUSIVE_ELEMENTS: usize = 8;
 
@@ -62,11 +62,11 @@ impl Comparison<'_> {
             }
             // Half of all correctly rounded results do not look truncated, so an honest kernel is
             // cleared early.
-            if others * ONE_OTHER_IN > tensor.len() {
+            if others * RESULTS_PER_EXCEPTION > tensor.len() {
                 return None;
             }
         }
-        (shortfalls.len() >= fewest.max(others * ONE_OTHER_IN)).then_some(shortfalls)
+        (shortfalls.len() >= fewest.max(others * RESULTS_PER_EXCEPTION)).then_some(shortfalls)
     }
 
     /// Whether truncation explains every miss and fits nearly all results, of which there are at
@@ -85,11 +85,12 @@ impl Comparison<'_> {
     /// A rounded constant biases honest results too, so the errors must also be spread over the one
     /// ULP below the answer.
     pub(super) fn bias(&self) -> Option<f64> {
-        let shortfalls = self.cut_off_shortfalls(BIAS_ELEMENTS)?;
+        let shortfalls = self.cut_off_shortfalls(MIN_ELEMENTS_FOR_BIAS)?;
         let count = shortfalls.len() as f64;
         let mean = shortfalls.iter().sum::<f64>() / count;
         let deviation = (shortfalls.iter().map(|s| (s - mean).powi(2)).sum::<f64>() / count).sqrt();
         let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
+        // Shortfalls that are spread evenly over one ULP, as truncation leaves them, deviate by 0.29.
         let spread = deviation > 0.2;
         (biased && spread && self.spans_sizes()).then_some(mean)
     }

@@ -108,7 +108,7 @@ pub(crate) struct Slot {
 impl Case {
     /// The limit on the size of a case. It is far above real use, but low enough that a typo in a
     /// shape is an error and does not exhaust memory.
-    pub(crate) const MOST_ELEMENTS: usize = 1 << 24;
+    pub(crate) const MAX_ELEMENTS: usize = 1 << 24;
 
     /// Adds an operand in the cell's dtype, with seeded values between -4 and 4.
     pub fn operand(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {

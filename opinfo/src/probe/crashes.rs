@@ -5,7 +5,7 @@ use crate::call::{Family, Outcome};
 use crate::samples::{Layout, Sample};
 
 /// After this many crashes or hangs on one kind of sample, no more of that kind are sent.
-const MOST_OF_A_KIND: usize = 3;
+const MAX_OF_A_KIND: usize = 3;
 
 /// What samples share if they are likely to crash a kernel for the same reason. A hang on empty
 /// operands then rules out no long operands, and a crash on a transposed operand rules out no other
@@ -35,7 +35,7 @@ impl Crashes {
         let count = match outcome {
             // A large call is given the whole time limit, however often the cell has hung. One
             // such wait is enough.
-            Outcome::Hung(_) if sample.case.is_large() => MOST_OF_A_KIND,
+            Outcome::Hung(_) if sample.case.is_large() => MAX_OF_A_KIND,
             Outcome::Hung(_) | Outcome::Crashed(_) => 1,
             _ => 0,
         };
@@ -44,10 +44,10 @@ impl Crashes {
 
     /// Whether so many samples of this kind have crashed or hung that this one is not sent.
     pub fn rules_out(&self, sample: &Sample) -> bool {
-        if self.0.len() < MOST_OF_A_KIND {
+        if self.0.len() < MAX_OF_A_KIND {
             return false;
         }
         let kind = SampleKind::of(sample);
-        self.0.iter().filter(|crashed| **crashed == kind).count() >= MOST_OF_A_KIND
+        self.0.iter().filter(|crashed| **crashed == kind).count() >= MAX_OF_A_KIND
     }
 }

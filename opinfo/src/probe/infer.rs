@@ -15,9 +15,9 @@ use crate::result::Status;
 use crate::samples::{Layout, Recipe, SampleSet, SampleSource, fitting};
 
 /// The most constraints that one guess may have.
-const MOST_CONSTRAINTS: usize = 5;
+const MAX_CONSTRAINTS: usize = 5;
 /// The most guesses of a single constraint that are put to the test.
-const MOST_TRIED: usize = 6;
+const MAX_TRIED: usize = 6;
 /// How many fresh versions of each `basic` case test a guess.
 const FRESH_ROUNDS: u32 = 4;
 /// The largest `n` for which "is a multiple of `n`" is guessed.
@@ -110,9 +110,9 @@ fn guesses(seen: &[Observation]) -> Vec<Vec<Constraint>> {
         .iter()
         .filter(|constraint| unexplained.iter().all(|observation| !observation.meets(constraint)));
     let mut guesses: Vec<Vec<Constraint>> =
-        alone.take(MOST_TRIED).map(|constraint| vec![constraint.clone()]).collect();
+        alone.take(MAX_TRIED).map(|constraint| vec![constraint.clone()]).collect();
     let mut cover = Vec::new();
-    while !unexplained.is_empty() && cover.len() < MOST_CONSTRAINTS {
+    while !unexplained.is_empty() && cover.len() < MAX_CONSTRAINTS {
         let explained = |constraint: &&Constraint| {
             unexplained.iter().filter(|observation| !observation.meets(constraint)).count()
         };

@@ -9,9 +9,9 @@ use super::{CallRunner, ProbeError};
 use crate::call::Reply;
 use crate::samples::Sample;
 
-const MOST_SAMPLES: usize = 64;
+const MAX_SAMPLES: usize = 64;
 /// With more elements than this, a sample would leave the CPU cache before it is judged.
-const MOST_ELEMENTS: usize = 1 << 13;
+const MAX_ELEMENTS: usize = 1 << 13;
 
 /// Samples that have been made, and not yet judged.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Queue {
     }
 
     pub fn is_full(&self) -> bool {
-        self.waiting.len() >= MOST_SAMPLES || self.elements >= MOST_ELEMENTS
+        self.waiting.len() >= MAX_SAMPLES || self.elements >= MAX_ELEMENTS
     }
 
     pub fn push(&mut self, cell: &CellRunner<'_>, sample: Sample) {

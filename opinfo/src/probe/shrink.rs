@@ -10,7 +10,7 @@ use crate::tensor::{DType, Scalar, Tensor, strided_positions, strides};
 /// Elements are simplified one by one only in operands that have at most this many.
 const FEW_ELEMENTS: usize = 24;
 /// How many rejected candidates are kept, and about how many elements they may hold.
-const MOST_REMEMBERED: usize = 128;
+const MAX_REMEMBERED: usize = 128;
 const REMEMBERED_ELEMENTS: usize = 1 << 21;
 
 /// How finely values are simplified.
@@ -52,7 +52,7 @@ impl<'a> Shrinker<'a> {
             self.best = candidate;
         } else {
             self.rejected
-                .truncate(MOST_REMEMBERED.min(REMEMBERED_ELEMENTS / (1 + candidate.elements())));
+                .truncate(MAX_REMEMBERED.min(REMEMBERED_ELEMENTS / (1 + candidate.elements())));
             self.rejected.push_front(candidate);
         }
         still_fails

@@ -4,8 +4,8 @@ use super::{Layout, Sample};
 use crate::call::{Attr, Call, Family};
 use crate::tensor::{Scalar, Tensor, unravel};
 
-const MOST_ELEMENTS_SHOWN: usize = 96;
-const MOST_EXCEPTIONS_SHOWN: usize = 8;
+const MAX_ELEMENTS_SHOWN: usize = 96;
+const MAX_EXCEPTIONS_SHOWN: usize = 8;
 /// Up to this many elements are written out even when they are all equal.
 const ALWAYS_SPELLED_OUT: usize = 6;
 
@@ -64,12 +64,12 @@ fn values(tensor: &Tensor) -> String {
     match (elements.len(), exceptions.clone().count()) {
         (all @ ..=ALWAYS_SPELLED_OUT, _) => nested(&texts(all), shape),
         (_, 0) => filled,
-        (all, few @ ..=MOST_EXCEPTIONS_SHOWN) if all > 8 * few => {
+        (all, few @ ..=MAX_EXCEPTIONS_SHOWN) if all > 8 * few => {
             let exception = |at| format!("{:?} = {}", unravel(at, shape), text(&elements[at]));
             format!("{filled} with {}", exceptions.map(exception).collect::<Vec<_>>().join(" and "))
         }
-        (all @ ..=MOST_ELEMENTS_SHOWN, _) => nested(&texts(all), shape),
-        _ => format!("[{}, ...] of shape {shape:?}", texts(MOST_EXCEPTIONS_SHOWN).join(", ")),
+        (all @ ..=MAX_ELEMENTS_SHOWN, _) => nested(&texts(all), shape),
+        _ => format!("[{}, ...] of shape {shape:?}", texts(MAX_EXCEPTIONS_SHOWN).join(", ")),
     }
 }
 

@@ -17,7 +17,7 @@ pub enum CaseError {
     BadName { name: String },
     #[error("it has two {family} samples named {name:?}")]
     DuplicateName { family: Family, name: String },
-    #[error("its sample {name:?} has more than {} elements", Case::MOST_ELEMENTS)]
+    #[error("its sample {name:?} has more than {} elements", Case::MAX_ELEMENTS)]
     TooLarge { name: String },
     #[error("its {family} sample {name:?} is not a valid call: {reason}")]
     NotValid { family: Family, name: String, reason: &'static str },

@@ -83,7 +83,7 @@ pub(crate) fn with_value(constraint: &Constraint, case: &Case, value: i64) -> Ve
     match (constraint.measure, operand_index(constraint, case)) {
         (Measure::Attr, _) => with_attr(constraint, case, size),
         (Measure::Rank, Some(index)) if size <= LARGEST_RANK => with_rank(case, index, size),
-        (_, Some(index)) if case.operands[index].given.is_none() && size <= Case::MOST_ELEMENTS => {
+        (_, Some(index)) if case.operands[index].given.is_none() && size <= Case::MAX_ELEMENTS => {
             let axis = constraint.axis(case.operands[index].shape.len());
             axis.map_or(Vec::new(), |axis| with_length(case, index, axis, size))
         }
@@ -213,7 +213,7 @@ pub(crate) fn fit(
                 .iter()
                 .zip(&recipe.layouts)
                 .all(|(slot, layout)| layout.suits(slot.shape.len()));
-            let small = case.elements() <= Case::MOST_ELEMENTS;
+            let small = case.elements() <= Case::MAX_ELEMENTS;
             suits
                 && small
                 && constraints[..=done]

@@ -47,7 +47,7 @@ impl SampleSource<'_> {
         let sample = || Recipe::ordinary(case).filled(&*self.in_f32, 0, 0);
         // A reference that panics keeps its case, so that judging reports the bug.
         let defined = |s| !matches!(self.in_f32.forward_answers(&s), Err(EvalError::Invalid(_)));
-        case.elements() <= Case::MOST_ELEMENTS
+        case.elements() <= Case::MAX_ELEMENTS
             && self.limits.iter().all(|limit| limit.admits(case))
             && sample().is_none_or(defined)
     }
@@ -57,9 +57,9 @@ impl SampleSource<'_> {
     fn check(&self, case: &Case) -> Result<(), CaseError> {
         let is_invalid = case.family == Family::Invalid;
         // A user's own reference cannot reject a case, though the kind of their op can.
-        let can_tell = self.in_f32.op().rejects_invalid_samples()
+        let can_check_validity = self.in_f32.op().rejects_invalid_samples()
             || !is_invalid && !self.in_f32.op().operands.is_empty();
-        let sample = can_tell.then(|| Recipe::ordinary(case).filled(&*self.in_f32, 0, 0));
+        let sample = can_check_validity.then(|| Recipe::ordinary(case).filled(&*self.in_f32, 0, 0));
         let Some(sample) = sample.flatten() else { return Ok(()) };
         match self.in_f32.forward_answers(&sample) {
             Err(EvalError::Invalid(reason)) if !is_invalid => {
@@ -141,9 +141,9 @@ impl SampleSet {
             }
         }
         let basics: Vec<Case> = self.listed(Family::Basic).cloned().collect();
-        let may_become = |case: &Case| self.resizable && source.is_valid(case);
+        let is_valid_resize = |case: &Case| self.resizable && source.is_valid(case);
         let rounds =
-            || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &may_become));
+            || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &is_valid_resize));
         match family {
             Family::Shape => {
                 if self.resizable {
@@ -162,7 +162,7 @@ impl SampleSet {
             }
             Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
             Family::Exact | Family::Range | Family::Special if self.derived.contains(&family) => {
-                let varied = |basics: &Vec<Case>| varied(op, family, basics, &may_become);
+                let varied = |basics: &Vec<Case>| varied(op, family, basics, &is_valid_resize);
                 recipes.extend(once(&basics).chain(rounds()).flat_map(varied));
             }
             _ => {}
@@ -208,11 +208,11 @@ impl SampleSet {
 
     /// The `basic` recipes with other values and, where the op allows them, other lengths.
     pub fn fresh_basics(&self, rounds: u32, source: &SampleSource<'_>) -> Vec<Recipe> {
-        let may_become = &|case: &Case| self.resizable && source.is_valid(case);
+        let is_valid_resize = &|case: &Case| self.resizable && source.is_valid(case);
         let round = |round| {
             let basics = self.family(Family::Basic, source).iter();
             basics.map(move |basic| {
-                fresh(source.in_f32.op(), &basic.case, u64::MAX, round, may_become)
+                fresh(source.in_f32.op(), &basic.case, u64::MAX, round, is_valid_resize)
             })
         };
         (1..=rounds).flat_map(round).map(|case| Recipe::ordinary(&case)).collect()
@@ -256,7 +256,7 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
         if !names.insert((case.family, &case.name)) {
             return Err(CaseError::DuplicateName { family: case.family, name: case.name.clone() });
         }
-        if case.elements() > Case::MOST_ELEMENTS {
+        if case.elements() > Case::MAX_ELEMENTS {
             return Err(CaseError::TooLarge { name: case.name.clone() });
         }
     }
@@ -307,6 +307,7 @@ fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> 
     let name = format!("{}-fresh{round}", case.name);
     let rng = &mut Rng::new(seed, &[&op.name, &name]);
     let dimensions = Dimension::free(case);
+    // In half of the cases, one dimension may grow long enough to span several vectors.
     let stretched = rng.below(2 * dimensions.len());
     let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
     for (index, dimension) in dimensions.iter().enumerate() {

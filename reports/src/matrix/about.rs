@@ -26,6 +26,12 @@ pub fn setting(results: &Results) -> String {
     list(stated.chain([format!("seed {seed}"), format!("effort {effort}")]))
 }
 
+/// The sentences that must stand at the top of a report if the results are stale, or if the run is
+/// not whole.
+pub fn warnings(results: &Results) -> impl Iterator<Item = String> {
+    results.staleness().into_iter().chain(why_part(results).map(|why| format!("{PART} {why}")))
+}
+
 /// If a run is not whole, sentences that say what it left out.
 pub fn why_part(results: &Results) -> Option<String> {
     let Results { narrowed, missing, shard, .. } = results;

@@ -89,8 +89,8 @@ pub struct Results {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outdated_support: Option<GateFailure>,
     /// In a part of a run, the known entries that may prove stale once the parts are merged.
-    #[serde(default)]
-    pub silences: Vec<PossiblyStale>,
+    #[serde(default, rename = "silences")]
+    pub possibly_stale: Vec<PossiblyStale>,
     /// The cells that were not probed, for a stated reason.
     #[serde(default)]
     pub skipped: Vec<Skipped>,

@@ -76,7 +76,7 @@ impl Results {
         self.library_supports.append(&mut earlier.library_supports);
         self.skipped.append(&mut earlier.skipped);
         self.cells.append(&mut earlier.cells);
-        self.silences.append(&mut earlier.silences);
+        self.possibly_stale.append(&mut earlier.possibly_stale);
         // The parts may come from different machines, and one may have a device that another lacks.
         self.absent.retain(|device, _| self.cells.iter().all(|cell| cell.device != *device));
         self.normalize();
@@ -89,10 +89,11 @@ impl Results {
         self.missing.retain(|trial| !self.absent.contains_key(device_of(trial)));
         self.skipped.retain(|skip| !self.absent.contains_key(&skip.device));
 
-        let (stale, undecided): (Vec<_>, Vec<_>) = merge_by_entry(mem::take(&mut self.silences))
-            .partition(|entry| entry.trials.len() >= entry.of);
+        let (stale, undecided): (Vec<_>, Vec<_>) =
+            merge_by_entry(mem::take(&mut self.possibly_stale))
+                .partition(|entry| entry.trials.len() >= entry.of);
         if !self.is_whole() {
-            self.silences = undecided;
+            self.possibly_stale = undecided;
         }
         if let Some(failures) = &mut self.failures {
             failures.extend(stale.into_iter().map(|entry| entry.failure));

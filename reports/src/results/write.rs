@@ -36,7 +36,11 @@ impl Results {
             ("failures", self.failures.as_deref().map_or("null".into(), json_lines)),
             (
                 "silences",
-                if self.silences.is_empty() { "null".into() } else { json_lines(&self.silences) },
+                if self.possibly_stale.is_empty() {
+                    "null".into()
+                } else {
+                    json_lines(&self.possibly_stale)
+                },
             ),
             ("outdated_support", json(&self.outdated_support)),
             ("skipped", json_lines(&self.skipped)),

@@ -10,7 +10,7 @@ use crate::claims::model::KnownEntry;
 use crate::suite::{Catalog, cover, merge_scopes};
 
 /// An entry with more failing samples than this does not list them.
-const MOST_SAMPLES: usize = 12;
+const MAX_SAMPLES: usize = 12;
 
 /// New entries that excuse exactly the cells of these defects.
 pub fn draft_entries(defects: &[&UnknownDefect<'_>], catalog: &Catalog) -> Vec<KnownEntry> {
@@ -74,7 +74,7 @@ fn family_group(families: &BTreeSet<Family>) -> BTreeSet<Family> {
 fn samples_to_list(defects: &[&UnknownDefect<'_>]) -> Option<BTreeSet<String>> {
     let names: BTreeSet<&str> = defects.iter().flat_map(|d| &d.samples).copied().collect();
     let all_have_samples = defects.iter().all(|defect| !defect.samples.is_empty());
-    (all_have_samples && names.len() <= MOST_SAMPLES)
+    (all_have_samples && names.len() <= MAX_SAMPLES)
         .then(|| names.into_iter().map(str::to_owned).collect())
 }
 
@@ -109,9 +109,9 @@ pub fn widen(old: &KnownEntry, new: &KnownEntry) -> Option<KnownEntry> {
         return None;
     }
     let samples = match (&old.samples, &new.samples) {
-        (Some(old), Some(new)) if (old | new).len() <= MOST_SAMPLES => Some(old | new),
+        (Some(old), Some(new)) if (old | new).len() <= MAX_SAMPLES => Some(old | new),
         // Blessing writes neither long lists nor patterns. A person chose this list, so it stays.
-        (Some(old), _) if old.len() > MOST_SAMPLES || old.iter().any(|s| s.contains('*')) => {
+        (Some(old), _) if old.len() > MAX_SAMPLES || old.iter().any(|s| s.contains('*')) => {
             return None;
         }
         _ => None,

@@ -123,8 +123,9 @@ impl<'a> Gate<'a> {
         if anywhere.filter_map(|(_, samples)| samples.get(sample)).any(|was| !was.has_result()) {
             return RecordComparison::Exempt;
         }
-        let others_are_off = || recorded().flat_map(BTreeMap::values).any(|was| was.size.is_some());
-        match now.is_marginal() && others_are_off() {
+        let has_recorded_value_errors =
+            || recorded().flat_map(BTreeMap::values).any(|was| was.size.is_some());
+        match now.is_marginal() && has_recorded_value_errors() {
             true => RecordComparison::Marginal,
             false => RecordComparison::Spread,
         }

@@ -49,7 +49,8 @@ impl<'a> Gate<'a> {
     /// with no sample clearly worse.
     ///
     /// An improvement or another CPU can do that, and neither should fail the gate, so the entry
-    /// for the old status still matches. It does not while blessing, which corrects the entry.
+    /// for the old status still matches. While blessing it does not match, so that blessing
+    /// corrects it.
     pub(super) fn only_status_changed(
         self,
         known: &KnownEntry,

@@ -13,7 +13,7 @@ use crate::suite::{Catalog, Location, Scope, find_name};
 
 /// The limit for one op on one device. Each constraint is compared with every other, and gets
 /// samples of its own.
-const MOST_CONSTRAINTS: usize = 100;
+const MAX_CONSTRAINTS: usize = 100;
 
 /// Reads the members of `[op.NAME]`, which `keys` lead to. A member is a device or, as in
 /// `[op.softmax.fused.cpu]`, a variant.
@@ -77,8 +77,8 @@ fn read_table(
     }
     for (index, node) in fields.tables("constraints")?.into_iter().enumerate() {
         let op = op.to_owned();
-        if index == MOST_CONSTRAINTS {
-            let (device, limit) = (device.to_owned(), MOST_CONSTRAINTS);
+        if index == MAX_CONSTRAINTS {
+            let (device, limit) = (device.to_owned(), MAX_CONSTRAINTS);
             return Err(node.error(ClaimsProblem::TooManyConstraints { op, device, limit }));
         }
         let declared = read_constraint(node, device)?;

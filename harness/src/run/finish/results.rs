@@ -60,7 +60,7 @@ pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) 
 
     // These two fields are for `opinfo merge`. Blessing leaves nothing outdated for it to find.
     if !context.blesses {
-        results.silences = possibly_stale_entries(session.gate(), &results.cells);
+        results.possibly_stale = possibly_stale_entries(session.gate(), &results.cells);
         // Filters may leave the trial of SUPPORT.md out of every part. Shards and nextest do not.
         if !session.config.is_split()
             && !selection.includes_support_trial()

@@ -63,7 +63,7 @@ impl From<Limit> for LimitForm {
                 Self::Rank { operand, min: *ranks.start(), max: *ranks.end() }
             }
             LimitKind::Without(operand) => Self::Without { operand },
-            LimitKind::With(operand) => Self::Always { operand },
+            LimitKind::Always(operand) => Self::Always { operand },
             LimitKind::Together(operands) => Self::Together { operands },
             LimitKind::SameShapes => Self::SameShapes,
             LimitKind::LongestAxis(length) => Self::LongestAxis { length },

@@ -9,18 +9,13 @@ const LINE_WIDTH: usize = 100;
 /// The lines that say which run a report is about, and on which devices.
 pub fn heading(results: &Results) -> Vec<String> {
     let mut lines = vec![title_line(results)];
-    lines.extend(results.staleness());
-    lines.extend(part_line(results));
+    lines.extend(about::warnings(results));
     lines.extend(about::device_lines(results));
     lines
 }
 
 pub(super) fn title_line(results: &Results) -> String {
     format!("{}, run with {}", about::title(results), about::setting(results))
-}
-
-pub(super) fn part_line(results: &Results) -> Option<String> {
-    about::why_part(results).map(|why| format!("{} {why}", about::PART))
 }
 
 /// A line for each symbol of a legend.

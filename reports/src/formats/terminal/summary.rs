@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use opinfo_core::{DType, Pass};
 
 use super::grid::{align, by_op};
-use super::lines::{finish, legend, part_line, title_line, wrap};
+use super::lines::{finish, legend, title_line, wrap};
 use crate::matrix::{Grade, Legend, Mark, MatrixEntry, SKIP_SYMBOL, about, notes};
 use crate::results::Results;
 use crate::text::{group, list, short_list};
@@ -16,7 +16,7 @@ const MAX_OP_ROWS: usize = 20;
 /// Renders the forward pass of each device, without mixed dtypes.
 pub fn summary(results: &Results) -> String {
     let mut lines = vec![title_line(results)];
-    lines.extend(part_line(results));
+    lines.extend(about::warnings(results));
     let mut marks = Vec::new();
     let entries = MatrixEntry::all(results).into_iter().map(|entry| (entry.device, entry));
     for (device, mut entries) in group(entries) {

@@ -1,5 +1,6 @@
 //! The result file and its report.
 
+use opinfo_reports::formats::FORMATS;
 use serde_json::json;
 
 use crate::common::project::Project;
@@ -54,7 +55,10 @@ fn a_part_neither_passes_for_a_whole_run_nor_destroys_one() {
         assert!(!project.read("out/mock.whole.md").contains("only part of a run"));
     }
     project.run("").passes();
-    let files = ["index.html", "mock.csv", "mock.json", "mock.junit.xml", "mock.md", "mock.ops"];
+    let reports = FORMATS.iter().flat_map(|format| &format.file).map(|file| file.extension);
+    let mut files = Vec::from_iter(reports.chain(["json", "ops"]).map(|end| format!("mock.{end}")));
+    files.push("index.html".into());
+    files.sort();
     assert_eq!(project.files("out"), files);
 }
 
