@@ -35,7 +35,7 @@ fn the_printed_commands_bless_and_rerun() {
     let broken = project.run("--claims ci/claims.toml cube neg", "wrong-cube");
     broken.exits(101).says("cube on cpu is wrong in f32, which it claims").says("--> worker.c:20");
     let again = paste(&project, &broken.lines("rerun: ")[0]["rerun: ".len()..]);
-    again.exits(101).says("which it claims (1 of 1 sample)").says("running 1 test\n");
+    again.exits(101).says("which it claims (on 1 of 1 sample)").says("running 1 test\n");
 
     let template = project.results("target/opinfo")["rerun"].as_str().unwrap().to_owned();
     let filled = template.replace("{sample}", "f32/basic").replace("{trial}", "demo::cpu::neg");

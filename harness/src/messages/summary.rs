@@ -17,7 +17,7 @@ use super::notices::BLESSED_IN_CI;
 use super::text::{path_list, sanitize};
 use crate::claims::gate::{GateContext, GateOutcome, StaleEntry, unsteady};
 use crate::claims::model::Claims;
-use crate::config::BlessLevel;
+use crate::config::{BlessLevel, Variable};
 
 const MAX_LISTED_OPS: usize = 6;
 const MAX_LISTED_CAUSES: usize = 8;
@@ -130,11 +130,11 @@ impl RunSummary<'_> {
         let (level, purpose) = match (self.has_recordable_defects(), has_outdated_claims) {
             (true, true) => (
                 BlessLevel::All,
-                "once you have read the defects, to record them and mend the claims (`claims` in \
-                 place of `all` only mends)",
+                "once you have read the defects, to record them and update the claims (with \
+                 `claims` in place of `all`, no defect is recorded)",
             ),
             (true, false) => (BlessLevel::All, "once you have read the defects, to record them"),
-            (false, true) => (BlessLevel::Claims, "to mend the claims"),
+            (false, true) => (BlessLevel::Claims, "to update the claims"),
             (false, false) => return None,
         };
         Some(format!("{purpose}:\n  {}", self.commands.bless(level)))
@@ -155,11 +155,14 @@ impl RunSummary<'_> {
             || self.is_support_outdated
     }
 
-    /// Whether `OPINFO_BLESS=all` is allowed in this run, and would record something.
+    /// Whether `OPINFO_BLESS=all` is sound advice for this run, and would record something.
     fn has_recordable_defects(&self) -> bool {
         let Self { outcome, claims, .. } = self;
         let mut defects = outcome.defects.iter();
+        // Blessing one family or sample would record only a part of a defect.
+        let shows_one_sample = self.commands.config.settings.is_set(Variable::Sample);
         self.context.has_usual_samples()
+            && !shows_one_sample
             && (defects.any(|defect| !outcome.needs_constraint_in_code(defect, claims))
                 || !outcome.grown.is_empty()
                 || self.file_has_workaround(Need::Insufficient)

@@ -95,7 +95,10 @@ impl<'a> SameCause<'a> {
         };
         let failed: usize = self.defects.iter().map(|defect| defect.samples.len()).sum();
         let samples = count(self.cells.iter().map(|cell| cell.samples).sum(), "sample");
-        format!("{trial} {verb} in {names}, {} ({failed} of {samples}).", self.which_are_claimed())
+        format!(
+            "{trial} {verb} in {names}, {} (on {failed} of {samples}).",
+            self.which_are_claimed()
+        )
     }
 
     fn which_are_claimed(&self) -> String {

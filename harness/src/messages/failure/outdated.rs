@@ -18,7 +18,7 @@ pub fn stale_entry(claims: &Claims, stale: &StaleEntry) -> FailureMessage {
         format!("a known defect is stale: it no longer occurs in {}.", scopes.join("; ")),
         format!("known as: {}", escape_controls(&known.reason)),
         format!("--> {}", known.source),
-        "fix: take that out of the entry, as OPINFO_BLESS=claims does".into(),
+        "fix: take those cells out of the entry, as OPINFO_BLESS=claims does".into(),
     ];
     FailureMessage::new(&lines, &known.source)
 }

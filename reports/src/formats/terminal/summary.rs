@@ -35,12 +35,13 @@ pub fn summary(results: &Results) -> String {
             marks.extend(entries.iter().map(|entry| entry.mark));
         }
     }
-    marks.retain(|mark| !mark.is_some_and(explains_itself));
+    // A plain tick needs no legend.
+    marks.retain(|mark| !mark.is_some_and(|mark| mark.sign.is_none() && mark.grade == Grade::Ok));
     lines.extend(legend(&Legend::of(marks)));
     finish(&lines)
 }
 
-/// A plain tick and a dot need no legend.
+/// In a table of counts, the names `ok` and `refused` need no explanation.
 fn explains_itself(mark: Mark) -> bool {
     mark.sign.is_none() && matches!(mark.grade, Grade::Ok | Grade::Refused)
 }

@@ -16,7 +16,7 @@ fn constrained(ops: &str, constraint: &str) -> Project {
 fn samples_are_fitted_so_that_none_is_lost() {
     let project =
         constrained("copy f32 f32:refuse@%4 f32:wrong@small,wide,unit,a,b,c,d,e,f", WIDTH);
-    project.run("OPINFO_FAMILIES=basic,shape,long").says("(9 of 9 samples)");
+    project.run("OPINFO_FAMILIES=basic,shape,long").says("(on 9 of 9 samples)");
 
     let project = project.with_ops("copy f32 f32:refuse@%4");
     project.run("").passes();
@@ -55,7 +55,7 @@ fn a_crash_garbage_or_a_panic_past_a_constraint_fails() {
             project
                 .run_in_shell(run.line_after("rerun: "))
                 .fails(&["cpu::copy"])
-                .says("(1 of 1 sample)");
+                .says("(on 1 of 1 sample)");
         }
     }
 }

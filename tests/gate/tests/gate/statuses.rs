@@ -40,16 +40,23 @@ fn a_defect_shows_its_input_and_a_command_that_repeats_it() {
     for act in ["wrong", "panic", "crash", "refuse"] {
         let project = Project::new(&format!("copy f32 f32:{act}@c")).with_claims(CLAIMS);
         let run = project.run("");
-        run.fails(&["cpu::copy"]).says("in f32, which it claims (1 of 9 samples).");
+        run.fails(&["cpu::copy"]).says("in f32, which it claims (on 1 of 9 samples).");
         run.says("smallest input: ").says("--> tests/gate/src/ops.rs:");
         assert!(run.line_after("rerun: ").starts_with("OPINFO_SAMPLE=f32/long/c "));
         if cfg!(unix) {
             project
                 .run_in_shell(run.line_after("rerun: "))
                 .fails(&["cpu::copy"])
-                .says("(1 of 1 sample)");
+                .says("(on 1 of 1 sample)");
         }
     }
+}
+
+#[test]
+fn a_run_of_one_family_does_not_advise_recording_a_part_of_a_defect() {
+    let project = Project::new("copy f32 f32:wrong@c").with_claims(CLAIMS);
+    project.run("").fails(&["cpu::copy"]).says("OPINFO_BLESS=all");
+    project.run("OPINFO_SAMPLE=f32/long").fails(&["cpu::copy"]).omits("OPINFO_BLESS=all");
 }
 
 #[test]
