@@ -98,14 +98,7 @@ impl RandomCells {
             status: self.pick(&[Status::Wrong, Status::Wrong, Status::Panicked]),
             family: self.pick(&[Family::Basic, Family::Long, Family::Long]),
             cause: self.pick(&["rounds", "says \"no\" # or 'never'\n\\"]).into(),
-            message: String::new(),
-            sizes: Default::default(),
-            evidence: Vec::new(),
-            smallest: None,
-            printed: String::new(),
-            known: None,
-            has_wrong_output_count: false,
-            is_for_empty_input: false,
+            ..Finding::new(Status::Wrong, Family::Basic, String::new(), String::new())
         }
     }
 
