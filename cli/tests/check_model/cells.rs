@@ -142,6 +142,7 @@ fn an_op_that_is_wrong_on_ordinary_input_blocks() {
     assert_eq!(check.is("blocked").causes(), ["exp is wrong in bf16"]);
     assert_eq!(check.json["blockers"][0]["cause"], "wrong");
     check.says("as measured: got 0, expected 1\n  fix: keep this op in f32");
+    backend("exact").check(chain(&["Exp"]), "--dtype bf16").is("blocked");
     backend("special").check(chain(&["Exp"]), "--dtype bf16").is("runs").says("1 warning");
 }
 

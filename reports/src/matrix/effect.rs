@@ -22,7 +22,8 @@ pub enum InputKind {
 }
 
 impl InputKind {
-    fn of(family: Family) -> Self {
+    /// The kind of the samples of a family.
+    pub fn of(family: Family) -> Self {
         match family {
             Family::Basic | Family::Exact => Self::Ordinary,
             Family::Layout => Self::Strided,

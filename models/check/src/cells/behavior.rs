@@ -1,9 +1,7 @@
 //! What the findings of one cell mean for a model.
-//!
-//! Only the `basic` family of samples counts as ordinary input here, so only a finding in that
-//! family blocks a model. One in the `exact` family lowers the cell's grade, but is only a warning.
 
 use opinfo_core::{Cell, Family, Finding, Status};
+use opinfo_reports::matrix::InputKind;
 
 use crate::report::Defect;
 
@@ -19,17 +17,20 @@ pub fn blocks(cell: &Cell) -> bool {
 
 /// The finding that shows why the cell blocks a model. A missing answer goes before a wrong one.
 pub fn blocking_finding(cell: &Cell) -> Option<&Finding> {
-    let is_wrong =
-        |finding: &&Finding| (finding.status, finding.family) == (Status::Wrong, Family::Basic);
+    let is_wrong = |finding: &&Finding| finding.status == Status::Wrong && is_ordinary(finding);
     finding_without_answer(cell).or_else(|| cell.findings.iter().find(is_wrong))
+}
+
+/// Whether a finding is on ordinary input, which decides a cell's grade too.
+pub fn is_ordinary(finding: &Finding) -> bool {
+    InputKind::of(finding.family) == InputKind::Ordinary
 }
 
 fn finding_without_answer(cell: &Cell) -> Option<&Finding> {
     use Status::{Crashed, Hung, Panicked, Refused};
     cell.findings.iter().find(|finding| {
         cell.status == Refused
-            || finding.family == Family::Basic
-                && matches!(finding.status, Hung | Crashed | Panicked | Refused)
+            || is_ordinary(finding) && matches!(finding.status, Hung | Crashed | Panicked | Refused)
     })
 }
 

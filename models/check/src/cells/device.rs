@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::described::LimitForm;
-use opinfo_core::{Cell, Family, Pass, Signature, Status, UnknownName};
+use opinfo_core::{Cell, Pass, Signature, Status, UnknownName};
 use opinfo_reports::results::Results;
 use opinfo_reports::text::list;
 
@@ -97,7 +97,7 @@ impl<'r> DeviceCells<'r> {
         let partial = cell
             .findings
             .iter()
-            .find(|finding| (finding.status, finding.family) == (Status::Partial, Family::Basic));
+            .find(|finding| finding.status == Status::Partial && behavior::is_ordinary(finding));
         let is_full_run = self.narrowing_settings().next().is_none();
         let why = match partial {
             // The results do not say which calls the kernel refuses, so the node may be one of
