@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
-    Pass, UnknownName,
+    Pass, Signature, UnknownName,
 };
 use opinfo_reports::results::{NotCovered, trial_name};
 
@@ -34,7 +34,7 @@ pub struct RegisteredOp {
     /// The op has these cells on every device.
     pub cells: BTreeSet<CellKey>,
     /// Whether some cell has a plain signature, in which no role has a dtype of its own.
-    pub has_plain: bool,
+    pub has_unmixed_signature: bool,
     /// The roles that have a dtype of their own in some cell.
     pub roles: BTreeSet<String>,
     pub claims: Vec<CodeClaim>,
@@ -47,9 +47,9 @@ impl RegisteredOp {
     /// An op of the user's own that has these cells and no declarations.
     pub fn with_cells(cells: BTreeSet<CellKey>) -> Self {
         let signatures = || cells.iter().map(|(_, signature)| signature);
-        let has_plain = signatures().any(|signature| signature.with.is_empty());
+        let has_unmixed_signature = signatures().any(|signature| signature.with.is_empty());
         let roles = signatures().flat_map(|signature| signature.with.keys().cloned()).collect();
-        Self { group: "own", cells, has_plain, roles, ..Self::default() }
+        Self { group: "own", cells, has_unmixed_signature, roles, ..Self::default() }
     }
 }
 
@@ -162,13 +162,13 @@ impl Catalog {
         device: &'a str,
         op: &'a str,
     ) -> impl Iterator<Item = CellId<'a>> {
-        let RegisteredOp { cells, has_plain, .. } = &self.ops[op];
+        let RegisteredOp { cells, has_unmixed_signature, .. } = &self.ops[op];
         cells.iter().map(move |(pass, signature)| CellId {
             device,
             op,
             pass: *pass,
             signature,
-            op_has_unmixed_signature: *has_plain,
+            op_has_unmixed_signature: *has_unmixed_signature,
         })
     }
 
@@ -180,13 +180,30 @@ impl Catalog {
     }
 
     pub fn id_of<'a>(&self, cell: &'a Cell) -> CellId<'a> {
-        let Cell { device, op, pass, signature, .. } = cell;
-        CellId { device, op, pass: *pass, signature, op_has_unmixed_signature: self.has_plain(op) }
+        self.id(&cell.device, &cell.op, cell.pass, &cell.signature)
     }
 
-    /// Whether an op has a plain signature. An op that is not registered is assumed to have one.
-    pub fn has_plain(&self, op: &str) -> bool {
-        self.ops.get(op).is_none_or(|op| op.has_plain)
+    /// The id of a cell that need not have been measured.
+    pub fn id<'a>(
+        &self,
+        device: &'a str,
+        op: &'a str,
+        pass: Pass,
+        signature: &'a Signature,
+    ) -> CellId<'a> {
+        CellId {
+            device,
+            op,
+            pass,
+            signature,
+            op_has_unmixed_signature: self.has_unmixed_signature(op),
+        }
+    }
+
+    /// Whether an op has a signature without mixed dtypes. An op that is not registered is assumed
+    /// to have one.
+    pub fn has_unmixed_signature(&self, op: &str) -> bool {
+        self.ops.get(op).is_none_or(|op| op.has_unmixed_signature)
     }
 
     /// Whether the device of a cell is set to probe the cell's dtype.

@@ -39,7 +39,7 @@ pub fn add_missing(document: &mut DocumentMut, gate: Gate<'_>, outcome: &GateOut
         }
         let table = tables.get_or_insert(document, device, op);
         // A later step adds the claims of a new table. An empty `dtypes` reserves the first line.
-        if table.is_empty() && gate.catalog().has_plain(op) {
+        if table.is_empty() && gate.catalog().has_unmixed_signature(op) {
             editor::get_or_insert(table, ClaimList::Plain.key(), Array::new());
         }
         let mut list = TableList::inside(table, KEY);

@@ -69,7 +69,8 @@ impl Gate<'_> {
         // Only these cells get samples that break a constraint. A constraint that was inferred in
         // any other cell would be stale as soon as it was declared.
         let tests_constraints = |cell: &&Cell| {
-            let is_mixed = !cell.signature.with.is_empty() && self.catalog().has_plain(&cell.op);
+            let is_mixed =
+                !cell.signature.with.is_empty() && self.catalog().has_unmixed_signature(&cell.op);
             cell.pass == Pass::Forward && !is_mixed && !cell.outputs.is_empty()
         };
         let tested: Vec<&Cell> = trial.iter().filter(tests_constraints).collect();

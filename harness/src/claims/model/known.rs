@@ -133,15 +133,9 @@ impl KnownEntry {
             .iter()
             .filter(|(key, _)| key.when == when && self.scope.has_trial(&key.device, &key.op));
         sections.any(|(SectionKey { device, op, .. }, section)| {
-            let op_has_unmixed_signature = catalog.has_plain(op);
             section.failing.iter().any(|(((pass, signature), family), samples)| {
-                self.scope.contains(CellId {
-                    device,
-                    op,
-                    pass: *pass,
-                    signature,
-                    op_has_unmixed_signature,
-                }) && self.names_family(*family)
+                self.scope.contains(catalog.id(device, op, *pass, signature))
+                    && self.names_family(*family)
                     && samples.iter().any(|(sample, severity)| {
                         self.statuses.contains(&severity.status) && self.names_sample(sample)
                     })

@@ -81,13 +81,6 @@ impl<'a> Expected<'a> {
     }
 
     fn id_of<'k>(&'k self, (pass, signature): &'k CellKey) -> CellId<'k> {
-        let op_has_unmixed_signature = self.gate.catalog().has_plain(self.op);
-        CellId {
-            device: self.device,
-            op: self.op,
-            pass: *pass,
-            signature,
-            op_has_unmixed_signature,
-        }
+        self.gate.catalog().id(self.device, self.op, *pass, signature)
     }
 }
