@@ -1,6 +1,7 @@
 //! Tensors in host memory.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod};
 
@@ -12,6 +13,7 @@ compile_error!("opinfo reads tensor bytes as little-endian");
 /// A dense, row-major tensor in host memory: what a backend uploads and downloads.
 ///
 /// Two are equal when their dtypes, shapes and bits are. So a NaN equals itself, and 0 is not -0.
+/// A clone shares the elements, so it is cheap at any size.
 ///
 /// ```
 /// use opinfo::{DType, Tensor};
@@ -26,8 +28,9 @@ compile_error!("opinfo reads tensor bytes as little-endian");
 pub struct Tensor {
     dtype: DType,
     shape: Vec<usize>,
-    // The bytes are stored as `u64`, so that a slice of any element type is aligned.
-    words: Vec<u64>,
+    // The bytes are stored as `u64`, so that a slice of any element type is aligned. `Arc`
+    // compares the words only if they are not shared.
+    words: Arc<Vec<u64>>,
 }
 
 /// Data that does not fit a tensor's dtype or shape.
@@ -115,9 +118,7 @@ impl Tensor {
         if needed != Some(bytes.len()) {
             return Err(TensorError(Mismatch::Length { bytes: bytes.len(), dtype, shape }));
         }
-        let mut words = vec![0u64; bytes.len().div_ceil(8)];
-        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        Ok(Self { dtype, shape, words })
+        Ok(Self { dtype, shape, words: to_words(bytes) })
     }
 
     /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap.
@@ -159,7 +160,7 @@ impl Tensor {
 
     /// The elements as little-endian bytes.
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.len() * self.dtype.size()]
+        &bytemuck::cast_slice(self.words.as_slice())[..self.len() * self.dtype.size()]
     }
 
     /// The elements, if they are of type `T`.
@@ -217,7 +218,35 @@ impl Tensor {
     pub(crate) fn in_parts(&self) -> Self {
         let parts = self.dtype.is_complex().then_some(2);
         let shape = self.shape.iter().copied().chain(parts).collect();
-        Self { dtype: self.dtype.part(), shape, words: self.words.clone() }
+        Self { dtype: self.dtype.part(), shape, words: Arc::clone(&self.words) }
+    }
+
+    /// The same elements in another shape. Panics unless they fill it.
+    #[allow(dead_code)]
+    pub(crate) fn reshaped(&self, shape: &[usize]) -> Self {
+        assert_eq!(shape.iter().product::<usize>(), self.len(), "the elements fill the shape");
+        Self { dtype: self.dtype, shape: shape.to_vec(), words: Arc::clone(&self.words) }
+    }
+
+    /// A tensor whose bytes are all zero.
+    #[doc(hidden)]
+    pub fn zeroed(dtype: DType, shape: &[usize]) -> Self {
+        let len = shape.iter().product::<usize>() * dtype.size();
+        Self { dtype, shape: shape.to_vec(), words: Arc::new(vec![0; len.div_ceil(8)]) }
+    }
+
+    /// The bytes, for writing. They are copied first if another tensor shares them.
+    #[doc(hidden)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let len = self.len() * self.dtype.size();
+        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..len]
+    }
+
+    /// A copy with bytes of its own, if another tensor shares these.
+    #[doc(hidden)]
+    pub fn copy_if_shared(&self) -> Option<Self> {
+        let copy = || Self { words: Arc::new(self.words.to_vec()), ..self.clone() };
+        (Arc::strong_count(&self.words) > 1).then(copy)
     }
 
     /// A tensor whose elements `fill` writes, as any type of their size.
@@ -226,12 +255,21 @@ impl Tensor {
         shape: &[usize],
         fill: impl FnOnce(&mut [T]),
     ) -> Self {
-        let len = shape.iter().product::<usize>() * dtype.size();
-        let mut words = vec![0u64; len.div_ceil(8)];
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-        fill(bytemuck::cast_slice_mut(&mut bytes[..len]));
-        Self { dtype, shape: shape.to_vec(), words }
+        let mut tensor = Self::zeroed(dtype, shape);
+        fill(bytemuck::cast_slice_mut(tensor.bytes_mut()));
+        tensor
     }
+}
+
+/// Copies bytes into words, and pads the last word with zeros.
+fn to_words(bytes: &[u8]) -> Arc<Vec<u64>> {
+    let (whole, rest) = bytes.as_chunks();
+    let mut words = Vec::with_capacity(bytes.len().div_ceil(8));
+    words.extend(whole.iter().map(|&word| u64::from_le_bytes(word)));
+    if !rest.is_empty() {
+        words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+    }
+    Arc::new(words)
 }
 
 fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
@@ -255,5 +293,33 @@ impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{:?} ", self.dtype, self.shape)?;
         f.debug_list().entries(self.scalars().map(|s| s.to_string())).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_of_any_length_are_kept_and_equal_those_written_in_place() {
+        for len in 0..20 {
+            let bytes = Vec::from_iter(1..=len as u8);
+            let copied = Tensor::from_bytes(DType::U8, [len], &bytes).unwrap();
+            assert_eq!(copied.bytes(), bytes);
+            assert_eq!(copied, Tensor::filled(DType::U8, &[len], |to| to.copy_from_slice(&bytes)));
+        }
+    }
+
+    #[test]
+    fn bytes_are_shared_until_they_are_written() {
+        let tensor = Tensor::from_bytes(DType::C64, [2], &[7; 16]).unwrap();
+        assert_eq!(tensor.copy_if_shared(), None);
+        for mut other in [tensor.clone(), tensor.in_parts(), tensor.reshaped(&[1, 2])] {
+            assert_eq!(other.bytes().as_ptr(), tensor.bytes().as_ptr());
+            assert_ne!(tensor.copy_if_shared().unwrap().bytes().as_ptr(), other.bytes().as_ptr());
+            other.bytes_mut()[0] = 0;
+            assert_eq!(tensor.bytes(), [7; 16]);
+        }
+        assert_ne!(tensor, tensor.reshaped(&[1, 2]));
     }
 }

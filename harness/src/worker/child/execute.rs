@@ -1,5 +1,6 @@
 //! Runs one call on a backend: uploads the inputs, runs the kernel and downloads the results.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use opinfo_core::probe::{Outcome, Stage};
@@ -74,8 +75,10 @@ impl<B: Backend> Execution<'_, B> {
     fn run(&self) -> Result<Results, EarlyEnd> {
         let call = self.call;
         let (mut operands, mut viewed_storages) = (Vec::new(), Vec::new());
+        let mut originals = Vec::new();
         for input in &call.inputs {
             let (operand, viewed_storage) = self.prepare(input)?;
+            originals.push(out_of_reach(&input.storage));
             operands.push((input.name.clone(), operand));
             viewed_storages.push(viewed_storage);
         }
@@ -89,8 +92,8 @@ impl<B: Backend> Execution<'_, B> {
             Some(upstream) => self.backward(&args, &storages, upstream)?,
             None => self.download_all(self.forward(&args)?.iter().map(Some))?,
         };
-        for (input, storage) in call.inputs.iter().zip(storages) {
-            self.check_unchanged(&input.name, &input.storage, storage)?;
+        for (index, storage) in storages.into_iter().enumerate() {
+            self.check_unchanged(&call.inputs[index].name, &originals[index], storage)?;
         }
         Ok(results)
     }
@@ -122,6 +125,7 @@ impl<B: Backend> Execution<'_, B> {
         upstream: &Tensor,
     ) -> Result<Results, EarlyEnd> {
         let uploaded = self.upload(upstream)?;
+        let original = out_of_reach(upstream);
         let gradients = match &self.kernels.backward {
             Some(kernel) => {
                 let all = self.in_stage(Stage::Backward, || kernel(args, &uploaded))?;
@@ -130,7 +134,7 @@ impl<B: Backend> Execution<'_, B> {
             }
             None => self.differentiate(args, storages, &uploaded)?,
         };
-        self.check_unchanged("upstream", upstream, &uploaded)?;
+        self.check_unchanged("upstream", &original, &uploaded)?;
         Ok(gradients)
     }
 
@@ -202,6 +206,12 @@ impl<B: Backend> Execution<'_, B> {
             EarlyEnd::Outcome(Outcome::Refused { stage, message: error.to_string() })
         })
     }
+}
+
+/// A tensor that has just been uploaded, in memory that no kernel is given. An upload that clones
+/// the tensor shares its bytes, and a write to those would change the original too.
+fn out_of_reach(tensor: &Tensor) -> Cow<'_, Tensor> {
+    tensor.copy_if_shared().map_or(Cow::Borrowed(tensor), Cow::Owned)
 }
 
 fn check_gradient_count(
