@@ -10,6 +10,7 @@ use crate::error::Error;
 /// the same filters, flags and OPINFO_* variables as a Rust test that uses opinfo.
 ///
 /// The exit status is 0 if the gate passes, 101 if it fails, and 2 if the run cannot be made.
+/// After Ctrl-C or SIGTERM, it writes what it has measured as a part of a run.
 #[derive(clap::Args)]
 #[command(
     override_usage = "opinfo run [--claims FILE] [--shard K/N] [FILTER | FLAG]... -- WORKER...",

@@ -4,7 +4,7 @@
 //!
 //! | folder | job |
 //! |---|---|
-//! | `config` | reads the flags and the `OPINFO_*` variables |
+//! | `config` | reads the flags and the `OPINFO_*` variables, and prints to the console |
 //! | `suite` | lists a backend's ops, devices and cells |
 //! | `claims` | reads the claims, compares measured cells with them, and blesses them |
 //! | [`worker`] | runs the library under test in child processes |
@@ -12,7 +12,7 @@
 //! | `run` | drives a run from its flags to its exit status |
 //!
 //! Each function here returns the exit status of its program: 0 if the gate passed, 101 if it
-//! failed, and 2 if the run could not be made.
+//! failed, and 2 if the run could not be made. An interrupted run does not return.
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 

@@ -8,7 +8,12 @@ mod disk;
 mod durability;
 mod gate;
 mod github;
+#[cfg(target_os = "linux")]
+mod interruption;
 mod merge;
 mod project;
+#[cfg(target_os = "linux")]
+#[path = "../../../tests/gate/tests/gate/common/running.rs"]
+mod running;
 mod safeguards;
 mod worker;

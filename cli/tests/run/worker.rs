@@ -110,6 +110,7 @@ impl Worker {
         match (&*self.mode, request["op"].as_str().unwrap()) {
             ("lazy-import", _) => return refuse("No module named 'kernels'"),
             ("crashing-kernel", "neg") => std::process::abort(),
+            ("neg-stalls-once", "neg") if std::fs::File::create_new("stalled").is_ok() => stall(),
             ("prints-commands", "neg") if request["inputs"][0]["shape"][0] == 4 => {
                 eprintln!("::stop-commands::x\n##[error]printed");
                 return refuse(

@@ -1,4 +1,4 @@
-//! How the run was started: its flags, its `OPINFO_*` variables and its Cargo package.
+//! How the run was started: its flags, its `OPINFO_*` variables, its Cargo package and its terminal.
 
 mod bless;
 mod cargo;
@@ -8,6 +8,7 @@ mod environment;
 mod error;
 mod flags;
 mod invocation;
+mod progress;
 mod settings;
 mod shard;
 mod values;
@@ -20,6 +21,7 @@ pub use environment::{Environment, MAX_WORKERS};
 pub use error::ConfigError;
 pub use flags::Flags;
 pub use invocation::{Invocation, InvocationKind, Package};
+pub use progress::Progress;
 pub use settings::Settings;
 pub use shard::Shard;
 pub use variable::Variable;

@@ -68,6 +68,13 @@ impl Commands<'_> {
         commands.command(Some(first), &Variable::NARROWING, selection)
     }
 
+    /// The command that runs some trials with another output directory. `trials` are their full
+    /// names, quoted already.
+    pub fn trials_into(self, trials: &str, out_dir: &Path) -> String {
+        let first = assignment(Variable::Out, &out_dir.display().to_string());
+        self.command(Some(first), &Variable::NARROWING, format!("--exact {trials}"))
+    }
+
     fn exact(self, device: &str, op: &str) -> String {
         format!("--exact {}", shell_word(&self.catalog.trial_name(device, op)))
     }
@@ -90,11 +97,15 @@ impl Commands<'_> {
             InvocationKind::OpinfoRun { .. } => false,
         };
 
+        let has_other_out_dir =
+            first.as_ref().is_some_and(|first| first.starts_with(&format!("{}=", Variable::Out)));
+        let repeats_out_dir = self.audience == Audience::Console && !has_other_out_dir;
+
         let mut parts = Vec::from_iter(first);
         parts.extend(sets_claims_variable.then(|| assignment(Variable::Claims, &claims_path)));
         for variables in [&ALWAYS_REPEATED, also_repeated] {
             for (variable, value) in settings.environment.values_of(variables) {
-                if variable != Variable::Out || self.audience == Audience::Console {
+                if variable != Variable::Out || repeats_out_dir {
                     parts.push(assignment(variable, value));
                 }
             }

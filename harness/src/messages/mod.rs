@@ -3,7 +3,7 @@
 //! | file | text |
 //! |---|---|
 //! | `failure/` | why one trial fails |
-//! | `summary`, `blessing`, `merge` | the lines that end a run, a blessing and a merge |
+//! | `summary`, `blessing`, `merge`, `interruption` | the lines that end a run |
 //! | `notices`, `errors` | single remarks, and the longer errors that end a run |
 //! | `commands` | shell commands that repeat a run |
 //! | `cells`, `text` | pieces that the others share |
@@ -13,6 +13,7 @@ mod cells;
 mod commands;
 pub mod errors;
 pub mod failure;
+mod interruption;
 mod merge;
 pub mod notices;
 mod summary;
@@ -20,6 +21,7 @@ mod text;
 
 pub use blessing::blessing_changes;
 pub use commands::{Audience, Commands, shell_words};
+pub use interruption::InterruptionSummary;
 pub use merge::merge_summary;
 pub use summary::{BlessingSummary, RunSummary};
 pub use text::sanitize;

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::time::Duration;
 
 use opinfo_core::{DeviceSettings, Family};
-use opinfo_reports::text::{escape_controls, list};
+use opinfo_reports::text::{count, escape_controls, list};
 
 use super::text::sanitize;
 
@@ -12,8 +13,10 @@ pub const NO_SAMPLE: &str = "no sample is selected";
 pub const RUN_FAILED: &str = "the run could not be made; its last line says why";
 pub const BLESSED_IN_CI: &str = "the gate fails, since blessing changed files while CI is set. Take \
     OPINFO_BLESS out of the job, bless on your own machine, and commit the files";
-/// The layout of the progress bar, as an `indicatif` template.
-pub const PROGRESS_BAR: &str = "{bar:30} {pos}/{len} cells, {eta} left  {wide_msg}";
+pub const STARTING_WORKER: &str = "waiting for the worker to start";
+pub const OPENING_DEVICES: &str = "opening the devices";
+pub const PREPARING_TRIALS: &str = "preparing the trials";
+pub const FINISHING: &str = "stopping the workers and writing the results";
 
 /// Why the trials of an absent device fail, and are not just ignored.
 #[derive(Clone, Copy)]
@@ -42,6 +45,17 @@ pub fn required_device(device: &str, requirement: Requirement) -> String {
         Requirement::NoOtherDevice => " Without it, this run would check nothing.",
     };
     format!("device {device} is required, but absent.{why}")
+}
+
+/// What stands beside the progress bar.
+pub fn running_trials(running: impl IntoIterator<Item = impl Display>, failed: usize) -> String {
+    let failed = if failed > 0 { format!("{failed} FAILED  ") } else { String::new() };
+    sanitize(&(failed + &list(running)))
+}
+
+/// Takes the place of the progress bar, since libtest-mimic's own time then leaves out the measuring.
+pub fn measured(cells: usize, time: Duration) -> String {
+    format!("measured {} in {:.1}s", count(cells, "cell"), time.as_secs_f64())
 }
 
 /// A failure that was found after libtest-mimic had reported the trial.

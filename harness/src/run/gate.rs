@@ -8,13 +8,14 @@ use opinfo_core::{Device, DeviceSettings};
 use opinfo_reports::{files, store};
 
 use super::error::{BuildError, RunError};
-use super::finish::{Measured, finish, mark_nextest_run_stale};
+use super::finish::{Measured, finish, finish_interrupted, mark_nextest_run_stale};
 use super::output::{NextestPeers, exit_code, mark_results_stale};
 use super::panics;
 use super::session::Session;
 use super::setup::{AbsentDevice, Devices};
+use super::signals::SignalWatch;
 use super::trials::Trials;
-use crate::config::{Environment, Flags, Invocation, Variable};
+use crate::config::{Environment, Flags, Invocation, Progress};
 use crate::messages::notices;
 use crate::suite::Suite;
 use crate::worker::{self, Launcher};
@@ -42,6 +43,7 @@ pub fn run_gate(
         SuiteSource::Broken { backend, .. } => Some(backend.clone()),
         SuiteSource::Worker(_) => None,
     };
+    let signals = SignalWatch::start();
     let run = || {
         let flags = Flags::parse(command_line.into_iter())?;
         let (suite, launcher) = match source {
@@ -53,9 +55,14 @@ pub fn run_gate(
         panics::install_hook();
         worker::keep_freed_memory();
         let session = Arc::new(Session::new(suite, launcher, flags, invocation.clone())?);
-        run_session(&session).inspect_err(|error| mark_nextest_run_stale(&session, error))
+        run_session(&session, &signals).inspect_err(|error| {
+            signals.postpone();
+            mark_nextest_run_stale(&session, error);
+        })
     };
     let passes = run();
+    // A signal that also reached a worker may be what caused the error.
+    signals.postpone();
     if let (Err(error), false) = (&passes, only_lists) {
         mark_results_stale(&invocation, backend.as_deref(), error);
     }
@@ -63,6 +70,7 @@ pub fn run_gate(
 }
 
 fn ask_for_suite(launcher: Launcher, flags: &Flags) -> Result<(Suite, Launcher), RunError> {
+    let _progress = Progress::of_activity(notices::STARTING_WORKER);
     let environment = Environment::of_this_process()?;
     // A library can take seconds to load, so a second worker starts early if the run will use one.
     let workers = environment.workers()?.or(flags.libtest.test_threads);
@@ -74,13 +82,30 @@ fn ask_for_suite(launcher: Launcher, flags: &Flags) -> Result<(Suite, Launcher),
 }
 
 /// Returns whether the gate passes.
-fn run_session(session: &Arc<Session>) -> Result<bool, RunError> {
+fn run_session(session: &Arc<Session>, signals: &SignalWatch) -> Result<bool, RunError> {
     let (config, selection, backend) =
         (&session.config, session.selection(), &session.suite.backend);
     let will_probe = config.flags.runs_trials() && selection.trials().next().is_some();
     let peers = will_probe.then(|| NextestPeers::join(&config.invocation, backend)).flatten();
+    let peers = peers.map(Arc::new);
+    let save_on_signal = |devices: &Devices, trials: &Trials| {
+        let (session, peers) = (Arc::clone(session), peers.clone());
+        let (devices, trials) = (devices.clone(), trials.clone());
+        if will_probe {
+            signals.on_signal(move || {
+                let measured = Measured::at_interruption(&session, &devices, &trials);
+                finish_interrupted(&session, measured, peers.as_deref());
+            });
+        }
+    };
+
+    save_on_signal(&Devices::default(), &Trials::default());
+    let progress = Progress::of_activity(notices::OPENING_DEVICES);
     let devices = Devices::open(&session.launcher, selection)?;
+    progress.set_message(notices::PREPARING_TRIALS.into());
     let trials = Trials::prepare(session.probers(), &devices)?;
+    drop(progress);
+    save_on_signal(&devices, &trials);
     if !trials.is_empty() {
         // An output directory that cannot be used should not cost the user a whole run.
         files::create_dir(&config.invocation.out_dir)?;
@@ -90,19 +115,19 @@ fn run_session(session: &Arc<Session>) -> Result<bool, RunError> {
         config.print(&notices::absent_device(name, reason, requirement.is_some()));
     }
 
-    // A search with fresh samples can take long.
-    if config.settings.is_set(Variable::Seed) || config.settings.is_set(Variable::Effort) {
-        trials.measure_with_progress_bar(session.measurer());
+    if Progress::is_visible() {
+        trials.measure_with_progress(session);
     }
     let trials_pass = trials.run(session, &devices.absent);
     if !config.flags.runs_trials() {
         return Ok(trials_pass);
     }
 
-    // Dropping the trials and the open devices stops the workers, and frees exclusive devices for
-    // other runs while this one writes its files.
-    let reports = trials.into_reports();
-    let facts = devices.open.into_iter().map(|(name, open)| (name, open.pool.facts().clone()));
-    let measured = Measured { reports, facts: facts.collect(), absent: devices.absent };
-    Ok(finish(session, measured, peers)? && trials_pass)
+    signals.postpone();
+    let _progress = Progress::of_activity(notices::FINISHING);
+    let measured = Measured::new(&devices, trials.into_reports());
+    // This stops the workers, and frees exclusive devices for other runs while this one writes its
+    // files.
+    drop(devices);
+    Ok(finish(session, measured, peers.as_deref())? && trials_pass)
 }

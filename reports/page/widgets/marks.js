@@ -37,8 +37,8 @@ const GAPS = {
 
 /** Why a target has no cell of an op in some square. */
 function gapOf({ run, device, ops }, opName) {
-  if (ops.has(opName)) return GAPS.noCell;
   if (run.missingTrials.includes(`${device.name}::${opName}`)) return GAPS.notRun;
+  if (ops.has(opName)) return GAPS.noCell;
   return run.unboundOps.includes(opName) || !run.part ? GAPS.notBound : GAPS.noCell;
 }
 

@@ -45,7 +45,8 @@ impl<'a> TestCase<'a> {
     /// The cases of a run, by name.
     fn all(results: &'a Results, failures: &'a [GateFailure]) -> BTreeMap<String, Self> {
         let mut cases = BTreeMap::<String, Self>::new();
-        for cell in &results.cells {
+        // An unfinished trial has not passed, so it is shown as skipped.
+        for cell in results.cells.iter().filter(|cell| !results.is_of_unfinished_trial(cell)) {
             cases.entry(trial_name(&cell.device, &cell.op)).or_default().cells.push(cell);
         }
         for failure in failures {

@@ -34,11 +34,13 @@ pub fn warnings(results: &Results) -> impl Iterator<Item = String> {
 
 /// If a run is not whole, sentences that say what it left out.
 pub fn why_part(results: &Results) -> Option<String> {
-    let Results { narrowed, missing, shard, .. } = results;
+    let Results { narrowed, missing, interrupted, shard, .. } = results;
+    let not_run =
+        if interrupted.is_empty() { "Not run" } else { "It was interrupted. Not finished" };
     let sentences = [
         shard.as_ref().map(|shard| format!("It is shard {shard}.")),
         (!narrowed.is_empty()).then(|| format!("It was narrowed by {}.", list(narrowed))),
-        (!missing.is_empty()).then(|| format!("Not run: {}.", short_list(missing, 6))),
+        (!missing.is_empty()).then(|| format!("{not_run}: {}.", short_list(missing, 6))),
         results.found_no_device().then(|| "No device was present.".to_owned()),
     ];
     (!results.is_whole()).then(|| sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))

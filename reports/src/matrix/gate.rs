@@ -7,19 +7,26 @@ use opinfo_core::Cell;
 use super::causes::Cause;
 use super::notes;
 use crate::results::{GateFailure, Results, trial_name};
-use crate::text::{cell_name, group};
+use crate::text::{cell_name, count, group, short_list};
 
-/// Every reason why these results are not a pass. If they are stale, that reason comes first.
+/// Every reason why these results are not a pass. If they are stale or of an interrupted run, that
+/// reason comes first.
 pub fn failures(results: &Results) -> Cow<'_, [GateFailure]> {
     let mut failures = match &results.failures {
         Some(recorded) => Cow::from(recorded),
         None => Cow::from(infer_from_cells(&results.cells)),
     };
-    if let Some(message) = results.staleness() {
-        let stale = GateFailure { trial: String::new(), message, file: None, line: None };
-        failures.to_mut().insert(0, stale);
+    for message in [interruption(results), results.staleness()].into_iter().flatten() {
+        let of_run = GateFailure { trial: String::new(), message, file: None, line: None };
+        failures.to_mut().insert(0, of_run);
     }
     failures
+}
+
+fn interruption(Results { interrupted, .. }: &Results) -> Option<String> {
+    let (number, names) = (count(interrupted.len(), "trial"), short_list(interrupted, 6));
+    (!interrupted.is_empty())
+        .then(|| format!("the run was interrupted, with {number} unfinished: {names}"))
 }
 
 /// For a file that does not record its failures: each trial with a cell that differs from its claim,
@@ -51,6 +58,6 @@ pub fn heading(failure: &GateFailure) -> String {
 }
 
 /// The name that a failure is listed under.
-pub(crate) fn test_name(failure: &GateFailure) -> &str {
+pub fn test_name(failure: &GateFailure) -> &str {
     if failure.trial.is_empty() { "across trials" } else { &failure.trial }
 }

@@ -6,6 +6,8 @@ use opinfo_core::described::LimitForm;
 use opinfo_core::{Cell, DType, Hardware, Pass, Signature, Status};
 use serde::{Deserialize, Serialize};
 
+use super::trial::trial_name;
+
 /// The version of the result file that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u64 = 1;
 
@@ -57,6 +59,10 @@ pub struct Results {
     /// The trials that did not run, as `device::op`. Those of absent devices are not listed.
     #[serde(default)]
     pub missing: BTreeSet<String>,
+    /// Those of the `missing` trials that were to run when the run was interrupted. Some of their
+    /// cells may be here, but were not held against the claims.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub interrupted: BTreeSet<String>,
     /// The devices that are absent, each with the reason.
     #[serde(default)]
     pub absent: BTreeMap<String, String>,
@@ -166,6 +172,12 @@ impl Results {
     /// Whether every device was absent. Such a run must not replace one that measured something.
     pub fn found_no_device(&self) -> bool {
         self.cells.is_empty() && self.missing.is_empty() && !self.absent.is_empty()
+    }
+
+    /// Whether a cell is of a trial that an interruption left unfinished.
+    pub(crate) fn is_of_unfinished_trial(&self, cell: &Cell) -> bool {
+        !self.interrupted.is_empty()
+            && self.interrupted.contains(&trial_name(&cell.device, &cell.op))
     }
 
     /// If the results are stale, a sentence that says so and gives the reason.

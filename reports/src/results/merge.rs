@@ -63,6 +63,9 @@ impl Results {
     pub fn add_earlier_part(&mut self, mut earlier: Self) {
         let mut missing: BTreeSet<String> = &self.missing | &earlier.missing;
         missing.retain(|trial| self.did_not_run(trial) && earlier.did_not_run(trial));
+        self.drop_cells_of_trials_finished_elsewhere(&missing);
+        earlier.drop_cells_of_trials_finished_elsewhere(&missing);
+        self.interrupted.append(&mut earlier.interrupted);
         self.missing = missing;
 
         let own_trials: BTreeSet<String> = self.cells.iter().map(trial_of).collect();
@@ -87,6 +90,7 @@ impl Results {
     pub fn normalize(&mut self) {
         // A run is whole without the devices that the machine does not have.
         self.missing.retain(|trial| !self.absent.contains_key(device_of(trial)));
+        self.interrupted.retain(|trial| self.missing.contains(trial));
         self.skipped.retain(|skip| !self.absent.contains_key(&skip.device));
 
         let (stale, undecided): (Vec<_>, Vec<_>) =
@@ -100,6 +104,14 @@ impl Results {
             sort_failures(failures);
         }
         self.sort();
+    }
+
+    /// `missing` are the trials that no part has finished.
+    fn drop_cells_of_trials_finished_elsewhere(&mut self, missing: &BTreeSet<String>) {
+        let finished = &self.interrupted - missing;
+        if !finished.is_empty() {
+            self.cells.retain(|cell| !finished.contains(&trial_of(cell)));
+        }
     }
 
     /// Whether this part left a trial out, or did not have its device.
@@ -170,7 +182,10 @@ fn find_mismatch(a: &Results, b: &Results) -> Option<Mismatch> {
     }
     let cells_of_a: BTreeMap<_, _> = a.cells.iter().map(|cell| (cell_key(cell), cell)).collect();
     let differs = |cell: &&Cell| cells_of_a.get(&cell_key(cell)).is_some_and(|other| other != cell);
-    let cell = b.cells.iter().find(differs)?;
+    // A cell can still change until its trial ends.
+    let is_final =
+        |cell: &&Cell| !a.is_of_unfinished_trial(cell) && !b.is_of_unfinished_trial(cell);
+    let cell = b.cells.iter().filter(differs).find(is_final)?;
     Some(Mismatch::Cell { trial: trial_of(cell), cell: cell_name(cell.pass, &cell.signature) })
 }
 

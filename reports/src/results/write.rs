@@ -25,6 +25,7 @@ impl Results {
             ("claims", json(&self.claims)),
             ("narrowed", json(&self.narrowed)),
             ("missing", json(&self.missing)),
+            ("interrupted", json(&Some(&self.interrupted).filter(|trials| !trials.is_empty()))),
             ("absent", json(&self.absent)),
             ("hardware", json(&self.hardware)),
             ("library_supports", json(&self.library_supports)),

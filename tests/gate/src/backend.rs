@@ -20,7 +20,7 @@ fn device(description: &str) -> Device {
     // The large samples of the standard ops would only slow the tests down.
     let device = Device::new(words.next().unwrap()).largest_sample(100);
     words.fold(device, |device, setting| match setting {
-        "absent" | "panics" => device,
+        "absent" | "hangs" | "panics" => device,
         "optional" => device.optional(),
         "exclusive" => device.exclusive(),
         "quick" => device.quick(),
@@ -56,6 +56,9 @@ impl Backend for Mock {
             std::fs::write(format!("{dir}/opened-{device}"), "")?;
         }
         assert!(!device_descriptions().contains(&format!("{device}+panics")), "no such key");
+        if device_descriptions().contains(&format!("{device}+hangs")) {
+            crate::kernels::hang();
+        }
         match device_descriptions().contains(&format!("{device}+absent")) {
             true => Err("no driver is installed".into()),
             false => self.0.open(device),

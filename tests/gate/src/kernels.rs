@@ -166,14 +166,21 @@ fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
         }
         "panic" => todo!(),
         "crash" => std::process::abort(),
-        "hang" => loop {
-            std::thread::park();
-        },
+        "hang" => hang(),
         "print-escapes" => {
             println!("\x1b[2Jcleared\n::error::injected");
             panic!("<b>|\"reset\"\x1bc")
         }
         _ => panic!("unknown behaviour {behaviour}"),
+    }
+}
+
+pub fn hang() -> ! {
+    if let Some(file) = std::env::var_os("MOCK_HANGING") {
+        std::fs::write(file, format!("{}\n", std::process::id())).unwrap();
+    }
+    loop {
+        std::thread::park();
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod blessing;
 mod checks;
+mod interrupted;
 mod publish;
 mod results;
 
@@ -13,12 +14,14 @@ use opinfo_reports::results::Results;
 
 use self::blessing::Blessing;
 use self::checks::{check_some_call_ran, check_some_sample_ran};
+pub use self::interrupted::finish_interrupted;
 use self::publish::{Published, publish};
 pub use self::results::Measured;
 use self::results::gather;
 use super::error::RunError;
 use super::output::{NextestPeers, failure_annotations, failure_without_source};
 use super::session::Session;
+use super::setup::Devices;
 use super::trials::TrialReport;
 use crate::messages::failure::Detail;
 use crate::messages::{Audience, RunSummary, errors, notices};
@@ -27,7 +30,7 @@ use crate::messages::{Audience, RunSummary, errors, notices};
 pub fn finish(
     session: &Session,
     mut measured: Measured,
-    peers: Option<NextestPeers>,
+    peers: Option<&NextestPeers>,
 ) -> Result<bool, RunError> {
     if let Some(error) = session.first_error.take() {
         return Err(error.into());
@@ -98,7 +101,7 @@ pub fn finish(
 /// go on, and their results must not add up to a pass.
 pub fn mark_nextest_run_stale(session: &Session, error: &RunError) {
     if session.config.invocation.is_nextest() && session.config.flags.runs_trials() {
-        let mut results = gather(session, Measured::default());
+        let mut results = gather(session, Measured::new(&Devices::default(), BTreeMap::new()));
         results.stale = Some(errors::headline(error));
         // The run's own error matters more than a failure to write this.
         let _ = publish(results, session.selection(), &session.launcher, None);

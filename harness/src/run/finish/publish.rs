@@ -23,7 +23,7 @@ pub fn publish(
     mut results: Results,
     selection: Selection<'_>,
     launcher: &Launcher,
-    peers: Option<NextestPeers>,
+    peers: Option<&NextestPeers>,
 ) -> Result<Published, RunError> {
     let file = ResultFile::lock(&selection.config.invocation.out_dir, &results.backend)?;
     results.normalize();
@@ -31,7 +31,8 @@ pub fn publish(
         results.add_earlier_part(earlier);
     }
     let is_last_process = peers.is_none_or(NextestPeers::leave);
-    if results.run.is_some() && is_last_process {
+    // An interrupted run must not wait for a device to open.
+    if results.run.is_some() && is_last_process && results.interrupted.is_empty() {
         add_absent_devices(&mut results, selection, launcher)?;
     }
     file.write(&results)?;

@@ -13,23 +13,41 @@ use crate::messages::failure::stale_entry;
 use crate::messages::{Audience, notices};
 use crate::run::output::{failure_at, failure_without_source};
 use crate::run::session::Session;
-use crate::run::setup::{AbsentDevice, Selection};
-use crate::run::trials::{TrialReport, check_support};
+use crate::run::setup::{AbsentDevice, Devices, Selection};
+use crate::run::trials::{TrialReport, Trials, check_support};
 use crate::suite::CellKey;
 use crate::worker::DeviceFacts;
 
 /// What the trials and the devices of one process found.
-#[derive(Default)]
 pub struct Measured {
     /// The key is the device and the op.
     pub reports: BTreeMap<(String, String), TrialReport>,
     /// What each open device said about itself.
-    pub facts: BTreeMap<String, DeviceFacts>,
-    pub absent: BTreeMap<String, AbsentDevice>,
+    facts: BTreeMap<String, DeviceFacts>,
+    absent: BTreeMap<String, AbsentDevice>,
+    /// If the run was interrupted, the cells that its unfinished trials had measured.
+    of_unfinished_trials: Option<Vec<Cell>>,
 }
 
-pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) -> Results {
+impl Measured {
+    pub fn new(devices: &Devices, reports: BTreeMap<(String, String), TrialReport>) -> Self {
+        let facts =
+            devices.open.iter().map(|(name, open)| (name.clone(), open.pool.facts().clone()));
+        let (facts, absent) = (facts.collect(), devices.absent.clone());
+        Self { reports, facts, absent, of_unfinished_trials: None }
+    }
+
+    /// What has been found so far, while the trials are still running.
+    pub fn at_interruption(session: &Session, devices: &Devices, trials: &Trials) -> Self {
+        let (reports, cells) = trials.found_so_far(session);
+        Self { of_unfinished_trials: Some(cells), ..Self::new(devices, reports) }
+    }
+}
+
+pub fn gather(session: &Session, measured: Measured) -> Results {
+    let Measured { reports, facts, absent, of_unfinished_trials } = measured;
     let (selection, context) = (session.selection(), &session.context);
+    let is_interrupted = of_unfinished_trials.is_some();
     let mut results = describe_run(session);
     for (device, DeviceFacts { hardware, supports }) in facts {
         results.hardware.extend(hardware.map(|hardware| (device.clone(), hardware)));
@@ -39,6 +57,9 @@ pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) 
         results.skipped.extend(skipped_cells(selection, device, op));
         if !reports.contains_key(&(device.into(), op.into())) && selection.has_cells(device, op) {
             results.missing.insert(trial_name(device, op));
+            if is_interrupted && selection.includes_op_trial(device, op) {
+                results.interrupted.insert(trial_name(device, op));
+            }
         }
     }
 
@@ -58,8 +79,9 @@ pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) 
     results.absent = absent.into_iter().map(|(name, device)| (name, device.reason)).collect();
     results.sort();
 
-    // These two fields are for `opinfo merge`. Blessing leaves nothing outdated for it to find.
-    if !context.blesses {
+    // These fields are for `opinfo merge`. Blessing changes the claims, and leaves nothing outdated.
+    if !context.blesses || is_interrupted {
+        results.claims = Some(session.claims_file.claims.digest(&session.claims_file.text));
         results.possibly_stale = possibly_stale_entries(session.gate(), &results.cells);
         // Filters may leave the trial of SUPPORT.md out of every part. Shards and nextest do not.
         if !session.config.is_split()
@@ -69,12 +91,16 @@ pub fn gather(session: &Session, Measured { reports, facts, absent }: Measured) 
             results.outdated_support = Some(failure_at(support::FILE_NAME, &failure));
         }
     }
+    if let Some(cells) = of_unfinished_trials {
+        results.cells.extend(cells);
+        results.sort();
+    }
     results
 }
 
 /// The fields that are known before any trial runs.
 fn describe_run(session: &Session) -> Results {
-    let Session { suite, config, context, claims_file, .. } = session;
+    let Session { suite, config, context, .. } = session;
     let (settings, catalog) = (&config.settings, &context.catalog);
     let limited_devices = catalog
         .devices
@@ -94,7 +120,6 @@ fn describe_run(session: &Session) -> Results {
         effort: settings.sample_options.effort,
         run: config.invocation.nextest_run.clone(),
         shard: config.shard.map(|shard| shard.to_string()),
-        claims: (!context.blesses).then(|| claims_file.claims.digest(&claims_file.text)),
         narrowed: settings.narrowing(),
         limited: limited_devices.collect(),
         not_covered: catalog.not_covered.clone(),

@@ -26,7 +26,7 @@ impl NextestPeers {
 
     /// Releases the lock, and returns whether no other process holds it. That is always so for the
     /// last process of a run, and now and then for an earlier one.
-    pub fn leave(self) -> bool {
+    pub fn leave(&self) -> bool {
         let _ = self.file.unlock();
         let is_alone = self.file.try_lock().is_ok();
         if is_alone {

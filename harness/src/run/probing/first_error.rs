@@ -14,7 +14,7 @@ impl FirstError {
         locked(&self.0).get_or_insert_with(|| (device.to_owned(), error));
     }
 
-    pub(super) fn has_occurred(&self) -> bool {
+    pub fn has_occurred(&self) -> bool {
         locked(&self.0).is_some()
     }
 

@@ -51,8 +51,8 @@ struct Redeclared {
 }
 
 impl Measurer<'_> {
-    /// Calls `on_cell` as each cell is done. Returns `None` if an error has ended the run, in this
-    /// trial or in another.
+    /// Calls `on_cell` as each cell of the first round is done, with `None` for one that has no
+    /// sample. Returns `None` if an error has ended the run, in this trial or in another.
     ///
     /// Constraints and workarounds decide which samples a cell gets. So when blessing changes one,
     /// the cells are measured again, and the claims are made from the last round.
@@ -61,7 +61,7 @@ impl Measurer<'_> {
         device: &OpenDevice,
         op: &str,
         prober: &OpProber,
-        on_cell: &(dyn Fn() + Sync),
+        on_cell: &(dyn Fn(Option<&Cell>) + Sync),
     ) -> Option<Measurement> {
         let mut latest = self.measure_once(device, op, prober, on_cell)?;
         let (mut redeclared, mut earlier_rounds) = (None, Vec::new());
@@ -70,7 +70,7 @@ impl Measurer<'_> {
             && let Ok(prober) = self.probers.build_with(&next.claims, &device.settings, op)
         {
             earlier_rounds.push(latest.cells);
-            latest = self.measure_once(device, op, &prober, &|| {})?;
+            latest = self.measure_once(device, op, &prober, &|_| {})?;
             redeclared = Some(next);
         }
         let redeclared_claims = redeclared.map(|redeclared| redeclared.claims);
@@ -100,7 +100,7 @@ impl Measurer<'_> {
         device: &OpenDevice,
         op: &str,
         prober: &OpProber,
-        on_cell: &(dyn Fn() + Sync),
+        on_cell: &(dyn Fn(Option<&Cell>) + Sync),
     ) -> Option<Measurement> {
         let (probers, selection) = (self.probers, self.probers.selection);
         let expected = &Expected::new(selection.gate, &selection.config.settings, device, op);
@@ -109,7 +109,7 @@ impl Measurer<'_> {
         let probe_cell = |key: &CellKey| {
             let probe = CellProbe { device, op, key, prober, expected, probers };
             self.on_a_worker(&probe, |worker| probe_with_retry(&probe, worker))
-                .inspect(|_| on_cell())
+                .inspect(|cell| on_cell(cell.as_ref()))
         };
         let probed: Vec<_> =
             keys.par_iter().with_max_len(1).map(probe_cell).collect::<Option<_>>()?;

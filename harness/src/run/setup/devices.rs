@@ -13,7 +13,7 @@ use crate::run::error::RunError;
 use crate::worker::{Launcher, Opened, Pool, StartError};
 
 /// The devices that have a selected trial, by name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Devices {
     pub open: BTreeMap<String, Arc<OpenDevice>>,
     pub absent: BTreeMap<String, AbsentDevice>,
@@ -27,6 +27,7 @@ pub struct OpenDevice {
     pub threads: ThreadPool,
 }
 
+#[derive(Clone)]
 pub struct AbsentDevice {
     /// What the backend said when it could not open the device.
     pub reason: String,

@@ -1,22 +1,28 @@
 //! Prepares all trials of a run, and runs them.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZero;
+use std::sync::{Arc, Mutex};
+use std::thread;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use libtest_mimic::Trial;
+use opinfo_core::Cell;
+use opinfo_reports::results::trial_name;
 use rayon::prelude::*;
 
 use super::libtest::{self, ignored_trial};
-use super::op::{OpTrial, TrialReport};
+use super::op::{OpTrial, State, TrialReport};
 use super::support::check_support;
+use crate::config::{Console, Progress};
 use crate::messages::notices;
 use crate::run::error::RunError;
-use crate::run::probing::{Measurer, ProberFactory};
+use crate::run::probing::ProberFactory;
 use crate::run::session::Session;
 use crate::run::setup::{AbsentDevice, Devices, Selection, support_trial_name};
+use crate::sync::locked;
 
 /// The selected trials on devices that are present. The key is the device and the op.
+#[derive(Clone, Default)]
 pub struct Trials(BTreeMap<(String, String), Arc<OpTrial>>);
 
 impl Trials {
@@ -48,22 +54,34 @@ impl Trials {
         self.0.is_empty()
     }
 
-    /// On a terminal, measures all trials under a progress bar. They are reported only afterwards,
-    /// since the bar and libtest-mimic would overwrite each other.
-    pub fn measure_with_progress_bar(&self, measurer: Measurer<'_>) {
-        let selection = measurer.probers.selection;
-        let cells = self.0.keys().flat_map(|(device, op)| selection.cells(device, op));
-        let bar = ProgressBar::new(cells.count() as u64);
-        if bar.is_hidden() {
-            return;
+    /// Measures all trials under a progress bar, as many at a time as libtest-mimic would. They are
+    /// reported only afterwards, since the bar and libtest-mimic would overwrite each other.
+    pub fn measure_with_progress(&self, session: &Session) {
+        let (measurer, wording) = (session.measurer(), session.failure_context());
+        let cells = self.0.keys().flat_map(|(device, op)| session.selection().cells(device, op));
+        let cells = cells.count();
+        let progress = Progress::of_cells(cells);
+        let (waiting, shown) = (Mutex::new(self.0.iter()), Mutex::new(ShownTrials::default()));
+        let next_trial = || locked(&waiting).next();
+        let measure_trials = || {
+            while let Some(((device, op), trial)) = next_trial() {
+                let name = trial_name(device, op);
+                locked(&shown).start(&name, &progress);
+                trial.measure(measurer, &|| progress.count_cell());
+                let has_failed = trial.run(measurer, wording).is_err();
+                locked(&shown).end(&name, has_failed, &progress);
+            }
+        };
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = session.config.flags.libtest.test_threads.unwrap_or_else(cores);
+        thread::scope(|scope| {
+            for _ in 0..threads.min(self.0.len()) {
+                scope.spawn(measure_trials);
+            }
+        });
+        if let Some(time) = progress.finish().filter(|_| !session.first_error.has_occurred()) {
+            Console::Stderr.print(&notices::measured(cells, time));
         }
-        let style = ProgressStyle::with_template(notices::PROGRESS_BAR);
-        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        for ((device, op), trial) in &self.0 {
-            bar.set_message(selection.gate.catalog().trial_name(device, op));
-            trial.measure(measurer, &|| bar.inc(1));
-        }
-        bar.finish_and_clear();
     }
 
     /// Runs or lists the trials, as the flags say. Returns whether none of them failed.
@@ -95,6 +113,43 @@ impl Trials {
     /// The reports of the trials that were measured.
     pub fn into_reports(self) -> BTreeMap<(String, String), TrialReport> {
         self.0.into_iter().filter_map(|(key, trial)| Some((key, trial.take_report()?))).collect()
+    }
+
+    /// For an interrupted run: the reports of the trials that were measured, and the cells that the
+    /// other trials have so far.
+    pub fn found_so_far(
+        &self,
+        session: &Session,
+    ) -> (BTreeMap<(String, String), TrialReport>, Vec<Cell>) {
+        let (measurer, wording) = (session.measurer(), session.failure_context());
+        let (mut reports, mut other_cells) = (BTreeMap::new(), Vec::new());
+        for (key, trial) in &self.0 {
+            match trial.state_without_blessing(measurer, wording) {
+                State::Measured(report) => drop(reports.insert(key.clone(), *report)),
+                State::Unfinished(cells) => other_cells.extend(cells),
+            }
+        }
+        (reports, other_cells)
+    }
+}
+
+/// What the progress bar says about the trials.
+#[derive(Default)]
+struct ShownTrials {
+    running: BTreeSet<String>,
+    failed: usize,
+}
+
+impl ShownTrials {
+    fn start(&mut self, trial: &str, progress: &Progress) {
+        self.running.insert(trial.to_owned());
+        progress.set_message(notices::running_trials(&self.running, self.failed));
+    }
+
+    fn end(&mut self, trial: &str, has_failed: bool, progress: &Progress) {
+        self.running.remove(trial);
+        self.failed += usize::from(has_failed);
+        progress.set_message(notices::running_trials(&self.running, self.failed));
     }
 }
 

@@ -1,8 +1,10 @@
 //! The trial of one op on one device: it measures the cells, and checks them against the claims.
 
+use std::mem;
 use std::sync::{Arc, Mutex};
 
 use libtest_mimic::{Completion, Failed};
+use opinfo_core::Cell;
 use opinfo_core::probe::OpProber;
 
 use crate::claims::bless::retain_unblessable;
@@ -11,6 +13,7 @@ use crate::messages::failure::{self, FailureContext, FailureMessage};
 use crate::messages::notices;
 use crate::run::probing::{Measurement, Measurer};
 use crate::run::setup::OpenDevice;
+use crate::run::signals::stop_here_if_interrupted;
 use crate::suite::cell_key;
 use crate::sync::locked;
 
@@ -18,15 +21,17 @@ use crate::sync::locked;
 pub struct OpTrial {
     device: Arc<OpenDevice>,
     op: String,
+    /// It is locked while the trial is measured, and dropped afterwards, since its samples take
+    /// megabytes.
+    prober: Mutex<Option<OpProber>>,
     state: Mutex<State>,
 }
 
-enum State {
-    /// The prober is dropped once it has been used, since its samples take megabytes.
-    Waiting(Box<OpProber>),
+/// How far a trial has come.
+pub enum State {
+    /// These cells are done. A trial stays unfinished if an error ends the run.
+    Unfinished(Vec<Cell>),
     Measured(Box<TrialReport>),
-    /// An error ended the run before all cells were measured.
-    Stopped,
 }
 
 /// What a trial found.
@@ -38,17 +43,28 @@ pub struct TrialReport {
 
 impl OpTrial {
     pub fn new(device: Arc<OpenDevice>, op: &str, prober: OpProber) -> Self {
-        Self { device, op: op.to_owned(), state: Mutex::new(State::Waiting(Box::new(prober))) }
+        let (prober, state) = (Mutex::new(Some(prober)), Mutex::new(State::Unfinished(Vec::new())));
+        Self { device, op: op.to_owned(), prober, state }
     }
 
     /// Measures the cells on the device's threads, unless that has been done.
     pub fn measure(&self, measurer: Measurer<'_>, on_cell: &(dyn Fn() + Sync)) {
-        let mut state = locked(&self.state);
-        if let State::Waiting(prober) = &*state {
-            let measure = || measurer.measure(&self.device, &self.op, prober, on_cell);
-            *state = self.device.threads.install(measure).map_or(State::Stopped, |measurement| {
-                State::Measured(Box::new(TrialReport { measurement, failures: Vec::new() }))
-            });
+        stop_here_if_interrupted();
+        let mut unused_prober = locked(&self.prober);
+        let Some(prober) = unused_prober.take() else { return };
+        let keep_cell = |cell: Option<&Cell>| {
+            stop_here_if_interrupted();
+            if let State::Unfinished(cells) = &mut *locked(&self.state) {
+                cells.extend(cell.cloned());
+            }
+            on_cell();
+        };
+        let measure = || measurer.measure(&self.device, &self.op, &prober, &keep_cell);
+        let measurement = self.device.threads.install(measure);
+        stop_here_if_interrupted();
+        if let Some(measurement) = measurement {
+            let report = TrialReport { measurement, failures: Vec::new() };
+            *locked(&self.state) = State::Measured(Box::new(report));
         }
     }
 
@@ -85,10 +101,38 @@ impl OpTrial {
 
     /// Returns `None` if the trial was not measured.
     pub fn take_report(&self) -> Option<TrialReport> {
-        match std::mem::replace(&mut *locked(&self.state), State::Stopped) {
+        match mem::replace(&mut *locked(&self.state), State::Unfinished(Vec::new())) {
             State::Measured(report) => Some(*report),
-            State::Waiting(_) | State::Stopped => None,
+            State::Unfinished(_) => None,
         }
+    }
+
+    /// What the trial has found so far. An interrupted run blesses nothing, so the cells are those
+    /// of the claims as they are, and are checked against these claims.
+    pub fn state_without_blessing(
+        &self,
+        measurer: Measurer<'_>,
+        wording: FailureContext<'_>,
+    ) -> State {
+        let (cells, without_samples) = match &*locked(&self.state) {
+            State::Unfinished(cells) => (cells.clone(), None),
+            State::Measured(report) => {
+                let Measurement { cells, without_samples, earlier_rounds, .. } =
+                    &report.measurement;
+                (earlier_rounds.first().unwrap_or(cells).clone(), Some(without_samples.clone()))
+            }
+        };
+        let mut measurement = Measurement { cells, ..Measurement::default() };
+        self.add_damage_findings(&mut measurement);
+        let Some(without_samples) = without_samples else {
+            return State::Unfinished(measurement.cells);
+        };
+        let measurement = Measurement { without_samples, ..measurement };
+        let mut report = TrialReport { measurement, failures: Vec::new() };
+        if !report.measurement.cells.is_empty() {
+            report.check(measurer, FailureContext { bless: None, ..wording });
+        }
+        State::Measured(Box::new(report))
     }
 
     /// Gives each cell that was found to damage its worker the finding that says so. Returns

@@ -17,6 +17,8 @@ mod durability;
 mod file_limits;
 mod flags;
 mod growth;
+#[cfg(target_os = "linux")]
+mod interruption;
 mod known;
 mod merging;
 mod nextest;

@@ -5,3 +5,5 @@ pub mod disk;
 pub mod project;
 pub mod random;
 pub mod respell;
+#[cfg(target_os = "linux")]
+pub mod running;
