@@ -1,4 +1,4 @@
-//! The standard ops.
+//! The standard ops of release 0.1.0, which must keep their names. A new op need not be added.
 
 use opinfo::ops::*;
 

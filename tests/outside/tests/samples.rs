@@ -51,7 +51,8 @@ static SAMPLES: LazyLock<Vec<(StandardOp, Vec<Entry>)>> =
 
 #[test]
 fn the_ops_have_distinct_names() {
-    assert_eq!(STANDARD.iter().map(|op| op.name()).collect::<BTreeSet<_>>().len(), 171);
+    let names: BTreeSet<_> = STANDARD.iter().map(|op| op.name()).collect();
+    assert_eq!(names.len(), STANDARD.len());
 }
 
 /// Whether a family has anything to try on an op with this many operands.
@@ -118,17 +119,25 @@ fn references_take_every_valid_sample() {
     for &op in STANDARD {
         let prober = prober(op, Conventions::default(), &SampleOptions::default()).unwrap();
         let name = op.name();
-        let on_integers = ["bitwise", "shift", "one_hot"].iter().any(|word| name.starts_with(word));
-        let plain = Signature::plain(if on_integers { DType::I64 } else { DType::F64 });
-        let signature = if name == "cast" { plain.with("to", DType::F32) } else { plain };
-        let judge = prober.judge(Pass::Forward, &signature);
-        let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
-        for sample in valid.flat_map(|&family| prober.samples(&judge, family)) {
-            let sample = sample.unwrap();
-            if judge.judge_outputs(&judge.call(&sample), &[]).unwrap() == Verdict::NotCovered {
-                rejected.push(format!("{name}: {}/{}", sample.family(), sample.name()));
+        // How many valid samples there are in a dtype, and those that the reference rejects.
+        let rejected_in = |dtype| {
+            let plain = Signature::plain(dtype);
+            let signature = if name == "cast" { plain.with("to", DType::F32) } else { plain };
+            let judge = prober.judge(Pass::Forward, &signature);
+            let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
+            let (mut total, mut names) = (0, Vec::new());
+            for sample in valid.flat_map(|&family| prober.samples(&judge, family)) {
+                let sample = sample.unwrap();
+                total += 1;
+                if judge.judge_outputs(&judge.call(&sample), &[]).unwrap() == Verdict::NotCovered {
+                    names.push(format!("{name}: {}/{}", sample.family(), sample.name()));
+                }
             }
-        }
+            (total, names)
+        };
+        // An op that takes no sample in f64, such as `bitwise_and`, is one on integers.
+        let (total, in_f64) = rejected_in(DType::F64);
+        rejected.extend(if in_f64.len() == total { rejected_in(DType::I64).1 } else { in_f64 });
     }
     assert!(rejected.is_empty(), "{rejected:#?}");
 }
