@@ -41,9 +41,10 @@ impl Running {
             );
             (OwnedFd::from_raw_fd(ours), OwnedFd::from_raw_fd(theirs))
         };
+        // Other processes would inherit the descriptors of `openpty`, but not their copies.
+        let [ours, theirs] = [ours, theirs].map(|end| end.try_clone().unwrap());
         command.env("TERM", "xterm");
-        // The copies are closed on `exec`, unlike the descriptors of `openpty`.
-        Self::start(command, ours.try_clone().unwrap(), theirs.try_clone().unwrap())
+        Self::start(command, ours, theirs)
     }
 
     fn start(mut command: Command, ours: OwnedFd, theirs: OwnedFd) -> Self {
