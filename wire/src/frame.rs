@@ -1,18 +1,18 @@
-//! Puts messages into frames, and finds frames in a stream of bytes.
+//! The layout of a frame.
 //!
 //! A frame is the eight bytes `\0opinfo\0`, four little-endian `u32`s (the protocol's version, the
 //! request's number, the length of the header and the length of the body), a JSON header, and a
 //! body of raw tensor bytes.
 
-use serde::Serialize;
-
-use crate::error::{FrameError, MessageError};
+use crate::error::FrameError;
 
 const MAGIC: &[u8; 8] = b"\0opinfo\0";
 const VERSION: u32 = 1;
-const PREFIX_LEN: usize = MAGIC.len() + 4 * size_of::<u32>();
+pub(crate) const PREFIX_LEN: usize = MAGIC.len() + 4 * size_of::<u32>();
 const MAX_HEADER_LEN: usize = 1 << 20;
 const MAX_BODY_LEN: usize = 1 << 30;
+/// From this many bytes on, a copy through a buffer costs more than it saves in system calls.
+pub(crate) const LARGE_LEN: usize = 32 << 10;
 
 /// A complete frame, borrowed from the bytes that were received.
 #[derive(Debug, PartialEq, Eq)]
@@ -32,59 +32,53 @@ impl Frame<'_> {
     }
 }
 
-/// Appends one frame to `out`. After an error, `out` is unchanged.
-pub(crate) fn encode(
-    out: &mut Vec<u8>,
-    number: u32,
-    header: &impl Serialize,
-    body: &[&[u8]],
-) -> Result<(), FrameError> {
-    encode_with(out, number, |out| serde_json::to_writer(out, header), body)
+/// What the first [`PREFIX_LEN`] bytes of a frame say.
+pub(crate) struct Prefix {
+    pub number: u32,
+    pub header_len: usize,
+    pub body_len: usize,
 }
 
-/// Like [`encode`], but `write_header` appends the header.
-pub(crate) fn encode_with(
-    out: &mut Vec<u8>,
-    number: u32,
-    write_header: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
-    body: &[&[u8]],
-) -> Result<(), FrameError> {
-    // The prefix holds the header's length, so it is filled in after the header is written.
-    let start = out.len();
-    out.extend_from_slice(&[0; PREFIX_LEN]);
-    let written = write_header(out);
-    let header_len = out.len() - start - PREFIX_LEN;
-    let body_len = body.iter().map(|part| part.len()).sum();
-    written
-        .map_err(|error| MessageError::Json { reason: error.to_string(), preceding: String::new() })
-        .map_err(FrameError::from)
-        .and_then(|()| check_lengths(header_len, body_len))
-        .inspect_err(|_| out.truncate(start))?;
-    let words = [VERSION, number, header_len as u32, body_len as u32].map(u32::to_le_bytes);
-    let (magic, rest) = out[start..start + PREFIX_LEN].split_at_mut(MAGIC.len());
-    magic.copy_from_slice(MAGIC);
-    rest.copy_from_slice(words.as_flattened());
-    for part in body {
-        out.extend_from_slice(part);
+impl Prefix {
+    pub fn new(number: u32, header_len: usize, body_len: usize) -> Result<Self, FrameError> {
+        if header_len > MAX_HEADER_LEN {
+            return Err(FrameError::HeaderTooLarge(header_len));
+        }
+        if body_len > MAX_BODY_LEN {
+            return Err(FrameError::BodyTooLarge(body_len));
+        }
+        Ok(Self { number, header_len, body_len })
     }
-    Ok(())
+
+    /// Returns the prefix at the start of `bytes`, or `None` if that has not arrived in full.
+    pub fn read(bytes: &[u8]) -> Result<Option<Self>, FrameError> {
+        if !may_start_frame(bytes) {
+            return Err(FrameError::NotAFrame);
+        }
+        let Some(words) = bytes.get(MAGIC.len()..PREFIX_LEN) else { return Ok(None) };
+        let (words, _) = words.as_chunks();
+        let [version, number, header_len, body_len] =
+            std::array::from_fn(|index| u32::from_le_bytes(words[index]));
+        if version != VERSION {
+            return Err(FrameError::OtherVersion { found: version, expected: VERSION });
+        }
+        Self::new(number, header_len as usize, body_len as usize).map(Some)
+    }
+
+    pub fn write(&self, out: &mut [u8]) {
+        let words = [VERSION, self.number, self.header_len as u32, self.body_len as u32];
+        let (magic, rest) = out.split_at_mut(MAGIC.len());
+        magic.copy_from_slice(MAGIC);
+        rest.copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
+    }
 }
 
 /// Returns the frame at the start of `bytes`, or `None` if that frame has not arrived in full.
 pub fn decode(bytes: &[u8]) -> Result<Option<Frame<'_>>, FrameError> {
-    if !may_start_frame(bytes) {
-        return Err(FrameError::NotAFrame);
-    }
-    let Some((prefix, rest)) = bytes.split_at_checked(PREFIX_LEN) else { return Ok(None) };
-    let (words, _) = prefix[MAGIC.len()..].as_chunks();
-    let [version, number, header_len, body_len] =
-        std::array::from_fn(|index| u32::from_le_bytes(words[index]));
-    if version != VERSION {
-        return Err(FrameError::OtherVersion { found: version, expected: VERSION });
-    }
-    let (header_len, body_len) = (header_len as usize, body_len as usize);
-    check_lengths(header_len, body_len)?;
-    let Some(content) = rest.get(..header_len + body_len) else { return Ok(None) };
+    let Some(Prefix { number, header_len, body_len }) = Prefix::read(bytes)? else {
+        return Ok(None);
+    };
+    let Some(content) = bytes[PREFIX_LEN..].get(..header_len + body_len) else { return Ok(None) };
     let (header, body) = content.split_at(header_len);
     Ok(Some(Frame { number, header, body }))
 }
@@ -98,24 +92,14 @@ fn may_start_frame(bytes: &[u8]) -> bool {
     bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic)
 }
 
-fn check_lengths(header_len: usize, body_len: usize) -> Result<(), FrameError> {
-    if header_len > MAX_HEADER_LEN {
-        return Err(FrameError::HeaderTooLarge(header_len));
-    }
-    if body_len > MAX_BODY_LEN {
-        return Err(FrameError::BodyTooLarge(body_len));
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn frame() -> Vec<u8> {
-        let mut bytes = Vec::new();
-        encode(&mut bytes, 7, &"hi", &[b"ab", b"c"]).unwrap();
-        bytes
+        let mut bytes = vec![0; PREFIX_LEN];
+        Prefix::new(7, 4, 3).unwrap().write(&mut bytes);
+        [&bytes[..], b"\"hi\"", b"abc"].concat()
     }
 
     fn with_word(at: usize, word: u32) -> Vec<u8> {
@@ -152,15 +136,6 @@ mod tests {
         assert_eq!(refusal(8, 2), FrameError::OtherVersion { found: 2, expected: 1 });
         assert_eq!(refusal(16, (1 << 20) + 1), FrameError::HeaderTooLarge((1 << 20) + 1));
         assert_eq!(refusal(20, u32::MAX), FrameError::BodyTooLarge(u32::MAX as usize));
-    }
-
-    #[test]
-    fn oversized_messages_are_not_written() {
-        let megabyte = vec![0; 1 << 20];
-        let mut bytes = frame();
-        let written = encode(&mut bytes, 0, &(), &vec![&megabyte[..]; 1025]);
-        assert_eq!(written, Err(FrameError::BodyTooLarge(1025 << 20)));
-        assert_eq!(bytes, frame());
     }
 
     #[test]

@@ -7,8 +7,8 @@ use opinfo_core::{DType, Tensor};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::error::MessageError;
-use crate::frame::Frame;
 
 /// The dtype and shape of one tensor, whose bytes are in the frame's body.
 #[derive(Serialize, Deserialize)]
@@ -18,29 +18,25 @@ pub(crate) struct TensorHeader<'a> {
 }
 
 impl<'a> TensorHeader<'a> {
-    /// Appends the tensor's bytes to `body`, and returns the header that lists the tensor.
-    pub fn put(tensor: &'a Tensor, body: &mut Vec<&'a [u8]>) -> Self {
-        body.push(tensor.bytes());
+    /// Appends the tensor to `body`, and returns the header that lists the tensor.
+    pub fn put(tensor: &'a Tensor, body: &mut Vec<&'a Tensor>) -> Self {
+        body.push(tensor);
         Self { dtype: tensor.dtype(), shape: Cow::Borrowed(tensor.shape()) }
     }
 
-    /// Takes the tensor's bytes off the front of `body`.
-    pub fn take(self, body: &mut &[u8]) -> Result<Tensor, MessageError> {
-        let Self { dtype, shape } = self;
-        let len = shape.iter().try_fold(dtype.size(), |len, &axis| len.checked_mul(axis));
-        let bytes = len.and_then(|len| body.split_off(..len)).ok_or(MessageError::BodyTooShort)?;
-        Ok(Tensor::from_bytes(dtype, shape, bytes)?)
+    /// Takes the tensor off the front of `body`.
+    pub fn take(self, body: &mut Body<'_>) -> Result<Tensor, MessageError> {
+        body.take(self.dtype, &self.shape)
     }
 }
 
-/// Parses the frame's header, and has `build` make the message. `build` must take every byte of the
-/// body.
+/// Parses a frame's header, and has `build` make the message. `build` must take the whole body.
 pub(crate) fn read_message<Header: DeserializeOwned, Message>(
-    frame: &Frame<'_>,
-    build: impl FnOnce(Header, &mut &[u8]) -> Result<Message, MessageError>,
+    header: &[u8],
+    body: &mut Body<'_>,
+    build: impl FnOnce(Header, &mut Body<'_>) -> Result<Message, MessageError>,
 ) -> Result<Message, MessageError> {
-    let mut body = frame.body;
-    let message = build(parse(frame.header)?, &mut body)?;
+    let message = build(parse(header)?, body)?;
     if !body.is_empty() {
         return Err(MessageError::BodyTooLong);
     }

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 
 use opinfo_core::described::BareAttrs;
-use opinfo_core::{Call, DType, Input, View};
+use opinfo_core::{Call, DType, Input, Tensor, View};
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::error::{FrameError, MessageError};
-use crate::frame::{self, Frame};
+use crate::frame::Frame;
 use crate::header::{TensorHeader, is_false, read_message, required};
+use crate::writer::Writer;
 
 /// A message from the parent to a worker.
 #[derive(Debug, PartialEq)]
@@ -76,7 +78,7 @@ enum ViewHeader {
 
 impl Request<'_> {
     /// Appends the request to `out` as one frame.
-    pub fn encode(&self, out: &mut Vec<u8>, number: u32) -> Result<(), FrameError> {
+    pub fn encode(&self, out: &mut Writer, number: u32) -> Result<(), FrameError> {
         let mut body = Vec::new();
         let header = match self {
             Self::Describe => {
@@ -93,12 +95,16 @@ impl Request<'_> {
             }
             Self::Stop => RequestHeader { r#type: RequestType::Stop, ..RequestHeader::default() },
         };
-        frame::encode(out, number, &header, &body)
+        out.push(number, &header, &body)
     }
 
     /// Reads the request that a frame holds.
     pub fn decode(frame: &Frame<'_>) -> Result<Self, FrameError> {
-        read_message(frame, |header: RequestHeader<'_>, body| {
+        Ok(Self::from_parts(frame.header, &mut Body::Bytes(frame.body))?)
+    }
+
+    pub(crate) fn from_parts(header: &[u8], body: &mut Body<'_>) -> Result<Self, MessageError> {
+        read_message(header, body, |header: RequestHeader<'_>, body| {
             Ok(match header.r#type {
                 RequestType::Describe => Self::Describe,
                 RequestType::Open => Self::Open(required(header.device, "device")?),
@@ -107,7 +113,6 @@ impl Request<'_> {
                 RequestType::Stop => Self::Stop,
             })
         })
-        .map_err(FrameError::from)
     }
 }
 
@@ -115,7 +120,7 @@ impl<'a> RequestHeader<'a> {
     fn of_call(
         r#type: RequestType,
         call: &'a Call,
-        body: &mut Vec<&'a [u8]>,
+        body: &mut Vec<&'a Tensor>,
     ) -> Result<Self, MessageError> {
         let inputs = call.inputs.iter().map(|input| InputHeader::put(input, body));
         Ok(Self {
@@ -129,7 +134,7 @@ impl<'a> RequestHeader<'a> {
         })
     }
 
-    fn into_call(self, body: &mut &[u8]) -> Result<Call, MessageError> {
+    fn into_call(self, body: &mut Body<'_>) -> Result<Call, MessageError> {
         let inputs = required(self.inputs, "inputs")?.into_iter().map(|input| input.take(body));
         Ok(Call {
             op: required(self.op, "op")?.into_owned(),
@@ -142,7 +147,7 @@ impl<'a> RequestHeader<'a> {
 }
 
 impl<'a> InputHeader<'a> {
-    fn put(input: &'a Input, body: &mut Vec<&'a [u8]>) -> Result<Self, MessageError> {
+    fn put(input: &'a Input, body: &mut Vec<&'a Tensor>) -> Result<Self, MessageError> {
         let TensorHeader { dtype, shape } = TensorHeader::put(&input.storage, body);
         let view = input.view.clone().map(|view| match view {
             View::Permute { axes } => Ok(ViewHeader::Permute { axes }),
@@ -155,7 +160,7 @@ impl<'a> InputHeader<'a> {
         Ok(Self { name, dtype, shape, view: view.transpose()?, gradient })
     }
 
-    fn take(self, body: &mut &[u8]) -> Result<Input, MessageError> {
+    fn take(self, body: &mut Body<'_>) -> Result<Input, MessageError> {
         Ok(Input {
             name: self.name.into_owned(),
             storage: TensorHeader { dtype: self.dtype, shape: self.shape }.take(body)?,
@@ -172,9 +177,8 @@ impl<'a> InputHeader<'a> {
 
 #[cfg(test)]
 mod tests {
-    use opinfo_core::Tensor;
-
     use super::*;
+    use crate::frame;
 
     #[test]
     fn a_call_is_read_back_bit_for_bit() {
@@ -198,8 +202,9 @@ mod tests {
             attrs: serde_json::from_str::<BareAttrs>(attrs).unwrap().0,
             upstream: Some(Tensor::new([], &[7i64]).unwrap()),
         }));
-        let mut bytes = Vec::new();
-        request.encode(&mut bytes, 1).unwrap();
+        let mut writer = Writer::default();
+        request.encode(&mut writer, 1).unwrap();
+        let bytes = writer.to_bytes();
         assert_eq!(Request::decode(&frame::decode(&bytes).unwrap().unwrap()), Ok(request));
     }
 }

@@ -6,9 +6,11 @@ use opinfo_core::probe::{Outcome, Stage};
 use opinfo_core::{DType, Hardware, Tensor};
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::error::{FrameError, MessageError};
-use crate::frame::{self, Frame};
+use crate::frame::Frame;
 use crate::header::{TensorHeader, is_false, read_message, required};
+use crate::writer::Writer;
 
 /// Stands in for the location of a panic where that is not known.
 pub const UNKNOWN_LOCATION: &str = "an unknown place";
@@ -123,7 +125,7 @@ impl Response {
     }
 
     /// Appends the response to `out` as one frame. `number` is that of the request.
-    pub fn encode(&self, out: &mut Vec<u8>, number: u32) -> Result<(), FrameError> {
+    pub fn encode(&self, out: &mut Writer, number: u32) -> Result<(), FrameError> {
         let mut body = Vec::new();
         let header = match self {
             Self::Hello => ResponseHeader::of(ResponseType::Hello),
@@ -132,7 +134,7 @@ impl Response {
                     out.extend_from_slice(header);
                     Ok(())
                 };
-                return frame::encode_with(out, number, copy, &[]);
+                return out.push_with(number, copy, &[]);
             }
             Self::Opened(DeviceFacts { hardware, supports }) => ResponseHeader {
                 hardware: hardware.clone(),
@@ -158,24 +160,28 @@ impl Response {
                 ..ResponseHeader::of_outcome(outcome, &mut body)?
             },
         };
-        frame::encode(out, number, &header, &body)
+        out.push(number, &header, &body)
     }
 
     /// Reads the response that a frame holds.
     pub fn decode(frame: &Frame<'_>) -> Result<Self, FrameError> {
-        Ok(read_message(frame, |header, body| Self::from_header(header, frame, body))?)
+        Ok(Self::from_parts(frame.header, &mut Body::Bytes(frame.body))?)
+    }
+
+    pub(crate) fn from_parts(json: &[u8], body: &mut Body<'_>) -> Result<Self, MessageError> {
+        read_message(json, body, |header, body| Self::from_header(header, json, body))
     }
 
     fn from_header(
         header: ResponseHeader<'_>,
-        frame: &Frame<'_>,
-        body: &mut &[u8],
+        json: &[u8],
+        body: &mut Body<'_>,
     ) -> Result<Self, MessageError> {
         let stage = header.stage.unwrap_or(Stage::Forward);
         let message = || required(header.message.as_deref().map(truncate), "message");
         let outcome = match header.r#type {
             ResponseType::Hello => return Ok(Self::Hello),
-            ResponseType::Description => return Ok(Self::Description(frame.header.into())),
+            ResponseType::Description => return Ok(Self::Description(json.into())),
             ResponseType::Opened => {
                 let by_name = header.supports.into_iter().flatten();
                 let supports = by_name
@@ -217,12 +223,12 @@ impl<'a> ResponseHeader<'a> {
         Self { r#type, ..Self::default() }
     }
 
-    fn returned(tensors: &'a [Option<Tensor>], body: &mut Vec<&'a [u8]>) -> Self {
+    fn returned(tensors: &'a [Option<Tensor>], body: &mut Vec<&'a Tensor>) -> Self {
         let headers = tensors.iter().map(|tensor| Some(TensorHeader::put(tensor.as_ref()?, body)));
         Self { outputs: Some(headers.collect()), ..Self::of(ResponseType::Returned) }
     }
 
-    fn of_outcome(outcome: &'a Outcome, body: &mut Vec<&'a [u8]>) -> Result<Self, MessageError> {
+    fn of_outcome(outcome: &'a Outcome, body: &mut Vec<&'a Tensor>) -> Result<Self, MessageError> {
         let failed = |r#type, stage: &Stage, message: &str| Self {
             stage: Some(*stage),
             message: Some(truncate(message)),

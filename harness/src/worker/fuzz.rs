@@ -8,6 +8,7 @@ use opinfo_core::{Call, DType, DeviceSettings, Family, Pass, Signature};
 use opinfo_wire::frame::{self, Frame};
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
+use opinfo_wire::writer::Writer;
 
 use super::description::Description;
 use crate::claims::read::read_claims;
@@ -30,14 +31,15 @@ pub fn protocol(bytes: &[u8]) {
 }
 
 fn check_round_trip(frame: &Frame<'_>) {
-    let mut encoded = Vec::new();
     if let Ok(request) = Request::decode(frame) {
-        request.encode(&mut encoded, 1).unwrap();
-        Request::decode(&frame::decode(&encoded).unwrap().unwrap()).unwrap();
+        let mut writer = Writer::default();
+        request.encode(&mut writer, 1).unwrap();
+        Request::decode(&frame::decode(&writer.to_bytes()).unwrap().unwrap()).unwrap();
     }
     if let Ok(response) = Response::decode(frame) {
-        response.encode(&mut encoded, 1).unwrap();
-        Response::decode(&frame::decode(&encoded).unwrap().unwrap()).unwrap();
+        let mut writer = Writer::default();
+        response.encode(&mut writer, 1).unwrap();
+        Response::decode(&frame::decode(&writer.to_bytes()).unwrap().unwrap()).unwrap();
     }
 }
 

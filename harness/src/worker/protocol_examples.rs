@@ -12,6 +12,7 @@ use opinfo_core::{DType, Device, DeviceSettings, Limit};
 use opinfo_wire::frame;
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
+use opinfo_wire::writer::Writer;
 use serde_json::{Value, json};
 
 use super::description::Description;
@@ -41,12 +42,13 @@ fn round_trip(example: &Value) -> Value {
     let body = vec![0; listed.chain([&example["upstream"]]).filter_map(size).sum()];
     let header = example.to_string();
     let (frame, mut sent) =
-        (frame::Frame { number: 5, header: header.as_bytes(), body: &body }, Vec::new());
+        (frame::Frame { number: 5, header: header.as_bytes(), body: &body }, Writer::default());
     match Request::decode(&frame) {
         Ok(request) => request.encode(&mut sent, 5),
         Err(_) => Response::decode(&frame).unwrap().encode(&mut sent, 5),
     }
     .unwrap();
+    let sent = sent.to_bytes();
     assert_eq!(sent[..16], *b"\0opinfo\0\x01\0\0\0\x05\0\0\0");
     serde_json::from_slice(frame::decode(&sent).unwrap().unwrap().header).unwrap()
 }

@@ -1,14 +1,13 @@
 //! A worker's end of the protocol: reads requests and writes responses.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::ops::Range;
+use std::io::{self, ErrorKind, Write};
 use std::process;
 
-use opinfo_wire::error::FrameError;
-use opinfo_wire::frame;
+use opinfo_wire::reader::Reader;
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
+use opinfo_wire::writer::Writer;
 
 use super::panics;
 use crate::worker::contract::CLOSED_PIPES_STATUS;
@@ -18,10 +17,8 @@ use crate::worker::os;
 pub struct Connection {
     requests: File,
     responses: File,
-    incoming: Vec<u8>,
-    /// The part of `incoming` that has been received but not yet decoded.
-    unread: Range<usize>,
-    outgoing: Vec<u8>,
+    incoming: Reader,
+    outgoing: Writer,
     /// The number of the latest request, which its response repeats.
     request_number: u32,
     /// The id of the process that connected. A forked copy of that process has another.
@@ -37,9 +34,8 @@ impl Connection {
         Ok(Self {
             requests,
             responses,
-            incoming: vec![0; os::CHUNK_LEN],
-            unread: 0..0,
-            outgoing: Vec::new(),
+            incoming: Reader::default(),
+            outgoing: Writer::default(),
             request_number: 0,
             pid: process::id(),
         })
@@ -48,8 +44,11 @@ impl Connection {
     /// Waits for the next request.
     pub fn next_request(&mut self) -> Request<'static> {
         loop {
-            match self.decode_request() {
-                Ok(Some(request)) => return request,
+            match self.incoming.take_request() {
+                Ok(Some((number, request))) => {
+                    self.request_number = number;
+                    return request;
+                }
                 Ok(None) => self.read_more(),
                 Err(error) => {
                     eprintln!("error: the worker was sent {error}");
@@ -59,29 +58,10 @@ impl Connection {
         }
     }
 
-    /// Returns `None` if the next request has not arrived in full.
-    fn decode_request(&mut self) -> Result<Option<Request<'static>>, FrameError> {
-        let Some(frame) = frame::decode(&self.incoming[self.unread.clone()])? else {
-            return Ok(None);
-        };
-        self.unread.start += frame.size();
-        self.request_number = frame.number;
-        Request::decode(&frame).map(Some)
-    }
-
     fn read_more(&mut self) {
-        if self.unread.start > 0 {
-            self.incoming.copy_within(self.unread.clone(), 0);
-            self.unread = 0..self.unread.len();
-        }
-        if self.unread.end == self.incoming.len() {
-            // Doubles the buffer. In an unoptimized build, `resize` would write the zeros one by
-            // one.
-            self.incoming.append(&mut vec![0; self.unread.end]);
-        }
-        match self.requests.read(&mut self.incoming[self.unread.end..]) {
+        match self.incoming.read_some(&mut self.requests) {
             Ok(0) => os::exit_with_children(),
-            Ok(len) => self.unread.end += len,
+            Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(_) => process::exit(CLOSED_PIPES_STATUS),
         }
@@ -94,14 +74,17 @@ impl Connection {
         if process::id() != self.pid {
             os::exit_forked_copy();
         }
-        self.outgoing.clear();
         if let Err(error) = response.encode(&mut self.outgoing, self.request_number) {
             return self.respond(&Response::Fault(format!("it returned {error}")));
         }
         // The parent would attribute text that is still buffered to the next call.
         let _ = io::stdout().flush();
-        if self.responses.write_all(&self.outgoing).is_err() {
-            process::exit(CLOSED_PIPES_STATUS);
+        while !self.outgoing.is_empty() {
+            if let Err(error) = self.outgoing.write_some(&mut self.responses)
+                && error.kind() != ErrorKind::Interrupted
+            {
+                process::exit(CLOSED_PIPES_STATUS);
+            }
         }
     }
 }

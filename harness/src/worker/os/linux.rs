@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, ptr};
 
@@ -13,6 +14,15 @@ const F_SETSIG: libc::c_int = 10;
 /// The most processes of one worker that are inspected, so that a check stays quick however often a
 /// kernel forks.
 const MAX_PROCESSES: usize = 64;
+/// Four times the default. Linux shrinks a user's new pipes once all of them together hold 64 MiB.
+const PIPE_LEN: libc::c_int = 256 << 10;
+/// The shortest time slice that Linux grants.
+const TIME_SLICE: Duration = Duration::from_micros(100);
+
+/// Whether the user has left the scheduling policy at its default. Only then is it changed.
+static HAS_DEFAULT_POLICY: LazyLock<bool> =
+    // SAFETY: the call takes a plain value.
+    LazyLock::new(|| unsafe { libc::sched_getscheduler(0) } == libc::SCHED_OTHER);
 
 /// Has Linux kill a new worker's process group as soon as the parent is gone.
 ///
@@ -37,6 +47,34 @@ pub(super) fn make_expendable(pid: u32) {
     // own.
     unsafe { libc::prlimit(pid as libc::pid_t, libc::RLIMIT_CORE, &no_core_file, ptr::null_mut()) };
     let _ = fs::write(format!("/proc/{pid}/oom_score_adj"), "1000");
+}
+
+/// Lets a large tensor through a pipe in fewer turns of the two processes.
+pub(super) fn enlarge_pipe(pipe: BorrowedFd<'_>) {
+    // SAFETY: the descriptor is open. If the call fails, the pipe keeps its size.
+    unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, PIPE_LEN) };
+}
+
+/// Lets the threads of a new worker get a core as soon as they are woken.
+///
+/// A run has more threads than cores, and many thread pools spin while they wait for a thread that
+/// they have woken. The worker would otherwise inherit [`use_batch_scheduling`], under which that
+/// thread waits for the end of another's time slice. Linux before 6.12 ignores the slice's length.
+pub(super) fn use_short_time_slices(pid: u32) {
+    if !*HAS_DEFAULT_POLICY {
+        return;
+    }
+    // SAFETY: zeros are valid attributes, which outlive the call. The worker has not been reaped,
+    // so the id is its own.
+    unsafe {
+        let attributes = libc::sched_attr {
+            sched_policy: libc::SCHED_OTHER as u32,
+            sched_nice: libc::getpriority(libc::PRIO_PROCESS, pid),
+            sched_runtime: TIME_SLICE.as_nanos() as u64,
+            ..std::mem::zeroed()
+        };
+        libc::syscall(libc::SYS_sched_setattr, pid, &raw const attributes, 0);
+    }
 }
 
 /// The ids of a worker and of the processes that descend from its main thread. The process that the
@@ -96,7 +134,7 @@ pub fn use_batch_scheduling() {
     thread_local! {
         // SAFETY: zeros are a valid `sched_param`, which outlives the call.
         static ONCE_PER_THREAD: () = unsafe {
-            if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            if *HAS_DEFAULT_POLICY {
                 libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
             }
         };

@@ -25,7 +25,7 @@ mod windows_child;
 #[cfg(windows)]
 mod windows_parent;
 
-pub use inbox::{CHUNK_LEN, Inbox};
+pub use inbox::Inbox;
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(target_os = "linux"))]

@@ -1,13 +1,15 @@
 //! The parent's handle on a worker on Unix. The calling thread serves all three pipes with `poll`.
 
 use std::fs::{File, Permissions};
-use std::io::{self, ErrorKind, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::sync::Mutex;
 use std::time::Duration;
+
+use opinfo_wire::writer::Writer;
 
 use super::inbox::{CHUNK_LEN, Inbox};
 use crate::sync::locked;
@@ -41,6 +43,7 @@ impl Process {
         {
             super::linux::kill_with_parent(child.id(), liveness_reader.as_fd());
             super::linux::make_expendable(child.id());
+            super::linux::use_short_time_slices(child.id());
         }
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
@@ -50,6 +53,8 @@ impl Process {
             // SAFETY: the descriptor is open, and this cannot fail on a pipe.
             unsafe { libc::fcntl(pipe, libc::F_SETFL, libc::O_NONBLOCK) };
         }
+        #[cfg(target_os = "linux")]
+        [stdin.as_fd(), stdout.as_fd()].into_iter().for_each(super::linux::enlarge_pipe);
         Ok(Self {
             child,
             stdin,
@@ -64,11 +69,10 @@ impl Process {
         self.child.id()
     }
 
-    /// Writes as much as the pipe takes without blocking, and returns how much that was.
-    pub fn send(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stdin
-            .write(bytes)
-            .or_else(|error| if is_temporary(&error) { Ok(0) } else { Err(error) })
+    /// Writes as much as the pipe takes without blocking.
+    pub fn send(&mut self, frames: &mut Writer) -> io::Result<()> {
+        let written = frames.write_some(&mut self.stdin);
+        written.or_else(|error| if is_temporary(&error) { Ok(()) } else { Err(error) })
     }
 
     /// Waits for at most `timeout` until the worker has written something, and reads that. With
@@ -90,8 +94,8 @@ impl Process {
         // time-out.
         unsafe { libc::poll(pipes.as_mut_ptr(), 3, timeout.as_millis() as libc::c_int) };
         if pipes[0].revents != 0 {
-            let keep = |bytes: &[u8]| inbox.frames.extend_from_slice(bytes);
-            inbox.is_stdout_closed = read_available(&mut self.stdout, &mut self.chunk, keep);
+            // One read lets the caller see a large frame's header before its body is buffered.
+            self.read_frames(inbox);
         }
         if pipes[1].revents != 0 {
             let keep = |bytes: &[u8]| inbox.printed.push(bytes);
@@ -102,7 +106,23 @@ impl Process {
 
     /// Reads what a dead worker left in its pipes.
     pub fn receive_rest(&mut self, inbox: &mut Inbox) {
+        let mut total_len = 0;
+        while total_len < MAX_CHUNKS_PER_READ * CHUNK_LEN
+            && let len @ 1.. = self.read_frames(inbox)
+        {
+            total_len += len;
+        }
         self.receive(inbox, false, Duration::ZERO);
+    }
+
+    /// Reads once from the worker's stdout, and returns how many bytes came.
+    fn read_frames(&mut self, inbox: &mut Inbox) -> usize {
+        let read = inbox.frames.read_some(&mut self.stdout);
+        inbox.is_stdout_closed = match &read {
+            Ok(len) => *len == 0,
+            Err(error) => !is_temporary(error),
+        };
+        read.unwrap_or(0)
     }
 
     /// Unlike `Child::try_wait`, this does not reap the process. Its id therefore cannot be reused

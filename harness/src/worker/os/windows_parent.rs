@@ -10,6 +10,8 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use opinfo_wire::writer::Writer;
+
 use super::inbox::{CHUNK_LEN, Inbox};
 
 /// Bytes that were read from one of the worker's pipes. An empty list means that the pipe was
@@ -44,11 +46,12 @@ impl Process {
         self.child.id()
     }
 
-    pub fn send(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.has_exited() || self.requests.send(bytes.to_vec()).is_err() {
+    pub fn send(&mut self, frames: &mut Writer) -> io::Result<()> {
+        if self.has_exited() || self.requests.send(frames.to_bytes()).is_err() {
             return Err(ErrorKind::BrokenPipe.into());
         }
-        Ok(bytes.len())
+        frames.clear();
+        Ok(())
     }
 
     pub fn receive(&mut self, inbox: &mut Inbox, _has_more_to_send: bool, timeout: Duration) {
@@ -56,7 +59,10 @@ impl Process {
         for event in first.into_iter().chain(self.events.try_iter().take(32)) {
             match event {
                 Event::Stdout(bytes) if bytes.is_empty() => inbox.is_stdout_closed = true,
-                Event::Stdout(bytes) => inbox.frames.extend_from_slice(&bytes),
+                Event::Stdout(bytes) => {
+                    let mut rest = &bytes[..];
+                    while inbox.frames.read_some(&mut rest).is_ok_and(|len| len > 0) {}
+                }
                 Event::Stderr(bytes) if bytes.is_empty() => inbox.is_stderr_closed = true,
                 Event::Stderr(bytes) => inbox.printed.push(&bytes),
             }

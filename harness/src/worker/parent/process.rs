@@ -120,8 +120,8 @@ impl WorkerProcess {
                 self.memory.iter_mut().for_each(MemoryWatch::end_call);
                 return Ok(response);
             }
-            let is_mid_frame = self.channel.has_partial_frame();
-            if self.channel.inbox().is_stdout_closed || has_exited {
+            let is_mid_frame = !self.channel.inbox.frames.is_empty();
+            if self.channel.inbox.is_stdout_closed || has_exited {
                 return Err(if is_mid_frame { NoResponse::DiedMidFrame } else { NoResponse::Died });
             }
             if let Some(excess) = self.memory.as_mut().and_then(MemoryWatch::check) {
@@ -131,7 +131,7 @@ impl WorkerProcess {
                 // The pipes of a dead worker stay open if a process that it forked holds them.
                 has_exited = self.process.has_exited();
                 if has_exited {
-                    self.process.receive_rest(self.channel.inbox_mut());
+                    self.process.receive_rest(&mut self.channel.inbox);
                     continue;
                 }
                 if clock.has_run_out(self.process.id()) {
@@ -142,41 +142,39 @@ impl WorkerProcess {
                 }
             }
             self.send()?;
-            let has_more_to_send = !self.channel.unsent().is_empty();
-            self.process.receive(self.channel.inbox_mut(), has_more_to_send, TICK);
+            let has_more_to_send = !self.channel.outgoing.is_empty();
+            self.process.receive(&mut self.channel.inbox, has_more_to_send, TICK);
         }
     }
 
     /// Writes as much of the queued requests as the pipe takes without blocking.
     fn send(&mut self) -> Result<(), NoResponse> {
-        let unsent = self.channel.unsent();
-        if unsent.is_empty() {
+        if self.channel.outgoing.is_empty() {
             return Ok(());
         }
-        let is_first_write = !self.channel.has_begun_sending();
+        let is_first_write = !self.channel.outgoing.has_begun();
         // Writing to a dead worker succeeds if a process that it forked holds the pipe.
         if is_first_write && self.channel.has_greeted() && self.process.has_exited() {
             return Err(NoResponse::DiedWhileIdle);
         }
-        let len = match self.process.send(unsent) {
-            Ok(len) => len,
+        match self.process.send(&mut self.channel.outgoing) {
+            Ok(()) => {}
             Err(_) if is_first_write => return Err(NoResponse::DiedWhileIdle),
             // The worker died part of the way through. Its responses will show in which call.
-            Err(_) => unsent.len(),
-        };
-        self.channel.mark_sent(len);
+            Err(_) => self.channel.outgoing.clear(),
+        }
         Ok(())
     }
 
     /// Reads all that the worker printed before its latest response. [`Self::next_response`] is
     /// sure to have done so only if a single request was in flight.
     pub fn read_pending_output(&mut self) {
-        self.process.receive(self.channel.inbox_mut(), false, Duration::ZERO);
+        self.process.receive(&mut self.channel.inbox, false, Duration::ZERO);
     }
 
     /// Returns what the worker has printed since the last call of this method.
     pub fn take_printed(&mut self) -> String {
-        let printed = self.channel.inbox_mut().printed.take();
+        let printed = self.channel.inbox.printed.take();
         if !printed.trim().is_empty() {
             self.last_printed.clone_from(&printed);
         }
@@ -190,12 +188,12 @@ impl WorkerProcess {
 
     /// Whether the worker is alive but has closed its stderr, so that what it prints is lost.
     pub fn has_closed_stderr(&self) -> bool {
-        self.state != State::Ended && self.channel.inbox().is_stderr_closed
+        self.state != State::Ended && self.channel.inbox.is_stderr_closed
     }
 
     /// Whether the worker can take another call, and what that call prints would arrive.
     pub fn is_reusable(&self) -> bool {
-        self.is_idle() && !self.channel.inbox().is_stderr_closed
+        self.is_idle() && !self.channel.inbox.is_stderr_closed
     }
 
     fn is_idle(&self) -> bool {
@@ -221,7 +219,7 @@ impl WorkerProcess {
         let exited_by_itself = !matches!(cause, OutOfMemory(_)) && self.wait_for_exit();
         let status = self.process.kill();
         self.state = State::Ended;
-        let inbox = self.channel.inbox_mut();
+        let inbox = &mut self.channel.inbox;
         self.process.receive_rest(inbox);
         let printed = inbox.printed.take();
         let termination = match status {
@@ -252,7 +250,7 @@ impl WorkerProcess {
             if start.elapsed() > EXIT_GRACE {
                 return false;
             }
-            let inbox = self.channel.inbox_mut();
+            let inbox = &mut self.channel.inbox;
             if inbox.is_stdout_closed && inbox.is_stderr_closed {
                 // A process closes its pipes a moment before it is gone.
                 std::thread::sleep(start.elapsed().min(TICK) / 4);

@@ -11,9 +11,16 @@ use crate::worker::contract::WORKER_VARIABLE;
 const THREAD_LIMITS: [(&str, &str); 3] =
     [("RAYON_NUM_THREADS", "2"), ("OMP_NUM_THREADS", "2"), ("OMP_WAIT_POLICY", "PASSIVE")];
 
-/// Set to 0 unless the user has set it. Otherwise `RUST_BACKTRACE` makes some libraries capture a
-/// backtrace in every error, which is slow and puts this machine's paths into the message.
-const ERROR_BACKTRACE_VARIABLE: &str = "RUST_LIB_BACKTRACE";
+/// Every worker gets these, unless the user has set them.
+const DEFAULTS: [(&str, &str); 3] = [
+    // Otherwise `RUST_BACKTRACE` makes some libraries capture a backtrace in every error, which is
+    // slow and puts this machine's paths into the message.
+    ("RUST_LIB_BACKTRACE", "0"),
+    // 32 and 64 MiB, where glibc's thresholds end up once a program has freed a large block. Below
+    // them, it gives a call's tensors back to the system, and the next call pays for page faults.
+    ("MALLOC_MMAP_THRESHOLD_", "33554432"),
+    ("MALLOC_TRIM_THRESHOLD_", "67108864"),
+];
 
 /// A program that speaks the protocol, with its arguments and environment variables.
 #[derive(Debug, Clone, Default)]
@@ -28,8 +35,7 @@ impl Program {
     /// Adds the thread limits that the user has not set, for workers that share the machine's
     /// cores.
     pub fn with_thread_limits(&self) -> Self {
-        let unset = THREAD_LIMITS.iter().filter(|(name, _)| env::var_os(name).is_none());
-        let limits = unset.map(|(name, value)| (name.into(), value.into()));
+        let limits = unset(&THREAD_LIMITS);
         Self { variables: limits.chain(self.variables.clone()).collect(), ..self.clone() }
     }
 
@@ -39,13 +45,17 @@ impl Program {
             Some(path) => Command::new(path),
             None => Command::new(env::current_exe()?),
         };
-        if env::var_os(ERROR_BACKTRACE_VARIABLE).is_none() {
-            command.env(ERROR_BACKTRACE_VARIABLE, "0");
-        }
+        command.envs(unset(&DEFAULTS));
         command.args(&self.arguments).env(WORKER_VARIABLE, "1").envs(self.variables.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Ok(command)
     }
+}
+
+/// Those of the variables that the user has not set.
+fn unset(variables: &[(&str, &str)]) -> impl Iterator<Item = (OsString, OsString)> {
+    let unset = variables.iter().filter(|(name, _)| env::var_os(name).is_none());
+    unset.map(|(name, value)| (name.into(), value.into()))
 }
 
 impl fmt::Display for Program {

@@ -1,10 +1,14 @@
 //! Properties of the protocol's messages, tested on random ones from fixed seeds.
 
 use std::borrow::Cow;
+use std::io::Read;
 
-use opinfo_wire::frame::{self, Frame};
+use opinfo_wire::error::FrameError;
+use opinfo_wire::frame;
+use opinfo_wire::reader::Reader;
 use opinfo_wire::request::Request;
 use opinfo_wire::response::{Health, Response};
+use opinfo_wire::writer::Writer;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use serde_json::{Value, json};
@@ -32,12 +36,21 @@ impl Random {
         self.up_to_three(|random| PIECES[random.below(PIECES.len())]).concat()
     }
 
+    /// How many bytes a stream takes or gives at once.
+    fn piece_len(&mut self) -> usize {
+        let bound = [60, 60, 100_000][self.below(3)];
+        1 + self.below(bound)
+    }
+
     fn sizes(&mut self) -> Vec<usize> {
         self.up_to_three(|random| random.below(4))
     }
 
     fn tensor(&mut self) -> Tensor {
-        let (dtype, shape) = (DType::ALL[self.below(DType::ALL.len())], self.sizes());
+        let (dtype, mut shape) = (DType::ALL[self.below(DType::ALL.len())], self.sizes());
+        if self.below(8) == 0 {
+            shape.push(self.below(20_000));
+        }
         let mut bytes = vec![0; dtype.size() * shape.iter().product::<usize>()];
         self.0.fill_bytes(&mut bytes);
         Tensor::from_bytes(dtype, shape, &bytes).unwrap()
@@ -101,30 +114,56 @@ impl Random {
     }
 }
 
+/// Reads until `take` gives a message.
+fn next<T>(
+    reader: &mut Reader,
+    take: fn(&mut Reader) -> Result<Option<T>, FrameError>,
+    mut read_more: impl FnMut(&mut Reader),
+) -> T {
+    loop {
+        match take(reader).unwrap() {
+            Some(message) => return message,
+            None => read_more(reader),
+        }
+    }
+}
+
+fn encoded(response: &Response) -> Vec<u8> {
+    let mut writer = Writer::default();
+    response.encode(&mut writer, 1).unwrap();
+    writer.to_bytes()
+}
+
 #[test]
 fn messages_are_read_back_however_their_bytes_are_split() {
     for seed in 0..500 {
         let random = &mut Random(ChaCha8Rng::seed_from_u64(seed));
-        let (sent, mut bytes) = (random.up_to_three(|r| (r.request(), r.response())), Vec::new());
+        let sent = random.up_to_three(|random| (random.request(), random.response()));
+        let (mut writer, mut reader) = (Writer::default(), Reader::default());
         for (number, (request, response)) in (0..).zip(&sent) {
-            request.encode(&mut bytes, number).unwrap();
-            response.encode(&mut bytes, number).unwrap();
+            request.encode(&mut writer, number).unwrap();
+            response.encode(&mut writer, number).unwrap();
         }
-        let (mut start, mut end, mut read) = (0, 0, Vec::new());
-        while start < bytes.len() {
-            match frame::decode(&bytes[start..end]).unwrap() {
-                Some(frame) => {
-                    start += frame.size();
-                    read.push(frame);
-                }
-                None => end = bytes.len().min(end + 1 + random.below(60)),
-            }
+        let mut bytes = Vec::new();
+        while !writer.is_empty() {
+            let mut piece = vec![0; random.piece_len()];
+            let mut room = &mut piece[..];
+            writer.write_some(&mut room).unwrap();
+            let unused = room.len();
+            bytes.extend_from_slice(&piece[..piece.len() - unused]);
         }
-        let pair = |[request, response]: &[Frame<'_>; 2]| {
-            (Request::decode(request).unwrap(), Response::decode(response).unwrap())
+        let mut stream = &bytes[..];
+        let mut read_more = |reader: &mut Reader| {
+            let mut piece = (&mut stream).take(random.piece_len() as u64);
+            assert!(reader.read_some(&mut piece).unwrap() > 0, "seed {seed}");
         };
-        assert_eq!(Vec::from_iter(read.as_chunks().0.iter().map(pair)), sent, "seed {seed}");
-        assert!((0..).zip(&read).all(|(index, frame)| frame.number == index / 2), "seed {seed}");
+        for (number, (request, response)) in (0..).zip(sent) {
+            let read = next(&mut reader, Reader::take_request, &mut read_more);
+            assert!(read == (number, request), "seed {seed}");
+            let read = next(&mut reader, Reader::take_response, &mut read_more);
+            assert!(read == (number, response), "seed {seed}");
+        }
+        assert!(reader.is_empty() && stream.is_empty(), "seed {seed}");
     }
 }
 
@@ -132,8 +171,8 @@ fn messages_are_read_back_however_their_bytes_are_split() {
 fn a_frame_with_a_flipped_bit_is_rejected_or_survives_a_round_trip() {
     let (mut rejected, mut accepted) = (0, 0);
     for seed in 0..5000 {
-        let (random, mut bytes) = (&mut Random(ChaCha8Rng::seed_from_u64(seed)), Vec::new());
-        random.response().encode(&mut bytes, 1).unwrap();
+        let random = &mut Random(ChaCha8Rng::seed_from_u64(seed));
+        let mut bytes = encoded(&random.response());
         let index = random.below(bytes.len());
         bytes[index] ^= 1 << random.below(8);
         let Ok(Some(frame)) = frame::decode(&bytes) else { continue };
@@ -141,8 +180,7 @@ fn a_frame_with_a_flipped_bit_is_rejected_or_survives_a_round_trip() {
             rejected += 1;
             continue;
         };
-        let mut again = Vec::new();
-        response.encode(&mut again, 1).unwrap();
+        let again = encoded(&response);
         assert_eq!(
             Response::decode(&frame::decode(&again).unwrap().unwrap()),
             Ok(response),

@@ -74,6 +74,10 @@ fn a_worker_that_stalls_before_main_and_ignores_sigterm_ends_with_a_killed_paren
     let folder = TempDir::new().unwrap();
     let parent = Parent::start(&folder, "pid", "stall");
     let worker = reported_pid(&folder, "worker");
+    // On a loaded machine the worker can get this far before the parent has returned from starting
+    // it. The parent ties the worker's life to its own, and then sets this.
+    let score = format!("/proc/{worker}/oom_score_adj");
+    eventually(|| fs::read_to_string(&score).ok().filter(|score| score.trim() == "1000"));
     drop(parent);
     assert_ends(worker);
 }
@@ -105,6 +109,15 @@ fn a_worker_cannot_write_a_core_file() {
     let limits = fs::read_to_string(format!("/proc/{}/limits", pid(&pool))).unwrap();
     let core = limits.lines().find_map(|line| line.strip_prefix("Max core file size")).unwrap();
     assert_eq!(core.split_whitespace().collect::<Vec<_>>(), ["0", "0", "bytes"]);
+}
+
+#[test]
+fn a_worker_is_scheduled_as_the_run_was_though_the_thread_that_starts_it_is_not() {
+    // SAFETY: the call takes a plain value.
+    let policy_of = |pid: u32| unsafe { libc::sched_getscheduler(pid as i32) };
+    let (pool, of_run) = (pool(), policy_of(std::process::id()));
+    reply(&pool, "segfault");
+    assert_eq!(policy_of(pid(&pool)), of_run);
 }
 
 #[test]
