@@ -1,16 +1,14 @@
 """PyTorch as a worker of opinfo."""
 
-import gc
 import os
 import warnings
 
-# Garbage collection finds nothing while PyTorch is imported, and slows the start of every worker.
-gc.disable()
+# opinfo comes first, because it makes the import of PyTorch quicker.
+from opinfo import Device, Torch  # isort: skip
 
-import torch  # noqa: E402
+import torch
 
-from bindings import bind_all  # noqa: E402
-from opinfo import Device, Torch  # noqa: E402
+from bindings import bind_all
 
 DEVICES = [
     Device("cpu"),
@@ -34,9 +32,6 @@ def torch_backend() -> Torch:
     bind_all(backend)
     # A warning is printed once in each process, so it would land on a different call in each run.
     warnings.simplefilter("ignore")
-    # Without this, the first garbage collection would visit every object of PyTorch.
-    gc.freeze()
-    gc.enable()
     return backend
 
 

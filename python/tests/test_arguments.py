@@ -12,7 +12,7 @@ VALUES = {name: name.upper() for name in ["input", "weight", "bias", "axis", "ep
 
 def call(function, operands, attrs="", implied=()):
     wrapped = UserFunction(function, "its kernel", implied)
-    return wrapped(wrapped.plan(tuple(operands.split()), tuple(attrs.split())), VALUES)
+    return wrapped.call(wrapped.plan(tuple(operands.split()), tuple(attrs.split())), VALUES)
 
 
 def test_names_decide_and_not_the_order():

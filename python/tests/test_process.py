@@ -1,5 +1,6 @@
 """How the worker's process handles its streams, crashes and the end of its requests."""
 
+import gc
 import os
 import pty
 import signal
@@ -127,3 +128,16 @@ def test_on_a_terminal_a_worker_says_how_to_run_it(script, environment):
     os.close(controller), os.close(terminal)
     assert run.returncode == 2
     assert "opinfo run -- python" in run.stderr
+
+
+@pytest.mark.parametrize("variable", ["1", ""])
+def test_garbage_collection_is_put_off_only_while_a_worker_loads(start, environment, variable):
+    environment["OPINFO_WORKER"] = variable
+    worker = start("""
+        import gc
+        loading = gc.get_threshold()[0]
+        kernels.bind("neg", lambda x: np.array([loading, gc.get_threshold()[0]]))
+    """)
+    [[loading, serving]] = worker.call("neg", input=X)["values"]
+    assert serving == gc.get_threshold()[0]
+    assert (loading > serving) == bool(variable)

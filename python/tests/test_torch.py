@@ -68,3 +68,22 @@ def test_a_misspelled_device_is_a_mistake_and_a_missing_one_is_absent():
 def test_no_library_is_imported_until_its_backend_is(environment):
     check = "import sys; from opinfo import *; assert not {'torch', 'numpy'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", check], env=environment, check=True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x[1, 1].neg_(),
+        lambda x: x.t_(),
+        lambda x: x.unsqueeze_(0),
+        lambda x: x.resize_(1, 2),
+        lambda x: x.set_(x + 1),
+        lambda x: setattr(x, "data", x.view(torch.int32)),
+    ],
+)
+def test_any_change_to_an_operand_is_seen(change):
+    sent = HostTensor("f32", (2, 2), struct.pack("<4f", float("nan"), 1, 2, 0))
+    tensor = BACKEND.upload(sent, CPU)
+    assert BACKEND._holds(tensor, sent)
+    change(tensor)
+    assert not BACKEND._holds(tensor, sent)

@@ -18,6 +18,7 @@ import importlib as _importlib
 import importlib.util as _util
 import typing as _typing
 
+from . import _process
 from ._backend import Backend
 from ._claims import Claim, Tolerance
 from ._device import Device, Hardware
@@ -25,6 +26,8 @@ from ._errors import AdapterError
 from ._limit import Limit
 from ._op import Op, Operand, Sample
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+
+_process.begin_loading()
 
 if _typing.TYPE_CHECKING:
     from ._numpy import NumPy as NumPy

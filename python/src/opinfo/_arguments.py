@@ -47,7 +47,7 @@ class UserFunction:
             plan = self._plans[operands, attrs] = self._match(operands, attrs)
         return plan
 
-    def __call__(self, plan: ArgumentPlan, values: Mapping[str, Any]) -> Any:
+    def call(self, plan: ArgumentPlan, values: Mapping[str, Any]) -> Any:
         positional = [values[name] for name in plan.by_position]
         if not plan.by_keyword:
             return self.function(*positional)

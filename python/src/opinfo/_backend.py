@@ -132,6 +132,11 @@ class Backend(ABC, Generic[Tensor]):
     def download(self, tensor: Tensor) -> HostTensor:
         """Copies a tensor's bytes back, without changing its dtype."""
 
+    def _holds(self, tensor: Tensor, expected: HostTensor) -> bool:
+        """Whether a download of the tensor would give `expected`."""
+        now = self.download(tensor)
+        return (now.data, now.shape, now.dtype) == (expected.data, expected.shape, expected.dtype)
+
     def open(self, device: str) -> Any:
         """Opens a device by name, and returns the object that `upload` and kernels get as `device`.
 

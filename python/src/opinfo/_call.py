@@ -65,11 +65,11 @@ class KernelCall:
         if upstream and backward is None:
             self._track(storages)
 
-        self.stage = "view"
         operands = {}
         for index, entry in enumerate(inputs):
             operand = storages[index]
             if described := entry.get("view"):
+                self.stage = "view"
                 view = _parse_view(described)
                 operand = None if view is None else backend.view(operand, view)
                 if operand is None:
@@ -87,7 +87,8 @@ class KernelCall:
         outputs = [None if result is None else backend.download(result) for result in results]
         response = _frame.encode_outputs(outputs, of_views=bool(upstream and backward))
         for index, tensor in enumerate(sent):
-            if self._has_changed(tensor, storages[index]):
+            storage = storages[index]
+            if not backend._holds(storage, tensor) and not self._is_as_uploaded(storage, tensor):
                 name = inputs[index]["name"] if index < len(inputs) else "upstream"
                 return _frame.without_body({"type": "changed_input", "name": name})
         return response
@@ -160,16 +161,12 @@ class KernelCall:
                 by_name[name] = self.backend.dtype(dtype)
             else:
                 by_name[name] = self.device if name == "device" else frozenset()
-        return kernel(plan, operands | by_name)
+        return kernel.call(plan, operands | by_name if by_name else operands)
 
-    def _has_changed(self, sent: HostTensor, storage: Any) -> bool:
-        """Whether the kernel wrote to one of its inputs."""
+    def _is_as_uploaded(self, storage: Any, sent: HostTensor) -> bool:
+        """An upload may itself alter a tensor, say from bool to u8, which is no kernel's doing."""
         download = self.backend.download
-        now = download(storage)
-        if now.data == sent.data and now.shape == sent.shape and now.dtype == sent.dtype:
-            return False
-        # An upload may itself alter a tensor, say from bool to u8, so compare with a fresh one.
-        return now != download(self.backend.upload(sent, self.device))
+        return download(storage) == download(self.backend.upload(sent, self.device))
 
 
 def compute_reference(
@@ -188,7 +185,7 @@ def compute_reference(
         raise AdapterError(
             f"its reference cannot take `{plan.context[0]}`: it is one for all cells"
         )
-    results = _result_tensors(reference, reference(plan, operands | attrs))
+    results = _result_tensors(reference, reference.call(plan, operands | attrs))
     return _frame.encode_outputs([backend.from_reference(result) for result in results])
 
 

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import prod
+from operator import index
 from typing import IO, Any
 
 from ._errors import AdapterError
@@ -102,22 +103,23 @@ def encode_outputs(outputs: Sequence[HostTensor | None], *, of_views: bool = Fal
         if output is None:
             listed.append("null")
             continue
-        dtype, data = output.dtype, output.data
-        if dtype not in ITEM_SIZES:
-            raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {[*ITEM_SIZES]}")
-        axes, count = _encode_shape(tuple(output.shape))
-        if len(data) != ITEM_SIZES[dtype] * count:
+        entry, length = _list_output(output.dtype, tuple(output.shape))
+        if len(output.data) != length:
             raise AdapterError(
-                f"`download` gave {len(data)} bytes for {dtype} of shape {output.shape}"
+                f"`download` gave {len(output.data)} bytes for {output.dtype} of shape "
+                f"{output.shape}"
             )
-        listed.append(f'{{"dtype":"{dtype}","shape":{axes}}}')
-        body.append(data)
+        listed.append(entry)
+        body.append(output.data)
     # The JSON encoder would take longer than a small kernel, and no text here needs escaping.
     flag = ',"of_views":true' if of_views else ""
     return f'{{"type":"returned","outputs":[{",".join(listed)}]{flag}}}', body
 
 
 @lru_cache(4096)
-def _encode_shape(shape: tuple[int, ...]) -> tuple[str, int]:
-    """A shape as JSON, and its number of elements."""
-    return _encode(shape), prod(shape)
+def _list_output(dtype: str, shape: tuple[int, ...]) -> tuple[str, int]:
+    """An output's entry in the header, and its number of bytes."""
+    if dtype not in ITEM_SIZES:
+        raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {[*ITEM_SIZES]}")
+    axes = ",".join(map(str, map(index, shape)))
+    return f'{{"dtype":"{dtype}","shape":[{axes}]}}', ITEM_SIZES[dtype] * prod(shape)

@@ -1,7 +1,8 @@
-"""Sets up the worker's process: its standard streams, and the watchdogs that end it."""
+"""Sets up the worker's process: its standard streams, its garbage collection and its watchdogs."""
 
 import contextlib
 import ctypes
+import gc
 import io
 import os
 import subprocess
@@ -17,6 +18,22 @@ _C_UNBUFFERED = 2
 _BUFFER_BYTES = 1 << 16
 # Holding the watchdog's `Popen` keeps its stdin open for as long as the worker lives.
 _WATCHDOGS: list[subprocess.Popen[bytes]] = []
+# The number of new objects after which garbage is collected while a worker loads its library.
+_LOADING_GC_THRESHOLD = 1_000_000
+_USUAL_GC_THRESHOLD = gc.get_threshold()[0]
+
+
+def begin_loading() -> None:
+    """In a worker, puts off garbage collection, which only slows the import of a large library."""
+    if os.environ.get("OPINFO_WORKER") and _USUAL_GC_THRESHOLD:
+        gc.set_threshold(_LOADING_GC_THRESHOLD)
+
+
+def end_loading() -> None:
+    """Resumes garbage collection, and exempts the library's objects from it."""
+    gc.freeze()
+    if gc.get_threshold()[0] == _LOADING_GC_THRESHOLD:
+        gc.set_threshold(_USUAL_GC_THRESHOLD)
 
 
 def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:

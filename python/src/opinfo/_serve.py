@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import platform
 import sys
@@ -27,8 +26,7 @@ def serve(backend: Backend[Any]) -> NoReturn:
         _exit(f"this program is a worker: start it with `opinfo run -- python {sys.argv[0]}`")
     requests, responses = _process.take_standard_streams()
     _process.start_watchdogs(requests)
-    # Without this, every full garbage collection would scan all objects of the library.
-    gc.freeze()
+    _process.end_loading()
     worker, pid = Worker(backend), os.getpid()
     frame = _frame.encode_frame(0, _frame.without_body({"type": "hello"}))
     while True:

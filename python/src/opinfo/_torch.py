@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -32,6 +33,9 @@ DTYPES: dict[str, torch.dtype] = {
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 _CPU = torch.device("cpu")
+# The process's memory, from address 1 on. Slicing this is several times as fast as a call through
+# `ctypes`, and unlike `Tensor.numpy` it needs no NumPy and works in every dtype.
+_MEMORY = memoryview((ctypes.c_char * sys.maxsize).from_address(1)).cast("B")
 # PyTorch raises RuntimeError both to refuse a call and when it breaks, so only the text tells.
 _INTERNAL_ASSERT = re.compile(r'INTERNAL ASSERT FAILED at "?(?:[^"]*[/\\])?([^"/\\]+)"?(:\d+)')
 # These CUDA errors would be crashes on the CPU. A device-side assert is not among them, because
@@ -99,22 +103,34 @@ class Torch(Backend[Tensor]):
         if len(data) != host.numel() * ITEM_SIZES[tensor.dtype]:
             raise AdapterError(f"{len(data)} bytes do not fill a tensor of {tensor.shape}")
         if data:
-            ctypes.memmove(host.data_ptr(), data, len(data))
+            start = host.data_ptr() - 1
+            _MEMORY[start : start + len(data)] = data
         return host if device == _CPU else host.to(device)
 
     def download(self, tensor: Tensor) -> HostTensor:
-        address = _address_of_values(tensor)
-        if not address and not isinstance(tensor, Tensor):
+        values = _values_in_memory(tensor)
+        if values is None and not isinstance(tensor, Tensor):
             raise AdapterError(f"it returned a {type(tensor).__name__}, and not a torch.Tensor")
         name, shape = NAMES.get(tensor.dtype), tuple(tensor.shape)
         if name is None:
             raise TypeError(f"opinfo has no dtype for {tensor.dtype}")
-        if not address:
+        if values is None:
             dense = tensor.detach() if tensor.layout is torch.strided else tensor.to_dense()
             tensor = torch.empty(size=shape, dtype=tensor.dtype, device=_CPU).copy_(dense)
-            address = tensor.data_ptr()
-        size = tensor.numel() * ITEM_SIZES[name]
-        return HostTensor(name, shape, ctypes.string_at(address, size) if size else b"")
+            start = tensor.data_ptr() - 1
+            values = _MEMORY[start : start + tensor.numel() * ITEM_SIZES[name]]
+        return HostTensor(name, shape, values.tobytes())
+
+    def _holds(self, tensor: Tensor, expected: HostTensor) -> bool:
+        values = _values_in_memory(tensor)
+        if values is None:
+            return super()._holds(tensor, expected)
+        # `startswith` compares the bytes at once, where `==` would take them one by one.
+        return (
+            tensor.shape == expected.shape
+            and NAMES.get(tensor.dtype) == expected.dtype
+            and expected.data.startswith(values)
+        )
 
     def view(self, tensor: Tensor, view: View) -> Tensor:
         match view:
@@ -162,16 +178,18 @@ class Torch(Backend[Tensor]):
         return super().from_reference(result)
 
 
-def _address_of_values(tensor: Tensor) -> int:
-    """The address at which a tensor's values lie in row-major order, or 0 if there is none.
+def _values_in_memory(tensor: Tensor) -> memoryview | None:
+    """The memory that holds a tensor's values in row-major order. It lasts only as the tensor does.
 
     There is none for a lazy conjugate or negation, and PyTorch's lazy zeros have the address 0.
     """
-    is_plain = (
+    if (
         type(tensor) is Tensor
         and tensor.is_cpu
         and tensor.layout is torch.strided
         and tensor.is_contiguous()
         and not (tensor.is_conj() or tensor.is_neg())
-    )
-    return tensor.data_ptr() if is_plain else 0
+        and (address := tensor.data_ptr())
+    ):
+        return _MEMORY[address - 1 : address - 1 + tensor.numel() * tensor.element_size()]
+    return None
