@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import programs
-from rows import ONLY_BY_NAME, ROWS, Line
+from rows import ROWS, Row
 from timing import CORES, ROOT, BenchError, measure, require
 
 
@@ -38,17 +38,16 @@ def print_row(cells: Iterable[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
-    names = parser.parse_args().rows or [name for name in ROWS if name not in ONLY_BY_NAME]
+    names = parser.parse_args().rows or list(ROWS)
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}: choose from {', '.join(ROWS)}")
     require(len(CORES) == 2, "the benchmark needs two cores")
     print(f"{circumstances()}\n")
-    print_row(Line._fields)
-    print("|---" * len(Line._fields) + "|", flush=True)
-    # Each line is printed at once, so that a later failure loses no figure.
+    print_row(Row._fields)
+    print("|---" * len(Row._fields) + "|", flush=True)
+    # Each row is printed at once, so that a later failure loses no figure.
     for name in names:
-        for line in ROWS[name]():
-            print_row(line)
+        print_row(ROWS[name]())
 
 
 if __name__ == "__main__":

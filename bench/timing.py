@@ -18,8 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CORES = sorted(os.sched_getaffinity(0))[:2]
 SET_CHILD_SUBREAPER = 36
-# A measurement is repeated up to this many times, or until this many seconds are spent.
-MOST_REPEATS, ENOUGH_SECONDS = 9, 15
+# A run and its baseline are repeated this many times, or until this many seconds are spent.
+MOST_REPEATS, ENOUGH_SECONDS = 5, 45
 
 Command = Sequence[str | Path]
 Variables = Mapping[str, str | Path]
@@ -37,6 +37,8 @@ class Cost:
     peak: int
     """The most bytes that the command's own process held, if that was watched."""
     printed: str
+    samples: int = 0
+    """How many samples the command ran, if it says."""
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -49,13 +51,12 @@ def measure(
     variables: Variables | None = None,
     *,
     directory: Path = ROOT,
-    cores: int = 2,
     watches_memory: bool = False,
 ) -> Cost:
     """Runs the command once, under `taskset`. It must succeed."""
-    words = ["taskset", "-c", ",".join(map(str, CORES[:cores])), *map(str, command)]
+    words = ["taskset", "-c", ",".join(map(str, CORES)), *map(str, command)]
     # Any of these would change what is run, or what is written.
-    dropped = ("OPINFO_", "REPLAY_", "GITHUB_", "CI", "NEXTEST", "RUST_TEST_", "CARGO_BUILD_JOBS")
+    dropped = ("OPINFO_", "GITHUB_", "CI", "NEXTEST", "RUST_TEST_", "CARGO_BUILD_JOBS")
     environment = {name: text for name, text in os.environ.items() if not name.startswith(dropped)}
     environment |= {name: str(value) for name, value in (variables or {}).items()}
     # As a subreaper, this process adopts orphaned workers, so their CPU time counts too.
@@ -78,20 +79,23 @@ def measure(
     return cost
 
 
-def repeated(once: Callable[[], Cost]) -> list[Cost]:
-    costs = [once()]
-    while len(costs) < MOST_REPEATS and sum(cost.wall for cost in costs) < ENOUGH_SECONDS:
-        costs.append(once())
-    return costs
+def in_turns(*commands: Callable[[], Cost]) -> list[Cost]:
+    """The median cost of each. They take turns, so that a busy spell of the machine slows all."""
+    rounds: list[list[Cost]] = []
+    seconds = 0.0
+    while len(rounds) < MOST_REPEATS and seconds < ENOUGH_SECONDS:
+        rounds.append([once() for once in commands])
+        seconds += sum(cost.wall for cost in rounds[-1])
+    return [_median(costs) for costs in zip(*rounds, strict=True)]
 
 
-def median(costs: Sequence[Cost]) -> Cost:
-    """The median times, and the highest peak."""
+def _median(costs: Sequence[Cost]) -> Cost:
+    counts = {cost.samples for cost in costs}
+    require(len(counts) == 1, f"the repeats of a run had different numbers of samples: {counts}")
     return replace(
         costs[-1],
         wall=statistics.median(cost.wall for cost in costs),
         cpu=statistics.median(cost.cpu for cost in costs),
-        peak=max(cost.peak for cost in costs),
     )
 
 

@@ -1,12 +1,10 @@
 """What PyTorch's `test_dtypes` does, forward only and without a test runner around it.
 
-It prints the number of samples of each op, and the CPU time after start-up, as JSON.
+It prints the number of samples of each op as JSON.
 """
 
-import argparse
 import contextlib
 import json
-import time
 import warnings
 from typing import Any
 
@@ -19,10 +17,10 @@ from scope import DTYPES, OPS
 THEIR_NAMES = {"cast": "to", "div": "div.no_rounding_mode"}
 
 
-def probe(info: Any, dtype: torch.dtype, reseeds: bool) -> int:
+def probe(info: Any, dtype: torch.dtype) -> int:
     """Runs every sample. An exception only says that the dtype is not supported."""
     try:
-        samples = tuple(info.sample_inputs("cpu", dtype, set_seed=reseeds))
+        samples = tuple(info.sample_inputs("cpu", dtype, set_seed=True))
     except Exception:
         return 0
     for sample in samples:
@@ -32,9 +30,6 @@ def probe(info: Any, dtype: torch.dtype, reseeds: bool) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-reseeding", action="store_true")
-    reseeds = not parser.parse_args().no_reseeding
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     infos = {info.full_name.removeprefix("nn.functional."): info for info in op_db}
@@ -42,13 +37,10 @@ def main() -> None:
     dtypes = all_types_and_complex_and(*extras)  # type: ignore[no-untyped-call]
     assert len(dtypes) == len(DTYPES), dtypes
 
-    start = time.process_time()
     samples = {
-        op: sum(probe(infos[THEIR_NAMES.get(op, op)], dtype, reseeds) for dtype in dtypes)
-        for op in OPS
+        op: sum(probe(infos[THEIR_NAMES.get(op, op)], dtype) for dtype in dtypes) for op in OPS
     }
-    cpu = time.process_time() - start
-    print(json.dumps({"samples": samples, "cpu": cpu}))
+    print(json.dumps(samples))
 
 
 if __name__ == "__main__":
