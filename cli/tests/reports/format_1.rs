@@ -72,9 +72,11 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
         }
         open.extend(line.ends_with(['{', '[', '(']).then_some(value));
     }
-    // These two fields exist only in memory.
-    is_set.remove(&("Finding", "has_wrong_output_count"));
-    is_set.remove(&("Finding", "is_for_empty_input"));
+    // These fields exist only in memory.
+    for field in ["has_wrong_output_count", "is_for_empty_input", "shrink_path", "unconfirmed_path"]
+    {
+        is_set.remove(&("Finding", field));
+    }
     assert!(is_set.contains_key(&("Finding", "printed")), "{is_set:?}");
     assert_eq!(Vec::from_iter(is_set.iter().filter(|(_, is_set)| !**is_set)), []);
 

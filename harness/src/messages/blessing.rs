@@ -106,6 +106,9 @@ fn section_changes(old: &RecordSection, new: &RecordSection) -> String {
         (new.unjudged.difference(&old.unjudged).count(), "cell", " unchecked"),
         (old.unjudged.difference(&new.unjudged).count(), "cell", " no longer unchecked"),
     ];
+    if counts.iter().all(|(number, ..)| *number == 0) && old.shrink_paths != new.shrink_paths {
+        return "the smallest inputs of its known defects".into();
+    }
     let counts = counts.into_iter().filter(|(number, ..)| *number > 0);
     list(counts.map(|(number, noun, rest)| count(number, noun) + rest))
 }

@@ -1,7 +1,7 @@
 //! Runs and judges single samples of one cell, directly or through workarounds.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 
 use super::cause::cause;
 use super::route::{Attempt, PreparedCall, Route};
@@ -55,6 +55,10 @@ impl<'a> CellRunner<'a> {
             self.extra_findings.borrow_mut().push(finding);
         }
         Ok(attempt)
+    }
+
+    pub fn extra_findings(&self) -> Ref<'_, Vec<Finding>> {
+        self.extra_findings.borrow()
     }
 
     pub fn take_extra_findings(&self) -> Vec<Finding> {

@@ -1,17 +1,19 @@
 //! Turns a group of failing samples into a finding: the smallest input, the evidence and the cause.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use super::cause::{cause, conditions, describe};
 use super::cell_runner::CellRunner;
 use super::route::Attempt;
 use super::select::Coverage;
-use super::shrink::{Granularity, Shrinker};
+use super::shrink::{Granularity, Guide, Shrinker};
+use super::shrink_path::{Fingerprint, ShrinkPath, end_of};
 use super::{CallRunner, ProbeError};
 use crate::call::{Call, Family, Outcome, Pass, Reply};
 use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
-use crate::result::{ErrorSize, Finding, Status};
+use crate::result::{ErrorSize, Finding, Status, SymptomKind};
 use crate::samples::Sample;
 
 /// How many small calls may be spent on shrinking one finding.
@@ -25,6 +27,10 @@ const ELEMENTS_PER_CALL: usize = 4096;
 /// In the backward pass each element counts this often, since the reference takes longer.
 const BACKWARD_COST: usize = 3;
 
+/// Given a finding that has not been shrunk, the codes that earlier runs left in the
+/// [`Finding::shrink_path`] of its cell's findings. If none fits, a search is made.
+pub type RecordedPaths<'a> = &'a dyn Fn(&Finding) -> Vec<String>;
+
 /// The samples of one family that failed in the same way.
 pub(super) struct FailureGroup {
     /// The first of the samples, or what shrinking has made of it.
@@ -37,6 +43,17 @@ pub(super) struct FailureGroup {
     pub sizes: BTreeMap<String, ErrorSize>,
 }
 
+/// What the smallest input of a group has shown.
+#[derive(Default)]
+struct Diagnosis {
+    smallest: Option<String>,
+    explanation: Option<Explanation>,
+    /// The layouts and lengths that the failure needs.
+    needs: Vec<String>,
+    shrink_path: Option<String>,
+    unconfirmed_path: Option<String>,
+}
+
 /// Builds the findings of one cell. It makes further calls to shrink their samples.
 pub(super) struct FindingBuilder<'a> {
     pub cell: &'a CellRunner<'a>,
@@ -44,6 +61,7 @@ pub(super) struct FindingBuilder<'a> {
     pub runner: &'a mut dyn CallRunner,
     pub is_quick_device: bool,
     pub coverage: Coverage,
+    pub recorded_paths: RecordedPaths<'a>,
 }
 
 impl FindingBuilder<'_> {
@@ -56,26 +74,22 @@ impl FindingBuilder<'_> {
         basic_cause: Option<String>,
     ) -> Result<Finding, ProbeError> {
         let (status, family) = (group.failure.status, group.example.family());
-        let printed = std::mem::take(&mut group.reply.printed);
-        let (mut smallest, mut explanation, mut needs) = (None, None, Vec::new());
-        if basic_cause.is_none() && status != Status::Refused {
-            let (original, original_outcome) = (group.example.clone(), group.reply.outcome.clone());
-            if family != Family::Invalid && self.shrink(&mut group)? {
-                needs = conditions(&group.example, self.cell.set.resizable);
-            }
-            let call = self.cell.judge.call(&group.example);
-            smallest = Some(group.example.describe(&call));
-            explanation = match group.failure.symptom {
-                Symptom::Bias => Some(Explanation::Truncated),
-                Symptom::Value => {
-                    let of_shrunk = self.explain(&call, &group.reply.outcome);
-                    likeliest(of_shrunk, || {
-                        self.explain(&self.cell.judge.call(&original), &original_outcome)
-                    })
-                }
-                _ => None,
-            };
+        if status == Status::Refused {
+            group.names.truncate(1);
         }
+        let unshrunk = Finding {
+            symptom: group.failure.symptom.kind(),
+            has_wrong_output_count: group.failure.symptom == Symptom::OutputCount,
+            samples: take(&mut group.names),
+            sizes: take(&mut group.sizes),
+            printed: take(&mut group.reply.printed),
+            ..Finding::new(status, family, String::new(), String::new())
+        };
+        let Diagnosis { smallest, explanation, needs, shrink_path, unconfirmed_path } =
+            match basic_cause.is_none() && status != Status::Refused {
+                true => self.diagnose(&mut group, &unshrunk)?,
+                false => Diagnosis::default(),
+            };
 
         let mut evidence = Vec::from_iter(explanation.map(describe));
         if group.failure.symptom == Symptom::Overflow {
@@ -86,19 +100,63 @@ impl FindingBuilder<'_> {
             let prefix = if self.cell.judge.pass == Pass::Backward { "backward: " } else { "" };
             format!("{prefix}{}", cause(&group.example, &group.failure, explanation))
         });
-        if status == Status::Refused {
-            group.names.truncate(1);
-        }
         Ok(Finding {
-            symptom: group.failure.symptom.kind(),
-            has_wrong_output_count: group.failure.symptom == Symptom::OutputCount,
             is_for_empty_input: group.example.is_empty(),
-            samples: group.names,
-            sizes: group.sizes,
+            message: group.failure.message,
+            cause,
             evidence,
             smallest,
-            printed,
-            ..Finding::new(status, family, group.failure.message, cause)
+            shrink_path,
+            unconfirmed_path,
+            ..unshrunk
+        })
+    }
+
+    /// Replaces the group's example by its smallest input, and explains the failure. A recorded
+    /// path saves the search, if the input that it leads to still fails in the same way.
+    fn diagnose(
+        &mut self,
+        group: &mut FailureGroup,
+        unshrunk: &Finding,
+    ) -> Result<Diagnosis, ProbeError> {
+        let (original, original_outcome) = (group.example.clone(), group.reply.outcome.clone());
+        let (budget, earlier_extras) = (self.budget(group), self.cell.extra_findings().len());
+        let start = (budget > 0).then(|| start_of(&original, unshrunk, budget));
+        let recorded = start.and_then(|start| self.replay(&original, unshrunk, start));
+        let (mut path, unconfirmed) = match recorded {
+            Some((path, smallest))
+                if !path.changes_sample() || self.confirm(&smallest, group)? =>
+            {
+                (path, None)
+            }
+            other => (self.search(group, budget)?, other.map(|(path, _)| path)),
+        };
+
+        let call = self.cell.judge.call(&group.example);
+        let explanation = match group.failure.symptom {
+            Symptom::Bias => Some(Explanation::Truncated),
+            Symptom::Value => {
+                let of_shrunk = self.explain(&call, &group.reply.outcome);
+                let of_original =
+                    || self.explain(&self.cell.judge.call(&original), &original_outcome);
+                let best = likeliest(of_shrunk, || path.explains_by_original.then(of_original)?);
+                path.explains_by_original = best != of_shrunk;
+                best
+            }
+            _ => None,
+        };
+        let needs = path.is_complete.then(|| conditions(&group.example, self.cell.set.resizable));
+
+        // A search that met another defect is not recorded, so that later runs meet it too.
+        let met_no_other =
+            self.cell.extra_findings()[earlier_extras..].iter().all(|met| met.is_like(unshrunk));
+        let encode = |path: ShrinkPath| Some(path.encode(start.filter(|_| met_no_other)?));
+        Ok(Diagnosis {
+            smallest: Some(group.example.describe(&call)),
+            explanation,
+            needs: needs.unwrap_or_default(),
+            shrink_path: encode(path),
+            unconfirmed_path: unconfirmed.and_then(encode),
         })
     }
 
@@ -107,34 +165,66 @@ impl FindingBuilder<'_> {
         self.cell.judge.explain(call, outputs)
     }
 
-    /// Replaces the group's example by a smaller one. Returns whether the budget was enough to try
-    /// every candidate.
-    fn shrink(&mut self, group: &mut FailureGroup) -> Result<bool, ProbeError> {
-        let (judge, resizable) = (&self.cell.judge, self.cell.set.resizable);
-        let mut budget = match (self.is_quick_device, group.example.family()) {
+    fn budget(&self, group: &FailureGroup) -> usize {
+        match (self.is_quick_device, group.example.family()) {
             _ if group.failure.status == Status::Hung => 0,
-            (true, Family::Basic) => 0,
+            (_, Family::Invalid) | (true, Family::Basic) => 0,
             (true, _) => QUICK_BUDGET,
             (false, _) => BUDGET,
-        };
-        let (mut first_error, original) = (None, group.example.clone());
+        }
+    }
+
+    /// The recorded path of a finding and the input that it leads to, if it has one that still fits
+    /// the sample and the shrinker.
+    fn replay(
+        &self,
+        original: &Sample,
+        unshrunk: &Finding,
+        start: Fingerprint,
+    ) -> Option<(ShrinkPath, Sample)> {
+        let codes = (self.recorded_paths)(unshrunk);
+        codes.iter().filter_map(|code| ShrinkPath::decode(code, start)).find_map(|path| {
+            let (smallest, kept) = shrink(self.cell, original.clone(), Guide::Recorded(&path.kept));
+            (end_of(&smallest, kept.len()) == path.end).then_some((path, smallest))
+        })
+    }
+
+    /// Makes a recorded input the group's example, if it fails as the group does. Any other defect
+    /// is left to the search that follows, so that the record does not decide what the gate finds.
+    fn confirm(&mut self, smallest: &Sample, group: &mut FailureGroup) -> Result<bool, ProbeError> {
+        let is_alike = self.try_candidate(smallest, group, &mut 1, false)?;
+        if is_alike {
+            group.example = smallest.clone();
+        }
+        Ok(is_alike)
+    }
+
+    /// Replaces the group's example by the smallest input that calls of the kernel lead to.
+    fn search(
+        &mut self,
+        group: &mut FailureGroup,
+        mut budget: usize,
+    ) -> Result<ShrinkPath, ProbeError> {
+        if budget == 0 {
+            return Ok(ShrinkPath::default());
+        }
+        // A candidate can reveal another defect. That defect is not reported while wrong values are
+        // shrunk, since cutting a sample down changes its scale and can make a small error look
+        // large. A narrowed run does not report it either, since a whole run may shrink a different
+        // sample.
+        let reports_others = group.failure.size.is_none() && self.coverage == Coverage::Whole;
+        let (mut first_error, cell, original) = (None, self.cell, group.example.clone());
         let mut still_fails = |sample: &Sample| {
-            self.try_candidate(sample, group, &mut budget).unwrap_or_else(|error| {
+            self.try_candidate(sample, group, &mut budget, reports_others).unwrap_or_else(|error| {
                 (first_error, budget) = (Some(error), 0);
                 false
             })
         };
-        let mut shrinker = Shrinker::new(original, &mut still_fails);
-        shrinker.make_contiguous();
-        if resizable {
-            shrinker.reset_attrs(&judge.op.attrs, judge.signature.dtype);
-            shrinker.shorten();
-            shrinker.simplify_values(Granularity::Operands);
-            shrinker.shorten();
-            shrinker.simplify_values(Granularity::Elements);
-        }
-        group.example = shrinker.best;
-        first_error.map_or(Ok(budget > 0), Err)
+        let (smallest, kept) = shrink(cell, original, Guide::StillFails(&mut still_fails));
+        let (end, explains_by_original) = (end_of(&smallest, kept.len()), kept.contains(&true));
+        group.example = smallest;
+        let path = ShrinkPath { kept, is_complete: budget > 0, explains_by_original, end };
+        first_error.map_or(Ok(path), Err)
     }
 
     /// Runs a candidate, and returns whether it fails as the group does. If so, the group takes its
@@ -144,17 +234,13 @@ impl FindingBuilder<'_> {
         sample: &Sample,
         group: &mut FailureGroup,
         budget: &mut usize,
+        reports_others: bool,
     ) -> Result<bool, ProbeError> {
         let fits = self.limits.iter().all(|limit| limit.admits(&sample.case))
             && self.cell.set.admits(sample);
         if *budget == 0 || !fits || !self.cell.judge.is_defined_for(sample) {
             return Ok(false);
         }
-        // A candidate can reveal another defect. That defect is not reported while wrong values are
-        // shrunk, since cutting a sample down changes its scale and can make a small error look
-        // large. A narrowed run does not report it either, since a whole run may shrink a different
-        // sample.
-        let reports_others = group.failure.size.is_none() && self.coverage == Coverage::Whole;
         let Attempt { verdict, reply, .. } = match reports_others {
             true => self.cell.attempt_extra(sample, self.runner)?,
             false => self.cell.attempt(sample, self.runner)?,
@@ -183,6 +269,27 @@ impl FindingBuilder<'_> {
         let weight = if self.cell.judge.pass == Pass::Backward { BACKWARD_COST } else { 1 };
         call + weight * sample.elements() / ELEMENTS_PER_CALL
     }
+}
+
+/// Takes every step of the shrinker. Returns the smallest input, and which steps were kept.
+fn shrink(cell: &CellRunner<'_>, original: Sample, guide: Guide<'_>) -> (Sample, Vec<bool>) {
+    let mut shrinker = Shrinker::new(original, guide);
+    shrinker.make_contiguous();
+    if cell.set.resizable {
+        shrinker.reset_attrs(&cell.judge.op.attrs, cell.judge.signature.dtype);
+        shrinker.shorten();
+        shrinker.simplify_values(Granularity::Operands);
+        shrinker.shorten();
+        shrinker.simplify_values(Granularity::Elements);
+    }
+    (shrinker.best, shrinker.kept)
+}
+
+/// Identifies where a search starts: the sample, how it fails, and the budget.
+fn start_of(original: &Sample, unshrunk: &Finding, budget: usize) -> Fingerprint {
+    let Finding { family, status, symptom, .. } = unshrunk;
+    let how = format!("{family} {status} {} {budget}", symptom.map_or("", SymptomKind::name));
+    Fingerprint::of(original).and(how)
 }
 
 /// Chooses between what explains the shrunk sample and what explains the original one.

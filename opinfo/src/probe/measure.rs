@@ -7,7 +7,7 @@
 use std::iter::Peekable;
 
 use super::cell_runner::CellRunner;
-use super::diagnose::FindingBuilder;
+use super::diagnose::{FindingBuilder, RecordedPaths};
 use super::infer::infer_constraints;
 use super::loss::CastLoss;
 use super::queue::Queue;
@@ -76,12 +76,13 @@ impl<'a> Measurement<'a> {
     pub fn run(
         mut self,
         unconstrained: &SampleSet,
+        recorded_paths: RecordedPaths<'_>,
     ) -> Result<Option<(Cell, CastLoss)>, ProbeError> {
         self.send_families()?;
         if self.tally.sent == 0 {
             return Ok(None);
         }
-        self.finish(unconstrained).map(Some)
+        self.finish(unconstrained, recorded_paths).map(Some)
     }
 
     fn send_families(&mut self) -> Result<(), ProbeError> {
@@ -213,7 +214,11 @@ impl<'a> Measurement<'a> {
     }
 
     /// Explains the refusals, turns the failures into findings, and builds the cell.
-    fn finish(mut self, unconstrained: &SampleSet) -> Result<(Cell, CastLoss), ProbeError> {
+    fn finish(
+        mut self,
+        unconstrained: &SampleSet,
+        recorded_paths: RecordedPaths<'_>,
+    ) -> Result<(Cell, CastLoss), ProbeError> {
         let has_refusals = self.tally.has(Status::Refused);
         // A cell with refusals is `partial` if any sample returns, and `refused` if none does.
         if has_refusals && self.may_run_unseen() && !self.tally.has(Status::Hung) {
@@ -233,8 +238,14 @@ impl<'a> Measurement<'a> {
 
         let loss = std::mem::take(&mut tally.loss);
         let (limits, device) = (selector.source.limits, selector.device);
-        let builder =
-            FindingBuilder { cell, limits, runner, is_quick_device: device.quick, coverage };
+        let builder = FindingBuilder {
+            cell,
+            limits,
+            runner,
+            is_quick_device: device.quick,
+            coverage,
+            recorded_paths,
+        };
         let mut measured = Cell { inferred, ..tally.into_cell(&device.name, builder)? };
         for mut finding in cell.take_extra_findings() {
             // Shrinking and inference change lengths, so their calls are not `basic` or `exact`.

@@ -18,10 +18,12 @@ mod route;
 mod runner;
 mod select;
 mod shrink;
+mod shrink_path;
 mod suggest;
 mod tally;
 mod workaround;
 
+pub use diagnose::RecordedPaths;
 pub use error::{ProbeError, SetupError, SetupProblem, WorkaroundMistake};
 pub use prober::OpProber;
 pub use runner::{CallRunner, RunnerError};

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::cell_runner::CellRunner;
+use super::diagnose::RecordedPaths;
 use super::loss::CastLoss;
 use super::measure::Measurement;
 use super::route::Route;
@@ -17,6 +18,8 @@ use crate::op::{Op, RoleKind};
 use crate::result::Cell;
 use crate::samples::{ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, fitting};
 use crate::tensor::DType;
+
+const NO_PATHS: RecordedPaths<'_> = &|_| Vec::new();
 
 /// Probes the cells of one op on one device.
 pub struct OpProber {
@@ -67,11 +70,28 @@ impl OpProber {
         signature: &Signature,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<Cell>, ProbeError> {
-        let Some((native, _)) = self.measure(pass, signature, Route::default(), runner)? else {
+        self.probe_with_paths(pass, signature, NO_PATHS, runner)
+    }
+
+    /// Like [`probe`](Self::probe), but follows recorded paths to the smallest inputs.
+    pub fn probe_with_paths(
+        &self,
+        pass: Pass,
+        signature: &Signature,
+        paths: RecordedPaths<'_>,
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<Cell>, ProbeError> {
+        let steps = chain::follow(self.op(), &self.declaration.workarounds, signature)?;
+        let (Some(first), Pass::Forward) = (steps.first(), pass) else {
+            let measured = self.measure(pass, signature, Route::default(), paths, runner)?;
+            return Ok(measured.map(|(cell, _)| cell));
+        };
+        // The recorded paths are those of the findings that remain with the workaround.
+        let Some((native, _)) =
+            self.measure(pass, signature, Route::default(), NO_PATHS, runner)?
+        else {
             return Ok(None);
         };
-        let steps = chain::follow(self.op(), &self.declaration.workarounds, signature)?;
-        let (Some(first), Pass::Forward) = (steps.first(), pass) else { return Ok(Some(native)) };
 
         let mut route = Route::default();
         for step in &steps {
@@ -81,7 +101,7 @@ impl OpProber {
             }
         }
         let through = route.dtypes(signature);
-        Ok(Some(match self.measure(pass, signature, route, runner)? {
+        Ok(Some(match self.measure(pass, signature, route, paths, runner)? {
             Some((helped, loss)) => {
                 workaround::compare(first.workaround, through, native, helped, &loss)
             }
@@ -143,11 +163,12 @@ impl OpProber {
         pass: Pass,
         signature: &Signature,
         route: Route<'_>,
+        paths: RecordedPaths<'_>,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<(Cell, CastLoss)>, ProbeError> {
         let cell = self.cell_runner(pass, signature, route);
         let selector = self.selector(&cell.judge, cell.set);
-        Measurement::new(&cell, &selector, runner).run(&self.sets[0])
+        Measurement::new(&cell, &selector, runner).run(&self.sets[0], paths)
     }
 
     fn source(&self) -> SampleSource<'_> {

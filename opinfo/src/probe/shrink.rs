@@ -22,11 +22,20 @@ pub(super) enum Granularity {
     Elements,
 }
 
+/// What decides whether a step is kept.
+pub(super) enum Guide<'a> {
+    /// Whether a candidate fails the same way. Once the budget is spent it says no to all.
+    StillFails(&'a mut dyn FnMut(&Sample) -> bool),
+    /// The [`Shrinker::kept`] of an earlier search.
+    Recorded(&'a [bool]),
+}
+
 pub(super) struct Shrinker<'a> {
     /// The simplest sample so far that still fails.
     pub best: Sample,
-    /// Whether a candidate fails the same way. Once the budget is spent it says no to all.
-    still_fails: &'a mut dyn FnMut(&Sample) -> bool,
+    /// For each step so far, whether it was kept.
+    pub kept: Vec<bool>,
+    guide: Guide<'a>,
     /// The latest candidates that did not fail. Each round of shortening would try them again.
     rejected: VecDeque<Sample>,
 }
@@ -36,18 +45,34 @@ fn is_same_call(a: &Sample, b: &Sample) -> bool {
 }
 
 impl<'a> Shrinker<'a> {
-    pub fn new(best: Sample, still_fails: &'a mut dyn FnMut(&Sample) -> bool) -> Self {
-        Self { best, still_fails, rejected: VecDeque::new() }
+    pub fn new(best: Sample, guide: Guide<'a>) -> Self {
+        Self { best, kept: Vec::new(), guide, rejected: VecDeque::new() }
     }
 
     /// Keeps a change if the sample still fails, and returns whether it did.
     fn attempt(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
+        let is_kept = self.decide(change);
+        self.kept.push(is_kept);
+        is_kept
+    }
+
+    fn decide(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
+        let still_fails = match &mut self.guide {
+            Guide::StillFails(still_fails) => still_fails,
+            Guide::Recorded(kept) => {
+                let is_kept = kept.get(self.kept.len()) == Some(&true);
+                if is_kept {
+                    change(&mut self.best);
+                }
+                return is_kept;
+            }
+        };
         let mut candidate = self.best.clone();
         change(&mut candidate);
         if self.rejected.iter().chain([&self.best]).any(|seen| is_same_call(seen, &candidate)) {
             return false;
         }
-        let still_fails = (self.still_fails)(&candidate);
+        let still_fails = still_fails(&candidate);
         if still_fails {
             self.best = candidate;
         } else {

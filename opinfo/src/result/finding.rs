@@ -87,6 +87,14 @@ pub struct Finding {
     /// Whether the smallest input has an empty operand. Result files do not keep this.
     #[serde(skip)]
     pub is_for_empty_input: bool,
+    /// A short code by which a later run can build `smallest` again without a search. The record
+    /// keeps this, and result files do not.
+    #[serde(skip)]
+    pub shrink_path: Option<String>,
+    /// The recorded code that fitted the sample, if its input did not fail in the same way and a
+    /// search was made. Result files do not keep this.
+    #[serde(skip)]
+    pub unconfirmed_path: Option<String>,
 }
 
 impl Finding {
@@ -106,6 +114,8 @@ impl Finding {
             known: None,
             has_wrong_output_count: false,
             is_for_empty_input: false,
+            shrink_path: None,
+            unconfirmed_path: None,
         }
     }
 

@@ -158,6 +158,8 @@ fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
         "last-plus-2" => edited(right, |is_last, value| value + 2.0 * f64::from(is_last)),
         "last-plus-99" => edited(right, |is_last, value| value + 99.0 * f64::from(is_last)),
         "all-plus-1" => edited(right, |_, value| value + 1.0),
+        "garbage" => edited(right, |_, _| 1e30),
+        "infinite" => edited(right, |_, _| f64::INFINITY),
         "as-f64" => Ok(Tensor::from_f64(F64, right.shape(), &right.to_f64())?),
         "zeros-as-f64" => behave("as-f64", &behave("wrong", right)?),
         "wrong-the-second-time" => {

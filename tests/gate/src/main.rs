@@ -9,6 +9,7 @@
 //! | `MOCK_SUPPORTS` | the dtypes that the library advertises or disclaims, as in `f32 -bf16` |
 //! | `MOCK_OPENED` | a directory that gets a file `opened-DEVICE` when a device is opened |
 //! | `MOCK_HANGING` | a file that gets the process id of a worker when it hangs |
+//! | `MOCK_CALLS` | a file that grows by one byte with each call of a kernel |
 //! | `MOCK_WORKER` | `itself` gates a second copy over the protocol; `missing` skips the run |
 
 mod backend;

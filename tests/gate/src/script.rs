@@ -12,7 +12,10 @@
 //! call decides. `ops.rs` has the options, and `kernels.rs` the behaviours.
 //!
 //! `WHEN` is a list of sample names, or a condition on the last axis of the first operand: `%4`
-//! matches if its length is not a multiple of 4, and `^22` if its length is above 22.
+//! matches if its length is not a multiple of 4, `^22` if it is above 22, and `=22` if it is 22.
+
+use std::fs::File;
+use std::io::Write;
 
 use opinfo::Args;
 
@@ -41,6 +44,7 @@ impl Script {
 
     /// How the kernel behaves in a call. `cell` is the call's signature, as rules spell it.
     pub fn behaviour(&self, args: &Args<'_, Mock>, cell: &str) -> &str {
+        count_call();
         let cell = if args.switch("on-host") { format!("switched/{cell}") } else { cell.into() };
         let matching = self.words.iter().rev().find_map(|rule| {
             let (device, rule) = rule.split_once('>').unwrap_or((args.device(), rule));
@@ -53,12 +57,19 @@ impl Script {
     }
 }
 
+fn count_call() {
+    if let Some(path) = std::env::var_os("MOCK_CALLS") {
+        File::options().append(true).open(path).unwrap().write_all(b".").unwrap();
+    }
+}
+
 fn holds(when: &str, args: &Args<'_, Mock>) -> bool {
     let width = args.tensors()[0].shape().last().copied().unwrap_or(1);
     let number = |sign| Some(when.strip_prefix(sign)?.parse::<usize>().unwrap());
-    match (number('%'), number('^')) {
-        (Some(factor), _) => width % factor != 0,
-        (_, Some(widest)) => width > widest,
+    match (number('%'), number('^'), number('=')) {
+        (Some(factor), ..) => width % factor != 0,
+        (_, Some(widest), _) => width > widest,
+        (.., Some(only)) => width == only,
         _ => when.split(',').any(|name| name == args.text("name")),
     }
 }

@@ -12,6 +12,8 @@ mod known;
 mod op_tables;
 mod record;
 mod scopes;
+mod sections;
+mod shrink_paths;
 mod update;
 mod workarounds;
 

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use opinfo_core::{Cell, Finding, Severity};
 
+use super::sections::{keys_here, section_of};
+use super::shrink_paths::update_shrink_paths;
 use crate::claims::gate::{ExcusedSample, Gate, RecordComparison, unsteady};
 use crate::claims::model::KnownEntry;
-use crate::claims::record::{Record, SectionKey};
+use crate::claims::record::{NO_SAMPLE, Record, SectionKey};
 use crate::config::BlessLevel;
 use crate::suite::{cell_key, same_trial};
-
-/// The name that is recorded for a finding that has no samples.
-const NO_SAMPLE: &str = "-";
 
 /// The new record. `gate` must have the claims as blessing left them, and the old record.
 pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Record {
@@ -30,6 +29,9 @@ pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Recor
             for finding in gate.gated_findings(cell) {
                 add_finding(&mut record, level, gate, &entries, cell, finding);
             }
+            if gate.context.is_default() {
+                update_shrink_paths(&mut record, level, gate, &entries, cell);
+            }
         }
     }
     remove_obsolete(&mut record, gate);
@@ -39,10 +41,9 @@ pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Recor
 /// Gives a trial a section for each condition that holds here, and forgets what those sections say
 /// about the cells that ran.
 fn clear_cells(record: &mut Record, entries: &[&KnownEntry], trial: &[Cell]) {
-    let Cell { device, op, .. } = &trial[0];
     let probed: BTreeSet<_> = trial.iter().map(cell_key).collect();
-    for when in entries.iter().map(|known| known.when.to_string()).chain([String::new()]) {
-        let section = record.sections.entry(SectionKey::new(device, op, when)).or_default();
+    for key in keys_here(entries, &trial[0]) {
+        let section = record.sections.entry(key).or_default();
         section.failing.retain(|(cell, _), _| !probed.contains(cell));
         section.unjudged.retain(|cell| !probed.contains(cell));
     }
@@ -77,11 +78,7 @@ fn add_finding(
         }
     }
     for sample in excused {
-        // A section with a condition is preferred, because a blessing on another kind of machine
-        // leaves it alone. The empty text of no condition sorts first.
-        let when = sample.entries.iter().map(|known| known.when.to_string()).max();
-        let key = SectionKey::new(&cell.device, &cell.op, when.unwrap_or_default());
-        if let Some(section) = record.sections.get_mut(&key)
+        if let Some(section) = record.sections.get_mut(&section_of(cell, &sample))
             && let Some(severity) = new_severity(level, finding, &sample)
         {
             let samples = section.failing.entry((cell_key(cell), finding.family)).or_default();
@@ -122,6 +119,7 @@ fn remove_obsolete(record: &mut Record, gate: Gate<'_>) {
         let Some(registered) = catalog.ops.get(op) else { return false };
         section.unjudged.retain(|cell| registered.cells.contains(cell));
         section.failing.retain(|(cell, _), _| registered.cells.contains(cell));
+        section.shrink_paths.retain(|cell, _| registered.cells.contains(cell));
         let has_entry = gate.claims.known.iter().any(|known| {
             known.can_be_recorded()
                 && known.scope.has_trial(device, op)

@@ -44,7 +44,7 @@ pub struct Growth<'a> {
 
 impl<'c> Growth<'c> {
     /// The growth among the excused samples of a finding, if there is any.
-    pub(super) fn among(
+    pub fn among(
         excused: &[ExcusedSample<'_, 'c>],
         cell: &'c Cell,
         finding: &'c Finding,

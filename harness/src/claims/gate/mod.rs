@@ -12,6 +12,7 @@ mod growth;
 mod matching;
 mod outcome;
 mod recorded;
+mod shrink_paths;
 mod stale;
 pub mod unsteady;
 mod workarounds;

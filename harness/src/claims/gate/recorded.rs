@@ -30,15 +30,13 @@ impl<'a> Gate<'a> {
         cell: &Cell,
         finding: &Finding,
     ) -> impl Iterator<Item = (&'a SectionKey, &'a RecordedSamples)> {
-        let (Cell { device, op, .. }, wanted) = (cell, (cell_key(cell), finding.family));
-        let sections = self.claims.record.sections.range(SectionKey::unconditional(device, op)..);
-        sections
-            .take_while(move |(key, _)| key.device == *device && key.op == *op)
-            .filter_map(move |(key, section)| Some((key, section.failing.get(&wanted)?)))
+        let wanted = (cell_key(cell), finding.family);
+        let sections = self.claims.record.sections_of(&cell.device, &cell.op);
+        sections.filter_map(move |(key, section)| Some((key, section.failing.get(&wanted)?)))
     }
 
     /// A section has its condition only as text, so it is tested through an entry with that text.
-    fn section_holds(self, key: &SectionKey) -> bool {
+    pub(super) fn section_holds(self, key: &SectionKey) -> bool {
         let has_condition = |known: &KnownEntry| {
             known.when.holds(self.machine()) && known.when.to_string() == key.when
         };

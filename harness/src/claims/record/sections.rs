@@ -7,6 +7,9 @@ use opinfo_core::{Family, Severity};
 
 use crate::suite::{CellId, CellKey};
 
+/// The name that is recorded for a finding that has no samples.
+pub const NO_SAMPLE: &str = "-";
+
 /// The failing samples and the unjudged cells of every blessed trial.
 #[derive(Clone, Default, PartialEq)]
 pub struct Record {
@@ -30,6 +33,8 @@ pub struct RecordSection {
     pub failing: BTreeMap<(CellKey, Family), BTreeMap<String, Severity>>,
     /// The claimed cells that ran, but in which no result could be judged.
     pub unjudged: BTreeSet<CellKey>,
+    /// For each cell, the `shrink_path` of each known finding that has one.
+    pub shrink_paths: BTreeMap<CellKey, BTreeSet<String>>,
 }
 
 impl SectionKey {
@@ -50,6 +55,17 @@ impl Record {
             true => claims_path.with_extension("record"),
             false => claims_path.with_added_extension("record"),
         }
+    }
+
+    /// The sections of a trial, under every condition.
+    pub fn sections_of(
+        &self,
+        device: &str,
+        op: &str,
+    ) -> impl Iterator<Item = (&SectionKey, &RecordSection)> + use<'_> {
+        let first = SectionKey::unconditional(device, op);
+        let from_first = self.sections.range(&first..);
+        from_first.take_while(move |(key, _)| key.device == first.device && key.op == first.op)
     }
 
     pub fn is_unjudged(&self, id: CellId<'_>) -> bool {

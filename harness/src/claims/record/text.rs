@@ -4,6 +4,7 @@
 //! [cpu::sum]
 //! long imprecise 1e0 3 | f16 bf16 | trailing-ones trailing-constant
 //! unjudged | c64
+//! smallest | f16 | 5be01c-77a2-d6b4
 //! ```
 //!
 //! Each trial has a heading, followed by a line for each group of samples that fail in the same
@@ -25,8 +26,10 @@ const FORMAT_LINE: &str = "format 1";
 const PREAMBLE: &str = "\
 # opinfo writes this file when it blesses. Commit it, and do not edit it.
 # It holds each known defect to the samples that failed, and to about the size of their errors.
-# FAMILY STATUS [ERROR ELEMENTS] | CELLS | SAMPLES";
+# FAMILY STATUS [ERROR ELEMENTS] | CELLS | SAMPLES
+# smallest | CELL | CODES, which lead to the smallest failing inputs without a search";
 const UNJUDGED: &str = "unjudged";
+const SMALLEST: &str = "smallest";
 
 /// Reads the text of the record file at `path`. Blank text gives an empty record.
 pub fn read_record(text: &str, path: &Path) -> Result<Record, RecordError> {
@@ -77,6 +80,10 @@ fn read_line(line: &str, section: &mut RecordSection) -> Result<(), LineProblem>
         line.split('|').map(|field| field.split_whitespace().collect()).collect();
     match &Vec::from_iter(fields.iter().map(Vec::as_slice))[..] {
         [[UNJUDGED], cells] => section.unjudged.extend(read_cells(cells)?),
+        [[SMALLEST], [cell], codes] => {
+            let paths = section.shrink_paths.entry(read_cell(cell)?).or_default();
+            paths.extend(codes.iter().map(|&code| code.to_owned()));
+        }
         [[family, status, size @ ..], cells, samples] => {
             let size = match size {
                 [] => None,
@@ -151,6 +158,10 @@ fn render_section(section: &RecordSection) -> String {
     }
     if !section.unjudged.is_empty() {
         let _ = writeln!(text, "{UNJUDGED} | {}", cell_names(&section.unjudged));
+    }
+    for (cell, codes) in &section.shrink_paths {
+        let codes = Vec::from_iter(codes.iter().map(String::as_str)).join(" ");
+        let _ = writeln!(text, "{SMALLEST} | {} | {codes}", cell_names([cell]));
     }
     text
 }

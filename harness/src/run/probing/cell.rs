@@ -1,7 +1,7 @@
 //! Probes one cell once, on a worker that no cell is known to have damaged.
 
-use opinfo_core::probe::{CastAttempt, OpProber};
-use opinfo_core::{Cell, Status, SuggestedCast};
+use opinfo_core::probe::{CastAttempt, OpProber, ProbeError};
+use opinfo_core::{Cell, Finding, Status, SuggestedCast};
 
 use super::expected::Expected;
 use super::probers::ProberFactory;
@@ -33,7 +33,7 @@ impl CellProbe<'_> {
         if is_known_to_hang {
             worker.limit /= SHORT_LIMIT_DIVISOR;
         }
-        let cell = self.prober.probe(self.key.0, &self.key.1, worker);
+        let cell = self.probe(worker);
         worker.limit = full_limit;
         match cell? {
             // A sample that is merely slow looks like a new hang under the short limit.
@@ -51,7 +51,12 @@ impl CellProbe<'_> {
 
     /// Probes a cell that had samples the first time.
     pub fn probe_again(&self, worker: &mut PooledWorker<'_>) -> Result<Cell, OpProblem> {
-        self.prober.probe(self.key.0, &self.key.1, worker)?.ok_or(OpProblem::UnrepeatableSamples)
+        self.probe(worker)?.ok_or(OpProblem::UnrepeatableSamples)
+    }
+
+    fn probe(&self, worker: &mut PooledWorker<'_>) -> Result<Option<Cell>, ProbeError> {
+        let paths = |finding: &Finding| self.expected.shrink_paths(self.key, finding);
+        self.prober.probe_with_paths(self.key.0, &self.key.1, &paths, worker)
     }
 
     /// Looks for a cast that would make a refused cell work. `trial` has all cells of its trial.

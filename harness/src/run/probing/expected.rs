@@ -19,6 +19,8 @@ pub struct Expected<'a> {
     gate: Gate<'a>,
     device: &'a str,
     op: &'a str,
+    /// The trial's entries that hold on this machine.
+    entries: Vec<&'a KnownEntry>,
     /// The trial's entries for hangs that occur in every run.
     known_hangs: Vec<&'a KnownEntry>,
     /// The entries of any trial for cells that damage their worker.
@@ -46,6 +48,7 @@ impl<'a> Expected<'a> {
             gate,
             device,
             op,
+            entries: gate.entries_for(device, op),
             known_hangs: known().filter(|known| shortens_hangs && always_hangs(known)).collect(),
             known_damage: known().filter(|known| known.names_damage()).collect(),
         }
@@ -54,6 +57,11 @@ impl<'a> Expected<'a> {
     /// Whether a cell is known to hang, and need not be given the full time limit.
     pub fn hangs(&self, key: &CellKey) -> bool {
         self.known_hangs.iter().any(|known| known.scope.contains(self.id_of(key)))
+    }
+
+    /// The recorded paths that a finding of a cell may follow to its smallest input.
+    pub fn shrink_paths(&self, key: &CellKey, finding: &Finding) -> Vec<String> {
+        self.gate.shrink_paths(&self.entries, self.id_of(key), finding)
     }
 
     /// Whether a known entry says that this trial must not use a worker that has run `earlier`.

@@ -165,7 +165,7 @@ fn a_record_reads_alike_however_it_was_saved_or_merged() {
         project.run("").passes();
     }
     let damaged = [
-        (format!("{record}<<<<<<< HEAD\n"), "claims.record:8: \"<<<<<<< HEAD\" is no line"),
+        (format!("{record}<<<<<<< HEAD\n"), "claims.record:10: \"<<<<<<< HEAD\" is no line"),
         (record.replace("format 1", "format 2"), "update opinfo"),
         ("my notes\n".into(), "did not write this file"),
     ];

@@ -28,6 +28,7 @@ mod remote;
 mod results;
 mod seed_and_effort;
 mod signatures;
+mod smallest_inputs;
 mod spellings;
 mod statuses;
 mod support_md;
