@@ -7,6 +7,8 @@ from torch import Tensor
 
 
 def rms_norm(input: Tensor, eps: float, axis: int, weight: Tensor | None = None) -> Tensor:
+    if weight is not None and weight.dtype != input.dtype:
+        raise TypeError("the weight must have the input's dtype")
     return torch.rms_norm(input, input.shape[axis:], weight, eps)
 
 
