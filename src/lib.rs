@@ -70,9 +70,10 @@ use opinfo_harness::worker;
 pub use half;
 pub use host::Host;
 pub use opinfo_core::{
-    Args, Attr, Attrs, Autograd, Backend, Case, Constraint, DType, Device, Element, Family,
-    Hardware, Limit, OpInfo, Operands, Outputs, Samples, Tensor, TensorError, Tolerance,
-    UnknownName, View, Violation, Workaround, conventions, ops,
+    Access, Args, Array, Attr, Attrs, Autograd, Backend, Case, Constraint, DType, Device,
+    Dimension, Element, Family, Hardware, Lengths, Limit, OpInfo, Operand, Operands, Output,
+    Outputs, Samples, Tensor, TensorError, Tolerance, UnknownName, View, Violation, Workaround,
+    conventions, ops,
 };
 pub use remote::{Worker, skipped};
 

@@ -14,8 +14,8 @@
 //! | `tensor` | dtypes, scalars and tensors in host memory |
 //! | `call` | one call of a kernel, and its outcome |
 //! | `backend` | what a tensor library implements, its devices and its conventions |
-//! | `reference` | the numbers with error bounds that references compute with |
-//! | `op` | the definition of an op: operands, cases and reference |
+//! | `reference` | the arrays with error bounds and gradients that references compute with |
+//! | `op` | the description of an op: dimensions, operands, outputs, cases and reference |
 //! | `ops` | the standard ops |
 //! | `declare` | what a user declares about an op: claims, limits, constraints and workarounds |
 //! | `samples` | the inputs that are made from an op's cases |
@@ -48,8 +48,8 @@ pub use declare::{
     Tolerance, Violation, Workaround, described,
 };
 pub use names::UnknownName;
-pub use op::{Case, Op, Rng, Samples};
-pub use reference::EvalError;
+pub use op::{Access, Case, Dimension, InterfaceError, Lengths, Op, Operand, Output, Rng, Samples};
+pub use reference::{Array, EvalError};
 pub use result::{
     Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Need, Severity, Status, SuggestedCast,
     SymptomKind, WorkaroundUse,

@@ -19,7 +19,7 @@ incremental = false
 [profile.dev.package]
 opinfo-core.opt-level = 0
 opinfo-wire.opt-level = 0
-ppv-lite86.opt-level = 0
+matrixmultiply.opt-level = 0
 pxfm.opt-level = 0
 rand_chacha.opt-level = 0
 ";

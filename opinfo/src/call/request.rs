@@ -1,6 +1,8 @@
 //! What a worker is asked to run.
 
-use super::{Attrs, View};
+use std::borrow::Cow;
+
+use super::{Attrs, View, view_positions};
 use crate::tensor::{DType, Tensor};
 
 /// One operand of a call.
@@ -14,6 +16,21 @@ pub struct Input {
     pub view: Option<View>,
     /// Whether a backward call asks for its gradient.
     pub wants_gradient: bool,
+}
+
+impl Input {
+    /// An operand that the kernel gets whole, and whose gradient is not asked for.
+    pub fn new(name: &str, storage: Tensor) -> Self {
+        Self { name: name.to_owned(), storage, view: None, wants_gradient: false }
+    }
+
+    /// The shape that the kernel sees.
+    pub(crate) fn shape(&self) -> Cow<'_, [usize]> {
+        match &self.view {
+            Some(view) => view_positions(self.storage.shape(), view).0.into(),
+            None => self.storage.shape().into(),
+        }
+    }
 }
 
 /// One call of a kernel.

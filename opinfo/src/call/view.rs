@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tensor::{strided_positions, strides};
+use crate::tensor::{Tensor, strided_positions, strides};
 
 /// A view of an uploaded tensor that shares its storage.
 ///
@@ -74,4 +74,11 @@ pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize
     let (shape, strides): (Vec<usize>, Vec<usize>) = axes.into_iter().unzip();
     let positions = strided_positions(&shape, &strides, offset);
     (shape, positions)
+}
+
+/// The elements of `storage` as a view shows them.
+pub(crate) fn viewed(storage: &Tensor, view: Option<&View>) -> Tensor {
+    let Some(view) = view else { return storage.clone() };
+    let (shape, positions) = view_positions(storage.shape(), view);
+    storage.pick(&shape, &positions)
 }

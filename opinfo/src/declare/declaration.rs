@@ -44,7 +44,7 @@ impl OpKind {
             Self::Binary => own::binary(name, |_, _| 0.0),
             Self::Reduction => own::reduction(name, |_| 0.0),
             Self::Rowwise => own::rowwise(name, |row| vec![0.0; row.len()]),
-            Self::Custom => Op::bare(name, "own"),
+            Self::Custom => Op::new(name, Op::OWN),
         })
     }
 }
@@ -84,6 +84,11 @@ pub enum DeclarationError {
     /// `run` was never called.
     #[error("it has no kernel: add `.run(|args| ...)`")]
     NoKernel,
+    /// A standard op, or one of a kind such as `unary`, was given a description.
+    #[error(
+        "it has its dimensions, operands, outputs and attributes already. To describe your own, start from `OpInfo::new`"
+    )]
+    AlreadyDescribed,
     /// Two roles have this name.
     #[error("it has the role {0:?} twice")]
     DuplicateRole(String),

@@ -8,9 +8,10 @@ use super::{
     DeclaredWorkaround, Limit, OpKind, StatedTolerance, Tolerance, Workaround,
 };
 use crate::backend::{Args, Backend};
-use crate::call::{Operands, Outputs, Pass, Signature};
-use crate::op::{Op, Reference, Samples};
+use crate::call::{Attr, Operands, Outputs, Pass, Signature};
+use crate::op::{Dimension, Op, Operand, Output, Reference, Samples};
 use crate::ops::{StandardOp, own};
+use crate::reference::Array;
 use crate::tensor::{DType, Tensor};
 
 type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
@@ -49,8 +50,9 @@ pub struct OpInfo<B: Backend> {
 }
 
 impl<B: Backend> OpInfo<B> {
-    /// An op of your own. Give it [`samples`](Self::samples), and a [`reference`](Self::reference)
-    /// if its values are to be judged.
+    /// An op of your own. Describe its [operands](Self::operand) or list its
+    /// [`samples`](Self::samples). Give it a [`formula`](Self::formula) or a
+    /// [`reference`](Self::reference) if its values are to be judged.
     ///
     /// ```
     /// use opinfo::{DType::F32, Host, OpInfo, Tensor};
@@ -71,7 +73,7 @@ impl<B: Backend> OpInfo<B> {
     /// ```
     #[track_caller]
     pub fn new(name: &str) -> Self {
-        Self::of(Op::bare(name, "own"), OpKind::Custom)
+        Self::of(Op::new(name, Op::OWN), OpKind::Custom)
     }
 
     /// A standard op. Its samples and its reference come with it.
@@ -153,6 +155,59 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
+    /// Names the dimensions that the op's [operands](Self::operand) and [outputs](Self::output) are
+    /// made of.
+    pub fn dimensions(self, dimensions: impl IntoIterator<Item = Dimension>) -> Self {
+        self.describe(|op| op.dimensions(dimensions))
+    }
+
+    /// Describes the next operand of an op of your own. Such an op needs no cases: its samples are
+    /// derived from the description, in every family that fits.
+    ///
+    /// ```
+    /// use opinfo::{Dimension, Host, OpInfo, Operand, Output};
+    ///
+    /// let swiglu = OpInfo::<Host>::new("swiglu")
+    ///     .dimensions([Dimension::batch("tokens"), Dimension::channel("hidden")])
+    ///     .operand(Operand::new("gate", "tokens, hidden"))
+    ///     .operand(Operand::new("up", "tokens, hidden"))
+    ///     .output(Output::new("tokens, hidden"))
+    ///     .formula(|args| &args["gate"] * args["gate"].sigmoid() * &args["up"]);
+    /// ```
+    pub fn operand(self, operand: Operand) -> Self {
+        self.describe(|op| op.operand(operand))
+    }
+
+    /// Describes the next output that the kernel returns.
+    pub fn output(self, output: Output) -> Self {
+        self.describe(|op| op.output(output))
+    }
+
+    /// Gives an attribute the value that it has in every case that sets no other.
+    pub fn attr(self, name: &str, default: impl Into<Attr>) -> Self {
+        self.describe(|op| op.attr(name, default))
+    }
+
+    fn describe(mut self, change: impl FnOnce(Op) -> Op) -> Self {
+        match self.declaration.kind {
+            OpKind::Custom => self.declaration.op = change(self.declaration.op),
+            _ => self.declaration.reject(DeclarationError::AlreadyDescribed),
+        }
+        self
+    }
+
+    /// Gives the right answer as a formula over [`Array`]s. The bound of each element, and the
+    /// gradients, are derived from the formula's steps, as those of the standard ops are.
+    ///
+    /// It returns the op's outputs, and then the new value of each operand that the kernel writes.
+    pub fn formula<R: Outputs<Array>>(
+        mut self,
+        formula: impl Fn(&Operands<Array>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.declaration.op = self.declaration.op.reference(move |args| formula(args));
+        self
+    }
+
     /// Adds cases to those that the op has.
     pub fn samples(mut self, cases: impl Fn(&mut Samples<'_>) + Send + Sync + 'static) -> Self {
         self.declaration.add_cases(cases);
@@ -160,7 +215,8 @@ impl<B: Backend> OpInfo<B> {
     }
 
     /// Gives the right answer, computed in `f64` from operands that are already rounded to the
-    /// cell's dtype.
+    /// cell's dtype. Its steps are unknown, so its bound is an estimate. Prefer a
+    /// [`formula`](Self::formula) where you can write one.
     ///
     /// A float tensor stands for a result in the cell's dtype. An integer or `bool` tensor stands
     /// for a result of exactly that dtype and those values.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::call::{Attr, Family};
 use crate::names::UnknownName;
-use crate::op::{Case, Dimension};
+use crate::op::{Case, TiedAxes};
 
 /// Something that a library's API has no way to say, such as padding for a pool that takes none.
 ///
@@ -233,7 +233,7 @@ impl Limit {
                 return true;
             }
             LimitKind::LongestAxis(longest) => {
-                for dimension in Dimension::free(case).iter().filter(|d| d.length > *longest) {
+                for dimension in TiedAxes::free(case).iter().filter(|d| d.length > *longest) {
                     *case = dimension.resized(case, *longest);
                 }
                 return true;

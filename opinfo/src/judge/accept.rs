@@ -1,7 +1,7 @@
 //! Whether one element of a result is within its bound.
 
 use crate::declare::Tolerance;
-use crate::reference::{Marks, Num, Real};
+use crate::reference::{Marks, Number, Real};
 use crate::tensor::{DType, FloatFormat, Scalar, is_whole};
 
 /// What the elements of one output must meet to be accepted.
@@ -14,6 +14,8 @@ pub(super) struct Criterion {
     pub f8_saturates: Option<bool>,
     /// Whether a subnormal answer may come back as zero, though no step of the reference rounds it.
     pub flushes: bool,
+    /// Whether the next value of the dtype, beyond the bound, passes too.
+    pub allows_one_step: bool,
 }
 
 /// Whether a result is zero, infinite or NaN, which are the only results that an overflow explains.
@@ -22,26 +24,18 @@ pub(super) fn looks_overflowed(got: Scalar) -> bool {
 }
 
 impl Criterion {
-    /// The fast path of [`Self::accepts`], which nearly all results take: whether a result is
-    /// within the derived bound of an unmarked answer.
-    #[inline(always)]
-    pub fn plainly_accepts(&self, expected: Real, got: f64) -> bool {
-        let reach = expected.error * self.slack;
-        let is_near = (got - expected.value).abs() <= reach;
-        let is_ordinary = expected.marks == Marks::NONE && reach < f64::INFINITY;
-        is_ordinary
-            && self.tolerance.is_none()
-            && (is_near || got.is_nan() && expected.value.is_nan())
-    }
-
     /// Whether a result is right. `None` where nothing is known of the right answer.
-    pub fn accepts(&self, expected: Num, got: Scalar) -> Option<bool> {
+    pub fn accepts(&self, expected: Number, got: Scalar) -> Option<bool> {
         if expected.marks().intersects(Marks::UNDEFINED) {
             return None;
         }
-        match (self.dtype.format(), expected.as_int()) {
+        match (self.dtype.format(), expected.as_integer()) {
             (Some(format), _) => self.accepts_float(self.bounded(expected), got.to_f64(), format),
-            (None, Some(value)) => Some(got == Scalar::Int(self.stored(value))),
+            (None, Some(value)) => {
+                let is_near =
+                    |got: i128| got.abs_diff(self.stored(value)) <= self.allows_one_step.into();
+                Some(matches!(got, Scalar::Int(got) if is_near(got)))
+            }
             (None, None) => self.accepts_neighbour(self.bounded(expected), got.to_f64()),
         }
     }
@@ -54,9 +48,12 @@ impl Criterion {
 
     /// The answer, with its bound widened by the slack.
     #[inline(always)]
-    pub fn bounded(&self, expected: Num) -> Real {
+    pub fn bounded(&self, expected: Number) -> Real {
         let mut real = expected.real();
         real.error *= self.slack;
+        if self.allows_one_step {
+            real.error += self.dtype.format().map_or(1.0, |format| format.ulp(real.value));
+        }
         real
     }
 
@@ -79,7 +76,7 @@ impl Criterion {
         let reach =
             self.tolerance.map_or(expected.error, |tolerance| tolerance.reach(value, format));
         let overflows_to = |sign: f64| value * sign + reach > format.max;
-        let is_f8 = self.dtype.size() == 1;
+        let is_f8 = self.dtype.is_mini_float();
         let may_overflow = !is_f8 || self.f8_saturates != Some(true) || value.is_infinite();
         Some(match got {
             _ if got.is_infinite() => may_overflow && overflows_to(got.signum()),
@@ -109,8 +106,10 @@ impl Criterion {
         if is_whole(expected.value) && expected.error < 0.25 {
             expected.error = 0.0;
         }
-        let (low, high) =
-            (expected.low().floor(), expected.high().round().max(expected.high().trunc()));
+        let (low, high) = match self.allows_one_step {
+            true => (expected.low().ceil(), expected.high().floor()),
+            false => (expected.low().floor(), expected.high().round().max(expected.high().trunc())),
+        };
         let (least, greatest) = self.dtype.exact_integers();
         if self.dtype == DType::Bool && high.is_finite() {
             return Some(if got == 0.0 {
@@ -124,14 +123,14 @@ impl Criterion {
     }
 
     /// Whether the answer is far enough from zero that zero ought to be rejected.
-    pub fn is_nonzero(&self, expected: Num) -> bool {
+    pub fn is_nonzero(&self, expected: Number) -> bool {
         let value = expected.value();
         value.is_nan()
             || value.abs() >= self.dtype.format().map_or(1.0, |format| 2.0 * format.min_normal)
     }
 
     /// The error of a finite result in ULPs, and divided by its bound.
-    pub fn error(&self, expected: Num, got: Scalar) -> Option<(f64, f64)> {
+    pub fn error(&self, expected: Number, got: Scalar) -> Option<(f64, f64)> {
         self.error_in(self.dtype.format()?, expected, got.to_f64())
     }
 
@@ -140,7 +139,7 @@ impl Criterion {
     pub fn error_in(
         &self,
         format: &'static FloatFormat,
-        expected: Num,
+        expected: Number,
         got: f64,
     ) -> Option<(f64, f64)> {
         let expected = self.bounded(expected);
@@ -169,9 +168,10 @@ mod tests {
             tolerance: None,
             f8_saturates: None,
             flushes: true,
+            allows_one_step: false,
         };
         let taken = |answer| {
-            let answer = Num::of(Real::near(answer, 1e-6));
+            let answer = Number::Real(Real::near(answer, 1e-6));
             (0..6)
                 .filter(|&got| criterion.accepts(answer, Scalar::Int(got)) == Some(true))
                 .collect()

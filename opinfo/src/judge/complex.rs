@@ -1,9 +1,11 @@
 //! Answers in complex dtypes, made by running the real reference on the parts of the operands.
 
-use super::CellJudge;
+use super::formula::FormulaRun;
+use super::plain::Detail;
+use super::runner::ReferenceRunner;
 use crate::call::{Attr, Call, Input};
-use crate::op::{Complex, ComplexRule};
-use crate::reference::{Answer, Answers, Array, Inputs, Num};
+use crate::op::ComplexRule;
+use crate::reference::{Answer, Array};
 use crate::tensor::{DType, Tensor};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,28 +16,30 @@ enum Part {
     Neither,
 }
 
-impl CellJudge<'_> {
-    pub(crate) fn is_complex(&self) -> bool {
-        self.signature.dtype.is_complex() || self.signature.with.values().any(|d| d.is_complex())
-    }
-
-    /// Whether the cell is complex but the op has no complex answers, so that its results are not
-    /// judged.
-    pub(crate) fn lacks_complex_rule(&self) -> bool {
-        self.is_complex() && self.op.complex.is_none()
-    }
-
+impl ReferenceRunner<'_> {
     /// The answers to a complex call, with their parts along one more axis. If the op has no
     /// `ComplexRule`, they are the answers for the real parts, which tell only whether the call is
     /// valid.
-    pub(super) fn complex_answers(&self, call: &Call, dtype: DType) -> Vec<Answer> {
+    pub(super) fn complex_answers(
+        &self,
+        call: &Call,
+        dtype: DType,
+        detail: Detail<'_>,
+    ) -> Vec<Answer> {
         let real_call = self.parts_of(call, |_| Part::Real);
-        let Some(rule) = self.op.complex else { return self.real_answers(None, &real_call, dtype) };
-        let answer = |call: &Call| self.real_answers(None, call, dtype).swap_remove(0).array;
+        let Some(rule) = self.dtypes.op.complex else {
+            return self.real_answers(&real_call, dtype, detail);
+        };
+        let answer = |call: &Call| self.real_answers(call, dtype, detail).swap_remove(0).array;
         let mut imaginary_call = self.parts_of(call, |_| Part::Imaginary);
         let parts = match rule {
-            ComplexRule::Moves | ComplexRule::Adds => {
-                imaginary_call.attrs.set("value", Attr::Float(0.0));
+            ComplexRule::ByParts => {
+                let floats = imaginary_call
+                    .attrs
+                    .0
+                    .iter_mut()
+                    .filter(|attr| matches!(attr.1, Attr::Float(_)));
+                floats.for_each(|attr| attr.1 = Attr::Float(0.0));
                 [&real_call, &imaginary_call].map(answer)
             }
             ComplexRule::Scales => [&real_call, &imaginary_call].map(answer),
@@ -49,30 +53,37 @@ impl CellJudge<'_> {
                 };
                 use Part::*;
                 [
-                    answer(&real_call).zip(&term([Imaginary, Imaginary, Neither]), |a, b| a - b),
-                    term([Real, Imaginary, Imaginary])
-                        .zip(&term([Imaginary, Real, Neither]), |a, b| a + b),
+                    answer(&real_call) - term([Imaginary, Imaginary, Neither]),
+                    term([Real, Imaginary, Imaginary]) + term([Imaginary, Real, Neither]),
                 ]
             }
             ComplexRule::Formula(formula) => {
-                let inputs = [&real_call, &imaginary_call].map(|call| self.loaded(call, dtype));
-                by_formula(&inputs, formula)
+                let inputs = [&real_call, &imaginary_call]
+                    .map(|call| FormulaRun { dtypes: &self.dtypes, call, dtype }.inputs());
+                let [real, imaginary] = inputs.each_ref().map(|inputs| inputs.tensors());
+                let last = real.len() - 1;
+                formula([real[0], imaginary[0]], [real[last], imaginary[last]])
             }
         };
         let [real, imaginary] = &parts;
-        match self.result_dtypes(0).first() {
-            Some(DType::Bool) => real.zip(imaginary, |a, b| (a.is_true() || b.is_true()).into()),
+        let answer = match self.dtypes.of_output(0).first() {
+            Some(DType::Bool) => {
+                real.test_with(imaginary, |a, b| a != 0.0 || b != 0.0).to_integers()
+            }
             Some(result) if !result.is_complex() => real.clone(),
-            _ => interleaved(&parts, self.computes()),
-        }
-        .into_vec()
+            _ => interleaved(&parts, !self.dtypes.op.moves_data),
+        };
+        vec![answer.into()]
     }
 
     /// The call on one part of each operand that is data.
     fn parts_of(&self, call: &Call, part_taken: impl Fn(&str) -> Part) -> Call {
         let input = |input: &Input| {
             let (storage, part) = (&input.storage, part_taken(&input.name));
-            if self.is_discrete(input) || part == Part::Real && !storage.dtype().is_complex() {
+            let operand = self.dtypes.op.interface.operand(&input.name);
+            if operand.is_some_and(|operand| !operand.is_data())
+                || part == Part::Real && !storage.dtype().is_complex()
+            {
                 return input.clone();
             }
             let storage = self.part_of(storage, part);
@@ -89,7 +100,7 @@ impl CellJudge<'_> {
     }
 
     fn part_of(&self, tensor: &Tensor, part: Part) -> Tensor {
-        let (floats, spreads_nan) = (tensor.in_parts().floats(), self.computes());
+        let (floats, spreads_nan) = (tensor.in_parts().floats(), !self.dtypes.op.moves_data);
         let pick = |parts: &[f64]| match part {
             Part::Neither => 0.0,
             _ if spreads_nan && !parts.iter().all(|part| part.is_finite()) => f64::NAN,
@@ -102,18 +113,13 @@ impl CellJudge<'_> {
     }
 }
 
-fn by_formula(inputs: &[Inputs; 2], formula: fn(Complex, Complex) -> Complex) -> [Array; 2] {
-    let [real, imaginary] = inputs.each_ref().map(|inputs| inputs.tensors());
-    let last = real.len() - 1;
-    let arrays = [real[0], imaginary[0], real[last], imaginary[last]];
-    [0, 1].map(|part| Array::zip_all(arrays, |[a, b, c, d]| formula([a, b], [c, d])[part]))
-}
-
 fn interleaved([real, imaginary]: &[Array; 2], only_finite: bool) -> Array {
-    let pair = |(&real, &imaginary): (&Num, &Num)| {
-        let is_finite = real.value().is_finite() && imaginary.value().is_finite();
-        if is_finite || !only_finite { [real, imaginary] } else { [Num::UNKNOWN; 2] }
-    };
-    let values = real.values().iter().zip(imaginary.values()).flat_map(pair);
-    Array::new(&[real.shape(), &[2]].concat(), values.collect())
+    let last = real.rank();
+    let pairs = Array::concat(&[&real.unsqueeze(last), &imaginary.unsqueeze(last)], last);
+    match only_finite {
+        true => pairs.unknown_where(
+            &real.test_with(imaginary, |a, b| !a.is_finite() || !b.is_finite()).unsqueeze(last),
+        ),
+        false => pairs,
+    }
 }

@@ -1,10 +1,12 @@
 //! Emulates the faults that can excuse a large error, and checks whether they give the kernel's
 //! result.
 
+use std::cell::Cell;
+
 use super::scan::Miss;
 use super::size::{FEW_PERCENT, Scales};
 use super::values::Comparison;
-use crate::reference::{Answer, Emulation, Model};
+use crate::reference::{Answer, Emulation, Model, longest_sum_in};
 
 /// The numbers of running totals that are emulated: a plain loop, and the widths of vector
 /// registers.
@@ -15,41 +17,76 @@ const LEFT_TO_ROUNDING: f64 = 0.75;
 /// The share that may be left unexplained if that part is outside the bound, but still small.
 const LEFT_TO_ORDER: f64 = 0.33;
 
+/// Of each kind of fault, the index of the emulation that last explained a sample of the cell.
+#[derive(Default)]
+pub(super) struct LikeliestFaults {
+    overflow: Cell<usize>,
+    narrow_sum: Cell<usize>,
+}
+
 impl Comparison<'_> {
     /// Removes the misses that the overflow of an intermediate explains.
     pub(super) fn remove_overflows(&self, misses: &mut Vec<Miss>) {
-        let saturates =
-            self.dtype.size() == 1 && self.judge.conventions.f8_saturates != Some(false);
+        let saturates = self.dtype.is_mini_float()
+            && self.judge.dtypes().conventions.f8_saturates != Some(false);
         let ways = [Emulation::Overflow, Emulation::DivisorOverflow].into_iter();
         let ways = ways.chain(saturates.then_some(Emulation::Saturation));
         let careless = Model { sums: self.model.sums, ..self.lenient_model() };
         let models =
             [self.model, careless].map(|base| ways.clone().map(move |emulation| (base, emulation)));
-        for (base, emulation) in models.into_iter().flatten() {
-            self.remove_explained_by(Model { emulation, ..base }, misses, Self::is_overflow);
-        }
+        let models =
+            models.into_iter().flatten().map(|(base, emulation)| Model { emulation, ..base });
+        self.remove_explained(
+            Vec::from_iter(models),
+            &self.judge.likeliest.overflow,
+            misses,
+            Self::is_overflow,
+        );
     }
 
     /// Removes the misses that are explained by keeping running totals in the narrow dtype.
     pub(super) fn remove_narrow_sums(&self, misses: &mut Vec<Miss>) {
         let steps = self.lenient_model().steps;
-        for lanes in LANES.into_iter().filter(|_| steps != self.model.sums) {
-            let model = Model { steps, emulation: Emulation::NarrowSums { lanes }, ..self.model };
-            self.remove_explained_by(model, misses, Self::is_explained);
+        let model =
+            |lanes| Model { steps, emulation: Emulation::NarrowSums { lanes }, ..self.model };
+        if steps != self.model.sums {
+            self.remove_explained(
+                LANES.map(model).into(),
+                &self.judge.likeliest.narrow_sum,
+                misses,
+                Self::is_explained,
+            );
         }
     }
 
-    fn remove_explained_by(
+    /// Removes the misses that any of `models` explains. The order in which they are tried changes
+    /// nothing but the time, so the one that explained the cell's last sample goes first.
+    fn remove_explained(
         &self,
-        model: Model,
+        models: Vec<Model>,
+        likeliest: &Cell<usize>,
         misses: &mut Vec<Miss>,
         is_explained: fn(&Self, Miss, &[Answer], &Scales<'_>) -> bool,
     ) {
-        // A user's reference has no steps in which a fault could be emulated.
-        if !misses.is_empty() && !self.is_plain() {
-            let emulated = self.under(model);
+        // A user's plain reference has no steps in which a fault could be emulated.
+        if self.judge.reference.is_plain() {
+            return;
+        }
+        let first = likeliest.get();
+        for index in (0..models.len()).map(|turn| (first + turn) % models.len()) {
+            if misses.is_empty() {
+                return;
+            }
+            let (emulated, longest_sum) = longest_sum_in(|| self.under(models[index]));
             let scales = self.scales(&emulated);
             misses.retain(|&miss| !is_explained(self, miss, &emulated, &scales));
+            if misses.is_empty() {
+                likeliest.set(index);
+            }
+            // Up to two terms give the same sum in any number of lanes.
+            if matches!(models[index].emulation, Emulation::NarrowSums { .. }) && longest_sum <= 2 {
+                return;
+            }
         }
     }
 

@@ -4,8 +4,8 @@
 //! operands is measured by nudging them, which shows where terms cancel.
 
 use crate::op::Rng;
-use crate::reference::{Array, Marks, Model, Num, Real};
-use crate::tensor::{DType, FloatFormat, Tensor, power_of_two};
+use crate::reference::{Array, Marks, Model, Real, Reals};
+use crate::tensor::{DType, FloatFormat, Strided, Tensor, power_of_two};
 
 /// A result may be off by this many roundings in its dtype.
 const ROUNDINGS: f64 = 4.0;
@@ -30,9 +30,13 @@ fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().map(f64::abs).filter(|value| value.is_finite()).fold(0.0, f64::max)
 }
 
+fn values_of(tensor: &Tensor) -> impl Iterator<Item = f64> {
+    tensor.float_pieces().flat_map(|(_, piece)| piece)
+}
+
 impl Estimate<'_> {
     pub fn largest_operand(&self) -> f64 {
-        largest(self.floats().flat_map(Tensor::to_f64))
+        largest(self.floats().flat_map(values_of))
     }
 
     fn floats(&self) -> impl Iterator<Item = &Tensor> {
@@ -45,12 +49,11 @@ impl Estimate<'_> {
             if !operand.dtype().is_float() {
                 return operand.clone();
             }
-            let nudge = |x: f64| if is_chosen(index, x) { x * (1.0 - NUDGE) } else { x };
-            Tensor::from_scalars(
-                DType::F64,
-                operand.shape(),
-                operand.to_f64().into_iter().map(nudge),
-            )
+            Tensor::filled(DType::F64, operand.shape(), |nudged: &mut [f64]| {
+                for (nudged, x) in nudged.iter_mut().zip(values_of(operand)) {
+                    *nudged = if is_chosen(index, x) { x * (1.0 - NUDGE) } else { x };
+                }
+            })
         });
         nudged.collect()
     }
@@ -61,20 +64,20 @@ impl Estimate<'_> {
         outputs: &[Tensor],
         reference: impl Fn(Vec<Tensor>) -> Option<Vec<Tensor>>,
     ) -> Vec<Vec<f64>> {
-        let trials: Vec<Vec<Tensor>> = if self.elementwise {
-            (0..self.operands.len()).map(|chosen| self.nudged(|index, _| index == chosen)).collect()
-        } else {
-            let mut rng = Rng::new(0, &["nudges"]);
-            let random = (0..RANDOM_NUDGES).map(|_| self.nudged(|_, _| rng.below(2) == 0));
-            random.chain([1.0, -1.0].map(|sign| self.nudged(|_, x| x * sign > 0.0))).collect()
+        let mut rng = Rng::new(0, &["nudges"]);
+        let trial = |number: usize| match number.checked_sub(RANDOM_NUDGES) {
+            _ if self.elementwise => self.nudged(|index, _| index == number),
+            None => self.nudged(|_, _| rng.below(2) == 0),
+            Some(side) => self.nudged(|_, x| x * [1.0, -1.0][side] > 0.0),
         };
-        let trials: Vec<Vec<Tensor>> = trials.into_iter().filter_map(reference).collect();
-        let of_output = |(index, output): (usize, &Tensor)| {
-            let (results, mut sensitivities) = (output.to_f64(), vec![0.0; output.len()]);
-            let around = self.largest_operand().max(largest(results.iter().copied()));
-            for moved in trials.iter().filter_map(|trial| trial.get(index)) {
-                for ((moved, result), total) in
-                    moved.to_f64().iter().zip(&results).zip(&mut sensitivities)
+        let trials = if self.elementwise { self.operands.len() } else { RANDOM_NUDGES + 2 };
+        let mut sensitivities =
+            Vec::from_iter(outputs.iter().map(|output| vec![0.0; output.len()]));
+        // Each trial is added up before the next is made, so that only one is in memory.
+        for moved in (0..trials).map(trial).filter_map(reference) {
+            for ((moved, output), totals) in moved.iter().zip(outputs).zip(&mut sensitivities) {
+                let around = self.largest_operand().max(largest(values_of(output)));
+                for ((moved, result), total) in values_of(moved).zip(values_of(output)).zip(totals)
                 {
                     let change = (moved - result).abs();
                     if change < STEP * if self.elementwise { result.abs() } else { around } {
@@ -82,9 +85,8 @@ impl Estimate<'_> {
                     }
                 }
             }
-            sensitivities
-        };
-        outputs.iter().enumerate().map(of_output).collect()
+        }
+        sensitivities
     }
 
     /// Estimates how many terms are summed into each result, given the number of results.
@@ -116,7 +118,9 @@ impl Estimate<'_> {
         match () {
             () if squares > wide.max => Marks::OVERFLOWED | Marks::OVERFLOWED_WIDE,
             () if squares > steps.max => Marks::OVERFLOWED,
-            () if steps.max < wide.max / 2.0 && operand.exp() > steps.max => Marks::OVERFLOWED,
+            () if steps.max < wide.max / 2.0 && operand > 5.0 && operand.exp() > steps.max => {
+                Marks::OVERFLOWED
+            }
             () => Marks::NONE,
         }
     }
@@ -127,11 +131,20 @@ impl Estimate<'_> {
         if !self.elementwise {
             return vec![self.largest_operand(); count];
         }
-        self.floats().fold(vec![0.0; count], |reaches, operand| {
-            let values = operand.to_f64().into_iter().map(|x| Num::of(Real::exact(x)));
-            let spread = Array::new(operand.shape(), values.collect()).broadcast_to(shape);
-            reaches.iter().zip(spread.values()).map(|(&a, b)| largest([a, b.value()])).collect()
-        })
+        let mut reaches = vec![0.0; count];
+        for operand in self.floats() {
+            let spread = match operand.len() == count {
+                true => operand.clone(),
+                false => {
+                    operand.pick(shape, &Strided::broadcast(operand.shape(), shape).positions())
+                }
+            };
+            reaches
+                .iter_mut()
+                .zip(values_of(&spread))
+                .for_each(|(reach, x)| *reach = largest([*reach, x]));
+        }
+        reaches
     }
 
     /// The results with their bounds. A result near zero may be what is left of a difference. So
@@ -139,16 +152,16 @@ impl Estimate<'_> {
     pub fn results(&self, output: &Tensor, sensitivities: &[f64]) -> Array {
         let (values, terms, steps) = (output.to_f64(), self.terms(output.len()), self.model.steps);
         let (relative, others) = (self.relative_error(terms), largest(values.iter().copied()));
-        let all_finite = self.floats().flat_map(Tensor::to_f64).all(f64::is_finite);
-        let bounded = |(index, reach): (usize, f64)| {
+        let all_finite = self.floats().flat_map(values_of).all(f64::is_finite);
+        let bounded = |index: usize, reach: f64| {
             let value = values[index];
             if !value.is_finite() {
-                return match Num::of(Real::exact(value)) {
+                return match () {
                     // The reference's own overflow looks the same as a pole or a domain error.
-                    _ if all_finite => Num::UNKNOWN,
-                    exact if self.elementwise => exact,
+                    () if all_finite => Real::UNKNOWN,
+                    () if self.elementwise => Real::exact(value),
                     // Another order of steps may subtract infinities.
-                    exact => exact.or_nan(),
+                    () => Real::exact(value).marked(Marks::MAY_BE_NAN),
                 };
             }
             let floor = if self.elementwise { others.max(reach) } else { others }.min(1.0);
@@ -159,24 +172,32 @@ impl Estimate<'_> {
                 magnitude if squares_vanish && !self.elementwise => magnitude,
                 _ => 0.0,
             };
-            let mut real = Real::near(value, relative * size + flushed);
-            real.marks = self.overflow(reach, terms);
-            Num::of(real)
+            Real::near(value, relative * size + flushed).marked(self.overflow(reach, terms))
         };
-        let reaches = self.reaches(output.shape()).into_iter().enumerate();
-        Array::new(output.shape(), reaches.map(bounded).collect())
+        // Each reach is replaced by its element's error, which saves a list as long as the result.
+        let (mut errors, mut marks) = (self.reaches(output.shape()), Vec::new());
+        for (index, error) in errors.iter_mut().enumerate() {
+            let real = bounded(index, *error);
+            *error = real.error;
+            if real.marks != Marks::NONE {
+                marks.resize(values.len(), Marks::NONE);
+                marks[index] = real.marks;
+            }
+        }
+        // No typical error is known of a plain reference.
+        Array::of_reals(output.shape(), Reals { values, errors, variances: Vec::new(), marks })
     }
 
     /// Gives bounds to measured slopes. Nudging the operands for each slope would square the cost,
     /// so the error is assumed to grow with operands that are larger than ordinary ones.
-    pub fn gradients(&self, slopes: Vec<Real>) -> Vec<Num> {
+    pub fn gradients(&self, slopes: Vec<Real>) -> Reals {
         let (reach, terms) = (self.largest_operand(), self.terms(slopes.len()));
         let relative = self.relative_error(terms) * (reach / 4.0).max(1.0);
         let others = largest(slopes.iter().map(|slope| slope.value)).max(1.0);
         let bounded = |mut slope: Real| {
             slope.error += relative * (slope.value.abs() + others);
             slope.marks = self.overflow(reach, terms);
-            if slope.error.is_finite() { Num::of(slope) } else { Num::UNKNOWN }
+            if slope.error.is_finite() { slope } else { Real::UNKNOWN }
         };
         slopes.into_iter().map(bounded).collect()
     }

@@ -6,6 +6,7 @@ use super::size::FEW_PERCENT;
 use super::values::Comparison;
 use crate::call::{Call, Input};
 use crate::reference::Model;
+use crate::samples::Sample;
 use crate::tensor::{DType, Scalar, Tensor};
 
 /// A fault that would give the values that were seen.
@@ -24,11 +25,16 @@ pub(crate) enum Explanation {
 const LEAST_OF_BOUND: f64 = 1.0 / 256.0;
 
 impl CellJudge<'_> {
-    /// The fault that explains the wrong values of a call. A fault is not named if its bound is so
+    /// The fault that explains the wrong values of a sample. A fault is not named if its bound is so
     /// wide that it would explain anything.
-    pub(crate) fn explain(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Explanation> {
-        let comparison = Comparison::new(self, call, outputs).ok()?;
-        let model = comparison.model;
+    pub(crate) fn explain(
+        &self,
+        sample: &Sample,
+        outputs: &[Option<Tensor>],
+    ) -> Option<Explanation> {
+        let call = self.call(sample);
+        let mut comparison = Comparison::new(self, &call, outputs, sample.is_random).ok()?;
+        let (model, misses) = (comparison.model, comparison.first_scan().misses);
         if !comparison.dtype.is_float() {
             let floats = [DType::F64, DType::F32].into_iter();
             return floats
@@ -36,7 +42,6 @@ impl CellJudge<'_> {
                 .find(|&float| comparison.matches_through(float))
                 .map(Explanation::ThroughFloat);
         }
-        let misses = comparison.scan(&comparison.answers).misses;
         let mut unexplained = misses.clone();
         comparison.remove_narrow_sums(&mut unexplained);
         // Explaining most misses is enough. Where the sum's error is as small as the other
@@ -64,7 +69,7 @@ impl CellJudge<'_> {
             .tensors()
             .all(|(_, tensor)| tensor.scalars().all(|s| s.to_f64().is_finite()));
         let errs_like = |&dtype: &DType| {
-            let scan = comparison.scan(&comparison.under(self.model(dtype)));
+            let scan = comparison.scan(&comparison.under(self.reference.model(dtype)));
             let is_that_far = scan.accuracy.is_some_and(|worst| worst.over_bound > LEAST_OF_BOUND);
             scan.misses.is_empty() && scan.is_conclusive() && is_that_far
         };
@@ -94,13 +99,15 @@ impl Comparison<'_> {
         };
         let call =
             Call { inputs: self.call.inputs.iter().map(rounded).collect(), ..self.call.clone() };
-        let Ok(from_rounded) = self.judge.answers(&call, self.dtype, self.model) else {
+        let Ok(from_rounded) =
+            self.judge.reference.answers_under(self.model, &call, self.dtype, None)
+        else {
             return false;
         };
         self.scan(&self.answers).misses.iter().all(|miss| {
             let Some(tensor) = &self.outputs[miss.output] else { return false };
             [&*self.answers, &from_rounded].into_iter().any(|answers| {
-                match answers[miss.output].array.values()[miss.position].as_int() {
+                match answers[miss.output].array.at(miss.position).as_integer() {
                     Some(value) => {
                         miss.got == Scalar::Int(value)
                             || miss.got == through(value.into(), tensor.dtype())

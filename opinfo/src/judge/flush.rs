@@ -11,7 +11,7 @@ use crate::tensor::{Scalar, Tensor};
 impl Comparison<'_> {
     /// Takes out the misses that are right for the flushed operands.
     pub(super) fn without_flushed(&self, mut scan: Scan) -> Scan {
-        if scan.misses.is_empty() || !self.judge.precision.flushes_operands {
+        if scan.misses.is_empty() || !self.judge.reference.precision.flushes_operands {
             return scan;
         }
         let inputs = self.call.inputs.iter();
@@ -21,7 +21,11 @@ impl Comparison<'_> {
         if call == *self.call {
             return scan;
         }
-        let answers = self.judge.answers(&call, self.dtype, self.model).unwrap_or_default();
+        let answers = self
+            .judge
+            .reference
+            .answers_under(self.model, &call, self.dtype, None)
+            .unwrap_or_default();
         // The shape of some results depends on which values are zero.
         let shapes = |answers: &[Answer]| -> Vec<Vec<usize>> {
             answers.iter().map(|answer| answer.array.shape().to_vec()).collect()

@@ -1,29 +1,36 @@
 //! Decides whether what came back for a sample is right.
 //!
-//! Start reading at `verdict.rs`, which checks the outcome, the dtypes and the shapes. `scan.rs`
+//! `dtypes.rs` resolves a cell's dtypes, `calls.rs` makes its calls, and `runner.rs` runs its
+//! reference. A [`CellJudge`] holds those together.
+//!
+//! For the judging, start at `verdict.rs`, which checks the outcome, the dtypes and the shapes. `scan.rs`
 //! then finds the *misses*: the elements that are outside their error bounds. `severity.rs` decides
 //! whether the misses are `imprecise` or `wrong`, and `explain.rs` looks for their cause.
 
 mod accept;
 mod cache;
+mod calls;
 mod cell_judge;
 mod complex;
 mod curve;
 mod differences;
+mod dtypes;
 mod emulate;
 mod estimate;
 mod explain;
 mod flush;
+mod formula;
 mod plain;
+mod runner;
 mod scan;
 mod severity;
 mod size;
 mod tolerance;
 mod truncation;
+mod typical;
 mod values;
 mod verdict;
 
-pub(crate) use cache::{RecentAnswers, ShapeCache};
 pub use cell_judge::CellJudge;
 pub(crate) use curve::ErrorCurve;
 pub(crate) use explain::Explanation;

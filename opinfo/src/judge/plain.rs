@@ -3,9 +3,20 @@
 use super::differences::Differences;
 use super::estimate::Estimate;
 use crate::backend::conventions::Overflow;
-use crate::call::{Call, Input, Misuse, Operands, view_positions};
-use crate::reference::{Answer, Answers, Array, Marks, Model, Num, Real, catch};
-use crate::tensor::{DType, Scalar, Tensor};
+use crate::call::{Call, Input, Misuse, Operands, view_positions, viewed};
+use crate::reference::{Answer, Array, Marks, Model, Real, catch};
+use crate::tensor::{DType, Scalar, Strided, Tensor};
+
+/// How much a run of a plain reference finds out, at the cost of running it again.
+#[derive(Clone, Copy)]
+pub(super) enum Detail<'a> {
+    /// The bounds leave out how much the results depend on the rounding of the operands.
+    Narrowest,
+    Full,
+    /// The slopes of a gradient that can show a fault in what the kernel returned. Without that,
+    /// every slope is measured.
+    Slopes(Option<&'a [Option<Tensor>]>),
+}
 
 /// One call of a plain reference.
 pub(super) struct PlainRun<'a> {
@@ -14,10 +25,7 @@ pub(super) struct PlainRun<'a> {
     pub dtype: DType,
     pub model: &'a Model,
     pub elementwise: bool,
-    /// Whether a stated tolerance will replace the bounds.
-    pub has_tolerance: bool,
-    /// What the kernel returned. Without it, every slope of a gradient is measured.
-    pub outputs: Option<&'a [Option<Tensor>]>,
+    pub detail: Detail<'a>,
 }
 
 impl PlainRun<'_> {
@@ -34,12 +42,16 @@ impl PlainRun<'_> {
                 let of_kernel = |outputs: &[Option<Tensor>]| {
                     outputs.get(output).and_then(Option::as_ref).map_or(Vec::new(), Tensor::to_f64)
                 };
-                let claimed = self.outputs.map(of_kernel);
+                let claimed = if let Detail::Slopes(outputs) = self.detail {
+                    outputs.map(of_kernel)
+                } else {
+                    None
+                };
                 self.gradient(&storages, index, &outputs[0], upstream, claimed, &estimate)
             };
-            return wanted.enumerate().map(gradient).flat_map(Answers::into_vec).collect();
+            return wanted.enumerate().map(gradient).map(Answer::from).collect();
         }
-        let mut sensitivities = match self.dtype.is_float() && !self.has_tolerance {
+        let mut sensitivities = match self.dtype.is_float() && matches!(self.detail, Detail::Full) {
             // The reference may fail on the nudged operands. That nudge is then ignored.
             true => estimate.sensitivities(&outputs, |nudged| catch(|| self.evaluate(nudged)).ok()),
             false => Vec::new(),
@@ -57,12 +69,8 @@ impl PlainRun<'_> {
     }
 
     fn viewed(&self, storages: &[Tensor]) -> Vec<Tensor> {
-        let viewed = self.call.inputs.iter().zip(storages).map(|(input, storage)| {
-            let Some(view) = &input.view else { return storage.clone() };
-            let (shape, indices) = view_positions(storage.shape(), view);
-            storage.pick(&shape, &indices)
-        });
-        viewed.collect()
+        let pairs = self.call.inputs.iter().zip(storages);
+        pairs.map(|(input, storage)| viewed(storage, input.view.as_ref())).collect()
     }
 
     fn evaluate(&self, operands: Vec<Tensor>) -> Vec<Tensor> {
@@ -88,7 +96,7 @@ impl PlainRun<'_> {
         // No slope can be measured if a result is too large for a small step to change it, or if a
         // result overflows.
         if centre.iter().any(|y| y.is_nan() || y.abs() > self.model.steps.max.min(1e9)) {
-            return Array::new(shape, vec![Num::UNKNOWN; storages[index].len()]);
+            return Array::unknown().broadcast_to(shape);
         }
         let results = &|values: &[f64]| {
             let mut storages = storages.to_vec();
@@ -102,7 +110,7 @@ impl PlainRun<'_> {
             true => differences.elementwise(&self.sources(index, result.shape())),
             false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
         };
-        Array::new(shape, estimate.gradients(slopes))
+        Array::of_reals(shape, estimate.gradients(slopes))
     }
 
     /// For each result of an elementwise op, the element of an operand's storage that it reads.
@@ -112,8 +120,8 @@ impl PlainRun<'_> {
             Some(view) => view_positions(storage.shape(), view),
             None => (storage.shape().to_vec(), (0..storage.len()).collect()),
         };
-        let positions = Array::new(&shape, positions.into_iter().map(Num::from).collect());
-        positions.broadcast_to(result_shape).values().iter().map(|at| at.value() as usize).collect()
+        let in_operand = Strided::broadcast(&shape, result_shape).positions();
+        in_operand.into_iter().map(|at| positions[at]).collect()
     }
 
     /// The answer for an integer or bool output, or for a float output that stands for one in an
@@ -122,17 +130,18 @@ impl PlainRun<'_> {
         let is_exact = |value: f64| value.abs() < 2f64.powi(53);
         let all_exact = operands.iter().flat_map(Tensor::scalars).all(|x| is_exact(x.to_f64()));
         let (low, high) = self.dtype.exact_integers();
-        let number = |scalar| match scalar {
-            Scalar::Int(value) => Num::int(value),
-            Scalar::Float(value) if !value.is_finite() => Num::UNKNOWN,
+        if let Some(integers) = output.integers() {
+            return Array::of_integers(output.shape(), integers);
+        }
+        let real = |scalar| match scalar {
+            Scalar::Float(value) if !value.is_finite() => Real::UNKNOWN,
             Scalar::Float(value) if !(low as f64..=high as f64).contains(&value) => {
                 let undefined = self.model.overflow == Overflow::Undefined;
-                let marks = if undefined { Marks::UNDEFINED } else { Marks::LEFT_RANGE };
-                Num::marked_int(0, marks).to_real()
+                Real::UNKNOWN.marked(if undefined { Marks::UNDEFINED } else { Marks::LEFT_RANGE })
             }
-            Scalar::Float(value) if all_exact && is_exact(value) => Num::of(Real::exact(value)),
-            Scalar::Float(_) | Scalar::Complex(..) => Num::UNKNOWN,
+            Scalar::Float(value) if all_exact && is_exact(value) => Real::exact(value),
+            _ => Real::UNKNOWN,
         };
-        Array::new(output.shape(), output.scalars().map(number).collect())
+        Array::of_reals(output.shape(), output.scalars().map(real).collect())
     }
 }

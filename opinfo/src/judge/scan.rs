@@ -2,11 +2,12 @@
 
 use super::ErrorCurve;
 use super::accept::Criterion;
+use super::typical::{TypicalErrors, usable_variance};
 use super::values::Comparison;
-use crate::call::view_positions;
-use crate::reference::{Answer, Marks, Num, Positions};
+use crate::call::viewed;
+use crate::reference::{Answer, Elements, Marks, Number, Positions, Reals};
 use crate::result::Accuracy;
-use crate::tensor::{FloatFormat, Scalar};
+use crate::tensor::{FloatFormat, Scalar, Tensor};
 
 /// An element outside its bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,8 +19,9 @@ pub(super) struct Miss {
 
 impl Miss {
     /// The answer for this element.
-    pub fn among(self, answers: &[Answer]) -> Num {
-        answers[self.output].array.values()[self.position]
+    #[inline]
+    pub fn among(self, answers: &[Answer]) -> Number {
+        answers[self.output].array.at(self.position)
     }
 }
 
@@ -27,15 +29,24 @@ impl Miss {
 #[derive(Default)]
 pub(super) struct Scan {
     pub misses: Vec<Miss>,
+    /// Set if the misses are all within their bounds, but their output exceeds its typical error.
+    pub atypical: Option<Atypical>,
     /// Whether some output has bounds so wide that passing them proves nothing.
     has_unjudged_output: bool,
     pub accuracy: Option<Accuracy>,
 }
 
+/// The root mean square of an output's errors over their typical size, and the most that it may be.
+#[derive(Clone, Copy)]
+pub(super) struct Atypical {
+    pub ratio: f64,
+    pub limit: f64,
+}
+
 /// How strict the answers of one output are, from the elements seen so far.
 #[derive(Default)]
 struct Strictness {
-    known: usize,
+    has_known: bool,
     has_nonzero_answer: bool,
     rejects_zeros: bool,
     has_undefined: bool,
@@ -45,7 +56,7 @@ impl Strictness {
     /// Whether passing proves anything. It does not if the bounds would pass a result of all zeros.
     fn is_conclusive(&self) -> bool {
         let vacuous = self.has_nonzero_answer && !self.rejects_zeros;
-        self.known > 0 && !vacuous && !self.has_undefined
+        self.has_known && !vacuous && !self.has_undefined
     }
 
     /// Whether both flags are final, so that further right elements can take the fast path.
@@ -69,23 +80,37 @@ impl Scan {
 
 impl Comparison<'_> {
     pub fn scan(&self, answers: &[Answer]) -> Scan {
-        let mut scan = Scan::default();
+        let (mut scan, mut atypical) = (Scan::default(), None);
         for (output, tensor) in self.tensors() {
             let (answer, dtype) = (&answers[output], tensor.dtype());
+            let criterion = self.criterion(output, dtype, 1.0);
             let mut scanner = Scanner {
                 scan: &mut scan,
                 strictness: Strictness::default(),
+                typical: TypicalErrors::default(),
                 output,
                 answer,
-                criterion: self.criterion(dtype, 1.0),
+                criterion,
                 zero: Scalar::Int(0).rounded(dtype),
                 pointed_at: Vec::new(),
             };
-            match dtype.format() {
-                Some(format) => scanner.floats(&tensor.floats(), format),
-                None => scanner.integers(&tensor.integers().unwrap_or_default()),
+            scanner.all(tensor);
+            let Scanner { mut strictness, typical, .. } = scanner;
+            if self.is_random {
+                strictness.rejects_zeros |= typical.rejects_zeros(criterion.slack);
+                let (ratio, limit) = (typical.ratio(criterion.slack), typical.limit());
+                atypical = atypical.or((ratio > limit).then_some((
+                    output,
+                    tensor,
+                    Atypical { ratio, limit },
+                )));
             }
-            scan.has_unjudged_output |= !tensor.is_empty() && !scanner.strictness.is_conclusive();
+            scan.has_unjudged_output |= !tensor.is_empty() && !strictness.is_conclusive();
+        }
+        if let Some((output, tensor, whole)) = atypical.filter(|_| scan.misses.is_empty()) {
+            let slack = self.criterion(output, tensor.dtype(), 1.0).slack;
+            scan.misses = atypical_elements(output, tensor, &answers[output], slack * whole.limit);
+            scan.atypical = Some(whole);
         }
         scan
     }
@@ -98,14 +123,11 @@ impl Comparison<'_> {
         if !self.judge.op.elementwise || input.storage.dtype() != output.dtype() {
             return;
         }
-        let criterion = self.criterion(output.dtype(), 1.0);
-        let mut inputs = input.storage.floats();
-        if let Some(view) = &input.view {
-            let (_, positions) = view_positions(input.storage.shape(), view);
-            inputs = positions.into_iter().map(|position| inputs[position]).collect();
-        }
-        let elements = inputs.into_iter().zip(output.floats());
-        curve.extend(elements.zip(self.answers[0].array.values()).filter_map(|((x, got), &y)| {
+        let (criterion, answers) = (self.criterion(0, output.dtype(), 1.0), &self.answers[0].array);
+        let input = viewed(&input.storage, input.view.as_ref());
+        let [inputs, results] =
+            [&input, output].map(|tensor| tensor.float_pieces().flat_map(|(_, piece)| piece));
+        curve.extend(inputs.zip(results).zip(answers.numbers()).filter_map(|((x, got), y)| {
             let (ulps, _) = criterion.error_in(format, y, got)?;
             let is_excused = y.marks().intersects(Marks::OVERFLOWED_WIDE)
                 && criterion.accepts(y, got.into()) == Some(true);
@@ -118,6 +140,7 @@ impl Comparison<'_> {
 struct Scanner<'a> {
     scan: &'a mut Scan,
     strictness: Strictness,
+    typical: TypicalErrors,
     output: usize,
     answer: &'a Answer,
     criterion: Criterion,
@@ -126,50 +149,74 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn floats(&mut self, results: &[f64], format: &'static FloatFormat) {
+    /// Nearly all elements are right and have unmarked answers, which short loops see. The others
+    /// go through [`Self::element`].
+    fn all(&mut self, tensor: &Tensor) {
         let (answer, criterion) = (self.answer, self.criterion);
-        let greater = |a: f64, b: f64| if a > b { a } else { b };
-        let (mut plain, mut worst) = (0, (-1.0, -1.0));
-        for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
-            let is_plain =
-                expected.as_real().is_some_and(|real| criterion.plainly_accepts(real, got));
-            if !is_plain || !self.strictness.is_settled() || answer.positions.is_some() {
-                self.element(position, Scalar::Float(got));
-                continue;
+        let is_by_bound = answer.positions.is_none()
+            && criterion.tolerance.is_none()
+            && !criterion.allows_one_step;
+        match (&*answer.array.elements, tensor.dtype().format()) {
+            (Elements::Reals(reals), Some(format)) if is_by_bound => {
+                tensor
+                    .float_pieces()
+                    .for_each(|(start, piece)| self.floats(start, &piece, reals, format));
             }
-            plain += 1;
-            if let Some((ulps, over_bound)) = criterion.error_in(format, expected, got) {
-                worst = (greater(ulps, worst.0), greater(over_bound, worst.1));
+            (Elements::Integers(integers), None) if is_by_bound && integers.marks.is_empty() => {
+                let results = tensor.integers().unwrap_or_default();
+                for (position, (&got, &value)) in results.iter().zip(&integers.values).enumerate() {
+                    if criterion.stored(value) != got || !self.strictness.is_settled() {
+                        self.element(position, Scalar::Int(got));
+                    }
+                }
             }
-        }
-        self.strictness.known += plain;
-        if worst.0 >= 0.0 {
-            self.scan.add_error(worst);
+            _ => {
+                tensor.scalars().enumerate().for_each(|(position, got)| self.element(position, got))
+            }
         }
     }
 
-    fn integers(&mut self, results: &[i128]) {
-        let (answer, criterion) = (self.answer, self.criterion);
-        for (position, (&got, &expected)) in results.iter().zip(answer.array.values()).enumerate() {
-            let is_plain = expected.as_int().is_some_and(|value| criterion.stored(value) == got)
-                && !expected.marks().intersects(Marks::UNDEFINED);
-            match is_plain && self.strictness.is_settled() && answer.positions.is_none() {
-                true => self.strictness.known += 1,
-                false => self.element(position, Scalar::Int(got)),
+    fn floats(
+        &mut self,
+        start: usize,
+        results: &[f64],
+        reals: &Reals,
+        format: &'static FloatFormat,
+    ) {
+        let greater = |a: f64, b: f64| if a > b { a } else { b };
+        let (criterion, mut worst) = (self.criterion, (-1.0, -1.0));
+        let mut typical = std::mem::take(&mut self.typical);
+        for (position, &got) in (start..).zip(results) {
+            let expected = reals.at(position);
+            let reach = expected.error * criterion.slack;
+            let is_ordinary = expected.marks == Marks::NONE && reach < f64::INFINITY;
+            let is_near = is_ordinary && (got - expected.value).abs() <= reach;
+            if is_near && let Some(variance) = usable_variance(reals, position) {
+                typical.add(got, expected.value, variance);
             }
+            let is_right = is_near || is_ordinary && got.is_nan() && expected.value.is_nan();
+            if !is_right || !self.strictness.is_settled() {
+                self.element(position, Scalar::Float(got));
+            } else if let Some(error) = criterion.error_in(format, Number::Real(expected), got) {
+                worst = (greater(error.0, worst.0), greater(error.1, worst.1));
+            }
+        }
+        self.typical = typical;
+        if worst.0 >= 0.0 {
+            self.scan.add_error(worst);
         }
     }
 
     #[inline(never)]
     fn element(&mut self, position: usize, got: Scalar) {
         let Self { scan, strictness, answer, criterion, .. } = self;
-        let expected: Num = answer.array.values()[position];
+        let expected: Number = answer.array.at(position);
         strictness.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {
             accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
         }
-        strictness.known += 1;
+        strictness.has_known = true;
         strictness.has_nonzero_answer =
             strictness.has_nonzero_answer || criterion.is_nonzero(expected);
         strictness.rejects_zeros =
@@ -184,6 +231,19 @@ impl Scanner<'_> {
     }
 }
 
+/// The elements that are off by more than `limit` typical errors, the furthest first.
+fn atypical_elements(output: usize, tensor: &Tensor, answer: &Answer, limit: f64) -> Vec<Miss> {
+    let Elements::Reals(reals) = &*answer.array.elements else { return Vec::new() };
+    let measured = |(position, got): (usize, f64)| {
+        let ratio = (got - reals.values[position]).abs() / usable_variance(reals, position)?.sqrt();
+        (ratio > limit && ratio.is_finite())
+            .then_some((ratio, Miss { output, position, got: got.into() }))
+    };
+    let mut far = Vec::from_iter(tensor.floats().into_iter().enumerate().filter_map(measured));
+    far.sort_by(|a, b| b.0.total_cmp(&a.0));
+    far.into_iter().map(|(_, miss)| miss).collect()
+}
+
 /// Whether the index `got`, at flat `position` of its output, points at a value that equals the one
 /// that the reference's index points at.
 fn points_right(
@@ -196,14 +256,16 @@ fn points_right(
     let source = &positions.source;
     let length = source.dim(positions.axis);
     let inner: usize = source.shape()[positions.axis + 1..].iter().product();
-    let per_row = answer.array.values().len() * length / source.values().len();
+    let per_row = answer.array.len() * length / source.len();
     let (outer, own_index) = (position / (per_row * inner), position / inner % per_row);
     let flat = |index: usize| (outer * length + index) * inner + position % inner;
     let Scalar::Int(got) = got else { return false };
     let Some(got) = usize::try_from(got).ok().filter(|&got| got < length) else { return false };
-    let right = answer.array.values()[position].value() as usize;
-    pointed_at.resize(source.values().len(), false);
+    let right = answer.array.at(position).value() as usize;
+    pointed_at.resize(source.len(), false);
     let repeated = std::mem::replace(&mut pointed_at[flat(got)], true);
     let allowed = if positions.distinct { !repeated } else { got <= own_index };
-    allowed && source.values()[flat(got)].order(source.values()[flat(right)]).is_eq()
+    allowed
+        && right < length
+        && source.at(flat(got)).sort_key() == source.at(flat(right)).sort_key()
 }

@@ -4,7 +4,7 @@
 //! must still be close to its answer, or be what emulating a known fault gives.
 
 use super::accept::looks_overflowed;
-use super::scan::Miss;
+use super::scan::{Atypical, Miss};
 use super::size::FEW_PERCENT;
 use super::truncation::CONCLUSIVE_ELEMENTS;
 use super::values::Comparison;
@@ -17,13 +17,20 @@ const WIDE_LENIENCY: f64 = 16.0;
 
 impl Comparison<'_> {
     /// How the sample failed. `None` if no miss can be held against the kernel.
-    pub(super) fn failure(&self, mut misses: Vec<Miss>) -> Option<Failure> {
+    pub(super) fn failure(
+        &self,
+        mut misses: Vec<Miss>,
+        atypical: Option<Atypical>,
+    ) -> Option<Failure> {
         if self.judge.tolerance.is_none() {
             self.remove_unjudged(&mut misses);
         }
-        let size = (!misses.is_empty()).then(|| self.size(&misses))?;
+        let size = (!misses.is_empty()).then(|| self.size(&misses, atypical))?;
         let (status, symptom, shown) = self.grade(misses);
-        Some(Failure { size: Some(size), ..Failure::new(status, symptom, self.describe(shown)) })
+        Some(Failure {
+            size: Some(size),
+            ..Failure::new(status, symptom, self.describe(shown, atypical))
+        })
     }
 
     /// Takes out the misses that a careful kernel could have too.
@@ -31,14 +38,15 @@ impl Comparison<'_> {
         let combines = !self.judge.op.elementwise;
         // Overflowed values can add up to anything, in a gradient or in the unknown steps of a
         // user's op.
-        let leaves_any_value = combines && (self.call.upstream.is_some() || self.is_plain());
+        let leaves_any_value =
+            combines && (self.call.upstream.is_some() || self.judge.reference.is_plain());
         let overflows_f32 =
             |miss: &Miss| self.expected(*miss).marks().intersects(Marks::OVERFLOWED_WIDE);
         // A factor near zero may have either sign, which a plain reference cannot rule out.
         let may_flip_infinity = |miss: &Miss| {
             let both =
                 self.expected(*miss).value().is_infinite() && miss.got.to_f64().is_infinite();
-            both && self.is_plain() && combines
+            both && self.judge.reference.is_plain() && combines
         };
         let mut doubtful: Vec<Miss> =
             misses.extract_if(.., |miss| overflows_f32(miss) || may_flip_infinity(miss)).collect();
@@ -59,7 +67,7 @@ impl Comparison<'_> {
             return (Status::Imprecise, Symptom::Bias, first);
         }
         let is_truncated = self.is_truncated(&misses, 1);
-        let only_moves = !self.judge.computes() && self.call.upstream.is_none();
+        let only_moves = self.judge.op.moves_data && self.call.upstream.is_none();
         if self.judge.tolerance.is_some() || only_moves && !is_truncated {
             return wrong(first);
         }
@@ -104,7 +112,7 @@ impl Comparison<'_> {
     /// What the bounds of the lenient model are multiplied by.
     fn leniency(&self) -> f64 {
         let is_wide = self.model.steps.precision >= 24;
-        let is_estimated_gradient = self.is_plain() && self.call.upstream.is_some();
+        let is_estimated_gradient = self.judge.reference.is_plain() && self.call.upstream.is_some();
         if is_wide || is_estimated_gradient { WIDE_LENIENCY } else { 1.0 }
     }
 

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::scan::Miss;
+use super::scan::{Atypical, Miss};
 use super::values::Comparison;
-use crate::reference::{Answer, Num};
+use crate::reference::{Answer, Number};
 use crate::result::ErrorSize;
 use crate::tensor::Scalar;
 
@@ -32,7 +32,7 @@ impl Scales<'_> {
 
     /// The size of an answer. Where terms cancel, the reference's own rounding error counts as
     /// zero.
-    fn size_of(&self, answer: Num) -> f64 {
+    fn size_of(&self, answer: Number) -> f64 {
         let (size, noise) = (answer.value().abs(), self.noise * answer.real().error);
         if noise.is_finite() && size <= noise { 0.0 } else { size }
     }
@@ -40,7 +40,7 @@ impl Scales<'_> {
     /// The median size, which a few huge elements do not raise. An elementwise function such as
     /// `silu` has many tiny results, so its scale is at least its largest result, capped at 1.
     fn ordinary_size(&self, output: usize) -> f64 {
-        let sizes = self.answers[output].array.values().iter().map(|&value| self.size_of(value));
+        let sizes = self.answers[output].array.numbers().map(|value| self.size_of(value));
         let mut sizes: Vec<f64> = sizes.filter(|size| size.is_finite() && *size > 0.0).collect();
         let Some(last) = sizes.len().checked_sub(1) else { return 0.0 };
         let median = *sizes.select_nth_unstable_by(last / 2, f64::total_cmp).1;
@@ -71,14 +71,14 @@ impl Comparison<'_> {
     /// result and the answer are finite.
     pub(super) fn relative_error(&self, miss: Miss, scales: &Scales<'_>) -> f64 {
         let expected = self.expected(miss);
-        let distance = match (miss.got, expected.as_int()) {
+        let distance = match (miss.got, expected.as_integer()) {
             (Scalar::Int(got), Some(expected)) => got.abs_diff(expected) as f64,
             _ => (miss.got.to_f64() - expected.value()).abs(),
         };
         distance / Some(scales.at(miss)).filter(|scale| *scale > 0.0).unwrap_or(1.0)
     }
 
-    pub(super) fn size(&self, misses: &[Miss]) -> ErrorSize {
+    pub(super) fn size(&self, misses: &[Miss], atypical: Option<Atypical>) -> ErrorSize {
         let scales = self.scales(&self.answers);
         let over_bound = |&miss: &Miss| {
             let error = self.criterion_at(miss, 1.0).error(self.expected(miss), miss.got);
@@ -89,7 +89,10 @@ impl Comparison<'_> {
         ErrorSize::new(
             misses.iter().map(error).fold(0.0, f64::max),
             misses.len(),
-            misses.iter().map(over_bound).fold(0.0, f64::max),
+            atypical.map_or_else(
+                || misses.iter().map(over_bound).fold(0.0, f64::max),
+                |whole| whole.ratio / whole.limit,
+            ),
         )
     }
 }

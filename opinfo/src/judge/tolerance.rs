@@ -33,16 +33,16 @@ impl CellJudge<'_> {
             _ => return Ok(()),
         };
         let (Some(tolerance), None) = (self.tolerance, sample.breaks) else { return Ok(()) };
-        let dtype = self.computing_dtype(None);
+        let dtype = self.dtypes().computing(None);
         let Some(format) = dtype.format() else { return Ok(()) };
         let answers =
-            self.answers_for_outputs(Some(&[]), &self.call(sample), dtype, self.model(dtype));
+            self.reference.answers(&self.call(sample), dtype, Some(&[])).unwrap_or_default();
         let holds_floats = |(index, answer): &(usize, &Answer)| {
-            let dtype = answer.dtype.or(self.result_dtypes(*index).first().copied());
+            let dtype = answer.dtype.or(self.dtypes().of_output(*index).first().copied());
             dtype.map(DType::part).is_some_and(DType::is_float)
         };
-        for (_, answer) in answers.iter().flatten().enumerate().filter(holds_floats) {
-            let reals = answer.array.values().iter().map(|value| value.real());
+        for (_, answer) in answers.iter().enumerate().filter(holds_floats) {
+            let reals = answer.array.numbers().map(|value| value.real());
             let nonzero = reals.filter(|real| real.value.abs() > real.error.max(NOISE));
             let nonzero: Vec<f64> = nonzero.map(|real| real.value).collect();
             if nonzero.len() >= fewest && nonzero.iter().all(|&y| tolerance.accepts(0.0, y, format))

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::scan::Miss;
 use super::values::Comparison;
-use crate::reference::{Marks, Num};
-use crate::tensor::FloatFormat;
+use crate::reference::{Marks, Number};
+use crate::tensor::{Class, FloatFormat};
 
 /// Truncation shows as a mean error above this many ULPs. The mean must also exceed
 /// `BIAS_STANDARD_ERRORS` standard errors.
@@ -29,7 +29,7 @@ fn is_cut_off(shortfall: f64) -> bool {
 /// By how many ULPs a result is closer to zero than its answer. `None` unless the answer is a
 /// normal number without marks that needs rounding.
 #[inline(always)]
-fn shortfall(format: &FloatFormat, got: f64, expected: Num) -> Option<f64> {
+fn shortfall(format: &FloatFormat, got: f64, expected: Number) -> Option<f64> {
     let (real, magnitude) = (expected.real(), expected.value().abs());
     let ordinary =
         (format.min_normal..format.max).contains(&magnitude) && real.marks == Marks::NONE;
@@ -41,7 +41,9 @@ impl Comparison<'_> {
     /// The format of the first output, if truncation is looked for in it.
     fn narrow_format(&self) -> Option<&'static FloatFormat> {
         let dtype = self.outputs.first()?.as_ref()?.dtype();
-        dtype.format().filter(|_| dtype.size() == 2 && self.judge.tolerance.is_none())
+        let Class::HalfFloat(format) = dtype.class() else { return None };
+        (self.judge.tolerance.is_none() && !self.criterion(0, dtype, 1.0).allows_one_step)
+            .then_some(format)
     }
 
     /// The shortfalls of the first output, if there are at least `fewest` and nearly all are what
@@ -53,7 +55,8 @@ impl Comparison<'_> {
         }
         let (mut shortfalls, mut seen, mut others) = (Vec::new(), HashSet::new(), 0);
         let mut latest = None;
-        for (got, &answer) in tensor.floats().into_iter().zip(self.answers[0].array.values()) {
+        let results = tensor.float_pieces().flat_map(|(_, piece)| piece);
+        for (got, answer) in results.zip(self.answers[0].array.numbers()) {
             let Some(shortfall) = shortfall(format, got, answer) else { continue };
             let size = answer.value().abs().to_bits();
             if latest.replace(size) != Some(size) && seen.insert(size) {
@@ -96,7 +99,7 @@ impl Comparison<'_> {
     }
 
     fn spans_sizes(&self) -> bool {
-        let answers = self.answers[0].array.values().iter().map(|answer| answer.value().abs());
+        let answers = self.answers[0].array.numbers().map(|answer| answer.value().abs());
         let sizes = answers.filter(|size| size.is_normal());
         sizes.clone().fold(0.0, f64::max) >= BIAS_SPAN * sizes.fold(f64::INFINITY, f64::min)
     }

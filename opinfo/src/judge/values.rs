@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::accept::Criterion;
-use super::cell_judge::coarser;
-use super::scan::Miss;
+use super::dtypes::coarser;
+use super::scan::{Atypical, Miss, Scan};
 use super::{CellJudge, Failure, Symptom, Verdict};
 use crate::call::{Call, Input};
-use crate::op::{Reference, RoleKind};
-use crate::reference::{Answer, EvalError, Model, Num, NumKind, SharedAnswers};
+use crate::op::{Check, RoleKind};
+use crate::reference::{Answer, EvalError, Model, Number, SharedAnswers};
 use crate::result::Status;
 use crate::tensor::{DType, Scalar, Tensor, unravel};
 
@@ -24,6 +24,8 @@ pub(super) struct Comparison<'a> {
     /// do.
     pub outputs: Cow<'a, [Option<Tensor>]>,
     is_in_parts: bool,
+    /// Whether the operands were drawn at random, so that the typical error applies.
+    pub is_random: bool,
     /// The dtype that the op computed in.
     pub dtype: DType,
     pub model: Model,
@@ -35,11 +37,18 @@ impl<'a> Comparison<'a> {
         judge: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
+        is_random: bool,
     ) -> Result<Self, EvalError> {
         let first = outputs.first().and_then(Option::as_ref).map(Tensor::dtype);
         let allowed =
-            |dtype: &DType| call.upstream.is_none() && judge.result_dtypes(0).contains(dtype);
-        Self::computed_in(judge.computing_dtype(first.filter(allowed)), judge, call, outputs)
+            |dtype: &DType| call.upstream.is_none() && judge.dtypes().of_output(0).contains(dtype);
+        Self::computed_in(
+            judge.dtypes().computing(first.filter(allowed)),
+            judge,
+            call,
+            outputs,
+            is_random,
+        )
     }
 
     pub fn computed_in(
@@ -47,19 +56,17 @@ impl<'a> Comparison<'a> {
         judge: &'a CellJudge<'a>,
         call: &'a Call,
         outputs: &'a [Option<Tensor>],
+        is_random: bool,
     ) -> Result<Self, EvalError> {
-        let model = judge.model(dtype);
+        let model = judge.reference.model(dtype);
         let first = outputs.first().and_then(Option::as_ref);
         let is_in_parts = first.is_some_and(|first| first.dtype().is_complex());
         let outputs = match is_in_parts {
             true => outputs.iter().map(|output| output.as_ref().map(Tensor::in_parts)).collect(),
             false => Cow::Borrowed(outputs),
         };
-        let answers = match judge.recent.take(call, dtype) {
-            Some(answers) => answers,
-            None => judge.answers_for_outputs(Some(&outputs), call, dtype, model)?.into(),
-        };
-        Ok(Self { judge, call, outputs, is_in_parts, dtype, model, answers })
+        let answers = judge.reference.answers(call, dtype, Some(&outputs))?;
+        Ok(Self { judge, call, outputs, is_in_parts, is_random, dtype, model, answers })
     }
 
     /// The shape that output `index` must have.
@@ -86,28 +93,37 @@ impl<'a> Comparison<'a> {
             .differentiated(index)
             .map(|input| input.storage.dtype())
             .or(self.answers[index].dtype);
-        fixed.map_or_else(|| self.judge.result_dtypes(index).to_vec(), |dtype| vec![dtype])
+        fixed.map_or_else(|| self.judge.dtypes().of_output(index).to_vec(), |dtype| vec![dtype])
     }
 
     /// Gradients in f8 get no slack, since most of their bounds would then pass anything.
     fn has_gradient_slack(&self) -> bool {
-        self.call.upstream.is_some() && self.dtype.size() > 1
+        self.call.upstream.is_some() && !self.dtype.is_mini_float()
     }
 
-    pub fn criterion(&self, dtype: DType, slack: f64) -> Criterion {
+    /// What the elements of one output, which has this dtype, must meet.
+    pub fn criterion(&self, output: usize, dtype: DType, slack: f64) -> Criterion {
         // In f64 the reference is no more exact than the kernel, so its own error counts too.
         let own_error = if self.dtype == DType::F64 { 2.0 } else { 1.0 };
         let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
         // Each part of a complex product has two terms. A kernel may add them all up in one sum,
         // which is then twice as long.
         let complex = if self.is_in_parts { 2.0 } else { 1.0 };
-        let (tolerance, f8_saturates) = (self.judge.tolerance, self.judge.conventions.f8_saturates);
+        let (tolerance, f8_saturates) =
+            (self.judge.tolerance, self.judge.dtypes().conventions.f8_saturates);
         Criterion {
             dtype,
             slack: slack * own_error * gradient * complex,
             tolerance,
             f8_saturates,
-            flushes: self.judge.computes() && tolerance.is_none(),
+            flushes: !self.judge.op.moves_data && tolerance.is_none(),
+            allows_one_step: self.call.upstream.is_none()
+                && self
+                    .judge
+                    .dtypes()
+                    .outputs
+                    .get(output)
+                    .is_some_and(|output| output.check == Check::OneStep),
         }
     }
 
@@ -121,15 +137,30 @@ impl<'a> Comparison<'a> {
     /// The answers under another model.
     pub fn under(&self, model: Model) -> Vec<Answer> {
         let answers =
-            self.judge.answers_for_outputs(Some(&self.outputs), self.call, self.dtype, model);
+            self.judge.reference.answers_under(model, self.call, self.dtype, Some(&self.outputs));
         answers.unwrap_or_else(|_| self.answers.to_vec())
     }
 
-    pub fn verdict(&self) -> Verdict {
-        let scan = self.without_flushed(self.scan(&self.answers));
+    /// Compares every element with its answer. The full bounds of a plain reference take several
+    /// more runs of it, so they are found only for a result that misses the narrowest.
+    pub fn first_scan(&mut self) -> Scan {
+        let scan = self.scan(&self.answers);
+        let may_widen = self.judge.reference.is_plain()
+            && self.call.upstream.is_none()
+            && self.judge.tolerance.is_none();
+        if scan.misses.is_empty() || !may_widen {
+            return scan;
+        }
+        self.answers = self.under(self.model).into();
+        self.scan(&self.answers)
+    }
+
+    pub fn verdict(&mut self) -> Verdict {
+        let scan = self.first_scan();
+        let scan = self.without_flushed(scan);
         let (accuracy, is_conclusive) = (scan.accuracy, scan.is_conclusive());
         let failure = match scan.misses.is_empty() {
-            false => self.failure(scan.misses),
+            false => self.failure(scan.misses, scan.atypical),
             true => match self.bias() {
                 None if is_conclusive => return Verdict::Right(accuracy),
                 bias => bias.map(|bias| {
@@ -146,7 +177,11 @@ impl<'a> Comparison<'a> {
 
     /// The criterion of the output that a miss is in.
     pub fn criterion_at(&self, miss: Miss, slack: f64) -> Criterion {
-        self.criterion(self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype), slack)
+        self.criterion(
+            miss.output,
+            self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype),
+            slack,
+        )
     }
 
     /// Whether a miss is within the bound of other answers.
@@ -156,24 +191,20 @@ impl<'a> Comparison<'a> {
 
     /// The model of a kernel that adds in the dtype, and uses the less careful formulas.
     pub fn lenient_model(&self) -> Model {
-        let others = [RoleKind::Floats, RoleKind::Promoted].map(|kind| self.judge.role_dtype(kind));
+        let others =
+            [RoleKind::Floats, RoleKind::Promoted].map(|kind| self.judge.dtypes().role_dtype(kind));
         let mixed =
             others.into_iter().flatten().flat_map(|other| [other, self.judge.signature.dtype]);
-        let steps = self.judge.model(mixed.fold(self.dtype, coarser)).steps;
+        let steps = self.judge.reference.model(mixed.fold(self.dtype, coarser)).steps;
         Model { steps, sums: steps, naive: true, ..self.model }
     }
 
-    /// Whether the reference is a user's, over plain `f64`.
-    pub fn is_plain(&self) -> bool {
-        matches!(self.judge.op.reference, Some(Reference::Plain(_)))
-    }
-
-    pub fn expected(&self, miss: Miss) -> Num {
+    pub fn expected(&self, miss: Miss) -> Number {
         miss.among(&self.answers)
     }
 
     /// A miss in words: "got 3, expected 2 at [0, 1], off by 4.00 times the bound".
-    pub fn describe(&self, miss: Miss) -> String {
+    pub fn describe(&self, miss: Miss, atypical: Option<Atypical>) -> String {
         let (answer, label) = (&self.answers[miss.output], self.label(miss.output));
         let dtype = self.outputs[miss.output].as_ref().map_or(self.dtype, Tensor::dtype);
         let show = |value: Scalar| match value.rounded(dtype) {
@@ -189,13 +220,13 @@ impl<'a> Comparison<'a> {
         };
         let overflows_to_nan =
             |value: f64| !value.is_nan() && Scalar::Float(value).rounded(dtype).to_f64().is_nan();
-        let expected = match self.expected(miss).kind() {
-            NumKind::Real(real) if overflows_to_nan(real.value) => {
+        let expected = match self.expected(miss) {
+            Number::Real(real) if overflows_to_nan(real.value) => {
                 format!("an overflow ({})", Scalar::Float(real.value).display(DType::F32))
             }
-            NumKind::Int(value, _) => show(Scalar::Int(value)),
-            NumKind::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
-            NumKind::Real(real) => Scalar::Float(real.value).display(DType::F32),
+            Number::Integer(integer) => show(Scalar::Int(integer.value)),
+            Number::Real(real) if dtype.is_float() => show(Scalar::Float(real.value)),
+            Number::Real(real) => Scalar::Float(real.value).display(DType::F32),
         };
         let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
         let mut text = format!("{label}got {got}, expected {expected}");
@@ -206,7 +237,11 @@ impl<'a> Comparison<'a> {
         if self.shape(miss.output).iter().any(|&length| length > 1) {
             text += &format!(" at {index:?}");
         }
-        let criterion = self.criterion(dtype, 1.0);
+        if let Some(Atypical { ratio, .. }) = atypical {
+            return text
+                + &format!(", and the whole result is off by {ratio:.1} times its typical error");
+        }
+        let criterion = self.criterion_at(miss, 1.0);
         let has_bound =
             criterion.tolerance.is_some() || criterion.bounded(self.expected(miss)).error > 0.0;
         match criterion.error(self.expected(miss), miss.got).filter(|_| has_bound) {

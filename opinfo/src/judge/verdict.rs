@@ -4,7 +4,7 @@
 use super::values::Comparison;
 use super::{CellJudge, ErrorCurve};
 use crate::call::{Call, Family, Outcome, Stage};
-use crate::reference::{Answer, EvalError};
+use crate::reference::{Answer, EvalError, Number};
 use crate::result::{Accuracy, ErrorSize, Status, SymptomKind};
 use crate::samples::{CellReference, ReferenceBug, Sample};
 use crate::tensor::{DType, Tensor};
@@ -160,7 +160,7 @@ impl CellJudge<'_> {
             Outcome::NoSuchView => return Ok(Verdict::NotCovered),
             Outcome::Returned(_) if sample.has_no_answer => return Ok(Verdict::Unjudged),
             Outcome::Returned(_) if invalid => {
-                let reason = match self.forward_answers(sample) {
+                let reason = match self.reference.forward_answers(sample) {
                     Err(EvalError::Invalid(reason)) => format!(": {reason}"),
                     _ => String::new(),
                 };
@@ -168,7 +168,7 @@ impl CellJudge<'_> {
             }
             Outcome::Returned(outputs) => {
                 return self
-                    .compare(call, outputs, curve)
+                    .compare(call, outputs, sample.is_random, curve)
                     .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug));
             }
             Outcome::ChangedInput(name) => {
@@ -181,7 +181,7 @@ impl CellJudge<'_> {
                 Failure::stopped(Status::Crashed, how, format!("the worker died: {how}"))
             }
             Outcome::Panicked { stage, message, location }
-                if !self.conventions.refuses_by_panic =>
+                if !self.dtypes().conventions.refuses_by_panic =>
             {
                 Failure::stopped(
                     Status::Panicked,
@@ -196,7 +196,7 @@ impl CellJudge<'_> {
                 return Ok(Verdict::Right(None));
             }
             Outcome::Refused { stage, message } | Outcome::Panicked { stage, message, .. } => {
-                if sample.is_empty() && !self.conventions.takes_empty {
+                if sample.is_empty() && !self.dtypes().conventions.takes_empty {
                     return Ok(Verdict::NotCovered);
                 }
                 Failure::stopped(Status::Refused, message, format!("{}{message}", during(*stage)))
@@ -211,28 +211,29 @@ impl CellJudge<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, EvalError> {
-        self.compare(call, outputs, None)
+        self.compare(call, outputs, false, None)
     }
 
     fn compare(
         &self,
         call: &Call,
         outputs: &[Option<Tensor>],
+        is_random: bool,
         curve: Option<&mut ErrorCurve>,
     ) -> Result<Verdict, EvalError> {
         let failed = |symptom, message: String| {
             Ok(Verdict::Failed(Failure::new(Status::Wrong, symptom, message)))
         };
-        if self.result_dtypes(0).is_empty() {
+        if self.dtypes().of_output(0).is_empty() {
             return failed(
                 Symptom::Accepted,
                 "accepted two dtypes, though the backend declares no promotion".into(),
             );
         }
-        if self.lacks_complex_rule() {
+        if self.dtypes().lacks_complex_rule() {
             return Ok(Verdict::Unjudged);
         }
-        let comparison = match Comparison::new(self, call, outputs) {
+        let mut comparison = match Comparison::new(self, call, outputs, is_random) {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
             Ok(comparison) => comparison,
             Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
@@ -272,37 +273,34 @@ impl CellJudge<'_> {
             }
         }
         if let Some((dtype, message)) = wrong_dtype {
-            return Ok(Verdict::Failed(self.with_wrong_dtype(
-                &comparison,
-                outputs,
-                dtype,
-                message,
-            )));
+            return Ok(Verdict::Failed(self.with_wrong_dtype(comparison, outputs, dtype, message)));
         }
+        let verdict = comparison.verdict();
         if let Some(curve) = curve {
             comparison.plot(curve);
         }
-        Ok(comparison.verdict())
+        Ok(verdict)
     }
 
     /// The failure of a result that has the wrong dtype, and perhaps wrong values too. The values
     /// count as right if they are right for the expected dtype or for the returned one.
     fn with_wrong_dtype(
         &self,
-        as_due: &Comparison<'_>,
+        mut as_due: Comparison<'_>,
         outputs: &[Option<Tensor>],
         returned: DType,
         message: String,
     ) -> Failure {
         let dtype = Failure::new(Status::Wrong, Symptom::DType, message);
         let Verdict::Failed(mut values) = as_due.verdict() else { return dtype };
-        let computed = self.computing_dtype(Some(returned));
+        let computed = self.dtypes().computing(Some(returned));
         let has_same_shapes = |other: &Comparison<'_>| {
             other.answers.len() == as_due.answers.len()
                 && (0..other.answers.len()).all(|index| other.shape(index) == as_due.shape(index))
         };
-        let as_returned = Comparison::computed_in(computed, self, as_due.call, outputs);
-        match as_returned.ok().filter(has_same_shapes).map(|comparison| comparison.verdict()) {
+        let as_returned =
+            Comparison::computed_in(computed, self, as_due.call, outputs, as_due.is_random);
+        match as_returned.ok().filter(has_same_shapes).map(|mut comparison| comparison.verdict()) {
             Some(Verdict::Failed(other)) if other.status > values.status => values = other,
             Some(Verdict::Right(_) | Verdict::Unjudged) => return dtype,
             _ => {}
@@ -320,9 +318,8 @@ impl CellJudge<'_> {
 fn is_all_zero(answer: &Answer) -> bool {
     answer
         .array
-        .values()
-        .iter()
-        .map(|value| value.real())
+        .numbers()
+        .map(Number::real)
         .all(|real| real.is_unknown() || real.value.abs() <= real.error)
 }
 

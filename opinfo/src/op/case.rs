@@ -1,11 +1,15 @@
 //! Cases: the shapes and attributes from which samples are made.
 
+use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use super::Op;
+use super::lengths::Lengths;
 use super::operand::{Content, Operand};
+use super::{Interface, Op};
 use crate::call::{Attr, Attrs, Family, Misuse};
 use crate::names::UnknownName;
+use crate::reference::EvalError;
 
 /// Collects the cases of an op. opinfo fills each with values for every dtype.
 ///
@@ -19,7 +23,7 @@ use crate::names::UnknownName;
 /// });
 /// ```
 pub struct Samples<'a> {
-    op: &'a Op,
+    pub(super) op: &'a Op,
     pub(crate) cases: Vec<Case>,
     pub(crate) derived: Vec<Family>,
 }
@@ -36,16 +40,23 @@ impl<'a> Samples<'a> {
 
     /// Adds a case to any family. Its name is made of letters, digits and `-_.+`.
     pub fn add(&mut self, family: Family, name: &str) -> &mut Case {
-        let attrs = self.op.attrs.clone();
-        let (name, operands) = (name.to_owned(), Vec::new());
-        self.cases.push(Case { family, name, operands, attrs, is_from_user: false });
+        self.cases.push(Case {
+            family,
+            name: name.to_owned(),
+            operands: Vec::new(),
+            attrs: self.op.attrs.clone(),
+            lengths: Vec::new(),
+            interface: Arc::clone(&self.op.interface),
+            is_from_user: false,
+        });
         self.cases.last_mut().expect("a case was just added")
     }
 
     /// Derives these families from the `basic` cases too, as `layout` always is.
     ///
     /// `Exact`, `Range` and `Special` put other values in the operands that were not given any.
-    /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink.
+    /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink. An
+    /// op that [describes its operands](crate::OpInfo::operand) has all but `Exact` already.
     pub fn derive(&mut self, families: impl AsRef<[Family]>) {
         let must_be_listed = [Family::Long, Family::Exhaustive, Family::Invalid];
         if let Some(family) = families.as_ref().iter().find(|f| must_be_listed.contains(f)) {
@@ -59,11 +70,15 @@ impl<'a> Samples<'a> {
 
     /// Adds a case whose shapes are those of the op's first operands, in order.
     pub(crate) fn case(&mut self, family: Family, name: &str, shapes: &[&[usize]]) -> &mut Case {
-        let declared = &self.op.operands;
+        let declared = &self.op.interface.operands;
         assert!(shapes.len() <= declared.len(), "case {name} has too many shapes");
         let case = self.add(family, name);
         for (operand, shape) in declared.iter().zip(shapes) {
-            case.push(operand.clone(), shape, None);
+            case.operands.push(Slot {
+                operand: Arc::clone(operand),
+                shape: shape.to_vec(),
+                given: None,
+            });
         }
         case
     }
@@ -85,12 +100,15 @@ impl<'a> Samples<'a> {
 ///
 /// let lookup = opinfo::OpInfo::<opinfo::Host>::new("lookup").samples(cases);
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Case {
     pub(crate) family: Family,
     pub(crate) name: String,
     pub(crate) operands: Vec<Slot>,
     pub(crate) attrs: Attrs,
+    /// The dimensions that were given a length, until the operands are made from them.
+    pub(crate) lengths: Vec<(String, usize)>,
+    pub(crate) interface: Arc<Interface>,
     /// Whether a user listed the case. A user's case that cannot be judged is an error, while one
     /// of opinfo's own is just left out.
     pub(crate) is_from_user: bool,
@@ -99,7 +117,7 @@ pub struct Case {
 /// An operand with its shape in one case.
 #[derive(Debug, Clone)]
 pub(crate) struct Slot {
-    pub operand: Operand,
+    pub operand: Arc<Operand>,
     pub shape: Vec<usize>,
     /// The operand's values, if the case fixes them.
     pub given: Option<Vec<f64>>,
@@ -110,9 +128,32 @@ impl Case {
     /// shape is an error and does not exhaust memory.
     pub(crate) const MAX_ELEMENTS: usize = 1 << 24;
 
-    /// Adds an operand in the cell's dtype, with seeded values between -4 and 4.
+    /// Gives a [`Dimension`](crate::Dimension) its length. The case then has every operand that
+    /// the op describes, and the other dimensions get small lengths.
+    ///
+    /// ```
+    /// fn model_sized(samples: &mut opinfo::Samples<'_>) {
+    ///     samples.basic("llama").length("tokens", 512).length("hidden", 4096);
+    /// }
+    /// ```
+    pub fn length(&mut self, dimension: &str, length: usize) -> &mut Self {
+        let names = || self.interface.dimensions.iter().map(|dimension| &dimension.name);
+        if !names().any(|name| name == dimension) {
+            Misuse::raise(UnknownName::new("dimension", dimension, names()));
+        }
+        self.lengths.push((dimension.to_owned(), length));
+        self
+    }
+
+    /// Adds an operand in the cell's dtype, with seeded values between -4 and 4. If the op
+    /// describes an operand of this name, it has the values of that description.
     pub fn operand(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {
-        self.push(Operand::data(name), shape.as_ref(), None)
+        let described = self.interface.operand(name);
+        let operand = described.map_or_else(
+            || Operand::undescribed(name, Content::Data),
+            |operand| Operand::clone(operand),
+        );
+        self.push(operand, shape.as_ref(), None)
     }
 
     /// Adds an operand whose values stay within a range, in every family.
@@ -126,22 +167,27 @@ impl Case {
         if !(low <= high && (high - low).is_finite()) {
             Misuse::raise(format_args!("operand {name:?} has no values in {low}..={high}"));
         }
-        self.push(Operand::data(name).within(low, high).in_domain(), shape.as_ref(), None)
+        self.push(
+            Operand::undescribed(name, Content::Data).within(low..=high),
+            shape.as_ref(),
+            None,
+        )
     }
 
     /// Adds an operand with these row-major values, rounded to the cell's dtype.
     pub fn values(&mut self, name: &str, shape: impl AsRef<[usize]>, values: &[f64]) -> &mut Self {
-        self.push(Operand::data(name).in_domain(), shape.as_ref(), None).given(name, values)
+        self.push(Operand::undescribed(name, Content::Data).in_domain(), shape.as_ref(), None)
+            .given(name, values)
     }
 
     /// Adds an operand in the backend's index dtype, with seeded values below `bound`.
     pub fn indices(&mut self, name: &str, shape: impl AsRef<[usize]>, bound: usize) -> &mut Self {
-        self.push(Operand::discrete(name, Content::IndicesBelow(bound)), shape.as_ref(), None)
+        self.push(Operand::undescribed(name, Content::IndicesBelow(bound)), shape.as_ref(), None)
     }
 
     /// Adds an operand in the backend's mask dtype, with seeded zeros and ones.
     pub fn mask(&mut self, name: &str, shape: impl AsRef<[usize]>) -> &mut Self {
-        self.push(Operand::mask(name), shape.as_ref(), None)
+        self.push(Operand::undescribed(name, Content::Mask), shape.as_ref(), None)
     }
 
     /// Sets an attribute. A float is rounded to the cell's dtype.
@@ -172,8 +218,34 @@ impl Case {
         &self.operands[self.index_of(name)].shape
     }
 
+    /// The name and the shape of each operand.
+    pub(crate) fn shapes(&self) -> Vec<(&str, &[usize])> {
+        self.operands.iter().map(|slot| (&*slot.operand.name, &*slot.shape)).collect()
+    }
+
+    /// The shapes of the outputs, where the op describes them, or why the case is no valid call.
+    pub(crate) fn output_shapes(&self) -> Result<Vec<Option<Vec<usize>>>, EvalError> {
+        self.interface.output_shapes(&self.shapes(), &self.attrs)
+    }
+
+    /// The length of a dimension. `None` if the case is no valid call.
+    pub(crate) fn length_of(&self, dimension: &str) -> Option<usize> {
+        Lengths::bind(&self.interface, &self.shapes(), &self.attrs)
+            .ok()
+            .map(|lengths| lengths.of(dimension))
+    }
+
     pub(crate) fn slot(&self, name: &str) -> Option<&Slot> {
         self.operands.iter().find(|slot| slot.operand.name == name)
+    }
+
+    /// Whether the case fixes values, or the range of some indices. Whether it is valid then depends
+    /// on more than its shapes and attributes.
+    pub(crate) fn has_fixed_values(&self) -> bool {
+        let is_fixed = |slot: &Slot| {
+            slot.given.is_some() || matches!(slot.operand.content, Content::IndicesBelow(_))
+        };
+        self.operands.iter().any(is_fixed)
     }
 
     /// Whether making and judging a sample of the case takes far longer than a call does.
@@ -181,11 +253,20 @@ impl Case {
         self.elements() > 1 << 11
     }
 
+    /// Whether a sample of the case takes longer than all small samples of a cell together.
+    pub(crate) fn is_model_sized(&self) -> bool {
+        self.elements() > 1 << 18
+    }
+
+    /// How many elements the operands hold together.
     pub(crate) fn elements(&self) -> usize {
-        let count = |slot: &Slot| {
-            slot.shape.iter().fold(1, |count: usize, &axis| count.saturating_mul(axis))
-        };
-        self.operands.iter().map(count).fold(0, usize::saturating_add)
+        elements_of(self.operands.iter().map(|slot| &slot.shape))
+    }
+
+    /// How many elements the operands hold together, or the outputs if they hold more.
+    pub(crate) fn size(&self) -> usize {
+        let outputs = self.output_shapes().unwrap_or_default();
+        self.elements().max(elements_of(outputs.iter().flatten()))
     }
 
     /// Whether both have the same operands, shapes and attributes.
@@ -205,14 +286,34 @@ impl Case {
         index.unwrap_or_else(|| Misuse::raise(UnknownName::new("operand", name, names())))
     }
 
-    fn push(&mut self, operand: Operand, shape: &[usize], given: Option<Vec<f64>>) -> &mut Self {
+    pub(super) fn push(
+        &mut self,
+        mut operand: Operand,
+        shape: &[usize],
+        given: Option<Vec<f64>>,
+    ) -> &mut Self {
         if self.slot(&operand.name).is_some() {
             Misuse::raise(format_args!(
                 "case {:?} has operand {:?} twice",
                 self.name, operand.name
             ));
         }
-        self.operands.push(Slot { operand, shape: shape.to_vec(), given });
+        // A case can give an operand other values, but it is still the operand that the op describes.
+        if let Some(described) = self.interface.operand(&operand.name) {
+            (operand.dtype, operand.access) = (described.dtype, described.access);
+        }
+        self.operands.push(Slot { operand: Arc::new(operand), shape: shape.to_vec(), given });
         self
     }
+}
+
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{} {:?} {:?}", self.family, self.name, self.shapes(), self.attrs)
+    }
+}
+
+fn elements_of<'a>(shapes: impl Iterator<Item = &'a Vec<usize>>) -> usize {
+    let count = |shape: &Vec<usize>| shape.iter().copied().fold(1, usize::saturating_mul);
+    shapes.map(count).fold(0, usize::saturating_add)
 }

@@ -1,94 +1,122 @@
-//! An op apart from any library: its operands, cases and reference.
+//! An op apart from any library: what it takes and gives, its traits, its cases and its reference.
 
 use std::sync::Arc;
 
 use super::roles::{self, Role, RoleKind};
-use super::{ComplexRule, Operand, Samples};
-use crate::call::{Attr, Attrs, Family, Operands, Pass, Signature};
-use crate::reference::{Answer, Answers, Inputs};
+use super::{ComplexRule, Dimension, Interface, Lengths, Operand, Output, Samples, Yields};
+use crate::call::{Attr, Attrs, Family, Operands, Outputs, Pass, Signature};
+use crate::reference::{Array, Inputs};
 use crate::tensor::{DType, Tensor};
 
 type Cases = Arc<dyn Fn(&mut Samples<'_>) + Send + Sync>;
 type Function<In, Out> = Arc<dyn Fn(&In) -> Vec<Out> + Send + Sync>;
 
-/// The definition of an op.
+/// The definition of an op. A standard op and a user's own are the same data.
 #[derive(Clone)]
 pub struct Op {
     /// Its name, without a variant.
     pub name: String,
     /// The heading that reports list it under: `unary`, `reduction`, or `own` for a user's op.
     pub group: &'static str,
-    /// The operands, in the order in which a standard op's cases give their shapes.
-    pub(crate) operands: Vec<Operand>,
+    pub(crate) interface: Arc<Interface>,
     /// The attributes of a case that sets none.
     pub(crate) attrs: Attrs,
     pub(crate) roles: Vec<Role>,
-    /// The dtype of each output.
-    pub(crate) results: Vec<Yields>,
     /// Whether each result depends only on the operands' elements at its own index.
     pub(crate) elementwise: bool,
+    /// Whether the op only moves values. If not, hardware may flush subnormal values, and libraries
+    /// differ on complex values that are not finite.
+    pub(crate) moves_data: bool,
+    /// How complex answers are computed. With `None`, complex results are not judged.
+    pub(crate) complex: Option<ComplexRule>,
+    /// Whether the description and the reference together reject every invalid call, as those of a
+    /// standard op do. A user's op may be invalid for reasons that only its user knows.
+    pub(crate) rejects_invalid_calls: bool,
     /// The sample generator, which lists the cases.
     pub(crate) cases: Cases,
     /// The families that are derived from the `basic` cases.
     pub(crate) derived: Vec<Family>,
     pub(crate) reference: Option<Reference>,
-    /// How complex answers are computed. With `None`, complex results are not judged.
-    pub(crate) complex: Option<ComplexRule>,
 }
 
 /// The code that computes an op's right answers.
 #[derive(Clone)]
 pub(crate) enum Reference {
-    /// A standard op's reference, over numbers that carry their own error bounds.
-    Tracked(Function<Inputs, Answer>),
-    /// A user's reference, over `f64`. Its results get an estimated bound or a stated tolerance.
+    /// A reference over arrays, which derives its own bounds and gradients.
+    Formula(Function<Inputs, Array>),
+    /// A reference over `f64`. Its results get an estimated bound or a stated tolerance.
     Plain(Function<Operands<Tensor>, Tensor>),
 }
 
-/// How the dtype of a result follows from that of the data.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Yields {
-    /// The dtype of the data.
-    Same,
-    /// The same for floats. For integers, by the convention for float functions.
-    Float,
-    /// As `Float`. But a distance between integers is whole unless it is averaged, so the result
-    /// may stay an integer.
-    Distance,
-    /// The same for floats. For integers, by the convention for sums.
-    Sum,
-    /// The same for floats. For integers, by the convention for division.
-    Quotient,
-    /// The backend's dtype for comparisons.
-    Bool,
-    /// The backend's dtype for indices.
-    Index,
-    /// The dtype in the role `to`.
-    Target,
-}
-
 impl Op {
-    /// An op with no cases yet. Only the `layout` family is derived from the cases that it gets.
-    pub(crate) fn bare(name: &str, group: &'static str) -> Self {
+    /// The heading of users' ops.
+    pub(crate) const OWN: &'static str = "own";
+
+    /// An op without a description, cases or a reference.
+    pub(crate) fn new(name: &str, group: &'static str) -> Self {
         Self {
             name: name.to_owned(),
             group,
-            operands: Vec::new(),
+            interface: Arc::default(),
             attrs: Attrs::default(),
             roles: Vec::new(),
-            results: vec![Yields::Same],
             elementwise: false,
+            moves_data: false,
+            complex: None,
+            rejects_invalid_calls: false,
             cases: Arc::new(|_| {}),
             derived: Vec::new(),
             reference: None,
-            complex: None,
         }
     }
 
-    /// An op whose reference rejects what is invalid, so that its shapes and values can be varied.
-    pub(crate) fn new(name: &str, group: &'static str, operands: impl Into<Vec<Operand>>) -> Self {
-        let derived = vec![Family::Shape, Family::Range, Family::Special];
-        Self { operands: operands.into(), derived, ..Self::bare(name, group) }
+    pub(crate) fn dimensions(self, dimensions: impl IntoIterator<Item = Dimension>) -> Self {
+        self.describe(|interface| interface.dimensions.extend(dimensions))
+    }
+
+    /// Adds an operand. Once an op says what its operands are, their shapes and values can be varied.
+    pub(crate) fn operand(mut self, operand: Operand) -> Self {
+        if self.interface.operands.is_empty() {
+            self.derived.extend([Family::Shape, Family::Range, Family::Special]);
+        }
+        self.describe(|interface| interface.operands.push(Arc::new(operand)))
+    }
+
+    pub(crate) fn output(self, output: Output) -> Self {
+        self.describe(|interface| interface.outputs.push(output))
+    }
+
+    /// Says that a call is invalid, for this reason, unless its lengths meet a condition.
+    pub(crate) fn requires(
+        self,
+        holds: impl Fn(&Lengths<'_>) -> bool + Send + Sync + 'static,
+        otherwise: &'static str,
+    ) -> Self {
+        self.describe(|interface| interface.conditions.push((Arc::new(holds), otherwise)))
+    }
+
+    /// Changes an operand that the op has.
+    pub(crate) fn changing(self, name: &str, change: impl FnOnce(Operand) -> Operand) -> Self {
+        self.describe(|interface| {
+            let operand = interface.operands.iter_mut().find(|operand| operand.name == name);
+            let operand = operand.expect("the op has the operand");
+            *operand = Arc::new(change(Operand::clone(operand)));
+        })
+    }
+
+    /// Changes the op's first output.
+    pub(crate) fn changing_output(self, change: impl FnOnce(Output) -> Output) -> Self {
+        self.describe(|interface| interface.outputs[0] = change(interface.outputs[0].clone()))
+    }
+
+    /// Sets how the dtype of the op's first output follows from that of the data.
+    pub(crate) fn yields(self, yields: Yields) -> Self {
+        self.changing_output(|output| output.yields(yields))
+    }
+
+    fn describe(mut self, change: impl FnOnce(&mut Interface)) -> Self {
+        change(Arc::make_mut(&mut self.interface));
+        self
     }
 
     pub(crate) fn attr(mut self, name: &str, default: impl Into<Attr>) -> Self {
@@ -102,23 +130,19 @@ impl Op {
         self
     }
 
-    pub(crate) fn yields(mut self, results: impl Into<Vec<Yields>>) -> Self {
-        self.results = results.into();
-        self
-    }
-
     /// Declares that small integers give an exact answer, which adds the `exact` family.
     pub(crate) fn exact(mut self) -> Self {
         self.derived.push(Family::Exact);
         self
     }
 
-    /// Changes a declared operand.
-    pub(crate) fn operand(mut self, name: &str, change: impl FnOnce(Operand) -> Operand) -> Self {
-        let operand = self.operands.iter_mut().find(|operand| operand.name == name);
-        let operand = operand.expect("the op declares the operand");
-        *operand = change(operand.clone());
-        self
+    /// Declares that the op only moves values. So it is exact, and takes complex dtypes.
+    pub(crate) fn moves_data(self) -> Self {
+        Self { moves_data: true, ..self.exact().complex(ComplexRule::ByParts) }
+    }
+
+    pub(crate) fn complex(self, rule: ComplexRule) -> Self {
+        Self { complex: Some(rule), ..self }
     }
 
     /// Adds cases after those that the op has.
@@ -134,17 +158,20 @@ impl Op {
         self
     }
 
-    pub(crate) fn reference<A: Answers>(
+    pub(crate) fn reference<R: Outputs<Array>>(
         mut self,
-        reference: impl Fn(&Inputs) -> A + Send + Sync + 'static,
+        reference: impl Fn(&Inputs) -> R + Send + Sync + 'static,
     ) -> Self {
-        self.reference = Some(Reference::Tracked(Arc::new(move |args| reference(args).into_vec())));
+        self.reference = Some(Reference::Formula(Arc::new(move |args| reference(args).into_vec())));
         self
     }
 
-    /// Whether the reference can tell an invalid sample from a valid one. A user's own cannot.
-    pub(crate) fn rejects_invalid_samples(&self) -> bool {
-        matches!(self.reference, Some(Reference::Tracked(_)))
+    /// How the dtype of the first output follows from that of the data.
+    pub(crate) fn first_yields(&self) -> Yields {
+        let Interface { outputs, .. } = &*self.interface;
+        outputs
+            .first()
+            .map_or_else(|| self.interface.all_outputs()[0].yields, |output| output.yields)
     }
 
     /// The dtype that a signature gives the role of this kind, if it gives it one of its own.
@@ -157,10 +184,8 @@ impl Op {
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
         let mut signatures = roles::signatures(&self.roles);
         if pass == Pass::Backward {
-            let casts = self.results[0] == Yields::Target;
-            let has_gradient = !matches!(self.results[0], Yields::Bool | Yields::Index)
-                && (self.group == "own"
-                    || self.operands.iter().any(|operand| operand.differentiable));
+            let (casts, has_gradient) =
+                (self.first_yields() == Yields::Target, self.has_gradient());
             signatures.retain(|signature| {
                 let floats =
                     signature.dtype.is_float() && signature.with.values().all(|d| d.is_float());
@@ -168,5 +193,18 @@ impl Op {
             });
         }
         signatures
+    }
+
+    fn has_gradient(&self) -> bool {
+        let operands = &self.interface.operands;
+        let gives_floats = match self.first_yields() {
+            Yields::Bool | Yields::Index => false,
+            Yields::Fixed(dtype) => dtype.is_float(),
+            _ => true,
+        };
+        gives_floats
+            && !operands.iter().any(|operand| operand.is_written())
+            && (!self.rejects_invalid_calls && operands.is_empty()
+                || operands.iter().any(|operand| operand.differentiable))
     }
 }

@@ -1,42 +1,100 @@
-//! Axes that must change length together.
+//! The named dimensions of an op.
 
-use super::Case;
+/// A length that the axes of an op's operands and outputs share by name.
+///
+/// opinfo varies each dimension by itself, and changes together all axes that name it.
+///
+/// ```
+/// use opinfo::{Dimension, Host, OpInfo, Operand, Output};
+///
+/// let scores = OpInfo::<Host>::new("scores")
+///     .dimensions([
+///         Dimension::batch("queries").at_most("keys"),
+///         Dimension::batch("keys"),
+///         Dimension::reduced("features").at_least(1),
+///     ])
+///     .operand(Operand::new("query", "queries, features"))
+///     .operand(Operand::new("key", "keys, features"))
+///     .output(Output::new("queries, keys"));
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Dimension {
+    pub(crate) name: String,
+    pub(crate) role: DimensionRole,
+    pub(crate) at_least: usize,
+    /// The dimension that this one does not exceed.
+    pub(crate) at_most: Option<String>,
+    /// The dimension that this one usually equals. Where it does, the two change together.
+    pub(crate) follows: Option<String>,
+    /// For a dimension that stands for several axes, the attribute that says how many.
+    pub(crate) counted_by: Option<String>,
+    /// For a dimension that stands for several axes, the attribute that lists the reduced ones.
+    pub(crate) reduced_by: Option<String>,
+}
 
-/// The axes of a case that have one length. Cases give unrelated axes different lengths, so these
-/// are the ones that the op ties together.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Dimension {
-    /// Each axis, as the index of its operand and its index in that operand.
-    pub axes: Vec<(usize, usize)>,
-    pub length: usize,
+/// What an op does along a dimension.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum DimensionRole {
+    Batch,
+    Channel,
+    Reduced,
+    Spatial,
 }
 
 impl Dimension {
-    /// The dimensions of a case that are longer than 1, in order of first use.
-    pub fn all(case: &Case) -> Vec<Self> {
-        let mut dimensions: Vec<Self> = Vec::new();
-        for (index, slot) in case.operands.iter().enumerate() {
-            for (axis, &length) in slot.shape.iter().enumerate().filter(|axis| *axis.1 > 1) {
-                match dimensions.iter_mut().find(|dimension| dimension.length == length) {
-                    Some(dimension) => dimension.axes.push((index, axis)),
-                    None => dimensions.push(Self { axes: vec![(index, axis)], length }),
-                }
-            }
+    /// The op does the same to every index of this dimension, and mixes none of them.
+    pub fn batch(name: &str) -> Self {
+        Self::new(name, DimensionRole::Batch)
+    }
+
+    /// Each index of this dimension has parameters of its own, as the features of a layer do.
+    pub fn channel(name: &str) -> Self {
+        Self::new(name, DimensionRole::Channel)
+    }
+
+    /// The op adds or compares along this dimension. It gets the `long` family.
+    pub fn reduced(name: &str) -> Self {
+        Self::new(name, DimensionRole::Reduced)
+    }
+
+    /// The op mixes neighbours along this dimension, as a convolution does.
+    pub fn spatial(name: &str) -> Self {
+        Self::new(name, DimensionRole::Spatial)
+    }
+
+    /// The op is not defined for a shorter length. With 1, the dimension is never empty.
+    pub fn at_least(self, length: usize) -> Self {
+        Self { at_least: length, ..self }
+    }
+
+    /// The dimension is never longer than another.
+    pub fn at_most(self, other: &str) -> Self {
+        Self { at_most: Some(other.to_owned()), ..self }
+    }
+
+    pub(crate) fn follows(self, other: &str) -> Self {
+        Self { follows: Some(other.to_owned()), ..self }
+    }
+
+    pub(crate) fn counted_by(self, attr: &str) -> Self {
+        Self { counted_by: Some(attr.to_owned()), ..self }
+    }
+
+    pub(crate) fn reduced_by(self, attr: &str) -> Self {
+        Self { reduced_by: Some(attr.to_owned()), ..self }
+    }
+
+    fn new(name: &str, role: DimensionRole) -> Self {
+        let name = name.to_owned();
+        Self {
+            name,
+            role,
+            at_least: 0,
+            at_most: None,
+            follows: None,
+            counted_by: None,
+            reduced_by: None,
         }
-        dimensions
-    }
-
-    /// The dimensions whose length can change, which are those of no operand with fixed values.
-    pub fn free(case: &Case) -> Vec<Self> {
-        let mut dimensions = Self::all(case);
-        dimensions
-            .retain(|d| d.axes.iter().all(|&(index, _)| case.operands[index].given.is_none()));
-        dimensions
-    }
-
-    pub fn resized(&self, case: &Case, length: usize) -> Case {
-        let mut case = case.clone();
-        self.axes.iter().for_each(|&(index, axis)| case.operands[index].shape[axis] = length);
-        case
     }
 }

@@ -1,18 +1,33 @@
-//! The definition of an op, apart from any library: its operands, cases and reference.
+//! The description of an op, apart from any library: its dimensions, operands, outputs, cases and
+//! reference.
 
+mod axes;
 mod case;
+mod completion;
 mod complex;
 mod definition;
 mod dimension;
+mod interface;
+mod lengths;
 mod operand;
+mod output;
 mod rng;
 mod roles;
+mod tied_axes;
 
 pub use case::{Case, Samples};
 pub(crate) use complex::{Complex, ComplexRule};
 pub use definition::Op;
-pub(crate) use definition::{Reference, Yields};
-pub(crate) use dimension::Dimension;
-pub(crate) use operand::{Content, Domain, Operand};
+pub(crate) use definition::Reference;
+pub use dimension::Dimension;
+pub(crate) use dimension::DimensionRole;
+pub use interface::InterfaceError;
+pub(crate) use interface::{Interface, Shapes};
+pub use lengths::Lengths;
+pub use operand::{Access, Operand};
+pub(crate) use operand::{Content, Domain};
+pub use output::Output;
+pub(crate) use output::{Check, Yields};
 pub use rng::Rng;
 pub(crate) use roles::{Role, RoleKind, holds_all_of, promote};
+pub(crate) use tied_axes::TiedAxes;

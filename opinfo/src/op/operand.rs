@@ -1,29 +1,73 @@
-//! What an operand is for, and which values it ordinarily holds.
+//! An operand of an op: its axes, its dtype, its access, and the values that it ordinarily holds.
 
+use std::ops::RangeInclusive;
+
+use super::axes::Axes;
 use super::{Case, Rng};
+use crate::tensor::DType;
 
 /// Draws the values of an index operand, given the case and how many are needed.
 pub(crate) type DrawIndices = fn(&Case, usize, &mut Rng) -> Vec<usize>;
 
-/// An operand of an op.
+/// One operand in the description of an op.
+///
+/// Its axes are a list such as `"tokens, 2 * hidden"`, in which each entry is one of these:
+///
+/// | entry | means |
+/// |---|---|
+/// | `hidden` | the length of that [`Dimension`](crate::Dimension), or of that integer attribute |
+/// | `3`, `2 * hidden`, `groups * width`, `depth / 32`, `rows + 1` | a product, which may then be divided by a number and have a number added |
+/// | `batch..` | any number of axes. An operand has at most one such entry |
+/// | `rows?`, `batch?..` | the same, but the operand may be broadcast there |
+///
+/// ```
+/// use opinfo::{DType, Operand};
+///
+/// let table = Operand::new("table", "rows, width");
+/// let scales = Operand::new("scales", "rows, width / 32").dtype(DType::F32).within(0.5..=2.0);
+/// let picks = Operand::indices("picks", "tokens", "rows");
+/// ```
 #[derive(Debug, Clone)]
-pub(crate) struct Operand {
+#[must_use]
+pub struct Operand {
     /// The name that kernels ask for.
-    pub name: String,
+    pub(crate) name: String,
+    /// The forms that its shape can have. The first that has its rank applies.
+    pub(crate) axes: Vec<Axes>,
     pub(crate) content: Content,
+    /// Its dtype, if that is the same in every cell.
+    pub(crate) dtype: Option<DType>,
+    pub(crate) access: Access,
+    pub(crate) is_optional: bool,
     pub(crate) domain: Domain,
     /// Whether the `range` and `special` families put their extreme values in this operand.
     pub(crate) stressed: bool,
     pub(crate) differentiable: bool,
 }
 
+/// What a kernel does with an operand.
+///
+/// An operand that is written is read back after the call, and judged as one more output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access {
+    /// The kernel only reads it. Changing it is wrong.
+    Read,
+    /// The kernel fills it, and does not read what it held.
+    Write,
+    /// The kernel updates it in place.
+    ReadWrite,
+}
+
 /// What an operand's elements stand for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) enum Content {
     Data,
     Mask,
-    Indices(DrawIndices),
+    /// Indices into the dimension of this name.
+    IndicesInto(String),
     IndicesBelow(usize),
+    Indices(DrawIndices),
 }
 
 /// The range in which the values of `basic` samples lie. Integer dtypes take the whole numbers in
@@ -37,39 +81,87 @@ pub(crate) struct Domain {
 
 impl Domain {
     pub const DEFAULT: Self = Self { low: -4.0, high: 4.0, excludes_zero: false };
+
+    pub fn has_values(&self) -> bool {
+        self.low <= self.high && (self.high - self.low).is_finite()
+    }
 }
 
 impl Operand {
-    /// An operand in the cell's dtype, with values between -4 and 4.
-    pub(crate) fn data(name: &str) -> Self {
-        Self {
+    /// An operand in the cell's dtype, whose ordinary values lie between -4 and 4.
+    pub fn new(name: &str, axes: &str) -> Self {
+        Self { axes: vec![Axes::new(axes)], ..Self::undescribed(name, Content::Data) }
+    }
+
+    /// An operand in the backend's index dtype, which holds indices into the dimension `into`.
+    pub fn indices(name: &str, axes: &str, into: &str) -> Self {
+        Self::new(name, axes).holding(Content::IndicesInto(into.to_owned()))
+    }
+
+    /// An operand in the backend's mask dtype, which holds zeros and ones.
+    pub fn mask(name: &str, axes: &str) -> Self {
+        Self::new(name, axes).holding(Content::Mask)
+    }
+
+    /// The operand has this dtype in every cell, as the f32 scales of f8 data do.
+    pub fn dtype(self, dtype: DType) -> Self {
+        Self { dtype: Some(dtype), ..self }
+    }
+
+    /// Says whether the kernel writes the operand. By default it only reads it.
+    pub fn access(self, access: Access) -> Self {
+        Self { access, stressed: self.stressed && access != Access::Write, ..self }
+    }
+
+    /// A case may leave the operand out.
+    pub fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    /// The operand's values stay within a range, in every family.
+    pub fn within(self, range: RangeInclusive<f64>) -> Self {
+        self.ordinarily(*range.start(), *range.end()).in_domain()
+    }
+
+    /// The operand has no gradient.
+    pub fn constant(self) -> Self {
+        Self { differentiable: false, ..self }
+    }
+
+    /// An operand that only a case names.
+    pub(super) fn undescribed(name: &str, content: Content) -> Self {
+        let data = Self {
             name: name.to_owned(),
+            axes: Vec::new(),
             content: Content::Data,
+            dtype: None,
+            access: Access::Read,
+            is_optional: false,
             domain: Domain::DEFAULT,
             stressed: true,
             differentiable: true,
-        }
+        };
+        if matches!(content, Content::Data) { data } else { data.holding(content) }
     }
 
-    pub(crate) fn mask(name: &str) -> Self {
-        Self::discrete(name, Content::Mask)
+    /// Makes it an operand of indices or a mask.
+    pub(crate) fn holding(self, content: Content) -> Self {
+        Self { content, ..self.in_domain().constant() }
     }
 
-    pub(crate) fn indices(name: &str, draw: DrawIndices) -> Self {
-        Self::discrete(name, Content::Indices(draw))
-    }
-
-    pub(super) fn discrete(name: &str, content: Content) -> Self {
-        Self { content, ..Self::data(name).in_domain().constant() }
-    }
-
-    pub(crate) fn within(mut self, low: f64, high: f64) -> Self {
-        self.domain = Domain { low, high, ..self.domain };
+    /// Adds another form that its shape can have.
+    pub(crate) fn or_axes(mut self, axes: &str) -> Self {
+        self.axes.push(Axes::new(axes));
         self
     }
 
+    /// Sets the range of its ordinary values. Other families go outside it.
+    pub(crate) fn ordinarily(self, low: f64, high: f64) -> Self {
+        Self { domain: Domain { low, high, ..self.domain }, ..self }
+    }
+
     pub(crate) fn positive(self) -> Self {
-        self.within(0.25, 8.0)
+        self.ordinarily(0.25, 8.0)
     }
 
     /// Keeps ordinary values away from zero, as a divisor needs.
@@ -80,18 +172,15 @@ impl Operand {
 
     /// Keeps the operand's values in its domain in every family, since the op is not defined for
     /// others.
-    pub(crate) fn in_domain(mut self) -> Self {
-        self.stressed = false;
-        self
-    }
-
-    /// Declares that the operand has no gradient.
-    pub(crate) fn constant(mut self) -> Self {
-        self.differentiable = false;
-        self
+    pub(crate) fn in_domain(self) -> Self {
+        Self { stressed: false, ..self }
     }
 
     pub(crate) fn is_data(&self) -> bool {
         matches!(self.content, Content::Data)
+    }
+
+    pub(crate) fn is_written(&self) -> bool {
+        self.access != Access::Read
     }
 }

@@ -3,46 +3,46 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::StandardOp;
-use super::kinds::{data, map, map_with};
+use super::kinds::{around_axis, map, map_with};
 use crate::call::Family::{Basic, Invalid, Long, Shape};
 use crate::op::Yields::{Float, Same};
-use crate::op::{Op, RoleKind};
-use crate::reference::{Num, require};
+use crate::op::{Dimension, Op, Operand, Output, RoleKind};
+use crate::reference::Array;
 
 const GROUP: &str = "activation";
 
 /// `product`, which is `x` times a gate that closes far below zero. At negative infinity the limit
 /// is 0, but kernels may give NaN.
-fn gated(x: Num, product: Num) -> Num {
-    if x.value() == f64::NEG_INFINITY { Num::ZERO.or_nan() } else { product }
+fn gated(x: &Array, product: Array) -> Array {
+    let is_closed = x.test(|x| x == f64::NEG_INFINITY);
+    product.replaced_where(&is_closed, || 0.0.into()).or_nan_where(&is_closed)
 }
 
 /// log(1 + exp(x)), without overflow.
-pub(super) fn softplus(x: Num) -> Num {
-    let careful = if x.value() > 0.0 { x + (-x).exp().log1p() } else { x.exp().log1p() };
-    careful.or_naive(|| (x.exp() + 1.0).ln())
+pub(super) fn softplus(x: &Array) -> Array {
+    let (x, is_positive) = (&x.to_real(), x.test(|x| x > 0.0));
+    let tail = Array::select(&is_positive, -x, x).exp().log1p();
+    Array::select(&is_positive, x + &tail, &tail).or_naive(|| (x.exp() + 1.0).ln())
 }
 
-fn elu(x: Num, alpha: Num) -> Num {
+fn elu(x: &Array, alpha: Array) -> Array {
     x.piecewise(0.0, alpha * x.expm1().or_naive(|| x.exp() - 1.0), x)
 }
 
-fn hardsigmoid(x: Num) -> Num {
-    if x.value().is_nan() {
-        x
-    } else {
-        // The clamp comes last, so that both slopes pass wherever either form may round to a kink.
-        let ramp = ((x + 3.0) / 6.0).or(x / 6.0 + 0.5);
-        ramp.clamp(0.0, 1.0).or((x + 3.0).clamp(0.0, 6.0) / 6.0)
-    }
+fn hardsigmoid(x: &Array) -> Array {
+    // The clamp comes last, so that both slopes pass wherever either form may round to a kink.
+    let shifted = x + 3.0;
+    let ramp = (&shifted / 6.0).or(x / 6.0 + 0.5);
+    let result = ramp.clamp(0.0, 1.0).or(shifted.clamp(0.0, 6.0) / 6.0);
+    result.replaced_where(&x.test(f64::is_nan), || x.clone())
 }
 
-fn sigmoid(x: Num) -> Num {
+fn sigmoid(x: &Array) -> Array {
     x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5)
 }
 
 /// `maximum(input, 0)`.
-pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.max(0.0)).exact());
+pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.maximum(0.0)).exact());
 /// `input` where it is positive, and `negative_slope * input` elsewhere.
 ///
 /// Operands: `input`. Attributes: float `negative_slope`.
@@ -55,7 +55,23 @@ pub const LEAKY_RELU: StandardOp = StandardOp(|| {
 /// `input` where it is positive, and `weight * input` elsewhere. `weight` holds one slope, or one
 /// for each channel on axis 1.
 pub const PRELU: StandardOp = StandardOp(|| {
-    Op::new("prelu", GROUP, data(["input", "weight"]))
+    Op::new("prelu", GROUP)
+        .dimensions([
+            Dimension::batch("batch"),
+            Dimension::channel("channels"),
+            Dimension::batch("image"),
+        ])
+        .operand(Operand::new("input", "batch, channels, image..").or_axes("batch").or_axes(""))
+        .operand(Operand::new("weight", "channels?"))
+        .output(Output::shaped_by(|lengths| lengths.shape("input").to_vec()))
+        .requires(
+            |lengths| {
+                lengths.shape("weight") == [1]
+                    || lengths.shape("weight").first()
+                        == Some(lengths.shape("input").get(1).unwrap_or(&1))
+            },
+            "the weight does not match the channels",
+        )
         .role("weight", RoleKind::Floats, &["weight"])
         .exact()
         .cases(|samples| {
@@ -67,20 +83,19 @@ pub const PRELU: StandardOp = StandardOp(|| {
             samples.case(Invalid, "channel-mismatch", &[&[2, 3, 5], &[4]]);
         })
         .reference(|args| {
-            let (input, [slopes]) = (&args["input"], args["weight"].dims());
-            require(
-                slopes == 1 || slopes == input.dim(1),
-                "the weight does not match the channels",
-            );
-            let shape: Vec<usize> =
-                (0..input.rank()).map(|axis| if axis == 1 { slopes } else { 1 }).collect();
+            let (x, [count]) = (&args["input"], args["weight"].dims());
+            let shape = Vec::from_iter((0..x.rank()).map(|axis| if axis == 1 { count } else { 1 }));
+            let slope = args["weight"].reshape(shape);
+            let sloped = x * &slope;
             // A kernel may also multiply the slope by min(x, 0). That gives NaN for an x of zero or
             // more if the slope is not finite.
-            input.zip(&args["weight"].reshape(&shape), |x, slope| match slope.value().is_finite() {
-                true => x.piecewise(0.0, x * slope, x),
-                false if x.value() < 0.0 => x * slope,
-                false => x.or_nan(),
-            })
+            x.piecewise(0.0, &sloped, x).replaced_where(
+                &slope.test(|slope| !slope.is_finite()),
+                || {
+                    let is_negative = x.test(|x| x < 0.0);
+                    Array::select(&is_negative, &sloped, x.or_nan_where(&(1.0 - &is_negative)))
+                },
+            )
         })
 });
 /// `input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere.
@@ -98,14 +113,14 @@ pub const SELU: StandardOp = StandardOp(|| {
 pub const GELU: StandardOp = StandardOp(|| {
     map("gelu", GROUP, Float, |x| {
         let gate = (x * FRAC_1_SQRT_2).erf() + 1.0;
-        gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
+        gated(x, (x * 0.5 * &gate).or_naive(|| x * &gate * 0.5))
     })
 });
 /// `input * (1 + tanh(sqrt(2 / pi) * (input + 0.044715 * input^3))) / 2`.
 pub const GELU_TANH: StandardOp = StandardOp(|| {
     map("gelu_tanh", GROUP, Float, |x| {
         let gate = ((x + x * x * x * 0.044_715) * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2)).tanh() + 1.0;
-        gated(x, (x * 0.5 * gate).or_naive(|| x * gate * 0.5))
+        gated(x, (x * 0.5 * &gate).or_naive(|| x * &gate * 0.5))
     })
 });
 /// `input * sigmoid(input)`.
@@ -117,15 +132,15 @@ pub const MISH: StandardOp =
 pub const SIGMOID: StandardOp = StandardOp(|| map("sigmoid", GROUP, Float, sigmoid));
 /// `log(sigmoid(input))`.
 pub const LOG_SIGMOID: StandardOp =
-    StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(-x)));
+    StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(&-x)));
 /// `log(1 + exp(beta * input)) / beta`. Where `beta * input` is above 20, `input` is right too.
 ///
 /// Operands: `input`. Attributes: float `beta`.
 pub const SOFTPLUS: StandardOp = StandardOp(|| {
     let op = map_with("softplus", GROUP, Float, |x, args| {
         let scaled = x * args.scalar("beta");
-        let result = softplus(scaled) / args.scalar("beta");
-        if scaled.value() > 20.0 { result.tied_with(x) } else { result }
+        let result = softplus(&scaled) / args.scalar("beta");
+        result.tied_where(&scaled.test(|scaled| scaled > 20.0), || x.clone())
     });
     op.attr("beta", 1.0).also_with("sharp", [("beta", 2.5)])
 });
@@ -150,8 +165,10 @@ pub const HARDTANH: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `axis`.
 pub const GLU: StandardOp = StandardOp(|| {
-    Op::new("glu", GROUP, data(["input"]))
-        .yields([Float])
+    Op::new("glu", GROUP)
+        .dimensions(around_axis(Dimension::channel("half")))
+        .operand(Operand::new("input", "outer.., 2 * half, inner.."))
+        .output(Output::new("outer.., half, inner..").yields(Float))
         .attr("axis", 0)
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5, 8]]).attr("axis", 2);
@@ -164,9 +181,12 @@ pub const GLU: StandardOp = StandardOp(|| {
         .reference(|args| {
             let (input, axis) = (&args["input"], args.size("axis"));
             let half = input.dim(axis) / 2;
-            require(input.dim(axis) == 2 * half, "the axis has an odd length");
-            input.along(axis, half, &mut |row| {
-                (0..half).map(|i| row[i] * sigmoid(row[half + i])).collect()
-            })
+            input.narrow(axis, 0, half) * sigmoid(&input.narrow(axis, half, half))
         })
 });
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    RELU, LEAKY_RELU, PRELU, ELU, SELU, GELU, GELU_TANH, SILU, MISH, SIGMOID, LOG_SIGMOID,
+    SOFTPLUS, HARDSIGMOID, HARDSWISH, HARDTANH, GLU,
+];

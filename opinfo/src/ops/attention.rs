@@ -1,52 +1,37 @@
 //! Attention over tensors of `[batch, heads, positions, features]`.
 
 use super::StandardOp;
-use super::kinds::data;
-use super::rows::softmax;
 use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::op::Yields::Float;
-use crate::op::{Op, RoleKind};
-use crate::reference::{Array, Inputs, Num, dot, require};
-use crate::tensor::for_each_index;
+use crate::op::{Dimension, Op, Operand, Output, RoleKind};
+use crate::reference::{Array, Inputs};
 
 const GROUP: &str = "attention";
 
 fn attend(args: &Inputs) -> Array {
-    let (query, key, value) = (&args["query"], &args["key"], &args["value"]);
-    let ([batch, heads, queries, features], [_, _, keys, outputs]) = (query.dims(), value.dims());
-    key.shaped(&[batch, heads, keys, features]);
-    value.shaped(&[batch, heads, keys, outputs]);
-    require(heads * keys * features * outputs > 0, "only the batch and the queries may be empty");
-    let mask = args.get("mask").map(|mask| mask.shaped(&[queries, keys]));
-    let (scale, mut values) = (args.scalar("scale"), Vec::new());
+    let (query, key, value) = (&args["query"], args["key"].transpose(2, 3), &args["value"]);
+    let (scale, is_causal) = (args.scalar("scale"), args.flag("causal"));
     let root = scale.sqrt();
+    let scores = (query.matmul(&key) * scale).or((query * &root).matmul(&(&key * &root)));
+    let scores = args.get("mask").map_or(scores.clone(), |mask| &scores + mask);
+
+    let (queries, keys) = (query.dim(2), key.dim(3));
+    let sees = |at: usize| f64::from(!is_causal || at % keys <= at / keys);
+    let is_visible = Array::exact(&[queries, keys], (0..queries * keys).map(sees).collect());
+    let weights = if is_causal { scores.softmax_among(&is_visible, 3) } else { scores.softmax(3) };
+    let result = weights.matmul(value);
+
     // Kernels differ on whether a masked or vanishing weight still spreads infinity or NaN.
-    let is_agreed = |x: &Num| x.value().is_finite() || x.value().is_nan() && !args.flag("causal");
-    let agreed = key.values().iter().chain(value.values()).all(is_agreed);
-    for_each_index(&[batch, heads, queries], |index| {
-        let &[b, h, q] = index else { return };
-        let visible = if args.flag("causal") { keys.min(q + 1) } else { keys };
-        let score = |k: usize| {
-            let pairs = || (0..features).map(|f| (query.at(&[b, h, q, f]), key.at(&[b, h, k, f])));
-            let scaled_first = dot(pairs().map(|(query, key)| (query * root, key * root)), None);
-            let score = (dot(pairs(), None) * scale).or(scaled_first);
-            mask.map_or(score, |mask| score + mask.at(&[q, k]))
-        };
-        let weights = softmax(&(0..visible).map(score).collect::<Vec<_>>());
-        let output = |f| {
-            dot(
-                weights.iter().enumerate().map(|(k, &weight)| (weight, value.at(&[b, h, k, f]))),
-                None,
-            )
-        };
-        // Where the mask hides every key, some kernels give NaN and some zeros.
-        let is_hidden = |k| mask.is_some_and(|mask| mask.at(&[q, k]).value() == f64::NEG_INFINITY);
-        let judged = agreed
-            && !(0..visible).all(is_hidden)
-            && (0..features).all(|f| !query.at(&[b, h, q, f]).value().is_infinite());
-        values.extend((0..outputs).map(|f| if judged { output(f) } else { Num::UNKNOWN }));
+    let is_agreed = |x: &f64| x.is_finite() || x.is_nan() && !is_causal;
+    if !key.values().iter().chain(&*value.values()).all(is_agreed) {
+        return Array::unknown().broadcast_to(result.shape());
+    }
+    // Where the mask hides every key, some kernels give NaN and some zeros.
+    let is_seen = args.get("mask").map_or(is_visible.clone(), |mask| {
+        mask.test_with(&is_visible, |mask, visible| visible != 0.0 && mask != f64::NEG_INFINITY)
     });
-    Array::new(&[batch, heads, queries, outputs], values)
+    let has_infinity = query.test(f64::is_infinite).sum([3]).test(|count| count != 0.0);
+    result.unknown_where(&is_seen.sum([1]).test(|count| count == 0.0)).unknown_where(&has_infinity)
 }
 
 /// A mask for three queries. The first cannot see the first two thirds of the keys, the second the
@@ -62,12 +47,21 @@ fn hiding(keys: usize) -> Vec<f64> {
 ///
 /// Operands: `query`, `key`, `value`, `mask`?. Attributes: float `scale`, flag `causal`.
 pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
-    Op::new("scaled_dot_product_attention", GROUP, data(["query", "key", "value", "mask"]))
-        .yields([Float])
+    Op::new("scaled_dot_product_attention", GROUP)
+        .dimensions([
+            Dimension::batch("batch"),
+            Dimension::batch("heads").at_least(1),
+            Dimension::batch("queries"),
+            Dimension::reduced("keys").at_least(1),
+            Dimension::reduced("features").at_least(1),
+            Dimension::channel("value_features").at_least(1).follows("features"),
+        ])
+        .operand(Operand::new("query", "batch, heads, queries, features").ordinarily(-1.5, 1.5))
+        .operand(Operand::new("key", "batch, heads, keys, features").ordinarily(-1.5, 1.5))
+        .operand(Operand::new("value", "batch, heads, keys, value_features"))
+        .operand(Operand::new("mask", "queries, keys").optional().in_domain().constant())
+        .output(Output::new("batch, heads, queries, value_features").yields(Float))
         .role("cache", RoleKind::Floats, &["key", "value"])
-        .operand("query", |query| query.within(-1.5, 1.5))
-        .operand("key", |key| key.within(-1.5, 1.5))
-        .operand("mask", |mask| mask.in_domain().constant())
         .attr("scale", 0.5)
         .attr("causal", false)
         .cases(|samples| {
@@ -117,11 +111,20 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `cos`, `sin`. Attributes: flag `interleaved`.
 pub const ROPE: StandardOp = StandardOp(|| {
-    Op::new("rope", GROUP, data(["input", "cos", "sin"]))
+    let table = |name| Operand::new(name, "positions, pairs").within(-1.0..=1.0).constant();
+    Op::new("rope", GROUP)
+        .dimensions([
+            Dimension::batch("batch"),
+            Dimension::batch("heads").at_least(1),
+            Dimension::channel("positions").at_least(1),
+            Dimension::channel("pairs").at_least(1),
+        ])
+        .operand(Operand::new("input", "batch, heads, positions, 2 * pairs"))
+        .operand(table("cos"))
+        .operand(table("sin"))
+        .output(Output::new("batch, heads, positions, 2 * pairs"))
         .role("params", RoleKind::Floats, &["cos", "sin"])
         .exact()
-        .operand("cos", |cos| cos.within(-1.0, 1.0).in_domain().constant())
-        .operand("sin", |sin| sin.within(-1.0, 1.0).in_domain().constant())
         .attr("interleaved", false)
         .cases(|samples| {
             samples.case(Basic, "halves", &[&[2, 3, 5, 8], &[5, 4], &[5, 4]]);
@@ -137,22 +140,19 @@ pub const ROPE: StandardOp = StandardOp(|| {
             samples.case(Invalid, "table-too-wide", &[&[2, 3, 5, 8], &[5, 6], &[5, 6]]);
         })
         .reference(|args| {
-            let input = &args["input"];
-            let [_, heads, positions, features] = input.dims();
-            let half = features / 2;
-            require(
-                features == 2 * half && heads * positions * half > 0,
-                "the features do not form pairs",
-            );
-            let [cos, sin] = ["cos", "sin"].map(|name| args[name].shaped(&[positions, half]));
-            Array::from_fn(input.shape(), |i| {
-                let (pair, is_first, partner) = match args.flag("interleaved") {
-                    true => (i[3] / 2, i[3] % 2 == 0, i[3] ^ 1),
-                    false => (i[3] % half, i[3] < half, (i[3] + half) % features),
-                };
-                let kept = input.at(i) * cos.at(&[i[2], pair]);
-                let turned = input.at(&[i[0], i[1], i[2], partner]) * sin.at(&[i[2], pair]);
-                if is_first { kept - turned } else { kept + turned }
-            })
+            let (input, [batch, heads, positions, features]) =
+                (&args["input"], args["input"].dims());
+            // The two features of a pair get an axis of their own.
+            let (axis, split) = match args.flag("interleaved") {
+                true => (4, [features / 2, 2]),
+                false => (3, [2, features / 2]),
+            };
+            let pairs = input.reshape([batch, heads, positions, split[0], split[1]]);
+            let [a, b] = &[0, 1].map(|member| pairs.narrow(axis, member, 1));
+            let [cos, sin] = &["cos", "sin"].map(|name| args[name].unsqueeze(axis - 2));
+            Array::concat(&[&(a * cos - b * sin), &(b * cos + a * sin)], axis)
+                .reshape(input.shape())
         })
 });
+
+pub(super) const OPS: &[StandardOp] = &[SCALED_DOT_PRODUCT_ATTENTION, ROPE];

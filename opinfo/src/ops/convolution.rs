@@ -2,10 +2,11 @@
 //! each spatial axis.
 
 use super::StandardOp;
-use super::kinds::data;
+use super::pooling::spatial_axes;
+use crate::call::Attrs;
 use crate::call::Family::{self, Basic, Invalid, Long, Shape};
-use crate::op::{Op, RoleKind, Samples};
-use crate::reference::{Array, Inputs, Num, dot, require};
+use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
+use crate::reference::{ABSENT, Array, Inputs, reject, require};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Direction {
@@ -36,7 +37,23 @@ const SMALL: Sizes = Sizes {
 };
 
 fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
-    let op = Op::new(name, "convolution", data(["input", "weight", "bias"]))
+    let [(image, image_axes), (kernel, kernel_axes)] =
+        ["", "kernel_"].map(|prefix| spatial_axes(prefix, axes));
+    let channels = match direction {
+        Direction::Direct => "groups * out, in",
+        Direction::Transposed => "groups * in, out",
+    };
+    let op = Op::new(name, "convolution")
+        .dimensions([
+            Dimension::batch("batch"),
+            Dimension::reduced("in").at_least(1),
+            Dimension::channel("out").at_least(1),
+        ])
+        .dimensions(image.into_iter().chain(kernel))
+        .operand(Operand::new("input", &format!("batch, groups * in, {image_axes}")))
+        .operand(Operand::new("weight", &format!("{channels}, {kernel_axes}")))
+        .operand(Operand::new("bias", "groups * out").optional())
+        .output(Output::shaped_by(move |lengths| output_shape(lengths, direction)))
         .role("weight", RoleKind::Floats, &["weight", "bias"])
         .exact()
         .attr("stride", vec![1; axes])
@@ -49,7 +66,7 @@ fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
         op
     };
     op.cases(move |samples| cases(samples, axes, direction))
-        .reference(move |args| convolve(args, axes, direction))
+        .reference(if direction == Direction::Direct { convolve } else { convolve_transposed })
 }
 
 fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
@@ -66,9 +83,8 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         case.attr("groups", groups);
         lists.iter().for_each(|(attr, list)| _ = case.attr(attr, &list[..axes]));
     };
-    // In these cases all lengths differ. Over three axes that would make a case too large, so there
-    // the kernel repeats other lengths. The two cases repeat different ones, so that each length
-    // can be resized in one of them.
+    // In these cases all lengths differ, so that a mixed-up axis shows. Over three axes that would
+    // make a case too large, so there the kernel repeats other lengths.
     let (distinct, other_kernel) = match axes {
         3 => (
             Sizes { inputs: 3, outputs: 4, image: [5, 6, 7], kernel: [2, 1, 3], ..SMALL },
@@ -146,24 +162,21 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
     samples.case(Invalid, "bias-mismatch", &[&spatial([2, 3], 6), &spatial([3, 3], 2), &[4]]);
 }
 
-fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
-    let (input, weight, groups) = (&args["input"], &args["weight"], args.size("groups"));
-    require(input.rank() == axes + 2 && weight.rank() == axes + 2, "an operand has the wrong rank");
-    require(
-        !input.shape()[1..].contains(&0) && !weight.shape().contains(&0),
-        "only the batch may be empty",
-    );
-    let (inputs, outputs) = match direction {
-        Direction::Direct => (weight.dim(1) * groups, weight.dim(0)),
-        Direction::Transposed => (weight.dim(0), weight.dim(1) * groups),
-    };
-    require(input.dim(1) == inputs && weight.dim(0) % groups == 0, "the channels do not match");
-    let bias = args.get("bias").map(|bias| bias.shaped(&[outputs]));
-    let (image, kernel) = (&input.shape()[2..], &weight.shape()[2..]);
-    let [stride, padding, dilation] =
-        ["stride", "padding", "dilation"].map(|name| args.sizes(name));
-    require(!stride.contains(&0), "a stride is zero");
+fn output_shape(lengths: &Lengths<'_>, direction: Direction) -> Vec<usize> {
+    let (image, kernel) = (&lengths.shape("input")[2..], &lengths.shape("weight")[2..]);
+    let channels = [lengths.of("batch"), lengths.size("groups") * lengths.of("out")];
+    [&channels, &*output_image(lengths, image, kernel, direction)].concat()
+}
 
+fn output_image(
+    attrs: &Attrs,
+    image: &[usize],
+    kernel: &[usize],
+    direction: Direction,
+) -> Vec<usize> {
+    let [stride, padding, dilation] =
+        ["stride", "padding", "dilation"].map(|name| attrs.sizes(name));
+    require(!stride.contains(&0), "a stride is zero");
     let length = |axis: usize| {
         let reach = dilation[axis] * (kernel[axis] - 1) + 1;
         let length = match direction {
@@ -171,7 +184,7 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
                 .checked_sub(reach)
                 .map(|room| room / stride[axis] + 1),
             Direction::Transposed => {
-                let extra = args.sizes("output_padding")[axis];
+                let extra = attrs.sizes("output_padding")[axis];
                 require(
                     extra < stride[axis].max(dilation[axis]),
                     "the output padding is too large",
@@ -179,66 +192,110 @@ fn convolve(args: &Inputs, axes: usize, direction: Direction) -> Array {
                 ((image[axis] - 1) * stride[axis] + reach + extra).checked_sub(2 * padding[axis])
             }
         };
-        require(length.is_some_and(|length| length > 0), "the kernel does not fit");
-        length.unwrap_or_default()
+        length.filter(|&length| length > 0).unwrap_or_else(|| reject("the kernel does not fit"))
     };
-    // The position in the image that a tap of the kernel meets, for one position in the result.
-    let source = |axis: usize, position: usize, tap: usize| match direction {
-        Direction::Direct => {
-            (position * stride[axis] + tap * dilation[axis]).checked_sub(padding[axis])
-        }
-        Direction::Transposed => {
-            let spread = (position + padding[axis]).checked_sub(tap * dilation[axis])?;
-            (spread % stride[axis] == 0).then_some(spread / stride[axis])
-        }
-    };
-    // Padding is zeros or is skipped, which differs only for a weight that is not finite.
-    let spreads_nan = weight.values().iter().any(|weight| !weight.value().is_finite());
-    let (group_inputs, group_outputs) = (inputs / groups, outputs / groups);
-    let (pixels, taps): (usize, usize) = (image.iter().product(), kernel.iter().product());
+    (0..image.len()).map(length).collect()
+}
 
-    let shape: Vec<usize> =
-        [input.dim(0), outputs].into_iter().chain((0..axes).map(length)).collect();
-    // For each position in a plane of the result, the pixels and taps that meet there.
-    let meetings = (0..axes).fold(vec![vec![(0, 0)]], |outer, axis| {
-        let on_axis = |position| {
-            let met =
-                |tap| Some((source(axis, position, tap).filter(|&at| at < image[axis])?, tap));
-            (0..kernel[axis]).filter_map(met).collect()
+/// For each pixel of the `coarse` image and each tap of the kernel, the pixel of the `fine` image
+/// that they meet. That is [`ABSENT`] in the padding. A convolution goes from the fine image to the
+/// coarse one, and a transposed convolution goes back.
+fn meetings(attrs: &Attrs, [fine, kernel, coarse]: [&[usize]; 3]) -> Vec<usize> {
+    let [stride, padding, dilation] =
+        ["stride", "padding", "dilation"].map(|name| attrs.sizes(name));
+    let (mut pixels, mut taps) = (vec![0], 1);
+    for (axis, &length) in fine.iter().enumerate() {
+        let met = |at: usize| {
+            let padded = at / kernel[axis] * stride[axis] + at % kernel[axis] * dilation[axis];
+            padded.checked_sub(padding[axis]).filter(|&met| met < length)
         };
-        let inner: Vec<Vec<(usize, usize)>> = (0..shape[2 + axis]).map(on_axis).collect();
-        let combined = |outer: &[(usize, usize)], inner: &[(usize, usize)]| {
-            let within = |&(pixel, tap): &(usize, usize)| {
-                inner.iter().map(move |(p, t)| (pixel * image[axis] + p, tap * kernel[axis] + t))
-            };
-            outer.iter().flat_map(within).collect::<Vec<_>>()
-        };
-        outer.iter().flat_map(|outer| inner.iter().map(|inner| combined(outer, inner))).collect()
-    });
-    let mut values = Vec::with_capacity(shape.iter().product());
-    let mut terms = Vec::new();
-    for (batch, output) in (0..shape[0]).flat_map(|batch| (0..outputs).map(move |o| (batch, o))) {
-        let first_channel = output / group_outputs * group_inputs;
-        let filter = |within: usize| match direction {
-            Direction::Direct => output * group_inputs + within,
-            Direction::Transposed => {
-                (first_channel + within) * group_outputs + output % group_outputs
+        let on_axis = Vec::from_iter((0..coarse[axis] * kernel[axis]).map(met));
+        let mut longer = Vec::with_capacity(pixels.len() * on_axis.len());
+        for outer in pixels.chunks(taps) {
+            for inner in on_axis.chunks(kernel[axis]) {
+                for &start in outer {
+                    let pixel = |met: &Option<usize>| {
+                        met.filter(|_| start != ABSENT).map(|met| start * length + met)
+                    };
+                    longer.extend(inner.iter().map(|met| pixel(met).unwrap_or(ABSENT)));
+                }
             }
-        };
-        let planes = &input.values()[(batch * inputs + first_channel) * pixels..];
-        let filters: Vec<&[Num]> =
-            (0..group_inputs).map(|within| &weight.values()[filter(within) * taps..]).collect();
-        for met in &meetings {
-            terms.clear();
-            for (plane, filter) in planes.chunks(pixels).zip(&filters) {
-                terms.extend(met.iter().map(|&(pixel, tap)| (&plane[pixel], &filter[tap])));
-            }
-            let result =
-                dot(terms.iter().map(|&(a, b)| (*a, *b)), bias.map(|bias| bias.values()[output]));
-            values.push(if spreads_nan && met.len() < taps { result.or_nan() } else { result });
+        }
+        (pixels, taps) = (longer, taps * kernel[axis]);
+    }
+    pixels
+}
+
+/// As [`meetings`], for the fine images of several channels: by coarse pixel, channel and tap.
+fn patch_positions(attrs: &Attrs, images: [&[usize]; 3], channels: usize) -> Vec<usize> {
+    let [pixels, taps, patches] = images.map(|lengths| lengths.iter().product::<usize>());
+    let mut positions = Vec::with_capacity(patches * channels * taps);
+    for patch in meetings(attrs, images).chunks(taps) {
+        for plane in (0..channels).map(|channel| channel * pixels) {
+            positions.extend(patch.iter().map(|&pixel| pixel.saturating_add(plane)));
         }
     }
-    Array::new(&shape, values)
+    positions
+}
+
+/// For each group, the product of a matrix with one patch of the input in each row, and a matrix
+/// with one filter in each column.
+fn convolve(args: &Inputs) -> Array {
+    let (input, weight, groups) = (&args["input"], &args["weight"], args.size("groups"));
+    let (image, kernel) = (&input.shape()[2..], &weight.shape()[2..]);
+    let result = output_image(args, image, kernel, Direction::Direct);
+    let [pixels, taps, results] =
+        [image, kernel, &result].map(|lengths| lengths.iter().product::<usize>());
+    let (batch, inputs, outputs) = (input.dim(0), weight.dim(1), weight.dim(0) / groups);
+    let filters = weight.reshape([groups, outputs, inputs * taps]).transpose(1, 2);
+    let positions = patch_positions(args, [image, kernel, &result], inputs);
+    let patches_of = |array: &Array| {
+        let planes = array.reshape([batch, groups, inputs * pixels]).transpose(0, 1);
+        planes.take(2, &positions).reshape([groups, batch * results, inputs * taps])
+    };
+    let (patches, bias) =
+        (patches_of(input), args.get("bias").map(|bias| bias.reshape([groups, 1, outputs])));
+    let mut sums = patches.matmul_adding(&filters, bias.as_ref());
+
+    // Padding is zeros or is skipped, which differs only for a weight that is not finite.
+    if weight.values().iter().any(|weight| !weight.is_finite()) && positions.contains(&ABSENT) {
+        let is_pixel = patches_of(&input.test(|_| true));
+        let terms =
+            Array::select(&is_pixel.unsqueeze(3), patches.unsqueeze(3) * filters.unsqueeze(1), 0.0);
+        let skipping = terms.sum([2]).squeeze([2]) + bias.unwrap_or(0.0.into());
+        let is_padded = is_pixel.min([2]).test(|all| all == 0.0);
+        sums = sums.replaced_where(&is_padded, || skipping).or_nan_where(&is_padded);
+    }
+    let sums = sums.reshape([groups, batch, results, outputs]).permute([1, 0, 3, 2]);
+    sums.reshape([&[batch, groups * outputs], &*result].concat())
+}
+
+/// Each pixel of the input gives one patch of the result, and the patches are added up.
+fn convolve_transposed(args: &Inputs) -> Array {
+    let (input, weight, groups) = (&args["input"], &args["weight"], args.size("groups"));
+    let (image, kernel) = (&input.shape()[2..], &weight.shape()[2..]);
+    let result = output_image(args, image, kernel, Direction::Transposed);
+    let [pixels, taps, results] =
+        [image, kernel, &result].map(|lengths| lengths.iter().product::<usize>());
+    let (batch, inputs, outputs) = (input.dim(0), weight.dim(0) / groups, weight.dim(1));
+    let rows = input.reshape([batch, groups, inputs, pixels]).permute([1, 0, 3, 2]);
+    let rows = rows.reshape([groups, batch * pixels, inputs]);
+    let patches = rows.matmul(&weight.reshape([groups, inputs, outputs * taps]));
+    let positions = patch_positions(args, [&result, kernel, image], outputs);
+    let planes = patches.reshape([groups, batch, positions.len()]).add_into(
+        2,
+        &positions,
+        outputs * results,
+    );
+    let mut sums = planes.transpose(0, 1).reshape([batch, groups * outputs, results]);
+    if let Some(bias) = args.get("bias") {
+        sums = sums.plus_bias(&bias.unsqueeze(1), inputs * taps);
+    }
+    // A kernel may multiply the weights by zeros between the pixels, and around them.
+    if weight.values().iter().any(|weight| !weight.is_finite()) {
+        sums = sums.or_nan_where(&1.0.into());
+    }
+    sums.reshape([&[batch, groups * outputs], &*result].concat())
 }
 
 /// `out[n, o, x] = bias[o] + sum(weight[o, c, k] * input[n, c, x * stride + k * dilation -
@@ -272,3 +329,5 @@ pub const CONV_TRANSPOSE1D: StandardOp =
 /// `dilation`, size `groups`, list `output_padding`.
 pub const CONV_TRANSPOSE2D: StandardOp =
     StandardOp(|| convolution("conv_transpose2d", 2, Direction::Transposed));
+
+pub(super) const OPS: &[StandardOp] = &[CONV1D, CONV2D, CONV3D, CONV_TRANSPOSE1D, CONV_TRANSPOSE2D];

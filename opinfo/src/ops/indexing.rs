@@ -1,18 +1,15 @@
 //! Ops that read or write by index or by mask.
 
 use super::StandardOp;
-use super::kinds::{PAST_F32, UNORDERED, data};
+use super::kinds::{PAST_F32, ROWS, UNORDERED, around_axis};
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape, Special};
+use crate::op::ComplexRule::ByParts;
 use crate::op::Yields::Index;
-use crate::op::{Case, Op, Operand, Rng, RoleKind};
-use crate::reference::{Array, Inputs, Num, mean, require, sum};
-use crate::tensor::{for_each_index, strides};
+use crate::op::{Case, Content, Dimension, Op, Operand, Output, Rng, RoleKind};
+use crate::reference::{Array, Inputs};
+use crate::tensor::{strides, unravel};
 
 const GROUP: &str = "indexing";
-
-fn along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
-    rng.many_below(count, case.shape("input")[case.attrs.size("axis")])
-}
 
 /// Draws indices that differ along the axis, since scattering twice to one position has no defined
 /// result.
@@ -29,17 +26,17 @@ fn distinct_along_axis(case: &Case, count: usize, rng: &mut Rng) -> Vec<usize> {
         .collect()
 }
 
-fn indexed(name: &str, operands: impl Into<Vec<Operand>>) -> Op {
-    let operands = operands.into();
-    let index = operands[1].name.clone();
-    Op::new(name, GROUP, operands).role("index", RoleKind::Index, &[&index]).exact()
-}
-
-fn lookup(name: &str) -> Op {
-    let indices = Operand::indices("indices", |case, count, rng| {
-        rng.many_below(count, case.shape("weight")[0])
-    });
-    indexed(name, [Operand::data("weight"), indices]).cases(|samples| {
+/// An op that looks up rows of `weight`. `indices` has the axes `picks`.
+fn lookup(name: &str, picks: &str, narrowest: usize) -> Op {
+    let op = Op::new(name, GROUP)
+        .dimensions([
+            Dimension::channel("rows").at_least(1),
+            Dimension::batch("features").at_least(narrowest),
+        ])
+        .operand(Operand::new("weight", "rows, features"))
+        .operand(Operand::indices("indices", picks, "rows"))
+        .role("index", RoleKind::Index, &["indices"]);
+    op.cases(|samples| {
         samples.case(Basic, "batch", &[&[7, 5], &[3, 4]]);
         samples.case(Basic, "wide", &[&[5, 8], &[2, 6]]);
         samples.case(Shape, "rows-past-u16", &[&[70_001, 1], &[3, 20]]);
@@ -48,56 +45,42 @@ fn lookup(name: &str) -> Op {
     })
 }
 
-/// The rows of `source` along `axis` at the positions in `index`, whose shape replaces that axis.
-fn select(source: &Array, axis: usize, index: &Array) -> Array {
-    let length = source.dim(axis);
-    require(length > 0, "the indexed axis is empty");
-    let positions: Vec<usize> =
-        index.values().iter().map(|position| position.index(length)).collect();
-    let shape = [&source.shape()[..axis], index.shape(), &source.shape()[axis + 1..]].concat();
-    source
-        .along(axis, positions.len(), &mut |row| {
-            positions.iter().map(|&position| row[position]).collect()
-        })
-        .reshape(&shape)
+/// An op whose `index`, with the axes `picks`, points into `input` along the attribute `axis`.
+fn indexed(name: &str, picks: &str) -> Op {
+    Op::new(name, GROUP)
+        .dimensions(around_axis(Dimension::channel("length").at_least(1)))
+        .dimensions([Dimension::reduced("picks")])
+        .operand(Operand::new("input", ROWS))
+        .operand(Operand::indices("index", picks, "length"))
+        .role("index", RoleKind::Index, &["index"])
+        .attr("axis", 0)
 }
 
-/// An op on `input`, `index` and `source` that combines each element with those sent to it.
-fn writing(name: &str, draw: fn(&Case, usize, &mut Rng) -> Vec<usize>) -> Op {
-    let [input, source] = data(["input", "source"]);
-    indexed(name, [input, Operand::indices("index", draw), source]).attr("axis", 0)
+/// The axes of an `index` with the rank of `input`. On the axes that it does not index, it may be
+/// shorter.
+const PICKS: &str = "index_outer.., picks, index_inner..";
+
+fn indexed_by_element(name: &str) -> Op {
+    indexed(name, PICKS).dimensions([
+        Dimension::batch("index_outer").counted_by("axis").at_most("outer"),
+        Dimension::batch("index_inner").at_most("inner"),
+    ])
 }
 
-/// On the axes that it does not index, `index` may be shorter than `input`.
-fn require_within(index: &Array, input: &Array, axis: usize) {
-    require(input.dim(axis) > 0, "the indexed axis is empty");
-    require(index.rank() == input.rank(), "an operand has the wrong rank");
-    let fits = |other: usize| other == axis || index.dim(other) <= input.dim(other);
-    require((0..input.rank()).all(fits), "the index is longer than the input");
+/// The elements of `input` and then those of `source`, with the flat position in `input` that each
+/// goes to.
+fn arrivals(args: &Inputs) -> (Array, Vec<usize>) {
+    let input = &args["input"];
+    let sent = input.flat_positions(args.size("axis"), &args["index"]);
+    (
+        Array::concat(&[&input.flatten(), &args["source"].flatten()], 0),
+        (0..input.len()).chain(sent).collect(),
+    )
 }
 
-/// `index` has the shape of `source`, and gives each element's position along the axis.
-fn scattered(args: &Inputs, index: &Array, combine: fn(&[Num]) -> Num) -> Array {
-    let (input, source, axis) = (&args["input"], &args["source"], args.size("axis"));
-    require_within(index.shaped(source.shape()), input, axis);
-    let mut arrivals: Vec<Vec<Num>> = input.values().iter().map(|&present| vec![present]).collect();
-    for_each_index(source.shape(), |from| {
-        let mut to = from.to_vec();
-        to[axis] = index.at(from).index(input.dim(axis));
-        arrivals[input.position(&to)].push(source.at(from));
-    });
-    let combined =
-        arrivals.iter().map(|values| if values.len() == 1 { values[0] } else { combine(values) });
-    Array::new(input.shape(), combined.collect())
-}
-
-fn scattering(
-    name: &str,
-    draw: fn(&Case, usize, &mut Rng) -> Vec<usize>,
-    combine: fn(&[Num]) -> Num,
-) -> Op {
-    writing(name, draw)
-        .cases(|samples| {
+fn scattering(name: &str) -> Op {
+    indexed_by_element(name).operand(Operand::new("source", PICKS)).output(Output::new(ROWS)).cases(
+        |samples| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 6, 3], &[2, 4, 3], &[2, 4, 3]]).attr("axis", 1);
             samples.case(Basic, "first", &[&[5, 4], &[3, 4], &[3, 4]]);
@@ -110,25 +93,22 @@ fn scattering(
             samples.case(Invalid, "source-too-small", &[&[5, 4], &[3, 4], &[2, 4]]);
             samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3], &[3]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
-        })
-        .reference(move |args| scattered(args, &args["index"], combine))
-}
-
-fn total(values: &[Num]) -> Num {
-    sum(values.iter().copied())
+        },
+    )
 }
 
 /// The rows of `weight` at `indices`, which may have any shape.
 pub const EMBEDDING: StandardOp = StandardOp(|| {
-    lookup("embedding")
+    lookup("embedding", "tokens..", 0)
+        .dimensions([Dimension::batch("tokens")])
+        .output(Output::new("tokens.., features"))
+        .moves_data()
         .cases(|samples| {
             samples.case(Basic, "vector", &[&[6, 3], &[9]]);
             samples.case(Shape, "scalar", &[&[6, 3], &[]]);
             samples.case(Shape, "rank-3", &[&[6, 5], &[2, 3, 4]]);
         })
-        .reference(|args| {
-            select(args["weight"].shaped(&args["weight"].dims::<2>()), 0, &args["indices"])
-        })
+        .reference(|args| args["weight"].index_select(0, &args["indices"]))
 });
 
 /// For each row of `indices`, which is `[bags, members]`, the sum, mean or maximum of those rows of
@@ -136,7 +116,13 @@ pub const EMBEDDING: StandardOp = StandardOp(|| {
 ///
 /// Operands: `weight`, `indices`. Attributes: text `mode` (max, mean, sum).
 pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
-    lookup("embedding_bag")
+    lookup("embedding_bag", "bags, members", 1)
+        .dimensions([
+            Dimension::batch("bags").at_least(1),
+            Dimension::reduced("members").at_least(1),
+        ])
+        .output(Output::new("bags, features"))
+        .exact()
         .attr("mode", "sum")
         .cases(|samples| {
             samples.case(Basic, "mean", &[&[7, 5], &[3, 4]]).attr("mode", "mean");
@@ -149,15 +135,13 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
             samples.case(Long, "mean", &[&[3, 2], &[1, 4100]]).attr("mode", "mean");
         })
         .reference(|args| {
-            let ([_, features], [bags, members]) = (args["weight"].dims(), args["indices"].dims());
-            require(features * bags * members > 0, "an axis is empty");
-            select(&args["weight"], 0, &args["indices"]).reduce(&[1], false, |bag| {
-                match args.text("mode") {
-                    "sum" => total(bag),
-                    "mean" => mean(bag),
-                    _ => bag[1..].iter().copied().fold(bag[0], Num::max),
-                }
-            })
+            let bags = args["weight"].index_select(0, &args["indices"]);
+            let reduced = match args.text("mode") {
+                "sum" => bags.sum([1]),
+                "mean" => bags.mean([1]),
+                _ => bags.max([1]),
+            };
+            reduced.squeeze([1])
         })
 });
 
@@ -166,8 +150,9 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, indices `index`. Attributes: size `axis`.
 pub const GATHER: StandardOp = StandardOp(|| {
-    indexed("gather", [Operand::data("input"), Operand::indices("index", along_axis)])
-        .attr("axis", 0)
+    indexed_by_element("gather")
+        .output(Output::new(PICKS))
+        .moves_data()
         .cases(|samples| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 6, 3]]).attr("axis", 1);
@@ -181,22 +166,16 @@ pub const GATHER: StandardOp = StandardOp(|| {
             samples.case(Invalid, "rank-mismatch", &[&[5, 4], &[3]]);
             samples.case(Invalid, "out-of-range", &[&[5], &[2]]).given("index", &[1.0, 5.0]);
         })
-        .reference(|args| {
-            let (input, index, axis) = (&args["input"], &args["index"], args.size("axis"));
-            require_within(index, input, axis);
-            input.rearranged(index.shape(), |to, from| {
-                from.extend(to);
-                from[axis] = index.at(to).index(input.dim(axis));
-            })
-        })
+        .reference(|args| args["input"].gather(args.size("axis"), &args["index"]))
 });
 
 /// The slices of `input` along `axis` that the vector `index` names.
 ///
 /// Operands: `input`, indices `index`. Attributes: size `axis`.
 pub const INDEX_SELECT: StandardOp = StandardOp(|| {
-    indexed("index_select", [Operand::data("input"), Operand::indices("index", along_axis)])
-        .attr("axis", 0)
+    indexed("index_select", "picks")
+        .output(Output::new("outer.., picks, inner.."))
+        .moves_data()
         .cases(|samples| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[6]]).attr("axis", 1);
@@ -204,20 +183,18 @@ pub const INDEX_SELECT: StandardOp = StandardOp(|| {
             samples.case(Long, "repeats", &[&[3, 2], &[4100]]);
             samples.case(Invalid, "out-of-range", &[&[5, 3], &[2]]).given("index", &[1.0, 5.0]);
         })
-        .reference(|args| {
-            select(
-                &args["input"],
-                args.size("axis"),
-                args["index"].shaped(&args["index"].dims::<1>()),
-            )
-        })
+        .reference(|args| args["input"].index_select(args.size("axis"), &args["index"]))
 });
 
 /// `input`, with slice `i` of `source` along `axis` added to slice `index[i]`.
 ///
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const INDEX_ADD: StandardOp = StandardOp(|| {
-    writing("index_add", along_axis)
+    indexed("index_add", "picks")
+        .operand(Operand::new("source", "outer.., picks, inner.."))
+        .output(Output::new(ROWS))
+        .exact()
+        .complex(ByParts)
         .cases(|samples| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[5], &[2, 3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[6], &[2, 6, 3]]).attr("axis", 1);
@@ -228,14 +205,13 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
             samples.case(Invalid, "slice-mismatch", &[&[5, 4], &[2], &[2, 3]]);
         })
         .reference(|args| {
-            let (source, axis) = (&args["source"], args.size("axis"));
-            source.shaped(&args["input"].shape_with(axis, source.dim(axis)));
-            let index = args["index"].shaped(&[source.dim(axis)]);
-            index.values().iter().for_each(|position| _ = position.index(args["input"].dim(axis)));
-            scattered(
-                args,
-                &index.rearranged(source.shape(), |to, from| from.push(to[axis])),
-                total,
+            let (input, axis) = (&args["input"], args.size("axis"));
+            let positions =
+                Vec::from_iter((0..input.dim(axis)).chain(args["index"].indices(input.dim(axis))));
+            Array::concat(&[input, &args["source"]], axis).add_into(
+                axis,
+                &positions,
+                input.dim(axis),
             )
         })
 });
@@ -245,26 +221,45 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const SCATTER: StandardOp = StandardOp(|| {
-    scattering("scatter", distinct_along_axis, |values| {
-        if values.len() == 2 { values[1] } else { Num::UNKNOWN }
-    })
+    let op = scattering("scatter").moves_data();
+    op.changing("index", |index| index.holding(Content::Indices(distinct_along_axis))).reference(
+        |args| {
+            let ((elements, positions), input) = (arrivals(args), &args["input"]);
+            let (mut latest, mut counts) = (vec![0; input.len()], vec![0.0; input.len()]);
+            for (element, position) in positions.into_iter().enumerate() {
+                (latest[position], counts[position]) = (element, counts[position] + 1.0);
+            }
+            let is_written_twice = Array::exact(input.shape(), counts).test(|count| count > 2.0);
+            elements.take(0, &latest).reshape(input.shape()).unknown_where(&is_written_twice)
+        },
+    )
 });
 
 /// As [`SCATTER`], but it adds to `input`, and indices may repeat.
 ///
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const SCATTER_ADD: StandardOp = StandardOp(|| {
-    scattering("scatter_add", along_axis, total)
+    scattering("scatter_add")
+        .exact()
+        .complex(ByParts)
         .cases(|samples| _ = samples.case(Long, "repeats", &[&[1], &[4100], &[4100]]))
+        .reference(|args| {
+            let ((elements, positions), input) = (arrivals(args), &args["input"]);
+            elements.add_into(0, &positions, input.len()).reshape(input.shape())
+        })
 });
 
 /// `value` where `mask` is set, and `input` elsewhere. `mask` broadcasts to `input`.
 ///
 /// Operands: `input`, `mask`. Attributes: float `value`.
 pub const MASKED_FILL: StandardOp = StandardOp(|| {
-    Op::new("masked_fill", GROUP, [Operand::data("input"), Operand::mask("mask")])
+    Op::new("masked_fill", GROUP)
+        .dimensions([Dimension::batch("shape")])
+        .operand(Operand::new("input", "shape.."))
+        .operand(Operand::mask("mask", "shape?.."))
+        .output(Output::new("shape.."))
         .role("mask", RoleKind::Mask, &["mask"])
-        .exact()
+        .moves_data()
         .attr("value", -12.0)
         .cases(|samples| {
             samples.case(Basic, "cube", &[&[3, 5, 7], &[3, 5, 7]]);
@@ -274,11 +269,7 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
             samples.case(Range, "large-scalar", &[&[4, 6], &[4, 6]]).attr("value", PAST_F32);
             samples.case(Invalid, "mismatch", &[&[3, 5], &[3, 4]]);
         })
-        .reference(|args| {
-            let mask = args["mask"].broadcast_to(args["input"].shape());
-            args["input"]
-                .zip(&mask, |x, mask| if mask.is_true() { args.scalar("value") } else { x })
-        })
+        .reference(|args| Array::select(&args["mask"], args.scalar("value"), &args["input"]))
 });
 
 /// Adds a last axis of length `classes`, with 1 at the class that `input` names and 0 elsewhere.
@@ -286,7 +277,10 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `classes`.
 pub const ONE_HOT: StandardOp = StandardOp(|| {
-    Op::new("one_hot", GROUP, [Operand::data("input").in_domain().constant()])
+    Op::new("one_hot", GROUP)
+        .dimensions([Dimension::batch("shape")])
+        .operand(Operand::new("input", "shape..").in_domain().constant())
+        .output(Output::new("shape.., classes"))
         .attr("classes", 5)
         .cases(|samples| {
             samples
@@ -309,21 +303,20 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
         })
         .reference(|args| {
             let (input, classes) = (&args["input"], args.size("classes"));
-            let hot = |class: &Num| {
-                let class = Num::from(class.value()).index(classes);
-                (0..classes).map(move |position| Num::from(position == class))
-            };
-            Array::new(
+            let hot = |class| (0..classes).map(move |position| usize::from(position == class));
+            Array::of_indices(
                 &[input.shape(), &[classes]].concat(),
-                input.values().iter().flat_map(hot).collect(),
+                input.indices(classes).into_iter().flat_map(hot),
             )
         })
 });
 
 /// The indices of the nonzero elements of `input`, in row-major order, as `[count, rank]`.
 pub const NONZERO: StandardOp = StandardOp(|| {
-    Op::new("nonzero", GROUP, data(["input"]))
-        .yields([Index])
+    Op::new("nonzero", GROUP)
+        .dimensions([Dimension::reduced("shape")])
+        .operand(Operand::new("input", "shape.."))
+        .output(Output::unshaped().yields(Index))
         .exact()
         .cases(|samples| {
             samples.case(Basic, "cube", &[&[3, 5, 7]]);
@@ -335,13 +328,15 @@ pub const NONZERO: StandardOp = StandardOp(|| {
             samples.case(Long, "vector", &[&[66_001]]);
         })
         .reference(|args| {
-            let (input, mut positions, mut count) = (&args["input"], Vec::new(), 0);
-            for_each_index(input.shape(), |index| {
-                if input.at(index).is_true() {
-                    positions.extend(index.iter().copied().map(Num::from));
-                    count += 1;
-                }
-            });
-            Array::new(&[count, input.rank()], positions)
+            let (input, values) = (&args["input"], args["input"].values());
+            let nonzero = Vec::from_iter((0..values.len()).filter(|&at| values[at] != 0.0));
+            let indices = nonzero.iter().flat_map(|&at| unravel(at, input.shape()));
+            Array::of_indices(&[nonzero.len(), input.rank()], indices)
         })
 });
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    EMBEDDING, EMBEDDING_BAG, GATHER, INDEX_SELECT, INDEX_ADD, SCATTER, SCATTER_ADD,
+    MASKED_FILL, ONE_HOT, NONZERO,
+];

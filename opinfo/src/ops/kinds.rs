@@ -2,8 +2,8 @@
 
 use crate::call::Attr;
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
-use crate::op::{Op, Operand, RoleKind, Samples, Yields};
-use crate::reference::{Inputs, Num};
+use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples, Yields};
+use crate::reference::{Array, Inputs};
 
 /// A scalar that f32 does not hold. It exposes kernels of wider dtypes that pass scalars as f32.
 pub(super) const PAST_F32: f64 = 16_777_217.0;
@@ -15,14 +15,13 @@ pub(super) const UNORDERED: [f64; 12] = {
     [2.0, nan, -1.0, inf, -inf, 3.0, -inf, -inf, -0.0, 0.0, -2.0, nan]
 };
 
-pub(super) fn data<const N: usize>(names: [&str; N]) -> [Operand; N] {
-    names.map(Operand::data)
-}
-
 /// An op whose operands broadcast and are combined element by element.
-pub(super) fn elementwise(name: &str, group: &'static str, operands: &[Operand]) -> Op {
-    let count = operands.len();
-    let op = Op { elementwise: true, ..Op::new(name, group, operands) };
+pub(super) fn elementwise(name: &str, group: &'static str, operands: &[&str]) -> Op {
+    let (count, mut op) = (operands.len(), Op { elementwise: true, ..Op::new(name, group) });
+    for name in operands {
+        op = op.operand(Operand::new(name, if count > 1 { "shape?.." } else { "shape.." }));
+    }
+    let op = op.dimensions([Dimension::batch("shape")]).output(Output::new("shape.."));
     op.cases(move |samples| {
         samples.case(Basic, "cube", &vec![&[3, 5, 7][..]; count]);
         samples.case(Basic, "matrix", &vec![&[4, 6][..]; count]);
@@ -57,34 +56,62 @@ pub(super) fn map_with(
     name: &str,
     group: &'static str,
     yields: Yields,
-    formula: fn(Num, &Inputs) -> Num,
+    formula: fn(&Array, &Inputs) -> Array,
 ) -> Op {
-    let op = elementwise(name, group, &data(["input"])).yields([yields]);
-    op.reference(move |args| args["input"].map(|x| formula(operand(x, yields), args)))
+    let op = elementwise(name, group, &["input"]).yields(yields);
+    op.reference(move |args| formula(&operand(&args["input"], yields), args))
 }
 
-pub(super) fn map(name: &str, group: &'static str, yields: Yields, formula: fn(Num) -> Num) -> Op {
-    let op = elementwise(name, group, &data(["input"])).yields([yields]);
-    op.reference(move |args| args["input"].map(|x| formula(operand(x, yields))))
+pub(super) fn map(
+    name: &str,
+    group: &'static str,
+    yields: Yields,
+    formula: fn(&Array) -> Array,
+) -> Op {
+    let op = elementwise(name, group, &["input"]).yields(yields);
+    op.reference(move |args| formula(&operand(&args["input"], yields)))
 }
 
 /// An elementwise op on `input` and `other`, whose dtypes may differ.
 pub(super) fn zip(
     name: &str,
     yields: Yields,
-    formula: impl Fn(Num, Num, &Inputs) -> Num + Send + Sync + 'static,
+    formula: impl Fn(&Array, &Array, &Inputs) -> Array + Send + Sync + 'static,
 ) -> Op {
-    let op = elementwise(name, "binary", &data(["input", "other"])).yields([yields]);
+    let op = elementwise(name, "binary", &["input", "other"]).yields(yields);
     op.role("other", RoleKind::Promoted, &["other"]).reference(move |args| {
-        args["input"]
-            .zip(&args["other"], |a, b| formula(operand(a, yields), operand(b, yields), args))
+        formula(&operand(&args["input"], yields), &operand(&args["other"], yields), args)
     })
 }
 
 /// An operand as the formula gets it. A float function computes on reals, even if its operands are
 /// integers.
-fn operand(x: Num, yields: Yields) -> Num {
-    if yields == Yields::Float { x.to_real() } else { x }
+fn operand(x: &Array, yields: Yields) -> Array {
+    if yields == Yields::Float { x.to_real() } else { x.clone() }
+}
+
+/// The dimensions before and after the attribute `axis`, and `length` at it.
+pub(super) fn around_axis(length: Dimension) -> [Dimension; 3] {
+    [Dimension::batch("outer").counted_by("axis"), length, Dimension::batch("inner")]
+}
+
+/// Whether `axes` are different axes of a tensor of this rank.
+pub(super) fn are_axes(axes: &[usize], rank: usize) -> bool {
+    axes.iter().enumerate().all(|(at, axis)| *axis < rank && !axes[..at].contains(axis))
+}
+
+/// The shape of `input` after reducing `axes`, which stay with length 1 if `keepdim` is set.
+fn reduced_shape(lengths: &Lengths<'_>, axes: &[usize]) -> Vec<usize> {
+    let kept = |(axis, &length)| match axes.contains(&axis) {
+        true => lengths.flag("keepdim").then_some(1),
+        false => Some(length),
+    };
+    lengths.shape("input").iter().enumerate().filter_map(kept).collect()
+}
+
+/// A result in which the reduced `axes` have length 1, without them unless `keepdim` is set.
+pub(super) fn by_keepdim(result: Array, axes: &[usize], args: &Inputs) -> Array {
+    if args.flag("keepdim") { result } else { result.squeeze(axes) }
 }
 
 impl Op {
@@ -107,9 +134,9 @@ impl Op {
         })
     }
 
-    /// Sets the domain of `input`.
+    /// Sets the range of the ordinary values of `input`.
     pub(super) fn within(self, low: f64, high: f64) -> Self {
-        self.operand("input", |input| input.within(low, high))
+        self.changing("input", |input| input.ordinarily(low, high))
     }
 }
 
@@ -127,24 +154,41 @@ fn axis_cases(samples: &mut Samples<'_>, name: &str, value: fn(usize) -> Attr) {
     samples.case(Invalid, "no-such-axis", &[&[3, 5]]).attr(name, value(2));
 }
 
-/// An op on the rows of `input` along the attribute `axis`.
-pub(super) fn along_axis(name: &str, group: &'static str) -> Op {
-    Op::new(name, group, data(["input"]))
+/// An op on the rows of `input` along the attribute `axis`, which have at least `shortest` elements.
+pub(super) fn along_axis(name: &str, group: &'static str, shortest: usize) -> Op {
+    Op::new(name, group)
+        .dimensions(around_axis(Dimension::reduced("length").at_least(shortest)))
+        .operand(Operand::new("input", ROWS))
         .attr("axis", 0)
         .cases(|samples| axis_cases(samples, "axis", Attr::from))
 }
 
-/// An op that reduces `input` along the attribute `axis`.
-pub(super) fn reducing_axis(name: &str, group: &'static str) -> Op {
-    along_axis(name, group).attr("keepdim", false).cases(|samples| {
-        samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axis", 1).attr("keepdim", true);
-    })
+/// The axes of the `input` of [`along_axis`].
+pub(super) const ROWS: &str = "outer.., length, inner..";
+
+/// An op that reduces `input` along the attribute `axis`, which has at least `shortest` elements.
+pub(super) fn reducing_axis(name: &str, group: &'static str, shortest: usize) -> Op {
+    along_axis(name, group, shortest)
+        .output(Output::shaped_by(|lengths| reduced_shape(lengths, &[lengths.size("axis")])))
+        .attr("keepdim", false)
+        .cases(|samples| {
+            samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axis", 1).attr("keepdim", true);
+        })
 }
 
 /// An op that reduces `input` over the attribute `axes`.
 pub(super) fn reducing_axes(name: &str) -> Op {
-    Op::new(name, "reduction", data(["input"])).attr("axes", [0]).attr("keepdim", false).cases(
-        |samples| {
+    Op::new(name, "reduction")
+        .dimensions([Dimension::batch("shape").reduced_by("axes")])
+        .operand(Operand::new("input", "shape.."))
+        .output(Output::shaped_by(|lengths| reduced_shape(lengths, lengths.sizes("axes"))))
+        .requires(
+            |lengths| are_axes(lengths.sizes("axes"), lengths.shape("input").len()),
+            "an axis is out of range, or is named twice",
+        )
+        .attr("axes", [0])
+        .attr("keepdim", false)
+        .cases(|samples| {
             axis_cases(samples, "axes", |axis| [axis].into());
             samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axes", [1]).attr("keepdim", true);
             samples.case(Basic, "outer", &[&[2, 5, 3]]).attr("axes", [0, 2]);
@@ -155,6 +199,5 @@ pub(super) fn reducing_axes(name: &str) -> Op {
             samples.case(Shape, "leading-axes", &[&[2, 3, 4, 5]]).attr("axes", [0, 1]);
             samples.case(Long, "two-axes", &[&[65, 2, 64]]).attr("axes", [0, 2]);
             samples.case(Invalid, "repeated-axis", &[&[3, 5]]).attr("axes", [1, 1]);
-        },
-    )
+        })
 }

@@ -1,42 +1,26 @@
 //! Products of vectors and matrices. `@` is the matrix product.
 
 use super::StandardOp;
-use super::kinds::data;
 use crate::call::Family::{Basic, Invalid, Long, Shape};
-use crate::op::{Op, RoleKind};
-use crate::reference::{Array, broadcast_shape, dot, require};
+use crate::op::ComplexRule::Multiplies;
+use crate::op::{Dimension, Op, Operand, Output, RoleKind};
 
-fn product<const N: usize>(name: &str, operands: [&str; N]) -> Op {
-    Op::new(name, "linear", data(operands)).exact()
+/// An op that multiplies these two operands.
+fn product(name: &str, factors: [&'static str; 2]) -> Op {
+    Op::new(name, "linear").exact().complex(Multiplies(factors))
 }
 
-/// The matrix product over broadcast leading axes. A vector counts as one row or one column.
-fn matmul(left: &Array, right: &Array, bias: Option<&Array>) -> Array {
-    require(left.rank() > 0 && right.rank() > 0, "an operand is a scalar");
-    let (left_batch, rows) =
-        left.shape()[..left.rank() - 1].split_at(left.rank().saturating_sub(2));
-    let (right_batch, matrix) = right.shape().split_at(right.rank().saturating_sub(2));
-    let (depth, columns) = (matrix[0], &matrix[1..]);
-    require(left.dim(left.rank() - 1) == depth, "the inner axes differ");
-    let batch = broadcast_shape(left_batch, right_batch);
-    let (height, width): (usize, usize) = (rows.iter().product(), columns.iter().product());
-    let left = left.broadcast_to(&[&batch, rows, &[depth]].concat());
-    let right = right.broadcast_to(&[&batch, matrix].concat());
-    let shape = [&batch, rows, columns].concat();
-    let bias = bias.map(|bias| bias.broadcast_to(&shape));
-    let element = |index: usize| {
-        let (row, column, matrix) = (index / width, index % width, index / (width * height));
-        let pair = |k| {
-            (left.values()[row * depth + k], right.values()[(matrix * depth + k) * width + column])
-        };
-        dot((0..depth).map(pair), bias.as_ref().map(|bias| bias.values()[index]))
-    };
-    Array::new(&shape, (0..shape.iter().product()).map(element).collect())
+fn matrix_dimensions() -> [Dimension; 3] {
+    [Dimension::batch("rows"), Dimension::reduced("depth"), Dimension::channel("columns")]
 }
 
 /// `sum(input * other)` of two vectors.
 pub const DOT: StandardOp = StandardOp(|| {
     product("dot", ["input", "other"])
+        .dimensions([Dimension::reduced("depth")])
+        .operand(Operand::new("input", "depth"))
+        .operand(Operand::new("other", "depth"))
+        .output(Output::new(""))
         .role("other", RoleKind::Floats, &["other"])
         .cases(|samples| {
             samples.case(Basic, "short", &[&[7], &[7]]);
@@ -45,14 +29,17 @@ pub const DOT: StandardOp = StandardOp(|| {
             samples.case(Long, "past-f16", &[&[66_001], &[66_001]]);
             samples.case(Invalid, "mismatch", &[&[7], &[5]]);
         })
-        .reference(|args| {
-            matmul(&args["input"], args["other"].shaped(&args["input"].dims::<1>()), None)
-        })
+        .reference(|args| args["input"].matmul(&args["other"]))
 });
 
 /// `input @ other`. Leading axes broadcast, and either operand may be a vector.
 pub const MATMUL: StandardOp = StandardOp(|| {
     product("matmul", ["input", "other"])
+        .dimensions([Dimension::batch("batch")])
+        .dimensions(matrix_dimensions())
+        .operand(Operand::new("input", "batch?.., rows, depth").or_axes("depth"))
+        .operand(Operand::new("other", "batch?.., depth, columns").or_axes("depth"))
+        .output(Output::new("batch.., rows, columns"))
         .role("other", RoleKind::Floats, &["other"])
         .cases(|samples| {
             samples.case(Basic, "matrices", &[&[3, 5], &[5, 7]]);
@@ -73,14 +60,23 @@ pub const MATMUL: StandardOp = StandardOp(|| {
             samples.case(Invalid, "inner-mismatch", &[&[3, 5], &[4, 7]]);
             samples.case(Invalid, "batch-mismatch", &[&[2, 3, 4], &[5, 4, 6]]);
         })
-        .reference(|args| matmul(&args["input"], &args["other"], None))
+        .reference(|args| args["input"].matmul(&args["other"]))
 });
 
 /// `input @ transpose(weight) + bias`, where `weight` is `[out, in]`.
 ///
 /// Operands: `input`, `weight`, `bias`?.
 pub const LINEAR: StandardOp = StandardOp(|| {
-    product("linear", ["input", "weight", "bias"])
+    product("linear", ["input", "weight"])
+        .dimensions([
+            Dimension::batch("batch"),
+            Dimension::reduced("in"),
+            Dimension::channel("out"),
+        ])
+        .operand(Operand::new("input", "batch.., in"))
+        .operand(Operand::new("weight", "out, in"))
+        .operand(Operand::new("bias", "out").optional())
+        .output(Output::new("batch.., out"))
         .role("weight", RoleKind::Floats, &["weight", "bias"])
         .cases(|samples| {
             samples.case(Basic, "biased", &[&[3, 5], &[7, 5], &[7]]);
@@ -95,9 +91,11 @@ pub const LINEAR: StandardOp = StandardOp(|| {
             samples.case(Invalid, "bias-mismatch", &[&[3, 5], &[7, 5], &[6]]);
         })
         .reference(|args| {
-            let [outputs, _] = args["weight"].dims();
-            let bias = args.get("bias").map(|bias| bias.shaped(&[outputs]));
-            matmul(&args["input"], &args["weight"].permute(&[1, 0]), bias)
+            let (input, weight) = (&args["input"], &args["weight"]);
+            let last = input.rank() - 1;
+            let rows =
+                input.rows_over(&[last]).0.matmul_adding(&weight.transpose(0, 1), args.get("bias"));
+            rows.reshape(input.shape_with(last, weight.dim(0)))
         })
 });
 
@@ -105,7 +103,12 @@ pub const LINEAR: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `mat1`, `mat2`. Attributes: float `beta`, float `alpha`.
 pub const ADDMM: StandardOp = StandardOp(|| {
-    product("addmm", ["input", "mat1", "mat2"])
+    product("addmm", ["mat1", "mat2"])
+        .dimensions(matrix_dimensions())
+        .operand(Operand::new("input", "rows?, columns?"))
+        .operand(Operand::new("mat1", "rows, depth"))
+        .operand(Operand::new("mat2", "depth, columns"))
+        .output(Output::new("rows, columns"))
         .role("weight", RoleKind::Floats, &["mat2"])
         .attr("beta", 1.0)
         .attr("alpha", 1.0)
@@ -125,21 +128,19 @@ pub const ADDMM: StandardOp = StandardOp(|| {
         })
         .reference(|args| {
             let (left, right) = (&args["mat1"], &args["mat2"]);
-            let (alpha, added) =
-                (args.scalar("alpha"), args["input"].map(|x| x * args.scalar("beta")));
-            let added = added.broadcast_to(&[left.dims::<2>()[0], right.dims::<2>()[1]]);
-            let scaled_last =
-                matmul(left, right, None).zip(&added, |product, added| product * alpha + added);
-            scaled_last
-                .zip(&matmul(&left.map(|x| x * alpha), right, Some(&added)), |last, first| {
-                    last.or(first)
-                })
+            let (alpha, added) = (args.scalar("alpha"), &args["input"] * args.scalar("beta"));
+            let scaled_first = (left * &alpha).matmul_adding(right, Some(&added));
+            (left.matmul(right) * alpha + added).or(scaled_first)
         })
 });
 
 /// `out[i, j] = input[i] * other[j]`.
 pub const OUTER: StandardOp = StandardOp(|| {
     product("outer", ["input", "other"])
+        .dimensions([Dimension::batch("rows"), Dimension::channel("columns")])
+        .operand(Operand::new("input", "rows"))
+        .operand(Operand::new("other", "columns"))
+        .output(Output::new("rows, columns"))
         .role("other", RoleKind::Promoted, &["other"])
         .cases(|samples| {
             samples.case(Basic, "wide", &[&[3], &[7]]);
@@ -147,8 +148,7 @@ pub const OUTER: StandardOp = StandardOp(|| {
             samples.case(Long, "tall", &[&[4100], &[2]]);
             samples.case(Invalid, "matrix", &[&[3, 2], &[7]]);
         })
-        .reference(|args| {
-            let ([rows], [columns]) = (args["input"].dims(), args["other"].dims());
-            matmul(&args["input"].reshape(&[rows, 1]), &args["other"].reshape(&[1, columns]), None)
-        })
+        .reference(|args| args["input"].unsqueeze(1).matmul(&args["other"].unsqueeze(0)))
 });
+
+pub(super) const OPS: &[StandardOp] = &[DOT, MATMUL, LINEAR, ADDMM, OUTER];

@@ -14,7 +14,6 @@
 mod activation;
 mod attention;
 mod binary;
-mod complex;
 mod convolution;
 mod indexing;
 mod kinds;
@@ -66,35 +65,41 @@ impl StandardOp {
 
     #[doc(hidden)]
     pub fn definition(self) -> Op {
-        let op = self.0();
-        Op { complex: complex::rule(&op.name), ..op }
+        Op { rejects_invalid_calls: true, ..self.0() }
     }
 }
 
-/// Every standard op. Later releases may add to it.
-#[rustfmt::skip]
-pub const STANDARD: &[StandardOp] = &[
-    ABS, NEG, SIGN, RECIPROCAL, SQUARE, SQRT, RSQRT, EXP, EXP2, EXPM1, LOG, LOG2, LOG10, LOG1P, SIN,
-    COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, ASINH, ACOSH, ATANH, ERF, ERFC, ERFINV, LGAMMA,
-    FLOOR, CEIL, ROUND, TRUNC, ISNAN, ISINF, ISFINITE, LOGICAL_NOT, BITWISE_NOT, NAN_TO_NUM, CLAMP,
-    RELU, LEAKY_RELU, PRELU, ELU, SELU, GELU, GELU_TANH, SILU, MISH, SIGMOID, LOG_SIGMOID, SOFTPLUS,
-    HARDSIGMOID, HARDSWISH, HARDTANH, GLU,
-    ADD, SUB, MUL, DIV, FLOOR_DIVIDE, REMAINDER, FMOD, POW, ATAN2, HYPOT, MAXIMUM, MINIMUM,
-    COPYSIGN, LOGADDEXP, EQ, NE, LT, LE, GT, GE, LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR, BITWISE_AND,
-    BITWISE_OR, BITWISE_XOR, SHIFT_LEFT, SHIFT_RIGHT, WHERE, LERP, ADD_SCALAR, MUL_SCALAR,
-    DIV_SCALAR, POW_SCALAR,
-    SUM, MEAN, PROD, AMAX, AMIN, ARGMAX, ARGMIN, ALL, ANY, VAR, STD, VECTOR_NORM, LOGSUMEXP, CUMSUM,
-    CUMPROD, CUMMAX, SOFTMAX, LOG_SOFTMAX, SORT, ARGSORT, TOPK,
-    DOT, MATMUL, LINEAR, ADDMM, OUTER,
-    CONV1D, CONV2D, CONV3D, CONV_TRANSPOSE1D, CONV_TRANSPOSE2D,
-    MAX_POOL1D, MAX_POOL2D, AVG_POOL1D, AVG_POOL2D, ADAPTIVE_AVG_POOL2D, UPSAMPLE_NEAREST2D,
-    UPSAMPLE_BILINEAR2D, GRID_SAMPLE, PIXEL_SHUFFLE,
-    BATCH_NORM, BATCH_NORM_TRAIN, INSTANCE_NORM, LAYER_NORM, GROUP_NORM, RMS_NORM,
-    SCALED_DOT_PRODUCT_ATTENTION, ROPE,
-    CROSS_ENTROPY, NLL_LOSS, MSE_LOSS, L1_LOSS, HUBER_LOSS, BINARY_CROSS_ENTROPY_WITH_LOGITS,
-    COSINE_SIMILARITY,
-    EMBEDDING, EMBEDDING_BAG, GATHER, INDEX_SELECT, INDEX_ADD, SCATTER, SCATTER_ADD, MASKED_FILL,
-    ONE_HOT, NONZERO,
-    CAST, CAT, STACK, SLICE, PERMUTE, RESHAPE, EXPAND, REPEAT, FLIP, ROLL, PAD, TRIL, TRIU, ARANGE,
-    FULL,
+/// The ops of each file, in the order of the reports.
+const FILES: &[&[StandardOp]] = &[
+    unary::OPS,
+    activation::OPS,
+    binary::OPS,
+    reduction::OPS,
+    rows::OPS,
+    linear::OPS,
+    convolution::OPS,
+    pooling::OPS,
+    resampling::OPS,
+    normalization::OPS,
+    attention::OPS,
+    loss::OPS,
+    indexing::OPS,
+    shape::OPS,
 ];
+
+/// Every standard op. Later releases may add to it.
+pub const STANDARD: &[StandardOp] = &{
+    const COUNT: usize = {
+        let (mut count, mut file) = (0, 0);
+        while file < FILES.len() {
+            (count, file) = (count + FILES[file].len(), file + 1);
+        }
+        count
+    };
+    let (mut all, mut filled, mut file) = ([FILES[0][0]; COUNT], 0, 0);
+    while file < FILES.len() {
+        all.split_at_mut(filled).1.split_at_mut(FILES[file].len()).0.copy_from_slice(FILES[file]);
+        (filled, file) = (filled + FILES[file].len(), file + 1);
+    }
+    all
+};

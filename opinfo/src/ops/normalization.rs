@@ -2,59 +2,68 @@
 //! the op says otherwise. `var` is the variance without a correction.
 
 use super::StandardOp;
-use super::kinds::data;
 use super::reduction::variance;
 use crate::call::Family::{self, Basic, Invalid, Long, Shape};
 use crate::op::Yields::Float;
-use crate::op::{Case, Op, Operand, RoleKind, Samples};
-use crate::reference::{Array, Inputs, Num, mean, require};
+use crate::op::{Case, Dimension, Op, Operand, Output, RoleKind, Samples};
+use crate::reference::{Array, Inputs};
 
-fn normalization<const N: usize>(name: &str, operands: [&str; N]) -> Op {
-    Op::new(name, "normalization", data(operands))
-        .yields([Float])
-        .role("params", RoleKind::Floats, &operands[1..])
+/// A norm whose input and output have the axes `input`, and whose parameters have the axes `each`.
+fn normalization(name: &str, [input, each]: [&str; 2], parameters: &[&str]) -> Op {
+    let op = Op::new(name, "normalization").operand(Operand::new("input", input));
+    let parameter = |name: &&str| match *name {
+        "weight" | "bias" => Operand::new(name, each).optional(),
+        _ => Operand::new(name, each),
+    };
+    parameters
+        .iter()
+        .map(parameter)
+        .fold(op, Op::operand)
+        .output(Output::new(input).yields(Float))
+        .role("params", RoleKind::Floats, parameters)
         .attr("eps", 1e-5)
 }
 
-/// (x - mean) / sqrt(variance + eps) * weight + bias, with all operands broadcast to the input.
+/// A norm with parameters for each channel. `batch` and `image` make those two dimensions.
+fn over_channels(name: &str, parameters: &[&str], batch: Dimension, image: Dimension) -> Op {
+    normalization(name, ["batch, channels, image..", "channels"], parameters).dimensions([
+        batch,
+        Dimension::channel("channels").at_least(1),
+        image.at_least(1),
+    ])
+}
+
+/// `(x - mean) / sqrt(variance + eps) * weight + bias`, given `x - mean` too. The parameters are
+/// broadcast from `parameter_shape`.
 fn normalize(
     args: &Inputs,
-    input: &Array,
-    centre: &Array,
-    variance: &Array,
+    [x, mean, deviations, variance]: [&Array; 4],
     parameter_shape: &[usize],
 ) -> Array {
-    let parameter = |name, absent| {
-        args.get(name).map_or(Array::scalar(absent), |given| given.reshape(parameter_shape))
+    let parameter = |name, absent: f64| {
+        args.get(name).map_or(absent.into(), |given| given.reshape(parameter_shape))
     };
-    let (weight, bias) = (parameter("weight", Num::ONE), parameter("bias", Num::ZERO));
-    let scale = variance.map(|variance| (variance + args.scalar("eps")).rsqrt());
-    Array::zip_all([input, centre, &scale, &weight, &bias], |[x, centre, scale, weight, bias]| {
-        let direct = (x - centre) * scale * weight + bias;
-        // Kernels also fold the statistics into one factor and one term.
-        let factor = (scale * weight).detached();
-        direct.or(x.detached() * factor + (bias - centre * factor).detached())
-    })
+    let (weight, bias) = (parameter("weight", 1.0), parameter("bias", 0.0));
+    let scale = (variance + args.scalar("eps")).rsqrt();
+    let direct = deviations * &scale * &weight + &bias;
+    // Kernels also fold the statistics into one factor and one term.
+    let factor = scale.detach() * weight.detach();
+    direct.or(x.detach() * &factor + (bias.detach() - mean.detach() * &factor))
 }
 
 /// Normalizes by the mean and variance over `axes`.
-fn standardize(args: &Inputs, input: &Array, axes: &[usize], parameter_shape: &[usize]) -> Array {
-    let (centre, variance) =
-        (input.reduce(axes, true, mean), input.reduce(axes, true, |row| variance(row, 0)));
-    normalize(args, input, &centre, &variance, parameter_shape)
+fn standardize(args: &Inputs, x: &Array, axes: &[usize], parameter_shape: &[usize]) -> Array {
+    let mean = x.mean(axes);
+    let deviations = x - &mean;
+    normalize(args, [x, &mean, &deviations, &variance(&deviations, axes, 0)], parameter_shape)
 }
 
-/// The shape in which a parameter broadcasts along the channels. It also checks that every operand
-/// after the input has one value for each channel.
-fn per_channel(args: &Inputs) -> Vec<usize> {
-    let input = &args["input"];
-    require(
-        !input.shape().iter().skip(1).any(|&length| length == 0),
-        "only the batch may be empty",
-    );
-    args.tensors()[1..].iter().for_each(|parameter| _ = parameter.shaped(&[input.dim(1)]));
+/// The shape in which a parameter broadcasts along the channels.
+fn per_channel(input: &Array) -> Vec<usize> {
     (0..input.rank()).map(|axis| if axis == 1 { input.dim(1) } else { 1 }).collect()
 }
+
+const TOO_FEW: &str = "statistics need more than one value";
 
 /// Adds a case with `parameters` operands, each as long as the input's channels.
 fn channel_case<'a>(
@@ -90,7 +99,13 @@ fn batch_cases(samples: &mut Samples<'_>, statistics: usize) {
 /// A norm over the axis that the attribute `axis` names and all later axes. Its parameters have the
 /// shape of those axes.
 fn trailing<const N: usize>(name: &str, operands: [&str; N]) -> Op {
-    normalization(name, operands).attr("axis", 0).cases(|samples| {
+    let op = normalization(name, ["batch.., features..", "features.."], &operands[1..])
+        .dimensions([
+            Dimension::batch("batch").counted_by("axis"),
+            Dimension::reduced("features").at_least(1),
+        ])
+        .requires(|lengths| !lengths.group("features").is_empty(), "an axis is out of range");
+    op.attr("axis", 0).cases(|samples| {
         let mut add = |family, name, input: &[usize], axis: usize, parameters: usize, eps: f64| {
             let shapes: Vec<&[usize]> =
                 [input].into_iter().chain(vec![&input[axis..]; parameters]).collect();
@@ -112,40 +127,30 @@ fn trailing<const N: usize>(name: &str, operands: [&str; N]) -> Op {
     })
 }
 
-/// The normalized axes and their lengths. Checks the parameters.
+/// The normalized axes and their lengths.
 fn trailing_axes(args: &Inputs) -> (Vec<usize>, &[usize]) {
     let (input, first) = (&args["input"], args.size("axis"));
-    require(first < input.rank(), "an axis is out of range");
-    let shape = &input.shape()[first..];
-    require(!shape.contains(&0), "a normalized axis is empty");
-    args.tensors()[1..].iter().for_each(|parameter| _ = parameter.shaped(shape));
-    ((first..input.rank()).collect(), shape)
-}
-
-fn require_several(input: &Array, axes: &[usize]) {
-    require(
-        axes.iter().map(|&axis| input.dim(axis)).product::<usize>() > 1,
-        "statistics need more than one value",
-    );
+    ((first..input.rank()).collect(), &input.shape()[first..])
 }
 
 /// `(input - running_mean) / sqrt(running_var + eps) * weight + bias`.
 ///
 /// Operands: `input`, `running_mean`, `running_var`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const BATCH_NORM: StandardOp = StandardOp(|| {
-    normalization("batch_norm", ["input", "running_mean", "running_var", "weight", "bias"])
-        .operand("running_mean", Operand::constant)
-        .operand("running_var", |variance| variance.positive().in_domain().constant())
+    let parameters = ["running_mean", "running_var", "weight", "bias"];
+    over_channels("batch_norm", &parameters, Dimension::batch("batch"), Dimension::batch("image"))
+        .changing("running_mean", Operand::constant)
+        .changing("running_var", |variance| variance.positive().in_domain().constant())
         .cases(|samples| {
             batch_cases(samples, 2);
             channel_case(samples, Family::Range, "tiny-variance", &[2, 3, 5], 4)
                 .given("running_var", &[1e-4, 0.0, 1e-6]);
         })
         .reference(|args| {
-            let shape = per_channel(args);
-            let [centre, variance] =
+            let (x, shape) = (&args["input"], per_channel(&args["input"]));
+            let [mean, variance] =
                 ["running_mean", "running_var"].map(|name| args[name].reshape(&shape));
-            normalize(args, &args["input"], &centre, &variance, &shape)
+            normalize(args, [x, &mean, &(x - &mean), &variance], &shape)
         })
 });
 
@@ -154,12 +159,17 @@ pub const BATCH_NORM: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const BATCH_NORM_TRAIN: StandardOp = StandardOp(|| {
-    let op = normalization("batch_norm_train", ["input", "weight", "bias"]);
+    let op = over_channels(
+        "batch_norm_train",
+        &["weight", "bias"],
+        Dimension::reduced("batch"),
+        Dimension::reduced("image"),
+    )
+    .requires(|lengths| lengths.of("batch") * lengths.of("image") > 1, TOO_FEW);
     op.cases(|samples| batch_cases(samples, 0)).reference(|args| {
         let input = &args["input"];
         let axes: Vec<usize> = (0..input.rank()).filter(|&axis| axis != 1).collect();
-        require_several(input, &axes);
-        standardize(args, input, &axes, &per_channel(args))
+        standardize(args, input, &axes, &per_channel(input))
     })
 });
 
@@ -168,13 +178,17 @@ pub const BATCH_NORM_TRAIN: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`.
 pub const INSTANCE_NORM: StandardOp = StandardOp(|| {
-    let op = normalization("instance_norm", ["input", "weight", "bias"]);
+    let op = over_channels(
+        "instance_norm",
+        &["weight", "bias"],
+        Dimension::batch("batch").at_least(1),
+        Dimension::reduced("image"),
+    )
+    .requires(|lengths| lengths.of("image") > 1, TOO_FEW);
     op.cases(|samples| channel_cases(samples, 0)).reference(|args| {
         let input = &args["input"];
         let axes: Vec<usize> = (2..input.rank()).collect();
-        require_several(input, &axes);
-        require(input.dim(0) > 0, "the batch is empty");
-        standardize(args, input, &axes, &per_channel(args))
+        standardize(args, input, &axes, &per_channel(input))
     })
 });
 
@@ -194,25 +208,32 @@ pub const LAYER_NORM: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `weight`?, `bias`?. Attributes: float `eps`, size `groups`.
 pub const GROUP_NORM: StandardOp = StandardOp(|| {
-    normalization("group_norm", ["input", "weight", "bias"])
-        .attr("groups", 2)
-        .cases(|samples| {
-            channel_cases(samples, 0);
-            channel_case(samples, Basic, "three-groups", &[2, 6, 5], 2).attr("groups", 3);
-            channel_case(samples, Basic, "one-group", &[2, 3, 5], 2).attr("groups", 1);
-            channel_case(samples, Shape, "group-per-channel", &[2, 3, 5], 2).attr("groups", 3);
-            channel_case(samples, Shape, "features", &[3, 8], 2);
-            channel_case(samples, Invalid, "indivisible", &[2, 3, 4], 2);
-        })
-        .reference(|args| {
-            let (input, groups) = (&args["input"], args.size("groups"));
-            per_channel(args);
-            require(input.dim(1) % groups == 0, "the channels do not divide into the groups");
-            let (members, pixels) = (input.dim(1) / groups, input.shape()[2..].iter().product());
-            let grouped = input.reshape(&[input.dim(0), groups, members, pixels]);
-            require_several(&grouped, &[2, 3]);
-            standardize(args, &grouped, &[2, 3], &[groups, members, 1]).reshape(input.shape())
-        })
+    normalization(
+        "group_norm",
+        ["batch, groups * members, image..", "groups * members"],
+        &["weight", "bias"],
+    )
+    .dimensions([
+        Dimension::batch("batch"),
+        Dimension::reduced("members").at_least(1),
+        Dimension::reduced("image").at_least(1),
+    ])
+    .requires(|lengths| lengths.of("members") * lengths.of("image") > 1, TOO_FEW)
+    .attr("groups", 2)
+    .cases(|samples| {
+        channel_cases(samples, 0);
+        channel_case(samples, Basic, "three-groups", &[2, 6, 5], 2).attr("groups", 3);
+        channel_case(samples, Basic, "one-group", &[2, 3, 5], 2).attr("groups", 1);
+        channel_case(samples, Shape, "group-per-channel", &[2, 3, 5], 2).attr("groups", 3);
+        channel_case(samples, Shape, "features", &[3, 8], 2);
+        channel_case(samples, Invalid, "indivisible", &[2, 3, 4], 2);
+    })
+    .reference(|args| {
+        let (input, groups) = (&args["input"], args.size("groups"));
+        let (members, pixels) = (input.dim(1) / groups, input.shape()[2..].iter().product());
+        let grouped = input.reshape([input.dim(0), groups, members, pixels]);
+        standardize(args, &grouped, &[2, 3], &[groups, members, 1]).reshape(input.shape())
+    })
 });
 
 /// `input / sqrt(mean(input^2) + eps) * weight`, with the mean over `axis` and all later axes.
@@ -221,8 +242,13 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
 /// Operands: `input`, `weight`?. Attributes: float `eps`, size `axis`.
 pub const RMS_NORM: StandardOp = StandardOp(|| {
     trailing("rms_norm", ["input", "weight"]).reference(|args| {
-        let (input, (axes, shape)) = (&args["input"], trailing_axes(args));
-        let mean_square = input.map(Num::square).reduce(&axes, true, mean);
-        normalize(args, input, &Array::scalar(Num::ZERO), &mean_square, shape)
+        let (input, (axes, _)) = (&args["input"], trailing_axes(args));
+        let normed = input * (input.square().mean(axes) + args.scalar("eps")).rsqrt();
+        let weight = args.get("weight").map_or(1.0.into(), Array::clone);
+        // A kernel that shares its code with `layer_norm` multiplies the weight by a mean of zero.
+        (normed * &weight).or_nan_where(&weight.test(f64::is_infinite))
     })
 });
+
+pub(super) const OPS: &[StandardOp] =
+    &[BATCH_NORM, BATCH_NORM_TRAIN, INSTANCE_NORM, LAYER_NORM, GROUP_NORM, RMS_NORM];

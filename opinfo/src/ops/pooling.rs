@@ -1,15 +1,36 @@
 //! Pooling over tensors of `[batch, channels, spatial axes...]`. Each list has one entry for each
 //! spatial axis. `ceil_mode` keeps a last window that reaches past the padded input.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
 use super::StandardOp;
-use super::kinds::data;
+use crate::call::Attrs;
 use crate::call::Family::{Basic, Invalid, Long, Shape};
-use crate::op::Op;
-use crate::reference::{Array, Inputs, Num, average, mean, require};
+use crate::op::{Dimension, Op, Operand, Output};
+use crate::reference::{Array, require};
 
 pub(super) const GROUP: &str = "pooling";
+
+/// The dimensions of `count` spatial axes, and their list for an operand.
+pub(super) fn spatial_axes(prefix: &str, count: usize) -> (Vec<Dimension>, String) {
+    let names = if count == 1 { &["length"] } else { &["depth", "height", "width"][3 - count..] };
+    let names = Vec::from_iter(names.iter().map(|name| format!("{prefix}{name}")));
+    (names.iter().map(|name| Dimension::spatial(name).at_least(1)).collect(), names.join(", "))
+}
+
+/// An op on an `input` with this many spatial axes.
+pub(super) fn on_images(name: &str, axes: usize) -> Op {
+    let (image, image_axes) = spatial_axes("", axes);
+    Op::new(name, GROUP)
+        .dimensions([Dimension::batch("batch"), Dimension::batch("channels").at_least(1)])
+        .dimensions(image)
+        .operand(Operand::new("input", &format!("batch, channels, {image_axes}")))
+}
+
+/// An op that gives images of the attribute `size`.
+pub(super) fn resizing(name: &str) -> Op {
+    on_images(name, 2).output(Output::new("batch, channels, size.."))
+}
 
 /// The positions that one window covers along one axis, and its size with the padding.
 struct Window {
@@ -19,7 +40,12 @@ struct Window {
 
 fn pooling(name: &str, axes: usize) -> Op {
     let image = move |lengths: [usize; 4]| lengths[..2 + axes].to_vec();
-    Op::new(name, GROUP, data(["input"]))
+    on_images(name, axes)
+        .output(Output::shaped_by(|lengths| {
+            let shape = lengths.shape("input");
+            let counts = sliding_windows(lengths, shape).into_iter().map(|windows| windows.len());
+            shape[..2].iter().copied().chain(counts).collect()
+        }))
         .attr("kernel", vec![2; axes])
         .attr("stride", vec![2; axes])
         .attr("padding", vec![0; axes])
@@ -57,59 +83,72 @@ fn pooling(name: &str, axes: usize) -> Op {
         })
 }
 
-fn sliding_windows(args: &Inputs, axis: usize, dilation: usize) -> Vec<Window> {
-    let length = args["input"].dim(2 + axis);
-    let [kernel, stride, padding] =
-        ["kernel", "stride", "padding"].map(|name| args.sizes(name)[axis]);
-    require(stride > 0, "a stride is zero");
-    let (reach, padded) = (dilation * (kernel - 1) + 1, length + 2 * padding);
-    require(2 * padding <= kernel, "the padding is over half the kernel");
-    let room = padded + if args.flag("ceil_mode") { stride - 1 } else { 0 };
-    require(reach <= room, "the kernel does not fit");
-    let starts = (0..=room - reach).step_by(stride).filter(|start| *start < length + padding);
-    let window = |start: usize| {
-        let taps = (start..padded.min(start + reach)).step_by(dilation);
-        let positions = taps
-            .clone()
-            .filter_map(|tap| tap.checked_sub(padding))
-            .filter(|&position| position < length);
-        Window { positions: positions.collect(), padded_size: taps.count() }
+/// The windows along each spatial axis of an input of this shape.
+fn sliding_windows(attrs: &Attrs, shape: &[usize]) -> Vec<Vec<Window>> {
+    let of_axis = |(axis, &length): (usize, &usize)| {
+        let [kernel, stride, padding] =
+            ["kernel", "stride", "padding"].map(|name| attrs.sizes(name)[axis]);
+        let dilation = attrs.find("dilation").map_or(1, |_| attrs.sizes("dilation")[axis]);
+        require(stride > 0, "a stride is zero");
+        require(kernel > 0 && dilation > 0, "the kernel is empty");
+        require(2 * padding <= kernel, "the padding is over half the kernel");
+        let (reach, padded) = (dilation * (kernel - 1) + 1, length + 2 * padding);
+        let room = padded + if attrs.flag("ceil_mode") { stride - 1 } else { 0 };
+        require(reach <= room, "the kernel does not fit");
+        let starts = (0..=room - reach).step_by(stride).filter(|start| *start < length + padding);
+        let window = |start: usize| {
+            let taps = (start..padded.min(start + reach)).step_by(dilation);
+            let inside = taps.clone().filter_map(|tap| tap.checked_sub(padding));
+            let positions = Vec::from_iter(inside.filter(|&position| position < length));
+            require(!positions.is_empty(), "a window holds only padding");
+            Window { positions, padded_size: taps.count() }
+        };
+        starts.map(window).collect()
     };
-    starts.map(window).collect()
+    shape[2..].iter().enumerate().map(of_axis).collect()
 }
 
-/// Calls `combine` with the elements of each window, and its size with the padding.
-fn pool(input: &Array, windows: &[Vec<Window>], combine: impl Fn(&[Num], usize) -> Num) -> Array {
-    require(input.rank() == 2 + windows.len(), "the input has the wrong rank");
-    require(!input.shape()[1..].contains(&0), "only the batch may be empty");
-    let shape: Vec<usize> =
-        input.shape()[..2].iter().copied().chain(windows.iter().map(Vec::len)).collect();
-    // The windows of one image plane, with flat positions.
-    let whole = vec![Window { positions: vec![0], padded_size: 1 }];
-    let in_plane = windows.iter().zip(&input.shape()[2..]).fold(whole, |outer, (inner, length)| {
-        let crossed = |outer: &Window, inner: &Window| {
-            let row = |start: &usize| {
-                let start = start * length;
-                inner.positions.iter().map(move |position| start + position)
-            };
-            let positions = outer.positions.iter().flat_map(row).collect();
-            Window { positions, padded_size: outer.padded_size * inner.padded_size }
-        };
-        outer
-            .iter()
-            .flat_map(|outer| inner.iter().map(move |inner| crossed(outer, inner)))
-            .collect()
-    });
-    let (mut values, mut elements) = (Vec::new(), Vec::new());
-    for plane in input.values().chunks(input.shape()[2..].iter().product()) {
-        for window in &in_plane {
-            require(!window.positions.is_empty(), "a window holds only padding");
-            elements.clear();
-            elements.extend(window.positions.iter().map(|&position| plane[position]));
-            values.push(combine(&elements, window.padded_size));
+/// Reduces each window. `reduce` gets windows of one size as `[planes, windows, size]`, and their
+/// size with the padding. It reduces the last axis.
+fn pool(input: &Array, windows: &[Vec<Window>], reduce: &dyn Fn(&Array, usize) -> Array) -> Array {
+    let (planes, image) = input.shape().split_at(2);
+    // By the size and the padded size of windows: their places in the result, and their pixels.
+    let mut by_size: BTreeMap<[usize; 2], [Vec<usize>; 2]> = BTreeMap::new();
+    let count = windows.iter().map(Vec::len).product();
+    let (mut pixels, mut outer) = (Vec::new(), Vec::new());
+    for place in 0..count {
+        let (mut later, mut padded_size) = (count, 1);
+        pixels.clear();
+        pixels.push(0);
+        for (on_axis, length) in windows.iter().zip(image) {
+            later /= on_axis.len();
+            let window = &on_axis[place / later % on_axis.len()];
+            std::mem::swap(&mut pixels, &mut outer);
+            pixels.clear();
+            outer.iter().for_each(|start| {
+                pixels.extend(window.positions.iter().map(|at| start * length + at))
+            });
+            padded_size *= window.padded_size;
         }
+        let [places, all_pixels] = by_size.entry([pixels.len(), padded_size]).or_default();
+        places.push(place);
+        all_pixels.extend(&pixels);
     }
-    Array::new(&shape, values)
+    let shape = Vec::from_iter(planes.iter().copied().chain(windows.iter().map(Vec::len)));
+    let (planes, mut parts, mut order) = (planes.iter().product(), Vec::new(), Vec::new());
+    let input = input.reshape([planes, image.iter().product()]);
+    for ([size, padded_size], [places, pixels]) in by_size {
+        parts.push(reduce(
+            &input.take(1, &pixels).reshape([planes, places.len(), size]),
+            padded_size,
+        ));
+        order.extend(places);
+    }
+    match &Vec::from_iter(&parts)[..] {
+        [] => input.take(1, &[]).reshape(shape),
+        [only] => only.reshape(shape),
+        parts => Array::concat(parts, 1).add_into(1, &order, count).reshape(shape),
+    }
 }
 
 fn max_pool(name: &str, axes: usize) -> Op {
@@ -126,13 +165,9 @@ fn max_pool(name: &str, axes: usize) -> Op {
                 .attr("padding", vec![1; axes])
                 .attr("ceil_mode", true);
         })
-        .reference(move |args| {
-            let windows: Vec<_> = (0..axes)
-                .map(|axis| sliding_windows(args, axis, args.sizes("dilation")[axis]))
-                .collect();
-            pool(&args["input"], &windows, |elements, _| {
-                elements[1..].iter().copied().fold(elements[0], Num::max)
-            })
+        .reference(|args| {
+            let input = &args["input"];
+            pool(input, &sliding_windows(args, input.shape()), &|windows, _| windows.max([2]))
         })
 }
 
@@ -151,11 +186,12 @@ fn avg_pool(name: &str, axes: usize) -> Op {
                 .attr("ceil_mode", true)
                 .attr("count_include_pad", false);
         })
-        .reference(move |args| {
-            let windows: Vec<_> = (0..axes).map(|axis| sliding_windows(args, axis, 1)).collect();
-            pool(&args["input"], &windows, |elements, padded_size| {
-                let padding_counts = args.flag("count_include_pad");
-                average(elements, if padding_counts { padded_size } else { elements.len() })
+        .reference(|args| {
+            let input = &args["input"];
+            pool(input, &sliding_windows(args, input.shape()), &|windows, padded_size| {
+                let count =
+                    if args.flag("count_include_pad") { padded_size } else { windows.dim(2) };
+                windows.sum_divided(&[2], &count.into())
             })
         })
 }
@@ -187,7 +223,7 @@ pub const AVG_POOL2D: StandardOp = StandardOp(|| avg_pool("avg_pool2d", 2));
 ///
 /// Operands: `input`. Attributes: list `size`.
 pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
-    Op::new("adaptive_avg_pool2d", GROUP, data(["input"]))
+    resizing("adaptive_avg_pool2d")
         .attr("size", [1, 1])
         .cases(|samples| {
             samples.case(Basic, "uneven", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
@@ -205,13 +241,14 @@ pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
             let input = &args["input"];
             let axis_windows = |axis: usize| {
                 let (length, count) = (input.dim(2 + axis), args.sizes("size")[axis]);
-                let span = |i: usize| -> Range<usize> {
-                    i * length / count..((i + 1) * length).div_ceil(count)
-                };
+                let span = |i: usize| i * length / count..((i + 1) * length).div_ceil(count);
                 (0..count)
                     .map(|i| Window { positions: span(i).collect(), padded_size: 0 })
                     .collect()
             };
-            pool(input, &[axis_windows(0), axis_windows(1)], |elements, _| mean(elements))
+            pool(input, &[axis_windows(0), axis_windows(1)], &|windows, _| windows.mean([2]))
         })
 });
+
+pub(super) const OPS: &[StandardOp] =
+    &[MAX_POOL1D, MAX_POOL2D, AVG_POOL1D, AVG_POOL2D, ADAPTIVE_AVG_POOL2D];

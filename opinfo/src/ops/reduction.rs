@@ -1,46 +1,49 @@
 //! Reductions turn axes into single values. With `keepdim`, a reduced axis stays with length 1.
 
 use super::StandardOp;
-use super::kinds::{reducing_axes, reducing_axis};
-use super::rows::{first_ranked, indices_into, log_sum_exp};
+use super::kinds::{by_keepdim, reducing_axes, reducing_axis};
+use super::rows::{NAN_KEY, by_sort_keys, unranked};
 use crate::call::Family::{self, Basic, Exact, Invalid, Shape};
-use crate::op::Yields::{self, Bool, Float, Index, Same, Sum};
+use crate::op::ComplexRule::ByParts;
+use crate::op::Yields::{self, Bool, Float, Same, Sum};
 use crate::op::{Case, Op, Samples};
-use crate::reference::{Inputs, Num, mean, require, sum};
+use crate::reference::{Array, Inputs};
 
-fn reduction(name: &str, yields: Yields, formula: fn(&[Num], &Inputs) -> Num) -> Op {
-    reducing_axes(name).yields([yields]).reference(move |args| {
-        args["input"].reduce(args.sizes("axes"), args.flag("keepdim"), |row| formula(row, args))
+/// A reduction whose axes stay with length 1.
+type Formula = fn(&Array, &[usize], &Inputs) -> Array;
+
+fn reduction(name: &str, yields: Yields, formula: Formula) -> Op {
+    reducing_axes(name).yields(yields).reference(move |args| {
+        let axes = args.sizes("axes");
+        by_keepdim(formula(&args["input"], axes, args), axes, args)
     })
 }
 
-fn extreme(name: &str, pick: fn(Num, Num) -> Num) -> Op {
-    let op = reducing_axes(name).yields([Same]).exact();
-    op.cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(move |args| {
-        let (input, axes) = (&args["input"], args.sizes("axes"));
-        require(axes.iter().all(|&axis| input.dim(axis) > 0), "a reduced axis is empty");
-        input.reduce(axes, args.flag("keepdim"), |row| {
-            // Broadcast copies of one element count as one tie, so that their shares of the
-            // gradient must add up to the whole.
-            let copies = row[1..].iter().take_while(|x| x.is_same_variable(row[0])).count();
-            row[copies.max(1)..].iter().copied().fold(row[0], pick)
-        })
-    })
+fn extreme(name: &str, formula: Formula) -> Op {
+    reduction(name, Same, formula)
+        .requires(
+            |lengths| lengths.sizes("axes").iter().all(|&axis| lengths.shape("input")[axis] > 0),
+            "a reduced axis is empty",
+        )
+        .exact()
+        .cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]]))
 }
 
 fn position_of_extreme(name: &str, greatest: bool) -> Op {
-    let op = reducing_axis(name, "reduction").yields([Index]).exact();
-    op.cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(move |args| {
-        let (input, axis) = (&args["input"], args.size("axis"));
-        require(input.dim(axis) > 0, "the reduced axis is empty");
-        let positions = input.reduce(&[axis], args.flag("keepdim"), |row| {
-            // A NaN wins in `argmin` too. It ranks as the greatest value, so such a row is ranked
-            // in descending order.
-            let descending = greatest || row.iter().any(|x| x.value().is_nan());
-            first_ranked(row, descending, args).map_or(Num::UNKNOWN, Num::from)
-        });
-        indices_into(positions, input, axis, true)
-    })
+    let op = reducing_axis(name, "reduction", 1)
+        .changing_output(|output| output.points_into_input(true));
+    op.exact().cases(|samples| _ = samples.case(Invalid, "empty-axis", &[&[0, 3]])).reference(
+        move |args| {
+            let (input, axis) = (&args["input"], args.size("axis"));
+            let positions = by_sort_keys(input, axis, 1, &|keys, positions| {
+                // A NaN wins in `argmin` too.
+                let has_nan = !input.is_integer() && keys.contains(&NAN_KEY);
+                let sign = if greatest || has_nan { -1 } else { 1 };
+                positions.extend((0..keys.len()).min_by_key(|&index| sign * keys[index]));
+            });
+            by_keepdim(positions.unknown_where(&unranked(args)), &[axis], args)
+        },
+    )
 }
 
 /// Adds a case of four rows, which have no zero, one zero, two zeros and only zeros. Seeded values
@@ -50,65 +53,64 @@ pub(super) fn rows_with_zeros<'a>(samples: &'a mut Samples<'_>, family: Family) 
     samples.case(family, "zeros", &[&[4, 3]]).given("input", rows.as_flattened())
 }
 
-fn quantifier(name: &str, formula: fn(&[Num], &Inputs) -> Num) -> Op {
+fn quantifier(name: &str, formula: Formula) -> Op {
     let op = reduction(name, Bool, formula).exact();
     op.cases(|samples| _ = rows_with_zeros(samples, Basic).attr("axes", [1]))
 }
 
-/// The mean squared deviation, by two passes.
-pub(super) fn variance(row: &[Num], correction: usize) -> Num {
-    let centre = mean(row);
-    match row.len().saturating_sub(correction) {
-        0 => Num::UNKNOWN,
-        freedom => sum(row.iter().map(|&x| (x - centre).square())) / freedom,
+/// The mean squared deviation over `axes`, from the deviations of a first pass.
+pub(super) fn variance(deviations: &Array, axes: &[usize], correction: usize) -> Array {
+    let count: usize = axes.iter().map(|&axis| deviations.dim(axis)).product();
+    let squares = deviations.square().sum(axes);
+    match count.saturating_sub(correction) {
+        0 => Array::unknown().broadcast_to(squares.shape()),
+        freedom => squares / freedom,
     }
 }
 
-fn spread(name: &str, formula: fn(&[Num], &Inputs) -> Num) -> Op {
+fn corrected_variance(x: &Array, axes: &[usize], args: &Inputs) -> Array {
+    variance(&(x - x.mean(axes)), axes, args.size("correction"))
+}
+
+fn spread(name: &str, formula: Formula) -> Op {
     reduction(name, Float, formula).attr("correction", 1).cases(|samples| {
         samples.case(Basic, "population", &[&[3, 6]]).attr("axes", [1]).attr("correction", 0);
         samples.case(Shape, "two-corrections", &[&[3, 6]]).attr("axes", [1]).attr("correction", 2);
     })
 }
 
-fn product(factors: impl IntoIterator<Item = Num>) -> Num {
-    factors.into_iter().reduce(|product, factor| product * factor).unwrap_or(Num::ONE)
-}
-
 /// The sum of `input` over `axes`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const SUM: StandardOp =
-    StandardOp(|| reduction("sum", Sum, |row, _| sum(row.iter().copied())).exact());
+    StandardOp(|| reduction("sum", Sum, |x, axes, _| x.sum(axes)).exact().complex(ByParts));
 /// The mean of `input` over `axes`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
-pub const MEAN: StandardOp = StandardOp(|| reduction("mean", Float, |row, _| mean(row)));
+pub const MEAN: StandardOp =
+    StandardOp(|| reduction("mean", Float, |x, axes, _| x.mean(axes)).complex(ByParts));
 /// The product of `input` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
 pub const PROD: StandardOp = StandardOp(|| {
-    let op = reducing_axis("prod", "reduction").yields([Sum]).exact();
+    let op = reducing_axis("prod", "reduction", 0).yields(Sum).exact();
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
-    op.operand("input", |input| input.within(-2.0, 2.0).nonzero()).reference(|args| {
-        args["input"].reduce(&[args.size("axis")], args.flag("keepdim"), |row| {
-            // In the worst order, all large factors are multiplied together, and so are all small
-            // ones.
-            let part = |large: bool| {
-                product(row.iter().copied().filter(|x| (x.value().abs() > 1.0) == large))
-            };
-            product(row.iter().copied()).or_naive(|| part(true) * part(false))
-        })
+    op.changing("input", |input| input.ordinarily(-2.0, 2.0).nonzero()).reference(|args| {
+        let (x, axis) = (&args["input"], args.size("axis"));
+        // In the worst order, all large factors are multiplied together, and so are all small ones.
+        let part =
+            |large: bool| Array::select(&x.test(|x| (x.abs() > 1.0) == large), x, 1.0).prod(axis);
+        by_keepdim(x.prod(axis).or_naive(|| part(true) * part(false)), &[axis], args)
     })
 });
 /// The greatest value of `input` over `axes`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
-pub const AMAX: StandardOp = StandardOp(|| extreme("amax", Num::max));
+pub const AMAX: StandardOp = StandardOp(|| extreme("amax", |x, axes, _| x.max(axes)));
 /// The least value of `input` over `axes`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
-pub const AMIN: StandardOp = StandardOp(|| extreme("amin", Num::min));
+pub const AMIN: StandardOp = StandardOp(|| extreme("amin", |x, axes, _| x.min(axes)));
 /// The index of the greatest value of `input` along `axis`. Any index among ties is right.
 ///
 /// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
@@ -120,33 +122,32 @@ pub const ARGMIN: StandardOp = StandardOp(|| position_of_extreme("argmin", false
 /// Whether every value of `input` over `axes` is nonzero.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
-pub const ALL: StandardOp =
-    StandardOp(|| quantifier("all", |row, _| row.iter().all(|x| x.is_true()).into()));
+pub const ALL: StandardOp = StandardOp(|| {
+    quantifier("all", |x, axes, _| x.test(|x| x == 0.0).sum(axes).test(|zeros| zeros == 0.0))
+});
 /// Whether some value of `input` over `axes` is nonzero.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
-pub const ANY: StandardOp =
-    StandardOp(|| quantifier("any", |row, _| row.iter().any(|x| x.is_true()).into()));
+pub const ANY: StandardOp = StandardOp(|| {
+    quantifier("any", |x, axes, _| x.test(|x| x != 0.0).sum(axes).test(|set| set != 0.0))
+});
 /// `sum((input - mean(input))^2) / (n - correction)` over the `n` values in `axes`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `correction`.
-pub const VAR: StandardOp =
-    StandardOp(|| spread("var", |row, args| variance(row, args.size("correction"))));
+pub const VAR: StandardOp = StandardOp(|| spread("var", corrected_variance));
 /// `sqrt(var(input))`.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `correction`.
 pub const STD: StandardOp =
-    StandardOp(|| spread("std", |row, args| variance(row, args.size("correction")).sqrt()));
+    StandardOp(|| spread("std", |x, axes, args| corrected_variance(x, axes, args).sqrt()));
 /// `sum(abs(input)^ord)^(1 / ord)` over `axes`, where `ord` is 1, 2 or 3.
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`, size `ord`.
 pub const VECTOR_NORM: StandardOp = StandardOp(|| {
-    let op = reduction("vector_norm", Float, |row, args| match args.size("ord") {
-        1 => sum(row.iter().map(|x| x.abs())),
-        2 => sum(row.iter().map(|x| x.square())).sqrt(),
-        ord => {
-            sum(row.iter().map(|x| x.to_real().abs().pow(ord.into()))).pow(Num::from(ord).recip())
-        }
+    let op = reduction("vector_norm", Float, |x, axes, args| match args.size("ord") {
+        1 => x.abs().sum(axes),
+        2 => x.square().sum(axes).sqrt(),
+        ord => x.to_real().abs().pow(ord).sum(axes).pow(Array::from(ord).recip()),
     });
     op.attr("ord", 2).cases(|samples| {
         samples.case(Basic, "taxicab", &[&[3, 6]]).attr("axes", [1]).attr("ord", 1);
@@ -157,4 +158,9 @@ pub const VECTOR_NORM: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `axes`, flag `keepdim`.
 pub const LOGSUMEXP: StandardOp =
-    StandardOp(|| reduction("logsumexp", Float, |row, _| log_sum_exp(row)));
+    StandardOp(|| reduction("logsumexp", Float, |x, axes, _| x.logsumexp(axes)));
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    SUM, MEAN, PROD, AMAX, AMIN, ARGMAX, ARGMIN, ALL, ANY, VAR, STD, VECTOR_NORM, LOGSUMEXP,
+];

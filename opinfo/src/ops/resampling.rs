@@ -1,15 +1,14 @@
 //! The ops that resample take images of `[batch, channels, height, width]`.
 
 use super::StandardOp;
-use super::kinds::data;
-use super::pooling::GROUP;
+use super::pooling::{GROUP, on_images, resizing};
 use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
-use crate::op::Op;
-use crate::reference::{Array, Inputs, Num, require, sum};
-use crate::tensor::DType;
+use crate::op::{Dimension, Op, Operand, Output};
+use crate::reference::{ABSENT, Array, Inputs, Real};
+use crate::tensor::{DType, Strided};
 
 fn upsample(name: &str) -> Op {
-    Op::new(name, GROUP, data(["input"])).attr("size", [2, 2]).cases(|samples| {
+    resizing(name).attr("size", [2, 2]).cases(|samples| {
         samples.case(Basic, "uneven", &[&[2, 3, 4, 5]]).attr("size", [7, 11]);
         samples.case(Basic, "doubled", &[&[3, 2, 5, 4]]).attr("size", [10, 8]);
         samples.case(Basic, "shrunk", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
@@ -22,57 +21,129 @@ fn upsample(name: &str) -> Op {
     })
 }
 
-fn image_dims(image: &Array) -> [usize; 4] {
-    require(image.rank() != 4 || !image.shape()[1..].contains(&0), "only the batch may be empty");
-    image.dims()
+/// The pixels around some coordinates along one axis. Both have one more axis than the coordinates.
+struct Taps {
+    /// A coordinate with fewer pixels than others is filled up with [`ABSENT`].
+    pixels: Vec<usize>,
+    weights: Array,
 }
 
-type Taps = Option<Vec<(usize, Num)>>;
-
-/// The pixels around a coordinate with their linear weights; `None` if its bound spans a pixel.
-///
-/// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
-fn taps(coordinate: Num, length: usize) -> Taps {
-    let below = coordinate.value().floor() as i64;
-    let pixels = (below.saturating_sub(1)..=below.saturating_add(2))
-        .filter_map(|pixel| usize::try_from(pixel).ok())
-        .filter(|&p| p < length);
-    let weight = |pixel: usize| (Num::ONE - (coordinate - pixel).abs()).max(0.0);
-    let in_reach = |pixel: &usize| (coordinate - *pixel).abs().real().low() <= 1.0;
-    let taps = || pixels.filter(in_reach).map(|pixel| (pixel, weight(pixel))).collect();
-    (coordinate.real().error < 1.0).then(taps)
-}
-
-fn bilinear(args: &Inputs, batch: usize, channel: usize, rows: &Taps, columns: &Taps) -> Num {
-    let image = &args["input"];
-    let (Some(rows), Some(columns)) = (rows, columns) else { return Num::UNKNOWN };
-    let weighted =
-        |value: Num, weight: Num| match value.value().is_finite() || weight.real().low() > 0.0 {
-            true => value * weight,
-            // Kernels differ on whether a pixel of weight zero is read.
-            false => Num::UNKNOWN,
+impl Taps {
+    /// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
+    fn around(coordinates: &Array, length: usize) -> Self {
+        let nearby = |at: usize| {
+            let below = coordinates.at(at).value().floor();
+            (-1..=2).map(move |step| below + f64::from(step))
         };
-    let row = |row| {
-        sum(columns
-            .iter()
-            .map(|&(column, weight)| weighted(image.at(&[batch, channel, row, column]), weight)))
-    };
-    let total = sum(rows.iter().map(|&(position, weight)| weighted(row(position), weight)));
+        let shape = [coordinates.shape(), &[4]].concat();
+        let candidates =
+            Array::new(&shape, &Vec::from_iter((0..coordinates.len()).flat_map(nearby)));
+        let distances = (coordinates.unsqueeze(coordinates.rank()) - &candidates).abs();
+        let is_tap = |&at: &usize| {
+            (0.0..length as f64).contains(&candidates.at(at).value())
+                && distances.at(at).real().low() <= 1.0
+        };
+        let taps_of = |coordinate: usize| (4 * coordinate..4 * coordinate + 4).filter(is_tap);
+        let most =
+            (0..coordinates.len()).map(|coordinate| taps_of(coordinate).count()).max().unwrap_or(0);
+        let filled = |coordinate| taps_of(coordinate).chain(std::iter::repeat(ABSENT)).take(most);
+        let taps = Vec::from_iter((0..coordinates.len()).flat_map(filled));
+        let pixel =
+            |&tap: &usize| if tap == ABSENT { ABSENT } else { candidates.at(tap).value() as usize };
+        let weights = (1.0 - &distances).maximum(0.0).flatten().take(0, &taps);
+        Self {
+            pixels: taps.iter().map(pixel).collect(),
+            weights: weights.reshape([coordinates.shape(), &[most]].concat()),
+        }
+    }
+
+    /// The sum over the last axis of `values`, by these weights.
+    fn weigh(values: &Array, weights: &Array) -> Array {
+        // Kernels differ on whether a pixel of weight zero is read.
+        let terms =
+            (values * weights).replaced_where(&values.test(|value| !value.is_finite()), || {
+                (values * weights).unknown_where(
+                    &weights.map_to_reals(|weight| Real::exact((weight.low() <= 0.0).into())),
+                )
+            });
+        let last = [terms.rank() - 1];
+        terms.sum(last).squeeze(last)
+    }
+}
+
+/// The pixels of `image` in the given rows and columns, each of which comes with a shape that
+/// broadcasts to `shape`. That starts with the image's batch and channels.
+fn pixels_at(image: &Array, shape: &[usize], [rows, columns]: [(&[usize], &[usize]); 2]) -> Array {
+    let [batch, channels, height, width] = image.dims();
+    let [rows, columns] = [rows, columns].map(|(indices, own_shape)| {
+        let (view, mut spread) = (Strided::broadcast(own_shape, shape), Vec::new());
+        view.copy(indices, 0..view.len(), &mut spread);
+        spread
+    });
+    let in_plane = rows.len().checked_div(batch * channels).unwrap_or(0);
+    let mut positions = Vec::with_capacity(rows.len());
+    for plane in 0..batch * channels {
+        positions.extend((plane * in_plane..(plane + 1) * in_plane).map(|at| {
+            match (rows[at], columns[at]) {
+                (ABSENT, _) | (_, ABSENT) => ABSENT,
+                (row, column) => (plane * height + row) * width + column,
+            }
+        }));
+    }
+    image.flatten().take(0, &positions).reshape(shape)
+}
+
+/// `input` at the coordinates `y` and `x`, which broadcast to `[batch, 1, rows, columns]`.
+fn bilinear(args: &Inputs, y: &Array, x: &Array) -> Array {
+    let (image, [batch, channels, height, width]) = (&args["input"], args["input"].dims());
+    let (rows, columns) = (Taps::around(y, height), Taps::around(x, width));
+    let shape = [batch, channels, y.dim(2), x.dim(3), rows.weights.dim(4), columns.weights.dim(4)];
+    let (of_rows, of_columns) = (rows.weights.unsqueeze(5), columns.weights.unsqueeze(4));
+    let pixels = pixels_at(
+        image,
+        &shape,
+        [(&rows.pixels, of_rows.shape()), (&columns.pixels, of_columns.shape())],
+    );
+    let total = Taps::weigh(&Taps::weigh(&pixels, &of_columns), &rows.weights);
     // Where all neighbours are one pixel, kernels still add up four rounded shares of it.
     let total = if args.integral { total } else { total.rounded_at_least(4.0) };
+    let spans_a_pixel =
+        |coordinates: &Array| coordinates.map_to_reals(|at| Real::exact((at.error >= 1.0).into()));
     // At an edge, kernels read the last pixel once more, with a weight of zero.
-    if total.value().is_infinite() { total.or_nan() } else { total }
+    total
+        .or_nan_where(&total.test(f64::is_infinite))
+        .unknown_where(&spans_a_pixel(y))
+        .unknown_where(&spans_a_pixel(x))
 }
 
-/// A coordinate mirrored at `low` and `high` until it lies between them.
-fn reflected(coordinate: Num, low: f64, high: f64) -> Num {
-    let (offset, span) = (coordinate - low, high - low);
+/// `input` at the pixels that are nearest to `y` and `x`, which are `[batch, 1, rows, columns]`.
+fn nearest(image: &Array, y: &Array, x: &Array) -> Array {
+    let [y, x] = [y, x].map(Array::round);
+    let [rows, columns] = [(&y, image.dim(2)), (&x, image.dim(3))].map(|(coordinates, length)| {
+        let pixel =
+            |&at: &f64| if (0.0..length as f64).contains(&at) { at as usize } else { ABSENT };
+        Vec::from_iter(coordinates.values().iter().map(pixel))
+    });
+    let pixels = pixels_at(
+        image,
+        &y.shape_with(1, image.dim(1)),
+        [(&rows, y.shape()), (&columns, x.shape())],
+    );
+    pixels.unknown_where(&Array::zip_reals([&y, &x], |[y, x]| {
+        Real::exact((y.error + x.error != 0.0).into())
+    }))
+}
+
+/// Coordinates mirrored at `low` and `high` until they lie between them.
+fn reflected(coordinates: &Array, low: f64, high: f64) -> Array {
+    let (offsets, span) = (coordinates - low, high - low);
     if span == 0.0 {
-        return Num::ZERO;
+        return Array::from(0.0).to_real().broadcast_to(coordinates.shape());
     }
-    let periods = (offset.value() / (2.0 * span)).round();
+    let periods = offsets
+        .map_to_reals(|offset| Real::constant((offset.value / (2.0 * span)).round() * 2.0 * span));
     // The inner `abs` is the kink at `low`, and the outer one that at `high`.
-    Num::from(high) - ((offset - periods * 2.0 * span).abs() - span).abs()
+    high - ((offsets - periods).abs() - span).abs()
 }
 
 /// `input` resized to `size`. On an axis of length `n`, pixel `i` copies pixel
@@ -81,24 +152,33 @@ fn reflected(coordinate: Num, low: f64, high: f64) -> Num {
 /// Operands: `input`. Attributes: list `size`.
 pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
     upsample("upsample_nearest2d").exact().reference(|args| {
-        let (input, size) = (&args["input"], args.sizes("size"));
-        let [batch, channels, height, width] = image_dims(input);
+        let input = &args["input"];
         // A position on the boundary of two pixels may read either one, if no float holds the scale
         // exactly.
-        let sources = |position: usize, from: usize, to: usize| {
-            let inexact_scale = !(from << 20).is_multiple_of(to);
-            let on_boundary = position > 0 && (position * from).is_multiple_of(to) && inexact_scale;
-            let source = position * from / to;
-            (source - usize::from(on_boundary)..=source).rev()
-        };
-        Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
-            let pixels = sources(i[2], height, size[0])
-                .flat_map(|y| sources(i[3], width, size[1]).map(move |x| (y, x)));
-            pixels
-                .map(|(y, x)| input.at(&[i[0], i[1], y, x]))
-                .reduce(Num::tied_with)
-                .unwrap_or(Num::UNKNOWN)
-        })
+        let [(rows, tied_rows), (columns, tied_columns)] = [2, 3].map(|axis| {
+            let (from, to) = (input.dim(axis), args.sizes("size")[axis - 2]);
+            let is_inexact = !(from << 20).is_multiple_of(to);
+            let is_tied = |position: usize| {
+                position > 0 && (position * from).is_multiple_of(to) && is_inexact
+            };
+            let sources =
+                [false, true].map(|back| {
+                    Vec::from_iter((0..to).map(|position| {
+                        position * from / to - usize::from(back && is_tied(position))
+                    }))
+                });
+            (
+                sources,
+                Array::exact(&[to, 1][..4 - axis], (0..to).map(|at| is_tied(at).into()).collect()),
+            )
+        });
+        let pixels =
+            |row: usize, column: usize| input.take(2, &rows[row]).take(3, &columns[column]);
+        let tied_both = tied_rows.test_with(&tied_columns, |row, column| row * column != 0.0);
+        pixels(0, 0)
+            .tied_where(&tied_rows, || pixels(1, 0))
+            .tied_where(&tied_columns, || pixels(0, 1))
+            .tied_where(&tied_both, || pixels(1, 1))
     })
 });
 
@@ -120,25 +200,20 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
                 .attr("align_corners", true);
         })
         .reference(|args| {
-            let (input, size) = (&args["input"], args.sizes("size"));
-            let [batch, channels, height, width] = image_dims(input);
-            let coordinate =
-                |position: usize, from: usize, to: usize| match args.flag("align_corners") {
-                    true => Num::from(from - 1) / (to - 1).max(1) * position,
-                    false => (Num::from(from) / to * (Num::from(position) + 0.5) - 0.5)
-                        .clamp(0.0, from - 1),
-                };
-            let [rows, columns] = [(height, size[0]), (width, size[1])].map(|(from, to)| {
-                (0..to)
-                    .map(|position| taps(coordinate(position, from, to), from))
-                    .collect::<Vec<_>>()
-            });
-            Array::from_fn(&[batch, channels, size[0], size[1]], |i| {
-                let result = bilinear(args, i[0], i[1], &rows[i[2]], &columns[i[3]]);
-                // Image libraries resize integers one axis at a time, and round after each.
-                let is_image = args.integral && args.dtype() != DType::Bool;
-                if is_image { result.rounded_in_between() } else { result }
-            })
+            let coordinates = |axis: usize| {
+                let (from, to) = (args["input"].dim(axis), args.sizes("size")[axis - 2]);
+                let positions = Array::of_indices(&[1, 1, to, 1], 0..to).transpose(2, axis);
+                match args.flag("align_corners") {
+                    true => Array::from(from - 1) / to.saturating_sub(1).max(1) * positions,
+                    false => {
+                        (Array::from(from) / to * (positions + 0.5) - 0.5).clamp(0.0, from - 1)
+                    }
+                }
+            };
+            let result = bilinear(args, &coordinates(2), &coordinates(3));
+            // Image libraries resize integers one axis at a time, and round after each.
+            let is_image = args.integral && args.dtype() != DType::Bool;
+            if is_image { result.rounded_in_between() } else { result }
         })
 });
 
@@ -148,8 +223,10 @@ pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
 /// Operands: `input`, `grid`. Attributes: text `mode` (bilinear, nearest), text `padding_mode`
 /// (border, reflection, zeros), flag `align_corners`.
 pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
-    Op::new("grid_sample", GROUP, data(["input", "grid"]))
-        .operand("grid", |grid| grid.within(-1.2, 1.2).in_domain())
+    on_images("grid_sample", 2)
+        .dimensions(["rows", "columns"].map(|name| Dimension::batch(name).at_least(1)))
+        .operand(Operand::new("grid", "batch, rows, columns, 2").within(-1.2..=1.2))
+        .output(Output::new("batch, channels, rows, columns"))
         .attr("mode", "bilinear")
         .attr("padding_mode", "zeros")
         .attr("align_corners", false)
@@ -181,41 +258,28 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
             samples.case(Invalid, "three-coordinates", &[&[2, 4, 5, 6], &[2, 7, 8, 3]]);
         })
         .reference(|args| {
-            let (input, grid) = (&args["input"], &args["grid"]);
-            let ([batch, channels, height, width], [_, rows, columns, _]) =
-                (image_dims(input), image_dims(grid));
-            grid.shaped(&[batch, rows, columns, 2]);
-            let coordinate = |unit: Num, length: usize| {
-                let shifted = unit.to_real() + 1.0;
-                let free = if args.flag("align_corners") {
-                    shifted / 2.0 * (length - 1)
-                } else {
-                    (shifted * length - 1.0) / 2.0
+            let (input, is_aligned) = (&args["input"], args.flag("align_corners"));
+            let coordinates = |which: usize, length: usize| {
+                let shifted =
+                    args["grid"].narrow(3, which, 1).permute([0, 3, 1, 2]).to_real() + 1.0;
+                let free = match is_aligned {
+                    true => shifted / 2.0 * (length - 1),
+                    false => (shifted * length - 1.0) / 2.0,
                 };
-                let margin = if args.flag("align_corners") { 0.0 } else { 0.5 };
+                let margin = if is_aligned { 0.0 } else { 0.5 };
                 match args.text("padding_mode") {
                     "border" => free.clamp(0.0, length - 1),
-                    "reflection" => reflected(free, -margin, (length - 1) as f64 + margin)
+                    "reflection" => reflected(&free, -margin, (length - 1) as f64 + margin)
                         .clamp(0.0, length - 1),
                     _ => free,
                 }
             };
-            Array::from_fn(&[batch, channels, rows, columns], |i| {
-                let [x, y] = [(0, width), (1, height)]
-                    .map(|(axis, length)| coordinate(grid.at(&[i[0], i[2], i[3], axis]), length));
-                if args.text("mode") == "bilinear" {
-                    return bilinear(args, i[0], i[1], &taps(y, height), &taps(x, width));
-                }
-                let [x, y] =
-                    [x, y].map(|coordinate| coordinate.stepped(f64::round_ties_even).real());
-                let inside = (0.0..width as f64).contains(&x.value)
-                    && (0.0..height as f64).contains(&y.value);
-                match x.error + y.error == 0.0 {
-                    true if inside => input.at(&[i[0], i[1], y.value as usize, x.value as usize]),
-                    true => Num::ZERO,
-                    false => Num::UNKNOWN,
-                }
-            })
+            let (x, y) = (coordinates(0, input.dim(3)), coordinates(1, input.dim(2)));
+            if args.text("mode") == "bilinear" {
+                bilinear(args, &y, &x)
+            } else {
+                nearest(input, &y, &x)
+            }
         })
 });
 
@@ -223,8 +287,12 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `factor`.
 pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
-    Op::new("pixel_shuffle", GROUP, data(["input"]))
-        .exact()
+    Op::new("pixel_shuffle", GROUP)
+        .dimensions([Dimension::batch("batch"), Dimension::batch("channels").at_least(1)])
+        .dimensions(["height", "width"].map(|name| Dimension::spatial(name).at_least(1)))
+        .operand(Operand::new("input", "batch, channels * factor * factor, height, width"))
+        .output(Output::new("batch, channels, factor * height, factor * width"))
+        .moves_data()
         .attr("factor", 2)
         .cases(|samples| {
             samples.case(Basic, "by-two", &[&[2, 8, 3, 5]]);
@@ -234,14 +302,10 @@ pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
         })
         .reference(|args| {
             let (input, factor) = (&args["input"], args.size("factor"));
-            let [batch, channels, height, width] = image_dims(input);
-            require(
-                channels % (factor * factor) == 0,
-                "the channels do not divide by the factor squared",
-            );
+            let [batch, channels, height, width] = input.dims();
             let channels = channels / (factor * factor);
-            let blocks = input.reshape(&[batch, channels, factor, factor, height, width]);
-            blocks.permute(&[0, 1, 4, 2, 5, 3]).reshape(&[
+            let blocks = input.reshape([batch, channels, factor, factor, height, width]);
+            blocks.permute([0, 1, 4, 2, 5, 3]).reshape([
                 batch,
                 channels,
                 height * factor,
@@ -249,3 +313,6 @@ pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
             ])
         })
 });
+
+pub(super) const OPS: &[StandardOp] =
+    &[UPSAMPLE_NEAREST2D, UPSAMPLE_BILINEAR2D, GRID_SAMPLE, PIXEL_SHUFFLE];

@@ -1,131 +1,96 @@
 //! Scans, softmax and sorting turn each row along an axis into another row.
 
-use std::cell::LazyCell;
-
 use super::StandardOp;
-use super::kinds::{UNORDERED, along_axis};
+use super::kinds::{ROWS, UNORDERED, along_axis};
 use super::reduction::rows_with_zeros;
 use crate::backend::conventions::NanInMax;
 use crate::call::Family::{Basic, Exact, Invalid, Shape, Special};
-use crate::op::Op;
-use crate::op::Yields::{self, Float, Index, Same, Sum};
-use crate::reference::{Answer, Array, Inputs, Num, Positions, Real, require, running_sums, sum};
+use crate::op::ComplexRule::ByParts;
+use crate::op::Yields::{self, Float, Sum};
+use crate::op::{Op, Output};
+use crate::reference::{Array, Inputs, Real};
 
 const GROUP: &str = "reduction";
 
-fn rowwise(name: &str, yields: Yields, formula: fn(&[Num]) -> Vec<Num>) -> Op {
-    along_axis(name, GROUP)
-        .yields([yields])
-        .reference(move |args| args["input"].map_rows(args.size("axis"), formula))
+/// The sort key of NaN among reals.
+pub(super) const NAN_KEY: i128 = i64::MAX as i128;
+
+fn rowwise(name: &str, yields: Yields, formula: fn(&Array, usize) -> Array) -> Op {
+    along_axis(name, GROUP, 0)
+        .output(Output::new(ROWS).yields(yields))
+        .reference(move |args| formula(&args["input"], args.size("axis")))
 }
 
-fn scan(row: &[Num], step: fn(Num, Num) -> Num) -> Vec<Num> {
-    let mut results = row.to_vec();
-    (1..row.len()).for_each(|index| results[index] = step(results[index - 1], row[index]));
-    results
-}
-
-fn running_products(row: &[Num]) -> Vec<Num> {
+fn running_products(x: &Array, axis: usize) -> Array {
+    let products = x.cumprod(axis);
     // The usual gradient sums the later results and divides by the factor.
-    let logarithms =
-        LazyCell::new(|| running_sums(&row.iter().map(|&x| x / x.detached()).collect::<Vec<_>>()));
-    let products = scan(row, |product, x| product * x).into_iter().enumerate();
-    products.map(|(index, p)| p.or_naive_gradient(|| p.detached() * logarithms[index])).collect()
+    products.or_naive_gradient(|| products.detach() * (x / x.detach()).cumsum(axis))
 }
 
-/// The greatest value of a row, which softmax subtracts. It cancels out, so it has no error and no
-/// gradient.
-fn peak(row: &[Num]) -> Num {
-    Num::of(Real::exact(row.iter().map(|x| x.value()).fold(f64::NEG_INFINITY, f64::max)))
+/// Replaces each row along `axis` by `count` indices into it. `choose` gets the row's sort keys, and
+/// appends its indices to a list.
+pub(super) fn by_sort_keys(
+    input: &Array,
+    axis: usize,
+    count: usize,
+    choose: &dyn Fn(&[i128], &mut Vec<usize>),
+) -> Array {
+    input.detach().by_rows(axis, |rows| {
+        let ([number, length], mut indices) = (rows.dims(), Vec::new());
+        let keys = Vec::from_iter(rows.numbers().map(|x| x.sort_key()));
+        keys.chunks(length.max(1)).for_each(|keys| choose(keys, &mut indices));
+        Array::of_indices(&[number, count], indices)
+    })
 }
 
-/// log(sum(exp(row))). The gradient comes from the rounded result, as it does in libraries.
-pub(super) fn log_sum_exp(row: &[Num]) -> Num {
-    let shift = Some(peak(row)).filter(|peak| peak.value().is_finite()).unwrap_or(Num::ZERO);
-    let result = sum(row.iter().map(|&x| (x.to_real().detached() - shift).exp())).ln() + shift;
-    result.with_slopes(row, |x| (x - result).exp())
+/// The condition that a row of `input` has a NaN whose rank the backend's conventions leave open.
+pub(super) fn unranked(args: &Inputs) -> Array {
+    match args.conventions.nan_in_max {
+        NanInMax::Wins => 0.0.into(),
+        _ => args["input"].test(f64::is_nan).sum([args.size("axis")]).test(|count| count != 0.0),
+    }
 }
 
-pub(super) fn softmax(row: &[Num]) -> Vec<Num> {
-    let peak = peak(row);
-    let powers: Vec<Num> = row.iter().map(|&x| (x - peak).exp()).collect();
-    let total = sum(powers.iter().copied());
-    powers.into_iter().map(|power| power / total).collect()
-}
-
-pub(super) fn log_softmax(row: &[Num]) -> Vec<Num> {
-    let peak = peak(row);
-    let log_total = sum(row.iter().map(|&x| (x - peak).exp())).ln();
-    row.iter().map(|&x| (x - peak - log_total).or_naive(|| x - (peak + log_total))).collect()
-}
-
-/// The indices of a row in sorted order, with NaN greatest. `None` if the row has a NaN whose rank
-/// the backend's conventions leave open.
-fn ranking(row: &[Num], descending: bool, args: &Inputs) -> Option<Vec<usize>> {
-    let mut keys: Vec<i128> = ranks(row, descending).collect();
-    keys.sort_unstable();
-    orders_nan(row, args).then(|| keys.into_iter().map(index_of).collect())
-}
-
-/// The first index of [`ranking`].
-pub(super) fn first_ranked(row: &[Num], descending: bool, args: &Inputs) -> Option<usize> {
-    ranks(row, descending).min().filter(|_| orders_nan(row, args)).map(index_of)
-}
-
-/// For each element, its sort key in the high bits and its index in the low bits, so that equal
-/// elements keep their order.
-fn ranks(row: &[Num], descending: bool) -> impl Iterator<Item = i128> {
-    let sign = if descending { -1 } else { 1 };
-    row.iter().zip(0..).map(move |(x, index)| (sign * x.sort_key()) << 32 | index)
-}
-
-fn index_of(rank: i128) -> usize {
-    rank as u32 as usize
-}
-
-fn orders_nan(row: &[Num], args: &Inputs) -> bool {
-    args.conventions.nan_in_max == NanInMax::Wins || !row.iter().any(|x| x.value().is_nan())
-}
-
-/// An answer whose indices point into `source` along `axis`.
-pub(super) fn indices_into(indices: Array, source: &Array, axis: usize, distinct: bool) -> Answer {
-    let positions = Some(Positions { source: source.clone(), axis, distinct });
-    Answer { array: indices, positions, dtype: None }
+/// The indices of each row in sorted order, with NaN greatest. Equal elements keep their order.
+fn ranking(args: &Inputs, descending: bool) -> Array {
+    let (input, axis, sign) = (&args["input"], args.size("axis"), if descending { -1 } else { 1 });
+    by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
+        let mut ranks =
+            Vec::from_iter(keys.iter().zip(0..).map(|(key, index)| (sign * key) << 32 | index));
+        ranks.sort_unstable();
+        indices.extend(ranks.into_iter().map(|rank| rank as u32 as usize));
+    })
 }
 
 /// The first `count` of each row in sorted order, and where they came from.
-fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Answer) {
-    let (input, axis) = (&args["input"], args.size("axis"));
-    require(count <= input.dim(axis), "more elements are asked for than the axis has");
-    let mut orders = Vec::new();
-    let indices = input.along(axis, count, &mut |row| {
-        orders.push(ranking(row, descending, args));
-        match orders.last() {
-            Some(Some(order)) => order[..count].iter().map(|&index| index.into()).collect(),
-            _ => vec![Num::UNKNOWN; count],
-        }
-    });
-    let mut orders = orders.into_iter();
-    let values = input.along(axis, count, &mut |row| {
-        let Some(order) = orders.next().flatten() else { return vec![Num::UNKNOWN; count] };
-        let mut in_order: Vec<Num> = order.into_iter().map(|index| row[index]).collect();
-        // Equal values may come in any order, so each may pass its gradient to any of them.
-        for equals in in_order.chunk_by_mut(|a, b| a.order(*b).is_eq()) {
-            if equals.len() > 1 && !equals[0].is_int() {
-                let any = equals[1..].iter().copied().fold(equals[0], Num::tied_with);
-                // Each needs a step of its own on the tape, or gradients of opposite signs would
-                // cancel in `any`.
-                equals.fill_with(|| any.tied_with(any.detached()));
-            }
-        }
-        in_order.truncate(count);
-        in_order
-    });
-    (values, indices_into(indices, input, axis, true))
+fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Array) {
+    let (axis, indices) = (args.size("axis"), ranking(args, descending));
+    let mut values = args["input"].gather(axis, &indices);
+    if values.is_tracked() {
+        values = values.by_rows(axis, with_ties_shared);
+    }
+    let first = |all: Array| all.narrow(axis, 0, count).unknown_where(&unranked(args));
+    (first(values), first(indices))
+}
+
+/// Equal values may come in any order, so each may pass its gradient to any of them.
+fn with_ties_shared(sorted_rows: &Array) -> Array {
+    let (flat, length) = (sorted_rows.flatten(), sorted_rows.dim(1));
+    let keys = Vec::from_iter(flat.numbers().map(|x| x.sort_key()));
+    // For each element, the position of the first that equals it, and whether any other does.
+    let (mut firsts, mut is_tied) = (Vec::new(), Vec::new());
+    for equals in keys.chunks(length.max(1)).flat_map(|row| row.chunk_by(|a, b| a == b)) {
+        firsts.extend(std::iter::repeat_n(firsts.len(), equals.len()));
+        is_tied.resize(firsts.len(), f64::from(equals.len() > 1));
+    }
+    let shared =
+        || flat.add_into(0, &firsts, keys.len()).take(0, &firsts) * Array::of_real(Real::EITHER);
+    let with_ties = flat.replaced_where(&Array::exact(flat.shape(), is_tied), shared);
+    flat.with_gradient_of(&with_ties).reshape(sorted_rows.shape())
 }
 
 fn sorting(name: &str) -> Op {
-    along_axis(name, GROUP).exact().attr("descending", false).cases(|samples| {
+    along_axis(name, GROUP, 0).exact().attr("descending", false).cases(|samples| {
         samples.case(Basic, "descending", &[&[3, 8]]).attr("axis", 1).attr("descending", true);
         samples.case(Shape, "descending-columns", &[&[130, 3]]).attr("descending", true);
         let case = samples.case(Special, "descending-nan", &[&[2, 6]]).given("input", &UNORDERED);
@@ -133,66 +98,77 @@ fn sorting(name: &str) -> Op {
     })
 }
 
-fn whole_sort(args: &Inputs) -> (Array, Answer) {
-    sorted(args, args["input"].dim(args.size("axis")), args.flag("descending"))
-}
-
 /// The running sum of `input` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
-pub const CUMSUM: StandardOp = StandardOp(|| rowwise("cumsum", Sum, running_sums).exact());
+pub const CUMSUM: StandardOp =
+    StandardOp(|| rowwise("cumsum", Sum, Array::cumsum).exact().complex(ByParts));
 /// The running product of `input` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
 pub const CUMPROD: StandardOp = StandardOp(|| {
     let op = rowwise("cumprod", Sum, running_products);
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
-    op.exact().operand("input", |input| input.within(-2.0, 2.0).nonzero())
+    op.exact().changing("input", |input| input.ordinarily(-2.0, 2.0).nonzero())
 });
 /// Two outputs: the running maximum of `input` along `axis`, and the index of each maximum.
 ///
 /// Operands: `input`. Attributes: size `axis`.
 pub const CUMMAX: StandardOp = StandardOp(|| {
-    along_axis("cummax", GROUP).yields([Same, Index]).exact().reference(|args| {
+    let op = along_axis("cummax", GROUP, 0).output(Output::new(ROWS));
+    op.output(Output::new(ROWS).points_into_input(false)).exact().reference(|args| {
         let (input, axis) = (&args["input"], args.size("axis"));
-        let values = input.map_rows(axis, |row| scan(row, Num::max));
-        let indices = input.map_rows(axis, |row| {
-            let (mut best, judged) = (0, orders_nan(row, args));
-            let best_so_far = |index: usize| {
-                best = if row[index].order(row[best]).is_ge() { index } else { best };
-                if judged { best.into() } else { Num::UNKNOWN }
-            };
-            (0..row.len()).map(best_so_far).collect()
+        let indices = by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
+            let mut best = 0;
+            for (index, key) in keys.iter().enumerate() {
+                best = if *key >= keys[best] { index } else { best };
+                indices.push(best);
+            }
         });
-        (values, indices_into(indices, input, axis, false))
+        (input.cummax(axis), indices.unknown_where(&unranked(args)))
     })
 });
 /// `exp(input) / sum(exp(input))` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
-pub const SOFTMAX: StandardOp = StandardOp(|| rowwise("softmax", Float, softmax));
+pub const SOFTMAX: StandardOp = StandardOp(|| rowwise("softmax", Float, Array::softmax));
 /// `input - log(sum(exp(input)))` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
-pub const LOG_SOFTMAX: StandardOp = StandardOp(|| rowwise("log_softmax", Float, log_softmax));
+pub const LOG_SOFTMAX: StandardOp =
+    StandardOp(|| rowwise("log_softmax", Float, Array::log_softmax));
 /// Two outputs: `input` sorted along `axis`, and the index that each value came from. NaN is the
 /// greatest value, and ties may come in any order.
 ///
 /// Operands: `input`. Attributes: size `axis`, flag `descending`.
-pub const SORT: StandardOp =
-    StandardOp(|| sorting("sort").yields([Same, Index]).reference(whole_sort));
+pub const SORT: StandardOp = StandardOp(|| {
+    sorting("sort")
+        .output(Output::new(ROWS))
+        .output(Output::new(ROWS).points_into_input(true))
+        .reference(|args| {
+            sorted(args, args["input"].dim(args.size("axis")), args.flag("descending"))
+        })
+});
 /// The indices that sort `input` along `axis`, as in [`SORT`].
 ///
 /// Operands: `input`. Attributes: size `axis`, flag `descending`.
-pub const ARGSORT: StandardOp =
-    StandardOp(|| sorting("argsort").yields([Index]).reference(|args| whole_sort(args).1));
+pub const ARGSORT: StandardOp = StandardOp(|| {
+    sorting("argsort")
+        .output(Output::new(ROWS).points_into_input(true))
+        .reference(|args| ranking(args, args.flag("descending")).unknown_where(&unranked(args)))
+});
 /// Two outputs: the `k` largest or smallest values of `input` along `axis`, in order, and their
 /// indices.
 ///
 /// Operands: `input`. Attributes: size `axis`, size `k`, flag `largest`.
 pub const TOPK: StandardOp = StandardOp(|| {
-    along_axis("topk", GROUP)
-        .yields([Same, Index])
+    along_axis("topk", GROUP, 0)
+        .output(Output::new("outer.., k, inner.."))
+        .output(Output::new("outer.., k, inner..").points_into_input(true))
+        .requires(
+            |lengths| lengths.size("k") <= lengths.of("length"),
+            "more elements are asked for than the axis has",
+        )
         .exact()
         .attr("k", 2)
         .attr("largest", true)
@@ -214,3 +190,8 @@ pub const TOPK: StandardOp = StandardOp(|| {
         })
         .reference(|args| sorted(args, args.size("k"), args.flag("largest")))
 });
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    CUMSUM, CUMPROD, CUMMAX, SOFTMAX, LOG_SOFTMAX, SORT, ARGSORT, TOPK,
+];

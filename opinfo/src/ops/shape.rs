@@ -1,57 +1,73 @@
 //! Ops that move, make or convert elements without computing on them.
 
 use super::StandardOp;
-use super::kinds::{PAST_F32, data, elementwise};
+use super::kinds::{PAST_F32, are_axes, around_axis, elementwise};
+use crate::call::Attrs;
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Target;
-use crate::op::{Op, RoleKind, Samples};
-use crate::reference::{Array, Inputs, Num, NumKind, require, running_sums, wrap};
-use crate::tensor::{DType, truncated};
+use crate::op::{ComplexRule, Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
+use crate::reference::{Array, Inputs, Integer, Number, require, wrap};
+use crate::tensor::{DType, broadcast_shape, truncated};
 
 const GROUP: &str = "shape";
 
-fn movement(name: &str) -> Op {
-    Op::new(name, GROUP, data(["input"])).exact()
+/// An op that moves the elements of an `input` of any shape.
+fn movement(name: &str, output: Output) -> Op {
+    Op::new(name, GROUP)
+        .dimensions([Dimension::batch("axis_lengths")])
+        .operand(Operand::new("input", "axis_lengths.."))
+        .output(output)
+        .moves_data()
+}
+
+fn same_shape() -> Output {
+    Output::new("axis_lengths..")
+}
+
+fn rank(lengths: &Lengths<'_>) -> usize {
+    lengths.shape("input").len()
 }
 
 fn cast(args: &Inputs) -> Array {
     let (input, target) = (&args["input"], args.target("to"));
     let (low, high) = target.exact_integers();
-    let to_integer = |x: Num| match x.kind() {
-        NumKind::Int(value, _) => Num::int(wrap(value, low, high)),
-        NumKind::Real(real) => match truncated(real.value) {
-            whole if real.value.is_finite() && (low..=high).contains(&whole) => Num::int(whole),
-            whole if args.conventions.float_to_int_saturates => Num::int(whole.clamp(low, high)),
-            _ => Num::UNKNOWN,
+    let to_integer = |x| match x {
+        Number::Integer(integer) => wrap(integer.value, low, high).into(),
+        Number::Real(real) => match truncated(real.value) {
+            whole if real.value.is_finite() && (low..=high).contains(&whole) => whole.into(),
+            whole if args.conventions.float_to_int_saturates => whole.clamp(low, high).into(),
+            _ => Integer::UNKNOWN,
         },
     };
     match target {
-        DType::Bool => input.map(|x| x.is_true().into()),
-        _ if target.is_float() => input.map(Num::flushable),
-        _ => input.map(to_integer),
+        DType::Bool => input.test(|x| x != 0.0).to_integers(),
+        _ if target.is_float() => input.flushable(),
+        _ => input.map_to_integers(to_integer),
     }
 }
 
-fn concatenate(parts: &[&Array], axis: usize) -> Array {
-    parts.iter().for_each(|part| _ = part.shaped(&parts[0].shape_with(axis, part.dim(axis))));
-    let shape = parts[0].shape_with(axis, parts.iter().map(|part| part.dim(axis)).sum());
-    let mut values = Vec::new();
-    for outer in 0..shape[..axis].iter().product() {
-        for part in parts {
-            let length: usize = part.shape()[axis..].iter().product();
-            values.extend_from_slice(&part.values()[outer * length..][..length]);
-        }
-    }
-    Array::new(&shape, values)
+/// An op on two or three operands. `axes` gives the axes of each from its name.
+fn joining(name: &str, axes: fn(&str) -> String) -> Op {
+    let operand = |name| Operand::new(name, &axes(name));
+    Op::new(name, GROUP)
+        .operand(operand("first"))
+        .operand(operand("second"))
+        .operand(operand("third").optional())
+        .role("other", RoleKind::Promoted, &["second"])
+        .moves_data()
+        .attr("axis", 0)
 }
 
-fn joining(name: &str) -> Op {
-    let op = Op::new(name, GROUP, data(["first", "second", "third"]));
-    op.role("other", RoleKind::Promoted, &["second"]).exact().attr("axis", 0)
+/// The number of elements of an `arange`.
+fn count_of_steps(attrs: &Attrs) -> usize {
+    let [start, end, step] = ["start", "end", "step"].map(|name| attrs.float(name));
+    require(step != 0.0 && (end - start) / step >= 0.0, "the step does not lead from start to end");
+    ((end - start) / step).ceil() as usize
 }
 
 fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
-    movement(name)
+    movement(name, same_shape())
+        .requires(|lengths| rank(lengths) >= 2, "the input is not a matrix")
         .attr("diagonal", 0)
         .cases(|samples| {
             samples.case(Basic, "wide", &[&[4, 6]]);
@@ -63,12 +79,16 @@ fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
             samples.case(Invalid, "vector", &[&[5]]);
         })
         .reference(move |args| {
-            let input = &args["input"];
-            require(input.rank() >= 2, "the input is not a matrix");
-            Array::from_fn(input.shape(), |index| {
-                let offset = index[input.rank() - 1] as i64 - index[input.rank() - 2] as i64;
-                if keeps(offset, args.int("diagonal")) { input.at(index) } else { Num::ZERO }
-            })
+            let (input, diagonal) = (&args["input"], args.int("diagonal"));
+            let [rows, columns] = [2, 1].map(|back| input.dim(input.rank() - back));
+            let is_kept = |at: usize| {
+                f64::from(keeps((at % columns) as i64 - (at / columns) as i64, diagonal))
+            };
+            Array::select(
+                &Array::exact(&[rows, columns], (0..rows * columns).map(is_kept).collect()),
+                input,
+                0.0,
+            )
         })
 }
 
@@ -76,19 +96,22 @@ fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
 ///
 /// Operands: `input`. Attributes: dtype `to`.
 pub const CAST: StandardOp = StandardOp(|| {
-    let op = elementwise("cast", GROUP, &data(["input"])).yields([Target]).role(
-        "to",
-        RoleKind::Target,
-        &[],
-    );
-    op.exact().reference(cast)
+    let op = elementwise("cast", GROUP, &["input"]).yields(Target);
+    op.role("to", RoleKind::Target, &[]).moves_data().reference(cast)
 });
 
 /// `first`, `second` and `third` joined along `axis`.
 ///
 /// Operands: `first`, `second`, `third`?. Attributes: size `axis`.
 pub const CAT: StandardOp = StandardOp(|| {
-    joining("cat")
+    joining("cat", |name| format!("outer.., {name}, inner.."))
+        .dimensions(around_axis(Dimension::batch("first")))
+        .dimensions(["second", "third"].map(Dimension::batch))
+        .output(Output::shaped_by(|lengths| {
+            let length =
+                ["first", "second", "third"].iter().flat_map(|name| lengths.group(name)).sum();
+            [lengths.group("outer"), &[length], lengths.group("inner")].concat()
+        }))
         .cases(|samples| {
             samples.case(Basic, "last", &[&[2, 3, 5], &[2, 3, 4]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 1, 3], &[2, 5, 3]]).attr("axis", 1);
@@ -99,14 +122,18 @@ pub const CAT: StandardOp = StandardOp(|| {
             samples.case(Invalid, "rank-mismatch", &[&[3, 4], &[3, 4, 2]]);
             samples.case(Invalid, "no-such-axis", &[&[3, 4], &[3, 4]]).attr("axis", 2);
         })
-        .reference(|args| concatenate(&args.tensors(), args.size("axis")))
+        .reference(|args| Array::concat(&args.tensors(), args.size("axis")))
 });
 
 /// `first`, `second` and `third` joined along a new axis, which becomes `axis`.
 ///
 /// Operands: `first`, `second`, `third`?. Attributes: size `axis`.
 pub const STACK: StandardOp = StandardOp(|| {
-    joining("stack")
+    joining("stack", |_| "outer.., inner..".to_owned())
+        .dimensions([Dimension::batch("outer").counted_by("axis"), Dimension::batch("inner")])
+        .output(Output::shaped_by(|lengths| {
+            [lengths.group("outer"), &[lengths.operand_count()], lengths.group("inner")].concat()
+        }))
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5], &[3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 5][..]; 3]).attr("axis", 1);
@@ -116,15 +143,9 @@ pub const STACK: StandardOp = StandardOp(|| {
             samples.case(Invalid, "no-such-axis", &[&[3, 4], &[3, 4]]).attr("axis", 3);
         })
         .reference(|args| {
-            let (mut shape, axis) = (args["first"].shape().to_vec(), args.size("axis"));
-            require(axis <= shape.len(), "an axis is out of range");
-            shape.insert(axis, 1);
-            let parts: Vec<Array> = args
-                .tensors()
-                .iter()
-                .map(|part| part.shaped(args["first"].shape()).reshape(&shape))
-                .collect();
-            concatenate(&parts.iter().collect::<Vec<_>>(), axis)
+            let axis = args.size("axis");
+            let parts = Vec::from_iter(args.tensors().iter().map(|part| part.unsqueeze(axis)));
+            Array::concat(&Vec::from_iter(&parts), axis)
         })
 });
 
@@ -144,7 +165,20 @@ pub const SLICE: StandardOp = StandardOp(|| {
             .attr("end", end)
             .attr("step", step);
     };
-    movement("slice")
+    let shape = |lengths: &Lengths<'_>| {
+        let [axis, start, end, step] =
+            ["axis", "start", "end", "step"].map(|name| lengths.size(name));
+        let mut shape = lengths.shape("input").to_vec();
+        require(step > 0, "the step is zero");
+        require(axis < shape.len(), "an axis is out of range");
+        require(
+            start <= end && end <= shape[axis],
+            "the slice ends past the axis, or before its start",
+        );
+        shape[axis] = (end - start).div_ceil(step);
+        shape
+    };
+    movement("slice", Output::shaped_by(shape))
         .cases(move |samples| {
             add(samples, Basic, "last", &[3, 5, 7], [2, 2, 6, 1]);
             add(samples, Basic, "stepped", &[2, 8, 3], [1, 1, 8, 3]);
@@ -160,11 +194,7 @@ pub const SLICE: StandardOp = StandardOp(|| {
         .reference(|args| {
             let [axis, start, end, step] =
                 ["axis", "start", "end", "step"].map(|name| args.size(name));
-            require(step > 0, "the step is zero");
-            require(end <= args["input"].dim(axis), "the slice ends past the axis");
-            args["input"].along(axis, (end - start).div_ceil(step), &mut |row| {
-                row[start..end].iter().copied().step_by(step).collect()
-            })
+            args["input"].take(axis, &Vec::from_iter((start..end).step_by(step)))
         })
 });
 
@@ -172,7 +202,17 @@ pub const SLICE: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `axes`.
 pub const PERMUTE: StandardOp = StandardOp(|| {
-    movement("permute")
+    let shape = |lengths: &Lengths<'_>| {
+        lengths.sizes("axes").iter().map(|&axis| lengths.shape("input")[axis]).collect()
+    };
+    movement("permute", Output::shaped_by(shape))
+        .requires(
+            |lengths| {
+                lengths.sizes("axes").len() == rank(lengths)
+                    && are_axes(lengths.sizes("axes"), rank(lengths))
+            },
+            "the axes are not a permutation",
+        )
         .cases(|samples| {
             samples.case(Basic, "rotated", &[&[3, 5, 7]]).attr("axes", [2, 0, 1]);
             samples.case(Basic, "rank-4", &[&[2, 3, 4, 5]]).attr("axes", [0, 2, 3, 1]);
@@ -191,7 +231,11 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `shape`.
 pub const RESHAPE: StandardOp = StandardOp(|| {
-    movement("reshape")
+    movement("reshape", Output::new("shape.."))
+        .requires(
+            |lengths| lengths.of("axis_lengths") == lengths.sizes("shape").iter().product(),
+            "the elements do not fill the shape",
+        )
         .cases(|samples| {
             samples.case(Basic, "merged", &[&[3, 5, 7]]).attr("shape", [15, 7]);
             samples.case(Basic, "regrouped", &[&[4, 6]]).attr("shape", [3, 2, 4]);
@@ -209,7 +253,12 @@ pub const RESHAPE: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `shape`.
 pub const EXPAND: StandardOp = StandardOp(|| {
-    movement("expand")
+    let fits = |lengths: &Lengths<'_>| {
+        let shape = lengths.sizes("shape");
+        broadcast_shape(lengths.shape("input"), shape).is_some_and(|common| common == shape)
+    };
+    movement("expand", Output::new("shape.."))
+        .requires(fits, "shapes do not broadcast")
         .cases(|samples| {
             samples.case(Basic, "middle", &[&[3, 1, 7]]).attr("shape", [3, 5, 7]);
             samples.case(Basic, "new-axis", &[&[4, 1]]).attr("shape", [2, 4, 6]);
@@ -227,7 +276,15 @@ pub const EXPAND: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `repeats`.
 pub const REPEAT: StandardOp = StandardOp(|| {
-    movement("repeat")
+    let shape = |lengths: &Lengths<'_>| {
+        let repeats = lengths.shape("input").iter().zip(lengths.sizes("repeats"));
+        repeats.map(|(length, &times)| length.saturating_mul(times)).collect()
+    };
+    movement("repeat", Output::shaped_by(shape))
+        .requires(
+            |lengths| lengths.sizes("repeats").len() == rank(lengths),
+            "the repeats do not match the axes",
+        )
         .cases(|samples| {
             samples.case(Basic, "cube", &[&[2, 3, 5]]).attr("repeats", [3, 1, 2]);
             samples.case(Basic, "matrix", &[&[4, 3]]).attr("repeats", [2, 3]);
@@ -236,18 +293,10 @@ pub const REPEAT: StandardOp = StandardOp(|| {
             samples.case(Long, "often", &[&[1, 2]]).attr("repeats", [600, 1]);
         })
         .reference(|args| {
-            let input = &args["input"];
-            let shape: Vec<usize> = input
-                .shape()
-                .iter()
-                .zip(args.sizes("repeats"))
-                .map(|(length, times)| length * times)
-                .collect();
-            input.rearranged(&shape, |to, from| {
-                from.extend(
-                    to.iter().zip(input.shape()).map(|(position, length)| position % length),
-                )
-            })
+            let tile = |array: Array, (axis, &times): (usize, &usize)| {
+                array.take(axis, &Vec::from_iter(0..array.dim(axis)).repeat(times))
+            };
+            args.sizes("repeats").iter().enumerate().fold(args["input"].clone(), tile)
         })
 });
 
@@ -255,7 +304,11 @@ pub const REPEAT: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: list `axes`.
 pub const FLIP: StandardOp = StandardOp(|| {
-    movement("flip")
+    movement("flip", same_shape())
+        .requires(
+            |lengths| are_axes(lengths.sizes("axes"), rank(lengths)),
+            "an axis is out of range, or is named twice",
+        )
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axes", [2]);
             samples.case(Basic, "outer", &[&[2, 3, 4]]).attr("axes", [0, 2]);
@@ -263,10 +316,7 @@ pub const FLIP: StandardOp = StandardOp(|| {
             samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axes", [2]);
         })
         .reference(|args| {
-            let flip = |array: Array, &axis: &usize| {
-                array.map_rows(axis, |row| row.iter().rev().copied().collect())
-            };
-            args.sizes("axes").iter().fold(args["input"].clone(), flip)
+            args.sizes("axes").iter().fold(args["input"].clone(), |array, &axis| array.flip(axis))
         })
 });
 
@@ -274,7 +324,8 @@ pub const FLIP: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `axis`, int `shift`.
 pub const ROLL: StandardOp = StandardOp(|| {
-    movement("roll")
+    movement("roll", same_shape())
+        .requires(|lengths| lengths.size("axis") < rank(lengths), "an axis is out of range")
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5, 7]]).attr("axis", 2).attr("shift", 2);
             samples.case(Basic, "backwards", &[&[5, 4]]).attr("axis", 0).attr("shift", -1);
@@ -288,12 +339,11 @@ pub const ROLL: StandardOp = StandardOp(|| {
             samples.case(Invalid, "no-such-axis", &[&[4, 6]]).attr("axis", 2).attr("shift", 1);
         })
         .reference(|args| {
-            args["input"].map_rows(args.size("axis"), |row| {
-                let mut row = row.to_vec();
-                let shift = args.int("shift").rem_euclid(row.len() as i64);
-                row.rotate_right(shift as usize);
-                row
-            })
+            let (input, axis) = (&args["input"], args.size("axis"));
+            let mut positions = Vec::from_iter(0..input.dim(axis));
+            positions
+                .rotate_right(args.int("shift").rem_euclid(input.dim(axis).max(1) as i64) as usize);
+            input.take(axis, &positions)
         })
 });
 
@@ -303,7 +353,28 @@ pub const ROLL: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: text `mode` (constant, reflect, replicate), float `value`, list
 /// `before`, list `after`.
 pub const PAD: StandardOp = StandardOp(|| {
-    movement("pad")
+    let shape = |lengths: &Lengths<'_>| {
+        let (shape, mode) = (lengths.shape("input"), lengths.text("mode"));
+        let [before, after] = ["before", "after"].map(|name| lengths.sizes(name));
+        require(
+            [before.len(), after.len()] == [shape.len(); 2],
+            "the padding does not match the axes",
+        );
+        let padded = |(axis, &length): (usize, &usize)| {
+            let widest = before[axis].max(after[axis]);
+            require(
+                mode == "constant" || length > 0 || axis + widest == 0,
+                "there is no edge to repeat",
+            );
+            require(
+                mode != "reflect" || widest < length.max(1),
+                "the padding is as long as the axis",
+            );
+            before[axis] + length + after[axis]
+        };
+        shape.iter().enumerate().map(padded).collect()
+    };
+    movement("pad", Output::shaped_by(shape))
         .attr("mode", "constant")
         .attr("value", 0.0)
         .cases(|samples| {
@@ -348,29 +419,21 @@ pub const PAD: StandardOp = StandardOp(|| {
                 .attr("mode", "reflect");
         })
         .reference(|args| {
-            let (input, mode) = (&args["input"], args.text("mode"));
-            require(
-                mode == "constant" || !input.shape()[1..].contains(&0),
-                "there is no edge to repeat",
-            );
-            (0..input.rank()).fold(input.clone(), |array, axis| {
-                let (before, after, length) =
-                    (args.sizes("before")[axis], args.sizes("after")[axis], array.dim(axis));
-                require(
-                    mode != "reflect" || before.max(after) < length.max(1),
-                    "the padding is as long as the axis",
-                );
-                let last = length as i64 - 1;
-                let element = |row: &[Num], position: i64| match mode {
-                    _ if (0..=last).contains(&position) => row[position as usize],
-                    "replicate" => row[position.clamp(0, last) as usize],
-                    "reflect" => row[(last - (last - position.abs()).abs()) as usize],
-                    _ => args.scalar("value"),
+            (0..args["input"].rank()).fold(args["input"].clone(), |array, axis| {
+                let [before, after] = ["before", "after"].map(|name| args.sizes(name)[axis]);
+                let last = array.dim(axis) as i64 - 1;
+                let from = |source: &dyn Fn(i64) -> i64| {
+                    let positions =
+                        (-(before as i64)..=last + after as i64).map(|at| source(at) as usize);
+                    array.take(axis, &Vec::from_iter(positions))
                 };
-                let positions = -(before as i64)..(length + after) as i64;
-                array.along(axis, before + length + after, &mut |row| {
-                    positions.clone().map(|position| element(row, position)).collect()
-                })
+                let filled =
+                    |length| args.scalar("value").broadcast_to(array.shape_with(axis, length));
+                match args.text("mode") {
+                    "replicate" => from(&|at| at.clamp(0, last)),
+                    "reflect" => from(&|at| last - (last - at.abs()).abs()),
+                    _ => Array::concat(&[&filled(before), &array, &filled(after)], axis),
+                }
             })
         })
 });
@@ -388,7 +451,8 @@ pub const TRIU: StandardOp = StandardOp(|| triangle("triu", |offset, diagonal| o
 ///
 /// Attributes: float `start`, float `end`, float `step`.
 pub const ARANGE: StandardOp = StandardOp(|| {
-    Op::new("arange", GROUP, [])
+    Op::new("arange", GROUP)
+        .output(Output::shaped_by(|lengths| vec![count_of_steps(lengths)]))
         .cases(|samples| {
             let mut add = |family, name, start: f64, end: f64, step: f64| {
                 samples
@@ -410,18 +474,11 @@ pub const ARANGE: StandardOp = StandardOp(|| {
             add(Invalid, "zero-step", 0.0, 5.0, 0.0);
         })
         .reference(|args| {
-            let [start, end, step] = ["start", "end", "step"].map(|name| args.scalar(name));
-            let count = ((end.value() - start.value()) / step.value()).ceil();
-            let leads = step.is_true() && (end.value() - start.value()) / step.value() >= 0.0;
-            require(leads, "the step does not lead from start to end");
-            let steps: Vec<Num> = (0..count as usize)
-                .map(|position| if position == 0 { start } else { step })
-                .collect();
-            let added_up = running_sums(&steps).into_iter().enumerate();
-            Array::new(
-                &[steps.len()],
-                added_up.map(|(position, sum)| sum.or(start + step * position)).collect(),
-            )
+            let ([start, step], count) =
+                (["start", "step"].map(|name| args.scalar(name)), count_of_steps(args));
+            let positions = Array::of_indices(&[count], 0..count);
+            let steps = Array::select(&positions, &step, &start);
+            steps.cumsum(0).or(start + step * positions)
         })
 });
 
@@ -429,7 +486,9 @@ pub const ARANGE: StandardOp = StandardOp(|| {
 ///
 /// Attributes: list `shape`, float `value`.
 pub const FULL: StandardOp = StandardOp(|| {
-    Op::new("full", GROUP, [])
+    Op { moves_data: true, ..Op::new("full", GROUP) }
+        .output(Output::new("shape.."))
+        .complex(ComplexRule::ByParts)
         .cases(|samples| {
             samples.case(Basic, "whole", &[]).attr("shape", [3, 5]).attr("value", 3.0);
             samples.case(Basic, "fraction", &[]).attr("shape", [2, 3, 4]).attr("value", -1.7);
@@ -438,5 +497,11 @@ pub const FULL: StandardOp = StandardOp(|| {
             samples.case(Shape, "vector", &[]).attr("shape", [1025]).attr("value", 2.0);
             samples.case(Range, "large-scalar", &[]).attr("shape", [3]).attr("value", PAST_F32);
         })
-        .reference(|args| Array::from_fn(args.sizes("shape"), |_| args.scalar("value")))
+        .reference(|args| args.scalar("value").broadcast_to(args.sizes("shape")))
 });
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    CAST, CAT, STACK, SLICE, PERMUTE, RESHAPE, EXPAND, REPEAT, FLIP, ROLL, PAD, TRIL, TRIU,
+    ARANGE, FULL,
+];

@@ -1,61 +1,68 @@
 //! Elementwise functions of one operand.
 
 use super::StandardOp;
+use super::binary::complex_quotient;
 use super::kinds::{map, map_with};
 use crate::backend::conventions::Halves;
 use crate::op::Yields::{Bool, Float, Same};
-use crate::op::{Op, Operand};
-use crate::reference::Num;
+use crate::op::{ComplexRule, Op, Operand};
+use crate::reference::Array;
 use crate::tensor::DType;
 
 const GROUP: &str = "unary";
 
 /// A function that takes integers to integers.
-fn exact(name: &str, formula: fn(Num) -> Num) -> Op {
+fn exact(name: &str, formula: fn(&Array) -> Array) -> Op {
     map(name, GROUP, Same, formula).exact()
 }
 
-fn float(name: &str, formula: fn(Num) -> Num) -> Op {
+fn float(name: &str, formula: fn(&Array) -> Array) -> Op {
     map(name, GROUP, Float, formula)
 }
 
-fn positive(name: &str, formula: fn(Num) -> Num) -> Op {
-    float(name, formula).operand("input", Operand::positive)
+fn positive(name: &str, formula: fn(&Array) -> Array) -> Op {
+    float(name, formula).changing("input", Operand::positive)
 }
 
-fn predicate(name: &str, formula: fn(Num) -> Num) -> Op {
+fn predicate(name: &str, formula: fn(&Array) -> Array) -> Op {
     map(name, GROUP, Bool, formula).exact()
 }
 
 /// The absolute value of `input`.
-pub const ABS: StandardOp = StandardOp(|| exact("abs", Num::abs));
+pub const ABS: StandardOp = StandardOp(|| exact("abs", Array::abs));
 /// `-input`.
-pub const NEG: StandardOp = StandardOp(|| exact("neg", |x| -x));
+pub const NEG: StandardOp = StandardOp(|| exact("neg", |x| -x).complex(ComplexRule::ByParts));
 /// -1, 0 or 1 by the sign of `input`. NaN gives 0 or NaN.
 pub const SIGN: StandardOp = StandardOp(|| {
-    exact("sign", |x| match x.value() {
-        value if value.is_nan() => Num::ZERO.or_nan(),
-        value => Num::int(i128::from(value > 0.0) - i128::from(value < 0.0)),
+    exact("sign", |x| {
+        let sign = x.test(|x| x > 0.0) - x.test(|x| x < 0.0);
+        if x.is_integer() { sign.to_integers() } else { sign.or_nan_where(&x.test(f64::is_nan)) }
     })
 });
 /// `1 / input`.
-pub const RECIPROCAL: StandardOp =
-    StandardOp(|| float("reciprocal", Num::recip).operand("input", Operand::nonzero));
+pub const RECIPROCAL: StandardOp = StandardOp(|| {
+    float("reciprocal", Array::recip)
+        .changing("input", Operand::nonzero)
+        .complex(ComplexRule::Formula(|z, _| complex_quotient([&1.0.into(), &0.0.into()], z)))
+});
 /// `input * input`.
-pub const SQUARE: StandardOp = StandardOp(|| exact("square", Num::square));
+pub const SQUARE: StandardOp = StandardOp(|| {
+    exact("square", Array::square)
+        .complex(ComplexRule::Formula(|[a, b], _| [a * a - b * b, a * b * 2.0]))
+});
 /// The square root of `input`.
-pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Num::sqrt));
+pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Array::sqrt));
 /// `1 / sqrt(input)`.
-pub const RSQRT: StandardOp = StandardOp(|| positive("rsqrt", Num::rsqrt));
+pub const RSQRT: StandardOp = StandardOp(|| positive("rsqrt", Array::rsqrt));
 /// `e^input`.
-pub const EXP: StandardOp = StandardOp(|| float("exp", Num::exp));
+pub const EXP: StandardOp = StandardOp(|| float("exp", Array::exp));
 /// `2^input`.
 pub const EXP2: StandardOp =
     StandardOp(|| float("exp2", |x| x.exp2().or_naive(|| (x * std::f64::consts::LN_2).exp())));
 /// `exp(input) - 1`, accurate near zero.
-pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Num::expm1));
+pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Array::expm1));
 /// The natural logarithm of `input`.
-pub const LOG: StandardOp = StandardOp(|| positive("log", Num::ln));
+pub const LOG: StandardOp = StandardOp(|| positive("log", Array::ln));
 /// The logarithm of `input` to base 2.
 pub const LOG2: StandardOp =
     StandardOp(|| positive("log2", |x| x.log2().or(x.ln() / std::f64::consts::LN_2)));
@@ -63,19 +70,19 @@ pub const LOG2: StandardOp =
 pub const LOG10: StandardOp =
     StandardOp(|| positive("log10", |x| x.log10().or(x.ln() / std::f64::consts::LN_10)));
 /// `log(1 + input)`, accurate near zero.
-pub const LOG1P: StandardOp = StandardOp(|| float("log1p", Num::log1p).within(-0.75, 6.0));
+pub const LOG1P: StandardOp = StandardOp(|| float("log1p", Array::log1p).within(-0.75, 6.0));
 /// `sin(input)`, with the angle in radians.
-pub const SIN: StandardOp = StandardOp(|| float("sin", Num::sin));
+pub const SIN: StandardOp = StandardOp(|| float("sin", Array::sin));
 /// `cos(input)`, with the angle in radians.
-pub const COS: StandardOp = StandardOp(|| float("cos", Num::cos));
+pub const COS: StandardOp = StandardOp(|| float("cos", Array::cos));
 /// `tan(input)`, with the angle in radians.
 pub const TAN: StandardOp = StandardOp(|| float("tan", |x| x.tan().or_naive(|| x.sin() / x.cos())));
 /// The inverse sine of `input`.
-pub const ASIN: StandardOp = StandardOp(|| float("asin", Num::asin).within(-1.0, 1.0));
+pub const ASIN: StandardOp = StandardOp(|| float("asin", Array::asin).within(-1.0, 1.0));
 /// The inverse cosine of `input`.
-pub const ACOS: StandardOp = StandardOp(|| float("acos", Num::acos).within(-1.0, 1.0));
+pub const ACOS: StandardOp = StandardOp(|| float("acos", Array::acos).within(-1.0, 1.0));
 /// The inverse tangent of `input`.
-pub const ATAN: StandardOp = StandardOp(|| float("atan", Num::atan));
+pub const ATAN: StandardOp = StandardOp(|| float("atan", Array::atan));
 /// `(exp(input) - exp(-input)) / 2`.
 pub const SINH: StandardOp =
     StandardOp(|| float("sinh", |x| x.sinh().or_naive(|| (x.exp() - (-x).exp()) * 0.5)));
@@ -83,11 +90,12 @@ pub const SINH: StandardOp =
 pub const COSH: StandardOp =
     StandardOp(|| float("cosh", |x| x.cosh().or_naive(|| (x.exp() + (-x).exp()) * 0.5)));
 /// `sinh(input) / cosh(input)`.
-pub const TANH: StandardOp = StandardOp(|| float("tanh", Num::tanh));
+pub const TANH: StandardOp = StandardOp(|| float("tanh", Array::tanh));
 /// `log(input + sqrt(input^2 + 1))`.
 pub const ASINH: StandardOp = StandardOp(|| {
     float("asinh", |x| {
-        x.asinh().or_naive(|| (x.abs() + (x.square() + 1.0).sqrt()).ln() * x.value().signum())
+        let sign = || Array::select(&x.test(f64::is_sign_negative), -1.0, 1.0);
+        x.asinh().or_naive(|| (x.abs() + (x.square() + 1.0).sqrt()).ln() * sign())
     })
 });
 /// `log(input + sqrt(input^2 - 1))`.
@@ -96,32 +104,31 @@ pub const ACOSH: StandardOp = StandardOp(|| {
 });
 /// `log((1 + input) / (1 - input)) / 2`.
 pub const ATANH: StandardOp = StandardOp(|| {
-    float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (Num::ONE - x)).ln() * 0.5))
-        .within(-0.9, 0.9)
+    float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (1.0 - x)).ln() * 0.5)).within(-0.9, 0.9)
 });
 /// `2 / sqrt(pi)` times the integral of `exp(-t^2)` from 0 to `input`.
-pub const ERF: StandardOp = StandardOp(|| float("erf", Num::erf));
+pub const ERF: StandardOp = StandardOp(|| float("erf", Array::erf));
 /// `1 - erf(input)`.
-pub const ERFC: StandardOp =
-    StandardOp(|| float("erfc", |x| x.erfc().or_naive(|| Num::ONE - x.erf())));
+pub const ERFC: StandardOp = StandardOp(|| float("erfc", |x| x.erfc().or_naive(|| 1.0 - x.erf())));
 /// The `y` for which `erf(y) = input`.
-pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Num::erfinv).within(-0.9, 0.9));
+pub const ERFINV: StandardOp = StandardOp(|| float("erfinv", Array::erfinv).within(-0.9, 0.9));
 /// `log(abs(gamma(input)))`.
 pub const LGAMMA: StandardOp = StandardOp(|| {
     // For large arguments kernels use Stirling's series, whose term x * ln(x) overflows a little
     // before the result does.
     positive("lgamma", |x| {
-        if x.value() > 1e30 { x.lgamma().or_naive(|| x * x.ln() - x) } else { x.lgamma() }
+        let result = x.lgamma();
+        result.replaced_where(&x.test(|x| x > 1e30), || result.or_naive(|| x * x.ln() - x))
     })
 });
 /// `input` rounded down to an integer.
-pub const FLOOR: StandardOp = StandardOp(|| exact("floor", |x| x.stepped(f64::floor)));
+pub const FLOOR: StandardOp = StandardOp(|| exact("floor", Array::floor));
 /// `input` rounded up to an integer.
 pub const CEIL: StandardOp = StandardOp(|| exact("ceil", |x| x.stepped(f64::ceil)));
 /// `input` rounded to the nearest integer. Ties follow the convention `halves`.
 pub const ROUND: StandardOp = StandardOp(|| {
     let round = map_with("round", GROUP, Same, |x, args| match args.conventions.halves {
-        Halves::ToEven => x.stepped(f64::round_ties_even),
+        Halves::ToEven => x.round(),
         Halves::AwayFromZero => x.stepped(f64::round),
     });
     round.exact()
@@ -129,32 +136,30 @@ pub const ROUND: StandardOp = StandardOp(|| {
 /// `input` rounded toward zero.
 pub const TRUNC: StandardOp = StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)));
 /// Whether `input` is NaN.
-pub const ISNAN: StandardOp = StandardOp(|| predicate("isnan", |x| x.value().is_nan().into()));
+pub const ISNAN: StandardOp = StandardOp(|| predicate("isnan", |x| x.test(f64::is_nan)));
 /// Whether `input` is infinite.
-pub const ISINF: StandardOp = StandardOp(|| predicate("isinf", |x| x.value().is_infinite().into()));
+pub const ISINF: StandardOp = StandardOp(|| predicate("isinf", |x| x.test(f64::is_infinite)));
 /// Whether `input` is neither NaN nor infinite.
-pub const ISFINITE: StandardOp =
-    StandardOp(|| predicate("isfinite", |x| x.value().is_finite().into()));
+pub const ISFINITE: StandardOp = StandardOp(|| predicate("isfinite", |x| x.test(f64::is_finite)));
 /// `input == 0`.
 pub const LOGICAL_NOT: StandardOp =
-    StandardOp(|| predicate("logical_not", |x| (!x.is_true()).into()));
+    StandardOp(|| predicate("logical_not", |x| x.test(|x| x == 0.0)));
 /// `input` with every bit flipped. A bool is negated.
 pub const BITWISE_NOT: StandardOp = StandardOp(|| {
     let not = map_with("bitwise_not", GROUP, Same, |x, args| match args.dtype() {
-        DType::Bool => (!x.is_true()).into(),
-        _ => x.on_bits(x, |bits, _| !bits).wrapped(),
+        DType::Bool => x.test(|x| x == 0.0).to_integers(),
+        _ => x.on_bits(x, &|bits, _| (!bits).into()),
     });
-    not.exact().operand("input", Operand::constant)
+    not.exact().changing("input", Operand::constant)
 });
 /// `input`, with `nan` for NaN, `posinf` for infinity and `neginf` for negative infinity.
 ///
 /// Operands: `input`. Attributes: float `nan`, float `posinf`, float `neginf`.
 pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
-    let replace = map_with("nan_to_num", GROUP, Same, |x, args| match x.value() {
-        value if value.is_nan() => args.scalar("nan"),
-        f64::INFINITY => args.scalar("posinf"),
-        f64::NEG_INFINITY => args.scalar("neginf"),
-        _ => x,
+    let replace = map_with("nan_to_num", GROUP, Same, |x, args| {
+        x.replaced_where(&x.test(f64::is_nan), || args.scalar("nan"))
+            .replaced_where(&x.test(|x| x == f64::INFINITY), || args.scalar("posinf"))
+            .replaced_where(&x.test(|x| x == f64::NEG_INFINITY), || args.scalar("neginf"))
     });
     let op = replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0);
     op.also_with("swapped-signs", [("nan", -2.0), ("posinf", -3.0), ("neginf", 5.0)])
@@ -171,3 +176,11 @@ pub const CLAMP: StandardOp = StandardOp(|| {
         .attr("max", 2.25)
         .also_with("positive", [("min", 1.0), ("max", 3.0)])
 });
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    ABS, NEG, SIGN, RECIPROCAL, SQUARE, SQRT, RSQRT, EXP, EXP2, EXPM1, LOG, LOG2, LOG10, LOG1P,
+    SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, ASINH, ACOSH, ATANH, ERF, ERFC, ERFINV,
+    LGAMMA, FLOOR, CEIL, ROUND, TRUNC, ISNAN, ISINF, ISFINITE, LOGICAL_NOT, BITWISE_NOT,
+    NAN_TO_NUM, CLAMP,
+];

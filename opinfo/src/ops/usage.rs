@@ -1,5 +1,7 @@
 //! A standard op's operands and attributes as text, for those who bind it outside Rust.
 
+use std::sync::Arc;
+
 use super::StandardOp;
 use crate::call::Family;
 use crate::op::{Case, Content, Operand, Samples};
@@ -13,13 +15,13 @@ impl StandardOp {
         (op.cases)(&mut samples);
         let valid: Vec<&Case> =
             samples.cases.iter().filter(|case| case.family != Family::Invalid).collect();
-        let operand = |Operand { name, content, .. }: &Operand| {
-            let optional =
-                if valid.iter().all(|case| case.slot(name).is_some()) { "" } else { "?" };
+        let operand = |operand: &Arc<Operand>| {
+            let Operand { name, content, is_optional, .. } = &**operand;
+            let optional = if *is_optional { "?" } else { "" };
             let kind = match content {
                 Content::Data => "",
                 Content::Mask => "mask ",
-                Content::Indices(_) | Content::IndicesBelow(_) => "indices ",
+                _ => "indices ",
             };
             let shape = valid.iter().find_map(|case| case.slot(name)).map(|slot| &slot.shape[..]);
             format!("{name}{optional}: {kind}{:?}", shape.unwrap_or_default())
@@ -27,7 +29,8 @@ impl StandardOp {
         let attrs = valid[0].attrs.iter().map(|(name, value)| format!("{name}={value}"));
         let targets = op.roles.iter().filter(|role| role.operands.is_empty());
         let targets = targets.map(|role| format!("{}=DTYPE", role.name));
-        let all: Vec<_> = op.operands.iter().map(operand).chain(attrs).chain(targets).collect();
+        let all: Vec<_> =
+            op.interface.operands.iter().map(operand).chain(attrs).chain(targets).collect();
         format!("{}({})", op.name, all.join(", "))
     }
 }

@@ -44,7 +44,8 @@ fn castable_roles(op: &Op) -> impl Iterator<Item = &Role> {
 fn role_named<'a>(op: &'a Op, name: &str) -> Option<&'a str> {
     let role = castable_roles(op)
         .find(|role| role.name == name || role.operands.iter().any(|operand| operand == name));
-    let is_input = name == INPUT || op.operands.iter().any(|operand| operand.name == name);
+    let is_input =
+        name == INPUT || op.interface.operands.iter().any(|operand| operand.name == name);
     role.map(|role| role.name.as_str()).or(is_input.then_some(INPUT))
 }
 

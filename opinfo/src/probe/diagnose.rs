@@ -10,7 +10,7 @@ use super::select::Coverage;
 use super::shrink::{Granularity, Guide, Shrinker};
 use super::shrink_path::{Fingerprint, ShrinkPath, end_of};
 use super::{CallRunner, ProbeError};
-use crate::call::{Call, Family, Outcome, Pass, Reply};
+use crate::call::{Family, Outcome, Pass, Reply};
 use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::result::{ErrorSize, Finding, Status, SymptomKind};
@@ -136,9 +136,8 @@ impl FindingBuilder<'_> {
         let explanation = match group.failure.symptom {
             Symptom::Bias => Some(Explanation::Truncated),
             Symptom::Value => {
-                let of_shrunk = self.explain(&call, &group.reply.outcome);
-                let of_original =
-                    || self.explain(&self.cell.judge.call(&original), &original_outcome);
+                let of_shrunk = self.explain(&group.example, &group.reply.outcome);
+                let of_original = || self.explain(&original, &original_outcome);
                 let best = likeliest(of_shrunk, || path.explains_by_original.then(of_original)?);
                 path.explains_by_original = best != of_shrunk;
                 best
@@ -160,9 +159,9 @@ impl FindingBuilder<'_> {
         })
     }
 
-    fn explain(&self, call: &Call, outcome: &Outcome) -> Option<Explanation> {
+    fn explain(&self, sample: &Sample, outcome: &Outcome) -> Option<Explanation> {
         let Outcome::Returned(outputs) = outcome else { return None };
-        self.cell.judge.explain(call, outputs)
+        self.cell.judge.explain(sample, outputs)
     }
 
     fn budget(&self, group: &FailureGroup) -> usize {
@@ -238,7 +237,7 @@ impl FindingBuilder<'_> {
     ) -> Result<bool, ProbeError> {
         let fits = self.limits.iter().all(|limit| limit.admits(&sample.case))
             && self.cell.set.admits(sample);
-        if *budget == 0 || !fits || !self.cell.judge.is_defined_for(sample) {
+        if *budget == 0 || !fits || !self.cell.judge.reference.is_defined_for(sample) {
             return Ok(false);
         }
         let Attempt { verdict, reply, .. } = match reports_others {

@@ -169,7 +169,8 @@ impl ConstraintTester<'_> {
         if self.has_crashed || recipe.case.elements() > self.source.largest_sample {
             return Ok(None);
         }
-        let Some(sample) = recipe.sample(&self.cell.judge, self.source.options.seed)? else {
+        let Some(sample) = recipe.sample(&self.cell.judge.reference, self.source.options.seed)?
+        else {
             return Ok(None);
         };
         let attempt = self.cell.attempt_extra(&sample, self.runner)?;

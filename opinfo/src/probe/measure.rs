@@ -87,11 +87,18 @@ impl<'a> Measurement<'a> {
 
     fn send_families(&mut self) -> Result<(), ProbeError> {
         for &family in Family::ALL {
-            let mut samples = self.selector.selected(family).peekable();
-            let plan = if samples.peek().is_some() { self.plan(family)? } else { Plan::Send };
+            let [mut samples, mut model_sized] =
+                self.selector.selected_by_size(family).map(Iterator::peekable);
+            let has_samples = samples.peek().is_some() || model_sized.peek().is_some();
+            let plan = if has_samples { self.plan(family)? } else { Plan::Send };
             match plan {
                 Plan::Send => {
-                    let progress = self.send(samples)?;
+                    let mut progress = self.send(samples)?;
+                    // Just making a model-sized sample is costly, so a cell that has run none of
+                    // the others gets none.
+                    if !self.tally.has_only_failed_to_run() && model_sized.peek().is_some() {
+                        progress = self.send(model_sized)?;
+                    }
                     if self.never_runs(family, progress)
                         || self.is_all_wrong_on_quick_device(family)
                     {

@@ -1,7 +1,5 @@
 //! Checks a declaration against its op, and probes the op's cells.
 
-use std::sync::OnceLock;
-
 use super::cell_runner::CellRunner;
 use super::diagnose::RecordedPaths;
 use super::loss::CastLoss;
@@ -12,8 +10,8 @@ use super::{CallRunner, ProbeError, SetupError, chain, workaround};
 use crate::backend::DeviceSettings;
 use crate::backend::conventions::Conventions;
 use crate::call::{Family, Pass, Signature};
-use crate::declare::{Constraint, Declaration, DeclaredConstraint, Limit};
-use crate::judge::{CellJudge, RecentAnswers, ShapeCache};
+use crate::declare::{Constraint, Declaration, DeclaredConstraint};
+use crate::judge::CellJudge;
 use crate::op::{Op, RoleKind};
 use crate::result::Cell;
 use crate::samples::{ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, fitting};
@@ -30,7 +28,6 @@ pub struct OpProber {
     conventions: Conventions,
     /// One for each list of constraints that some dtype has. The first has no constraints.
     sets: Vec<SampleSet>,
-    shapes: ShapeCache,
 }
 
 impl OpProber {
@@ -50,7 +47,6 @@ impl OpProber {
             options: options.clone(),
             conventions,
             sets: Vec::new(),
-            shapes: ShapeCache::default(),
         };
         prober.sets = prober.make_sets()?;
 
@@ -111,19 +107,7 @@ impl OpProber {
 
     /// The judge of one cell.
     pub fn judge(&self, pass: Pass, signature: &Signature) -> CellJudge<'_> {
-        CellJudge {
-            op: self.op(),
-            name: self.declaration.name(),
-            pass,
-            signature: signature.clone(),
-            conventions: self.conventions,
-            precision: self.device.precision,
-            tolerance: self.declaration.tolerance(&self.device.name, signature.dtype),
-            outputs: self.declaration.limits.iter().find_map(Limit::output_count),
-            dtypes: OnceLock::new(),
-            recent: RecentAnswers::default(),
-            shapes: &self.shapes,
-        }
+        CellJudge::new(&self.declaration, &self.device, self.conventions, pass, signature)
     }
 
     /// The samples of one family that the run selects for a cell.
@@ -177,7 +161,7 @@ impl OpProber {
             signature.with(&target.name, DType::F32)
         });
         SampleSource {
-            in_f32: Box::new(self.judge(Pass::Forward, &in_f32)),
+            in_f32: Box::new(self.judge(Pass::Forward, &in_f32).reference),
             limits: &self.declaration.limits,
             options: &self.options,
             largest_sample: self.device.largest_sample,

@@ -2,7 +2,7 @@
 
 use crate::call::{Attr, Attrs, Call, Family, Outcome, Reply, Signature};
 use crate::judge::{CellJudge, ErrorCurve, Failure, Verdict};
-use crate::samples::{CellReference, ReferenceBug, Sample, scalar_in};
+use crate::samples::{ReferenceBug, Sample, scalar_in};
 use crate::tensor::{DType, Tensor};
 
 /// The workarounds between a cell and its kernel. The default has none.
@@ -52,7 +52,9 @@ impl Route<'_> {
             Some(cast_sample(so_far.as_ref().unwrap_or(sample), next))
         });
         let sent = converted.as_ref().unwrap_or(sample);
-        if converted.is_some() && sample.family() != Family::Invalid && !kernel.is_defined_for(sent)
+        if converted.is_some()
+            && sample.family() != Family::Invalid
+            && !kernel.reference.is_defined_for(sent)
         {
             return PreparedCall { converted, call: None };
         }
@@ -86,7 +88,7 @@ impl Route<'_> {
         };
 
         for (index, output) in outputs.iter_mut().enumerate() {
-            *output = output.take().map(|tensor| cast(&tensor, cell.result_dtypes(index)[0]));
+            *output = output.take().map(|tensor| cast(&tensor, cell.dtypes().of_output(index)[0]));
         }
         if matches!(verdict, Verdict::Failed(_) | Verdict::NotCovered) {
             return Ok(Attempt::new(verdict, reply));
@@ -125,7 +127,8 @@ fn cast(tensor: &Tensor, dtype: DType) -> Tensor {
 
 /// The sample with its operands and float attributes in the dtypes of another cell.
 fn cast_sample(sample: &Sample, to: &CellJudge<'_>) -> Sample {
-    let tensors = sample.operands().map(|(operand, tensor, _)| cast(tensor, to.dtype_of(operand)));
+    let tensors =
+        sample.operands().map(|(operand, tensor, _)| cast(tensor, to.dtypes().of_operand(operand)));
     let mut converted = Sample { tensors: tensors.collect(), ..sample.clone() };
     for (_, value) in &mut converted.case.attrs.0 {
         if let Attr::Float(float) = value {

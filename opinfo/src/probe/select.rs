@@ -40,6 +40,22 @@ pub(super) struct Selector<'a> {
 impl<'a> Selector<'a> {
     /// The samples of a family that both the run and the device ask for.
     pub fn selected(&self, family: Family) -> impl Iterator<Item = MadeSample> + use<'a> {
+        self.make(self.selected_recipes(family))
+    }
+
+    /// [`Self::selected`] in two parts, of which the second has the model-sized samples.
+    pub fn selected_by_size(
+        &self,
+        family: Family,
+    ) -> [impl Iterator<Item = MadeSample> + use<'a>; 2] {
+        let (model_sized, others) = self
+            .selected_recipes(family)
+            .into_iter()
+            .partition(|recipe| recipe.case.is_model_sized());
+        [others, model_sized].map(|recipes| self.make(recipes))
+    }
+
+    fn selected_recipes(&self, family: Family) -> Vec<&'a Recipe> {
         let SampleOptions { families, sample, quick, .. } = self.source.options;
         let mut recipes = Vec::new();
         if families.contains(&family) && self.device.families.contains(&family) {
@@ -51,12 +67,13 @@ impl<'a> Selector<'a> {
             let step = recipes.len().div_ceil(QUICK_SAMPLES).max(1);
             recipes = recipes.into_iter().step_by(step).collect();
         }
-        self.make(recipes)
+        recipes
     }
 
-    /// Every `basic` sample, whatever the run selects.
+    /// The `basic` samples, whatever the run selects. Model-sized ones count only if there is no
+    /// other.
     pub fn basics(&self) -> impl Iterator<Item = MadeSample> + use<'a> {
-        self.make(self.recipes(Family::Basic))
+        self.make(without_model_sized(self.recipes(Family::Basic)))
     }
 
     /// The samples by which a whole run would find out whether the cell runs at all.
@@ -64,7 +81,7 @@ impl<'a> Selector<'a> {
         let is_run =
             |family: &Family| *family == Family::Basic || self.device.families.contains(family);
         SMOKE_FAMILIES.into_iter().filter(is_run).flat_map(|family| {
-            let mut recipes = self.recipes(family);
+            let mut recipes = without_model_sized(self.recipes(family));
             recipes.retain(|recipe| family != Family::Shape || !recipe.case.is_large());
             self.make(recipes)
         })
@@ -77,7 +94,7 @@ impl<'a> Selector<'a> {
         } else if selects_all(&SMOKE_FAMILIES) {
             Coverage::AllSmokeSamples
         } else if selects_all(&[Family::Basic])
-            || self.selected(Family::Basic).count() == self.basics().count()
+            || self.selected_recipes(Family::Basic).len() == self.recipes(Family::Basic).len()
         {
             Coverage::AllBasics
         } else {
@@ -106,20 +123,31 @@ impl<'a> Selector<'a> {
         let tests_the_role = |recipe: &&Recipe| {
             operands.is_empty() || operands.iter().any(|name| recipe.case.slot(name).is_some())
         };
-        self.set.family(family, &self.source).iter().filter(tests_the_role).collect()
+        let recipes = self.set.family(family, &self.source).iter().filter(tests_the_role);
+        let recipes = recipes.filter(|recipe| recipe.runs_in(self.judge.pass, signature)).collect();
+        if operands.is_empty() { recipes } else { without_model_sized(recipes) }
     }
 
     fn make(&self, recipes: Vec<&'a Recipe>) -> impl Iterator<Item = MadeSample> + use<'a> {
         let (judge, set, seed) = (self.judge, self.set, self.source.options.seed);
         let largest = self.device.largest_sample;
         let recipes = recipes.into_iter().filter(move |recipe| recipe.case.elements() <= largest);
-        let samples = recipes.filter_map(move |recipe| recipe.sample(judge, seed).transpose());
+        let samples =
+            recipes.filter_map(move |recipe| recipe.sample(&judge.reference, seed).transpose());
         // Some lengths are known only once the values are, so the sample is checked again.
         let fits = move |sample: &Sample| {
             sample.elements() <= largest && (sample.breaks.is_some() || set.admits(sample))
         };
         samples.filter(move |sample| sample.as_ref().map_or(true, fits))
     }
+}
+
+/// The recipes that are not model-sized, or all if there are none.
+fn without_model_sized(mut recipes: Vec<&Recipe>) -> Vec<&Recipe> {
+    if !recipes.iter().all(|recipe| recipe.case.is_model_sized()) {
+        recipes.retain(|recipe| !recipe.case.is_model_sized());
+    }
+    recipes
 }
 
 /// Whether a family is run in a cell of this pass and signature.
@@ -131,14 +159,15 @@ fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
             matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
         }
         // No value of this cell is judged, so families that only vary the values show nothing.
-        Pass::Forward if is_plain && judge.lacks_complex_rule() => {
+        Pass::Forward if is_plain && judge.dtypes().lacks_complex_rule() => {
             matches!(family, Basic | Shape | Layout | Invalid)
         }
-        Pass::Forward if is_plain || judge.role_dtype(RoleKind::Target).is_some() => true,
+        Pass::Forward if is_plain || judge.dtypes().role_dtype(RoleKind::Target).is_some() => true,
         // Long axes bring the largest indices that an index dtype holds. It is enough to run them
         // with one data dtype.
         Pass::Forward if family == Shape => {
-            judge.role_dtype(RoleKind::Index).is_some() && judge.signature.dtype == DType::F32
+            judge.dtypes().role_dtype(RoleKind::Index).is_some()
+                && judge.signature.dtype == DType::F32
         }
         Pass::Forward => family == Basic,
     }

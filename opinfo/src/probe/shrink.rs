@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::call::{Attr, Attrs};
-use crate::op::Dimension;
+use crate::op::TiedAxes;
 use crate::samples::{Layout, Sample, scalar_in};
 use crate::tensor::{DType, Scalar, Tensor, strided_positions, strides};
 
@@ -99,15 +99,15 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Shortens axes. Axes of equal length are first cut together, as the op may tie them. They are
-    /// then cut singly and in pairs, since cutting can make unrelated axes equally long.
+    /// Shortens axes. Tied axes are first cut together. They are then cut singly and in pairs, since
+    /// one may broadcast, and since axes that are tied by their lengths may be unrelated.
     pub fn shorten(&mut self) {
-        let mut dimensions = Dimension::all(&self.best.case);
+        let mut dimensions = TiedAxes::all(&self.best.case);
         dimensions.sort_by_key(|dimension| std::cmp::Reverse(dimension.length));
         for _ in 0..2 {
             dimensions.iter().for_each(|dimension| self.shorten_axes(&dimension.axes));
         }
-        for dimension in Dimension::all(&self.best.case).iter().filter(|d| d.axes.len() > 1) {
+        for dimension in TiedAxes::all(&self.best.case).iter().filter(|d| d.axes.len() > 1) {
             for (index, &first) in dimension.axes.iter().enumerate() {
                 self.shorten_axes(&[first]);
                 dimension.axes[index + 1..]
@@ -119,20 +119,27 @@ impl<'a> Shrinker<'a> {
 
     /// Cuts ever smaller pieces off either end of these axes, each given by operand and axis.
     fn shorten_axes(&mut self, axes: &[(usize, usize)]) {
-        let length = |sample: &Sample| {
-            axes.iter().map(|&(index, axis)| sample.tensors[index].shape()[axis]).min()
-        };
-        let mut step = length(&self.best).unwrap_or(0) / 2;
+        // Axes keep their proportions, so each is cut in `count` equal slices.
+        let lengths = Vec::from_iter(
+            axes.iter().map(|&(index, axis)| self.best.tensors[index].shape()[axis]),
+        );
+        let mut count = lengths.iter().copied().fold(0, greatest_common_divisor);
+        let slices = Vec::from_iter(lengths.iter().map(|length| length / count.max(1)));
+        let mut step = count / 2;
         while step > 0 {
-            let kept = length(&self.best).unwrap_or(0).saturating_sub(step);
+            let kept = count - step;
             let mut cut = |start| {
                 self.attempt(|sample| {
-                    for &(index, axis) in axes {
-                        sample.set(index, narrowed(&sample.tensors[index], axis, start, kept));
+                    for (&(index, axis), slice) in axes.iter().zip(&slices) {
+                        sample.set(
+                            index,
+                            narrowed(&sample.tensors[index], axis, start * slice, kept * slice),
+                        );
                     }
                 })
             };
-            step = if kept > 0 && (cut(0) || cut(step)) { step.min(kept / 2) } else { step / 2 };
+            (count, step) =
+                if cut(0) || cut(step) { (kept, step.min(kept / 2)) } else { (count, step / 2) };
         }
     }
 
@@ -183,8 +190,13 @@ impl<'a> Shrinker<'a> {
             let tensor = &sample.tensors[index];
             let values = tensor.scalars().enumerate().map(|(at, value)| element(at, value));
             sample.set(index, Tensor::from_scalars(tensor.dtype(), tensor.shape(), values));
+            sample.is_random = false;
         })
     }
+}
+
+fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// `length` elements along an axis, from `start` on.

@@ -55,7 +55,8 @@ impl OpProber {
         runner: &mut dyn CallRunner,
         tried: &mut Vec<CastAttempt>,
     ) -> Result<Option<SuggestedCast>, ProbeError> {
-        let must_refuse = || self.judge(cell.pass, &cell.signature).result_dtypes(0).is_empty();
+        let must_refuse =
+            || self.judge(cell.pass, &cell.signature).dtypes().of_output(0).is_empty();
         if (cell.pass, cell.status) != (Pass::Forward, Status::Refused) || must_refuse() {
             return Ok(None);
         }
@@ -125,7 +126,7 @@ fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
         }
         let suits_data = match to.is_float() {
             _ if data.iter().any(|from| from.is_complex()) => to.is_complex(),
-            true => to.size() > 1,
+            true => !to.is_mini_float(),
             false => DType::INTS.contains(&to) && !data.iter().any(|from| from.is_float()),
         };
         // Casting to the target of `cast` is the op itself.

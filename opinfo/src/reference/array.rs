@@ -1,235 +1,238 @@
-//! Dense arrays of [`Num`]. Shapes that do not fit reject the sample as invalid, through `require`.
+//! The array type, and the ways into and out of it.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::rc::Rc;
 
-use super::answer::require;
-use super::packed::Num;
-use super::tape::Node;
-use crate::tensor::{for_each_index, strided_positions, strides};
+use super::elements::{Elements, Integers, Reals};
+use super::gradient::Node;
+use super::integer::Integer;
+use super::marks::Marks;
+use super::model::Model;
+use super::number::Number;
+use super::real::Real;
+use crate::call::Misuse;
+use crate::tensor::{Tensor, is_whole, nearest_f64};
 
-#[derive(Debug, Clone)]
-pub(crate) struct Array {
-    shape: Vec<usize>,
-    values: Vec<Num>,
-}
-
-/// The shape that both broadcast to, by NumPy's rule.
-pub(crate) fn broadcast_shape(a: &[usize], b: &[usize]) -> Vec<usize> {
-    let from_end =
-        |shape: &[usize], back: usize| shape.iter().rev().nth(back).copied().unwrap_or(1);
-    let length = |back| match (from_end(a, back), from_end(b, back)) {
-        (1, other) | (other, 1) => other,
-        (a, b) => {
-            require(a == b, "shapes do not broadcast");
-            a
-        }
-    };
-    (0..a.len().max(b.len())).rev().map(length).collect()
+/// What a [formula](crate::OpInfo::formula) computes with: a row-major array of numbers, each of
+/// which knows how far a correct kernel may be from it.
+///
+/// Every step adds the error that it can have in the cell's dtype, and knows its own gradient. So a
+/// formula gives the right answer, its bound and its gradients together.
+///
+/// The operators `+`, `-`, `*` and `/` take arrays, references to arrays and numbers, and broadcast
+/// as NumPy's do. Axes count from zero. In an integer cell, `+`, `-`, `*` and sums are exact.
+/// Cloning is cheap. Shapes that do not fit a step are an error of the run.
+///
+/// ```
+/// use opinfo::Array;
+///
+/// fn rms_norm(input: &Array, weight: &Array) -> Array {
+///     let mean_square = input.square().mean([input.rank() - 1]);
+///     input * (mean_square + 1e-6).rsqrt() * weight
+/// }
+///
+/// let normed = rms_norm(&Array::new([1, 2], &[3.0, -3.0]), &Array::new([2], &[1.0, 2.0]));
+/// assert!((normed.values()[1] + 2.0).abs() < 1e-6);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Array {
+    pub(super) shape: Rc<[usize]>,
+    pub(crate) elements: Rc<Elements>,
+    /// The step that made the array, if a gradient flows through it.
+    pub(super) node: Option<Rc<Node>>,
+    /// For a broadcast view and what is moved out of it, which element of the storage each element
+    /// is. A maximum needs that to tell copies from ties.
+    pub(super) origins: Option<Rc<Self>>,
 }
 
 impl Array {
-    pub fn new(shape: &[usize], values: Vec<Num>) -> Self {
-        require(values.len() == shape.iter().product(), "the elements do not fill the shape");
-        Self { shape: shape.to_vec(), values }
+    /// A constant, such as a mask or a table of frequencies. A value that the cell's dtype does not
+    /// hold gets the error of rounding it.
+    pub fn new(shape: impl AsRef<[usize]>, values: &[f64]) -> Self {
+        let (shape, count) = (shape.as_ref(), values.len());
+        if count != shape.iter().product() {
+            Misuse::raise(format_args!("{count} values do not fill an array of shape {shape:?}"));
+        }
+        Self::of_reals(shape, values.iter().map(|&value| Real::constant(value)).collect())
     }
 
-    pub fn scalar(value: Num) -> Self {
-        Self::new(&[], vec![value])
-    }
-
-    pub fn from_fn(shape: &[usize], mut element: impl FnMut(&[usize]) -> Num) -> Self {
-        let mut values = Vec::with_capacity(shape.iter().product());
-        for_each_index(shape, |index| values.push(element(index)));
-        Self::new(shape, values)
-    }
-
+    /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
+    /// The number of axes.
     pub fn rank(&self) -> usize {
         self.shape.len()
     }
 
-    pub fn values(&self) -> &[Num] {
-        &self.values
+    /// The true values in row-major order, without their errors and gradients.
+    pub fn values(&self) -> Cow<'_, [f64]> {
+        match &*self.elements {
+            Elements::Reals(reals) => Cow::Borrowed(&reals.values),
+            Elements::Integers(integers) => {
+                integers.values.iter().map(|&value| nearest_f64(value)).collect()
+            }
+        }
+    }
+
+    /// The same values, through which no gradient flows.
+    pub fn detach(&self) -> Self {
+        Self::of(self.shape.clone(), self.elements.clone())
+    }
+
+    pub(super) fn of(shape: impl Into<Rc<[usize]>>, elements: impl Into<Rc<Elements>>) -> Self {
+        Self { shape: shape.into(), elements: elements.into(), node: None, origins: None }
+    }
+
+    pub(crate) fn of_reals(shape: &[usize], reals: Reals) -> Self {
+        Self::of(shape, Elements::Reals(reals))
+    }
+
+    pub(crate) fn of_real(real: Real) -> Self {
+        match real.is_exactly(real.value) {
+            true => Self::exact(&[], vec![real.value]),
+            false => Self::of_reals(&[], Reals::from_iter([real])),
+        }
+    }
+
+    /// Reals that every correct kernel has exactly.
+    pub(crate) fn exact(shape: &[usize], values: Vec<f64>) -> Self {
+        Self::of_reals(shape, Reals::exact(values))
+    }
+
+    pub(crate) fn of_integers(shape: &[usize], values: Vec<i128>) -> Self {
+        Self::of(shape, Elements::Integers(Integers { values, marks: Vec::new() }))
+    }
+
+    pub(crate) fn of_indices(shape: &[usize], indices: impl IntoIterator<Item = usize>) -> Self {
+        Self::of_integers(shape, indices.into_iter().map(|index| index as i128).collect())
+    }
+
+    /// A tensor's elements. Floats that the model's format does not hold get the error of rounding.
+    pub(crate) fn of_tensor(tensor: &Tensor) -> Self {
+        match tensor.integers() {
+            Some(integers) => Self::of_integers(tensor.shape(), integers),
+            None if tensor.dtype().format() == Some(Model::current().steps) => {
+                Self::exact(tensor.shape(), tensor.floats())
+            }
+            None => Self::new(tensor.shape(), &tensor.floats()),
+        }
+    }
+
+    /// A result that no one defines, and that is not judged.
+    pub(crate) fn unknown() -> Self {
+        Self::of_real(Real::UNKNOWN)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.shape.iter().product()
     }
 
     /// The length of an axis, which must exist.
-    pub fn dim(&self, axis: usize) -> usize {
-        require(axis < self.rank(), "an axis is out of range");
-        self.shape[axis]
+    pub(crate) fn dim(&self, axis: usize) -> usize {
+        let shape = self.shape();
+        let missing =
+            || Misuse::raise(format_args!("an array of shape {shape:?} has no axis {axis}"));
+        shape.get(axis).copied().unwrap_or_else(missing)
     }
 
     /// The lengths of the axes, of which there must be `N`.
-    pub fn dims<const N: usize>(&self) -> [usize; N] {
-        require(self.rank() == N, "an operand has the wrong rank");
-        std::array::from_fn(|axis| self.shape[axis])
-    }
-
-    /// The array, which must have this shape.
-    pub fn shaped(&self, shape: &[usize]) -> &Self {
-        require(self.shape == shape, "an operand has the wrong shape");
-        self
-    }
-
-    /// The flat position of an index, which must be in range.
-    #[inline]
-    pub fn position(&self, index: &[usize]) -> usize {
-        require(index.len() == self.rank(), "an operand has the wrong rank");
-        index.iter().zip(&self.shape).fold(0, |position, (&along_axis, &length)| {
-            require(along_axis < length, "an index is out of range");
-            position * length + along_axis
-        })
+    pub(crate) fn dims<const N: usize>(&self) -> [usize; N] {
+        self.shape().try_into().expect("the shape rule has checked the rank")
     }
 
     #[inline]
-    pub fn at(&self, index: &[usize]) -> Num {
-        self.values[self.position(index)]
+    pub(crate) fn at(&self, position: usize) -> Number {
+        self.elements.at(position)
     }
 
-    pub fn map(&self, function: impl FnMut(Num) -> Num) -> Self {
-        Self {
-            shape: self.shape.clone(),
-            values: self.values.iter().copied().map(function).collect(),
-        }
+    pub(crate) fn numbers(&self) -> impl ExactSizeIterator<Item = Number> + Clone {
+        (0..self.len()).map(|position| self.at(position))
     }
 
-    /// Combines two arrays element by element, broadcasting them.
-    pub fn zip(&self, other: &Self, function: impl Fn(Num, Num) -> Num) -> Self {
-        Self::zip_all([self, other], |[a, b]| function(a, b))
+    pub(crate) fn is_integer(&self) -> bool {
+        self.integers().is_some()
     }
 
-    pub fn zip_all<const N: usize>(arrays: [&Self; N], function: impl Fn([Num; N]) -> Num) -> Self {
-        let shape =
-            arrays.iter().fold(vec![], |shape, array| broadcast_shape(&shape, &array.shape));
-        let arrays = arrays.map(|array| match array.shape == shape || array.values.len() == 1 {
-            true => Cow::Borrowed(array),
-            false => Cow::Owned(array.broadcast_to(&shape)),
-        });
-        let sources = arrays.each_ref().map(|array| &array.values[..]);
-        // A single element stands for all.
-        let operand = |which: usize, at: usize| sources[which][at.min(sources[which].len() - 1)];
-        let mut latest = Num::ZERO;
-        let element = |index: usize| {
-            // Long samples mostly repeat one value, so the previous result is reused. A result that
-            // is on the gradient tape cannot be, since it needs a node of its own.
-            let is_repeated = index > 0
-                && (0..N).all(|which| operand(which, index).is_copy_of(operand(which, index - 1)));
-            if !is_repeated || latest.node() != Node::NONE {
-                latest = function(std::array::from_fn(|which| operand(which, index)));
+    pub(super) fn integers(&self) -> Option<&Integers> {
+        if let Elements::Integers(integers) = &*self.elements { Some(integers) } else { None }
+    }
+
+    /// The elements as reals in the model's format.
+    pub(super) fn reals(&self) -> Cow<'_, Reals> {
+        match &*self.elements {
+            Elements::Reals(reals) => Cow::Borrowed(reals),
+            Elements::Integers(integers) => {
+                let limit = 1 << Model::current().steps.precision;
+                let is_held = |value: &i128| (-limit..limit).contains(value);
+                Cow::Owned(match integers.marks.is_empty() && integers.values.iter().all(is_held) {
+                    true => Reals::exact(self.values().into_owned()),
+                    false => (0..self.len()).map(|position| integers.at(position).real()).collect(),
+                })
             }
-            latest
-        };
-        let values = (0..shape.iter().product()).map(element).collect();
-        Self { shape, values }
-    }
-
-    pub fn broadcast_to(&self, shape: &[usize]) -> Self {
-        if self.shape == shape {
-            return self.clone();
         }
-        require(broadcast_shape(&self.shape, shape) == shape, "shapes do not broadcast");
-        let kept = self.shape.iter().zip(strides(&self.shape));
-        let kept = kept.map(|(&length, stride)| if length == 1 { 0 } else { stride });
-        self.strided(
-            shape,
-            &vec![0; shape.len() - self.rank()].into_iter().chain(kept).collect::<Vec<_>>(),
-        )
     }
 
-    fn strided(&self, shape: &[usize], strides: &[usize]) -> Self {
-        Self::new(
-            shape,
-            strided_positions(shape, strides, 0).into_iter().map(|at| self.values[at]).collect(),
-        )
-    }
-
-    pub fn reshape(&self, shape: &[usize]) -> Self {
-        Self::new(shape, self.values.clone())
-    }
-
-    /// Axis `i` of the result is axis `axes[i]` of this array.
-    pub fn permute(&self, axes: &[usize]) -> Self {
-        self.permuted(axes).into_owned()
-    }
-
-    fn permuted(&self, axes: &[usize]) -> Cow<'_, Self> {
-        let complete = (0..self.rank()).all(|axis| axes.contains(&axis));
-        require(complete && axes.len() == self.rank(), "the axes are not a permutation");
-        if axes.is_sorted() {
-            return Cow::Borrowed(self);
+    /// The same values as reals, for formulas whose steps are not integers.
+    pub(crate) fn to_real(&self) -> Self {
+        match self.reals() {
+            Cow::Borrowed(_) => self.clone(),
+            Cow::Owned(reals) => Self::of(self.shape.clone(), Elements::Reals(reals)),
         }
-        let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();
-        let strides = strides(&self.shape);
-        Cow::Owned(
-            self.strided(&shape, &axes.iter().map(|&axis| strides[axis]).collect::<Vec<_>>()),
-        )
     }
 
-    /// An array of `shape` made of this one's elements. For each index of the result, `source`
-    /// pushes the index to read from onto an empty list.
-    pub fn rearranged(&self, shape: &[usize], source: impl Fn(&[usize], &mut Vec<usize>)) -> Self {
-        let mut from = Vec::new();
-        Self::from_fn(shape, |index| {
-            from.clear();
-            source(index, &mut from);
-            self.at(&from)
+    /// An integer for each element, by any rule.
+    pub(crate) fn map_to_integers(&self, rule: impl Fn(Number) -> Integer) -> Self {
+        Self::of(self.shape.clone(), Elements::Integers(self.numbers().map(rule).collect()))
+    }
+
+    /// A real for each element, by any rule. No gradient flows through it.
+    pub(crate) fn map_to_reals(&self, rule: impl Fn(Real) -> Real) -> Self {
+        let reals = self.reals();
+        let mapped = (0..self.len()).map(|position| rule(reals.at(position))).collect();
+        Self::of(self.shape.clone(), Elements::Reals(mapped))
+    }
+
+    /// Whole reals, such as indices and truth values, as integers. Others become unknown.
+    pub(crate) fn to_integers(&self) -> Self {
+        self.map_to_integers(|number| match number {
+            Number::Integer(integer) => integer,
+            Number::Real(real) if real.is_whole() => {
+                Integer { value: (real.value as i64).into(), marks: real.marks }
+            }
+            Number::Real(real) => Integer { value: 0, marks: real.marks | Marks::UNKNOWN },
         })
     }
+}
 
-    /// The shape with one axis changed.
-    pub fn shape_with(&self, axis: usize, length: usize) -> Vec<usize> {
-        self.dim(axis);
-        let mut shape = self.shape.clone();
-        shape[axis] = length;
-        shape
-    }
-
-    /// Reduces the elements that differ only along `axes` to one.
-    pub fn reduce(&self, axes: &[usize], keepdim: bool, function: impl Fn(&[Num]) -> Num) -> Self {
-        self.reduce_by(axes, keepdim, &function)
-    }
-
-    /// Takes `dyn Fn` so that it is compiled only once. An indirect call for each row costs little.
-    fn reduce_by(&self, axes: &[usize], keepdim: bool, function: &dyn Fn(&[Num]) -> Num) -> Self {
-        let length: usize = axes.iter().map(|&axis| self.dim(axis)).product();
-        let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
-        let rows = self.permuted(&kept.chain(axes.iter().copied()).collect::<Vec<_>>());
-        let reduced =
-            |axis| if axes.contains(&axis) { keepdim.then_some(1) } else { Some(self.shape[axis]) };
-        let shape: Vec<usize> = (0..self.rank()).filter_map(reduced).collect();
-        let row = |row: usize| function(&rows.values[row * length..][..length]);
-        Self::new(&shape, (0..shape.iter().product()).map(row).collect())
-    }
-
-    /// Replaces each row along `axis` by one of `length` elements.
-    pub fn along(
-        &self,
-        axis: usize,
-        length: usize,
-        function: &mut dyn FnMut(&[Num]) -> Vec<Num>,
-    ) -> Self {
-        let shape = self.shape_with(axis, length);
-        let (old, inner) = (self.shape[axis], strides(&self.shape)[axis]);
-        let mut values = vec![Num::ZERO; shape.iter().product()];
-        for row in 0..values.len().checked_div(length).unwrap_or(0) {
-            let (outer, offset) = (row / inner, row % inner);
-            let element = |index| self.values[(outer * old + index) * inner + offset];
-            let new = match inner {
-                1 => function(&self.values[outer * old..][..old]),
-                _ => function(&(0..old).map(element).collect::<Vec<_>>()),
-            };
-            assert_eq!(new.len(), length, "a row has the wrong length");
-            for (index, value) in new.into_iter().enumerate() {
-                values[(outer * length + index) * inner + offset] = value;
-            }
+/// A scalar. Whole ones stay integers, so that `x * 2.0` is exact for an integer `x`.
+impl From<f64> for Array {
+    fn from(value: f64) -> Self {
+        match is_whole(value) {
+            true => Self::of_integers(&[], vec![(value as i64).into()]),
+            false => Self::of_real(Real::constant(value)),
         }
-        Self::new(&shape, values)
     }
+}
 
-    /// Replaces each row along `axis` by one as long.
-    pub fn map_rows(&self, axis: usize, mut function: impl FnMut(&[Num]) -> Vec<Num>) -> Self {
-        self.along(axis, self.dim(axis), &mut function)
+/// A scalar, such as the length of an axis.
+impl From<usize> for Array {
+    fn from(value: usize) -> Self {
+        Self::of_indices(&[], [value])
+    }
+}
+
+impl From<&Array> for Array {
+    fn from(array: &Array) -> Self {
+        array.clone()
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {:?}", self.shape, self.values())
     }
 }

@@ -1,10 +1,10 @@
-//! Flags that a number keeps about the steps that computed it.
+//! Flags that an element keeps about the steps that computed it.
 
 use super::model::Model;
 
 bitflags::bitflags! {
     /// What happened in the steps that computed a value. A result inherits its operands' marks.
-    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
     pub(crate) struct Marks: u8 {
         /// An intermediate was too large for the dtype.
         const OVERFLOWED = 1;
@@ -18,6 +18,8 @@ bitflags::bitflags! {
         const LEFT_RANGE = 1 << 4;
         /// The backend's conventions allow anything here, even a crash.
         const UNDEFINED = 1 << 5;
+        /// Nothing is known of this integer. A real says so by an infinite error.
+        const UNKNOWN = 1 << 6;
     }
 }
 

@@ -1,31 +1,56 @@
-//! Numbers that know how far a correct kernel may be from them, and arrays of those.
+//! Arrays whose elements know how far a correct kernel may be from them.
 //!
-//! A *reference* computes an op's right answer. It is written once, over [`Num`]. Running it under
-//! a [`Model`] of the kernel's precision gives every output element its value, its own error bound
-//! and, on request, its gradient.
+//! A *reference* computes an op's right answer. It is written once, over [`Array`]. Running it
+//! under a [`Model`] of the kernel's precision gives every output element its value, its worst-case
+//! error, its typical error and, on request, its gradient.
+//!
+//! | primitive | files |
+//! |---|---|
+//! | elementwise | `arithmetic.rs`, `functions.rs`, `choice.rs` and `alternatives.rs`, through the loop in `elementwise.rs` |
+//! | reduce | `reduce.rs`, with the bound of a sum in `sum.rs` |
+//! | scan | `scan.rs` |
+//! | contract | `contract.rs` and `bulk_product.rs` |
+//! | gather and view | `moves.rs` |
+//!
+//! Each primitive states its own gradient rule, and `gradient.rs` applies the rules in turn. Nearly
+//! all elements take the short formulas of `ordinary.rs`. Those that are not finite, or are near
+//! overflow, take the general ones of `real.rs`.
 
+mod alternatives;
 mod answer;
+mod arithmetic;
 mod array;
+mod bulk_product;
+mod choice;
+mod contract;
+mod elements;
+mod elementwise;
 mod functions;
+mod gradient;
 mod integer;
 mod marks;
 mod model;
+mod moves;
 mod narrow;
-mod num;
-mod packed;
+mod number;
+mod ordinary;
 mod real;
+mod reduce;
+mod rejection;
+mod scan;
+mod softmax;
 mod sum;
-mod tape;
 
-pub use answer::EvalError;
-pub(crate) use answer::{
-    Answer, Answers, Inputs, Positions, SharedAnswers, any_marked, catch, require,
-};
-pub(crate) use array::{Array, broadcast_shape};
-pub(crate) use integer::wrap;
+pub(crate) use answer::{Answer, Inputs, Positions, SharedAnswers, any_marked};
+pub use array::Array;
+pub(crate) use elements::{Elements, Reals};
+pub(crate) use gradient::gradients;
+pub(crate) use integer::{Integer, wrap};
 pub(crate) use marks::Marks;
 pub(crate) use model::{Emulation, Model};
-pub(crate) use packed::{Num, NumKind};
+pub(crate) use moves::ABSENT;
+pub(crate) use narrow::longest_sum_in;
+pub(crate) use number::Number;
 pub(crate) use real::Real;
-pub(crate) use sum::{average, dot, mean, running_sums, sum};
-pub(crate) use tape::gradients;
+pub use rejection::EvalError;
+pub(crate) use rejection::{catch, reject, require};

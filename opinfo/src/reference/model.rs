@@ -19,6 +19,12 @@ pub(crate) struct Model {
     /// Whether bounds also cover the less careful formulas that references name with `or_naive`.
     pub naive: bool,
     pub emulation: Emulation,
+    /// Whether a sum may add the same few values over and over, as after a lookup or in a gradient.
+    /// Its roundings then do not cancel, so their typical error is their worst.
+    pub repeats_terms: bool,
+    /// Whether a sum is rounded to the format of the steps. In a gradient it is passed on as it is,
+    /// so that a sum of sums counts as one long sum, and not as a chain of roundings.
+    pub rounds_sums: bool,
     /// The range of integer results.
     pub integers: (i128, i128),
     pub overflow: Overflow,
@@ -67,6 +73,8 @@ impl Model {
         function_error: 0.0,
         naive: false,
         emulation: Emulation::None,
+        repeats_terms: false,
+        rounds_sums: true,
         integers: (i64::MIN as i128, i64::MAX as i128),
         overflow: Overflow::Wraps,
         nan_in_max: NanInMax::Wins,
@@ -77,14 +85,10 @@ impl Model {
         CURRENT.set(self);
     }
 
-    #[inline(always)]
-    pub fn with<T>(read: impl FnOnce(&Self) -> T) -> T {
-        read(&CURRENT.get())
-    }
-
-    #[inline(always)]
-    pub fn steps() -> &'static FloatFormat {
-        Self::with(|model| model.steps)
+    /// The model that was last installed on this thread.
+    #[inline]
+    pub fn current() -> Self {
+        CURRENT.get()
     }
 
     /// The format that a careful kernel computes in: f32, or f64 for f64.

@@ -1,31 +1,51 @@
 //! Emulates a sum whose running totals are kept in a narrow dtype.
 
+use std::cell::Cell;
+
 use super::model::{Emulation, Model};
 use crate::tensor::FloatFormat;
+
+thread_local! {
+    static LONGEST_SUM: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Runs a reference, and also returns the most terms that one of its emulated sums had.
+pub(crate) fn longest_sum_in<T>(run: impl FnOnce() -> T) -> (T, usize) {
+    LONGEST_SUM.set(0);
+    (run(), LONGEST_SUM.get())
+}
 
 /// Running totals that take terms in turn, as the lanes of a vector register do.
 pub(super) struct NarrowSum {
     format: &'static FloatFormat,
     lanes: Vec<f64>,
+    /// The lane that takes the next term.
+    next: usize,
     terms: usize,
 }
 
 impl NarrowSum {
     /// `None` unless the model emulates narrow sums.
-    #[inline(always)]
     pub fn under(model: &Model) -> Option<Self> {
         let Emulation::NarrowSums { lanes } = model.emulation else { return None };
-        Some(Self { format: model.steps, lanes: vec![0.0; lanes], terms: 0 })
+        Some(Self { format: model.steps, lanes: vec![0.0; lanes], next: 0, terms: 0 })
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn push(&mut self, term: f64) {
-        let lane = self.terms % self.lanes.len();
-        self.lanes[lane] = self.format.round(self.lanes[lane] + self.format.round(term));
+        let lane = &mut self.lanes[self.next];
+        *lane = self.format.round(*lane + self.format.round(term));
         self.terms += 1;
+        self.next = if self.next + 1 == self.lanes.len() { 0 } else { self.next + 1 };
+    }
+
+    pub fn clear(&mut self) {
+        self.lanes.iter_mut().take(self.terms).for_each(|lane| *lane = 0.0);
+        (self.next, self.terms) = (0, 0);
     }
 
     pub fn total(&self) -> f64 {
-        self.lanes.iter().fold(0.0, |total, lane| self.format.round(total + lane))
+        LONGEST_SUM.set(LONGEST_SUM.get().max(self.terms));
+        self.lanes.iter().take(self.terms).fold(0.0, |total, lane| self.format.round(total + lane))
     }
 }

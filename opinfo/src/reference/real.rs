@@ -1,8 +1,9 @@
-//! A real number with a bound on how far a correct kernel's value is from it.
+//! One real number with its worst-case error, and the general formulas of its arithmetic. They hold
+//! for any operand, even one that is infinite, unknown or too large for the dtype.
 
 use super::marks::Marks;
 use super::model::{Emulation, Model};
-use super::tape::{self, Node, Slope};
+use crate::backend::conventions::NanInMax;
 use crate::tensor::{FloatFormat, is_whole};
 
 /// A correct kernel's value lies within `error` of `value`.
@@ -12,80 +13,90 @@ pub(crate) struct Real {
     /// Infinite where nothing is known of the kernel's value.
     pub error: f64,
     pub marks: Marks,
-    pub(super) node: Node,
 }
 
 impl Real {
+    pub const ZERO: Self = Self::exact(0.0);
+    pub const ONE: Self = Self::exact(1.0);
+    /// A result that no one defines, and that is not judged.
     pub const UNKNOWN: Self = Self::near(f64::NAN, f64::INFINITY);
     /// Anything from 0 to 1: an undecided comparison, or a slope at a kink.
     pub const EITHER: Self = Self::near(0.5, 0.5);
 
-    #[inline(always)]
+    #[inline]
     pub const fn near(value: f64, error: f64) -> Self {
-        Self { value, error, marks: Marks::NONE, node: Node::NONE }
+        Self { value, error, marks: Marks::NONE }
     }
 
-    #[inline(always)]
+    #[inline]
     pub const fn exact(value: f64) -> Self {
         Self::near(value, 0.0)
     }
 
     /// A value that the kernel must first round to the model's format.
-    #[inline(always)]
+    #[inline]
     pub fn constant(value: f64) -> Self {
-        let steps = Model::steps();
-        if !value.is_finite() || steps.round(value) == value {
+        if !value.is_finite() || Model::current().steps.round(value) == value {
             Self::exact(value)
         } else {
             Self::exact(value).rounded(1.0)
         }
     }
 
-    #[inline(always)]
+    #[inline]
+    pub fn marked(self, marks: Marks) -> Self {
+        Self { marks: self.marks | marks, ..self }
+    }
+
+    #[inline]
     pub fn is_unknown(self) -> bool {
         self.error == f64::INFINITY
     }
 
-    #[inline(always)]
+    /// Whether every correct kernel has exactly `value` here.
+    #[inline]
+    pub fn is_exactly(self, value: f64) -> bool {
+        self.value == value && self.error == 0.0 && self.marks == Marks::NONE
+    }
+
+    #[inline]
     pub fn low(self) -> f64 {
         self.value - self.error
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn high(self) -> f64 {
         self.value + self.error
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_whole(self) -> bool {
         self.error == 0.0 && is_whole(self.value)
     }
 
-    #[inline(always)]
-    pub(super) fn detached(self) -> Self {
-        Self { node: Node::NONE, ..self }
-    }
-
     /// Marks the value as overflowed if it is too large for the model's format. Each step calls
     /// this on its operands, since only an intermediate can overflow while the answer fits.
-    #[inline(always)]
-    pub(super) fn check_overflow(mut self) -> Self {
+    #[inline]
+    pub(super) fn check_overflow(self) -> Self {
+        let fits = self.value.abs() + self.error <= Model::current().steps.max;
+        if fits && !self.marks.intersects(Marks::PAST_F64) { self } else { self.beyond_range() }
+    }
+
+    fn beyond_range(mut self) -> Self {
         if self.marks.intersects(Marks::PAST_F64) {
-            return Self { node: self.node, marks: Marks::OVERFLOWED, ..Self::UNKNOWN };
+            return Self::UNKNOWN.marked(Marks::OVERFLOWED);
         }
-        let reach = self.value.abs() + self.error;
-        Model::with(|model| {
-            if reach > model.steps.max && reach.is_finite() {
-                self.marks |= Marks::overflow(reach, model);
-                if self.value.abs() > model.steps.max
-                    && let Some(limit) = model.emulation.overflows_to(model.steps)
-                {
-                    (self.value, self.error) = (limit.copysign(self.value), 0.0);
-                }
-            } else if self.value.is_infinite() && !model.steps.has_infinity {
-                self.marks |= Marks::OVERFLOWED;
+        let (reach, model) = (self.value.abs() + self.error, Model::current());
+        if reach > model.steps.max && reach.is_finite() {
+            self.marks |= Marks::overflow(reach, &model);
+            if self.value.abs() > model.steps.max
+                && let Some(limit) = model.emulation.overflows_to(model.steps)
+            {
+                (self.value, self.error) = (limit.copysign(self.value), 0.0);
             }
-        });
+        } else if self.value.is_infinite() && !model.steps.has_infinity {
+            self.marks |= Marks::OVERFLOWED;
+        }
         self
     }
 
@@ -110,17 +121,17 @@ impl Real {
         if value.is_infinite() && finite && operands.iter().all(|o| o.value != 0.0) {
             marks |= Marks::PAST_F64;
         }
-        Self { value, error, marks, node: Node::NONE }
+        Self { value, error, marks }
     }
 
     /// Adds the error of `roundings` roundings in the model's format, underflow included.
-    #[inline(always)]
-    pub(super) fn rounded(self, roundings: f64) -> Self {
-        let steps = Model::steps();
+    #[inline]
+    pub fn rounded(self, roundings: f64) -> Self {
+        let steps = Model::current().steps;
         self.rounded_in(steps, roundings * steps.unit)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn rounded_in(mut self, format: &FloatFormat, relative: f64) -> Self {
         let magnitude = self.value.abs();
         let reach = magnitude + self.error;
@@ -137,7 +148,6 @@ impl Real {
 
     /// Gives a bound to a product or quotient that is zero only because the reference's own `f64`
     /// underflowed.
-    #[inline(always)]
     fn unless_underflowed(mut self, a: Self, b: Self) -> Self {
         if self.value == 0.0 && a.value != 0.0 && b.value != 0.0 && b.value.is_finite() {
             self.error = self.error.max(f64::from_bits(1));
@@ -146,187 +156,99 @@ impl Real {
     }
 
     /// Whole numbers add and multiply exactly while the result is small enough.
-    #[inline(always)]
-    fn rounded_unless_whole(self, a: Self, b: Self, steps: &FloatFormat) -> Self {
+    #[inline]
+    pub(super) fn rounded_unless_whole(self, a: Self, b: Self) -> Self {
+        let steps = Model::current().steps;
         let is_exact = a.is_whole() && b.is_whole() && self.value.abs() * steps.unit < 1.0;
         if is_exact { self } else { self.rounded_in(steps, steps.unit) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn neg(self) -> Self {
-        let result = Self { value: -self.value, ..self.detached() };
-        tape::record(result, [self], || [Slope::MinusOne])
+        Self { value: -self.value, ..self }
     }
 
-    /// Whether the value has no marks and fits the format, so that a step on it can take the fast
-    /// path.
-    #[inline(always)]
-    pub(super) fn is_plain(self, steps: &FloatFormat) -> bool {
-        self.marks == Marks::NONE && self.value.abs() + self.error <= steps.max
-    }
-
-    #[inline(always)]
-    pub fn add(self, other: Self) -> Self {
-        let Some(sum) = self.ordinary_sum(other) else {
-            return self.out_of_line(other, Self::any_sum);
-        };
-        tape::record(sum, [self, other], || [Slope::One, Slope::One])
-    }
-
-    /// The fast path of a sum, without the gradient tape. `None` for operands that are marked or
-    /// too large.
-    #[inline(always)]
-    fn ordinary_sum(self, other: Self) -> Option<Self> {
-        let steps = Model::steps();
-        let sum = Self::near(self.value + other.value, self.error + other.error);
-        (self.is_plain(steps) && other.is_plain(steps) && sum.value.is_finite())
-            .then(|| sum.rounded_unless_whole(self, other, steps))
-    }
-
-    #[inline(always)]
-    fn any_sum(self, other: Self) -> Self {
+    pub(super) fn add(self, other: Self) -> Self {
         let (a, b) = (self.check_overflow(), other.check_overflow());
         let mut result = Self::step(a.value + b.value, a.error + b.error, &[a, b]);
         if !result.value.is_finite() && !a.is_unknown() && !b.is_unknown() {
             // Whatever the sign of a finite term, an infinite one decides.
             result.error = 0.0;
         }
-        tape::record(result.rounded_unless_whole(a, b, Model::steps()), [a, b], || {
-            [Slope::One, Slope::One]
-        })
+        result.rounded_unless_whole(a, b)
     }
 
-    #[inline(always)]
-    pub fn mul(self, other: Self) -> Self {
-        self.mul_in(other, Model::steps())
-    }
-
-    /// As `mul`, for a loop that has looked up the model's format once.
-    #[inline(always)]
-    pub(super) fn mul_in(self, other: Self, steps: &FloatFormat) -> Self {
-        let Some(product) = self.ordinary_product(other, steps) else {
-            return self.out_of_line(other, Self::any_product);
-        };
-        tape::record(product, [self, other], || [other, self].map(|x| Slope::Of(x.detached())))
-    }
-
-    /// The fast path of a product, without the gradient tape. `None` for operands that are marked,
-    /// and for a product near overflow or underflow.
-    #[inline(always)]
-    pub(super) fn ordinary_product(self, other: Self, steps: &FloatFormat) -> Option<Self> {
-        let product = Self::near(self.value * other.value, self.carried_into_product(other));
-        let is_ordinary = (2.0 * steps.min_normal..=steps.max).contains(&product.value.abs())
-            || self.value == 0.0
-            || other.value == 0.0;
-        (self.is_plain(steps) && other.is_plain(steps) && is_ordinary)
-            .then(|| product.rounded_unless_whole(self, other, steps))
-    }
-
-    #[inline(always)]
-    fn carried_into_product(self, other: Self) -> f64 {
-        self.value.abs() * other.error + other.value.abs() * self.error + self.error * other.error
-    }
-
-    #[inline(always)]
-    fn any_product(self, other: Self) -> Self {
+    pub(super) fn mul(self, other: Self) -> Self {
         let (a, b) = (self.check_overflow(), other.check_overflow());
-        let carried = a.carried_into_product(b);
+        let carried = a.value.abs() * b.error + b.value.abs() * a.error + a.error * b.error;
         let result = Self::step(a.value * b.value, carried, &[a, b]).unless_underflowed(a, b);
-        let result = result.rounded_unless_whole(a, b, Model::steps());
-        tape::record(result, [a, b], || [Slope::Of(b.detached()), Slope::Of(a.detached())])
-    }
-
-    #[inline(always)]
-    pub fn div(self, other: Self) -> Self {
-        self.out_of_line(other, Self::quotient)
+        result.rounded_unless_whole(a, b)
     }
 
     /// Divides. The bound allows two roundings, since a kernel may multiply by the reciprocal.
-    #[inline(always)]
-    pub(super) fn quotient(self, other: Self) -> Self {
-        let (a, b) = (self.check_overflow(), other.check_overflow());
+    pub(super) fn div(self, other: Self) -> Self {
+        let (a, b, model) = (self.check_overflow(), other.check_overflow(), Model::current());
         let quotient = a.value / b.value;
         let least_divisor = (b.value.abs() - b.error).max(0.0);
         let carried = (a.error + quotient.abs() * b.error) / least_divisor;
         let mut result = Self::step(quotient, carried, &[a, b]).unless_underflowed(a, b);
-        Model::with(|model| {
-            if model.emulation == Emulation::DivisorOverflow
-                && b.marks.intersects(Marks::OVERFLOWED)
-            {
-                (result.value, result.error) = (0.0, 0.0);
-            }
-            let reciprocal = b.value.abs().recip();
-            if reciprocal > model.steps.max && (b.value != 0.0 || b.error > 0.0) {
-                result.marks |= Marks::OVERFLOWED;
-            }
-            if model.naive && reciprocal < model.steps.min_normal && quotient.is_finite() {
-                result.error += a.value.abs() * model.steps.min_subnormal;
-            }
-        });
-        let result = result.rounded(2.0);
-        tape::record(result, [a, b], || {
-            let divisor = b.detached();
-            let of_divisor = match Model::with(|model| model.naive) {
-                true => Slope::Ratio(a.detached().neg(), divisor.mul(divisor)),
-                false => Slope::Of(result.div(divisor).neg()),
-            };
-            [Slope::Over(divisor), of_divisor]
-        })
+        if model.emulation == Emulation::DivisorOverflow && b.marks.intersects(Marks::OVERFLOWED) {
+            (result.value, result.error) = (0.0, 0.0);
+        }
+        let reciprocal = b.value.abs().recip();
+        if reciprocal > model.steps.max && (b.value != 0.0 || b.error > 0.0) {
+            result.marks |= Marks::OVERFLOWED;
+        }
+        if model.naive && reciprocal < model.steps.min_normal && quotient.is_finite() {
+            result.error += a.value.abs() * model.steps.min_subnormal;
+        }
+        result.rounded(2.0)
     }
 
     /// This value, with a bound that also covers `other`.
-    #[inline(always)]
-    pub fn covering(self, other: Self) -> Self {
+    #[inline]
+    pub(super) fn covering(self, other: Self) -> Self {
         let same = self.value == other.value || (self.value.is_nan() && other.value.is_nan());
         let distance = if same { 0.0 } else { (self.value - other.value).abs() };
         let error = if distance.is_nan() { f64::INFINITY } else { distance + other.error };
         Self { error: self.error.max(error), marks: self.marks | other.marks, ..self }
     }
 
-    /// This value where a kernel may as well take `other`, as at a kink or a tie.
-    #[inline(always)]
-    pub fn tied_with(self, other: Self) -> Self {
-        let result = self.detached().covering(other);
-        tape::record(result, [self, other], || [Self::EITHER; 2].map(Slope::Of))
-    }
-
-    /// The greater of two values, neither of which is NaN.
-    #[inline(always)]
-    pub fn max(self, other: Self) -> Self {
-        let (winner, loser) = if self.value >= other.value { (self, other) } else { (other, self) };
-        let marks = winner.marks | loser.marks;
-        if winner.low() > loser.high() {
-            return Self { marks, ..winner };
-        }
-        let error = winner.error.max(loser.high() - winner.value);
-        Self { error, marks, ..winner.tied_with(loser) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_fast_paths_give_what_the_general_ones_do() {
-        let magnitudes =
-            [0.0, 1e-320, 1e-160, 1e-5, 0.01, 0.3, 3.0, 300.0, 7e4, 1e160, 1e308, f64::INFINITY];
-        let near = |x| [0.0, 1e-3, 500.0, f64::INFINITY].map(|error| Real::near(x, error));
-        let values = || magnitudes.into_iter().flat_map(|x| [x, -x]).flat_map(near);
-        let mut compared = 0;
-        for steps in [&FloatFormat::F8E4M3, &FloatFormat::F16, &FloatFormat::F64] {
-            Model { steps, ..Model::WIDEST }.install();
-            for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
-                let ways = [
-                    (a.ordinary_product(b, steps), a.any_product(b)),
-                    (a.ordinary_sum(b), a.any_sum(b)),
-                ];
-                for (short, long) in ways.into_iter().filter_map(|(s, l)| Some((s?, l))) {
-                    assert_eq!(format!("{short:?}"), format!("{long:?}"));
-                    compared += 1;
-                }
+    /// The greater value. NaN follows the backend's convention.
+    #[inline]
+    pub(super) fn max(self, other: Self) -> Self {
+        let (nan, number) = match (self.value.is_nan(), other.value.is_nan()) {
+            _ if self.is_unknown() || other.is_unknown() => return Self::UNKNOWN,
+            (true, _) => (self, other),
+            (false, true) => (other, self),
+            (false, false) => {
+                let (winner, loser) =
+                    if self.value >= other.value { (self, other) } else { (other, self) };
+                let error = winner.error.max(loser.high() - winner.value);
+                return Self { error, ..winner.marked(loser.marks) };
             }
+        };
+        match Model::current().nan_in_max {
+            NanInMax::Wins => nan,
+            NanInMax::Loses if !number.value.is_nan() => number,
+            // Among NaNs alone, a kernel that drops them may return its starting value.
+            NanInMax::Loses | NanInMax::Undefined => Self::UNKNOWN,
         }
-        assert!(compared > 5000, "{compared}");
+    }
+
+    #[inline]
+    pub(super) fn min(self, other: Self) -> Self {
+        self.neg().max(other.neg()).neg()
+    }
+
+    /// 1 if this value is surely above `other`, 0 if it is surely below, and either if they may
+    /// tie. NaN is below every number.
+    #[inline]
+    pub(super) fn share_above(self, other: Self) -> Self {
+        match () {
+            () if self.low() > other.high() || other.value.is_nan() => Self::ONE,
+            () if self.high() < other.low() || self.value.is_nan() => Self::ZERO,
+            () => Self::EITHER,
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::Sample;
 use crate::call::{Family, Signature};
 use crate::declare::{Constraint, LimitError};
 use crate::names::UnknownName;
-use crate::op::Case;
+use crate::op::{Case, InterfaceError};
 use crate::reference::EvalError;
 
 /// A mistake in the cases or the limits of an op. Messages follow the op's name.
@@ -17,10 +17,14 @@ pub enum CaseError {
     BadName { name: String },
     #[error("it has two {family} samples named {name:?}")]
     DuplicateName { family: Family, name: String },
-    #[error("its sample {name:?} has more than {} elements", Case::MAX_ELEMENTS)]
-    TooLarge { name: String },
+    #[error(
+        "its sample {name:?} has {elements} elements in its operands or in its outputs, and the \
+         limit is {}",
+        Case::MAX_ELEMENTS
+    )]
+    TooLarge { name: String, elements: usize },
     #[error("its {family} sample {name:?} is not a valid call: {reason}")]
-    NotValid { family: Family, name: String, reason: &'static str },
+    NotValid { family: Family, name: String, reason: String },
     #[error("its invalid sample {name:?} is a valid call")]
     NotInvalid { name: String },
     #[error("its sample {name:?}: {unknown}")]
@@ -32,6 +36,8 @@ pub enum CaseError {
     NoBasicSample,
     #[error("it has no basic sample that fits its limits")]
     NoBasicSampleWithinLimits,
+    #[error(transparent)]
+    Interface(#[from] InterfaceError),
     #[error(transparent)]
     Limit(#[from] LimitError),
 }

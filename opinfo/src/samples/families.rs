@@ -3,14 +3,17 @@
 use super::Layout;
 use super::pattern::{Class, Pattern};
 use super::recipe::{Fill, Recipe};
+use super::scope::Novelty;
 use crate::call::Family;
-use crate::op::{Case, Dimension};
+use crate::op::{Case, DimensionRole, TiedAxes};
 
 /// Says whether the op is defined for a case, and the library's API can express it.
 pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;
 
 /// A length above that of any SIMD vector, which leaves a remainder at every vector width.
 const WIDE: usize = 67;
+/// A length at which a running sum of ones has stopped growing in every 16-bit float.
+const LONG: usize = 4100;
 /// Above this volume, a case with one long dimension gets the others shortened.
 const VOLUME: usize = 1 << 14;
 
@@ -33,64 +36,100 @@ pub(super) fn exact(basics: &[Case]) -> Vec<Recipe> {
 
 /// The case with `dimension` at `length`. The other dimensions become as short as the op allows,
 /// but stay above 1.
-fn stretched(case: &Case, dimension: &Dimension, length: usize, is_valid: IsValid<'_>) -> Case {
+fn stretched(case: &Case, dimension: &TiedAxes, length: usize, is_valid: IsValid<'_>) -> Case {
+    stretched_beside(case, dimension, length, [2, 2], is_valid)
+}
+
+/// As [`stretched`], given the least length of the first other dimension, and of the rest.
+fn stretched_beside(
+    case: &Case,
+    dimension: &TiedAxes,
+    length: usize,
+    least: [usize; 2],
+    is_valid: IsValid<'_>,
+) -> Case {
     let mut slim = case.clone();
-    for other in Dimension::free(case).iter().filter(|other| *other != dimension) {
-        let shorter = (2..other.length).map(|length| other.resized(&slim, length));
-        slim = shorter.take(3).find(is_valid).unwrap_or(slim);
+    for (order, other) in
+        TiedAxes::free(case).iter().filter(|other| *other != dimension).enumerate()
+    {
+        let lengths =
+            (least[order.min(1)]..other.length).filter(|length| length.is_multiple_of(other.step));
+        slim = lengths
+            .map(|length| other.resized(&slim, length))
+            .take(4)
+            .find(is_valid)
+            .unwrap_or(slim);
     }
-    dimension.resized(&slim, length)
+    // Shortening the others may have shortened a dimension that is tied to this one.
+    let current =
+        TiedAxes::all(&slim).into_iter().find(|own| own.axes.contains(&dimension.axes[0]));
+    current.as_ref().unwrap_or(dimension).resized(&slim, length)
 }
 
 /// About how many steps a case takes. It is the product of the dimensions, since in a convolution
 /// or a matrix product each dimension is a loop.
 fn volume(case: &Case) -> usize {
-    Dimension::all(case).iter().fold(1, |volume, dimension| volume.saturating_mul(dimension.length))
+    TiedAxes::all(case).iter().fold(1, |volume, dimension| volume.saturating_mul(dimension.length))
 }
 
 /// The dimension of the first operand's last axis, along which kernels vectorize.
-fn innermost(case: &Case) -> Option<Dimension> {
+fn innermost(case: &Case) -> Option<TiedAxes> {
     let last = (0, case.operands.first()?.shape.len().checked_sub(1)?);
-    Dimension::free(case).into_iter().find(|dimension| dimension.axes.contains(&last))
+    TiedAxes::free(case).into_iter().find(|dimension| dimension.axes.contains(&last))
 }
 
-/// Cases above `largest` elements are left out early, since checking one runs the reference.
-pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> Vec<Recipe> {
-    let mut cases = Vec::new();
+pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
     for (index, case) in basics.iter().enumerate().take(2) {
-        let dimensions = Dimension::free(case);
-        let mut add = |suffix: String, resized: Case| {
-            cases.push(Case { name: format!("{}-{suffix}", case.name), ..resized })
+        let dimensions = TiedAxes::free(case);
+        let mut add = |suffix: &str, resized: Case, novelty| {
+            if is_valid(&resized) {
+                let recipe = named(&resized, Family::Shape, suffix, Fill::All(Pattern::Ordinary));
+                recipes.push(Recipe { novelty, ..recipe });
+            }
         };
-        for (suffix, length) in [("unit", 1), ("square", 4)] {
-            add(
-                suffix.into(),
-                dimensions.iter().fold(case.clone(), |case, d| d.resized(&case, length)),
-            );
+        for (suffix, length) in [("unit", 1_usize), ("square", 4)] {
+            let resize = |case, d: &TiedAxes| d.resized(&case, length.next_multiple_of(d.step));
+            add(suffix, dimensions.iter().fold(case.clone(), resize), Novelty::Dimension);
         }
         for dimension in &dimensions {
             let lengths: &[usize] = match (index, Some(dimension) == innermost(case).as_ref()) {
                 (0, true) => {
-                    &[0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 1023, 1025, 8191, 8193]
+                    &[0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 1025, 1023, 8193, 8191]
                 }
                 (0, false) => &[0, 1, 17, 65, 1025],
                 _ => &[0, 1, 33, 1025],
             };
-            for &length in lengths {
-                let (operand, axis) = dimension.axes[0];
-                let suffix = format!("{}.{axis}-is-{length}", case.operands[operand].operand.name);
-                let resized = dimension.resized(case, length);
+            for &wanted in lengths {
+                let length = wanted.next_multiple_of(dimension.step);
+                let ((operand, axis), resized) =
+                    (dimension.axes[0], dimension.resized(case, length));
+                let slot = &resized.operands[operand];
+                let suffix = format!("{}.{axis}-is-{}", slot.operand.name, slot.shape[axis]);
                 let is_costly =
-                    length > WIDE || length > dimension.length && volume(&resized) > VOLUME;
-                add(
-                    suffix,
-                    if is_costly { stretched(case, dimension, length, is_valid) } else { resized },
-                );
+                    wanted > WIDE || length > dimension.length && volume(&resized) > VOLUME;
+                let least = match wanted {
+                    // The longest runs in most cells, so it has only two rows.
+                    8193 => [2, 1],
+                    // This one has over 32,768 elements, above which libraries start threads.
+                    8191 => [3, 2],
+                    _ => [2, 2],
+                };
+                let resized = if is_costly {
+                    stretched_beside(case, dimension, length, least, is_valid)
+                } else {
+                    resized
+                };
+                let novelty = match (index, wanted) {
+                    (0, 1023 | 8191) => Novelty::Length,
+                    (0, _) => Novelty::Dimension,
+                    _ => Novelty::Case,
+                };
+                add(&suffix, resized, novelty);
             }
         }
     }
-    let valid = cases.into_iter().filter(|case| case.elements() <= largest && is_valid(case));
-    valid.map(|case| Recipe::ordinary(&Case { family: Family::Shape, ..case })).collect()
+    recipes
 }
 
 /// The first two cases get every view. Later cases exist to reach a kernel's other paths, and get
@@ -98,21 +137,7 @@ pub(super) fn shape(basics: &[Case], largest: usize, is_valid: IsValid<'_>) -> V
 pub(super) fn layout(cases: &[Case]) -> Vec<Recipe> {
     let mut recipes = Vec::new();
     for (order, case) in cases.iter().enumerate() {
-        let mut add = |views: &[(usize, Layout)]| {
-            let suits = |&(index, layout): &(usize, Layout)| {
-                let shape = &case.operands[index].shape;
-                layout.suits(shape.len()) && !shape.contains(&0)
-            };
-            if views.iter().all(suits) {
-                let name = |&(index, layout): &(usize, Layout)| {
-                    format!("{}-{}", case.operands[index].operand.name, layout.name())
-                };
-                let suffix = views.iter().map(name).collect::<Vec<_>>().join("+");
-                let mut recipe = named(case, Family::Layout, &suffix, Fill::All(Pattern::Ordinary));
-                views.iter().for_each(|&(index, layout)| recipe.layouts[index] = layout);
-                recipes.push(recipe);
-            }
-        };
+        let mut add = |views: &[(usize, Layout)]| recipes.extend(with_views(case, views));
         let layouts = if order < 2 { &Layout::VIEWS[..] } else { &FEW_LAYOUTS[..] };
         for index in 0..case.operands.len() {
             layouts.iter().for_each(|&layout| add(&[(index, layout)]));
@@ -131,6 +156,30 @@ pub(super) fn layout(cases: &[Case]) -> Vec<Recipe> {
         }
     }
     recipes
+}
+
+/// The one layout that a model-sized case gets.
+pub(super) fn transposed(case: &Case) -> Option<Recipe> {
+    (0..case.operands.len()).find_map(|index| with_views(case, &[(index, Layout::Transposed)]))
+}
+
+/// The case with the operands at these indices in these layouts, if they can have them.
+fn with_views(case: &Case, views: &[(usize, Layout)]) -> Option<Recipe> {
+    let suits = |&(index, layout): &(usize, Layout)| {
+        let (shape, operand) = (&case.operands[index].shape, &case.operands[index].operand);
+        layout.suits(shape.len())
+            && !shape.contains(&0)
+            && !(layout.repeats() && operand.is_written())
+    };
+    let name = |&(index, layout): &(usize, Layout)| {
+        format!("{}-{}", case.operands[index].operand.name, layout.name())
+    };
+    views.iter().all(suits).then(|| {
+        let suffix = views.iter().map(name).collect::<Vec<_>>().join("+");
+        let mut recipe = named(case, Family::Layout, &suffix, Fill::All(Pattern::Ordinary));
+        views.iter().for_each(|&(index, layout)| recipe.layouts[index] = layout);
+        Recipe { stream: case.name.clone(), ..recipe }
+    })
 }
 
 const FEW_LAYOUTS: [Layout; 3] = [Layout::Transposed, Layout::Offset, Layout::Stepped];
@@ -153,6 +202,21 @@ const LAYOUT_PAIRS: [(Layout, Layout); 11] = {
     ]
 };
 
+/// The first case with each reduced dimension long in turn, for an op that lists no `long` case.
+pub(super) fn long_cases(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Case> {
+    let Some(case) = basics.first() else { return Vec::new() };
+    let is_reduced = |dimension: &TiedAxes| dimension.role == Some(DimensionRole::Reduced);
+    let long = |dimension: TiedAxes| {
+        let (operand, axis) = dimension.axes[0];
+        let name = format!("{}-{}.{axis}", case.name, case.operands[operand].operand.name);
+        Case {
+            name,
+            ..stretched(case, &dimension, LONG.next_multiple_of(dimension.step), is_valid)
+        }
+    };
+    TiedAxes::free(case).into_iter().filter(is_reduced).map(long).filter(is_valid).collect()
+}
+
 pub(super) fn long(case: &Case) -> Vec<Recipe> {
     let first = stressed(case).first().copied().unwrap_or(0);
     let fills = [
@@ -168,7 +232,9 @@ pub(super) fn long(case: &Case) -> Vec<Recipe> {
 fn with_wide_rows(basics: &[Case], count: usize, is_valid: IsValid<'_>) -> Vec<Case> {
     let wide = basics.first().and_then(|case| {
         let dimension = innermost(case)?;
-        let wide = [WIDE, WIDE + 1].map(|length| stretched(case, &dimension, length, is_valid));
+        let wide = [WIDE, WIDE + 1].map(|length| {
+            stretched(case, &dimension, length.next_multiple_of(dimension.step), is_valid)
+        });
         Some(Case { name: format!("{}-wide", case.name), ..wide.into_iter().find(is_valid)? })
     });
     basics.iter().take(count).cloned().chain(wide).collect()

@@ -7,7 +7,7 @@ use super::{ConstraintError, Layout, Recipe};
 use crate::call::{Attr, Family};
 use crate::declare::{Constraint, Measure};
 use crate::names::UnknownName;
-use crate::op::{Case, Dimension};
+use crate::op::{Case, TiedAxes};
 
 /// The most breakers for one constraint.
 const BREAKERS: usize = 8;
@@ -117,8 +117,8 @@ fn with_attr(constraint: &Constraint, case: &Case, size: usize) -> Vec<Case> {
     let mut cases = vec![changed.clone()];
     if let Some(&Attr::Int(old @ 1..)) = case.attrs.find(&constraint.name) {
         let follow =
-            |d: &Dimension| Some(d.resized(&changed, scaled(d.length, old as usize, size)?));
-        cases.extend(Dimension::free(case).iter().filter_map(follow));
+            |d: &TiedAxes| Some(d.resized(&changed, scaled(d.length, old as usize, size)?));
+        cases.extend(TiedAxes::free(case).iter().filter_map(follow));
     }
     cases
 }
@@ -160,16 +160,18 @@ fn with_rank(case: &Case, index: usize, rank: usize) -> Vec<Case> {
     vec![changed(true), changed(false)]
 }
 
-/// Versions of a case in which one axis has this length. First the axis changes with all axes of
-/// the same length, and then alone. In the further versions one other length follows in proportion,
+/// Versions of a case in which one axis has this length. First the axis changes with the axes
+/// that are tied to it, and then alone. In the further versions one other length follows in proportion,
 /// as the weight of a grouped convolution must, or the target shape of `reshape`.
 fn with_length(case: &Case, index: usize, axis: usize, length: usize) -> Vec<Case> {
     let old = case.operands[index].shape[axis];
-    let alone = Dimension { axes: vec![(index, axis)], length: old };
     let (together, others): (Vec<_>, Vec<_>) =
-        Dimension::free(case).into_iter().partition(|d| d.axes.contains(&(index, axis)));
-    let mut cases: Vec<Case> =
-        together.iter().chain([&alone]).map(|dimension| dimension.resized(case, length)).collect();
+        TiedAxes::free(case).into_iter().partition(|d| d.axes.contains(&(index, axis)));
+    let mut alone = case.clone();
+    alone.operands[index].shape[axis] = length;
+    let in_proportion = |d: &TiedAxes| Some(d.resized(case, d.length.checked_mul(length)? / old));
+    let mut cases: Vec<Case> = together.iter().filter_map(in_proportion).chain([alone]).collect();
+    cases.retain(|case| case.operands[index].shape[axis] == length);
 
     let base = cases[0].clone();
     cases.extend(

@@ -13,6 +13,7 @@ mod options;
 mod pattern;
 mod recipe;
 mod sample;
+mod scope;
 mod set;
 
 pub use error::{CaseError, ConstraintError, ReferenceBug};

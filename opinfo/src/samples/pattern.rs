@@ -222,7 +222,7 @@ impl Pattern {
             draw(move |_, rng| centre + scale * rng.between(low, high))
         };
         let ordinary = |rng: &mut Rng| ordinary(target.domain, rng);
-        let is_f8 = target.dtype.size() == 1;
+        let is_f8 = target.dtype.is_mini_float();
         Some(match self {
             Self::Sweep => logarithmic(format.min_normal.log2().round(), format.max.log2().ceil()),
             Self::Moderate => logarithmic(-12.0, 5.0),

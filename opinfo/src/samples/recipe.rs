@@ -1,14 +1,15 @@
 //! A recipe, which makes one sample in any dtype signature.
 
 use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
+use super::scope::Novelty;
 use super::{Layout, ReferenceBug, Sample};
 use crate::call::{Attr, Family, Signature};
 use crate::op::{Case, Content, Op, Operand, Rng, RoleKind, Yields};
 use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
 use crate::tensor::{DType, Tensor};
 
-/// What making a sample needs to know of its cell. The cell's judge implements this.
-pub(crate) trait CellReference: Sync {
+/// What making a sample needs to know of its cell.
+pub(crate) trait CellReference {
     fn op(&self) -> &Op;
 
     fn signature(&self) -> &Signature;
@@ -25,9 +26,13 @@ pub(crate) trait CellReference: Sync {
 pub(crate) struct Recipe {
     pub case: Case,
     pub(super) fill: Fill,
+    /// The name that the values are drawn under. The layouts of one case share it, and so have the
+    /// same values and the same answer.
+    pub(super) stream: String,
     pub layouts: Vec<Layout>,
     /// The index of the constraint that the recipe breaks on purpose.
     pub breaks: Option<usize>,
+    pub(super) novelty: Novelty,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,7 +58,14 @@ impl Recipe {
             let round = lengths[0].max(lengths[1]).pow(stressed as u32);
             case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
         }
-        Self { case, fill, layouts, breaks: None }
+        Self {
+            stream: case.name.clone(),
+            case,
+            fill,
+            layouts,
+            breaks: None,
+            novelty: Novelty::Dimension,
+        }
     }
 
     pub fn ordinary(case: &Case) -> Self {
@@ -73,16 +85,19 @@ impl Recipe {
     ) -> Result<Option<Sample>, ReferenceBug> {
         let Some(first) = self.filled(cell, seed, 0) else { return Ok(None) };
         let invalid = self.case.family == Family::Invalid && self.breaks.is_none();
-        if invalid && !cell.op().rejects_invalid_samples() {
+        if invalid && !cell.op().rejects_invalid_calls {
             return Ok(Some(first));
         }
-        // A case that is valid in f32 is valid in every float of 16 bits and more, so the reference
-        // need not run yet.
-        let ordinary_floats = DType::FLOATS.contains(&cell.signature().dtype.part());
-        if !invalid && ordinary_floats {
-            return Ok(Some(first));
-        }
-        match cell.forward_answers(&first) {
+        // In a float cell, the shape rule can say whether the call is valid, unless that depends on
+        // given values. In an integer cell, the values must also be kept from overflowing.
+        let dtype = cell.signature().dtype.part();
+        let by_shapes = || first.case.output_shapes().map(|_| SharedAnswers::default());
+        let answers = match dtype.is_float() {
+            true if !invalid && !dtype.is_mini_float() => return Ok(Some(first)),
+            true if !self.case.has_fixed_values() => by_shapes(),
+            _ => cell.forward_answers(&first),
+        };
+        match answers {
             Err(bug @ EvalError::Panicked(_)) => {
                 Err(ReferenceBug::new(cell.signature(), &first, bug))
             }
@@ -133,8 +148,7 @@ impl Recipe {
             // A `basic` sample is sent anyway, to learn whether the dtype runs at all.
             self.filled(cell, seed, MAX_SHRINK_LEVEL)
         } else if cell.op().elementwise && flat {
-            let defined =
-                |index: &usize| !results.values()[*index].marks().intersects(Marks::UNDEFINED);
+            let defined = |index: &usize| !results.at(*index).marks().intersects(Marks::UNDEFINED);
             let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
             let tensors = first.tensors.iter().map(|t| t.pick(&[kept.len()], &kept));
             (!kept.is_empty())
@@ -163,7 +177,16 @@ impl Recipe {
         for role in cell.op().roles.iter().filter(|role| role.kind == RoleKind::Target) {
             case.attrs.set(&role.name, cell.signature().with[&role.name].into());
         }
-        Some(Sample { breaks: self.breaks, ..Sample::new(case, tensors, self.layouts.clone()) })
+        let is_random = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Positive))
+            && case.operands.iter().all(|slot| slot.given.is_none())
+            && !self.layouts.iter().any(|layout| layout.repeats());
+        let (breaks, stream) = (self.breaks, self.stream.clone());
+        Some(Sample {
+            breaks,
+            is_random,
+            stream,
+            ..Sample::new(case, tensors, self.layouts.clone())
+        })
     }
 
     fn operand(
@@ -177,16 +200,20 @@ impl Recipe {
         let slot = &case.operands[index];
         let (operand, count) = (&slot.operand, slot.shape.iter().product());
         let dtype = cell.dtype_of(operand);
-        let names = [&cell.op().name, dtype.name(), case.family.name(), &case.name, &operand.name];
+        let names =
+            [&cell.op().name, dtype.name(), case.family.name(), &self.stream, &operand.name];
         let rng = &mut Rng::new(seed, &names);
         let indices = |indices: Vec<usize>| {
             let greatest = dtype.exact_integers().1;
             Values::Integers(indices.into_iter().map(|index| greatest.min(index as i128)).collect())
         };
-        let values = match (&slot.given, operand.content) {
+        let values = match (&slot.given, &operand.content) {
             (Some(given), _) => Values::Floats(given.clone()),
             (None, Content::Mask) => indices(rng.many_below(count, 2)),
-            (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, bound)),
+            (None, Content::IndicesBelow(bound)) => indices(rng.many_below(count, *bound)),
+            (None, Content::IndicesInto(dimension)) => {
+                indices(rng.many_below(count, case.length_of(dimension).unwrap_or(1)))
+            }
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
             (None, Content::Data) => {
                 let Some(pattern) = self.pattern(index, operand, cell) else {
@@ -219,14 +246,14 @@ impl Recipe {
         cell: &dyn CellReference,
     ) -> Option<Pattern> {
         let op = cell.op();
-        let is_test = op.results[0] == Yields::Bool;
+        let is_test = op.first_yields() == Yields::Bool;
         let is_predicate =
             is_test || op.role_dtype(RoleKind::Target, cell.signature()) == Some(DType::Bool);
         let tests_positions = matches!(self.case.family, Family::Shape | Family::Layout);
         Some(match self.fill {
-            Fill::All(Pattern::Ordinary) if is_predicate && tests_positions => {
-                Pattern::Kinds { non_finite: is_test && op.elementwise && op.operands.len() == 1 }
-            }
+            Fill::All(Pattern::Ordinary) if is_predicate && tests_positions => Pattern::Kinds {
+                non_finite: is_test && op.elementwise && op.interface.operands.len() == 1,
+            },
             Fill::Exhaustive => return None,
             Fill::All(Pattern::Whole) => Pattern::Whole,
             Fill::All(pattern) if operand.stressed => pattern,
@@ -260,12 +287,12 @@ fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
 /// A tensor with every value of an 8- or 16-bit dtype along its last axis. It keeps the rank of
 /// `shape`, which a constraint may have asked for.
 fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
-    if dtype == DType::Bool || dtype.size() > 2 {
+    if dtype == DType::Bool || dtype.bits() > 16 {
         return None;
     }
     let count = 1usize << dtype.bits();
-    let unsigned = if dtype.size() == 1 { DType::U8 } else { DType::U16 };
-    let bits = Tensor::from_integers(unsigned, &[count], &Vec::from_iter(0..count as i128));
+    let bytes =
+        (0..count).flat_map(|bits| (bits as u16).to_le_bytes().into_iter().take(dtype.size()));
     let shape = [&vec![1; shape.len().checked_sub(1)?][..], &[count]].concat();
-    Tensor::from_bytes(dtype, shape, bits.bytes()).ok()
+    Tensor::from_bytes(dtype, shape, &Vec::from_iter(bytes)).ok()
 }

@@ -17,11 +17,24 @@ pub struct Sample {
     pub(crate) breaks: Option<usize>,
     /// Whether any result or refusal will do, so that only a panic, a crash or a hang counts.
     pub(crate) has_no_answer: bool,
+    /// Whether the values were drawn at random, so that the errors of a right result mostly cancel.
+    pub(crate) is_random: bool,
+    /// The name that the values were drawn under.
+    pub(crate) stream: String,
 }
 
 impl Sample {
     pub(crate) fn new(case: Case, tensors: Vec<Tensor>, layouts: Vec<Layout>) -> Self {
-        let mut sample = Self { case, tensors, layouts, breaks: None, has_no_answer: false };
+        let stream = case.name.clone();
+        let mut sample = Self {
+            case,
+            tensors,
+            layouts,
+            breaks: None,
+            has_no_answer: false,
+            is_random: false,
+            stream,
+        };
         (0..sample.tensors.len()).for_each(|index| sample.conform(index));
         sample
     }
@@ -67,6 +80,6 @@ impl Sample {
     /// Each operand with its values and its layout.
     pub(crate) fn operands(&self) -> impl Iterator<Item = (&Operand, &Tensor, Layout)> {
         let slots = self.case.operands.iter().zip(&self.tensors).zip(&self.layouts);
-        slots.map(|((slot, tensor), &layout)| (&slot.operand, tensor, layout))
+        slots.map(|((slot, tensor), &layout)| (&*slot.operand, tensor, layout))
     }
 }

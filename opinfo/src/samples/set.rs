@@ -9,7 +9,7 @@ use super::{CaseError, CellReference, ConstraintError, Recipe, Sample, SampleOpt
 use crate::call::Family;
 use crate::declare::{Constraint, Limit};
 use crate::names::UnknownName;
-use crate::op::{Case, Dimension, Op, Rng, Samples};
+use crate::op::{Case, Op, Rng, Samples, TiedAxes};
 use crate::reference::{EvalError, catch};
 
 /// The most elements in a derived `shape` case. Axes that are equally long by chance are stretched
@@ -19,7 +19,7 @@ const LARGEST_DERIVED: usize = 1 << 17;
 /// The recipes from which the cells of one op make their samples.
 pub(crate) struct SampleSet {
     /// The recipes of each family, with the large ones last. A family is derived only when a run
-    /// needs it, since that runs the reference on many cases.
+    /// needs it.
     families: [OnceLock<Vec<Recipe>>; Family::ALL.len()],
     /// The op's own cases, fitted to the limits.
     cases: Vec<Case>,
@@ -34,7 +34,7 @@ pub(crate) struct SampleSet {
 
 /// Everything that decides which recipes an op has.
 pub(crate) struct SampleSource<'a> {
-    /// The op's forward cell in f32, whose reference decides which cases are valid.
+    /// The op's forward cell in f32, whose reference decides whether a case's fixed values are valid.
     pub in_f32: Box<dyn CellReference + 'a>,
     pub limits: &'a [Limit],
     pub options: &'a SampleOptions,
@@ -44,28 +44,36 @@ pub(crate) struct SampleSource<'a> {
 impl SampleSource<'_> {
     /// Whether the op is defined for a case, and the library's API can express it.
     pub fn is_valid(&self, case: &Case) -> bool {
-        let sample = || Recipe::ordinary(case).filled(&*self.in_f32, 0, 0);
-        // A reference that panics keeps its case, so that judging reports the bug.
-        let defined = |s| !matches!(self.in_f32.forward_answers(&s), Err(EvalError::Invalid(_)));
         case.elements() <= Case::MAX_ELEMENTS
             && self.limits.iter().all(|limit| limit.admits(case))
-            && sample().is_none_or(defined)
+            && self.why_invalid(case).is_none()
+            && case.size() <= Case::MAX_ELEMENTS
+    }
+
+    /// A shape rule or a reference that panics keeps its case, so that judging reports the bug.
+    fn why_invalid(&self, case: &Case) -> Option<String> {
+        let by_values = || {
+            let is_asked = case.has_fixed_values() && self.in_f32.op().rejects_invalid_calls;
+            let sample = is_asked.then(|| Recipe::ordinary(case).filled(&*self.in_f32, 0, 0))??;
+            self.in_f32.forward_answers(&sample).err()
+        };
+        match case.output_shapes().err().or_else(by_values)? {
+            EvalError::Invalid(reason) => Some(reason),
+            EvalError::Panicked(_) => None,
+        }
     }
 
     /// Checks that a user's case is valid, or invalid, as they say. Otherwise it would silently
     /// never be judged.
     fn check(&self, case: &Case) -> Result<(), CaseError> {
-        let is_invalid = case.family == Family::Invalid;
-        // A user's own reference cannot reject a case, though the kind of their op can.
-        let can_check_validity = self.in_f32.op().rejects_invalid_samples()
-            || !is_invalid && !self.in_f32.op().operands.is_empty();
-        let sample = can_check_validity.then(|| Recipe::ordinary(case).filled(&*self.in_f32, 0, 0));
-        let Some(sample) = sample.flatten() else { return Ok(()) };
-        match self.in_f32.forward_answers(&sample) {
-            Err(EvalError::Invalid(reason)) if !is_invalid => {
-                Err(CaseError::NotValid { family: case.family, name: case.name.clone(), reason })
+        let (family, name) = (case.family, case.name.clone());
+        match self.why_invalid(case) {
+            Some(reason) if family != Family::Invalid => {
+                Err(CaseError::NotValid { family, name, reason })
             }
-            Ok(_) if is_invalid => Err(CaseError::NotInvalid { name: case.name.clone() }),
+            None if family == Family::Invalid && self.in_f32.op().rejects_invalid_calls => {
+                Err(CaseError::NotInvalid { name })
+            }
             _ => Ok(()),
         }
     }
@@ -78,7 +86,7 @@ impl SampleSet {
         limits.iter().try_for_each(|limit| limit.check(&listed))?;
 
         for case in listed.iter().filter(|case| case.is_from_user) {
-            if source.in_f32.op().rejects_invalid_samples() {
+            if source.in_f32.op().rejects_invalid_calls {
                 check_names(case, &listed)?;
             }
             source.check(case)?;
@@ -103,7 +111,8 @@ impl SampleSet {
         }
 
         let (families, rounds, constraints) = Default::default();
-        let resizable = derived.contains(&Family::Shape);
+        let resizable =
+            derived.contains(&Family::Shape) || source.in_f32.op().rejects_invalid_calls;
         Ok(Self { families, cases, derived, rounds, resizable, constraints })
     }
 
@@ -115,7 +124,7 @@ impl SampleSet {
                 source.limits.iter().all(|limit| limit.admits(&recipe.case))
                     && names.insert(recipe.case.name.clone())
             });
-            recipes.sort_by_key(|recipe| recipe.case.is_large());
+            recipes.sort_by_key(|recipe| (recipe.case.is_large(), recipe.case.is_model_sized()));
             recipes
         })
     }
@@ -140,16 +149,21 @@ impl SampleSet {
                 _ => recipes.push(Recipe::ordinary(case)),
             }
         }
-        let basics: Vec<Case> = self.listed(Family::Basic).cloned().collect();
+        // A model-sized case is there for its size, so families are derived from the others.
+        let (mut model_sized, mut basics): (Vec<Case>, Vec<Case>) =
+            self.listed(Family::Basic).cloned().partition(Case::is_model_sized);
+        if basics.is_empty() {
+            basics.append(&mut model_sized);
+        }
         let is_valid_resize = |case: &Case| self.resizable && source.is_valid(case);
+        let is_valid_derived =
+            |case: &Case| case.elements() <= LARGEST_DERIVED && is_valid_resize(case);
         let rounds =
             || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &is_valid_resize));
         match family {
             Family::Shape => {
                 if self.resizable {
-                    recipes.extend(families::shape(&basics, source.largest_sample, &|case| {
-                        case.elements() <= LARGEST_DERIVED && source.is_valid(case)
-                    }));
+                    recipes.extend(families::shape(&basics, &is_valid_derived));
                 }
                 recipes.extend(rounds().iter().flatten().map(Recipe::ordinary));
             }
@@ -159,6 +173,14 @@ impl SampleSet {
                 let special_paths = self.listed(Family::Shape).filter(|case| !case.is_large());
                 let paths: Vec<Case> = basics.iter().chain(special_paths).cloned().collect();
                 recipes.extend(once(&paths).chain(rounds()).flat_map(|c| families::layout(c)));
+                recipes.extend(model_sized.iter().filter_map(families::transposed));
+            }
+            Family::Long if recipes.is_empty() => {
+                recipes.extend(
+                    families::long_cases(&basics, &is_valid_derived)
+                        .iter()
+                        .flat_map(families::long),
+                );
             }
             Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
             Family::Exact | Family::Range | Family::Special if self.derived.contains(&family) => {
@@ -210,7 +232,10 @@ impl SampleSet {
     pub fn fresh_basics(&self, rounds: u32, source: &SampleSource<'_>) -> Vec<Recipe> {
         let is_valid_resize = &|case: &Case| self.resizable && source.is_valid(case);
         let round = |round| {
-            let basics = self.family(Family::Basic, source).iter();
+            let basics = self.family(Family::Basic, source).iter().enumerate();
+            let basics = basics
+                .filter(|(order, basic)| *order == 0 || !basic.case.is_model_sized())
+                .map(|(_, basic)| basic);
             basics.map(move |basic| {
                 fresh(source.in_f32.op(), &basic.case, u64::MAX, round, is_valid_resize)
             })
@@ -239,10 +264,13 @@ fn check_names(case: &Case, listed: &[Case]) -> Result<(), CaseError> {
 
 /// Runs the op's sample generator, which may be a user's.
 fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
+    // The generator's cases are the only place where a user's op names its attributes.
     let mut samples = Samples::new(op);
-    if let Err(bug @ EvalError::Panicked(_)) = catch(|| (op.cases)(&mut samples)) {
-        return Err(CaseError::GeneratorFailed(bug));
-    }
+    catch(|| (op.cases)(&mut samples)).map_err(CaseError::GeneratorFailed)?;
+    let attrs = samples.cases.iter().map(|case| &case.attrs).chain([&op.attrs]);
+    let attrs = BTreeSet::from_iter(attrs.flat_map(|attrs| attrs.iter().map(|attr| attr.0)));
+    op.interface.check(&Vec::from_iter(attrs))?;
+    catch(|| samples.complete()).map_err(CaseError::GeneratorFailed)?;
     let mut names = HashSet::new();
     for case in &samples.cases {
         let operands = case.operands.iter().map(|slot| &slot.operand.name);
@@ -256,8 +284,11 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
         if !names.insert((case.family, &case.name)) {
             return Err(CaseError::DuplicateName { family: case.family, name: case.name.clone() });
         }
-        if case.elements() > Case::MAX_ELEMENTS {
-            return Err(CaseError::TooLarge { name: case.name.clone() });
+        // A shape rule may take time in proportion to the operands, so those are counted first.
+        let elements =
+            if case.elements() > Case::MAX_ELEMENTS { case.elements() } else { case.size() };
+        if elements > Case::MAX_ELEMENTS {
+            return Err(CaseError::TooLarge { name: case.name.clone(), elements });
         }
     }
     let slots =
@@ -306,13 +337,15 @@ fn rounds(
 fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> Case {
     let name = format!("{}-fresh{round}", case.name);
     let rng = &mut Rng::new(seed, &[&op.name, &name]);
-    let dimensions = Dimension::free(case);
+    let dimensions = TiedAxes::free(case);
     // In half of the cases, one dimension may grow long enough to span several vectors.
     let stretched = rng.below(2 * dimensions.len());
     let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
     for (index, dimension) in dimensions.iter().enumerate() {
         let longest = if index == stretched { 70 } else { dimension.length + 3 };
-        let mut lengths = (0..4).map(|_| dimension.resized(&fresh, 1 + rng.below(longest)));
+        let mut lengths = (0..4).map(|_| {
+            dimension.resized(&fresh, (1 + rng.below(longest)).next_multiple_of(dimension.step))
+        });
         fresh = lengths.find(is_valid).unwrap_or(fresh);
     }
     fresh

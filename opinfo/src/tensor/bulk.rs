@@ -1,22 +1,26 @@
 //! Converts whole tensors to and from numbers. The results are those of `Scalar`, but the dtype is
 //! looked up once for a tensor and not for each element.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use bytemuck::{Pod, cast_slice};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use super::{DType, FloatFormat, Tensor, nearest_f64, truncated};
+use super::{Class, DType, FloatFormat, Tensor, nearest_f64, truncated};
 
-/// The value of every byte in f8e4m3, and in f8e5m2.
-static F8_VALUES: LazyLock<[[f64; 256]; 2]> = LazyLock::new(|| {
-    let formats = [FloatFormat::F8E4M3, FloatFormat::F8E5M2];
-    formats.map(|format| std::array::from_fn(|byte| format.decode_f8(byte as u8)))
+/// For each dtype that is a mini float, the value of every byte.
+static MINI_FLOAT_VALUES: LazyLock<Vec<Vec<f64>>> = LazyLock::new(|| {
+    let values = |dtype: &DType| match dtype.class() {
+        Class::MiniFloat(format) => (0..=u8::MAX).map(|byte| format.decode_f8(byte)).collect(),
+        _ => Vec::new(),
+    };
+    DType::ALL.iter().map(values).collect()
 });
 
-fn read<T: Pod, U>(tensor: &Tensor, convert: impl Fn(T) -> U) -> Vec<U> {
-    cast_slice(tensor.bytes()).iter().map(|&element| convert(element)).collect()
+fn read<T: Pod, U>(bytes: &[u8], convert: impl Fn(T) -> U) -> Vec<U> {
+    cast_slice(bytes).iter().map(|&element| convert(element)).collect()
 }
 
 fn written<T: Copy, U: Pod>(
@@ -36,41 +40,73 @@ fn written<T: Copy, U: Pod>(
 impl Tensor {
     /// The elements as `f64`. A complex number gives its real part.
     pub(crate) fn floats(&self) -> Vec<f64> {
-        match self.dtype() {
-            DType::F64 => read(self, |x: f64| x),
-            DType::F32 => read(self, |x: f32| x.into()),
-            DType::BF16 => read(self, |bits: u16| f32::from_bits(u32::from(bits) << 16).into()),
-            DType::F16 => {
-                let mut wide = vec![0.0; self.len()];
-                cast_slice::<_, f16>(self.bytes()).convert_to_f32_slice(&mut wide);
+        self.floats_in(0..self.len())
+    }
+
+    /// [`Self::floats`] of the elements at these flat positions.
+    pub(crate) fn floats_in(&self, range: Range<usize>) -> Vec<f64> {
+        let (dtype, bytes) = (self.dtype(), self.bytes_in(range.clone()));
+        match (dtype, dtype.class()) {
+            (DType::F64, _) => read(bytes, |x: f64| x),
+            (DType::F32, _) => read(bytes, |x: f32| x.into()),
+            (DType::BF16, _) => {
+                read(bytes, |bits: u16| f32::from_bits(u32::from(bits) << 16).into())
+            }
+            (DType::F16, _) => {
+                let mut wide = vec![0.0; range.len()];
+                cast_slice::<_, f16>(bytes).convert_to_f32_slice(&mut wide);
                 wide.iter().map(|&x| x.into()).collect()
             }
-            DType::F8E4M3 | DType::F8E5M2 => {
-                let values = &F8_VALUES[usize::from(self.dtype() == DType::F8E5M2)];
-                read(self, |byte: u8| values[usize::from(byte)])
+            (_, Class::MiniFloat(_)) => {
+                let values = &MINI_FLOAT_VALUES[dtype as usize];
+                read(bytes, |byte: u8| values[usize::from(byte)])
             }
-            DType::C64 | DType::C128 => self.in_parts().floats().into_iter().step_by(2).collect(),
-            _ => self.integers().into_iter().flatten().map(nearest_f64).collect(),
+            (_, Class::Complex(_)) => {
+                let parts = self.in_parts().floats_in(2 * range.start..2 * range.end);
+                parts.into_iter().step_by(2).collect()
+            }
+            _ => self.integers_in(range).into_iter().flatten().map(nearest_f64).collect(),
         }
+    }
+
+    /// The elements as `f64`, in pieces that stay in the CPU's cache. Each piece comes with the
+    /// position of its first element.
+    pub(crate) fn float_pieces(&self) -> impl Iterator<Item = (usize, Vec<f64>)> {
+        const PIECE: usize = 4096;
+        let piece = |start: usize| (start, self.floats_in(start..self.len().min(start + PIECE)));
+        (0..self.len()).step_by(PIECE).map(piece)
     }
 
     /// The elements as integers. `None` unless the dtype is an integer or bool.
     pub(crate) fn integers(&self) -> Option<Vec<i128>> {
+        self.integers_in(0..self.len())
+    }
+
+    fn integers_in(&self, range: Range<usize>) -> Option<Vec<i128>> {
+        let bytes = self.bytes_in(range);
         Some(match self.dtype() {
-            DType::Bool | DType::U8 => read(self, |x: u8| x.into()),
-            DType::U16 => read(self, |x: u16| x.into()),
-            DType::U32 => read(self, |x: u32| x.into()),
-            DType::U64 => read(self, |x: u64| x.into()),
-            DType::I8 => read(self, |x: i8| x.into()),
-            DType::I16 => read(self, |x: i16| x.into()),
-            DType::I32 => read(self, |x: i32| x.into()),
-            DType::I64 => read(self, |x: i64| x.into()),
+            DType::Bool | DType::U8 => read(bytes, |x: u8| x.into()),
+            DType::U16 => read(bytes, |x: u16| x.into()),
+            DType::U32 => read(bytes, |x: u32| x.into()),
+            DType::U64 => read(bytes, |x: u64| x.into()),
+            DType::I8 => read(bytes, |x: i8| x.into()),
+            DType::I16 => read(bytes, |x: i16| x.into()),
+            DType::I32 => read(bytes, |x: i32| x.into()),
+            DType::I64 => read(bytes, |x: i64| x.into()),
             _ => return None,
         })
     }
 
+    fn bytes_in(&self, range: Range<usize>) -> &[u8] {
+        let size = self.dtype().size();
+        &self.bytes()[size * range.start..size * range.end]
+    }
+
     /// Panics unless `values` fill the shape.
     pub(crate) fn from_floats(dtype: DType, shape: &[usize], values: &[f64]) -> Self {
+        if let Class::MiniFloat(format) = dtype.class() {
+            return written(dtype, shape, values, |x| format.encode_f8(x));
+        }
         match dtype {
             DType::F64 => written(dtype, shape, values, |x| x),
             DType::F32 => written(dtype, shape, values, |x| x as f32),
@@ -84,8 +120,6 @@ impl Tensor {
                     halves.convert_from_f32_slice(&wide)
                 })
             }
-            DType::F8E4M3 => written(dtype, shape, values, |x| FloatFormat::F8E4M3.encode_f8(x)),
-            DType::F8E5M2 => written(dtype, shape, values, |x| FloatFormat::F8E5M2.encode_f8(x)),
             DType::Bool => written(dtype, shape, values, |x| u8::from(x != 0.0)),
             DType::C64 | DType::C128 => Self::from_scalars(dtype, shape, values.iter().copied()),
             _ => {

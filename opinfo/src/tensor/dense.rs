@@ -221,13 +221,6 @@ impl Tensor {
         Self { dtype: self.dtype.part(), shape, words: Arc::clone(&self.words) }
     }
 
-    /// The same elements in another shape. Panics unless they fill it.
-    #[allow(dead_code)]
-    pub(crate) fn reshaped(&self, shape: &[usize]) -> Self {
-        assert_eq!(shape.iter().product::<usize>(), self.len(), "the elements fill the shape");
-        Self { dtype: self.dtype, shape: shape.to_vec(), words: Arc::clone(&self.words) }
-    }
-
     /// A tensor whose bytes are all zero.
     #[doc(hidden)]
     pub fn zeroed(dtype: DType, shape: &[usize]) -> Self {
@@ -314,12 +307,11 @@ mod tests {
     fn bytes_are_shared_until_they_are_written() {
         let tensor = Tensor::from_bytes(DType::C64, [2], &[7; 16]).unwrap();
         assert_eq!(tensor.copy_if_shared(), None);
-        for mut other in [tensor.clone(), tensor.in_parts(), tensor.reshaped(&[1, 2])] {
+        for mut other in [tensor.clone(), tensor.in_parts()] {
             assert_eq!(other.bytes().as_ptr(), tensor.bytes().as_ptr());
             assert_ne!(tensor.copy_if_shared().unwrap().bytes().as_ptr(), other.bytes().as_ptr());
             other.bytes_mut()[0] = 0;
             assert_eq!(tensor.bytes(), [7; 16]);
         }
-        assert_ne!(tensor, tensor.reshaped(&[1, 2]));
     }
 }

@@ -3,96 +3,111 @@
 use super::FloatFormat;
 use crate::names::{UnknownName, named};
 
-/// The element type of a tensor.
-///
-/// Parsing also takes other libraries' spellings:
-///
-/// ```
-/// use opinfo::DType;
-///
-/// assert_eq!("torch.bfloat16".parse(), Ok(DType::BF16));
-/// assert_eq!("half".parse(), Ok(DType::F16));
-/// ```
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum DType {
+/// Makes [`DType`] from its table. A row is a dtype's name, its bits, its class, and the other
+/// spellings of its name.
+macro_rules! dtypes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $bits:literal, $class:expr, $aliases:expr;)+) => {
+        /// The element type of a tensor.
+        ///
+        /// Parsing also takes other libraries' spellings:
+        ///
+        /// ```
+        /// use opinfo::DType;
+        ///
+        /// assert_eq!("torch.bfloat16".parse(), Ok(DType::BF16));
+        /// assert_eq!("half".parse(), Ok(DType::F16));
+        /// ```
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum DType {
+            $($(#[$doc])* $variant),+
+        }
+
+        named!(DType, "dtype", { $($variant => $name),+ }, alias);
+
+        const TABLE: &[Row] = &[$(Row { bits: $bits, class: $class, aliases: &$aliases }),+];
+    };
+}
+
+dtypes! {
     /// One byte, 0 or 1.
-    Bool,
+    Bool = "bool", 8, Class::Bool, ["boolean"];
     /// Unsigned, 8 bits.
-    U8,
+    U8 = "u8", 8, Class::Unsigned, ["uint8"];
     /// Unsigned, 16 bits.
-    U16,
+    U16 = "u16", 16, Class::Unsigned, ["uint16"];
     /// Unsigned, 32 bits.
-    U32,
+    U32 = "u32", 32, Class::Unsigned, ["uint32"];
     /// Unsigned, 64 bits.
-    U64,
+    U64 = "u64", 64, Class::Unsigned, ["uint64"];
     /// Signed, 8 bits.
-    I8,
+    I8 = "i8", 8, Class::Signed, ["int8"];
     /// Signed, 16 bits.
-    I16,
+    I16 = "i16", 16, Class::Signed, ["int16", "short"];
     /// Signed, 32 bits.
-    I32,
+    I32 = "i32", 32, Class::Signed, ["int32", "int"];
     /// Signed, 64 bits.
-    I64,
+    I64 = "i64", 64, Class::Signed, ["int64", "long"];
     /// The OCP 8-bit float without infinities, which is PyTorch's `float8_e4m3fn`. Its largest
     /// value is 448.
-    F8E4M3,
+    F8E4M3 = "f8e4m3", 8, Class::MiniFloat(&FloatFormat::F8E4M3), ["float8_e4m3fn", "float8e4m3fn", "f8_e4m3", "e4m3"];
     /// The OCP 8-bit float with infinities. Its largest value is 57,344.
-    F8E5M2,
+    F8E5M2 = "f8e5m2", 8, Class::MiniFloat(&FloatFormat::F8E5M2), ["float8_e5m2", "float8e5m2", "f8_e5m2", "e5m2"];
     /// IEEE binary16.
-    F16,
+    F16 = "f16", 16, Class::HalfFloat(&FloatFormat::F16), ["float16", "fp16", "half"];
     /// bfloat16: the upper half of an `f32`.
-    BF16,
+    BF16 = "bf16", 16, Class::HalfFloat(&FloatFormat::BF16), ["bfloat16"];
     /// IEEE binary32.
-    F32,
+    F32 = "f32", 32, Class::WideFloat(&FloatFormat::F32), ["float32", "fp32", "float"];
     /// IEEE binary64.
-    F64,
+    F64 = "f64", 64, Class::WideFloat(&FloatFormat::F64), ["float64", "fp64", "double"];
     /// Two `f32`s: the real part, and then the imaginary one.
-    C64,
+    C64 = "c64", 64, Class::Complex(F32), ["complex64", "cfloat"];
     /// Two `f64`s: the real part, and then the imaginary one.
-    C128,
+    C128 = "c128", 128, Class::Complex(F64), ["complex128", "cdouble"];
 }
 
 use DType::*;
 
-named!(DType, "dtype", {
-    Bool => "bool", U8 => "u8", U16 => "u16", U32 => "u32", U64 => "u64",
-    I8 => "i8", I16 => "i16", I32 => "i32", I64 => "i64",
-    F8E4M3 => "f8e4m3", F8E5M2 => "f8e5m2", F16 => "f16", BF16 => "bf16", F32 => "f32", F64 => "f64",
-    C64 => "c64", C128 => "c128",
-}, alias);
+struct Row {
+    bits: u32,
+    class: Class,
+    aliases: &'static [&'static str],
+}
+
+/// What kind of number a dtype holds, which also says how its bits are read.
+#[derive(Clone, Copy)]
+pub(crate) enum Class {
+    Bool,
+    Unsigned,
+    /// In two's complement.
+    Signed,
+    /// A float of at most 8 bits. Its format alone decodes it, and kernels may saturate in it.
+    MiniFloat(&'static FloatFormat),
+    /// A float of 16 bits, which kernels widen to compute with.
+    HalfFloat(&'static FloatFormat),
+    /// A float that the CPU computes in.
+    WideFloat(&'static FloatFormat),
+    /// Two parts of this dtype.
+    Complex(DType),
+}
 
 /// The dtype that another library's spelling means. `None` if the spelling is unknown.
 fn alias(name: &str) -> Option<Result<DType, UnknownName>> {
     let bare = name.rsplit(['.', ':']).next()?;
-    let ambiguous = |meanings| Some(Err(UnknownName::ambiguous("dtype", bare, meanings)));
-    Some(Ok(match bare {
-        "byte" => return ambiguous("it is i8 in NumPy and u8 in PyTorch, so write one of those"),
+    let meanings = match bare {
+        "byte" => "it is i8 in NumPy and u8 in PyTorch, so write one of those",
         "float8_e4m3" => {
-            return ambiguous(
-                "in ml_dtypes it is a format with infinities, which opinfo does not have. For the \
-                 one without, write f8e4m3 or float8_e4m3fn",
-            );
+            "in ml_dtypes it is a format with infinities, which opinfo does not have. For the one \
+             without, write f8e4m3 or float8_e4m3fn"
         }
-        "boolean" => Bool,
-        "uint8" => U8,
-        "uint16" => U16,
-        "uint32" => U32,
-        "uint64" => U64,
-        "int8" => I8,
-        "int16" | "short" => I16,
-        "int32" | "int" => I32,
-        "int64" | "long" => I64,
-        "float8_e4m3fn" | "float8e4m3fn" | "f8_e4m3" | "e4m3" => F8E4M3,
-        "float8_e5m2" | "float8e5m2" | "f8_e5m2" | "e5m2" => F8E5M2,
-        "float16" | "fp16" | "half" => F16,
-        "bfloat16" => BF16,
-        "float32" | "fp32" | "float" => F32,
-        "float64" | "fp64" | "double" => F64,
-        "complex64" | "cfloat" => C64,
-        "complex128" | "cdouble" => C128,
-        _ => return DType::ALL.iter().copied().find(|d| d.name() == bare).map(Ok),
-    }))
+        _ => {
+            let is_meant =
+                |dtype: &DType| dtype.name() == bare || dtype.row().aliases.contains(&bare);
+            return DType::ALL.iter().copied().find(is_meant).map(Ok);
+        }
+    };
+    Some(Err(UnknownName::ambiguous("dtype", bare, meanings)))
 }
 
 impl DType {
@@ -110,13 +125,7 @@ impl DType {
     /// Bytes per element.
     #[inline]
     pub fn size(self) -> usize {
-        match self {
-            Bool | U8 | I8 | F8E4M3 | F8E5M2 => 1,
-            U16 | I16 | F16 | BF16 => 2,
-            U32 | I32 | F32 => 4,
-            U64 | I64 | F64 | C64 => 8,
-            C128 => 16,
-        }
+        self.bits() as usize / 8
     }
 
     /// Whether this is a real float of any width.
@@ -128,41 +137,50 @@ impl DType {
     /// Whether this is `C64` or `C128`.
     #[inline]
     pub fn is_complex(self) -> bool {
-        self.part() != self
+        matches!(self.class(), Class::Complex(_))
+    }
+
+    #[inline]
+    fn row(self) -> &'static Row {
+        &TABLE[self as usize]
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        self.row().bits
+    }
+
+    #[inline]
+    pub(crate) fn class(self) -> Class {
+        self.row().class
+    }
+
+    /// Whether this is a float of at most 8 bits.
+    #[inline]
+    pub(crate) fn is_mini_float(self) -> bool {
+        matches!(self.class(), Class::MiniFloat(_))
     }
 
     /// The dtype of each part of a complex number. A real dtype is its own.
     #[inline]
     pub(crate) fn part(self) -> Self {
-        match self {
-            C64 => F32,
-            C128 => F64,
-            real => real,
-        }
+        if let Class::Complex(part) = self.class() { part } else { self }
     }
 
     /// The format of a real float. `None` for every other dtype.
     #[inline]
     pub(crate) fn format(self) -> Option<&'static FloatFormat> {
-        Some(match self {
-            F8E4M3 => &FloatFormat::F8E4M3,
-            F8E5M2 => &FloatFormat::F8E5M2,
-            F16 => &FloatFormat::F16,
-            BF16 => &FloatFormat::BF16,
-            F32 => &FloatFormat::F32,
-            F64 => &FloatFormat::F64,
-            _ => return None,
-        })
+        match self.class() {
+            Class::MiniFloat(format) | Class::HalfFloat(format) | Class::WideFloat(format) => {
+                Some(format)
+            }
+            Class::Bool | Class::Unsigned | Class::Signed | Class::Complex(_) => None,
+        }
     }
 
     #[inline]
     pub(crate) fn is_signed(self) -> bool {
-        !matches!(self, Bool | U8 | U16 | U32 | U64)
-    }
-
-    #[inline]
-    pub(crate) fn bits(self) -> u32 {
-        8 * self.size() as u32
+        !matches!(self.class(), Class::Bool | Class::Unsigned)
     }
 
     /// The least and greatest of the consecutive integers that the dtype holds.

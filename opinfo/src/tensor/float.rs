@@ -1,7 +1,7 @@
 //! Float formats: their limits, correct rounding, and their bits.
 
 /// The precision and range of a binary float format.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct FloatFormat {
     /// Significand bits, the implied one included.
     pub precision: i32,

@@ -8,7 +8,8 @@ mod scalar;
 mod strides;
 
 pub use dense::{Element, Tensor, TensorError};
+pub(crate) use dtype::Class;
 pub use dtype::{DType, parse_dtypes};
 pub(crate) use float::{FloatFormat, is_whole, nearest_f64, power_of_two, truncated};
 pub use scalar::Scalar;
-pub(crate) use strides::{for_each_index, strided_positions, strides, unravel};
+pub(crate) use strides::{Strided, broadcast_shape, strided_positions, strides, unravel};

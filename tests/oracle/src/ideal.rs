@@ -1,6 +1,5 @@
 //! A kernel that rounds the reference once is `ok` in every cell.
 
-use opinfo_core::ops::STANDARD;
 use opinfo_core::{Cell, DType, Family, Pass, Status};
 use rayon::prelude::*;
 
@@ -67,7 +66,6 @@ fn assert_ok(pass: Pass) {
 
 #[test]
 fn ideal_kernels_are_ok_forward() {
-    assert_eq!(STANDARD.len(), 171);
     assert_ok(Pass::Forward);
 }
 

@@ -47,9 +47,9 @@ impl CaseForm {
             let operand = &slot.operand;
             let (name, shape) = (operand.name.clone(), slot.shape.clone());
             let mut form = OperandForm { name, shape, ..OperandForm::default() };
-            match (operand.content, &slot.given) {
+            match (&operand.content, &slot.given) {
                 (_, Some(values)) => form.values = Some(values.iter().map(Number::of).collect()),
-                (Content::IndicesBelow(bound), _) => form.below = Some(bound),
+                (Content::IndicesBelow(bound), _) => form.below = Some(*bound),
                 (Content::Mask, _) => form.mask = true,
                 _ if operand.stressed => {}
                 _ => form.within = Some([operand.domain.low, operand.domain.high]),

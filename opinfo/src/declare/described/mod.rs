@@ -53,42 +53,24 @@ impl Declaration {
     pub fn run_reference(&self, operands: &Operands<Tensor>) -> Result<Vec<Tensor>, EvalError> {
         match &self.op.reference {
             Some(Reference::Plain(reference)) => catch(|| reference(operands)),
-            _ => Err(EvalError::Invalid("the op has no reference of its own")),
+            _ => Err(EvalError::Invalid("the op has no reference of its own".into())),
         }
     }
 
     /// Gives the op a reference that is computed elsewhere, such as in a Python worker, on whole
     /// tensors.
-    ///
-    /// For the kinds that take a formula, the placeholder formula still decides which samples are
-    /// valid and what shape the result has.
     pub fn refer_to<E: Display>(
         &mut self,
         ask: impl Fn(&Operands<Tensor>) -> Result<Vec<Tensor>, E> + Send + Sync + 'static,
     ) {
         let has_formula = !matches!(self.kind, OpKind::Standard | OpKind::Custom);
-        let placeholder = match self.op.reference.take() {
-            Some(Reference::Plain(placeholder)) if has_formula => Some(placeholder),
-            _ => None,
-        };
         self.op.reference = Some(Reference::Plain(Arc::new(move |operands| {
-            let shaped = placeholder.as_ref().map(|placeholder| placeholder(operands));
             let sent = |tensor: &Tensor| match has_formula || tensor.dtype().is_float() {
                 true => as_f64(tensor),
                 false => tensor.clone(),
             };
             let outputs = ask(&operands.map(sent)).unwrap_or_else(|error| Misuse::raise(error));
-            let Some(shaped) = shaped else { return outputs };
-            let shapes =
-                |tensors: &[Tensor]| Vec::from_iter(tensors.iter().map(|t| t.shape().to_vec()));
-            if shapes(&outputs) != shapes(&shaped) {
-                Misuse::raise(format_args!(
-                    "it gave tensors of the shapes {:?}, where one of shape {:?} is due",
-                    shapes(&outputs),
-                    shaped[0].shape()
-                ));
-            }
-            outputs.iter().map(as_f64).collect()
+            if has_formula { outputs.iter().map(as_f64).collect() } else { outputs }
         })));
     }
 }
@@ -96,6 +78,6 @@ impl Declaration {
 fn as_f64(tensor: &Tensor) -> Tensor {
     match tensor.dtype() {
         DType::F64 => tensor.clone(),
-        _ => Tensor::from_scalars(DType::F64, tensor.shape(), tensor.to_f64()),
+        _ => Tensor::from_floats(DType::F64, tensor.shape(), &tensor.to_f64()),
     }
 }

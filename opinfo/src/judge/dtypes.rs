@@ -1,0 +1,133 @@
+//! Which dtypes go into a cell's calls, and which may come out.
+
+use crate::backend::conventions::{Conventions, Promotion};
+use crate::call::{Pass, Signature};
+use crate::op::{Content, Op, Operand, Output, RoleKind, Yields, promote};
+use crate::tensor::DType;
+
+/// The dtypes of one cell, as its signature and the backend's conventions decide them.
+pub(crate) struct CellDTypes<'a> {
+    pub op: &'a Op,
+    pub pass: Pass,
+    pub signature: Signature,
+    pub conventions: Conventions,
+    /// The outputs that the kernel returns, and then the operands that it writes.
+    pub outputs: Vec<Output>,
+    /// For each output, the dtypes that it may have.
+    allowed: Vec<Vec<DType>>,
+    /// The dtype of the data after promotion.
+    data: DType,
+}
+
+impl<'a> CellDTypes<'a> {
+    pub fn new(op: &'a Op, pass: Pass, signature: &Signature, conventions: Conventions) -> Self {
+        let (outputs, data, signature) =
+            (op.interface.all_outputs(), signature.dtype, signature.clone());
+        let mut dtypes =
+            Self { op, pass, signature, conventions, outputs, allowed: Vec::new(), data };
+        let promoted = dtypes.promoted();
+        dtypes.allowed =
+            dtypes.outputs.iter().map(|output| dtypes.yielded(output.yields, &promoted)).collect();
+        dtypes.data = promoted.first().copied().unwrap_or(data);
+        dtypes
+    }
+
+    pub fn of_operand(&self, operand: &Operand) -> DType {
+        let roles = self.op.roles.iter().filter(|role| role.operands.contains(&operand.name));
+        let varied = roles.filter_map(|role| self.signature.with.get(&role.name)).next();
+        varied.copied().or(operand.dtype).unwrap_or(match operand.content {
+            Content::Data => self.signature.dtype,
+            Content::Mask => self.conventions.comparisons,
+            _ => self.conventions.indices,
+        })
+    }
+
+    /// The dtypes that an output may have, the likeliest first. An empty list means that the call
+    /// must be refused.
+    pub fn of_output(&self, index: usize) -> &[DType] {
+        &self.allowed[index.min(self.allowed.len() - 1)]
+    }
+
+    /// The dtype that the signature gives the role of this kind, if it gives it one of its own.
+    pub fn role_dtype(&self, kind: RoleKind) -> Option<DType> {
+        self.op.role_dtype(kind, &self.signature)
+    }
+
+    pub fn is_complex(&self) -> bool {
+        self.signature.dtype.is_complex() || self.signature.with.values().any(|d| d.is_complex())
+    }
+
+    /// Whether the cell is complex but the op has no complex answers, so that its results are not
+    /// judged.
+    pub fn lacks_complex_rule(&self) -> bool {
+        self.is_complex() && self.op.complex.is_none()
+    }
+
+    /// The real dtype that the op computes in when its first output has dtype `result`.
+    pub fn computing(&self, result: Option<DType>) -> DType {
+        let result = result.or(self.of_output(0).first().copied()).unwrap_or(self.data);
+        let (data, result) = (self.data.part(), result.part());
+        match self.outputs[0].yields {
+            Yields::Bool | Yields::Index => data,
+            Yields::Target if !result.is_float() => data,
+            // A gradient passes through both dtypes of a cast, so the coarser one counts.
+            Yields::Target if self.pass == Pass::Backward => coarser(data, result),
+            // A kernel may compute in the dtype of its data or of its output, but not in 8 bits
+            // where it has more.
+            Yields::Fixed(_)
+                if data.is_float() && (!result.is_float() || result.is_mini_float()) =>
+            {
+                data
+            }
+            Yields::Fixed(_) if !data.is_mini_float() => coarser(result, data),
+            _ => result,
+        }
+    }
+
+    /// The dtypes that the op may compute in, the likeliest first.
+    fn promoted(&self) -> Vec<DType> {
+        let dtype = self.signature.dtype;
+        let wider = |other| promote(Promotion::PyTorch, dtype, other);
+        match (self.role_dtype(RoleKind::Floats), self.role_dtype(RoleKind::Promoted)) {
+            (Some(other), _) => [dtype, other].into_iter().chain(wider(other)).collect(),
+            (_, Some(_)) if self.conventions.promotion == Promotion::None => Vec::new(),
+            (_, Some(other)) => match promote(self.conventions.promotion, dtype, other) {
+                Some(promoted) => vec![promoted],
+                None => {
+                    let reals = DType::ALL.iter().rev().filter(|dtype| !dtype.is_complex());
+                    wider(other).into_iter().chain(reals.copied()).collect()
+                }
+            },
+            (None, None) => vec![dtype],
+        }
+    }
+
+    fn yielded(&self, yields: Yields, promoted: &[DType]) -> Vec<DType> {
+        let conventions = &self.conventions;
+        let result = |data: DType, yields| match yields {
+            Yields::Fixed(dtype) => dtype,
+            Yields::Bool => conventions.comparisons,
+            Yields::Index => conventions.indices,
+            Yields::Target => self.role_dtype(RoleKind::Target).unwrap_or(data),
+            _ if data.part().is_float() => data,
+            Yields::Same => data,
+            Yields::Float | Yields::Distance => conventions.integer_functions.unwrap_or(data),
+            Yields::Sum => conventions.integer_sums.unwrap_or(data),
+            Yields::Quotient => conventions.integer_division.unwrap_or(data),
+        };
+        let ways = match yields {
+            Yields::Distance => &[Yields::Float, Yields::Same, Yields::Sum][..],
+            _ => &[yields],
+        };
+        let of_data = |&data| ways.iter().map(move |&yields| result(data, yields));
+        let mut dtypes: Vec<DType> = promoted.iter().flat_map(of_data).collect();
+        dtypes.dedup();
+        dtypes
+    }
+}
+
+/// The dtype with fewer significant bits, or else the first. An integer counts as exact.
+pub(super) fn coarser(a: DType, b: DType) -> DType {
+    let precision = |dtype: DType| dtype.format().map_or(i32::MAX, |format| format.precision);
+    if precision(b) < precision(a) { b } else { a }
+}

@@ -1,0 +1,116 @@
+//! Answers from a reference over arrays.
+
+use super::dtypes::CellDTypes;
+use crate::call::{Call, Family, Input, Misuse, Operands, view_positions, viewed};
+use crate::op::{Yields, holds_all_of};
+use crate::reference::{Answer, Array, Inputs, Real, gradients};
+use crate::tensor::{DType, Tensor};
+
+/// One run of a formula under the installed model.
+pub(super) struct FormulaRun<'a> {
+    pub dtypes: &'a CellDTypes<'a>,
+    pub call: &'a Call,
+    /// The dtype that the op computes in.
+    pub dtype: DType,
+}
+
+impl FormulaRun<'_> {
+    /// The outputs, or the gradients of the operands as the kernel sees them.
+    pub fn answers(&self, formula: &dyn Fn(&Inputs) -> Vec<Array>) -> Vec<Answer> {
+        let inputs = self.inputs();
+        let results = formula(&inputs);
+        let Some(upstream) = &self.call.upstream else {
+            return results
+                .iter()
+                .enumerate()
+                .map(|(index, result)| self.as_stored(index, result).into())
+                .collect();
+        };
+        let Some(result) = results.first().filter(|result| result.shape() == upstream.shape())
+        else {
+            Misuse::raise(format_args!(
+                "its first result must have the shape {:?}",
+                upstream.shape()
+            ));
+        };
+        let operands = inputs.tensors().into_iter().zip(&self.call.inputs);
+        let (operands, inputs): (Vec<_>, Vec<_>) =
+            operands.filter(|(_, input)| input.wants_gradient).unzip();
+        let gradients =
+            gradients(result, &self.upstream(upstream), &operands, self.dtypes.op.elementwise);
+        let stored = |(gradient, input): (Array, &Input)| {
+            self.stored_in(&gradient, input.storage.dtype()).into()
+        };
+        gradients.into_iter().zip(inputs).map(stored).collect()
+    }
+
+    /// The operands and attributes, as a formula gets them.
+    pub fn inputs(&self) -> Inputs {
+        let (call, yields) = (self.call, self.dtypes.outputs[0].yields);
+        let arrays =
+            call.inputs.iter().map(|input| (input.name.clone(), self.load(input))).collect();
+        // A bool stays the op's dtype only while nothing promotes it.
+        let data = if yields == Yields::Same { self.dtype } else { call.dtype };
+        let operands = Operands::new(data, arrays, call.attrs.clone());
+        Inputs { operands, conventions: self.dtypes.conventions, integral: !self.dtype.is_float() }
+    }
+
+    fn load(&self, input: &Input) -> Array {
+        let array = Array::of_tensor(&viewed(&input.storage, input.view.as_ref()));
+        let array = match self.dtypes.op.interface.operand(&input.name) {
+            Some(operand) if !operand.is_data() || operand.dtype.is_some() => array,
+            _ if self.dtype.is_float() => array.to_real(),
+            // Integers are converted to the dtype of their sum first, even in a sum of one term.
+            // Multiplying by one does that conversion.
+            _ if self.dtypes.outputs[0].yields == Yields::Sum => array * 1.0,
+            _ => array,
+        };
+        match &input.view {
+            _ if !input.wants_gradient => array,
+            Some(view) => {
+                array.with_origins(view_positions(input.storage.shape(), view).1).tracked()
+            }
+            None => array.tracked(),
+        }
+    }
+
+    /// Whole numbers give exact gradients only in ops that add and multiply. In other ops a kernel
+    /// may apply an inexact factor first, so the upstream gradient gets a tiny error, which ends
+    /// its exactness.
+    fn upstream(&self, upstream: &Tensor) -> Array {
+        let array = Array::of_tensor(upstream);
+        match self.dtypes.op.derived.contains(&Family::Exact) {
+            true => array,
+            false => array.map_to_reals(|x| Real::near(x.value, x.error + 1e-100)),
+        }
+    }
+
+    /// A result as its output holds it.
+    fn as_stored(&self, index: usize, result: &Array) -> Array {
+        match self.dtypes.outputs.get(index).map(|output| output.yields) {
+            Some(Yields::Bool | Yields::Index) if !result.is_integer() => result.to_integers(),
+            _ if self
+                .dtypes
+                .outputs
+                .iter()
+                .any(|output| matches!(output.yields, Yields::Fixed(_))) =>
+            {
+                self.dtypes
+                    .of_output(index)
+                    .first()
+                    .map_or(result.clone(), |&dtype| self.stored_in(result, dtype))
+            }
+            _ => result.clone(),
+        }
+    }
+
+    /// Adds the rounding to a float dtype that does not hold all values of the one computed in.
+    fn stored_in(&self, array: &Array, dtype: DType) -> Array {
+        match dtype.format().filter(|_| !holds_all_of(dtype, self.dtype)) {
+            Some(format) if self.dtypes.outputs[0].yields != Yields::Target => {
+                array.stored_in(format)
+            }
+            _ => array.clone(),
+        }
+    }
+}

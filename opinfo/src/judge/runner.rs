@@ -1,0 +1,277 @@
+//! Runs an op's reference on the calls of one cell.
+
+use super::cache::RecentAnswers;
+use super::dtypes::CellDTypes;
+use super::formula::FormulaRun;
+use super::plain::{Detail, PlainRun};
+use crate::backend::Precision;
+use crate::call::{Call, Input, Misuse, Signature, View, view_positions, viewed};
+use crate::op::{Check, Op, Operand, Reference};
+use crate::reference::{
+    Answer, Array, Emulation, EvalError, Marks, Model, Number, Positions, SharedAnswers,
+    any_marked, catch,
+};
+use crate::samples::{CellReference, Sample};
+use crate::tensor::{DType, FloatFormat, Scalar, Tensor};
+
+pub(crate) struct ReferenceRunner<'a> {
+    pub dtypes: CellDTypes<'a>,
+    pub precision: Precision,
+    recent: RecentAnswers,
+}
+
+impl CellReference for ReferenceRunner<'_> {
+    fn op(&self) -> &Op {
+        self.dtypes.op
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.dtypes.signature
+    }
+
+    fn dtype_of(&self, operand: &Operand) -> DType {
+        self.dtypes.of_operand(operand)
+    }
+
+    fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError> {
+        let input = |(operand, tensor, _): (&Operand, &Tensor, _)| {
+            Input::new(&operand.name, tensor.clone())
+        };
+        let (inputs, attrs) = (sample.operands().map(input).collect(), sample.case.attrs.clone());
+        let call = Call {
+            op: String::new(),
+            dtype: self.signature().dtype,
+            inputs,
+            attrs,
+            upstream: None,
+        };
+        self.shared_answers(call, self.dtypes.computing(None))
+    }
+}
+
+impl<'a> ReferenceRunner<'a> {
+    pub fn new(dtypes: CellDTypes<'a>, precision: Precision) -> Self {
+        Self { dtypes, precision, recent: RecentAnswers::default() }
+    }
+
+    /// The model within whose bounds a result is `ok`.
+    pub(super) fn model(&self, dtype: DType) -> Model {
+        let steps = dtype.format().unwrap_or(&FloatFormat::F32);
+        let accumulator =
+            self.precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
+        let integers = if DType::INTS.contains(&dtype) { dtype } else { DType::I64 };
+        let looks_up = self.op().interface.operands.iter().any(|operand| !operand.is_data());
+        Model {
+            steps,
+            sums: if steps.precision > accumulator.precision { steps } else { accumulator },
+            tf32: self.precision.tf32,
+            function_error: self.precision.function_error_in(dtype),
+            naive: false,
+            emulation: Emulation::None,
+            repeats_terms: looks_up,
+            rounds_sums: true,
+            integers: integers.exact_integers(),
+            overflow: self.dtypes.conventions.integer_overflow,
+            nan_in_max: self.dtypes.conventions.nan_in_max,
+        }
+    }
+
+    /// Whether the reference is a user's, over plain `f64`.
+    pub(super) fn is_plain(&self) -> bool {
+        matches!(self.op().reference, Some(Reference::Plain(_)))
+    }
+
+    /// Whether the op takes the sample, and the backend's conventions say what it gives.
+    pub fn is_defined_for(&self, sample: &Sample) -> bool {
+        // Only integers and indices can make a call of valid shapes undefined.
+        let by_shapes = self.op().rejects_invalid_calls
+            && !sample.case.has_fixed_values()
+            && sample.tensors.iter().all(|tensor| tensor.dtype().part().is_float())
+            && self.signature().dtype.part().is_float();
+        match by_shapes {
+            true => sample.case.output_shapes().is_ok(),
+            false => self
+                .forward_answers(sample)
+                .is_ok_and(|answers| !any_marked(&answers, Marks::UNDEFINED)),
+        }
+    }
+
+    /// The outputs of a call that computes in `dtype`, or the gradients that it asks for, under the
+    /// model of `ok`. A plain reference gives its narrowest bounds, and measures only the slopes that
+    /// can show a fault in the kernel's `outputs`.
+    pub(super) fn answers(
+        &self,
+        call: &Call,
+        dtype: DType,
+        outputs: Option<&[Option<Tensor>]>,
+    ) -> Result<SharedAnswers, EvalError> {
+        if self.is_plain() && call.upstream.is_some() {
+            return self
+                .answers_under(self.model(dtype), call, dtype, outputs)
+                .map(SharedAnswers::new);
+        }
+        let answers = self.shared_answers(without_views(call), dtype)?;
+        self.model(dtype).install();
+        Ok(match call.upstream.is_some() && call.inputs.iter().any(|input| input.view.is_some()) {
+            true => in_storages(call, &answers).into(),
+            false => answers,
+        })
+    }
+
+    /// As [`Self::answers`], under any model, and with the full bounds of a plain reference.
+    pub(super) fn answers_under(
+        &self,
+        model: Model,
+        call: &Call,
+        dtype: DType,
+        outputs: Option<&[Option<Tensor>]>,
+    ) -> Result<Vec<Answer>, EvalError> {
+        match call.upstream {
+            Some(_) if self.is_plain() => self.run(model, call, dtype, Detail::Slopes(outputs)),
+            Some(_) => {
+                Ok(in_storages(call, &self.run(model, &without_views(call), dtype, Detail::Full)?))
+            }
+            None => self.run(model, &without_views(call), dtype, Detail::Full),
+        }
+    }
+
+    fn shared_answers(&self, call: Call, dtype: DType) -> Result<SharedAnswers, EvalError> {
+        let run = |call: &Call| self.run(self.model(dtype), call, dtype, Detail::Narrowest);
+        self.recent.of(call, dtype, |call| run(call).map(SharedAnswers::new))
+    }
+
+    fn run(
+        &self,
+        model: Model,
+        call: &Call,
+        dtype: DType,
+        detail: Detail<'_>,
+    ) -> Result<Vec<Answer>, EvalError> {
+        let shapes = Vec::from_iter(call.inputs.iter().map(Input::shape));
+        let shapes = Vec::from_iter(
+            call.inputs.iter().zip(&shapes).map(|(input, shape)| (&*input.name, &**shape)),
+        );
+        let described = self.op().interface.output_shapes(&shapes, &call.attrs)?;
+        model.install();
+        catch(|| {
+            if self.dtypes.is_complex() {
+                return self.complex_answers(call, dtype, detail);
+            }
+            let mut answers = self.real_answers(call, dtype, detail);
+            if call.upstream.is_none() && self.op().reference.is_some() {
+                check_shapes(&described, &answers);
+                self.add_positions(call, &mut answers);
+            }
+            answers
+        })
+    }
+
+    /// The answers under the installed model.
+    pub(super) fn real_answers(
+        &self,
+        call: &Call,
+        dtype: DType,
+        detail: Detail<'_>,
+    ) -> Vec<Answer> {
+        match &self.op().reference {
+            None => Vec::new(),
+            Some(Reference::Formula(formula)) => {
+                FormulaRun { dtypes: &self.dtypes, call, dtype }.answers(&**formula)
+            }
+            Some(Reference::Plain(reference)) => {
+                let (model, elementwise) = (&Model::current(), self.op().elementwise);
+                PlainRun { reference: &**reference, call, dtype, model, elementwise, detail }
+                    .answers()
+            }
+        }
+    }
+
+    /// Tells each answer that holds indices what they point into.
+    fn add_positions(&self, call: &Call, answers: &mut [Answer]) {
+        for (answer, output) in answers.iter_mut().zip(&self.dtypes.outputs) {
+            if let Check::PointsInto { operand, axis, distinct } = &output.check
+                && let Some(input) = call.inputs.iter().find(|input| input.name == *operand)
+            {
+                let axis = axis.unwrap_or_else(|| call.attrs.size("axis"));
+                let source = Array::of_tensor(&input.storage);
+                let rows = source.shape_with(axis, 1).iter().product::<usize>();
+                if !answer.array.len().is_multiple_of(rows) {
+                    Misuse::raise(format_args!(
+                        "its indices do not match the rows of {operand} along axis {axis}"
+                    ));
+                }
+                answer.positions = Some(Positions { source, axis, distinct: *distinct });
+            }
+        }
+    }
+
+    /// What a kernel that rounds once would return for any call, or why it must be refused.
+    pub(super) fn ideal_outputs(&self, call: &Call) -> Result<Vec<Tensor>, EvalError> {
+        let answers = self.answers(call, self.dtypes.computing(None), None)?;
+        let gradients = Vec::from_iter(call.inputs.iter().filter(|input| input.wants_gradient));
+        let tensor = |(index, answer): (usize, &Answer)| {
+            let fixed = gradients.get(index).map(|input| input.storage.dtype()).or(answer.dtype);
+            let dtype = fixed.or(self.dtypes.of_output(index).first().copied());
+            let dtype = dtype.ok_or_else(|| EvalError::Invalid("the dtypes differ".into()))?;
+            let (array, shape) = (&answer.array, answer.array.shape());
+            if dtype.is_complex() && !self.dtypes.lacks_complex_rule() {
+                let values = array.values();
+                let pairs = values.chunks(2).map(|z| Scalar::Complex(z[0], z[1]));
+                return Ok(Tensor::from_scalars(dtype, &shape[..shape.len() - 1], pairs));
+            }
+            let scalar =
+                |number: Number| number.as_integer().map_or(number.value().into(), Scalar::Int);
+            Ok(match array.is_integer() {
+                true => Tensor::from_scalars(dtype, shape, array.numbers().map(scalar)),
+                false => Tensor::from_floats(dtype, shape, &array.values()),
+            })
+        };
+        answers.iter().enumerate().map(tensor).collect()
+    }
+}
+
+/// The call on the operands as the kernel sees them. A backward call keeps its broadcast views,
+/// since the gradient of a maximum depends on which elements are copies.
+fn without_views(call: &Call) -> Call {
+    let input = |input: &Input| match &input.view {
+        Some(View::Broadcast { .. }) if call.upstream.is_some() => input.clone(),
+        view => Input {
+            wants_gradient: input.wants_gradient,
+            ..Input::new(&input.name, viewed(&input.storage, view.as_ref()))
+        },
+    };
+    let (inputs, attrs) = (call.inputs.iter().map(input).collect(), call.attrs.clone());
+    Call { op: String::new(), dtype: call.dtype, inputs, attrs, upstream: call.upstream.clone() }
+}
+
+/// The gradients of a call's storages, from those of the views of them.
+fn in_storages(call: &Call, gradients: &[Answer]) -> Vec<Answer> {
+    let in_storage = |(input, gradient): (&Input, &Answer)| {
+        let Some(view) = &input.view else { return gradient.clone() };
+        let (storage, (_, positions)) =
+            (&input.storage, view_positions(input.storage.shape(), view));
+        gradient
+            .array
+            .flatten()
+            .add_into(0, &positions, storage.len())
+            .reshape(storage.shape())
+            .into()
+    };
+    call.inputs.iter().filter(|input| input.wants_gradient).zip(gradients).map(in_storage).collect()
+}
+
+/// Holds a reference to the shapes that the op describes.
+fn check_shapes(described: &[Option<Vec<usize>>], answers: &[Answer]) {
+    let (count, due) = (answers.len(), described.len());
+    if due > 0 && count != due {
+        Misuse::raise(format_args!("it gave {count} results, and the op describes {due}"));
+    }
+    for (index, (due, answer)) in described.iter().zip(answers).enumerate() {
+        if let Some(due) = due.as_ref().filter(|due| *due != answer.array.shape()) {
+            let shape = answer.array.shape();
+            Misuse::raise(format_args!(
+                "its result {index} has the shape {shape:?}, where {due:?} is due"
+            ));
+        }
+    }
+}
