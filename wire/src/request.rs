@@ -65,6 +65,8 @@ struct InputHeader<'a> {
     view: Option<ViewHeader>,
     #[serde(default, skip_serializing_if = "is_false")]
     gradient: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    written: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -157,7 +159,14 @@ impl<'a> InputHeader<'a> {
             other => Err(MessageError::UnsupportedView(other)),
         });
         let (name, gradient) = (Cow::Borrowed(&*input.name), input.wants_gradient);
-        Ok(Self { name, dtype, shape, view: view.transpose()?, gradient })
+        Ok(Self {
+            name,
+            dtype,
+            shape,
+            view: view.transpose()?,
+            gradient,
+            written: input.is_written,
+        })
     }
 
     fn take(self, body: &mut Body<'_>) -> Result<Input, MessageError> {
@@ -171,6 +180,7 @@ impl<'a> InputHeader<'a> {
                 ViewHeader::Broadcast { shape } => View::Broadcast { shape },
             }),
             wants_gradient: self.gradient,
+            is_written: self.written,
         })
     }
 }
@@ -189,6 +199,7 @@ mod tests {
             storage,
             view,
             wants_gradient,
+            is_written: !wants_gradient,
         };
         let attrs = r#"{"eps": 1.0000000000000002e-5, "whole": 1e18, "by": -2, "to": "bf16",
             "mode": "half", "axes": [], "keepdim": true}"#;

@@ -34,6 +34,18 @@ impl<'a, B: Backend> Args<'a, B> {
     pub fn device(&self) -> &'a B::Device {
         self.device
     }
+
+    /// Runs `work` with mutable access to some operands. Meanwhile, the arguments lack them.
+    pub(crate) fn with_mutable<const N: usize, R>(
+        &mut self,
+        names: &[String; N],
+        work: impl FnOnce(&Self, [&mut B::Tensor; N]) -> R,
+    ) -> R {
+        let mut taken = names.each_ref().map(|name| self.operands.take(name));
+        let result = work(self, taken.each_mut().map(|(_, (_, tensor))| tensor));
+        taken.into_iter().rev().for_each(|operand| self.operands.put_back(operand));
+        result
+    }
 }
 
 impl<B: Backend> Deref for Args<'_, B> {

@@ -12,7 +12,7 @@ mod view;
 pub use attr::{Attr, Attrs};
 pub use family::Family;
 pub use misuse::Misuse;
-pub use operands::{Operands, Outputs};
+pub use operands::{Operands, Outputs, OutputsOrNothing};
 pub use outcome::{Outcome, Reply, Stage};
 pub use request::{Call, Input};
 pub use signature::{Pass, Signature};

@@ -55,6 +55,22 @@ impl<T> Operands<T> {
         Operands::new(self.dtype, tensors.collect(), self.attrs.clone())
     }
 
+    /// Takes an operand out. It comes with its index, for [`Self::put_back`].
+    pub(crate) fn take(&mut self, name: &str) -> (usize, (String, T)) {
+        let index = self.index_of(name);
+        (index, self.tensors.remove(index))
+    }
+
+    pub(crate) fn put_back(&mut self, (index, named): (usize, (String, T))) {
+        self.tensors.insert(index, named);
+    }
+
+    fn index_of(&self, name: &str) -> usize {
+        let present = || self.tensors.iter().map(|tensor| &tensor.0);
+        let index = present().position(|present| present == name);
+        index.unwrap_or_else(|| Misuse::raise(UnknownName::new("operand", name, present())))
+    }
+
     /// Every operand, in the op's order.
     pub fn tensors(&self) -> Vec<&T> {
         self.tensors.iter().map(|tensor| &tensor.1).collect()
@@ -65,10 +81,7 @@ impl<T> Index<&str> for Operands<T> {
     type Output = T;
 
     fn index(&self, name: &str) -> &T {
-        self.get(name).unwrap_or_else(|| {
-            let present = self.tensors.iter().map(|tensor| &tensor.0);
-            Misuse::raise(UnknownName::new("operand", name, present))
-        })
+        &self.tensors[self.index_of(name)].1
     }
 }
 
@@ -80,7 +93,7 @@ impl<T> Deref for Operands<T> {
     }
 }
 
-/// What a kernel or a reference may return: a tensor, a pair, or a `Vec` of them.
+/// What a kernel or a reference may return: a tensor, a pair, a triple, or a `Vec` of them.
 ///
 /// ```
 /// use opinfo::{Host, OpInfo};
@@ -92,7 +105,27 @@ pub trait Outputs<T>: sealed::Sealed<T> {}
 
 impl<T> Outputs<T> for T {}
 impl<T> Outputs<T> for (T, T) {}
+impl<T> Outputs<T> for (T, T, T) {}
 impl<T> Outputs<T> for Vec<T> {}
+
+/// What a kernel that writes its operands may return: [`Outputs`], or `()`.
+///
+/// The compiler infers `IS_NOTHING`. Without it the two would overlap, since `T` could be `()`.
+pub trait OutputsOrNothing<T, const IS_NOTHING: bool> {
+    fn into_outputs(self) -> Vec<T>;
+}
+
+impl<T, R: Outputs<T>> OutputsOrNothing<T, false> for R {
+    fn into_outputs(self) -> Vec<T> {
+        self.into_vec()
+    }
+}
+
+impl<T> OutputsOrNothing<T, true> for () {
+    fn into_outputs(self) -> Vec<T> {
+        Vec::new()
+    }
+}
 
 // `into_vec` is in this private trait so that importing `Outputs` does not add it to every type.
 mod sealed {
@@ -109,6 +142,12 @@ mod sealed {
     impl<T> Sealed<T> for (T, T) {
         fn into_vec(self) -> Vec<T> {
             vec![self.0, self.1]
+        }
+    }
+
+    impl<T> Sealed<T> for (T, T, T) {
+        fn into_vec(self) -> Vec<T> {
+            vec![self.0, self.1, self.2]
         }
     }
 

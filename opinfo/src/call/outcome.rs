@@ -25,8 +25,8 @@ impl Reply {
 /// What came of a call.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
-    /// The outputs, none of them missing. For a backward call, one entry for each input that wants
-    /// a gradient.
+    /// The outputs, none of them missing. The written operands come last. For a backward call, one
+    /// entry for each input that wants a gradient.
     Returned(Vec<Option<Tensor>>),
     /// The library returned an error.
     Refused {
@@ -44,7 +44,8 @@ pub enum Outcome {
         /// `file:line`, without the directories of this machine.
         location: String,
     },
-    /// The call returned, but the operand of this name no longer holds what was uploaded.
+    /// The call returned, but the operand of this name no longer holds what was uploaded. If the
+    /// kernel writes the operand, its storage has changed outside the view.
     ChangedInput(String),
     /// The library has no such view, so the sample is not covered.
     NoSuchView,

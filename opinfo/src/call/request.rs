@@ -16,12 +16,20 @@ pub struct Input {
     pub view: Option<View>,
     /// Whether a backward call asks for its gradient.
     pub wants_gradient: bool,
+    /// Whether the kernel writes it, so that it is read back as one more output.
+    pub is_written: bool,
 }
 
 impl Input {
-    /// An operand that the kernel gets whole, and whose gradient is not asked for.
+    /// An operand that the kernel gets whole and only reads, and whose gradient is not asked for.
     pub fn new(name: &str, storage: Tensor) -> Self {
-        Self { name: name.to_owned(), storage, view: None, wants_gradient: false }
+        Self {
+            name: name.to_owned(),
+            storage,
+            view: None,
+            wants_gradient: false,
+            is_written: false,
+        }
     }
 
     /// The shape that the kernel sees.
@@ -30,6 +38,19 @@ impl Input {
             Some(view) => view_positions(self.storage.shape(), view).0.into(),
             None => self.storage.shape().into(),
         }
+    }
+
+    /// The elements of a copy of the storage that the kernel must leave as they are: all of them, or
+    /// for a written operand those outside its view.
+    pub fn read_only_part(&self, storage: Tensor) -> Tensor {
+        let Some(view) = self.view.as_ref().filter(|_| self.is_written) else { return storage };
+        if storage.shape() != self.storage.shape() {
+            return storage;
+        }
+        let mut is_outside = vec![true; storage.len()];
+        view_positions(storage.shape(), view).1.into_iter().for_each(|at| is_outside[at] = false);
+        let outside = Vec::from_iter((0..storage.len()).filter(|&at| is_outside[at]));
+        storage.pick(&[outside.len()], &outside)
     }
 }
 

@@ -74,6 +74,8 @@ pub struct Declaration {
     pub workarounds: Vec<DeclaredWorkaround>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
+    /// Whether its reference is a formula of the user's.
+    pub has_formula: bool,
     /// The first thing that is wrong with the declaration itself. It is an error of the run.
     pub error: Option<DeclarationError>,
 }
@@ -89,6 +91,11 @@ pub enum DeclarationError {
         "it has its dimensions, operands, outputs and attributes already. To describe your own, start from `OpInfo::new`"
     )]
     AlreadyDescribed,
+    /// `run_mut` names an operand that the description does not let the kernel write.
+    #[error(
+        "`run_mut` names {0:?}, which is not an operand with `Access::Write` or `Access::ReadWrite`"
+    )]
+    NotWritten(String),
     /// Two roles have this name.
     #[error("it has the role {0:?} twice")]
     DuplicateRole(String),
@@ -115,7 +122,16 @@ impl Declaration {
             constraints: Vec::new(),
             workarounds: Vec::new(),
             has_backward: false,
+            has_formula: false,
             error: None,
+        }
+    }
+
+    /// Changes the description of an op of the user's own.
+    pub(super) fn describe(&mut self, change: impl FnOnce(Op) -> Op) {
+        match self.kind {
+            OpKind::Custom => self.op = change(self.op.clone()),
+            _ => self.reject(DeclarationError::AlreadyDescribed),
         }
     }
 

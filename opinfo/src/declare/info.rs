@@ -8,14 +8,14 @@ use super::{
     DeclaredWorkaround, Limit, OpKind, StatedTolerance, Tolerance, Workaround,
 };
 use crate::backend::{Args, Backend};
-use crate::call::{Attr, Operands, Outputs, Pass, Signature};
+use crate::call::{Attr, Operands, Outputs, OutputsOrNothing, Pass, Signature};
 use crate::op::{Dimension, Op, Operand, Output, Reference, Samples};
 use crate::ops::{StandardOp, own};
 use crate::reference::Array;
 use crate::tensor::{DType, Tensor};
 
 type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
-type Forward<B> = Box<dyn Fn(&Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
+type Forward<B> = Box<dyn Fn(&mut Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
 type Backward<B> = Box<
     dyn Fn(&Args<'_, B>, &<B as Backend>::Tensor) -> Returned<B, Option<<B as Backend>::Tensor>>,
 >;
@@ -47,6 +47,8 @@ pub struct Kernels<B: Backend> {
 pub struct OpInfo<B: Backend> {
     declaration: Declaration,
     kernels: Kernels<B>,
+    /// The operands that the kernel asks to get mutably.
+    mutable: Vec<String>,
 }
 
 impl<B: Backend> OpInfo<B> {
@@ -146,7 +148,11 @@ impl<B: Backend> OpInfo<B> {
     #[track_caller]
     fn of(op: Op, kind: OpKind) -> Self {
         let declaration = Declaration::new(op, kind, caller());
-        Self { declaration, kernels: Kernels { forward: None, backward: None } }
+        Self {
+            declaration,
+            kernels: Kernels { forward: None, backward: None },
+            mutable: Vec::new(),
+        }
     }
 
     /// Names a second implementation of the op. It gets cells of its own, as in `softmax.fused`.
@@ -189,10 +195,7 @@ impl<B: Backend> OpInfo<B> {
     }
 
     fn describe(mut self, change: impl FnOnce(Op) -> Op) -> Self {
-        match self.declaration.kind {
-            OpKind::Custom => self.declaration.op = change(self.declaration.op),
-            _ => self.declaration.reject(DeclarationError::AlreadyDescribed),
-        }
+        self.declaration.describe(change);
         self
     }
 
@@ -200,11 +203,13 @@ impl<B: Backend> OpInfo<B> {
     /// gradients, are derived from the formula's steps, as those of the standard ops are.
     ///
     /// It returns the op's outputs, and then the new value of each operand that the kernel writes.
+    /// An operand with [`Access::Write`](crate::Access::Write) comes as zeros.
     pub fn formula<R: Outputs<Array>>(
         mut self,
         formula: impl Fn(&Operands<Array>) -> R + Send + Sync + 'static,
     ) -> Self {
         self.declaration.op = self.declaration.op.reference(move |args| formula(args));
+        self.declaration.has_formula = true;
         self
     }
 
@@ -226,6 +231,7 @@ impl<B: Backend> OpInfo<B> {
     ) -> Self {
         self.declaration.op.reference =
             Some(Reference::Plain(Arc::new(move |args| reference(args).into_vec())));
+        self.declaration.has_formula = false;
         self
     }
 
@@ -404,6 +410,40 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
+    /// As [`run`](Self::run), for a kernel that writes operands. It gets the named ones mutably,
+    /// and `args` holds the others. It may change their elements or replace them, and returns the
+    /// op's [outputs](Self::output), or `()` if there are none.
+    ///
+    /// ```
+    /// use opinfo::{Access, Dimension, Host, OpInfo, Operand};
+    ///
+    /// let accumulate = OpInfo::<Host>::new("accumulate")
+    ///     .dimensions([Dimension::batch("length")])
+    ///     .operand(Operand::new("total", "length").access(Access::ReadWrite))
+    ///     .operand(Operand::new("term", "length"))
+    ///     .formula(|args| &args["total"] + &args["term"])
+    ///     .run_mut(["total"], |args, [total]| {
+    ///         let terms = args["term"].as_slice::<f32>()?;
+    ///         total.as_mut_slice::<f32>()?.iter_mut().zip(terms).for_each(|(sum, x)| *sum += x);
+    ///         Ok(())
+    ///     });
+    /// ```
+    pub fn run_mut<
+        const N: usize,
+        const IS_NOTHING: bool,
+        R: OutputsOrNothing<B::Tensor, IS_NOTHING>,
+    >(
+        mut self,
+        written: [&str; N],
+        kernel: impl Fn(&Args<'_, B>, [&mut B::Tensor; N]) -> Result<R, B::Error> + 'static,
+    ) -> Self {
+        let names = written.map(str::to_owned);
+        self.mutable = names.to_vec();
+        self.kernels.forward =
+            Some(Box::new(move |args| args.with_mutable(&names, &kernel).map(R::into_outputs)));
+        self
+    }
+
     /// Calls a hand-written backward kernel, in place of the backend's autograd. It gets the
     /// upstream gradient, and returns a gradient or `None` for each operand of the call, in order.
     ///
@@ -429,6 +469,11 @@ impl<B: Backend> OpInfo<B> {
     pub fn into_parts(mut self) -> (Declaration, Kernels<B>) {
         if self.kernels.forward.is_none() {
             self.declaration.reject(DeclarationError::NoKernel);
+        }
+        for name in self.mutable {
+            if !self.declaration.op.interface.written().any(|operand| operand.name == name) {
+                self.declaration.reject(DeclarationError::NotWritten(name));
+            }
         }
         (self.declaration, self.kernels)
     }

@@ -28,6 +28,9 @@ impl<'a> CellDTypes<'a> {
         let promoted = dtypes.promoted();
         dtypes.allowed =
             dtypes.outputs.iter().map(|output| dtypes.yielded(output.yields, &promoted)).collect();
+        for (index, operand) in (op.interface.outputs.len()..).zip(op.interface.written()) {
+            dtypes.allowed[index] = vec![dtypes.of_operand(operand)];
+        }
         dtypes.data = promoted.first().copied().unwrap_or(data);
         dtypes
     }

@@ -2,7 +2,7 @@
 
 use super::dtypes::CellDTypes;
 use crate::call::{Call, Family, Input, Misuse, Operands, view_positions, viewed};
-use crate::op::{Yields, holds_all_of};
+use crate::op::{Output, Yields, holds_all_of};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
 use crate::tensor::{DType, Tensor};
 
@@ -87,13 +87,11 @@ impl FormulaRun<'_> {
 
     /// A result as its output holds it.
     fn as_stored(&self, index: usize, result: &Array) -> Array {
+        let is_fixed = |output: &Output| matches!(output.yields, Yields::Fixed(_));
         match self.dtypes.outputs.get(index).map(|output| output.yields) {
             Some(Yields::Bool | Yields::Index) if !result.is_integer() => result.to_integers(),
-            _ if self
-                .dtypes
-                .outputs
-                .iter()
-                .any(|output| matches!(output.yields, Yields::Fixed(_))) =>
+            _ if self.dtypes.outputs.iter().any(is_fixed)
+                || self.dtypes.op.interface.written().next().is_some() =>
             {
                 self.dtypes
                     .of_output(index)

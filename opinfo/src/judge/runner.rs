@@ -6,7 +6,7 @@ use super::formula::FormulaRun;
 use super::plain::{Detail, PlainRun};
 use crate::backend::Precision;
 use crate::call::{Call, Input, Misuse, Signature, View, view_positions, viewed};
-use crate::op::{Check, Op, Operand, Reference};
+use crate::op::{Access, Check, Op, Operand, Reference};
 use crate::reference::{
     Answer, Array, Emulation, EvalError, Marks, Model, Number, Positions, SharedAnswers,
     any_marked, catch,
@@ -35,7 +35,7 @@ impl CellReference for ReferenceRunner<'_> {
 
     fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError> {
         let input = |(operand, tensor, _): (&Operand, &Tensor, _)| {
-            Input::new(&operand.name, tensor.clone())
+            Input::new(&operand.name, self.readable(&operand.name, tensor.clone()))
         };
         let (inputs, attrs) = (sample.operands().map(input).collect(), sample.case.attrs.clone());
         let call = Call {
@@ -110,7 +110,7 @@ impl<'a> ReferenceRunner<'a> {
                 .answers_under(self.model(dtype), call, dtype, outputs)
                 .map(SharedAnswers::new);
         }
-        let answers = self.shared_answers(without_views(call), dtype)?;
+        let answers = self.shared_answers(self.without_views(call), dtype)?;
         self.model(dtype).install();
         Ok(match call.upstream.is_some() && call.inputs.iter().any(|input| input.view.is_some()) {
             true => in_storages(call, &answers).into(),
@@ -128,10 +128,11 @@ impl<'a> ReferenceRunner<'a> {
     ) -> Result<Vec<Answer>, EvalError> {
         match call.upstream {
             Some(_) if self.is_plain() => self.run(model, call, dtype, Detail::Slopes(outputs)),
-            Some(_) => {
-                Ok(in_storages(call, &self.run(model, &without_views(call), dtype, Detail::Full)?))
-            }
-            None => self.run(model, &without_views(call), dtype, Detail::Full),
+            Some(_) => Ok(in_storages(
+                call,
+                &self.run(model, &self.without_views(call), dtype, Detail::Full)?,
+            )),
+            None => self.run(model, &self.without_views(call), dtype, Detail::Full),
         }
     }
 
@@ -228,20 +229,39 @@ impl<'a> ReferenceRunner<'a> {
         };
         answers.iter().enumerate().map(tensor).collect()
     }
-}
 
-/// The call on the operands as the kernel sees them. A backward call keeps its broadcast views,
-/// since the gradient of a maximum depends on which elements are copies.
-fn without_views(call: &Call) -> Call {
-    let input = |input: &Input| match &input.view {
-        Some(View::Broadcast { .. }) if call.upstream.is_some() => input.clone(),
-        view => Input {
-            wants_gradient: input.wants_gradient,
-            ..Input::new(&input.name, viewed(&input.storage, view.as_ref()))
-        },
-    };
-    let (inputs, attrs) = (call.inputs.iter().map(input).collect(), call.attrs.clone());
-    Call { op: String::new(), dtype: call.dtype, inputs, attrs, upstream: call.upstream.clone() }
+    /// The call on the operands as the kernel sees them. A backward call keeps its broadcast views,
+    /// since the gradient of a maximum depends on which elements are copies.
+    fn without_views(&self, call: &Call) -> Call {
+        let input = |input: &Input| match &input.view {
+            Some(View::Broadcast { .. }) if call.upstream.is_some() => input.clone(),
+            view => Input {
+                wants_gradient: input.wants_gradient,
+                ..Input::new(
+                    &input.name,
+                    self.readable(&input.name, viewed(&input.storage, view.as_ref())),
+                )
+            },
+        };
+        let (inputs, attrs) = (call.inputs.iter().map(input).collect(), call.attrs.clone());
+        Call {
+            op: String::new(),
+            dtype: call.dtype,
+            inputs,
+            attrs,
+            upstream: call.upstream.clone(),
+        }
+    }
+
+    /// An operand as the reference gets it: zeros, if the kernel must not read it.
+    fn readable(&self, name: &str, tensor: Tensor) -> Tensor {
+        match self.op().interface.operand(name) {
+            Some(operand) if operand.access == Access::Write => {
+                Tensor::zeroed(tensor.dtype(), tensor.shape())
+            }
+            _ => tensor,
+        }
+    }
 }
 
 /// The gradients of a call's storages, from those of the views of them.

@@ -81,6 +81,9 @@ impl<'a> Comparison<'a> {
 
     /// What a message on output `index` starts with.
     pub fn label(&self, index: usize) -> String {
+        if let Some(operand) = self.judge.op.interface.written_as(index) {
+            return format!("{}: ", operand.name);
+        }
         match self.differentiated(index) {
             Some(input) => format!("gradient of {}: ", input.name),
             None if self.outputs.len() > 1 => format!("output {index}: "),

@@ -172,7 +172,9 @@ impl CellJudge<'_> {
                     .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug));
             }
             Outcome::ChangedInput(name) => {
-                wrong(Symptom::ChangedInput, format!("changed its operand {name}"))
+                let is_written = self.op.interface.written().any(|operand| operand.name == *name);
+                let fault = if is_written { "wrote outside" } else { "changed" };
+                wrong(Symptom::ChangedInput, format!("{fault} its operand {name}"))
             }
             Outcome::Hung(limit) => {
                 Failure::stopped(Status::Hung, "", format!("no answer within {limit:?}"))
@@ -240,9 +242,13 @@ impl CellJudge<'_> {
             Err(bug) => return Err(bug),
         };
         let (got, all) = (outputs.len(), comparison.answers.len());
-        let fewest = self.outputs.filter(|_| call.upstream.is_none()).unwrap_or(all).min(all);
+        // Written operands follow the outputs, so an op that has some cannot leave any output out.
+        let written = self.op.interface.written().count();
+        let limit = self.outputs.filter(|_| call.upstream.is_none() && written == 0);
+        let fewest = limit.unwrap_or(all).min(all);
         if !(fewest..=all).contains(&got) {
             let expected = if got < fewest { fewest } else { all };
+            let [got, expected] = [got, expected].map(|count| count.saturating_sub(written));
             return failed(Symptom::OutputCount, format!("got {got} outputs, expected {expected}"));
         }
         let mut wrong_dtype = None;

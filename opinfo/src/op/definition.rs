@@ -203,7 +203,7 @@ impl Op {
             _ => true,
         };
         gives_floats
-            && !operands.iter().any(|operand| operand.is_written())
+            && self.interface.written().next().is_none()
             && (!self.rejects_invalid_calls && operands.is_empty()
                 || operands.iter().any(|operand| operand.differentiable))
     }

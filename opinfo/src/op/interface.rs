@@ -49,6 +49,8 @@ pub enum InterfaceError {
     UnusedDimension(String),
     #[error("its operand {0:?} has no values in its range")]
     EmptyRange(String),
+    #[error("its operand {0:?} is written, so it cannot be optional")]
+    OptionalAndWritten(String),
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
 }
@@ -58,11 +60,26 @@ impl Interface {
         self.operands.iter().find(|operand| operand.name == name)
     }
 
+    /// The operands that the kernel writes.
+    pub fn written(&self) -> impl Iterator<Item = &Operand> {
+        self.operands.iter().map(Arc::as_ref).filter(|operand| operand.is_written())
+    }
+
+    /// The operand that one of [`Self::all_outputs`] is, unless the kernel returns that output.
+    pub fn written_as(&self, output: usize) -> Option<&Operand> {
+        self.written().nth(output.checked_sub(self.outputs.len())?)
+    }
+
     /// The outputs that the kernel returns, and then one for each operand that it writes. An op
     /// that describes none has one in the cell's dtype.
     pub fn all_outputs(&self) -> Vec<Output> {
-        let written = self.operands.iter().filter(|operand| operand.is_written()).map(|operand| {
-            let yields = operand.dtype.map_or(Yields::Same, Yields::Fixed);
+        let written = self.written().map(|operand| {
+            let yields = match (operand.dtype, &operand.content) {
+                (Some(dtype), _) => Yields::Fixed(dtype),
+                (None, Content::Data) => Yields::Same,
+                (None, Content::Mask) => Yields::Bool,
+                (None, _) => Yields::Index,
+            };
             Output {
                 shape: OutputShape::Axes(operand.axes[0].clone()),
                 ..Output::unshaped().yields(yields)
@@ -94,8 +111,8 @@ impl Interface {
                 OutputShape::Rule(rule) => Ok(Some(rule(&lengths))),
                 OutputShape::Unknown => Ok(None),
             };
-            let written = self.operands.iter().filter(|operand| operand.is_written());
-            let written = written.map(|operand| Ok(Some(lengths.shape(&operand.name).to_vec())));
+            let written =
+                self.written().map(|operand| Ok(Some(lengths.shape(&operand.name).to_vec())));
             self.outputs.iter().map(shape).chain(written).collect()
         })?
     }
@@ -117,6 +134,9 @@ impl Interface {
         for operand in &self.operands {
             if let Content::IndicesInto(name) = &operand.content {
                 find("dimension", name, &dimensions)?;
+            }
+            if operand.is_optional && operand.is_written() {
+                return Err(InterfaceError::OptionalAndWritten(operand.name.clone()));
             }
             if !operand.domain.has_values() {
                 return Err(InterfaceError::EmptyRange(operand.name.clone()));

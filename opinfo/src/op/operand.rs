@@ -47,13 +47,15 @@ pub struct Operand {
 
 /// What a kernel does with an operand.
 ///
-/// An operand that is written is read back after the call, and judged as one more output.
+/// An operand that is written is read back after the call, and judged as one more output. An op
+/// that has one gets no backward cells. [`run_mut`](crate::OpInfo::run_mut) has an example.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Access {
     /// The kernel only reads it. Changing it is wrong.
     Read,
-    /// The kernel fills it, and does not read what it held.
+    /// The kernel fills it, and does not read what it held. It arrives holding NaN, or in other
+    /// dtypes values far from the answer.
     Write,
     /// The kernel updates it in place.
     ReadWrite,

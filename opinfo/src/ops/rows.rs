@@ -52,8 +52,8 @@ pub(super) fn unranked(args: &Inputs) -> Array {
 }
 
 /// The indices of each row in sorted order, with NaN greatest. Equal elements keep their order.
-fn ranking(args: &Inputs, descending: bool) -> Array {
-    let (input, axis, sign) = (&args["input"], args.size("axis"), if descending { -1 } else { 1 });
+fn ranking(input: &Array, axis: usize, descending: bool) -> Array {
+    let sign = if descending { -1 } else { 1 };
     by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
         let mut ranks =
             Vec::from_iter(keys.iter().zip(0..).map(|(key, index)| (sign * key) << 32 | index));
@@ -62,9 +62,23 @@ fn ranking(args: &Inputs, descending: bool) -> Array {
     })
 }
 
+impl Array {
+    /// The indices that sort each row along `axis` in ascending order, with NaN last. They are the
+    /// answer for an output that [points into](crate::Output::points_into) an operand.
+    ///
+    /// ```
+    /// let scores = opinfo::Array::new([4], &[0.5, 3.0, -1.0, 2.0]);
+    /// assert_eq!(*scores.argsort(0).flip(0).narrow(0, 0, 2).values(), [1.0, 3.0]);
+    /// ```
+    pub fn argsort(&self, axis: usize) -> Self {
+        ranking(self, axis, false)
+    }
+}
+
 /// The first `count` of each row in sorted order, and where they came from.
 fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Array) {
-    let (axis, indices) = (args.size("axis"), ranking(args, descending));
+    let axis = args.size("axis");
+    let indices = ranking(&args["input"], axis, descending);
     let mut values = args["input"].gather(axis, &indices);
     if values.is_tracked() {
         values = values.by_rows(axis, with_ties_shared);
@@ -153,9 +167,10 @@ pub const SORT: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `axis`, flag `descending`.
 pub const ARGSORT: StandardOp = StandardOp(|| {
-    sorting("argsort")
-        .output(Output::new(ROWS).points_into_input(true))
-        .reference(|args| ranking(args, args.flag("descending")).unknown_where(&unranked(args)))
+    sorting("argsort").output(Output::new(ROWS).points_into_input(true)).reference(|args| {
+        ranking(&args["input"], args.size("axis"), args.flag("descending"))
+            .unknown_where(&unranked(args))
+    })
 });
 /// Two outputs: the `k` largest or smallest values of `input` along `axis`, in order, and their
 /// indices.

@@ -2,6 +2,7 @@
 
 use super::{Layout, Sample};
 use crate::call::{Attr, Call, Family};
+use crate::op::Access;
 use crate::tensor::{Scalar, Tensor, unravel};
 
 const MAX_ELEMENTS_SHOWN: usize = 96;
@@ -21,7 +22,8 @@ impl Sample {
             let is_filler = self.family() == Family::Invalid
                 && self.breaks.is_none()
                 && self.case.slot(name).is_some_and(|s| s.operand.is_data() && s.given.is_none());
-            text += &if is_filler {
+            let is_unset = self.case.slot(name).is_some_and(|s| s.operand.access == Access::Write);
+            text += &if is_filler || is_unset {
                 format!("any of shape {:?}", tensor.shape())
             } else {
                 values(tensor)

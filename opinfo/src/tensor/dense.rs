@@ -171,6 +171,12 @@ impl Tensor {
         bytemuck::checked::try_cast_slice(self.bytes()).map_err(|_| TensorError(Mismatch::BoolByte))
     }
 
+    /// The elements for writing, if they are of type `T`. Clones of the tensor do not change.
+    pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T], TensorError> {
+        self.as_slice::<T>()?;
+        Ok(bytemuck::checked::cast_slice_mut(self.bytes_mut()))
+    }
+
     /// Applies a function to each element, if they are of type `T`.
     ///
     /// ```

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::convert::identity;
+use std::iter::zip;
 
 use opinfo_core::probe::{Outcome, Stage};
 use opinfo_core::{Args, Autograd, Backend, Call, Input, Kernels, Operands, Tensor};
@@ -83,17 +85,23 @@ impl<B: Backend> Execution<'_, B> {
             viewed_storages.push(viewed_storage);
         }
         let operands = Operands::new(call.dtype, operands, call.attrs.clone());
-        let args = Args::<B>::new(operands, self.executor.device);
-        // An operand that is not a view is its own storage.
-        let storages: Vec<_> = std::iter::zip(args.tensors(), &viewed_storages)
-            .map(|(operand, storage)| storage.as_ref().unwrap_or(operand))
-            .collect();
+        let mut args = Args::<B>::new(operands, self.executor.device);
         let results = match &call.upstream {
-            Some(upstream) => self.backward(&args, &storages, upstream)?,
-            None => self.download_all(self.forward(&args)?.iter().map(Some))?,
+            Some(upstream) => self.backward(&mut args, &viewed_storages, upstream)?,
+            None => {
+                let outputs = self.forward(&mut args)?;
+                let written =
+                    zip(&call.inputs, args.tensors()).filter(|(input, _)| input.is_written);
+                let written = written.map(|(_, operand)| operand);
+                self.download_all(outputs.iter().chain(written).map(Some))?
+            }
         };
-        for (index, storage) in storages.into_iter().enumerate() {
-            self.check_unchanged(&call.inputs[index].name, &originals[index], storage)?;
+        for (index, storage) in storages(&args, &viewed_storages).into_iter().enumerate() {
+            let input = &call.inputs[index];
+            if !input.is_written || input.view.is_some() {
+                let part = |tensor| input.read_only_part(tensor);
+                self.check_unchanged(&input.name, &originals[index], storage, part)?;
+            }
         }
         Ok(results)
     }
@@ -112,7 +120,7 @@ impl<B: Backend> Execution<'_, B> {
         Ok((operand.ok_or(EarlyEnd::Outcome(Outcome::NoSuchView))?, Some(storage)))
     }
 
-    fn forward(&self, args: &Args<'_, B>) -> Result<Vec<B::Tensor>, EarlyEnd> {
+    fn forward(&self, args: &mut Args<'_, B>) -> Result<Vec<B::Tensor>, EarlyEnd> {
         let kernel = self.kernels.forward.as_ref();
         let kernel = kernel.ok_or(EarlyEnd::Adapter(AdapterError::NoKernel))?;
         self.in_stage(Stage::Forward, || kernel(args))
@@ -120,8 +128,8 @@ impl<B: Backend> Execution<'_, B> {
 
     fn backward(
         &self,
-        args: &Args<'_, B>,
-        storages: &[&B::Tensor],
+        args: &mut Args<'_, B>,
+        viewed_storages: &[Option<B::Tensor>],
         upstream: &Tensor,
     ) -> Result<Results, EarlyEnd> {
         let uploaded = self.upload(upstream)?;
@@ -132,21 +140,22 @@ impl<B: Backend> Execution<'_, B> {
                 check_gradient_count("its backward kernel", all.len(), self.call.inputs.len())?;
                 self.download_all(self.wanting_gradient(&all).map(Option::as_ref))?
             }
-            None => self.differentiate(args, storages, &uploaded)?,
+            None => self.differentiate(args, viewed_storages, &uploaded)?,
         };
-        self.check_unchanged("upstream", &original, &uploaded)?;
+        self.check_unchanged("upstream", &original, &uploaded, identity)?;
         Ok(gradients)
     }
 
     /// Runs the forward kernel, and has autograd compute the gradients of the storages.
     fn differentiate(
         &self,
-        args: &Args<'_, B>,
-        storages: &[&B::Tensor],
+        args: &mut Args<'_, B>,
+        viewed_storages: &[Option<B::Tensor>],
         upstream: &B::Tensor,
     ) -> Result<Results, EarlyEnd> {
-        let tracked: Vec<_> = self.wanting_gradient(storages).copied().collect();
         let outputs = self.forward(args)?;
+        let storages = storages(args, viewed_storages);
+        let tracked: Vec<_> = self.wanting_gradient(&storages).copied().collect();
         let Some(output) = outputs.first() else { return Ok(vec![None; tracked.len()]) };
         let differentiate = &self.autograd()?.differentiate;
         let gradients =
@@ -161,16 +170,20 @@ impl<B: Backend> Execution<'_, B> {
         pairs.filter(|(input, _)| input.wants_gradient).map(|(_, item)| item)
     }
 
+    /// Checks that a `part` of a tensor on the device is as it was uploaded.
     fn check_unchanged(
         &self,
         name: &str,
         original: &Tensor,
         on_device: &B::Tensor,
+        part: impl Fn(Tensor) -> Tensor,
     ) -> Result<(), EarlyEnd> {
-        let current = self.download(on_device)?;
+        let current = part(self.download(on_device)?);
         // Some libraries convert a tensor as they upload it, such as bool to u8. That is not the
         // kernel's doing, so a tensor that differs is compared with a fresh upload too.
-        if current == *original || current == self.download(&self.upload(original)?)? {
+        if current == part(original.clone())
+            || current == part(self.download(&self.upload(original)?)?)
+        {
             return Ok(());
         }
         Err(EarlyEnd::Outcome(Outcome::ChangedInput(name.to_owned())))
@@ -206,6 +219,15 @@ impl<B: Backend> Execution<'_, B> {
             EarlyEnd::Outcome(Outcome::Refused { stage, message: error.to_string() })
         })
     }
+}
+
+/// The storage behind each operand. An operand that is not a view is its own storage.
+fn storages<'a, B: Backend>(
+    args: &'a Args<'_, B>,
+    viewed_storages: &'a [Option<B::Tensor>],
+) -> Vec<&'a B::Tensor> {
+    let pairs = zip(args.tensors(), viewed_storages);
+    pairs.map(|(operand, storage)| storage.as_ref().unwrap_or(operand)).collect()
 }
 
 /// A tensor that has just been uploaded, in memory that no kernel is given. An upload that clones

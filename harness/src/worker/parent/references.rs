@@ -104,6 +104,7 @@ fn call_of(op: &str, operands: &Operands<Tensor>) -> Call {
         storage: tensor.clone(),
         view: None,
         wants_gradient: false,
+        is_written: false,
     };
     Call {
         op: op.to_owned(),

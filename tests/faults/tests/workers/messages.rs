@@ -84,6 +84,7 @@ impl Random {
             storage: random.tensor(),
             view: random.maybe(Self::view),
             wants_gradient: random.below(2) == 0,
+            is_written: random.below(2) == 0,
         });
         let (op, dtype, upstream) = (self.text(), self.tensor().dtype(), self.maybe(Self::tensor));
         let call = Cow::Owned(Call { op, dtype, inputs, attrs, upstream });

@@ -38,7 +38,7 @@ pub fn vector(values: &[f32]) -> Tensor {
 }
 
 pub fn input(name: &str, storage: Tensor) -> Input {
-    Input { name: name.into(), storage, view: None, wants_gradient: false }
+    Input::new(name, storage)
 }
 
 pub fn narrowed(input: Input, start: usize, len: usize) -> Input {

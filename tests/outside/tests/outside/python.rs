@@ -42,6 +42,7 @@ impl CallHeader {
             storage,
             view,
             wants_gradient: false,
+            is_written: false,
         };
         let inputs = self.operands.into_iter().zip(tensors).map(input).collect();
         Call { op: self.op, dtype: self.dtype, inputs, attrs: self.attrs.0, upstream: None }
