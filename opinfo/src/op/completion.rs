@@ -10,13 +10,16 @@ const SMALL_LENGTHS: [usize; 7] = [3, 5, 7, 2, 4, 6, 9];
 
 impl Samples<'_> {
     /// Completes the cases that give lengths and not shapes. A described op that lists no small
-    /// `basic` case gets one, from which the other families are derived.
+    /// `basic` case with free values gets one, from which the other families are derived.
     pub(crate) fn complete(&mut self) {
         let is_open = |case: &&mut Case| {
             !case.lengths.is_empty() || case.operands.is_empty() && case.family != Family::Invalid
         };
         self.cases.iter_mut().filter(is_open).for_each(Case::complete);
-        let is_small_basic = |case: &Case| case.family == Family::Basic && !case.is_large();
+        let is_small_basic = |case: &Case| {
+            let is_fixed = case.is_from_user && case.has_fixed_values();
+            case.family == Family::Basic && !case.is_large() && !is_fixed
+        };
         if !self.op.interface.operands.is_empty() && !self.cases.iter().any(is_small_basic) {
             // It takes the attributes of the first case, since an op need not give them defaults.
             let attrs = self.cases.first().map_or(&self.op.attrs, |case| &case.attrs).clone();
@@ -51,12 +54,9 @@ impl Case {
         let dimensions = &self.interface.dimensions;
         let given =
             |name: &str| self.lengths.iter().rfind(|given| given.0 == name).map(|given| given.1);
-        let entries = || self.interface.operands.iter().flat_map(|operand| operand.axes[0].list());
         let mut lengths = Vec::new();
         for (dimension, small) in dimensions.iter().zip(SMALL_LENGTHS.iter().cycle()) {
-            let divisors =
-                entries().filter(|axis| axis.names.contains(&dimension.name)).map(|axis| axis.over);
-            let step = divisors.max().unwrap_or(1);
+            let step = self.interface.step_of(&dimension.name);
             let small = step.saturating_mul(*small).max(dimension.at_least.next_multiple_of(step));
             lengths.push(given(&dimension.name).unwrap_or(small));
         }

@@ -151,13 +151,30 @@ impl Interface {
         limits.try_for_each(|name| find("dimension", name, &dimensions))
     }
 
-    fn check_axes(&self, valid_names: &[&str]) -> Result<(), InterfaceError> {
-        let of_operands = || self.operands.iter().flat_map(|operand| &operand.axes);
+    /// The least length of a dimension at which every axis that divides it is whole.
+    pub(super) fn step_of(&self, dimension: &String) -> usize {
+        let entries = self.all_axes().flat_map(Axes::list);
+        entries.filter(|axis| axis.names.contains(dimension)).fold(1, |step, axis| {
+            let (mut divisor, mut rest) = (step, axis.over);
+            while rest > 0 {
+                (divisor, rest) = (rest, divisor % rest);
+            }
+            (step / divisor).saturating_mul(axis.over)
+        })
+    }
+
+    /// The axes of the operands and of the outputs.
+    fn all_axes(&self) -> impl Iterator<Item = &Axes> {
         let of_outputs = self.outputs.iter().filter_map(|output| match &output.shape {
             OutputShape::Axes(axes) => Some(axes),
             _ => None,
         });
-        let all: Vec<&Axes> = of_operands().chain(of_outputs).collect();
+        self.operands.iter().flat_map(|operand| &operand.axes).chain(of_outputs)
+    }
+
+    fn check_axes(&self, valid_names: &[&str]) -> Result<(), InterfaceError> {
+        let of_operands = || self.operands.iter().flat_map(|operand| &operand.axes);
+        let all: Vec<&Axes> = self.all_axes().collect();
         if let Some(axes) = all.iter().find(|axes| !axes.is_readable()) {
             return Err(InterfaceError::UnreadableAxes(axes.text.clone()));
         }

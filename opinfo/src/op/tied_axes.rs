@@ -96,7 +96,12 @@ impl TiedAxes {
                 if reduced.contains(&axis) { DimensionRole::Reduced } else { dimension.role }
             };
             let found = found.iter().flatten().enumerate();
-            all.push(found.map(|(axis, &length)| Self::new(length, Some(role(axis)))).collect());
+            let step = case.interface.step_of(&dimension.name);
+            all.push(
+                found
+                    .map(|(axis, &length)| Self { step, ..Self::new(length, Some(role(axis))) })
+                    .collect(),
+            );
         }
         for entry in &lengths.entries {
             for index in entry.axis.names.iter().filter_map(|name| lengths.index_of(name)) {
@@ -104,7 +109,6 @@ impl TiedAxes {
                 for (tied, axis) in all[index].iter_mut().rev().zip(entry.covers.clone().rev()) {
                     if !entry.axis.broadcasts || case.operands[entry.operand].shape[axis] != 1 {
                         tied.add((entry.operand, axis), entry.axis.plus);
-                        tied.step = tied.step.max(entry.axis.over);
                     }
                 }
             }
