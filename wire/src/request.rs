@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use opinfo_core::described::BareAttrs;
+use opinfo_core::described::{BareAttrs, FormulaSettings};
 use opinfo_core::{Call, DType, Input, Tensor, View};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub enum Request<'a> {
     Call(Cow<'a, Call>),
     /// Asks for the right answer to a call of an op that the worker itself defines.
     Reference(Cow<'a, Call>),
+    /// Asks for the answers of an op's formula to a call, with their bounds.
+    Formula(Cow<'a, Call>, Box<FormulaSettings>),
     /// Asks the worker to exit. It has no response.
     Stop,
 }
@@ -34,6 +36,7 @@ enum RequestType {
     Open,
     Call,
     Reference,
+    Formula,
     #[default]
     Stop,
 }
@@ -54,6 +57,8 @@ struct RequestHeader<'a> {
     attrs: Option<BareAttrs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     upstream: Option<TensorHeader<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settings: Option<Box<FormulaSettings>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,6 +100,10 @@ impl Request<'_> {
             Self::Reference(call) => {
                 RequestHeader::of_call(RequestType::Reference, call, &mut body)?
             }
+            Self::Formula(call, settings) => RequestHeader {
+                settings: Some(settings.clone()),
+                ..RequestHeader::of_call(RequestType::Formula, call, &mut body)?
+            },
             Self::Stop => RequestHeader { r#type: RequestType::Stop, ..RequestHeader::default() },
         };
         out.push(number, &header, &body)
@@ -106,12 +115,16 @@ impl Request<'_> {
     }
 
     pub(crate) fn from_parts(header: &[u8], body: &mut Body<'_>) -> Result<Self, MessageError> {
-        read_message(header, body, |header: RequestHeader<'_>, body| {
+        read_message(header, body, |mut header: RequestHeader<'_>, body| {
             Ok(match header.r#type {
                 RequestType::Describe => Self::Describe,
                 RequestType::Open => Self::Open(required(header.device, "device")?),
                 RequestType::Call => Self::Call(Cow::Owned(header.into_call(body)?)),
                 RequestType::Reference => Self::Reference(Cow::Owned(header.into_call(body)?)),
+                RequestType::Formula => {
+                    let settings = required(header.settings.take(), "settings")?;
+                    Self::Formula(Cow::Owned(header.into_call(body)?), settings)
+                }
                 RequestType::Stop => Self::Stop,
             })
         })
@@ -128,6 +141,7 @@ impl<'a> RequestHeader<'a> {
         Ok(Self {
             r#type,
             device: None,
+            settings: None,
             op: Some(Cow::Borrowed(&call.op)),
             dtype: Some(call.dtype),
             inputs: Some(inputs.collect::<Result<_, _>>()?),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opinfo_core::probe::{CallRunner, OpProber, Reply, RunnerError};
 use opinfo_core::samples::SampleOptions;
-use opinfo_core::{Call, DType, DeviceSettings, Family, Pass, Signature};
+use opinfo_core::{Call, DType, DeviceSettings, EvalError, Family, Pass, Signature};
 use opinfo_wire::frame::{self, Frame};
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
@@ -46,7 +46,11 @@ fn check_round_trip(frame: &Frame<'_>) {
 /// Checks that any description is either rejected with an error, or gives samples without a panic.
 pub fn description(bytes: &[u8]) {
     let Ok(description) = serde_json::from_slice::<Description>(bytes) else { return };
-    let Ok(suite) = description.into_suite(Arc::new(|_, _| Err(NO_WORKER.into()))) else { return };
+    let Ok(suite) =
+        description.into_suite(Arc::new(|_| Err(EvalError::Panicked(NO_WORKER.into()))))
+    else {
+        return;
+    };
     let Ok(catalog) = Catalog::from_suite(&suite) else { return };
     if read_claims("", "".as_ref(), &catalog).is_err() {
         return;

@@ -8,7 +8,7 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::described::LimitForm;
 use opinfo_core::probe::OpProber;
 use opinfo_core::samples::SampleOptions;
-use opinfo_core::{DType, Device, DeviceSettings, Limit};
+use opinfo_core::{DType, Device, DeviceSettings, EvalError, Limit};
 use opinfo_wire::frame;
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
@@ -114,7 +114,9 @@ fn the_views_and_limits_and_default_conventions_are_the_real_ones() {
 fn the_described_devices_and_ops_can_be_probed_and_lose_no_key() {
     let example = json!({"backend": "demo", "version": "1", "devices": examples("device"), "ops": examples("op")});
     let description: Description = serde_json::from_value(example.clone()).unwrap();
-    let suite = description.into_suite(Arc::new(|_, _| Err("there is no worker".into()))).unwrap();
+    let suite = description
+        .into_suite(Arc::new(|_| Err(EvalError::Panicked("there is no worker".into()))))
+        .unwrap();
     let again = json!(Description::from_suite(&suite).unwrap());
     assert!(is_subset(&example, &again), "{again:#}");
     let keys = |device: &Value| Vec::from_iter(device.as_object().unwrap().keys().cloned());

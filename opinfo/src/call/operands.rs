@@ -50,11 +50,6 @@ impl<T> Operands<T> {
         &self.tensors
     }
 
-    pub(crate) fn map<U>(&self, change: impl Fn(&T) -> U) -> Operands<U> {
-        let tensors = self.tensors.iter().map(|(name, tensor)| (name.clone(), change(tensor)));
-        Operands::new(self.dtype, tensors.collect(), self.attrs.clone())
-    }
-
     /// Takes an operand out. It comes with its index, for [`Self::put_back`].
     pub(crate) fn take(&mut self, name: &str) -> (usize, (String, T)) {
         let index = self.index_of(name);

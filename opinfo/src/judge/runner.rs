@@ -148,11 +148,7 @@ impl<'a> ReferenceRunner<'a> {
         dtype: DType,
         detail: Detail<'_>,
     ) -> Result<Vec<Answer>, EvalError> {
-        let shapes = Vec::from_iter(call.inputs.iter().map(Input::shape));
-        let shapes = Vec::from_iter(
-            call.inputs.iter().zip(&shapes).map(|(input, shape)| (&*input.name, &**shape)),
-        );
-        let described = self.op().interface.output_shapes(&shapes, &call.attrs)?;
+        let described = described_shapes(self.op(), call)?;
         model.install();
         catch(|| {
             if self.dtypes.is_complex() {
@@ -178,6 +174,9 @@ impl<'a> ReferenceRunner<'a> {
             None => Vec::new(),
             Some(Reference::Formula(formula)) => {
                 FormulaRun { dtypes: &self.dtypes, call, dtype }.answers(&**formula)
+            }
+            Some(Reference::RemoteFormula(ask)) => {
+                FormulaRun { dtypes: &self.dtypes, call, dtype }.answers_from_worker(ask)
             }
             Some(Reference::Plain(reference)) => {
                 let (model, elementwise) = (&Model::current(), self.op().elementwise);
@@ -280,9 +279,19 @@ fn in_storages(call: &Call, gradients: &[Answer]) -> Vec<Answer> {
     call.inputs.iter().filter(|input| input.wants_gradient).zip(gradients).map(in_storage).collect()
 }
 
+/// The shapes of a call's outputs, where the op describes them, or why the call is invalid.
+pub(super) fn described_shapes(op: &Op, call: &Call) -> Result<Vec<Option<Vec<usize>>>, EvalError> {
+    let shapes = Vec::from_iter(call.inputs.iter().map(Input::shape));
+    let named = call.inputs.iter().zip(&shapes).map(|(input, shape)| (&*input.name, &**shape));
+    op.interface.output_shapes(&Vec::from_iter(named), &call.attrs)
+}
+
 /// Holds a reference to the shapes that the op describes.
-fn check_shapes(described: &[Option<Vec<usize>>], answers: &[Answer]) {
+pub(super) fn check_shapes(described: &[Option<Vec<usize>>], answers: &[Answer]) {
     let (count, due) = (answers.len(), described.len());
+    if count == 0 {
+        Misuse::raise("it gave no result");
+    }
     if due > 0 && count != due {
         Misuse::raise(format_args!("it gave {count} results, and the op describes {due}"));
     }

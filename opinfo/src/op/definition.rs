@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::roles::{self, Role, RoleKind};
 use super::{ComplexRule, Dimension, Interface, Lengths, Operand, Output, Samples, Yields};
-use crate::call::{Attr, Attrs, Family, Operands, Outputs, Pass, Signature};
-use crate::reference::{Array, Inputs};
+use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
+use crate::reference::{Array, EvalError, FormulaSettings, Inputs};
 use crate::tensor::{DType, Tensor};
 
 type Cases = Arc<dyn Fn(&mut Samples<'_>) + Send + Sync>;
 type Function<In, Out> = Arc<dyn Fn(&In) -> Vec<Out> + Send + Sync>;
+/// Has a worker evaluate a formula.
+pub(crate) type AskWorker =
+    Arc<dyn Fn(&Call, FormulaSettings) -> Result<Vec<Tensor>, EvalError> + Send + Sync>;
 
 /// The definition of an op. A standard op and a user's own are the same data.
 #[derive(Clone)]
@@ -44,6 +47,8 @@ pub struct Op {
 pub(crate) enum Reference {
     /// A reference over arrays, which derives its own bounds and gradients.
     Formula(Function<Inputs, Array>),
+    /// A formula that only a worker has.
+    RemoteFormula(AskWorker),
     /// A reference over `f64`. Its results get an estimated bound or a stated tolerance.
     Plain(Function<Operands<Tensor>, Tensor>),
 }

@@ -1,5 +1,7 @@
 //! The named dimensions of an op.
 
+use crate::names::named;
+
 /// A length that the axes of an op's operands and outputs share by name.
 ///
 /// opinfo varies each dimension by itself, and changes together all axes that name it.
@@ -41,6 +43,10 @@ pub(crate) enum DimensionRole {
     Reduced,
     Spatial,
 }
+
+named!(DimensionRole, "role of a dimension", {
+    Batch => "batch", Channel => "channel", Reduced => "reduced", Spatial => "spatial",
+});
 
 impl Dimension {
     /// The op does the same to every index of this dimension, and mixes none of them.

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use super::axes::Axes;
 use super::{Case, Rng};
 use crate::tensor::DType;
@@ -49,7 +51,8 @@ pub struct Operand {
 ///
 /// An operand that is written is read back after the call, and judged as one more output. An op
 /// that has one gets no backward cells. [`run_mut`](crate::OpInfo::run_mut) has an example.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Access {
     /// The kernel only reads it. Changing it is wrong.

@@ -2,15 +2,21 @@
 
 use std::cell::Cell;
 
+use serde::{Deserialize, Serialize};
+
+use super::remote::format_name;
 use crate::backend::conventions::{NanInMax, Overflow};
 use crate::tensor::FloatFormat;
 
 /// The precision that a reference is run under.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Model {
     /// The format that every step is rounded in.
+    #[serde(with = "format_name")]
     pub steps: &'static FloatFormat,
     /// The format that sums are accumulated in.
+    #[serde(with = "format_name")]
     pub sums: &'static FloatFormat,
     /// Whether the factors of dot products are rounded to TF32.
     pub tf32: bool,
@@ -33,7 +39,8 @@ pub(crate) struct Model {
 
 /// A fault that the reference imitates, so that a kernel's result can be compared with what the
 /// fault gives.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Emulation {
     None,
     /// Sums are kept in the format of the steps, in `lanes` running totals that take terms in turn.

@@ -21,4 +21,5 @@ pub(crate) use layout::Layout;
 pub use options::SampleOptions;
 pub(crate) use recipe::{CellReference, Recipe, scalar_in};
 pub use sample::Sample;
+pub use set::check_cases;
 pub(crate) use set::{SampleSet, SampleSource};

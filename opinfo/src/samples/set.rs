@@ -262,6 +262,11 @@ fn check_names(case: &Case, listed: &[Case]) -> Result<(), CaseError> {
     Ok(())
 }
 
+/// Checks an op's description, and the names and sizes of its cases.
+pub fn check_cases(op: &Op) -> Result<(), CaseError> {
+    listed_cases(op).map(drop)
+}
+
 /// Runs the op's sample generator, which may be a user's.
 fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
     // The generator's cases are the only place where a user's op names its attributes.

@@ -5,8 +5,12 @@ use std::env;
 use std::fmt::Display;
 use std::process::ExitCode;
 
-use opinfo_core::probe::Outcome;
-use opinfo_core::{Autograd, Backend, Call, DType, Kernels, OpInfo, Operands, UnknownName};
+use opinfo_core::described::FormulaSettings;
+use opinfo_core::judge::evaluate_formula;
+use opinfo_core::probe::{Outcome, Stage};
+use opinfo_core::{
+    Autograd, Backend, Call, DType, EvalError, Kernels, OpInfo, Operands, UnknownName,
+};
 use opinfo_wire::request::Request;
 use opinfo_wire::response::{DeviceFacts, Response};
 
@@ -49,7 +53,10 @@ pub fn serve<B: Backend, E: Display>(
             (Request::Describe, Ok(server)) => server.describe(),
             (Request::Open(name), Ok(server)) => server.open(&name),
             (Request::Call(call), Ok(server)) => server.call(&call),
-            (Request::Reference(call), Ok(server)) => server.reference(call.into_owned()),
+            (Request::Reference(call), Ok(server)) => server.reference(call.into_owned(), None),
+            (Request::Formula(call, settings), Ok(server)) => {
+                server.reference(call.into_owned(), Some(&settings))
+            }
         };
         connection.respond(&response);
     }
@@ -118,14 +125,26 @@ impl<'a, B: Backend> Server<'a, B> {
         Executor { backend: self.backend, device, autograd: autograd.as_ref() }.run(kernels, call)
     }
 
-    fn reference(&self, call: Call) -> Response {
+    /// Answers a request for a formula if it has `settings`, and else one for a plain reference.
+    fn reference(&self, call: Call, settings: Option<&FormulaSettings>) -> Response {
         let mut declarations = self.suite.declarations.iter();
         let Some(declared) = declarations.find(|declared| declared.name() == call.op) else {
             return self.unknown_op(&call.op);
         };
-        let tensors = call.inputs.into_iter().map(|input| (input.name, input.storage)).collect();
-        match declared.run_reference(&Operands::new(call.dtype, tensors, call.attrs)) {
+        let outputs = match settings {
+            Some(settings) => {
+                evaluate_formula(&declared.op, self.suite.conventions, &call, settings)
+            }
+            None => {
+                let tensors = call.inputs.into_iter().map(|input| (input.name, input.storage));
+                declared.run_reference(&Operands::new(call.dtype, tensors.collect(), call.attrs))
+            }
+        };
+        match outputs {
             Ok(outputs) => Outcome::Returned(outputs.into_iter().map(Some).collect()).into(),
+            Err(EvalError::Invalid(message)) if settings.is_some() => {
+                Outcome::Refused { stage: Stage::Forward, message }.into()
+            }
             Err(error) => fault(error),
         }
     }

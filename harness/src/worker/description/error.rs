@@ -1,5 +1,6 @@
 //! The mistakes that keep a suite from being described, or a description from becoming a suite.
 
+use opinfo_core::samples::CaseError;
 use opinfo_core::{DeclarationError, EvalError, UnknownName};
 
 /// Why a Rust worker cannot describe one of its ops. `location` is the op's `file:line`.
@@ -9,6 +10,8 @@ pub enum InvalidOp {
     Declaration { location: String, op: String, error: DeclarationError },
     #[error("{location}: {op}: its sample generator panicked: {error}")]
     SampleGenerator { location: String, op: String, error: EvalError },
+    #[error("{location}: {op}: {error}")]
+    Cases { location: String, op: String, error: Box<CaseError> },
 }
 
 /// Why a description, though it is valid JSON of the right form, does not make a suite.

@@ -1,11 +1,15 @@
 //! One op of a description.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::sync::Arc;
 
-use opinfo_core::described::{CaseForm, LimitForm};
-use opinfo_core::{Declaration, Family, OpKind, Operands, Tensor};
+use opinfo_core::described::{
+    BareAttrs, CaseForm, DimensionForm, InterfaceForm, LimitForm, OperandForm, OutputForm,
+};
+use opinfo_core::samples::check_cases;
+use opinfo_core::{Declaration, EvalError, Family, OpKind, Tensor};
+use opinfo_wire::request::Request;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{ClaimDescription, SkipDescription};
@@ -17,9 +21,9 @@ use super::workaround::WorkaroundDescription;
 /// Stands in for the `file:line` of an op whose description gives none.
 pub const NO_SOURCE: &str = "the worker's description";
 
-/// Computes the right outputs of the op with this name.
+/// Has a worker answer a request for a reference or a formula.
 pub type ComputeReference =
-    Arc<dyn Fn(&str, &Operands<Tensor>) -> Result<Vec<Tensor>, Box<dyn Error>> + Send + Sync>;
+    Arc<dyn Fn(&Request<'_>) -> Result<Vec<Tensor>, EvalError> + Send + Sync>;
 
 /// A [`Declaration`] as JSON.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +36,15 @@ pub struct OpDescription {
     #[serde(default)]
     backward: bool,
     #[serde(default)]
-    reference: bool,
+    reference: ReferenceForm,
+    #[serde(default)]
+    dimensions: Vec<DimensionForm>,
+    #[serde(default)]
+    operands: Vec<OperandForm>,
+    #[serde(default)]
+    outputs: Vec<OutputForm>,
+    #[serde(default)]
+    attrs: BareAttrs,
     #[serde(default)]
     limits: Vec<LimitForm>,
     #[serde(default)]
@@ -53,6 +65,22 @@ pub struct OpDescription {
     roles: BTreeMap<String, Vec<String>>,
 }
 
+/// Which reference the worker has for an op. A formula has no key of its own, so that a parent that
+/// knows no formulas refuses the op, and does not leave it unchecked.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", expecting = "expected true, false or \"formula\"")]
+enum ReferenceForm {
+    Formula,
+    #[serde(untagged)]
+    Plain(bool),
+}
+
+impl Default for ReferenceForm {
+    fn default() -> Self {
+        Self::Plain(false)
+    }
+}
+
 impl TryFrom<&Declaration> for OpDescription {
     type Error = InvalidOp;
 
@@ -61,18 +89,33 @@ impl TryFrom<&Declaration> for OpDescription {
         if let Some(error) = declared.error.clone() {
             return Err(InvalidOp::Declaration { location, op, error });
         }
-        let additions = declared.additions().map_err(|error| InvalidOp::SampleGenerator {
-            location,
-            op,
-            error,
-        })?;
+        let additions = match declared.additions() {
+            Ok(additions) => additions,
+            Err(error) => return Err(InvalidOp::SampleGenerator { location, op, error }),
+        };
+        let InterfaceForm { dimensions, operands, outputs, attrs } = additions.interface;
+        // The parent checks the cases too, but it has no shape rule to tell the size of an output.
+        if !operands.is_empty() || !outputs.is_empty() {
+            check_cases(&declared.op).map_err(|error| InvalidOp::Cases {
+                location,
+                op,
+                error: error.into(),
+            })?;
+        }
         Ok(Self {
             name: declared.op.name.clone(),
             kind: declared.kind,
             variant: declared.variant.clone(),
             source: Some(declared.source.clone()),
             backward: declared.has_backward,
-            reference: additions.has_reference,
+            reference: match declared.has_formula {
+                true => ReferenceForm::Formula,
+                false => ReferenceForm::Plain(additions.has_reference),
+            },
+            dimensions,
+            operands,
+            outputs,
+            attrs,
             limits: declared.limits.iter().cloned().map(Into::into).collect(),
             constraints: declared.constraints.iter().map(Into::into).collect(),
             workarounds: declared.workarounds.iter().map(Into::into).collect(),
@@ -107,6 +150,8 @@ impl OpDescription {
             skips: self.skips.into_iter().map(|skip| skip.into_skip(source)).collect(),
             ..Declaration::new(op, self.kind, source.into())
         };
+        let Self { dimensions, operands, outputs, attrs, .. } = self;
+        InterfaceForm { dimensions, operands, outputs, attrs }.add_to(&mut declared);
         for tolerance in self.tolerances.iter().flat_map(ToleranceDescription::per_dtype) {
             declared.add_tolerance(tolerance);
         }
@@ -118,11 +163,16 @@ impl OpDescription {
             cases.iter().for_each(|case| case.add_to(samples));
             samples.derive(&derived_families);
         });
-        // The other kinds are defined by their formula, so they always have a reference in the
-        // worker.
-        if self.reference || !matches!(self.kind, OpKind::Standard | OpKind::Custom) {
-            let (compute, name) = (Arc::clone(compute), declared.name());
-            declared.refer_to(move |operands| compute(&name, operands));
+        let compute = Arc::clone(compute);
+        match (self.reference, self.kind) {
+            (ReferenceForm::Formula, _) => declared.refer_to_formula(move |call, settings| {
+                compute(&Request::Formula(Cow::Owned(call), Box::new(settings)))
+            }),
+            // The other kinds are defined by their reference, so the worker always has one.
+            (ReferenceForm::Plain(false), OpKind::Standard | OpKind::Custom) => {}
+            (ReferenceForm::Plain(_), _) => {
+                declared.refer_to(move |call| compute(&Request::Reference(Cow::Borrowed(call))))
+            }
         }
         Ok(declared)
     }

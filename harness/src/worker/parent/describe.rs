@@ -34,7 +34,7 @@ pub fn describe(
 
     let references = ReferenceWorkers::new(program, limit);
     let suite = description
-        .into_suite(Arc::new(move |op, operands| Ok(references.compute(op, operands)?)))
+        .into_suite(Arc::new(move |request| Ok(references.compute(request)?)))
         .map_err(|error| DescribeError::Invalid { error: Box::new(error), printed })?;
     launcher.keep_as_spare(worker);
     Ok((suite, launcher))

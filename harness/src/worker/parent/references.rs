@@ -2,12 +2,11 @@
 //!
 //! These workers open no device and run no kernel, so a faulty kernel cannot corrupt a reference.
 
-use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use opinfo_core::probe::Outcome;
-use opinfo_core::{Call, Input, Operands, Tensor};
+use opinfo_core::{EvalError, Tensor};
 use opinfo_wire::error::MessageError;
 use opinfo_wire::request::Request;
 use opinfo_wire::response::Response;
@@ -29,8 +28,20 @@ pub enum ReferenceError {
     /// The reference itself failed, with this message.
     #[error("{0}")]
     Reported(String),
+    /// The reference is not defined for the call, for this reason.
+    #[error("{0}")]
+    Refused(String),
     #[error("an output is null")]
     NullOutput,
+}
+
+impl From<ReferenceError> for EvalError {
+    fn from(error: ReferenceError) -> Self {
+        match error {
+            ReferenceError::Refused(reason) => Self::Invalid(reason),
+            other => Self::Panicked(other.to_string()),
+        }
+    }
 }
 
 /// The workers that compute references. One is started whenever a thread finds none idle.
@@ -49,33 +60,30 @@ impl ReferenceWorkers {
         Self { program, limit, idle: Mutex::default(), fatal_error: Mutex::default() }
     }
 
-    /// Returns the right outputs of `op` for these operands.
-    pub fn compute(
-        &self,
-        op: &str,
-        operands: &Operands<Tensor>,
-    ) -> Result<Vec<Tensor>, ReferenceError> {
+    /// Returns the tensors that answer a request for a reference or a formula.
+    pub fn compute(&self, request: &Request<'_>) -> Result<Vec<Tensor>, ReferenceError> {
         if let Some(error) = &*locked(&self.fatal_error) {
             return Err(error.clone());
         }
-        self.ask(&call_of(op, operands)).inspect_err(|error| {
+        self.ask(request).inspect_err(|error| {
             if matches!(error, ReferenceError::Start(_) | ReferenceError::WorkerFailed(_)) {
                 *locked(&self.fatal_error) = Some(error.clone());
             }
         })
     }
 
-    fn ask(&self, call: &Call) -> Result<Vec<Tensor>, ReferenceError> {
+    fn ask(&self, request: &Request<'_>) -> Result<Vec<Tensor>, ReferenceError> {
         let mut worker = self.idle_or_new_worker()?;
-        let request = Request::Reference(Cow::Borrowed(call));
         let outputs = worker
-            .ask(&request, &mut Clock::start(self.limit))
+            .ask(request, &mut Clock::start(self.limit))
             .and_then(|response| match response {
                 Response::Outcome(Outcome::Returned(outputs), _) => {
                     Ok(outputs.into_iter().collect::<Option<_>>().ok_or(ReferenceError::NullOutput))
                 }
+                Response::Outcome(Outcome::Refused { message, .. }, _) => {
+                    Ok(Err(ReferenceError::Refused(message)))
+                }
                 Response::Fault(message)
-                | Response::Outcome(Outcome::Refused { message, .. }, _)
                 | Response::Outcome(Outcome::Panicked { message, .. }, _) => {
                     Ok(Err(ReferenceError::Reported(message)))
                 }
@@ -95,22 +103,5 @@ impl ReferenceWorkers {
         let mut clock = Clock::start(self.limit);
         WorkerProcess::start(&self.program, None, &Purpose::References, &mut clock)
             .map_err(|error| ReferenceError::Start(Arc::new(error)))
-    }
-}
-
-fn call_of(op: &str, operands: &Operands<Tensor>) -> Call {
-    let input = |(name, tensor): &(String, Tensor)| Input {
-        name: name.clone(),
-        storage: tensor.clone(),
-        view: None,
-        wants_gradient: false,
-        is_written: false,
-    };
-    Call {
-        op: op.to_owned(),
-        dtype: operands.dtype(),
-        inputs: operands.named().iter().map(input).collect(),
-        attrs: (**operands).clone(),
-        upstream: None,
     }
 }

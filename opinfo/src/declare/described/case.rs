@@ -1,10 +1,13 @@
 //! Cases as a worker describes them.
 
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+
 use serde::{Deserialize, Serialize};
 
 use super::BareAttrs;
 use crate::call::{Family, Misuse};
-use crate::op::{Case, Content, Samples};
+use crate::op::{Case, Content, Operand, Samples};
 
 /// A [`Case`] that was made with its public methods.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,12 +17,14 @@ pub struct CaseForm {
     family: Option<Family>,
     #[serde(default)]
     attrs: BareAttrs,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    lengths: BTreeMap<String, usize>,
     #[serde(default)]
-    operands: Vec<OperandForm>,
+    operands: Vec<SlotForm>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-struct OperandForm {
+struct SlotForm {
     name: String,
     shape: Vec<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -46,10 +51,14 @@ impl CaseForm {
         let operands = case.operands.iter().map(|slot| {
             let operand = &slot.operand;
             let (name, shape) = (operand.name.clone(), slot.shape.clone());
-            let mut form = OperandForm { name, shape, ..OperandForm::default() };
+            let mut form = SlotForm { name, shape, ..SlotForm::default() };
             match (&operand.content, &slot.given) {
                 (_, Some(values)) => form.values = Some(values.iter().map(Number::of).collect()),
                 (Content::IndicesBelow(bound), _) => form.below = Some(*bound),
+                _ if case
+                    .interface
+                    .operand(&operand.name)
+                    .is_some_and(|described| is_alike(described, operand)) => {}
                 (Content::Mask, _) => form.mask = true,
                 _ if operand.stressed => {}
                 _ => form.within = Some([operand.domain.low, operand.domain.high]),
@@ -60,6 +69,7 @@ impl CaseForm {
             name: case.name.clone(),
             family: Some(case.family).filter(|&family| family != Family::Basic),
             attrs: BareAttrs(case.attrs.clone()),
+            lengths: case.lengths.iter().cloned().collect(),
             operands: operands.collect(),
         }
     }
@@ -70,7 +80,10 @@ impl CaseForm {
         for (name, value) in self.attrs.0.iter() {
             case.attr(name, value.clone());
         }
-        for OperandForm { name, shape, within, values, below, mask } in &self.operands {
+        for (dimension, &length) in &self.lengths {
+            case.length(dimension, length);
+        }
+        for SlotForm { name, shape, within, values, below, mask } in &self.operands {
             match (within, values, below, mask) {
                 (None, None, None, false) => case.operand(name, shape),
                 (Some([low, high]), None, None, false) => {
@@ -87,6 +100,12 @@ impl CaseForm {
             };
         }
     }
+}
+
+/// Whether two operands get the same values and gradients.
+fn is_alike(a: &Operand, b: &Operand) -> bool {
+    let [a, b] = [a, b].map(|x| (discriminant(&x.content), x.domain, x.stressed, x.differentiable));
+    a == b
 }
 
 impl Number {

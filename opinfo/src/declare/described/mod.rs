@@ -1,32 +1,36 @@
-//! The cases, limits and attributes of a declaration, in the form that the worker protocol gives
-//! them. They are here because only this crate can read the insides of those types.
+//! The description, cases, limits and attributes of a declaration, in the form that the worker
+//! protocol gives them. They are here because only this crate can read their insides.
 
 mod attrs;
 mod case;
+mod interface;
 mod limit;
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 pub use attrs::{BareAttr, BareAttrs};
 pub use case::CaseForm;
+pub use interface::{DimensionForm, InterfaceForm, OperandForm, OutputForm};
 pub use limit::LimitForm;
 
-use crate::call::{Family, Misuse, Operands};
+use crate::call::{Call, Family, Input, Misuse, Operands};
 use crate::declare::{Declaration, OpKind};
 use crate::op::{Op, Reference, Samples};
+pub use crate::reference::FormulaSettings;
 use crate::reference::{EvalError, catch};
 use crate::tensor::{DType, Tensor};
 
 /// What a declaration adds to the op of its kind.
 pub struct Additions {
+    /// The dimensions, operands, outputs and default attributes.
+    pub interface: InterfaceForm,
     /// The cases.
     pub cases: Vec<CaseForm>,
     /// The families that are derived from the `basic` cases.
     pub derived: Vec<Family>,
     /// Each role with its operands.
     pub roles: Vec<(String, Vec<String>)>,
-    /// Whether the op has a reference that is not a standard op's.
+    /// Whether the op has a reference over plain `f64`.
     pub has_reference: bool,
 }
 
@@ -42,8 +46,13 @@ impl Declaration {
         let (cases, families) = listed(&self.op)?;
         let roles = self.op.roles[bare.roles.len()..].iter();
         Ok(Additions {
+            interface: match self.kind {
+                OpKind::Custom => InterfaceForm::of(&self.op),
+                _ => InterfaceForm::default(),
+            },
             cases: cases[given_cases.len()..].iter().map(CaseForm::of).collect(),
-            derived: families[given_families.len()..].to_vec(),
+            derived: families[given_families.len() + self.op.derived.len() - bare.derived.len()..]
+                .to_vec(),
             roles: roles.map(|role| (role.name.clone(), role.operands.clone())).collect(),
             has_reference: matches!(self.op.reference, Some(Reference::Plain(_))),
         })
@@ -59,18 +68,35 @@ impl Declaration {
 
     /// Gives the op a reference that is computed elsewhere, such as in a Python worker, on whole
     /// tensors.
-    pub fn refer_to<E: Display>(
+    pub fn refer_to(
         &mut self,
-        ask: impl Fn(&Operands<Tensor>) -> Result<Vec<Tensor>, E> + Send + Sync + 'static,
+        ask: impl Fn(&Call) -> Result<Vec<Tensor>, EvalError> + Send + Sync + 'static,
     ) {
-        let has_formula = !matches!(self.kind, OpKind::Standard | OpKind::Custom);
+        let (name, is_over_floats) =
+            (self.name(), !matches!(self.kind, OpKind::Standard | OpKind::Custom));
         self.op.reference = Some(Reference::Plain(Arc::new(move |operands| {
-            let sent = |tensor: &Tensor| match has_formula || tensor.dtype().is_float() {
+            let sent = |tensor: &Tensor| match is_over_floats || tensor.dtype().is_float() {
                 true => as_f64(tensor),
                 false => tensor.clone(),
             };
-            let outputs = ask(&operands.map(sent)).unwrap_or_else(|error| Misuse::raise(error));
-            if has_formula { outputs.iter().map(as_f64).collect() } else { outputs }
+            let inputs =
+                operands.named().iter().map(|(name, tensor)| Input::new(name, sent(tensor)));
+            let (op, dtype, attrs) = (name.clone(), operands.dtype(), (**operands).clone());
+            let call = Call { op, dtype, inputs: inputs.collect(), attrs, upstream: None };
+            let outputs = ask(&call).unwrap_or_else(|error| Misuse::raise(error));
+            if is_over_floats { outputs.iter().map(as_f64).collect() } else { outputs }
+        })));
+    }
+
+    /// Gives the op a formula that a worker evaluates.
+    pub fn refer_to_formula(
+        &mut self,
+        ask: impl Fn(Call, FormulaSettings) -> Result<Vec<Tensor>, EvalError> + Send + Sync + 'static,
+    ) {
+        let name = self.name();
+        self.has_formula = true;
+        self.op.reference = Some(Reference::RemoteFormula(Arc::new(move |call, settings| {
+            ask(Call { op: name.clone(), ..call.clone() }, settings)
         })));
     }
 }

@@ -1,0 +1,53 @@
+//! Answers from a formula that only a worker has: how the parent asks, and how the worker answers.
+
+use super::dtypes::CellDTypes;
+use super::formula::FormulaRun;
+use super::runner::{check_shapes, described_shapes};
+use crate::backend::conventions::Conventions;
+use crate::call::{Call, Misuse};
+use crate::op::{AskWorker, Op, Reference};
+use crate::reference::{Answer, Array, EvalError, FormulaSettings, Model, catch, reject};
+use crate::tensor::Tensor;
+
+impl FormulaRun<'_> {
+    /// What [`Self::answers`] gives in the worker, under the model that is installed here.
+    pub fn answers_from_worker(&self, ask: &AskWorker) -> Vec<Answer> {
+        let settings = FormulaSettings {
+            pass: self.dtypes.pass,
+            signature: self.dtypes.signature.clone(),
+            computing: self.dtype,
+            model: Model::current(),
+        };
+        let tensors = match ask(self.call, settings) {
+            Ok(tensors) => tensors,
+            Err(EvalError::Invalid(reason)) => reject(&reason),
+            Err(EvalError::Panicked(message)) => Misuse::raise(message),
+        };
+        let answers = tensors.chunks(4).map(|lists| Array::from_tensors(lists).map(Answer::from));
+        let answers: Option<Vec<Answer>> = answers.collect();
+        answers.unwrap_or_else(|| Misuse::raise("the worker's tensors are not a formula's answers"))
+    }
+}
+
+/// Evaluates an op's formula for a parent that does not have it. Each answer is four tensors.
+pub fn evaluate_formula(
+    op: &Op,
+    conventions: Conventions,
+    call: &Call,
+    settings: &FormulaSettings,
+) -> Result<Vec<Tensor>, EvalError> {
+    let Some(Reference::Formula(formula)) = &op.reference else {
+        return Err(EvalError::Panicked("the op has no formula".into()));
+    };
+    // The parent cannot hold the answers to a shape rule, which is code too.
+    let described = described_shapes(op, call)?;
+    settings.model.install();
+    catch(|| {
+        let dtypes = &CellDTypes::new(op, settings.pass, &settings.signature, conventions);
+        let answers = FormulaRun { dtypes, call, dtype: settings.computing }.answers(&**formula);
+        if call.upstream.is_none() {
+            check_shapes(&described, &answers);
+        }
+        answers.iter().flat_map(|answer| answer.array.to_tensors()).collect()
+    })
+}
