@@ -14,7 +14,7 @@ use opinfo::{
 type Refusal = Box<dyn Error + Send + Sync>;
 type Returned = Result<Tensor, Refusal>;
 
-const SIM: &str = "api-sim";
+pub const SIM: &str = "api-sim";
 
 pub fn backend() -> Host {
     let device = Device::new(SIM)

@@ -4,6 +4,7 @@
 //! `API_PART` chooses what runs, since workers get no arguments.
 
 mod backends;
+mod described;
 mod host;
 mod standard;
 mod values;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         "values" => {
             values::check().unwrap();
             standard::check();
+            described::check();
             ExitCode::SUCCESS
         }
         other => panic!("there is no part {other:?}"),

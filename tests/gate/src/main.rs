@@ -10,9 +10,11 @@
 //! | `MOCK_OPENED` | a directory that gets a file `opened-DEVICE` when a device is opened |
 //! | `MOCK_HANGING` | a file that gets the process id of a worker when it hangs |
 //! | `MOCK_CALLS` | a file that grows by one byte with each call of a kernel |
+//! | `MOCK_DESCRIBED` | `host` or `shared`: the backend of the library in [`described`], which is then checked |
 //! | `MOCK_WORKER` | `itself` gates a second copy over the protocol; `missing` skips the run |
 
 mod backend;
+mod described;
 mod kernels;
 mod ops;
 mod script;
@@ -33,6 +35,9 @@ fn main() -> ExitCode {
         }
         Ok(_) => return opinfo::skipped("mock", &["cpu", "gpu"], "no interpreter"),
         Err(_) => {}
+    }
+    if let Ok(backend) = env::var("MOCK_DESCRIBED") {
+        return described::main(&backend);
     }
     let name = env::var("MOCK_NAME").unwrap_or_else(|_| "mock".into());
     opinfo::main(Mock(Host::new(&name, "1.2.3")))

@@ -43,7 +43,8 @@ fn every_declaration_passes_its_gate() {
     let (_, results) = run("host", "host");
     assert_eq!(
         right(&results, "forward").join(" "),
-        "cast constrained described first limited neg neg.rough neg.single reversed second twice"
+        "accumulate cast constrained described first limited neg neg.rough neg.single parts \
+         reversed second twice"
     );
     assert_eq!(right(&results, "backward"), ["neg"]);
 }

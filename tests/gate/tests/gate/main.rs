@@ -11,6 +11,7 @@ mod claims;
 mod claims_format;
 mod common;
 mod constraints;
+mod described_ops;
 mod devices;
 #[cfg(target_os = "linux")]
 mod durability;
