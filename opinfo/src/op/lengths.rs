@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 
 use super::axes::{Axes, Axis};
-use super::{Dimension, Interface, Shapes};
+use super::{Content, Dimension, Interface, Shapes};
 use crate::call::{Attr, Attrs, Misuse};
 use crate::names::UnknownName;
 use crate::tensor::broadcast_shape;
@@ -96,7 +96,19 @@ impl<'a> Lengths<'a> {
             }
         }
         lengths.entries = entries;
-        lengths.check_limits().map(|()| lengths)
+        lengths.check_limits()?;
+        for operand in &interface.operands {
+            if let Content::IndicesInto(dimension) = &operand.content
+                && lengths.single(dimension) == Some(0)
+                && shapes.iter().any(|(name, shape)| *name == operand.name && !shape.contains(&0))
+            {
+                return Err(format!(
+                    "{} has indices into {dimension}, which is empty",
+                    operand.name
+                ));
+            }
+        }
+        Ok(lengths)
     }
 
     /// Assigns the axes of one operand to the entries of `axes`. Returns whether its rank fits.
