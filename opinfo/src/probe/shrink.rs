@@ -104,26 +104,39 @@ impl<'a> Shrinker<'a> {
     pub fn shorten(&mut self) {
         let mut dimensions = TiedAxes::all(&self.best.case);
         dimensions.sort_by_key(|dimension| std::cmp::Reverse(dimension.length));
+        // For a dimension that must be a multiple of a step, how long a step is on its first axis.
+        let units = Vec::from_iter(dimensions.iter().map(|dimension| {
+            let (index, axis) = dimension.axes[0];
+            let steps = (dimension.length / dimension.step).max(1);
+            if dimension.step > 1 {
+                (self.best.tensors[index].shape()[axis] / steps).max(1)
+            } else {
+                1
+            }
+        }));
         for _ in 0..2 {
-            dimensions.iter().for_each(|dimension| self.shorten_axes(&dimension.axes));
+            for (dimension, &unit) in dimensions.iter().zip(&units) {
+                self.shorten_axes(&dimension.axes, unit);
+            }
         }
         for dimension in TiedAxes::all(&self.best.case).iter().filter(|d| d.axes.len() > 1) {
             for (index, &first) in dimension.axes.iter().enumerate() {
-                self.shorten_axes(&[first]);
+                self.shorten_axes(&[first], 1);
                 dimension.axes[index + 1..]
                     .iter()
-                    .for_each(|&second| self.shorten_axes(&[first, second]));
+                    .for_each(|&second| self.shorten_axes(&[first, second], 1));
             }
         }
     }
 
-    /// Cuts ever smaller pieces off either end of these axes, each given by operand and axis.
-    fn shorten_axes(&mut self, axes: &[(usize, usize)]) {
+    /// Cuts ever smaller pieces off either end of these axes, each given by operand and axis. The
+    /// first axis loses only multiples of `unit`.
+    fn shorten_axes(&mut self, axes: &[(usize, usize)], unit: usize) {
         // Axes keep their proportions, so each is cut in `count` equal slices.
         let lengths = Vec::from_iter(
             axes.iter().map(|&(index, axis)| self.best.tensors[index].shape()[axis]),
         );
-        let mut count = lengths.iter().copied().fold(0, greatest_common_divisor);
+        let mut count = lengths.iter().copied().fold(lengths[0] / unit, greatest_common_divisor);
         let slices = Vec::from_iter(lengths.iter().map(|length| length / count.max(1)));
         let mut step = count / 2;
         while step > 0 {
