@@ -42,6 +42,9 @@ impl CellJudge<'_> {
                 .find(|&float| comparison.matches_through(float))
                 .map(Explanation::ThroughFloat);
         }
+        if misses.iter().any(|miss| comparison.answers[miss.output].positions.is_some()) {
+            return None;
+        }
         let mut unexplained = misses.clone();
         comparison.remove_narrow_sums(&mut unexplained);
         // Explaining most misses is enough. Where the sum's error is as small as the other

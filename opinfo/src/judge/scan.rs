@@ -115,6 +115,20 @@ impl Comparison<'_> {
         scan
     }
 
+    /// Whether a miss is an index that its row has already, where all must differ.
+    pub fn repeats_index(&self, miss: Miss) -> bool {
+        let answer = &self.answers[miss.output];
+        let (Some(Positions { source, axis, distinct: true }), Some(tensor)) =
+            (&answer.positions, &self.outputs[miss.output])
+        else {
+            return false;
+        };
+        let inner: usize = source.shape()[axis + 1..].iter().product();
+        let per_row = answer.array.len() * source.dim(*axis) / source.len();
+        let start = miss.position - miss.position / inner % per_row * inner;
+        tensor.scalars().take(miss.position).skip(start).step_by(inner).any(|got| got == miss.got)
+    }
+
     /// Adds the error of each element to `curve`, if the op is elementwise and has one float
     /// operand and one output of the same dtype.
     pub fn plot(&self, curve: &mut ErrorCurve) {

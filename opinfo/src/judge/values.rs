@@ -232,7 +232,10 @@ impl<'a> Comparison<'a> {
             Number::Real(real) => Scalar::Float(real.value).display(DType::F32),
         };
         let got = if dtype.is_float() { show(miss.got) } else { miss.got.display(dtype) };
-        let mut text = format!("{label}got {got}, expected {expected}");
+        let mut text = match self.repeats_index(miss) {
+            true => format!("{label}got the index {got} a second time"),
+            false => format!("{label}got {got}, expected {expected}"),
+        };
         let mut index = unravel(miss.position, answer.array.shape());
         if let Some(part) = index.pop_if(|_| self.is_in_parts) {
             text += [" in the real part", " in the imaginary part"][part];

@@ -58,7 +58,7 @@ fn operands_and_outputs_have_their_own_dtypes_and_checks() {
     is_right(&library(&ops.join(";")), &ops, &["f16", "bf16", "f32"]);
     is_wrong(&library("quantize +offset"), "f32", &["output 0: got", "[1, 32]"]);
     is_wrong(&library("dequantize +block"), "bf16", &["in f8e4m3"]);
-    is_wrong(&library("route +repeats"), "f32", &["tied"]);
+    is_wrong(&library("route +repeats"), "f16", &["got the index 0 a second time at [0, 1]\n"]);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn an_operand_that_is_updated_in_place_is_judged_by_its_name() {
 #[test]
 fn a_destination_never_arrives_holding_the_answer() {
     is_right(&library("relu_into"), &["relu_into"], &["f32", "i32"]);
-    is_wrong(&library("relu_into +skips-zeros"), "i32", &["out: got 2147483647, expected 0"]);
+    is_wrong(&library("relu_into +skips-zeros"), "i32", &["out: got -2147483648, expected 0"]);
     is_wrong(&library("relu_into +skips-nan"), "f32", &["out: got 1 ", "expected NaN"]);
     is_wrong(&library("relu_into +accumulates"), "f32", &["out: got NaN", "out = any of shape"]);
 }
