@@ -6,8 +6,10 @@ use super::runner::{check_shapes, described_shapes};
 use crate::backend::conventions::Conventions;
 use crate::call::{Call, Misuse};
 use crate::op::{AskWorker, Op, Reference};
-use crate::reference::{Answer, Array, EvalError, FormulaSettings, Model, catch, reject};
-use crate::tensor::Tensor;
+use crate::reference::{
+    Answer, Array, EvalError, FormulaSettings, Model, catch, count_sum, longest_sum_in, reject,
+};
+use crate::tensor::{DType, Tensor};
 
 impl FormulaRun<'_> {
     /// What [`Self::answers`] gives in the worker, under the model that is installed here.
@@ -23,13 +25,19 @@ impl FormulaRun<'_> {
             Err(EvalError::Invalid(reason)) => reject(&reason),
             Err(EvalError::Panicked(message)) => Misuse::raise(message),
         };
-        let answers = tensors.chunks(4).map(|lists| Array::from_tensors(lists).map(Answer::from));
-        let answers: Option<Vec<Answer>> = answers.collect();
-        answers.unwrap_or_else(|| Misuse::raise("the worker's tensors are not a formula's answers"))
+        read_answers(&tensors)
+            .unwrap_or_else(|| Misuse::raise("the worker's tensors are not a formula's answers"))
     }
 }
 
-/// Evaluates an op's formula for a parent that does not have it. Each answer is four tensors.
+fn read_answers(tensors: &[Tensor]) -> Option<Vec<Answer>> {
+    let (longest_sum, lists) = tensors.split_last()?;
+    count_sum(*longest_sum.as_slice::<u64>().ok()?.first()? as usize);
+    lists.chunks(4).map(|lists| Array::from_tensors(lists).map(Answer::from)).collect()
+}
+
+/// Evaluates an op's formula for a parent that does not have it. Each answer is four tensors. A last
+/// one holds the most terms of an emulated sum, by which the judge chooses what else to emulate.
 pub fn evaluate_formula(
     op: &Op,
     conventions: Conventions,
@@ -44,10 +52,12 @@ pub fn evaluate_formula(
     settings.model.install();
     catch(|| {
         let dtypes = &CellDTypes::new(op, settings.pass, &settings.signature, conventions);
-        let answers = FormulaRun { dtypes, call, dtype: settings.computing }.answers(&**formula);
+        let run = FormulaRun { dtypes, call, dtype: settings.computing };
+        let (answers, longest_sum) = longest_sum_in(|| run.answers(&**formula));
         if call.upstream.is_none() {
             check_shapes(&described, &answers);
         }
-        answers.iter().flat_map(|answer| answer.array.to_tensors()).collect()
+        let longest_sum = Tensor::from_scalars(DType::U64, &[], [longest_sum as i128]);
+        answers.iter().flat_map(|answer| answer.array.to_tensors()).chain([longest_sum]).collect()
     })
 }

@@ -50,7 +50,7 @@ pub(crate) use integer::{Integer, wrap};
 pub(crate) use marks::Marks;
 pub(crate) use model::{Emulation, Model};
 pub(crate) use moves::ABSENT;
-pub(crate) use narrow::longest_sum_in;
+pub(crate) use narrow::{count_sum, longest_sum_in};
 pub(crate) use number::Number;
 pub(crate) use real::Real;
 pub use rejection::EvalError;

@@ -15,6 +15,12 @@ pub(crate) fn longest_sum_in<T>(run: impl FnOnce() -> T) -> (T, usize) {
     (run(), LONGEST_SUM.get())
 }
 
+/// Counts an emulated sum for [`longest_sum_in`].
+#[inline]
+pub(crate) fn count_sum(terms: usize) {
+    LONGEST_SUM.set(LONGEST_SUM.get().max(terms));
+}
+
 /// Running totals that take terms in turn, as the lanes of a vector register do.
 pub(super) struct NarrowSum {
     format: &'static FloatFormat,
@@ -45,7 +51,7 @@ impl NarrowSum {
     }
 
     pub fn total(&self) -> f64 {
-        LONGEST_SUM.set(LONGEST_SUM.get().max(self.terms));
+        count_sum(self.terms);
         self.lanes.iter().take(self.terms).fold(0.0, |total, lane| self.format.round(total + lane))
     }
 }

@@ -56,7 +56,8 @@ fn samples_keep_to_tied_axes_and_to_the_range_of_indices() {
 fn operands_and_outputs_have_their_own_dtypes_and_checks() {
     let ops = ["quantize", "dequantize", "route"];
     is_right(&library(&ops.join(";")), &ops, &["f16", "bf16", "f32"]);
-    is_wrong(&library("quantize +offset"), "f32", &["output 0: got", "[1, 32]"]);
+    // The smallest input is one block, which is short enough to be written out.
+    is_wrong(&library("quantize +offset"), "f32", &["output 0: got", "smallest input: [["]);
     is_wrong(&library("dequantize +block"), "bf16", &["in f8e4m3"]);
     is_wrong(&library("route +repeats"), "f16", &["got the index 0 a second time at [0, 1]\n"]);
 }
