@@ -8,10 +8,10 @@ use opinfo_core::ops::STANDARD;
 use crate::error::Error;
 use crate::stdout;
 
-/// Lists the standard ops with their operands and attributes.
+/// Lists the standard ops with their operands, attributes and outputs.
 ///
-/// The shapes and values shown are those of one sample call. An operand marked `?` is optional:
-/// only some samples pass it.
+/// Axes are shown by name: `batch..` is any number of axes, and `rows?` may be broadcast. An operand
+/// marked `?` is optional. The values of the attributes are those of one sample call.
 #[derive(clap::Args)]
 pub struct Ops {
     /// The ops to show. The default is all.

@@ -48,10 +48,13 @@ pub use declare::{
     Tolerance, Violation, Workaround, described,
 };
 pub use names::UnknownName;
-pub use op::{Access, Case, Dimension, InterfaceError, Lengths, Op, Operand, Output, Rng, Samples};
+pub use op::{
+    Access, Case, Convention, Dimension, InterfaceError, Lengths, Op, OpTraits, Operand, Output,
+    Rng, Samples,
+};
 pub use reference::{Array, EvalError};
 pub use result::{
     Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Need, Severity, Status, SuggestedCast,
     SymptomKind, WorkaroundUse,
 };
-pub use tensor::{DType, Element, Scalar, Tensor, TensorError, parse_dtypes};
+pub use tensor::{DType, Element, Scalar, Tensor, TensorError, dtype_spellings, parse_dtypes};

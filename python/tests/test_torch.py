@@ -9,7 +9,7 @@ import torch
 
 import opinfo
 from opinfo import AdapterError, HostTensor
-from opinfo._tensor import ITEM_SIZES
+from opinfo._dtypes import ITEM_SIZES
 
 BACKEND = opinfo.Torch("kernels", "1.0")
 CPU = BACKEND.open("cpu")

@@ -107,9 +107,9 @@ fn the_author_of_a_worker_can_look_up_operands_and_attributes() {
     let ops = |names: &str| Run::of(&mut Project::new().opinfo(&format!("ops {names}")));
     ops("linear gather cast")
         .exits(0)
-        .says("linear(input: [3, 5], weight: [7, 5], bias?: [7])\n")
+        .says("linear(input: [batch.., in], weight: [out, in], bias?: [out]) -> [batch.., out]\n")
         .says("index: indices [")
-        .says("cast(input: [3, 5, 7], to=DTYPE)\n");
+        .says("cast(input: [shape..], to=DTYPE) -> [shape..]\n");
     assert_eq!(ops("").exits(0).text.lines().count(), opinfo_core::ops::STANDARD.len());
     assert!(ops("sum abs").exits(0).text.starts_with("sum("));
     ops("liner").exits(2).says(r#"did you mean "linear"?"#);

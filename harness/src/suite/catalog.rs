@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
-    Pass, Signature, UnknownName,
+    OpTraits, Pass, Signature, UnknownName,
 };
 use opinfo_reports::results::{NotCovered, trial_name};
 
@@ -29,6 +29,7 @@ pub struct Catalog {
 #[derive(Default)]
 pub struct RegisteredOp {
     pub group: &'static str,
+    pub traits: OpTraits,
     /// The `file:line` of the registration.
     pub source: String,
     /// The op has these cells on every device.
@@ -118,6 +119,7 @@ impl Catalog {
         let of_pass = |pass| declaration.op.signatures(pass).into_iter().map(move |s| (pass, s));
         let op = RegisteredOp {
             group: declaration.op.group,
+            traits: declaration.op.traits(),
             source: declaration.source.clone(),
             claims: declaration.claims.clone(),
             skips: declaration.skips.clone(),

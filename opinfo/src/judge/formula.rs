@@ -2,7 +2,7 @@
 
 use super::dtypes::CellDTypes;
 use crate::call::{Call, Family, Input, Misuse, Operands, view_positions, viewed};
-use crate::op::{Output, Yields, holds_all_of};
+use crate::op::{Output, Yields};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
 use crate::tensor::{DType, Tensor};
 
@@ -104,7 +104,7 @@ impl FormulaRun<'_> {
 
     /// Adds the rounding to a float dtype that does not hold all values of the one computed in.
     fn stored_in(&self, array: &Array, dtype: DType) -> Array {
-        match dtype.format().filter(|_| !holds_all_of(dtype, self.dtype)) {
+        match dtype.format().filter(|_| !dtype.holds_all_of(self.dtype)) {
             Some(format) if self.dtypes.outputs[0].yields != Yields::Target => {
                 array.stored_in(format)
             }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::roles::{self, Role, RoleKind};
-use super::{ComplexRule, Dimension, Interface, Lengths, Operand, Output, Samples, Yields};
+use super::{
+    ComplexRule, Convention, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
+};
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
 use crate::reference::{Array, EvalError, FormulaSettings, Inputs};
 use crate::tensor::{DType, Tensor};
@@ -30,6 +32,12 @@ pub struct Op {
     /// Whether the op only moves values. If not, hardware may flush subnormal values, and libraries
     /// differ on complex values that are not finite.
     pub(crate) moves_data: bool,
+    /// Whether libraries count the op among those that move data, although it computes too.
+    pub(crate) takes_storage_dtypes: bool,
+    /// Whether the op reads or changes signs.
+    pub(crate) works_on_signs: bool,
+    /// The convention that decides the op's values, if one is there for this op alone.
+    pub(crate) convention: Option<Convention>,
     /// How complex answers are computed. With `None`, complex results are not judged.
     pub(crate) complex: Option<ComplexRule>,
     /// Whether the description and the reference together reject every invalid call, as those of a
@@ -67,6 +75,9 @@ impl Op {
             roles: Vec::new(),
             elementwise: false,
             moves_data: false,
+            takes_storage_dtypes: false,
+            works_on_signs: false,
+            convention: None,
             complex: None,
             rejects_invalid_calls: false,
             cases: Arc::new(|_| {}),

@@ -14,6 +14,7 @@ mod output;
 mod rng;
 mod roles;
 mod tied_axes;
+mod traits;
 
 pub use case::{Case, Samples};
 pub(crate) use complex::{Complex, ComplexRule};
@@ -29,5 +30,6 @@ pub(crate) use operand::{Content, Domain};
 pub use output::Output;
 pub(crate) use output::{Check, OutputShape, Yields};
 pub use rng::Rng;
-pub(crate) use roles::{Role, RoleKind, holds_all_of, promote};
+pub(crate) use roles::{Role, RoleKind, promote};
 pub(crate) use tied_axes::TiedAxes;
+pub use traits::{Convention, OpTraits};

@@ -22,6 +22,8 @@ pub struct Output {
     pub(crate) shape: OutputShape,
     pub(crate) yields: Yields,
     pub(crate) check: Check,
+    /// The axes as the manual writes them, if the shape is not given by axes.
+    pub(super) shown_as: Option<String>,
 }
 
 type ShapeRule = Arc<dyn Fn(&Lengths<'_>) -> Vec<usize> + Send + Sync>;
@@ -116,6 +118,19 @@ impl Output {
         Self::of(OutputShape::Unknown)
     }
 
+    /// Names the axes for a reader, where a rule or the reference gives their lengths.
+    pub(crate) fn shown_as(self, axes: &str) -> Self {
+        Self { shown_as: Some(axes.to_owned()), ..self }
+    }
+
+    /// The axes as a reader sees them, such as `batch.., out`.
+    pub(crate) fn axes_text(&self) -> &str {
+        match &self.shape {
+            OutputShape::Axes(axes) => &axes.text,
+            _ => self.shown_as.as_deref().unwrap_or(".."),
+        }
+    }
+
     pub(crate) fn yields(self, yields: Yields) -> Self {
         Self { yields, ..self }
     }
@@ -131,6 +146,6 @@ impl Output {
     }
 
     fn of(shape: OutputShape) -> Self {
-        Self { shape, yields: Yields::Same, check: Check::Bound }
+        Self { shape, yields: Yields::Same, check: Check::Bound, shown_as: None }
     }
 }

@@ -59,23 +59,10 @@ pub(crate) fn signatures(roles: &[Role]) -> Vec<Signature> {
     signatures
 }
 
-/// Whether every value of `narrow` is one of `wide` too.
-pub(crate) fn holds_all_of(wide: DType, narrow: DType) -> bool {
-    match (wide.part().format(), narrow.part().format()) {
-        _ if narrow.is_complex() && !wide.is_complex() => false,
-        (Some(wide), Some(narrow)) => wide.precision >= narrow.precision && wide.max >= narrow.max,
-        (None, Some(_)) => false,
-        (_, None) => {
-            let (wide, narrow) = (wide.exact_integers(), narrow.exact_integers());
-            wide.0 <= narrow.0 && wide.1 >= narrow.1
-        }
-    }
-}
-
 /// The dtype that a rule gives two different dtypes, if it gives any.
 pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
     let holds = |wide: DType, narrow: DType| {
-        wide.part().is_float() == narrow.part().is_float() && holds_all_of(wide, narrow)
+        wide.part().is_float() == narrow.part().is_float() && wide.holds_all_of(narrow)
     };
     let is_complex = a.is_complex() || b.is_complex();
     let of_kind = DType::ALL.iter().copied().filter(|dtype| dtype.is_complex() == is_complex);

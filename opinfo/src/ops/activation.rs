@@ -63,7 +63,10 @@ pub const PRELU: StandardOp = StandardOp(|| {
         ])
         .operand(Operand::new("input", "batch, channels, image..").or_axes("batch").or_axes(""))
         .operand(Operand::new("weight", "channels?"))
-        .output(Output::shaped_by(|lengths| lengths.shape("input").to_vec()))
+        .output(
+            Output::shaped_by(|lengths| lengths.shape("input").to_vec())
+                .shown_as("batch, channels, image.."),
+        )
         .requires(
             |lengths| {
                 lengths.shape("weight") == [1]

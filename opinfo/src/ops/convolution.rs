@@ -39,6 +39,7 @@ const SMALL: Sizes = Sizes {
 fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
     let [(image, image_axes), (kernel, kernel_axes)] =
         ["", "kernel_"].map(|prefix| spatial_axes(prefix, axes));
+    let output_axes = format!("batch, groups * out, {}", spatial_axes("out_", axes).1);
     let channels = match direction {
         Direction::Direct => "groups * out, in",
         Direction::Transposed => "groups * in, out",
@@ -53,7 +54,10 @@ fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
         .operand(Operand::new("input", &format!("batch, groups * in, {image_axes}")))
         .operand(Operand::new("weight", &format!("{channels}, {kernel_axes}")))
         .operand(Operand::new("bias", "groups * out").optional())
-        .output(Output::shaped_by(move |lengths| output_shape(lengths, direction)))
+        .output(
+            Output::shaped_by(move |lengths| output_shape(lengths, direction))
+                .shown_as(&output_axes),
+        )
         .role("weight", RoleKind::Floats, &["weight", "bias"])
         .exact()
         .attr("stride", vec![1; axes])

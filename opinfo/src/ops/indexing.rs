@@ -122,6 +122,7 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
             Dimension::reduced("members").at_least(1),
         ])
         .output(Output::new("bags, features"))
+        .takes_storage_dtypes()
         .exact()
         .attr("mode", "sum")
         .cases(|samples| {
@@ -193,6 +194,7 @@ pub const INDEX_ADD: StandardOp = StandardOp(|| {
     indexed("index_add", "picks")
         .operand(Operand::new("source", "outer.., picks, inner.."))
         .output(Output::new(ROWS))
+        .takes_storage_dtypes()
         .exact()
         .complex(ByParts)
         .cases(|samples| {
@@ -240,6 +242,7 @@ pub const SCATTER: StandardOp = StandardOp(|| {
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`.
 pub const SCATTER_ADD: StandardOp = StandardOp(|| {
     scattering("scatter_add")
+        .takes_storage_dtypes()
         .exact()
         .complex(ByParts)
         .cases(|samples| _ = samples.case(Long, "repeats", &[&[1], &[4100], &[4100]]))
@@ -281,6 +284,7 @@ pub const ONE_HOT: StandardOp = StandardOp(|| {
         .dimensions([Dimension::batch("shape")])
         .operand(Operand::new("input", "shape..").in_domain().constant())
         .output(Output::new("shape.., classes"))
+        .takes_storage_dtypes()
         .attr("classes", 5)
         .cases(|samples| {
             samples
@@ -316,7 +320,8 @@ pub const NONZERO: StandardOp = StandardOp(|| {
     Op::new("nonzero", GROUP)
         .dimensions([Dimension::reduced("shape")])
         .operand(Operand::new("input", "shape.."))
-        .output(Output::unshaped().yields(Index))
+        .output(Output::unshaped().shown_as("count, rank").yields(Index))
+        .takes_storage_dtypes()
         .exact()
         .cases(|samples| {
             samples.case(Basic, "cube", &[&[3, 5, 7]]);

@@ -169,7 +169,10 @@ pub(super) const ROWS: &str = "outer.., length, inner..";
 /// An op that reduces `input` along the attribute `axis`, which has at least `shortest` elements.
 pub(super) fn reducing_axis(name: &str, group: &'static str, shortest: usize) -> Op {
     along_axis(name, group, shortest)
-        .output(Output::shaped_by(|lengths| reduced_shape(lengths, &[lengths.size("axis")])))
+        .output(
+            Output::shaped_by(|lengths| reduced_shape(lengths, &[lengths.size("axis")]))
+                .shown_as("kept.."),
+        )
         .attr("keepdim", false)
         .cases(|samples| {
             samples.case(Basic, "keepdim", &[&[2, 5, 3]]).attr("axis", 1).attr("keepdim", true);
@@ -181,7 +184,10 @@ pub(super) fn reducing_axes(name: &str) -> Op {
     Op::new(name, "reduction")
         .dimensions([Dimension::batch("shape").reduced_by("axes")])
         .operand(Operand::new("input", "shape.."))
-        .output(Output::shaped_by(|lengths| reduced_shape(lengths, lengths.sizes("axes"))))
+        .output(
+            Output::shaped_by(|lengths| reduced_shape(lengths, lengths.sizes("axes")))
+                .shown_as("kept.."),
+        )
         .requires(
             |lengths| are_axes(lengths.sizes("axes"), lengths.shape("input").len()),
             "an axis is out of range, or is named twice",

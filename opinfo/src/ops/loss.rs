@@ -16,7 +16,7 @@ fn losses() -> Output {
         "mean" | "sum" => Vec::new(),
         _ => lengths.shape("target").to_vec(),
     });
-    output.yields(Float)
+    output.shown_as("kept..").yields(Float)
 }
 
 fn reduced(losses: Array, args: &Inputs) -> Array {

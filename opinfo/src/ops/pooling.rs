@@ -41,11 +41,15 @@ struct Window {
 fn pooling(name: &str, axes: usize) -> Op {
     let image = move |lengths: [usize; 4]| lengths[..2 + axes].to_vec();
     on_images(name, axes)
-        .output(Output::shaped_by(|lengths| {
-            let shape = lengths.shape("input");
-            let counts = sliding_windows(lengths, shape).into_iter().map(|windows| windows.len());
-            shape[..2].iter().copied().chain(counts).collect()
-        }))
+        .output(
+            Output::shaped_by(|lengths| {
+                let shape = lengths.shape("input");
+                let counts =
+                    sliding_windows(lengths, shape).into_iter().map(|windows| windows.len());
+                shape[..2].iter().copied().chain(counts).collect()
+            })
+            .shown_as(&format!("batch, channels, {}", spatial_axes("out_", axes).1)),
+        )
         .attr("kernel", vec![2; axes])
         .attr("stride", vec![2; axes])
         .attr("padding", vec![0; axes])

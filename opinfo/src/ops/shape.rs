@@ -107,11 +107,14 @@ pub const CAT: StandardOp = StandardOp(|| {
     joining("cat", |name| format!("outer.., {name}, inner.."))
         .dimensions(around_axis(Dimension::batch("first")))
         .dimensions(["second", "third"].map(Dimension::batch))
-        .output(Output::shaped_by(|lengths| {
-            let length =
-                ["first", "second", "third"].iter().flat_map(|name| lengths.group(name)).sum();
-            [lengths.group("outer"), &[length], lengths.group("inner")].concat()
-        }))
+        .output(
+            Output::shaped_by(|lengths| {
+                let length =
+                    ["first", "second", "third"].iter().flat_map(|name| lengths.group(name)).sum();
+                [lengths.group("outer"), &[length], lengths.group("inner")].concat()
+            })
+            .shown_as("outer.., first + second + third, inner.."),
+        )
         .cases(|samples| {
             samples.case(Basic, "last", &[&[2, 3, 5], &[2, 3, 4]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 3], &[2, 1, 3], &[2, 5, 3]]).attr("axis", 1);
@@ -131,9 +134,13 @@ pub const CAT: StandardOp = StandardOp(|| {
 pub const STACK: StandardOp = StandardOp(|| {
     joining("stack", |_| "outer.., inner..".to_owned())
         .dimensions([Dimension::batch("outer").counted_by("axis"), Dimension::batch("inner")])
-        .output(Output::shaped_by(|lengths| {
-            [lengths.group("outer"), &[lengths.operand_count()], lengths.group("inner")].concat()
-        }))
+        .output(
+            Output::shaped_by(|lengths| {
+                [lengths.group("outer"), &[lengths.operand_count()], lengths.group("inner")]
+                    .concat()
+            })
+            .shown_as("outer.., operands, inner.."),
+        )
         .cases(|samples| {
             samples.case(Basic, "last", &[&[3, 5], &[3, 5]]).attr("axis", 2);
             samples.case(Basic, "middle", &[&[2, 4, 5][..]; 3]).attr("axis", 1);
@@ -178,7 +185,7 @@ pub const SLICE: StandardOp = StandardOp(|| {
         shape[axis] = (end - start).div_ceil(step);
         shape
     };
-    movement("slice", Output::shaped_by(shape))
+    movement("slice", Output::shaped_by(shape).shown_as("sliced.."))
         .cases(move |samples| {
             add(samples, Basic, "last", &[3, 5, 7], [2, 2, 6, 1]);
             add(samples, Basic, "stepped", &[2, 8, 3], [1, 1, 8, 3]);
@@ -205,7 +212,7 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
     let shape = |lengths: &Lengths<'_>| {
         lengths.sizes("axes").iter().map(|&axis| lengths.shape("input")[axis]).collect()
     };
-    movement("permute", Output::shaped_by(shape))
+    movement("permute", Output::shaped_by(shape).shown_as("permuted.."))
         .requires(
             |lengths| {
                 lengths.sizes("axes").len() == rank(lengths)
@@ -280,7 +287,7 @@ pub const REPEAT: StandardOp = StandardOp(|| {
         let repeats = lengths.shape("input").iter().zip(lengths.sizes("repeats"));
         repeats.map(|(length, &times)| length.saturating_mul(times)).collect()
     };
-    movement("repeat", Output::shaped_by(shape))
+    movement("repeat", Output::shaped_by(shape).shown_as("repeated.."))
         .requires(
             |lengths| lengths.sizes("repeats").len() == rank(lengths),
             "the repeats do not match the axes",
@@ -374,7 +381,7 @@ pub const PAD: StandardOp = StandardOp(|| {
         };
         shape.iter().enumerate().map(padded).collect()
     };
-    movement("pad", Output::shaped_by(shape))
+    movement("pad", Output::shaped_by(shape).shown_as("padded.."))
         .attr("mode", "constant")
         .attr("value", 0.0)
         .cases(|samples| {
@@ -452,7 +459,8 @@ pub const TRIU: StandardOp = StandardOp(|| triangle("triu", |offset, diagonal| o
 /// Attributes: float `start`, float `end`, float `step`.
 pub const ARANGE: StandardOp = StandardOp(|| {
     Op::new("arange", GROUP)
-        .output(Output::shaped_by(|lengths| vec![count_of_steps(lengths)]))
+        .output(Output::shaped_by(|lengths| vec![count_of_steps(lengths)]).shown_as("steps"))
+        .takes_storage_dtypes()
         .cases(|samples| {
             let mut add = |family, name, start: f64, end: f64, step: f64| {
                 samples

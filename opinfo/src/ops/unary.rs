@@ -5,7 +5,7 @@ use super::binary::complex_quotient;
 use super::kinds::{map, map_with};
 use crate::backend::conventions::Halves;
 use crate::op::Yields::{Bool, Float, Same};
-use crate::op::{ComplexRule, Op, Operand};
+use crate::op::{ComplexRule, Convention, Op, Operand};
 use crate::reference::Array;
 use crate::tensor::DType;
 
@@ -29,15 +29,17 @@ fn predicate(name: &str, formula: fn(&Array) -> Array) -> Op {
 }
 
 /// The absolute value of `input`.
-pub const ABS: StandardOp = StandardOp(|| exact("abs", Array::abs));
+pub const ABS: StandardOp = StandardOp(|| exact("abs", Array::abs).works_on_signs());
 /// `-input`.
-pub const NEG: StandardOp = StandardOp(|| exact("neg", |x| -x).complex(ComplexRule::ByParts));
+pub const NEG: StandardOp =
+    StandardOp(|| exact("neg", |x| -x).works_on_signs().complex(ComplexRule::ByParts));
 /// -1, 0 or 1 by the sign of `input`. NaN gives 0 or NaN.
 pub const SIGN: StandardOp = StandardOp(|| {
     exact("sign", |x| {
         let sign = x.test(|x| x > 0.0) - x.test(|x| x < 0.0);
         if x.is_integer() { sign.to_integers() } else { sign.or_nan_where(&x.test(f64::is_nan)) }
     })
+    .works_on_signs()
 });
 /// `1 / input`.
 pub const RECIPROCAL: StandardOp = StandardOp(|| {
@@ -131,7 +133,7 @@ pub const ROUND: StandardOp = StandardOp(|| {
         Halves::ToEven => x.round(),
         Halves::AwayFromZero => x.stepped(f64::round),
     });
-    round.exact()
+    round.exact().follows(Convention::Halves)
 });
 /// `input` rounded toward zero.
 pub const TRUNC: StandardOp = StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)));

@@ -1,36 +1,54 @@
-//! A standard op's operands and attributes as text, for those who bind it outside Rust.
+//! A standard op's operands, attributes and outputs as text, for `opinfo ops` and the manual.
 
 use std::sync::Arc;
 
 use super::StandardOp;
 use crate::call::Family;
-use crate::op::{Case, Content, Operand, Samples};
+use crate::op::{Content, Operand, Output, Samples, Yields};
 
 impl StandardOp {
-    /// Lists the op's operands and attributes, with the shapes and values of its first sample.
+    /// The op as one line. Its attributes have the values of its first sample.
     #[doc(hidden)]
     pub fn usage(self) -> String {
         let op = self.definition();
         let mut samples = Samples::new(&op);
         (op.cases)(&mut samples);
-        let valid: Vec<&Case> =
-            samples.cases.iter().filter(|case| case.family != Family::Invalid).collect();
-        let operand = |operand: &Arc<Operand>| {
-            let Operand { name, content, is_optional, .. } = &**operand;
-            let optional = if *is_optional { "?" } else { "" };
-            let kind = match content {
+        let first = samples.cases.iter().find(|case| case.family != Family::Invalid);
+        let attrs = first.into_iter().flat_map(|case| case.attrs.iter());
+        let targets = op.roles.iter().filter(|role| role.operands.is_empty());
+        let mut arguments = self.operands_text();
+        arguments.extend(attrs.map(|(name, value)| format!("{name}={value}")));
+        arguments.extend(targets.map(|role| format!("{}=DTYPE", role.name)));
+        format!("{}({}) -> {}", op.name, arguments.join(", "), self.outputs_text().join(", "))
+    }
+
+    /// Each operand with its axes, such as `bias?: [out]`.
+    #[doc(hidden)]
+    pub fn operands_text(self) -> Vec<String> {
+        let text = |operand: &Arc<Operand>| {
+            let optional = if operand.is_optional { "?" } else { "" };
+            let kind = match operand.content {
                 Content::Data => "",
                 Content::Mask => "mask ",
                 _ => "indices ",
             };
-            let shape = valid.iter().find_map(|case| case.slot(name)).map(|slot| &slot.shape[..]);
-            format!("{name}{optional}: {kind}{:?}", shape.unwrap_or_default())
+            let forms = Vec::from_iter(operand.axes.iter().map(ToString::to_string));
+            format!("{}{optional}: {kind}{}", operand.name, forms.join(" or "))
         };
-        let attrs = valid[0].attrs.iter().map(|(name, value)| format!("{name}={value}"));
-        let targets = op.roles.iter().filter(|role| role.operands.is_empty());
-        let targets = targets.map(|role| format!("{}=DTYPE", role.name));
-        let all: Vec<_> =
-            op.interface.operands.iter().map(operand).chain(attrs).chain(targets).collect();
-        format!("{}({})", op.name, all.join(", "))
+        self.definition().interface.operands.iter().map(text).collect()
+    }
+
+    /// The axes of each output, such as `indices [outer.., k, inner..]`.
+    #[doc(hidden)]
+    pub fn outputs_text(self) -> Vec<String> {
+        let text = |output: &Output| {
+            let kind = match output.yields {
+                Yields::Bool => "mask ",
+                Yields::Index => "indices ",
+                _ => "",
+            };
+            format!("{kind}[{}]", output.axes_text())
+        };
+        self.definition().interface.outputs.iter().map(text).collect()
     }
 }

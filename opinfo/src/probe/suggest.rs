@@ -7,7 +7,7 @@ use super::route::Route;
 use super::{CallRunner, OpProber, ProbeError};
 use crate::call::{Family, Pass, Signature};
 use crate::judge::Verdict;
-use crate::op::{Op, RoleKind, holds_all_of};
+use crate::op::{Op, RoleKind};
 use crate::result::{Cell, Finding, Status, SuggestedCast};
 use crate::tensor::DType;
 
@@ -32,7 +32,7 @@ struct Candidate {
 
 impl Candidate {
     fn holds_all(&self) -> bool {
-        holds_all_of(self.to, self.from)
+        self.to.holds_all_of(self.from)
     }
 
     /// Dtypes that hold every value come first, narrowest first. The others follow, widest first.
@@ -131,8 +131,7 @@ fn candidates(op: &Op, refused: &Signature) -> Vec<Candidate> {
         };
         // Casting to the target of `cast` is the op itself.
         if suits_data && varied(&[RoleKind::Target]).all(|(_, target)| target != to) {
-            let from =
-                data.iter().copied().min_by_key(|&from| (holds_all_of(to, from), from == to));
+            let from = data.iter().copied().min_by_key(|&from| (to.holds_all_of(from), from == to));
             let (from, leads_to) =
                 (from.unwrap_or(refused.dtype), cast_signature(op, refused, None, to));
             candidates.push(Candidate { role: None, from, to, leads_to });

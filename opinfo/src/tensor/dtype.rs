@@ -156,8 +156,9 @@ impl DType {
     }
 
     /// Whether this is a float of at most 8 bits.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn is_mini_float(self) -> bool {
+    pub fn is_mini_float(self) -> bool {
         matches!(self.class(), Class::MiniFloat(_))
     }
 
@@ -178,9 +179,34 @@ impl DType {
         }
     }
 
+    /// Whether this is a signed or an unsigned integer, which `Bool` is not.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn is_signed(self) -> bool {
+    pub fn is_integer(self) -> bool {
+        matches!(self.class(), Class::Signed | Class::Unsigned)
+    }
+
+    /// Whether the dtype holds negative numbers.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_signed(self) -> bool {
         !matches!(self.class(), Class::Bool | Class::Unsigned)
+    }
+
+    /// Whether every value of `narrow` is one of this dtype too.
+    #[doc(hidden)]
+    pub fn holds_all_of(self, narrow: Self) -> bool {
+        match (self.part().format(), narrow.part().format()) {
+            _ if narrow.is_complex() && !self.is_complex() => false,
+            (Some(wide), Some(narrow)) => {
+                wide.precision >= narrow.precision && wide.max >= narrow.max
+            }
+            (None, Some(_)) => false,
+            (_, None) => {
+                let (wide, narrow) = (self.exact_integers(), narrow.exact_integers());
+                wide.0 <= narrow.0 && wide.1 >= narrow.1
+            }
+        }
     }
 
     /// The least and greatest of the consecutive integers that the dtype holds.
@@ -203,6 +229,15 @@ const GROUPS: [(&str, &[DType]); 6] = [
     ("f8", &[F8E4M3, F8E5M2]),
     ("complex", &[C64, C128]),
 ];
+
+/// Every name of a dtype or of a group, with the dtypes that it stands for.
+pub fn dtype_spellings() -> impl Iterator<Item = (&'static str, &'static [DType])> {
+    let of_dtypes = DType::ALL.iter().flat_map(|dtype| {
+        let names = dtype.row().aliases.iter().copied().chain([dtype.name()]);
+        names.map(move |name| (name, std::slice::from_ref(dtype)))
+    });
+    of_dtypes.chain(GROUPS)
+}
 
 /// Reads the name of a dtype, or of a group such as `floats`.
 pub fn parse_dtypes(given: &str) -> Result<Vec<DType>, UnknownName> {
@@ -229,6 +264,13 @@ mod tests {
         assert_eq!(parse_dtypes("DType::F32"), Ok(vec![F32]));
         assert_eq!(parse_dtypes("np.uint8"), Ok(vec![U8]));
         assert_eq!(parse_dtypes("Floats"), Ok(vec![F16, BF16, F32, F64]));
+    }
+
+    #[test]
+    fn each_listed_spelling_is_read_as_its_dtypes() {
+        for (name, dtypes) in dtype_spellings() {
+            assert_eq!(parse_dtypes(name).as_deref(), Ok(dtypes), "{name}");
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@ mod strides;
 
 pub use dense::{Element, Tensor, TensorError};
 pub(crate) use dtype::Class;
-pub use dtype::{DType, parse_dtypes};
+pub use dtype::{DType, dtype_spellings, parse_dtypes};
 pub(crate) use float::{FloatFormat, is_whole, nearest_f64, power_of_two, truncated};
 pub use scalar::Scalar;
 pub(crate) use strides::{Strided, broadcast_shape, strided_positions, strides, unravel};

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from . import _errors, _frame
 from ._arguments import UserFunction
 from ._binding import Binding
+from ._dtypes import INTEGERS
 from ._errors import AdapterError
 from ._frame import Header, Response
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
@@ -144,7 +145,7 @@ class KernelCall:
         for name, value in self.header["attrs"].items():
             if name.startswith(_SWITCH_PREFIX):
                 switches.append(name.removeprefix(_SWITCH_PREFIX))
-            elif type(value) is float and dtype[0] in "iu" and value.is_integer():
+            elif type(value) is float and dtype in INTEGERS and value.is_integer():
                 # In most libraries, a float scalar would promote an integer tensor to floats.
                 by_name[name] = int(value)
             elif type(value) is float and dtype == "bool":

@@ -8,8 +8,9 @@ from math import prod
 from operator import index
 from typing import IO, Any
 
+from ._dtypes import ITEM_SIZES
 from ._errors import AdapterError
-from ._tensor import ITEM_SIZES, HostTensor
+from ._tensor import HostTensor
 
 MAGIC = b"\0opinfo\0"
 VERSION = 1

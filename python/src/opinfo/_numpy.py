@@ -8,9 +8,10 @@ from numpy.typing import DTypeLike
 
 from ._backend import Backend
 from ._device import Device
+from ._dtypes import ITEM_SIZES
 from ._errors import AdapterError
 from ._numpy_arrays import DTYPES, Array, from_array, numpy_dtype, to_array
-from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
 
 
 class NumPy(Backend[Array]):

@@ -6,16 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._tensor import ITEM_SIZES, HostTensor
+from ._dtypes import TABLE
+from ._tensor import HostTensor
 
 Array = NDArray[Any]
 DTypeTable = Mapping[str, np.dtype[Any]]
 
-_NATIVE = "u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 c64 c128"
-DTYPES: DTypeTable = {
-    "bool": np.dtype(bool),
-    **{name: np.dtype(f"<{name[0]}{ITEM_SIZES[name]}") for name in _NATIVE.split()},
-}
+DTYPES: DTypeTable = {name: np.dtype(row.spelling) for name, row in TABLE.items() if row.in_numpy}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 

@@ -9,14 +9,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from ._describe import without_none
+from ._dtypes import TABLE
 from ._tensor import HostTensor
 
 Reference = Callable[..., Any]
-
-# The type codes of the `array` module.
-_INTEGER_CODES = dict(
-    zip(["bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64"], "BBHIQbhiq", strict=True)
-)
 
 
 @dataclass(frozen=True)
@@ -141,13 +137,10 @@ class Op:
 
     def _for_reference(self, name: str, tensor: HostTensor) -> HostTensor:
         """Widens integer data to f64. Float data arrives as f64 already."""
-        if (
-            self._exact_integers
-            or tensor.dtype not in _INTEGER_CODES
-            or self._is_index_or_mask(name)
-        ):
+        code = TABLE[tensor.dtype].array_code
+        if self._exact_integers or code is None or self._is_index_or_mask(name):
             return tensor
-        values = array(_INTEGER_CODES[tensor.dtype], tensor.data)
+        values = array(code, tensor.data)
         return HostTensor("f64", tensor.shape, array("d", values).tobytes())
 
     def _is_index_or_mask(self, name: str) -> bool:

@@ -2,15 +2,6 @@
 
 from dataclasses import dataclass
 
-# The bytes of one element of each dtype.
-ITEM_SIZES = {
-    **dict.fromkeys(["bool", "u8", "i8", "f8e4m3", "f8e5m2"], 1),
-    **dict.fromkeys(["u16", "i16", "f16", "bf16"], 2),
-    **dict.fromkeys(["u32", "i32", "f32"], 4),
-    **dict.fromkeys(["u64", "i64", "f64", "c64"], 8),
-    "c128": 16,
-}
-
 
 @dataclass(slots=True)
 class HostTensor:

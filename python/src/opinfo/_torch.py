@@ -11,24 +11,15 @@ from torch import Tensor
 
 from ._backend import Backend
 from ._device import Device, Hardware
+from ._dtypes import ITEM_SIZES, TABLE
 from ._errors import AdapterError, raise_location
-from ._tensor import ITEM_SIZES, Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
 
-_SPELLINGS = {
-    "bool": "bool",
-    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    "f8e4m3": "float8_e4m3fn",
-    "f8e5m2": "float8_e5m2",
-    "bf16": "bfloat16",
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
-}
 # Older releases of PyTorch lack some of these dtypes.
 DTYPES: dict[str, torch.dtype] = {
-    name: getattr(torch, spelling)
-    for name, spelling in _SPELLINGS.items()
-    if hasattr(torch, spelling)
+    name: getattr(torch, row.spelling)
+    for name, row in TABLE.items()
+    if hasattr(torch, row.spelling)
 }
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 

@@ -1,7 +1,8 @@
 //! Generates `docs/reference/ops.md`, and fails when that file is out of date.
 //!
-//! An op's operands and attributes are read from its `basic` samples. Its formula is the first
-//! paragraph of its doc comment, and the text above a table is the `//!` comment of the source files.
+//! An op's operands and outputs come from its description, and its attributes from its `basic`
+//! samples. Its formula is the first paragraph of its doc comment, and the text above a table is the
+//! `//!` comment of the source files.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -29,6 +30,18 @@ under test. The type of an attribute says how to read it:
 | type | size | int (may be negative) | list | float | flag | text | dtype |
 |---|---|---|---|---|---|---|---|
 | read with | `args.size` | `args.int` | `args.sizes` | `args.float` | `args.flag` | `args.text` | `args.target` |
+
+Axes are written by the names of their dimensions. Within one op, axes of one name have the same length.
+
+| entry | means |
+|---|---|
+| `rows` | one axis. If an attribute has that name, it gives the length |
+| `groups * out` | one axis whose length is that product |
+| `batch..` | any number of axes |
+| `rows?`, `batch?..` | the same, but the operand may be broadcast there |
+| `kept..` | the axes that are not reduced. With `keepdim`, the others stay with length 1. A loss keeps those of `target` if `reduction` is `none` |
+
+Where an output has a name that no operand has, such as `out_width`, the attributes decide its length.
 "#;
 
 fn repository() -> PathBuf {
@@ -76,20 +89,8 @@ fn basic_calls(op: StandardOp) -> Vec<Call> {
     prober.samples(&judge, Family::Basic).map(|sample| judge.call(&sample.unwrap())).collect()
 }
 
-fn operands(calls: &[Call]) -> String {
-    let fullest = calls.iter().max_by_key(|call| call.inputs.len()).unwrap();
-    let operands = fullest.inputs.iter().map(|operand| {
-        let has_it = |call: &Call| call.inputs.iter().any(|input| input.name == operand.name);
-        let optional = if calls.iter().all(has_it) { "" } else { "?" };
-        let kind = match operand.storage.dtype() {
-            _ if ["mask", "indices"].contains(&&*operand.name) => "",
-            DType::Bool => "mask ",
-            DType::I64 => "indices ",
-            _ => "",
-        };
-        format!("{kind}`{}`{optional}", operand.name)
-    });
-    Vec::from_iter(operands).join(", ")
+fn as_code(texts: Vec<String>) -> String {
+    Vec::from_iter(texts.iter().map(|text| format!("`{text}`"))).join("<br>")
 }
 
 fn attributes(calls: &[Call]) -> String {
@@ -117,15 +118,15 @@ fn section(ops: &[StandardOp]) -> String {
     let (mut modules, mut rows) = (Vec::new(), String::new());
     for &op in ops {
         let (comments, calls) = (Comments::of(op), basic_calls(op));
-        let (operands, attributes) = (operands(&calls), attributes(&calls));
-        rows +=
-            &format!("| `{}` | {operands} | {attributes} | {} |\n", op.name(), comments.formula());
+        let [operands, outputs] = [op.operands_text(), op.outputs_text()].map(as_code);
+        let (name, attributes, formula) = (op.name(), attributes(&calls), comments.formula());
+        rows += &format!("| `{name}` | {operands} | {attributes} | {outputs} | {formula} |\n");
         modules.push(comments.module);
     }
     modules.dedup();
     let (group, text) = (ops[0].definition().group, modules.join("\n"));
     format!(
-        "\n## {group}\n\n{text}\n\n| op | operands | attributes | formula |\n|---|---|---|---|\n{rows}"
+        "\n## {group}\n\n{text}\n\n| op | operands | attributes | outputs | formula |\n|---|---|---|---|---|\n{rows}"
     )
 }
 

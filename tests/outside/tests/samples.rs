@@ -8,7 +8,7 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::judge::Verdict;
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::samples::SampleOptions;
-use opinfo_core::{Attrs, DType, Family, Pass, Signature};
+use opinfo_core::{Attrs, Convention, DType, Family, OpTraits, Pass, Signature};
 use opinfo_outside::prober;
 
 #[derive(Debug, PartialEq)]
@@ -21,14 +21,19 @@ struct Entry {
     values: u64,
 }
 
+/// The op's plain signature in a dtype. If it has none, its role is in f32.
+fn signature(op: StandardOp, dtype: DType) -> Signature {
+    let mut signatures = op.definition().signatures(Pass::Forward).into_iter();
+    let fits = |s: &Signature| s.dtype == dtype && s.with.values().all(|&d| d == DType::F32);
+    signatures.find(fits).unwrap()
+}
+
 /// An op's samples in f16, the one float dtype that every family has values for.
 fn entries(op: StandardOp, seed: u64) -> Vec<Entry> {
     let prober =
         prober(op, Conventions::default(), &SampleOptions { seed, ..SampleOptions::default() })
             .unwrap();
-    let plain = Signature::plain(DType::F16);
-    let signature = if op.name() == "cast" { plain.with("to", DType::F32) } else { plain };
-    let judge = prober.judge(Pass::Forward, &signature);
+    let judge = prober.judge(Pass::Forward, &signature(op, DType::F16));
     let samples = Family::ALL.iter().flat_map(|&family| prober.samples(&judge, family));
     samples
         .map(|sample| {
@@ -55,30 +60,28 @@ fn the_ops_have_distinct_names() {
     assert_eq!(names.len(), STANDARD.len());
 }
 
-/// Whether a family has anything to try on an op with this many operands.
-fn fits(family: Family, op: StandardOp, operands: usize) -> bool {
-    let (name, group) = (op.name(), op.definition().group);
-    let is = |names: &str| names.split(' ').any(|listed| listed == name);
-    let is_unary =
-        operands == 1 && (["unary", "activation", "binary"].contains(&group) || is("cast"));
-    let is_unary = is_unary && !is("glu");
+/// Whether the description of an op shows that a family has something to try on it.
+fn fits(family: Family, op: &OpTraits, entries: &[Entry]) -> bool {
+    let operands = entries.iter().map(|entry| entry.operands).max().unwrap_or(0);
+    let attrs = Vec::from_iter(entries[0].attrs.iter().map(|(name, _)| name));
     match family {
         Family::Layout => operands > 0,
-        // The operand of `one_hot` holds class numbers.
-        Family::Range => !is("one_hot"),
-        Family::Special => operands > 0 && !is("one_hot"),
-        Family::Exhaustive => is_unary,
+        Family::Range => op.takes_any_values || operands == 0,
+        Family::Special => op.takes_any_values,
+        Family::Exhaustive => op.is_elementwise && operands == 1,
         Family::Exact => {
-            ["linear", "convolution"].contains(&group) || is("sum cumsum prod cumprod")
+            op.reduces && op.keeps_dtype || op.conventions.contains(&Convention::IntegerSums)
         }
-        // The ops that sum or options along an axis, forward or backward.
+        // The gradient of an operand that is broadcast is a sum too.
         Family::Long => {
-            let moves = group == "shape" && !is("expand repeat");
-            !is_unary
-                && !moves
-                && !is("glu grid_sample pixel_shuffle rope scatter masked_fill one_hot")
+            let has_windows = op.is_spatial && operands == 1;
+            (op.reduces || has_windows) && !op.moves_data || op.is_elementwise && operands > 1
         }
-        Family::Invalid => !is_unary && !is("nonzero repeat full"),
+        // Operands can mismatch, and an attribute can be wrong for the operand.
+        Family::Invalid if op.moves_data || op.is_elementwise => {
+            operands > 1 || attrs.iter().any(|name| ["axis", "axes"].contains(name))
+        }
+        Family::Invalid => operands > 1 || !attrs.is_empty(),
         _ => true,
     }
 }
@@ -87,10 +90,10 @@ fn fits(family: Family, op: StandardOp, operands: usize) -> bool {
 fn every_op_has_each_family_that_fits_it() {
     let mut missing = Vec::new();
     for (op, entries) in SAMPLES.iter() {
-        let operands = entries.iter().map(|entry| entry.operands).max().unwrap_or(0);
+        let traits = op.definition().traits();
         let lacks = |family: &&Family| entries.iter().all(|entry| entry.family != **family);
         let lacking =
-            Family::ALL.iter().filter(|family| fits(**family, *op, operands)).filter(lacks);
+            Family::ALL.iter().filter(|family| fits(**family, &traits, entries)).filter(lacks);
         missing.extend(lacking.map(|family| format!("{} has no {family} sample", op.name())));
     }
     assert!(missing.is_empty(), "{missing:#?}");
@@ -121,9 +124,7 @@ fn references_take_every_valid_sample() {
         let name = op.name();
         // How many valid samples there are in a dtype, and those that the reference rejects.
         let rejected_in = |dtype| {
-            let plain = Signature::plain(dtype);
-            let signature = if name == "cast" { plain.with("to", DType::F32) } else { plain };
-            let judge = prober.judge(Pass::Forward, &signature);
+            let judge = prober.judge(Pass::Forward, &signature(op, dtype));
             let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
             let (mut total, mut names) = (0, Vec::new());
             for sample in valid.flat_map(|&family| prober.samples(&judge, family)) {

@@ -4,23 +4,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Cell, DType, Family, Finding, Pass, Signature, Status, SymptomKind};
+use opinfo_core::{Cell, DType, Family, Finding, OpTraits, Pass, Signature, Status, SymptomKind};
 
 use crate::suite::CellKey;
-
-/// The groups whose ops only move data. They may work in a disclaimed dtype, because libraries
-/// disclaim dtypes that they can store but cannot compute in.
-const DATA_MOVING_GROUPS: [&str; 2] = ["shape", "indexing"];
-/// The ops that may take signed integers and still refuse all unsigned ones.
-const SIGNED_OPS: [&str; 3] = ["abs", "neg", "sign"];
-const UNSIGNED: [DType; 4] = [DType::U8, DType::U16, DType::U32, DType::U64];
 
 /// A device's answers, with what is needed to check one trial against them.
 pub struct AdvertisedDTypes<'a> {
     /// The library's answer for each dtype that it has an answer for.
     pub supports: &'a BTreeMap<DType, bool>,
-    /// The group of the trial's op.
-    pub group: &'a str,
+    /// Those of the trial's op.
+    pub traits: &'a OpTraits,
     /// The trial's claims. A claimed cell is assumed to work if a narrowed run left it out.
     pub claimed: BTreeSet<&'a CellKey>,
 }
@@ -59,11 +52,10 @@ impl AdvertisedDTypes<'_> {
             return None;
         }
         let refusal = cell.findings.iter().find(|finding| finding.family == Family::Basic)?;
-        let compares_only_unsigned = UNSIGNED.contains(&dtype)
-            && op.split('.').next().is_some_and(|op| SIGNED_OPS.contains(&op));
+        let compares_only_unsigned = self.traits.works_on_signs && !dtype.is_signed();
         let working = DType::ALL.iter().copied().find(|&other| {
             are_of_one_kind(other, dtype)
-                && (!compares_only_unsigned || UNSIGNED.contains(&other))
+                && !(compares_only_unsigned && other.is_signed())
                 && !self.disclaims(other)
                 && self.works(cell.pass, other, trial)
         })?;
@@ -84,7 +76,8 @@ impl AdvertisedDTypes<'_> {
     }
 
     /// Only a result in the disclaimed dtype itself counts, because a result of booleans or
-    /// indices can be right by luck.
+    /// indices can be right by luck. Libraries disclaim dtypes that they can store but cannot
+    /// compute in, so an op that moves data does not count either.
     fn right_though_disclaimed(&self, cell: &Cell) -> Option<Finding> {
         let (op, dtype) = (&cell.op, cell.signature.dtype);
         let is_contradiction = self.disclaims(dtype)
@@ -92,7 +85,7 @@ impl AdvertisedDTypes<'_> {
             && cell.signature.with.is_empty()
             && cell.workaround.is_none()
             && cell.outputs.contains(&dtype)
-            && !DATA_MOVING_GROUPS.contains(&self.group);
+            && !self.traits.takes_storage_dtypes;
         is_contradiction.then(|| {
             let message =
                 format!("the device disclaims {dtype}, yet {op} gives right answers in it");
@@ -109,11 +102,7 @@ pub(super) fn disclaimed_cause(dtype: DType) -> String {
 /// Whether a kernel for one dtype could as well take the other. The kinds are bool, the integers,
 /// the floats of 16 bits or more, the 8-bit floats and the complex dtypes.
 fn are_of_one_kind(a: DType, b: DType) -> bool {
-    let kind = |dtype: DType| {
-        let (is_int, is_wide_float) =
-            (DType::INTS.contains(&dtype), DType::FLOATS.contains(&dtype));
-        (dtype == DType::Bool, is_int, is_wide_float, dtype.is_float())
-    };
+    let kind = |d: DType| (d.is_integer(), d.is_float(), d.is_mini_float(), d.is_complex());
     kind(a) == kind(b)
 }
 

@@ -126,8 +126,8 @@ impl<'a> SameCause<'a> {
             Status::Refused => "add the kernel, or record the gap in a [[known]] entry",
             _ => "mend the kernel, or record the defect in a [[known]] entry",
         };
-        let group = self.context.gate.catalog().ops[&cell.op].group;
-        let hint = hints::adapter_fix(cell, finding, group, self.context.conventions);
+        let traits = &self.context.gate.catalog().ops[&cell.op].traits;
+        let hint = hints::adapter_fix(cell, finding, traits, self.context.conventions);
         [format!("fix: {fix}")].into_iter().chain(hint.map(|hint| format!("or: {hint}"))).collect()
     }
 

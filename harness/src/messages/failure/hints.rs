@@ -1,16 +1,16 @@
 //! Recognizes defects that may come from a convention or a limit that the adapter does not declare.
 
 use opinfo_core::conventions::Conventions;
-use opinfo_core::{Cell, DType, Family, Finding, Status, SymptomKind};
+use opinfo_core::{Cell, Convention, DType, Family, Finding, OpTraits, Status, SymptomKind};
 
-/// A change to the adapter that could make a finding go away. `group` is that of the cell's op.
+/// A change to the adapter that could make a finding go away. `op` is the cell's op.
 pub fn adapter_fix(
     cell: &Cell,
     finding: &Finding,
-    group: &str,
+    op: &OpTraits,
     conventions: &Conventions,
 ) -> Option<String> {
-    if let Some((choice, name)) = convention(cell, finding, conventions) {
+    if let Some((choice, name)) = convention(cell, finding, op, conventions) {
         return Some(format!("if {choice}, say so in the backend's conventions, with `{name}`"));
     }
     if finding.has_wrong_output_count && cell.outputs.len() == 1 {
@@ -22,7 +22,7 @@ pub fn adapter_fix(
         && finding.status.is_defect()
         && finding.status != Status::Imprecise
         && cell.passed > 0;
-    (group != "own" && finding.family == Family::Basic && fails_on_some_samples).then(|| {
+    (op.is_standard && finding.family == Family::Basic && fails_on_some_samples).then(|| {
         "if the library's API cannot express such a call, leave it out with a `Limit`".into()
     })
 }
@@ -31,9 +31,9 @@ pub fn adapter_fix(
 fn convention(
     cell: &Cell,
     finding: &Finding,
+    op: &OpTraits,
     conventions: &Conventions,
 ) -> Option<(&'static str, &'static str)> {
-    let op = cell.op.split('.').next().unwrap_or_default();
     match (finding.status, finding.symptom) {
         (Status::Panicked, _)
             if finding.family == Family::Invalid && !conventions.refuses_by_panic =>
@@ -46,33 +46,36 @@ fn convention(
         (Status::Wrong, Some(SymptomKind::DType)) => {
             Some(("the library means to return that dtype", result_dtype_convention(cell, op)?))
         }
-        (Status::Wrong, Some(SymptomKind::Value)) => match op {
-            "round" => Some(("the library rounds halves another way", "halves")),
-            "remainder" => Some(("the library gives a remainder the other sign", "remainder")),
-            _ => None,
-        },
+        (Status::Wrong, Some(SymptomKind::Value)) => {
+            op.conventions.iter().find_map(|convention| match convention {
+                Convention::Halves => Some(("the library rounds halves another way", "halves")),
+                Convention::Remainder => {
+                    Some(("the library gives a remainder the other sign", "remainder"))
+                }
+                _ => None,
+            })
+        }
         _ => None,
     }
 }
 
 /// The convention that decides the dtype of this op's result.
-fn result_dtype_convention(cell: &Cell, op: &str) -> Option<&'static str> {
-    let is_integer =
-        cell.signature.dtype == DType::Bool || DType::INTS.contains(&cell.signature.dtype);
-    match op {
-        "argmax" | "argmin" | "argsort" | "sort" | "topk" | "cummax" | "nonzero" => Some("indices"),
-        "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "isnan" | "isinf" | "isfinite" | "all"
-        | "any" => Some("comparisons"),
-        _ if op.starts_with("logical_") => Some("comparisons"),
-        _ if cell.signature.with.contains_key("other") => Some("promotion"),
-        "sum" | "prod" | "cumsum" | "cumprod" if is_integer => Some("integer_sums"),
-        "div" | "div_scalar" if is_integer => Some("integer_division"),
-        _ => None,
-    }
+fn result_dtype_convention(cell: &Cell, op: &OpTraits) -> Option<&'static str> {
+    let is_integer = cell.signature.dtype == DType::Bool || cell.signature.dtype.is_integer();
+    let follows = |convention| op.conventions.contains(&convention);
+    let candidates = [
+        (follows(Convention::Indices), "indices"),
+        (follows(Convention::Comparisons), "comparisons"),
+        (cell.signature.with.contains_key("other"), "promotion"),
+        (is_integer && follows(Convention::IntegerSums), "integer_sums"),
+        (is_integer && follows(Convention::IntegerDivision), "integer_division"),
+    ];
+    candidates.into_iter().find_map(|(applies, name)| applies.then_some(name))
 }
 
 #[cfg(test)]
 mod tests {
+    use opinfo_core::ops::STANDARD;
     use serde_json::json;
 
     use super::*;
@@ -82,9 +85,11 @@ mod tests {
         let cases = [
             ("sum f32 panicked invalid", "`refuses_by_panic`"),
             ("sum f32 partial shape", "`takes_empty`"),
-            ("round.fast f32 wrong special value", "`halves`"),
+            ("round f32 wrong special value", "`halves`"),
             ("remainder i32 wrong basic value", "`remainder`"),
             ("argmax f32 wrong basic dtype", "`indices`"),
+            ("topk f32 wrong basic dtype", "`indices`"),
+            ("div i32 wrong basic dtype", "`integer_division`"),
             ("lt f32 wrong basic dtype", "`comparisons`"),
             ("sum i8 wrong basic dtype", "`integer_sums`"),
             ("softmax f32 wrong basic value", "`Limit`"),
@@ -103,7 +108,8 @@ mod tests {
             }))
             .unwrap();
             cell.findings[0].is_for_empty_input = true;
-            let hint = adapter_fix(&cell, &cell.findings[0], "any", &Conventions::default());
+            let op = STANDARD.iter().find(|op| op.name() == words[0]).unwrap().definition();
+            let hint = adapter_fix(&cell, &cell.findings[0], &op.traits(), &Conventions::default());
             assert!(hint.unwrap_or("nothing".into()).ends_with(named), "{case}");
         }
     }

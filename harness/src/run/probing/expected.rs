@@ -41,9 +41,9 @@ impl<'a> Expected<'a> {
                 && !known.disclaimed
                 && known.scope.has_trial(device, op)
         };
-        let group = gate.catalog().ops[op].group;
+        let traits = &gate.catalog().ops[op].traits;
         Self {
-            advertised: AdvertisedDTypes { supports, group, claimed: gate.claimed(device, op) },
+            advertised: AdvertisedDTypes { supports, traits, claimed: gate.claimed(device, op) },
             decides_claims: settings.bless.is_some() || gate.claims.is_empty(),
             gate,
             device,

@@ -51,9 +51,7 @@ fn check(limit: &LimitForm, entry: &Entry, call: NodeCall<'_, '_>) -> Compliance
             _ => Some(is_among(actual, values)),
         }),
         LimitForm::SinglePrecision { attr } => match attributes::resolve(attr, entry, call).dtype {
-            Some(dtype) if dtype == DType::F32 || dtype.size() < DType::F32.size() => {
-                Compliance::Met
-            }
+            Some(dtype) if DType::F32.holds_all_of(dtype) => Compliance::Met,
             _ => attribute(attr, &|actual| match *actual {
                 AttributeValue::Number(number) => Some(f64::from(number as f32) == number),
                 _ => None,

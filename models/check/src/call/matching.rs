@@ -14,14 +14,13 @@ use crate::values::Value;
 pub struct MappedOp {
     pub entry: Entry,
     pub name: String,
-    /// The op's group, such as `unary`.
-    pub group: &'static str,
+    pub is_elementwise: bool,
 }
 
 impl MappedOp {
     fn new(entry: Entry) -> Self {
         let definition = entry.op.definition();
-        Self { entry, name: definition.name, group: definition.group }
+        Self { entry, is_elementwise: definition.traits().is_elementwise, name: definition.name }
     }
 }
 

@@ -12,39 +12,40 @@ pub fn of_first_output(op: &MappedOp, call: NodeCall<'_, '_>) -> Option<Shape> {
     let shape = |position| call.input(position)?.shape.as_deref();
     let flag = |name| call.node.integer(name).is_some_and(|value| value != 0);
     let first = shape(0)?;
-    match (op.entry.operator, op.group) {
-        (_, "unary" | "activation" | "normalization")
-        | ("Cast" | "CastLike" | "Softmax" | "LogSoftmax" | "CumSum" | "Trilu", _) => {
+    match op.entry.operator {
+        "Cast" | "CastLike" | "Clip" | "PRelu" | "Softmax" | "LogSoftmax" | "CumSum" | "Trilu" => {
             Some(first.to_vec())
         }
-        (_, "binary") => (1..call.inputs.len()).try_fold(first.to_vec(), |so_far, position| {
-            Some(broadcast(&so_far, shape(position)?))
-        }),
-        ("Transpose", _) => match call.node.attribute("perm") {
+        operator if operator.ends_with("Normalization") => Some(first.to_vec()),
+        _ if op.is_elementwise => (1..call.inputs.len())
+            .try_fold(first.to_vec(), |so_far, position| {
+                Some(broadcast(&so_far, shape(position)?))
+            }),
+        "Transpose" => match call.node.attribute("perm") {
             Some(order) => {
                 let length = |&axis| first.get(usize::try_from(axis).ok()?).copied();
                 order.integers.iter().map(length).collect()
             }
             None => Some(first.iter().rev().copied().collect()),
         },
-        ("Gather", _) => {
+        "Gather" => {
             let axis = axis_index(call.node.integer("axis").unwrap_or(0), first.len())?;
             let shape = [&first[..axis], shape(1)?, &first[axis + 1..]].concat();
             (shape.len() <= MAX_RANK).then_some(shape)
         }
-        ("Gemm", _) => Some(vec![
+        "Gemm" => Some(vec![
             *first.get(usize::from(flag("transA")))?,
             *shape(1)?.get(usize::from(!flag("transB")))?,
         ]),
-        ("MatMul", _) => {
+        "MatMul" => {
             let (&[ref left @ .., rows, _], &[ref right @ .., _, columns]) = (first, shape(1)?)
             else {
                 return None;
             };
             Some([broadcast(left, right), vec![rows, columns]].concat())
         }
-        ("Conv", _) => image_shape(first, *shape(1)?.first()?),
-        ("MaxPool" | "AveragePool" | "GlobalAveragePool", _) => image_shape(first, *first.get(1)?),
+        "Conv" => image_shape(first, *shape(1)?.first()?),
+        "MaxPool" | "AveragePool" | "GlobalAveragePool" => image_shape(first, *first.get(1)?),
         _ => None,
     }
 }

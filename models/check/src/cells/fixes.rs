@@ -15,8 +15,8 @@ pub fn for_blocking_cell(cells: &DeviceCells<'_>, cell: &Cell) -> Option<Fix> {
         },
         None => {
             let (from, to) = (cell.signature.dtype, working_dtype(cells, cell, |_| true)?);
-            let is_narrower = to.size() < from.size();
-            (to, is_narrower.then(|| format!("{to} does not hold every value of {from}")))
+            let loses_values = !to.holds_all_of(from);
+            (to, loses_values.then(|| format!("{to} does not hold every value of {from}")))
         }
     };
     Some(if is_cast(cell) { Fix::CastThrough { dtype, loss } } else { Fix::Keep { dtype, loss } })
@@ -24,9 +24,10 @@ pub fn for_blocking_cell(cells: &DeviceCells<'_>, cell: &Cell) -> Option<Fix> {
 
 /// For a cell that runs but has defects: keeping the op in a wider dtype that has none.
 pub fn for_defects(cells: &DeviceCells<'_>, cell: &Cell) -> Option<Fix> {
-    let size = cell.signature.dtype.size();
+    let from = cell.signature.dtype;
+    let is_wider = |to: DType| to != from && to.holds_all_of(from);
     let dtype = working_dtype(cells, cell, |other| {
-        behavior::defects(other).is_empty() && other.signature.dtype.size() > size
+        behavior::defects(other).is_empty() && is_wider(other.signature.dtype)
     })?;
     (!is_cast(cell)).then_some(Fix::Keep { dtype, loss: None })
 }

@@ -1,6 +1,6 @@
 //! What the two generated tables have in common.
 
-use opinfo_core::DType;
+use opinfo_core::{DType, parse_dtypes};
 use serde::Deserialize;
 
 /// Dtypes, which the tables write as names and groups, such as `bool ints f32`.
@@ -10,11 +10,7 @@ pub struct DTypeList(pub Vec<DType>);
 
 impl From<&str> for DTypeList {
     fn from(text: &str) -> Self {
-        let members = |word: &str| match word {
-            "ints" => DType::INTS.to_vec(),
-            "floats" => DType::FLOATS.to_vec(),
-            name => vec![name.parse().expect("the tables name only dtypes of opinfo")],
-        };
+        let members = |word| parse_dtypes(word).expect("the tables name only dtypes of opinfo");
         Self(text.split_whitespace().flat_map(members).collect())
     }
 }

@@ -1,0 +1,83 @@
+//! What the code outside this crate may ask about an op, so that it needs no op's name.
+
+use super::{DimensionRole, Op, Yields};
+
+/// The facts about an op that its description gives. The default is that of an undescribed op of a
+/// user's own.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct OpTraits {
+    /// Whether the op comes with opinfo.
+    pub is_standard: bool,
+    /// Whether each result depends only on the operands' elements at its own index.
+    pub is_elementwise: bool,
+    /// Whether the op adds or compares along some dimension.
+    pub reduces: bool,
+    /// Whether the op mixes neighbours along some dimension.
+    pub is_spatial: bool,
+    /// Whether the op only moves values.
+    pub moves_data: bool,
+    /// Whether a library may offer the op in a dtype that it stores but does not compute in.
+    pub takes_storage_dtypes: bool,
+    /// Whether the op reads or changes signs, so that a library may leave out unsigned dtypes.
+    pub works_on_signs: bool,
+    /// Whether some operand may hold any value of its dtype.
+    pub takes_any_values: bool,
+    /// Whether the first output has the dtype of the data.
+    pub keeps_dtype: bool,
+    /// The conventions that are particular to this op's results.
+    pub conventions: Vec<Convention>,
+}
+
+/// A field of `Conventions` that decides the results of only some ops.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant is documented at the field of its name")]
+pub enum Convention {
+    Halves,
+    Remainder,
+    Indices,
+    Comparisons,
+    IntegerSums,
+    IntegerDivision,
+}
+
+impl Op {
+    /// What the description says about the op as a whole.
+    pub fn traits(&self) -> OpTraits {
+        let interface = &self.interface;
+        let has = |role| interface.dimensions.iter().any(|dimension| dimension.role == role);
+        let of_dtypes = interface.outputs.iter().filter_map(|output| match output.yields {
+            Yields::Index => Some(Convention::Indices),
+            Yields::Bool => Some(Convention::Comparisons),
+            Yields::Sum => Some(Convention::IntegerSums),
+            Yields::Quotient => Some(Convention::IntegerDivision),
+            _ => None,
+        });
+        OpTraits {
+            is_standard: self.group != Self::OWN,
+            is_elementwise: self.elementwise,
+            reduces: has(DimensionRole::Reduced)
+                || interface.dimensions.iter().any(|dimension| dimension.reduced_by.is_some()),
+            is_spatial: has(DimensionRole::Spatial),
+            moves_data: self.moves_data,
+            takes_storage_dtypes: self.moves_data || self.takes_storage_dtypes,
+            works_on_signs: self.works_on_signs,
+            takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
+            keeps_dtype: self.first_yields() == Yields::Same,
+            conventions: self.convention.into_iter().chain(of_dtypes).collect(),
+        }
+    }
+
+    /// Declares that the op's values follow a convention. That of a dtype needs no declaring.
+    pub(crate) fn follows(self, convention: Convention) -> Self {
+        Self { convention: Some(convention), ..self }
+    }
+
+    /// Declares that libraries count the op among those that move data, although it computes too.
+    pub(crate) fn takes_storage_dtypes(self) -> Self {
+        Self { takes_storage_dtypes: true, ..self }
+    }
+
+    pub(crate) fn works_on_signs(self) -> Self {
+        Self { works_on_signs: true, ..self }
+    }
+}
