@@ -152,10 +152,14 @@ fn once_declared_each_is_needed_until_the_kernel_takes_everything() {
 fn fitting_keeps_the_coverage() {
     // No sample of `reshape` meets this as it is listed, so it could not be inferred.
     let reshape = (ops::RESHAPE, vec![Constraint::multiple("input", -1, 4)]);
+    let mut too_few = Vec::new();
     for (op, needs) in cases().into_iter().chain([reshape]) {
         if needs[0].measure != Measure::Contiguous {
             let [free, kept] = [&[], &needs[..]].map(|needs| probe(op, needs, needs).passed);
-            assert!(100 * kept >= 95 * free, "{} with {needs:?}: {kept} of {free}", op.name());
+            if 100 * kept < 95 * free {
+                too_few.push(format!("{} with {needs:?}: {kept} of {free}", op.name()));
+            }
         }
     }
+    assert!(too_few.is_empty(), "{too_few:#?}");
 }

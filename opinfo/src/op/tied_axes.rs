@@ -44,6 +44,21 @@ impl TiedAxes {
         all
     }
 
+    /// The axes of a case that the description gives as a multiple of an attribute, as
+    /// `groups * in` is of `groups`. An axis is listed once for each time that it names it.
+    pub fn of_attr(case: &Case, name: &str) -> Option<Self> {
+        let shapes = case.shapes();
+        let lengths = Lengths::bind(&case.interface, &shapes, &case.attrs).ok()?;
+        let mut tied = Self::new(usize::try_from(case.attrs.int(name)).ok()?, None);
+        for entry in lengths.entries.iter().filter(|entry| !entry.axis.is_group) {
+            for _ in entry.axis.names.iter().filter(|factor| *factor == name) {
+                tied.add((entry.operand, entry.covers.start), entry.axis.plus);
+            }
+        }
+        let is_free = |&(index, _): &(usize, usize)| case.operands[index].given.is_none();
+        (!tied.axes.is_empty() && tied.axes.iter().all(is_free)).then_some(tied)
+    }
+
     /// The case with the dimension at `length`. A dimension that limits it follows if it must.
     pub fn resized(&self, case: &Case, length: usize) -> Case {
         let mut case = case.clone();

@@ -91,8 +91,8 @@ pub(crate) fn with_value(constraint: &Constraint, case: &Case, value: i64) -> Ve
     }
 }
 
-/// First the attribute changes alone. In the further versions one length changes in proportion, as
-/// the channels of a convolution must with its `groups`.
+/// First the attribute changes alone. Then the axes that the description ties to it follow, as the
+/// channels of a convolution must follow its `groups`. In the further versions any one length does.
 fn with_attr(constraint: &Constraint, case: &Case, size: usize) -> Vec<Case> {
     let (attr, extent) = match case.attrs.find(&constraint.name) {
         Some(Attr::Sizes(sizes)) => {
@@ -116,6 +116,7 @@ fn with_attr(constraint: &Constraint, case: &Case, size: usize) -> Vec<Case> {
     }
     let mut cases = vec![changed.clone()];
     if let Some(&Attr::Int(old @ 1..)) = case.attrs.find(&constraint.name) {
+        cases.extend(TiedAxes::of_attr(case, &constraint.name).map(|d| d.resized(&changed, size)));
         let follow =
             |d: &TiedAxes| Some(d.resized(&changed, scaled(d.length, old as usize, size)?));
         cases.extend(TiedAxes::free(case).iter().filter_map(follow));
@@ -169,7 +170,8 @@ fn with_length(case: &Case, index: usize, axis: usize, length: usize) -> Vec<Cas
         TiedAxes::free(case).into_iter().partition(|d| d.axes.contains(&(index, axis)));
     let mut alone = case.clone();
     alone.operands[index].shape[axis] = length;
-    let in_proportion = |d: &TiedAxes| Some(d.resized(case, d.length.checked_mul(length)? / old));
+    let in_proportion =
+        |d: &TiedAxes| Some(d.resized(case, d.length.checked_mul(length)?.checked_div(old)?));
     let mut cases: Vec<Case> = together.iter().filter_map(in_proportion).chain([alone]).collect();
     cases.retain(|case| case.operands[index].shape[axis] == length);
 
