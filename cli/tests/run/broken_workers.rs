@@ -114,7 +114,7 @@ fn an_error_in_the_description_says_where_it_is() {
 fn a_reference_that_fails_is_not_blamed_on_the_library() {
     run_to_error("cube", "failing-reference").says("worker.c:20: cube").says("math domain error");
     run_to_error("cube", "misshapen-reference")
-        .says("it gave tensors of the shapes [[]], where one of shape");
+        .says("its result 0 has the shape [], where [3, 5, 7] is due");
     run_to_error("scale", "death-to-references")
         .says("the worker that computes it died: exit status 3");
 }
