@@ -28,8 +28,8 @@ pub(crate) struct Model {
     /// Whether a sum may add the same few values over and over, as after a lookup or in a gradient.
     /// Its roundings then do not cancel, so their typical error is their worst.
     pub repeats_terms: bool,
-    /// Whether a sum is rounded to the format of the steps. In a gradient it is passed on as it is,
-    /// so that a sum of sums counts as one long sum, and not as a chain of roundings.
+    /// Whether a sum is rounded to the format of the steps. If not, a sum of sums counts as one
+    /// long sum, and not as a chain of roundings. That is so in every gradient.
     pub rounds_sums: bool,
     /// The range of integer results.
     pub integers: (i128, i128),

@@ -106,6 +106,15 @@ impl Array {
         })
     }
 
+    /// Computes sums of sums as one long sum, which is rounded to the dtype only at the end.
+    pub(crate) fn as_one_sum(sums: impl FnOnce() -> Self) -> Self {
+        let model = Model::current();
+        Model { rounds_sums: false, ..model }.install();
+        let total = sums();
+        model.install();
+        if total.is_integer() { total } else { total.stored().with_gradient_of(&total) }
+    }
+
     /// Two terms of a gradient, added as in one long sum: without rounding to the dtype.
     pub(super) fn plus_term(&self, other: &Self) -> Self {
         let model = Model::current();

@@ -33,9 +33,9 @@ impl Recipe {
             _ if self.case.is_from_user || !self.case.is_large() => true,
             // f32 is the dtype that nearly every kernel takes, and its bounds are narrow.
             _ if self.novelty == Novelty::Length => dtype == DType::F32,
-            // Another case may have more results, and it takes many to show that 16 bits are cut off.
+            // Another case may have more results, and it takes many to show how 16 bits are rounded.
             _ if self.novelty == Novelty::Case => {
-                dtype == DType::F32 || is_forward && matches!(dtype.class(), Class::HalfFloat(_))
+                dtype == DType::F32 || matches!(dtype.class(), Class::HalfFloat(_))
             }
             _ if lengths.all(|&length| length <= VERY_LONG) => true,
             // These show that a count or a sum passes the range of 16 bits.
