@@ -27,10 +27,8 @@ pub(super) struct LikeliestFaults {
 impl Comparison<'_> {
     /// Removes the misses that the overflow of an intermediate explains.
     pub(super) fn remove_overflows(&self, misses: &mut Vec<Miss>) {
-        let saturates = self.dtype.is_mini_float()
-            && self.judge.dtypes().conventions.f8_saturates != Some(false);
         let ways = [Emulation::Overflow, Emulation::DivisorOverflow].into_iter();
-        let ways = ways.chain(saturates.then_some(Emulation::Saturation));
+        let ways = ways.chain(self.saturates().then_some(Emulation::Saturation));
         let careless = Model { sums: self.model.sums, ..self.lenient_model() };
         let models =
             [self.model, careless].map(|base| ways.clone().map(move |emulation| (base, emulation)));
@@ -42,6 +40,10 @@ impl Comparison<'_> {
             misses,
             Self::is_overflow,
         );
+    }
+
+    fn saturates(&self) -> bool {
+        self.dtype.is_mini_float() && self.judge.dtypes().conventions.f8_saturates != Some(false)
     }
 
     /// Removes the misses that are explained by keeping running totals in the narrow dtype.
@@ -94,6 +96,13 @@ impl Comparison<'_> {
     fn is_explained(&self, miss: Miss, emulated: &[Answer], scales: &Scales<'_>) -> bool {
         let (got, value) = (miss.got.to_f64(), miss.among(emulated).value());
         let expected = self.expected(miss);
+        // A kernel that saturates does so in its last step too.
+        let largest = self
+            .dtype
+            .format()
+            .filter(|_| self.saturates() && value.is_finite())
+            .map(|format| format.max);
+        let value = largest.map_or(value, |largest| value.clamp(-largest, largest));
         if !expected.value().is_finite() {
             return false;
         }

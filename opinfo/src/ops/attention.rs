@@ -51,7 +51,7 @@ pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
         .dimensions([
             Dimension::batch("batch"),
             Dimension::batch("heads").at_least(1),
-            Dimension::batch("queries"),
+            Dimension::batch("queries").follows("keys"),
             Dimension::reduced("keys").at_least(1),
             Dimension::reduced("features").at_least(1),
             Dimension::channel("value_features").at_least(1).follows("features"),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::array::Array;
-use super::model::Model;
+use super::model::{Emulation, Model};
 use super::real::Real;
 
 /// One step of a reference through which a gradient flows.
@@ -115,17 +115,19 @@ pub(crate) fn gradients(
     let (largest, reals) = (model.steps.max, result.reals());
     let is_number = |at: usize| reals.values[at].abs() <= largest && !reals.at(at).is_unknown();
     let all_numbers = (0..result.len()).all(is_number);
+    let is_narrow = matches!(model.emulation, Emulation::NarrowSums { .. });
     let of_operand = |operand: &&Array| {
         let reached = operand.node.as_ref().and_then(|node| of_leaves.remove(&node.order));
         let gradient =
             reached.unwrap_or_else(|| Array::exact(operand.shape(), vec![0.0; operand.len()]));
-        let values = gradient.values();
-        if all_numbers && values.iter().all(|value| value.is_finite()) {
+        let reals = gradient.reals();
+        let is_known = |at: usize| reals.values[at].is_finite() && !reals.at(at).is_unknown();
+        // A narrow sum may spoil the results and still explain a gradient that does not use them.
+        if is_narrow || all_numbers && (0..operand.len()).all(is_known) {
             return gradient.clone();
         }
         let is_aligned = elementwise && operand.shape == result.shape;
-        let is_defined =
-            |at: usize| values[at].is_finite() && (all_numbers || is_aligned && is_number(at));
+        let is_defined = |at| is_known(at) && (all_numbers || is_aligned && is_number(at));
         let defined = (0..operand.len()).map(|at| is_defined(at).into()).collect();
         let unknown = gradient.map_to_reals(|real| Real::UNKNOWN.marked(real.marks));
         Array::select(&Array::exact(operand.shape(), defined), &gradient, unknown)

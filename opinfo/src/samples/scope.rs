@@ -38,12 +38,14 @@ impl Recipe {
                 dtype == DType::F32 || matches!(dtype.class(), Class::HalfFloat(_))
             }
             _ if lengths.all(|&length| length <= VERY_LONG) => true,
-            // These show that a count or a sum passes the range of 16 bits.
-            Fill::All(Pattern::Ones) if !dtype.part().is_float() => true,
-            Fill::All(Pattern::Ones) => dtype == DType::F16,
-            Fill::All(Pattern::Constant | Pattern::Positive) => dtype == DType::F16 && is_forward,
             // In 8 bits, hardly any bound is narrow enough at this length.
-            _ => !dtype.is_mini_float() && (is_forward || dtype == DType::F32),
+            _ if dtype.is_mini_float() => false,
+            // These show that a count or a sum passes the range of 16 bits, or drifts in 32.
+            Fill::All(Pattern::Ones) => dtype != DType::BF16,
+            Fill::All(Pattern::Constant) => is_forward && matches!(dtype, DType::F16 | DType::F32),
+            Fill::All(Pattern::Positive) => is_forward && dtype == DType::F16,
+            // Only the narrow bounds of the wide floats show a small fault in a long gradient.
+            _ => is_forward || matches!(dtype.class(), Class::WideFloat(_)),
         }
     }
 }
