@@ -97,12 +97,10 @@ impl Comparison<'_> {
         let (got, value) = (miss.got.to_f64(), miss.among(emulated).value());
         let expected = self.expected(miss);
         // A kernel that saturates does so in its last step too.
-        let largest = self
-            .dtype
-            .format()
-            .filter(|_| self.saturates() && value.is_finite())
-            .map(|format| format.max);
-        let value = largest.map_or(value, |largest| value.clamp(-largest, largest));
+        let is_saturated =
+            self.saturates() && self.dtype.format().is_some_and(|format| got.abs() == format.max);
+        let value =
+            if is_saturated && value.is_finite() && value / got > 1.0 { got } else { value };
         if !expected.value().is_finite() {
             return false;
         }

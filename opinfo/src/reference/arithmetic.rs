@@ -120,8 +120,8 @@ impl Array {
         let steps = *Model::current().steps;
         Self::arithmetic(
             [self],
-            move |[x]| x.rounded_unless_whole(x, x, &steps).only_if(x.fits(&steps)),
-            |[x]| x.check_overflow().rounded_unless_whole(x, x),
+            move |[x]| x.rounded_unless_whole(x, x, &steps).only_if(x.reach() <= f64::MAX),
+            |[x]| x.rounded_unless_whole(x, x),
         )
     }
 }
