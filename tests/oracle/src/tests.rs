@@ -19,4 +19,5 @@ mod setup;
 mod severity;
 mod subnormals;
 mod tensors;
+mod typical;
 mod worked_bound;
