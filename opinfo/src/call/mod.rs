@@ -17,4 +17,4 @@ pub use outcome::{Outcome, Reply, Stage};
 pub use request::{Call, Input};
 pub use signature::{Pass, Signature};
 pub use view::View;
-pub(crate) use view::{view_positions, viewed};
+pub(crate) use view::viewed;

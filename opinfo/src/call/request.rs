@@ -1,9 +1,7 @@
 //! What a worker is asked to run.
 
-use std::borrow::Cow;
-
-use super::{Attrs, View, view_positions};
-use crate::tensor::{DType, Tensor};
+use super::{Attrs, View};
+use crate::tensor::{DType, Tensor, Window};
 
 /// One operand of a call.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,23 +30,20 @@ impl Input {
         }
     }
 
-    /// The shape that the kernel sees.
-    pub(crate) fn shape(&self) -> Cow<'_, [usize]> {
-        match &self.view {
-            Some(view) => view_positions(self.storage.shape(), view).0.into(),
-            None => self.storage.shape().into(),
-        }
+    /// What the kernel sees of the storage.
+    pub(crate) fn window(&self) -> Window {
+        let shape = self.storage.shape();
+        self.view.as_ref().map_or_else(|| Window::whole(shape), |view| view.window(shape))
     }
 
     /// The elements of a copy of the storage that the kernel must leave as they are: all of them, or
     /// for a written operand those outside its view.
     pub fn read_only_part(&self, storage: Tensor) -> Tensor {
-        let Some(view) = self.view.as_ref().filter(|_| self.is_written) else { return storage };
-        if storage.shape() != self.storage.shape() {
+        if !self.is_written || self.view.is_none() || storage.shape() != self.storage.shape() {
             return storage;
         }
         let mut is_outside = vec![true; storage.len()];
-        view_positions(storage.shape(), view).1.into_iter().for_each(|at| is_outside[at] = false);
+        self.window().positions().into_iter().for_each(|at| is_outside[at] = false);
         let outside = Vec::from_iter((0..storage.len()).filter(|&at| is_outside[at]));
         storage.pick(&[outside.len()], &outside)
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tensor::{Tensor, strided_positions, strides};
+use crate::tensor::{Tensor, Window};
 
 /// A view of an uploaded tensor that shares its storage.
 ///
@@ -54,31 +54,26 @@ pub enum View {
     },
 }
 
-/// The shape of a view, and the index in the storage of each of its elements.
-pub(crate) fn view_positions(storage_shape: &[usize], view: &View) -> (Vec<usize>, Vec<usize>) {
-    let mut axes: Vec<(usize, usize)> =
-        storage_shape.iter().copied().zip(strides(storage_shape)).collect();
-    let mut offset = 0;
-    match view {
-        View::Permute { axes: order } => axes = order.iter().map(|&axis| axes[axis]).collect(),
-        View::Narrow { axis, start, len } => {
-            offset = start * axes[*axis].1;
-            axes[*axis].0 = *len;
+impl View {
+    /// What the view shows of a storage of this shape.
+    pub(crate) fn window(&self, storage_shape: &[usize]) -> Window {
+        let mut window = Window::whole(storage_shape);
+        match self {
+            Self::Permute { axes } => {
+                window.axes = axes.iter().map(|&axis| window.axes[axis]).collect();
+            }
+            Self::Narrow { axis, start, len } => return window.narrowed(*axis, *start, *len),
+            Self::Select { axis, index } => window.offset = index * window.axes.remove(*axis).1,
+            Self::Broadcast { shape } => {
+                let stretched = window.axes.iter_mut().zip(shape).filter(|(axis, _)| axis.0 == 1);
+                stretched.for_each(|(axis, &length)| *axis = (length, 0));
+            }
         }
-        View::Select { axis, index } => offset = index * axes.remove(*axis).1,
-        View::Broadcast { shape } => {
-            let stretched = axes.iter_mut().zip(shape).filter(|(axis, _)| axis.0 == 1);
-            stretched.for_each(|(axis, &length)| *axis = (length, 0));
-        }
+        window
     }
-    let (shape, strides): (Vec<usize>, Vec<usize>) = axes.into_iter().unzip();
-    let positions = strided_positions(&shape, &strides, offset);
-    (shape, positions)
 }
 
 /// The elements of `storage` as a view shows them.
 pub(crate) fn viewed(storage: &Tensor, view: Option<&View>) -> Tensor {
-    let Some(view) = view else { return storage.clone() };
-    let (shape, positions) = view_positions(storage.shape(), view);
-    storage.pick(&shape, &positions)
+    view.map_or_else(|| storage.clone(), |view| view.window(storage.shape()).read(storage))
 }

@@ -1,7 +1,7 @@
 //! Answers from a reference over arrays.
 
 use super::dtypes::CellDTypes;
-use crate::call::{Call, Family, Input, Misuse, Operands, view_positions, viewed};
+use crate::call::{Call, Family, Input, Misuse, Operands, viewed};
 use crate::op::{Output, Yields};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
 use crate::tensor::{DType, Tensor};
@@ -67,9 +67,7 @@ impl FormulaRun<'_> {
         };
         match &input.view {
             _ if !input.wants_gradient => array,
-            Some(view) => {
-                array.with_origins(view_positions(input.storage.shape(), view).1).tracked()
-            }
+            Some(_) => array.with_origins(input.window().positions()).tracked(),
             None => array.tracked(),
         }
     }

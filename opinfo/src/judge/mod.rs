@@ -26,6 +26,7 @@ mod runner;
 mod scan;
 mod severity;
 mod size;
+mod slabs;
 mod tolerance;
 mod truncation;
 mod typical;

@@ -3,7 +3,7 @@
 use super::differences::Differences;
 use super::estimate::Estimate;
 use crate::backend::conventions::Overflow;
-use crate::call::{Call, Input, Misuse, Operands, view_positions, viewed};
+use crate::call::{Call, Misuse, Operands, viewed};
 use crate::reference::{Answer, Array, Marks, Model, Real, catch};
 use crate::tensor::{DType, Scalar, Strided, Tensor};
 
@@ -115,11 +115,8 @@ impl PlainRun<'_> {
 
     /// For each result of an elementwise op, the element of an operand's storage that it reads.
     fn sources(&self, index: usize, result_shape: &[usize]) -> Vec<usize> {
-        let Input { storage, view, .. } = &self.call.inputs[index];
-        let (shape, positions) = match view {
-            Some(view) => view_positions(storage.shape(), view),
-            None => (storage.shape().to_vec(), (0..storage.len()).collect()),
-        };
+        let window = self.call.inputs[index].window();
+        let (shape, positions) = (window.shape(), window.positions());
         let in_operand = Strided::broadcast(&shape, result_shape).positions();
         in_operand.into_iter().map(|at| positions[at]).collect()
     }

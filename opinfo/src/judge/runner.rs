@@ -5,7 +5,7 @@ use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
 use super::plain::{Detail, PlainRun};
 use crate::backend::Precision;
-use crate::call::{Call, Input, Misuse, Signature, View, view_positions, viewed};
+use crate::call::{Call, Input, Misuse, Signature, View, viewed};
 use crate::op::{Access, Check, Op, Operand, Reference};
 use crate::reference::{
     Answer, Array, Emulation, EvalError, Marks, Model, Number, Positions, SharedAnswers,
@@ -266,9 +266,10 @@ impl<'a> ReferenceRunner<'a> {
 /// The gradients of a call's storages, from those of the views of them.
 fn in_storages(call: &Call, gradients: &[Answer]) -> Vec<Answer> {
     let in_storage = |(input, gradient): (&Input, &Answer)| {
-        let Some(view) = &input.view else { return gradient.clone() };
-        let (storage, (_, positions)) =
-            (&input.storage, view_positions(input.storage.shape(), view));
+        if input.view.is_none() {
+            return gradient.clone();
+        }
+        let (storage, positions) = (&input.storage, input.window().positions());
         gradient
             .array
             .flatten()
@@ -281,7 +282,7 @@ fn in_storages(call: &Call, gradients: &[Answer]) -> Vec<Answer> {
 
 /// The shapes of a call's outputs, where the op describes them, or why the call is invalid.
 pub(super) fn described_shapes(op: &Op, call: &Call) -> Result<Vec<Option<Vec<usize>>>, EvalError> {
-    let shapes = Vec::from_iter(call.inputs.iter().map(Input::shape));
+    let shapes = Vec::from_iter(call.inputs.iter().map(|input| input.window().shape()));
     let named = call.inputs.iter().zip(&shapes).map(|(input, shape)| (&*input.name, &**shape));
     op.interface.output_shapes(&Vec::from_iter(named), &call.attrs)
 }

@@ -152,7 +152,7 @@ impl CellJudge<'_> {
         sample: &Sample,
         call: &Call,
         outcome: &Outcome,
-        curve: Option<&mut ErrorCurve>,
+        mut curve: Option<&mut ErrorCurve>,
     ) -> Result<Verdict, ReferenceBug> {
         let invalid = sample.family() == Family::Invalid;
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
@@ -167,6 +167,9 @@ impl CellJudge<'_> {
                 wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
             }
             Outcome::Returned(outputs) => {
+                if let Some(right) = self.right_in_slabs(sample, call, outputs, &mut curve) {
+                    return Ok(right);
+                }
                 return self
                     .compare(call, outputs, sample.is_random, curve)
                     .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug));
@@ -216,7 +219,7 @@ impl CellJudge<'_> {
         self.compare(call, outputs, false, None)
     }
 
-    fn compare(
+    pub(super) fn compare(
         &self,
         call: &Call,
         outputs: &[Option<Tensor>],

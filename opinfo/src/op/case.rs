@@ -126,7 +126,7 @@ pub(crate) struct Slot {
 impl Case {
     /// The limit on the size of a case. It is far above real use, but low enough that a typo in a
     /// shape is an error and does not exhaust memory.
-    pub(crate) const MAX_ELEMENTS: usize = 1 << 24;
+    pub(crate) const MAX_ELEMENTS: usize = 1 << 25;
 
     /// Gives a [`Dimension`](crate::Dimension) its length. The case then has every operand that
     /// the op describes, and the other dimensions get small lengths.

@@ -152,6 +152,9 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
     );
     match direction {
         Direction::Direct => {
+            // One filter makes it a product with a vector, for which kernels have other code.
+            let one = Sizes { batch: 1, inputs: 130, outputs: 1, kernel: [4, 1, 1], ..SMALL };
+            add(Long, "one-filter", Sizes { image: [8, 2, 1], ..one }, &[]);
             add(Invalid, "kernel-too-large", Sizes { kernel: [8; 3], ..SMALL }, &[])
         }
         Direction::Transposed => {

@@ -1,5 +1,7 @@
 //! Checks a declaration against its op, and probes the op's cells.
 
+use std::sync::Mutex;
+
 use super::cell_runner::CellRunner;
 use super::diagnose::RecordedPaths;
 use super::loss::CastLoss;
@@ -150,6 +152,10 @@ impl OpProber {
         paths: RecordedPaths<'_>,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<(Cell, CastLoss)>, ProbeError> {
+        // Cells with model-sized samples take turns, so that the memory that a run needs does not
+        // grow with its threads.
+        static MODEL_SIZED: Mutex<()> = Mutex::new(());
+        let _turn = self.sets[0].has_model_sized().then(|| MODEL_SIZED.lock());
         let cell = self.cell_runner(pass, signature, route);
         let selector = self.selector(&cell.judge, cell.set);
         Measurement::new(&cell, &selector, runner).run(&self.sets[0], paths)

@@ -76,6 +76,12 @@ impl<'a> Selector<'a> {
         self.make(without_model_sized(self.recipes(Family::Basic)))
     }
 
+    pub fn small_basics(&self) -> impl Iterator<Item = MadeSample> + use<'a> {
+        let mut recipes = self.recipes(Family::Basic);
+        recipes.retain(|recipe| !recipe.case.is_model_sized());
+        self.make(recipes)
+    }
+
     /// The samples by which a whole run would find out whether the cell runs at all.
     pub fn smoke_samples(&self) -> impl Iterator<Item = MadeSample> {
         let is_run =

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::call::{Attr, Attrs};
 use crate::op::TiedAxes;
 use crate::samples::{Layout, Sample, scalar_in};
-use crate::tensor::{DType, Scalar, Tensor, strided_positions, strides};
+use crate::tensor::{DType, Scalar, Tensor, Window};
 
 /// Elements are simplified one by one only in operands that have at most this many.
 const FEW_ELEMENTS: usize = 24;
@@ -214,7 +214,5 @@ fn greatest_common_divisor(a: usize, b: usize) -> usize {
 
 /// `length` elements along an axis, from `start` on.
 fn narrowed(tensor: &Tensor, axis: usize, start: usize, length: usize) -> Tensor {
-    let (mut shape, strides) = (tensor.shape().to_vec(), strides(tensor.shape()));
-    shape[axis] = length;
-    tensor.pick(&shape, &strided_positions(&shape, &strides, start * strides[axis]))
+    Window::whole(tensor.shape()).narrowed(axis, start, length).read(tensor)
 }

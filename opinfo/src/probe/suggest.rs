@@ -91,14 +91,15 @@ impl OpProber {
         Ok(None)
     }
 
-    /// What the casts lose on the `basic` samples. `None` if a sample fails, or none is judged.
+    /// What the casts lose on the `basic` samples that are not model-sized. `None` if a sample
+    /// fails, or none is judged.
     fn loss_on_basics(
         &self,
         cell: &CellRunner<'_>,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<CastLoss>, ProbeError> {
         let (mut loss, mut judged) = (CastLoss::default(), false);
-        for sample in self.selector(&cell.judge, cell.set).basics() {
+        for sample in self.selector(&cell.judge, cell.set).small_basics() {
             let attempt = cell.attempt_extra(&sample?, runner)?;
             if matches!(attempt.verdict, Verdict::Failed(_)) {
                 return Ok(None);

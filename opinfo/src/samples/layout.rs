@@ -1,7 +1,7 @@
 //! The ways in which an operand can lie in memory.
 
-use crate::call::{View, view_positions};
-use crate::tensor::Tensor;
+use crate::call::View;
+use crate::tensor::{Tensor, Window};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -28,8 +28,7 @@ pub(crate) enum Layout {
 pub(crate) struct Placement {
     pub storage_shape: Vec<usize>,
     pub view: View,
-    /// The index in the storage of each logical element.
-    pub positions: Vec<usize>,
+    window: Window,
 }
 
 impl Layout {
@@ -92,9 +91,7 @@ impl Layout {
 
     /// Whether an operand of this shape lies in row-major order, without gaps.
     pub fn is_contiguous(self, shape: &[usize]) -> bool {
-        self.placement(shape).is_none_or(|placement| {
-            placement.positions.windows(2).all(|pair| pair[1] == pair[0] + 1)
-        })
+        self.placement(shape).is_none_or(|placement| placement.window.is_contiguous())
     }
 
     /// The storage and the view that give an operand this layout. `None` for a tensor that is
@@ -128,8 +125,7 @@ impl Layout {
                 View::Broadcast { shape: shape.to_vec() }
             }
         };
-        let positions = view_positions(&storage_shape, &view).1;
-        Some(Placement { storage_shape, view, positions })
+        Some(Placement { window: view.window(&storage_shape), storage_shape, view })
     }
 }
 
@@ -137,17 +133,23 @@ impl Placement {
     /// The storage behind `logical`. The gaps hold other elements of it, which are valid values
     /// too, so that reading them gives a wrong answer and not a crash.
     pub fn storage(&self, logical: &Tensor) -> Tensor {
-        let (length, count) = (self.storage_shape.iter().product(), logical.len());
-        let mut sources: Vec<usize> = (0..length).map(|index| (length - index) % count).collect();
-        for (source, &position) in self.positions.iter().enumerate().rev() {
-            sources[position] = source;
+        let (length, count) = (self.storage_shape.iter().product::<usize>(), logical.len());
+        if let View::Broadcast { .. } = self.view {
+            let axes = self.storage_shape.iter().enumerate();
+            let first = |window: Window, (axis, &length)| window.narrowed(axis, 0, length);
+            return axes.fold(Window::whole(logical.shape()), first).read(logical);
         }
-        logical.pick(&self.storage_shape, &sources)
+        let mut storage = match length > count {
+            true => logical.pick_by(&self.storage_shape, |index| (length - index) % count),
+            false => Tensor::zeroed(logical.dtype(), &self.storage_shape),
+        };
+        self.window.write(logical, &mut storage);
+        storage
     }
 
     /// `logical` as the view shows it, which differs only where the view repeats elements.
     pub fn conformed(&self, logical: &Tensor) -> Tensor {
-        self.storage(logical).pick(logical.shape(), &self.positions)
+        self.window.read(&self.storage(logical))
     }
 }
 

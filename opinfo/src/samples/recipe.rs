@@ -200,8 +200,9 @@ impl Recipe {
         let slot = &case.operands[index];
         let (operand, count) = (&slot.operand, slot.shape.iter().product());
         let dtype = cell.dtype_of(operand);
-        let names =
-            [&cell.op().name, dtype.name(), case.family.name(), &self.stream, &operand.name];
+        // A misplaced bool often changes nothing, so each layout gets its own chance to show it.
+        let stream = if cell.signature().dtype == DType::Bool { &case.name } else { &self.stream };
+        let names = [&cell.op().name, dtype.name(), case.family.name(), stream, &operand.name];
         let rng = &mut Rng::new(seed, &names);
         let indices = |indices: Vec<usize>| {
             let greatest = dtype.exact_integers().1;

@@ -134,6 +134,10 @@ impl SampleSet {
         Family::ALL.iter().flat_map(|&family| self.family(family, source))
     }
 
+    pub fn has_model_sized(&self) -> bool {
+        self.cases.iter().any(Case::is_model_sized)
+    }
+
     fn listed(&self, family: Family) -> impl Iterator<Item = &Case> {
         self.cases.iter().filter(move |case| case.family == family)
     }

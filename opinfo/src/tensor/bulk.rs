@@ -140,21 +140,6 @@ impl Tensor {
             _ => Self::from_scalars(dtype, shape, values.iter().copied()),
         }
     }
-
-    /// A tensor of `shape` whose elements are those at the given flat positions of this one.
-    pub(crate) fn pick(&self, shape: &[usize], positions: &[usize]) -> Self {
-        fn picked<T: Pod>(tensor: &Tensor, shape: &[usize], positions: &[usize]) -> Tensor {
-            let source: &[T] = cast_slice(tensor.bytes());
-            written(tensor.dtype(), shape, positions, |position| source[position])
-        }
-        match self.dtype().size() {
-            1 => picked::<u8>(self, shape, positions),
-            2 => picked::<u16>(self, shape, positions),
-            4 => picked::<u32>(self, shape, positions),
-            8 => picked::<u64>(self, shape, positions),
-            _ => picked::<[u64; 2]>(self, shape, positions),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -6,10 +6,12 @@ mod dtype;
 mod float;
 mod scalar;
 mod strides;
+mod window;
 
 pub use dense::{Element, Tensor, TensorError};
 pub(crate) use dtype::Class;
 pub use dtype::{DType, dtype_spellings, parse_dtypes};
 pub(crate) use float::{FloatFormat, is_whole, nearest_f64, power_of_two, truncated};
 pub use scalar::Scalar;
-pub(crate) use strides::{Strided, broadcast_shape, strided_positions, strides, unravel};
+pub(crate) use strides::{Strided, broadcast_shape, strides, unravel};
+pub(crate) use window::Window;

@@ -23,11 +23,6 @@ pub(crate) fn broadcast_shape(a: &[usize], b: &[usize]) -> Option<Vec<usize>> {
     (0..a.len().max(b.len())).rev().map(length).collect()
 }
 
-/// The flat position of every index of `shape`, in row-major order.
-pub(crate) fn strided_positions(shape: &[usize], strides: &[usize], offset: usize) -> Vec<usize> {
-    Strided::new(shape.iter().copied().zip(strides.iter().copied()), offset).positions()
-}
-
 /// The order in which a strided view reads its storage.
 pub(crate) struct Strided {
     /// The length and the stride of each axis. Neighbours that act as one axis are merged.
@@ -68,6 +63,20 @@ impl Strided {
             positions.extend((0..count).map(|step| start + step * stride));
         });
         positions
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        matches!(self.axes[..], [] | [(_, 1)]) || self.len() == 0
+    }
+
+    /// Calls `visit` with the row-major index and the position of each element.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+        let mut done = 0;
+        self.for_each_run(0..self.len(), |start, count, stride| {
+            (0..count).for_each(|step| visit(done + step, start + step * stride));
+            done += count;
+        });
     }
 
     /// Replaces `copied` by this range of the view's elements. An empty storage gives nothing.

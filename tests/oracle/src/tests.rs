@@ -17,6 +17,7 @@ mod mutation;
 mod own;
 mod setup;
 mod severity;
+mod slabs;
 mod subnormals;
 mod tensors;
 mod typical;

@@ -144,12 +144,13 @@ pub fn use_batch_scheduling() {
 
 /// Tells glibc to keep freed memory for reuse. Judging frees large arrays after every sample. By
 /// default glibc returns them to the system, and the next sample pays for the page faults again.
+/// Model-sized arrays are still returned, or each thread would keep the most that it ever had.
 pub fn keep_freed_memory() {
     #[cfg(target_env = "gnu")]
     // SAFETY: these calls only set parameters of the allocator, which has its own lock.
     unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 4 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
     }
 }

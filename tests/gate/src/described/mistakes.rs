@@ -26,9 +26,9 @@ pub fn op(mistake: &str) -> OpInfo<Host> {
             .output(Output::shaped_by(|lengths| vec![lengths.of("rows")]))
             .formula(|args| (args["input"].clone(), args["input"].clone())),
         "large-operand" => with_rows(info, 1 << 24),
-        "large-output" => with_rows(info.output(Output::new("rows, rows")), 5000),
+        "large-output" => with_rows(info.output(Output::new("rows, rows")), 6000),
         "large-by-rule" => {
-            with_rows(info.output(Output::shaped_by(|lengths| vec![lengths.of("rows"); 2])), 5000)
+            with_rows(info.output(Output::shaped_by(|lengths| vec![lengths.of("rows"); 2])), 6000)
         }
         "not-written" => info.run_mut(["input"], |_, [input]| Ok(input.clone())),
         "optional" => info.operand(Operand::new("out", "rows").access(Access::Write).optional()),

@@ -105,7 +105,7 @@ fn a_mistake_is_an_error_at_the_line_of_its_op() {
     let mut source = include_str!("../../src/described/mistakes.rs").lines();
     let line = 1 + source.position(|line| line.contains("new(\"mistaken\")")).unwrap();
     let location = format!("tests/gate/src/described/mistakes.rs:{line}: ");
-    let too_large = "elements in its operands or in its outputs, and the limit is 16777216";
+    let too_large = "elements in its operands or in its outputs, and the limit is 33554432";
     for (mistake, part) in [
         ("typo", r#"did you mean "columns"?"#),
         ("typo-in-case", r#"did you mean "rows"?"#),

@@ -1,0 +1,100 @@
+//! The part of a row-major storage that a strided view shows.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::{Strided, Tensor, strides};
+
+#[derive(Clone)]
+pub(crate) struct Window {
+    /// The length and the stride of each axis.
+    pub axes: Vec<(usize, usize)>,
+    pub offset: usize,
+}
+
+/// Calls a generic function with a type of the size of a tensor's elements.
+macro_rules! by_size {
+    ($tensor:expr, $function:ident($($argument:expr),+)) => {
+        match $tensor.dtype().size() {
+            1 => $function::<u8>($($argument),+),
+            2 => $function::<u16>($($argument),+),
+            4 => $function::<u32>($($argument),+),
+            8 => $function::<u64>($($argument),+),
+            _ => $function::<[u64; 2]>($($argument),+),
+        }
+    };
+}
+
+impl Window {
+    /// All of a storage of this shape.
+    pub fn whole(shape: &[usize]) -> Self {
+        Self { axes: shape.iter().copied().zip(strides(shape)).collect(), offset: 0 }
+    }
+
+    pub fn narrowed(mut self, axis: usize, start: usize, length: usize) -> Self {
+        self.offset += start * self.axes[axis].1;
+        self.axes[axis].0 = length;
+        self
+    }
+
+    pub fn shape(&self) -> Vec<usize> {
+        self.axes.iter().map(|axis| axis.0).collect()
+    }
+
+    /// The index in the storage of each element, in row-major order.
+    pub fn positions(&self) -> Vec<usize> {
+        self.strided().positions()
+    }
+
+    /// Whether the elements lie in row-major order, without gaps.
+    pub fn is_contiguous(&self) -> bool {
+        self.strided().is_contiguous()
+    }
+
+    /// A copy of the elements of `storage` that the window shows.
+    pub fn read(&self, storage: &Tensor) -> Tensor {
+        fn read<T: Pod>(window: &Window, storage: &Tensor) -> Tensor {
+            let from: &[T] = cast_slice(storage.bytes());
+            Tensor::filled(storage.dtype(), &window.shape(), |to: &mut [T]| {
+                window.strided().for_each(|index, position| to[index] = from[position]);
+            })
+        }
+        by_size!(storage, read(self, storage))
+    }
+
+    /// Copies `values`, which have the window's shape, into `storage`.
+    pub fn write(&self, values: &Tensor, storage: &mut Tensor) {
+        fn write<T: Pod>(window: &Window, values: &Tensor, storage: &mut Tensor) {
+            let from: &[T] = cast_slice(values.bytes());
+            let to: &mut [T] = cast_slice_mut(storage.bytes_mut());
+            window.strided().for_each(|index, position| to[position] = from[index]);
+        }
+        by_size!(storage, write(self, values, storage));
+    }
+
+    fn strided(&self) -> Strided {
+        Strided::new(self.axes.iter().copied(), self.offset)
+    }
+}
+
+impl Tensor {
+    /// A tensor of `shape` whose elements are those at the given flat positions of this one.
+    pub(crate) fn pick(&self, shape: &[usize], positions: &[usize]) -> Self {
+        assert_eq!(positions.len(), shape.iter().product(), "positions fill the shape");
+        self.pick_by(shape, |index| positions[index])
+    }
+
+    /// As [`Self::pick`], with a function that gives the position for each flat index.
+    pub(crate) fn pick_by(&self, shape: &[usize], position: impl Fn(usize) -> usize) -> Self {
+        fn picked<T: Pod>(
+            tensor: &Tensor,
+            shape: &[usize],
+            position: impl Fn(usize) -> usize,
+        ) -> Tensor {
+            let from: &[T] = cast_slice(tensor.bytes());
+            Tensor::filled(tensor.dtype(), shape, |to: &mut [T]| {
+                to.iter_mut().enumerate().for_each(|(index, to)| *to = from[position(index)]);
+            })
+        }
+        by_size!(self, picked(self, shape, position))
+    }
+}
