@@ -109,10 +109,11 @@ impl Comparison<'_> {
         }
         let (left, error) = ((got - value).abs(), (got - expected.value()).abs());
         let bound = self.criterion_at(miss, 1.0).bounded(expected).error;
-        let is_close =
-            left <= bound + FEW_PERCENT * scales.at(miss) || self.is_within_few_ulps(miss, value);
+        let is_close = || {
+            self.is_within_few_ulps(miss, value) || left <= bound + FEW_PERCENT * scales.at(miss)
+        };
         left <= bound && left <= LEFT_TO_ROUNDING * error
-            || is_close && left <= LEFT_TO_ORDER * error
+            || left <= LEFT_TO_ORDER * error && is_close()
     }
 
     /// Whether an overflow explains a miss. An infinite intermediate can end as infinity, NaN or

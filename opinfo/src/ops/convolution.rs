@@ -87,20 +87,11 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
         case.attr("groups", groups);
         lists.iter().for_each(|(attr, list)| _ = case.attr(attr, &list[..axes]));
     };
-    // In these cases all lengths differ, so that a mixed-up axis shows. Over three axes that would
-    // make a case too large, so there the kernel repeats other lengths.
-    let (distinct, other_kernel) = match axes {
-        3 => (
-            Sizes { inputs: 3, outputs: 4, image: [5, 6, 7], kernel: [2, 1, 3], ..SMALL },
-            [1, 4, 1],
-        ),
-        _ => (
-            Sizes { inputs: 5, outputs: 6, image: [7, 8, 1], kernel: [3, 4, 1], ..SMALL },
-            [3, 4, 1],
-        ),
-    };
-    add(Basic, "plain", Sizes { biased: true, ..distinct }, &[]);
-    let unbiased = Sizes { kernel: other_kernel, ..distinct };
+    // Most samples are derived from these two cases, so they are small. Their channels, images and
+    // kernels differ along every axis, so that a mixed-up axis shows.
+    let plain = Sizes { inputs: 3, outputs: 4, image: [5, 7, 6], kernel: [2, 3, 1], ..SMALL };
+    let unbiased = Sizes { inputs: 4, outputs: 3, image: [7, 6, 4], kernel: [3, 2, 2], ..SMALL };
+    add(Basic, "plain", Sizes { biased: true, ..plain }, &[]);
     add(Basic, "strided", unbiased, &[("stride", [2, 3, 2]), ("padding", [1, 2, 0])]);
     add(
         Basic,

@@ -3,7 +3,7 @@
 use super::Layout;
 use super::pattern::{Class, Pattern};
 use super::recipe::{Fill, Recipe};
-use super::scope::Novelty;
+use super::scope::{Scope, VERY_LONG};
 use crate::call::Family;
 use crate::op::{Case, DimensionRole, TiedAxes};
 
@@ -14,8 +14,10 @@ pub(super) type IsValid<'a> = &'a dyn Fn(&Case) -> bool;
 const WIDE: usize = 67;
 /// A length at which a running sum of ones has stopped growing in every 16-bit float.
 const LONG: usize = 4100;
+/// The length that stands for it in 8 bits, at which a sum of ones has also left the range of f8e4m3.
+const LONG_IN_8_BITS: usize = 515;
 /// Above this volume, a case with one long dimension gets the others shortened.
-const VOLUME: usize = 1 << 14;
+const VOLUME: usize = 1 << 12;
 
 /// A recipe whose name is that of its case, followed by `suffix`.
 fn named(case: &Case, family: Family, suffix: &str, fill: Fill) -> Recipe {
@@ -82,23 +84,23 @@ pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     let mut recipes = Vec::new();
     for (index, case) in basics.iter().enumerate().take(2) {
         let dimensions = TiedAxes::free(case);
-        let mut add = |suffix: &str, resized: Case, novelty| {
+        let mut add = |suffix: &str, resized: Case, scope| {
             if is_valid(&resized) {
                 let recipe = named(&resized, Family::Shape, suffix, Fill::All(Pattern::Ordinary));
-                recipes.push(Recipe { novelty, ..recipe });
+                recipes.push(Recipe { scope, ..recipe });
             }
         };
         for (suffix, length) in [("unit", 1_usize), ("square", 4)] {
             let resize = |case, d: &TiedAxes| d.resized(&case, length.next_multiple_of(d.step));
-            add(suffix, dimensions.iter().fold(case.clone(), resize), Novelty::Dimension);
+            add(suffix, dimensions.iter().fold(case.clone(), resize), Scope::Any);
         }
         for dimension in &dimensions {
             let lengths: &[usize] = match (index, Some(dimension) == innermost(case).as_ref()) {
                 (0, true) => {
                     &[0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 1025, 1023, 8193, 8191]
                 }
-                (0, false) => &[0, 1, 17, 65, 1025],
-                _ => &[0, 1, 33, 1025],
+                (0, false) => &[0, 1, 17, 65, 1025, 1023],
+                _ => &[0, 1, 33, 1025, 1023],
             };
             for &wanted in lengths {
                 let length = wanted.next_multiple_of(dimension.step);
@@ -109,8 +111,8 @@ pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
                 let is_costly =
                     wanted > WIDE || length > dimension.length && volume(&resized) > VOLUME;
                 let least = match wanted {
-                    // The longest runs in most cells, so it has only two rows.
-                    8193 => [2, 1],
+                    // These run in most cells, so they have only two rows.
+                    1025 | 8193 => [2, 1],
                     // This one has over 32,768 elements, above which libraries start threads.
                     8191 => [3, 2],
                     _ => [2, 2],
@@ -120,12 +122,12 @@ pub(super) fn shape(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
                 } else {
                     resized
                 };
-                let novelty = match (index, wanted) {
-                    (0, 1023 | 8191) => Novelty::Length,
-                    (0, _) => Novelty::Dimension,
-                    _ => Novelty::Case,
+                let scope = match (index, wanted) {
+                    (_, 1023 | 8191) => Scope::F32,
+                    (1.., 1025) => Scope::HalfFloats,
+                    _ => Scope::Any,
                 };
-                add(&suffix, resized, novelty);
+                add(&suffix, resized, scope);
             }
         }
     }
@@ -217,7 +219,22 @@ pub(super) fn long_cases(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Case> {
     TiedAxes::free(case).into_iter().filter(is_reduced).map(long).filter(is_valid).collect()
 }
 
-pub(super) fn long(case: &Case) -> Vec<Recipe> {
+pub(super) fn long(case: &Case, is_valid: IsValid<'_>) -> Vec<Recipe> {
+    let is_long = |tied: &TiedAxes| (2 * LONG_IN_8_BITS..=VERY_LONG).contains(&tied.length);
+    let shorter = TiedAxes::free(case).into_iter().find(is_long).map(|tied| Case {
+        name: format!("{}-shorter", case.name),
+        ..tied.resized(case, LONG_IN_8_BITS.next_multiple_of(tied.step))
+    });
+    match shorter.filter(|shorter| !case.is_from_user && is_valid(shorter)) {
+        Some(shorter) => {
+            [long_fills(case, Scope::NoMiniGradients), long_fills(&shorter, Scope::MiniGradients)]
+                .concat()
+        }
+        None => long_fills(case, Scope::Any),
+    }
+}
+
+fn long_fills(case: &Case, scope: Scope) -> Vec<Recipe> {
     let first = stressed(case).first().copied().unwrap_or(0);
     let fills = [
         ("ones", Fill::All(Pattern::Ones)),
@@ -225,7 +242,7 @@ pub(super) fn long(case: &Case) -> Vec<Recipe> {
         ("sparse", Fill::One(first, Pattern::Sparse)),
         ("dense", Fill::All(Pattern::Positive)),
     ];
-    fills.map(|(suffix, fill)| named(case, Family::Long, suffix, fill)).into()
+    fills.map(|(suffix, fill)| Recipe { scope, ..named(case, Family::Long, suffix, fill) }).into()
 }
 
 /// The first `count` cases, and a copy of the first case with rows longer than a SIMD vector.

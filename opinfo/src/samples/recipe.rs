@@ -1,7 +1,7 @@
 //! A recipe, which makes one sample in any dtype signature.
 
 use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
-use super::scope::Novelty;
+use super::scope::Scope;
 use super::{Layout, ReferenceBug, Sample};
 use crate::call::{Attr, Family, Signature};
 use crate::op::{Case, Content, Op, Operand, Rng, RoleKind, Yields};
@@ -32,7 +32,7 @@ pub(crate) struct Recipe {
     pub layouts: Vec<Layout>,
     /// The index of the constraint that the recipe breaks on purpose.
     pub breaks: Option<usize>,
-    pub(super) novelty: Novelty,
+    pub(super) scope: Scope,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,14 +58,7 @@ impl Recipe {
             let round = lengths[0].max(lengths[1]).pow(stressed as u32);
             case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
         }
-        Self {
-            stream: case.name.clone(),
-            case,
-            fill,
-            layouts,
-            breaks: None,
-            novelty: Novelty::Dimension,
-        }
+        Self { stream: case.name.clone(), case, fill, layouts, breaks: None, scope: Scope::Any }
     }
 
     pub fn ordinary(case: &Case) -> Self {

@@ -11,33 +11,42 @@ use crate::call::{Pass, Signature};
 use crate::tensor::{Class, DType};
 
 /// An axis above this length is *very long*.
-const VERY_LONG: usize = 5000;
+pub(super) const VERY_LONG: usize = 5000;
 
-/// What is new in a recipe, beside the earlier ones of its family.
+/// The cells that a recipe is made for.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Novelty {
-    /// No earlier recipe makes the same dimension about as long.
-    Dimension,
-    /// An earlier one does so in another case.
-    Case,
-    /// An earlier one differs only by a few elements in length.
-    Length,
+pub(super) enum Scope {
+    Any,
+    /// Nearly every kernel takes f32, and its bounds are narrow. So it gets the costliest samples.
+    F32,
+    /// It takes many results to show how 16 bits are rounded.
+    HalfFloats,
+    /// A sum in 8 bits stops growing after a few terms, so those gradients get shorter samples.
+    MiniGradients,
+    NoMiniGradients,
 }
 
 impl Recipe {
     /// Whether a cell runs the recipe. A user's own cases, and what is derived from them, run in all.
     pub fn runs_in(&self, pass: Pass, signature: &Signature) -> bool {
-        let (dtype, is_forward) = (signature.dtype, pass == Pass::Forward);
+        let dtype = signature.dtype;
+        let is_mini_gradient = dtype.is_mini_float() && pass == Pass::Backward;
+        match self.scope {
+            Scope::MiniGradients => is_mini_gradient,
+            Scope::NoMiniGradients if is_mini_gradient => false,
+            _ if self.case.is_from_user => true,
+            Scope::F32 => dtype == DType::F32,
+            Scope::HalfFloats => matches!(dtype.class(), Class::HalfFloat(_)),
+            _ => !self.case.is_large() || self.is_worth_its_size(pass, dtype),
+        }
+    }
+
+    fn is_worth_its_size(&self, pass: Pass, dtype: DType) -> bool {
+        let is_forward = pass == Pass::Forward;
         let mut lengths = self.case.operands.iter().flat_map(|slot| &slot.shape);
+        let is_very_long = lengths.any(|&length| length > VERY_LONG);
         match self.fill {
-            _ if self.case.is_from_user || !self.case.is_large() => true,
-            // f32 is the dtype that nearly every kernel takes, and its bounds are narrow.
-            _ if self.novelty == Novelty::Length => dtype == DType::F32,
-            // Another case may have more results, and it takes many to show how 16 bits are rounded.
-            _ if self.novelty == Novelty::Case => {
-                dtype == DType::F32 || matches!(dtype.class(), Class::HalfFloat(_))
-            }
-            _ if lengths.all(|&length| length <= VERY_LONG) => true,
+            _ if !is_very_long => true,
             // In 8 bits, hardly any bound is narrow enough at this length.
             _ if dtype.is_mini_float() => false,
             // These show that a count or a sum passes the range of 16 bits, or drifts in 32.

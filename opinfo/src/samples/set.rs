@@ -148,7 +148,7 @@ impl SampleSet {
         for case in self.listed(family) {
             match family {
                 Family::Long if self.resizable && !case.operands.is_empty() => {
-                    recipes.extend(families::long(case))
+                    recipes.extend(families::long(case, &|case| source.is_valid(case)))
                 }
                 _ => recipes.push(Recipe::ordinary(case)),
             }
@@ -183,7 +183,7 @@ impl SampleSet {
                 recipes.extend(
                     families::long_cases(&basics, &is_valid_derived)
                         .iter()
-                        .flat_map(families::long),
+                        .flat_map(|case| families::long(case, &is_valid_derived)),
                 );
             }
             Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
