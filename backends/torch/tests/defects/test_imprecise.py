@@ -17,8 +17,9 @@ SAME_ROW = torch.zeros(1000, dtype=torch.int64)
         lambda x: F.embedding_bag(SAME_ROW[None], x, mode="sum"),
         lambda x: x[..., None].expand(1, 1, 2).index_select(1, SAME_ROW)[..., 0],
         lambda x: F.layer_norm(x.new_zeros(1000, 1), [1], x.new_ones(1), x[0]),
+        lambda x: F.grid_sample(x[None, None], x.new_zeros(1, 1, 1000, 2), align_corners=False),
     ],
-    ids=["embedding", "embedding_bag", "index_select", "layer_norm"],
+    ids=["embedding", "embedding_bag", "index_select", "layer_norm", "grid_sample"],
 )
 def test_gradients_are_summed_in_bf16(function):
     assert gradient(function, f64(1)[None]).item() == 1000
