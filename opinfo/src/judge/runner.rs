@@ -70,6 +70,7 @@ impl<'a> ReferenceRunner<'a> {
             emulation: Emulation::None,
             repeats_terms: looks_up,
             rounds_sums: true,
+            joined_sums: 0,
             integers: integers.exact_integers(),
             overflow: self.dtypes.conventions.integer_overflow,
             nan_in_max: self.dtypes.conventions.nan_in_max,

@@ -279,10 +279,14 @@ fn convolve_transposed(args: &Inputs) -> Array {
     let rows = input.reshape([batch, groups, inputs, pixels]).permute([1, 0, 3, 2]);
     let rows = rows.reshape([groups, batch * pixels, inputs]);
     let positions = patch_positions(args, [&result, kernel, image], outputs);
-    let planes = Array::as_one_sum(|| {
-        let patches = rows.matmul(&weight.reshape([groups, inputs, outputs * taps]));
-        patches.reshape([groups, batch, positions.len()]).add_into(2, &positions, outputs * results)
-    });
+    let planes = Array::as_one_sum(
+        taps.min(pixels),
+        || rows.matmul(&weight.reshape([groups, inputs, outputs * taps])),
+        |patches| {
+            let patches = patches.reshape([groups, batch, positions.len()]);
+            patches.add_into(2, &positions, outputs * results)
+        },
+    );
     let mut sums = planes.transpose(0, 1).reshape([batch, groups * outputs, results]);
     if let Some(bias) = args.get("bias") {
         sums = sums.plus_bias(&bias.unsqueeze(1), inputs * taps);

@@ -129,7 +129,11 @@ pub const CUMPROD: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `axis`.
 pub const CUMMAX: StandardOp = StandardOp(|| {
-    let op = along_axis("cummax", GROUP, 0).output(Output::new(ROWS));
+    let op = along_axis("cummax", GROUP, 0).output(Output::new(ROWS)).cases(|samples| {
+        // The gradient of the first element is a sum over the whole row.
+        let values = Vec::from_iter((0..4100).map(|index| f64::from(index == 0)));
+        samples.case(Shape, "first-is-greatest", &[&[4100]]).given("input", &values);
+    });
     op.output(Output::new(ROWS).points_into_input(false)).exact().reference(|args| {
         let (input, axis) = (&args["input"], args.size("axis"));
         let indices = by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {

@@ -31,6 +31,9 @@ pub(crate) struct Model {
     /// Whether a sum is rounded to the format of the steps. If not, a sum of sums counts as one
     /// long sum, and not as a chain of roundings. That is so in every gradient.
     pub rounds_sums: bool,
+    /// How many other sums may be added in the same running total as each sum.
+    #[serde(skip)]
+    pub joined_sums: usize,
     /// The range of integer results.
     pub integers: (i128, i128),
     pub overflow: Overflow,
@@ -82,6 +85,7 @@ impl Model {
         emulation: Emulation::None,
         repeats_terms: false,
         rounds_sums: true,
+        joined_sums: 0,
         integers: (i64::MIN as i128, i64::MAX as i128),
         overflow: Overflow::Wraps,
         nan_in_max: NanInMax::Wins,

@@ -106,11 +106,19 @@ impl Array {
         })
     }
 
-    /// Computes sums of sums as one long sum, which is rounded to the dtype only at the end.
-    pub(crate) fn as_one_sum(sums: impl FnOnce() -> Self) -> Self {
+    /// Computes sums of sums as one long sum, which is rounded to the dtype only at the end. `add`
+    /// adds up to `count` of the sums that `parts` gives into each result.
+    pub(crate) fn as_one_sum(
+        count: usize,
+        parts: impl FnOnce() -> Self,
+        add: impl FnOnce(Self) -> Self,
+    ) -> Self {
         let model = Model::current();
-        Model { rounds_sums: false, ..model }.install();
-        let total = sums();
+        let unrounded = Model { rounds_sums: false, ..model };
+        Model { joined_sums: count.saturating_sub(1), ..unrounded }.install();
+        let parts = parts();
+        unrounded.install();
+        let total = add(parts);
         model.install();
         if total.is_integer() { total } else { total.stored().with_gradient_of(&total) }
     }

@@ -6,7 +6,7 @@ use super::gradient::Flow;
 use super::integer::Integer;
 use super::model::Model;
 use super::real::Real;
-use super::sum::Sum;
+use super::sum::Accumulator;
 
 /// How the result so far is combined with the next element.
 #[derive(Clone, Copy, PartialEq)]
@@ -128,30 +128,30 @@ impl Array {
 
     /// The gradient of a matrix, from that of its scan.
     fn scan_backward(&self, step: Step, kept: Kept, gradient: &Self) -> Self {
-        let ([count, length], model) = (self.dims(), Model::current());
+        let ([count, length], mut reaching) = (self.dims(), Accumulator::new());
         let (reals, gradient) = (self.reals(), gradient.reals());
         let mut results = Reals::with_capacity(count * length);
         let (mut slopes, mut of_row) = (Vec::with_capacity(length), vec![Real::ZERO; length]);
         for (row, start) in (0..count * length).step_by(length.max(1)).enumerate() {
             self.slopes_of_row(&reals, start..start + length, step, &mut slopes);
             // The gradient of the result so far. It passes a slope of 1 unrounded, as one sum.
-            let mut reaching = Sum::default();
+            reaching.clear();
             for (index, &[by_so_far, by_next]) in slopes.iter().enumerate().rev() {
                 match kept {
-                    Kept::All => reaching = reaching.with_general(gradient.at(start + index)),
-                    Kept::Last if index + 1 == length => {
-                        reaching = reaching.with_general(gradient.at(row))
-                    }
+                    Kept::All => reaching.push(gradient.at(start + index)),
+                    Kept::Last if index + 1 == length => reaching.push(gradient.at(row)),
                     Kept::Last => {}
                 }
                 let scaled = |slope: Real| match () {
-                    () if reaching.is_zero() || slope.is_exactly(0.0) => Real::ZERO,
-                    () if slope.is_exactly(1.0) => reaching.finish(&model).0,
-                    () => reaching.finish(&model).0.mul(slope),
+                    () if reaching.sum.is_zero() || slope.is_exactly(0.0) => Real::ZERO,
+                    () if slope.is_exactly(1.0) => reaching.finish().0,
+                    () => reaching.finish().0.mul(slope),
                 };
                 of_row[index] = scaled(by_next);
-                if !by_so_far.is_exactly(1.0) && !reaching.is_zero() {
-                    reaching = Sum::default().with_general(scaled(by_so_far));
+                if !by_so_far.is_exactly(1.0) && !reaching.sum.is_zero() {
+                    let passed = scaled(by_so_far);
+                    reaching.clear();
+                    reaching.push(passed);
                 }
             }
             of_row.iter().for_each(|&real| results.push_worst(real));

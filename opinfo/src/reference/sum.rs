@@ -80,10 +80,12 @@ impl Sum {
         let cancelled = self.total.abs() < partial || !self.total.is_finite();
         let overflow = if cancelled { Marks::overflow(partial, model) } else { Marks::NONE };
 
-        let exact_in = |format: &FloatFormat| !self.has_fractions && magnitude * format.unit <= 1.0;
+        let parts = (1 + model.joined_sums) as f64;
+        let exact_in =
+            |format: &FloatFormat| !self.has_fractions && parts * magnitude * format.unit <= 1.0;
         let mut sum = Ordinary::exact(self.total);
         if self.total.is_finite() && !exact_in(model.sums) {
-            let additions = greater(self.nonzero_terms - 1.0, 0.0);
+            let additions = greater(parts * self.nonzero_terms - 1.0, 0.0);
             let of_additions = additions * magnitude * model.sums.unit;
             sum.error = self.carried + of_additions;
             sum.variance = self.variance_of_terms()
@@ -136,6 +138,12 @@ impl Accumulator {
     pub fn clear(&mut self) {
         self.sum = Sum::default();
         self.narrow.iter_mut().for_each(NarrowSum::clear);
+    }
+
+    /// Adds a term whose typical error is not known.
+    pub fn push(&mut self, term: Real) {
+        self.sum = self.sum.with_general(term);
+        self.narrow.iter_mut().for_each(|narrow| narrow.push(term.value));
     }
 
     #[inline(always)]
