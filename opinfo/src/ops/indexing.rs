@@ -136,7 +136,7 @@ pub const EMBEDDING_BAG: StandardOp = StandardOp(|| {
             samples.case(Long, "mean", &[&[3, 2], &[1, 4100]]).attr("mode", "mean");
         })
         .reference(|args| {
-            let bags = args["weight"].index_select(0, &args["indices"]);
+            let bags = args["weight"].with_known_copies().index_select(0, &args["indices"]);
             let reduced = match args.text("mode") {
                 "sum" => bags.sum([1]),
                 "mean" => bags.mean([1]),

@@ -243,6 +243,14 @@ impl Array {
         Self { origins: Some(Rc::new(Self::of_indices(&self.shape, positions))), ..self }
     }
 
+    /// The same array, whose elements are known as copies if a move repeats them.
+    pub(crate) fn with_known_copies(&self) -> Self {
+        match self.is_tracked() && self.origins.is_none() {
+            true => self.clone().with_origins((0..self.len()).collect()),
+            false => self.clone(),
+        }
+    }
+
     /// The shape with one axis changed.
     pub(crate) fn shape_with(&self, axis: usize, length: usize) -> Vec<usize> {
         self.dim(axis);

@@ -114,7 +114,7 @@ fn a_pair_of_strided_operands_is_named() {
 #[test]
 fn the_length_above_which_a_kernel_fails_is_found_exactly() {
     for limit in [32, 1000, 8192] {
-        let long = zeros_if(|call| call.inputs[0].storage.shape().last() > Some(&limit));
+        let long = zeros_if(|call| call.inputs[0].storage.shape().get(2) > Some(&limit));
         let cell = Setup::standard(EXP).only(&[Family::Shape]).probe(F32, long);
         worst(&cell, Status::Wrong, &[&format!("only above length {limit} on axis 2 of input")]);
     }

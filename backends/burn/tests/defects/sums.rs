@@ -23,7 +23,7 @@ fn a_convolution_with_one_filter_sums_in_f16() {
     let flex = &Device::flex();
     let mut values = vec![1.0; 1025];
     (values[0], values[1024]) = (32768.0, -32768.0);
-    let image = floats(&values, F16, flex).reshape([1, 1025, 1, 1, 1]).repeat_dim(0, 2);
+    let image = floats(&values, F16, flex).reshape([1, 1025, 1, 1, 1]).repeat_dim(2, 2);
     let weight = Tensor::ones([1, 1025, 1, 1, 1], (flex, F16));
     let output = module::conv3d(image, weight, None, ConvOptions::new([1; 3], [0; 3], [1; 3], 1));
     assert_off(output, 1023.0, 0.005);
@@ -41,7 +41,7 @@ fn the_gradient_of_a_pixel_that_is_sampled_often_is_summed_in_bf16() {
 #[test]
 fn a_partial_sum_of_the_gradient_of_a_transposed_convolution_overflows_f16() {
     let flex = &Device::flex().autodiff();
-    let image = floats(&[40000.0, 40000.0, -40000.0], F16, flex).reshape([3, 1, 1, 1]);
+    let image = floats(&[40000.0, 40000.0, -40000.0], F16, flex).reshape([1, 1, 1, 3]);
     let weight = floats(&[1.0], F16, flex).reshape([1, 1, 1, 1]).detach().require_grad();
     let options = ConvTransposeOptions::new([1; 2], [0; 2], [0; 2], [1; 2], 1);
     let output = module::conv_transpose2d(image, weight.clone(), None, options);
