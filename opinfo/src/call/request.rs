@@ -1,6 +1,6 @@
 //! What a worker is asked to run.
 
-use super::{Attrs, View};
+use super::{Attrs, View, viewed};
 use crate::tensor::{DType, Tensor, Window};
 
 /// One operand of a call.
@@ -28,6 +28,11 @@ impl Input {
             wants_gradient: false,
             is_written: false,
         }
+    }
+
+    /// The operand as the kernel sees it, in row-major order.
+    pub fn as_seen(&self) -> Tensor {
+        viewed(&self.storage, self.view.as_ref())
     }
 
     /// What the kernel sees of the storage.

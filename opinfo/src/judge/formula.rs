@@ -1,7 +1,7 @@
 //! Answers from a reference over arrays.
 
 use super::dtypes::CellDTypes;
-use crate::call::{Call, Family, Input, Misuse, Operands, viewed};
+use crate::call::{Call, Family, Input, Misuse, Operands};
 use crate::op::{Output, Yields};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
 use crate::tensor::{DType, Tensor};
@@ -56,7 +56,7 @@ impl FormulaRun<'_> {
     }
 
     fn load(&self, input: &Input) -> Array {
-        let array = Array::of_tensor(&viewed(&input.storage, input.view.as_ref()));
+        let array = Array::of_tensor(&input.as_seen());
         let array = match self.dtypes.op.interface.operand(&input.name) {
             Some(operand) if !operand.is_data() || operand.dtype.is_some() => array,
             _ if self.dtype.is_float() => array.to_real(),

@@ -5,7 +5,7 @@ use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
 use super::plain::{Detail, PlainRun};
 use crate::backend::Precision;
-use crate::call::{Call, Input, Misuse, Signature, View, viewed};
+use crate::call::{Call, Input, Misuse, Signature, View};
 use crate::op::{Access, Check, Op, Operand, Reference};
 use crate::reference::{
     Answer, Array, Emulation, EvalError, Marks, Model, Number, Positions, SharedAnswers,
@@ -235,12 +235,9 @@ impl<'a> ReferenceRunner<'a> {
     fn without_views(&self, call: &Call) -> Call {
         let input = |input: &Input| match &input.view {
             Some(View::Broadcast { .. }) if call.upstream.is_some() => input.clone(),
-            view => Input {
+            _ => Input {
                 wants_gradient: input.wants_gradient,
-                ..Input::new(
-                    &input.name,
-                    self.readable(&input.name, viewed(&input.storage, view.as_ref())),
-                )
+                ..Input::new(&input.name, self.readable(&input.name, input.as_seen()))
             },
         };
         let (inputs, attrs) = (call.inputs.iter().map(input).collect(), call.attrs.clone());

@@ -4,7 +4,6 @@ use super::ErrorCurve;
 use super::accept::Criterion;
 use super::typical::{TypicalErrors, usable_variance};
 use super::values::Comparison;
-use crate::call::viewed;
 use crate::reference::{Answer, Elements, Marks, Number, Positions, Reals};
 use crate::result::Accuracy;
 use crate::tensor::{FloatFormat, Scalar, Tensor};
@@ -138,7 +137,7 @@ impl Comparison<'_> {
             return;
         }
         let (criterion, answers) = (self.criterion(0, output.dtype(), 1.0), &self.answers[0].array);
-        let input = viewed(&input.storage, input.view.as_ref());
+        let input = input.as_seen();
         let [inputs, results] =
             [&input, output].map(|tensor| tensor.float_pieces().flat_map(|(_, piece)| piece));
         curve.extend(inputs.zip(results).zip(answers.numbers()).filter_map(|((x, got), y)| {

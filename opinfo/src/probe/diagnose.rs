@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::sync::Arc;
 
 use super::cause::{cause, conditions, describe};
 use super::cell_runner::CellRunner;
+use super::repeat::RIGHT_WHEN_REPEATED;
 use super::route::Attempt;
 use super::select::Coverage;
 use super::shrink::{Granularity, Guide, Shrinker};
 use super::shrink_path::{Fingerprint, ShrinkPath, end_of};
 use super::{CallRunner, ProbeError};
-use crate::call::{Family, Outcome, Pass, Reply};
+use crate::call::{Call, Family, Outcome, Pass, Reply};
 use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::result::{ErrorSize, Finding, Status, SymptomKind};
@@ -46,7 +48,10 @@ pub(super) struct FailureGroup {
 /// What the smallest input of a group has shown.
 #[derive(Default)]
 struct Diagnosis {
-    smallest: Option<String>,
+    /// The call of the smallest input.
+    call: Option<Call>,
+    /// Whether that input was searched for, and so has failed only once.
+    was_searched: bool,
     explanation: Option<Explanation>,
     /// The layouts and lengths that the failure needs.
     needs: Vec<String>,
@@ -85,7 +90,7 @@ impl FindingBuilder<'_> {
             printed: take(&mut group.reply.printed),
             ..Finding::new(status, family, String::new(), String::new())
         };
-        let Diagnosis { smallest, explanation, needs, shrink_path, unconfirmed_path } =
+        let Diagnosis { call, was_searched, explanation, needs, shrink_path, unconfirmed_path } =
             match basic_cause.is_none() && status != Status::Refused {
                 true => self.diagnose(&mut group, &unshrunk)?,
                 false => Diagnosis::default(),
@@ -100,16 +105,25 @@ impl FindingBuilder<'_> {
             let prefix = if self.cell.judge.pass == Pass::Backward { "backward: " } else { "" };
             format!("{prefix}{}", cause(&group.example, &group.failure, explanation))
         });
-        Ok(Finding {
+        let mut finding = Finding {
             is_for_empty_input: group.example.is_empty(),
             message: group.failure.message,
             cause,
             evidence,
-            smallest,
+            smallest: call.as_ref().map(|call| group.example.describe(call)),
+            smallest_call: call.map(|call| Arc::new((call, group.reply.outcome))),
             shrink_path,
             unconfirmed_path,
             ..unshrunk
-        })
+        };
+        // A fault of one call alone lets no candidate fail, and so seems to need every length.
+        if was_searched
+            && finding.has_evidence_to_confirm()
+            && let Verdict::Right(_) = self.cell.attempt(&group.example, self.runner)?.verdict
+        {
+            finding.withdraw_evidence(self.cell.judge.pass, RIGHT_WHEN_REPEATED);
+        }
+        Ok(finding)
     }
 
     /// Replaces the group's example by its smallest input, and explains the failure. A recorded
@@ -123,13 +137,17 @@ impl FindingBuilder<'_> {
         let (budget, earlier_extras) = (self.budget(group), self.cell.extra_findings().len());
         let start = (budget > 0).then(|| start_of(&original, unshrunk, budget));
         let recorded = start.and_then(|start| self.replay(&original, unshrunk, start));
+        let mut was_searched = false;
         let (mut path, unconfirmed) = match recorded {
             Some((path, smallest))
                 if !path.changes_sample() || self.confirm(&smallest, group)? =>
             {
                 (path, None)
             }
-            other => (self.search(group, budget)?, other.map(|(path, _)| path)),
+            other => {
+                was_searched = budget > 0;
+                (self.search(group, budget)?, other.map(|(path, _)| path))
+            }
         };
 
         let call = self.cell.judge.call(&group.example);
@@ -151,7 +169,8 @@ impl FindingBuilder<'_> {
             self.cell.extra_findings()[earlier_extras..].iter().all(|met| met.is_like(unshrunk));
         let encode = |path: ShrinkPath| Some(path.encode(start.filter(|_| met_no_other)?));
         Ok(Diagnosis {
-            smallest: Some(group.example.describe(&call)),
+            call: Some(call),
+            was_searched,
             explanation,
             needs: needs.unwrap_or_default(),
             shrink_path: encode(path),

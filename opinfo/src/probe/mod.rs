@@ -14,6 +14,7 @@ mod loss;
 mod measure;
 mod prober;
 mod queue;
+mod repeat;
 mod route;
 mod runner;
 mod select;

@@ -1,11 +1,12 @@
 //! Findings: the samples of a cell that failed in the same way.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{ErrorSize, Severity, Status};
-use crate::call::Family;
+use crate::call::{Call, Family, Outcome};
 use crate::names::named;
 
 /// What a result that is `wrong` or `imprecise` looks like, or how a cell contradicts the library's
@@ -75,6 +76,9 @@ pub struct Finding {
     /// The smallest input found that fails the same way, ready for a bug report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub smallest: Option<String>,
+    /// The call of `smallest`, and what came of it. Result files do not keep this.
+    #[serde(skip)]
+    pub smallest_call: Option<Arc<(Call, Outcome)>>,
     /// What the kernel printed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub printed: String,
@@ -110,6 +114,7 @@ impl Finding {
             cause,
             evidence: Vec::new(),
             smallest: None,
+            smallest_call: None,
             printed: String::new(),
             known: None,
             has_wrong_output_count: false,

@@ -23,7 +23,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Writes the draft, with the permissions of the file that it will replace.
-    pub fn write(&self, text: &str) -> Result<File, FileError> {
+    pub fn write(&self, content: &[u8]) -> Result<File, FileError> {
         let write = || {
             let permissions = match fs::metadata(&self.target) {
                 Ok(existing) if !existing.is_file() => return Err(not_a_regular_file()),
@@ -37,14 +37,14 @@ impl<'a> Draft<'a> {
             if let Some(permissions) = permissions {
                 file.set_permissions(permissions)?;
             }
-            file.write_all(text.as_bytes()).map(|()| file)
+            file.write_all(content).map(|()| file)
         };
         write().map_err(|error| self.abandon(error))
     }
 
     /// Writes the draft and waits until it is on the disk.
     pub fn write_durably(&self, text: &str) -> Result<(), FileError> {
-        self.write(text)?.sync_all().map_err(|error| self.abandon(error))
+        self.write(text.as_bytes())?.sync_all().map_err(|error| self.abandon(error))
     }
 
     /// Puts the draft in the place of the file.

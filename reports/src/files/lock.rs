@@ -86,17 +86,17 @@ impl DirectoryLock {
         Ok(draft.commit()?)
     }
 
-    /// Replaces a file unless it already has this text. This does not wait for the disk, so it is
+    /// Replaces a file unless it already has this content. This does not wait for the disk, so it is
     /// only for files that can be made again, such as reports.
-    pub(crate) fn refresh(&self, path: &Path, text: &str) -> Result<(), FileError> {
-        let draft = Draft::of(path);
-        if fs::metadata(path).is_ok_and(|existing| existing.len() == text.len() as u64)
-            && fs::read(path).is_ok_and(|existing| existing == text.as_bytes())
+    pub(crate) fn refresh(&self, path: &Path, content: &impl AsRef<[u8]>) -> Result<(), FileError> {
+        let (draft, content) = (Draft::of(path), content.as_ref());
+        if fs::metadata(path).is_ok_and(|existing| existing.len() == content.len() as u64)
+            && fs::read(path).is_ok_and(|existing| existing == content)
         {
             draft.remove();
             return Ok(());
         }
-        draft.write(text)?;
+        draft.write(content)?;
         draft.commit()
     }
 }

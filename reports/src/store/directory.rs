@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::error::StoreError;
 use super::ownership::FileKind;
-use super::page;
 use super::parallel::in_parallel;
 use super::run_files::RunFiles;
+use super::{inputs, page};
 use crate::files::{DirectoryLock, FileNames};
 use crate::formats::html;
 use crate::results::Results;
@@ -31,7 +31,7 @@ pub fn publish(lock: &DirectoryLock, results: &Results) -> Result<Vec<PathBuf>, 
     written?;
     latest.mark_reports_current();
     lock.refresh(&page::path(dir), &html?)?;
-    Ok(vec![latest.main_report(), page::path(dir)])
+    Ok([vec![latest.main_report(), page::path(dir)], inputs::write(lock, results)?].concat())
 }
 
 /// Gives `BACKEND.whole.json` its own reports while it exists, and removes them once it is gone.

@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::error::StoreError;
+use super::safetensors;
 use crate::files;
 use crate::formats::{ReportFile, markdown};
 use crate::results::Results;
@@ -21,6 +22,7 @@ pub(super) enum FileKind {
     Report(&'static ReportFile),
     OpPage,
     HtmlPage,
+    SmallestInput,
 }
 
 impl FileKind {
@@ -44,6 +46,7 @@ impl FileKind {
                 let text = files::read(path).ok().flatten().unwrap_or_default();
                 markdown::is_our_op_page(&files::with_plain_lines(&text))
             }
+            Self::SmallestInput => start.contains(safetensors::OUR_MARK),
             Self::HtmlPage => start.contains("<script class=\"words\" type=\"application/json\">"),
         }
     }

@@ -144,6 +144,10 @@ pub fn sum(script: &Script, args: &Args<'_, Mock>) -> Result<Tensor, Error> {
 
 /// Turns the right answer into what a kernel with this behaviour does.
 fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let wrong_if = |holds: fn(usize) -> bool| {
+        behave(if holds(CALLS.fetch_add(1, Relaxed)) { "wrong" } else { "right" }, right)
+    };
     match behaviour {
         "right" => Ok(right.clone()),
         "refuse" => Err("this dtype is not implemented".into()),
@@ -162,10 +166,9 @@ fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
         "infinite" => edited(right, |_, _| f64::INFINITY),
         "as-f64" => Ok(Tensor::from_f64(F64, right.shape(), &right.to_f64())?),
         "zeros-as-f64" => behave("as-f64", &behave("wrong", right)?),
-        "wrong-the-second-time" => {
-            static CALLS: AtomicUsize = AtomicUsize::new(0);
-            behave(if CALLS.fetch_add(1, Relaxed) == 1 { "wrong" } else { "right" }, right)
-        }
+        "wrong-the-first-time" => wrong_if(|earlier_calls| earlier_calls == 0),
+        "wrong-the-second-time" => wrong_if(|earlier_calls| earlier_calls == 1),
+        "wrong-but-the-first-time" => wrong_if(|earlier_calls| earlier_calls > 0),
         "panic" => todo!(),
         "crash" => std::process::abort(),
         "hang" => hang(),

@@ -16,6 +16,8 @@ pub struct Expected<'a> {
     pub advertised: AdvertisedDTypes<'a>,
     /// Whether claims are about to be written from this run, by blessing or after a first run.
     pub decides_claims: bool,
+    /// Whether the smallest inputs are written whole, as they are in a run of one cell.
+    pub saves_inputs: bool,
     gate: Gate<'a>,
     device: &'a str,
     op: &'a str,
@@ -45,6 +47,7 @@ impl<'a> Expected<'a> {
         Self {
             advertised: AdvertisedDTypes { supports, traits, claimed: gate.claimed(device, op) },
             decides_claims: settings.bless.is_some() || gate.claims.is_empty(),
+            saves_inputs: settings.only_cell.is_some(),
             gate,
             device,
             op,

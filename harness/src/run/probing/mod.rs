@@ -6,6 +6,7 @@
 //! cell that did the damage is searched for (`damage`).
 
 mod cell;
+mod confirm;
 mod damage;
 mod expected;
 mod first_error;

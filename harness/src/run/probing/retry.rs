@@ -8,6 +8,7 @@ use std::time::Instant;
 use opinfo_core::{Cell, Finding, Status};
 
 use super::cell::CellProbe;
+use super::confirm::confirm_evidence;
 use super::damage::DamageSearch;
 use crate::claims::gate::unsteady;
 use crate::run::error::OpProblem;
@@ -23,6 +24,9 @@ pub fn probe_with_retry(
         cell = retry(probe, cell, worker)?;
     }
     worker.record_cell(probe.op_cell(), cell.status);
+    if !probe.expected.saves_inputs {
+        cell.findings.iter_mut().for_each(|finding| finding.smallest_call = None);
+    }
     Ok(Some(cell))
 }
 
@@ -50,10 +54,11 @@ fn needs_retry(
 /// Returns the result that counts, given that of the `first` probe.
 fn retry(
     probe: &CellProbe<'_>,
-    first: Cell,
+    mut first: Cell,
     worker: &mut PooledWorker<'_>,
 ) -> Result<Cell, OpProblem> {
     let (history, start) = (worker.earlier_cells().to_vec(), Instant::now());
+    confirm_evidence(probe, &mut first, worker)?;
     worker.restart();
     let second = probe.probe_again(worker)?;
     probe.device.pool.retry_budget().charge_retry(start.elapsed());

@@ -15,6 +15,7 @@ mod described_ops;
 mod devices;
 #[cfg(target_os = "linux")]
 mod durability;
+mod evidence;
 mod file_limits;
 mod flags;
 mod growth;

@@ -1,0 +1,88 @@
+//! The smallest input of a finding, whole, as a file of the safetensors format.
+//!
+//! Such a file has the length of a JSON header in 8 bytes, the header, and the bytes of each tensor.
+
+use opinfo_core::described::BareAttrs;
+use opinfo_core::{Call, DType, Tensor};
+use serde_json::{Map, json};
+
+/// What the header of every file that opinfo writes holds.
+pub const OUR_MARK: &str = r#""written_by":"opinfo""#;
+
+/// The file of a call. A strided operand is there as the kernel sees it, and as its storage.
+pub fn render(call: &Call, message: &str) -> Vec<u8> {
+    let mut notes = json!({
+        "written_by": "opinfo",
+        "op": call.op,
+        "dtype": call.dtype,
+        "attrs": json!(BareAttrs(call.attrs.clone())).to_string(),
+        "message": message,
+    });
+    let mut tensors = Vec::new();
+    for input in &call.inputs {
+        tensors.push((input.name.clone(), input.as_seen()));
+        if let Some(view) = &input.view {
+            tensors.push((format!("{}/storage", input.name), input.storage.clone()));
+            notes[format!("{}/view", input.name)] = json!(view).to_string().into();
+        }
+    }
+    tensors.extend(call.upstream.iter().map(|tensor| ("/upstream".to_owned(), tensor.clone())));
+    // With the widest elements first, and a header of whole words, every tensor is aligned.
+    tensors.sort_by_key(|(_, tensor)| std::cmp::Reverse(tensor.dtype().size()));
+
+    let (mut header, mut data) = (Map::from_iter([("__metadata__".into(), notes)]), Vec::new());
+    for (name, tensor) in tensors {
+        let ((dtype, shape), start) = (dtype_and_shape(&tensor), data.len());
+        data.extend(tensor.bytes());
+        let offsets = [start, data.len()];
+        header.insert(name, json!({ "dtype": dtype, "shape": shape, "data_offsets": offsets }));
+    }
+    let mut header = json!(header).to_string().into_bytes();
+    header.resize(header.len().next_multiple_of(8), b' ');
+    [&(header.len() as u64).to_le_bytes()[..], &header, &data].concat()
+}
+
+/// The format has no c128, so its parts get a last axis of their own.
+fn dtype_and_shape(tensor: &Tensor) -> (String, Vec<usize>) {
+    match tensor.dtype() {
+        DType::C128 => ("F64".into(), [tensor.shape(), &[2]].concat()),
+        other => (other.name().to_uppercase().replace("F8", "F8_"), tensor.shape().to_vec()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ::safetensors::SafeTensors;
+    use opinfo_core::{Attrs, Input, View};
+
+    use super::*;
+
+    fn call(inputs: Vec<Input>, upstream: Option<Tensor>) -> Call {
+        Call { op: "add".into(), dtype: DType::U8, inputs, attrs: Attrs::default(), upstream }
+    }
+
+    #[test]
+    fn every_dtype_is_read_back_with_its_bytes() {
+        let input = |&dtype: &DType| {
+            let bytes = Vec::from_iter((0..3 * dtype.size()).map(|index| index as u8 % 2));
+            Input::new(dtype.name(), Tensor::from_bytes(dtype, [3], &bytes).unwrap())
+        };
+        let call = call(DType::ALL.iter().map(input).collect(), None);
+        let file = render(&call, "a \"message\"");
+        let read = SafeTensors::deserialize(&file).unwrap();
+        for Input { name, storage, .. } in &call.inputs {
+            assert_eq!(read.tensor(name).unwrap().data(), storage.bytes(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_strided_operand_is_there_as_it_is_seen_and_as_it_is_stored() {
+        let storage = Tensor::new([2, 2], &[1_u8, 2, 3, 4]).unwrap();
+        let view = Some(View::Permute { axes: vec![1, 0] });
+        let input = Input { view, ..Input::new("input", storage) };
+        let file = render(&call(vec![input], Some(Tensor::new([1], &[9_u8]).unwrap())), "");
+        let read = SafeTensors::deserialize(&file).unwrap();
+        let data = ["input", "input/storage", "/upstream"].map(|n| read.tensor(n).unwrap().data());
+        assert_eq!(data, [&[1, 3, 2, 4][..], &[1, 2, 3, 4], &[9]]);
+    }
+}
