@@ -30,6 +30,13 @@ fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().map(f64::abs).filter(|value| value.is_finite()).fold(0.0, f64::max)
 }
 
+/// A result can be insensitive by chance, as the one outlier of a normalized row is, though it goes
+/// through the same steps as the others.
+fn raise_to_their_mean(sensitivities: &mut [f64]) {
+    let mean = sensitivities.iter().sum::<f64>() / sensitivities.len() as f64;
+    sensitivities.iter_mut().for_each(|own| *own = own.max(mean));
+}
+
 fn values_of(tensor: &Tensor) -> impl Iterator<Item = f64> {
     tensor.float_pieces().flat_map(|(_, piece)| piece)
 }
@@ -85,6 +92,9 @@ impl Estimate<'_> {
                     }
                 }
             }
+        }
+        if !self.elementwise {
+            sensitivities.iter_mut().for_each(|of_output| raise_to_their_mean(of_output));
         }
         sensitivities
     }
@@ -190,10 +200,12 @@ impl Estimate<'_> {
 
     /// Gives bounds to measured slopes. Nudging the operands for each slope would square the cost,
     /// so the error is assumed to grow with operands that are larger than ordinary ones.
-    pub fn gradients(&self, slopes: Vec<Real>) -> Reals {
+    ///
+    /// `cancelled` is the size of the terms that may have cancelled in each slope.
+    pub fn gradients(&self, slopes: Vec<Real>, cancelled: f64) -> Reals {
         let (reach, terms) = (self.largest_operand(), self.terms(slopes.len()));
         let relative = self.relative_error(terms) * (reach / 4.0).max(1.0);
-        let others = largest(slopes.iter().map(|slope| slope.value)).max(1.0);
+        let others = largest(slopes.iter().map(|slope| slope.value)).max(1.0) + cancelled;
         let bounded = |mut slope: Real| {
             slope.error += relative * (slope.value.abs() + others);
             slope.marks = self.overflow(reach, terms);

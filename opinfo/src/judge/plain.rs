@@ -3,7 +3,8 @@
 use super::differences::Differences;
 use super::estimate::Estimate;
 use crate::backend::conventions::Overflow;
-use crate::call::{Call, Misuse, Operands, viewed};
+use crate::call::{Call, Misuse, Operands, View, viewed};
+use crate::op::Rng;
 use crate::reference::{Answer, Array, Marks, Model, Real, catch};
 use crate::tensor::{DType, Scalar, Strided, Tensor};
 
@@ -110,7 +111,37 @@ impl PlainRun<'_> {
             true => differences.elementwise(&self.sources(index, result.shape())),
             false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
         };
-        Array::of_reals(shape, estimate.gradients(slopes))
+        Array::of_reals(
+            shape,
+            estimate.gradients(slopes, self.of_copies(storages, index, upstream)),
+        )
+    }
+
+    /// For a broadcast operand, about how large the gradients of one element's copies are together.
+    /// A kernel rounds each before it adds them, and the slope of the element does not show them.
+    fn of_copies(&self, storages: &[Tensor], index: usize, upstream: &[f64]) -> f64 {
+        const DIRECTIONS: usize = 3;
+        const STEP: f64 = 1e-6;
+        if self.elementwise || !matches!(self.call.inputs[index].view, Some(View::Broadcast { .. }))
+        {
+            return 0.0;
+        }
+        let (operands, rng) = (self.viewed(storages), &mut Rng::new(0, &["copies"]));
+        let (shape, values) = (operands[index].shape(), operands[index].to_f64());
+        let weighted = |values: &[f64]| {
+            let mut operands = operands.clone();
+            operands[index] = Tensor::from_floats(DType::F64, shape, values);
+            let results = self.evaluate(operands)[0].to_f64();
+            results.iter().zip(upstream).map(|(result, weight)| result * weight).sum::<f64>()
+        };
+        // Along random signs, the square of the slope is about the sum of the squares of all slopes.
+        let centre = weighted(&values);
+        let square = |_| {
+            let moved = Vec::from_iter(values.iter().map(|value| value + STEP * rng.sign()));
+            ((weighted(&moved) - centre) / STEP).powi(2)
+        };
+        let squares = (0..DIRECTIONS).map(square).filter(|square| square.is_finite()).sum::<f64>();
+        (squares / (DIRECTIONS * storages[index].len()) as f64).sqrt()
     }
 
     /// For each result of an elementwise op, the element of an operand's storage that it reads.

@@ -95,7 +95,13 @@ impl Comparison<'_> {
         let biased = mean > BIAS_ULPS && mean > BIAS_STANDARD_ERRORS * deviation / count.sqrt();
         // Shortfalls that are spread evenly over one ULP, as truncation leaves them, deviate by 0.29.
         let spread = deviation > 0.2;
-        (biased && spread && self.spans_sizes()).then_some(mean)
+        (biased && spread && self.spans_sizes() && self.has_many_results()).then_some(mean)
+    }
+
+    /// Answers that differ by less than an ULP can all come back as one value, which is one error.
+    fn has_many_results(&self) -> bool {
+        let results = self.tensors().take(1).flat_map(|(_, tensor)| tensor.floats());
+        HashSet::<u64>::from_iter(results.map(f64::to_bits)).len() >= MIN_ELEMENTS_FOR_BIAS / 2
     }
 
     fn spans_sizes(&self) -> bool {

@@ -243,10 +243,12 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
 pub const RMS_NORM: StandardOp = StandardOp(|| {
     trailing("rms_norm", ["input", "weight"]).reference(|args| {
         let (input, (axes, _)) = (&args["input"], trailing_axes(args));
-        let normed = input * (input.square().mean(axes) + args.scalar("eps")).rsqrt();
-        let weight = args.get("weight").map_or(1.0.into(), Array::clone);
-        // A kernel that shares its code with `layer_norm` multiplies the weight by a mean of zero.
-        (normed * &weight).or_nan_where(&weight.test(f64::is_infinite))
+        let scale = (input.square().mean(axes) + args.scalar("eps")).rsqrt();
+        let Some(weight) = args.get("weight") else { return input * scale };
+        // A kernel that shares its code with `layer_norm` folds the scale and the weight into one
+        // factor, and multiplies that by a mean of zero.
+        let folded = input.detach() * (scale.detach() * weight.detach());
+        (input * scale * weight).or(folded).or_nan_where(&weight.test(f64::is_infinite))
     })
 });
 

@@ -163,7 +163,11 @@ fn of_reals(products: &Products, [a, b]: [&Reals; 2]) -> Reals {
     let Products { rows, depth, columns, .. } = *products;
     let (mut sums, mut accumulator) =
         (Reals::with_capacity(products.shape.iter().product()), Accumulator::new());
-    let steps = accumulator.model.steps;
+    let Model { steps, repeats_terms, rounds_sums, .. } = accumulator.model;
+    // A gradient is often one product for each batch entry, and then their sum. In 8 bits, allowing
+    // for that would leave hardly any gradient judged.
+    let may_be_stored_in_parts =
+        repeats_terms && !rounds_sums && steps.precision >= FloatFormat::BF16.precision;
     for &starts in &products.starts {
         let left = Matrix { reals: a, start: starts[0], rows, columns: depth };
         let right = Matrix { reals: b, start: starts[1], rows: depth, columns };
@@ -177,6 +181,9 @@ fn of_reals(products: &Products, [a, b]: [&Reals; 2]) -> Reals {
                     let term = |[left, right]: [usize; 2]| product(a, left, b, right, steps);
                     accumulator.extend(products.terms(starts, row, column).map(term));
                 }
+            }
+            if may_be_stored_in_parts {
+                accumulator.sum.allow_stored_parts(steps);
             }
             let (real, variance) = accumulator.finish();
             sums.push(real, variance);

@@ -63,6 +63,16 @@ impl Sum {
         self.has_fractions = self.has_fractions || !term.is_whole();
     }
 
+    /// Allows for parts of the sum that are rounded to `steps`, which even whole terms may need.
+    #[inline]
+    pub fn allow_stored_parts(&mut self, steps: &FloatFormat) {
+        let roundings = (self.positive + self.negative) * steps.unit;
+        if roundings > 1.0 && self.carried < roundings {
+            (self.carried, self.has_fractions) = (roundings, true);
+            self.variance = greater(self.variance, squared(steps.unit) * self.squares);
+        }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.nonzero_terms == 0.0 && self.marks == Marks::NONE
     }

@@ -50,7 +50,8 @@ impl Count {
 /// most of the test's time.
 const SMALL: usize = 400;
 
-/// Whether some result is off by over 4% of both its answer and the median answer of its output.
+/// Whether some result is off by over 4% of both its answer and the median answer of its output, or
+/// has vanished.
 fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
     outputs.iter().zip(ideal).any(|(output, ideal)| {
         let mut sizes: Vec<f64> = ideal.to_f64().into_iter().map(f64::abs).collect();
@@ -60,6 +61,7 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
         output.to_f64().into_iter().zip(ideal.to_f64()).any(|(got, ideal)| {
             got.is_finite() != ideal.is_finite()
                 || got.is_nan() != ideal.is_nan()
+                || got == 0.0 && ideal.abs() > 0.01
                 || (got - ideal).abs() > 0.04 * ideal.abs().max(middle)
         })
     })
