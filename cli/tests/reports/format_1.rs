@@ -73,8 +73,13 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
         open.extend(line.ends_with(['{', '[', '(']).then_some(value));
     }
     // These fields exist only in memory.
-    for field in ["has_wrong_output_count", "is_for_empty_input", "shrink_path", "unconfirmed_path"]
-    {
+    for field in [
+        "has_wrong_output_count",
+        "is_for_empty_input",
+        "shrink_path",
+        "unconfirmed_path",
+        "smallest_call",
+    ] {
         is_set.remove(&("Finding", field));
     }
     assert!(is_set.contains_key(&("Finding", "printed")), "{is_set:?}");
