@@ -24,6 +24,7 @@ fn device(description: &str) -> Device {
         "optional" => device.optional(),
         "exclusive" => device.exclusive(),
         "quick" => device.quick(),
+        "large" => device.largest_sample(2100),
         "no-workers" => device.workers(0),
         "f32" => device.dtypes([DType::F32]),
         "few" => {

@@ -32,7 +32,7 @@ fn evidence_that_holds_in_a_fresh_worker_is_shown() {
 
 #[test]
 fn a_run_of_one_cell_saves_the_smallest_input_whole() {
-    let project = project("f32:wrong@^200");
+    let project = project("f32:wrong@^200").with_devices("cpu+large");
     project.run("").fails(&["cpu::abs"]);
     assert!(!project.path("out/mock.inputs").exists());
 
@@ -48,7 +48,7 @@ fn a_run_of_one_cell_saves_the_smallest_input_whole() {
 
 #[test]
 fn a_file_of_the_same_name_that_opinfo_did_not_write_is_kept() {
-    let project = project("f32:wrong@^200");
+    let project = project("f32:wrong@^200").with_devices("cpu+large");
     std::fs::create_dir_all(project.path("out/mock.inputs")).unwrap();
     project.write(SAVED, "mine");
     project.run(RERUN).is_error(&[SAVED]);
