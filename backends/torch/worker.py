@@ -26,7 +26,7 @@ def torch_backend() -> Torch:
         "torch",
         torch.__version__.partition("+")[0],
         devices=DEVICES,
-        conventions={"division_by_zero": "refused"},
+        conventions={"division_by_zero": "refused", "counts_from_end": True},
         other_dtypes=[name for name in OTHER_DTYPES.split() if hasattr(torch, name)],
     )
     bind_all(backend)

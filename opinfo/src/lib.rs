@@ -40,7 +40,8 @@ pub use backend::{
     Args, Autograd, Backend, Device, DeviceSettings, Hardware, Precision, conventions,
 };
 pub use call::{
-    Attr, Attrs, Call, Family, Input, Misuse, Operands, Outputs, Pass, Signature, View,
+    ApartFrom, Attr, Attrs, Call, Family, Inexpressible, Input, Misuse, Operands, Outputs, Pass,
+    Repetition, Signature, View,
 };
 pub use declare::{
     CodeClaim, CodeSkip, Constraint, Declaration, DeclarationError, DeclaredConstraint,
@@ -49,8 +50,8 @@ pub use declare::{
 };
 pub use names::UnknownName;
 pub use op::{
-    Access, Case, Convention, Dimension, InterfaceError, Lengths, Op, OpTraits, Operand, Output,
-    Rng, Samples,
+    Access, Case, Convention, Delivery, Dimension, InterfaceError, Lengths, Op, OpTraits, Operand,
+    Output, Rng, Samples,
 };
 pub use reference::{Array, EvalError};
 pub use result::{

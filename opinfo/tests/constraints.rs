@@ -87,6 +87,11 @@ fn geometry(input: &Input) -> (Vec<usize>, Vec<usize>) {
             let stretched = axes.iter_mut().zip(shape).filter(|(axis, length)| axis.0 != **length);
             stretched.for_each(|(axis, &length)| *axis = (length, 0));
         }
+        &Some(View::Spread { axis: spread, stride }) => {
+            axes[..spread].iter_mut().for_each(|axis| axis.1 /= stored[spread]);
+            axes[spread].1 = stride;
+        }
+        &Some(View::Reversed { axis }) => axes[axis].1 = axes[axis].1.wrapping_neg(),
         Some(view) => panic!("unknown view {view:?}"),
     }
     axes.into_iter().unzip()

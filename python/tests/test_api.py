@@ -57,7 +57,7 @@ def test_the_program_uses_every_name_that_the_manual_shows() -> None:
     [
         ("numpy", "described limited neg.rough reversed second top twice", "neg.rough"),
         ("own", "neg_of_mine", "neg_of_mine"),
-        ("torch", "neg", "neg"),
+        ("torch", "neg neg.inplace", "neg"),
     ],
 )
 def test_the_program_passes_its_gate(gate: Gate, part: str, forward: str, backward: str) -> None:

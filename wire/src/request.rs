@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use opinfo_core::described::{BareAttrs, FormulaSettings};
-use opinfo_core::{Call, DType, Input, Tensor, View};
+use opinfo_core::{ApartFrom, Call, DType, Input, Repetition, Tensor, View};
 use serde::{Deserialize, Serialize};
 
 use crate::body::Body;
@@ -56,13 +56,23 @@ struct RequestHeader<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     attrs: Option<BareAttrs>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    upstream: Option<TensorHeader<'a>>,
+    upstream: Option<InputHeader<'a>>,
+    #[serde(default, skip_serializing_if = "is_nothing")]
+    apart_from: ApartFrom,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeat: Option<Box<Repetition>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     settings: Option<Box<FormulaSettings>>,
 }
 
+fn is_nothing(apart_from: &ApartFrom) -> bool {
+    *apart_from == ApartFrom::Nothing
+}
+
 #[derive(Serialize, Deserialize)]
 struct InputHeader<'a> {
+    /// The upstream gradient has none.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
     name: Cow<'a, str>,
     dtype: DType,
     shape: Cow<'a, [usize]>,
@@ -72,6 +82,8 @@ struct InputHeader<'a> {
     gradient: bool,
     #[serde(default, skip_serializing_if = "is_false")]
     written: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    overlaps: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +93,8 @@ enum ViewHeader {
     Narrow { axis: usize, start: usize, len: usize },
     Select { axis: usize, index: usize },
     Broadcast { shape: Vec<usize> },
+    Spread { axis: usize, stride: usize },
+    Reversed { axis: usize },
 }
 
 impl Request<'_> {
@@ -138,48 +152,69 @@ impl<'a> RequestHeader<'a> {
         body: &mut Vec<&'a Tensor>,
     ) -> Result<Self, MessageError> {
         let inputs = call.inputs.iter().map(|input| InputHeader::put(input, body));
+        let inputs = inputs.collect::<Result<_, _>>()?;
+        let upstream = match (&call.strided_upstream, &call.upstream) {
+            (Some(strided), _) => {
+                Some(InputHeader { name: "".into(), ..InputHeader::put(strided, body)? })
+            }
+            (None, whole) => whole.as_ref().map(|tensor| InputHeader::unnamed(tensor, body)),
+        };
         Ok(Self {
             r#type,
             device: None,
             settings: None,
             op: Some(Cow::Borrowed(&call.op)),
             dtype: Some(call.dtype),
-            inputs: Some(inputs.collect::<Result<_, _>>()?),
+            inputs: Some(inputs),
             attrs: Some(BareAttrs(call.attrs.clone())),
-            upstream: call.upstream.as_ref().map(|tensor| TensorHeader::put(tensor, body)),
+            upstream,
+            apart_from: call.apart_from,
+            repeat: call.repetition.clone(),
         })
     }
 
     fn into_call(self, body: &mut Body<'_>) -> Result<Call, MessageError> {
         let inputs = required(self.inputs, "inputs")?.into_iter().map(|input| input.take(body));
+        let inputs = inputs.collect::<Result<_, _>>()?;
+        let upstream = self.upstream.map(|header| header.take(body)).transpose()?;
+        let strided = |input: Input| Box::new(Input { name: "upstream".into(), ..input });
         Ok(Call {
             op: required(self.op, "op")?.into_owned(),
             dtype: required(self.dtype, "dtype")?,
-            inputs: inputs.collect::<Result<_, _>>()?,
+            inputs,
             attrs: required(self.attrs, "attrs")?.0,
-            upstream: self.upstream.map(|header| header.take(body)).transpose()?,
+            upstream: upstream.as_ref().map(Input::as_seen),
+            strided_upstream: upstream.filter(|input| input.view.is_some()).map(strided),
+            apart_from: self.apart_from,
+            repetition: self.repeat,
         })
     }
 }
 
 impl<'a> InputHeader<'a> {
+    fn unnamed(tensor: &'a Tensor, body: &mut Vec<&'a Tensor>) -> Self {
+        let TensorHeader { dtype, shape } = TensorHeader::put(tensor, body);
+        let (name, view, gradient, written, overlaps) = Default::default();
+        Self { name, dtype, shape, view, gradient, written, overlaps }
+    }
+
     fn put(input: &'a Input, body: &mut Vec<&'a Tensor>) -> Result<Self, MessageError> {
-        let TensorHeader { dtype, shape } = TensorHeader::put(&input.storage, body);
         let view = input.view.clone().map(|view| match view {
             View::Permute { axes } => Ok(ViewHeader::Permute { axes }),
             View::Narrow { axis, start, len } => Ok(ViewHeader::Narrow { axis, start, len }),
             View::Select { axis, index } => Ok(ViewHeader::Select { axis, index }),
             View::Broadcast { shape } => Ok(ViewHeader::Broadcast { shape }),
+            View::Spread { axis, stride } => Ok(ViewHeader::Spread { axis, stride }),
+            View::Reversed { axis } => Ok(ViewHeader::Reversed { axis }),
             other => Err(MessageError::UnsupportedView(other)),
         });
-        let (name, gradient) = (Cow::Borrowed(&*input.name), input.wants_gradient);
         Ok(Self {
-            name,
-            dtype,
-            shape,
+            name: Cow::Borrowed(&input.name),
             view: view.transpose()?,
-            gradient,
+            gradient: input.wants_gradient,
             written: input.is_written,
+            overlaps: input.overlaps_written,
+            ..Self::unnamed(&input.storage, body)
         })
     }
 
@@ -192,9 +227,12 @@ impl<'a> InputHeader<'a> {
                 ViewHeader::Narrow { axis, start, len } => View::Narrow { axis, start, len },
                 ViewHeader::Select { axis, index } => View::Select { axis, index },
                 ViewHeader::Broadcast { shape } => View::Broadcast { shape },
+                ViewHeader::Spread { axis, stride } => View::Spread { axis, stride },
+                ViewHeader::Reversed { axis } => View::Reversed { axis },
             }),
             wants_gradient: self.gradient,
             is_written: self.written,
+            overlaps_written: self.overlaps,
         })
     }
 }
@@ -214,9 +252,10 @@ mod tests {
             view,
             wants_gradient,
             is_written: !wants_gradient,
+            overlaps_written: wants_gradient,
         };
         let attrs = r#"{"eps": 1.0000000000000002e-5, "whole": 1e18, "by": -2, "to": "bf16",
-            "mode": "half", "axes": [], "keepdim": true}"#;
+            "mode": "half", "axes": [], "back": [0, -1], "keepdim": true}"#;
         let request = Request::Call(Cow::Owned(Call {
             op: "op.\"quoted\"".into(),
             dtype: DType::F32,
@@ -226,6 +265,16 @@ mod tests {
             ],
             attrs: serde_json::from_str::<BareAttrs>(attrs).unwrap().0,
             upstream: Some(Tensor::new([], &[7i64]).unwrap()),
+            strided_upstream: Some(Box::new(Input {
+                view: Some(View::Select { axis: 0, index: 1 }),
+                ..Input::new("upstream", Tensor::new([2], &[6i64, 7]).unwrap())
+            })),
+            apart_from: ApartFrom::NextCall,
+            repetition: Some(Box::new(Repetition {
+                inputs: vec!["a".into()],
+                times: 9,
+                rows: vec![0, 17],
+            })),
         }));
         let mut writer = Writer::default();
         request.encode(&mut writer, 1).unwrap();

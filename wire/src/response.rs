@@ -70,6 +70,7 @@ enum ResponseType {
     Refused,
     Panicked,
     ChangedInput,
+    SharedMemory,
     NoSuchView,
     Fault,
 }
@@ -207,6 +208,7 @@ impl Response {
                 Outcome::Panicked { stage, message: message()?, location }
             }
             ResponseType::ChangedInput => Outcome::ChangedInput(required(header.name, "name")?),
+            ResponseType::SharedMemory => Outcome::SharedMemory(header.name),
             ResponseType::NoSuchView => Outcome::NoSuchView,
         };
         let health = match (header.must_restart, header.has_panicked) {
@@ -243,6 +245,9 @@ impl<'a> ResponseHeader<'a> {
             },
             Outcome::ChangedInput(name) => {
                 Self { name: Some(name.clone()), ..Self::of(ResponseType::ChangedInput) }
+            }
+            Outcome::SharedMemory(name) => {
+                Self { name: name.clone(), ..Self::of(ResponseType::SharedMemory) }
             }
             Outcome::NoSuchView => Self::of(ResponseType::NoSuchView),
             Outcome::Crashed(_) | Outcome::Hung(_) => return Err(MessageError::CrashOrHang),

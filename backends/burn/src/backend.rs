@@ -59,7 +59,14 @@ impl Backend for Burn {
     }
 
     fn view(&self, value: &Value, view: &View) -> Option<Result<Value, String>> {
-        Some(Ok(value.view(view)))
+        let is_known = matches!(
+            view,
+            View::Permute { .. }
+                | View::Narrow { .. }
+                | View::Select { .. }
+                | View::Broadcast { .. }
+        );
+        is_known.then(|| Ok(value.view(view)))
     }
 
     fn autograd(&self) -> Option<Autograd<Self>> {
@@ -81,6 +88,7 @@ impl Backend for Burn {
         conventions.promotion = Promotion::None;
         // flex has Rust's own operators, which panic in dev and wrap in release.
         conventions.integer_overflow = Overflow::Undefined;
+        conventions.causal_from_end = true;
         conventions
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use opinfo::{Attr, Attrs, Operands, Tensor};
+use opinfo::{Attr, Attrs, DType, Operands, Tensor};
 use opinfo_onnx_table::{Attribute, Entry, Literal};
 use rten_onnx::onnx::{AttributeProto, AttributeType, DataType, TensorProto};
 
@@ -41,11 +41,17 @@ pub fn attr<'a>(attrs: &'a Attrs, name: &str) -> &'a Attr {
     attrs.iter().find(|attr| attr.0 == name).expect("the table names attributes of the op").1
 }
 
-pub fn number(attrs: &Attrs, name: &str) -> f64 {
-    match attr(attrs, name) {
-        &Attr::Int(value) => value as f64,
-        _ => attrs.float(name),
-    }
+/// An attribute as a scalar of the cell's dtype.
+pub fn scalar<T>(args: &Operands<T>, name: &str) -> Result<Tensor> {
+    let dtype = args.dtype();
+    Ok(match attr(args, name) {
+        // `f64` does not hold every integer of these.
+        Attr::Int(value) if matches!(dtype, DType::I64 | DType::U64) => {
+            Tensor::from_bytes(dtype, [], &value.to_le_bytes())?
+        }
+        &Attr::Int(value) => Tensor::from_f64(dtype, [], &[value as f64])?,
+        _ => Tensor::from_f64(dtype, [], &[args.float(name)])?,
+    })
 }
 
 pub fn constant(name: &str, tensor: &Tensor) -> Result<TensorProto> {

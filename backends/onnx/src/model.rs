@@ -11,7 +11,7 @@ use rten_onnx::onnx::{
     TypeProto, TypeProtoTensor, ValueInfoProto,
 };
 
-use crate::attributes::{self, attr, constant, number};
+use crate::attributes::{self, attr, constant, scalar};
 use crate::backend::Result;
 use crate::runtime::Runtime;
 use crate::{OnnxRuntime, value};
@@ -121,7 +121,7 @@ fn source<'a>(
         }
         NodeInput::Factors | NodeInput::Unused => return Ok(Source::Absent),
         NodeInput::Transposed(_) => unreachable!("only entries that are read have one"),
-        NodeInput::Scalar(name) => Tensor::from_f64(args.dtype(), [], &[number(args, name)])?,
+        NodeInput::Scalar(name) => scalar(args, name)?,
         NodeInput::OffAndOn => Tensor::from_f64(args.dtype(), [2], &[0.0, 1.0])?,
         NodeInput::Int(name) => Tensor::new([], &[args.int(name)])?,
         NodeInput::Ints(names) => vector(names.iter().flat_map(|name| ints(args, name)).collect())?,

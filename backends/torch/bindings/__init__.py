@@ -2,9 +2,9 @@
 
 from opinfo import Torch
 
-from . import elementwise, indexing, layers, reduction, shape
+from . import elementwise, indexing, layers, reduction, shape, writing
 
 
 def bind_all(backend: Torch) -> None:
-    for family in (elementwise, reduction, layers, indexing, shape):
+    for family in (elementwise, reduction, layers, indexing, shape, writing):
         family.bind(backend)

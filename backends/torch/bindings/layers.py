@@ -45,6 +45,22 @@ def rope(input: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Any:
     return torch.onnx.ops.rotary_embedding(input, cos, sin, interleaved=interleaved)
 
 
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    causal: bool,
+    scale: float,
+    mask: Tensor | None = None,
+    visible: Tensor | None = None,
+) -> Tensor:
+    grouped: dict[str, Any] = {"enable_gqa": True} if key.shape[1] != query.shape[1] else {}
+    mask = visible if mask is None else mask
+    return F.scaled_dot_product_attention(
+        query, key, value, mask, is_causal=causal, scale=scale, **grouped
+    )
+
+
 def bind(backend: Torch) -> None:
     bind_products(backend)
     bind_windows(backend)
@@ -60,6 +76,11 @@ def bind_products(backend: Torch) -> None:
         "addmm",
         lambda input, mat1, mat2, beta, alpha: input.addmm(mat1, mat2, beta=beta, alpha=alpha),
     )
+    if since(2, 10):
+        backend.bind(
+            "grouped_matmul",
+            lambda input, weight, offsets: F.grouped_mm(input, weight, offs=offsets),
+        )
 
 
 def bind_windows(backend: Torch) -> None:
@@ -130,12 +151,7 @@ def bind_normalizations(backend: Torch) -> None:
 
 def bind_attention(backend: Torch) -> None:
     if since(2, 1):
-        backend.bind(
-            "scaled_dot_product_attention",
-            lambda query, key, value, causal, scale, mask=None: F.scaled_dot_product_attention(
-                query, key, value, mask, is_causal=causal, scale=scale
-            ),
-        )
+        backend.bind("scaled_dot_product_attention", attention)
     if since(2, 8):
         backend.bind("rope", rope)
 
@@ -151,3 +167,10 @@ def bind_losses(backend: Torch) -> None:
         "cosine_similarity",
         lambda input, other, axis, eps: F.cosine_similarity(input, other, axis, eps),
     )
+    if since(2, 13):
+        backend.bind(
+            "linear_cross_entropy",
+            lambda input, weight, target, reduction: F.linear_cross_entropy(
+                input, weight, target, reduction=reduction
+            ),
+        )

@@ -20,7 +20,8 @@ def triangle(function: Function) -> Function:
 
 
 def slice_axis(input: Tensor, axis: int, start: int, end: int, step: int) -> Tensor:
-    return input[(*[slice(None)] * axis, slice(start, end, step))]
+    before = axis if axis >= 0 else axis + input.dim()
+    return input[(*[slice(None)] * before, slice(start, end, step))]
 
 
 def pad(input: Tensor, before: list[int], after: list[int], mode: str, value: float) -> Tensor:

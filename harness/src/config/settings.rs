@@ -122,7 +122,7 @@ fn sample_options(environment: &Environment) -> Result<SampleOptions, ConfigErro
     options.seed = seed.unwrap_or(options.seed);
     options.effort = effort.unwrap_or(options.effort);
     if let Some(families) = environment.parse(Variable::Families, parse_families)? {
-        options.families.retain(|family| families.contains(family));
+        options.families = Family::ALL.iter().copied().filter(|f| families.contains(f)).collect();
     }
     Ok(options)
 }

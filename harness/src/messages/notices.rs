@@ -81,7 +81,7 @@ pub fn device_limits(device: &DeviceSettings) -> Option<String> {
             false => format!("a quick subset of the samples, but all of {}", list(&device.in_full)),
         });
     }
-    if Family::ALL.iter().any(|family| !device.families.contains(family)) {
+    if Family::USUAL.iter().any(|family| !device.families.contains(family)) {
         limits.push(format!("only the families {}", list(&device.families)));
     }
     if device.largest_sample < usize::MAX {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::Backend;
-use crate::call::Operands;
+use crate::call::{Misuse, Operands};
 
 /// What a kernel is given: [`Operands`] in the library's own tensor type, and the device.
 ///
@@ -22,12 +22,22 @@ use crate::call::Operands;
 pub struct Args<'a, B: Backend> {
     operands: Operands<B::Tensor>,
     device: &'a B::Device,
+    /// The name of the first operand that the call marks as written.
+    destination: Option<&'a str>,
 }
 
 impl<'a, B: Backend> Args<'a, B> {
     #[doc(hidden)]
-    pub fn new(operands: Operands<B::Tensor>, device: &'a B::Device) -> Self {
-        Self { operands, device }
+    pub fn new(
+        operands: Operands<B::Tensor>,
+        device: &'a B::Device,
+        destination: Option<&'a str>,
+    ) -> Self {
+        Self { operands, device, destination }
+    }
+
+    pub(crate) fn destination(&self) -> &'a str {
+        self.destination.unwrap_or_else(|| Misuse::raise("the call has no operand to write"))
     }
 
     /// The device that the operands are on.

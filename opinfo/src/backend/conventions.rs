@@ -55,6 +55,12 @@ pub struct Conventions {
     pub refuses_by_panic: bool,
     /// The result dtype of a binary op on two different dtypes.
     pub promotion: Promotion,
+    /// Whether negative axes and indices count from the end. If so, some samples have them, and an
+    /// op must refuse those or give the right answer.
+    pub counts_from_end: bool,
+    /// Whether causal attention lines up the last query with the last key, as FlashAttention does.
+    /// If not, it lines up the first ones.
+    pub causal_from_end: bool,
 }
 
 impl Default for Conventions {
@@ -75,6 +81,8 @@ impl Default for Conventions {
             takes_empty: true,
             refuses_by_panic: false,
             promotion: Promotion::PyTorch,
+            counts_from_end: false,
+            causal_from_end: false,
         }
     }
 }

@@ -52,6 +52,13 @@ pub struct DeviceSettings {
     pub families: Vec<Family>,
     /// How the device computes.
     pub precision: Precision,
+    /// The revision of the protocol that its workers know. Calls that need a later one are left out.
+    pub revision: u32,
+}
+
+impl DeviceSettings {
+    /// The revision that added strided upstream gradients, spread views, whole scalars and repetition.
+    pub const LATEST_REVISION: u32 = 1;
 }
 
 /// What an opened device really is.
@@ -97,6 +104,7 @@ impl Device {
             dtypes: DType::ALL.to_vec(),
             families: Family::ALL.to_vec(),
             precision: Precision::default(),
+            revision: DeviceSettings::LATEST_REVISION,
         })
     }
 

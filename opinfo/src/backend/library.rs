@@ -111,6 +111,13 @@ pub trait Backend: Sized + 'static {
         None
     }
 
+    /// Whether a write to one tensor could change the other. A result must not share memory with an
+    /// operand, unless the op may return a view. A library that copies on writing needs no answer.
+    fn shares_memory(&self, first: &Self::Tensor, second: &Self::Tensor) -> bool {
+        let _ = (first, second);
+        false
+    }
+
     /// The library's automatic differentiation. If the library has one, every differentiable op
     /// gets backward cells.
     fn autograd(&self) -> Option<Autograd<Self>> {
@@ -159,6 +166,8 @@ pub struct Autograd<B: Backend> {
     pub track: Track<B::Tensor, B::Error>,
     #[doc(hidden)]
     pub differentiate: Differentiate<B::Tensor, B::Error>,
+    #[doc(hidden)]
+    pub takes_views: bool,
 }
 
 impl<B: Backend> Autograd<B> {
@@ -174,6 +183,13 @@ impl<B: Backend> Autograd<B> {
         D: Fn(&B::Tensor, &B::Tensor, &[&B::Tensor]) -> Result<Vec<Option<B::Tensor>>, B::Error>
             + 'static,
     {
-        Self { track: Box::new(track), differentiate: Box::new(differentiate) }
+        Self { track: Box::new(track), differentiate: Box::new(differentiate), takes_views: false }
+    }
+
+    /// Says that `differentiate` hands `upstream` to the library's kernels as it is. It then gets
+    /// strided ones too, as a hand-written backward kernel does.
+    #[must_use]
+    pub fn takes_views(self) -> Self {
+        Self { takes_views: true, ..self }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Misuse;
+use super::{Inexpressible, Misuse};
 use crate::names::UnknownName;
 use crate::tensor::DType;
 
@@ -19,12 +19,14 @@ use crate::tensor::DType;
 pub enum Attr {
     /// A boolean, such as `keepdim`.
     Flag(bool),
-    /// An axis, a count or an offset.
+    /// An axis, a count, an offset, or a scalar that `f64` does not hold.
     Int(i64),
     /// A scalar such as `eps`. It is finite, and already rounded to the cell's dtype.
     Float(f64),
     /// A list of axes or lengths.
     Sizes(Vec<usize>),
+    /// A list of axes of which some are negative.
+    Ints(Vec<i64>),
     /// The name of a mode.
     Text(String),
     /// The target of a cast.
@@ -45,6 +47,14 @@ conversions!(
     &str => Text, DType => DType
 );
 
+impl Attr {
+    /// A list, which is one of sizes unless an entry is negative.
+    pub(crate) fn list(ints: Vec<i64>) -> Self {
+        let sizes: Option<_> = ints.iter().map(|&int| usize::try_from(int).ok()).collect();
+        sizes.map_or(Self::Ints(ints), Self::Sizes)
+    }
+}
+
 impl From<usize> for Attr {
     fn from(value: usize) -> Self {
         Self::Int(value.try_into().unwrap_or(i64::MAX))
@@ -64,6 +74,7 @@ impl fmt::Display for Attr {
             Self::Int(value) => write!(f, "{value}"),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Sizes(value) => write!(f, "{value:?}"),
+            Self::Ints(value) => write!(f, "{value:?}"),
             Self::Text(value) => write!(f, "{value:?}"),
             Self::DType(value) => write!(f, "{value}"),
         }
@@ -126,11 +137,31 @@ impl Attrs {
         }
     }
 
-    /// A scalar. It is already rounded to the cell's dtype.
+    /// A list of axes that may be negative, as they are under the convention `counts_from_end`.
+    pub fn ints(&self, name: &str) -> Vec<i64> {
+        match self.value(name) {
+            Attr::Ints(values) => values.clone(),
+            _ => self.sizes(name).iter().map(|&size| size as i64).collect(),
+        }
+    }
+
+    /// A scalar. It is already rounded to the cell's dtype. If it is an integer that `f64` does not
+    /// hold, the sample is left out: read it with [`whole`](Self::whole) to get those too.
     pub fn float(&self, name: &str) -> f64 {
         match self.value(name) {
             Attr::Float(value) => *value,
+            Attr::Int(value) if value.unsigned_abs() > 1 << f64::MANTISSA_DIGITS => {
+                Inexpressible::raise()
+            }
             other => mistyped(name, other, "a float"),
+        }
+    }
+
+    /// A scalar in an integer cell, exactly.
+    pub fn whole(&self, name: &str) -> i64 {
+        match self.value(name) {
+            Attr::Int(value) => *value,
+            _ => self.float(name) as i64,
         }
     }
 

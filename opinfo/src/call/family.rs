@@ -31,9 +31,18 @@ pub enum Family {
     Exhaustive,
     /// Inputs that must be refused.
     Invalid,
+    /// Operands or results of over 2^31 elements. A run has these only if it names the family.
+    Huge,
+}
+
+impl Family {
+    /// The families of a run that names none.
+    #[doc(hidden)]
+    pub const USUAL: &[Self] = Self::ALL.split_last().unwrap().1;
 }
 
 named!(Family, "family", {
     Basic => "basic", Exact => "exact", Shape => "shape", Layout => "layout", Long => "long",
     Range => "range", Special => "special", Exhaustive => "exhaustive", Invalid => "invalid",
+    Huge => "huge",
 });

@@ -47,7 +47,11 @@ pub enum Outcome {
     /// The call returned, but the operand of this name no longer holds what was uploaded. If the
     /// kernel writes the operand, its storage has changed outside the view.
     ChangedInput(String),
-    /// The library has no such view, so the sample is not covered.
+    /// A result shares its memory with the operand of this name, or else with the result of the next
+    /// call.
+    SharedMemory(Option<String>),
+    /// The library has no such view, or its binding cannot pass a scalar. So the sample is not
+    /// covered.
     NoSuchView,
     /// The worker died, as described: "SIGSEGV", "stack overflow", "exit status 3".
     Crashed(String),

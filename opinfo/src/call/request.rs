@@ -1,7 +1,14 @@
 //! What a worker is asked to run.
 
-use super::{Attrs, View, viewed};
+use serde::{Deserialize, Serialize};
+
+use super::{Attrs, Repetition, View, viewed};
 use crate::tensor::{DType, Tensor, Window};
+
+/// How many elements at least follow a destination. That is the widest vector of bytes.
+const GUARD_ELEMENTS: usize = 64;
+/// In every float dtype this gives a finite value, which computing on it changes.
+const GUARD_BYTE: u8 = 0x3d;
 
 /// One operand of a call.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,6 +23,8 @@ pub struct Input {
     pub wants_gradient: bool,
     /// Whether the kernel writes it, so that it is read back as one more output.
     pub is_written: bool,
+    /// Whether `view` is taken of the written input's storage, of which `storage` is then a copy.
+    pub overlaps_written: bool,
 }
 
 impl Input {
@@ -27,6 +36,7 @@ impl Input {
             view: None,
             wants_gradient: false,
             is_written: false,
+            overlaps_written: false,
         }
     }
 
@@ -39,6 +49,26 @@ impl Input {
     pub(crate) fn window(&self) -> Window {
         let shape = self.storage.shape();
         self.view.as_ref().map_or_else(|| Window::whole(shape), |view| view.window(shape))
+    }
+
+    /// A written operand that is no view, as the start of a longer storage. The elements after it
+    /// show a write past its end.
+    pub fn guarded(&self) -> Option<Self> {
+        let (dtype, mut shape) = (self.storage.dtype(), self.storage.shape().to_vec());
+        if !self.is_written || self.view.is_some() || self.storage.is_empty() {
+            return None;
+        }
+        let view = match shape.first() {
+            Some(&len) => View::Narrow { axis: 0, start: 0, len },
+            None => View::Select { axis: 0, index: 0 },
+        };
+        shape.resize(shape.len().max(1), 1);
+        shape[0] += GUARD_ELEMENTS.div_ceil(self.storage.len() / shape[0]);
+        let mut bytes = self.storage.bytes().to_vec();
+        let filler = if dtype == DType::Bool { 1 } else { GUARD_BYTE };
+        bytes.resize(shape.iter().product::<usize>() * dtype.size(), filler);
+        let storage = Tensor::from_bytes(dtype, shape, &bytes).ok()?;
+        Some(Self { storage, view: Some(view), ..self.clone() })
     }
 
     /// The elements of a copy of the storage that the kernel must leave as they are: all of them, or
@@ -67,4 +97,40 @@ pub struct Call {
     pub attrs: Attrs,
     /// For a backward call, the gradient that reaches the op's first output.
     pub upstream: Option<Tensor>,
+    /// The storage and the view through which the kernel gets `upstream`, if it is strided.
+    pub strided_upstream: Option<Box<Input>>,
+    /// What the results must not share their memory with.
+    pub apart_from: ApartFrom,
+    /// For a sample of the `huge` family, how the worker repeats the inputs.
+    pub repetition: Option<Box<Repetition>>,
+}
+
+impl Call {
+    /// A forward call whose results may lie anywhere.
+    pub fn new(op: &str, dtype: DType, inputs: Vec<Input>, attrs: Attrs) -> Self {
+        let (upstream, strided_upstream, apart_from, repetition) = Default::default();
+        Self {
+            op: op.to_owned(),
+            dtype,
+            inputs,
+            attrs,
+            upstream,
+            strided_upstream,
+            apart_from,
+            repetition,
+        }
+    }
+}
+
+/// What the results of a call must not share their memory with.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApartFrom {
+    /// They may lie anywhere.
+    #[default]
+    Nothing,
+    /// The call's operands.
+    Operands,
+    /// The results of a second call, whose float operands hold their elements in reverse order.
+    NextCall,
 }

@@ -52,6 +52,19 @@ pub enum View {
         /// The view's shape, of the tensor's rank.
         shape: Vec<usize>,
     },
+    /// The same elements, copied to memory in which one axis has a huge stride. The other axes
+    /// stay dense. Offer it only where the gaps cost no memory.
+    Spread {
+        /// The axis.
+        axis: usize,
+        /// Its stride in elements, which takes offsets past 2^31.
+        stride: usize,
+    },
+    /// The same elements, copied to memory in which one axis runs backwards.
+    Reversed {
+        /// The axis, whose stride is negative.
+        axis: usize,
+    },
 }
 
 impl View {
@@ -68,6 +81,7 @@ impl View {
                 let stretched = window.axes.iter_mut().zip(shape).filter(|(axis, _)| axis.0 == 1);
                 stretched.for_each(|(axis, &length)| *axis = (length, 0));
             }
+            Self::Spread { .. } | Self::Reversed { .. } => {}
         }
         window
     }

@@ -3,7 +3,7 @@
 use super::{DeclaredConstraint, DeclaredWorkaround, Limit, Tolerance};
 use crate::call::{Pass, Signature};
 use crate::names::{UnknownName, named};
-use crate::op::{Op, RoleKind, Samples};
+use crate::op::{Delivery, Op, RoleKind, Samples};
 use crate::ops::{STANDARD, own};
 use crate::tensor::DType;
 
@@ -44,7 +44,7 @@ impl OpKind {
             Self::Binary => own::binary(name, |_, _| 0.0),
             Self::Reduction => own::reduction(name, |_| 0.0),
             Self::Rowwise => own::rowwise(name, |row| vec![0.0; row.len()]),
-            Self::Custom => Op::new(name, Op::OWN),
+            Self::Custom => own::custom(name),
         })
     }
 }
@@ -72,6 +72,8 @@ pub struct Declaration {
     pub constraints: Vec<DeclaredConstraint>,
     /// The workarounds by which the op works in some dtypes.
     pub workarounds: Vec<DeclaredWorkaround>,
+    /// The operands that the kernel says it takes.
+    pub takes: Vec<String>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
     /// Whether its reference is a formula of the user's.
@@ -96,6 +98,12 @@ pub enum DeclarationError {
         "`run_mut` names {0:?}, which is not an operand with `Access::Write` or `Access::ReadWrite`"
     )]
     NotWritten(String),
+    /// An op that writes operands was bound in place, or with a destination.
+    #[error("it writes operands already, so it has no `{0}` form: bind it with `run_mut`")]
+    WritesAlready(Delivery),
+    /// `takes` names something that the op does not keep back.
+    #[error(transparent)]
+    UnknownName(UnknownName),
     /// Two roles have this name.
     #[error("it has the role {0:?} twice")]
     DuplicateRole(String),
@@ -121,6 +129,7 @@ impl Declaration {
             limits: Vec::new(),
             constraints: Vec::new(),
             workarounds: Vec::new(),
+            takes: Vec::new(),
             has_backward: false,
             has_formula: false,
             error: None,
@@ -155,6 +164,20 @@ impl Declaration {
         self.op = self.op.clone().role(name, RoleKind::Floats, operands);
     }
 
+    /// Says where the kernel leaves its result.
+    pub fn deliver(&mut self, delivery: Delivery) {
+        if delivery != Delivery::Returned && self.op.interface.written().next().is_some() {
+            self.reject(DeclarationError::WritesAlready(delivery));
+        }
+        self.op = self.op.clone().delivering(delivery);
+    }
+
+    /// Lets the kernel have those of these operands that the op keeps back from other bindings.
+    pub fn take(&mut self, operands: &[String]) {
+        self.op.untaken.retain(|kept| !operands.iter().any(|taken| taken == kept));
+        self.takes.extend_from_slice(operands);
+    }
+
     /// Replaces the bound for one dtype.
     pub fn add_tolerance(&mut self, stated: StatedTolerance) {
         if !stated.tolerance.is_valid() {
@@ -168,12 +191,11 @@ impl Declaration {
         self.error.get_or_insert(error);
     }
 
-    /// The name in trials, claims and results: `softmax`, or `softmax.fused`.
+    /// The name in trials, claims and results: `softmax`, `softmax.fused` or `softmax.out`.
     pub fn name(&self) -> String {
-        match &self.variant {
-            Some(variant) => format!("{}.{variant}", self.op.name),
-            None => self.op.name.clone(),
-        }
+        let delivery = (self.op.delivery != Delivery::Returned).then(|| self.op.delivery.name());
+        let parts = [Some(&*self.op.name), self.variant.as_deref(), delivery];
+        Vec::from_iter(parts.into_iter().flatten()).join(".")
     }
 
     /// The tolerance stated for this device and dtype. One for the device beats a general one.

@@ -9,7 +9,8 @@ use super::{
 };
 use crate::backend::{Args, Backend};
 use crate::call::{Attr, Operands, Outputs, OutputsOrNothing, Pass, Signature};
-use crate::op::{Dimension, Op, Operand, Output, Reference, Samples};
+use crate::names::UnknownName;
+use crate::op::{Delivery, Dimension, Op, Operand, Output, Reference, Samples};
 use crate::ops::{StandardOp, own};
 use crate::reference::Array;
 use crate::tensor::{DType, Tensor};
@@ -75,7 +76,7 @@ impl<B: Backend> OpInfo<B> {
     /// ```
     #[track_caller]
     pub fn new(name: &str) -> Self {
-        Self::of(Op::new(name, Op::OWN), OpKind::Custom)
+        Self::of(own::custom(name), OpKind::Custom)
     }
 
     /// A standard op. Its samples and its reference come with it.
@@ -345,6 +346,18 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
+    /// Says that the kernel takes an operand that the op sends only on request, as attention does
+    /// its boolean mask `visible`.
+    pub fn takes(mut self, operand: &str) -> Self {
+        let untaken = self.declaration.op.untaken.clone();
+        if !untaken.contains(&operand) {
+            let unknown = UnknownName::new("operand on request", operand, untaken);
+            self.declaration.reject(DeclarationError::UnknownName(unknown));
+        }
+        self.declaration.take(&[operand.to_owned()]);
+        self
+    }
+
     /// Says what the library's API cannot express.
     pub fn limit(mut self, limit: Limit) -> Self {
         self.declaration.limits.push(limit);
@@ -441,6 +454,56 @@ impl<B: Backend> OpInfo<B> {
         self.mutable = names.to_vec();
         self.kernels.forward =
             Some(Box::new(move |args| args.with_mutable(&names, &kernel).map(R::into_outputs)));
+        self
+    }
+
+    /// Calls a kernel that writes the op's result over its first operand, apart from masks and
+    /// indices. `args` holds the others. It gets cells of its own, as in `add.inplace`.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG).run_in_place(|_args, input| {
+    ///     input.as_mut_slice::<f32>()?.iter_mut().for_each(|x| *x = -*x);
+    ///     Ok(())
+    /// });
+    /// ```
+    pub fn run_in_place(
+        self,
+        kernel: impl Fn(&Args<'_, B>, &mut B::Tensor) -> Result<(), B::Error> + 'static,
+    ) -> Self {
+        self.run_writing(Delivery::InPlace, kernel)
+    }
+
+    /// Calls a kernel that writes the op's first output into a destination, which arrives holding
+    /// NaN or other values far from the answer. It gets cells of its own, as in `add.out`.
+    ///
+    /// ```
+    /// use opinfo::{Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG).run_into(|args, out| {
+    ///     let pairs = out.as_mut_slice::<f32>()?.iter_mut().zip(args["input"].as_slice::<f32>()?);
+    ///     pairs.for_each(|(out, x)| *out = -x);
+    ///     Ok(())
+    /// });
+    /// ```
+    pub fn run_into(
+        self,
+        kernel: impl Fn(&Args<'_, B>, &mut B::Tensor) -> Result<(), B::Error> + 'static,
+    ) -> Self {
+        self.run_writing(Delivery::Out, kernel)
+    }
+
+    fn run_writing(
+        mut self,
+        delivery: Delivery,
+        kernel: impl Fn(&Args<'_, B>, &mut B::Tensor) -> Result<(), B::Error> + 'static,
+    ) -> Self {
+        self.declaration.deliver(delivery);
+        self.kernels.forward = Some(Box::new(move |args| {
+            let written = [args.destination().to_owned()];
+            args.with_mutable(&written, |args, [tensor]| kernel(args, tensor)).map(|()| Vec::new())
+        }));
         self
     }
 

@@ -1,10 +1,12 @@
 //! Makes the call that runs a sample.
 
+use super::from_end::counted_from_end;
 use super::runner::ReferenceRunner;
-use crate::call::{Call, Input, Pass};
-use crate::op::{Access, Operand, Rng};
-use crate::samples::{CellReference, Layout, Sample};
-use crate::tensor::{Scalar, Tensor};
+use crate::call::{ApartFrom, Call, Input, Pass};
+use crate::op::{Access, Delivery, Operand, Rng};
+use crate::reference::Answer;
+use crate::samples::{CellReference, Layout, Manner, Sample, huge};
+use crate::tensor::{DType, Scalar, Tensor};
 
 pub(super) struct CallBuilder<'a> {
     /// The op's name with its variant.
@@ -16,66 +18,115 @@ pub(super) struct CallBuilder<'a> {
 
 impl CallBuilder<'_> {
     pub fn call(&self, sample: &Sample) -> Call {
-        let backward = self.reference.dtypes.pass == Pass::Backward;
+        let (op, dtypes) = (self.reference.op(), &self.reference.dtypes);
+        let backward = dtypes.pass == Pass::Backward;
         let input = |(operand, tensor, layout): (&Operand, &Tensor, Layout)| {
             let unset =
                 (operand.access == Access::Write).then(|| self.unset(sample, operand, tensor));
-            let tensor = unset.as_ref().unwrap_or(tensor);
-            let placement = layout.placement(tensor.shape());
             Input {
-                name: operand.name.clone(),
-                storage: placement.as_ref().map_or_else(|| tensor.clone(), |p| p.storage(tensor)),
-                view: placement.map(|placement| placement.view),
                 wants_gradient: backward && operand.differentiable && tensor.dtype().is_float(),
                 is_written: operand.is_written(),
+                ..placed(&operand.name, unset.as_ref().unwrap_or(tensor), layout)
             }
         };
-        Call {
-            op: self.name.to_owned(),
-            dtype: self.reference.dtypes.signature.dtype,
-            inputs: sample.operands().map(input).collect(),
-            attrs: sample.case.attrs.clone(),
-            upstream: backward.then(|| self.upstream(sample)),
+        let inputs = sample.operands().map(input).collect();
+        let mut call =
+            Call::new(self.name, dtypes.signature.dtype, inputs, sample.case.attrs.clone());
+        if backward {
+            let upstream = self.upstream(sample);
+            call.upstream = Some(upstream.as_seen());
+            call.strided_upstream = upstream.view.is_some().then(|| Box::new(upstream));
+        } else if sample.manner == Manner::Repeated {
+            call.repetition = huge::repeated(&sample.case).map(|found| Box::new(found.0));
+        } else if sample.manner == Manner::Twice {
+            call.apart_from = ApartFrom::NextCall;
+        } else if op.returns_new_memory() {
+            call.apart_from = ApartFrom::Operands;
         }
+        if op.delivery == Delivery::Out {
+            call.inputs.push(self.destination(sample));
+        }
+        overlap(&mut call, sample.manner);
+        counted_from_end(op, call, sample)
     }
 
-    /// What an operand that the kernel fills holds before the call. No element can pass for its
-    /// answer, and a float is NaN where it can be, so that a kernel that reads it shows that too.
+    /// What an operand that the kernel fills holds before the call.
     fn unset(&self, sample: &Sample, operand: &Operand, tensor: &Tensor) -> Tensor {
-        let (dtype, interface) = (tensor.dtype(), &self.reference.op().interface);
         let answers = self.reference.forward_answers(sample).unwrap_or_default();
         let is_own = |&index: &usize| {
-            interface.written_as(index).is_some_and(|written| written.name == operand.name)
-                && answers[index].array.shape() == tensor.shape()
+            let written = self.reference.op().interface.written_as(index);
+            written.is_some_and(|written| written.name == operand.name)
         };
-        let right = (0..answers.len()).find(is_own).map(|index| answers[index].array.values());
-        let (least, greatest) = dtype.exact_integers();
-        let far = |position: usize| {
-            let right = right.as_ref().map_or(0.0, |values| values[position]);
-            match dtype.part().format() {
-                Some(format) if right.abs() <= format.max => Scalar::Float(f64::NAN),
-                Some(_) => Scalar::Float(1.0),
-                None if right > (least + greatest) as f64 / 2.0 => Scalar::Int(least),
-                None => Scalar::Int(greatest),
-            }
-        };
-        Tensor::from_scalars(dtype, tensor.shape(), (0..tensor.len()).map(far))
+        let answer = (0..answers.len()).find(is_own).map(|index| &answers[index]);
+        poison(tensor.dtype(), tensor.shape(), answer)
+    }
+
+    /// The operand `out`.
+    fn destination(&self, sample: &Sample) -> Input {
+        let (dtypes, shape) = (&self.reference.dtypes, self.reference.result_shape(sample));
+        let answers = self.reference.forward_answers(sample).unwrap_or_default();
+        let fixed = answers.first().and_then(|answer| answer.dtype);
+        let dtype = fixed.or(dtypes.of_output(0).first().copied());
+        let tensor = poison(dtype.unwrap_or(dtypes.signature.dtype), &shape, answers.first());
+        Input { is_written: true, ..placed(Delivery::OUT, &tensor, result_layout(sample, &shape)) }
     }
 
     /// The gradient that a backward call starts from: small integers, which every dtype holds, in
-    /// the shape of the op's result. Without a description or a reference, that is taken to be the
-    /// shape of the first operand.
-    fn upstream(&self, sample: &Sample) -> Tensor {
-        let described =
-            sample.case.output_shapes().ok().and_then(|shapes| shapes.into_iter().next()?);
-        let shape = described.unwrap_or_else(|| {
-            let answers = self.reference.forward_answers(sample).unwrap_or_default();
-            let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
-            answers.first().map_or(first_operand, |answer| answer.array.shape()).to_vec()
-        });
-        let dtypes = &self.reference.dtypes;
+    /// the shape of the op's result.
+    fn upstream(&self, sample: &Sample) -> Input {
+        let (dtypes, shape) = (&self.reference.dtypes, self.reference.result_shape(sample));
         let rng = &mut Rng::new(0, &[&dtypes.op.name, &sample.stream]);
-        let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(4)]);
-        Tensor::from_floats(dtypes.of_output(0)[0], &shape, &values.collect::<Vec<_>>())
+        let kinds = if sample.manner == Manner::Periodic { 1 } else { 4 };
+        let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(kinds)]);
+        let tensor = Tensor::from_floats(dtypes.of_output(0)[0], &shape, &Vec::from_iter(values));
+        placed("upstream", &tensor, result_layout(sample, &shape))
     }
+}
+
+/// Shrinking may have left the result too few axes for the sample's layout.
+fn result_layout(sample: &Sample, shape: &[usize]) -> Layout {
+    let suits = |layout: &Layout| layout.suits(shape.len()) && !shape.contains(&0);
+    sample.manner.result_layout().filter(suits).unwrap_or(Layout::Contiguous)
+}
+
+fn placed(name: &str, tensor: &Tensor, layout: Layout) -> Input {
+    match layout.placement(tensor.shape()) {
+        Some(placement) => {
+            let storage = placement.storage(tensor);
+            Input { view: Some(placement.view), ..Input::new(name, storage) }
+        }
+        None => Input::new(name, tensor.clone()),
+    }
+}
+
+/// Puts an operand and the destination in one storage, if the manner asks for that and they have
+/// one dtype.
+fn overlap(call: &mut Call, manner: Manner) {
+    if let Manner::Overlapping(index, overlap) = manner
+        && let Some(written) = call.inputs.iter().position(|input| input.is_written)
+        && let Ok([operand, destination]) = call.inputs.get_disjoint_mut([index, written])
+        && operand.storage.dtype() == destination.storage.dtype()
+    {
+        let (storage, views) = overlap.storage(&operand.storage, &destination.storage);
+        [operand.view, destination.view] = views.map(Some);
+        (operand.storage, destination.storage) = (storage.clone(), storage);
+        operand.overlaps_written = true;
+    }
+}
+
+/// Values of which none can pass for its answer. A float is NaN where it can be, so that a kernel
+/// that reads it shows that too.
+fn poison(dtype: DType, shape: &[usize], answer: Option<&Answer>) -> Tensor {
+    let array = answer.map(|answer| &answer.array).filter(|array| array.shape() == shape);
+    let (right, (least, greatest)) = (array.map(|array| array.values()), dtype.exact_integers());
+    let far = |position: usize| {
+        let right = right.as_ref().map_or(0.0, |values| values[position]);
+        match dtype.part().format() {
+            Some(format) if right.abs() <= format.max => Scalar::Float(f64::NAN),
+            Some(_) => Scalar::Float(1.0),
+            None if right > (least + greatest) as f64 / 2.0 => Scalar::Int(least),
+            None => Scalar::Int(greatest),
+        }
+    };
+    Tensor::from_scalars(dtype, shape, (0..shape.iter().product()).map(far))
 }

@@ -1,14 +1,17 @@
 //! The judge of one cell, and the parts that it works with.
 
+use std::borrow::Cow;
+
 use super::calls::CallBuilder;
 use super::dtypes::CellDTypes;
 use super::emulate::LikeliestFaults;
+use super::from_end::for_reference;
 use super::runner::ReferenceRunner;
 use crate::backend::DeviceSettings;
 use crate::backend::conventions::Conventions;
 use crate::call::{Call, Pass, Signature};
 use crate::declare::{Declaration, Limit, Tolerance};
-use crate::op::Op;
+use crate::op::{Delivery, Op};
 use crate::reference::EvalError;
 use crate::samples::Sample;
 use crate::tensor::Tensor;
@@ -44,7 +47,10 @@ impl<'a> CellJudge<'a> {
             pass,
             signature: signature.clone(),
             tolerance,
-            outputs: declaration.limits.iter().find_map(Limit::output_count),
+            outputs: match op.delivery {
+                Delivery::Returned => declaration.limits.iter().find_map(Limit::output_count),
+                _ => Some(1),
+            },
             reference: ReferenceRunner::new(dtypes, device.precision),
             likeliest: LikeliestFaults::default(),
         }
@@ -61,6 +67,14 @@ impl<'a> CellJudge<'a> {
 
     /// What a kernel that rounds once would return for any call, or why it must be refused.
     pub fn ideal_outputs(&self, call: &Call) -> Result<Vec<Tensor>, EvalError> {
-        self.reference.ideal_outputs(call)
+        let mut outputs = self.reference.ideal_outputs(&self.for_reference(call))?;
+        if self.op.delivery != Delivery::Returned {
+            outputs.truncate(1);
+        }
+        Ok(outputs)
+    }
+
+    pub(super) fn for_reference<'c>(&self, call: &'c Call) -> Cow<'c, Call> {
+        for_reference(self.op, call, self.dtypes().conventions.counts_from_end)
     }
 }

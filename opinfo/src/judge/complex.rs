@@ -96,7 +96,7 @@ impl ReferenceRunner<'_> {
             }
         }
         let inputs = call.inputs.iter().map(input).collect();
-        Call { op: call.op.clone(), dtype: call.dtype.part(), inputs, attrs, upstream: None }
+        Call::new(&call.op, call.dtype.part(), inputs, attrs)
     }
 
     fn part_of(&self, tensor: &Tensor, part: Part) -> Tensor {

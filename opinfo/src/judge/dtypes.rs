@@ -2,7 +2,7 @@
 
 use crate::backend::conventions::{Conventions, Promotion};
 use crate::call::{Pass, Signature};
-use crate::op::{Content, Op, Operand, Output, RoleKind, Yields, promote};
+use crate::op::{Content, Delivery, Op, Operand, Output, RoleKind, Yields, promote};
 use crate::tensor::DType;
 
 /// The dtypes of one cell, as its signature and the backend's conventions decide them.
@@ -30,6 +30,14 @@ impl<'a> CellDTypes<'a> {
             dtypes.outputs.iter().map(|output| dtypes.yielded(output.yields, &promoted)).collect();
         for (index, operand) in (op.interface.outputs.len()..).zip(op.interface.written()) {
             dtypes.allowed[index] = vec![dtypes.of_operand(operand)];
+        }
+        let in_place = op.interface.operands.iter().find(|operand| operand.is_data());
+        let destination = match op.delivery {
+            Delivery::InPlace => Some(in_place.map_or(data, |operand| dtypes.of_operand(operand))),
+            _ => dtypes.role_dtype(RoleKind::Destination),
+        };
+        if let Some(dtype) = destination.filter(|_| !promoted.is_empty()) {
+            dtypes.allowed[0] = vec![dtype];
         }
         dtypes.data = promoted.first().copied().unwrap_or(data);
         dtypes
@@ -73,6 +81,7 @@ impl<'a> CellDTypes<'a> {
         match self.outputs[0].yields {
             Yields::Bool | Yields::Index => data,
             Yields::Target if !result.is_float() => data,
+            _ if self.role_dtype(RoleKind::Destination).is_some() => coarser(data, result),
             // A gradient passes through both dtypes of a cast, so the coarser one counts.
             Yields::Target if self.pass == Pass::Backward => coarser(data, result),
             // A kernel may compute in the dtype of its data or of its output, but not in 8 bits

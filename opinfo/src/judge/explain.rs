@@ -32,7 +32,7 @@ impl CellJudge<'_> {
         sample: &Sample,
         outputs: &[Option<Tensor>],
     ) -> Option<Explanation> {
-        let call = self.call(sample);
+        let call = self.for_reference(&self.call(sample)).into_owned();
         let mut comparison = Comparison::new(self, &call, outputs, sample.is_random).ok()?;
         let (model, misses) = (comparison.model, comparison.first_scan().misses);
         if !comparison.dtype.is_float() {

@@ -2,7 +2,7 @@
 
 use super::dtypes::CellDTypes;
 use crate::call::{Call, Family, Input, Misuse, Operands};
-use crate::op::{Output, Yields};
+use crate::op::{Output, RoleKind, Yields};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
 use crate::tensor::{DType, Tensor};
 
@@ -88,6 +88,10 @@ impl FormulaRun<'_> {
         let is_fixed = |output: &Output| matches!(output.yields, Yields::Fixed(_));
         match self.dtypes.outputs.get(index).map(|output| output.yields) {
             Some(Yields::Bool | Yields::Index) if !result.is_integer() => result.to_integers(),
+            // The result may be rounded to the data's dtype before it is rounded to the destination's.
+            _ if let Some(destination) = self.dtypes.role_dtype(RoleKind::Destination) => {
+                self.stored_in(&self.stored_in(result, self.call.dtype), destination)
+            }
             _ if self.dtypes.outputs.iter().any(is_fixed)
                 || self.dtypes.op.interface.written().next().is_some() =>
             {

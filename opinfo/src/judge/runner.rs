@@ -38,13 +38,7 @@ impl CellReference for ReferenceRunner<'_> {
             Input::new(&operand.name, self.readable(&operand.name, tensor.clone()))
         };
         let (inputs, attrs) = (sample.operands().map(input).collect(), sample.case.attrs.clone());
-        let call = Call {
-            op: String::new(),
-            dtype: self.signature().dtype,
-            inputs,
-            attrs,
-            upstream: None,
-        };
+        let call = Call::new("", self.signature().dtype, inputs, attrs);
         self.shared_answers(call, self.dtypes.computing(None))
     }
 }
@@ -241,13 +235,7 @@ impl<'a> ReferenceRunner<'a> {
             },
         };
         let (inputs, attrs) = (call.inputs.iter().map(input).collect(), call.attrs.clone());
-        Call {
-            op: String::new(),
-            dtype: call.dtype,
-            inputs,
-            attrs,
-            upstream: call.upstream.clone(),
-        }
+        Call { upstream: call.upstream.clone(), ..Call::new("", call.dtype, inputs, attrs) }
     }
 
     /// An operand as the reference gets it: zeros, if the kernel must not read it.

@@ -49,6 +49,12 @@ pub enum Symptom {
     PastConstraint(&'static str),
     /// An operand was changed.
     ChangedInput,
+    /// A result shares its memory with an operand or with another call's result.
+    SharedMemory,
+    /// A zero has the wrong sign.
+    ZeroSign,
+    /// Equal operands get different ones of several right answers.
+    Inconsistent,
     /// An output has the wrong dtype.
     DType,
     /// An output has the wrong shape.
@@ -75,6 +81,9 @@ impl Symptom {
             Self::Stopped(_) | Self::PastConstraint(_) => return None,
             Self::Accepted => SymptomKind::Accepted,
             Self::ChangedInput => SymptomKind::ChangedInput,
+            Self::SharedMemory => SymptomKind::SharedMemory,
+            Self::ZeroSign => SymptomKind::ZeroSign,
+            Self::Inconsistent => SymptomKind::Inconsistent,
             Self::DType => SymptomKind::DType,
             Self::Shape | Self::OutputCount => SymptomKind::Shape,
             Self::NoGradient => SymptomKind::NoGradient,
@@ -167,17 +176,34 @@ impl CellJudge<'_> {
                 wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
             }
             Outcome::Returned(outputs) => {
+                let call = &*self.for_reference(call);
                 if let Some(right) = self.right_in_slabs(sample, call, outputs, &mut curve) {
                     return Ok(right);
                 }
-                return self
+                let verdict = self
                     .compare(call, outputs, sample.is_random, curve)
-                    .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug));
+                    .map_err(|bug| ReferenceBug::new(&self.signature, sample, bug))?;
+                // Only `special` samples hold zeros on purpose, and no other is failed for a sign.
+                let is_due =
+                    sample.family() == Family::Special && matches!(verdict, Verdict::Right(_));
+                let wrong_zero = is_due.then(|| self.wrong_zero(call, outputs)).flatten();
+                return Ok(wrong_zero.map_or(verdict, Verdict::Failed));
             }
             Outcome::ChangedInput(name) => {
-                let is_written = self.op.interface.written().any(|operand| operand.name == *name);
+                let is_written = call.inputs.iter().any(|i| i.is_written && i.name == *name);
                 let fault = if is_written { "wrote outside" } else { "changed" };
                 wrong(Symptom::ChangedInput, format!("{fault} its operand {name}"))
+            }
+            Outcome::SharedMemory(_) if invalid => {
+                wrong(Symptom::Accepted, "accepted an invalid input".to_owned())
+            }
+            Outcome::SharedMemory(operand) => {
+                let other = operand.as_ref().map(|name| format!("its operand {name}"));
+                let other = other.as_deref().unwrap_or("that of the next call");
+                wrong(Symptom::SharedMemory, format!("its result shares memory with {other}"))
+            }
+            Outcome::Refused { .. } | Outcome::Panicked { .. } if sample.may_be_refused() => {
+                return Ok(Verdict::NotCovered);
             }
             Outcome::Hung(limit) => {
                 Failure::stopped(Status::Hung, "", format!("no answer within {limit:?}"))
@@ -216,7 +242,7 @@ impl CellJudge<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, EvalError> {
-        self.compare(call, outputs, false, None)
+        self.compare(&self.for_reference(call), outputs, false, None)
     }
 
     pub(super) fn compare(

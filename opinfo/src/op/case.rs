@@ -48,6 +48,7 @@ impl<'a> Samples<'a> {
             lengths: Vec::new(),
             interface: Arc::clone(&self.op.interface),
             is_from_user: false,
+            may_be_refused: false,
         });
         self.cases.last_mut().expect("a case was just added")
     }
@@ -58,7 +59,7 @@ impl<'a> Samples<'a> {
     /// `Shape` changes the lengths of axes, keeping equal ones equal, and lets failures shrink. An
     /// op that [describes its operands](crate::OpInfo::operand) has all but `Exact` already.
     pub fn derive(&mut self, families: impl AsRef<[Family]>) {
-        let must_be_listed = [Family::Long, Family::Exhaustive, Family::Invalid];
+        let must_be_listed = [Family::Long, Family::Exhaustive, Family::Invalid, Family::Huge];
         if let Some(family) = families.as_ref().iter().find(|f| must_be_listed.contains(f)) {
             Misuse::raise(format_args!(
                 "{family} samples cannot be derived: add cases to that family. Those that can are \
@@ -112,6 +113,8 @@ pub struct Case {
     /// Whether a user listed the case. A user's case that cannot be judged is an error, while one
     /// of opinfo's own is just left out.
     pub(crate) is_from_user: bool,
+    /// Whether not every library takes such a call, so that only a wrong answer or a crash counts.
+    pub(crate) may_be_refused: bool,
 }
 
 /// An operand with its shape in one case.
@@ -212,6 +215,11 @@ impl Case {
         }
         slot.given = Some(values.to_vec());
         self
+    }
+
+    /// Whether the case is a valid call whose lengths meet a condition.
+    pub(crate) fn meets(&self, condition: fn(&Lengths<'_>) -> bool) -> bool {
+        Lengths::bind(&self.interface, &self.shapes(), &self.attrs).is_ok_and(|l| condition(&l))
     }
 
     pub(crate) fn shape(&self, name: &str) -> &[usize] {

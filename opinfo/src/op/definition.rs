@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::roles::{self, Role, RoleKind};
 use super::{
-    ComplexRule, Convention, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
+    ComplexRule, Convention, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples,
+    Yields,
 };
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
 use crate::reference::{Array, EvalError, FormulaSettings, Inputs};
@@ -36,6 +37,21 @@ pub struct Op {
     pub(crate) takes_storage_dtypes: bool,
     /// Whether the op reads or changes signs.
     pub(crate) works_on_signs: bool,
+    /// Whether IEEE 754 fixes the sign of each result that is exactly zero.
+    pub(crate) signs_zeros: bool,
+    /// Whether the result may be a view of an operand.
+    pub(crate) may_return_view: bool,
+    /// Whether the attribute `axis` counts the axes of the output, which has one more.
+    pub(crate) adds_axis: bool,
+    /// The float attributes that may together hold any value of the dtype.
+    pub(crate) any_scalars: &'static [&'static str],
+    /// The operands that a binding gets only if it says that it takes them.
+    pub(crate) untaken: Vec<&'static str>,
+    /// What a derived case must meet besides being valid: libraries differ on the other calls, or
+    /// those take too long.
+    pub(crate) is_usual: fn(&Lengths<'_>) -> bool,
+    /// Where the kernel leaves the result.
+    pub delivery: Delivery,
     /// The convention that decides the op's values, if one is there for this op alone.
     pub(crate) convention: Option<Convention>,
     /// How complex answers are computed. With `None`, complex results are not judged.
@@ -77,6 +93,13 @@ impl Op {
             moves_data: false,
             takes_storage_dtypes: false,
             works_on_signs: false,
+            signs_zeros: false,
+            may_return_view: false,
+            adds_axis: false,
+            any_scalars: &[],
+            untaken: Vec::new(),
+            is_usual: |_| true,
+            delivery: Delivery::Returned,
             convention: None,
             complex: None,
             rejects_invalid_calls: false,
@@ -199,6 +222,12 @@ impl Op {
     /// Every signature that is probed in this pass, in order. For `cast` none is plain.
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
         let mut signatures = roles::signatures(&self.roles);
+        if matches!(
+            self.first_yields(),
+            Yields::Bool | Yields::Index | Yields::Target | Yields::Fixed(_)
+        ) {
+            signatures.retain(|s| self.role_dtype(RoleKind::Destination, s).is_none());
+        }
         if pass == Pass::Backward {
             let (casts, has_gradient) =
                 (self.first_yields() == Yields::Target, self.has_gradient());
@@ -219,6 +248,7 @@ impl Op {
             _ => true,
         };
         gives_floats
+            && self.delivery == Delivery::Returned
             && self.interface.written().next().is_none()
             && (!self.rejects_invalid_calls && operands.is_empty()
                 || operands.iter().any(|operand| operand.differentiable))

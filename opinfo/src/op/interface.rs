@@ -7,7 +7,7 @@ use super::axes::{Axes, is_name};
 use super::lengths::Lengths;
 use super::output::{Check, OutputShape};
 use super::{Content, Dimension, Operand, Output, Yields};
-use crate::call::Attrs;
+use crate::call::{Attrs, Call};
 use crate::names::UnknownName;
 use crate::reference::{EvalError, catch};
 
@@ -115,6 +115,13 @@ impl Interface {
                 self.written().map(|operand| Ok(Some(lengths.shape(&operand.name).to_vec())));
             self.outputs.iter().map(shape).chain(written).collect()
         })?
+    }
+
+    /// The length of a dimension in a call. `None` if the call is invalid.
+    pub fn length_in(&self, call: &Call, dimension: &str) -> Option<usize> {
+        let shapes = Vec::from_iter(call.inputs.iter().map(|input| input.window().shape()));
+        let named = call.inputs.iter().zip(&shapes).map(|(input, shape)| (&*input.name, &**shape));
+        Lengths::bind(self, &Vec::from_iter(named), &call.attrs).ok().map(|l| l.of(dimension))
     }
 
     /// Checks that the description makes sense. `attrs` are the names of the op's attributes.

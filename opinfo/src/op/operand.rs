@@ -45,6 +45,8 @@ pub struct Operand {
     /// Whether the `range` and `special` families put their extreme values in this operand.
     pub(crate) stressed: bool,
     pub(crate) differentiable: bool,
+    /// Whether its values are valid only in their order, as rising offsets are.
+    pub(crate) is_ordered: bool,
 }
 
 /// What a kernel does with an operand.
@@ -145,6 +147,7 @@ impl Operand {
             domain: Domain::DEFAULT,
             stressed: true,
             differentiable: true,
+            is_ordered: false,
         };
         if matches!(content, Content::Data) { data } else { data.holding(content) }
     }
@@ -183,6 +186,11 @@ impl Operand {
 
     pub(crate) fn is_data(&self) -> bool {
         matches!(self.content, Content::Data)
+    }
+
+    /// Whether a view may repeat some of its elements in place of the others.
+    pub(crate) fn may_repeat(&self) -> bool {
+        !self.is_written() && !self.is_ordered
     }
 
     pub(crate) fn is_written(&self) -> bool {

@@ -22,6 +22,8 @@ pub(crate) enum RoleKind {
     Mask,
     /// The dtype that a cast gives.
     Target,
+    /// The operand `out`, which may be of another float dtype than the result.
+    Destination,
 }
 
 impl RoleKind {
@@ -32,7 +34,7 @@ impl RoleKind {
         let promotes = |dtype: DType| float(dtype) || whole(dtype);
         let wide = |dtype: DType| matches!(dtype.part(), DType::F32 | DType::F64);
         match self {
-            Self::Floats => data != role && float(data) && float(role),
+            Self::Floats | Self::Destination => data != role && float(data) && float(role),
             Self::Promoted => {
                 data != role && (promotes(data) && promotes(role) || wide(data) && wide(role))
             }

@@ -16,6 +16,10 @@ pub(crate) struct TiedAxes {
     /// The op takes only lengths that are multiples of this.
     pub step: usize,
     pub role: Option<DimensionRole>,
+    /// The index of the dimension among the op's. With the role, it names it in any case.
+    pub dimension: usize,
+    /// For a dimension that stands for several axes, how many of them follow this one.
+    pub from_last: usize,
     /// For each axis, the part of its length that does not grow with the dimension.
     offsets: Vec<usize>,
     /// The dimensions that this one must not exceed, and those that must not exceed it.
@@ -59,6 +63,11 @@ impl TiedAxes {
         (!tied.axes.is_empty() && tied.axes.iter().all(is_free)).then_some(tied)
     }
 
+    /// Whether both are axes of one dimension, and the op does the same along them.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.dimension, self.role) == (other.dimension, other.role)
+    }
+
     /// The case with the dimension at `length`. A dimension that limits it follows if it must.
     pub fn resized(&self, case: &Case, length: usize) -> Case {
         let mut case = case.clone();
@@ -77,7 +86,7 @@ impl TiedAxes {
 
     fn new(length: usize, role: Option<DimensionRole>) -> Self {
         let (axes, offsets, longer, shorter) = Default::default();
-        Self { axes, length, step: 1, role, offsets, longer, shorter }
+        Self { axes, length, step: 1, role, dimension: 0, from_last: 0, offsets, longer, shorter }
     }
 
     fn add(&mut self, axis: (usize, usize), offset: usize) {
@@ -92,7 +101,7 @@ impl TiedAxes {
             for (axis, &length) in slot.shape.iter().enumerate() {
                 let at = all.iter().position(|tied| tied.length == length).unwrap_or(all.len());
                 if at == all.len() {
-                    all.push(Self::new(length, None));
+                    all.push(Self { dimension: at, ..Self::new(length, None) });
                 }
                 all[at].add((index, axis), 0);
             }
@@ -110,13 +119,13 @@ impl TiedAxes {
             let role = |axis| {
                 if reduced.contains(&axis) { DimensionRole::Reduced } else { dimension.role }
             };
-            let found = found.iter().flatten().enumerate();
-            let step = case.interface.step_of(&dimension.name);
-            all.push(
-                found
-                    .map(|(axis, &length)| Self { step, ..Self::new(length, Some(role(axis))) })
-                    .collect(),
-            );
+            let found = found.as_deref().unwrap_or_default();
+            let (step, dimension) = (case.interface.step_of(&dimension.name), all.len());
+            let tied = |(axis, &length): (usize, &usize)| {
+                let from_last = found.len() - 1 - axis;
+                Self { step, dimension, from_last, ..Self::new(length, Some(role(axis))) }
+            };
+            all.push(found.iter().enumerate().map(tied).collect());
         }
         for entry in &lengths.entries {
             for index in entry.axis.names.iter().filter_map(|name| lengths.index_of(name)) {

@@ -1,6 +1,7 @@
 //! What the code outside this crate may ask about an op, so that it needs no op's name.
 
-use super::{DimensionRole, Op, Yields};
+use super::{Delivery, Dimension, DimensionRole, Lengths, Op, Yields};
+use crate::call::Attrs;
 
 /// The facts about an op that its description gives. The default is that of an undescribed op of a
 /// user's own.
@@ -75,6 +76,35 @@ impl Op {
     /// Declares that libraries count the op among those that move data, although it computes too.
     pub(crate) fn takes_storage_dtypes(self) -> Self {
         Self { takes_storage_dtypes: true, ..self }
+    }
+
+    pub(crate) fn signs_zeros(self) -> Self {
+        Self { signs_zeros: true, ..self }
+    }
+
+    pub(crate) fn may_return_view(self) -> Self {
+        Self { may_return_view: true, ..self }
+    }
+
+    pub(crate) fn any_scalars(self, any_scalars: &'static [&'static str]) -> Self {
+        Self { any_scalars, ..self }
+    }
+
+    pub(crate) fn usually(self, is_usual: fn(&Lengths<'_>) -> bool) -> Self {
+        Self { is_usual, ..self }
+    }
+
+    /// The name of the attribute that lists axes, in an op whose description gives it that meaning.
+    pub(crate) fn axis_attr(&self, attrs: &Attrs) -> Option<&'static str> {
+        let counts_axes = |dimension: &Dimension| dimension.counted_by.is_some();
+        let is_known =
+            self.rejects_invalid_calls || self.interface.dimensions.iter().any(counts_axes);
+        ["axis", "axes"].into_iter().find(|name| is_known && attrs.find(name).is_some())
+    }
+
+    /// Whether the op's results must lie apart from its operands.
+    pub(crate) fn returns_new_memory(&self) -> bool {
+        !self.may_return_view && self.delivery == Delivery::Returned
     }
 
     pub(crate) fn works_on_signs(self) -> Self {

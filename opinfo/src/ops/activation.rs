@@ -41,6 +41,15 @@ fn sigmoid(x: &Array) -> Array {
     x.sigmoid().or_naive(|| ((x * 0.5).tanh() + 1.0) * 0.5)
 }
 
+pub(super) fn silu(x: &Array) -> Array {
+    gated(x, x * sigmoid(x))
+}
+
+pub(super) fn gelu(x: &Array) -> Array {
+    let gate = (x * FRAC_1_SQRT_2).erf() + 1.0;
+    gated(x, (x * 0.5 * &gate).or_naive(|| x * &gate * 0.5))
+}
+
 /// `maximum(input, 0)`.
 pub const RELU: StandardOp = StandardOp(|| map("relu", GROUP, Same, |x| x.maximum(0.0)).exact());
 /// `input` where it is positive, and `negative_slope * input` elsewhere.
@@ -113,12 +122,7 @@ pub const SELU: StandardOp = StandardOp(|| {
     map("selu", GROUP, Float, |x| elu(x, 1.673_263_242_354_377_2.into()) * 1.050_700_987_355_480_5)
 });
 /// `input * (1 + erf(input / sqrt(2))) / 2`.
-pub const GELU: StandardOp = StandardOp(|| {
-    map("gelu", GROUP, Float, |x| {
-        let gate = (x * FRAC_1_SQRT_2).erf() + 1.0;
-        gated(x, (x * 0.5 * &gate).or_naive(|| x * &gate * 0.5))
-    })
-});
+pub const GELU: StandardOp = StandardOp(|| map("gelu", GROUP, Float, gelu));
 /// `input * (1 + tanh(sqrt(2 / pi) * (input + 0.044715 * input^3))) / 2`.
 pub const GELU_TANH: StandardOp = StandardOp(|| {
     map("gelu_tanh", GROUP, Float, |x| {
@@ -127,7 +131,7 @@ pub const GELU_TANH: StandardOp = StandardOp(|| {
     })
 });
 /// `input * sigmoid(input)`.
-pub const SILU: StandardOp = StandardOp(|| map("silu", GROUP, Float, |x| gated(x, x * sigmoid(x))));
+pub const SILU: StandardOp = StandardOp(|| map("silu", GROUP, Float, silu));
 /// `input * tanh(log(1 + exp(input)))`.
 pub const MISH: StandardOp =
     StandardOp(|| map("mish", GROUP, Float, |x| gated(x, x * softplus(x).tanh())));
@@ -162,7 +166,11 @@ pub const HARDTANH: StandardOp = StandardOp(|| {
     let op = map_with("hardtanh", GROUP, Same, |x, args| {
         x.clamp(args.scalar("min"), args.scalar("max"))
     });
-    op.exact().attr("min", -1.0).attr("max", 1.0).also_with("wide", [("min", -0.5), ("max", 3.0)])
+    op.exact()
+        .any_scalars(&["min", "max"])
+        .attr("min", -1.0)
+        .attr("max", 1.0)
+        .also_with("wide", [("min", -0.5), ("max", 3.0)])
 });
 /// `a * sigmoid(b)`, where `a` and `b` are the two halves of `input` along `axis`.
 ///

@@ -5,6 +5,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::{elementwise, map_with, zip};
+use super::unary::magnitude;
 use crate::backend::conventions::RemainderSign;
 use crate::call::Family::{Exact, Invalid, Range, Special};
 use crate::op::ComplexRule::{ByParts, Formula, Multiplies, Scales};
@@ -115,15 +116,19 @@ fn pow(base: &Array, exponent: &Array) -> Array {
 }
 
 /// `input + other`.
-pub const ADD: StandardOp = StandardOp(|| arithmetic("add", |a, b| a + b).complex(ByParts));
+pub const ADD: StandardOp =
+    StandardOp(|| arithmetic("add", |a, b| a + b).complex(ByParts).signs_zeros());
 /// `input - other`.
-pub const SUB: StandardOp = StandardOp(|| arithmetic("sub", |a, b| a - b).complex(ByParts));
+pub const SUB: StandardOp =
+    StandardOp(|| arithmetic("sub", |a, b| a - b).complex(ByParts).signs_zeros());
 /// `input * other`.
-pub const MUL: StandardOp =
-    StandardOp(|| arithmetic("mul", |a, b| a * b).complex(Multiplies(["input", "other"])));
+pub const MUL: StandardOp = StandardOp(|| {
+    arithmetic("mul", |a, b| a * b).complex(Multiplies(["input", "other"])).signs_zeros()
+});
 /// `input / other`. Integers follow the convention `integer_division`.
-pub const DIV: StandardOp =
-    StandardOp(|| division("div", Quotient, divide).complex(Formula(complex_quotient)));
+pub const DIV: StandardOp = StandardOp(|| {
+    division("div", Quotient, divide).complex(Formula(complex_quotient)).signs_zeros()
+});
 /// `floor(input / other)`.
 pub const FLOOR_DIVIDE: StandardOp = StandardOp(|| {
     division("floor_divide", Same, floor_divide)
@@ -160,10 +165,11 @@ pub const MINIMUM: StandardOp = StandardOp(|| arithmetic("minimum", |a, b| a.min
 /// `abs(input)` with the sign of `other`.
 pub const COPYSIGN: StandardOp = StandardOp(|| {
     zip("copysign", Float, |a, b, _| {
-        let size = a.abs();
+        let size = magnitude(a);
         Array::select(&b.test(f64::is_sign_negative), -&size, &size)
             .unknown_where(&b.test(f64::is_nan))
     })
+    .signs_zeros()
 });
 /// `log(exp(input) + exp(other))`.
 pub const LOGADDEXP: StandardOp = StandardOp(|| {
@@ -235,6 +241,7 @@ pub const LERP: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: float `value`.
 pub const ADD_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("add_scalar", Same, |x, args| x + args.scalar("value"))
+        .any_scalars(&["value"])
         .complex(ByParts)
         .exact()
         .also_with_large("value")
@@ -244,6 +251,8 @@ pub const ADD_SCALAR: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: float `value`.
 pub const MUL_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("mul_scalar", Same, |x, args| x * args.scalar("value"))
+        .any_scalars(&["value"])
+        .signs_zeros()
         .complex(Scales)
         .exact()
         .also_with_large("value")
@@ -253,6 +262,8 @@ pub const MUL_SCALAR: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: float `value`.
 pub const DIV_SCALAR: StandardOp = StandardOp(|| {
     with_scalar("div_scalar", Quotient, |x, args| divide(x, &args.scalar("value"), args))
+        .any_scalars(&["value"])
+        .signs_zeros()
         .complex(Scales)
 });
 /// `input^value`.

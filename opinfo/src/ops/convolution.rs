@@ -146,6 +146,9 @@ fn cases(samples: &mut Samples<'_>, axes: usize, direction: Direction) {
             // One filter makes it a product with a vector, for which kernels have other code.
             let one = Sizes { batch: 1, inputs: 130, outputs: 1, kernel: [4, 1, 1], ..SMALL };
             add(Long, "one-filter", Sizes { image: [8, 2, 1], ..one }, &[]);
+            // A division that rounds toward zero makes room for one window.
+            let just_too_large = Sizes { kernel: [7, 3, 2], ..SMALL };
+            add(Invalid, "kernel-just-too-large", just_too_large, &[("stride", [2; 3])]);
             add(Invalid, "kernel-too-large", Sizes { kernel: [8; 3], ..SMALL }, &[])
         }
         Direction::Transposed => {

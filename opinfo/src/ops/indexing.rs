@@ -262,6 +262,7 @@ pub const MASKED_FILL: StandardOp = StandardOp(|| {
         .operand(Operand::mask("mask", "shape?.."))
         .output(Output::new("shape.."))
         .role("mask", RoleKind::Mask, &["mask"])
+        .any_scalars(&["value"])
         .moves_data()
         .attr("value", -12.0)
         .cases(|samples| {

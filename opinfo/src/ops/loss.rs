@@ -11,7 +11,7 @@ use crate::reference::{Array, Inputs};
 const GROUP: &str = "loss";
 
 /// One loss for each element of `target`, or a scalar.
-fn losses() -> Output {
+pub(super) fn losses() -> Output {
     let output = Output::shaped_by(|lengths| match lengths.text("reduction") {
         "mean" | "sum" => Vec::new(),
         _ => lengths.shape("target").to_vec(),
@@ -19,7 +19,7 @@ fn losses() -> Output {
     output.shown_as("kept..").yields(Float)
 }
 
-fn reduced(losses: Array, args: &Inputs) -> Array {
+pub(super) fn reduced(losses: Array, args: &Inputs) -> Array {
     match args.text("reduction") {
         "mean" => losses.flatten().mean([0]).reshape([]),
         "sum" => losses.flatten().sum([0]).reshape([]),

@@ -1,7 +1,8 @@
 //! The standard ops. Semantics are PyTorch's, unless the backend declares another convention.
 //!
 //! Each op states its formula, and then lists its operands and attributes unless the formula shows
-//! them all. A `?` follows an optional operand. Axes count from zero and are never negative.
+//! them all. A `?` follows an optional operand. Axes count from zero, and are negative only under
+//! the convention `counts_from_end`.
 //!
 //! | an op lists | a kernel reads it with |
 //! |---|---|
@@ -15,6 +16,7 @@ mod activation;
 mod attention;
 mod binary;
 mod convolution;
+mod fused;
 mod indexing;
 mod kinds;
 mod linear;
@@ -33,6 +35,7 @@ pub use activation::*;
 pub use attention::*;
 pub use binary::*;
 pub use convolution::*;
+pub use fused::*;
 pub use indexing::*;
 pub use linear::*;
 pub use loss::*;
@@ -83,6 +86,7 @@ const FILES: &[&[StandardOp]] = &[
     normalization::OPS,
     attention::OPS,
     loss::OPS,
+    fused::OPS,
     indexing::OPS,
     shape::OPS,
 ];

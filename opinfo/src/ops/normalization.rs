@@ -241,16 +241,18 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `weight`?. Attributes: float `eps`, size `axis`.
 pub const RMS_NORM: StandardOp = StandardOp(|| {
-    trailing("rms_norm", ["input", "weight"]).reference(|args| {
-        let (input, (axes, _)) = (&args["input"], trailing_axes(args));
-        let scale = (input.square().mean(axes) + args.scalar("eps")).rsqrt();
-        let Some(weight) = args.get("weight") else { return input * scale };
-        // A kernel that shares its code with `layer_norm` folds the scale and the weight into one
-        // factor, and multiplies that by a mean of zero.
-        let folded = input.detach() * (scale.detach() * weight.detach());
-        (input * scale * weight).or(folded).or_nan_where(&weight.test(f64::is_infinite))
-    })
+    trailing("rms_norm", ["input", "weight"])
+        .reference(|args| by_root_mean_square(args, &args["input"], &trailing_axes(args).0))
 });
+
+pub(super) fn by_root_mean_square(args: &Inputs, input: &Array, axes: &[usize]) -> Array {
+    let scale = (input.square().mean(axes) + args.scalar("eps")).rsqrt();
+    let Some(weight) = args.get("weight") else { return input * scale };
+    // A kernel that shares its code with `layer_norm` folds the scale and the weight into one
+    // factor, and multiplies that by a mean of zero.
+    let folded = input.detach() * (scale.detach() * weight.detach());
+    (input * scale * weight).or(folded).or_nan_where(&weight.test(f64::is_infinite))
+}
 
 pub(super) const OPS: &[StandardOp] =
     &[BATCH_NORM, BATCH_NORM_TRAIN, INSTANCE_NORM, LAYER_NORM, GROUP_NORM, RMS_NORM];

@@ -32,6 +32,11 @@ fn by_rows(args: &Operands<Tensor>, length: usize, formula: &dyn Fn(&[f64]) -> V
     })
 }
 
+/// An op without operands or cases. For all that opinfo knows, it takes a view.
+pub(crate) fn custom(name: &str) -> Op {
+    Op::new(name, Op::OWN).may_return_view()
+}
+
 pub(crate) fn unary(name: &str, formula: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Op {
     plain(elementwise(name, Op::OWN, &["input"]), move |args| {
         Tensor::filled(DType::F64, args["input"].shape(), |results: &mut [f64]| {
@@ -71,7 +76,7 @@ pub(crate) fn rowwise(
     name: &str,
     formula: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'static,
 ) -> Op {
-    plain(along_axis(name, Op::OWN, 1).output(Output::new(ROWS)), move |args| {
+    plain(along_axis(name, Op::OWN, 1).output(Output::new(ROWS)).may_return_view(), move |args| {
         let results = by_rows(args, args["input"].shape()[args.size("axis")], &formula);
         Tensor::from_floats(DType::F64, results.shape(), &results.values())
     })

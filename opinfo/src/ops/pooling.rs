@@ -84,6 +84,8 @@ fn pooling(name: &str, axes: usize) -> Op {
             let global = if axes == 1 { [4100, 1] } else { [64, 65] };
             add(Long, "global", [1, 2, global[0], global[1]], global, global, [0, 0], false);
             add(Invalid, "kernel-too-large", [2, 3, 4, 5], [7, 7], [2, 2], [0, 0], false);
+            // A division that rounds toward zero makes room for one window.
+            add(Invalid, "kernel-just-too-large", [2, 3, 4, 5], [5, 5], [2, 2], [0, 0], false);
         })
 }
 

@@ -288,6 +288,7 @@ pub const GRID_SAMPLE: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: size `factor`.
 pub const PIXEL_SHUFFLE: StandardOp = StandardOp(|| {
     Op::new("pixel_shuffle", GROUP)
+        .may_return_view()
         .dimensions([Dimension::batch("batch"), Dimension::batch("channels").at_least(1)])
         .dimensions(["height", "width"].map(|name| Dimension::spatial(name).at_least(1)))
         .operand(Operand::new("input", "batch, channels * factor * factor, height, width"))

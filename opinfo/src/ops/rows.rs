@@ -52,7 +52,7 @@ pub(super) fn unranked(args: &Inputs) -> Array {
 }
 
 /// The indices of each row in sorted order, with NaN greatest. Equal elements keep their order.
-fn ranking(input: &Array, axis: usize, descending: bool) -> Array {
+pub(super) fn ranking(input: &Array, axis: usize, descending: bool) -> Array {
     let sign = if descending { -1 } else { 1 };
     by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
         let mut ranks =

@@ -97,7 +97,7 @@ fn triangle(name: &str, keeps: fn(i64, i64) -> bool) -> Op {
 /// Operands: `input`. Attributes: dtype `to`.
 pub const CAST: StandardOp = StandardOp(|| {
     let op = elementwise("cast", GROUP, &["input"]).yields(Target);
-    op.role("to", RoleKind::Target, &[]).moves_data().reference(cast)
+    op.role("to", RoleKind::Target, &[]).moves_data().may_return_view().reference(cast)
 });
 
 /// `first`, `second` and `third` joined along `axis`.
@@ -132,7 +132,7 @@ pub const CAT: StandardOp = StandardOp(|| {
 ///
 /// Operands: `first`, `second`, `third`?. Attributes: size `axis`.
 pub const STACK: StandardOp = StandardOp(|| {
-    joining("stack", |_| "outer.., inner..".to_owned())
+    Op { adds_axis: true, ..joining("stack", |_| "outer.., inner..".to_owned()) }
         .dimensions([Dimension::batch("outer").counted_by("axis"), Dimension::batch("inner")])
         .output(
             Output::shaped_by(|lengths| {
@@ -186,6 +186,7 @@ pub const SLICE: StandardOp = StandardOp(|| {
         shape
     };
     movement("slice", Output::shaped_by(shape).shown_as("sliced.."))
+        .may_return_view()
         .cases(move |samples| {
             add(samples, Basic, "last", &[3, 5, 7], [2, 2, 6, 1]);
             add(samples, Basic, "stepped", &[2, 8, 3], [1, 1, 8, 3]);
@@ -213,6 +214,7 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
         lengths.sizes("axes").iter().map(|&axis| lengths.shape("input")[axis]).collect()
     };
     movement("permute", Output::shaped_by(shape).shown_as("permuted.."))
+        .may_return_view()
         .requires(
             |lengths| {
                 lengths.sizes("axes").len() == rank(lengths)
@@ -239,6 +241,7 @@ pub const PERMUTE: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: list `shape`.
 pub const RESHAPE: StandardOp = StandardOp(|| {
     movement("reshape", Output::new("shape.."))
+        .may_return_view()
         .requires(
             |lengths| lengths.of("axis_lengths") == lengths.sizes("shape").iter().product(),
             "the elements do not fill the shape",
@@ -265,6 +268,7 @@ pub const EXPAND: StandardOp = StandardOp(|| {
         broadcast_shape(lengths.shape("input"), shape).is_some_and(|common| common == shape)
     };
     movement("expand", Output::new("shape.."))
+        .may_return_view()
         .requires(fits, "shapes do not broadcast")
         .cases(|samples| {
             samples.case(Basic, "middle", &[&[3, 1, 7]]).attr("shape", [3, 5, 7]);
@@ -312,6 +316,7 @@ pub const REPEAT: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: list `axes`.
 pub const FLIP: StandardOp = StandardOp(|| {
     movement("flip", same_shape())
+        .may_return_view()
         .requires(
             |lengths| are_axes(lengths.sizes("axes"), rank(lengths)),
             "an axis is out of range, or is named twice",
@@ -382,6 +387,13 @@ pub const PAD: StandardOp = StandardOp(|| {
         shape.iter().enumerate().map(padded).collect()
     };
     movement("pad", Output::shaped_by(shape).shown_as("padded.."))
+        .any_scalars(&["value"])
+        // Libraries mirror and repeat only the axes of an image, and then take no value.
+        .usually(|lengths| {
+            let is_image = |name| matches!(lengths.sizes(name), [0, 0, _, ..]);
+            lengths.text("mode") == "constant"
+                || lengths.float("value") == 0.0 && is_image("before") && is_image("after")
+        })
         .attr("mode", "constant")
         .attr("value", 0.0)
         .cases(|samples| {
@@ -496,6 +508,7 @@ pub const ARANGE: StandardOp = StandardOp(|| {
 pub const FULL: StandardOp = StandardOp(|| {
     Op { moves_data: true, ..Op::new("full", GROUP) }
         .output(Output::new("shape.."))
+        .any_scalars(&["value"])
         .complex(ComplexRule::ByParts)
         .cases(|samples| {
             samples.case(Basic, "whole", &[]).attr("shape", [3, 5]).attr("value", 3.0);

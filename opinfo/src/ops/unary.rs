@@ -28,11 +28,19 @@ fn predicate(name: &str, formula: fn(&Array) -> Array) -> Op {
     map(name, GROUP, Bool, formula).exact()
 }
 
+/// The absolute value, which for a zero of either sign is the positive one.
+pub(super) fn magnitude(x: &Array) -> Array {
+    let size = x.abs();
+    size.replaced_where(&size.test(|x| x == 0.0 && x.is_sign_negative()), || -&size)
+        .with_gradient_of(&size)
+}
+
 /// The absolute value of `input`.
-pub const ABS: StandardOp = StandardOp(|| exact("abs", Array::abs).works_on_signs());
+pub const ABS: StandardOp = StandardOp(|| exact("abs", magnitude).works_on_signs().signs_zeros());
 /// `-input`.
-pub const NEG: StandardOp =
-    StandardOp(|| exact("neg", |x| -x).works_on_signs().complex(ComplexRule::ByParts));
+pub const NEG: StandardOp = StandardOp(|| {
+    exact("neg", |x| -x).works_on_signs().complex(ComplexRule::ByParts).signs_zeros()
+});
 /// -1, 0 or 1 by the sign of `input`. NaN gives 0 or NaN.
 pub const SIGN: StandardOp = StandardOp(|| {
     exact("sign", |x| {
@@ -46,6 +54,7 @@ pub const RECIPROCAL: StandardOp = StandardOp(|| {
     float("reciprocal", Array::recip)
         .changing("input", Operand::nonzero)
         .complex(ComplexRule::Formula(|z, _| complex_quotient([&1.0.into(), &0.0.into()], z)))
+        .signs_zeros()
 });
 /// `input * input`.
 pub const SQUARE: StandardOp = StandardOp(|| {
@@ -53,7 +62,7 @@ pub const SQUARE: StandardOp = StandardOp(|| {
         .complex(ComplexRule::Formula(|[a, b], _| [a * a - b * b, a * b * 2.0]))
 });
 /// The square root of `input`.
-pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Array::sqrt));
+pub const SQRT: StandardOp = StandardOp(|| positive("sqrt", Array::sqrt).signs_zeros());
 /// `1 / sqrt(input)`.
 pub const RSQRT: StandardOp = StandardOp(|| positive("rsqrt", Array::rsqrt));
 /// `e^input`.
@@ -62,7 +71,7 @@ pub const EXP: StandardOp = StandardOp(|| float("exp", Array::exp));
 pub const EXP2: StandardOp =
     StandardOp(|| float("exp2", |x| x.exp2().or_naive(|| (x * std::f64::consts::LN_2).exp())));
 /// `exp(input) - 1`, accurate near zero.
-pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Array::expm1));
+pub const EXPM1: StandardOp = StandardOp(|| float("expm1", Array::expm1).signs_zeros());
 /// The natural logarithm of `input`.
 pub const LOG: StandardOp = StandardOp(|| positive("log", Array::ln));
 /// The logarithm of `input` to base 2.
@@ -72,33 +81,38 @@ pub const LOG2: StandardOp =
 pub const LOG10: StandardOp =
     StandardOp(|| positive("log10", |x| x.log10().or(x.ln() / std::f64::consts::LN_10)));
 /// `log(1 + input)`, accurate near zero.
-pub const LOG1P: StandardOp = StandardOp(|| float("log1p", Array::log1p).within(-0.75, 6.0));
+pub const LOG1P: StandardOp =
+    StandardOp(|| float("log1p", Array::log1p).within(-0.75, 6.0).signs_zeros());
 /// `sin(input)`, with the angle in radians.
-pub const SIN: StandardOp = StandardOp(|| float("sin", Array::sin));
+pub const SIN: StandardOp = StandardOp(|| float("sin", Array::sin).signs_zeros());
 /// `cos(input)`, with the angle in radians.
 pub const COS: StandardOp = StandardOp(|| float("cos", Array::cos));
 /// `tan(input)`, with the angle in radians.
-pub const TAN: StandardOp = StandardOp(|| float("tan", |x| x.tan().or_naive(|| x.sin() / x.cos())));
+pub const TAN: StandardOp =
+    StandardOp(|| float("tan", |x| x.tan().or_naive(|| x.sin() / x.cos())).signs_zeros());
 /// The inverse sine of `input`.
-pub const ASIN: StandardOp = StandardOp(|| float("asin", Array::asin).within(-1.0, 1.0));
+pub const ASIN: StandardOp =
+    StandardOp(|| float("asin", Array::asin).within(-1.0, 1.0).signs_zeros());
 /// The inverse cosine of `input`.
 pub const ACOS: StandardOp = StandardOp(|| float("acos", Array::acos).within(-1.0, 1.0));
 /// The inverse tangent of `input`.
-pub const ATAN: StandardOp = StandardOp(|| float("atan", Array::atan));
+pub const ATAN: StandardOp = StandardOp(|| float("atan", Array::atan).signs_zeros());
 /// `(exp(input) - exp(-input)) / 2`.
-pub const SINH: StandardOp =
-    StandardOp(|| float("sinh", |x| x.sinh().or_naive(|| (x.exp() - (-x).exp()) * 0.5)));
+pub const SINH: StandardOp = StandardOp(|| {
+    float("sinh", |x| x.sinh().or_naive(|| (x.exp() - (-x).exp()) * 0.5)).signs_zeros()
+});
 /// `(exp(input) + exp(-input)) / 2`.
 pub const COSH: StandardOp =
     StandardOp(|| float("cosh", |x| x.cosh().or_naive(|| (x.exp() + (-x).exp()) * 0.5)));
 /// `sinh(input) / cosh(input)`.
-pub const TANH: StandardOp = StandardOp(|| float("tanh", Array::tanh));
+pub const TANH: StandardOp = StandardOp(|| float("tanh", Array::tanh).signs_zeros());
 /// `log(input + sqrt(input^2 + 1))`.
 pub const ASINH: StandardOp = StandardOp(|| {
     float("asinh", |x| {
         let sign = || Array::select(&x.test(f64::is_sign_negative), -1.0, 1.0);
         x.asinh().or_naive(|| (x.abs() + (x.square() + 1.0).sqrt()).ln() * sign())
     })
+    .signs_zeros()
 });
 /// `log(input + sqrt(input^2 - 1))`.
 pub const ACOSH: StandardOp = StandardOp(|| {
@@ -106,10 +120,12 @@ pub const ACOSH: StandardOp = StandardOp(|| {
 });
 /// `log((1 + input) / (1 - input)) / 2`.
 pub const ATANH: StandardOp = StandardOp(|| {
-    float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (1.0 - x)).ln() * 0.5)).within(-0.9, 0.9)
+    float("atanh", |x| x.atanh().or_naive(|| ((x + 1.0) / (1.0 - x)).ln() * 0.5))
+        .within(-0.9, 0.9)
+        .signs_zeros()
 });
 /// `2 / sqrt(pi)` times the integral of `exp(-t^2)` from 0 to `input`.
-pub const ERF: StandardOp = StandardOp(|| float("erf", Array::erf));
+pub const ERF: StandardOp = StandardOp(|| float("erf", Array::erf_with_digits));
 /// `1 - erf(input)`.
 pub const ERFC: StandardOp = StandardOp(|| float("erfc", |x| x.erfc().or_naive(|| 1.0 - x.erf())));
 /// The `y` for which `erf(y) = input`.
@@ -124,19 +140,20 @@ pub const LGAMMA: StandardOp = StandardOp(|| {
     })
 });
 /// `input` rounded down to an integer.
-pub const FLOOR: StandardOp = StandardOp(|| exact("floor", Array::floor));
+pub const FLOOR: StandardOp = StandardOp(|| exact("floor", Array::floor).signs_zeros());
 /// `input` rounded up to an integer.
-pub const CEIL: StandardOp = StandardOp(|| exact("ceil", |x| x.stepped(f64::ceil)));
+pub const CEIL: StandardOp = StandardOp(|| exact("ceil", |x| x.stepped(f64::ceil)).signs_zeros());
 /// `input` rounded to the nearest integer. Ties follow the convention `halves`.
 pub const ROUND: StandardOp = StandardOp(|| {
     let round = map_with("round", GROUP, Same, |x, args| match args.conventions.halves {
         Halves::ToEven => x.round(),
         Halves::AwayFromZero => x.stepped(f64::round),
     });
-    round.exact().follows(Convention::Halves)
+    round.exact().follows(Convention::Halves).signs_zeros()
 });
 /// `input` rounded toward zero.
-pub const TRUNC: StandardOp = StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)));
+pub const TRUNC: StandardOp =
+    StandardOp(|| exact("trunc", |x| x.stepped(f64::trunc)).signs_zeros());
 /// Whether `input` is NaN.
 pub const ISNAN: StandardOp = StandardOp(|| predicate("isnan", |x| x.test(f64::is_nan)));
 /// Whether `input` is infinite.
@@ -163,7 +180,12 @@ pub const NAN_TO_NUM: StandardOp = StandardOp(|| {
             .replaced_where(&x.test(|x| x == f64::INFINITY), || args.scalar("posinf"))
             .replaced_where(&x.test(|x| x == f64::NEG_INFINITY), || args.scalar("neginf"))
     });
-    let op = replace.exact().attr("nan", 0.5).attr("posinf", 96.0).attr("neginf", -48.0);
+    let op = replace
+        .exact()
+        .any_scalars(&["nan", "posinf", "neginf"])
+        .attr("nan", 0.5)
+        .attr("posinf", 96.0)
+        .attr("neginf", -48.0);
     op.also_with("swapped-signs", [("nan", -2.0), ("posinf", -3.0), ("neginf", 5.0)])
 });
 /// `minimum(maximum(input, min), max)`.
@@ -174,6 +196,7 @@ pub const CLAMP: StandardOp = StandardOp(|| {
         map_with("clamp", GROUP, Same, |x, args| x.clamp(args.scalar("min"), args.scalar("max")));
     clamp
         .exact()
+        .any_scalars(&["min", "max"])
         .attr("min", -1.5)
         .attr("max", 2.25)
         .also_with("positive", [("min", 1.0), ("max", 3.0)])

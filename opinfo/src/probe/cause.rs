@@ -3,7 +3,7 @@
 use crate::call::Family;
 use crate::judge::{Explanation, Failure, Symptom};
 use crate::result::Status;
-use crate::samples::{Layout, Sample};
+use crate::samples::{Layout, Manner, Sample};
 
 /// An axis that stays longer than this in the smallest sample is worth pointing out.
 const NOTABLE_LENGTH: usize = 15;
@@ -31,6 +31,8 @@ pub(super) fn conditions(smallest: &Sample, shortened: bool) -> Vec<String> {
     {
         conditions.push(format!("only when {} is strided: {}", operand.name, layout.description()));
     }
+    conditions
+        .extend(smallest.manner.description(&smallest.case).map(|c| format!("only when {c}")));
     let axes = smallest.operands().flat_map(|(operand, tensor, _)| {
         tensor.shape().iter().enumerate().map(move |(axis, &length)| (length, axis, &operand.name))
     });
@@ -40,6 +42,25 @@ pub(super) fn conditions(smallest: &Sample, shortened: bool) -> Vec<String> {
         conditions.push(format!("only above length {} on axis {axis} of {name}", length - 1));
     }
     conditions
+}
+
+/// What the calls have in common that put their operands as this sample does, if that is unusual.
+fn special_calls(sample: &Sample) -> Option<&'static str> {
+    Some(match sample.manner {
+        Manner::Upstream(_) => "a strided upstream gradient",
+        Manner::Destination(_) => "a strided destination",
+        Manner::Overlapping(..) => "an operand that overlaps the destination",
+        Manner::Repeated => "over 2^31 elements",
+        Manner::NegativeAxes => "negative axes",
+        Manner::NegativeIndices => "negative indices",
+        _ if sample.layouts.iter().any(|layout| matches!(layout, Layout::Spread(_))) => {
+            "offsets past 2^31"
+        }
+        _ if sample.layouts.iter().any(|layout| *layout != Layout::Contiguous) => {
+            "strided operands"
+        }
+        _ => return None,
+    })
 }
 
 /// A few words that findings with the same likely cause share, across ops and dtypes.
@@ -59,9 +80,8 @@ pub(super) fn cause(
         (Symptom::PastConstraint(problem), _) => return format!("past a constraint, {problem}"),
         // This comes before the layouts, since the gradient of a broadcast view is a sum.
         (_, Some(Explanation::SummedIn(_))) => "accumulates in the input dtype",
-        _ if smallest.layouts.iter().any(|layout| *layout != Layout::Contiguous) => {
-            return format!("{verb} for strided operands");
-        }
+        (Symptom::SharedMemory, _) => "returns memory that is not its own",
+        _ if let Some(calls) = special_calls(smallest) => return format!("{verb} for {calls}"),
         (Symptom::Accepted, _) => "accepts inputs that must be refused",
         _ if smallest.is_empty() => return format!("{verb} for empty tensors"),
         _ if smallest.family() == Family::Invalid => return format!("{verb} on invalid inputs"),
@@ -72,6 +92,8 @@ pub(super) fn cause(
         (_, Some(Explanation::NaiveFormula)) => "uses a formula that cancels or magnifies rounding",
         (Symptom::Bias, _) | (_, Some(Explanation::Truncated)) => "truncates instead of rounding",
         (Symptom::ChangedInput, _) => "changes its input",
+        (Symptom::ZeroSign, _) => "gives zero the wrong sign",
+        (Symptom::Inconsistent, _) => "chooses another answer by position or length",
         (Symptom::DType, _) => "returns the wrong dtype",
         (Symptom::Shape | Symptom::OutputCount, _) => "returns the wrong shape",
         (Symptom::NoGradient, _) => "gives no gradient and no error",

@@ -10,7 +10,8 @@ use crate::call::{Family, Outcome, Reply};
 use crate::declare::Constraint;
 use crate::judge::{CellJudge, Failure, Symptom, Verdict};
 use crate::result::{Finding, Status};
-use crate::samples::{ReferenceBug, Sample, SampleSet};
+use crate::samples::{Manner, PERIOD, Sample, SampleSet};
+use crate::tensor::Tensor;
 
 /// Everything that running a sample of one cell takes, apart from the [`CallRunner`].
 pub(super) struct CellRunner<'a> {
@@ -75,7 +76,8 @@ impl<'a> CellRunner<'a> {
         sample: &Sample,
         prepared: &PreparedCall,
         reply: Reply,
-    ) -> Result<Attempt, ReferenceBug> {
+        runner: &mut dyn CallRunner,
+    ) -> Result<Attempt, ProbeError> {
         let mut attempt =
             self.route.judge_reply(&self.judge, &as_judged(sample), prepared, reply)?;
         if let Some(index) = sample.breaks
@@ -84,7 +86,34 @@ impl<'a> CellRunner<'a> {
             let broken = &self.set.constraints[index];
             attempt.verdict = past_constraint(broken, failure, &attempt.reply.outcome);
         }
+        if sample.manner == Manner::Periodic
+            && self.route.casts.is_empty()
+            && matches!(attempt.verdict, Verdict::Right(_) | Verdict::Unjudged)
+            && let (Some(call), Outcome::Returned(outputs)) =
+                (&prepared.call, &attempt.reply.outcome)
+        {
+            let alone = self.one_period(sample, runner)?;
+            let other = self.judge.other_choice(call, outputs, alone.as_ref().unwrap_or(outputs));
+            attempt.verdict = other.map_or(attempt.verdict, Verdict::Failed);
+        }
         Ok(attempt)
+    }
+
+    /// The outputs for the first period of a sample alone, if the kernel takes so short a call.
+    fn one_period(
+        &self,
+        sample: &Sample,
+        runner: &mut dyn CallRunner,
+    ) -> Result<Option<Vec<Option<Tensor>>>, ProbeError> {
+        let mut short = sample.clone();
+        for (index, tensor) in sample.tensors.iter().enumerate() {
+            short.set(index, tensor.pick_by(&[PERIOD.min(tensor.len())], |at| at));
+        }
+        let call = self.prepare(&short).call.filter(|_| self.set.admits(&short));
+        Ok(match call.map(|call| runner.run(&call)).transpose()? {
+            Some(Reply { outcome: Outcome::Returned(outputs), .. }) => Some(outputs),
+            _ => None,
+        })
     }
 
     fn run(
@@ -97,7 +126,7 @@ impl<'a> CellRunner<'a> {
             Some(call) => runner.run(call)?,
             None => Reply::not_covered(),
         };
-        Ok(self.judge_reply(sample, prepared, reply)?)
+        self.judge_reply(sample, prepared, reply, runner)
     }
 
     /// No command can rerun an extra sample, so the finding spells out the call and its origin.

@@ -2,7 +2,7 @@
 //! samples like them can be left out.
 
 use crate::call::{Family, Outcome};
-use crate::samples::{Layout, Sample};
+use crate::samples::{Layout, Manner, Sample};
 
 /// After this many crashes or hangs on one kind of sample, no more of that kind are sent.
 const MAX_OF_A_KIND: usize = 3;
@@ -16,13 +16,17 @@ struct SampleKind {
     is_empty: bool,
     is_large: bool,
     layouts: Vec<Layout>,
+    manner: Manner,
 }
 
 impl SampleKind {
     fn of(sample: &Sample) -> Self {
         let (is_empty, is_large) = (sample.is_empty(), sample.case.is_large());
         let strided = sample.layouts.iter().copied().filter(|layout| *layout != Layout::Contiguous);
-        Self { family: sample.family(), is_empty, is_large, layouts: strided.collect() }
+        let strided =
+            strided.map(|layout| if layout.is_copy() { Layout::Spread(0) } else { layout });
+        let (family, manner) = (sample.family(), sample.manner);
+        Self { family, is_empty, is_large, layouts: strided.collect(), manner }
     }
 }
 

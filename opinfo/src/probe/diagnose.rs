@@ -16,7 +16,7 @@ use crate::call::{Call, Family, Outcome, Pass, Reply};
 use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
 use crate::result::{ErrorSize, Finding, Status, SymptomKind};
-use crate::samples::Sample;
+use crate::samples::{Manner, Sample};
 
 /// How many small calls may be spent on shrinking one finding.
 const BUDGET: usize = 400;
@@ -162,7 +162,9 @@ impl FindingBuilder<'_> {
             }
             _ => None,
         };
-        let needs = path.is_complete.then(|| conditions(&group.example, self.cell.set.resizable));
+        let needs = path
+            .is_complete
+            .then(|| conditions(&group.example, is_shortened(self.cell, &group.example)));
 
         // A search that met another defect is not recorded, so that later runs meet it too.
         let met_no_other =
@@ -289,11 +291,17 @@ impl FindingBuilder<'_> {
     }
 }
 
+/// Whether a sample's shapes and values shrink. Those of operands that overlap cannot change singly,
+/// and a repeated call takes too long.
+fn is_shortened(cell: &CellRunner<'_>, sample: &Sample) -> bool {
+    cell.set.resizable && !matches!(sample.manner, Manner::Overlapping(..) | Manner::Repeated)
+}
+
 /// Takes every step of the shrinker. Returns the smallest input, and which steps were kept.
 fn shrink(cell: &CellRunner<'_>, original: Sample, guide: Guide<'_>) -> (Sample, Vec<bool>) {
     let mut shrinker = Shrinker::new(original, guide);
-    shrinker.make_contiguous();
-    if cell.set.resizable {
+    shrinker.make_plain();
+    if is_shortened(cell, &shrinker.best) {
         shrinker.reset_attrs(&cell.judge.op.attrs, cell.judge.signature.dtype);
         shrinker.shorten();
         shrinker.simplify_values(Granularity::Operands);

@@ -6,6 +6,8 @@
 mod cause;
 mod cell_runner;
 mod chain;
+#[cfg(test)]
+mod coverage;
 mod crashes;
 mod diagnose;
 mod error;

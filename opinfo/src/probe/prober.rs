@@ -152,10 +152,12 @@ impl OpProber {
         paths: RecordedPaths<'_>,
         runner: &mut dyn CallRunner,
     ) -> Result<Option<(Cell, CastLoss)>, ProbeError> {
-        // Cells with model-sized samples take turns, so that the memory that a run needs does not
+        // Cells with model-sized or huge samples take turns, so that the memory that a run needs does not
         // grow with its threads.
         static MODEL_SIZED: Mutex<()> = Mutex::new(());
-        let _turn = self.sets[0].has_model_sized().then(|| MODEL_SIZED.lock());
+        let is_large =
+            self.sets[0].has_model_sized() || self.options.families.contains(&Family::Huge);
+        let _turn = is_large.then(|| MODEL_SIZED.lock());
         let cell = self.cell_runner(pass, signature, route);
         let selector = self.selector(&cell.judge, cell.set);
         Measurement::new(&cell, &selector, runner).run(&self.sets[0], paths)
@@ -171,6 +173,7 @@ impl OpProber {
             limits: &self.declaration.limits,
             options: &self.options,
             largest_sample: self.device.largest_sample,
+            counts_from_end: self.conventions.counts_from_end,
         }
     }
 

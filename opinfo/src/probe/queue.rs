@@ -61,7 +61,7 @@ impl Queue {
         let Some((sample, prepared)) = self.waiting.pop_front() else { return Ok(None) };
         self.elements -= sample.elements();
         let reply = self.replies.pop_front().unwrap_or_else(Reply::not_covered);
-        let attempt = cell.judge_reply(&sample, &prepared, reply)?;
+        let attempt = cell.judge_reply(&sample, &prepared, reply, runner)?;
         Ok(Some((sample, attempt)))
     }
 

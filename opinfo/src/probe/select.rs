@@ -95,7 +95,7 @@ impl<'a> Selector<'a> {
 
     pub fn coverage(&self) -> Coverage {
         let selects_all = |families: &[Family]| families.iter().all(|&f| self.selects_all(f));
-        if selects_all(Family::ALL) {
+        if selects_all(Family::USUAL) {
             Coverage::Whole
         } else if selects_all(&SMOKE_FAMILIES) {
             Coverage::AllSmokeSamples
@@ -130,7 +130,13 @@ impl<'a> Selector<'a> {
             operands.is_empty() || operands.iter().any(|name| recipe.case.slot(name).is_some())
         };
         let recipes = self.set.family(family, &self.source).iter().filter(tests_the_role);
-        let recipes = recipes.filter(|recipe| recipe.runs_in(self.judge.pass, signature)).collect();
+        let is_latest = self.device.revision >= DeviceSettings::LATEST_REVISION;
+        let recipes = recipes.filter(|recipe| {
+            recipe.runs_in(self.judge.pass, signature)
+                && recipe.has_scalars_within(self.source.limits, signature.dtype)
+                && (is_latest || !recipe.needs_latest_revision(signature.dtype))
+        });
+        let recipes = recipes.collect();
         if operands.is_empty() { recipes } else { without_model_sized(recipes) }
     }
 
@@ -162,7 +168,8 @@ fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
     let is_plain = judge.signature.with.is_empty();
     match judge.pass {
         Pass::Backward => {
-            matches!(family, Basic | Exact | Shape | Layout | Long) || family == Range && is_plain
+            matches!(family, Basic | Exact | Shape | Layout | Long)
+                || matches!(family, Range | Special) && is_plain
         }
         // No value of this cell is judged, so families that only vary the values show nothing.
         Pass::Forward if is_plain && judge.dtypes().lacks_complex_rule() => {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::call::{Attr, Attrs};
 use crate::op::TiedAxes;
-use crate::samples::{Layout, Sample, scalar_in};
+use crate::samples::{Layout, Manner, Sample, scalar_in};
 use crate::tensor::{DType, Scalar, Tensor, Window};
 
 /// Elements are simplified one by one only in operands that have at most this many.
@@ -41,7 +41,8 @@ pub(super) struct Shrinker<'a> {
 }
 
 fn is_same_call(a: &Sample, b: &Sample) -> bool {
-    a.tensors == b.tensors && a.layouts == b.layouts && a.case.attrs == b.case.attrs
+    (&a.tensors, &a.layouts, a.manner, &a.case.attrs)
+        == (&b.tensors, &b.layouts, b.manner, &b.case.attrs)
 }
 
 impl<'a> Shrinker<'a> {
@@ -83,7 +84,10 @@ impl<'a> Shrinker<'a> {
         still_fails
     }
 
-    pub fn make_contiguous(&mut self) {
+    pub fn make_plain(&mut self) {
+        if self.best.manner != Manner::Plain {
+            self.attempt(|sample| sample.manner = Manner::Plain);
+        }
         for index in 0..self.best.layouts.len() {
             self.attempt(|sample| sample.layouts[index] = Layout::Contiguous);
         }

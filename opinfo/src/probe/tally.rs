@@ -11,7 +11,7 @@ use crate::call::{Family, Outcome, Reply};
 use crate::declare::Constraint;
 use crate::judge::{ErrorCurve, Failure, Symptom, Verdict};
 use crate::result::{Accuracy, Cell, ConstraintUse, Finding, Status, three_digits};
-use crate::samples::Sample;
+use crate::samples::{Manner, Sample};
 use crate::tensor::{DType, Tensor};
 
 /// What the samples of one cell have shown so far.
@@ -68,7 +68,12 @@ impl Tally {
         self.sent += 1;
         self.crashes.record(&sample, &reply.outcome);
         let ordinary = sample.family() != Family::Invalid && !sample.is_empty();
-        if ordinary && matches!(reply.outcome, Outcome::Returned(_) | Outcome::ChangedInput(_)) {
+        if ordinary
+            && matches!(
+                reply.outcome,
+                Outcome::Returned(_) | Outcome::ChangedInput(_) | Outcome::SharedMemory(_)
+            )
+        {
             self.has_returned = true;
             self.basic_has_returned |= sample.family() == Family::Basic;
         }
@@ -96,7 +101,9 @@ impl Tally {
             }
         };
         self.accuracy = self.accuracy.into_iter().chain(accuracy).reduce(Accuracy::worst);
-        if sample.breaks.is_none() && sample.family() != Family::Invalid && (returned || refused) {
+        let is_plain =
+            sample.breaks.is_none() && sample.manner == Manner::Plain && !sample.may_be_refused();
+        if is_plain && sample.family() != Family::Invalid && (returned || refused) {
             self.observations.push(Observation {
                 case: sample.case,
                 layouts: sample.layouts,

@@ -7,7 +7,7 @@ use super::array::Array;
 use super::marks::Marks;
 use super::real::Real;
 use crate::backend::conventions::Conventions;
-use crate::call::Operands;
+use crate::call::{Attr, Operands};
 use crate::tensor::DType;
 
 /// The operands and attributes of a sample, and the backend's conventions.
@@ -21,6 +21,9 @@ pub(crate) struct Inputs {
 impl Inputs {
     /// A float attribute.
     pub fn scalar(&self, name: &str) -> Array {
+        if let Some(&Attr::Int(whole)) = self.find(name) {
+            return Array::of_integers(&[], vec![whole.into()]);
+        }
         let value = self.float(name);
         if self.integral { value.into() } else { Array::of_real(Real::constant(value)) }
     }

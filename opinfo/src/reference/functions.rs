@@ -116,15 +116,17 @@ impl Array {
     }
 
     /// Widens the bounds by the absolute error of polynomial approximations, which matters near a
-    /// function's zeros.
-    fn with_absolute_error(&self) -> Self {
-        let absolute = FUNCTION_UNITS * Model::current().wide().unit;
+    /// function's zeros. It is at most `share` of the value.
+    fn with_absolute_error(&self, share: f64) -> Self {
+        let most = FUNCTION_UNITS * Model::current().wide().unit;
+        let absolute = move |value: f64| most.min(share * value.abs());
         let short = move |[x]: [Ordinary; 1]| {
-            let variance = x.variance + squared(absolute);
-            Ordinary { error: x.error + absolute, variance, ..x }.only_if(x.reach() <= f64::MAX)
+            let (error, variance) =
+                (x.error + absolute(x.value), x.variance + squared(absolute(x.value)));
+            Ordinary { error, variance, ..x }.only_if(x.reach() <= f64::MAX)
         };
         let general = |[x]: [Real; 1]| match x.value.is_finite() {
-            true => Real { error: x.error + absolute, ..x },
+            true => Real { error: x.error + absolute(x.value), ..x },
             false => x,
         };
         Self::elementwise([self], short, general).with_gradient_of(self)
@@ -205,7 +207,8 @@ impl Array {
 
     /// The hyperbolic sine.
     pub fn sinh(&self) -> Self {
-        self.function(pxfm::f_sinh, |x, _| x.cosh())
+        // `pxfm` loses the sign of zero.
+        self.function(|x| pxfm::f_sinh(x).copysign(x), |x, _| x.cosh())
     }
 
     /// The hyperbolic cosine.
@@ -238,14 +241,22 @@ impl Array {
 
     /// The error function.
     pub fn erf(&self) -> Self {
+        self.exact_erf().with_absolute_error(f64::INFINITY)
+    }
+
+    /// The error function as a result of its own. Near zero, a polynomial's absolute error must
+    /// leave it some right digits.
+    pub(crate) fn erf_with_digits(&self) -> Self {
+        self.exact_erf().with_absolute_error(1.0 / 16.0)
+    }
+
+    fn exact_erf(&self) -> Self {
         let steepest = |x: Real, _| {
             let nearest = greater(x.value.abs() - x.error, 0.0);
             (x.error < 0.1).then(|| x.error * FRAC_2_SQRT_PI * pxfm::f_exp(-squared(nearest)))
         };
         let result = self.approximate(pxfm::f_erf, steepest);
-        result
-            .with_derivative(self, |x, _| (-x.square()).exp() * FRAC_2_SQRT_PI)
-            .with_absolute_error()
+        result.with_derivative(self, |x, _| (-x.square()).exp() * FRAC_2_SQRT_PI)
     }
 
     /// `1 - erf(self)`, accurate far above zero.
@@ -261,8 +272,8 @@ impl Array {
     /// `ln(abs(gamma(self)))`.
     pub fn lgamma(&self) -> Self {
         let digamma: Derivative =
-            |x, _| x.approximate(pxfm::f_digamma, |_, _| None).with_absolute_error();
-        self.function(lgamma, digamma).with_absolute_error()
+            |x, _| x.approximate(pxfm::f_digamma, |_, _| None).with_absolute_error(f64::INFINITY);
+        self.function(lgamma, digamma).with_absolute_error(f64::INFINITY)
     }
 
     /// `1 / (1 + exp(-self))`.
@@ -358,7 +369,11 @@ impl Array {
                 .with_slope(self, move |base, _| {
                     by.choose_exactly(&(&by * base.power(&(&by - 1.0))), &0.0.into())
                 })
-                .with_slope(exponent, move |_, power| power * base.ln())
+                .with_slope(exponent, move |exponent, power| {
+                    // A power of zero stays as it is, unless the exponent is negative.
+                    let is_flat = base.test_with(exponent, |base, by| base == 0.0 && by >= 0.0);
+                    is_flat.choose(&0.0.into(), &(power * base.ln()))
+                })
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::call::Misuse;
+use crate::call::{Inexpressible, Misuse};
 
 /// Why a reference or a sample generator gave no answer.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -37,6 +37,9 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, EvalError> {
 }
 
 fn error_of(payload: &(dyn std::any::Any + Send)) -> EvalError {
+    if payload.is::<Inexpressible>() {
+        return EvalError::Invalid("f64 does not hold a scalar".to_owned());
+    }
     let misuse = payload.downcast_ref::<Misuse>().map(|misuse| misuse.0.as_str());
     let owned = payload.downcast_ref::<String>().map(String::as_str);
     let text = misuse.or(owned).or(payload.downcast_ref::<&str>().copied());

@@ -31,6 +31,12 @@ pub enum SymptomKind {
     NoGradient,
     /// An operand was changed.
     ChangedInput,
+    /// A result shares its memory with an operand or with another call's result.
+    SharedMemory,
+    /// A zero has the other sign than IEEE 754 or a plain move gives it.
+    ZeroSign,
+    /// Equal operands get different ones of several right answers, by position or by length.
+    Inconsistent,
     /// An input that must be refused was not.
     Accepted,
     /// The cell is refused, though the device advertises the dtype and the op runs in a similar
@@ -46,7 +52,8 @@ named!(SymptomKind, "symptom", {
     Value => "value", NotFinite => "not-finite", LostNan => "lost-nan", Overflow => "overflow",
     Bias => "bias", DType => "dtype", Shape => "shape", NoGradient => "no-gradient",
     ChangedInput => "changed-input", Accepted => "accepted", Advertised => "advertised",
-    Disclaimed => "disclaimed", Damage => "damage",
+    Disclaimed => "disclaimed", Damage => "damage", SharedMemory => "shared-memory",
+    ZeroSign => "zero-sign", Inconsistent => "inconsistent",
 });
 
 /// The samples of one family that failed alike in one cell.

@@ -46,7 +46,8 @@ impl Sample {
             }
             _ => format!("{name} {value}"),
         });
-        operands.chain(upstream).chain(attrs).collect::<Vec<_>>().join(", ")
+        let manner = self.manner.description(&self.case).map(|clause| format!("where {clause}"));
+        operands.chain(upstream).chain(attrs).chain(manner).collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -34,6 +34,9 @@ pub enum CaseError {
     UnknownInRole(UnknownName),
     #[error("it has no basic sample: add one with `.samples(...)`")]
     NoBasicSample,
+    /// No `basic` case of an in-place kernel has a result of its operand's shape.
+    #[error("it cannot run in place: in no basic sample has the result the shape of the operand")]
+    NotInPlace,
     #[error("it has no basic sample that fits its limits")]
     NoBasicSampleWithinLimits,
     #[error(transparent)]

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::families::IsValid;
-use super::{ConstraintError, Layout, Recipe};
+use super::{ConstraintError, IsValid, Layout, Recipe};
 use crate::call::{Attr, Family};
 use crate::declare::{Constraint, Measure};
 use crate::names::UnknownName;
@@ -197,6 +196,12 @@ pub(crate) fn fit(
     recipe: &Recipe,
     is_valid: IsValid<'_>,
 ) -> Option<Recipe> {
+    // No constraint can name these tensors, so a kernel that needs any operand contiguous gets them
+    // contiguous too.
+    let needs_contiguous = constraints.iter().any(|c| c.measure == Measure::Contiguous);
+    if needs_contiguous && recipe.manner.result_layout().is_some() {
+        return None;
+    }
     let must_be_valid = recipe.case.family != Family::Invalid;
     let mut case = recipe.case.clone();
     for (done, constraint) in constraints.iter().enumerate() {

@@ -22,6 +22,10 @@ pub(crate) enum Layout {
     BroadcastFirst,
     /// The last axis has a stride of zero.
     BroadcastLast,
+    /// This axis has a stride that takes offsets past 2^31.
+    Spread(usize),
+    /// This axis has a negative stride.
+    Reversed(usize),
 }
 
 /// How a logical tensor is cut from its storage.
@@ -43,8 +47,8 @@ impl Layout {
         Self::BroadcastLast,
     ];
 
-    pub fn name(self) -> &'static str {
-        match self {
+    pub fn name(self) -> String {
+        let name = match self {
             Self::Contiguous => "contiguous",
             Self::Transposed => "transposed",
             Self::Swapped => "swapped",
@@ -54,12 +58,15 @@ impl Layout {
             Self::Stepped => "stepped",
             Self::BroadcastFirst => "broadcast-first",
             Self::BroadcastLast => "broadcast-last",
-        }
+            Self::Spread(axis) => return format!("spread-{axis}"),
+            Self::Reversed(axis) => return format!("reversed-{axis}"),
+        };
+        name.to_owned()
     }
 
     /// The layout as words that follow "the operand is".
-    pub fn description(self) -> &'static str {
-        match self {
+    pub fn description(self) -> String {
+        let words = match self {
             Self::Contiguous => "contiguous",
             Self::Transposed => "a transposed view",
             Self::Swapped => "a view with axes 0 and 1 swapped",
@@ -69,7 +76,14 @@ impl Layout {
             Self::Stepped => "a view of every second element",
             Self::BroadcastFirst => "a view broadcast along axis 0",
             Self::BroadcastLast => "a view broadcast along its last axis",
-        }
+            Self::Spread(axis) => {
+                return format!("a view whose offsets along axis {axis} pass 2^31");
+            }
+            Self::Reversed(axis) => {
+                return format!("a view with a negative stride along axis {axis}");
+            }
+        };
+        words.to_owned()
     }
 
     /// Whether an operand of this rank can have the layout, and it is not the same there as another
@@ -81,6 +95,7 @@ impl Layout {
             Self::Transposed | Self::Narrowed | Self::BroadcastLast => 2,
             Self::Swapped => 3,
             Self::ChannelsLast => 4,
+            Self::Spread(axis) | Self::Reversed(axis) => axis + 1,
         }
     }
 
@@ -91,7 +106,13 @@ impl Layout {
 
     /// Whether an operand of this shape lies in row-major order, without gaps.
     pub fn is_contiguous(self, shape: &[usize]) -> bool {
-        self.placement(shape).is_none_or(|placement| placement.window.is_contiguous())
+        !self.is_copy()
+            && self.placement(shape).is_none_or(|placement| placement.window.is_contiguous())
+    }
+
+    /// Whether the backend makes the layout by copying. Few can, and no gradient is taken through it.
+    pub fn is_copy(self) -> bool {
+        matches!(self, Self::Spread(_) | Self::Reversed(_))
     }
 
     /// The storage and the view that give an operand this layout. `None` for a tensor that is
@@ -124,6 +145,13 @@ impl Layout {
                 storage_shape[if self == Self::BroadcastFirst { 0 } else { last }] = 1;
                 View::Broadcast { shape: shape.to_vec() }
             }
+            Self::Spread(axis) => {
+                // The stride itself fits 32 bits where it can, so that only its multiples do not.
+                let gap = if shape[axis] > 2 { 1 << 30 } else { 1 << 31 };
+                let dense = shape.iter().product::<usize>() / shape[axis].max(1);
+                View::Spread { axis, stride: gap + dense.next_multiple_of(64) }
+            }
+            Self::Reversed(axis) => View::Reversed { axis },
         };
         Some(Placement { window: view.window(&storage_shape), storage_shape, view })
     }

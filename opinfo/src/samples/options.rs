@@ -19,6 +19,6 @@ pub struct SampleOptions {
 
 impl Default for SampleOptions {
     fn default() -> Self {
-        Self { seed: 0, effort: 1, families: Family::ALL.to_vec(), sample: None, quick: false }
+        Self { seed: 0, effort: 1, families: Family::USUAL.to_vec(), sample: None, quick: false }
     }
 }

@@ -46,6 +46,8 @@ pub(crate) enum Pattern {
     Sprinkled(f64),
     /// Negative infinity in the first two thirds, as an attention mask leaves.
     Masked,
+    /// The same without a gap, so that whole blocks of a long row hold nothing else.
+    OpensMasked,
     Zeros,
     Subnormal,
     /// Three values only, so that most have equals.
@@ -256,8 +258,9 @@ impl Pattern {
                 let planted = ((target.count - 1) as f64 * at) as usize;
                 draw(move |index, rng| if index == planted { value } else { ordinary(rng) })
             }
-            Self::Masked if format.has_infinity => draw(move |index, rng| {
-                let is_masked = index % 67 < 45 && index < target.count * 2 / 3;
+            Self::Masked | Self::OpensMasked if format.has_infinity => draw(move |index, rng| {
+                let is_gap = self == Self::Masked && index % 67 >= 45;
+                let is_masked = !is_gap && index < target.count * 2 / 3;
                 if is_masked { f64::NEG_INFINITY } else { ordinary(rng) }
             }),
             Self::Zeros => draw(|_, rng| 0.0 * rng.sign()),

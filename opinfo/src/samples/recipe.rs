@@ -1,10 +1,13 @@
 //! A recipe, which makes one sample in any dtype signature.
 
+use super::edges::near_edges;
 use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
+use super::scalars::Extreme;
 use super::scope::Scope;
-use super::{Layout, ReferenceBug, Sample};
+use super::{Layout, Manner, ReferenceBug, Sample};
 use crate::call::{Attr, Family, Signature};
-use crate::op::{Case, Content, Op, Operand, Rng, RoleKind, Yields};
+use crate::declare::Limit;
+use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Yields};
 use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
 use crate::tensor::{DType, Tensor};
 
@@ -19,6 +22,16 @@ pub(crate) trait CellReference {
 
     /// Runs the op's reference on a sample. An op without a reference gives no answers.
     fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError>;
+
+    /// The shape of the op's first output. Without a description or a reference, that is taken to be
+    /// the shape of the first operand.
+    fn result_shape(&self, sample: &Sample) -> Vec<usize> {
+        sample.case.result_shape().unwrap_or_else(|| {
+            let answers = self.forward_answers(sample).unwrap_or_default();
+            let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
+            answers.first().map_or(first_operand, |answer| answer.array.shape()).to_vec()
+        })
+    }
 }
 
 /// A case, the values to fill it with, and the layouts of its operands.
@@ -30,6 +43,9 @@ pub(crate) struct Recipe {
     /// same values and the same answer.
     pub(super) stream: String,
     pub layouts: Vec<Layout>,
+    pub(super) manner: Manner,
+    /// The float attributes that take an extreme value of the cell's dtype.
+    pub(super) scalars: Option<(Vec<String>, Extreme)>,
     /// The index of the constraint that the recipe breaks on purpose.
     pub breaks: Option<usize>,
     pub(super) scope: Scope,
@@ -43,6 +59,8 @@ pub(super) enum Fill {
     One(usize, Pattern),
     /// The only operand holds every value of its dtype.
     Exhaustive,
+    /// The only operand holds values near those at which the result leaves the dtype's range.
+    Edges,
 }
 
 impl Recipe {
@@ -58,7 +76,8 @@ impl Recipe {
             let round = lengths[0].max(lengths[1]).pow(stressed as u32);
             case.operands.iter_mut().for_each(|slot| slot.shape[0] += round);
         }
-        Self { stream: case.name.clone(), case, fill, layouts, breaks: None, scope: Scope::Any }
+        let (stream, manner, scope) = (case.name.clone(), Manner::Plain, Scope::Any);
+        Self { case, fill, stream, layouts, manner, scalars: None, breaks: None, scope }
     }
 
     pub fn ordinary(case: &Case) -> Self {
@@ -67,7 +86,35 @@ impl Recipe {
 
     /// Whether it is valid, with ordinary values.
     pub(super) fn is_ordinary(&self) -> bool {
-        self.fill == Fill::All(Pattern::Ordinary) && self.case.family != Family::Invalid
+        self.fill == Fill::All(Pattern::Ordinary)
+            && self.case.family != Family::Invalid
+            && self.manner == Manner::Plain
+            && self.scalars.is_none()
+    }
+
+    /// Whether the library's API can express the recipe's extreme scalars in this dtype.
+    pub fn has_scalars_within(&self, limits: &[Limit], dtype: DType) -> bool {
+        self.scalars.is_none() || {
+            let mut case = self.case.clone();
+            self.set_scalars(&mut case, dtype).is_some() && limits.iter().all(|l| l.admits(&case))
+        }
+    }
+
+    /// `None` if the dtype has no such scalar.
+    fn set_scalars(&self, case: &mut Case, dtype: DType) -> Option<()> {
+        if let Some((names, extreme)) = &self.scalars {
+            let value = extreme.in_dtype(dtype)?;
+            names.iter().for_each(|name| case.attrs.set(name, value.clone()));
+        }
+        Some(())
+    }
+
+    /// Whether only a worker that knows the latest revision of the protocol can run it in this dtype.
+    pub fn needs_latest_revision(&self, dtype: DType) -> bool {
+        let scalar = self.scalars.as_ref().and_then(|(_, extreme)| extreme.in_dtype(dtype));
+        matches!(self.manner, Manner::Upstream(_) | Manner::Repeated)
+            || self.layouts.iter().any(|layout| layout.is_copy())
+            || matches!(scalar, Some(Attr::Int(_)))
     }
 
     /// The sample, or `None` where the signature has no such values, or no defined answer for them.
@@ -77,6 +124,12 @@ impl Recipe {
         seed: u64,
     ) -> Result<Option<Sample>, ReferenceBug> {
         let Some(first) = self.filled(cell, seed, 0) else { return Ok(None) };
+        if !self.can_be_sent(cell, &first) {
+            return Ok(None);
+        }
+        if first.has_no_answer {
+            return Ok(Some(first));
+        }
         let invalid = self.case.family == Family::Invalid && self.breaks.is_none();
         if invalid && !cell.op().rejects_invalid_calls {
             return Ok(Some(first));
@@ -108,6 +161,24 @@ impl Recipe {
             Err(EvalError::Invalid(_)) => Ok(invalid.then_some(first)),
             Ok(_) if invalid => Ok(None),
             Ok(answers) => Ok(self.without_overflow(cell, seed, first, &answers)),
+        }
+    }
+
+    /// Whether the sample's manner is possible, and makes a difference, in this cell.
+    fn can_be_sent(&self, cell: &dyn CellReference, sample: &Sample) -> bool {
+        let is_signed_index = |(operand, tensor, _): (&Operand, &Tensor, _)| {
+            matches!(operand.content, Content::IndicesInto(_)) && tensor.dtype().is_signed()
+        };
+        match self.manner {
+            Manner::Upstream(layout) | Manner::Destination(layout) => {
+                layout.suits(cell.result_shape(sample).len())
+            }
+            Manner::NegativeIndices => sample.operands().any(is_signed_index),
+            Manner::Repeated => {
+                let sizes = sample.tensors.iter().map(|tensor| tensor.dtype().size());
+                super::huge::fits(&sample.case, sizes, cell.signature().dtype.size())
+            }
+            _ => true,
         }
     }
 
@@ -161,23 +232,38 @@ impl Recipe {
         let mut case = self.case.clone();
         let tensors = (0..case.operands.len())
             .map(|index| self.operand(&case, index, cell, seed, shrink_level));
-        let tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
+        let mut tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
+        if let (Manner::Overlapping(index, overlap), Delivery::InPlace) =
+            (self.manner, cell.op().delivery)
+        {
+            tensors[index] = overlap.operand_values(&tensors[case.in_place_operand()?]);
+        }
         for (_, value) in &mut case.attrs.0 {
             if let Attr::Float(float) = value {
                 *float = scalar_in(cell.signature().dtype, *float);
             }
         }
+        self.set_scalars(&mut case, cell.signature().dtype)?;
         for role in cell.op().roles.iter().filter(|role| role.kind == RoleKind::Target) {
             case.attrs.set(&role.name, cell.signature().with[&role.name].into());
         }
         let is_random = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Positive))
             && case.operands.iter().all(|slot| slot.given.is_none())
-            && !self.layouts.iter().any(|layout| layout.repeats());
+            && !self
+                .layouts
+                .iter()
+                .copied()
+                .chain(self.manner.result_layout())
+                .any(Layout::repeats)
+            && !matches!(self.manner, Manner::Overlapping(..))
+            && self.scalars.is_none();
         let (breaks, stream) = (self.breaks, self.stream.clone());
         Some(Sample {
             breaks,
             is_random,
             stream,
+            manner: self.manner,
+            has_no_answer: matches!(self.scalars, Some((_, Extreme::Fraction))),
             ..Sample::new(case, tensors, self.layouts.clone())
         })
     }
@@ -209,6 +295,15 @@ impl Recipe {
                 indices(rng.many_below(count, case.length_of(dimension).unwrap_or(1)))
             }
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
+            (None, Content::Data) if self.fill == Fill::Edges => {
+                // Most values are ordinary, so that errors are held against the usual results.
+                let (edges, Domain { low, high, .. }) = (near_edges(case, cell)?, operand.domain);
+                let value = |at: usize| match at % 3 {
+                    0 => edges[at / 3 % edges.len()],
+                    _ => rng.between(low, high),
+                };
+                Values::Floats((0..count).map(value).collect())
+            }
             (None, Content::Data) => {
                 let Some(pattern) = self.pattern(index, operand, cell) else {
                     return every_value(dtype, &slot.shape);

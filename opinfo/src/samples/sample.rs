@@ -1,6 +1,6 @@
 //! One input to an op, in one signature.
 
-use super::Layout;
+use super::{Layout, Manner};
 use crate::call::Family;
 use crate::op::{Case, Operand};
 use crate::tensor::Tensor;
@@ -13,6 +13,7 @@ pub struct Sample {
     /// The operands as the kernel sees them, whatever their layouts.
     pub(crate) tensors: Vec<Tensor>,
     pub(crate) layouts: Vec<Layout>,
+    pub(crate) manner: Manner,
     /// The index of the constraint that the sample breaks on purpose.
     pub(crate) breaks: Option<usize>,
     /// Whether any result or refusal will do, so that only a panic, a crash or a hang counts.
@@ -30,6 +31,7 @@ impl Sample {
             case,
             tensors,
             layouts,
+            manner: Manner::Plain,
             breaks: None,
             has_no_answer: false,
             is_random: false,
@@ -57,6 +59,14 @@ impl Sample {
     /// Whether an operand has no elements.
     pub fn is_empty(&self) -> bool {
         self.tensors.iter().any(Tensor::is_empty)
+    }
+
+    /// Whether a library is free to refuse the call, since not every one takes such calls.
+    pub(crate) fn may_be_refused(&self) -> bool {
+        use Manner::*;
+        self.case.may_be_refused
+            || matches!(self.manner, Overlapping(..) | NegativeAxes | NegativeIndices | Repeated)
+            || self.layouts.iter().any(|layout| layout.is_copy())
     }
 
     /// Replaces an operand, keeping its layout.

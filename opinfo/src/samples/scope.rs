@@ -4,10 +4,10 @@
 //! blocks, which does not depend on the dtype. So every cell gets each dimension long once, and the
 //! further long samples run only where they can show something new.
 
-use super::Recipe;
 use super::pattern::Pattern;
 use super::recipe::Fill;
-use crate::call::{Pass, Signature};
+use super::{Manner, Recipe};
+use crate::call::{Family, Pass, Signature};
 use crate::tensor::{Class, DType};
 
 /// An axis above this length is *very long*.
@@ -19,6 +19,13 @@ pub(super) enum Scope {
     Any,
     /// Nearly every kernel takes f32, and its bounds are narrow. So it gets the costliest samples.
     F32,
+    /// The forward pass in f32. A user's own op gets these in the 16-bit floats too, since it may
+    /// take no other.
+    Costliest,
+    /// The dtypes of models, in which kernels have the most special paths.
+    Tuned,
+    /// The forward pass in f16, whose range a count can pass.
+    F16,
     /// It takes many results to show how 16 bits are rounded.
     HalfFloats,
     /// A sum in 8 bits stops growing after a few terms, so those gradients get shorter samples.
@@ -27,17 +34,39 @@ pub(super) enum Scope {
 }
 
 impl Recipe {
-    /// Whether a cell runs the recipe. A user's own cases, and what is derived from them, run in all.
+    /// Whether a cell runs the recipe. A user's own cases, and most that is derived from them, run in
+    /// all.
     pub fn runs_in(&self, pass: Pass, signature: &Signature) -> bool {
         let dtype = signature.dtype;
         let is_mini_gradient = dtype.is_mini_float() && pass == Pass::Backward;
+        let (is_forward, is_half) =
+            (pass == Pass::Forward, matches!(dtype.class(), Class::HalfFloat(_)));
         match self.scope {
+            _ if !self.suits(pass, dtype) => false,
+            Scope::Costliest => {
+                is_forward && (dtype == DType::F32 || is_half && self.case.is_from_user)
+            }
+            Scope::F16 => is_forward && dtype == DType::F16,
             Scope::MiniGradients => is_mini_gradient,
             Scope::NoMiniGradients if is_mini_gradient => false,
             _ if self.case.is_from_user => true,
             Scope::F32 => dtype == DType::F32,
-            Scope::HalfFloats => matches!(dtype.class(), Class::HalfFloat(_)),
+            Scope::Tuned => is_half || matches!(dtype, DType::F32 | DType::I32),
+            Scope::HalfFloats => is_half,
             _ => !self.case.is_large() || self.is_worth_its_size(pass, dtype),
+        }
+    }
+
+    /// Whether the recipe means anything in a cell, whatever it costs.
+    fn suits(&self, pass: Pass, dtype: DType) -> bool {
+        let is_forward_only = self.case.family == Family::Special
+            || self.scalars.is_some()
+            || self.layouts.iter().any(|layout| layout.is_copy());
+        match self.fill {
+            _ if self.manner == Manner::Periodic => dtype.is_float(),
+            // The narrower floats get every value.
+            Fill::Edges => pass == Pass::Forward && matches!(dtype.class(), Class::WideFloat(_)),
+            _ => self.manner.suits(pass) && (pass == Pass::Forward || !is_forward_only),
         }
     }
 
@@ -50,7 +79,7 @@ impl Recipe {
             // In 8 bits, hardly any bound is narrow enough at this length.
             _ if dtype.is_mini_float() => false,
             // These show that a count or a sum passes the range of 16 bits, or drifts in 32.
-            Fill::All(Pattern::Ones) => dtype != DType::BF16,
+            Fill::All(Pattern::Ones) => dtype != DType::BF16 && (is_forward || dtype != DType::F64),
             Fill::All(Pattern::Constant) => is_forward && matches!(dtype, DType::F16 | DType::F32),
             Fill::All(Pattern::Positive) => is_forward && dtype == DType::F16,
             // Only the narrow bounds of the wide floats show a small fault in a long gradient.

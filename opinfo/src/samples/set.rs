@@ -1,20 +1,16 @@
 //! The recipes of one op, fitted to the limits and constraints of one declaration.
 
 use std::collections::{BTreeSet, HashSet};
-use std::iter::once;
+use std::sync::Arc;
 use std::sync::OnceLock;
 
-use super::families::{self, IsValid};
+use super::derive::fresh;
 use super::{CaseError, CellReference, ConstraintError, Recipe, Sample, SampleOptions, fitting};
 use crate::call::Family;
 use crate::declare::{Constraint, Limit};
 use crate::names::UnknownName;
-use crate::op::{Case, Op, Rng, Samples, TiedAxes};
+use crate::op::{Access, Case, Delivery, Op, Samples};
 use crate::reference::{EvalError, catch};
-
-/// The most elements in a derived `shape` case. Axes that are equally long by chance are stretched
-/// together, which can square the size.
-const LARGEST_DERIVED: usize = 1 << 17;
 
 /// The recipes from which the cells of one op make their samples.
 pub(crate) struct SampleSet {
@@ -22,10 +18,10 @@ pub(crate) struct SampleSet {
     /// needs it.
     families: [OnceLock<Vec<Recipe>>; Family::ALL.len()],
     /// The op's own cases, fitted to the limits.
-    cases: Vec<Case>,
-    derived: Vec<Family>,
+    pub(super) cases: Vec<Case>,
+    pub(super) derived: Vec<Family>,
     /// The `basic` cases of each round that a higher effort or a seed adds.
-    rounds: OnceLock<Vec<Vec<Case>>>,
+    pub(super) rounds: OnceLock<Vec<Vec<Case>>>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
     /// The constraints that the recipes are fitted to.
@@ -39,6 +35,8 @@ pub(crate) struct SampleSource<'a> {
     pub limits: &'a [Limit],
     pub options: &'a SampleOptions,
     pub largest_sample: usize,
+    /// Whether the backend takes negative axes and indices.
+    pub counts_from_end: bool,
 }
 
 impl SampleSource<'_> {
@@ -48,6 +46,7 @@ impl SampleSource<'_> {
             && self.limits.iter().all(|limit| limit.admits(case))
             && self.why_invalid(case).is_none()
             && case.size() <= Case::MAX_ELEMENTS
+            && case.suits(self.in_f32.op().delivery)
     }
 
     /// A shape rule or a reference that panics keeps its case, so that judging reports the bug.
@@ -92,18 +91,21 @@ impl SampleSet {
             source.check(case)?;
         }
         let mut cases = Vec::new();
-        for original in &listed {
+        for original in listed.iter().filter_map(|case| as_bound(source.in_f32.op(), case)) {
             let mut case = original.clone();
             let fitted = limits.iter().all(|limit| limit.fit(&mut case));
             // Fitting may have made the case invalid, or valid, or a duplicate of another.
             let is_duplicate = |other: &Case| other.family == case.family && other.same_call(&case);
             let usable = || (case.family == Family::Invalid) != source.is_valid(&case);
-            if fitted && (case.same_call(original) || usable() && !cases.iter().any(is_duplicate)) {
+            if fitted && (case.same_call(&original) || usable() && !cases.iter().any(is_duplicate))
+            {
                 cases.push(case);
             }
         }
         if !cases.iter().any(|case| case.family == Family::Basic) {
-            return Err(if limits.is_empty() {
+            return Err(if source.in_f32.op().delivery == Delivery::InPlace {
+                CaseError::NotInPlace
+            } else if limits.is_empty() {
                 CaseError::NoBasicSample
             } else {
                 CaseError::NoBasicSampleWithinLimits
@@ -136,64 +138,6 @@ impl SampleSet {
 
     pub fn has_model_sized(&self) -> bool {
         self.cases.iter().any(Case::is_model_sized)
-    }
-
-    fn listed(&self, family: Family) -> impl Iterator<Item = &Case> {
-        self.cases.iter().filter(move |case| case.family == family)
-    }
-
-    fn derive(&self, family: Family, source: &SampleSource<'_>) -> Vec<Recipe> {
-        let op = source.in_f32.op();
-        let mut recipes = Vec::new();
-        for case in self.listed(family) {
-            match family {
-                Family::Long if self.resizable && !case.operands.is_empty() => {
-                    recipes.extend(families::long(case, &|case| source.is_valid(case)))
-                }
-                _ => recipes.push(Recipe::ordinary(case)),
-            }
-        }
-        // A model-sized case is there for its size, so families are derived from the others.
-        let (mut model_sized, mut basics): (Vec<Case>, Vec<Case>) =
-            self.listed(Family::Basic).cloned().partition(Case::is_model_sized);
-        if basics.is_empty() {
-            basics.append(&mut model_sized);
-        }
-        let is_valid_resize = |case: &Case| self.resizable && source.is_valid(case);
-        let is_valid_derived =
-            |case: &Case| case.elements() <= LARGEST_DERIVED && is_valid_resize(case);
-        let rounds =
-            || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &is_valid_resize));
-        match family {
-            Family::Shape => {
-                if self.resizable {
-                    recipes.extend(families::shape(&basics, &is_valid_derived));
-                }
-                recipes.extend(rounds().iter().flatten().map(Recipe::ordinary));
-            }
-            Family::Layout => {
-                // An op lists `shape` cases for sizes at which kernels take special paths, so those
-                // get layouts too.
-                let special_paths = self.listed(Family::Shape).filter(|case| !case.is_large());
-                let paths: Vec<Case> = basics.iter().chain(special_paths).cloned().collect();
-                recipes.extend(once(&paths).chain(rounds()).flat_map(|c| families::layout(c)));
-                recipes.extend(model_sized.iter().filter_map(families::transposed));
-            }
-            Family::Long if recipes.is_empty() => {
-                recipes.extend(
-                    families::long_cases(&basics, &is_valid_derived)
-                        .iter()
-                        .flat_map(|case| families::long(case, &is_valid_derived)),
-                );
-            }
-            Family::Exhaustive if op.elementwise => recipes.extend(families::exhaustive(&basics)),
-            Family::Exact | Family::Range | Family::Special if self.derived.contains(&family) => {
-                let varied = |basics: &Vec<Case>| varied(op, family, basics, &is_valid_resize);
-                recipes.extend(once(&basics).chain(rounds()).flat_map(varied));
-            }
-            _ => {}
-        }
-        recipes
     }
 
     /// A set with the recipes fitted to `constraints`. It also has `invalid` recipes that break
@@ -246,6 +190,24 @@ impl SampleSet {
         };
         (1..=rounds).flat_map(round).map(|case| Recipe::ordinary(&case)).collect()
     }
+}
+
+/// A listed case as one binding of the op gets it. `None` if it gets no such case.
+fn as_bound(op: &Op, case: &Case) -> Option<Case> {
+    let mut case = case.clone();
+    if op.untaken.iter().any(|name| case.slot(name).is_some()) || !case.suits(op.delivery) {
+        return None;
+    }
+    match op.delivery {
+        Delivery::Returned => {}
+        Delivery::InPlace => {
+            let index = case.in_place_operand()?;
+            Arc::make_mut(&mut case.operands[index].operand).access = Access::ReadWrite;
+        }
+        // An invalid call has no result, whose shape the destination could have.
+        Delivery::Out => (case.family != Family::Invalid).then_some(())?,
+    }
+    Some(case)
 }
 
 /// Checks that a user's case has only operands and attributes that the standard op has. The
@@ -309,53 +271,4 @@ fn listed_cases(op: &Op) -> Result<(Vec<Case>, Vec<Family>), CaseError> {
         }
     }
     Ok((samples.cases, samples.derived))
-}
-
-/// A family that keeps the shapes of the `basic` cases and varies their values.
-fn varied(op: &Op, family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
-    match family {
-        Family::Range if op.elementwise => families::elementwise_range(basics),
-        Family::Range => families::range(basics, is_valid),
-        Family::Special if op.elementwise => families::elementwise_special(basics),
-        Family::Special => families::special(basics, is_valid),
-        _ => families::exact(basics),
-    }
-}
-
-/// The fresh `basic` cases of each round that a higher effort or a seed adds.
-fn rounds(
-    op: &Op,
-    basics: &[Case],
-    options: &SampleOptions,
-    is_valid: IsValid<'_>,
-) -> Vec<Vec<Case>> {
-    let round = |round: u32| {
-        let fresh = |case| fresh(op, case, options.seed, round, is_valid);
-        let mut basics: Vec<Case> = basics.iter().map(fresh).collect();
-        // Families derive more samples from the first cases, so each round starts with another
-        // case.
-        let turn = round as usize % basics.len();
-        basics.rotate_left(turn);
-        basics
-    };
-    (1..options.effort + u32::from(options.seed != 0)).map(round).collect()
-}
-
-/// A `basic` case under a new name, and with new lengths where the op allows them. It is of the
-/// `shape` family, so that what must be claimed does not depend on the seed.
-fn fresh(op: &Op, case: &Case, seed: u64, round: u32, is_valid: IsValid<'_>) -> Case {
-    let name = format!("{}-fresh{round}", case.name);
-    let rng = &mut Rng::new(seed, &[&op.name, &name]);
-    let dimensions = TiedAxes::free(case);
-    // In half of the cases, one dimension may grow long enough to span several vectors.
-    let stretched = rng.below(2 * dimensions.len());
-    let mut fresh = Case { family: Family::Shape, name, ..case.clone() };
-    for (index, dimension) in dimensions.iter().enumerate() {
-        let longest = if index == stretched { 70 } else { dimension.length + 3 };
-        let mut lengths = (0..4).map(|_| {
-            dimension.resized(&fresh, (1 + rng.below(longest)).next_multiple_of(dimension.step))
-        });
-        fresh = lengths.find(is_valid).unwrap_or(fresh);
-    }
-    fresh
 }

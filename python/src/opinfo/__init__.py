@@ -25,7 +25,7 @@ from ._device import Device, Hardware
 from ._errors import AdapterError
 from ._limit import Limit
 from ._op import Op, Operand, Sample
-from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, Spread, View
 
 _process.begin_loading()
 
@@ -59,8 +59,10 @@ __all__ = [
     "Op",
     "Operand",
     "Permute",
+    "Reversed",
     "Sample",
     "Select",
+    "Spread",
     "Tolerance",
     "View",
 ]

@@ -40,6 +40,9 @@ class UserFunction:
         self._implied = implied
         self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], ArgumentPlan] = {}
 
+    def parameter_names(self) -> list[str]:
+        return [item.name for item in _parameters(self.function) if not _is_variadic(item)]
+
     def plan(self, operands: tuple[str, ...], attrs: tuple[str, ...]) -> ArgumentPlan:
         """Matches these names to the parameters. It is cached, since inspection is slow."""
         plan = self._plans.get((operands, attrs))

@@ -48,6 +48,10 @@ class Backend(ABC, Generic[Tensor]):
     autograd = False
     """Set this if `track` and `differentiate` work. Gradients are then checked as well."""
 
+    autograd_takes_views = False
+    """Set this if `differentiate` hands `upstream` to the library's kernels as it is. It then gets
+    strided ones too, as a hand-written backward kernel does."""
+
     def __init__(
         self,
         name: str,
@@ -91,6 +95,8 @@ class Backend(ABC, Generic[Tensor]):
             dtypes: the dtypes that work on every device. Leave this out to use the claims file.
             claims: claims for one device, for gradients or for mixed dtypes.
             variant: the name of a second implementation of the op, which is measured separately.
+            writes: "inplace" for a kernel that writes its result over its first operand, or "out"
+                for one that writes it into one more operand, `out`. What it returns is ignored.
             limits: calls that the kernel's API cannot express.
             tolerances: error bounds that replace those that opinfo derives.
             samples: calls to make besides the op's own samples.
@@ -163,6 +169,14 @@ class Backend(ABC, Generic[Tensor]):
         Later releases may ask for other kinds of view, so return None for those you do not know.
         """
         return None
+
+    def shares_memory(self, first: Tensor, second: Tensor) -> bool:
+        """Whether a write to one tensor could change the other.
+
+        A result must not share memory with an operand, unless the op may return a view. A library
+        whose tensors cannot be written needs no answer.
+        """
+        return False
 
     def track(self, tensor: Tensor) -> Tensor:
         """Marks an uploaded tensor as one whose gradient will be needed, and returns it."""

@@ -1,7 +1,7 @@
 """A kernel that is bound to an op, together with the options of `Backend.bind`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ._arguments import UserFunction
 from ._claims import Claim, Tolerance
@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     dtypes: DTypes
     claims: Sequence[Claim]
     variant: str
+    writes: Literal["inplace", "out"]
     limits: Sequence[Limit]
     tolerances: Sequence[Tolerance]
     samples: Sequence[Sample]
@@ -29,8 +30,8 @@ class Binding:
 
     def __init__(self, op: str | Op, kernel: Kernel, options: Options, source: str) -> None:
         self.op_name = op.name if isinstance(op, Op) else op
-        variant = options.get("variant")
-        self.name = f"{self.op_name}.{variant}" if variant else self.op_name
+        self.writes = options.get("writes")
+        self.name = ".".join(filter(None, [self.op_name, options.get("variant"), self.writes]))
         self.source = source
         self.custom_op = op if isinstance(op, Op) else None
         self._options = options
@@ -51,6 +52,8 @@ class Binding:
         return without_none(
             name=self.op_name,
             variant=options.get("variant"),
+            writes=self.writes,
+            takes=self.forward.parameter_names(),
             source=self.source,
             backward=self.backward is not None,
             limits=[limit._description for limit in options.get("limits", ())],
@@ -66,3 +69,5 @@ def check_options(options: Options) -> None:
     for name in options:
         if name not in known:
             raise TypeError(f"bind() has no keyword {name!r}: it takes {', '.join(known)}")
+    if options.get("writes", "out") not in ("inplace", "out"):
+        raise ValueError(f"`writes` is 'inplace' or 'out', not {options['writes']!r}")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _errors, _frame
+from . import _errors, _frame, _memory
 from ._arguments import UserFunction
 from ._binding import Binding
 from ._dtypes import INTEGERS
 from ._errors import AdapterError
 from ._frame import Header, Response
-from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, Spread, View
 
 if TYPE_CHECKING:
     from ._backend import Backend
@@ -27,7 +27,7 @@ class KernelCall:
     microseconds on a sample, so the forward path avoids needless calls and objects.
     """
 
-    __slots__ = ("backend", "binding", "device", "header", "inputs", "stage")
+    __slots__ = ("backend", "binding", "device", "header", "inputs", "stage", "written")
 
     def __init__(
         self, backend: Backend[Any], device: Any, binding: Binding, header: Header
@@ -38,6 +38,8 @@ class KernelCall:
         self.header = header
         self.inputs: list[Header] = header["inputs"]
         self.stage = "upload"
+        # For the index of each input that the kernel writes, its view.
+        self.written: dict[int, View | None] = {}
 
     def run(self, body: bytes) -> Response:
         try:
@@ -58,41 +60,124 @@ class KernelCall:
         return response
 
     def _run_stages(self, body: bytes) -> Response:
-        backend, device, inputs = self.backend, self.device, self.inputs
+        backend, inputs = self.backend, self.inputs
         upstream, backward = self.header.get("upstream"), self.binding.backward
-        sent = _frame.decode_tensors([*inputs, upstream] if upstream else inputs, body)
+        entries = [*inputs, {**upstream, "name": "upstream"}] if upstream else inputs
+        sent = _frame.decode_tensors(entries, body)
+        if repeat := self.header.get("repeat"):
+            return self._run_repeated(sent, repeat)
         # An operand may be a view. Its storage is the whole tensor that was uploaded.
-        storages = [backend.upload(tensor, device) for tensor in sent]
+        storages = [backend.upload(tensor, self.device) for tensor in sent]
         if upstream and backward is None:
+            if upstream.get("view") and not backend.autograd_takes_views:
+                return _frame.without_body({"type": "no_such_view"})
             self._track(storages)
-
-        operands = {}
-        for index, entry in enumerate(inputs):
-            operand = storages[index]
-            if described := entry.get("view"):
-                self.stage = "view"
-                view = _parse_view(described)
-                operand = None if view is None else backend.view(operand, view)
-                if operand is None:
-                    return _frame.without_body({"type": "no_such_view"})
-            operands[entry["name"]] = operand
+        operands = self._operands(entries, sent, storages)
+        if operands is None:
+            return _frame.without_body({"type": "no_such_view"})
 
         if not upstream:
             results = self._forward(operands)
         elif backward is None:
-            results = self._differentiate(operands, storages)
+            results = self._differentiate(operands.pop("upstream"), operands, storages)
         else:
-            results = self._backward(backward, operands, storages[-1])
+            results = self._backward(backward, operands.pop("upstream"), operands)
 
         self.stage = "download"
         outputs = [None if result is None else backend.download(result) for result in results]
         response = _frame.encode_outputs(outputs, of_views=bool(upstream and backward))
         for index, tensor in enumerate(sent):
-            storage = storages[index]
-            if not backend._holds(storage, tensor) and not self._is_as_uploaded(storage, tensor):
-                name = inputs[index]["name"] if index < len(inputs) else "upstream"
+            if not self._is_intact(storages[index], tensor, index):
+                name = entries[index]["name"]
                 return _frame.without_body({"type": "changed_input", "name": name})
+        match self.header.get("apart_from"):
+            case "operands":
+                for name, operand in operands.items():
+                    for result in results:
+                        if backend.shares_memory(result, operand):
+                            return _frame.without_body({"type": "shared_memory", "name": name})
+            case "next_call" if not self._outlast_next_call(results, outputs, sent):
+                return _frame.without_body({"type": "shared_memory"})
         return response
+
+    def _run_repeated(self, sent: list[HostTensor], repeat: Header) -> Response:
+        """Makes no second copy of the operands, and so does not check that they are unchanged."""
+        operands = {}
+        for entry, tensor in zip(self.inputs, sent, strict=True):
+            times = repeat["times"] if entry["name"] in repeat["inputs"] else 1
+            operands[entry["name"]] = self.backend.upload(
+                _memory.repeated(tensor, times), self.device
+            )
+        results = self._forward(operands)
+        operands.clear()
+        self.stage = "download"
+        kept = [_memory.rows(self.backend.download(result), repeat["rows"]) for result in results]
+        return _frame.encode_outputs(kept, of_views=False)
+
+    def _operands(
+        self, entries: list[Header], sent: list[HostTensor], storages: list[Any]
+    ) -> dict[str, Any] | None:
+        """What the kernel gets, by name. None if the library lacks one of the views."""
+        operands = {}
+        for index, entry in enumerate(entries):
+            operand, view = storages[index], None
+            if described := entry.get("view"):
+                if entry.get("overlaps"):
+                    operand = storages[[bool(e.get("written")) for e in entries].index(True)]
+                self.stage = "view"
+                view = _parse_view(described)
+                operand = None if view is None else self.backend.view(operand, view)
+                if operand is None:
+                    return None
+            if entry.get("written"):
+                self.written[index] = view
+                if view is None and sent[index].data:
+                    operand = self._guard(index, sent, storages)
+            operands[entry["name"]] = operand
+        return operands
+
+    def _guard(self, index: int, sent: list[HostTensor], storages: list[Any]) -> Any:
+        """Gives a written input guard elements, if the library has views. Returns the operand."""
+        tensor, view = _memory.guarded(sent[index])
+        storage = self.backend.upload(tensor, self.device)
+        operand = self.backend.view(storage, view)
+        if operand is None:
+            return storages[index]
+        sent[index], storages[index], self.written[index] = tensor, storage, view
+        return operand
+
+    def _is_intact(self, storage: Any, sent: HostTensor, index: int) -> bool:
+        """Whether a storage is as it was uploaded, wherever the kernel must not write."""
+        backend = self.backend
+        if index not in self.written:
+            if backend._holds(storage, sent):
+                return True
+            return backend.download(storage) == self._as_uploaded(sent)
+        view = self.written[index]
+        if view is None:
+            return True
+        now = _memory.outside(backend.download(storage), view)
+        return now == _memory.outside(sent, view) or now == _memory.outside(
+            self._as_uploaded(sent), view
+        )
+
+    def _outlast_next_call(
+        self, results: Sequence[Any], outputs: Sequence[HostTensor | None], sent: list[HostTensor]
+    ) -> bool:
+        """Calls the kernel again with other values. Says whether that leaves the results alone."""
+        backend = self.backend
+        tensors = (backend.upload(_memory.reversed_floats(tensor), self.device) for tensor in sent)
+        operands = {entry["name"]: next(tensors) for entry in self.inputs}
+        later = self._forward(operands)
+        self.stage = "download"
+        # A lazy device computes only what is read.
+        for result in later:
+            backend.download(result)
+        return all(
+            backend.download(result) == output
+            and not any(backend.shares_memory(other, result) for other in later)
+            for result, output in zip(results, outputs, strict=True)
+        )
 
     def _track(self, storages: list[Any]) -> None:
         if not self.backend.autograd:
@@ -104,19 +189,22 @@ class KernelCall:
 
     def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
         self.stage = "forward"
-        return _result_tensors(
-            self.binding.forward, self._invoke(self.binding.forward, operands, {})
-        )
+        returned = self._invoke(self.binding.forward, operands, {})
+        if self.binding.writes:
+            return [operands[self.inputs[index]["name"]] for index in self.written]
+        return _result_tensors(self.binding.forward, returned)
 
-    def _differentiate(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
+    def _differentiate(
+        self, upstream: Any, operands: dict[str, Any], storages: list[Any]
+    ) -> Sequence[Any]:
         output, tracked = self._forward(operands)[0], self._select_tracked(storages)
         self.stage = "backward"
-        gradients = self.backend.differentiate(output, storages[-1], tracked)
+        gradients = self.backend.differentiate(output, upstream, tracked)
         _check_count("the backend's `differentiate`", gradients, len(tracked))
         return gradients
 
     def _backward(
-        self, kernel: UserFunction, operands: dict[str, Any], upstream: Any
+        self, kernel: UserFunction, upstream: Any, operands: dict[str, Any]
     ) -> Sequence[Any]:
         self.stage = "backward"
         gradients = self._invoke(kernel, operands, {"upstream": upstream})
@@ -164,10 +252,9 @@ class KernelCall:
                 by_name[name] = self.device if name == "device" else frozenset()
         return kernel.call(plan, operands | by_name if by_name else operands)
 
-    def _is_as_uploaded(self, storage: Any, sent: HostTensor) -> bool:
+    def _as_uploaded(self, sent: HostTensor) -> HostTensor:
         """An upload may itself alter a tensor, say from bool to u8, which is no kernel's doing."""
-        download = self.backend.download
-        return download(storage) == download(self.backend.upload(sent, self.device))
+        return self.backend.download(self.backend.upload(sent, self.device))
 
 
 def compute_reference(
@@ -216,4 +303,8 @@ def _parse_view(described: Header) -> View | None:
             return Select(described["axis"], described["index"])
         case "broadcast":
             return Broadcast(described["shape"])
+        case "spread":
+            return Spread(described["axis"], described["stride"])
+        case "reversed":
+            return Reversed(described["axis"])
     return None

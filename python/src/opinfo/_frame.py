@@ -14,6 +14,7 @@ from ._tensor import HostTensor
 
 MAGIC = b"\0opinfo\0"
 VERSION = 1
+REVISION = 1
 # The magic bytes, the version, the request's number, and the lengths of the header and the body.
 PREFIX = struct.Struct("<8sIIII")
 MAX_HEADER_BYTES = 1 << 20

@@ -10,8 +10,9 @@ from ._backend import Backend
 from ._device import Device
 from ._dtypes import ITEM_SIZES
 from ._errors import AdapterError
+from ._memory import spread_memory
 from ._numpy_arrays import DTYPES, Array, from_array, numpy_dtype, to_array
-from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, Spread, View
 
 
 class NumPy(Backend[Array]):
@@ -56,7 +57,7 @@ class NumPy(Backend[Array]):
     def dtype(self, name: str) -> np.dtype[Any]:
         return numpy_dtype(name, self._dtypes)
 
-    def view(self, tensor: Array, view: View) -> Array:
+    def view(self, tensor: Array, view: View) -> Array | None:
         match view:
             case Permute(axes):
                 return tensor.transpose(axes)
@@ -68,3 +69,15 @@ class NumPy(Backend[Array]):
                 return np.asarray(tensor[index])
             case Broadcast(shape):
                 return np.broadcast_to(tensor, shape)
+            case Reversed(axis):
+                return np.flip(np.flip(tensor, axis).copy(), axis)
+            case Spread():
+                if found := spread_memory(tensor.shape, tensor.itemsize, view):
+                    strides = [stride * tensor.itemsize for stride in found[1]]
+                    spread: Array = np.ndarray(tensor.shape, tensor.dtype, found[0], 0, strides)
+                    spread[...] = tensor
+                    return spread
+                return None
+
+    def shares_memory(self, first: Array, second: Array) -> bool:
+        return bool(np.may_share_memory(first, second))

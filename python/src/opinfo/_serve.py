@@ -110,6 +110,7 @@ class Worker:
             "backend": backend.name,
             "version": str(backend.version),
             "source": backend._source,
+            "revision": _frame.REVISION,
             "devices": [device._describe() for device in backend.devices],
             "ops": [binding.describe(devices) for binding in backend._bindings.values()],
             "autograd": backend.autograd,

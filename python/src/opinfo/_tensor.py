@@ -47,4 +47,22 @@ class Broadcast:
     shape: list[int]
 
 
-View = Permute | Narrow | Select | Broadcast
+@dataclass(slots=True)
+class Spread:
+    """A copy in which one axis has a stride of over 2^30 elements, and the others are dense.
+
+    Offer it only where the gaps cost no memory.
+    """
+
+    axis: int
+    stride: int
+
+
+@dataclass(slots=True)
+class Reversed:
+    """A copy in which one axis has a negative stride. It shows the elements in the same order."""
+
+    axis: int
+
+
+View = Permute | Narrow | Select | Broadcast | Spread | Reversed

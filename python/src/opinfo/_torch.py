@@ -13,7 +13,8 @@ from ._backend import Backend
 from ._device import Device, Hardware
 from ._dtypes import ITEM_SIZES, TABLE
 from ._errors import AdapterError, raise_location
-from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, View
+from ._memory import spread_memory
+from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, Spread, View
 
 # Older releases of PyTorch lack some of these dtypes.
 DTYPES: dict[str, torch.dtype] = {
@@ -47,6 +48,8 @@ class Torch(Backend[Tensor]):
     ... def silu(x):
     ...     return x * torch.sigmoid(x)
     """
+
+    autograd_takes_views = True
 
     def __init__(
         self,
@@ -123,7 +126,7 @@ class Torch(Backend[Tensor]):
             and expected.data.startswith(values)
         )
 
-    def view(self, tensor: Tensor, view: View) -> Tensor:
+    def view(self, tensor: Tensor, view: View) -> Tensor | None:
         match view:
             case Permute(axes):
                 return tensor.permute(axes)
@@ -133,6 +136,21 @@ class Torch(Backend[Tensor]):
                 return tensor.select(axis, index)
             case Broadcast(shape):
                 return tensor.expand(shape)
+            case Spread():
+                # A GPU would have to give all of those gigabytes.
+                found = tensor.is_cpu and spread_memory(tensor.shape, tensor.element_size(), view)
+                if not found:
+                    return None
+                flat = torch.frombuffer(found[0], dtype=tensor.dtype)
+                return flat.as_strided(tensor.shape, found[1]).copy_(tensor)
+        # PyTorch has no negative strides.
+        return None
+
+    def shares_memory(self, first: Tensor, second: Tensor) -> bool:
+        if first.layout is not torch.strided or second.layout is not torch.strided:
+            return False
+        storage = second.untyped_storage()
+        return 0 <= first.data_ptr() - storage.data_ptr() < storage.nbytes() and first.numel() > 0
 
     def track(self, tensor: Tensor) -> Tensor:
         return tensor.requires_grad_()

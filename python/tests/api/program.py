@@ -54,6 +54,7 @@ class Arrays(Backend[Any]):
     """It has every optional method. Its one op is `neg`, which is all that its autograd knows."""
 
     autograd = True
+    autograd_takes_views = False
 
     def open(self, device: str) -> int:
         if device != "cpu":
@@ -88,6 +89,9 @@ class Arrays(Backend[Any]):
             case Broadcast(shape=shape):
                 return np.broadcast_to(tensor, shape)
         return None
+
+    def shares_memory(self, first: Any, second: Any) -> bool:
+        return bool(np.may_share_memory(first, second))
 
     def track(self, tensor: Any) -> Any:
         self._viewed = None
@@ -129,6 +133,7 @@ def torch_backend() -> Backend[Any]:
         name="torch", version="1", devices=[CPU], conventions={}, other_dtypes=[], autograd=True
     )
     kernels.bind("neg", lambda x: -x, claims=[Claim(BOTH), Claim(BOTH, backward=True)])
+    kernels.bind("neg", lambda x: x.neg_(), dtypes=BOTH, writes="inplace")
     return kernels
 
 

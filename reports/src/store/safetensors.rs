@@ -27,6 +27,10 @@ pub fn render(call: &Call, message: &str) -> Vec<u8> {
         }
     }
     tensors.extend(call.upstream.iter().map(|tensor| ("/upstream".to_owned(), tensor.clone())));
+    if let Some(strided) = &call.strided_upstream {
+        tensors.push(("/upstream/storage".to_owned(), strided.storage.clone()));
+        notes["/upstream/view"] = json!(strided.view).to_string().into();
+    }
     // With the widest elements first, and a header of whole words, every tensor is aligned.
     tensors.sort_by_key(|(_, tensor)| std::cmp::Reverse(tensor.dtype().size()));
 
@@ -58,7 +62,7 @@ mod tests {
     use super::*;
 
     fn call(inputs: Vec<Input>, upstream: Option<Tensor>) -> Call {
-        Call { op: "add".into(), dtype: DType::U8, inputs, attrs: Attrs::default(), upstream }
+        Call { upstream, ..Call::new("add", DType::U8, inputs, Attrs::default()) }
     }
 
     #[test]

@@ -118,18 +118,26 @@ impl Backend for Full {
         Some(Ok(viewed))
     }
 
+    fn shares_memory(&self, first: &Strided, second: &Strided) -> bool {
+        !first.values.is_empty() && first.values.as_ptr() == second.values.as_ptr()
+    }
+
     fn autograd(&self) -> Option<Autograd<Self>> {
-        Some(Autograd::<Self>::new(Ok, |output, upstream, operands| {
-            // The output has the operand's layout, so its gradient goes back the same way.
-            let size = operands[0].values.len();
-            let places =
-                Strided { values: (0..size).map(|n| n as f32).collect(), ..output.clone() };
-            let mut values = vec![0.0; size];
-            for (place, weight) in Self.download(&places)?.to_f64().iter().zip(&upstream.values) {
-                values[*place as usize] -= weight;
-            }
-            Ok(vec![Some(Strided { values, ..operands[0].clone() })])
-        }))
+        Some(
+            Autograd::<Self>::new(Ok, |output, upstream, operands| {
+                // The output has the operand's layout, so its gradient goes back the same way.
+                let size = operands[0].values.len();
+                let places =
+                    Strided { values: (0..size).map(|n| n as f32).collect(), ..output.clone() };
+                let mut values = vec![0.0; size];
+                let weights = Self.download(upstream)?.to_f64();
+                for (place, weight) in Self.download(&places)?.to_f64().iter().zip(weights) {
+                    values[*place as usize] -= weight as f32;
+                }
+                Ok(vec![Some(Strided { values, ..operands[0].clone() })])
+            })
+            .takes_views(),
+        )
     }
 
     fn conventions(&self) -> Conventions {

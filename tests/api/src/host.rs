@@ -56,6 +56,17 @@ opinfo::register! { Host:
         .workaround(SIM, Workaround::cast("widen", [BF16], F32).roles(&["input"]).reason("f32 only"))
         .workaround(SIM, Workaround::cast("narrow", [F64], F32).reason("f32 only").accept_loss())
         .run(|args| Ok(args["input"].map(|x: f32| -x)?)),
+    OpInfo::standard(ops::NEG).dtypes(SIM, DType::FLOATS).run_in_place(|_args, input| {
+        *input = negate(input)?;
+        Ok(())
+    }),
+    OpInfo::standard(ops::NEG).dtypes(SIM, [F32]).run_into(|args, out| {
+        out.as_mut_slice::<f32>()?.copy_from_slice(negate(&args["input"])?.as_slice()?);
+        Ok(())
+    }),
+    OpInfo::standard(ops::SCALED_DOT_PRODUCT_ATTENTION).takes("visible").run(|_args| -> Returned {
+        Err("there is no such kernel".into())
+    }),
     OpInfo::standard(ops::CAST)
         .workaround(SIM, Workaround::switch("on-host", [F32]).targets([F64]).reason("no f64"))
         .run(|args| match args.switch("on-host") {
@@ -140,6 +151,7 @@ fn limited() -> OpInfo<Host> {
     let info = copy("limited", |args| {
         let input = &args["input"];
         assert_eq!((args.size("groups"), args.text("mode"), args.size("stride")), (1, "sum", 2));
+        assert_eq!((args.ints("axes"), args.whole("eps")), (vec![0], 0));
         assert_eq!((args.size("axes"), args.float("eps") as f32 as f64), (0, args.float("eps")));
         assert!(args.get("weight").is_some() && args.get("bias").is_some());
         assert!(args.get("extra").is_none() && !input.is_empty());

@@ -42,8 +42,8 @@ fn dtypes() {
 
 fn families() {
     use Family::*;
-    let all = [Basic, Exact, Shape, Layout, Long, Range, Special, Exhaustive, Invalid];
-    let names = "basic exact shape layout long range special exhaustive invalid";
+    let all = [Basic, Exact, Shape, Layout, Long, Range, Special, Exhaustive, Invalid, Huge];
+    let names = "basic exact shape layout long range special exhaustive invalid huge";
     for (family, name) in all.into_iter().zip(names.split(' ')) {
         assert_eq!((family.name(), name.parse()), (name, Ok(family)));
         assert!(Family::ALL.contains(&family));
@@ -60,6 +60,7 @@ fn conventions() {
     );
     assert_eq!((usual.f8_saturates, usual.float_to_int_saturates), (None, false));
     assert_eq!((usual.takes_empty, usual.refuses_by_panic), (true, false));
+    assert_eq!((usual.counts_from_end, usual.causal_from_end), (false, false));
     is_first(usual.halves, &[Halves::ToEven, Halves::AwayFromZero]);
     is_first(usual.remainder, &[RemainderSign::Divisor, RemainderSign::Dividend]);
     is_first(usual.integer_overflow, &[Overflow::Wraps, Overflow::Saturates, Overflow::Undefined]);

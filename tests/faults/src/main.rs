@@ -85,7 +85,7 @@ fn hold_device(device: &str, op: &str) -> ExitCode {
         return ExitCode::FAILURE;
     };
     let (op, attrs) = (op.to_owned(), Attrs::default());
-    let call = Call { op, dtype: DType::F32, inputs: Vec::new(), attrs, upstream: None };
+    let call = Call::new(&op, DType::F32, Vec::new(), attrs);
     PooledWorker::acquire(&pool).run(&call).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS)
 }
 

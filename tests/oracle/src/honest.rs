@@ -1,10 +1,11 @@
 //! No false alarms: correct kernels pass, however they round and in whatever order they add.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::judge::Verdict;
+use opinfo_core::ops::STANDARD;
 use opinfo_core::probe::OpProber;
-use opinfo_core::{DType, Family, Pass, Signature, Status, Tensor};
+use opinfo_core::{DType, Delivery, Family, Limit, Op, Pass, Signature, Status, Tensor};
 use rayon::prelude::*;
 
 use crate::kernels::{self, Form, Order, Style};
@@ -69,10 +70,11 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
 
 /// Runs the kernel in every style on the samples of a cell. To save time, it takes only every few
 /// of the large and the `layout` samples.
-fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, dtype: DType) -> Count {
-    let (judge, mut count) = (prober.judge(pass, &Signature::plain(dtype)), Count::default());
+fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, signature: &Signature) -> Count {
+    let (judge, mut count, dtype) =
+        (prober.judge(pass, signature), Count::default(), signature.dtype);
     let (styles, seed) = (styles(dtype), setup.options.seed);
-    for (order, sample) in samples(prober, &judge, Family::ALL).enumerate() {
+    for (order, sample) in samples(prober, &judge, Family::USUAL).enumerate() {
         // A convolution, or the gradient of a user's reference, costs more for each element.
         let is_costly = setup.declaration.op.group == "convolution"
             || setup.declaration.op.group == "own" && pass == Pass::Backward;
@@ -117,7 +119,7 @@ fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, dtype: DType) -> Count
                 }
                 Verdict::Failed(failure) => {
                     let (op, family, name) = (setup.name(), sample.family(), sample.name());
-                    let cell = format!("{op} {pass} {dtype} is {} in {family}", failure.status);
+                    let cell = format!("{op} {pass} {signature} is {} in {family}", failure.status);
                     let Style { steps, sums, order, form, .. } = style;
                     let kernel = format!("{steps}/{sums} {order:?} {form:?}");
                     let text = format!("{name}, seed {seed}, {kernel}: {}", failure.message);
@@ -155,7 +157,9 @@ fn assert_no_false_alarm(what: &str, setups: &[Setup], pass: Pass) {
         setups.iter().flat_map(|setup| with_other_seeds(setup)).collect();
     let counts = with_other_seeds.par_iter().flat_map_iter(|setup| {
         let prober = setup.prober();
-        FLOATS.map(|dtype| run_cell(setup, &prober, pass, dtype))
+        let mut signatures = setup.declaration.op.signatures(Pass::Forward);
+        signatures.retain(|s| FLOATS.contains(&s.dtype) && s.with.keys().all(|role| role == "out"));
+        signatures.into_iter().map(move |signature| run_cell(setup, &prober, pass, &signature))
     });
     let Count { right, unjudged, imprecise, gross, alarms } =
         counts.reduce(Count::default, Count::merged);
@@ -170,9 +174,44 @@ fn assert_no_false_alarm(what: &str, setups: &[Setup], pass: Pass) {
     assert!(right > unjudged, "too few samples are judged");
 }
 
+/// The standard ops as the kernels take them: with a boolean mask, and with one output.
+fn bound_ops() -> Vec<Setup> {
+    let mut setups = standard_ops();
+    for Setup { declaration, .. } in &mut setups {
+        declaration.take(&["visible".to_owned()]);
+        declaration.limits.push(Limit::outputs(1));
+    }
+    setups
+}
+
 #[test]
 fn standard_ops_pass_forward() {
-    assert_no_false_alarm("standard", &standard_ops(), Pass::Forward);
+    assert_no_false_alarm("standard", &bound_ops(), Pass::Forward);
+}
+
+#[test]
+fn every_group_of_ops_has_a_kernel() {
+    let groups = |is_counted: fn(&Op) -> bool| {
+        let ops = STANDARD.iter().map(|op| op.definition());
+        BTreeSet::from_iter(ops.filter(is_counted).map(|op| op.group))
+    };
+    assert_eq!(groups(|op| kernels::exists(&op.name, Pass::Forward)), groups(|_| true));
+}
+
+#[test]
+fn in_place_and_out_forms_pass() {
+    let in_place = "exp silu mul div cumsum softmax rms_norm addmm index_add";
+    let out = "gelu mul logaddexp sum var softmax matmul layer_norm mse_loss flip silu_and_mul";
+    let mut setups = Vec::new();
+    for (names, delivery) in [(in_place, Delivery::InPlace), (out, Delivery::Out)] {
+        for mut setup in bound_ops() {
+            if names.split(' ').any(|name| name == setup.name()) {
+                setup.declaration.deliver(delivery);
+                setups.push(setup);
+            }
+        }
+    }
+    assert_no_false_alarm("in-place and out", &setups, Pass::Forward);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::setup::{Setup, ideal, report, standard_ops};
 fn cells(pass: Pass) -> Vec<Cell> {
     let of_op = |setup: &Setup| {
         let mut setup = setup.clone();
-        setup.options.families = Family::ALL.to_vec();
+        setup.options.families = Family::USUAL.to_vec();
         let is_costly =
             ["convolution", "pooling", "attention"].contains(&setup.declaration.op.group);
         setup.options.quick = is_costly || pass == Pass::Backward;

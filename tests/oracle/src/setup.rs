@@ -53,7 +53,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(info: OpInfo<Host>) -> Self {
-        let families = Family::ALL.iter().copied().filter(|&f| f != Family::Invalid).collect();
+        let families = Family::USUAL.iter().copied().filter(|&f| f != Family::Invalid).collect();
         Self {
             declaration: info.into_parts().0,
             device: Device::new("cpu"),

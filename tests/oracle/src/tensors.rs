@@ -35,7 +35,7 @@ pub fn viewed(input: &Input) -> (Vec<usize>, Vec<usize>) {
     let mut shape = input.storage.shape().to_vec();
     let (mut steps, mut offset) = (strides(&shape), 0);
     match &input.view {
-        None => {}
+        None | Some(View::Spread { .. } | View::Reversed { .. }) => {}
         Some(View::Permute { axes }) => {
             (shape, steps) = axes.iter().map(|&axis| (shape[axis], steps[axis])).unzip();
         }

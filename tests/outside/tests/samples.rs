@@ -34,7 +34,7 @@ fn entries(op: StandardOp, seed: u64) -> Vec<Entry> {
         prober(op, Conventions::default(), &SampleOptions { seed, ..SampleOptions::default() })
             .unwrap();
     let judge = prober.judge(Pass::Forward, &signature(op, DType::F16));
-    let samples = Family::ALL.iter().flat_map(|&family| prober.samples(&judge, family));
+    let samples = Family::USUAL.iter().flat_map(|&family| prober.samples(&judge, family));
     samples
         .map(|sample| {
             let sample = sample.unwrap();
@@ -93,7 +93,7 @@ fn every_op_has_each_family_that_fits_it() {
         let traits = op.definition().traits();
         let lacks = |family: &&Family| entries.iter().all(|entry| entry.family != **family);
         let lacking =
-            Family::ALL.iter().filter(|family| fits(**family, &traits, entries)).filter(lacks);
+            Family::USUAL.iter().filter(|family| fits(**family, &traits, entries)).filter(lacks);
         missing.extend(lacking.map(|family| format!("{} has no {family} sample", op.name())));
     }
     assert!(missing.is_empty(), "{missing:#?}");
@@ -125,7 +125,7 @@ fn references_take_every_valid_sample() {
         // How many valid samples there are in a dtype, and those that the reference rejects.
         let rejected_in = |dtype| {
             let judge = prober.judge(Pass::Forward, &signature(op, dtype));
-            let valid = Family::ALL.iter().filter(|&&family| family != Family::Invalid);
+            let valid = Family::USUAL.iter().filter(|&&family| family != Family::Invalid);
             let (mut total, mut names) = (0, Vec::new());
             for sample in valid.flat_map(|&family| prober.samples(&judge, family)) {
                 let sample = sample.unwrap();

@@ -8,8 +8,9 @@ use super::{Args, binding, float, optional};
 use crate::Burn;
 
 opinfo::register! { Burn:
-    binding(ops::SCALED_DOT_PRODUCT_ATTENTION, |args| attend(args, attention)),
+    binding(ops::SCALED_DOT_PRODUCT_ATTENTION, |args| attend(args, attention)).takes("visible"),
     binding(ops::SCALED_DOT_PRODUCT_ATTENTION, |args| attend(args, attention_fallback))
+        .takes("visible")
         .variant("fallback"),
     binding(ops::ROPE, rope).limit(Limit::fixed("interleaved", true)),
 }
@@ -26,14 +27,23 @@ type Attend = fn(
 
 fn attend(args: &Args, call: Attend) -> Heads {
     let [query, key, value] = ["query", "key", "value"].map(|name| float::<4>(args, name));
-    let [batch, heads, ..] = query.dims();
+    let ([batch, heads, queries, _], keys) = (query.dims(), key.dims()[2]);
+    let whole = || burn::tensor::Shape::new([batch, heads, queries, keys]);
     // burn's documentation asks for a bias for each image and head.
-    let bias = optional::<2>(args, "mask").map(|mask| {
-        let [queries, keys] = mask.dims();
-        mask.expand(burn::tensor::Shape::new([batch, heads, queries, keys]))
-    });
+    let bias = optional::<2>(args, "mask").map(|mask| mask.expand(whole()));
+    // burn's mask is set where a key is hidden.
+    let hidden = args
+        .get("visible")
+        .map(|visible| visible.take().unsqueezed::<4, Bool>().bool_not().expand(whole()));
     let (scale, is_causal) = (Some(args.float("scale")), args.flag("causal"));
-    call(query, key, value, None, bias, AttentionModuleOptions { scale, softcap: None, is_causal })
+    call(
+        query,
+        key,
+        value,
+        hidden,
+        bias,
+        AttentionModuleOptions { scale, softcap: None, is_causal },
+    )
 }
 
 /// Replaces the layer's table of frequencies, as loading weights would. The table holds each pair

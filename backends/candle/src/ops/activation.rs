@@ -19,6 +19,7 @@ opinfo::register! { Candle:
     unary(ops::GELU_TANH, Tensor::gelu),
     unary(ops::SILU, Tensor::silu),
     unary(ops::SILU, |x| x.apply(&Activation::Swish)).variant("swish"),
+    unary(ops::SILU_AND_MUL, nn::swiglu),
     unary(ops::MISH, nn::mish),
     unary(ops::SIGMOID, nn::sigmoid),
     unary(ops::HARDSIGMOID, nn::hard_sigmoid),

@@ -13,6 +13,8 @@ opinfo::register! { Candle:
     writing(ops::INDEX_ADD, Tensor::index_add),
     writing(ops::SCATTER, Tensor::scatter),
     writing(ops::SCATTER_ADD, Tensor::scatter_add),
+    in_place(ops::SCATTER, Tensor::scatter_set),
+    in_place(ops::SCATTER_ADD, Tensor::scatter_add_set),
     with_attrs(ops::ONE_HOT, one_hot),
 }
 
@@ -34,4 +36,10 @@ fn writing(
     call: fn(&Tensor, &Tensor, &Tensor, usize) -> Result<Tensor>,
 ) -> Binding {
     with_attrs(op, move |x, args| call(x, &args["index"], &args["source"], args.size("axis")))
+}
+
+#[track_caller]
+fn in_place(op: StandardOp, call: fn(&Tensor, &Tensor, &Tensor, usize) -> Result<()>) -> Binding {
+    Binding::standard(op)
+        .run_in_place(move |args, x| call(x, &args["index"], &args["source"], args.size("axis")))
 }

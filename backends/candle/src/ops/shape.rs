@@ -21,6 +21,7 @@ opinfo::register! { Candle:
         .limit(Limit::fixed("value", 0.0)),
     OpInfo::standard(ops::ARANGE).run(arange),
     OpInfo::standard(ops::FULL).run(full),
+    OpInfo::standard(ops::FULL).run_into(fill),
 }
 
 fn slice(input: &Tensor, args: &Args) -> Result<Tensor> {
@@ -49,6 +50,10 @@ fn full(args: &Args) -> Result<Tensor> {
     with_element!(candle_dtype(args.dtype())?, T => {
         Tensor::full(scalar::<T>(args, "value"), args.sizes("shape"), args.device())
     })
+}
+
+fn fill(args: &Args, out: &mut Tensor) -> Result<()> {
+    with_element!(out.dtype(), T => out.const_set(scalar::<T>(args, "value").to_scalar()))
 }
 
 /// The conversion is exact, because attributes arrive rounded to the cell's dtype.

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-ROLES = ["other", "weight", "params", "target", "cache", "index", "mask", "to"]
+ROLES = ["other", "weight", "params", "target", "cache", "index", "mask", "to", "out"]
 EVERY_DTYPE = ["bool", "ints", "f8", "floats", "c64", "c128"]
 SKIP_MIXED = "".join(
     f'[[skip]]\nreason = "mixed"\nwith = {{ {role} = {json.dumps(EVERY_DTYPE)} }}\n'

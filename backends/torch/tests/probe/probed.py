@@ -1,4 +1,4 @@
-"""PyTorch's worker, with a second `rope` whose only job is to check our gradient of that op."""
+"""PyTorch's worker, with more kernels whose only job is to check our references."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+import eager
 import torch
 
 from opinfo import Device
@@ -25,4 +26,5 @@ def rope(input, cos, sin, interleaved):
     return torch.stack([turned.real, turned.imag], axis).flatten(-2)
 
 
+eager.bind(backend)
 backend.serve()

@@ -21,7 +21,7 @@ THEIR_NAMES = {
     "upsample_nearest2d": "interpolate.nearest",
     "vector_norm": "linalg.vector_norm",
 }
-ONLY_OURS = {"add_scalar", "div_scalar", "mul_scalar", "pow_scalar", "rope"}
+ONLY_OURS = {"add_scalar", "div_scalar", "mul_scalar", "pow_scalar", "rope", "grouped_matmul"}
 # op_db lists these for none of the ops, whether they run or not.
 UNLISTED = {"u16", "u32", "u64", "f8e4m3", "f8e5m2"}
 
@@ -46,7 +46,8 @@ def cells(basic):
         runs = cell["status"] != "refused"
         return Cell(cell["op"], cell["dtype"], cell["pass"], runs, dtype(cell["dtype"]) in listed)
 
-    return [compared(cell) for cell in basic["cells"] if cell["op"] not in ONLY_OURS]
+    plain = [cell for cell in basic["cells"] if "." not in cell["op"]]
+    return [compared(cell) for cell in plain if cell["op"] not in ONLY_OURS]
 
 
 def agreement(label, cells):

@@ -17,10 +17,12 @@ def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
     def is_widest(cell):
         return cell["dtype"] == ("i64" if cell["op"] in integer_ops else "f64")
 
-    cells = [cell for cell in basic["cells"] if is_widest(cell)]
+    # PyTorch's own `grouped_matmul` has no f64, so `grouped_matmul.eager` stands for it.
+    cells = [cell for cell in basic["cells"] if is_widest(cell) and cell["op"] != "grouped_matmul"]
     forward = [cell for cell in cells if cell["pass"] == "forward"]
     # `cast` has only mixed signatures.
-    assert {cell["op"] for cell in forward} == basic["groups"].keys() - {"cast", "rope.complex"}
+    left_out = {"cast", "rope.complex", "grouped_matmul"}
+    assert {cell["op"] for cell in forward} == basic["groups"].keys() - left_out
     assert [cell["op"] for cell in forward if cell["passed"] != cell["samples"]] == []
     failing = {cell["op"]: cell["status"] for cell in cells if cell["passed"] != cell["samples"]}
     assert failing == OTHER_GRADIENTS
@@ -29,3 +31,14 @@ def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
 def test_the_gradient_of_rope_is_that_of_a_complex_product(probe):
     result = probe("--exact", "torch::cpu::rope.complex", OPINFO_DTYPES="f64")
     assert [cell["status"] for cell in result["cells"] if cell["pass"] == "backward"] == ["ok"]
+
+
+def test_the_fused_ops_raise_no_false_alarm_when_they_are_written_from_other_calls(probe):
+    result = probe(".eager", OPINFO_DTYPES="floats")
+    assert len({cell["op"] for cell in result["cells"]}) == 7
+    findings = [(cell, f) for cell in result["cells"] for f in cell.get("findings", [])]
+    assert [
+        (cell["op"], cell["pass"], cell["dtype"], finding["samples"], finding["message"])
+        for cell, finding in findings
+        if finding.get("symptom") != "overflow"
+    ] == []

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Finding, Severity};
+use opinfo_core::{Cell, Family, Finding, Severity};
 
 use super::sections::{keys_here, section_of};
 use super::shrink_paths::update_shrink_paths;
@@ -39,12 +39,14 @@ pub fn update_record(level: BlessLevel, gate: Gate<'_>, cells: &[Cell]) -> Recor
 }
 
 /// Gives a trial a section for each condition that holds here, and forgets what those sections say
-/// about the cells that ran.
+/// about the cells that ran. A whole run has no `huge` samples, so those stay.
 fn clear_cells(record: &mut Record, entries: &[&KnownEntry], trial: &[Cell]) {
     let probed: BTreeSet<_> = trial.iter().map(cell_key).collect();
     for key in keys_here(entries, &trial[0]) {
         let section = record.sections.entry(key).or_default();
-        section.failing.retain(|(cell, _), _| !probed.contains(cell));
+        section
+            .failing
+            .retain(|(cell, family), _| !probed.contains(cell) || *family == Family::Huge);
         section.unjudged.retain(|cell| !probed.contains(cell));
     }
 }

@@ -129,7 +129,8 @@ impl Gate<'_> {
         let device = &self.catalog().devices[id.device];
         let is_left_out =
             |&family| known.names_family(family) && !device.families.contains(&family);
-        if device.quick || Family::ALL.iter().any(is_left_out) {
+        let names_huge = known.families.as_ref().is_some_and(|named| named.contains(&Family::Huge));
+        if device.quick || names_huge || Family::USUAL.iter().any(is_left_out) {
             return false;
         }
         let wanted = (id.device, id.op, id.pass, id.signature);

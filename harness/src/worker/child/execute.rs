@@ -1,12 +1,16 @@
 //! Runs one call on a backend: uploads the inputs, runs the kernel and downloads the results.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::convert::identity;
 use std::iter::zip;
 
 use opinfo_core::probe::{Outcome, Stage};
-use opinfo_core::{Args, Autograd, Backend, Call, Input, Kernels, Operands, Tensor};
+use opinfo_core::{
+    ApartFrom, Args, Autograd, Backend, Call, Inexpressible, Input, Kernels, Operands, Repetition,
+    Tensor,
+};
 use opinfo_wire::response::{Health, Response};
 
 use super::panics::{self, Panic, Unwound};
@@ -24,7 +28,8 @@ impl<B: Backend> Executor<'_, B> {
     pub fn run(&self, kernels: &Kernels<B>, call: &Call) -> Response {
         let execution =
             Execution { executor: self, kernels, call, stage: Cell::new(Stage::Upload) };
-        match panics::catch(|| execution.run()) {
+        match panics::catch(|| Inexpressible::catch(|| execution.run()).unwrap_or(Err(NOT_COVERED)))
+        {
             Ok(Ok(tensors)) if call.upstream.is_some() && kernels.backward.is_some() => {
                 Response::ViewGradients(tensors)
             }
@@ -42,10 +47,12 @@ impl<B: Backend> Executor<'_, B> {
 
 /// Why a call ends without results.
 enum EarlyEnd {
-    /// The library refused the call, lacks a view or changed an input.
+    /// The library refused the call, lacks a view, or used memory that is not its own.
     Outcome(Outcome),
     Adapter(AdapterError),
 }
+
+const NOT_COVERED: EarlyEnd = EarlyEnd::Outcome(Outcome::NoSuchView);
 
 /// A mistake in how an op was registered. The parent puts the op's name before the text.
 #[derive(Debug, thiserror::Error)]
@@ -73,51 +80,175 @@ struct Execution<'a, B: Backend> {
     stage: Cell<Stage>,
 }
 
+/// An input on the device.
+struct Uploaded<'a, B: Backend> {
+    /// The call's input, or that with guard elements.
+    input: Cow<'a, Input>,
+    /// What the kernel gets.
+    operand: B::Tensor,
+    /// The storage behind the operand, if that is a view.
+    storage: Option<B::Tensor>,
+}
+
+/// The arguments of a kernel, with what is needed to check them afterwards.
+struct Arguments<'a, B: Backend> {
+    args: Args<'a, B>,
+    inputs: Vec<Cow<'a, Input>>,
+    viewed_storages: Vec<Option<B::Tensor>>,
+}
+
 impl<B: Backend> Execution<'_, B> {
     fn run(&self) -> Result<Results, EarlyEnd> {
         let call = self.call;
-        let (mut operands, mut viewed_storages) = (Vec::new(), Vec::new());
-        let mut originals = Vec::new();
-        for input in &call.inputs {
-            let (operand, viewed_storage) = self.prepare(input)?;
-            originals.push(out_of_reach(&input.storage));
-            operands.push((input.name.clone(), operand));
-            viewed_storages.push(viewed_storage);
+        if !self.is_covered() {
+            return Err(NOT_COVERED);
         }
-        let operands = Operands::new(call.dtype, operands, call.attrs.clone());
-        let mut args = Args::<B>::new(operands, self.executor.device);
+        if let Some(repetition) = &call.repetition {
+            return self.run_repeated(repetition);
+        }
+        let Arguments { mut args, inputs, viewed_storages } = self.arguments(&call.inputs)?;
+        let originals = Vec::from_iter(inputs.iter().map(|input| out_of_reach(&input.storage)));
         let results = match &call.upstream {
             Some(upstream) => self.backward(&mut args, &viewed_storages, upstream)?,
             None => {
                 let outputs = self.forward(&mut args)?;
-                let written =
-                    zip(&call.inputs, args.tensors()).filter(|(input, _)| input.is_written);
+                let written = zip(&inputs, args.tensors()).filter(|(input, _)| input.is_written);
                 let written = written.map(|(_, operand)| operand);
-                self.download_all(outputs.iter().chain(written).map(Some))?
+                let results = self.download_all(outputs.iter().chain(written).map(Some))?;
+                if call.apart_from == ApartFrom::NextCall {
+                    self.check_apart_from_next_call(&outputs, &results)?;
+                }
+                self.check_inputs(&inputs, &originals, &storages(&args, &viewed_storages))?;
+                self.check_apart_from_operands(&outputs, &args)?;
+                return Ok(results);
             }
         };
-        for (index, storage) in storages(&args, &viewed_storages).into_iter().enumerate() {
-            let input = &call.inputs[index];
-            if !input.is_written || input.view.is_some() {
-                let part = |tensor| input.read_only_part(tensor);
-                self.check_unchanged(&input.name, &originals[index], storage, part)?;
-            }
-        }
+        self.check_inputs(&inputs, &originals, &storages(&args, &viewed_storages))?;
         Ok(results)
     }
 
-    /// Uploads an input. Returns the operand for the kernel and, if that is a view, the storage
-    /// behind it.
-    fn prepare(&self, input: &Input) -> Result<(B::Tensor, Option<B::Tensor>), EarlyEnd> {
+    /// Makes no second copy of the operands, and so does not check that they are unchanged.
+    fn run_repeated(&self, repetition: &Repetition) -> Result<Results, EarlyEnd> {
+        let call = self.call;
+        let upload =
+            |input: &Input| Ok((input.name.clone(), self.upload(&repetition.whole(input))?));
+        let operands = call.inputs.iter().map(upload).collect::<Result<_, EarlyEnd>>()?;
+        let operands = Operands::new(call.dtype, operands, call.attrs.clone());
+        let outputs = self.forward(&mut Args::new(operands, self.executor.device, None))?;
+        outputs.iter().map(|output| Ok(Some(repetition.kept(&self.download(output)?)))).collect()
+    }
+
+    /// Whether the call can show anything on this backend.
+    fn is_covered(&self) -> bool {
+        let takes_views = self.kernels.backward.is_some()
+            || self.executor.autograd.is_none_or(|autograd| autograd.takes_views);
+        // Our own tensors copy on writing, so no later call can change a result.
+        let can_alias = TypeId::of::<B::Tensor>() != TypeId::of::<Tensor>();
+        (takes_views || self.call.strided_upstream.is_none())
+            && (can_alias || self.call.apart_from != ApartFrom::NextCall)
+    }
+
+    fn arguments<'a>(&'a self, inputs: &'a [Input]) -> Result<Arguments<'a, B>, EarlyEnd> {
+        let uploaded = inputs.iter().map(|input| self.prepare(input));
+        let mut uploaded = uploaded.collect::<Result<Vec<_>, _>>()?;
+        let written = inputs.iter().position(|input| input.is_written);
+        for (index, input) in inputs.iter().enumerate().filter(|(_, input)| input.overlaps_written)
+        {
+            let storage = written.and_then(|written| uploaded[written].storage.as_ref());
+            let storage = storage.ok_or(NOT_COVERED)?;
+            uploaded[index].operand = self.view(storage, input)?;
+        }
+        let (mut operands, mut sent, mut viewed_storages) = (Vec::new(), Vec::new(), Vec::new());
+        for Uploaded { input, operand, storage } in uploaded {
+            operands.push((input.name.clone(), operand));
+            sent.push(input);
+            viewed_storages.push(storage);
+        }
+        let operands = Operands::new(self.call.dtype, operands, self.call.attrs.clone());
+        let args = Args::new(operands, self.executor.device, written.map(|at| &*inputs[at].name));
+        Ok(Arguments { args, inputs: sent, viewed_storages })
+    }
+
+    /// Uploads an input. One that is written gets guard elements, if the library has views.
+    fn prepare<'a>(&self, input: &'a Input) -> Result<Uploaded<'a, B>, EarlyEnd> {
+        match input.guarded().map(|guarded| self.upload_input(Cow::Owned(guarded))) {
+            Some(Ok(guarded)) => Ok(guarded),
+            _ => self.upload_input(Cow::Borrowed(input)),
+        }
+    }
+
+    fn upload_input<'a>(&self, input: Cow<'a, Input>) -> Result<Uploaded<'a, B>, EarlyEnd> {
         let mut storage = self.upload(&input.storage)?;
         if input.wants_gradient && self.call.upstream.is_some() && self.kernels.backward.is_none() {
             let track = &self.autograd()?.track;
             storage = self.in_stage(Stage::Backward, || track(storage))?;
         }
-        let Some(view) = &input.view else { return Ok((storage, None)) };
-        let take_view = || self.executor.backend.view(&storage, view).transpose();
-        let operand = self.in_stage(Stage::View, take_view)?;
-        Ok((operand.ok_or(EarlyEnd::Outcome(Outcome::NoSuchView))?, Some(storage)))
+        Ok(match input.view {
+            Some(_) => {
+                Uploaded { operand: self.view(&storage, &input)?, storage: Some(storage), input }
+            }
+            None => Uploaded { input, operand: storage, storage: None },
+        })
+    }
+
+    /// Takes an input's view of a storage.
+    fn view(&self, storage: &B::Tensor, input: &Input) -> Result<B::Tensor, EarlyEnd> {
+        let view =
+            || input.view.as_ref().and_then(|view| self.executor.backend.view(storage, view));
+        let operand = self.in_stage(Stage::View, || view().transpose())?;
+        operand.ok_or(NOT_COVERED)
+    }
+
+    /// Checks that the storages are as they were uploaded, wherever the kernel must not write.
+    fn check_inputs(
+        &self,
+        inputs: &[Cow<'_, Input>],
+        originals: &[Cow<'_, Tensor>],
+        storages: &[&B::Tensor],
+    ) -> Result<(), EarlyEnd> {
+        for ((input, original), storage) in zip(inputs, originals).zip(storages) {
+            if !input.is_written || input.view.is_some() {
+                let part = |tensor| input.read_only_part(tensor);
+                self.check_unchanged(&input.name, original, storage, part)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_apart_from_operands(
+        &self,
+        outputs: &[B::Tensor],
+        args: &Args<'_, B>,
+    ) -> Result<(), EarlyEnd> {
+        let mut operands =
+            args.named().iter().filter(|_| self.call.apart_from == ApartFrom::Operands);
+        match operands.find(|(_, operand)| self.is_shared(outputs, operand)) {
+            Some((name, _)) => Err(EarlyEnd::Outcome(Outcome::SharedMemory(Some(name.clone())))),
+            None => Ok(()),
+        }
+    }
+
+    /// Calls the kernel again with other values, and checks that `outputs` still hold `results`.
+    fn check_apart_from_next_call(
+        &self,
+        outputs: &[B::Tensor],
+        results: &Results,
+    ) -> Result<(), EarlyEnd> {
+        let results = Vec::from_iter(results.iter().flatten().map(out_of_reach));
+        let inputs = Vec::from_iter(self.call.inputs.iter().map(reversed));
+        let Ok(later) = self.forward(&mut self.arguments(&inputs)?.args) else { return Ok(()) };
+        // A lazy device computes only what is read.
+        self.download_all(later.iter().map(Some))?;
+        for (output, result) in zip(outputs, results) {
+            if self.is_shared(&later, output) || self.download(output)? != *result {
+                return Err(EarlyEnd::Outcome(Outcome::SharedMemory(None)));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_shared(&self, outputs: &[B::Tensor], other: &B::Tensor) -> bool {
+        outputs.iter().any(|output| self.executor.backend.shares_memory(output, other))
     }
 
     fn forward(&self, args: &mut Args<'_, B>) -> Result<Vec<B::Tensor>, EarlyEnd> {
@@ -132,17 +263,20 @@ impl<B: Backend> Execution<'_, B> {
         viewed_storages: &[Option<B::Tensor>],
         upstream: &Tensor,
     ) -> Result<Results, EarlyEnd> {
-        let uploaded = self.upload(upstream)?;
-        let original = out_of_reach(upstream);
+        let strided = self.call.strided_upstream.as_deref();
+        let sent = strided.map_or(upstream, |input| &input.storage);
+        let (storage, original) = (self.upload(sent)?, out_of_reach(sent));
+        let view = strided.map(|input| self.view(&storage, input)).transpose()?;
+        let uploaded = view.as_ref().unwrap_or(&storage);
         let gradients = match &self.kernels.backward {
             Some(kernel) => {
-                let all = self.in_stage(Stage::Backward, || kernel(args, &uploaded))?;
+                let all = self.in_stage(Stage::Backward, || kernel(args, uploaded))?;
                 check_gradient_count("its backward kernel", all.len(), self.call.inputs.len())?;
                 self.download_all(self.wanting_gradient(&all).map(Option::as_ref))?
             }
-            None => self.differentiate(args, viewed_storages, &uploaded)?,
+            None => self.differentiate(args, viewed_storages, uploaded)?,
         };
-        self.check_unchanged("upstream", &original, &uploaded, identity)?;
+        self.check_unchanged("upstream", &original, &storage, identity)?;
         Ok(gradients)
     }
 
@@ -228,6 +362,15 @@ fn storages<'a, B: Backend>(
 ) -> Vec<&'a B::Tensor> {
     let pairs = zip(args.tensors(), viewed_storages);
     pairs.map(|(operand, storage)| storage.as_ref().unwrap_or(operand)).collect()
+}
+
+/// An input with its elements in reverse order, if they are floats. They then stay in their domain.
+fn reversed(input: &Input) -> Input {
+    let (dtype, shape) = (input.storage.dtype(), input.storage.shape());
+    let elements = input.storage.bytes().chunks_exact(dtype.size()).rev();
+    let storage = Tensor::from_bytes(dtype, shape, &Vec::from_iter(elements).concat()).ok();
+    let storage = storage.filter(|_| dtype.is_float()).unwrap_or_else(|| input.storage.clone());
+    Input { storage, ..input.clone() }
 }
 
 /// A tensor that has just been uploaded, in memory that no kernel is given. An upload that clones

@@ -2,8 +2,8 @@
 
 use std::env::consts::{ARCH, OS};
 
-use opinfo_core::UnknownName;
 use opinfo_core::conventions::Conventions;
+use opinfo_core::{DeviceSettings, UnknownName};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -20,6 +20,9 @@ pub struct Description {
     /// Where the backend is made. An error in its conventions points there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     source: Option<String>,
+    /// Which additions to the protocol the worker knows.
+    #[serde(default)]
+    revision: u32,
     devices: Vec<DeviceDescription>,
     ops: Vec<OpDescription>,
     #[serde(default)]
@@ -40,6 +43,7 @@ impl Description {
             backend: suite.backend.clone(),
             version: suite.version.clone(),
             source: None,
+            revision: DeviceSettings::LATEST_REVISION,
             devices: suite.devices.iter().map(DeviceDescription::from).collect(),
             ops: suite
                 .declarations
@@ -62,7 +66,7 @@ impl Description {
         }
         let conventions = parse_conventions(self.conventions)
             .map_err(|error| DescriptionError::Convention { location: self.source, error })?;
-        let devices = self.devices.into_iter().map(DeviceDescription::into_settings);
+        let devices = self.devices.into_iter().map(|device| device.into_settings(self.revision));
         let declarations = self.ops.into_iter().map(|op| op.into_declaration(&compute));
         let profile = self.profile.as_deref().unwrap_or("release");
         Ok(Suite {

@@ -51,7 +51,7 @@ impl From<&DeviceSettings> for DeviceDescription {
 }
 
 impl DeviceDescription {
-    pub fn into_settings(self) -> Result<DeviceSettings, DescriptionError> {
+    pub fn into_settings(self, revision: u32) -> Result<DeviceSettings, DescriptionError> {
         let defaults = DeviceSettings::from(Device::new(&self.name));
         let duration = |seconds: f64| {
             Duration::try_from_secs_f64(seconds)
@@ -70,6 +70,7 @@ impl DeviceDescription {
             dtypes: self.dtypes.map_or(defaults.dtypes, |dtypes| dtypes.0),
             families: self.families.unwrap_or(defaults.families),
             precision: self.precision,
+            revision,
         })
     }
 }

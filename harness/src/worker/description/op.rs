@@ -8,7 +8,7 @@ use opinfo_core::described::{
     BareAttrs, CaseForm, DimensionForm, InterfaceForm, LimitForm, OperandForm, OutputForm,
 };
 use opinfo_core::samples::check_cases;
-use opinfo_core::{Declaration, EvalError, Family, OpKind, Tensor};
+use opinfo_core::{Declaration, Delivery, EvalError, Family, OpKind, Tensor};
 use opinfo_wire::request::Request;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,10 @@ pub struct OpDescription {
     #[serde(default)]
     kind: OpKind,
     variant: Option<String>,
+    #[serde(default)]
+    writes: Delivery,
+    #[serde(default)]
+    takes: Vec<String>,
     source: Option<String>,
     #[serde(default)]
     backward: bool,
@@ -106,6 +110,8 @@ impl TryFrom<&Declaration> for OpDescription {
             name: declared.op.name.clone(),
             kind: declared.kind,
             variant: declared.variant.clone(),
+            writes: declared.op.delivery,
+            takes: declared.takes.clone(),
             source: Some(declared.source.clone()),
             backward: declared.has_backward,
             reference: match declared.has_formula {
@@ -152,6 +158,8 @@ impl OpDescription {
         };
         let Self { dimensions, operands, outputs, attrs, .. } = self;
         InterfaceForm { dimensions, operands, outputs, attrs }.add_to(&mut declared);
+        declared.deliver(self.writes);
+        declared.take(&self.takes);
         for tolerance in self.tolerances.iter().flat_map(ToleranceDescription::per_dtype) {
             declared.add_tolerance(tolerance);
         }

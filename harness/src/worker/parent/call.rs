@@ -13,6 +13,9 @@ use super::gradient::storage_gradients;
 use super::memory::MemoryExcess;
 use super::process::WorkerProcess;
 
+/// A call of the `huge` family may take this many times as long as another.
+const HUGE_LIMITS: u32 = 60;
+
 /// How one call on one worker ended. In all cases but the first two, the worker's process has
 /// ended.
 pub enum CallEnd {
@@ -34,10 +37,24 @@ pub enum CallEnd {
 /// Waits for at most `limit` for the response to `call`, which must be the worker's earliest open
 /// request.
 pub fn wait_for_call(worker: &mut WorkerProcess, call: &Call, limit: Duration) -> CallEnd {
-    worker
-        .next_response(&mut Clock::start(limit))
-        .and_then(|response| Ok(from_response(call, response)?))
-        .unwrap_or_else(|cause| from_failure(worker.end(cause)))
+    let is_huge = call.repetition.is_some();
+    worker.expect_huge_call(is_huge);
+    let response =
+        worker.next_response(&mut Clock::start(if is_huge { limit * HUGE_LIMITS } else { limit }));
+    match response.and_then(|response| Ok(from_response(call, response)?)) {
+        // A call may need more than its tensors, as for a wider copy of them.
+        Err(
+            cause @ NoResponse::OutOfMemory(MemoryExcess::ThisCall | MemoryExcess::EarlierCalls),
+        ) if is_huge => {
+            CallEnd::Fatal { outcome: Outcome::NoSuchView, printed: worker.end(cause).printed }
+        }
+        Err(cause) => from_failure(worker.end(cause)),
+        // What the allocator keeps of the call would count against the next.
+        Ok(CallEnd::Answered(outcome, _)) if is_huge => {
+            CallEnd::Answered(outcome, Health::MustRestart)
+        }
+        Ok(end) => end,
+    }
 }
 
 fn from_response(call: &Call, response: Response) -> Result<CallEnd, MessageError> {

@@ -9,6 +9,8 @@ use super::clock::TICK;
 use crate::worker::os;
 
 const MAX_BYTES: u64 = 4 << 30;
+/// The limit for a call of the `huge` family.
+const MAX_BYTES_IF_HUGE: u64 = 20 << 30;
 /// The limit while the machine is short of memory.
 const MAX_BYTES_IN_SHORTAGE: u64 = 256 << 20;
 /// Earlier calls are to blame if they left behind more than the worker's memory divided by this.
@@ -34,6 +36,8 @@ pub struct MemoryWatch {
     taken_bytes: u64,
     /// The same at the last check before the present call.
     taken_before_call: u64,
+    /// Whether the present call is of the `huge` family.
+    pub is_huge: bool,
 }
 
 impl MemoryWatch {
@@ -44,6 +48,7 @@ impl MemoryWatch {
             last_check: Instant::now(),
             taken_bytes: 0,
             taken_before_call: 0,
+            is_huge: false,
         }
     }
 
@@ -62,7 +67,7 @@ impl MemoryWatch {
     }
 
     fn excess(&self, is_machine_short: impl Fn() -> bool) -> Option<MemoryExcess> {
-        if self.taken_bytes <= MAX_BYTES {
+        if self.taken_bytes <= if self.is_huge { MAX_BYTES_IF_HUGE } else { MAX_BYTES } {
             let is_too_much = self.taken_bytes > MAX_BYTES_IN_SHORTAGE && is_machine_short();
             is_too_much.then_some(MemoryExcess::MachineIsShort)
         } else if self.taken_before_call > self.taken_bytes / LEAK_DIVISOR {

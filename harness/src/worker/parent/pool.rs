@@ -210,13 +210,7 @@ impl Pool {
         if self.workers_answer.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let empty_call = Call {
-            op: String::new(),
-            dtype: DType::F32,
-            inputs: Vec::new(),
-            attrs: Attrs::default(),
-            upstream: None,
-        };
+        let empty_call = Call::new("", DType::F32, Vec::new(), Attrs::default());
         let mut worker = self.start_worker()?;
         let mut clock = Clock::start(self.device.sample_limit);
         if let Err(cause) = worker.ask(&Request::Call(Cow::Owned(empty_call)), &mut clock) {

@@ -91,6 +91,11 @@ impl WorkerProcess {
         Err(StartError::from_failure(purpose.clone(), self.end_for_error(cause)))
     }
 
+    /// Says whether the next response is to a call that may take gigabytes.
+    pub fn expect_huge_call(&mut self, is_huge: bool) {
+        self.memory.iter_mut().for_each(|watch| watch.is_huge = is_huge);
+    }
+
     /// Limits the memory that the worker takes from here on.
     pub fn watch_memory(&mut self) {
         self.memory = Some(MemoryWatch::start(self.process.id()));

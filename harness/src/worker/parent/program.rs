@@ -12,7 +12,7 @@ const THREAD_LIMITS: [(&str, &str); 3] =
     [("RAYON_NUM_THREADS", "2"), ("OMP_NUM_THREADS", "2"), ("OMP_WAIT_POLICY", "PASSIVE")];
 
 /// Every worker gets these, unless the user has set them.
-const DEFAULTS: [(&str, &str); 3] = [
+const DEFAULTS: [(&str, &str); 4] = [
     // Otherwise `RUST_BACKTRACE` makes some libraries capture a backtrace in every error, which is
     // slow and puts this machine's paths into the message.
     ("RUST_LIB_BACKTRACE", "0"),
@@ -20,6 +20,9 @@ const DEFAULTS: [(&str, &str); 3] = [
     // them, it gives a call's tensors back to the system, and the next call pays for page faults.
     ("MALLOC_MMAP_THRESHOLD_", "33554432"),
     ("MALLOC_TRIM_THRESHOLD_", "67108864"),
+    // glibc then fills new memory with 0xfe, so that an element that a kernel never writes does not
+    // hold the right answer of an earlier call.
+    ("MALLOC_PERTURB_", "1"),
 ];
 
 /// A program that speaks the protocol, with its arguments and environment variables.

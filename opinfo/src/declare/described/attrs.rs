@@ -31,6 +31,7 @@ impl Serialize for BareAttr {
             Attr::Int(value) => value.serialize(serializer),
             Attr::Float(value) => value.serialize(serializer),
             Attr::Sizes(value) => value.serialize(serializer),
+            Attr::Ints(value) => value.serialize(serializer),
             Attr::Text(value) => value.serialize(serializer),
             Attr::DType(value) => value.serialize(serializer),
         }
@@ -74,7 +75,7 @@ impl<'de> Visitor<'de> for AttrVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Attr, A::Error> {
-        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Attr::Sizes)
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Attr::list)
     }
 }
 

@@ -15,7 +15,7 @@ pub use limit::LimitForm;
 
 use crate::call::{Call, Family, Input, Misuse, Operands};
 use crate::declare::{Declaration, OpKind};
-use crate::op::{Op, Reference, Samples};
+use crate::op::{Op, Reference, RoleKind, Samples};
 pub use crate::reference::FormulaSettings;
 use crate::reference::{EvalError, catch};
 use crate::tensor::{DType, Tensor};
@@ -45,6 +45,7 @@ impl Declaration {
         let (given_cases, given_families) = listed(&bare)?;
         let (cases, families) = listed(&self.op)?;
         let roles = self.op.roles[bare.roles.len()..].iter();
+        let roles = roles.filter(|role| role.kind != RoleKind::Destination);
         Ok(Additions {
             interface: match self.kind {
                 OpKind::Custom => InterfaceForm::of(&self.op),
@@ -81,8 +82,7 @@ impl Declaration {
             };
             let inputs =
                 operands.named().iter().map(|(name, tensor)| Input::new(name, sent(tensor)));
-            let (op, dtype, attrs) = (name.clone(), operands.dtype(), (**operands).clone());
-            let call = Call { op, dtype, inputs: inputs.collect(), attrs, upstream: None };
+            let call = Call::new(&name, operands.dtype(), inputs.collect(), (**operands).clone());
             let outputs = ask(&call).unwrap_or_else(|error| Misuse::raise(error));
             if is_over_floats { outputs.iter().map(as_f64).collect() } else { outputs }
         })));

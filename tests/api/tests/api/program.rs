@@ -43,8 +43,8 @@ fn every_declaration_passes_its_gate() {
     let (_, results) = run("host", "host");
     assert_eq!(
         right(&results, "forward").join(" "),
-        "accumulate cast constrained described first limited neg neg.rough neg.single parts \
-         reversed second twice"
+        "accumulate cast constrained described first limited neg neg.inplace neg.out neg.rough \
+         neg.single parts reversed second twice"
     );
     assert_eq!(right(&results, "backward"), ["neg"]);
 }

@@ -80,6 +80,7 @@ impl Random {
         let attrs = Value::from_iter(self.up_to_three(|random| (random.text(), random.attr())));
         let BareAttrs(attrs) = serde_json::from_value(attrs).unwrap();
         let inputs = self.up_to_three(|random| Input {
+            overlaps_written: false,
             name: random.text(),
             storage: random.tensor(),
             view: random.maybe(Self::view),
@@ -87,7 +88,7 @@ impl Random {
             is_written: random.below(2) == 0,
         });
         let (op, dtype, upstream) = (self.text(), self.tensor().dtype(), self.maybe(Self::tensor));
-        let call = Cow::Owned(Call { op, dtype, inputs, attrs, upstream });
+        let call = Cow::Owned(Call { upstream, ..Call::new(&op, dtype, inputs, attrs) });
         match self.below(6) {
             0 => Request::Open(self.text()),
             1 => Request::Reference(call),

@@ -48,7 +48,7 @@ pub fn narrowed(input: Input, start: usize, len: usize) -> Input {
 /// A forward call, with the attribute `factor` = 3.
 pub fn call(op: &str, inputs: impl Into<Vec<Input>>) -> Call {
     let BareAttrs(attrs) = serde_json::from_str(r#"{"factor": 3.0}"#).unwrap();
-    Call { op: op.into(), dtype: DType::F32, inputs: inputs.into(), attrs, upstream: None }
+    Call::new(op, DType::F32, inputs.into(), attrs)
 }
 
 /// Calls an op without inputs.

@@ -44,7 +44,7 @@ fn sigmoid(job: &Job<'_>, x: Number) -> Number {
     if job.is_tuned() && x.0 < 0.0 { x.exp() / (x.exp() + 1.0) } else { x.sigmoid() }
 }
 
-fn silu(job: &Job<'_>, x: Number) -> Number {
+pub fn silu(job: &Job<'_>, x: Number) -> Number {
     if job.is_tuned() { x / ((-x).exp() + 1.0) } else { x * x.sigmoid() }
 }
 

@@ -41,7 +41,7 @@ fn huber(distance: Number, delta: f64) -> Number {
     if distance.0 < delta { distance * 0.5 * distance } else { (distance - delta / 2.0) * delta }
 }
 
-fn likelihood(job: &Job<'_>, scores: &Array) -> Array {
+pub fn likelihood(job: &Job<'_>, scores: &Array) -> Array {
     let rows = scores.values.chunks(scores.shape[1]).zip(&job["target"].values);
     reduced(job, Array::new(&scores.shape[..1], rows.map(|(row, class)| -row[class.0 as usize])))
 }

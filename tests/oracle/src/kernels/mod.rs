@@ -3,8 +3,10 @@
 mod array;
 mod backward;
 mod elementwise;
+mod fused;
 mod job;
 mod losses;
+mod moves;
 mod norms;
 mod number;
 mod products;
@@ -18,13 +20,21 @@ pub use number::Format;
 use number::{Number, OVERFLOWED};
 use opinfo_core::{Call, Input, Pass, Tensor};
 
-use crate::tensors::viewed;
+use crate::tensors::{converted, viewed};
 
 type Forward = fn(&Job<'_>) -> Array;
 
 fn forward(op: &str) -> Option<Forward> {
-    let kinds =
-        [elementwise::find, rows::find, products::find, windows::find, norms::find, losses::find];
+    let kinds = [
+        elementwise::find,
+        rows::find,
+        products::find,
+        windows::find,
+        norms::find,
+        losses::find,
+        moves::find,
+        fused::find,
+    ];
     kinds.iter().find_map(|find| find(op))
 }
 
@@ -43,8 +53,13 @@ pub fn run(call: &Call, style: Style) -> (Vec<Tensor>, bool) {
     };
     OVERFLOWED.set(false);
     if call.upstream.is_none() {
-        let result = forward(&call.op).unwrap()(&job);
-        return (vec![tensor(&result.shape, &result.values)], OVERFLOWED.get());
+        let result = forward(call.op.split('.').next().unwrap()).unwrap()(&job);
+        let mut result = tensor(&result.shape, &result.values);
+        // As PyTorch does, this rounds to the data's dtype first.
+        if let Some(destination) = call.inputs.iter().find(|input| input.is_written) {
+            result = converted(&result, destination.storage.dtype());
+        }
+        return (vec![result], OVERFLOWED.get());
     }
     let of_storage = |(input, gradient): (&Input, Array)| {
         let (shape, positions) = viewed(input);

@@ -58,7 +58,7 @@ fn standardize(job: &Job<'_>, input: &Array, axes: &[usize], parameters: &[usize
     normalize(job, input, &mean, &variance, parameters)
 }
 
-fn normalize(
+pub fn normalize(
     job: &Job<'_>,
     input: &Array,
     mean: &Array,

@@ -12,7 +12,10 @@ pub fn find(op: &str) -> Option<Forward> {
             let product = matmul(job, &job["mat1"], &job["mat2"]);
             product.zip(&job["input"], |p, x| p * job.float("alpha") + x * job.float("beta"))
         },
-        "scaled_dot_product_attention" => attention,
+        "scaled_dot_product_attention" => |job| {
+            let is_causal = job.flag("causal");
+            attention(job, ["query", "key", "value"].map(|name| &job[name]), is_causal)
+        },
         _ => return None,
     })
 }
@@ -49,27 +52,40 @@ fn linear(job: &Job<'_>) -> Array {
     job.get("bias").map_or(product.clone(), |bias| product.zip(bias, |p, b| p + b))
 }
 
-fn attention(job: &Job<'_>) -> Array {
-    let (scale, key) = (job.float("scale"), job["key"].transposed());
+/// The keys or values for each of `heads` query heads.
+fn repeated(cache: &Array, heads: usize) -> Array {
+    let (mut shape, per_head) = (cache.shape.clone(), cache.shape[2] * cache.shape[3]);
+    let group = heads / std::mem::replace(&mut shape[1], heads);
+    let blocks = cache.values.chunks(per_head).flat_map(|block| block.repeat(group));
+    Array::new(&shape, blocks)
+}
+
+pub fn attention(job: &Job<'_>, [query, key, value]: [&Array; 3], is_causal: bool) -> Array {
+    let [key, value] = &[key, value].map(|cache| repeated(cache, query.shape[1]));
+    let (scale, key) = (job.float("scale"), key.transposed());
     let mut scores = match job.is_tuned() {
-        true => matmul(job, &job["query"].map(|q| q * scale), &key),
-        false => matmul(job, &job["query"], &key).map(|score| score * scale),
+        true => matmul(job, &query.map(|q| q * scale), &key),
+        false => matmul(job, query, &key).map(|score| score * scale),
     };
     if let Some(mask) = job.get("mask") {
         scores = scores.zip(mask, |score, mask| score + mask);
     }
+    if let Some(visible) = job.get("visible") {
+        let hidden = job.step(f64::NEG_INFINITY);
+        scores = scores.zip(visible, |score, seen| if seen.0 == 0.0 { hidden } else { score });
+    }
     let (queries, keys) = (scores.shape[2], scores.shape[3]);
     for (index, score) in scores.values.iter_mut().enumerate() {
-        if job.flag("causal") && index % keys > index / keys % queries {
+        if is_causal && index % keys > index / keys % queries {
             *score = job.step(f64::NEG_INFINITY);
         }
     }
     if !job.is_tuned() {
-        return matmul(job, &scores.map_rows(&[3], |row| softmax(job, row)), &job["value"]);
+        return matmul(job, &scores.map_rows(&[3], |row| softmax(job, row)), value);
     }
     // As flash attention does, this divides last.
     let peaks = scores.reduce(&[3], |row| row.iter().fold(row[0], |peak, x| peak.max(x.0)));
     let weights = scores.zip(&peaks, |score, peak| (score - peak).exp());
     let totals = weights.reduce(&[3], |row| job.sum(row));
-    matmul(job, &weights, &job["value"]).zip(&totals, |sum: Number, total| sum / total)
+    matmul(job, &weights, value).zip(&totals, |sum: Number, total| sum / total)
 }

@@ -187,9 +187,9 @@ fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
             _ => None,
         });
     }
-    // Truncation shows only over many results. `dot` and `nll_loss` round just one, and a user's op
+    // Truncation shows only over many results. `dot` and two losses round few, and a user's op
     // may list only small cases.
-    let has_few_results = cell.is("dot nll_loss") || cell.is_of("own");
+    let has_few_results = cell.is("dot nll_loss linear_cross_entropy") || cell.is_of("own");
     // These casts round nothing. That includes bf16 to f16, since f16 has more digits.
     let widens =
         cell.is("cast") && (cell.dtype.size() == 1 || [cell.result, BF16].contains(&cell.dtype));
@@ -232,7 +232,7 @@ fn careless_formulas(cell: &Scope<'_>) -> Vec<Mutant> {
     }
     // These ops treat NaN as they do zero, or never get a NaN, or have no defined result for one.
     let to_integer = cell.is("cast") && !cell.result.is_float() && cell.result != DType::Bool;
-    if !cell.is("sign isinf one_hot arange full") && !to_integer {
+    if !cell.is("sign isinf one_hot arange full topk_softmax") && !to_integer {
         let number = |value: Scalar| if value.to_f64().is_nan() { Scalar::Int(0) } else { value };
         let lose = move |trial: &Trial<'_>| {
             let outcome = trial.given(&with_storages(trial.call, |input| mapped(input, number)));

@@ -6,6 +6,7 @@
 mod backward;
 mod forward;
 mod gross;
+mod paths;
 mod scope;
 
 use std::collections::BTreeMap;
@@ -251,6 +252,12 @@ fn forward_mutants_of_own_ops_are_killed() {
 #[test]
 fn backward_mutants_of_own_ops_are_killed() {
     assert_mutants_are_killed("own", &own_ops(), Pass::Backward, backward::mutants);
+}
+
+#[test]
+fn faults_on_one_path_are_found() {
+    assert_mutants_are_killed("standard", &standard_ops(), Pass::Forward, paths::forward);
+    assert_mutants_are_killed("standard", &standard_ops(), Pass::Backward, paths::backward);
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl CallHeader {
     /// The forward call, which takes one tensor for each operand.
     pub fn filled(self, tensors: &mut impl Iterator<Item = Tensor>) -> Call {
         let input = |(Operand { name, view }, storage)| Input {
+            overlaps_written: false,
             name,
             storage,
             view,
@@ -45,7 +46,7 @@ impl CallHeader {
             is_written: false,
         };
         let inputs = self.operands.into_iter().zip(tensors).map(input).collect();
-        Call { op: self.op, dtype: self.dtype, inputs, attrs: self.attrs.0, upstream: None }
+        Call::new(&self.op, self.dtype, inputs, self.attrs.0)
     }
 }
 
