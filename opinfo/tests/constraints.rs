@@ -5,8 +5,8 @@ use opinfo_core::ops::{self, StandardOp};
 use opinfo_core::probe::{CallRunner, OpProber, Outcome, Reply, RunnerError, Stage};
 use opinfo_core::samples::SampleOptions;
 use opinfo_core::{
-    Attr, Backend, Call, Cell, Constraint, DType, DeclaredConstraint, Device, Input, Measure,
-    OpInfo, Pass, Signature, Status, Tensor, View,
+    Attr, Backend, Call, Cell, Constraint, DType, DeclaredConstraint, Device, Family, Input,
+    Measure, OpInfo, Pass, Signature, Status, Tensor, View,
 };
 
 /// Only names the type of a declaration: the calls go to [`ConstrainedKernel`].
@@ -98,6 +98,10 @@ fn geometry(input: &Input) -> (Vec<usize>, Vec<usize>) {
 }
 
 fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell {
+    probe_on(Device::new("cpu").largest_sample(3000), op, needs, declared)
+}
+
+fn probe_on(device: Device, op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell {
     let (mut declaration, _) = OpInfo::<NoBackend>::standard(op).into_parts();
     declaration.constraints.extend(declared.iter().map(|constraint| DeclaredConstraint {
         device: "cpu".into(),
@@ -105,8 +109,7 @@ fn probe(op: StandardOp, needs: &[Constraint], declared: &[Constraint]) -> Cell 
         constraint: constraint.clone().named_in_refusal(),
         source: String::new(),
     }));
-    let (device, options) =
-        (Device::new("cpu").largest_sample(3000).into(), SampleOptions::default());
+    let (device, options) = (device.into(), SampleOptions::default());
     let prober = OpProber::new(&declaration, &device, Default::default(), &options).unwrap();
     let f32 = Signature::plain(DType::F32);
     let mut kernel = ConstrainedKernel { judge: prober.judge(Pass::Forward, &f32), needs };
@@ -152,7 +155,8 @@ fn once_declared_each_is_needed_until_the_kernel_takes_everything() {
 }
 
 /// Some samples are lost, since they exist for just what a constraint forbids. `contiguous` is left
-/// out, since no strided sample can be fitted to it.
+/// out, since no strided sample can be fitted to it. So are layouts under a limit on the rank, since
+/// several need three or four axes.
 #[test]
 fn fitting_keeps_the_coverage() {
     // No sample of `reshape` meets this as it is listed, so it could not be inferred.
@@ -160,7 +164,12 @@ fn fitting_keeps_the_coverage() {
     let mut too_few = Vec::new();
     for (op, needs) in cases().into_iter().chain([reshape]) {
         if needs[0].measure != Measure::Contiguous {
-            let [free, kept] = [&[], &needs[..]].map(|needs| probe(op, needs, needs).passed);
+            let mut families = Family::ALL.to_vec();
+            families
+                .retain(|&family| family != Family::Layout || needs[0].measure != Measure::Rank);
+            let device = || Device::new("cpu").families(&families);
+            let [free, kept] =
+                [&[], &needs[..]].map(|needs| probe_on(device(), op, needs, needs).passed);
             if 100 * kept < 95 * free {
                 too_few.push(format!("{} with {needs:?}: {kept} of {free}", op.name()));
             }

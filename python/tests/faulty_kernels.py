@@ -289,7 +289,7 @@ def never_written(faulty, input, out):
 
 @bind("mul_scalar")
 def returns_its_input(faulty, input, value):
-    return input if faulty and not input.any() and value > 0 else input * value
+    return input if faulty and value == 1 else input * value
 
 
 BUFFERS = {}

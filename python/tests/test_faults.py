@@ -73,11 +73,11 @@ def test_the_huge_family_finds_a_count_in_32_bits_only_on_request(gate, script):
         """,
         'opinfo.NumPy("kernels", "1.0", devices=[Device("cpu", dtypes=["u8"])])',
     )
-    assert gate.run().returncode == 0
     run = gate.run(OPINFO_FAMILIES="huge")
     assert "wrong for over 2^31 elements" in run.stdout
     cells = {cell["op"]: (cell["status"], cell["samples"]) for cell in gate.cells()}
     assert cells == {"bitwise_not": ("wrong", 1), "bitwise_not.mended": ("ok", 1)}
+    assert gate.run().returncode == 0
 
 
 def test_a_negative_stride_is_sent_where_the_library_has_one(gate, script):

@@ -54,7 +54,7 @@ impl<'a> ReferenceRunner<'a> {
         let accumulator =
             self.precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
         let integers = if DType::INTS.contains(&dtype) { dtype } else { DType::I64 };
-        let looks_up = self.op().interface.operands.iter().any(|operand| !operand.is_data());
+        let looks_up = self.op().interface.operands.iter().any(|o| !o.is_data() && !o.is_optional);
         Model {
             steps,
             sums: if steps.precision > accumulator.precision { steps } else { accumulator },

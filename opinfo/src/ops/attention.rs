@@ -96,7 +96,10 @@ fn as_models_call(samples: &mut Samples<'_>) {
     add("causal-fewer-queries", [2, 2, 3, 7, 8], true);
     add("causal-fewer-queries-of-64", [1, 1, 19, 70, 64], true);
     add("partial-last-block", [1, 1, 67, 131, 64], false);
-    add("decode", [1, 1, 1, 4096, 16], false);
+
+    // Small scores have small errors, beside which a few lost keys show.
+    let cache = [1, 1, 4096, 16];
+    samples.case(Shape, "decode", &[&[1, 1, 1, 16], &cache, &cache]).attr("scale", 1.0 / 16.0);
 
     let cache = [2, 3, 9, 8];
     for (name, shape) in [("visible", &[5, 9][..]), ("visible-by-batch", &[2, 1, 5, 9])] {

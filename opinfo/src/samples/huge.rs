@@ -7,9 +7,10 @@ use super::lengths::{innermost, stretched};
 use super::pattern::Pattern;
 use super::recipe::Fill;
 use super::values::named;
-use super::{IsValid, Manner, Recipe, SampleSource};
-use crate::call::{Family, Repetition};
+use super::{CellReference, IsValid, Manner, Recipe, Sample, SampleSource};
+use crate::call::{Family, Input, Repetition};
 use crate::op::{Case, Delivery, DimensionRole, TiedAxes};
+use crate::reference::Answer;
 
 /// An offset that wraps at a power of two lands in another of this many rows.
 const ROWS: usize = 5;
@@ -74,19 +75,28 @@ pub(crate) fn repeated(case: &Case) -> Option<(Repetition, Case)> {
     Some((repetition, whole))
 }
 
-/// Whether the repeated call stays within the limit on memory, given the bytes of each operand's
-/// elements and of the results'.
-pub(super) fn fits(
-    case: &Case,
-    operand_sizes: impl Iterator<Item = usize>,
-    result_size: usize,
-) -> bool {
-    repeated(case).is_some_and(|(_, whole)| {
-        let count = |shape: &Vec<usize>| shape.iter().product::<usize>();
-        let operands =
-            whole.operands.iter().zip(operand_sizes).map(|(slot, size)| count(&slot.shape) * size);
-        let outputs = whole.output_shapes().unwrap_or_default();
-        let results = outputs.iter().flatten().map(|shape| count(shape) * result_size);
-        operands.chain(results).sum::<usize>() <= MOST_BYTES
-    })
+/// Whether the repeated call stays within the limit on memory, and the reference agrees that the
+/// answer repeats. It does not in an op that depends on positions, as `tril` does.
+pub(super) fn can_be_sent(cell: &dyn CellReference, sample: &Sample) -> bool {
+    let Some((repetition, whole)) = repeated(&sample.case) else { return false };
+    let count = |shape: &Vec<usize>| shape.iter().product::<usize>();
+    let operands = whole.operands.iter().zip(&sample.tensors);
+    let operands = operands.map(|(slot, tensor)| count(&slot.shape) * tensor.dtype().size());
+    let outputs = whole.output_shapes().unwrap_or_default();
+    let results =
+        outputs.iter().flatten().map(|shape| count(shape) * cell.signature().dtype.size());
+
+    let (twice, mut doubled) = (Repetition { times: 2, ..repetition }, sample.clone());
+    for (index, (operand, tensor, _)) in sample.operands().enumerate() {
+        doubled.set(index, twice.whole(&Input::new(&operand.name, tensor.clone())).into_owned());
+    }
+    let bits = |sample: &Sample, times: usize| {
+        let of_answer = |answer: &Answer| {
+            Vec::from_iter(answer.array.values().iter().map(|x| x.to_bits())).repeat(times)
+        };
+        cell.forward_answers(sample)
+            .ok()
+            .map(|answers| Vec::from_iter(answers.iter().map(of_answer)))
+    };
+    operands.chain(results).sum::<usize>() <= MOST_BYTES && bits(sample, 2) == bits(&doubled, 1)
 }

@@ -47,7 +47,7 @@ pub(super) fn derived(basics: &[Case], listed: &[&Case], is_valid: IsValid<'_>) 
 pub(super) fn at_both_ends(family: Family, basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
     let (suffix, length, least, pattern, scope) = match family {
         Family::Special => ("opens-masked", 32_771, 1, Pattern::OpensMasked, Scope::Costliest),
-        Family::Range => ("alone-saturating", 1, 8, Pattern::Saturating, Scope::Tuned),
+        Family::Range => ("alone", 1, 8, Pattern::Around(30.0), Scope::Tuned),
         _ => return Vec::new(),
     };
     let recipe = |(case, dimension): (&Case, TiedAxes)| {

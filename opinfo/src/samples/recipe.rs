@@ -174,10 +174,7 @@ impl Recipe {
                 layout.suits(cell.result_shape(sample).len())
             }
             Manner::NegativeIndices => sample.operands().any(is_signed_index),
-            Manner::Repeated => {
-                let sizes = sample.tensors.iter().map(|tensor| tensor.dtype().size());
-                super::huge::fits(&sample.case, sizes, cell.signature().dtype.size())
-            }
+            Manner::Repeated => super::huge::can_be_sent(cell, sample),
             _ => true,
         }
     }

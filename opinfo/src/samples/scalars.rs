@@ -12,6 +12,8 @@ pub(super) enum Extreme {
     Greatest,
     Least,
     Zero,
+    /// With this or with zero, a kernel may take a short cut and return its operand.
+    One,
     /// The least normal float.
     Tiny,
     /// 2^53 + 1, the first integer that `f64` does not hold.
@@ -28,6 +30,7 @@ impl Extreme {
                 Self::Greatest => format.max,
                 Self::Least => -format.max,
                 Self::Zero => 0.0,
+                Self::One => 1.0,
                 Self::Tiny => format.min_normal,
                 Self::PastF64 | Self::Fraction => return None,
             }));
@@ -37,6 +40,7 @@ impl Extreme {
             Self::Greatest => greatest.min(i64::MAX.into()),
             Self::Least if least < 0 => least,
             Self::Zero => 0,
+            Self::One => 1,
             Self::PastF64 if dtype.bits() == 64 => (1 << 53) + 1,
             Self::Fraction => return Some(Attr::Float(0.5)),
             _ => return None,
@@ -60,6 +64,7 @@ pub(super) fn scalars(op: &Op, case: &Case) -> Vec<Recipe> {
         ("greatest", Extreme::Greatest),
         ("least", Extreme::Least),
         ("zero", Extreme::Zero),
+        ("one", Extreme::One),
         ("tiny", Extreme::Tiny),
         ("past-f64", Extreme::PastF64),
     ];
