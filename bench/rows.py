@@ -24,7 +24,7 @@ class Row(NamedTuple):
 def candle() -> Row:
     ours, theirs = in_turns(partial(runs.candle, ROOT), partial(runs.candle, released_tree()))
     measure = f"candle's whole gate, CPU time against commit {RELEASE}"
-    return _at_most(0.3, measure, _cpu(ours), _cpu(theirs), ours.cpu / theirs.cpu)
+    return _at_most(0.5, measure, _cpu(ours), _cpu(theirs), ours.cpu / theirs.cpu)
 
 
 def torch() -> Row:

@@ -130,3 +130,10 @@ fn softmax_and_its_kin_differentiate_through_their_maximum() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn conv_transpose2d_has_no_gradient_where_the_output_padding_reaches_the_stride() {
+    let pixel = ones(&[1; 4], DType::F32);
+    assert!(pixel.conv_transpose2d(&pixel, 0, 1, 1, 2).is_ok());
+    assert!(any_gradient(&pixel, |x| x.conv_transpose2d(&pixel, 0, 1, 1, 2)).is_err());
+}

@@ -1,6 +1,7 @@
 //! Kernels that read an operand as if it had another layout in memory.
 
 use candle_core::{DType, Result, Tensor};
+use candle_nn::attention::{AttnMask, flash_attn};
 
 use crate::{assert_defect, flat, ones, tensor};
 
@@ -42,5 +43,18 @@ fn gather_steps_through_its_input_by_the_shape_of_a_smaller_index() -> Result<()
     let input = Tensor::arange(0f32, 4.0, crate::CPU)?.reshape((2, 2, 1))?;
     let index = tensor(&[[[0u32]], [[0]]]);
     assert_defect(input.gather(&index, 2), &[0.0, 1.0], &[0.0, 2.0]);
+    Ok(())
+}
+
+#[test]
+fn flash_attention_reads_the_features_as_if_they_were_contiguous() -> Result<()> {
+    let cache = tensor(&[[[[0f32, 0.]], [[0., 1.]]]]);
+    let attend = |query: &Tensor| {
+        let query = query.unsqueeze(0)?.unsqueeze(0)?;
+        flash_attn::<f32>(&query, &cache, &cache, 1.0, AttnMask::None, None, None)
+    };
+    let strided = tensor(&[[1f32, 2.], [3., 4.]]).t()?.narrow(0, 0, 1)?;
+    let [got, right] = [2f32, 3.].map(|second| flat(attend(&tensor(&[[1., second]]))));
+    assert_defect(attend(&strided), &got, &right);
     Ok(())
 }

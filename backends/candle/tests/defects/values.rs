@@ -107,3 +107,36 @@ fn transposed_convolutions_take_a_stride_of_zero() {
     assert!(row.conv_transpose1d(&row, 0, 0, 0, 1, 1).is_ok(), "right is an error");
     assert!(image.conv_transpose2d(&image, 0, 0, 0, 1).is_ok(), "right is an error");
 }
+
+#[test]
+fn a_scalar_product_turns_minus_zero_into_zero() {
+    assert_defect(tensor(&[-0f32]) * 3.0, &[0.0], &[-0.0]);
+}
+
+#[test]
+fn causal_attention_of_one_query_or_several_batches_ignores_its_offset() -> Result<()> {
+    // With an offset of 0, the first query sees only the first value.
+    let first = |batch: usize, queries: usize| {
+        let value = tensor(&[0f32, 3., 6.]).reshape((1, 3, 1, 1))?.repeat((batch, 1, 1, 1))?;
+        let (query, key) = (ones(&[batch, queries, 1, 1], DType::F32), value.ones_like()?);
+        let output = flash_attn::<f32>(&query, &key, &value, 1.0, AttnMask::causal(), None, None)?;
+        output.flatten_all()?.narrow(0, 0, 1)
+    };
+    assert_eq!(flat(first(1, 2)), [0.0]);
+    assert_defect(first(1, 1), &[3.0], &[0.0]);
+    assert_defect(first(2, 2), &[1.5], &[0.0]);
+    Ok(())
+}
+
+#[test]
+fn flash_attention_takes_keys_of_another_width_than_the_queries() {
+    let (query, key) = (ones(&[1, 1, 1, 2], DType::F32), ones(&[1, 1, 1, 3], DType::F32));
+    assert!(flash_attn::<f32>(&query, &key, &query, 1.0, AttnMask::None, None, None).is_ok());
+}
+
+#[test]
+fn silu_in_f8_divides_by_an_exponential_that_has_saturated() -> Result<()> {
+    let input = tensor(&[-44f32]).to_dtype(DType::F8E4M3)?;
+    assert_defect(input.silu(), &[-0.1015625], &[-0.0]);
+    Ok(())
+}

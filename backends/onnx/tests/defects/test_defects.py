@@ -214,3 +214,23 @@ def test_an_op_without_an_f16_kernel_runs_between_casts(operator, count, is_nati
     session(operator, [np.float16([1])] * count, options=options)
     operators = {node.op_type for node in onnx.load(options.optimized_model_filepath).graph.node}
     assert operators == ({operator} if is_native else {operator, "Cast"})
+
+
+@pytest.mark.parametrize("operator", ["Max", "Min"])
+def test_the_zero_that_an_extreme_takes_depends_on_the_length(operator):
+    short, long = (np.signbit(run(operator, f32([0] * n), f32([-0.0] * n))[0]) for n in (3, 64))
+    assert short != long
+
+
+def test_where_loses_the_sign_of_zero():
+    assert not np.signbit(run("Where", [True], f32([-0.0]), f32([0])))
+
+
+def test_conv_transpose_refuses_an_output_padding_below_the_dilation():
+    def transposed(stride):
+        x = f32([[[1]]])
+        return run("ConvTranspose", x, x, strides=[stride], dilations=[3], output_padding=[1])
+
+    assert transposed(2).shape == (1, 1, 2)
+    with pytest.raises(Exception, match="Computed out"):
+        transposed(1)

@@ -113,3 +113,9 @@ def test_mixed_operands_are_partly_computed_in_the_narrower_dtype():
     loss = F.binary_cross_entropy_with_logits(f16(1), torch.ones(1))
     exact = F.binary_cross_entropy_with_logits(f64(1), f64(1))
     assert loss.dtype == torch.float32 and abs(loss - exact) > 1e-5
+
+
+def test_cross_entropy_of_70_000_classes_overflows_f16():
+    scores, target = torch.zeros(1, 70_000), torch.tensor([0])
+    assert F.cross_entropy(scores, target) < 12
+    assert F.cross_entropy(scores.half(), target) == inf

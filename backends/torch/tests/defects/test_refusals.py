@@ -71,3 +71,32 @@ def test_no_f8_gradient_is_summed_over_a_broadcast():
     by_input(1)
     with pytest.raises(NotImplementedError, match='"sum_cpu" not implemented'):
         by_input(2)
+
+
+def test_linear_refuses_a_transposed_destination_for_a_batch():
+    F.linear(torch.ones(2, 2, 1), torch.ones(2, 1), out=torch.ones(2, 2, 2))
+    with pytest.raises(RuntimeError, match="must match the size"):
+        F.linear(torch.ones(2, 2, 1), torch.ones(2, 1), out=torch.ones(2, 2, 2).mT)
+
+
+def test_max_pool2d_counts_a_channels_last_image_in_its_dtype():
+    image = torch.ones(1, 9, 15, 2, dtype=torch.int8).permute(0, 3, 1, 2)
+    F.max_pool2d(image.contiguous(), 2)
+    with pytest.raises(RuntimeError, match="numeric_limits<integer_t>"):
+        F.max_pool2d(image, 2)
+
+
+def test_the_variance_of_a_whole_f16_tensor_refuses_a_wider_destination():
+    torch.var(torch.ones(3, 2).half(), [0], out=torch.ones(2))
+    with pytest.raises(RuntimeError, match="Unsupported dtype Half"):
+        torch.var(torch.ones(3).half(), [0], out=torch.ones(()))
+
+
+def test_grouped_mm_needs_rows_of_whole_16_bytes():
+    def product(depth):
+        ends = torch.tensor([2], dtype=torch.int32)
+        return F.grouped_mm(torch.ones(2, depth), torch.ones(1, depth, 4), offs=ends)
+
+    product(4)
+    with pytest.raises(RuntimeError, match="multiple of 16 bytes"):
+        product(5)

@@ -1,11 +1,13 @@
 """Each cause of a `wrong` cell. A test fails once PyTorch has mended its defect."""
 
+import mmap
+import sys
 from math import inf, nan
 
 import pytest
 import torch
 import torch.nn.functional as F
-from alone import bf16, f16, f64, gradient, onednn_bf16
+from alone import bf16, f16, f64, gradient, onednn_bf16, vectorized
 
 
 @pytest.mark.parametrize("training", [False, True])
@@ -102,3 +104,59 @@ def test_all_and_any_keep_u8():
 def test_the_square_of_a_bool_is_an_i64():
     x = torch.tensor([True])
     assert ((x * x).dtype, x.square().dtype) == (torch.bool, torch.int64)
+
+
+@vectorized
+@pytest.mark.parametrize("extreme", [torch.minimum, torch.maximum])
+def test_the_zero_that_an_extreme_takes_depends_on_the_length(extreme):
+    short, long = (extreme(torch.zeros(n), -torch.zeros(n))[0].signbit() for n in (1, 64))
+    assert short != long
+
+
+def test_a_constant_padding_passes_through_f64():
+    assert F.pad(torch.tensor([0]), (1, 0), value=2**53 + 1)[0] == 2**53
+
+
+@vectorized
+def test_erf_in_bf16_is_zero_near_zero():
+    assert bf16(1e-10).erf() == 0 != bf16(1e-10).double().erf().bfloat16()
+
+
+@vectorized
+def test_abs_in_f8_keeps_the_sign_of_zero_in_a_long_tensor():
+    short, long = ((-torch.zeros(n)).to(torch.float8_e4m3fn).abs().float() for n in (1, 128))
+    assert not short.signbit().any() and long.signbit().all()
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="only oneDNN does this")
+def test_gelu_leaves_a_transposed_destination_unwritten():
+    out = torch.full((2, 2), 9.0)
+    F.gelu(torch.ones(2, 2), out=out.T)
+    assert (out == 9).all()
+
+
+def test_an_operand_that_is_the_first_column_is_read_after_it_is_written():
+    x = torch.ones(2, 3)
+    assert not (x - x[:, :1]).any()
+    assert x.sub_(x[:, :1]).tolist() == [[0, 1, 1], [0, 1, 1]]
+
+
+def test_the_gradient_of_instance_norm_ignores_the_strides_of_the_upstream_gradient():
+    def by_weight(upstream):
+        weight = torch.ones(2, requires_grad=True)
+        output = F.instance_norm(torch.tensor([0.0, 1, 0, 1]).view(1, 2, 2, 1), weight=weight)
+        return torch.autograd.grad(output, weight, upstream)[0].round().tolist()
+
+    channels_last = torch.tensor([-1.0, -1, 1, 3]).view(1, 2, 1, 2).permute(0, 3, 1, 2)
+    assert (by_weight(channels_last), by_weight(channels_last.contiguous())) == ([0, 2], [2, 4])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere these 8 GiB may be reserved")
+def test_grid_sample_in_f16_keeps_offsets_in_32_bits():
+    no_reserve = 0x4000
+    memory = mmap.mmap(-1, 2**33 + 64, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+    flat = torch.frombuffer(memory, dtype=torch.float16)
+    flat[2], flat[2**32 + 2] = 7, 1
+    image, grid = flat.as_strided((1, 1, 2, 1), (1, 1, 2**32 + 2, 1)), f16(0, 0.5).view(1, 1, 1, 2)
+    assert F.grid_sample(image.contiguous(), grid, align_corners=False) == 1
+    assert F.grid_sample(image, grid, align_corners=False) == 7
