@@ -1,7 +1,7 @@
 //! Gradients. Their formulas are shared by all devices.
 
 use burn::tensor::DType::{self, F16, F32, F64};
-use burn::tensor::ops::GridSampleOptions;
+use burn::tensor::ops::{ConvOptions, GridSampleOptions};
 use burn::tensor::{Device, Tensor, activation, module};
 
 use crate::{NAN, assert_defect, assert_off, flat, floats};
@@ -80,4 +80,18 @@ fn repeating_an_empty_tensor_has_a_gradient_that_is_not() {
     let input = Tensor::<3>::ones([0, 1, 1], &Device::flex().autodiff()).require_grad();
     let gradients = input.clone().repeat(&[3, 1, 2]).backward();
     assert_eq!(input.grad(&gradients).unwrap().dims(), [1, 1, 1]);
+}
+
+#[test]
+fn a_grouped_conv1d_whose_stride_leaves_a_remainder_mixes_the_gradients_of_its_filters() {
+    let flex = &Device::flex().autodiff();
+    let by_weight = |length: usize| {
+        let weight = Tensor::<3>::ones([4, 1, 2], flex).require_grad();
+        let (input, options) =
+            (Tensor::ones([1, 2, length], flex), ConvOptions::new([2], [0], [1], 2));
+        let upstream = floats(&[1., 2., 3., 4.], F32, flex).reshape([1, 4, 1]);
+        let output = module::conv1d(input, weight.clone(), None, options) * upstream;
+        weight.grad(&output.backward()).unwrap()
+    };
+    assert_defect(by_weight(3), &[1., 1., 1., 2., 3., 3., 3., 4.], &flat(by_weight(2)));
 }

@@ -99,3 +99,8 @@ fn atanh_loses_its_digits_near_minus_one() {
     let right = -(-input).atanh();
     assert_off(floats(&[input], F32, &Device::flex()).atanh(), right, 0.01);
 }
+
+#[test]
+fn round_loses_the_sign_of_zero() {
+    assert_defect(floats(&[-0.5], F32, &Device::flex()).round(), &[0.0], &[-0.0]);
+}

@@ -78,6 +78,16 @@ def test_a_bf16_convolution_spreads_nan_beyond_its_window():
 
 
 @onednn_bf16
+def test_a_bf16_kernel_that_is_larger_than_a_channels_last_image_gets_a_wrong_gradient():
+    def by_weight(dtype):
+        image = torch.ones(2, 2, 1, 1, 1, dtype=dtype).permute(0, 4, 1, 2, 3)
+        weight = torch.ones(1, 1, 3, 2, 2, dtype=dtype)
+        return gradient(lambda weight: F.conv3d(image, weight, padding=1), weight).float()
+
+    assert not by_weight(torch.bfloat16).equal(by_weight(torch.float32))
+
+
+@onednn_bf16
 def test_a_strided_bf16_transposed_convolution_spreads_nan_beyond_its_window():
     image, weight = torch.zeros(2, 3, 1, 3), torch.ones(3, 1, 3, 4)
     image[0, 0, 0, 1] = nan
