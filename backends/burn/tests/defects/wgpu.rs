@@ -104,7 +104,14 @@ fn infinity_becomes_nan() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn rounding_fails_in_f64() {
+    // With AVX-512, lavapipe has an instruction for this.
+    if is_x86_feature_detected!("avx512f")
+        && std::env::var_os("GALLIUM_OVERRIDE_CPU_CAPS").is_none()
+    {
+        return on_wgpu(|wgpu| assert_eq!(flat(floats(&[1.5], F64, wgpu).round()), [2.0]));
+    }
     on_wgpu(|wgpu| assert_defect(floats(&[1.5], F64, wgpu).round(), &[1.0], &[2.0]));
 }
 
