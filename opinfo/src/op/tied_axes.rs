@@ -30,13 +30,20 @@ pub(crate) struct TiedAxes {
 impl TiedAxes {
     /// The dimensions of a case that are longer than 1, in order of first use.
     pub fn all(case: &Case) -> Vec<Self> {
+        let mut all = Self::with_units(case);
+        all.retain(|tied| tied.length > 1);
+        all
+    }
+
+    /// As [`Self::all`], with the named dimensions of length 1 too.
+    pub fn with_units(case: &Case) -> Vec<Self> {
         let (interface, shapes) = (&case.interface, case.shapes());
         let is_described = shapes.iter().all(|(name, _)| interface.operand(name).is_some());
         let bound = is_described.then(|| Lengths::bind(interface, &shapes, &case.attrs).ok());
         let mut all = bound
             .flatten()
             .map_or_else(|| Self::by_length(case), |lengths| Self::by_name(case, &lengths));
-        all.retain(|tied| tied.length > 1 && !tied.axes.is_empty());
+        all.retain(|tied| tied.length > usize::from(tied.role.is_none()) && !tied.axes.is_empty());
         all.sort_by_key(|tied| tied.axes[0]);
         all
     }
@@ -44,8 +51,12 @@ impl TiedAxes {
     /// The dimensions whose length can change, which are those of no operand with fixed values.
     pub fn free(case: &Case) -> Vec<Self> {
         let mut all = Self::all(case);
-        all.retain(|tied| tied.axes.iter().all(|&(index, _)| case.operands[index].given.is_none()));
+        all.retain(|tied| tied.is_free(case));
         all
+    }
+
+    pub fn is_free(&self, case: &Case) -> bool {
+        self.axes.iter().all(|&(index, _)| case.operands[index].given.is_none())
     }
 
     /// The axes of a case that the description gives as a multiple of an attribute, as
@@ -59,8 +70,7 @@ impl TiedAxes {
                 tied.add((entry.operand, entry.covers.start), entry.axis.plus);
             }
         }
-        let is_free = |&(index, _): &(usize, usize)| case.operands[index].given.is_none();
-        (!tied.axes.is_empty() && tied.axes.iter().all(is_free)).then_some(tied)
+        (!tied.axes.is_empty() && tied.is_free(case)).then_some(tied)
     }
 
     /// Whether both are axes of one dimension, and the op does the same along them.

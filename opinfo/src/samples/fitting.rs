@@ -165,8 +165,10 @@ fn with_rank(case: &Case, index: usize, rank: usize) -> Vec<Case> {
 /// as the weight of a grouped convolution must, or the target shape of `reshape`.
 fn with_length(case: &Case, index: usize, axis: usize, length: usize) -> Vec<Case> {
     let old = case.operands[index].shape[axis];
-    let (together, others): (Vec<_>, Vec<_>) =
-        TiedAxes::free(case).into_iter().partition(|d| d.axes.contains(&(index, axis)));
+    let free = TiedAxes::with_units(case).into_iter().filter(|d| d.is_free(case));
+    let (together, mut others): (Vec<_>, Vec<_>) =
+        free.partition(|d| d.axes.contains(&(index, axis)));
+    others.retain(|d| d.length > 1);
     let mut alone = case.clone();
     alone.operands[index].shape[axis] = length;
     let in_proportion =
