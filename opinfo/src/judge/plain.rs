@@ -111,10 +111,10 @@ impl PlainRun<'_> {
             true => differences.elementwise(&self.sources(index, result.shape())),
             false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
         };
-        Array::of_reals(
-            shape,
-            estimate.gradients(slopes, self.of_copies(storages, index, upstream)),
-        )
+        // A gradient is computed from all operands, so the copies in any of them can cancel in it.
+        let of_copies = |operand: usize| self.of_copies(storages, operand, upstream);
+        let cancelled = (0..storages.len()).map(of_copies).fold(0.0, f64::max);
+        Array::of_reals(shape, estimate.gradients(slopes, cancelled))
     }
 
     /// For a broadcast operand, about how large the gradients of one element's copies are together.
@@ -122,8 +122,9 @@ impl PlainRun<'_> {
     fn of_copies(&self, storages: &[Tensor], index: usize, upstream: &[f64]) -> f64 {
         const DIRECTIONS: usize = 3;
         const STEP: f64 = 1e-6;
-        if self.elementwise || !matches!(self.call.inputs[index].view, Some(View::Broadcast { .. }))
-        {
+        let input = &self.call.inputs[index];
+        let is_broadcast = matches!(input.view, Some(View::Broadcast { .. }));
+        if self.elementwise || !is_broadcast || !input.wants_gradient {
             return 0.0;
         }
         let (operands, rng) = (self.viewed(storages), &mut Rng::new(0, &["copies"]));

@@ -52,8 +52,8 @@ impl Count {
 const SMALL: usize = 400;
 
 /// Whether some result is off by over 4% of both its answer and the median answer of its output, or
-/// has vanished.
-fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
+/// has vanished. After an overflow, that counts for any answer that is a normal number of f16.
+fn is_gross(outputs: &[Tensor], ideal: &[Tensor], overflowed: bool) -> bool {
     outputs.iter().zip(ideal).any(|(output, ideal)| {
         let mut sizes: Vec<f64> = ideal.to_f64().into_iter().map(f64::abs).collect();
         sizes.retain(|size| size.is_finite());
@@ -62,7 +62,7 @@ fn is_gross(outputs: &[Tensor], ideal: &[Tensor]) -> bool {
         output.to_f64().into_iter().zip(ideal.to_f64()).any(|(got, ideal)| {
             got.is_finite() != ideal.is_finite()
                 || got.is_nan() != ideal.is_nan()
-                || got == 0.0 && ideal.abs() > 0.01
+                || got == 0.0 && ideal.abs() > if overflowed { 2f64.powi(-14) } else { 0.01 }
                 || (got - ideal).abs() > 0.04 * ideal.abs().max(middle)
         })
     })
@@ -113,6 +113,7 @@ fn run_cell(setup: &Setup, prober: &OpProber, pass: Pass, signature: &Signature)
                         && is_gross(
                             &judged[index].0,
                             &kernels::run(&call, Style::wide(DType::F64)).0,
+                            overflowed,
                         ) =>
                 {
                     count.gross += 1
