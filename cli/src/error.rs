@@ -54,6 +54,8 @@ pub enum Error {
     NoCommonDevice { old: Vec<String>, new: Vec<String> },
     #[error("{} and {} have no cell that can be compared", .old.display(), .new.display())]
     NoCommonCell { old: PathBuf, new: PathBuf },
+    #[error("cannot talk to `opinfo.check`: {0}")]
+    Caller(io::Error),
     #[error("cannot print: {0}")]
     Print(io::Error),
 }

@@ -4,6 +4,7 @@ mod check_model;
 mod diff;
 mod error;
 mod init;
+mod judge;
 mod merge;
 mod ops;
 mod query;
@@ -35,6 +36,8 @@ enum Command {
     /// Answers questions such as "where does conv2d work in bf16?" and "what does candle lack?".
     Query(query::Query),
     CheckModel(check_model::CheckModel),
+    #[command(hide = true)]
+    Judge,
 }
 
 impl Command {
@@ -48,6 +51,7 @@ impl Command {
             Self::Diff(diff) => diff.run()?,
             Self::Query(query) => query.run()?,
             Self::CheckModel(check) => check.run()?,
+            Self::Judge => judge::run()?,
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use opinfo_core::described::{BareAttrs, FormulaSettings};
-use opinfo_core::{ApartFrom, Call, DType, Input, Repetition, Tensor, View};
+use opinfo_core::described::{BareAttrs, Draw, FormulaSettings, Noise};
+use opinfo_core::{ApartFrom, Attrs, Call, DType, Input, Repetition, Tensor, View};
 use serde::{Deserialize, Serialize};
 
 use crate::body::Body;
@@ -25,6 +25,10 @@ pub enum Request<'a> {
     Reference(Cow<'a, Call>),
     /// Asks for the answers of an op's formula to a call, with their bounds.
     Formula(Cow<'a, Call>, Box<FormulaSettings>),
+    /// Asks for one round of measuring the reference of an op that the worker itself defines.
+    Measure(Cow<'a, Call>, Box<Noise>),
+    /// Asks for the values of an operand, given the op's name and the attributes.
+    Draw(String, Box<Draw>, Attrs),
     /// Asks the worker to exit. It has no response.
     Stop,
 }
@@ -37,6 +41,8 @@ enum RequestType {
     Call,
     Reference,
     Formula,
+    Measure,
+    Draw,
     #[default]
     Stop,
 }
@@ -63,6 +69,10 @@ struct RequestHeader<'a> {
     repeat: Option<Box<Repetition>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     settings: Option<Box<FormulaSettings>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    noise: Option<Box<Noise>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wanted: Option<Box<Draw>>,
 }
 
 fn is_nothing(apart_from: &ApartFrom) -> bool {
@@ -118,6 +128,17 @@ impl Request<'_> {
                 settings: Some(settings.clone()),
                 ..RequestHeader::of_call(RequestType::Formula, call, &mut body)?
             },
+            Self::Measure(call, noise) => RequestHeader {
+                noise: Some(noise.clone()),
+                ..RequestHeader::of_call(RequestType::Measure, call, &mut body)?
+            },
+            Self::Draw(op, wanted, attrs) => RequestHeader {
+                r#type: RequestType::Draw,
+                op: Some(op.into()),
+                attrs: Some(BareAttrs(attrs.clone())),
+                wanted: Some(wanted.clone()),
+                ..RequestHeader::default()
+            },
             Self::Stop => RequestHeader { r#type: RequestType::Stop, ..RequestHeader::default() },
         };
         out.push(number, &header, &body)
@@ -139,6 +160,15 @@ impl Request<'_> {
                     let settings = required(header.settings.take(), "settings")?;
                     Self::Formula(Cow::Owned(header.into_call(body)?), settings)
                 }
+                RequestType::Measure => {
+                    let noise = required(header.noise.take(), "noise")?;
+                    Self::Measure(Cow::Owned(header.into_call(body)?), noise)
+                }
+                RequestType::Draw => Self::Draw(
+                    required(header.op, "op")?.into_owned(),
+                    required(header.wanted, "wanted")?,
+                    required(header.attrs, "attrs")?.0,
+                ),
                 RequestType::Stop => Self::Stop,
             })
         })
@@ -163,6 +193,8 @@ impl<'a> RequestHeader<'a> {
             r#type,
             device: None,
             settings: None,
+            noise: None,
+            wanted: None,
             op: Some(Cow::Borrowed(&call.op)),
             dtype: Some(call.dtype),
             inputs: Some(inputs),

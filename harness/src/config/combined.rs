@@ -33,7 +33,7 @@ impl Config {
 
     /// Whether other processes run the rest of the trials: under nextest, or in other shards.
     pub fn is_split(&self) -> bool {
-        self.invocation.is_nextest() || self.shard.is_some()
+        self.invocation.is_one_of_many() || self.shard.is_some()
     }
 
     /// Prints a line of opinfo's own beside the output of the trials.

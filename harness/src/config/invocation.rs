@@ -30,8 +30,8 @@ pub struct Invocation {
     pub out_dir: PathBuf,
     /// Whether the variable `CI` is set, as it is by every CI service.
     pub is_ci: bool,
-    /// The ID that all processes of one nextest run share.
-    pub nextest_run: Option<String>,
+    /// The ID that all processes of one run share. nextest and pytest start one for each trial.
+    pub shared_run: Option<String>,
 }
 
 #[derive(Clone)]
@@ -40,6 +40,8 @@ pub enum InvocationKind {
     CargoTest,
     /// Any other test binary.
     Binary,
+    /// `opinfo run`, which the pytest plugin has started for a trial of this test file.
+    Pytest { file: String },
     /// `opinfo run`, with the command that starts its worker.
     OpinfoRun {
         worker: Vec<String>,
@@ -51,6 +53,14 @@ pub enum InvocationKind {
 
 impl Invocation {
     pub fn of_opinfo_run(worker: &[String]) -> Self {
+        if let (Ok(file), Ok(run)) = (env::var("OPINFO_PYTEST_FILE"), env::var("OPINFO_PYTEST_RUN"))
+        {
+            let (kind, command) = (InvocationKind::Pytest { file }, vec!["pytest".into()]);
+            return Self {
+                shared_run: Some(run),
+                ..Self::new(kind, command, PathBuf::new(), None)
+            };
+        }
         let program = env::args_os().next().unwrap_or_else(|| "opinfo".into());
         let command = vec![program.to_string_lossy().into_owned(), "run".into()];
         let redact = |(index, word): (usize, &String)| match index == 0 || names_a_file(word) {
@@ -93,16 +103,21 @@ impl Invocation {
         };
         let is_ci =
             env::var("CI").is_ok_and(|ci| !["", "0", "false"].contains(&&*ci.to_lowercase()));
-        let nextest_run = env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty());
-        Self { kind, command, package_dir, out_dir, is_ci, nextest_run }
+        let shared_run = env::var("NEXTEST_RUN_ID").ok().filter(|run| !run.is_empty());
+        Self { kind, command, package_dir, out_dir, is_ci, shared_run }
     }
 
     pub fn is_opinfo_run(&self) -> bool {
-        matches!(self.kind, InvocationKind::OpinfoRun { .. })
+        matches!(self.kind, InvocationKind::OpinfoRun { .. } | InvocationKind::Pytest { .. })
     }
 
-    pub fn is_nextest(&self) -> bool {
-        self.nextest_run.is_some()
+    pub fn is_pytest(&self) -> bool {
+        matches!(self.kind, InvocationKind::Pytest { .. })
+    }
+
+    /// Whether other processes run the other trials of this run.
+    pub fn is_one_of_many(&self) -> bool {
+        self.shared_run.is_some()
     }
 }
 

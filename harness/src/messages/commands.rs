@@ -94,7 +94,7 @@ impl Commands<'_> {
             InvocationKind::CargoTest => is_path_given,
             // Without Cargo, the binary may not find its package again.
             InvocationKind::Binary => is_path_given || self.has_claims_file,
-            InvocationKind::OpinfoRun { .. } => false,
+            InvocationKind::OpinfoRun { .. } | InvocationKind::Pytest { .. } => false,
         };
 
         let has_other_out_dir =
@@ -116,6 +116,10 @@ impl Commands<'_> {
             let worker = shell_words(if shows_secrets { worker } else { redacted_worker });
             parts.extend(is_path_given.then(|| format!("--claims {}", shell_word(&claims_path))));
             parts.extend([arguments, format!("-- {worker}")]);
+        } else if let InvocationKind::Pytest { file } = &invocation.kind {
+            // The plugin names a trial's item after the file and the trial.
+            let trial = arguments.strip_prefix("--exact ").map(|trial| format!("::{trial}"));
+            parts.push(shell_word(file) + &trial.unwrap_or_default());
         } else if arguments.is_empty() {
             parts.pop_if(|word| word == "--");
         } else {

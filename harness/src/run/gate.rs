@@ -8,8 +8,8 @@ use opinfo_core::{Device, DeviceSettings};
 use opinfo_reports::{files, store};
 
 use super::error::{BuildError, RunError};
-use super::finish::{Measured, finish, finish_interrupted, mark_nextest_run_stale};
-use super::output::{NextestPeers, exit_code, mark_results_stale};
+use super::finish::{Measured, finish, finish_interrupted, mark_shared_run_stale};
+use super::output::{RunPeers, exit_code, mark_results_stale};
 use super::panics;
 use super::session::Session;
 use super::setup::{AbsentDevice, Devices};
@@ -57,7 +57,7 @@ pub fn run_gate(
         let session = Arc::new(Session::new(suite, launcher, flags, invocation.clone())?);
         run_session(&session, &signals).inspect_err(|error| {
             signals.postpone();
-            mark_nextest_run_stale(&session, error);
+            mark_shared_run_stale(&session, error);
         })
     };
     let passes = run();
@@ -86,7 +86,7 @@ fn run_session(session: &Arc<Session>, signals: &SignalWatch) -> Result<bool, Ru
     let (config, selection, backend) =
         (&session.config, session.selection(), &session.suite.backend);
     let will_probe = config.flags.runs_trials() && selection.trials().next().is_some();
-    let peers = will_probe.then(|| NextestPeers::join(&config.invocation, backend)).flatten();
+    let peers = will_probe.then(|| RunPeers::join(&config.invocation, backend)).flatten();
     let peers = peers.map(Arc::new);
     let save_on_signal = |devices: &Devices, trials: &Trials| {
         let (session, peers) = (Arc::clone(session), peers.clone());

@@ -21,7 +21,8 @@ pub enum Attr {
     Flag(bool),
     /// An axis, a count, an offset, or a scalar that `f64` does not hold.
     Int(i64),
-    /// A scalar such as `eps`. It is finite, and already rounded to the cell's dtype.
+    /// A scalar such as `eps`. It is finite. Except in a described op of your own, it is already
+    /// rounded to the cell's dtype.
     Float(f64),
     /// A list of axes or lengths.
     Sizes(Vec<usize>),

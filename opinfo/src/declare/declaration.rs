@@ -76,6 +76,8 @@ pub struct Declaration {
     pub takes: Vec<String>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
+    /// Whether its kernel compiles for each shape, and so gets few.
+    pub few_shapes: bool,
     /// Whether its reference is a formula of the user's.
     pub has_formula: bool,
     /// The first thing that is wrong with the declaration itself. It is an error of the run.
@@ -131,6 +133,7 @@ impl Declaration {
             workarounds: Vec::new(),
             takes: Vec::new(),
             has_backward: false,
+            few_shapes: false,
             has_formula: false,
             error: None,
         }

@@ -358,6 +358,13 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
+    /// Says that the kernel compiles anew for each shape. It then gets every pattern of values, but
+    /// only about twenty shapes, and its failures are shrunk less.
+    pub fn few_shapes(mut self) -> Self {
+        self.declaration.few_shapes = true;
+        self
+    }
+
     /// Says what the library's API cannot express.
     pub fn limit(mut self, limit: Limit) -> Self {
         self.declaration.limits.push(limit);

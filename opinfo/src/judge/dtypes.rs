@@ -59,6 +59,15 @@ impl<'a> CellDTypes<'a> {
         &self.allowed[index.min(self.allowed.len() - 1)]
     }
 
+    /// The dtype that an output must have because a plain reference returned it. A float stands for
+    /// the cell's dtype, and the description has the last word.
+    pub fn given_by_reference(&self, index: usize, returned: DType) -> Option<DType> {
+        let is_described = self.outputs.get(index).is_some_and(|output| {
+            matches!(output.yields, Yields::Fixed(_) | Yields::Index | Yields::Bool)
+        });
+        Some(returned).filter(|dtype| !dtype.is_float() && !is_described)
+    }
+
     /// The dtype that the signature gives the role of this kind, if it gives it one of its own.
     pub fn role_dtype(&self, kind: RoleKind) -> Option<DType> {
         self.op.role_dtype(kind, &self.signature)

@@ -198,6 +198,16 @@ impl Estimate<'_> {
         Array::of_reals(output.shape(), Reals { values, errors, variances: Vec::new(), marks })
     }
 
+    /// What is known of overflow in a gradient that autograd has computed. Where that gradient is not
+    /// finite, another formula for it may give anything.
+    pub fn of_gradient(&self, gradient: &Tensor) -> Array {
+        let slope = |value: f64| if value.is_finite() { Real::exact(value) } else { Real::UNKNOWN };
+        Array::of_reals(
+            gradient.shape(),
+            self.gradients(values_of(gradient).map(slope).collect(), 0.0),
+        )
+    }
+
     /// Gives bounds to measured slopes. Nudging the operands for each slope would square the cost,
     /// so the error is assumed to grow with operands that are larger than ordinary ones.
     ///

@@ -34,7 +34,7 @@ impl CellJudge<'_> {
     ) -> Option<Explanation> {
         let call = self.for_reference(&self.call(sample)).into_owned();
         let mut comparison = Comparison::new(self, &call, outputs, sample.is_random).ok()?;
-        let (model, misses) = (comparison.model, comparison.first_scan().misses);
+        let (model, misses) = (comparison.model, comparison.first_scan().ok()?.misses);
         if !comparison.dtype.is_float() {
             let floats = [DType::F64, DType::F32].into_iter();
             return floats

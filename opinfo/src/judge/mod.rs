@@ -6,6 +6,8 @@
 //! For the judging, start at `verdict.rs`, which checks the outcome, the dtypes and the shapes. `scan.rs`
 //! then finds the *misses*: the elements that are outside their error bounds. `severity.rs` decides
 //! whether the misses are `imprecise` or `wrong`, and `explain.rs` looks for their cause.
+//!
+//! [`single`] judges one tensor that is no sample of any cell, for Python's `opinfo.check`.
 
 mod accept;
 mod cache;
@@ -22,11 +24,14 @@ mod explain;
 mod flush;
 mod formula;
 mod from_end;
+mod measured;
+mod measuring;
 mod plain;
 mod remote;
 mod runner;
 mod scan;
 mod severity;
+pub mod single;
 mod size;
 mod slabs;
 mod tolerance;

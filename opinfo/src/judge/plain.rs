@@ -1,6 +1,7 @@
 //! Answers from a user's plain `f64` reference, with default bounds.
 
 use super::differences::Differences;
+use super::dtypes::CellDTypes;
 use super::estimate::Estimate;
 use crate::backend::conventions::Overflow;
 use crate::call::{Call, Misuse, Operands, View, viewed};
@@ -22,6 +23,7 @@ pub(super) enum Detail<'a> {
 /// One call of a plain reference.
 pub(super) struct PlainRun<'a> {
     pub reference: &'a dyn Fn(&Operands<Tensor>) -> Vec<Tensor>,
+    pub dtypes: &'a CellDTypes<'a>,
     pub call: &'a Call,
     pub dtype: DType,
     pub model: &'a Model,
@@ -58,15 +60,16 @@ impl PlainRun<'_> {
             false => Vec::new(),
         };
         sensitivities.resize(outputs.len(), Vec::new());
-        let answer = |(output, sensitivities): (&Tensor, Vec<f64>)| Answer {
+        let answer = |(index, (output, sensitivities)): (usize, (&Tensor, Vec<f64>))| Answer {
             array: match self.dtype.is_float() && output.dtype().is_float() {
                 true => estimate.results(output, &sensitivities),
                 false => self.integers(output, &operands),
             },
             positions: None,
-            dtype: Some(output.dtype()).filter(|dtype| !dtype.is_float()),
+            is_measured: false,
+            dtype: self.dtypes.given_by_reference(index, output.dtype()),
         };
-        outputs.iter().zip(sensitivities).map(answer).collect()
+        outputs.iter().zip(sensitivities).enumerate().map(answer).collect()
     }
 
     fn viewed(&self, storages: &[Tensor]) -> Vec<Tensor> {

@@ -3,6 +3,7 @@
 use super::cache::RecentAnswers;
 use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
+use super::measuring::MeasuredRun;
 use super::plain::{Detail, PlainRun};
 use crate::backend::Precision;
 use crate::call::{Call, Input, Misuse, Signature, View};
@@ -34,12 +35,13 @@ impl CellReference for ReferenceRunner<'_> {
     }
 
     fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError> {
-        let input = |(operand, tensor, _): (&Operand, &Tensor, _)| {
-            Input::new(&operand.name, self.readable(&operand.name, tensor.clone()))
-        };
-        let (inputs, attrs) = (sample.operands().map(input).collect(), sample.case.attrs.clone());
-        let call = Call::new("", self.signature().dtype, inputs, attrs);
-        self.shared_answers(call, self.dtypes.computing(None))
+        self.shared_answers(self.forward_call(sample), self.dtypes.computing(None))
+    }
+
+    fn work_of(&self, sample: &Sample) -> Option<u64> {
+        let (call, dtype) = (self.forward_call(sample), self.dtypes.computing(None));
+        let run = self.measured_run(&call, dtype, self.model(dtype))?;
+        catch(|| run.work()).ok()
     }
 }
 
@@ -76,6 +78,16 @@ impl<'a> ReferenceRunner<'a> {
         matches!(self.op().reference, Some(Reference::Plain(_)))
     }
 
+    fn measured_run<'r>(
+        &'r self,
+        call: &'r Call,
+        dtype: DType,
+        model: Model,
+    ) -> Option<MeasuredRun<'r>> {
+        let ask = self.op().measure.as_ref().filter(|_| dtype.is_float())?;
+        Some(MeasuredRun { ask, dtypes: &self.dtypes, call, dtype, model })
+    }
+
     /// Whether the op takes the sample, and the backend's conventions say what it gives.
     pub fn is_defined_for(&self, sample: &Sample) -> bool {
         // Only integers and indices can make a call of valid shapes undefined.
@@ -100,20 +112,15 @@ impl<'a> ReferenceRunner<'a> {
         dtype: DType,
         outputs: Option<&[Option<Tensor>]>,
     ) -> Result<SharedAnswers, EvalError> {
-        if self.is_plain() && call.upstream.is_some() {
-            return self
-                .answers_under(self.model(dtype), call, dtype, outputs)
-                .map(SharedAnswers::new);
-        }
-        let answers = self.shared_answers(self.without_views(call), dtype)?;
-        self.model(dtype).install();
-        Ok(match call.upstream.is_some() && call.inputs.iter().any(|input| input.view.is_some()) {
-            true => in_storages(call, &answers).into(),
-            false => answers,
+        self.or_by_differences(self.model(dtype), call, dtype, outputs, || {
+            let answers = self.shared_answers(self.without_views(call), dtype)?;
+            self.model(dtype).install();
+            Ok(in_storages(call, answers))
         })
     }
 
-    /// As [`Self::answers`], under any model, and with the full bounds of a plain reference.
+    /// As [`Self::answers`], under any model. A plain reference gives its full bounds, and a measured
+    /// one those of its first round.
     pub(super) fn answers_under(
         &self,
         model: Model,
@@ -121,13 +128,48 @@ impl<'a> ReferenceRunner<'a> {
         dtype: DType,
         outputs: Option<&[Option<Tensor>]>,
     ) -> Result<Vec<Answer>, EvalError> {
-        match call.upstream {
-            Some(_) if self.is_plain() => self.run(model, call, dtype, Detail::Slopes(outputs)),
-            Some(_) => Ok(in_storages(
-                call,
-                &self.run(model, &self.without_views(call), dtype, Detail::Full)?,
-            )),
-            None => self.run(model, &self.without_views(call), dtype, Detail::Full),
+        let answers = self.or_by_differences(model, call, dtype, outputs, || {
+            let answers = self.run(model, &self.without_views(call), dtype, Detail::Full)?;
+            Ok(in_storages(call, answers.into()))
+        });
+        answers.map(SharedAnswers::unwrap_or_clone)
+    }
+
+    /// Gives a function that widens the measured answers of a call by one round each time.
+    pub(super) fn widener<'r>(
+        &'r self,
+        call: &'r Call,
+        dtype: DType,
+    ) -> impl FnMut(u32) -> Result<SharedAnswers, EvalError> + 'r {
+        let (seen, mut so_far) = (self.without_views(call), None);
+        move |round| {
+            let mut answers: SharedAnswers =
+                so_far.take().map_or_else(|| self.shared_answers(seen.clone(), dtype), Ok)?;
+            if let Some(run) = self.measured_run(&seen, dtype, self.model(dtype)) {
+                catch(|| run.widen(SharedAnswers::make_mut(&mut answers).as_mut_slice(), round))?;
+            }
+            self.model(dtype).install();
+            Ok(in_storages(call, so_far.insert(answers).clone()))
+        }
+    }
+
+    /// The gradients of a plain reference come from differences, unless the worker can measure them.
+    fn or_by_differences(
+        &self,
+        model: Model,
+        call: &Call,
+        dtype: DType,
+        outputs: Option<&[Option<Tensor>]>,
+        answers: impl FnOnce() -> Result<SharedAnswers, EvalError>,
+    ) -> Result<SharedAnswers, EvalError> {
+        if !self.is_plain() || call.upstream.is_none() {
+            return answers();
+        }
+        match self.op().measure.is_some().then(answers) {
+            None | Some(Err(EvalError::Invalid(_))) => {
+                self.run(model, call, dtype, Detail::Slopes(outputs)).map(SharedAnswers::new)
+            }
+            Some(measured) => measured,
         }
     }
 
@@ -173,10 +215,20 @@ impl<'a> ReferenceRunner<'a> {
             Some(Reference::RemoteFormula(ask)) => {
                 FormulaRun { dtypes: &self.dtypes, call, dtype }.answers_from_worker(ask)
             }
+            Some(Reference::Plain(_))
+                if !matches!(detail, Detail::Slopes(_))
+                    && let Some(run) = self.measured_run(call, dtype, Model::current()) =>
+            {
+                let mut answers = run.answers();
+                if matches!(detail, Detail::Full) {
+                    run.widen(&mut answers, 1);
+                }
+                answers
+            }
             Some(Reference::Plain(reference)) => {
                 let (model, elementwise) = (&Model::current(), self.op().elementwise);
-                PlainRun { reference: &**reference, call, dtype, model, elementwise, detail }
-                    .answers()
+                let (reference, dtypes) = (&**reference, &self.dtypes);
+                PlainRun { reference, dtypes, call, dtype, model, elementwise, detail }.answers()
             }
         }
     }
@@ -224,6 +276,14 @@ impl<'a> ReferenceRunner<'a> {
         answers.iter().enumerate().map(tensor).collect()
     }
 
+    fn forward_call(&self, sample: &Sample) -> Call {
+        let input = |(operand, tensor, _): (&Operand, &Tensor, _)| {
+            Input::new(&operand.name, self.readable(&operand.name, tensor.clone()))
+        };
+        let (inputs, attrs) = (sample.operands().map(input).collect(), sample.case.attrs.clone());
+        Call::new("", self.signature().dtype, inputs, attrs)
+    }
+
     /// The call on the operands as the kernel sees them. A backward call keeps its broadcast views,
     /// since the gradient of a maximum depends on which elements are copies.
     fn without_views(&self, call: &Call) -> Call {
@@ -249,21 +309,21 @@ impl<'a> ReferenceRunner<'a> {
     }
 }
 
-/// The gradients of a call's storages, from those of the views of them.
-fn in_storages(call: &Call, gradients: &[Answer]) -> Vec<Answer> {
+/// The gradients of a call's storages, from those of the views of them. Other answers stay as they are.
+fn in_storages(call: &Call, answers: SharedAnswers) -> SharedAnswers {
+    if call.upstream.is_none() || call.inputs.iter().all(|input| input.view.is_none()) {
+        return answers;
+    }
     let in_storage = |(input, gradient): (&Input, &Answer)| {
         if input.view.is_none() {
             return gradient.clone();
         }
         let (storage, positions) = (&input.storage, input.window().positions());
-        gradient
-            .array
-            .flatten()
-            .add_into(0, &positions, storage.len())
-            .reshape(storage.shape())
-            .into()
+        let array = gradient.array.flatten().add_into(0, &positions, storage.len());
+        Answer { array: array.reshape(storage.shape()), ..gradient.clone() }
     };
-    call.inputs.iter().filter(|input| input.wants_gradient).zip(gradients).map(in_storage).collect()
+    let differentiated = call.inputs.iter().filter(|input| input.wants_gradient);
+    SharedAnswers::new(differentiated.zip(answers.iter()).map(in_storage).collect())
 }
 
 /// The shapes of a call's outputs, where the op describes them, or why the call is invalid.

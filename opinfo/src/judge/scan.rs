@@ -227,7 +227,10 @@ impl Scanner<'_> {
         strictness.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {
-            accepted = points_right(answer, positions, position, got, &mut self.pointed_at);
+            // A measured index has an error where rounding can change the order of the values.
+            let is_near = accepted && answer.is_measured && expected.real().error > 0.0;
+            accepted =
+                points_right(answer, positions, position, got, is_near, &mut self.pointed_at);
         }
         strictness.has_known = true;
         strictness.has_nonzero_answer =
@@ -258,12 +261,13 @@ fn atypical_elements(output: usize, tensor: &Tensor, answer: &Answer, limit: f64
 }
 
 /// Whether the index `got`, at flat `position` of its output, points at a value that equals the one
-/// that the reference's index points at.
+/// that the reference's index points at. With `is_near`, any value will do.
 fn points_right(
     answer: &Answer,
     positions: &Positions,
     position: usize,
     got: Scalar,
+    is_near: bool,
     pointed_at: &mut Vec<bool>,
 ) -> bool {
     let source = &positions.source;
@@ -280,5 +284,5 @@ fn points_right(
     let allowed = if positions.distinct { !repeated } else { got <= own_index };
     allowed
         && right < length
-        && source.at(flat(got)).sort_key() == source.at(flat(right)).sort_key()
+        && (is_near || source.at(flat(got)).sort_key() == source.at(flat(right)).sort_key())
 }

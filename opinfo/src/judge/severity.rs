@@ -112,7 +112,8 @@ impl Comparison<'_> {
     /// What the bounds of the lenient model are multiplied by.
     fn leniency(&self) -> f64 {
         let is_wide = self.model.steps.precision >= 24;
-        let is_estimated_gradient = self.judge.reference.is_plain() && self.call.upstream.is_some();
+        let is_estimated_gradient =
+            self.judge.reference.is_plain() && self.call.upstream.is_some() && !self.is_measured();
         if is_wide || is_estimated_gradient { WIDE_LENIENCY } else { 1.0 }
     }
 

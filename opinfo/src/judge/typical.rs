@@ -44,7 +44,12 @@ impl TypicalErrors {
         1.0 + CHANCE / self.count.sqrt()
     }
 
+    /// The [`Self::ratio`] that a result of all zeros would have.
+    pub fn ratio_of_zeros(&self, slack: f64) -> f64 {
+        Self { squares: self.squares_of_zeros, ..*self }.ratio(slack)
+    }
+
     pub fn rejects_zeros(&self, slack: f64) -> bool {
-        Self { squares: self.squares_of_zeros, ..*self }.ratio(slack) > self.limit()
+        self.ratio_of_zeros(slack) > self.limit()
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::accept::Criterion;
 use super::dtypes::coarser;
+use super::measured::flushes;
 use super::scan::{Atypical, Miss, Scan};
 use super::{CellJudge, Failure, Symptom, Verdict};
 use crate::call::{Call, Input};
@@ -69,6 +70,23 @@ impl<'a> Comparison<'a> {
         Ok(Self { judge, call, outputs, is_in_parts, is_random, dtype, model, answers })
     }
 
+    /// The comparison of real outputs with answers that the caller has.
+    pub fn with_answers(
+        judge: &'a CellJudge<'a>,
+        call: &'a Call,
+        outputs: &'a [Option<Tensor>],
+        answers: Vec<Answer>,
+    ) -> Self {
+        let (dtype, outputs, answers) = (judge.signature.dtype, outputs.into(), answers.into());
+        let model = judge.reference.model(dtype);
+        Self { judge, call, outputs, is_in_parts: false, is_random: true, dtype, model, answers }
+    }
+
+    /// Whether a worker has measured the bounds.
+    pub fn is_measured(&self) -> bool {
+        self.answers.first().is_some_and(|answer| answer.is_measured)
+    }
+
     /// The shape that output `index` must have.
     pub fn shape(&self, index: usize) -> &[usize] {
         let shape = self.answers[index].array.shape();
@@ -99,9 +117,10 @@ impl<'a> Comparison<'a> {
         fixed.map_or_else(|| self.judge.dtypes().of_output(index).to_vec(), |dtype| vec![dtype])
     }
 
-    /// Gradients in f8 get no slack, since most of their bounds would then pass anything.
+    /// Gradients in f8 get no slack, since most of their bounds would then pass anything. Nor
+    /// do measured ones, whose bounds are several times an honest error already.
     fn has_gradient_slack(&self) -> bool {
-        self.call.upstream.is_some() && !self.dtype.is_mini_float()
+        self.call.upstream.is_some() && !self.dtype.is_mini_float() && !self.is_measured()
     }
 
     /// What the elements of one output, which has this dtype, must meet.
@@ -119,7 +138,9 @@ impl<'a> Comparison<'a> {
             slack: slack * own_error * gradient * complex,
             tolerance,
             f8_saturates,
-            flushes: !self.judge.op.moves_data && tolerance.is_none(),
+            flushes: !self.judge.op.moves_data
+                && tolerance.is_none()
+                && (!self.is_measured() || dtype.format().is_some_and(flushes)),
             allows_one_step: self.call.upstream.is_none()
                 && self
                     .judge
@@ -146,26 +167,28 @@ impl<'a> Comparison<'a> {
 
     /// Compares every element with its answer. The full bounds of a plain reference take several
     /// more runs of it, so they are found only for a result that misses the narrowest.
-    pub fn first_scan(&mut self) -> Scan {
+    pub fn first_scan(&mut self) -> Result<Scan, EvalError> {
+        let may_widen = self.judge.reference.is_plain() && self.judge.tolerance.is_none();
+        if may_widen && self.is_measured() {
+            let mut widened = self.judge.reference.widener(self.call, self.dtype);
+            return self.scan_in_rounds(|_, round| widened(round));
+        }
         let scan = self.scan(&self.answers);
-        let may_widen = self.judge.reference.is_plain()
-            && self.call.upstream.is_none()
-            && self.judge.tolerance.is_none();
-        if scan.misses.is_empty() || !may_widen {
-            return scan;
+        if scan.misses.is_empty() || !may_widen || self.call.upstream.is_some() {
+            return Ok(scan);
         }
         self.answers = self.under(self.model).into();
-        self.scan(&self.answers)
+        Ok(self.scan(&self.answers))
     }
 
-    pub fn verdict(&mut self) -> Verdict {
-        let scan = self.first_scan();
+    pub fn verdict(&mut self) -> Result<Verdict, EvalError> {
+        let scan = self.first_scan()?;
         let scan = self.without_flushed(scan);
         let (accuracy, is_conclusive) = (scan.accuracy, scan.is_conclusive());
         let failure = match scan.misses.is_empty() {
             false => self.failure(scan.misses, scan.atypical),
             true => match self.bias() {
-                None if is_conclusive => return Verdict::Right(accuracy),
+                None if is_conclusive => return Ok(Verdict::Right(accuracy)),
                 bias => bias.map(|bias| {
                     let message = format!(
                         "results are {bias:.2} ULP closer to zero than the answer on average"
@@ -174,8 +197,8 @@ impl<'a> Comparison<'a> {
                 }),
             },
         };
-        failure
-            .map_or(Verdict::Unjudged, |failure| Verdict::Failed(Failure { accuracy, ..failure }))
+        let failed = |failure| Verdict::Failed(Failure { accuracy, ..failure });
+        Ok(failure.map_or(Verdict::Unjudged, failed))
     }
 
     /// The criterion of the output that a miss is in.

@@ -310,7 +310,7 @@ impl CellJudge<'_> {
         if let Some((dtype, message)) = wrong_dtype {
             return Ok(Verdict::Failed(self.with_wrong_dtype(comparison, outputs, dtype, message)));
         }
-        let verdict = comparison.verdict();
+        let verdict = comparison.verdict()?;
         if let Some(curve) = curve {
             comparison.plot(curve);
         }
@@ -327,7 +327,7 @@ impl CellJudge<'_> {
         message: String,
     ) -> Failure {
         let dtype = Failure::new(Status::Wrong, Symptom::DType, message);
-        let Verdict::Failed(mut values) = as_due.verdict() else { return dtype };
+        let Ok(Verdict::Failed(mut values)) = as_due.verdict() else { return dtype };
         let computed = self.dtypes().computing(Some(returned));
         let has_same_shapes = |other: &Comparison<'_>| {
             other.answers.len() == as_due.answers.len()
@@ -335,7 +335,7 @@ impl CellJudge<'_> {
         };
         let as_returned =
             Comparison::computed_in(computed, self, as_due.call, outputs, as_due.is_random);
-        match as_returned.ok().filter(has_same_shapes).map(|mut comparison| comparison.verdict()) {
+        match as_returned.ok().filter(has_same_shapes).and_then(|mut other| other.verdict().ok()) {
             Some(Verdict::Failed(other)) if other.status > values.status => values = other,
             Some(Verdict::Right(_) | Verdict::Unjudged) => return dtype,
             _ => {}

@@ -177,9 +177,11 @@ impl Case {
         )
     }
 
-    /// Adds an operand with these row-major values, rounded to the cell's dtype.
+    /// Adds an operand with these row-major values, rounded to the cell's dtype. An operand that the
+    /// op describes as indices or a mask stays so.
     pub fn values(&mut self, name: &str, shape: impl AsRef<[usize]>, values: &[f64]) -> &mut Self {
-        self.push(Operand::undescribed(name, Content::Data).in_domain(), shape.as_ref(), None)
+        let content = self.interface.operand(name).map_or(Content::Data, |own| own.content.clone());
+        self.push(Operand::undescribed(name, content).in_domain(), shape.as_ref(), None)
             .given(name, values)
     }
 
@@ -193,7 +195,8 @@ impl Case {
         self.push(Operand::undescribed(name, Content::Mask), shape.as_ref(), None)
     }
 
-    /// Sets an attribute. A float is rounded to the cell's dtype.
+    /// Sets an attribute. A float is rounded to the cell's dtype, unless the op is one of your own
+    /// that describes its operands.
     pub fn attr(&mut self, name: &str, value: impl Into<Attr>) -> &mut Self {
         let value = value.into();
         if matches!(value, Attr::Float(float) if !float.is_finite()) {

@@ -1,16 +1,20 @@
 //! Makes the operands of a case from the lengths of the op's dimensions.
 
 use super::lengths::Lengths;
-use super::{Case, Operand, Samples};
-use crate::call::{Family, Misuse};
+use super::{Case, Dimension, Op, Operand, Samples};
+use crate::call::{Attrs, Family, Misuse};
 
 /// The lengths of dimensions that a case gives none, in turn. They differ, so that a mixed-up axis
 /// shows.
 const SMALL_LENGTHS: [usize; 7] = [3, 5, 7, 2, 4, 6, 9];
 
+/// Of a dimension that lists more lengths than this, only the longest gets a `basic` case.
+const MOST_LISTED: usize = 8;
+
 impl Samples<'_> {
     /// Completes the cases that give lengths and not shapes. A described op that lists no small
-    /// `basic` case with free values gets one, from which the other families are derived.
+    /// `basic` case with free values gets one, from which the other families are derived. A user's
+    /// op also gets cases for its default attributes, its optional operands and its listed lengths.
     pub(crate) fn complete(&mut self) {
         let is_open = |case: &&mut Case| {
             !case.lengths.is_empty() || case.operands.is_empty() && case.family != Family::Invalid
@@ -20,14 +24,48 @@ impl Samples<'_> {
             let is_fixed = case.is_from_user && case.has_fixed_values();
             case.family == Family::Basic && !case.is_large() && !is_fixed
         };
-        if !self.op.interface.operands.is_empty() && !self.cases.iter().any(is_small_basic) {
-            // It takes the attributes of the first case, since an op need not give them defaults.
-            let attrs = self.cases.first().map_or(&self.op.attrs, |case| &case.attrs).clone();
-            let small = self.basic("default");
-            (small.attrs, small.is_from_user) = (attrs, true);
-            small.complete();
+        if self.op.interface.operands.is_empty() {
+            return;
+        }
+        // An op need not give its attributes defaults. Added cases then take those of the first case.
+        let (defaults, is_own) = (&self.op.attrs, self.op.group == Op::OWN);
+        let lacks_defaults = |case: &&Case| !is_own || case.attrs.0.len() > defaults.0.len();
+        let attrs =
+            self.cases.first().filter(lacks_defaults).map_or(defaults, |case| &case.attrs).clone();
+        if !self.cases.iter().any(|case| is_small_basic(case) && (!is_own || case.attrs == attrs)) {
+            self.add_completed("default", &attrs, None);
             self.cases.rotate_right(1);
         }
+        for operand in
+            self.op.interface.operands.iter().filter(|operand| is_own && operand.is_optional)
+        {
+            if self.cases.iter().all(|case| case.slot(&operand.name).is_some()) {
+                let case = self.add_completed(&format!("without-{}", operand.name), &attrs, None);
+                case.operands.retain(|slot| slot.operand.name != operand.name);
+            }
+        }
+        // Derived lengths lie around powers of two, and would miss a listed one such as 5,120.
+        for Dimension { name, one_of, .. } in &self.op.interface.dimensions {
+            let skipped = if one_of.len() > MOST_LISTED { one_of.len() - 1 } else { 0 };
+            for &length in &one_of[skipped..] {
+                if self.cases.iter().all(|case| case.length_of(name) != Some(length)) {
+                    self.add_completed(&format!("{name}-{length}"), &attrs, Some((name, length)));
+                }
+            }
+        }
+    }
+
+    fn add_completed(
+        &mut self,
+        name: &str,
+        attrs: &Attrs,
+        given: Option<(&String, usize)>,
+    ) -> &mut Case {
+        let case = self.basic(name);
+        (case.attrs, case.is_from_user) = (attrs.clone(), true);
+        case.lengths.extend(given.map(|(dimension, length)| (dimension.clone(), length)));
+        case.complete();
+        case
     }
 }
 
@@ -54,21 +92,30 @@ impl Case {
         let dimensions = &self.interface.dimensions;
         let given =
             |name: &str| self.lengths.iter().rfind(|given| given.0 == name).map(|given| given.1);
+        // The least allowed length from `wanted` on, or else the greatest.
+        let allowed = |dimension: &Dimension, wanted: usize| {
+            let wanted = wanted.max(dimension.at_least);
+            let listed = dimension.one_of.iter().find(|&&length| length >= wanted);
+            let rounded = || wanted.next_multiple_of(self.interface.step_of(dimension));
+            listed.or(dimension.one_of.last()).copied().unwrap_or_else(rounded)
+        };
         let mut lengths = Vec::new();
-        for (dimension, small) in dimensions.iter().zip(SMALL_LENGTHS.iter().cycle()) {
-            let step = self.interface.step_of(&dimension.name);
-            let small = step.saturating_mul(*small).max(dimension.at_least.next_multiple_of(step));
+        for (dimension, &small) in dimensions.iter().zip(SMALL_LENGTHS.iter().cycle()) {
+            let steps = if dimension.one_of.is_empty() { small } else { 1 };
+            let small = allowed(dimension, self.interface.step_of(dimension).saturating_mul(steps));
             lengths.push(given(&dimension.name).unwrap_or(small));
         }
         for (index, dimension) in dimensions.iter().enumerate() {
             let limit =
                 dimensions.iter().position(|other| Some(&other.name) == dimension.at_most.as_ref());
-            match limit.filter(|&limit| lengths[index] > lengths[limit]) {
-                Some(limit) if given(&dimensions[limit].name).is_none() => {
-                    lengths[limit] += lengths[index]
-                }
-                Some(limit) if given(&dimension.name).is_none() => lengths[index] = lengths[limit],
-                _ => {}
+            let Some(limit) = limit.filter(|&limit| lengths[index] > lengths[limit]) else {
+                continue;
+            };
+            if given(&dimensions[limit].name).is_none() {
+                lengths[limit] = allowed(&dimensions[limit], lengths[limit] + lengths[index]);
+            }
+            if given(&dimension.name).is_none() {
+                lengths[index] = lengths[index].min(lengths[limit]);
             }
         }
         lengths

@@ -8,7 +8,7 @@ use super::{
     Yields,
 };
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
-use crate::reference::{Array, EvalError, FormulaSettings, Inputs};
+use crate::reference::{Array, EvalError, FormulaSettings, Inputs, Noise};
 use crate::tensor::{DType, Tensor};
 
 type Cases = Arc<dyn Fn(&mut Samples<'_>) + Send + Sync>;
@@ -16,6 +16,10 @@ type Function<In, Out> = Arc<dyn Fn(&In) -> Vec<Out> + Send + Sync>;
 /// Has a worker evaluate a formula.
 pub(crate) type AskWorker =
     Arc<dyn Fn(&Call, FormulaSettings) -> Result<Vec<Tensor>, EvalError> + Send + Sync>;
+
+/// Has a worker run a reference under noise.
+pub(crate) type AskToMeasure =
+    Arc<dyn Fn(&Call, Noise) -> Result<Vec<Tensor>, EvalError> + Send + Sync>;
 
 /// The definition of an op. A standard op and a user's own are the same data.
 #[derive(Clone)]
@@ -64,6 +68,8 @@ pub struct Op {
     /// The families that are derived from the `basic` cases.
     pub(crate) derived: Vec<Family>,
     pub(crate) reference: Option<Reference>,
+    /// Set if a worker can measure the bounds of the plain reference.
+    pub(crate) measure: Option<AskToMeasure>,
 }
 
 /// The code that computes an op's right answers.
@@ -106,6 +112,7 @@ impl Op {
             cases: Arc::new(|_| {}),
             derived: Vec::new(),
             reference: None,
+            measure: None,
         }
     }
 
@@ -203,6 +210,23 @@ impl Op {
     ) -> Self {
         self.reference = Some(Reference::Formula(Arc::new(move |args| reference(args).into_vec())));
         self
+    }
+
+    /// A float attribute as a kernel gets it in a cell of this dtype.
+    ///
+    /// Libraries round the scalars of a standard op to the dtype, or do not. Sending a rounded one
+    /// makes kernel and reference start from the same number either way. A fused kernel takes a
+    /// scalar such as a rope base as it is, and its bound allows for rounding it.
+    pub(crate) fn scalar_in(&self, dtype: DType, value: f64) -> f64 {
+        let is_described = self.group == Self::OWN && !self.interface.operands.is_empty();
+        let (low, high) = dtype.exact_integers();
+        match dtype.part().format() {
+            _ if is_described => value,
+            Some(_) if self.measure.is_some() => value,
+            Some(format) => format.round(value).clamp(-format.max, format.max),
+            None if low == 0 => value.abs().trunc().min(high as f64),
+            None => value.trunc().clamp(low as f64, high as f64),
+        }
     }
 
     /// How the dtype of the first output follows from that of the data.

@@ -1,5 +1,7 @@
 //! The named dimensions of an op.
 
+use std::collections::BTreeSet;
+
 use crate::names::named;
 
 /// A length that the axes of an op's operands and outputs share by name.
@@ -25,6 +27,9 @@ pub struct Dimension {
     pub(crate) name: String,
     pub(crate) role: DimensionRole,
     pub(crate) at_least: usize,
+    pub(crate) multiple_of: usize,
+    /// The only lengths that it takes, in rising order. If the list is empty, it takes any.
+    pub(crate) one_of: Vec<usize>,
     /// The dimension that this one does not exceed.
     pub(crate) at_most: Option<String>,
     /// The dimension that this one usually equals. Where it does, the two change together.
@@ -79,6 +84,33 @@ impl Dimension {
         Self { at_most: Some(other.to_owned()), ..self }
     }
 
+    /// The op is defined only for multiples of this length.
+    pub fn multiple_of(self, length: usize) -> Self {
+        Self { multiple_of: length, ..self }
+    }
+
+    /// The op is defined only for these lengths, as attention may be for heads of 64 and 128.
+    pub fn one_of(self, lengths: impl IntoIterator<Item = usize>) -> Self {
+        Self { one_of: Vec::from_iter(BTreeSet::from_iter(lengths)), ..self }
+    }
+
+    /// What the dimension must be, if it cannot have this length.
+    pub(super) fn demand_on(&self, length: usize) -> Option<String> {
+        Some(match () {
+            () if length < self.at_least => format!("have at least {}", self.at_least),
+            () if !length.is_multiple_of(self.multiple_of) => {
+                format!("be a multiple of {}", self.multiple_of)
+            }
+            () if self.one_of.is_empty() || self.one_of.binary_search(&length).is_ok() => {
+                return None;
+            }
+            () => {
+                let nearest = self.one_of.iter().min_by_key(|listed| listed.abs_diff(length))?;
+                format!("be one of its listed lengths, of which {nearest} is the nearest")
+            }
+        })
+    }
+
     pub(crate) fn follows(self, other: &str) -> Self {
         Self { follows: Some(other.to_owned()), ..self }
     }
@@ -97,6 +129,8 @@ impl Dimension {
             name,
             role,
             at_least: 0,
+            multiple_of: 1,
+            one_of: Vec::new(),
             at_most: None,
             follows: None,
             counted_by: None,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::axes::{Axes, is_name};
 use super::lengths::Lengths;
 use super::output::{Check, OutputShape};
-use super::{Content, Dimension, Operand, Output, Yields};
+use super::{AskToDraw, Content, Dimension, Operand, Output, Yields};
 use crate::call::{Attrs, Call};
 use crate::names::UnknownName;
 use crate::reference::{EvalError, catch};
@@ -26,6 +26,8 @@ pub(crate) struct Interface {
     pub outputs: Vec<Output>,
     /// Each condition, with the reason for rejecting a call that does not meet it.
     pub conditions: Vec<(Condition, &'static str)>,
+    /// Gives the values of the operands that a worker draws.
+    pub draw: Option<AskToDraw>,
 }
 
 /// A mistake in the dimensions, operands or outputs of an op. Messages follow the op's name.
@@ -158,15 +160,15 @@ impl Interface {
         limits.try_for_each(|name| find("dimension", name, &dimensions))
     }
 
-    /// The least length of a dimension at which every axis that divides it is whole.
-    pub(super) fn step_of(&self, dimension: &String) -> usize {
+    /// The number that every length of a dimension is a multiple of: the description says so, or an
+    /// axis divides the dimension.
+    pub(super) fn step_of(&self, dimension: &Dimension) -> usize {
         let entries = self.all_axes().flat_map(Axes::list);
-        entries.filter(|axis| axis.names.contains(dimension)).fold(1, |step, axis| {
-            let (mut divisor, mut rest) = (step, axis.over);
-            while rest > 0 {
-                (divisor, rest) = (rest, divisor % rest);
-            }
-            (step / divisor).saturating_mul(axis.over)
+        let dividing = entries.filter(|axis| axis.names.contains(&dimension.name));
+        let of_listed = dimension.one_of.iter().copied().fold(0, greatest_common_divisor);
+        let divisors = dividing.map(|axis| axis.over).chain([dimension.multiple_of, of_listed]);
+        divisors.filter(|&divisor| divisor > 0).fold(1, |step, divisor| {
+            (step / greatest_common_divisor(step, divisor)).saturating_mul(divisor)
         })
     }
 
@@ -215,6 +217,10 @@ impl Interface {
         }
         Ok(())
     }
+}
+
+pub(crate) fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 fn find(what: &'static str, name: &str, valid: &[&str]) -> Result<(), InterfaceError> {

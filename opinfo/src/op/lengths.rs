@@ -192,14 +192,14 @@ impl<'a> Lengths<'a> {
     }
 
     fn check_limits(&self) -> Result<(), String> {
-        for (Dimension { name, at_least, at_most, .. }, found) in
-            self.dimensions.iter().zip(&self.found)
-        {
-            let Some(lengths) = found else { continue };
-            if let Some(length) = lengths.iter().find(|length| *length < at_least) {
-                return Err(format!(
-                    "{name} has the length {length}, and must have at least {at_least}"
-                ));
+        for (dimension, found) in self.dimensions.iter().zip(&self.found) {
+            let (Dimension { name, at_most, .. }, Some(lengths)) = (dimension, found) else {
+                continue;
+            };
+            for &length in lengths {
+                if let Some(demand) = dimension.demand_on(length) {
+                    return Err(format!("{name} has the length {length}, and must {demand}"));
+                }
             }
             let Some(other) = at_most else { continue };
             let Some(limits) = self.index_of(other).and_then(|index| self.found[index].as_ref())

@@ -47,6 +47,10 @@ pub struct Operand {
     pub(crate) differentiable: bool,
     /// Whether its values are valid only in their order, as rising offsets are.
     pub(crate) is_ordered: bool,
+    /// Whether it never holds NaN or an infinity.
+    pub(crate) is_finite: bool,
+    /// Whether the worker draws its values.
+    pub(crate) is_drawn: bool,
 }
 
 /// What a kernel does with an operand.
@@ -130,6 +134,11 @@ impl Operand {
         self.ordinarily(*range.start(), *range.end()).in_domain()
     }
 
+    /// The op is not defined for NaN or infinities in this operand, so no sample has any.
+    pub fn finite(self) -> Self {
+        Self { is_finite: true, ..self }
+    }
+
     /// The operand has no gradient.
     pub fn constant(self) -> Self {
         Self { differentiable: false, ..self }
@@ -148,6 +157,8 @@ impl Operand {
             stressed: true,
             differentiable: true,
             is_ordered: false,
+            is_finite: false,
+            is_drawn: false,
         };
         if matches!(content, Content::Data) { data } else { data.holding(content) }
     }
@@ -155,6 +166,11 @@ impl Operand {
     /// Makes it an operand of indices or a mask.
     pub(crate) fn holding(self, content: Content) -> Self {
         Self { content, ..self.in_domain().constant() }
+    }
+
+    /// Has the worker draw its values, which no view may then repeat.
+    pub(crate) fn drawn(self) -> Self {
+        Self { is_drawn: true, is_ordered: true, ..self.in_domain() }
     }
 
     /// Adds another form that its shape can have.

@@ -130,7 +130,7 @@ impl TiedAxes {
                 if reduced.contains(&axis) { DimensionRole::Reduced } else { dimension.role }
             };
             let found = found.as_deref().unwrap_or_default();
-            let (step, dimension) = (case.interface.step_of(&dimension.name), all.len());
+            let (step, dimension) = (case.interface.step_of(dimension), all.len());
             let tied = |(axis, &length): (usize, &usize)| {
                 let from_last = found.len() - 1 - axis;
                 Self { step, dimension, from_last, ..Self::new(length, Some(role(axis))) }

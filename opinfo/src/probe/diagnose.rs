@@ -20,7 +20,8 @@ use crate::samples::{Manner, Sample};
 
 /// How many small calls may be spent on shrinking one finding.
 const BUDGET: usize = 400;
-/// The budget on a quick device, where a `basic` sample is not shrunk at all.
+/// The budget on a quick device, or for a kernel that asks for few shapes. A `basic` sample is then
+/// not shrunk at all.
 const QUICK_BUDGET: usize = 12;
 /// A crash counts as this many calls, since it needs a new worker.
 const CRASH_COST: usize = 20;
@@ -64,7 +65,7 @@ pub(super) struct FindingBuilder<'a> {
     pub cell: &'a CellRunner<'a>,
     pub limits: &'a [Limit],
     pub runner: &'a mut dyn CallRunner,
-    pub is_quick_device: bool,
+    pub has_costly_calls: bool,
     pub coverage: Coverage,
     pub recorded_paths: RecordedPaths<'a>,
 }
@@ -186,7 +187,7 @@ impl FindingBuilder<'_> {
     }
 
     fn budget(&self, group: &FailureGroup) -> usize {
-        match (self.is_quick_device, group.example.family()) {
+        match (self.has_costly_calls, group.example.family()) {
             _ if group.failure.status == Status::Hung => 0,
             (_, Family::Invalid) | (true, Family::Basic) => 0,
             (true, _) => QUICK_BUDGET,
@@ -302,7 +303,7 @@ fn shrink(cell: &CellRunner<'_>, original: Sample, guide: Guide<'_>) -> (Sample,
     let mut shrinker = Shrinker::new(original, guide);
     shrinker.make_plain();
     if is_shortened(cell, &shrinker.best) {
-        shrinker.reset_attrs(&cell.judge.op.attrs, cell.judge.signature.dtype);
+        shrinker.reset_attrs(cell.judge.op, cell.judge.signature.dtype);
         shrinker.shorten();
         shrinker.simplify_values(Granularity::Operands);
         shrinker.shorten();

@@ -249,7 +249,7 @@ impl<'a> Measurement<'a> {
             cell,
             limits,
             runner,
-            is_quick_device: device.quick,
+            has_costly_calls: device.quick || selector.source.few_shapes,
             coverage,
             recorded_paths,
         };

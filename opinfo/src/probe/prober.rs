@@ -174,6 +174,7 @@ impl OpProber {
             options: &self.options,
             largest_sample: self.device.largest_sample,
             counts_from_end: self.conventions.counts_from_end,
+            few_shapes: self.declaration.few_shapes,
         }
     }
 

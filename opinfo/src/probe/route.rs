@@ -2,7 +2,7 @@
 
 use crate::call::{Attr, Attrs, Call, Family, Outcome, Reply, Signature};
 use crate::judge::{CellJudge, ErrorCurve, Failure, Verdict};
-use crate::samples::{ReferenceBug, Sample, scalar_in};
+use crate::samples::{ReferenceBug, Sample};
 use crate::tensor::{DType, Tensor};
 
 /// The workarounds between a cell and its kernel. The default has none.
@@ -132,7 +132,7 @@ fn cast_sample(sample: &Sample, to: &CellJudge<'_>) -> Sample {
     let mut converted = Sample { tensors: tensors.collect(), ..sample.clone() };
     for (_, value) in &mut converted.case.attrs.0 {
         if let Attr::Float(float) = value {
-            *float = scalar_in(to.signature.dtype, *float);
+            *float = to.op.scalar_in(to.signature.dtype, *float);
         }
     }
     converted

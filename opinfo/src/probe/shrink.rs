@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::call::{Attr, Attrs};
-use crate::op::TiedAxes;
-use crate::samples::{Layout, Manner, Sample, scalar_in};
+use crate::call::Attr;
+use crate::op::{Op, TiedAxes, greatest_common_divisor};
+use crate::samples::{Layout, Manner, Sample};
 use crate::tensor::{DType, Scalar, Tensor, Window};
 
 /// Elements are simplified one by one only in operands that have at most this many.
@@ -58,6 +58,12 @@ impl<'a> Shrinker<'a> {
     }
 
     fn decide(&mut self, change: impl FnOnce(&mut Sample)) -> bool {
+        // A piece of an operand that has structure, such as rising offsets, is not valid. So those
+        // are drawn again.
+        let change = |sample: &mut Sample| {
+            change(sample);
+            sample.draw().is_ok()
+        };
         let still_fails = match &mut self.guide {
             Guide::StillFails(still_fails) => still_fails,
             Guide::Recorded(kept) => {
@@ -69,8 +75,9 @@ impl<'a> Shrinker<'a> {
             }
         };
         let mut candidate = self.best.clone();
-        change(&mut candidate);
-        if self.rejected.iter().chain([&self.best]).any(|seen| is_same_call(seen, &candidate)) {
+        if !change(&mut candidate)
+            || self.rejected.iter().chain([&self.best]).any(|seen| is_same_call(seen, &candidate))
+        {
             return false;
         }
         let still_fails = still_fails(&candidate);
@@ -93,10 +100,10 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    pub fn reset_attrs(&mut self, defaults: &Attrs, dtype: DType) {
-        for (name, default) in defaults.iter() {
+    pub fn reset_attrs(&mut self, op: &Op, dtype: DType) {
+        for (name, default) in op.attrs.iter() {
             let value = match default {
-                Attr::Float(float) => Attr::Float(scalar_in(dtype, *float)),
+                Attr::Float(float) => Attr::Float(op.scalar_in(dtype, *float)),
                 other => other.clone(),
             };
             self.attempt(|sample| sample.case.attrs.set(name, value));
@@ -174,6 +181,7 @@ impl<'a> Shrinker<'a> {
             let constants: &[i128] = match (operand.stressed, operand.is_data()) {
                 (true, _) => &[1, 0],
                 (false, true) => continue,
+                (false, false) if operand.is_drawn => continue,
                 (false, false) => &[0],
             };
             let is_constant = |tensor: &Tensor| {
@@ -210,10 +218,6 @@ impl<'a> Shrinker<'a> {
             sample.is_random = false;
         })
     }
-}
-
-fn greatest_common_divisor(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// `length` elements along an axis, from `start` on.

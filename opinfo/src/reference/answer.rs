@@ -45,11 +45,13 @@ pub(crate) struct Answer {
     pub positions: Option<Positions>,
     /// The output's dtype, where the reference and not the op's description decides it.
     pub dtype: Option<DType>,
+    /// Whether its bounds are measured, so that further rounds can widen them.
+    pub is_measured: bool,
 }
 
 impl From<Array> for Answer {
     fn from(array: Array) -> Self {
-        Self { array, positions: None, dtype: None }
+        Self { array, positions: None, dtype: None, is_measured: false }
     }
 }
 

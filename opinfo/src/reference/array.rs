@@ -127,6 +127,11 @@ impl Array {
         Self::of_real(Real::UNKNOWN)
     }
 
+    /// The elements, which are copied only if another array shares them.
+    pub(crate) fn into_elements(self) -> Elements {
+        Rc::unwrap_or_clone(self.elements)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.shape.iter().product()
     }

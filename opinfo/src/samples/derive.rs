@@ -2,6 +2,7 @@
 
 use std::iter::once;
 
+use super::cost::Longest;
 use super::crossing::Crossing;
 use super::lengths::{self, volume};
 use super::pattern::Pattern;
@@ -9,10 +10,10 @@ use super::recipe::Fill;
 use super::scalars::scalars;
 use super::scope::Scope;
 use super::{
-    IsValid, Manner, Recipe, SampleOptions, SampleSet, SampleSource, huge, long, values, views,
+    IsValid, Manner, Recipe, SampleOptions, SampleSet, SampleSource, few, huge, long, values, views,
 };
 use crate::call::Family;
-use crate::op::{Case, Content, Delivery, Op, Rng, TiedAxes};
+use crate::op::{Case, Content, Delivery, Op, Rng, Slot, TiedAxes};
 
 /// The most elements in a derived case, and the most steps that it takes. Axes that are equally long
 /// by chance are stretched together, which can square the size.
@@ -46,6 +47,7 @@ impl SampleSet {
                 && (!case.is_large() || volume(case).max(case.size()) <= LARGEST_DERIVED)
                 && is_valid_resize(case)
                 && case.meets(op.is_usual)
+                && self.longest.get_or_init(|| Longest::of(&basics, source)).admits(case)
         };
         let rounds =
             || self.rounds.get_or_init(|| rounds(op, &basics, source.options, &is_valid_resize));
@@ -97,7 +99,7 @@ impl SampleSet {
         if family == Family::Range && (op.rejects_invalid_calls || self.derived.contains(&family)) {
             recipes.extend(basics.iter().take(1).flat_map(|case| scalars(op, case)));
         }
-        recipes
+        if source.few_shapes { few::with_few_shapes(op, family, recipes) } else { recipes }
     }
 }
 
@@ -109,7 +111,10 @@ fn in_other_manners(op: &Op, basics: &[Case], counts_from_end: bool) -> Vec<Reci
         let has_indices = contents.any(|content| matches!(content, Content::IndicesInto(_)));
         let has_axes = op.axis_attr(&case.attrs).is_some();
         // The second call reverses the values, which may not be valid for fixed ones.
-        let repeats = order == 0 && case.operands.iter().all(|slot| slot.given.is_none());
+        let may_be_reversed = |slot: &Slot| {
+            slot.given.is_none() && !(slot.operand.is_drawn && slot.operand.is_data())
+        };
+        let repeats = order == 0 && case.operands.iter().all(may_be_reversed);
         let manners = [
             ("twice", Manner::Twice, repeats && op.delivery == Delivery::Returned),
             ("negative-axes", Manner::NegativeAxes, counts_from_end && has_axes),

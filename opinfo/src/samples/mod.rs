@@ -4,11 +4,13 @@
 //! Each family then derives *recipes* from them, which add a pattern of values and the layouts of
 //! the operands. A recipe and a dtype signature make a [`Sample`].
 
+mod cost;
 mod crossing;
 mod derive;
 mod describe;
 mod edges;
 mod error;
+mod few;
 pub(crate) mod fitting;
 pub(crate) mod huge;
 mod layout;
@@ -29,7 +31,7 @@ pub use error::{CaseError, ConstraintError, ReferenceBug};
 pub(crate) use layout::Layout;
 pub(crate) use manner::{Manner, PERIOD};
 pub use options::SampleOptions;
-pub(crate) use recipe::{CellReference, Recipe, scalar_in};
+pub(crate) use recipe::{CellReference, Recipe};
 pub use sample::Sample;
 pub use set::check_cases;
 pub(crate) use set::{SampleSet, SampleSource};

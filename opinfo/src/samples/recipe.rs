@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::{Layout, Manner, ReferenceBug, Sample};
 use crate::call::{Attr, Family, Signature};
 use crate::declare::Limit;
-use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Yields};
+use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Slot, Yields};
 use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
 use crate::tensor::{DType, Tensor};
 
@@ -22,6 +22,9 @@ pub(crate) trait CellReference {
 
     /// Runs the op's reference on a sample. An op without a reference gives no answers.
     fn forward_answers(&self, sample: &Sample) -> Result<SharedAnswers, EvalError>;
+
+    /// How much work the reference does on a sample, if it can tell.
+    fn work_of(&self, sample: &Sample) -> Option<u64>;
 
     /// The shape of the op's first output. Without a description or a reference, that is taken to be
     /// the shape of the first operand.
@@ -123,7 +126,10 @@ impl Recipe {
         cell: &dyn CellReference,
         seed: u64,
     ) -> Result<Option<Sample>, ReferenceBug> {
-        let Some(first) = self.filled(cell, seed, 0) else { return Ok(None) };
+        let Some(mut first) = self.filled(cell, seed, 0) else { return Ok(None) };
+        if let Err(bug @ EvalError::Panicked(_)) = first.draw() {
+            return Err(ReferenceBug::new(cell.signature(), &first, bug));
+        }
         if !self.can_be_sent(cell, &first) {
             return Ok(None);
         }
@@ -191,7 +197,7 @@ impl Recipe {
         let ordinary = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Whole));
         if ordinary && any_marked(answers, out_of_range) {
             let mut smaller =
-                (1..=MAX_SHRINK_LEVEL).filter_map(|level| self.filled(cell, seed, level));
+                (1..=MAX_SHRINK_LEVEL).filter_map(|level| self.drawn(cell, seed, level));
             let in_range = |sample: &Sample| {
                 cell.forward_answers(sample).is_ok_and(|a| !any_marked(&a, out_of_range))
             };
@@ -207,7 +213,7 @@ impl Recipe {
             results.rank() == 1 && first.tensors.iter().all(|t| t.shape() == results.shape());
         if self.case.family == Family::Basic {
             // A `basic` sample is sent anyway, to learn whether the dtype runs at all.
-            self.filled(cell, seed, MAX_SHRINK_LEVEL)
+            self.drawn(cell, seed, MAX_SHRINK_LEVEL)
         } else if cell.op().elementwise && flat {
             let defined = |index: &usize| !results.at(*index).marks().intersects(Marks::UNDEFINED);
             let kept: Vec<usize> = (0..results.dim(0)).filter(defined).collect();
@@ -219,7 +225,19 @@ impl Recipe {
         }
     }
 
-    /// The case, filled with values. `None` if the dtype has none of the pattern's values.
+    /// As [`Self::filled`], with the operands that a worker draws too.
+    pub(super) fn drawn(
+        &self,
+        cell: &dyn CellReference,
+        seed: u64,
+        level: usize,
+    ) -> Option<Sample> {
+        let mut sample = self.filled(cell, seed, level)?;
+        sample.draw().is_ok().then_some(sample)
+    }
+
+    /// The case, filled with values. `None` if the dtype has none of the pattern's values, or the op
+    /// is not defined for them.
     pub(super) fn filled(
         &self,
         cell: &dyn CellReference,
@@ -230,6 +248,11 @@ impl Recipe {
         let tensors = (0..case.operands.len())
             .map(|index| self.operand(&case, index, cell, seed, shrink_level));
         let mut tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
+        let is_in_domain = |(slot, tensor): (&Slot, &Tensor)| {
+            let is_finite = || tensor.in_parts().floats().iter().all(|value| value.is_finite());
+            !slot.operand.is_finite || slot.given.is_some() || is_finite()
+        };
+        case.operands.iter().zip(&tensors).all(is_in_domain).then_some(())?;
         if let (Manner::Overlapping(index, overlap), Delivery::InPlace) =
             (self.manner, cell.op().delivery)
         {
@@ -237,7 +260,7 @@ impl Recipe {
         }
         for (_, value) in &mut case.attrs.0 {
             if let Attr::Float(float) = value {
-                *float = scalar_in(cell.signature().dtype, *float);
+                *float = cell.op().scalar_in(cell.signature().dtype, *float);
             }
         }
         self.set_scalars(&mut case, cell.signature().dtype)?;
@@ -259,6 +282,7 @@ impl Recipe {
             breaks,
             is_random,
             stream,
+            seed,
             manner: self.manner,
             has_no_answer: matches!(self.scalars, Some((_, Extreme::Fraction))),
             ..Sample::new(case, tensors, self.layouts.clone())
@@ -347,16 +371,6 @@ impl Recipe {
             Fill::One(_, Pattern::Sparse) => Pattern::Whole,
             _ => Pattern::Ordinary,
         })
-    }
-}
-
-/// A scalar attribute as `dtype` holds it, so that kernel and reference start from the same number.
-pub(crate) fn scalar_in(dtype: DType, value: f64) -> f64 {
-    let (low, high) = dtype.exact_integers();
-    match dtype.part().format() {
-        Some(format) => format.round(value).clamp(-format.max, format.max),
-        None if low == 0 => value.abs().trunc().min(high as f64),
-        None => value.trunc().clamp(low as f64, high as f64),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::{Layout, Manner};
 use crate::call::Family;
-use crate::op::{Case, Operand};
+use crate::op::{Case, Operand, Rng};
+use crate::reference::EvalError;
 use crate::tensor::Tensor;
 
 /// The operands and attributes of one call.
@@ -22,6 +23,7 @@ pub struct Sample {
     pub(crate) is_random: bool,
     /// The name that the values were drawn under.
     pub(crate) stream: String,
+    pub(crate) seed: u64,
 }
 
 impl Sample {
@@ -36,6 +38,7 @@ impl Sample {
             has_no_answer: false,
             is_random: false,
             stream,
+            seed: 0,
         };
         (0..sample.tensors.len()).for_each(|index| sample.conform(index));
         sample
@@ -67,6 +70,17 @@ impl Sample {
         self.case.may_be_refused
             || matches!(self.manner, Overlapping(..) | NegativeAxes | NegativeIndices | Repeated)
             || self.layouts.iter().any(|layout| layout.is_copy())
+    }
+
+    /// Has the worker draw the operands that it draws, for the sample's present shapes.
+    pub(crate) fn draw(&mut self) -> Result<(), EvalError> {
+        for (index, slot) in self.case.operands.iter().enumerate() {
+            if slot.operand.is_drawn {
+                let rng = &mut Rng::new(self.seed, &[&self.stream, &slot.operand.name]);
+                self.tensors[index] = self.case.drawn(index, self.tensors[index].dtype(), rng)?;
+            }
+        }
+        Ok(())
     }
 
     /// Replaces an operand, keeping its layout.

@@ -57,6 +57,10 @@ impl Recipe {
         }
     }
 
+    pub(super) fn is_for_any_cell(&self) -> bool {
+        matches!(self.scope, Scope::Any | Scope::Tuned | Scope::NoMiniGradients)
+    }
+
     /// Whether the recipe means anything in a cell, whatever it costs.
     fn suits(&self, pass: Pass, dtype: DType) -> bool {
         let is_forward_only = self.case.family == Family::Special

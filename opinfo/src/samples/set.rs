@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::OnceLock;
 
+use super::cost::Longest;
 use super::derive::fresh;
 use super::{CaseError, CellReference, ConstraintError, Recipe, Sample, SampleOptions, fitting};
 use crate::call::Family;
@@ -22,6 +23,7 @@ pub(crate) struct SampleSet {
     pub(super) derived: Vec<Family>,
     /// The `basic` cases of each round that a higher effort or a seed adds.
     pub(super) rounds: OnceLock<Vec<Vec<Case>>>,
+    pub(super) longest: OnceLock<Longest>,
     /// Whether axes may change length, so that a failing sample can shrink.
     pub resizable: bool,
     /// The constraints that the recipes are fitted to.
@@ -37,6 +39,8 @@ pub(crate) struct SampleSource<'a> {
     pub largest_sample: usize,
     /// Whether the backend takes negative axes and indices.
     pub counts_from_end: bool,
+    /// Whether each new shape is costly for the kernel.
+    pub few_shapes: bool,
 }
 
 impl SampleSource<'_> {
@@ -112,10 +116,10 @@ impl SampleSet {
             });
         }
 
-        let (families, rounds, constraints) = Default::default();
+        let (families, rounds, longest, constraints) = Default::default();
         let resizable =
             derived.contains(&Family::Shape) || source.in_f32.op().rejects_invalid_calls;
-        Ok(Self { families, cases, derived, rounds, resizable, constraints })
+        Ok(Self { families, cases, derived, rounds, longest, resizable, constraints })
     }
 
     pub fn family(&self, family: Family, source: &SampleSource<'_>) -> &[Recipe] {
@@ -165,8 +169,9 @@ impl SampleSet {
         }
         let mut families: [Vec<Recipe>; Family::ALL.len()] = Default::default();
         recipes.into_iter().for_each(|recipe| families[recipe.case.family as usize].push(recipe));
-        let (families, (cases, derived, rounds)) = (families.map(Into::into), Default::default());
-        Ok(Self { families, cases, derived, rounds, resizable: self.resizable, constraints })
+        let (families, resizable) = (families.map(Into::into), self.resizable);
+        let (cases, derived, rounds, longest) = Default::default();
+        Ok(Self { families, cases, derived, rounds, longest, resizable, constraints })
     }
 
     /// Whether a sample meets the constraints.

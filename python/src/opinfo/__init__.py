@@ -1,7 +1,10 @@
-"""Makes a Python program a worker: a process that runs your kernels for `opinfo run`.
+"""Checks whether kernels give right answers in each dtype, with no tolerance to choose.
 
-Create a backend (`NumPy`, `Torch`, or your own subclass of `Backend`), `bind` each kernel to an op,
-and call `serve`. Then start the program with `opinfo run -- python worker.py`.
+`check(kernel, reference, *args)` judges one call in your own process.
+
+To go further, create a backend (`NumPy`, `Torch`, or your own subclass of `Backend`), and `bind` each
+kernel to an op. In a test file, pytest then runs each op as a test. Any other program calls `serve`,
+which makes it a worker, and is started with `opinfo run -- python worker.py`.
 
 >>> import numpy as np
 >>> import opinfo
@@ -20,12 +23,17 @@ import typing as _typing
 
 from . import _process
 from ._backend import Backend
+from ._check import check
 from ._claims import Claim, Tolerance
+from ._constraint import Constraint
 from ._device import Device, Hardware
 from ._errors import AdapterError
+from ._interface import Dimension, Operand, Output
 from ._limit import Limit
-from ._op import Op, Operand, Sample
+from ._op import Op, Sample
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, Spread, View
+from ._values import Values
+from ._workaround import Skip, Workaround
 
 _process.begin_loading()
 
@@ -51,18 +59,25 @@ __all__ = [
     "Backend",
     "Broadcast",
     "Claim",
+    "Constraint",
     "Device",
+    "Dimension",
     "Hardware",
     "HostTensor",
     "Limit",
     "Narrow",
     "Op",
     "Operand",
+    "Output",
     "Permute",
     "Reversed",
     "Sample",
     "Select",
+    "Skip",
     "Spread",
     "Tolerance",
+    "Values",
     "View",
+    "Workaround",
+    "check",
 ]

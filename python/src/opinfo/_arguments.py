@@ -1,7 +1,7 @@
 """Passes the operands and attributes of a call to a user's function, by its parameters' names."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
 from typing import Any
@@ -101,6 +101,13 @@ class UserFunction:
                 "Add a parameter of that name, or declare a `Limit` that makes it needless"
             )
         return plan
+
+
+def result_tensors(function: UserFunction, result: Any) -> Sequence[Any]:
+    is_many = isinstance(result, (tuple, list))
+    if result is None or (is_many and (not result or any(item is None for item in result))):
+        raise AdapterError(f"{function.label} must return a tensor or several, not {result!r}")
+    return result if is_many else (result,)
 
 
 def _parameters(function: Callable[..., Any]) -> list[Parameter]:

@@ -17,8 +17,14 @@ from ._tensor import HostTensor, View
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from ._dtypes import Format
+    from ._measure.runs import Function, ReferenceRuns
+
 Tensor = TypeVar("Tensor")
 BoundKernel = TypeVar("BoundKernel", bound=Kernel)
+
+ALL_BACKENDS: list[Backend[Any]] = []
+"""Every backend of this process, among which the pytest plugin looks for tests."""
 
 
 class Backend(ABC, Generic[Tensor]):
@@ -69,6 +75,7 @@ class Backend(ABC, Generic[Tensor]):
         self.other_dtypes = list(other_dtypes)
         self._bindings: dict[str, Binding] = {}
         self._source = caller_location()
+        ALL_BACKENDS.append(self)
 
     @overload
     def bind(
@@ -98,6 +105,10 @@ class Backend(ABC, Generic[Tensor]):
             writes: "inplace" for a kernel that writes its result over its first operand, or "out"
                 for one that writes it into one more operand, `out`. What it returns is ignored.
             limits: calls that the kernel's API cannot express.
+            constraints: shapes and attributes that the kernel needs, and refuses calls without.
+            workarounds: casts and switches by which the op works in further dtypes.
+            skips: dtypes that are not run.
+            few_shapes: the kernel compiles anew for each shape, so it gets only about twenty.
             tolerances: error bounds that replace those that opinfo derives.
             samples: calls to make besides the op's own samples.
             backward: a kernel that replaces autograd. It also takes `upstream`, and returns the
@@ -213,3 +224,23 @@ class Backend(ABC, Generic[Tensor]):
         from ._numpy_arrays import from_array
 
         return from_array(result)
+
+    def _measures_references(self) -> bool:
+        """Whether `_reference_runs` takes the tensors of `to_reference`."""
+        return type(self).to_reference is Backend.to_reference
+
+    def _reference_runs(
+        self,
+        function: Function,
+        operands: Sequence[Any],
+        wide: Sequence[bool],
+        steps: Format,
+        differentiated: Sequence[int],
+        upstream: Any,
+    ) -> ReferenceRuns:
+        from ._measure.numpy_runs import NumPyRuns
+        from ._measure.runs import NoGradientError
+
+        if upstream is not None:
+            raise NoGradientError
+        return NumPyRuns(function, operands, wide)

@@ -1,4 +1,4 @@
-"""Answers a `call` request by running a kernel, or a `reference` request."""
+"""Answers a `call` request by running a kernel."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _errors, _frame, _memory
-from ._arguments import UserFunction
-from ._binding import Binding
+from ._arguments import UserFunction, result_tensors
+from ._binding import SWITCH_PREFIX, Binding
 from ._dtypes import INTEGERS
 from ._errors import AdapterError
 from ._frame import Header, Response
@@ -15,9 +15,6 @@ from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, S
 
 if TYPE_CHECKING:
     from ._backend import Backend
-
-# A workaround's switch arrives as an attribute whose name has this prefix.
-_SWITCH_PREFIX = "workaround."
 
 
 class KernelCall:
@@ -59,36 +56,56 @@ class KernelCall:
         response["spent"] = not self.backend.survived(self.device)
         return response
 
-    def _run_stages(self, body: bytes) -> Response:
-        backend, inputs = self.backend, self.inputs
-        upstream, backward = self.header.get("upstream"), self.binding.backward
-        entries = [*inputs, {**upstream, "name": "upstream"}] if upstream else inputs
+    def upload_operands(self, body: bytes) -> dict[str, Any] | None:
+        """What the kernel would get, by name. None if the library lacks one of the views."""
+        return self._prepare(body)[2]
+
+    def results_of(self, body: bytes) -> Sequence[Any] | None:
+        """Runs the call as far as its results, and lets any exception through."""
+        _, storages, operands = self._prepare(body)
+        return None if operands is None else self._compute(operands, storages)
+
+    def _entries(self) -> list[Header]:
+        upstream = self.header.get("upstream")
+        return [*self.inputs, {**upstream, "name": "upstream"}] if upstream else self.inputs
+
+    def _prepare(self, body: bytes) -> tuple[list[HostTensor], list[Any], dict[str, Any] | None]:
+        """The tensors that were sent, their storages, and the operands, which may be views of those."""
+        backend, entries, upstream = self.backend, self._entries(), self.header.get("upstream")
         sent = _frame.decode_tensors(entries, body)
-        if repeat := self.header.get("repeat"):
-            return self._run_repeated(sent, repeat)
-        # An operand may be a view. Its storage is the whole tensor that was uploaded.
         storages = [backend.upload(tensor, self.device) for tensor in sent]
-        if upstream and backward is None:
+        if upstream and self.binding.backward is None:
             if upstream.get("view") and not backend.autograd_takes_views:
-                return _frame.without_body({"type": "no_such_view"})
+                return sent, storages, None
             self._track(storages)
-        operands = self._operands(entries, sent, storages)
+        return sent, storages, self._operands(entries, sent, storages)
+
+    def _compute(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
+        if "upstream" not in self.header:
+            return self._forward(operands)
+        if self.binding.backward is None:
+            return self._differentiate(operands.pop("upstream"), operands, storages)
+        return self._backward(self.binding.backward, operands.pop("upstream"), operands)
+
+    def _run_stages(self, body: bytes) -> Response:
+        backend, upstream, backward = (
+            self.backend,
+            self.header.get("upstream"),
+            self.binding.backward,
+        )
+        if repeat := self.header.get("repeat"):
+            return self._run_repeated(_frame.decode_tensors(self.inputs, body), repeat)
+        sent, storages, operands = self._prepare(body)
         if operands is None:
             return _frame.without_body({"type": "no_such_view"})
-
-        if not upstream:
-            results = self._forward(operands)
-        elif backward is None:
-            results = self._differentiate(operands.pop("upstream"), operands, storages)
-        else:
-            results = self._backward(backward, operands.pop("upstream"), operands)
+        results = self._compute(operands, storages)
 
         self.stage = "download"
         outputs = [None if result is None else backend.download(result) for result in results]
         response = _frame.encode_outputs(outputs, of_views=bool(upstream and backward))
         for index, tensor in enumerate(sent):
             if not self._is_intact(storages[index], tensor, index):
-                name = entries[index]["name"]
+                name = self._entries()[index]["name"]
                 return _frame.without_body({"type": "changed_input", "name": name})
         match self.header.get("apart_from"):
             case "operands":
@@ -190,9 +207,13 @@ class KernelCall:
     def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
         self.stage = "forward"
         returned = self._invoke(self.binding.forward, operands, {})
-        if self.binding.writes:
-            return [operands[self.inputs[index]["name"]] for index in self.written]
-        return _result_tensors(self.binding.forward, returned)
+        kernel = self.binding.forward
+        outputs = result_tensors(kernel, returned) if self.binding.returns else ()
+        if not self.written:
+            return outputs
+        written = [operands[self.inputs[index]["name"]] for index in self.written]
+        # An in-place kernel may also return its operand, as PyTorch's do.
+        return [*(item for item in outputs if not any(item is own for own in written)), *written]
 
     def _differentiate(
         self, upstream: Any, operands: dict[str, Any], storages: list[Any]
@@ -231,8 +252,10 @@ class KernelCall:
         """Calls a kernel. The attributes and the context are added to `by_name` first."""
         dtype, switches = self.header["dtype"], []
         for name, value in self.header["attrs"].items():
-            if name.startswith(_SWITCH_PREFIX):
-                switches.append(name.removeprefix(_SWITCH_PREFIX))
+            if name.startswith(SWITCH_PREFIX):
+                switches.append(name.removeprefix(SWITCH_PREFIX))
+            elif self.binding.keeps_scalars:
+                by_name[name] = value
             elif type(value) is float and dtype in INTEGERS and value.is_integer():
                 # In most libraries, a float scalar would promote an integer tensor to floats.
                 by_name[name] = int(value)
@@ -255,33 +278,6 @@ class KernelCall:
     def _as_uploaded(self, sent: HostTensor) -> HostTensor:
         """An upload may itself alter a tensor, say from bool to u8, which is no kernel's doing."""
         return self.backend.download(self.backend.upload(sent, self.device))
-
-
-def compute_reference(
-    backend: Backend[Any], binding: Binding, header: Header, body: bytes
-) -> Response:
-    reference, inputs, attrs = binding.reference, header["inputs"], header["attrs"]
-    if binding.custom_op is None or reference is None:
-        raise AdapterError("it has no reference")
-    operands = {
-        entry["name"]: backend.to_reference(binding.custom_op._for_reference(entry["name"], tensor))
-        for entry, tensor in zip(inputs, _frame.decode_tensors(inputs, body), strict=True)
-    }
-    attrs = {name: value for name, value in attrs.items() if not name.startswith(_SWITCH_PREFIX)}
-    plan = reference.plan(tuple(operands), tuple(attrs))
-    if plan.context:
-        raise AdapterError(
-            f"its reference cannot take `{plan.context[0]}`: it is one for all cells"
-        )
-    results = _result_tensors(reference, reference.call(plan, operands | attrs))
-    return _frame.encode_outputs([backend.from_reference(result) for result in results])
-
-
-def _result_tensors(function: UserFunction, result: Any) -> Sequence[Any]:
-    is_many = isinstance(result, (tuple, list))
-    if result is None or (is_many and (not result or any(item is None for item in result))):
-        raise AdapterError(f"{function.label} must return a tensor or several, not {result!r}")
-    return result if is_many else (result,)
 
 
 def _check_count(source: str, gradients: Sequence[Any], operands: int) -> None:

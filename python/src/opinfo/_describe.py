@@ -29,3 +29,11 @@ def caller_location() -> str:
     if path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
     return f"{path}:{frame.f_lineno}"
+
+
+def importing_file() -> str:
+    """The file whose top-level code is running now."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return "" if frame is None else frame.f_code.co_filename

@@ -47,7 +47,7 @@ def describe_mistake(error: Exception) -> str:
     if isinstance(error, AdapterError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
-    outside = [frame for frame in frames if Path(frame.filename).parent != _PACKAGE]
+    outside = [frame for frame in frames if _PACKAGE not in Path(frame.filename).parents]
     lines = [*traceback.format_list(outside or frames), *traceback.format_exception_only(error)]
     return "it raised an exception\n" + "".join(lines)[-MAX_MESSAGE_LENGTH:].rstrip()
 

@@ -4,95 +4,86 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from ._describe import without_none
 from ._dtypes import TABLE
+from ._interface import Dimension, Operand, Output, names_in
+from ._mistakes import check_name, is_typo_of, unknown
 from ._tensor import HostTensor
+from ._values import Values
 
 Reference = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class Operand:
-    """An operand of a sample. By default it has the cell's dtype and seeded values from -4 to 4.
-
-    >>> operands = {"rows": Operand([5], below=9), "weights": Operand([5], within=(0, 1))}
-    """
-
-    shape: Sequence[int]
-    _: KW_ONLY
-    within: tuple[float, float] | None = None
-    """The values stay in this range, in every family of samples."""
-    values: Sequence[float] | None = None
-    """The operand has these values in row-major order, rounded to the cell's dtype."""
-    below: int | None = None
-    """The operand holds indices below this bound, in the backend's index dtype."""
-    mask: bool = False
-    """The operand holds zeros and ones, in the backend's mask dtype."""
-
-    def _describe(self, name: str) -> dict[str, Any]:
-        return without_none(
-            name=name,
-            shape=list(self.shape),
-            within=self.within,
-            values=None if self.values is None else [_json_number(value) for value in self.values],
-            below=self.below,
-            mask=self.mask or None,
-        )
-
-
-def _json_number(value: float) -> float | str:
-    """JSON has no NaN or infinity, so those are sent as text."""
-    return float(value) if math.isfinite(value) else str(float(value))
+Attrs = Mapping[str, bool | int | float | str | Sequence[int]]
 
 
 @dataclass(frozen=True)
 class Sample:
     """The operands and attributes of one call.
 
-    Give the axes different lengths, so that a kernel that confuses two axes is caught.
+    Give the axes different lengths, so that a kernel that confuses two axes is caught. For an op
+    that names its dimensions, `lengths` is enough.
 
     >>> rows = Sample("rows", {"input": [3, 7], "weight": [7]}, {"eps": 1e-5})
     >>> short = Sample("short", {"input": [3, 7], "weight": [6]}, {"eps": 1e-5}, family="invalid")
+    >>> llama = Sample("llama", lengths={"tokens": 16, "hidden": 4096})
     """
 
     name: str
     """It may have letters, digits and `-_.+`."""
-    operands: Mapping[str, Sequence[int] | Operand]
+    operands: Mapping[str, Sequence[int] | Operand] = field(default_factory=dict)
     """The shape of each operand, or an `Operand` that says more."""
-    attrs: Mapping[str, bool | int | float | str | Sequence[int]] = field(default_factory=dict)
+    attrs: Attrs = field(default_factory=dict)
     """The arguments that are not tensors."""
     _: KW_ONLY
+    lengths: Mapping[str, int] = field(default_factory=dict)
+    """The lengths of some dimensions. The others get small ones."""
     family: str = "basic"
     """The group of samples that this one belongs to. A kernel must refuse an `invalid` sample."""
 
+    def __post_init__(self) -> None:
+        _check_attrs(self.attrs)
+
     def _describe(self) -> dict[str, Any]:
-        operands = [
-            (operand if isinstance(operand, Operand) else Operand(operand))._describe(name)
-            for name, operand in self.operands.items()
-        ]
-        attrs = dict(self.attrs)
-        return {"name": self.name, "family": self.family, "operands": operands, "attrs": attrs}
+        return {
+            "name": self.name,
+            "family": self.family,
+            "operands": [
+                _operand(item)._describe_in_sample(n) for n, item in self.operands.items()
+            ],
+            "attrs": dict(self.attrs),
+            "lengths": dict(self.lengths),
+        }
 
 
 class Op:
     """An op of your own.
 
-    `reference` computes the right answer. It gets the same arguments as the kernel, but with the
-    tensors in f64 on the CPU. Indices and masks keep their dtypes, and with `exact_integers` so do
-    integer and bool data. Without a reference, a kernel that runs is graded `unchecked`.
+    Name the axes of its `operands`, and opinfo derives every family of samples. An op may instead, or
+    also, list `samples`.
 
-    `derive` names the families of samples that opinfo makes from the `basic` ones. It may have
-    `exact`, `shape`, `range` and `special`.
+    `reference` computes the right answer, and opinfo measures its error bounds. It gets the same
+    arguments as the kernel, but with the tensors in f64 on the CPU. Indices, masks and integers of
+    a fixed dtype keep their dtypes, and with `exact_integers` so do all integers. It returns the
+    outputs, and then the new values of the written operands, unless it writes those in place.
+    Without a reference, a kernel that runs is graded `unchecked`.
 
-    `roles` groups the operands that may have another float dtype than the rest, such as f32
-    parameters with bf16 input.
+    Args:
+        operands: the axes of each operand, or an `Operand` that says more.
+        outputs: the same for each tensor that the kernel returns. By default they have the cell's
+            dtype and the reference's shapes, and an op that writes an operand has none.
+        dimensions: a `Dimension`, or a list of lengths, for each name that needs one.
+        attrs: the arguments that are not tensors. A sample may set others.
+        finite: no operand ever holds NaN or an infinity.
+        derive: the families that opinfo makes from the `basic` samples of an op without `operands`.
+            They may be `exact`, `shape`, `range` and `special`.
+        roles: groups of operands that may have another float dtype than the rest, such as f32
+            parameters with bf16 input.
 
-    >>> rows = Sample("rows", {"input": [3, 7], "gain": [7]})
-    >>> scale = Op("scale", [rows], lambda input, gain: input * gain, roles={"params": ["gain"]})
+    >>> operands = {"input": "tokens, hidden", "gain": "hidden"}
+    >>> scale = Op("scale", reference=lambda input, gain: input * gain, operands=operands)
     >>> cube = Op.unary("cube", lambda x: x**3)
     >>> peak = Op.reduction("peak", lambda x, axis, keepdim: abs(x).max(axis, keepdims=keepdim))
     """
@@ -100,20 +91,39 @@ class Op:
     def __init__(
         self,
         name: str,
-        samples: Iterable[Sample],
+        samples: Iterable[Sample] = (),
         reference: Reference | None = None,
         *,
+        operands: Mapping[str, str | Operand] | None = None,
+        outputs: str | Output | Iterable[str | Output] = (),
+        dimensions: Mapping[str, Dimension | Iterable[int]] | None = None,
+        attrs: Attrs | None = None,
+        finite: bool = False,
         derive: Iterable[str] = (),
         roles: Mapping[str, Sequence[str]] | None = None,
         exact_integers: bool = False,
     ) -> None:
+        if callable(samples):
+            raise TypeError("the second argument lists samples: pass the function as `reference=`")
         self.name = name
         self.samples = list(samples)
         self.reference = reference
         self._kind = "custom"
+        self._operands = {name: _operand(item) for name, item in (operands or {}).items()}
+        listed = [outputs] if isinstance(outputs, (str, Output)) else outputs
+        self._outputs = [Output(item) if isinstance(item, str) else item for item in listed]
+        self._attrs = dict(attrs or {})
+        self._dimensions = self._all_dimensions(dimensions or {})
+        self._finite = finite
         self._derive = list(derive)
         self._roles = dict(roles or {})
         self._exact_integers = exact_integers
+        if finite and not operands:
+            raise ValueError(
+                "`finite` is for an op with `operands`. Without, do not derive `special`"
+            )
+        _check_attrs(self._attrs)
+        self._check_names()
 
     @staticmethod
     def unary(name: str, reference: Reference) -> Op:
@@ -135,28 +145,80 @@ class Op:
         """An op that maps each row of `input` along `axis` to a new row. It gets every family."""
         return _of_kind("rowwise", name, reference)
 
+    def _attr_names(self) -> list[str]:
+        return [*self._attrs, *(name for sample in self.samples for name in sample.attrs)]
+
+    def _all_dimensions(
+        self, given: Mapping[str, Dimension | Iterable[int]]
+    ) -> dict[str, Dimension]:
+        """A dimension for each name in the operands' axes that is no attribute."""
+        for name, operand in self._operands.items():
+            if not isinstance(operand.shape, str):
+                raise TypeError(f'name the axes of {name}, as in "tokens, hidden"')
+        named = (name for operand in self._operands.values() for name in names_in(operand.shape))
+        uses = Counter(name for name in named if name not in self._attr_names())
+        for name in given:
+            check_name("dimension", name, uses)
+        for name in [name for name, count in uses.items() if count == 1 and name not in given][
+            ::-1
+        ]:
+            if others := [other for other in uses if is_typo_of(name, other)]:
+                raise ValueError(
+                    f"only one axis has the dimension {name!r}. Did you mean {others[0]!r}? "
+                    "If not, list it in `dimensions`"
+                )
+        chosen = {name: given.get(name, ()) for name in uses}
+        return {
+            name: item if isinstance(item, Dimension) else Dimension(lengths=_lengths(item))
+            for name, item in chosen.items()
+        }
+
+    def _check_names(self) -> None:
+        dimensions, attrs = self._dimensions, self._attr_names()
+        for operand in self._operands.values():
+            if isinstance(operand.below, str):
+                check_name("dimension", operand.below, dimensions)
+            for name in operand.values._names() if isinstance(operand.values, Values) else ():
+                check_name("dimension", name, [*dimensions, *attrs])
+        for output in self._outputs:
+            output._describe(self._operands)
+            for name in names_in(output.shape):
+                check_name("dimension", name, [*dimensions, *attrs])
+        for limit in (dimension.at_most for dimension in dimensions.values() if dimension.at_most):
+            check_name("dimension", limit, dimensions)
+        for sample in self.samples:
+            for name in sample.lengths:
+                check_name("dimension", name, dimensions)
+            for name in sample.operands if self._operands else ():
+                check_name("operand", name, self._operands)
+            for name in sample.attrs if self._attrs else ():
+                if name not in self._attrs and any(is_typo_of(name, own) for own in self._attrs):
+                    raise ValueError(unknown("attribute", name, self._attrs))
+
+    def _written(self) -> list[str]:
+        return [name for name, operand in self._operands.items() if operand.access != "read"]
+
     def _for_reference(self, name: str, tensor: HostTensor) -> HostTensor:
         """Widens integer data to f64. Float data arrives as f64 already."""
         code = TABLE[tensor.dtype].array_code
-        if self._exact_integers or code is None or self._is_index_or_mask(name):
+        operands = [self._operands.get(name), *(s.operands.get(name) for s in self.samples)]
+        is_exact = any(isinstance(operand, Operand) and operand._is_exact for operand in operands)
+        if self._exact_integers or code is None or is_exact:
             return tensor
         values = array(code, tensor.data)
         return HostTensor("f64", tensor.shape, array("d", values).tobytes())
 
-    def _is_index_or_mask(self, name: str) -> bool:
-        operands = (sample.operands.get(name) for sample in self.samples)
-        return any(
-            isinstance(operand, Operand) and (operand.mask or operand.below is not None)
-            for operand in operands
-        )
-
     def _describe(self) -> dict[str, Any]:
         if self._kind != "custom":
             return {"kind": self._kind}
-        has_reference = self.reference is not None
         return {
             "kind": self._kind,
-            "reference": has_reference,
+            "dimensions": [item._describe(name) for name, item in self._dimensions.items()],
+            "operands": [
+                item._describe(name, self._finite) for name, item in self._operands.items()
+            ],
+            "outputs": [output._describe(self._operands) for output in self._outputs],
+            "attrs": self._attrs,
             "derive": self._derive,
             "roles": self._roles,
         }
@@ -166,3 +228,22 @@ def _of_kind(kind: str, name: str, reference: Reference) -> Op:
     op = Op(name, (), reference)
     op._kind = kind
     return op
+
+
+def _operand(item: Sequence[int] | str | Operand) -> Operand:
+    return item if isinstance(item, Operand) else Operand(item)
+
+
+def _lengths(given: Iterable[int] | int) -> Iterable[int]:
+    return [given] if isinstance(given, int) else given
+
+
+def _check_attrs(attrs: Attrs) -> None:
+    for name, value in attrs.items():
+        is_list = isinstance(value, (list, tuple)) and all(isinstance(item, int) for item in value)
+        is_number = isinstance(value, (int, float)) and math.isfinite(value)
+        if not (is_list or is_number or isinstance(value, str)):
+            raise TypeError(
+                f"the attribute {name} is {value!r}, and must be a bool, a finite number, a string "
+                "or a list of integers. Bind any other argument with `functools.partial`"
+            )

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _errors, _frame, _process
 from ._binding import Binding
-from ._call import KernelCall, compute_reference
+from ._call import KernelCall
 from ._errors import AdapterError
 from ._frame import Header, ProtocolError, Response
+from ._reference import ReferenceCall, draw
 
 if TYPE_CHECKING:
     from ._backend import Backend
@@ -22,6 +23,14 @@ _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 
 def serve(backend: Backend[Any]) -> NoReturn:
+    if (
+        "PYTEST_VERSION" in os.environ
+        and "_pytest.config" in sys.modules
+        and not os.getenv("OPINFO_WORKER")
+    ):
+        raise RuntimeError(
+            "pytest runs a test file's ops by itself, so the file must not `serve()`"
+        )
     if os.isatty(0):
         _exit(f"this program is a worker: start it with `opinfo run -- python {sys.argv[0]}`")
     requests, responses = _process.take_standard_streams()
@@ -75,8 +84,10 @@ class Worker:
             case "call" if self.is_open:
                 call = KernelCall(self.backend, self.device, self._binding(header), header)
                 return call.run(body)
-            case "reference":
-                return compute_reference(self.backend, self._binding(header), header, body)
+            case "reference" | "measure":
+                return ReferenceCall(self.backend, self._binding(header), header, body).respond()
+            case "draw":
+                return draw(self.backend, self._binding(header).custom_op, header)
             case "open":
                 return _frame.without_body(self._open(header["device"]))
             case "describe":
@@ -105,6 +116,7 @@ class Worker:
     def _describe(self) -> Header:
         backend, machine = self.backend, platform.machine().lower()
         devices = [device.name for device in backend.devices]
+        is_measured = backend._measures_references()
         return {
             "type": "description",
             "backend": backend.name,
@@ -112,7 +124,9 @@ class Worker:
             "source": backend._source,
             "revision": _frame.REVISION,
             "devices": [device._describe() for device in backend.devices],
-            "ops": [binding.describe(devices) for binding in backend._bindings.values()],
+            "ops": [
+                binding.describe(devices, is_measured) for binding in backend._bindings.values()
+            ],
             "autograd": backend.autograd,
             "conventions": backend.conventions,
             "other_dtypes": backend.other_dtypes,

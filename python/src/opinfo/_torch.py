@@ -11,8 +11,9 @@ from torch import Tensor
 
 from ._backend import Backend
 from ._device import Device, Hardware
-from ._dtypes import ITEM_SIZES, TABLE
+from ._dtypes import ITEM_SIZES, TABLE, Format
 from ._errors import AdapterError, raise_location
+from ._measure.runs import Function, ReferenceRuns
 from ._memory import spread_memory
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, Spread, View
 
@@ -102,7 +103,7 @@ class Torch(Backend[Tensor]):
         return host if device == _CPU else host.to(device)
 
     def download(self, tensor: Tensor) -> HostTensor:
-        values = _values_in_memory(tensor)
+        values = values_in_memory(tensor)
         if values is None and not isinstance(tensor, Tensor):
             raise AdapterError(f"it returned a {type(tensor).__name__}, and not a torch.Tensor")
         name, shape = NAMES.get(tensor.dtype), tuple(tensor.shape)
@@ -116,7 +117,7 @@ class Torch(Backend[Tensor]):
         return HostTensor(name, shape, values.tobytes())
 
     def _holds(self, tensor: Tensor, expected: HostTensor) -> bool:
-        values = _values_in_memory(tensor)
+        values = values_in_memory(tensor)
         if values is None:
             return super()._holds(tensor, expected)
         # `startswith` compares the bytes at once, where `==` would take them one by one.
@@ -186,8 +187,26 @@ class Torch(Backend[Tensor]):
             return self.download(result)
         return super().from_reference(result)
 
+    def _measures_references(self) -> bool:
+        # Before 2.1, PyTorch forgets what is noted on a storage.
+        return type(self).to_reference is Torch.to_reference and torch.__version__ >= "2.1"
 
-def _values_in_memory(tensor: Tensor) -> memoryview | None:
+    def _reference_runs(
+        self,
+        function: Function,
+        operands: Sequence[Tensor],
+        wide: Sequence[bool],
+        steps: Format,
+        differentiated: Sequence[int],
+        upstream: Tensor | None,
+    ) -> ReferenceRuns:
+        from ._measure.torch_runs import Gradients, TorchRuns
+
+        gradients = None if upstream is None else Gradients(differentiated, [upstream])
+        return TorchRuns(function, operands, wide, steps, gradients)
+
+
+def values_in_memory(tensor: Tensor) -> memoryview | None:
     """The memory that holds a tensor's values in row-major order. It lasts only as the tensor does.
 
     There is none for a lazy conjugate or negation, and PyTorch's lazy zeros have the address 0.

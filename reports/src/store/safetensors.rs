@@ -11,7 +11,11 @@ pub const OUR_MARK: &str = r#""written_by":"opinfo""#;
 
 /// The file of a call. A strided operand is there as the kernel sees it, and as its storage.
 pub fn render(call: &Call, message: &str) -> Vec<u8> {
+    let operands = call.inputs.iter().map(|input| {
+        json!({ "name": input.name, "gradient": input.wants_gradient, "written": input.is_written, "overlaps": input.overlaps_written })
+    });
     let mut notes = json!({
+        "operands": json!(Vec::from_iter(operands)).to_string(),
         "written_by": "opinfo",
         "op": call.op,
         "dtype": call.dtype,

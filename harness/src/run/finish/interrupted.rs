@@ -6,12 +6,12 @@ use super::publish::publish;
 use super::results::{Measured, gather};
 use crate::config::Console;
 use crate::messages::{Audience, InterruptionSummary, errors};
-use crate::run::output::NextestPeers;
+use crate::run::output::RunPeers;
 use crate::run::session::Session;
 use crate::run::trials::check_support;
 
 /// Its lines go to standard error, because a reader that has stopped can block standard output.
-pub fn finish_interrupted(session: &Session, measured: Measured, peers: Option<&NextestPeers>) {
+pub fn finish_interrupted(session: &Session, measured: Measured, peers: Option<&RunPeers>) {
     let (selection, context) = (session.selection(), &session.context);
     // The trial of SUPPORT.md comes last, so it has hardly ever run.
     if selection.includes_support_trial()

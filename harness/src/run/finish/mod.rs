@@ -19,7 +19,7 @@ use self::publish::{Published, publish};
 pub use self::results::Measured;
 use self::results::gather;
 use super::error::RunError;
-use super::output::{NextestPeers, failure_annotations, failure_without_source};
+use super::output::{RunPeers, failure_annotations, failure_without_source};
 use super::session::Session;
 use super::setup::Devices;
 use super::trials::TrialReport;
@@ -30,7 +30,7 @@ use crate::messages::{Audience, RunSummary, errors, notices};
 pub fn finish(
     session: &Session,
     mut measured: Measured,
-    peers: Option<&NextestPeers>,
+    peers: Option<&RunPeers>,
 ) -> Result<bool, RunError> {
     if let Some(error) = session.first_error.take() {
         return Err(error.into());
@@ -43,7 +43,7 @@ pub fn finish(
 
     let earlier_rounds = take_earlier_rounds(&mut measured.reports);
     let mut own = gather(session, measured);
-    if !config.invocation.is_nextest() {
+    if !config.invocation.is_one_of_many() {
         check_some_sample_ran(selection, &own)?;
     }
     if session.suite.is_foreign {
@@ -99,8 +99,8 @@ pub fn finish(
 
 /// Marks the results of a nextest run as stale after an error in this process. The other processes
 /// go on, and their results must not add up to a pass.
-pub fn mark_nextest_run_stale(session: &Session, error: &RunError) {
-    if session.config.invocation.is_nextest() && session.config.flags.runs_trials() {
+pub fn mark_shared_run_stale(session: &Session, error: &RunError) {
+    if session.config.invocation.is_one_of_many() && session.config.flags.runs_trials() {
         let mut results = gather(session, Measured::new(&Devices::default(), BTreeMap::new()));
         results.stale = Some(errors::headline(error));
         // The run's own error matters more than a failure to write this.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use opinfo_reports::results::{Results, split_trial_name};
 
 use crate::run::error::RunError;
-use crate::run::output::{NextestPeers, ResultFile, write_job_summary};
+use crate::run::output::{ResultFile, RunPeers, write_job_summary};
 use crate::run::setup::{Selection, open_pool};
 use crate::worker::{Launcher, Opened, StartError};
 
@@ -23,14 +23,14 @@ pub fn publish(
     mut results: Results,
     selection: Selection<'_>,
     launcher: &Launcher,
-    peers: Option<&NextestPeers>,
+    peers: Option<&RunPeers>,
 ) -> Result<Published, RunError> {
     let file = ResultFile::lock(&selection.config.invocation.out_dir, &results.backend)?;
     results.normalize();
     if let Some(earlier) = results.run.as_ref().and_then(|run| file.read_if_from(run)) {
         results.add_earlier_part(earlier);
     }
-    let is_last_process = peers.is_none_or(NextestPeers::leave);
+    let is_last_process = peers.is_none_or(RunPeers::leave);
     // An interrupted run must not wait for a device to open.
     if results.run.is_some() && is_last_process && results.interrupted.is_empty() {
         add_absent_devices(&mut results, selection, launcher)?;

@@ -118,7 +118,7 @@ fn describe_run(session: &Session) -> Results {
         tags: settings.tags.clone(),
         seed: settings.sample_options.seed,
         effort: settings.sample_options.effort,
-        run: config.invocation.nextest_run.clone(),
+        run: config.invocation.shared_run.clone(),
         shard: config.shard.map(|shard| shard.to_string()),
         narrowed: settings.narrowing(),
         limited: limited_devices.collect(),

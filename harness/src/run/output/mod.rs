@@ -4,7 +4,7 @@ mod annotations;
 mod exit;
 mod failure;
 mod job_summary;
-mod nextest;
+mod peers;
 mod result_file;
 mod stale;
 
@@ -12,6 +12,6 @@ pub use annotations::failure_annotations;
 pub use exit::{exit_code, report_error};
 pub use failure::{failure_at, failure_without_source};
 pub use job_summary::write_job_summary;
-pub use nextest::NextestPeers;
+pub use peers::RunPeers;
 pub use result_file::ResultFile;
 pub use stale::mark_results_stale;

@@ -28,8 +28,8 @@ impl ResultFile {
     }
 
     /// The results in the file, if they are from this nextest run.
-    pub fn read_if_from(&self, nextest_run: &str) -> Option<Results> {
-        let is_from_run = ResultsHeader::read(&self.path)?.run? == nextest_run;
+    pub fn read_if_from(&self, shared_run: &str) -> Option<Results> {
+        let is_from_run = ResultsHeader::read(&self.path)?.run? == shared_run;
         is_from_run.then(|| Results::read(&self.path).ok())?
     }
 

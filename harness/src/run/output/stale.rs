@@ -2,6 +2,7 @@
 
 use opinfo_reports::results::Results;
 use opinfo_reports::store::result_files;
+use opinfo_reports::text::shell_word;
 
 use super::result_file::ResultFile;
 use crate::config::{Invocation, InvocationKind};
@@ -36,7 +37,7 @@ fn backends_of_earlier_runs(invocation: &Invocation) -> Vec<String> {
     let mut runs: Vec<Results> = paths.iter().flat_map(|path| Results::read(path)).collect();
     // The worker's command may be what is mistyped. So if `opinfo run` finds only one backend, it
     // takes that one whatever its command was.
-    if runs.len() > 1 || !invocation.is_opinfo_run() {
+    if runs.len() > 1 || !matches!(invocation.kind, InvocationKind::OpinfoRun { .. }) {
         runs.retain(|results| has_same_command(results, invocation));
     }
     runs.into_iter().map(|results| results.backend).collect()
@@ -46,6 +47,9 @@ fn backends_of_earlier_runs(invocation: &Invocation) -> Vec<String> {
 fn has_same_command(results: &Results, invocation: &Invocation) -> bool {
     if let InvocationKind::OpinfoRun { redacted_worker, .. } = &invocation.kind {
         return results.rerun.ends_with(&format!(" -- {}", shell_words(redacted_worker)));
+    }
+    if let InvocationKind::Pytest { file } = &invocation.kind {
+        return results.rerun.ends_with(&format!(" {}::{{trial}}", shell_word(file)));
     }
     // Later flags, such as `--release`, may have changed between the two runs.
     let program = &invocation.command[..invocation.command.len().min(CARGO_TEST_WORDS)];

@@ -89,7 +89,8 @@ fn requirement(device: &str, selection: Selection<'_>, all_absent: bool) -> Opti
     let Config { invocation, flags, settings, .. } = selection.config;
     let (devices, claims) = (&selection.gate.catalog().devices, selection.gate.claims);
     // nextest starts a trial only if its device was present when nextest listed the trials.
-    let was_present = invocation.is_nextest()
+    let was_present = invocation.is_one_of_many()
+        && !invocation.is_pytest()
         && flags.runs_trials()
         && flags.libtest.exact
         && !flags.libtest.include_ignored;
@@ -100,6 +101,8 @@ fn requirement(device: &str, selection: Selection<'_>, all_absent: bool) -> Opti
     } else {
         // A backend whose devices are all optional is meant to be skipped on most machines.
         let expects_a_device = devices.values().any(|device| !device.optional);
+        // Under pytest, each process opens only the device of its own trial.
+        let all_absent = all_absent && (!invocation.is_pytest() || devices.len() == 1);
         (all_absent && expects_a_device).then_some(Requirement::NoOtherDevice)
     }
 }

@@ -57,6 +57,9 @@ pub fn serve<B: Backend, E: Display>(
             (Request::Formula(call, settings), Ok(server)) => {
                 server.reference(call.into_owned(), Some(&settings))
             }
+            (Request::Measure(..) | Request::Draw(..), Ok(_)) => {
+                fault("a Rust worker has no measured reference and draws no operand")
+            }
         };
         connection.respond(&response);
     }

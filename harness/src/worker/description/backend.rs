@@ -59,6 +59,23 @@ impl Description {
         })
     }
 
+    /// The first op or device of a description that cannot be read, with the line that declares it.
+    pub fn unreadable_part(json: &[u8]) -> Option<DescriptionError> {
+        let whole: Value = serde_json::from_slice(json).ok()?;
+        let first = |key: &str, read: fn(&Value) -> Option<serde_json::Error>| {
+            let (part, error) =
+                whole[key].as_array()?.iter().find_map(|part| Some((part, read(part)?)))?;
+            let location = part["source"].as_str().or(whole["source"].as_str())?.to_owned();
+            Some(DescriptionError::Unreadable {
+                location,
+                name: part["name"].as_str()?.to_owned(),
+                error,
+            })
+        };
+        first("ops", |op| OpDescription::deserialize(op).err())
+            .or_else(|| first("devices", |device| DeviceDescription::deserialize(device).err()))
+    }
+
     /// Builds the suite. The ops that the worker defines itself use `compute` as their reference.
     pub fn into_suite(self, compute: ComputeReference) -> Result<Suite, DescriptionError> {
         if self.ops.is_empty() {

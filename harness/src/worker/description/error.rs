@@ -21,6 +21,8 @@ pub enum DescriptionError {
     NoOps,
     #[error("{}{error}", .location.as_ref().map_or(String::new(), |at| format!("{at}: ")))]
     Convention { location: Option<String>, error: ConventionError },
+    #[error("{location}: {name}: {error}")]
+    Unreadable { location: String, name: String, error: serde_json::Error },
     #[error("device {device}: {seconds} is not a number of seconds")]
     TimeLimit { device: String, seconds: f64 },
     #[error("{location}: {error} An op of your own needs a `kind`")]

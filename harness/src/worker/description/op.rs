@@ -21,7 +21,7 @@ use super::workaround::WorkaroundDescription;
 /// Stands in for the `file:line` of an op whose description gives none.
 pub const NO_SOURCE: &str = "the worker's description";
 
-/// Has a worker answer a request for a reference or a formula.
+/// Has a worker that runs no kernel answer a request.
 pub type ComputeReference =
     Arc<dyn Fn(&Request<'_>) -> Result<Vec<Tensor>, EvalError> + Send + Sync>;
 
@@ -39,6 +39,8 @@ pub struct OpDescription {
     source: Option<String>,
     #[serde(default)]
     backward: bool,
+    #[serde(default)]
+    few_shapes: bool,
     #[serde(default)]
     reference: ReferenceForm,
     #[serde(default)]
@@ -72,9 +74,10 @@ pub struct OpDescription {
 /// Which reference the worker has for an op. A formula has no key of its own, so that a parent that
 /// knows no formulas refuses the op, and does not leave it unchecked.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", expecting = "expected true, false or \"formula\"")]
+#[serde(rename_all = "snake_case", expecting = "expected true, false, \"measured\" or \"formula\"")]
 enum ReferenceForm {
     Formula,
+    Measured,
     #[serde(untagged)]
     Plain(bool),
 }
@@ -114,8 +117,10 @@ impl TryFrom<&Declaration> for OpDescription {
             takes: declared.takes.clone(),
             source: Some(declared.source.clone()),
             backward: declared.has_backward,
+            few_shapes: declared.few_shapes,
             reference: match declared.has_formula {
                 true => ReferenceForm::Formula,
+                false if declared.is_measured() => ReferenceForm::Measured,
                 false => ReferenceForm::Plain(additions.has_reference),
             },
             dimensions,
@@ -149,6 +154,7 @@ impl OpDescription {
         let mut declared = Declaration {
             variant: self.variant,
             has_backward: self.backward,
+            few_shapes: self.few_shapes,
             limits: self.limits.into_iter().map(Into::into).collect(),
             constraints: constraints.collect::<Result<_, _>>()?,
             workarounds: workarounds.collect(),
@@ -171,14 +177,22 @@ impl OpDescription {
             cases.iter().for_each(|case| case.add_to(samples));
             samples.derive(&derived_families);
         });
-        let compute = Arc::clone(compute);
+        let [compute, measure, draw] = [compute; 3].map(Arc::clone);
+        declared.draw_by(move |op, wanted, attrs| {
+            draw(&Request::Draw(op.to_owned(), Box::new(wanted), attrs.clone()))
+        });
+        if self.reference == ReferenceForm::Measured {
+            declared.measure_by(move |call, noise| {
+                measure(&Request::Measure(Cow::Owned(call), Box::new(noise)))
+            });
+        }
         match (self.reference, self.kind) {
             (ReferenceForm::Formula, _) => declared.refer_to_formula(move |call, settings| {
                 compute(&Request::Formula(Cow::Owned(call), Box::new(settings)))
             }),
             // The other kinds are defined by their reference, so the worker always has one.
             (ReferenceForm::Plain(false), OpKind::Standard | OpKind::Custom) => {}
-            (ReferenceForm::Plain(_), _) => {
+            (ReferenceForm::Plain(_) | ReferenceForm::Measured, _) => {
                 declared.refer_to(move |call| compute(&Request::Reference(Cow::Borrowed(call))))
             }
         }

@@ -47,7 +47,13 @@ fn ask_for_description(
     let cause = match worker.ask(&Request::Describe, clock) {
         Ok(Response::Description(json)) => match header::parse(&json) {
             Ok(description) => return Ok(description),
-            Err(error) => error.into(),
+            Err(error) => match Description::unreadable_part(&json) {
+                Some(error) => {
+                    let (error, printed) = (Box::new(error), worker.take_printed());
+                    return Err(DescribeError::Invalid { error, printed });
+                }
+                None => error.into(),
+            },
         },
         Ok(Response::Fault(message)) => return Err(worker.reported_fault(message).into()),
         Ok(_) => MessageError::UnexpectedResponse.into(),

@@ -40,6 +40,8 @@ pub struct Pool {
     worker_returned: Condvar,
     /// The locations of the panics that happened in workers that had not panicked before.
     first_panic_locations: Mutex<HashSet<String>>,
+    /// The ops of which a call has hung, although it was given time to compile.
+    hanging_ops: Mutex<HashSet<String>>,
     retry_budget: Mutex<RetryBudget>,
     /// Fields are dropped in order. This one is last, so that the device stays locked until its
     /// worker is gone.
@@ -74,6 +76,7 @@ impl Pool {
             workers: Mutex::default(),
             worker_returned: Condvar::new(),
             first_panic_locations: Mutex::default(),
+            hanging_ops: Mutex::default(),
             retry_budget: Mutex::new(RetryBudget::new()),
             lock: device.exclusive.then(|| DeviceLock::acquire(&device.name)).transpose()?,
         };
@@ -193,6 +196,14 @@ impl Pool {
             Outcome::Refused { .. } | Outcome::Crashed(_) => has_panicked,
             _ => false,
         }
+    }
+
+    pub(super) fn note_hang_of(&self, op: &str) {
+        locked(&self.hanging_ops).insert(op.to_owned());
+    }
+
+    pub(super) fn has_seen_hang_of(&self, op: &str) -> bool {
+        locked(&self.hanging_ops).contains(op)
     }
 
     pub(super) fn note_that_workers_answer(&self) {

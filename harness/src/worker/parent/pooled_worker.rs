@@ -17,6 +17,8 @@ use crate::worker::os;
 
 /// A call that is likely to hang gets the device's time limit divided by this.
 pub const SHORT_LIMIT_DIVISOR: u32 = 40;
+/// A call that may have to compile its kernel gets the time limit this many times.
+const COMPILING_LIMITS: u32 = 10;
 /// After a hang, a small call still gets this many times as long as the slowest response took.
 const SLOWEST_RESPONSE_FACTOR: u32 = 10;
 /// A call is small if its inputs have at most this many elements together.
@@ -34,6 +36,8 @@ pub struct PooledWorker<'a> {
     /// How long one call may take.
     pub(crate) limit: Duration,
     has_hung: bool,
+    /// Whether the present worker has returned a result to this borrower.
+    has_returned: bool,
     slowest_response: Duration,
     /// Whether a call has printed. Calls are then sent one at a time, so that each gets its own
     /// text.
@@ -58,6 +62,7 @@ impl<'a> PooledWorker<'a> {
             worker,
             limit: pool.device().sample_limit,
             has_hung: false,
+            has_returned: false,
             slowest_response: Duration::ZERO,
             has_printed: false,
             first_worker_cells: None,
@@ -125,6 +130,7 @@ impl<'a> PooledWorker<'a> {
 
     /// Sends the calls to one worker, and keeps that worker only if it is fit for more.
     fn run_batch(&mut self, calls: &[&Call]) -> Result<Batch, CallError> {
+        self.has_returned &= self.worker.is_some();
         let mut worker = self.worker.take().map_or_else(|| self.pool.start_worker(), Ok)?;
         let calls = match batch::enqueue(&mut worker, calls) {
             Ok(enqueued) => enqueued,
@@ -162,8 +168,8 @@ impl<'a> PooledWorker<'a> {
         call: &Call,
         batch: &mut Batch,
     ) -> BatchEnd {
-        let start = Instant::now();
-        let (outcome, health, end) = match wait_for_call(worker, call, self.limit_for(call)) {
+        let (start, limit) = (Instant::now(), self.limit_for(call));
+        let (mut outcome, health, end) = match wait_for_call(worker, call, limit) {
             CallEnd::Answered(outcome, health) => {
                 self.slowest_response = self.slowest_response.max(start.elapsed());
                 self.pool.note_that_workers_answer();
@@ -194,7 +200,13 @@ impl<'a> PooledWorker<'a> {
             }
             CallEnd::MachineIsShort(failure) => return BatchEnd::WorkerFailed(failure),
         };
+        self.has_returned |= matches!(outcome, Outcome::Returned(_));
         self.has_hung |= matches!(outcome, Outcome::Hung(_));
+        if matches!(outcome, Outcome::Hung(_)) && limit > self.limit {
+            self.pool.note_hang_of(&call.op);
+            // Which cell was given the longer time depends on their order, and results must not.
+            outcome = Outcome::Hung(self.limit);
+        }
         if self.pool.may_stem_from_earlier_panic(&outcome, worker.has_panicked) {
             return BatchEnd::NeedsFreshWorker;
         }
@@ -208,7 +220,15 @@ impl<'a> PooledWorker<'a> {
 
     /// A cell goes on after a hang, and is then likely to hang again. Its small calls get a shorter
     /// limit, so that the cell does not cost the whole limit many times over.
+    ///
+    /// A cell's first result may need a compilation, and a cell that has been that slow once may
+    /// compile again for another shape. Those calls get longer, until one of the op hangs all the same.
     fn limit_for(&self, call: &Call) -> Duration {
+        let may_compile =
+            !self.has_returned || self.slowest_response * COMPILING_LIMITS > self.limit;
+        if may_compile && !self.has_hung && !self.pool.has_seen_hang_of(&call.op) {
+            return self.limit.saturating_mul(COMPILING_LIMITS);
+        }
         let elements: usize = call.inputs.iter().map(|input| input.storage.len()).sum();
         if !self.has_hung || elements > MAX_SMALL_CALL_ELEMENTS {
             return self.limit;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::BareAttrs;
 use crate::call::{Family, Misuse};
 use crate::op::{Case, Content, Operand, Samples};
+use crate::tensor::DType;
 
 /// A [`Case`] that was made with its public methods.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,6 +37,8 @@ struct SlotForm {
     below: Option<usize>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     mask: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dtype: Option<DType>,
 }
 
 /// A value of an operand. NaN and the infinities are written as strings, since JSON has no number
@@ -52,9 +56,11 @@ impl CaseForm {
             let operand = &slot.operand;
             let (name, shape) = (operand.name.clone(), slot.shape.clone());
             let mut form = SlotForm { name, shape, ..SlotForm::default() };
+            form.dtype = operand.dtype.filter(|_| case.interface.operand(&operand.name).is_none());
+            form.values = slot.given.as_ref().map(|values| values.iter().map(Number::of).collect());
             match (&operand.content, &slot.given) {
-                (_, Some(values)) => form.values = Some(values.iter().map(Number::of).collect()),
                 (Content::IndicesBelow(bound), _) => form.below = Some(*bound),
+                (_, Some(_)) => {}
                 _ if case
                     .interface
                     .operand(&operand.name)
@@ -83,21 +89,27 @@ impl CaseForm {
         for (dimension, &length) in &self.lengths {
             case.length(dimension, length);
         }
-        for SlotForm { name, shape, within, values, below, mask } in &self.operands {
-            match (within, values, below, mask) {
+        for SlotForm { name, shape, within, values, below, mask, dtype } in &self.operands {
+            let values = values.as_ref().map(|list| Vec::from_iter(list.iter().map(Number::value)));
+            match (within, &values, below, mask) {
                 (None, None, None, false) => case.operand(name, shape),
                 (Some([low, high]), None, None, false) => {
                     case.operand_within(name, shape, *low..=*high)
                 }
-                (None, Some(values), None, false) => {
-                    case.values(name, shape, &Vec::from_iter(values.iter().map(Number::value)))
-                }
-                (None, None, Some(bound), false) => case.indices(name, shape, *bound),
-                (None, None, None, true) => case.mask(name, shape),
+                (None, Some(values), None, false) => case.values(name, shape, values),
+                (None, _, Some(bound), false) => case.indices(name, shape, *bound),
+                (None, _, None, true) => case.mask(name, shape),
                 _ => Misuse::raise(format_args!(
-                    "operand {name:?} has more than one of `within`, `values`, `below` and `mask`"
+                    "operand {name:?} has keys that exclude each other: it may have `within`, or \
+                     else `values` and one of `below` and `mask`"
                 )),
             };
+            if let Some(values) = &values {
+                case.given(name, values);
+            }
+            if let (Some(_), Some(slot)) = (dtype, case.operands.last_mut()) {
+                Arc::make_mut(&mut slot.operand).dtype = *dtype;
+            }
         }
     }
 }

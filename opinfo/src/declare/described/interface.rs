@@ -1,5 +1,6 @@
 //! Dimensions, operands and outputs as a worker describes them.
 
+use std::num::NonZero;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,10 @@ pub struct DimensionForm {
     at_least: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     at_most: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    multiple_of: Option<NonZero<usize>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    one_of: Vec<usize>,
 }
 
 /// An [`Operand`] that was made with its public methods.
@@ -54,6 +59,18 @@ pub struct OperandForm {
     optional: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     constant: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    finite: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drawn: Option<Drawn>,
+}
+
+/// What the values are that a worker draws.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Drawn {
+    Data,
+    Indices,
 }
 
 /// An [`Output`] that was made with its public methods. One with a shape rule has no axes.
@@ -101,20 +118,25 @@ impl InterfaceForm {
 }
 
 impl From<Dimension> for DimensionForm {
-    fn from(Dimension { name, role, at_least, at_most, .. }: Dimension) -> Self {
-        Self { name, role, at_least, at_most }
+    fn from(dimension: Dimension) -> Self {
+        let Dimension { name, role, at_least, at_most, multiple_of, one_of, .. } = dimension;
+        let multiple_of = NonZero::new(multiple_of).filter(|step| step.get() > 1);
+        Self { name, role, at_least, at_most, multiple_of, one_of }
     }
 }
 
 impl From<DimensionForm> for Dimension {
-    fn from(DimensionForm { name, role, at_least, at_most }: DimensionForm) -> Self {
-        Self { role, at_least, at_most, ..Self::batch(&name) }
+    fn from(form: DimensionForm) -> Self {
+        let DimensionForm { name, role, at_least, at_most, multiple_of, one_of } = form;
+        let multiple_of = multiple_of.map_or(1, NonZero::get);
+        Self { role, at_least, at_most, multiple_of, ..Self::batch(&name).one_of(one_of) }
     }
 }
 
 impl From<&Operand> for OperandForm {
     fn from(operand: &Operand) -> Self {
         let is_confined = operand.is_data() && !operand.stressed && operand.access != Access::Write;
+        let drawn = if operand.is_data() { Drawn::Data } else { Drawn::Indices };
         Self {
             name: operand.name.clone(),
             axes: operand.axes[0].text.clone(),
@@ -128,6 +150,8 @@ impl From<&Operand> for OperandForm {
             mask: matches!(operand.content, Content::Mask),
             optional: operand.is_optional,
             constant: operand.is_data() && !operand.differentiable,
+            finite: operand.is_finite,
+            drawn: operand.is_drawn.then_some(drawn),
         }
     }
 }
@@ -141,8 +165,19 @@ impl From<OperandForm> for Operand {
             (None, false, Some([low, high])) => Self::new(name, axes).within(low..=high),
             (None, false, None) => Self::new(name, axes),
         };
+        let operand = match form.drawn {
+            Some(Drawn::Data) => operand.drawn(),
+            // The zeros stand until the worker has drawn.
+            Some(Drawn::Indices) => operand.holding(Content::Indices(|_, n, _| vec![0; n])).drawn(),
+            None => operand,
+        };
         let operand = if form.constant { operand.constant() } else { operand };
-        let operand = Self { dtype: form.dtype, is_optional: form.optional, ..operand };
+        let operand = Self {
+            dtype: form.dtype,
+            is_optional: form.optional,
+            is_finite: form.finite,
+            ..operand
+        };
         operand.access(form.access.unwrap_or(Access::Read))
     }
 }

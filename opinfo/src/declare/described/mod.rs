@@ -13,11 +13,12 @@ pub use case::CaseForm;
 pub use interface::{DimensionForm, InterfaceForm, OperandForm, OutputForm};
 pub use limit::LimitForm;
 
-use crate::call::{Call, Family, Input, Misuse, Operands};
+use crate::call::{Attrs, Call, Family, Input, Misuse, Operands};
 use crate::declare::{Declaration, OpKind};
+pub use crate::op::Draw;
 use crate::op::{Op, Reference, RoleKind, Samples};
-pub use crate::reference::FormulaSettings;
 use crate::reference::{EvalError, catch};
+pub use crate::reference::{FormulaSettings, Noise};
 use crate::tensor::{DType, Tensor};
 
 /// What a declaration adds to the op of its kind.
@@ -86,6 +87,43 @@ impl Declaration {
             let outputs = ask(&call).unwrap_or_else(|error| Misuse::raise(error));
             if is_over_floats { outputs.iter().map(as_f64).collect() } else { outputs }
         })));
+    }
+
+    /// Has a worker measure the bounds of the reference that [`Self::refer_to`] gave the op.
+    pub fn measure_by(
+        &mut self,
+        ask: impl Fn(Call, Noise) -> Result<Vec<Tensor>, EvalError> + Send + Sync + 'static,
+    ) {
+        let (name, is_over_floats) = (self.name(), self.kind != OpKind::Custom);
+        self.op.measure = Some(Arc::new(move |call, noise| {
+            let input = |input: &Input| {
+                let tensor = input.as_seen();
+                let is_widened = is_over_floats || tensor.dtype().is_float();
+                let storage = if is_widened { as_f64(&tensor) } else { tensor };
+                Input { wants_gradient: input.wants_gradient, ..Input::new(&input.name, storage) }
+            };
+            let inputs = call.inputs.iter().map(input).collect();
+            let call = Call {
+                upstream: call.upstream.as_ref().map(as_f64),
+                ..Call::new(&name, call.dtype, inputs, call.attrs.clone())
+            };
+            ask(call, noise)
+        }));
+    }
+
+    /// Whether a worker can measure the bounds of the op's reference.
+    pub fn is_measured(&self) -> bool {
+        self.op.measure.is_some()
+    }
+
+    /// Has a worker draw the operands that the description marks as drawn. `ask` gets the op's name.
+    pub fn draw_by(
+        &mut self,
+        ask: impl Fn(&str, Draw, &Attrs) -> Result<Vec<Tensor>, EvalError> + Send + Sync + 'static,
+    ) {
+        let name = self.name();
+        Arc::make_mut(&mut self.op.interface).draw =
+            Some(Arc::new(move |draw, attrs| ask(&name, draw, attrs)));
     }
 
     /// Gives the op a formula that a worker evaluates.

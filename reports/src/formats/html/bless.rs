@@ -23,7 +23,7 @@ pub(super) fn commands(results: &Results, failures: &[GateFailure]) -> Vec<Bless
     let Some(one_trial) = results.rerun_trial() else {
         return Vec::new();
     };
-    let every_trial = one_trial.replacen(" --exact {trial}", "", 1);
+    let every_trial = one_trial.replacen(" --exact {trial}", "", 1).replacen("::{trial}", "", 1);
     let every_trial = escape_controls(every_trial.trim_end_matches(" --"));
     let bless = |level, purpose| BlessCommand {
         purpose,

@@ -1,4 +1,4 @@
-//! Tells a process of a nextest run whether others of that run are still probing.
+//! Tells a process of a nextest or pytest run whether others of that run are still probing.
 
 use std::env;
 use std::fs::{self, File};
@@ -7,17 +7,17 @@ use std::path::PathBuf;
 
 use crate::config::Invocation;
 
-/// A shared lock on a temporary file, which each process of one nextest run holds while it probes.
-pub struct NextestPeers {
+/// A shared lock on a temporary file, which each process of one run holds while it probes.
+pub struct RunPeers {
     file: File,
     path: PathBuf,
 }
 
-impl NextestPeers {
-    /// Returns `None` outside nextest, and if the file cannot be locked.
+impl RunPeers {
+    /// Returns `None` if the run has only this process, and if the file cannot be locked.
     pub fn join(invocation: &Invocation, backend: &str) -> Option<Self> {
         let mut hasher = DefaultHasher::new();
-        (invocation.nextest_run.as_ref()?, backend, &invocation.out_dir).hash(&mut hasher);
+        (invocation.shared_run.as_ref()?, backend, &invocation.out_dir).hash(&mut hasher);
         let path = env::temp_dir().join(format!("opinfo-run-{:016x}.lock", hasher.finish()));
         let file = File::options().create(true).append(true).read(true).open(&path).ok()?;
         file.lock_shared().ok()?;

@@ -1,0 +1,59 @@
+//! Thins out the shapes of a family, for a kernel that compiles anew for each. Every pattern of
+//! values is kept.
+
+use super::{Layout, Manner, Recipe};
+use crate::call::Family;
+use crate::op::Op;
+
+/// The one length of an elementwise op's vectors. Patterns repeat, so a longer vector loses none.
+const VECTOR_LENGTH: usize = 2053;
+
+/// What a kernel may be compiled for.
+type Shapes = (Vec<Vec<usize>>, Vec<Layout>, Manner);
+
+fn shapes_of(recipe: &Recipe) -> Shapes {
+    let shapes = recipe.case.operands.iter().map(|slot| slot.shape.clone()).collect();
+    (shapes, recipe.layouts.clone(), recipe.manner)
+}
+
+pub(super) fn with_few_shapes(op: &Op, family: Family, mut recipes: Vec<Recipe>) -> Vec<Recipe> {
+    let varies_values = matches!(family, Family::Range | Family::Special);
+    if varies_values && op.elementwise {
+        let slots = recipes.iter_mut().flat_map(|recipe| &mut recipe.case.operands);
+        for slot in slots.filter(|slot| slot.given.is_none()) {
+            if let [length @ 2..VECTOR_LENGTH] = &mut slot.shape[..] {
+                *length = VECTOR_LENGTH;
+            }
+        }
+        return recipes;
+    }
+    // A narrower scope would leave most cells without one of the few shapes.
+    let mut distinct: Vec<Shapes> = Vec::new();
+    for shapes in recipes.iter().filter(|recipe| recipe.is_for_any_cell()).map(shapes_of) {
+        if !distinct.contains(&shapes) {
+            distinct.push(shapes);
+        }
+    }
+    let kept: Vec<Shapes> = match family {
+        // These are the first two `basic` cases, and the first with wide rows.
+        _ if varies_values => distinct.into_iter().take(3).collect(),
+        Family::Shape => {
+            let elements = |shape: &Vec<usize>| shape.iter().product::<usize>();
+            distinct.sort_by_key(|shapes| shapes.0.iter().map(elements).sum::<usize>());
+            spaced(distinct, 6)
+        }
+        Family::Layout => spaced(distinct, 6),
+        Family::Long => spaced(distinct, 2),
+        _ => return recipes,
+    };
+    recipes.retain(|recipe| kept.contains(&shapes_of(recipe)));
+    recipes
+}
+
+/// At most `count` evenly spaced items, with the first and the last.
+fn spaced(all: Vec<Shapes>, count: usize) -> Vec<Shapes> {
+    match all.len() > count {
+        true => (0..count).map(|at| all[at * (all.len() - 1) / (count - 1)].clone()).collect(),
+        false => all,
+    }
+}

@@ -1,0 +1,180 @@
+"""Sorts PyTorch's operators by how they round.
+
+An operator that is not named here gets noise on its operands and on its results. That suits any
+computation, so a missing name costs only some sharpness.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import prod
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# These choose among their operands' values by comparing them, so ties may go either way.
+_SELECTING = _names("""
+    max min argmax argmin topk sort kthvalue median nanmedian mode cummax cummin
+    max_pool2d_with_indices max_pool3d_with_indices adaptive_max_pool2d adaptive_max_pool3d
+    fractional_max_pool2d fractional_max_pool3d
+""")
+# These only move, choose or compare values, and so round nothing.
+_EXACT = _SELECTING | _names("""
+    _to_copy copy clone contiguous _unsafe_view _reshape_copy lift_fresh_copy resize set cat stack
+    unsafe_split unsafe_split_with_sizes unsafe_chunk split_with_sizes_copy repeat repeat_interleave
+    flip roll rot90 tril triu diag_embed diagonal_copy block_diag constant_pad_nd im2col
+    reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d
+    replication_pad3d pixel_shuffle pixel_unshuffle channel_shuffle native_channel_shuffle
+    upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact1d
+    _upsample_nearest_exact2d _upsample_nearest_exact3d max_unpool2d max_unpool3d
+    index _unsafe_index index_select gather take embedding masked_select index_put _index_put_impl
+    index_copy index_fill scatter put masked_scatter masked_fill select_scatter slice_scatter
+    diagonal_scatter as_strided_scatter slice_backward select_backward diagonal_backward
+    masked_scatter_backward _pack_padded_sequence complex _conj_physical conj_physical
+    empty empty_like empty_strided new_empty new_empty_strided zeros zeros_like new_zeros ones
+    ones_like new_ones full full_like new_full fill zero eye scalar_tensor _local_scalar_dense
+    where neg abs sign sgn signbit copysign relu threshold hardtanh hardshrink clamp clamp_min
+    clamp_max maximum minimum fmax fmin amax amin aminmax nan_to_num threshold_backward
+    hardtanh_backward hardshrink_backward softshrink_backward floor ceil round trunc frac frexp
+    eq ne lt le gt ge equal allclose isin isnan isinf isposinf isneginf any all nonzero count_nonzero
+    logical_and logical_or logical_not logical_xor searchsorted bucketize _unique _unique2
+    unique_dim unique_consecutive bernoulli multinomial _assert_async
+""")
+_ARITHMETIC = _names("add sub rsub mul div true_divide reciprocal square sqrt leaky_relu")
+# Each result is one function of the operands, and is rounded once.
+_ONE_STEP = _ARITHMETIC | _names("""
+    rsqrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
+    asinh acosh atanh erf erfc sigmoid silu
+""")
+_PRODUCTS = _names("mm bmm mv dot vdot addmm addmv addbmm baddbmm convolution")
+# These often add to a running total in the tensor's own dtype, as atomic additions must.
+_SCATTERING = _names("""
+    index_add scatter_add scatter_reduce index_reduce embedding_dense_backward col2im unfold_backward
+    _embedding_bag _embedding_bag_forward_only _embedding_bag_backward _embedding_bag_dense_backward
+""")
+_DRAWING = _names("rand randn rand_like randn_like normal uniform exponential")
+# The usual formulas of these have a term near 1, as in `1 + erf(x)`. Rounding it gives an error of a
+# fixed size, however small the result is. The value says whether that error is then multiplied by
+# the first operand, and whether the term may be rounded in 16 bits.
+_TERM_NEAR_ONE = {
+    "gelu": (True, True),
+    "gelu_backward": (True, True),
+    "_log_softmax": (False, True),
+    "logsumexp": (False, True),
+    "binary_cross_entropy": (False, True),
+    "binary_cross_entropy_with_logits": (False, True),
+    "soft_margin_loss": (False, True),
+    "softplus": (False, False),
+    "elu": (False, False),
+    "celu": (False, False),
+    "log_sigmoid_forward": (False, False),
+    "mish": (True, False),
+}
+# An argument of these names is written, although the operator's schema does not say so.
+_STATISTICS = ("running_mean", "running_var")
+
+
+@dataclass(frozen=True)
+class Operator:
+    """What is known of one overload."""
+
+    name: str
+    is_exact: bool
+    is_selecting: bool
+    is_one_step: bool
+    is_approximate: bool
+    """Whether it is a function such as `exp`, which a device may compute roughly."""
+    is_pointwise: bool
+    is_product: bool
+    is_drawing: bool
+    is_softmax: bool
+    term_near_one: tuple[bool, bool] | None
+    written: frozenset[int | str]
+    """The positions and the names of the arguments that it writes."""
+
+
+@cache
+def classify(function: Any) -> Operator:
+    name = function.overloadpacket.__name__.rstrip("_")
+    is_pointwise = torch.Tag.pointwise in function.tags or name in _ONE_STEP
+    written: set[int | str] = set()
+    for position, argument in enumerate(function._schema.arguments):
+        is_statistic = argument.name in _STATISTICS and "backward" not in name
+        if is_statistic or (argument.alias_info is not None and argument.alias_info.is_write):
+            written |= {position, argument.name}
+    return Operator(
+        name=name,
+        is_exact=name in _EXACT,
+        is_selecting=name in _SELECTING,
+        is_one_step=name in _ONE_STEP,
+        is_approximate=name not in _ARITHMETIC and (is_pointwise or "softmax" in name),
+        is_pointwise=is_pointwise,
+        is_product=name in _PRODUCTS,
+        is_drawing=name in _DRAWING,
+        is_softmax=name in ("_softmax", "_safe_softmax", "_log_softmax"),
+        term_near_one=_TERM_NEAR_ONE.get(name),
+        written=frozenset(written),
+    )
+
+
+def accumulates(operator: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> bool:
+    """Whether a call of an operator that usually moves values adds them up."""
+    if operator.name in ("index_put", "_index_put_impl", "put"):
+        return len(args) > 3 and bool(args[3])
+    return operator.name == "scatter" and "reduce" in kwargs
+
+
+def terms(operator: Operator, args: Sequence[Any], floats: Sequence[Tensor]) -> float:
+    """About how many terms are added into one result."""
+    name = operator.name
+    if operator.is_pointwise or not floats:
+        return 1
+    if operator.is_softmax:
+        return int(args[0].shape[args[1]]) if args[0].dim() else 1
+    if name == "convolution":
+        return _taps(args[1])
+    if name == "convolution_backward":
+        return max(_taps(args[2]), int(args[0].numel() // max(args[0].shape[1], 1)))
+    if operator.is_product:
+        return floats[-2].shape[-1]
+    if name in ("sum", "mean") and len(args) > 1 and args[1] and args[0].dim():
+        return int(prod(args[0].shape[axis] for axis in args[1]))
+    first = max(floats, key=Tensor.numel)
+    if "layer_norm" in name or "attention" in name:
+        return max((*first.shape, first.numel() // max(first.shape[0], 1) * ("norm" in name)))
+    # Without knowing more, a result may depend on all of a channel, or on everything.
+    return first.numel() / (max(first.shape[1], 1) if "batch_norm" in name else 1)
+
+
+def _taps(weight: Tensor) -> int:
+    return weight.numel() // max(min(weight.shape[:2]), 1)
+
+
+def narrow_terms(operator: Operator, args: Sequence[Any], is_accumulating: bool) -> float:
+    """About how many terms may be added into one result in the tensor's own dtype."""
+    if operator.name not in _SCATTERING and not is_accumulating:
+        return 1
+    listed = [item for arg in args for item in (arg if isinstance(arg, (list, tuple)) else [arg])]
+    indices = [item for item in listed if isinstance(item, Tensor) and item.dtype in _INDEX_DTYPES]
+    if not indices or not indices[0].numel():
+        return _OVERLAP
+    return int(indices[0].unique(return_counts=True)[1].max())
+
+
+_INDEX_DTYPES = (torch.int32, torch.int64)
+# How many windows are taken to overlap where no indices tell.
+_OVERLAP = 9
+
+
+def hidden_work(operator: Operator, args: Sequence[Any]) -> int:
+    """The work of a fused operator that the sizes of its results do not show."""
+    if "scaled_dot_product" in operator.name:
+        query, key = args[:2]
+        return int(prod(query.shape[:-1]) * key.shape[-2])
+    return 0
