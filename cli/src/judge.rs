@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::process::ExitCode;
 
 use opinfo_core::described::Noise;
-use opinfo_core::judge::single::{self, Circumstances, Measurer};
+use opinfo_core::judge::single::{self, Circumstances, Expected, Measurer};
 use opinfo_core::{DType, Tensor};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -42,7 +42,18 @@ fn judge_next() -> io::Result<bool> {
         return Ok(false);
     }
     let Header { shape, result, answer, circumstances } = serde_json::from_str(&line)?;
-    let (result, answer) = (receive(result, &shape)?, receive(answer, &shape)?);
+    let result = receive(result, &shape)?;
+    let answer = match answer {
+        DType::F64 => {
+            let mut values = vec![0.0; result.len()];
+            io::stdin().read_exact(bytemuck::cast_slice_mut(&mut values))?;
+            Expected::Reals(values)
+        }
+        _ if answer.is_float() || result.dtype().is_float() => {
+            Expected::Reals(receive(answer, &shape)?.to_f64())
+        }
+        _ => Expected::Integers(receive(answer, &shape)?),
+    };
     let ruling = single::judge(result, answer, &circumstances, &mut Caller { shape: &shape })?;
     send(&json!(ruling)).map(|()| true)
 }

@@ -209,7 +209,7 @@ impl Response {
             }
             ResponseType::ChangedInput => Outcome::ChangedInput(required(header.name, "name")?),
             ResponseType::SharedMemory => Outcome::SharedMemory(header.name),
-            ResponseType::NoSuchView => Outcome::NoSuchView,
+            ResponseType::NoSuchView => Outcome::NotCovered,
         };
         let health = match (header.must_restart, header.has_panicked) {
             (true, _) => Health::MustRestart,
@@ -249,7 +249,7 @@ impl<'a> ResponseHeader<'a> {
             Outcome::SharedMemory(name) => {
                 Self { name: name.clone(), ..Self::of(ResponseType::SharedMemory) }
             }
-            Outcome::NoSuchView => Self::of(ResponseType::NoSuchView),
+            Outcome::NotCovered => Self::of(ResponseType::NoSuchView),
             Outcome::Crashed(_) | Outcome::Hung(_) => return Err(MessageError::CrashOrHang),
         })
     }

@@ -18,7 +18,7 @@ pub struct Reply {
 impl Reply {
     /// The reply that stands in for a call that is not sent.
     pub(crate) fn not_covered() -> Self {
-        Self { outcome: Outcome::NoSuchView, printed: String::new() }
+        Self { outcome: Outcome::NotCovered, printed: String::new() }
     }
 }
 
@@ -50,9 +50,9 @@ pub enum Outcome {
     /// A result shares its memory with the operand of this name, or else with the result of the next
     /// call.
     SharedMemory(Option<String>),
-    /// The library has no such view, or its binding cannot pass a scalar. So the sample is not
-    /// covered.
-    NoSuchView,
+    /// The call cannot be made: the library has no such view, its binding cannot pass a scalar, or a
+    /// `huge` call takes too much memory.
+    NotCovered,
     /// The worker died, as described: "SIGSEGV", "stack overflow", "exit status 3".
     Crashed(String),
     /// No answer came within this limit.

@@ -50,9 +50,9 @@ pub(super) fn narrowest(values: Vec<f64>, dtype: DType, model: &Model) -> Reals 
     let (format, unit) = (dtype.format(), WIDE_ROUNDINGS * model.wide().unit);
     let (ordinary, flushed) = (ordinary_size(&values), model.wide().min_normal);
     let bounds = values.iter().map(|&value| {
-        let (stored, spread) = (storing(format, value), unit * (value.abs() + ordinary));
+        let (stored, spread) = (storing(format, value) + flushed, unit * (value.abs() + ordinary));
         match value.is_finite() {
-            true => (stored + SPREADS * spread + flushed, stored * stored + spread * spread),
+            true => (stored + SPREADS * spread, stored * stored + spread * spread),
             false => (0.0, 0.0),
         }
     });

@@ -41,7 +41,11 @@ impl PlainRun<'_> {
             Estimate { model: self.model, operands: &operands, elementwise: self.elementwise };
         if let Some(upstream) = &self.call.upstream {
             let wanted = (0..inputs.len()).filter(|&index| inputs[index].wants_gradient);
-            let gradient = |(output, index)| {
+            // A gradient is computed from all operands, so the copies in any of them can cancel in it.
+            let weights = upstream.to_f64();
+            let of_copies = |operand: usize| self.of_copies(&storages, operand, &weights);
+            let cancelled = (0..storages.len()).map(of_copies).fold(0.0, f64::max);
+            let gradient = |(output, index): (usize, usize)| {
                 let of_kernel = |outputs: &[Option<Tensor>]| {
                     outputs.get(output).and_then(Option::as_ref).map_or(Vec::new(), Tensor::to_f64)
                 };
@@ -50,7 +54,11 @@ impl PlainRun<'_> {
                 } else {
                     None
                 };
-                self.gradient(&storages, index, &outputs[0], upstream, claimed, &estimate)
+                let shape = inputs[index].storage.shape();
+                match self.slopes(&storages, index, &outputs[0], &weights, claimed, &estimate) {
+                    Some(slopes) => Array::of_reals(shape, estimate.gradients(slopes, cancelled)),
+                    None => Array::unknown().broadcast_to(shape),
+                }
             };
             return wanted.enumerate().map(gradient).map(Answer::from).collect();
         }
@@ -87,37 +95,33 @@ impl PlainRun<'_> {
         outputs
     }
 
-    fn gradient(
+    fn slopes(
         &self,
         storages: &[Tensor],
         index: usize,
         result: &Tensor,
-        upstream: &Tensor,
+        upstream: &[f64],
         claimed: Option<Vec<f64>>,
         estimate: &Estimate<'_>,
-    ) -> Array {
+    ) -> Option<Vec<Real>> {
         let (shape, centre) = (storages[index].shape(), &result.to_f64());
         // No slope can be measured if a result is too large for a small step to change it, or if a
         // result overflows.
         if centre.iter().any(|y| y.is_nan() || y.abs() > self.model.steps.max.min(1e9)) {
-            return Array::unknown().broadcast_to(shape);
+            return None;
         }
         let results = &|values: &[f64]| {
             let mut storages = storages.to_vec();
             storages[index] = Tensor::from_floats(DType::F64, shape, values);
             self.evaluate(self.viewed(&storages))[0].to_f64()
         };
-        let (values, upstream) = (&storages[index].to_f64(), &upstream.to_f64());
+        let values = &storages[index].to_f64();
         let largest_operand = estimate.largest_operand();
         let differences = Differences { results, values, centre, upstream, largest_operand };
-        let slopes = match self.elementwise {
+        Some(match self.elementwise {
             true => differences.elementwise(&self.sources(index, result.shape())),
             false => differences.slopes(claimed.as_deref(), self.model.steps.unit),
-        };
-        // A gradient is computed from all operands, so the copies in any of them can cancel in it.
-        let of_copies = |operand: usize| self.of_copies(storages, operand, upstream);
-        let cancelled = (0..storages.len()).map(of_copies).fold(0.0, f64::max);
-        Array::of_reals(shape, estimate.gradients(slopes, cancelled))
+        })
     }
 
     /// For a broadcast operand, about how large the gradients of one element's copies are together.

@@ -17,6 +17,8 @@ const MIN_ELEMENTS_FOR_BIAS: usize = 64;
 const BIAS_SPAN: f64 = 16.0;
 /// At most one in this many results may fail to look truncated.
 const RESULTS_PER_EXCEPTION: usize = 50;
+/// Truncation is looked for in at most this many results.
+const MOST_ELEMENTS: usize = 1 << 17;
 /// If this many results all fall short by under one ULP, that is not an accident of a narrow sum.
 pub(super) const CONCLUSIVE_ELEMENTS: usize = 8;
 
@@ -55,7 +57,8 @@ impl Comparison<'_> {
         }
         let (mut shortfalls, mut seen, mut others) = (Vec::new(), HashSet::new(), 0);
         let mut latest = None;
-        let results = tensor.float_pieces().flat_map(|(_, piece)| piece);
+        let count = tensor.len().min(MOST_ELEMENTS);
+        let results = tensor.float_pieces().flat_map(|(_, piece)| piece).take(count);
         for (got, answer) in results.zip(self.answers[0].array.numbers()) {
             let Some(shortfall) = shortfall(format, got, answer) else { continue };
             let size = answer.value().abs().to_bits();
@@ -65,7 +68,7 @@ impl Comparison<'_> {
             }
             // Half of all correctly rounded results do not look truncated, so an honest kernel is
             // cleared early.
-            if others * RESULTS_PER_EXCEPTION > tensor.len() {
+            if others * RESULTS_PER_EXCEPTION > count {
                 return None;
             }
         }

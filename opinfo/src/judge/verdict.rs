@@ -166,7 +166,7 @@ impl CellJudge<'_> {
         let invalid = sample.family() == Family::Invalid;
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
         let failure = match outcome {
-            Outcome::NoSuchView => return Ok(Verdict::NotCovered),
+            Outcome::NotCovered => return Ok(Verdict::NotCovered),
             Outcome::Returned(_) if sample.has_no_answer => return Ok(Verdict::Unjudged),
             Outcome::Returned(_) if invalid => {
                 let reason = match self.reference.forward_answers(sample) {

@@ -8,8 +8,8 @@ use super::lengths::{named_dimensions, stretched};
 use super::{Recipe, SampleSource};
 use crate::op::{Case, TiedAxes};
 
-/// The most work for one run of a reference, in elements written. It is about a tenth of a second.
-const MOST_WORK: f64 = (1 << 25) as f64;
+/// The most work for one run of a reference, in elements written. A sample can take fifty runs.
+const MOST_WORK: f64 = (1 << 23) as f64;
 /// The shortest of the three lengths at which the work is measured. Each next one is twice as long.
 const SHORTEST: usize = 16;
 
@@ -29,12 +29,12 @@ impl Longest {
     }
 
     pub fn admits(&self, case: &Case) -> bool {
-        let is_short = |tied: &TiedAxes| {
-            self.0
-                .iter()
-                .all(|&(dimension, most)| dimension != tied.dimension || tied.length <= most)
-        };
-        self.0.is_empty() || TiedAxes::all(case).iter().all(is_short)
+        let is_short =
+            |&(dimension, most): &(usize, usize)| match case.interface.dimensions.get(dimension) {
+                Some(named) => case.length_of(&named.name).is_none_or(|length| length <= most),
+                None => TiedAxes::all(case).iter().all(|tied| tied.length <= most),
+            };
+        self.0.iter().all(is_short)
     }
 }
 
@@ -66,8 +66,8 @@ mod tests {
     #[test]
     fn the_limit_follows_the_growth_of_the_work() {
         let units = |work: fn(f64) -> f64| affordable_units([1.0, 2.0, 4.0].map(work));
-        assert_eq!(units(|n| 500.0 + 32.0 * n), Some(1 << 20));
-        assert_eq!(units(|n| 500.0 + 32.0 * n * n), Some(1 << 10));
+        assert_eq!(units(|n| 500.0 + 32.0 * n), Some(1 << 18));
+        assert_eq!(units(|n| 500.0 + 32.0 * n * n), Some(1 << 9));
         assert_eq!(units(|_| 500.0), None);
     }
 }

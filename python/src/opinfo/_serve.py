@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Python's names for systems and architectures, where Rust's differ.
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
+_MOST_KEPT, _MOST_KEPT_BYTES = 32, 1 << 21
 
 
 def serve(backend: Backend[Any]) -> NoReturn:
@@ -70,6 +71,7 @@ class Worker:
         self.backend = backend
         self.device: Any = None
         self.is_open = False
+        self._recent: dict[tuple[str, bytes], Response] = {}
 
     def respond(self, number: int, header: Header, body: bytes) -> list[bytes]:
         """Returns the response's frame. A mistake in the adapter becomes a `fault` response."""
@@ -85,7 +87,7 @@ class Worker:
                 call = KernelCall(self.backend, self.device, self._binding(header), header)
                 return call.run(body)
             case "reference" | "measure":
-                return ReferenceCall(self.backend, self._binding(header), header, body).respond()
+                return self._reference(header, body)
             case "draw":
                 return draw(self.backend, self._binding(header).custom_op, header)
             case "open":
@@ -93,6 +95,15 @@ class Worker:
             case "describe":
                 return _frame.without_body(self._describe())
         raise AdapterError(f"the worker did not expect a request of type {header['type']!r}")
+
+    def _reference(self, header: Header, body: bytes) -> Response:
+        """The layouts of a sample all ask for the same rounds, so recent small ones are kept."""
+        key = (repr(header), body)
+        if (response := self._recent.get(key)) is None:
+            response = ReferenceCall(self.backend, self._binding(header), header, body).respond()
+            if len(body) + sum(map(len, response[1])) < _MOST_KEPT_BYTES:
+                self._recent = dict([*self._recent.items(), (key, response)][-_MOST_KEPT:])
+        return response
 
     def _binding(self, header: Header) -> Binding:
         binding = self.backend._bindings.get(header["op"])

@@ -52,7 +52,7 @@ enum EarlyEnd {
     Adapter(AdapterError),
 }
 
-const NOT_COVERED: EarlyEnd = EarlyEnd::Outcome(Outcome::NoSuchView);
+const NOT_COVERED: EarlyEnd = EarlyEnd::Outcome(Outcome::NotCovered);
 
 /// A mistake in how an op was registered. The parent puts the op's name before the text.
 #[derive(Debug, thiserror::Error)]

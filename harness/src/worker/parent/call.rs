@@ -46,7 +46,7 @@ pub fn wait_for_call(worker: &mut WorkerProcess, call: &Call, limit: Duration) -
         Err(
             cause @ NoResponse::OutOfMemory(MemoryExcess::ThisCall | MemoryExcess::EarlierCalls),
         ) if is_huge => {
-            CallEnd::Fatal { outcome: Outcome::NoSuchView, printed: worker.end(cause).printed }
+            CallEnd::Fatal { outcome: Outcome::NotCovered, printed: worker.end(cause).printed }
         }
         Err(cause) => from_failure(worker.end(cause)),
         // What the allocator keeps of the call would count against the next.
@@ -69,7 +69,7 @@ fn from_response(call: &Call, response: Response) -> Result<CallEnd, MessageErro
             check_results(call, &gradients)?;
             let outcome = match call.upstream {
                 Some(_) => storage_gradients(call, gradients)
-                    .map_or(Outcome::NoSuchView, Outcome::Returned),
+                    .map_or(Outcome::NotCovered, Outcome::Returned),
                 None => Outcome::Returned(gradients),
             };
             Ok(CallEnd::Answered(outcome, Health::Healthy))

@@ -22,7 +22,7 @@ pub(super) fn likely<M: Measurer>(
     let are_mostly = |holds: fn(&Miss) -> bool| {
         10 * misses.iter().filter(|miss| holds(miss)).count() >= 9 * misses.len()
     };
-    let (steps, clusters) = (comparison.dtype, clusters(result.shape(), misses));
+    let clusters = clusters(result.shape(), misses);
     let place = clusters.iter().rev().find_map(of_place);
     let with_place = |cause: &str| {
         place.iter().fold(cause.to_owned(), |cause, place| format!("{cause}; {place}"))
@@ -39,13 +39,10 @@ pub(super) fn likely<M: Measurer>(
     if misses.iter().all(|miss| comparison.expected(*miss).value().is_nan()) {
         return Ok("a NaN of an operand is lost, as in a comparison or a maximum".into());
     }
-    if are_mostly(|miss| looks_overflowed(miss.got)) {
-        let (largest, most) = (measurer.largest_intermediate()?, comparison.model.steps.max);
-        if largest > most {
-            return Ok(format!(
-                "a step of the reference reaches {largest:.1e}, which overflows {steps}"
-            ));
-        }
+    if are_mostly(|miss| looks_overflowed(miss.got))
+        && let Some(overflow) = overflow(comparison, measurer)?
+    {
+        return Ok(overflow);
     }
     if are_mostly(|miss| !miss.got.to_f64().is_finite()) {
         return Ok(with_place(
@@ -63,6 +60,9 @@ pub(super) fn likely<M: Measurer>(
     if let Some(relation) = Errors::new(&comparison.answers[0].array, misses).relation() {
         return Ok(with_place(&relation));
     }
+    if let Some(overflow) = overflow(comparison, measurer)? {
+        return Ok(overflow);
+    }
     if let Some(place) = place {
         return Ok(place);
     }
@@ -72,12 +72,20 @@ pub(super) fn likely<M: Measurer>(
     Ok("it computes another function than the reference: no factor, offset, shift or lower precision fits the errors".into())
 }
 
+fn overflow<M: Measurer>(
+    comparison: &Comparison<'_>,
+    measurer: &mut M,
+) -> Result<Option<String>, M::Error> {
+    let (largest, steps) = (measurer.largest_intermediate()?, comparison.dtype);
+    let words =
+        || format!("a step of the reference reaches {largest:.1e}, which overflows {steps}");
+    Ok((largest > comparison.model.steps.max).then(words))
+}
+
 fn of_place(cluster: &Cluster) -> Option<String> {
     let axis = cluster.axis;
-    Some(match (cluster.tail_of_blocks(), cluster.all_from()) {
-        (Some(block), _) => format!(
-            "the last, partial block of axis {axis} is mishandled, if blocks have up to {block} elements"
-        ),
+    Some(match (cluster.is_partial_block(), cluster.all_from()) {
+        (true, _) => format!("the last, partial block of axis {axis} is mishandled"),
         _ if cluster.is_one_index() => {
             format!("one index of axis {axis} is mishandled, as by a wrong offset or loop bound")
         }

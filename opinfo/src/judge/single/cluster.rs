@@ -56,11 +56,12 @@ impl Cluster {
         (is_even && period > 1 && last + period >= self.length).then_some(period)
     }
 
-    /// The largest block size, of at least 8, for which the cluster is just the last, partial block.
-    pub fn tail_of_blocks(&self) -> Option<usize> {
-        let [first, last] = self.block().filter(|&[first, _]| first > 0)?;
-        let block = 1_usize << first.trailing_zeros();
-        (last + 1 == self.length && block >= 8 && self.length - first < block).then_some(block)
+    /// Whether the cluster is all that follows the last multiple of some block size, of 8 or more.
+    pub fn is_partial_block(&self) -> bool {
+        self.all_from().is_some_and(|first| {
+            let block = first & first.wrapping_neg();
+            block >= 8 && self.length - first < block
+        })
     }
 
     pub fn is_one_index(&self) -> bool {

@@ -77,10 +77,18 @@ pub enum Ruling {
     },
 }
 
-/// Judges `result` against `answer`, which has the same shape. Neither is complex.
+/// The right values of a result, in row-major order.
+pub enum Expected {
+    /// They are real numbers.
+    Reals(Vec<f64>),
+    /// They are a tensor of integers or booleans, as the result is.
+    Integers(Tensor),
+}
+
+/// Judges a result that is not complex.
 pub fn judge<M: Measurer>(
     result: Tensor,
-    answer: Tensor,
+    expected: Expected,
     circumstances: &Circumstances,
     measurer: &mut M,
 ) -> Result<Ruling, M::Error> {
@@ -92,15 +100,14 @@ pub fn judge<M: Measurer>(
     let call = Call::new("", circumstances.steps, Vec::new(), Attrs::default());
     let (dtype, model) = (result.dtype(), judge.reference.model(circumstances.steps));
     model.install();
-    let array = match answer.dtype().is_float() || dtype.is_float() {
-        true => {
-            let reals = narrowest(answer.to_f64(), dtype, &model);
+    let array = match expected {
+        Expected::Reals(values) => {
+            let reals = narrowest(values, dtype, &model);
             let reals = if circumstances.has_nan_operand { reals } else { without_nans(reals) };
-            Array::of_reals(answer.shape(), reals)
+            Array::of_reals(result.shape(), reals)
         }
-        false => Array::of_tensor(&answer),
+        Expected::Integers(tensor) => Array::of_tensor(&tensor),
     };
-    drop(answer);
     let (outputs, answer) = ([Some(result.clone())], Answer { is_measured: true, ..array.into() });
     let mut comparison = Comparison::with_answers(&judge, &call, &outputs, vec![answer]);
     let mut was_widened = false;

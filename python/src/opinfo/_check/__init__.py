@@ -29,8 +29,8 @@ def check(
     element, so there is no tolerance to choose. Results may be nested in tuples, lists and dicts.
 
     Gradients are checked too if an argument requires them and is no `nn.Parameter`. With
-    `gradients=True` those of all float arguments are, and with `False` none are. A reference that
-    fails raises `AdapterError`.
+    `gradients=True` and no such argument, those of all float arguments are. With `False` none are.
+    A reference that fails raises `AdapterError`.
 
     >>> import torch
     >>> x = torch.randn(8, 1000).bfloat16()
@@ -78,13 +78,13 @@ def _call_of(
 
 def _problems(results: list[Result], rulings: list[Ruling]) -> list[str]:
     pairs = list(zip(results, rulings, strict=True))
-    has_judged_output = any(
-        ruling.verdict == "right" and not result.is_gradient for result, ruling in pairs
-    )
+    judged = {result.is_gradient for result, ruling in pairs if ruling.verdict == "right"}
     problems = []
     for result, ruling in pairs:
-        # Beside a result that was judged, one that rounding swamps is zero within rounding.
-        if ruling.verdict == "right" or (ruling.is_negligible and has_judged_output):
+        # An answer that rounding swamps is zero within rounding, if others show that the call as a
+        # whole can be judged. The gradient of a bias before a norm is such an answer.
+        is_zero = (ruling.is_negligible and False in judged) or (result.is_gradient and True in judged)
+        if ruling.verdict == "right" or (ruling.verdict == "unjudged" and is_zero):
             continue
         lines = ruling.message.splitlines()
         if "truncated" in ruling.message and os.environ.get("TRITON_INTERPRET") == "1":

@@ -76,6 +76,13 @@ class CheckedCall(ABC):
         """The tensor's bytes in row-major order, and an object that they last as long as."""
 
     @abstractmethod
+    def has_same_bits(self, first: Any, second: Any) -> bool: ...
+
+    @abstractmethod
+    def is_in(self, output: Any, operand: int) -> bool:
+        """Whether a result lies in the memory of the operand at this index."""
+
+    @abstractmethod
     def has_nan(self, tensor: Any) -> bool: ...
 
     @abstractmethod
@@ -93,6 +100,10 @@ class CheckedCall(ABC):
     def gradient_results(self, outputs: list[Any]) -> tuple[list[Result], list[str]]:
         """The kernel's gradients, given its outputs as it returned them, and what is missing."""
         return [], []
+
+    def other_dtypes(self) -> list[str]:
+        """Those that the kernel is known to compute in, besides its operands' and its results'."""
+        return []
 
     def uses_tf32(self) -> bool:
         return False
@@ -114,7 +125,7 @@ class CheckedCall(ABC):
         after = {
             index: self.copy(operand)
             for index, operand in enumerate(self.operands)
-            if self.memory_of(operand)[1].nbytes and not self._is_same(operand, self.before[index])
+            if not self.has_same_bits(operand, self.before[index])
         }
         self._run_reference(outputs)
 
@@ -148,20 +159,12 @@ class CheckedCall(ABC):
         problems += filter(None, map(self._fits, results))
         return [result for result in results if self._fits(result) is None], problems
 
-    @abstractmethod
-    def is_in(self, output: Any, operand: int) -> bool:
-        """Whether a result lies in the memory of the operand at this index."""
-
-    def _is_same(self, first: Any, second: Any) -> bool:
-        (_first, a), (_second, b) = self.memory_of(first), self.memory_of(second)
-        return first.shape == second.shape and a.tobytes() == b.tobytes()
-
     def _run_reference(self, outputs: list[Any]) -> None:
         __tracebackhide__ = True
         formats = [_format_of(self.dtype_of(tensor)) for tensor in self.before]
-        of_outputs = [_format_of(self.dtype_of(tensor)) for tensor in outputs]
+        others = map(_format_of, [*map(self.dtype_of, outputs), *self.other_dtypes()])
         # Nothing computes in 8 bits.
-        computing = [format for format in (*formats, *of_outputs) if format and format.bits > 8]
+        computing = [format for format in (*formats, *others) if format and format.bits > 8]
         self.steps = max(computing, default=FORMATS["f32"])
         # A kernel that takes only f32 and gives bf16 may round its operands, as autocast does.
         has_narrow = any(format and format >= self.steps for format in formats)

@@ -1,7 +1,9 @@
 """Has the `opinfo` command judge results, and answers its questions about the reference."""
 
+import contextlib
 import dataclasses
 import json
+import os
 import struct
 import subprocess
 from typing import Any, NamedTuple
@@ -25,9 +27,10 @@ class Judge:
         self.call = call
         # Every result of the call shares the runs of a round.
         self._changes: dict[Round, list[Any]] = {}
-        self._has_nan_operand = any(map(call.has_nan, call.before))
+        # Getting fresh memory in small pages would take longer than judging it.
+        environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
         self._process = subprocess.Popen(
-            [find_command(), "judge"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [find_command(), "judge"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
         )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
@@ -37,7 +40,9 @@ class Judge:
 
     def __exit__(self, *_: object) -> None:
         self._process.kill()
-        self._process.communicate()
+        # After an interruption, what is still buffered cannot be written.
+        with contextlib.suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)
 
     def rule_on(self, result: Result) -> Ruling:
         __tracebackhide__ = True
@@ -48,7 +53,7 @@ class Judge:
             "result": dtype,
             "answer": in_parts(call.dtype_of(answer), ())[0],
             "steps": call.steps.name,
-            "has_nan_operand": self._has_nan_operand,
+            "has_nan_operand": call.has_nan(answer) and any(map(call.has_nan, call.before)),
             "is_unchanged": result.is_unchanged,
             "is_random": call.runs.is_random,
         }

@@ -30,6 +30,9 @@ class NumPyCall(CheckedCall):
         array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
         return array, array.reshape(-1).view(np.uint8).data
 
+    def has_same_bits(self, first: Any, second: Array) -> bool:
+        return np.asarray(first).tobytes() == second.tobytes()
+
     def has_nan(self, tensor: Array) -> bool:
         return bool(np.isnan(tensor).any())
 

@@ -26,17 +26,15 @@ class TorchCall(CheckedCall):
         gradients: bool | None,
     ) -> None:
         super().__init__(kernel, reference, args, kwargs)
-        self.has_gradients = gradients or (
-            gradients is None
-            and torch.is_grad_enabled()
-            and any(
-                t.requires_grad and not isinstance(t, torch.nn.Parameter) for t in self.operands
-            )
+        is_asked = any(
+            operand.requires_grad and not isinstance(operand, torch.nn.Parameter)
+            for operand in self.operands
         )
+        self.has_gradients = (is_asked and torch.is_grad_enabled()) if gradients is None else gradients
         self.leaves: dict[int, Tensor] = {}
         """For the index of each operand that is differentiated, the leaf that stands for it."""
         if self.has_gradients:
-            self._track(everything=bool(gradients))
+            self._track(everything=not is_asked)
         self.upstream: list[Tensor | None] = []
         self._random = RandomState(self.operands)
         self._module = ModuleState(module_of(reference))
@@ -65,17 +63,27 @@ class TorchCall(CheckedCall):
             memory = values_in_memory(tensor)
         return tensor, memory or memoryview(b"")
 
+    def has_same_bits(self, first: Tensor, second: Tensor) -> bool:
+        return first.dtype == second.dtype and torch.equal(_bits(first), _bits(second))
+
     def has_nan(self, tensor: Tensor) -> bool:
-        return is_inexact(tensor.dtype) and bool(tensor.isnan().any())
+        # A sum needs no memory, and is NaN if an element is. There is none in 8 bits.
+        may_have = is_inexact(tensor.dtype) and (tensor.element_size() == 1 or tensor.sum().isnan())
+        return bool(may_have and tensor.isnan().any())
 
     def distance(self, tensor: Tensor, answer: Tensor) -> float:
-        return float((tensor.to(answer.device).to(answer.dtype) != answer).sum()) * 1e-9 + float(
-            (tensor.to(answer.device).cdouble() - answer.cdouble()).abs().nan_to_num(1e30).sum()
-        )
+        difference = tensor.to(answer.device).cdouble() - answer.cdouble()
+        return float(difference.abs().nan_to_num(1e30).sum())
 
     def is_in(self, output: Tensor, operand: int) -> bool:
         storages = (tensor.untyped_storage() for tensor in (output, self.operands[operand]))
         return len({storage.data_ptr() for storage in storages}) == 1
+
+    def other_dtypes(self) -> list[str]:
+        module, kinds = module_of(self.kernel), {operand.device.type for operand in self.operands}
+        dtypes = {item.dtype for item in module.parameters()} if module is not None else set()
+        dtypes |= {torch.get_autocast_dtype(kind) for kind in kinds if _is_autocast_on(kind)}
+        return [NAMES[dtype] for dtype in dtypes if dtype in NAMES]
 
     def uses_tf32(self) -> bool:
         on_cuda = any(operand.is_cuda for operand in self.operands)
@@ -157,6 +165,17 @@ class TorchCall(CheckedCall):
 
 
 _UNNAMED = "a tensor that both refer to"
+
+
+def _bits(tensor: Tensor) -> Tensor:
+    tensor = tensor.detach().to_dense().resolve_conj().resolve_neg()
+    tensor = torch.view_as_real(tensor) if tensor.is_complex() else tensor
+    integers = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+    return tensor.view(integers[tensor.element_size()])
+
+
+def _is_autocast_on(kind: str) -> bool:
+    return hasattr(torch, "get_autocast_dtype") and torch.is_autocast_enabled(kind)
 
 
 def _upstream_of(result: Tensor, generator: torch.Generator) -> Tensor | None:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,17 @@ _AMPLIFICATION = 3.0
 # Noise near f64's own rounding would be lost in it. So it is made this large, and the changes are
 # scaled back.
 _LEAST_UNIT = 2.0**-44
+
+LINE = 64
+"""So many elements along an axis tell whether its values repeat."""
+OF_BITS = 3**0.5 / 2**63
+"""This gives the 64-bit integers a variance of 1."""
+
+
+def repeats(line: Sequence[complex]) -> bool:
+    """Whether a few values fill a line. Equal values round alike, so their errors do not cancel."""
+    sizes = [abs(value) for value in line if value]
+    return len(sizes) >= LINE // 8 and len(set(sizes)) <= len(sizes) // 4
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,10 @@ class Noise:
         """
         unit = max(self.settings.sums.unit, accumulator.unit if accumulator else 0.0)
         return unit * (max(terms - 1, 0) / 4 if drifts else math.sqrt(max(terms - 1, 0)) / 2)
+
+    def multiplier(self) -> int:
+        """Multiplying the bits of a value by this gives noise that equal values share."""
+        return self.random.getrandbits(62) | 1
 
     def of_scalar(self, value: float, format: Format) -> float:
         """A constant as a kernel may have it after rounding it."""

@@ -15,8 +15,8 @@ import numpy as np
 
 from .._dtypes import BY_SPELLING, FORMATS, Format
 from .._numpy_arrays import Array
-from .noise import Noise
-from .runs import WORK_OF_A_STEP, ReferenceRuns
+from .noise import LINE, OF_BITS, Noise, repeats
+from .runs import MASKED, WORK_OF_A_STEP, ReferenceRuns
 
 # These only move, choose or compare values, and so round nothing.
 _EXACT = frozenset(
@@ -46,7 +46,12 @@ class _Run:
         if self.noise is None or not _is_inexact(array):
             return array
         format = format or self.noise.settings.steps
-        moved = array * (1 + self.random(array.shape, math.hypot(format.unit, size)))
+        size = math.hypot(format.unit, size)
+        if self.noise.thorough and array.dtype.kind == "f" and _has_repeats(array):
+            bits = array.view(np.int64) * self.noise.multiplier()
+            moved = array * (1 + bits * (size * self.noise.scale * OF_BITS))
+        else:
+            moved = array * (1 + self.random(array.shape, size))
         if self.noise.thorough and format.has_short_range and array.dtype.kind == "f":
             # A subnormal result is off by more, but keeps its sign. A zero stays exact.
             moved = np.sign(moved) * abs(abs(moved) + self.random(array.shape, format.least))
@@ -69,8 +74,7 @@ class _Run:
         if noise and is_sum and arrays:
             first = arrays[0]
             terms = max(first.shape, default=1) if name in _PRODUCTS else first.size
-            drifts = len(np.unique(abs(first.flat[:64]).astype(np.float16))) <= 4 < first.size
-            summing = noise.of_sum(terms, drifts=drifts and bool(first.flat[:64].all()))
+            summing = noise.of_sum(terms, drifts=noise.thorough and _has_repeats(first))
             args = [self.moved(arg, summing) for arg in args]
         elif self.noise and self.noise.thorough:
             steps = self.noise.settings.steps
@@ -87,7 +91,8 @@ class _Run:
         result = np.asarray(result)
         self.work += result.size
         if self.largest is not None:
-            self.largest = float(abs(result).max(initial=self.largest, where=abs(result) < 1e300))
+            counts = np.isfinite(result) & (result.real >= MASKED)
+            self.largest = float(abs(result).max(initial=self.largest, where=counts))
         if noise and result.flags.writeable:
             result[...] = self.moved(result, summing)
         return result.view(Traced)
@@ -144,7 +149,10 @@ class NumPyRuns(ReferenceRuns):
     def _run(self, noise: Noise) -> list[Array]:
         run = _Run(noise)
         results, given = self._results(run)
-        return list(self._with_unseen_steps([*results, *(given[i] for i in self.changed)], run))
+        return [
+            np.asarray(item if isinstance(item, Traced) else self._with_unseen_steps(item, noise))
+            for item in (*results, *(given[index] for index in self.changed))
+        ]
 
     def _results(self, run: _Run) -> tuple[Sequence[Any], list[Any]]:
         token = _RUN.set(run)
@@ -161,16 +169,12 @@ class NumPyRuns(ReferenceRuns):
         is_traced = _is_inexact(copy) and not is_wide and self._takes_subclass
         return copy.view(Traced) if is_traced else copy
 
-    def _with_unseen_steps(self, results: list[Any], run: _Run) -> Iterator[Array]:
-        """A result that has left the subclass gets roundings of itself and of an ordinary result."""
-        assert run.noise is not None
-        unit = run.noise.settings.steps.unit
-        for result in results:
-            array = np.asarray(result)
-            if not isinstance(result, Traced) and _is_inexact(array) and array.size:
-                ordinary = float(np.median(np.nan_to_num(abs(array), posinf=0)))
-                array = run.moved(array, 2 * unit) + run.random(array.shape, unit * ordinary)
-            yield array
+    def _with_unseen_steps(self, result: Any, noise: Noise) -> Array:
+        array, run, unit = np.asarray(result), _Run(noise), noise.settings.steps.unit
+        if not _is_inexact(array) or not array.size:
+            return array
+        ordinary = float(np.median(np.nan_to_num(abs(array), posinf=0)))
+        return np.asarray(run.moved(array, 2 * unit) + run.random(array.shape, unit * ordinary))
 
     def _add_change(self, total: Any, noisy: Array, answer: Array, thorough: bool) -> Any:
         with np.errstate(all="ignore"):
@@ -180,6 +184,13 @@ class NumPyRuns(ReferenceRuns):
 
     def _finish(self, total: Any, factor: float, thorough: bool) -> Array:
         return np.asarray((total if thorough else np.sqrt(total)) * factor)
+
+
+def _has_repeats(array: Array) -> bool:
+    """Whether a few values fill the first line along some axis."""
+    axes = range(array.ndim if array.size else 0)
+    lines = (array[tuple(slice(LINE) if at == axis else 0 for at in axes)] for axis in axes)
+    return any(repeats(line.tolist()) for line in lines)
 
 
 def _format_of(dtype: np.dtype[Any]) -> Format | None:

@@ -1,5 +1,7 @@
 """Adds the noise of one run to tensors."""
 
+import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import torch
@@ -7,7 +9,7 @@ from torch import Tensor
 
 from .._dtypes import Format
 from .._torch import DTYPES
-from .noise import Noise
+from .noise import LINE, OF_BITS, Noise, repeats
 
 # The noise of a larger tensor repeats, so that it stays in the CPU's cache.
 _SPAN = 1 << 16
@@ -34,7 +36,7 @@ class Jitter:
     def scale(self, tensor: Tensor, size: float) -> None:
         """Moves each element by about this share of itself."""
         tensor = _real(tensor)
-        tensor.mul_(self._like(tensor, size, 1.0))
+        tensor.mul_(self._source_for(tensor)(tensor, size, 1.0))
 
     def shift(self, tensor: Tensor, size: float, by: Tensor | None = None) -> None:
         """Moves each element by about this much, times `by`."""
@@ -44,12 +46,13 @@ class Jitter:
 
     def round(self, tensor: Tensor, format: Format, size: float = 0.0) -> None:
         """Acts out a rounding, together with another relative error of this size."""
-        self.scale(tensor, (format.unit**2 + size**2) ** 0.5)
+        tensor = _real(tensor)
+        source = self._source_for(tensor)
+        tensor.mul_(source(tensor, math.hypot(format.unit, size), 1.0))
         if self.noise.thorough and format.has_short_range:
             # A subnormal result is off by more, but keeps its sign. A zero stays exact.
-            tensor = _real(tensor)
             signs = tensor.sign()
-            tensor.addcmul_(signs, self._like(tensor, format.least, 0.0)).copysign_(signs)
+            tensor.addcmul_(signs, source(tensor, format.least, 0.0)).copysign_(signs)
 
     def round_unless_exact(self, tensor: Tensor, format: Format, size: float = 0.0) -> None:
         """As `round`, but leaves the values that the format holds, such as small whole numbers."""
@@ -70,6 +73,14 @@ class Jitter:
             order = order.view(tensor.shape) * (self.noise.sign / max(tensor.numel(), 1))
         tensor.addcmul_(tensor.abs().nan_to_num_(0.0, 0.0).clamp_min_(1e-290), order, value=size)
 
+    def _source_for(self, tensor: Tensor) -> Callable[[Tensor, float, float], Tensor]:
+        return self._by_value if self.noise.thorough and has_repeats(tensor) else self._like
+
+    def _by_value(self, tensor: Tensor, size: float, centre: float) -> Tensor:
+        """Noise that equal elements share. It takes longer to make."""
+        bits = tensor.detach().view(torch.int64) * self.noise.multiplier()
+        return bits.double().mul_(size * self.noise.scale * OF_BITS).add_(centre)
+
     def _like(self, tensor: Tensor, size: float, centre: float) -> Tensor:
         """Noise of the tensor's shape. It is a view of a short vector, in which rows may overlap."""
         shape, strides, span = tensor.shape, [0] * tensor.dim(), 1
@@ -82,6 +93,14 @@ class Jitter:
         start = self.noise.random.randrange(length - span)
         values = _table(length, self.noise.thorough, tensor.device)[start : start + span]
         return values.mul(size * self.noise.scale).add_(centre).as_strided(shape, strides)
+
+
+def has_repeats(tensor: Tensor) -> bool:
+    """Whether a few values fill the first line along some axis."""
+    for length, stride in zip(tensor.shape, tensor.stride(), strict=True):
+        if length >= LINE // 8 and repeats(tensor.as_strided([min(length, LINE)], [stride]).tolist()):
+            return True
+    return False
 
 
 def _real(tensor: Tensor) -> Tensor:

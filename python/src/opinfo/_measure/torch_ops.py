@@ -4,11 +4,12 @@ An operator that is not named here gets noise on its operands and on its results
 computation, so a missing name costs only some sharpness.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import prod
-from typing import Any
+from math import inf, prod
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -59,22 +60,30 @@ _SCATTERING = _names("""
     _embedding_bag _embedding_bag_forward_only _embedding_bag_backward _embedding_bag_dense_backward
 """)
 _DRAWING = _names("rand randn rand_like randn_like normal uniform exponential")
-# The usual formulas of these have a term near 1, as in `1 + erf(x)`. Rounding it gives an error of a
-# fixed size, however small the result is. The value says whether that error is then multiplied by
-# the first operand, and whether the term may be rounded in 16 bits.
+
+
+class TermNearOne(NamedTuple):
+    """The usual formula has a term near 1, as in `1 + erf(x)`. Rounding that gives an error of a
+    fixed size, however small the result is."""
+
+    may_be_narrow: bool
+    """Whether kernels round the term in 16 bits."""
+    factor: Callable[[Sequence[Any]], Tensor | None] = lambda args: None
+    """What the term is then multiplied by, given the arguments."""
+
+
+def _factor_in_glu(args: Sequence[Any]) -> Tensor:
+    upstream, halves, axis = args
+    return torch.cat([upstream * 0, upstream * halves.chunk(2, axis)[0]], axis)
+
+
 _TERM_NEAR_ONE = {
-    "gelu": (True, True),
-    "gelu_backward": (True, True),
-    "_log_softmax": (False, True),
-    "logsumexp": (False, True),
-    "binary_cross_entropy": (False, True),
-    "binary_cross_entropy_with_logits": (False, True),
-    "soft_margin_loss": (False, True),
-    "softplus": (False, False),
-    "elu": (False, False),
-    "celu": (False, False),
-    "log_sigmoid_forward": (False, False),
-    "mish": (True, False),
+    **dict.fromkeys(["gelu", "gelu_backward"], TermNearOne(True, itemgetter(0))),
+    **dict.fromkeys(["_log_softmax", "logsumexp", "soft_margin_loss"], TermNearOne(True)),
+    **dict.fromkeys(["binary_cross_entropy", "binary_cross_entropy_with_logits"], TermNearOne(True)),
+    **dict.fromkeys(["softplus", "elu", "celu", "log_sigmoid_forward"], TermNearOne(False)),
+    "glu_backward": TermNearOne(True, _factor_in_glu),
+    "mish": TermNearOne(False, itemgetter(0)),
 }
 # An argument of these names is written, although the operator's schema does not say so.
 _STATISTICS = ("running_mean", "running_var")
@@ -94,7 +103,7 @@ class Operator:
     is_product: bool
     is_drawing: bool
     is_softmax: bool
-    term_near_one: tuple[bool, bool] | None
+    term_near_one: TermNearOne | None
     written: frozenset[int | str]
     """The positions and the names of the arguments that it writes."""
 
@@ -102,6 +111,8 @@ class Operator:
 @cache
 def classify(function: Any) -> Operator:
     name = function.overloadpacket.__name__.rstrip("_")
+    if name == "div" and "mode" in function.__name__:
+        name = "floor_divide"
     is_pointwise = torch.Tag.pointwise in function.tags or name in _ONE_STEP
     written: set[int | str] = set()
     for position, argument in enumerate(function._schema.arguments):
@@ -128,6 +139,11 @@ def accumulates(operator: Operator, args: Sequence[Any], kwargs: dict[str, Any])
     if operator.name in ("index_put", "_index_put_impl", "put"):
         return len(args) > 3 and bool(args[3])
     return operator.name == "scatter" and "reduce" in kwargs
+
+
+def is_extreme_norm(operator: Operator, args: Sequence[Any]) -> bool:
+    """Whether a call is a norm that picks one element, which its gradient then looks for."""
+    return operator.name == "linalg_vector_norm" and len(args) > 1 and abs(args[1]) == inf
 
 
 def terms(operator: Operator, args: Sequence[Any], floats: Sequence[Tensor]) -> float:
@@ -158,13 +174,20 @@ def _taps(weight: Tensor) -> int:
 
 def narrow_terms(operator: Operator, args: Sequence[Any], is_accumulating: bool) -> float:
     """About how many terms may be added into one result in the tensor's own dtype."""
-    if operator.name not in _SCATTERING and not is_accumulating:
+    name = operator.name
+    if "upsample" in name and "backward" in name:
+        # Each element of the operand went into this many results.
+        return max(args[0].numel() / max(prod(args[2]), 1), 1) * (1 if "nearest" in name else 4)
+    if name not in _SCATTERING and not is_accumulating:
         return 1
     listed = [item for arg in args for item in (arg if isinstance(arg, (list, tuple)) else [arg])]
     indices = [item for item in listed if isinstance(item, Tensor) and item.dtype in _INDEX_DTYPES]
     if not indices or not indices[0].numel():
         return _OVERLAP
-    return int(indices[0].unique(return_counts=True)[1].max())
+    repeats = [int(index.unique(return_counts=True)[1].max()) for index in indices if index.numel()]
+    if operator.name.startswith("scatter") and indices[0].dim():
+        repeats.append(indices[0].shape[args[1]])
+    return repeats[0] if "embedding" in operator.name else min(repeats)
 
 
 _INDEX_DTYPES = (torch.int32, torch.int64)
@@ -172,9 +195,30 @@ _INDEX_DTYPES = (torch.int32, torch.int64)
 _OVERLAP = 9
 
 
+def narrow_partial_sums(operator: Operator, args: Sequence[Any]) -> int:
+    """Of how many partial sums PyTorch's own CPU kernel adds up a parameter's gradient in its dtype.
+
+    A kernel that is as exact as the operator that its reference calls must pass.
+    """
+    if operator.name == "convolution_backward" and args[0].is_cpu:
+        return int(args[0].shape[0])
+    if operator.name == "native_layer_norm_backward" and args[0].is_cpu:
+        return int(args[0].numel() // max(prod(args[2]), 1))
+    return 1
+
+
+def resampled_length(operator: Operator, args: Sequence[Any]) -> int:
+    """For an operator that interpolates, the greatest position that it computes. Otherwise 0."""
+    is_resampling = "upsample" in operator.name or "grid_sampler" in operator.name
+    if not is_resampling or "nearest" in operator.name:
+        return 0
+    images = [arg for arg in args[:2] if isinstance(arg, Tensor)]
+    return max(length for image in images for length in image.shape[2:])
+
+
 def hidden_work(operator: Operator, args: Sequence[Any]) -> int:
     """The work of a fused operator that the sizes of its results do not show."""
     if "scaled_dot_product" in operator.name:
         query, key = args[:2]
-        return int(prod(query.shape[:-1]) * key.shape[-2])
+        return 4 * int(prod(query.shape[:-1]) * key.shape[-2])
     return 0

@@ -1,6 +1,7 @@
 """The runs of a PyTorch reference, which sees f64 copies of its operands and of all it refers to."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -75,6 +76,15 @@ class TorchRuns(ReferenceRuns):
         run = _Run(self, noise)
         return run.with_rest(run.results())
 
+    def _with_unseen_steps(self, result: Tensor, noise: Noise) -> Tensor:
+        if not is_inexact(result.dtype) or not result.numel():
+            return result
+        result, jitter, unit = result.clone(), Jitter(noise), noise.settings.steps.unit
+        ordinary = float(result.detach().abs().nan_to_num(0.0, 0.0).median())
+        jitter.scale(result, 2 * unit)
+        jitter.shift(result, unit * ordinary)
+        return result
+
     def _add_change(self, total: Any, noisy: Tensor, answer: Tensor, thorough: bool) -> Tensor:
         if answer.is_complex():
             noisy, answer = (torch.view_as_real(t.resolve_conj()) for t in (noisy, answer))
@@ -100,7 +110,9 @@ class TorchRuns(ReferenceRuns):
             device = "cpu" if tensor.device.type == "mps" else tensor.device
             copy = tensor.detach().to(device).to(widest(tensor.dtype), copy=True)
             dtype = None if copy.dtype == tensor.dtype else tensor.dtype
-            set_mark(copy, Mark(is_narrow and is_inexact(tensor.dtype), dtype=dtype))
+            format = format_of(tensor.dtype)
+            cast = format if format and format.bits == 16 and format > self.steps else None
+            set_mark(copy, Mark(is_narrow and is_inexact(tensor.dtype), cast, dtype))
             if is_kept:
                 self._copies[id(tensor)] = (tensor, copy)
         return copy.detach()
@@ -134,7 +146,7 @@ class _Run(TorchFunctionMode):
                 with self:
                     results = [self._own(_as_tensor(item)) for item in runs.function(self.given)]
         if self.noise and runs._is_opaque:
-            results = [_with_unseen_steps(result, self.noise) for result in results]
+            results = [runs._with_unseen_steps(result, self.noise) for result in results]
         return results
 
     def with_rest(self, results: list[Tensor]) -> list[Tensor]:
@@ -214,22 +226,14 @@ def _as_tensor(result: Any) -> Tensor:
     return result if isinstance(result, Tensor) else torch.tensor(result)
 
 
-def _with_unseen_steps(result: Tensor, noise: Noise) -> Tensor:
-    """Adds roundings of the result and of an ordinary one, for the steps that were not seen."""
-    if not is_inexact(result.dtype) or not result.numel():
-        return result
-    result, jitter, unit = result.detach().clone(), Jitter(noise), noise.settings.steps.unit
-    ordinary = float(result.abs().nan_to_num(0.0, 0.0).median())
-    jitter.scale(result, 2 * unit)
-    jitter.shift(result, unit * ordinary)
-    return result
-
-
 @contextlib.contextmanager
 def _in_f64() -> Iterator[None]:
     default = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
+    # A compiled reference would hide its steps.
+    may_compile = "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance")
     try:
-        yield
+        with torch.compiler.set_stance("force_eager") if may_compile else contextlib.nullcontext():
+            yield
     finally:
         torch.set_default_dtype(default)

@@ -1,8 +1,10 @@
 """Runs each step of a PyTorch reference in f64, and adds the noise of rounding it."""
 
+import contextlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -12,13 +14,12 @@ from .._dtypes import FORMATS, Format
 from .._torch import DTYPES, NAMES
 from . import torch_ops
 from .noise import Noise
-from .runs import WORK_OF_A_STEP
-from .torch_jitter import Jitter
+from .runs import MASKED, WORK_OF_A_STEP
+from .torch_jitter import Jitter, has_repeats
 from .torch_ops import Operator
 
 _TF32_UNIT = 2.0**-11
-# Terms that have at most this many values among their first count as equal.
-_FEW_VALUES, _FIRST_TERMS = 4, 64
+_TAKE_PROBABILITIES = ("binary_cross_entropy", "binary_cross_entropy_backward")
 
 
 @dataclass(slots=True)
@@ -92,6 +93,11 @@ class Steps(TorchDispatchMode):
         self.largest: float | None = None
         """Set this to 0 to have it find the largest value of any step."""
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """PyTorch would import its compiler for that, which takes seconds. Runs turn it off instead."""
+        return False
+
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
@@ -138,7 +144,7 @@ class Steps(TorchDispatchMode):
                 self.rounder.settle_casts(inputs, marks)
                 result = self.rounder.run(func, operator, args, kwargs, made)
             else:
-                result = func(*args, **kwargs)
+                result = _as_wide_as_it_runs(func, args, kwargs)
 
         if asked is not None:
             _note_cast(made, asked)
@@ -158,9 +164,8 @@ class Steps(TorchDispatchMode):
                 is_narrow = made.is_narrow and tensor.dtype not in (torch.int32, torch.int64)
                 set_mark(tensor, Mark(is_narrow, made.cast, dtype, made.is_due))
             if self.largest is not None and tensor.is_floating_point() and tensor.numel():
-                # A huge constant is a mask, such as the least value of the dtype.
-                sizes = tensor.abs().nan_to_num(0.0, 0.0)
-                self.largest = max(self.largest, float(sizes.masked_fill(sizes > 1e300, 0).max()))
+                sizes = tensor.masked_fill(tensor < MASKED, 0).abs_().nan_to_num_(0.0, 0.0)
+                self.largest = max(self.largest, float(sizes.max()))
         return result
 
     def _draw(self, func: Any, operator: Operator, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -173,6 +178,31 @@ class Steps(TorchDispatchMode):
         if like is not None and "like" not in operator.name:
             return func(*args, **kwargs)
         return func(*args, **{**kwargs, "dtype": dtype}).to(widest(dtype))
+
+
+def _as_wide_as_it_runs(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Runs an operator in f64. One that has no such kernel gets f32, or else its real dtypes."""
+    try:
+        return func(*args, **kwargs)
+    except RuntimeError:
+        if torch_ops.classify(func).written:
+            raise
+        for narrow in (_in_f32, _in_real_dtype):
+            with contextlib.suppress(RuntimeError):
+                given = {name: replaced(arg, narrow) for name, arg in kwargs.items()}
+                result = func(*replaced(list(args), narrow), **given)
+                return replaced(result, lambda tensor: tensor.to(widest(tensor.dtype)))
+        raise
+
+
+def _in_f32(tensor: Tensor) -> Tensor:
+    return tensor.float() if tensor.dtype is torch.float64 else tensor
+
+
+def _in_real_dtype(tensor: Tensor) -> Tensor:
+    mark = mark_of(tensor)
+    is_known = mark and mark.dtype and tensor.is_floating_point()
+    return tensor.to(mark.dtype) if mark and is_known else _in_f32(tensor)
 
 
 def _note_cast(mark: Mark, dtype: torch.dtype) -> None:
@@ -219,6 +249,7 @@ class _Rounder:
         floats = [tensor for tensor in tensors_in(args) if _takes_noise(tensor)]
         is_accumulating = torch_ops.accumulates(operator, args, kwargs)
         is_exact = operator.is_exact and not is_accumulating
+        is_exact |= torch_ops.is_extreme_norm(operator, args)
         is_one_step = operator.is_one_step and not any(map(Tensor.is_complex, floats))
         if self.noise.thorough and is_data and (is_exact or is_one_step or operator.is_pointwise):
             args = self._with_constants_rounded(operator, args, format)
@@ -228,15 +259,33 @@ class _Rounder:
         summing = 0.0
         if not is_one_step:
             summing = self._error_of_sums(operator, args, floats, format, is_accumulating)
+            if operator.name in ("sum", "mean") and is_data and floats and not self.noise.thorough:
+                return self._sum(func, operator, args, kwargs, math.hypot(format.unit, summing))
             args = self._with_operands_rounded(operator, args, floats, round_, format, summing)
-        result = func(*args, **kwargs)
+        result = _as_wide_as_it_runs(func, args, kwargs)
         written = [arg for position, arg in enumerate(args) if position in operator.written]
         outputs = {id(tensor): tensor for tensor in tensors_in([result, written])}
         for order, tensor in enumerate(filter(_takes_noise, outputs.values())):
             round_(tensor, format, summing)
             if order == 0:
                 self._add_fixed_errors(operator, tensor, args, format)
+        if (partial_sums := torch_ops.narrow_partial_sums(operator, args)) > 1:
+            size = self.noise.of_sum(partial_sums, format)
+            for gradient in filter(_takes_noise, tensors_in(result[1:])):
+                self.jitter.shift(gradient, size, _at_least_ordinary(gradient))
         return result
+
+    def _sum(
+        self, func: Any, operator: Operator, args: list[Any], kwargs: dict[str, Any], size: float
+    ) -> Tensor:
+        """Gives what rounding the terms would, without copying them."""
+        terms, result = args[0], func(*args, **kwargs)
+        roots = torch.linalg.vector_norm(terms, 2, (args[1] if args[1:] else None) or None)
+        count = terms.numel() // max(roots.numel(), 1) if operator.name == "mean" else 1
+        if _takes_noise(result):
+            self.jitter.scale(result, size)
+            self.jitter.shift(result, size / count, roots.view(result.shape).to(result.dtype))
+        return cast(Tensor, result)
 
     def _with_constants_rounded(self, operator: Operator, args: list[Any], format: Format) -> Any:
         """A kernel may round a scalar or a wider tensor before it meets a narrow one."""
@@ -269,6 +318,11 @@ class _Rounder:
             # NaN has no integer, so any will do.
             limits = torch.iinfo(dtype)
             first = first.nan_to_num(limits.min if self.noise.sign < 0 else limits.max // 2 + 1)
+        if operator.name.startswith("fractional_max_pool"):
+            # Where each window starts is computed in the dtype, from these random numbers.
+            starts = args[3].clone()
+            self.jitter.shift(starts, self.noise.settings.steps.unit * max(first.shape[-3:]))
+            return [first, *args[1:3], starts.clamp_(0, 0.999)]
         return [first, *args[1:]]
 
     def _error_of_sums(
@@ -280,7 +334,7 @@ class _Rounder:
         is_accumulating: bool,
     ) -> float:
         terms, settings = torch_ops.terms(operator, args, floats), self.noise.settings
-        drifts = self.noise.thorough and terms > _FIRST_TERMS and _has_few_values(floats[0])
+        drifts = self.noise.thorough and terms > 1 and has_repeats(floats[0])
         error = max(
             self.noise.of_sum(terms, drifts=drifts),
             self.noise.of_sum(torch_ops.narrow_terms(operator, args, is_accumulating), format),
@@ -311,9 +365,11 @@ class _Rounder:
         def rounded(tensor: Tensor) -> Tensor:
             if tensor is spared or not _takes_noise(tensor):
                 return tensor
-            tensor = tensor.clone()
+            mark, tensor = mark_of(tensor), tensor.clone()
+            set_mark(tensor, Mark(dtype=mark.dtype if mark else None))
             round_(tensor, format, summing)
-            return tensor
+            # No rounding takes a probability past 1, and these operators check that.
+            return tensor.clamp_(0, 1) if operator.name in _TAKE_PROBABILITIES else tensor
 
         return [
             arg if position in operator.written else replaced(arg, rounded)
@@ -323,10 +379,14 @@ class _Rounder:
     def _add_fixed_errors(
         self, operator: Operator, result: Tensor, args: list[Any], format: Format
     ) -> None:
-        if operator.term_near_one:
-            is_multiplied, may_be_narrow = operator.term_near_one
-            unit = (format if may_be_narrow else self.wide).unit
-            self.jitter.shift(result, unit / 2, args[0] if is_multiplied else None)
+        if term := operator.term_near_one:
+            unit = (format if term.may_be_narrow else self.wide).unit
+            self.jitter.shift(result, unit / 2, term.factor(args))
+        if length := torch_ops.resampled_length(operator, args):
+            # The weights are rounded, and come from a position that is. That of a grid is narrow.
+            position = format if "grid" in operator.name else self.wide
+            size = max(format.unit, position.unit * length)
+            self.jitter.shift(result, size, _at_least_ordinary(result))
         if operator.is_approximate and (error := self.noise.settings.function_error):
             self.jitter.shift(result, error / 2, result.abs().clamp_min(1))
 
@@ -340,7 +400,7 @@ def _takes_noise(tensor: Tensor) -> bool:
     )
 
 
-def _has_few_values(tensor: Tensor) -> bool:
-    """Whether the first nonzero elements are nearly all the same."""
-    first = tensor.reshape(-1)[:_FIRST_TERMS].abs()
-    return 0 < len(first[first > 0].float().half().unique()) <= _FEW_VALUES and bool(first.all())
+def _at_least_ordinary(tensor: Tensor) -> Tensor:
+    """The size of each element, or the root mean square of all if that is larger."""
+    sizes = tensor.abs().nan_to_num_(0.0, 0.0)
+    return sizes.clamp_min_(sizes.square().mean().sqrt_())

@@ -38,13 +38,6 @@ class Gate:
         given = os.environ.get("OPINFO_CLAIMS")
         return self.directory / given if given else self.path.with_suffix(f".{self.backend}.toml")
 
-    @property
-    def support(self) -> Path:
-        name = (
-            "SUPPORT.md" if self.claims.name == "claims.toml" else f"SUPPORT.{self.claims.stem}.md"
-        )
-        return self.claims.with_name(name)
-
     def run(self, trial: str, run: str, variables: Mapping[str, str]) -> Ending:
         """`run` is the ID under which the trials of one session are joined."""
         environment = {

@@ -29,7 +29,7 @@ class BackendCollector(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
         for device in self.backend.devices:
             yield DeviceCollector.from_parent(self, name=device.name)
-        if self.gate.support.exists():
+        if self.gate.claims.exists():
             yield OpItem.from_parent(
                 self, name="SUPPORT.md", backend=self, device=None, binding=None
             )

@@ -63,7 +63,7 @@ fn the_gradient_of_a_view_from_a_backward_kernel_is_put_back_in_the_storage() {
 #[test]
 fn a_broadcast_is_left_out_for_a_backward_kernel() {
     let a = Input { view: Some(View::Broadcast { shape: vec![2] }), ..wanted("a", vector(&[1.0])) };
-    assert_eq!(outcome(&backward("scale.own", [a], vector(&[1.0, 2.0]))), Outcome::NoSuchView);
+    assert_eq!(outcome(&backward("scale.own", [a], vector(&[1.0, 2.0]))), Outcome::NotCovered);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_kernel_gets_its_attributes_and_views() {
 fn a_view_that_the_library_lacks_is_reported() {
     let a = input("a", Tensor::new([1, 1], &[1f32]).unwrap());
     let a = Input { view: Some(View::Broadcast { shape: vec![2, 2] }), ..a };
-    assert_eq!(outcome(&call("echo", [a])), Outcome::NoSuchView);
+    assert_eq!(outcome(&call("echo", [a])), Outcome::NotCovered);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn the_answers_of_version_1_mean_what_they_did() {
         Ok(returned([vector(&[3.0, 6.0])])),
         Ok(returned([vector(&[0.0, 5.0, 10.0, 0.0])])),
         Ok(refused(Stage::Upload, "no u16")),
-        Ok(Outcome::NoSuchView),
+        Ok(Outcome::NotCovered),
         Ok(Outcome::ChangedInput("b".into())),
         Ok(Outcome::Panicked { stage: Stage::Forward, message, location }),
         Err(r#"op "scale": unknown operand "a"; did you mean "b"?"#.into()),

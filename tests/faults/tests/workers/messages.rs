@@ -106,7 +106,7 @@ impl Random {
             2 => Outcome::Refused { stage, message },
             3 => Outcome::Panicked { stage, message, location: self.text() },
             4 => Outcome::ChangedInput(message),
-            5 => Outcome::NoSuchView,
+            5 => Outcome::NotCovered,
             _ => Outcome::Returned(tensors),
         };
         Response::Outcome(
