@@ -62,6 +62,19 @@ def memory() -> Row:
     return Row(measure, "; ".join(figures), "", "", target, _met(is_met))
 
 
+def check() -> Row:
+    ratios = runs.check_cost()
+    measure = "`opinfo.check` in bf16, wall time of the costliest of five against one f64 run"
+    listed = ", ".join(f"`{name}` {ratio:.0f}x" for name, ratio in ratios.items())
+    return _at_most(40, measure, listed, "", max(ratios.values()))
+
+
+def check_memory() -> Row:
+    few, many = (runs.check_cost(str(rows)) for rows in (2048, 8192))
+    measure = "`opinfo.check` on `rms_norm`, peak memory for 8,192 rows against 2,048"
+    return _at_most(4.4, measure, _megabytes(many), _megabytes(few), many / few)
+
+
 def new_crate() -> Row:
     trees = ROOT, released_tree()
     ours, theirs = map(runs.new_crate, trees)
@@ -82,6 +95,8 @@ ROWS: dict[str, Callable[[], Row]] = {
     "one-op": one_op,
     "model-sized": model_sized,
     "memory": memory,
+    "check": check,
+    "check-memory": check_memory,
     "new-crate": new_crate,
 }
 

@@ -1,6 +1,7 @@
 """The runs that are timed. Each is made once, and checks that it did what it should."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections import Counter
@@ -101,6 +102,16 @@ def model_sized_script() -> Cost:
     cost = measure([programs.python(), BENCH / "model_sized_script.py"], threads)
     require(cost.printed.split() == list(MODEL_SIZED), f"the script checked {cost.printed!r}")
     return cost
+
+
+def check_cost(*arguments: str) -> Any:
+    """What check_cost.py prints."""
+    variables: Variables = {
+        "PYTHONPATH": ROOT / "python/src",
+        "PATH": f"{programs.opinfo().parent}:{os.environ['PATH']}",
+    }
+    command: Command = [programs.python(), BENCH / "check_cost.py", *arguments]
+    return json.loads(measure(command, variables).printed)
 
 
 def own_op_in_rust(side: int) -> Cost:

@@ -1,6 +1,7 @@
 """Fixtures that write a worker, and start it with or without the real `opinfo run`."""
 
 import os
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -10,6 +11,9 @@ from parent import Gate, Parent
 
 SOURCES = Path(__file__).parents[1] / "src"
 sys.path.insert(0, str(SOURCES))
+# `opinfo.check` and the plugin look for the command on the PATH.
+if COMMAND := os.environ.get("TEST_OPINFO_COMMAND"):
+    os.environ["PATH"] = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 @pytest.fixture
@@ -50,9 +54,31 @@ def start(script, environment):
 
 
 @pytest.fixture
-def gate(tmp_path, environment):
-    """The real `opinfo run`, in the directory of `worker.py`."""
-    command = os.environ.get("TEST_OPINFO_COMMAND")
-    if not command:
+def command():
+    if not COMMAND:
         pytest.skip("TEST_OPINFO_COMMAND does not name the opinfo command; `cargo test` sets it")
-    return Gate(Path(command), tmp_path, environment)
+    return Path(COMMAND)
+
+
+@pytest.fixture
+def gate(command, tmp_path, environment):
+    """The real `opinfo run`, in the directory of `worker.py`."""
+    return Gate(command, tmp_path, environment)
+
+
+@pytest.fixture
+def run_pytest(command, tmp_path, environment):
+    """A function that runs pytest with the plugin, by default in the temporary directory."""
+
+    def run(*arguments, directory=tmp_path, typed="", **variables):
+        return subprocess.run(
+            [sys.executable, "-m", "pytest", "-p", "opinfo._pytest", *arguments],
+            cwd=directory,
+            env={**environment, **variables},
+            input=typed,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    return run

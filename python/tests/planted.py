@@ -22,12 +22,27 @@ DTYPES = (torch.float16, torch.bfloat16, torch.float32)
 FAULTS = {
     "add_rms_norm": {
         "no eps": ("mean_square + eps", "mean_square"),
-        "eps outside the root": ("torch.rsqrt(mean_square + eps)", "1 / (mean_square.sqrt() + eps)"),
-        "mean over the padded row": ("keepdim=True) / x.shape[-1]", "keepdim=True) / (x.shape[-1] + 128)"),
-        "last block left out of the sum": ("(total * total).sum(", "(total * total)[:, :-256].sum("),
+        "eps outside the root": (
+            "torch.rsqrt(mean_square + eps)",
+            "1 / (mean_square.sqrt() + eps)",
+        ),
+        "mean over the padded row": (
+            "keepdim=True) / x.shape[-1]",
+            "keepdim=True) / (x.shape[-1] + 128)",
+        ),
+        "last block left out of the sum": (
+            "(total * total).sum(",
+            "(total * total)[:, :-256].sum(",
+        ),
         "weight taken as 1 + weight": ("normed.float() * weight.float()", "normed * (1 + weight)"),
-        "residual not stored": ("residual.copy_(x.float() + residual.float())", "residual = x + residual"),
-        "mean subtracted": ("normed = (total * torch", "normed = ((total - total.mean(-1, True)) * torch"),
+        "residual not stored": (
+            "residual.copy_(x.float() + residual.float())",
+            "residual = x + residual",
+        ),
+        "mean subtracted": (
+            "normed = (total * torch",
+            "normed = ((total - total.mean(-1, True)) * torch",
+        ),
         "squares summed in bf16": (
             "(total * total).sum(-1, keepdim=True)",
             "sum((total * total).bfloat16().split(4, -1)).float().sum(-1, keepdim=True)",
@@ -47,7 +62,10 @@ FAULTS = {
         "frequencies in f16": ("* frequencies\n", "* frequencies.half()\n"),
         "positions off by one": ("positions.float()[", "(positions + 1).float()["),
         "turned the other way": ("angles.sin().to", "(-angles).sin().to"),
-        "interleaved pairs": ("x[..., :half].float(), x[..., half:]", "x[..., ::2].float(), x[..., 1::2]"),
+        "interleaved pairs": (
+            "x[..., :half].float(), x[..., half:]",
+            "x[..., ::2].float(), x[..., 1::2]",
+        ),
     },
     "flash_attention": {
         "heads grouped by remainder": ("// (heads // k.shape[0])", "% k.shape[0]"),
@@ -71,24 +89,45 @@ FAULTS = {
         "limit of the other f8": ("F8_MAX = 448.0", "F8_MAX = 240.0"),
         "maximum of the first block": ("x.float().abs().amax", "x[:, :2048].float().abs().amax"),
         "scale inverted": ("float8_e4m3fn), scale", "float8_e4m3fn), 1 / scale"),
-        "rounded through e5m2": (".to(torch.float8_e4m3fn)", ".to(torch.float8_e5m2).to(torch.float8_e4m3fn)"),
+        "rounded through e5m2": (
+            ".to(torch.float8_e4m3fn)",
+            ".to(torch.float8_e5m2).to(torch.float8_e4m3fn)",
+        ),
     },
     "scaled_matmul": {
         "one scale for all rows": ("total * a_scale[:, None]", "total * a_scale[0]"),
         "bias scaled too": ("* b_scale + bias.float())", "* b_scale + bias.float() * b_scale)"),
-        "last 16 terms dropped": ("    total = a_scale", "    a, b = a[:, :-16], b[:, :-16]\n    total = a_scale"),
-        "scales in f8": ("total * a_scale[:, None]", "total * (a_scale * 512).to(a.dtype).float()[:, None] / 512"),
+        "last 16 terms dropped": (
+            "    total = a_scale",
+            "    a, b = a[:, :-16], b[:, :-16]\n    total = a_scale",
+        ),
+        "scales in f8": (
+            "total * a_scale[:, None]",
+            "total * (a_scale * 512).to(a.dtype).float()[:, None] / 512",
+        ),
     },
     "int4_matmul": {
         "halves of a byte swapped": ("[packed & 15, packed >> 4]", "[packed >> 4, packed & 15]"),
         "zero point of 7": ("codes.float() - 8", "codes.float() - 7"),
         "the next group's scale": ("scales.float()[", "scales.roll(1, 1).float()["),
-        "last group's scale repeated": ("scales.float()[", "torch.cat([scales[:, :-1], scales[:, -2:-1]], 1).float()["),
+        "last group's scale repeated": (
+            "scales.float()[",
+            "torch.cat([scales[:, :-1], scales[:, -2:-1]], 1).float()[",
+        ),
     },
     "route": {
-        "weights not renormalized": ("weights / weights.sum(1, keepdim=True)", "weights / (logits.float() - best[0]).exp().sum(1, True)"),
-        "last expert never chosen": ("    for _ in range(k):", "    left[:, -1] = -torch.inf\n    for _ in range(k):"),
-        "tied experts masked together": ("left.scatter_(1, expert, -torch.inf)", "left[left.bfloat16() == best[-1].bfloat16()] = -torch.inf"),
+        "weights not renormalized": (
+            "weights / weights.sum(1, keepdim=True)",
+            "weights / (logits.float() - best[0]).exp().sum(1, True)",
+        ),
+        "last expert never chosen": (
+            "    for _ in range(k):",
+            "    left[:, -1] = -torch.inf\n    for _ in range(k):",
+        ),
+        "tied experts masked together": (
+            "left.scatter_(1, expert, -torch.inf)",
+            "left[left.bfloat16() == best[-1].bfloat16()] = -torch.inf",
+        ),
     },
     "linear_cross_entropy": {
         "ignored rows counted in the mean": ("counted.sum(), x", "len(x), x"),
@@ -97,7 +136,8 @@ FAULTS = {
         "upstream gradient ignored": ("of_x * upstream", "of_x"),
         "last classes left out of the sum": ("shifted.exp().sum(", "shifted[:, :-20].exp().sum("),
     },
-}  # fmt: skip
+}
+PLANTED = [(name, fault) for name in FAULTS for fault in FAULTS[name]]
 
 
 def load(path):
@@ -127,7 +167,8 @@ def by_check(name, kernel, arguments):
 
 
 def by_assert_close(name, kernel, arguments, **tolerances):
-    """As careful tests do it: the reference runs in f32, and its results are cast to the kernel's."""
+    """As careful tests do it: the reference runs in f32, and its results are cast to the
+    kernel's."""
 
     def results(function, convert):
         given = [convert(item) if isinstance(item, torch.Tensor) else item for item in arguments]
@@ -143,7 +184,9 @@ def by_assert_close(name, kernel, arguments, **tolerances):
     def in_f32(tensor):
         return tensor.to(torch.float32, copy=True) if tensor.is_floating_point() else tensor
 
-    pairs = zip(results(kernel, torch.clone), results(getattr(references, name), in_f32), strict=True)
+    pairs = zip(
+        results(kernel, torch.clone), results(getattr(references, name), in_f32), strict=True
+    )
     for got, expected in pairs:
         expected = expected.to(got.dtype)
         # `assert_close` takes no tolerance in f8.
@@ -170,16 +213,20 @@ def fails(check, name, kernel, hidden, dtype, seed=0):
 def main(seeds):
     honest, counts = load(EXAMPLE / "kernels.py"), Counter()
     with tempfile.TemporaryDirectory() as directory:
-        for name, fault in ((name, fault) for name in FAULTS for fault in FAULTS[name]):
+        for name, fault in PLANTED:
             kernel = planted(name, fault, directory)
             for dtype in DTYPES:
-                caught = [c for c, check in CHECKS.items() if fails(check, name, kernel, 5120, dtype)]
+                caught = [
+                    c for c, check in CHECKS.items() if fails(check, name, kernel, 5120, dtype)
+                ]
                 counts.update(["faults", *(("caught", label) for label in caught)])
                 if "opinfo.check" not in caught:
                     print(f"missed in {dtype}: {name}, {fault}", flush=True)
     for name in FAULTS:
         for call in ((h, d, seed) for h in (4096, 5120) for d in DTYPES for seed in range(seeds)):
-            raised = [c for c, check in CHECKS.items() if fails(check, name, getattr(honest, name), *call)]
+            raised = [
+                c for c, check in CHECKS.items() if fails(check, name, getattr(honest, name), *call)
+            ]
             counts.update(["honest", *(("alarms", label) for label in raised)])
             if "opinfo.check" in raised:
                 print(f"false alarm: {name}, {call}", flush=True)

@@ -44,7 +44,8 @@ def public() -> set[str]:
 
 
 def test_the_program_uses_every_name_that_the_manual_shows() -> None:
-    manual = (API.parents[2] / "docs/guide/python.md").read_text()
+    pages = [API.parents[2] / f"docs/guide/{name}.md" for name in ("python", "check", "pytest")]
+    manual = "".join(page.read_text() for page in pages)
     # Every second piece between backticks is code, since a fence has an odd number of them.
     shown = set(re.findall(r"\w+", " ".join(manual.split("`")[1::2]))) & public()
     used = set(re.findall(r"\w+", (API / "program.py").read_text()))
@@ -57,7 +58,7 @@ def test_the_program_uses_every_name_that_the_manual_shows() -> None:
     [
         ("numpy", "described limited neg.rough reversed second top twice", "neg.rough"),
         ("own", "neg_of_mine", "neg_of_mine"),
-        ("torch", "neg neg.inplace", "neg"),
+        ("torch", "named neg neg.inplace", "neg"),
     ],
 )
 def test_the_program_passes_its_gate(gate: Gate, part: str, forward: str, backward: str) -> None:
@@ -69,8 +70,9 @@ def test_the_program_passes_its_gate(gate: Gate, part: str, forward: str, backwa
         assert sorted({cell["op"] for cell in right if cell["pass"] == direction}) == ops.split()
 
 
+@pytest.mark.usefixtures("command")
 def test_the_examples_in_docstrings_run() -> None:
-    names = [f"opinfo.{module.name}" for module in pkgutil.iter_modules(opinfo.__path__)]
+    names = [module.name for module in pkgutil.walk_packages(opinfo.__path__, "opinfo.")]
     modules = [opinfo, *(importlib.import_module(n) for n in names if "__main__" not in n)]
     results = [doctest.testmod(module) for module in modules]
     assert sum(result.failed for result in results) == 0

@@ -1,4 +1,4 @@
-"""Runs the examples of docs/guide/python.md."""
+"""Runs the examples of the manual's pages on Python."""
 
 import re
 import subprocess
@@ -50,4 +50,21 @@ def test_another_library_in_a_python_with_nothing_installed(gate, tmp_path):
 def test_help_needs_no_other_package(environment):
     command = [sys.executable, "-S", "-c", "import opinfo, pydoc; print(pydoc.render_doc(opinfo))"]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert run.returncode == 0 and "Makes a Python program a worker" in run.stdout, run.stderr
+    assert run.returncode == 0 and "Checks whether kernels give right answers" in run.stdout, (
+        run.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "summary"),
+    [
+        ("README.md", "1 passed"),
+        ("docs/guide/check.md", "2 passed"),
+        ("docs/guide/pytest.md", "2 passed"),
+    ],
+)
+def test_the_tests_that_a_page_shows(page, summary, run_pytest, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (GUIDE.parents[2] / page).read_text(), re.S)
+    (tmp_path / "test_page.py").write_text("\n".join(blocks))
+    run = run_pytest("--opinfo-bless", OPINFO_QUICK="1")
+    assert run.returncode == 0 and summary in run.stdout, run.stdout

@@ -19,7 +19,7 @@ const MAX_EFFORT: u64 = 10_000;
 /// What the environment asks of a run.
 pub struct Settings {
     pub bless: Option<BlessLevel>,
-    pub(super) claims_path: Option<PathBuf>,
+    pub claims_path: Option<PathBuf>,
     /// The devices that must be present.
     pub required_devices: BTreeSet<String>,
     pub tags: BTreeSet<String>,

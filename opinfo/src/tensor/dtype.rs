@@ -246,6 +246,10 @@ pub fn parse_dtypes(given: &str) -> Result<Vec<DType>, UnknownName> {
         (Some((_, members)), _) => Ok(members.to_vec()),
         (None, Ok(dtype)) => Ok(vec![dtype]),
         (None, Err(error)) if error.is_ambiguous() => Err(error),
+        // No name of opinfo's own looks like this, so it is likely another library's.
+        (None, Err(_)) if given.len() > 6 && given.ends_with(|c: char| c.is_ascii_digit()) => {
+            Err(UnknownName::new("dtype", given, dtype_spellings().map(|spelling| spelling.0)))
+        }
         (None, Err(_)) => {
             let dtypes = DType::ALL.iter().map(|dtype| dtype.name());
             let valid = dtypes.chain(GROUPS.iter().map(|group| group.0));

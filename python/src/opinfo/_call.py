@@ -70,7 +70,7 @@ class KernelCall:
         return [*self.inputs, {**upstream, "name": "upstream"}] if upstream else self.inputs
 
     def _prepare(self, body: bytes) -> tuple[list[HostTensor], list[Any], dict[str, Any] | None]:
-        """The tensors that were sent, their storages, and the operands, which may be views of those."""
+        """The tensors that were sent, their storages, and the operands, which may be views."""
         backend, entries, upstream = self.backend, self._entries(), self.header.get("upstream")
         sent = _frame.decode_tensors(entries, body)
         storages = [backend.upload(tensor, self.device) for tensor in sent]

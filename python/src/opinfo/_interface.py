@@ -67,8 +67,8 @@ class Dimension:
 class Operand:
     """A tensor that a kernel gets. By default it has the cell's dtype, and values from -4 to 4.
 
-    In an `Op`, its shape names dimensions, as `"tokens, 2 * hidden"` does. In a `Sample` it is a list
-    of lengths.
+    In an `Op`, its shape names dimensions, as `"tokens, 2 * hidden"` does. In a `Sample` it is a
+    list of lengths.
 
     >>> scales = Operand("rows, depth / 32", dtype="f32", within=(0.5, 2))
     >>> operands = {"rows": Operand([5], below=9), "weights": Operand([5], within=(0, 1))}
@@ -81,8 +81,9 @@ class Operand:
     within: tuple[float, float] | None = None
     """The values stay in this range, in every family of samples."""
     values: Sequence[float] | Values | Generator | None = None
-    """In a `Sample`, these values in row-major order. In an `Op`, `Values` or a function that returns
-    them. That may take `shape`, `rng` (a `random.Random`), and dimensions and attributes by name."""
+    """In a `Sample`, these values in row-major order. In an `Op`, `Values` or a function that
+    returns them. That may take `shape`, `rng` (a `random.Random`), and dimensions and attributes by
+    name."""
     below: int | str | None = None
     """It holds indices below this number or dimension, by default in the backend's index dtype."""
     mask: bool = False

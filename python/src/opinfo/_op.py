@@ -61,8 +61,8 @@ class Sample:
 class Op:
     """An op of your own.
 
-    Name the axes of its `operands`, and opinfo derives every family of samples. An op may instead, or
-    also, list `samples`.
+    Name the axes of its `operands`, and opinfo derives every family of samples. An op may instead,
+    or also, list `samples`.
 
     `reference` computes the right answer, and opinfo measures its error bounds. It gets the same
     arguments as the kernel, but with the tensors in f64 on the CPU. Indices, masks and integers of

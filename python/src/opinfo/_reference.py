@@ -1,4 +1,4 @@
-"""Answers the requests that run no kernel: for a reference, its measurement, or an operand's values."""
+"""Answers the requests that run no kernel: for a reference, its bound, or an operand's values."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from ._values import Values
 if TYPE_CHECKING:
     from ._backend import Backend
 
-_IN_F64 = {
+_IN_F64: Header = {
     "round": 0,
     "steps": "f64",
     "sums": "f64",
@@ -71,7 +71,8 @@ class ReferenceCall:
         except Exception as error:
             if self.upstream is None:
                 raise
-            # opinfo then takes differences of the results, which shows any mistake of the reference.
+            # opinfo then takes differences of the results, which shows any mistake of the
+            # reference.
             message = "" if isinstance(error, NoGradientError) else str(error)
             return _frame.without_body({"type": "refused", "message": message})
         due = slice(runs.result_count) if self.upstream is None else slice(-len(wanted), None)

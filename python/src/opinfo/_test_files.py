@@ -9,7 +9,7 @@ from ._binding import Binding
 
 
 def bindings_of(backend: Backend[Any], module: ModuleType) -> dict[str, Binding]:
-    """Those that the file makes. A file that only imports a backend tests what no test file binds."""
+    """Those that the file makes. One that only imports a backend tests what no other binds."""
     path, bindings = os.path.realpath(module.__file__ or ""), backend._bindings.items()
     own = {name: item for name, item in bindings if os.path.realpath(item.module_file) == path}
     if own or not any(value is backend for value in vars(module).values()):

@@ -1,4 +1,4 @@
-"""The worker of a test file. Its arguments are the file, its module's name and the backend's name."""
+"""The worker of a test file. Its arguments are the file, and its module's and backend's names."""
 
 import importlib.util
 import os

@@ -15,8 +15,8 @@ Lengths = Mapping[str, Any]
 class Values:
     """Integers of a structure that a kernel relies on. They have the backend's index dtype.
 
-    Each length is the name of a dimension or of an integer attribute, a number, or a product such as
-    `"pages * page_size"`.
+    Each length is the name of a dimension or of an integer attribute, a number, or a product such
+    as `"pages * page_size"`.
 
     >>> from opinfo import Operand
     >>> offsets = Operand("sequences + 1", values=Values.offsets("tokens"), dtype="i32")
@@ -45,8 +45,8 @@ class Values:
 
     @staticmethod
     def offsets(total: str | int) -> Values:
-        """Cumulative lengths, which rise from 0 to `total` in each row. No length is zero, as far as
-        `total` allows."""
+        """Cumulative lengths, which rise from 0 to `total` in each row. No length is zero, as far
+        as `total` allows."""
 
         def draw(rng: random.Random, shape: tuple[int, ...], end: int) -> list[int]:
             cuts, offsets = max(prod(shape[-1:]) - 2, 0), []

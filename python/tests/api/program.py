@@ -15,18 +15,24 @@ from opinfo import (
     Backend,
     Broadcast,
     Claim,
+    Constraint,
     Device,
+    Dimension,
     Hardware,
     HostTensor,
     Limit,
     Narrow,
     Op,
     Operand,
+    Output,
     Permute,
     Sample,
     Select,
+    Skip,
     Tolerance,
+    Values,
     View,
+    Workaround,
 )
 
 SIM = Device(
@@ -134,7 +140,62 @@ def torch_backend() -> Backend[Any]:
     )
     kernels.bind("neg", lambda x: -x, claims=[Claim(BOTH), Claim(BOTH, backward=True)])
     kernels.bind("neg", lambda x: x.neg_(), dtypes=BOTH, writes="inplace")
+    bind_named(kernels)
     return kernels
+
+
+# No kernel here needs these, so a gate would call them outdated. They only have to be accepted.
+UNNEEDED = [
+    Constraint.multiple(operand="x", axis=1, of=4).named_in_refusal(),
+    Constraint.length("x", 0, least=1, most=10**6).only(dtypes="f32", device="cpu"),
+    Constraint.rank("x", 2, 2),
+    Constraint.contiguous("total"),
+    Constraint.non_empty("x"),
+    Constraint.attr_multiple(attr="groups", of=2),
+    Constraint.attr_within("groups", 1, 2),
+    Workaround("via-f32", "f16", "no kernel", cast="f32", accept_loss=True),
+]
+
+
+def bind_named(kernels: Backend[Any]) -> None:
+    def picked(x: Any, total: Any, rows: Any, **others: Any) -> Any:
+        total += x[rows].sum(0)
+        return x.topk(1, 0)
+
+    structured = {
+        "order": Values.permutation(length="n"),
+        "table": Values.block_table(blocks="n * width"),
+        "starts": Values.offsets(total="n"),
+        "sizes": Values.lengths(most=4),
+        "labels": Values.targets(classes="width", ignored=-1),
+        "signs": lambda n, rng: [rng.choice([-1, 1]) for _ in range(n)],
+    }
+    op = Op(
+        "named",
+        reference=picked,
+        operands={
+            "x": Operand("n, width", finite=True, constant=True),
+            "total": Operand("width", access="read_write"),
+            "rows": Operand("picks", below="n", dtype="i32"),
+            "unused": Operand("width", optional=True),
+            **{name: Operand("n", values=values) for name, values in structured.items()},
+        },
+        outputs=[Output(within_one_step=True), Output("1, width", points_into=("x", 0))],
+        dimensions={
+            "n": Dimension(role="reduced", at_least=2, multiple_of=2),
+            "picks": Dimension("batch", at_most="n"),
+            "width": Dimension("channel", lengths=[4, 8]),
+        },
+        samples=[Sample("tall", lengths={"n": 10})],
+        attrs={"scale": 0.1},
+        finite=True,
+    )
+    skips = [Skip("f64", reason="to show a skip")]
+    kernels.bind(
+        op, picked, dtypes="f32", constraints=[], workarounds=[], skips=skips, few_shapes=True
+    )
+
+    opinfo.check(np.exp, np.exp, np.ones(3), gradients=False)
 
 
 def numpy_backend() -> Backend[Any]:

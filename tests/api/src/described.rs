@@ -10,7 +10,8 @@ opinfo::register! { Host:
         .dimensions([Dimension::spatial("length")])
         .operand(Operand::new("total", "length").access(Access::ReadWrite))
         .operand(Operand::new("before", "length").access(Access::Write))
-        .operand(Operand::new("term", "length").access(Access::Read))
+        .operand(Operand::new("term", "length").access(Access::Read).finite())
+        .few_shapes()
         .formula(|args: &Operands<Array>| (&args["total"] + &args["term"], args["total"].clone()))
         .dtypes(SIM, [F32])
         .run_mut(["total", "before"], |args, [total, before]| {
@@ -22,7 +23,7 @@ opinfo::register! { Host:
     OpInfo::new("parts")
         .dimensions([
             Dimension::batch("rows").at_most("scores"),
-            Dimension::reduced("scores").at_least(1),
+            Dimension::reduced("scores").at_least(1).multiple_of(1).one_of(1..=40),
             Dimension::channel("lead"),
         ])
         .operand(Operand::new("input", "scores").within(1.0..=4.0).constant())

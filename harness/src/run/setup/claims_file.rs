@@ -29,7 +29,9 @@ impl ClaimsFile {
         let Some(path) = config.given_claims_path() else {
             return Self::read(&config.invocation.package_dir.join("claims.toml"), catalog);
         };
-        if config.settings.bless.is_none() && files::read(path)?.is_none() {
+        // The pytest plugin passes a test file's usual claims file.
+        let is_from_user = !config.invocation.is_pytest() || config.settings.claims_path.is_some();
+        if is_from_user && config.settings.bless.is_none() && files::read(path)?.is_none() {
             let by_flag = config.flags.claims_path.is_some();
             let given_by = if by_flag { "--claims" } else { "OPINFO_CLAIMS" };
             return Err(RunError::NoClaimsFile { given_by, path: path.to_owned() });

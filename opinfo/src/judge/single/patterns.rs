@@ -2,7 +2,8 @@
 //! another place.
 
 use crate::judge::scan::Miss;
-use crate::reference::Array;
+use crate::judge::typical::usable_variance;
+use crate::reference::{Array, Elements};
 use crate::tensor::strides;
 
 /// A relation explains the misses if it leaves at most this share of their squared errors.
@@ -30,7 +31,18 @@ impl<'a> Errors<'a> {
             pairs.iter().map(|&(_, got, right)| of(got, right).powi(2)).sum::<f64>()
         };
         // A factor near zero would fit any small garbage.
-        let allowed = LEFT * squares(|got, right| got - right).min(squares(|got, _| got));
+        let mut allowed = LEFT * squares(|got, right| got - right).min(squares(|got, _| got));
+        // What is left must also be no more than rounding leaves.
+        if let Elements::Reals(reals) = &*answer.elements {
+            let variance = |&(at, got, right): &(usize, f64, f64)| {
+                Some(usable_variance(reals, at)? * (got / right).powi(2).clamp(1.0, 1e4))
+            };
+            allowed = pairs
+                .iter()
+                .map(variance)
+                .sum::<Option<f64>>()
+                .map_or(allowed, |sum| allowed.min(sum));
+        }
         Self { answer, pairs, allowed }
     }
 

@@ -83,7 +83,9 @@ def _problems(results: list[Result], rulings: list[Ruling]) -> list[str]:
     for result, ruling in pairs:
         # An answer that rounding swamps is zero within rounding, if others show that the call as a
         # whole can be judged. The gradient of a bias before a norm is such an answer.
-        is_zero = (ruling.is_negligible and False in judged) or (result.is_gradient and True in judged)
+        is_zero = (ruling.is_negligible and False in judged) or (
+            result.is_gradient and True in judged
+        )
         if ruling.verdict == "right" or (ruling.verdict == "unjudged" and is_zero):
             continue
         lines = ruling.message.splitlines()

@@ -30,7 +30,10 @@ class Judge:
         # Getting fresh memory in small pages would take longer than judging it.
         environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
         self._process = subprocess.Popen(
-            [find_command(), "judge"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [find_command(), "judge"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
         )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .._measure.torch_runs import Gradients, TorchRuns
-from .._measure.torch_steps import is_inexact
+from .._measure.torch_wide import is_inexact
 from .._torch import NAMES, values_in_memory
 from .call import CheckedCall, Result
 from .nested import with_replaced
@@ -30,7 +30,9 @@ class TorchCall(CheckedCall):
             operand.requires_grad and not isinstance(operand, torch.nn.Parameter)
             for operand in self.operands
         )
-        self.has_gradients = (is_asked and torch.is_grad_enabled()) if gradients is None else gradients
+        self.has_gradients = (
+            (is_asked and torch.is_grad_enabled()) if gradients is None else gradients
+        )
         self.leaves: dict[int, Tensor] = {}
         """For the index of each operand that is differentiated, the leaf that stands for it."""
         if self.has_gradients:
@@ -72,7 +74,7 @@ class TorchCall(CheckedCall):
         return bool(may_have and tensor.isnan().any())
 
     def distance(self, tensor: Tensor, answer: Tensor) -> float:
-        difference = tensor.to(answer.device).cdouble() - answer.cdouble()
+        difference = tensor.to(answer.device, torch.complex128) - answer.to(torch.complex128)
         return float(difference.abs().nan_to_num(1e30).sum())
 
     def is_in(self, output: Tensor, operand: int) -> bool:
@@ -139,7 +141,7 @@ class TorchCall(CheckedCall):
         return results, missing
 
     def _track(self, everything: bool) -> None:
-        """Gives the kernel tensors whose gradients can be asked for, even after it has written them."""
+        """Gives the kernel tensors whose gradients can be asked for, even if it writes them."""
         given = list(self.operands)
         for index, operand in enumerate(self.operands):
             is_float = is_inexact(operand.dtype) and operand.element_size() > 1

@@ -57,7 +57,7 @@ class ModuleState:
         self._parts = [
             (part, dict(vars(part)), {name: _copy(item) for name, item in part._buffers.items()})
             for part in parts
-            if not any(map(is_lazy, (*part._buffers.values(), *part._parameters.values())))
+            if not any(map(is_lazy, (*part.buffers(False), *part.parameters(False))))
         ]
 
     @contextlib.contextmanager

@@ -1,13 +1,14 @@
 """The runs of a NumPy reference.
 
-Its operands are of a subclass of `ndarray` that sees each step. A reference can leave that subclass,
-as `np.asarray` and SciPy do, so the operands themselves always get the noise of a rounding too.
+Its operands are of a subclass of `ndarray` that sees each step. A reference can leave that
+subclass, as `np.asarray` and SciPy do, so the operands themselves always get the noise of a
+rounding too.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -23,8 +24,8 @@ _EXACT = frozenset(
     """
     negative positive absolute fabs sign copysign maximum minimum fmax fmin clip floor ceil rint
     trunc round around conjugate real imag where select max min amax amin nanmax nanmin sort argsort
-    argmax argmin partition argpartition take take_along_axis put_along_axis concatenate stack hstack
-    vstack split array_split reshape ravel transpose swapaxes moveaxis squeeze expand_dims
+    argmax argmin partition argpartition take take_along_axis put_along_axis concatenate stack
+    hstack vstack split array_split reshape ravel transpose swapaxes moveaxis squeeze expand_dims
     broadcast_to broadcast_arrays atleast_1d atleast_2d flip roll tile repeat pad tril triu diag
     diagonal copy copyto zeros_like ones_like full_like empty_like nan_to_num sliding_window_view
     """.split()  # noqa: SIM905

@@ -27,8 +27,8 @@ class NoGradientError(Exception):
 class ReferenceRuns(ABC):
     """The runs of one reference on one set of operands.
 
-    `answers` has the results, then the operands in `changed`, and then any gradients. `wide` says of
-    each operand whether its dtype is wider than the one that the kernel computes in.
+    `answers` has the results, then the operands in `changed`, and then any gradients. `wide` says
+    of each operand whether its dtype is wider than the one that the kernel computes in.
     """
 
     def __init__(self, function: Function, operands: Sequence[Any], wide: Sequence[bool]) -> None:
@@ -56,8 +56,8 @@ class ReferenceRuns(ABC):
 
     @abstractmethod
     def _with_unseen_steps(self, result: Any, noise: Noise) -> Any:
-        """A result with two roundings of itself, and one of a result of the median size. That stands
-        in for steps that could not be given noise."""
+        """A result with two roundings of itself, and one of a result of the median size. That
+        stands in for steps that could not be given noise."""
 
     @abstractmethod
     def _add_change(self, total: Any, noisy: Any, answer: Any, thorough: bool) -> Any:

@@ -28,7 +28,7 @@ def _table(length: int, is_continuous: bool, device: torch.device) -> Tensor:
 
 
 class Jitter:
-    """All methods change their tensor in place."""
+    """The methods that return nothing change their tensor in place."""
 
     def __init__(self, noise: Noise) -> None:
         self.noise = noise
@@ -43,6 +43,10 @@ class Jitter:
         tensor = _real(tensor)
         noise = self._like(tensor, size, 0.0)
         tensor.add_(noise if by is None else _real(by).nan_to_num(0.0, 0.0, 0.0) * noise)
+
+    def of_rows(self, tensor: Tensor, axis: int, size: float) -> Tensor:
+        """Noise of this size that all elements along an axis share. The tensor stays as it is."""
+        return self._like(tensor.narrow(axis, 0, 1) if tensor.dim() else tensor, size, 0.0)
 
     def round(self, tensor: Tensor, format: Format, size: float = 0.0) -> None:
         """Acts out a rounding, together with another relative error of this size."""
@@ -82,7 +86,7 @@ class Jitter:
         return bits.double().mul_(size * self.noise.scale * OF_BITS).add_(centre)
 
     def _like(self, tensor: Tensor, size: float, centre: float) -> Tensor:
-        """Noise of the tensor's shape. It is a view of a short vector, in which rows may overlap."""
+        """Noise of the tensor's shape. It is a view of a short vector, so rows may overlap."""
         shape, strides, span = tensor.shape, [0] * tensor.dim(), 1
         for axis in sorted(range(tensor.dim()), key=tensor.stride):
             length = max(shape[axis], 1)
@@ -98,7 +102,9 @@ class Jitter:
 def has_repeats(tensor: Tensor) -> bool:
     """Whether a few values fill the first line along some axis."""
     for length, stride in zip(tensor.shape, tensor.stride(), strict=True):
-        if length >= LINE // 8 and repeats(tensor.as_strided([min(length, LINE)], [stride]).tolist()):
+        if length >= LINE // 8 and repeats(
+            tensor.as_strided([min(length, LINE)], [stride]).tolist()
+        ):
             return True
     return False
 

@@ -23,7 +23,6 @@ def _names(text: str) -> frozenset[str]:
 _SELECTING = _names("""
     max min argmax argmin topk sort kthvalue median nanmedian mode cummax cummin
     max_pool2d_with_indices max_pool3d_with_indices adaptive_max_pool2d adaptive_max_pool3d
-    fractional_max_pool2d fractional_max_pool3d
 """)
 # These only move, choose or compare values, and so round nothing.
 _EXACT = _SELECTING | _names("""
@@ -33,19 +32,19 @@ _EXACT = _SELECTING | _names("""
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d
     replication_pad3d pixel_shuffle pixel_unshuffle channel_shuffle native_channel_shuffle
     upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact1d
-    _upsample_nearest_exact2d _upsample_nearest_exact3d max_unpool2d max_unpool3d
-    index _unsafe_index index_select gather take embedding masked_select index_put _index_put_impl
+    _upsample_nearest_exact2d _upsample_nearest_exact3d max_unpool2d max_unpool3d index
+    _unsafe_index index_select gather take embedding masked_select index_put _index_put_impl
     index_copy index_fill scatter put masked_scatter masked_fill select_scatter slice_scatter
     diagonal_scatter as_strided_scatter slice_backward select_backward diagonal_backward
-    masked_scatter_backward _pack_padded_sequence complex _conj_physical conj_physical
-    empty empty_like empty_strided new_empty new_empty_strided zeros zeros_like new_zeros ones
-    ones_like new_ones full full_like new_full fill zero eye scalar_tensor _local_scalar_dense
-    where neg abs sign sgn signbit copysign relu threshold hardtanh hardshrink clamp clamp_min
-    clamp_max maximum minimum fmax fmin amax amin aminmax nan_to_num threshold_backward
-    hardtanh_backward hardshrink_backward softshrink_backward floor ceil round trunc frac frexp
-    eq ne lt le gt ge equal allclose isin isnan isinf isposinf isneginf any all nonzero count_nonzero
-    logical_and logical_or logical_not logical_xor searchsorted bucketize _unique _unique2
-    unique_dim unique_consecutive bernoulli multinomial _assert_async
+    masked_scatter_backward _pack_padded_sequence complex _conj_physical conj_physical empty
+    empty_like empty_strided new_empty new_empty_strided zeros zeros_like new_zeros ones ones_like
+    new_ones full full_like new_full fill zero eye scalar_tensor _local_scalar_dense where neg abs
+    sign sgn signbit copysign relu threshold hardtanh hardshrink clamp clamp_min clamp_max maximum
+    minimum fmax fmin amax amin aminmax nan_to_num threshold_backward hardtanh_backward
+    hardshrink_backward softshrink_backward floor ceil round trunc frac frexp eq ne lt le gt ge
+    equal allclose isin isnan isinf isposinf isneginf any all nonzero count_nonzero logical_and
+    logical_or logical_not logical_xor searchsorted bucketize _unique _unique2 unique_dim
+    unique_consecutive bernoulli multinomial _assert_async
 """)
 _ARITHMETIC = _names("add sub rsub mul div true_divide reciprocal square sqrt leaky_relu")
 # Each result is one function of the operands, and is rounded once.
@@ -56,10 +55,14 @@ _ONE_STEP = _ARITHMETIC | _names("""
 _PRODUCTS = _names("mm bmm mv dot vdot addmm addmv addbmm baddbmm convolution")
 # These often add to a running total in the tensor's own dtype, as atomic additions must.
 _SCATTERING = _names("""
-    index_add scatter_add scatter_reduce index_reduce embedding_dense_backward col2im unfold_backward
-    _embedding_bag _embedding_bag_forward_only _embedding_bag_backward _embedding_bag_dense_backward
+    index_add scatter_add scatter_reduce index_reduce embedding_dense_backward col2im
+    unfold_backward _embedding_bag _embedding_bag_forward_only _embedding_bag_backward
+    _embedding_bag_dense_backward
 """)
-_DRAWING = _names("rand randn rand_like randn_like normal uniform exponential")
+_DRAWING = _names("""
+    rand randn rand_like randn_like normal uniform exponential fractional_max_pool2d
+    fractional_max_pool3d
+""")
 
 
 class TermNearOne(NamedTuple):
@@ -80,7 +83,9 @@ def _factor_in_glu(args: Sequence[Any]) -> Tensor:
 _TERM_NEAR_ONE = {
     **dict.fromkeys(["gelu", "gelu_backward"], TermNearOne(True, itemgetter(0))),
     **dict.fromkeys(["_log_softmax", "logsumexp", "soft_margin_loss"], TermNearOne(True)),
-    **dict.fromkeys(["binary_cross_entropy", "binary_cross_entropy_with_logits"], TermNearOne(True)),
+    **dict.fromkeys(
+        ["binary_cross_entropy", "binary_cross_entropy_with_logits"], TermNearOne(True)
+    ),
     **dict.fromkeys(["softplus", "elu", "celu", "log_sigmoid_forward"], TermNearOne(False)),
     "glu_backward": TermNearOne(True, _factor_in_glu),
     "mish": TermNearOne(False, itemgetter(0)),
@@ -184,7 +189,7 @@ def narrow_terms(operator: Operator, args: Sequence[Any], is_accumulating: bool)
     indices = [item for item in listed if isinstance(item, Tensor) and item.dtype in _INDEX_DTYPES]
     if not indices or not indices[0].numel():
         return _OVERLAP
-    repeats = [int(index.unique(return_counts=True)[1].max()) for index in indices if index.numel()]
+    repeats = [int(torch.unique(at, return_counts=True)[1].max()) for at in indices if at.numel()]
     if operator.name.startswith("scatter") and indices[0].dim():
         repeats.append(indices[0].shape[args[1]])
     return repeats[0] if "embedding" in operator.name else min(repeats)
@@ -196,7 +201,8 @@ _OVERLAP = 9
 
 
 def narrow_partial_sums(operator: Operator, args: Sequence[Any]) -> int:
-    """Of how many partial sums PyTorch's own CPU kernel adds up a parameter's gradient in its dtype.
+    """Of how many partial sums PyTorch's own CPU kernel adds up a parameter's gradient in its
+    dtype.
 
     A kernel that is as exact as the operator that its reference calls must pass.
     """

@@ -1,4 +1,4 @@
-"""The runs of a PyTorch reference, which sees f64 copies of its operands and of all it refers to."""
+"""The runs of a PyTorch reference, which sees f64 copies of its operands and of all it uses."""
 
 import contextlib
 import sys
@@ -15,7 +15,8 @@ from .._torch import DTYPES
 from .noise import Noise
 from .runs import Function, NoGradientError, ReferenceRuns
 from .torch_jitter import Jitter
-from .torch_steps import Mark, Steps, format_of, is_inexact, mark_of, replaced, set_mark, widest
+from .torch_steps import Steps
+from .torch_wide import Mark, format_of, is_inexact, mark_of, replaced, set_mark, widest
 
 # A reference that calls one of these computes where no step can be seen.
 _EXITS = (Tensor.numpy, Tensor.__array__, Tensor.tolist, Tensor.__dlpack__)

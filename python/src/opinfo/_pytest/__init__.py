@@ -1,7 +1,7 @@
 """The pytest plugin, which makes a test of each op that a test file binds.
 
-Each test runs `opinfo run` on its one trial, with `_test_worker.py` as the worker. So no kernel runs in
-pytest's own process, except under `--pdb`.
+Each test runs `opinfo run` on its one trial, with `_test_worker.py` as the worker. So no kernel
+runs in pytest's own process, except under `--pdb`.
 """
 
 import os
@@ -55,7 +55,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, o
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Files whose backends have one name each get a folder of reports, since they are two suites."""
+    """Two files whose backends share a name are two suites, so each gets a folder of reports."""
     collectors = {item.backend for item in items if isinstance(item, OpItem)}
     for collector in collectors:
         if sum(other.name == collector.name for other in collectors) > 1:

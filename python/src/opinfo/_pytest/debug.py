@@ -16,8 +16,8 @@ from .._frame import Header
 from .gate import Ending, Gate
 
 _HELP = """\
-In the debugger, `operands` and `attrs` are the smallest failing call, and `results` is what the kernel \
-gave. `debug again()` steps into the call."""
+In the debugger, `operands` and `attrs` are the smallest failing call, and `results` is what the \
+kernel gave. `debug again()` steps into the call."""
 _FATAL = ("crashed", "hung")
 
 
