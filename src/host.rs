@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use opinfo_core::conventions::Conventions;
+use opinfo_core::conventions::{Conventions, Rule};
 use opinfo_core::{Backend, Device, Tensor};
 
 /// The backend for kernels over plain slices: its tensor type is opinfo's own [`Tensor`].
@@ -38,6 +38,7 @@ pub struct Host {
     version: String,
     devices: Vec<Device>,
     conventions: Conventions,
+    rules: Vec<Rule>,
 }
 
 impl Host {
@@ -48,6 +49,7 @@ impl Host {
             version: version.to_owned(),
             devices: vec![Device::new("cpu")],
             conventions: Conventions::default(),
+            rules: Vec::new(),
         }
     }
 
@@ -60,6 +62,12 @@ impl Host {
     /// Replaces the conventions.
     pub fn with_conventions(mut self, conventions: Conventions) -> Self {
         self.conventions = conventions;
+        self
+    }
+
+    /// Adds a preset, or conventions that differ by op, device or dtype.
+    pub fn with_rules(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        self.rules.extend(rules);
         self
     }
 }
@@ -95,5 +103,9 @@ impl Backend for Host {
 
     fn conventions(&self) -> Conventions {
         self.conventions
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        self.rules.clone()
     }
 }

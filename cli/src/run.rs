@@ -18,6 +18,7 @@ use crate::error::Error;
 Options of the run:
       --claims FILE  The claims file [default: claims.toml]
       --shard K/N    Runs the Kth of N equal parts of the trials, for `opinfo merge`
+      --results FILE Blesses what another machine measured, and runs no kernel
       --list         Lists the trials, one for each op on each device
       --exact        Takes filters as whole names, such as torch::cpu::sum
       --skip FILTER  Leaves out the trials that match"

@@ -13,7 +13,7 @@
 //! | `names` | parsing of names, with a suggestion for a misspelled one |
 //! | `tensor` | dtypes, scalars and tensors in host memory |
 //! | `call` | one call of a kernel, and its outcome |
-//! | `backend` | what a tensor library implements, its devices and its conventions |
+//! | `backend` | what a tensor library implements, its devices, its conventions and their presets |
 //! | `reference` | the arrays with error bounds and gradients that references compute with |
 //! | `op` | the description of an op: dimensions, operands, outputs, cases and reference |
 //! | `ops` | the standard ops |
@@ -50,12 +50,12 @@ pub use declare::{
 };
 pub use names::UnknownName;
 pub use op::{
-    Access, Case, Convention, Delivery, Dimension, InterfaceError, Lengths, Op, OpTraits, Operand,
-    Output, Rng, Samples,
+    Access, Case, Delivery, Dimension, InterfaceError, Lengths, Op, OpTraits, Operand, Output, Rng,
+    Samples,
 };
 pub use reference::{Array, EvalError};
 pub use result::{
-    Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Need, Severity, Status, SuggestedCast,
-    SymptomKind, WorkaroundUse,
+    Accuracy, Cell, ConstraintUse, ErrorSize, Finding, Need, Proposal, Severity, Status,
+    SuggestedCast, SymptomKind, WorkaroundUse,
 };
 pub use tensor::{DType, Element, Scalar, Tensor, TensorError, dtype_spellings, parse_dtypes};

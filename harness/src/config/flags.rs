@@ -39,6 +39,8 @@ pub struct Flags {
     pub filters: Vec<String>,
     /// The value of `--claims`.
     pub claims_path: Option<PathBuf>,
+    /// The value of each `--results`.
+    pub results: Vec<PathBuf>,
     /// The value of `--shard`.
     shard: Option<String>,
 }
@@ -51,10 +53,12 @@ impl Flags {
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
         let mut for_libtest = Vec::from_iter(words.next());
         let (mut filters, mut claims_path, mut shard) = (Vec::new(), None, None);
+        let mut results = Vec::new();
         while let Some(word) = words.next() {
             match word.split('=').next().unwrap_or_default() {
                 "--" => filters.extend(words.by_ref()),
                 "--claims" => claims_path = Some(value_of(&word, &mut words)?.into()),
+                "--results" => results.push(value_of(&word, &mut words)?.into()),
                 "--shard" => shard = Some(value_of(&word, &mut words)?),
                 _ if word == "--shuffle-seed" => drop(words.next()),
                 flag if WITHOUT_EFFECT.contains(&flag) => {}
@@ -77,7 +81,7 @@ impl Flags {
             File::create(path)
                 .map_err(|error| ConfigError::Logfile { path: path.clone(), error })?;
         }
-        Ok(Self { libtest, filters, claims_path, shard })
+        Ok(Self { libtest, filters, claims_path, results, shard })
     }
 
     pub(super) fn shard(&self) -> Result<Option<Shard>, ConfigError> {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use opinfo_core::{Cell, Severity};
 use opinfo_reports::text::{count, escape_controls, group, list};
 
-use super::cells::{describe_scope, name_of, refusal};
+use super::cells::{describe_scope, name_of, names_of, refusal};
+use super::failure::results_in_words;
 use crate::claims::gate::Gate;
 use crate::claims::model::{Claims, ConstraintEntry, KnownEntry, WorkaroundEntry};
 use crate::claims::record::{Record, RecordSection, SectionKey};
@@ -29,10 +30,25 @@ pub fn blessing_changes(before: Gate<'_>, after: Gate<'_>, cells: &[Cell]) -> Ve
             added.push(format!("claimed {op} on {device} in {}{note}", list(names)));
         }
     }
+    added
+        .extend(cells.chunk_by(same_trial).flat_map(|trial| returns_changes(before, after, trial)));
     let (old, new) = (describe_entries(before.claims), describe_entries(after.claims));
     removed.extend(old.difference(&new).map(|entry| format!("took out {entry}")));
     added.extend(new.difference(&old).map(|entry| format!("put in {entry}")));
     [removed, added, record_changes(&before.claims.record, &after.claims.record)].concat()
+}
+
+fn returns_changes(before: Gate<'_>, after: Gate<'_>, trial: &[Cell]) -> Vec<String> {
+    let Cell { device, op, .. } = &trial[0];
+    let changes = trial.iter().filter_map(|cell| {
+        let [old, new] =
+            [before, after].map(|gate| gate.claims.table(device, op)?.returns.get(&cell_key(cell)));
+        (old != new).then(|| (new.map_or("the usual dtype".into(), results_in_words), cell))
+    });
+    let line = |(results, cells): (String, Vec<&Cell>)| {
+        format!("claimed that {op} on {device} returns {results} in {}", names_of(&cells))
+    };
+    group(changes).into_iter().map(line).collect()
 }
 
 /// The cells of a trial that are among `these` and not among `those`.

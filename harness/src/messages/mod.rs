@@ -3,7 +3,7 @@
 //! | file | text |
 //! |---|---|
 //! | `failure/` | why one trial fails |
-//! | `summary`, `blessing`, `merge`, `interruption` | the lines that end a run |
+//! | `summary`, `declaration`, `blessing`, `merge`, `interruption` | the lines that end a run |
 //! | `notices`, `errors` | single remarks, and the longer errors that end a run |
 //! | `commands` | shell commands that repeat a run |
 //! | `cells`, `text` | pieces that the others share |
@@ -11,6 +11,7 @@
 mod blessing;
 mod cells;
 mod commands;
+mod declaration;
 pub mod errors;
 pub mod failure;
 mod interruption;
@@ -21,6 +22,7 @@ mod text;
 
 pub use blessing::blessing_changes;
 pub use commands::{Audience, Commands, shell_words};
+pub use declaration::Confirmed;
 pub use interruption::InterruptionSummary;
 pub use merge::merge_summary;
 pub use summary::{BlessingSummary, RunSummary};

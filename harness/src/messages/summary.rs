@@ -8,19 +8,23 @@ use opinfo_core::{Cell, Need};
 use opinfo_reports::formats::terminal;
 use opinfo_reports::matrix::{Effect, Grade, Mark};
 use opinfo_reports::results::Results;
-use opinfo_reports::text::{count, escape_controls, group, list, short_list};
+use opinfo_reports::text::{clip, count, escape_controls, group, list, short_list};
 
 use super::cells::{cells_of, finding_details, group_by_cause, name_of, what_happened};
 use super::commands::Commands;
+use super::declaration::{Confirmed, declaration};
 use super::failure::stale_entry;
 use super::notices::BLESSED_IN_CI;
 use super::text::{path_list, sanitize};
-use crate::claims::gate::{GateContext, GateOutcome, StaleEntry, unsteady};
+use crate::claims::gate::{GateContext, GateOutcome, StaleEntry, UnknownDefect, unsteady};
 use crate::claims::model::Claims;
+use crate::claims::read::FORMAT;
 use crate::config::{BlessLevel, Variable};
 
 const MAX_LISTED_OPS: usize = 6;
-const MAX_LISTED_CAUSES: usize = 8;
+const MAX_LISTED_CAUSES: usize = 12;
+/// How much of an example's input, and of what came back, is shown.
+const MAX_EXAMPLE_CHARS: usize = 70;
 
 /// How a run ended.
 pub struct RunSummary<'a> {
@@ -31,6 +35,10 @@ pub struct RunSummary<'a> {
     pub cells: &'a [Cell],
     /// How those cells still disagree with the claims.
     pub outcome: GateOutcome<'a>,
+    /// The conventions and limits that explain some of those defects.
+    pub confirmed: &'a [Confirmed],
+    /// The defects that are left once those are declared.
+    pub unexplained: &'a [UnknownDefect<'a>],
     /// The stale entries that no single trial could report.
     pub stale_across_trials: &'a [StaleEntry],
     pub is_support_outdated: bool,
@@ -77,12 +85,33 @@ impl RunSummary<'_> {
             lines.push(format!("wrote {}", path_list(self.written_reports)));
         }
         lines.extend(self.blessing.iter().flat_map(|blessing| blessing.lines(self.claims)));
-        if let Some(defect) = self.outcome.defects.first().filter(|_| self.hides_defects) {
+        if let Some(defect) = self.unexplained.first().filter(|_| self.hides_defects) {
             let command = self.commands.trial(&defect.cell.device, &defect.cell.op);
             lines.push(format!("to read the defects of an op, run it alone:\n  {command}"));
         }
+        lines.extend(self.conventions());
         lines.extend(self.advice());
         sanitize(&lines.join("\n")) + "\n"
+    }
+
+    /// The declaration to paste, if anything was confirmed.
+    fn conventions(&self) -> Vec<String> {
+        if self.confirmed.is_empty() {
+            return Vec::new();
+        }
+        let path = self.commands.claims_path.display();
+        let heading = format!(
+            "these conventions explain the other findings, as a second run of their cells confirmed. \
+             Put those that the library intends at the end of {path}:"
+        );
+        let format = (!self.commands.has_claims_file).then(|| format!("format = {FORMAT}"));
+        let entries = declaration(self.confirmed, self.context.catalog.devices.len() > 1);
+        [heading, String::new()]
+            .into_iter()
+            .chain(format)
+            .chain(entries)
+            .chain([String::new()])
+            .collect()
     }
 
     fn has_unknown_defect(&self, cell: &Cell) -> bool {
@@ -98,7 +127,12 @@ impl RunSummary<'_> {
                 lines.push(format!("{} to {verb}: {}", count(cells.len(), "claim"), ops_of(cells)));
             }
         }
-        lines.extend(new_defects(outcome));
+        let other_returns = Vec::from_iter(outcome.other_returns.iter().map(|other| other.cell));
+        if !other_returns.is_empty() {
+            let number = count(other_returns.len(), "cell");
+            lines.push(format!("result dtypes to claim in {number}: {}", ops_of(&other_returns)));
+        }
+        lines.extend(new_defects(self.unexplained, self.hides_defects));
         let grown: Vec<&Cell> = outcome.grown.iter().map(|growth| growth.cell).collect();
         if !grown.is_empty() {
             lines.push(format!("a known defect has spread or grown in {}", ops_of(&grown)));
@@ -143,7 +177,9 @@ impl RunSummary<'_> {
     /// Whether `OPINFO_BLESS=claims` would change a file. It never changes the code.
     fn has_outdated_claims(&self) -> bool {
         let Self { outcome, claims, .. } = self;
-        let mut mismatches = outcome.missing_claims.iter().chain(&outcome.false_claims);
+        let other_returns = outcome.other_returns.iter().map(|other| &other.cell);
+        let mut mismatches =
+            outcome.missing_claims.iter().chain(&outcome.false_claims).chain(other_returns);
         let mut stale_constraints = outcome.stale_constraints.iter();
         mismatches.any(|cell| !claims.is_in_code(&cell.device, &cell.op))
             || stale_constraints.any(|stale| claims.constraints[stale.constraint].entry.is_some())
@@ -177,7 +213,8 @@ impl RunSummary<'_> {
 }
 
 impl BlessingSummary<'_> {
-    fn lines(&self, claims: &Claims) -> Vec<String> {
+    /// What was written, and each change.
+    pub fn lines(&self, claims: &Claims) -> Vec<String> {
         let mut lines = vec![match self.written.is_empty() {
             true => "blessing changed nothing".into(),
             false => format!("blessed {}", path_list(self.written)),
@@ -239,15 +276,26 @@ fn tally(results: &Results, cells: &[Cell]) -> String {
     text
 }
 
-/// One line for each cause of defects that are not known.
-fn new_defects(outcome: &GateOutcome<'_>) -> Vec<String> {
-    let causes = group_by_cause(&outcome.defects);
+/// One line for each cause of defects that are not known, the worst first, and perhaps an example.
+fn new_defects(defects: &[UnknownDefect<'_>], with_examples: bool) -> Vec<String> {
+    let effect = |defect: &&UnknownDefect<'_>| Effect::of_finding(defect.finding);
+    let mut causes = Vec::from_iter(group_by_cause(defects));
+    causes.sort_by_key(|(_, defects)| (defects.iter().map(effect).min(), Reverse(defects.len())));
     let mut lines = Vec::new();
     for ((status, cause), defects) in causes.iter().take(MAX_LISTED_CAUSES) {
         let cells = cells_of(defects);
         let (number, ops) = (count(cells.len(), "cell"), ops_of(&cells));
         lines
             .push(format!("new defect in {number} of {ops} ({}): {cause}", what_happened(*status)));
+        let shrunk =
+            defects.iter().filter(|defect| with_examples && defect.finding.smallest.is_some());
+        if let Some(UnknownDefect { cell, finding, .. }) =
+            shrunk.min_by_key(|defect| effect(defect))
+        {
+            let [input, seen] = [finding.smallest.as_deref().unwrap_or_default(), &finding.message]
+                .map(|text| clip(text, MAX_EXAMPLE_CHARS));
+            lines.push(format!("  as {} in {}, of {input}: {seen}", cell.op, name_of(cell)));
+        }
     }
     let unlisted = count_if_any(causes.len().saturating_sub(MAX_LISTED_CAUSES), "more new defect");
     lines.extend(unlisted.map(|number| format!("{number}: see the report")));

@@ -26,6 +26,10 @@ use crate::worker::{CallError, DescribeError, NO_SOURCE, StartError};
 /// Why a run of the gate, or a merge, could not be made.
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
+    #[error("--results blesses a result file, so it needs OPINFO_BLESS=claims or OPINFO_BLESS=all")]
+    ResultsWithoutBless,
+    #[error("the results in {} cannot be blessed: {problem}", path.display())]
+    UnusableResults { path: PathBuf, problem: String },
     // What was asked for.
     #[error(transparent)]
     Config(#[from] ConfigError),

@@ -9,6 +9,7 @@ use opinfo_reports::{files, store};
 
 use super::error::{BuildError, RunError};
 use super::finish::{Measured, finish, finish_interrupted, mark_shared_run_stale};
+use super::from_results::bless_results;
 use super::output::{RunPeers, exit_code, mark_results_stale};
 use super::panics;
 use super::session::Session;
@@ -37,7 +38,10 @@ pub fn run_gate(
     invocation: Invocation,
     command_line: Vec<OsString>,
 ) -> Result<ExitCode, RunError> {
-    let only_lists = command_line.iter().any(|word| word == "--list");
+    let measures_nothing = command_line
+        .iter()
+        .filter_map(|word| word.to_str())
+        .any(|word| word == "--list" || word.starts_with("--results"));
     let mut backend = match &source {
         SuiteSource::ThisProgram(suite) => Some(suite.backend.clone()),
         SuiteSource::Broken { backend, .. } => Some(backend.clone()),
@@ -63,7 +67,7 @@ pub fn run_gate(
     let passes = run();
     // A signal that also reached a worker may be what caused the error.
     signals.postpone();
-    if let (Err(error), false) = (&passes, only_lists) {
+    if let (Err(error), false) = (&passes, measures_nothing) {
         mark_results_stale(&invocation, backend.as_deref(), error);
     }
     passes.map(exit_code)
@@ -74,7 +78,11 @@ fn ask_for_suite(launcher: Launcher, flags: &Flags) -> Result<(Suite, Launcher),
     let environment = Environment::of_this_process()?;
     // A library can take seconds to load, so a second worker starts early if the run will use one.
     let workers = environment.workers()?.or(flags.libtest.test_threads);
-    if flags.runs_trials() && !flags.names_one_trial() && workers != Some(1) {
+    if flags.runs_trials()
+        && flags.results.is_empty()
+        && !flags.names_one_trial()
+        && workers != Some(1)
+    {
         launcher.start_spare();
     }
     let default_limit = DeviceSettings::from(Device::new("")).start_limit;
@@ -85,6 +93,9 @@ fn ask_for_suite(launcher: Launcher, flags: &Flags) -> Result<(Suite, Launcher),
 fn run_session(session: &Arc<Session>, signals: &SignalWatch) -> Result<bool, RunError> {
     let (config, selection, backend) =
         (&session.config, session.selection(), &session.suite.backend);
+    if !config.flags.results.is_empty() {
+        return bless_results(session, &config.flags.results);
+    }
     let will_probe = config.flags.runs_trials() && selection.trials().next().is_some();
     let peers = will_probe.then(|| RunPeers::join(&config.invocation, backend)).flatten();
     let peers = peers.map(Arc::new);

@@ -13,10 +13,12 @@
 //! | `session` | owns what the trials share, and lends each job the parts that it needs |
 //! | `trials` | the tests that libtest-mimic runs |
 //! | `finish` | blesses, writes the results and prints the summary, after the last trial or a signal |
+//! | `from_results` | blesses result files, in place of a run |
 //! | `gate`, `merge` | the two commands: run the gate, and merge the parts of a run |
 
 mod error;
 mod finish;
+mod from_results;
 mod gate;
 mod merge;
 mod output;

@@ -121,7 +121,6 @@ impl Session {
             bless: self.config.settings.bless,
             detail: self.detail(),
             is_foreign: self.suite.is_foreign,
-            conventions: &self.suite.conventions,
             commands: self.commands(Audience::Console),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use opinfo_core::conventions::Rule;
 use opinfo_core::{
     Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
     OpTraits, Pass, Signature, UnknownName,
@@ -13,20 +14,24 @@ use super::definition::Suite;
 use super::error::{CatalogError, DeviceProblem, RegistrationProblem, UnknownOp};
 use super::location::Location;
 use super::names::{check_name, find_name};
+use super::rule::{RuleError, checked_rule};
 use super::scope::Scope;
 use crate::config::MAX_WORKERS;
 
 /// Everything that claims may name.
+#[derive(Clone)]
 pub struct Catalog {
     pub backend: String,
     /// The key is the op's name, followed by `.variant` for a variant.
     pub ops: BTreeMap<String, RegisteredOp>,
     pub devices: BTreeMap<String, DeviceSettings>,
     pub not_covered: NotCovered,
+    /// The conventions in the code.
+    pub rules: Vec<Rule>,
 }
 
 /// An op or a variant of one, with what the code declares about it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RegisteredOp {
     pub group: &'static str,
     pub traits: OpTraits,
@@ -62,6 +67,7 @@ impl Catalog {
             ops: BTreeMap::new(),
             devices: checked_devices(suite)?,
             not_covered: not_covered(suite),
+            rules: Vec::new(),
         };
         // The linker decides the order of registration. Sorting makes every build report the same
         // error first.
@@ -75,7 +81,23 @@ impl Catalog {
         if catalog.ops.is_empty() {
             return Err(CatalogError::NoOps { backend: catalog.backend });
         }
+        let rules = suite.rules.iter().map(|rule| catalog.checked_rule(rule.clone()));
+        let place = || suite.source.clone().unwrap_or_else(|| suite.backend.clone());
+        catalog.rules = rules
+            .collect::<Result<_, _>>()
+            .map_err(|error| CatalogError::Rule { place: place(), error })?;
         Ok(catalog)
+    }
+
+    /// A rule may name any standard op, so that one set of rules serves several backends.
+    pub fn checked_rule(&self, rule: Rule) -> Result<Rule, RuleError> {
+        let bases = self.ops.keys().filter_map(|name| Some(name.split_once('.')?.0));
+        let ops = self.ops.keys().chain(&self.not_covered.ops).map(String::as_str).chain(bases);
+        checked_rule(
+            rule,
+            &Vec::from_iter(ops),
+            &Vec::from_iter(self.devices.keys().map(String::as_str)),
+        )
     }
 
     fn check_op(&self, declaration: &Declaration) -> Result<(), RegistrationProblem> {

@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use opinfo_core::conventions::Conventions;
+use opinfo_core::conventions::Rule;
 use opinfo_core::{Backend, Declaration, DeviceSettings};
 
 use crate::config::Package;
@@ -16,7 +16,9 @@ pub struct Suite {
     /// Every device that claims may name.
     pub devices: Vec<DeviceSettings>,
     /// The library's choices where correct libraries differ.
-    pub conventions: Conventions,
+    pub rules: Vec<Rule>,
+    /// Where the backend is made, if that is known. An error in its rules points there.
+    pub source: Option<String>,
     /// The library's dtypes that opinfo does not have.
     pub other_dtypes: Vec<String>,
     /// Whether the library differentiates its ops.
@@ -49,7 +51,8 @@ impl Suite {
             backend: backend.name().to_owned(),
             version: backend.version().to_owned(),
             devices: backend.devices().into_iter().map(Into::into).collect(),
-            conventions: backend.conventions(),
+            rules: [backend.conventions().into()].into_iter().chain(backend.rules()).collect(),
+            source: None,
             other_dtypes: backend.other_dtypes(),
             autograd: backend.autograd().is_some(),
             declarations,

@@ -4,6 +4,7 @@ use opinfo_core::{DeclarationError, UnknownName};
 
 use super::location::Location;
 use super::names::InvalidName;
+use super::rule::RuleError;
 use crate::config::MAX_WORKERS;
 
 /// Why a suite cannot be tested.
@@ -20,6 +21,8 @@ pub enum CatalogError {
          stand in a crate that nothing else names, add `use that_crate as _;`"
     )]
     NoOps { backend: String },
+    #[error("{place}: {error}")]
+    Rule { place: String, error: RuleError },
     #[error("{location}: {problem}")]
     Registration { location: Location, problem: Box<RegistrationProblem> },
 }

@@ -11,6 +11,7 @@ mod definition;
 mod error;
 mod location;
 mod names;
+mod rule;
 mod scope;
 
 pub use catalog::Catalog;
@@ -22,4 +23,5 @@ pub use definition::Suite;
 pub use error::{CatalogError, UnknownOp};
 pub use location::Location;
 pub use names::{InvalidName, check_name, find_name};
+pub use rule::{RuleError, add_to_rule, choice_entry, rule_as_object};
 pub use scope::{Scope, Signatures};

@@ -58,8 +58,7 @@ pub fn description(bytes: &[u8]) {
     let device = DeviceSettings { largest_sample: 64, ..suite.devices[0].clone() };
     let family = Family::ALL[bytes.len() % Family::ALL.len()];
     let options = SampleOptions { families: vec![family], ..SampleOptions::default() };
-    if let Ok(prober) = OpProber::new(&suite.declarations[0], &device, suite.conventions, &options)
-    {
+    if let Ok(prober) = OpProber::new(&suite.declarations[0], &device, &suite.rules, &options) {
         let _ = prober.probe(Pass::Forward, &Signature::plain(DType::F32), &mut NoWorker);
     }
 }

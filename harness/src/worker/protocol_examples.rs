@@ -124,7 +124,7 @@ fn the_described_devices_and_ops_can_be_probed_and_lose_no_key() {
 
     let cpu = DeviceSettings::from(Device::new("cpu"));
     for declaration in &suite.declarations {
-        OpProber::new(declaration, &cpu, suite.conventions, &SampleOptions::default())
+        OpProber::new(declaration, &cpu, &suite.rules, &SampleOptions::default())
             .map(drop)
             .unwrap();
     }

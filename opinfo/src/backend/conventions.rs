@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use super::rule::{Choice, Preset, Rule};
 use crate::tensor::DType;
 
 /// A backend's choices where correct libraries differ. The default is PyTorch's.
 ///
 /// A convention is never a defect; a result that contradicts the declared one is. A backend
-/// returns them from `Backend::conventions`.
+/// returns them from `Backend::conventions`. A dtype that is left at its default binds no result:
+/// one that differs is claimed, and not wrong. A [`Rule`] binds results to any dtype, and can differ
+/// by op, device and dtype.
 ///
 /// ```
 /// use opinfo::DType;
@@ -44,6 +47,8 @@ pub struct Conventions {
     pub division_by_zero: DivisionByZero,
     /// What `maximum`, `amax`, `relu`, `clamp`, pooling and their kin do with NaN.
     pub nan_in_max: NanInMax,
+    /// Where `sort`, `argsort` and `topk` put NaN.
+    pub nan_in_sort: NanInSort,
     /// Whether f8 results past the largest value saturate. `None` accepts either behaviour.
     pub f8_saturates: Option<bool>,
     /// Whether a cast from float to integer saturates, with 0 for NaN. If not, values that do not
@@ -61,6 +66,9 @@ pub struct Conventions {
     /// Whether causal attention lines up the last query with the last key, as FlashAttention does.
     /// If not, it lines up the first ones.
     pub causal_from_end: bool,
+    /// Whether `upsample_nearest2d` reads the pixel under the centre of each result, and not the one
+    /// under its corner.
+    pub nearest_by_centres: bool,
 }
 
 impl Default for Conventions {
@@ -76,6 +84,7 @@ impl Default for Conventions {
             integer_overflow: Overflow::Wraps,
             division_by_zero: DivisionByZero::Undefined,
             nan_in_max: NanInMax::Wins,
+            nan_in_sort: NanInSort::Greatest,
             f8_saturates: None,
             float_to_int_saturates: false,
             takes_empty: true,
@@ -83,6 +92,7 @@ impl Default for Conventions {
             promotion: Promotion::PyTorch,
             counts_from_end: false,
             causal_from_end: false,
+            nearest_by_centres: false,
         }
     }
 }
@@ -193,6 +203,26 @@ pub enum NanInMax {
     Undefined,
 }
 
+/// Where sorting puts NaN.
+///
+/// ```
+/// use opinfo::conventions::{Conventions, NanInSort};
+///
+/// let mut conventions = Conventions::default();
+/// conventions.nan_in_sort = NanInSort::Last;
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NanInSort {
+    /// It is the greatest value, and so comes first in descending order.
+    Greatest,
+    /// It comes last in both directions.
+    Last,
+    /// It comes last in ascending order. A row with NaN is not judged in descending order.
+    LastIfAscending,
+}
+
 /// The result dtype of a binary op on two different dtypes.
 ///
 /// ```
@@ -211,6 +241,11 @@ pub enum Promotion {
     /// That of `torch.promote_types`.
     #[serde(rename = "pytorch")]
     PyTorch,
+    /// That of `numpy.promote_types`: a float grows until it holds the integer beside it.
+    #[serde(rename = "numpy")]
+    NumPy,
+    /// That of `jax.numpy.promote_types`.
+    Jax,
     /// That of the Python Array API standard. Pairs that it leaves open may give any dtype.
     ArrayApi,
     /// That of the first operand, as in ONNX's `Pow`.

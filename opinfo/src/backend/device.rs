@@ -46,6 +46,8 @@ pub struct DeviceSettings {
     pub quick: bool,
     /// The families that a quick device runs in full, beside `basic`.
     pub in_full: Vec<Family>,
+    /// Whether every kernel is compiled anew for each shape.
+    pub few_shapes: bool,
     /// The dtypes that are probed.
     pub dtypes: Vec<DType>,
     /// The families that are run.
@@ -101,6 +103,7 @@ impl Device {
             optional: false,
             quick: false,
             in_full: Vec::new(),
+            few_shapes: false,
             dtypes: DType::ALL.to_vec(),
             families: Family::ALL.to_vec(),
             precision: Precision::default(),
@@ -161,6 +164,13 @@ impl Device {
     /// ```
     pub fn in_full(mut self, families: impl AsRef<[Family]>) -> Self {
         self.0.in_full = families.as_ref().to_vec();
+        self
+    }
+
+    /// Says that the device compiles each kernel anew for each shape. Every op then gets few shapes,
+    /// and all its patterns of values.
+    pub fn few_shapes(mut self) -> Self {
+        self.0.few_shapes = true;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::conventions::Conventions;
+use super::conventions::{Conventions, Rule};
 use super::{Device, Hardware};
 use crate::call::View;
 use crate::tensor::{DType, Tensor};
@@ -127,6 +127,21 @@ pub trait Backend: Sized + 'static {
     /// The library's choices where correct libraries differ.
     fn conventions(&self) -> Conventions {
         Conventions::default()
+    }
+
+    /// A preset, and conventions that differ by op, device or dtype. They follow `conventions`.
+    fn rules(&self) -> Vec<Rule> {
+        Vec::new()
+    }
+
+    /// Whether the device still works after a call has failed. If not, the worker is replaced. After
+    /// a kernel's assertion, for example, CUDA fails every call of the process.
+    ///
+    /// The default copies a small tensor to the device and back. The answer counts only if it was
+    /// yes before the worker's first call.
+    fn survived(&self, device: &Self::Device) -> bool {
+        let uploaded = self.upload(&Tensor::zeroed(DType::F32, &[1]), device);
+        uploaded.and_then(|tensor| self.download(&tensor)).is_ok()
     }
 
     /// The library's dtypes that opinfo does not have. Reports list them as not covered.

@@ -20,6 +20,15 @@ pub struct Precision {
     function_error: ByDType,
     /// Whether subnormal operands may be read as zero.
     pub flushes_operands: bool,
+    /// The error of a quotient, where it is over one ULP. Only a rule sets this and the next two.
+    #[serde(skip)]
+    pub(crate) division_ulps: f64,
+    /// Whether nothing is promised where NaN or infinity is involved.
+    #[serde(skip)]
+    pub(crate) assumes_finite: bool,
+    /// The further error of every element, as a share of the size of the whole result.
+    #[serde(skip)]
+    pub(crate) scale_error: f64,
 }
 
 impl Precision {

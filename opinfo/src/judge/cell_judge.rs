@@ -1,19 +1,20 @@
 //! The judge of one cell, and the parts that it works with.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use super::calls::CallBuilder;
 use super::dtypes::CellDTypes;
 use super::emulate::LikeliestFaults;
 use super::from_end::for_reference;
 use super::runner::ReferenceRunner;
-use crate::backend::DeviceSettings;
-use crate::backend::conventions::Conventions;
+use crate::backend::conventions::{Choice, Rule};
+use crate::backend::{DeviceSettings, Settled};
 use crate::call::{Call, Pass, Signature};
 use crate::declare::{Declaration, Limit, Tolerance};
 use crate::op::{Delivery, Op};
 use crate::reference::EvalError;
-use crate::samples::Sample;
+use crate::samples::{CellReference, Sample};
 use crate::tensor::Tensor;
 
 /// Judges what a kernel returns in one cell.
@@ -28,22 +29,34 @@ pub struct CellJudge<'a> {
     pub(crate) outputs: Option<usize>,
     pub(crate) reference: ReferenceRunner<'a>,
     pub(super) likeliest: LikeliestFaults,
+    /// Whether a result has had another dtype than the conventions give, without breaking a rule.
+    pub(crate) has_seen_unusual_dtype: Cell<bool>,
 }
 
 impl<'a> CellJudge<'a> {
     pub(crate) fn new(
         declaration: &'a Declaration,
         device: &DeviceSettings,
-        conventions: Conventions,
+        rules: &[Rule],
         pass: Pass,
         signature: &Signature,
     ) -> Self {
         let (op, tolerance) =
             (&declaration.op, declaration.tolerance(&device.name, signature.dtype));
-        let dtypes = CellDTypes::new(op, pass, signature, conventions);
+        let name = declaration.name();
+        let dtypes_for =
+            |dtype| CellDTypes::new(op, pass, signature, Settled::new(rules, device, &name, dtype));
+        let mut dtypes = dtypes_for(signature.dtype);
+        if dtypes.promoted_data() != signature.dtype {
+            // The promotion itself is the one that was looked up by the first operand.
+            let (data, promotion) = (dtypes.promoted_data(), dtypes.conventions().promotion);
+            let mut settled = Settled::new(rules, device, &name, data);
+            settled.conventions.promotion = promotion;
+            dtypes = CellDTypes::new(op, pass, signature, settled);
+        }
         Self {
             op,
-            name: declaration.name(),
+            name,
             pass,
             signature: signature.clone(),
             tolerance,
@@ -51,8 +64,27 @@ impl<'a> CellJudge<'a> {
                 Delivery::Returned => declaration.limits.iter().find_map(Limit::output_count),
                 _ => Some(1),
             },
-            reference: ReferenceRunner::new(dtypes, device.precision),
+            reference: ReferenceRunner::new(dtypes),
             likeliest: LikeliestFaults::default(),
+            has_seen_unusual_dtype: Cell::new(false),
+        }
+    }
+
+    /// The judge that the cell would have if the backend also made this choice.
+    pub(crate) fn with(&self, choice: Choice) -> Self {
+        let settled = self.dtypes().settled.clone().with(choice);
+        Self {
+            name: self.name.clone(),
+            signature: self.signature.clone(),
+            reference: ReferenceRunner::new(CellDTypes::new(
+                self.op,
+                self.pass,
+                &self.signature,
+                settled,
+            )),
+            likeliest: LikeliestFaults::default(),
+            has_seen_unusual_dtype: Cell::new(false),
+            ..*self
         }
     }
 
@@ -74,7 +106,18 @@ impl<'a> CellJudge<'a> {
         Ok(outputs)
     }
 
+    /// Whether a plain reference makes a complex result of real operands. No gradient of one is judged.
+    pub(super) fn has_complex_result(&self, sample: &Sample) -> bool {
+        let is_open = self.reference.is_plain() && !self.dtypes().outputs[0].is_shaped();
+        let by_reference =
+            || self.reference.forward_answers(sample).is_ok_and(|all| all[0].is_complex);
+        !self.dtypes().is_complex()
+            && (self.dtypes().of_output(0).iter().any(|dtype| dtype.is_complex())
+                && self.reference.is_plain()
+                || is_open && by_reference())
+    }
+
     pub(super) fn for_reference<'c>(&self, call: &'c Call) -> Cow<'c, Call> {
-        for_reference(self.op, call, self.dtypes().conventions.counts_from_end)
+        for_reference(self.op, call, self.dtypes().conventions().counts_from_end)
     }
 }

@@ -1,6 +1,7 @@
 //! Which dtypes go into a cell's calls, and which may come out.
 
-use crate::backend::conventions::{Conventions, Promotion};
+use crate::backend::Settled;
+use crate::backend::conventions::{Choice, Conventions, Promotion};
 use crate::call::{Pass, Signature};
 use crate::op::{Content, Delivery, Op, Operand, Output, RoleKind, Yields, promote};
 use crate::tensor::DType;
@@ -10,7 +11,7 @@ pub(crate) struct CellDTypes<'a> {
     pub op: &'a Op,
     pub pass: Pass,
     pub signature: Signature,
-    pub conventions: Conventions,
+    pub settled: Settled,
     /// The outputs that the kernel returns, and then the operands that it writes.
     pub outputs: Vec<Output>,
     /// For each output, the dtypes that it may have.
@@ -20,16 +21,18 @@ pub(crate) struct CellDTypes<'a> {
 }
 
 impl<'a> CellDTypes<'a> {
-    pub fn new(op: &'a Op, pass: Pass, signature: &Signature, conventions: Conventions) -> Self {
+    pub fn new(op: &'a Op, pass: Pass, signature: &Signature, settled: Settled) -> Self {
         let (outputs, data, signature) =
             (op.interface.all_outputs(), signature.dtype, signature.clone());
-        let mut dtypes =
-            Self { op, pass, signature, conventions, outputs, allowed: Vec::new(), data };
+        let mut dtypes = Self { op, pass, signature, settled, outputs, allowed: Vec::new(), data };
         let promoted = dtypes.promoted();
         dtypes.allowed =
             dtypes.outputs.iter().map(|output| dtypes.yielded(output.yields, &promoted)).collect();
         for (index, operand) in (op.interface.outputs.len()..).zip(op.interface.written()) {
             dtypes.allowed[index] = vec![dtypes.of_operand(operand)];
+        }
+        if let Some(result) = dtypes.stated_result().filter(|_| !promoted.is_empty()) {
+            dtypes.allowed[0] = vec![result];
         }
         let in_place = op.interface.operands.iter().find(|operand| operand.is_data());
         let destination = match op.delivery {
@@ -43,13 +46,71 @@ impl<'a> CellDTypes<'a> {
         dtypes
     }
 
+    pub fn conventions(&self) -> Conventions {
+        self.settled.conventions
+    }
+
+    /// The dtype of the data after promotion, by which rules are looked up.
+    pub fn promoted_data(&self) -> DType {
+        self.role_dtype(RoleKind::Promoted).map_or(self.signature.dtype, |_| self.data)
+    }
+
+    fn stated_result(&self) -> Option<DType> {
+        let stated = self.settled.stated(|choice| match choice {
+            Choice::Result(dtype) => Some(*dtype),
+            _ => None,
+        });
+        stated.filter(|_| self.op.interface.written_as(0).is_none())
+    }
+
+    /// Whether a rule or the call itself says which dtypes an output may have. If nothing does, one
+    /// that is not among [`Self::of_output`] is only unusual.
+    pub fn is_stated(&self, index: usize) -> bool {
+        let Some(output) = self.outputs.get(index) else { return false };
+        let states = |is_meant: fn(&Choice) -> bool| self.settled.states(is_meant);
+        let is_given = self.op.delivery != Delivery::Returned
+            || self.op.interface.written_as(index).is_some()
+            || index == 0 && self.stated_result().is_some();
+        let is_promoted = self.role_dtype(RoleKind::Promoted).is_some();
+        let is_float = self.data.part().is_float();
+        match output.yields {
+            _ if is_given => true,
+            Yields::Fixed(_) | Yields::Target => true,
+            Yields::Bool => states(|choice| matches!(choice, Choice::Comparisons(_))),
+            Yields::Index => states(|choice| matches!(choice, Choice::Indices(_))),
+            // Libraries choose a float for two integers in their own ways, and not by promoting them.
+            yields if is_promoted => {
+                (is_float || yields == Yields::Same)
+                    && states(|choice| matches!(choice, Choice::Promotion(_)))
+            }
+            Yields::Same if self.op.describes_own(output) => true,
+            yields if is_float || yields == Yields::Same => {
+                let keeps = |choice: &Choice| match choice {
+                    Choice::KeepsDtype(keeps) => Some(*keeps),
+                    _ => None,
+                };
+                self.settled.stated(keeps).unwrap_or(false)
+            }
+            Yields::Sum => states(|choice| matches!(choice, Choice::IntegerSums(_))),
+            Yields::Quotient => states(|choice| matches!(choice, Choice::IntegerDivision(_))),
+            _ => states(|choice| matches!(choice, Choice::IntegerFunctions(_))),
+        }
+    }
+
+    /// Whether the op computes in `dtype` only because it has returned an unusual result that does
+    /// not hold its data.
+    pub fn narrows_data_to(&self, dtype: DType) -> bool {
+        let is_usual = |&result: &DType| self.computing(Some(result)) == dtype;
+        !dtype.holds_all_of(self.data.part()) && !self.of_output(0).iter().any(is_usual)
+    }
+
     pub fn of_operand(&self, operand: &Operand) -> DType {
         let roles = self.op.roles.iter().filter(|role| role.operands.contains(&operand.name));
         let varied = roles.filter_map(|role| self.signature.with.get(&role.name)).next();
         varied.copied().or(operand.dtype).unwrap_or(match operand.content {
             Content::Data => self.signature.dtype,
-            Content::Mask => self.conventions.comparisons,
-            _ => self.conventions.indices,
+            Content::Mask => self.conventions().comparisons,
+            _ => self.conventions().indices,
         })
     }
 
@@ -60,12 +121,17 @@ impl<'a> CellDTypes<'a> {
     }
 
     /// The dtype that an output must have because a plain reference returned it. A float stands for
-    /// the cell's dtype, and the description has the last word.
+    /// the cell's dtype, and a complex number for one of the cell's precision. And the description has the last word.
     pub fn given_by_reference(&self, index: usize, returned: DType) -> Option<DType> {
         let is_described = self.outputs.get(index).is_some_and(|output| {
             matches!(output.yields, Yields::Fixed(_) | Yields::Index | Yields::Bool)
         });
-        Some(returned).filter(|dtype| !dtype.is_float() && !is_described)
+        let dtype = match returned.is_complex() {
+            true if self.data.part() == DType::F64 => DType::C128,
+            true => DType::C64,
+            false => returned,
+        };
+        Some(dtype).filter(|dtype| !dtype.is_float() && !is_described)
     }
 
     /// The dtype that the signature gives the role of this kind, if it gives it one of its own.
@@ -85,6 +151,8 @@ impl<'a> CellDTypes<'a> {
 
     /// The real dtype that the op computes in when its first output has dtype `result`.
     pub fn computing(&self, result: Option<DType>) -> DType {
+        let is_unusual = result.is_some_and(|result| !self.of_output(0).contains(&result))
+            || self.stated_result().is_some();
         let result = result.or(self.of_output(0).first().copied()).unwrap_or(self.data);
         let (data, result) = (self.data.part(), result.part());
         match self.outputs[0].yields {
@@ -101,6 +169,8 @@ impl<'a> CellDTypes<'a> {
                 data
             }
             Yields::Fixed(_) if !data.is_mini_float() => coarser(result, data),
+            // A kernel may widen its result only at the end.
+            _ if is_unusual && data.is_float() => coarser(result, data),
             _ => result,
         }
     }
@@ -111,8 +181,8 @@ impl<'a> CellDTypes<'a> {
         let wider = |other| promote(Promotion::PyTorch, dtype, other);
         match (self.role_dtype(RoleKind::Floats), self.role_dtype(RoleKind::Promoted)) {
             (Some(other), _) => [dtype, other].into_iter().chain(wider(other)).collect(),
-            (_, Some(_)) if self.conventions.promotion == Promotion::None => Vec::new(),
-            (_, Some(other)) => match promote(self.conventions.promotion, dtype, other) {
+            (_, Some(_)) if self.conventions().promotion == Promotion::None => Vec::new(),
+            (_, Some(other)) => match promote(self.conventions().promotion, dtype, other) {
                 Some(promoted) => vec![promoted],
                 None => {
                     let reals = DType::ALL.iter().rev().filter(|dtype| !dtype.is_complex());
@@ -124,7 +194,7 @@ impl<'a> CellDTypes<'a> {
     }
 
     fn yielded(&self, yields: Yields, promoted: &[DType]) -> Vec<DType> {
-        let conventions = &self.conventions;
+        let conventions = self.conventions();
         let result = |data: DType, yields| match yields {
             Yields::Fixed(dtype) => dtype,
             Yields::Bool => conventions.comparisons,

@@ -43,7 +43,7 @@ impl Comparison<'_> {
     }
 
     fn saturates(&self) -> bool {
-        self.dtype.is_mini_float() && self.judge.dtypes().conventions.f8_saturates != Some(false)
+        self.dtype.is_mini_float() && self.judge.dtypes().conventions().f8_saturates != Some(false)
     }
 
     /// Removes the misses that are explained by keeping running totals in the narrow dtype.

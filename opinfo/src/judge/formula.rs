@@ -52,13 +52,22 @@ impl FormulaRun<'_> {
         // A bool stays the op's dtype only while nothing promotes it.
         let data = if yields == Yields::Same { self.dtype } else { call.dtype };
         let operands = Operands::new(data, arrays, call.attrs.clone());
-        Inputs { operands, conventions: self.dtypes.conventions, integral: !self.dtype.is_float() }
+        Inputs {
+            operands,
+            conventions: self.dtypes.conventions(),
+            integral: !self.dtype.is_float(),
+        }
     }
 
     fn load(&self, input: &Input) -> Array {
         let array = Array::of_tensor(&input.as_seen());
         let array = match self.dtypes.op.interface.operand(&input.name) {
             Some(operand) if !operand.is_data() || operand.dtype.is_some() => array,
+            _ if let Some(format) = self.dtype.format()
+                && self.dtypes.narrows_data_to(self.dtype) =>
+            {
+                array.to_real().stored_in(format)
+            }
             _ if self.dtype.is_float() => array.to_real(),
             // Integers are converted to the dtype of their sum first, even in a sum of one term.
             // Multiplying by one does that conversion.

@@ -31,7 +31,8 @@ impl MeasuredRun<'_> {
             largest > 0.0 && largest * largest < self.model.wide().min_normal
         };
         let may_underflow = !elementwise && operands.iter().any(is_tiny);
-        let answer = |(index, tensor): (usize, &Tensor)| {
+        let answer = |(index, returned): (usize, &Tensor)| {
+            let tensor = &returned.in_parts();
             let array = match tensor.dtype().is_float() {
                 true => {
                     let mut reals = narrowest(tensor.to_f64(), self.stored_in(index), &self.model);
@@ -46,8 +47,9 @@ impl MeasuredRun<'_> {
                 }
                 false => Array::of_tensor(tensor),
             };
-            let dtype = self.dtypes.given_by_reference(index, tensor.dtype());
-            Answer { array, positions: None, dtype, is_measured: true }
+            let dtype = self.dtypes.given_by_reference(index, returned.dtype());
+            let is_complex = returned.dtype().is_complex();
+            Answer { array, positions: None, dtype, is_measured: true, is_complex }
         };
         self.without_noise().0.iter().enumerate().map(answer).collect()
     }
@@ -62,7 +64,12 @@ impl MeasuredRun<'_> {
         let changes = self.round(round);
         let mut pairs = answers.iter_mut().zip(&changes).enumerate();
         let fit = pairs.all(|(index, (answer, changes))| {
-            widen(answer, changes, round, answer.dtype.unwrap_or(self.stored_in(index)))
+            widen(
+                answer,
+                changes,
+                round,
+                answer.dtype.filter(|_| !answer.is_complex).unwrap_or(self.stored_in(index)),
+            )
         });
         if !fit || changes.len() != answers.len() {
             Misuse::raise("the worker's tensors are not the spreads of its answers");
@@ -97,7 +104,9 @@ impl MeasuredRun<'_> {
         let yields = self.dtypes.outputs.get(index).map(|output| output.yields);
         match (differentiated.nth(index), self.dtypes.of_output(index).first()) {
             (Some(input), _) => input.storage.dtype(),
-            (None, Some(&dtype)) if yields.is_some_and(|yields| yields != Yields::Same) => dtype,
+            (None, Some(&dtype)) if yields.is_some_and(|yields| yields != Yields::Same) => {
+                dtype.part()
+            }
             (None, Some(&dtype)) => coarser(self.dtype, dtype),
             (None, None) => self.dtype,
         }

@@ -10,6 +10,7 @@
 //! [`single`] judges one tensor that is no sample of any cell, for Python's `opinfo.check`.
 
 mod accept;
+mod allowances;
 mod cache;
 mod calls;
 mod cell_judge;
@@ -21,7 +22,6 @@ mod dtypes;
 mod emulate;
 mod estimate;
 mod explain;
-mod flush;
 mod formula;
 mod from_end;
 mod measured;

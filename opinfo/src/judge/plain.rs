@@ -36,7 +36,8 @@ impl PlainRun<'_> {
         let inputs = &self.call.inputs;
         let storages: Vec<Tensor> = inputs.iter().map(|input| input.storage.clone()).collect();
         let operands = self.viewed(&storages);
-        let outputs = self.evaluate(operands.clone());
+        let returned = self.evaluate_whole(operands.clone());
+        let outputs = Vec::from_iter(returned.iter().map(Tensor::in_parts));
         let estimate =
             Estimate { model: self.model, operands: &operands, elementwise: self.elementwise };
         if let Some(upstream) = &self.call.upstream {
@@ -75,7 +76,8 @@ impl PlainRun<'_> {
             },
             positions: None,
             is_measured: false,
-            dtype: self.dtypes.given_by_reference(index, output.dtype()),
+            is_complex: returned[index].dtype().is_complex(),
+            dtype: self.dtypes.given_by_reference(index, returned[index].dtype()),
         };
         outputs.iter().zip(sensitivities).enumerate().map(answer).collect()
     }
@@ -85,7 +87,12 @@ impl PlainRun<'_> {
         pairs.map(|(input, storage)| viewed(storage, input.view.as_ref())).collect()
     }
 
+    /// The results, with the parts of complex ones along one more axis.
     fn evaluate(&self, operands: Vec<Tensor>) -> Vec<Tensor> {
+        self.evaluate_whole(operands).iter().map(Tensor::in_parts).collect()
+    }
+
+    fn evaluate_whole(&self, operands: Vec<Tensor>) -> Vec<Tensor> {
         let Call { inputs, dtype, attrs, .. } = self.call;
         let named = inputs.iter().map(|input| input.name.clone()).zip(operands).collect();
         let outputs = (self.reference)(&Operands::new(*dtype, named, attrs.clone()));

@@ -3,7 +3,8 @@
 use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
 use super::runner::{check_shapes, described_shapes};
-use crate::backend::conventions::Conventions;
+use crate::backend::conventions::Rule;
+use crate::backend::{Device, Settled};
 use crate::call::{Call, Misuse};
 use crate::op::{AskWorker, Op, Reference};
 use crate::reference::{
@@ -40,7 +41,7 @@ fn read_answers(tensors: &[Tensor]) -> Option<Vec<Answer>> {
 /// one holds the most terms of an emulated sum, by which the judge chooses what else to emulate.
 pub fn evaluate_formula(
     op: &Op,
-    conventions: Conventions,
+    rules: &[Rule],
     call: &Call,
     settings: &FormulaSettings,
 ) -> Result<Vec<Tensor>, EvalError> {
@@ -51,7 +52,9 @@ pub fn evaluate_formula(
     let described = described_shapes(op, call)?;
     settings.model.install();
     catch(|| {
-        let dtypes = &CellDTypes::new(op, settings.pass, &settings.signature, conventions);
+        // The device's precision has come with the model.
+        let settled = Settled::new(rules, &Device::new("").into(), &call.op, call.dtype);
+        let dtypes = &CellDTypes::new(op, settings.pass, &settings.signature, settled);
         let run = FormulaRun { dtypes, call, dtype: settings.computing };
         let (answers, longest_sum) = longest_sum_in(|| run.answers(&**formula));
         if call.upstream.is_none() {

@@ -5,7 +5,6 @@ use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
 use super::measuring::MeasuredRun;
 use super::plain::{Detail, PlainRun};
-use crate::backend::Precision;
 use crate::call::{Call, Input, Misuse, Signature, View};
 use crate::op::{Access, Check, Op, Operand, Reference};
 use crate::reference::{
@@ -17,7 +16,6 @@ use crate::tensor::{DType, FloatFormat, Scalar, Tensor};
 
 pub(crate) struct ReferenceRunner<'a> {
     pub dtypes: CellDTypes<'a>,
-    pub precision: Precision,
     recent: RecentAnswers,
 }
 
@@ -46,30 +44,32 @@ impl CellReference for ReferenceRunner<'_> {
 }
 
 impl<'a> ReferenceRunner<'a> {
-    pub fn new(dtypes: CellDTypes<'a>, precision: Precision) -> Self {
-        Self { dtypes, precision, recent: RecentAnswers::default() }
+    pub fn new(dtypes: CellDTypes<'a>) -> Self {
+        Self { dtypes, recent: RecentAnswers::default() }
     }
 
     /// The model within whose bounds a result is `ok`.
     pub(super) fn model(&self, dtype: DType) -> Model {
-        let steps = dtype.format().unwrap_or(&FloatFormat::F32);
+        let (steps, precision) =
+            (dtype.format().unwrap_or(&FloatFormat::F32), &self.dtypes.settled.precision);
         let accumulator =
-            self.precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
+            precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
         let integers = if DType::INTS.contains(&dtype) { dtype } else { DType::I64 };
         let looks_up = self.op().interface.operands.iter().any(|o| !o.is_data() && !o.is_optional);
         Model {
             steps,
             sums: if steps.precision > accumulator.precision { steps } else { accumulator },
-            tf32: self.precision.tf32,
-            function_error: self.precision.function_error_in(dtype),
+            tf32: precision.tf32,
+            function_error: precision.function_error_in(dtype),
+            division: 2.0 * precision.division_ulps.max(1.0),
             naive: false,
             emulation: Emulation::None,
             repeats_terms: looks_up,
             rounds_sums: true,
             joined_sums: 0,
             integers: integers.exact_integers(),
-            overflow: self.dtypes.conventions.integer_overflow,
-            nan_in_max: self.dtypes.conventions.nan_in_max,
+            overflow: self.dtypes.conventions().integer_overflow,
+            nan_in_max: self.dtypes.conventions().nan_in_max,
         }
     }
 
@@ -343,8 +343,8 @@ pub(super) fn check_shapes(described: &[Option<Vec<usize>>], answers: &[Answer])
         Misuse::raise(format_args!("it gave {count} results, and the op describes {due}"));
     }
     for (index, (due, answer)) in described.iter().zip(answers).enumerate() {
-        if let Some(due) = due.as_ref().filter(|due| *due != answer.array.shape()) {
-            let shape = answer.array.shape();
+        if let Some(due) = due.as_ref().filter(|due| *due != answer.shape()) {
+            let shape = answer.shape();
             Misuse::raise(format_args!(
                 "its result {index} has the shape {shape:?}, where {due:?} is due"
             ));

@@ -31,7 +31,7 @@ pub(super) struct Scan {
     /// Set if the misses are all within their bounds, but their output exceeds its typical error.
     pub atypical: Option<Atypical>,
     /// Whether some output has bounds so wide that passing them proves nothing.
-    has_unjudged_output: bool,
+    pub has_unjudged_output: bool,
     pub accuracy: Option<Accuracy>,
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Comparison<'a> {
     /// The kernel's outputs. Complex ones have their parts along one more axis, as their answers
     /// do.
     pub outputs: Cow<'a, [Option<Tensor>]>,
-    is_in_parts: bool,
+    are_complex: Vec<bool>,
     /// Whether the operands were drawn at random, so that the typical error applies.
     pub is_random: bool,
     /// The dtype that the op computed in.
@@ -41,8 +41,14 @@ impl<'a> Comparison<'a> {
         is_random: bool,
     ) -> Result<Self, EvalError> {
         let first = outputs.first().and_then(Option::as_ref).map(Tensor::dtype);
-        let allowed =
-            |dtype: &DType| call.upstream.is_none() && judge.dtypes().of_output(0).contains(dtype);
+        let dtypes = judge.dtypes();
+        // A plain reference may give a result that is not of the data's kind, such as an index.
+        let is_open = |dtype: &DType| {
+            !dtypes.is_stated(0) && (!judge.reference.is_plain() || dtype.is_float())
+        };
+        let allowed = |dtype: &DType| {
+            call.upstream.is_none() && (dtypes.of_output(0).contains(dtype) || is_open(dtype))
+        };
         Self::computed_in(
             judge.dtypes().computing(first.filter(allowed)),
             judge,
@@ -60,14 +66,15 @@ impl<'a> Comparison<'a> {
         is_random: bool,
     ) -> Result<Self, EvalError> {
         let model = judge.reference.model(dtype);
-        let first = outputs.first().and_then(Option::as_ref);
-        let is_in_parts = first.is_some_and(|first| first.dtype().is_complex());
-        let outputs = match is_in_parts {
+        let is_complex =
+            |output: &Option<Tensor>| output.as_ref().is_some_and(|t| t.dtype().is_complex());
+        let are_complex = Vec::from_iter(outputs.iter().map(is_complex));
+        let outputs = match are_complex.contains(&true) {
             true => outputs.iter().map(|output| output.as_ref().map(Tensor::in_parts)).collect(),
             false => Cow::Borrowed(outputs),
         };
         let answers = judge.reference.answers(call, dtype, Some(&outputs))?;
-        Ok(Self { judge, call, outputs, is_in_parts, is_random, dtype, model, answers })
+        Ok(Self { judge, call, outputs, are_complex, is_random, dtype, model, answers })
     }
 
     /// The comparison of real outputs with answers that the caller has.
@@ -79,7 +86,16 @@ impl<'a> Comparison<'a> {
     ) -> Self {
         let (dtype, outputs, answers) = (judge.signature.dtype, outputs.into(), answers.into());
         let model = judge.reference.model(dtype);
-        Self { judge, call, outputs, is_in_parts: false, is_random: true, dtype, model, answers }
+        Self {
+            judge,
+            call,
+            outputs,
+            are_complex: Vec::new(),
+            is_random: true,
+            dtype,
+            model,
+            answers,
+        }
     }
 
     /// Whether a worker has measured the bounds.
@@ -90,7 +106,18 @@ impl<'a> Comparison<'a> {
     /// The shape that output `index` must have.
     pub fn shape(&self, index: usize) -> &[usize] {
         let shape = self.answers[index].array.shape();
-        &shape[..shape.len() - usize::from(self.is_in_parts)]
+        &shape[..shape.len().saturating_sub(usize::from(self.is_in_parts(index)))]
+    }
+
+    fn is_in_parts(&self, index: usize) -> bool {
+        self.are_complex.get(index) == Some(&true)
+    }
+
+    /// Whether any other dtype than [`Self::allowed_dtypes`] is wrong for output `index`.
+    pub fn has_stated_dtype(&self, index: usize) -> bool {
+        self.call.upstream.is_some()
+            || self.answers[index].dtype.is_some()
+            || self.judge.dtypes().is_stated(index)
     }
 
     fn differentiated(&self, index: usize) -> Option<&Input> {
@@ -130,9 +157,9 @@ impl<'a> Comparison<'a> {
         let gradient = if self.has_gradient_slack() { GRADIENT_SLACK } else { 1.0 };
         // Each part of a complex product has two terms. A kernel may add them all up in one sum,
         // which is then twice as long.
-        let complex = if self.is_in_parts { 2.0 } else { 1.0 };
+        let complex = if self.is_in_parts(output) { 2.0 } else { 1.0 };
         let (tolerance, f8_saturates) =
-            (self.judge.tolerance, self.judge.dtypes().conventions.f8_saturates);
+            (self.judge.tolerance, self.judge.dtypes().conventions().f8_saturates);
         Criterion {
             dtype,
             slack: slack * own_error * gradient * complex,
@@ -183,7 +210,7 @@ impl<'a> Comparison<'a> {
 
     pub fn verdict(&mut self) -> Result<Verdict, EvalError> {
         let scan = self.first_scan()?;
-        let scan = self.without_flushed(scan);
+        let scan = self.with_allowances(scan);
         let (accuracy, is_conclusive) = (scan.accuracy, scan.is_conclusive());
         let failure = match scan.misses.is_empty() {
             false => self.failure(scan.misses, scan.atypical),
@@ -260,7 +287,7 @@ impl<'a> Comparison<'a> {
             false => format!("{label}got {got}, expected {expected}"),
         };
         let mut index = unravel(miss.position, answer.array.shape());
-        if let Some(part) = index.pop_if(|_| self.is_in_parts) {
+        if let Some(part) = index.pop_if(|_| self.is_in_parts(miss.output)) {
             text += [" in the real part", " in the imaginary part"][part];
         }
         if self.shape(miss.output).iter().any(|&length| length > 1) {

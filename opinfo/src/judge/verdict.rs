@@ -55,8 +55,8 @@ pub enum Symptom {
     ZeroSign,
     /// Equal operands get different ones of several right answers.
     Inconsistent,
-    /// An output has the wrong dtype.
-    DType,
+    /// An output has the first dtype, where a rule gives the second.
+    DType(DType, DType),
     /// An output has the wrong shape.
     Shape,
     /// There are too few or too many outputs.
@@ -84,7 +84,7 @@ impl Symptom {
             Self::SharedMemory => SymptomKind::SharedMemory,
             Self::ZeroSign => SymptomKind::ZeroSign,
             Self::Inconsistent => SymptomKind::Inconsistent,
-            Self::DType => SymptomKind::DType,
+            Self::DType(..) => SymptomKind::DType,
             Self::Shape | Self::OutputCount => SymptomKind::Shape,
             Self::NoGradient => SymptomKind::NoGradient,
             Self::LostNan => SymptomKind::LostNan,
@@ -167,6 +167,9 @@ impl CellJudge<'_> {
         let wrong = |symptom, message: String| Failure::new(Status::Wrong, symptom, message);
         let failure = match outcome {
             Outcome::NotCovered => return Ok(Verdict::NotCovered),
+            _ if call.upstream.is_some() && self.has_complex_result(sample) => {
+                return Ok(Verdict::NotCovered);
+            }
             Outcome::Returned(_) if sample.has_no_answer => return Ok(Verdict::Unjudged),
             Outcome::Returned(_) if invalid => {
                 let reason = match self.reference.forward_answers(sample) {
@@ -212,7 +215,7 @@ impl CellJudge<'_> {
                 Failure::stopped(Status::Crashed, how, format!("the worker died: {how}"))
             }
             Outcome::Panicked { stage, message, location }
-                if !self.dtypes().conventions.refuses_by_panic =>
+                if !self.dtypes().conventions().refuses_by_panic =>
             {
                 Failure::stopped(
                     Status::Panicked,
@@ -227,7 +230,7 @@ impl CellJudge<'_> {
                 return Ok(Verdict::Right(None));
             }
             Outcome::Refused { stage, message } | Outcome::Panicked { stage, message, .. } => {
-                if sample.is_empty() && !self.dtypes().conventions.takes_empty {
+                if sample.is_empty() && !self.dtypes().conventions().takes_empty {
                     return Ok(Verdict::NotCovered);
                 }
                 Failure::stopped(Status::Refused, message, format!("{}{message}", during(*stage)))
@@ -295,11 +298,19 @@ impl CellJudge<'_> {
             if !dtypes.contains(&tensor.dtype()) {
                 let message =
                     format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]);
+                let symptom = Symptom::DType(tensor.dtype(), dtypes[0]);
                 // Real and complex values cannot be held against each other.
                 if tensor.dtype().is_complex() != dtypes[0].is_complex() {
-                    return failed(Symptom::DType, message);
+                    return failed(symptom, message);
                 }
-                wrong_dtype.get_or_insert((tensor.dtype(), message));
+                if comparison.has_stated_dtype(index) {
+                    wrong_dtype.get_or_insert((
+                        tensor.dtype(),
+                        Failure::new(Status::Wrong, symptom, message),
+                    ));
+                } else {
+                    self.has_seen_unusual_dtype.set(true);
+                }
             }
             if tensor.shape() != comparison.shape(index) {
                 let (got, expected) = (tensor.shape(), comparison.shape(index));
@@ -307,8 +318,8 @@ impl CellJudge<'_> {
                 return failed(Symptom::Shape, message);
             }
         }
-        if let Some((dtype, message)) = wrong_dtype {
-            return Ok(Verdict::Failed(self.with_wrong_dtype(comparison, outputs, dtype, message)));
+        if let Some((dtype, failure)) = wrong_dtype {
+            return Ok(Verdict::Failed(self.with_wrong_dtype(comparison, outputs, dtype, failure)));
         }
         let verdict = comparison.verdict()?;
         if let Some(curve) = curve {
@@ -324,9 +335,8 @@ impl CellJudge<'_> {
         mut as_due: Comparison<'_>,
         outputs: &[Option<Tensor>],
         returned: DType,
-        message: String,
+        dtype: Failure,
     ) -> Failure {
-        let dtype = Failure::new(Status::Wrong, Symptom::DType, message);
         let Ok(Verdict::Failed(mut values)) = as_due.verdict() else { return dtype };
         let computed = self.dtypes().computing(Some(returned));
         let has_same_shapes = |other: &Comparison<'_>| {

@@ -9,12 +9,14 @@ use crate::tensor::{Tensor, unravel};
 impl CellJudge<'_> {
     /// The first zero of a forward result whose sign is not the one that IEEE 754 or a move fixes.
     ///
-    /// A device that flushes its operands does not claim to follow IEEE 754. An op that moves data
-    /// may make its own zeros, such as those of `tril`, in any way.
+    /// A device that flushes its operands, or assumes them finite, does not claim to follow IEEE 754.
+    /// An op that moves data may make its own zeros, such as those of `tril`, in any way.
     pub(super) fn wrong_zero(&self, call: &Call, outputs: &[Option<Tensor>]) -> Option<Failure> {
         let (op, result) = (self.op, outputs.first()?.as_ref()?);
         let is_fixed = op.moves_data || op.signs_zeros;
-        let is_exact = self.tolerance.is_none() && !self.reference.precision.flushes_operands;
+        let precision = &self.dtypes().settled.precision;
+        let is_exact =
+            self.tolerance.is_none() && !precision.flushes_operands && !precision.assumes_finite;
         let is_real = self.signature.dtype.is_float() && result.dtype().is_float();
         if !(is_fixed && is_exact && is_real) || call.upstream.is_some() {
             return None;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::roles::{self, Role, RoleKind};
 use super::{
-    ComplexRule, Convention, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples,
-    Yields,
+    ComplexRule, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
 };
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
 use crate::reference::{Array, EvalError, FormulaSettings, Inputs, Noise};
@@ -56,8 +55,6 @@ pub struct Op {
     pub(crate) is_usual: fn(&Lengths<'_>) -> bool,
     /// Where the kernel leaves the result.
     pub delivery: Delivery,
-    /// The convention that decides the op's values, if one is there for this op alone.
-    pub(crate) convention: Option<Convention>,
     /// How complex answers are computed. With `None`, complex results are not judged.
     pub(crate) complex: Option<ComplexRule>,
     /// Whether the description and the reference together reject every invalid call, as those of a
@@ -106,7 +103,6 @@ impl Op {
             untaken: Vec::new(),
             is_usual: |_| true,
             delivery: Delivery::Returned,
-            convention: None,
             complex: None,
             rejects_invalid_calls: false,
             cases: Arc::new(|_| {}),

@@ -38,4 +38,4 @@ pub(crate) use output::{Check, OutputShape, Yields};
 pub use rng::Rng;
 pub(crate) use roles::{Role, RoleKind, promote};
 pub(crate) use tied_axes::TiedAxes;
-pub use traits::{Convention, OpTraits};
+pub use traits::OpTraits;

@@ -118,6 +118,10 @@ impl Output {
         Self::of(OutputShape::Unknown)
     }
 
+    pub(crate) fn is_shaped(&self) -> bool {
+        !matches!(self.shape, OutputShape::Unknown)
+    }
+
     /// Names the axes for a reader, where a rule or the reference gives their lengths.
     pub(crate) fn shown_as(self, axes: &str) -> Self {
         Self { shown_as: Some(axes.to_owned()), ..self }

@@ -74,10 +74,18 @@ pub(crate) fn promote(rule: Promotion, a: DType, b: DType) -> Option<DType> {
     match rule {
         Promotion::None => None,
         Promotion::First => Some(a),
-        Promotion::PyTorch if !is_complex && a.is_float() != b.is_float() => {
+        Promotion::PyTorch | Promotion::Jax if !is_complex && a.is_float() != b.is_float() => {
             Some(if a.is_float() { a } else { b })
         }
         Promotion::PyTorch => smallest,
+        Promotion::Jax => smallest.or(Some(DType::F64)),
+        // NumPy itself has no bf16.
+        Promotion::NumPy if a == DType::BF16 || b == DType::BF16 => None,
+        Promotion::NumPy if !is_complex && a.is_float() != b.is_float() => {
+            let holds_both = |wide: &DType| wide.holds_all_of(a) && wide.holds_all_of(b);
+            [DType::F16, DType::F32].into_iter().find(holds_both).or(Some(DType::F64))
+        }
+        Promotion::NumPy => smallest.or(Some(DType::F64)),
         Promotion::ArrayApi => smallest.filter(|_| in_standard(a) && in_standard(b)),
     }
 }
@@ -103,6 +111,12 @@ mod tests {
         for (a, b, pytorch, array_api) in cases {
             assert_eq!(promote(Promotion::PyTorch, a, b), pytorch, "{a} {b}");
             assert_eq!(promote(Promotion::ArrayApi, b, a), array_api, "{a} {b}");
+        }
+        for (a, b, numpy, jax) in
+            [(I8, F16, F16, F16), (I16, F16, F32, F16), (I32, F32, F64, F32), (U64, I8, F64, F64)]
+        {
+            let promoted = [Promotion::NumPy, Promotion::Jax].map(|rule| promote(rule, a, b));
+            assert_eq!(promoted, [Some(numpy), Some(jax)], "{a} {b}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the code outside this crate may ask about an op, so that it needs no op's name.
 
-use super::{Delivery, Dimension, DimensionRole, Lengths, Op, Yields};
+use super::{Delivery, Dimension, DimensionRole, Lengths, Op, Output, Yields};
 use crate::call::Attrs;
 
 /// The facts about an op that its description gives. The default is that of an undescribed op of a
@@ -25,20 +25,6 @@ pub struct OpTraits {
     pub takes_any_values: bool,
     /// Whether the first output has the dtype of the data.
     pub keeps_dtype: bool,
-    /// The conventions that are particular to this op's results.
-    pub conventions: Vec<Convention>,
-}
-
-/// A field of `Conventions` that decides the results of only some ops.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each variant is documented at the field of its name")]
-pub enum Convention {
-    Halves,
-    Remainder,
-    Indices,
-    Comparisons,
-    IntegerSums,
-    IntegerDivision,
 }
 
 impl Op {
@@ -46,13 +32,6 @@ impl Op {
     pub fn traits(&self) -> OpTraits {
         let interface = &self.interface;
         let has = |role| interface.dimensions.iter().any(|dimension| dimension.role == role);
-        let of_dtypes = interface.outputs.iter().filter_map(|output| match output.yields {
-            Yields::Index => Some(Convention::Indices),
-            Yields::Bool => Some(Convention::Comparisons),
-            Yields::Sum => Some(Convention::IntegerSums),
-            Yields::Quotient => Some(Convention::IntegerDivision),
-            _ => None,
-        });
         OpTraits {
             is_standard: self.group != Self::OWN,
             is_elementwise: self.elementwise,
@@ -64,13 +43,12 @@ impl Op {
             works_on_signs: self.works_on_signs,
             takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
             keeps_dtype: self.first_yields() == Yields::Same,
-            conventions: self.convention.into_iter().chain(of_dtypes).collect(),
         }
     }
 
-    /// Declares that the op's values follow a convention. That of a dtype needs no declaring.
-    pub(crate) fn follows(self, convention: Convention) -> Self {
-        Self { convention: Some(convention), ..self }
+    /// Whether a user has described an output, and so has said which dtype it has.
+    pub(crate) fn describes_own(&self, output: &Output) -> bool {
+        self.group == Self::OWN && !self.rejects_invalid_calls && output.is_shaped()
     }
 
     /// Declares that libraries count the op among those that move data, although it computes too.

@@ -10,7 +10,7 @@ use crate::backend::conventions::RemainderSign;
 use crate::call::Family::{Exact, Invalid, Range, Special};
 use crate::op::ComplexRule::{ByParts, Formula, Multiplies, Scales};
 use crate::op::Yields::{self, Bool, Float, Quotient, Same};
-use crate::op::{Complex, Content, Convention, Op, Operand, RoleKind};
+use crate::op::{Complex, Content, Op, Operand, RoleKind};
 use crate::reference::{Array, Inputs, Integer, require};
 
 const GROUP: &str = "binary";
@@ -136,8 +136,7 @@ pub const FLOOR_DIVIDE: StandardOp = StandardOp(|| {
         .changing("other", Operand::constant)
 });
 /// `input - other * floor(input / other)`. The convention `remainder` can make it `fmod`.
-pub const REMAINDER: StandardOp =
-    StandardOp(|| division("remainder", Same, remainder).exact().follows(Convention::Remainder));
+pub const REMAINDER: StandardOp = StandardOp(|| division("remainder", Same, remainder).exact());
 /// `input - other * trunc(input / other)`, which has the sign of `input`.
 pub const FMOD: StandardOp = StandardOp(|| division("fmod", Same, fmod).exact());
 /// `input^other`.

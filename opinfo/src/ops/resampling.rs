@@ -147,7 +147,7 @@ fn reflected(coordinates: &Array, low: f64, high: f64) -> Array {
 }
 
 /// `input` resized to `size`. On an axis of length `n`, pixel `i` copies pixel
-/// `floor(i * n / size)`.
+/// `floor(i * n / size)`, or by the convention `nearest_by_centres` `floor((i + 0.5) * n / size)`.
 ///
 /// Operands: `input`. Attributes: list `size`.
 pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
@@ -158,15 +158,17 @@ pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
         let [(rows, tied_rows), (columns, tied_columns)] = [2, 3].map(|axis| {
             let (from, to) = (input.dim(axis), args.sizes("size")[axis - 2]);
             let is_inexact = !(from << 20).is_multiple_of(to);
-            let is_tied = |position: usize| {
-                position > 0 && (position * from).is_multiple_of(to) && is_inexact
+            let halves = |position: usize| {
+                (2 * position + usize::from(args.conventions.nearest_by_centres)) * from
             };
-            let sources =
-                [false, true].map(|back| {
-                    Vec::from_iter((0..to).map(|position| {
-                        position * from / to - usize::from(back && is_tied(position))
-                    }))
-                });
+            let is_tied = |position: usize| {
+                halves(position) > 0 && halves(position).is_multiple_of(2 * to) && is_inexact
+            };
+            let sources = [false, true].map(|back| {
+                Vec::from_iter((0..to).map(|position| {
+                    halves(position) / (2 * to) - usize::from(back && is_tied(position))
+                }))
+            });
             (
                 sources,
                 Array::exact(&[to, 1][..4 - axis], (0..to).map(|at| is_tied(at).into()).collect()),

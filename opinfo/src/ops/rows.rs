@@ -3,7 +3,7 @@
 use super::StandardOp;
 use super::kinds::{ROWS, UNORDERED, along_axis};
 use super::reduction::rows_with_zeros;
-use crate::backend::conventions::NanInMax;
+use crate::backend::conventions::{NanInMax, NanInSort};
 use crate::call::Family::{Basic, Exact, Invalid, Shape, Special};
 use crate::op::ComplexRule::ByParts;
 use crate::op::Yields::{self, Float, Sum};
@@ -45,9 +45,27 @@ pub(super) fn by_sort_keys(
 
 /// The condition that a row of `input` has a NaN whose rank the backend's conventions leave open.
 pub(super) fn unranked(args: &Inputs) -> Array {
-    match args.conventions.nan_in_max {
-        NanInMax::Wins => 0.0.into(),
-        _ => args["input"].test(f64::is_nan).sum([args.size("axis")]).test(|count| count != 0.0),
+    rows_with_nan(args, args.conventions.nan_in_max != NanInMax::Wins)
+}
+
+fn rows_with_nan(args: &Inputs, are_meant: bool) -> Array {
+    match are_meant {
+        true => args["input"].test(f64::is_nan).sum([args.size("axis")]).test(|count| count != 0.0),
+        false => 0.0.into(),
+    }
+}
+
+/// The indices that sort `input` by the backend's conventions, and the rows that those leave open.
+fn order(args: &Inputs, descending: bool) -> (Array, Array) {
+    let (input, axis) = (&args["input"], args.size("axis"));
+    match args.conventions.nan_in_sort {
+        NanInSort::Last if descending && !input.is_integer() => {
+            (ranking(&-input.detach(), axis, false), unranked(args))
+        }
+        NanInSort::LastIfAscending if descending => {
+            (ranking(input, axis, true), rows_with_nan(args, true))
+        }
+        _ => (ranking(input, axis, descending), unranked(args)),
     }
 }
 
@@ -78,12 +96,12 @@ impl Array {
 /// The first `count` of each row in sorted order, and where they came from.
 fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Array) {
     let axis = args.size("axis");
-    let indices = ranking(&args["input"], axis, descending);
+    let (indices, open) = order(args, descending);
     let mut values = args["input"].gather(axis, &indices);
     if values.is_tracked() {
         values = values.by_rows(axis, with_ties_shared);
     }
-    let first = |all: Array| all.narrow(axis, 0, count).unknown_where(&unranked(args));
+    let first = |all: Array| all.narrow(axis, 0, count).unknown_where(&open);
     (first(values), first(indices))
 }
 
@@ -172,8 +190,8 @@ pub const SORT: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: size `axis`, flag `descending`.
 pub const ARGSORT: StandardOp = StandardOp(|| {
     sorting("argsort").output(Output::new(ROWS).points_into_input(true)).reference(|args| {
-        ranking(&args["input"], args.size("axis"), args.flag("descending"))
-            .unknown_where(&unranked(args))
+        let (indices, open) = order(args, args.flag("descending"));
+        indices.unknown_where(&open)
     })
 });
 /// Two outputs: the `k` largest or smallest values of `input` along `axis`, in order, and their

@@ -5,7 +5,7 @@ use super::binary::complex_quotient;
 use super::kinds::{map, map_with};
 use crate::backend::conventions::Halves;
 use crate::op::Yields::{Bool, Float, Same};
-use crate::op::{ComplexRule, Convention, Op, Operand};
+use crate::op::{ComplexRule, Op, Operand};
 use crate::reference::Array;
 use crate::tensor::DType;
 
@@ -149,7 +149,7 @@ pub const ROUND: StandardOp = StandardOp(|| {
         Halves::ToEven => x.round(),
         Halves::AwayFromZero => x.stepped(f64::round),
     });
-    round.exact().follows(Convention::Halves).signs_zeros()
+    round.exact().signs_zeros()
 });
 /// `input` rounded toward zero.
 pub const TRUNC: StandardOp =

@@ -11,7 +11,7 @@ use super::route::Attempt;
 use super::select::Coverage;
 use super::shrink::{Granularity, Guide, Shrinker};
 use super::shrink_path::{Fingerprint, ShrinkPath, end_of};
-use super::{CallRunner, ProbeError};
+use super::{CallRunner, ProbeError, propose};
 use crate::call::{Call, Family, Outcome, Pass, Reply};
 use crate::declare::Limit;
 use crate::judge::{Explanation, Failure, Symptom, Verdict};
@@ -85,7 +85,6 @@ impl FindingBuilder<'_> {
         }
         let unshrunk = Finding {
             symptom: group.failure.symptom.kind(),
-            has_wrong_output_count: group.failure.symptom == Symptom::OutputCount,
             samples: take(&mut group.names),
             sizes: take(&mut group.sizes),
             printed: take(&mut group.reply.printed),
@@ -106,8 +105,14 @@ impl FindingBuilder<'_> {
             let prefix = if self.cell.judge.pass == Pass::Backward { "backward: " } else { "" };
             format!("{prefix}{}", cause(&group.example, &group.failure, explanation))
         });
+        // A finding that followed a recorded path is known, and needs no explaining.
+        let is_new = was_searched || shrink_path.is_none();
+        let proposal = call.as_ref().filter(|_| is_new).and_then(|call| {
+            let FailureGroup { example, failure, reply, .. } = &group;
+            propose::for_failure(&self.cell.judge, example, call, failure, &reply.outcome)
+        });
         let mut finding = Finding {
-            is_for_empty_input: group.example.is_empty(),
+            proposal,
             message: group.failure.message,
             cause,
             evidence,
@@ -117,8 +122,10 @@ impl FindingBuilder<'_> {
             unconfirmed_path,
             ..unshrunk
         };
-        // A fault of one call alone lets no candidate fail, and so seems to need every length.
+        // A fault of one call alone lets no candidate fail, and so seems to need every length. But
+        // a small input that is barely imprecise may well pass when atomics add in another order.
         if was_searched
+            && status != Status::Imprecise
             && finding.has_evidence_to_confirm()
             && let Verdict::Right(_) = self.cell.attempt(&group.example, self.runner)?.verdict
         {

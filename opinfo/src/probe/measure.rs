@@ -13,10 +13,10 @@ use super::loss::CastLoss;
 use super::queue::Queue;
 use super::select::{Coverage, MadeSample, SMOKE_FAMILIES, Selector};
 use super::tally::Tally;
-use super::{CallRunner, ProbeError};
+use super::{CallRunner, ProbeError, propose};
 use crate::call::{Family, Outcome, Stage};
 use crate::judge::Verdict;
-use crate::result::{Cell, Status};
+use crate::result::{Cell, Finding, Status};
 use crate::samples::SampleSet;
 
 /// What to do with the next family.
@@ -226,6 +226,9 @@ impl<'a> Measurement<'a> {
         unconstrained: &SampleSet,
         recorded_paths: RecordedPaths<'_>,
     ) -> Result<(Cell, CastLoss), ProbeError> {
+        if !self.cell.judge.has_seen_unusual_dtype.get() || !self.tally.has_returned {
+            self.tally.returns.clear();
+        }
         let has_refusals = self.tally.has(Status::Refused);
         // A cell with refusals is `partial` if any sample returns, and `refused` if none does.
         if has_refusals && self.may_run_unseen() && !self.tally.has(Status::Hung) {
@@ -243,6 +246,8 @@ impl<'a> Measurement<'a> {
             )?;
         }
 
+        let limit = (has_refusals && tally.has_returned && inferred.is_empty())
+            .then(|| propose::for_refusals(&tally.observations));
         let loss = std::mem::take(&mut tally.loss);
         let (limits, device) = (selector.source.limits, selector.device);
         let builder = FindingBuilder {
@@ -254,6 +259,10 @@ impl<'a> Measurement<'a> {
             recorded_paths,
         };
         let mut measured = Cell { inferred, ..tally.into_cell(&device.name, builder)? };
+        let is_partial = |finding: &&mut Finding| finding.status == Status::Partial;
+        if let Some(finding) = measured.findings.iter_mut().find(is_partial) {
+            finding.proposal = limit.flatten().or(finding.proposal.take());
+        }
         for mut finding in cell.take_extra_findings() {
             // Shrinking and inference change lengths, so their calls are not `basic` or `exact`.
             finding.family = finding.family.max(Family::Shape);

@@ -15,6 +15,7 @@ mod infer;
 mod loss;
 mod measure;
 mod prober;
+mod propose;
 mod queue;
 mod repeat;
 mod route;

@@ -10,7 +10,7 @@ use super::route::Route;
 use super::select::Selector;
 use super::{CallRunner, ProbeError, SetupError, chain, workaround};
 use crate::backend::DeviceSettings;
-use crate::backend::conventions::Conventions;
+use crate::backend::conventions::Rule;
 use crate::call::{Family, Pass, Signature};
 use crate::declare::{Constraint, Declaration, DeclaredConstraint};
 use crate::judge::CellJudge;
@@ -27,7 +27,7 @@ pub struct OpProber {
     declaration: Declaration,
     device: DeviceSettings,
     options: SampleOptions,
-    conventions: Conventions,
+    rules: Vec<Rule>,
     /// One for each list of constraints that some dtype has. The first has no constraints.
     sets: Vec<SampleSet>,
 }
@@ -37,17 +37,22 @@ impl OpProber {
     pub fn new(
         declaration: &Declaration,
         device: &DeviceSettings,
-        conventions: Conventions,
+        rules: &[Rule],
         options: &SampleOptions,
     ) -> Result<Self, SetupError> {
         let mut declaration = declaration.clone();
         declaration.constraints.retain(|declared| declared.device == device.name);
         declaration.workarounds.retain(|declared| declared.device == device.name);
+        let name = declaration.name();
         let mut prober = Self {
             declaration,
             device: device.clone(),
             options: options.clone(),
-            conventions,
+            rules: rules
+                .iter()
+                .filter(|rule| rule.is_about(&device.name, &name))
+                .cloned()
+                .collect(),
             sets: Vec::new(),
         };
         prober.sets = prober.make_sets()?;
@@ -109,7 +114,7 @@ impl OpProber {
 
     /// The judge of one cell.
     pub fn judge(&self, pass: Pass, signature: &Signature) -> CellJudge<'_> {
-        CellJudge::new(&self.declaration, &self.device, self.conventions, pass, signature)
+        CellJudge::new(&self.declaration, &self.device, &self.rules, pass, signature)
     }
 
     /// The samples of one family that the run selects for a cell.
@@ -168,13 +173,14 @@ impl OpProber {
         let in_f32 = targets.fold(Signature::plain(DType::F32), |signature, target| {
             signature.with(&target.name, DType::F32)
         });
+        let in_f32 = self.judge(Pass::Forward, &in_f32);
         SampleSource {
-            in_f32: Box::new(self.judge(Pass::Forward, &in_f32).reference),
+            counts_from_end: in_f32.dtypes().conventions().counts_from_end,
+            in_f32: Box::new(in_f32.reference),
             limits: &self.declaration.limits,
             options: &self.options,
             largest_sample: self.device.largest_sample,
-            counts_from_end: self.conventions.counts_from_end,
-            few_shapes: self.declaration.few_shapes,
+            few_shapes: self.declaration.few_shapes || self.device.few_shapes,
         }
     }
 

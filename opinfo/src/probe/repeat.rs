@@ -3,7 +3,7 @@
 use super::{CallRunner, OpProber, ProbeError};
 use crate::call::{Outcome, Pass, Signature};
 use crate::judge::Verdict;
-use crate::result::Finding;
+use crate::result::{Finding, Status};
 
 /// What a finding says in place of its evidence, if its input was right when it was repeated.
 pub(super) const RIGHT_WHEN_REPEATED: &str = "the same call was right when it was repeated";
@@ -40,6 +40,7 @@ impl OpProber {
         let outcome = fresh.run(call)?.outcome;
         if let Outcome::Returned(outputs) = &outcome
             && outcome != *earlier
+            && finding.status != Status::Imprecise
             && let Ok(Verdict::Right(_)) = self.judge(pass, signature).judge_outputs(call, outputs)
         {
             finding.withdraw_evidence(pass, RIGHT_AS_FIRST_CALL);

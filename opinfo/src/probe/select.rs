@@ -133,6 +133,8 @@ impl<'a> Selector<'a> {
         let is_latest = self.device.revision >= DeviceSettings::LATEST_REVISION;
         let recipes = recipes.filter(|recipe| {
             recipe.runs_in(self.judge.pass, signature)
+                && !(family == Family::Invalid
+                    && self.judge.dtypes().settled.defines(&recipe.case.name))
                 && recipe.has_scalars_within(self.source.limits, signature.dtype)
                 && (is_latest || !recipe.needs_latest_revision(signature.dtype))
         });

@@ -1,5 +1,7 @@
 //! Collects the verdicts of a cell's samples into its status and findings.
 
+use std::collections::BTreeSet;
+
 use super::ProbeError;
 use super::crashes::Crashes;
 use super::diagnose::{FailureGroup, FindingBuilder};
@@ -37,6 +39,8 @@ pub(super) struct Tally {
     constraints: Vec<ConstraintUse>,
     /// The dtypes of the first ordinary result.
     outputs: Vec<DType>,
+    /// The dtypes of the results of all valid samples.
+    pub returns: BTreeSet<Vec<DType>>,
     accuracy: Option<Accuracy>,
     curve: ErrorCurve,
     groups: Vec<FailureGroup>,
@@ -78,10 +82,13 @@ impl Tally {
             self.basic_has_returned |= sample.family() == Family::Basic;
         }
         if let Outcome::Returned(outputs) = &reply.outcome
-            && ordinary
-            && self.outputs.is_empty()
+            && sample.family() != Family::Invalid
         {
-            self.outputs = outputs.iter().flatten().map(Tensor::dtype).collect();
+            let dtypes = Vec::from_iter(outputs.iter().flatten().map(Tensor::dtype));
+            if ordinary && self.outputs.is_empty() {
+                self.outputs.clone_from(&dtypes);
+            }
+            self.returns.insert(dtypes);
         }
         let accuracy = match verdict {
             Verdict::Right(accuracy) => {
@@ -178,6 +185,7 @@ impl Tally {
             works: (builder.coverage >= Coverage::AllBasics).then_some(works),
             cut_short: self.cut_short,
             outputs: self.outputs,
+            returns: self.returns,
             accuracy: self.accuracy.map(|worst| Accuracy {
                 ulps: three_digits(worst.ulps),
                 over_bound: three_digits(worst.over_bound),
@@ -201,7 +209,7 @@ impl Tally {
         for mut group in std::mem::take(&mut self.groups) {
             // Libraries return early on an empty operand, before they look at its dtype.
             if !self.has_returned
-                && group.failure.symptom == Symptom::DType
+                && matches!(group.failure.symptom, Symptom::DType(..))
                 && group.example.is_empty()
             {
                 continue;

@@ -47,11 +47,20 @@ pub(crate) struct Answer {
     pub dtype: Option<DType>,
     /// Whether its bounds are measured, so that further rounds can widen them.
     pub is_measured: bool,
+    /// Whether a plain reference gave complex numbers, whose parts lie along one more axis.
+    pub is_complex: bool,
+}
+
+impl Answer {
+    /// The shape of the result, as a plain reference gave it.
+    pub fn shape(&self) -> &[usize] {
+        &self.array.shape()[..self.array.rank() - usize::from(self.is_complex)]
+    }
 }
 
 impl From<Array> for Answer {
     fn from(array: Array) -> Self {
-        Self { array, positions: None, dtype: None, is_measured: false }
+        Self { array, positions: None, dtype: None, is_measured: false, is_complex: false }
     }
 }
 

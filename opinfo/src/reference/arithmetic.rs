@@ -96,8 +96,12 @@ impl Array {
     }
 
     fn quotient(&self, other: &Self, general: fn(Real, Real) -> Real) -> Self {
-        let steps = *Model::current().steps;
-        Self::arithmetic([self, other], move |[a, b]| a.div(b, &steps), |[a, b]| general(a, b))
+        let Model { steps: &steps, division, .. } = Model::current();
+        Self::arithmetic(
+            [self, other],
+            move |[a, b]| a.div(b, &steps, division),
+            |[a, b]| general(a, b),
+        )
     }
 
     /// A gradient times a slope. Where no gradient flows, the slope need not be a number.

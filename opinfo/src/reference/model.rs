@@ -22,6 +22,8 @@ pub(crate) struct Model {
     pub tf32: bool,
     /// The declared error of approximate transcendentals.
     pub function_error: f64,
+    /// The error of a quotient, in roundings.
+    pub division: f64,
     /// Whether bounds also cover the less careful formulas that references name with `or_naive`.
     pub naive: bool,
     pub emulation: Emulation,
@@ -81,6 +83,7 @@ impl Model {
         sums: &FloatFormat::F64,
         tf32: false,
         function_error: 0.0,
+        division: 2.0,
         naive: false,
         emulation: Emulation::None,
         repeats_terms: false,

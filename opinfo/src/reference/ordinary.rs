@@ -128,7 +128,7 @@ impl Ordinary {
     }
 
     #[inline(always)]
-    pub fn div(self, other: Self, format: &FloatFormat) -> Self {
+    pub fn div(self, other: Self, format: &FloatFormat, roundings: f64) -> Self {
         let (a, b) = (self, other);
         let (value, least_divisor) = (a.value / b.value, b.value.abs() - b.error);
         let scale = least_divisor.recip();
@@ -145,7 +145,7 @@ impl Ordinary {
             & (quotient.reach() <= f64::MAX)
             & has_normal_reciprocal
             & !has_underflowed;
-        quotient.rounded(2.0 * format.unit, format).only_if(is_ordinary)
+        quotient.rounded(roundings * format.unit, format).only_if(is_ordinary)
     }
 
     /// This value, with errors that also cover `other`.

@@ -185,7 +185,8 @@ impl Real {
         result.rounded_unless_whole(a, b)
     }
 
-    /// Divides. The bound allows two roundings, since a kernel may multiply by the reciprocal.
+    /// Divides. The bound allows at least two roundings, since a kernel may multiply by the
+    /// reciprocal.
     pub(super) fn div(self, other: Self) -> Self {
         let (a, b, model) = (self.check_overflow(), other.check_overflow(), Model::current());
         let quotient = a.value / b.value;
@@ -202,7 +203,7 @@ impl Real {
         if model.naive && reciprocal < model.steps.min_normal && quotient.is_finite() {
             result.error += a.value.abs() * model.steps.min_subnormal;
         }
-        result.rounded(2.0)
+        result.rounded(model.division)
     }
 
     /// This value, with a bound that also covers `other`.

@@ -1,5 +1,7 @@
 //! What was measured of one cell: the plain data that reports and the gate read.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Accuracy, Finding, Status, SuggestedCast, WorkaroundUse};
@@ -44,6 +46,10 @@ pub struct Cell {
     /// The dtypes that came back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<DType>,
+    /// The dtypes of the results of every valid sample, if some are not those that the conventions
+    /// give. These must be claimed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub returns: BTreeSet<Vec<DType>>,
     /// How close the float results came.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,

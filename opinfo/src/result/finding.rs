@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{ErrorSize, Severity, Status};
+use crate::backend::conventions::Choice;
 use crate::call::{Call, Family, Outcome};
+use crate::declare::described::LimitForm;
 use crate::names::named;
 
 /// What a result that is `wrong` or `imprecise` looks like, or how a cell contradicts the library's
@@ -56,6 +58,15 @@ named!(SymptomKind, "symptom", {
     ZeroSign => "zero-sign", Inconsistent => "inconsistent",
 });
 
+/// Something that a backend could declare, and that may explain a finding.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Proposal {
+    /// A convention.
+    Choice(Choice),
+    /// A limit.
+    Limit(LimitForm),
+}
+
 /// The samples of one family that failed alike in one cell.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -92,12 +103,12 @@ pub struct Finding {
     /// The reason of the known entry that excuses it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
-    /// Whether the kernel returned too few or too many outputs. Result files do not keep this.
+    /// The library's own word that it means to behave so, from that entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intended: Option<String>,
+    /// What would make the smallest input no defect. Result files do not keep this.
     #[serde(skip)]
-    pub has_wrong_output_count: bool,
-    /// Whether the smallest input has an empty operand. Result files do not keep this.
-    #[serde(skip)]
-    pub is_for_empty_input: bool,
+    pub proposal: Option<Proposal>,
     /// A short code by which a later run can build `smallest` again without a search. The record
     /// keeps this, and result files do not.
     #[serde(skip)]
@@ -124,8 +135,8 @@ impl Finding {
             smallest_call: None,
             printed: String::new(),
             known: None,
-            has_wrong_output_count: false,
-            is_for_empty_input: false,
+            intended: None,
+            proposal: None,
             shrink_path: None,
             unconfirmed_path: None,
         }

@@ -11,6 +11,6 @@ pub use accuracy::Accuracy;
 pub(crate) use accuracy::three_digits;
 pub use cell::{Cell, ConstraintUse};
 pub use error_size::{ErrorSize, Severity};
-pub use finding::{Finding, SymptomKind};
+pub use finding::{Finding, Proposal, SymptomKind};
 pub use status::Status;
 pub use workaround::{Need, SuggestedCast, WorkaroundUse};

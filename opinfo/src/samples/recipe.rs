@@ -32,7 +32,7 @@ pub(crate) trait CellReference {
         sample.case.result_shape().unwrap_or_else(|| {
             let answers = self.forward_answers(sample).unwrap_or_default();
             let first_operand = sample.tensors.first().map_or(&[][..], Tensor::shape);
-            answers.first().map_or(first_operand, |answer| answer.array.shape()).to_vec()
+            answers.first().map_or(first_operand, |answer| answer.shape()).to_vec()
         })
     }
 }

@@ -2,7 +2,7 @@
 
 `check(kernel, reference, *args)` judges one call in your own process.
 
-To go further, create a backend (`NumPy`, `Torch`, or your own subclass of `Backend`), and `bind`
+To go further, create a backend (`NumPy`, `Torch`, `Jax`, or your own subclass of `Backend`), and `bind`
 each kernel to an op. In a test file, pytest then runs each op as a test. Any other program calls
 `serve`, which makes it a worker, and is started with `opinfo run -- python worker.py`.
 
@@ -38,10 +38,11 @@ from ._workaround import Skip, Workaround
 _process.begin_loading()
 
 if _typing.TYPE_CHECKING:
+    from ._jax import Jax as Jax
     from ._numpy import NumPy as NumPy
     from ._torch import Torch as Torch
 else:
-    _LAZY_BACKENDS = ("NumPy", "Torch")
+    _LAZY_BACKENDS = ("Jax", "NumPy", "Torch")
 
     def __dir__():
         """Lists a backend only if its library is installed, because `help` loads every name."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 
 from . import _errors
 from ._binding import Binding, Kernel, Options, check_options
 from ._describe import caller_location
+from ._conventions import Conventions, as_rules
 from ._device import Device, Hardware
 from ._op import Op
 from ._serve import serve
@@ -32,9 +33,10 @@ class Backend(ABC, Generic[Tensor]):
 
     A subclass needs only `upload` and `download`.
 
-    `conventions` states the library's choices where correct libraries differ, such as
-    `{"remainder": "dividend"}`. The defaults are PyTorch's. `other_dtypes` names the library's
-    dtypes that opinfo does not have, so that reports can list them as not covered.
+    `conventions` states the library's choices where correct libraries differ: a rule such as
+    `{"remainder": "dividend"}`, the name of a preset such as `"array_api"`, or a list of those. A
+    rule with the key `ops`, `devices` or `dtypes` holds only there. `other_dtypes` names the
+    library's dtypes that opinfo does not have, so that reports can list them as not covered.
 
     >>> from array import array
     >>> class Lists(Backend):
@@ -51,8 +53,11 @@ class Backend(ABC, Generic[Tensor]):
     True
     """
 
+    preset = "none"
+    """The preset that `conventions` starts from, unless it names another."""
+
     autograd = False
-    """Set this if `track` and `differentiate` work. Gradients are then checked as well."""
+    """Set this if `vjp` works, or else `track` and `differentiate`. Gradients are then checked as well."""
 
     autograd_takes_views = False
     """Set this if `differentiate` hands `upstream` to the library's kernels as it is. It then gets
@@ -64,15 +69,16 @@ class Backend(ABC, Generic[Tensor]):
         version: str,
         *,
         devices: Iterable[str | Device] = ("cpu",),
-        conventions: Mapping[str, str | bool | None] | None = None,
+        conventions: Conventions | None = None,
         other_dtypes: Iterable[str] = (),
     ) -> None:
         self.name = name
         self.version = version
         listed = [devices] if isinstance(devices, str) else devices
         self.devices = [Device(item) if isinstance(item, str) else item for item in listed]
-        self.conventions = dict(conventions or {})
+        self._rules = as_rules(self.preset, conventions)
         self.other_dtypes = list(other_dtypes)
+        self._can_tell_survival = False
         self._bindings: dict[str, Binding] = {}
         self._source = caller_location()
         ALL_BACKENDS.append(self)
@@ -121,7 +127,7 @@ class Backend(ABC, Generic[Tensor]):
         ...     return x.cumsum(-1)
         """
         check_options(options)
-        source = caller_location()
+        source = caller_location(naming=op if isinstance(op, str) else None)
 
         def register(kernel: Kernel) -> Kernel:
             binding = Binding(op, kernel, options, source)
@@ -189,9 +195,24 @@ class Backend(ABC, Generic[Tensor]):
         """
         return False
 
+    def vjp(
+        self, function: Callable[..., Tensor], operands: Sequence[Tensor], upstream: Tensor
+    ) -> Sequence[Tensor | None]:
+        """The gradient of each operand of `function(*operands)`, given `upstream` as that of its result.
+
+        Write this for a library that differentiates functions, as JAX and MLX do. For one that records a
+        tape, write `track` and `differentiate`, which the default uses.
+        """
+        tracked = [self.track(operand) for operand in operands]
+        return self.differentiate(function(*tracked), upstream, tracked)
+
+    def _run(self, key: Hashable, compute: Callable[..., Any], tensors: Sequence[Any]) -> Any:
+        """Calls `compute(*tensors)`. Calls with the same key differ only in their tensors."""
+        return compute(*tensors)
+
     def track(self, tensor: Tensor) -> Tensor:
         """Marks an uploaded tensor as one whose gradient will be needed, and returns it."""
-        raise _errors.AdapterError("the backend has `autograd`, but no `track`")
+        raise _errors.AdapterError("the backend has `autograd`, but no `vjp` and no `track`")
 
     def differentiate(
         self, output: Tensor, upstream: Tensor, tracked: Sequence[Tensor]
@@ -209,7 +230,15 @@ class Backend(ABC, Generic[Tensor]):
         return _errors.raise_location(error) if is_panic else None
 
     def survived(self, device: Any) -> bool:
-        """Whether the device still works after an exception. If not, the worker is replaced."""
+        """Whether the device still works after an exception. If not, the worker is replaced.
+
+        The default copies a small tensor to the device and back. The answer counts only if it was yes
+        when the device had just been opened.
+        """
+        try:
+            self.download(self.upload(HostTensor("f32", (1,), bytes(4)), device))
+        except Exception:
+            return False
         return True
 
     def to_reference(self, tensor: HostTensor) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _errors, _frame, _memory
@@ -53,7 +53,8 @@ class KernelCall:
         else:
             response["type"] = "refused"
         # opinfo replaces a worker that says it is "spent".
-        response["spent"] = not self.backend.survived(self.device)
+        backend = self.backend
+        response["spent"] = backend._can_tell_survival and not backend.survived(self.device)
         return response
 
     def upload_operands(self, body: bytes) -> dict[str, Any] | None:
@@ -62,8 +63,8 @@ class KernelCall:
 
     def results_of(self, body: bytes) -> Sequence[Any] | None:
         """Runs the call as far as its results, and lets any exception through."""
-        _, storages, operands = self._prepare(body)
-        return None if operands is None else self._compute(operands, storages)
+        sent, storages, operands = self._prepare(body)
+        return None if operands is None else self._compute(sent, storages, operands)
 
     def _entries(self) -> list[Header]:
         upstream = self.header.get("upstream")
@@ -74,18 +75,33 @@ class KernelCall:
         backend, entries, upstream = self.backend, self._entries(), self.header.get("upstream")
         sent = _frame.decode_tensors(entries, body)
         storages = [backend.upload(tensor, self.device) for tensor in sent]
-        if upstream and self.binding.backward is None:
-            if upstream.get("view") and not backend.autograd_takes_views:
-                return sent, storages, None
-            self._track(storages)
+        if upstream and upstream.get("view") and not (self.binding.backward or backend.autograd_takes_views):
+            return sent, storages, None
         return sent, storages, self._operands(entries, sent, storages)
 
-    def _compute(self, operands: dict[str, Any], storages: list[Any]) -> Sequence[Any]:
+    def _compute(
+        self, sent: list[HostTensor], storages: list[Any], operands: dict[str, Any]
+    ) -> Sequence[Any]:
         if "upstream" not in self.header:
-            return self._forward(operands)
-        if self.binding.backward is None:
-            return self._differentiate(operands.pop("upstream"), operands, storages)
-        return self._backward(self.binding.backward, operands.pop("upstream"), operands)
+            return self._run(self._forward, operands)
+        if (backward := self.binding.backward) is not None:
+            return self._run(lambda given: self._backward(backward, given.pop("upstream"), given), operands)
+        stored = {entry["name"]: storages[index] for index, entry in enumerate(self.inputs)}
+        stored["upstream"] = operands["upstream"]
+        return self._run(lambda given: self._differentiate(sent, given), stored)
+
+    def _run(
+        self, compute: Callable[[dict[str, Any]], Sequence[Any]], tensors: dict[str, Any]
+    ) -> Sequence[Any]:
+        """Has the backend run a computation, which it may compile."""
+        self.stage = "forward"
+        names, header = tuple(tensors), self.header
+        wanted = tuple(bool(entry.get("gradient")) for entry in self.inputs)
+        key = (header.get("op"), header["dtype"], repr(header["attrs"]), names, wanted)
+        results: Sequence[Any] = self.backend._run(
+            key, lambda *given: compute(dict(zip(names, given, strict=True))), [*tensors.values()]
+        )
+        return results
 
     def _run_stages(self, body: bytes) -> Response:
         backend, upstream, backward = (
@@ -98,7 +114,7 @@ class KernelCall:
         sent, storages, operands = self._prepare(body)
         if operands is None:
             return _frame.without_body({"type": "no_such_view"})
-        results = self._compute(operands, storages)
+        results = self._compute(sent, storages, operands)
 
         self.stage = "download"
         outputs = [None if result is None else backend.download(result) for result in results]
@@ -125,7 +141,7 @@ class KernelCall:
             operands[entry["name"]] = self.backend.upload(
                 _memory.repeated(tensor, times), self.device
             )
-        results = self._forward(operands)
+        results = self._run(self._forward, operands)
         operands.clear()
         self.stage = "download"
         kept = [_memory.rows(self.backend.download(result), repeat["rows"]) for result in results]
@@ -185,7 +201,7 @@ class KernelCall:
         backend = self.backend
         tensors = (backend.upload(_memory.reversed_floats(tensor), self.device) for tensor in sent)
         operands = {entry["name"]: next(tensors) for entry in self.inputs}
-        later = self._forward(operands)
+        later = self._run(self._forward, operands)
         self.stage = "download"
         # A lazy device computes only what is read.
         for result in later:
@@ -195,14 +211,6 @@ class KernelCall:
             and not any(backend.shares_memory(other, result) for other in later)
             for result, output in zip(results, outputs, strict=True)
         )
-
-    def _track(self, storages: list[Any]) -> None:
-        if not self.backend.autograd:
-            raise AdapterError("it has no backward kernel, and the backend has no autograd")
-        self.stage = "backward"
-        for index, entry in enumerate(self.inputs):
-            if entry.get("gradient"):
-                storages[index] = self.backend.track(storages[index])
 
     def _forward(self, operands: dict[str, Any]) -> Sequence[Any]:
         self.stage = "forward"
@@ -215,13 +223,21 @@ class KernelCall:
         # An in-place kernel may also return its operand, as PyTorch's do.
         return [*(item for item in outputs if not any(item is own for own in written)), *written]
 
-    def _differentiate(
-        self, upstream: Any, operands: dict[str, Any], storages: list[Any]
-    ) -> Sequence[Any]:
-        output, tracked = self._forward(operands)[0], self._select_tracked(storages)
+    def _differentiate(self, sent: list[HostTensor], storages: dict[str, Any]) -> Sequence[Any]:
+        """The gradients of the storages, whose views are taken inside the differentiated function."""
+        if not self.backend.autograd:
+            raise AdapterError("it has no backward kernel, and the backend has no autograd")
+        upstream, wanted = storages.pop("upstream"), self._select_tracked([*storages])
+
+        def function(*tracked: Any) -> Any:
+            given = storages | dict(zip(wanted, tracked, strict=True))
+            output = self._forward(self._operands(self.inputs, [*sent], [*given.values()]) or {})[0]
+            self.stage = "backward"
+            return output
+
         self.stage = "backward"
-        gradients = self.backend.differentiate(output, upstream, tracked)
-        _check_count("the backend's `differentiate`", gradients, len(tracked))
+        gradients = self.backend.vjp(function, [storages[name] for name in wanted], upstream)
+        _check_count("the backend's autograd", gradients, len(wanted))
         return gradients
 
     def _backward(

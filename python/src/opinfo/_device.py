@@ -32,6 +32,8 @@ class Device:
     """Runs the `basic` samples, and only a few of each other family."""
     in_full: Sequence[str] = ()
     """With `quick`, these families still run in full."""
+    few_shapes: bool | None = None
+    """Every kernel is compiled anew for each shape, so each op gets few, and all its patterns of values."""
     dtypes: DTypes | None = None
     """Measures only these dtypes."""
     families: Sequence[str] | None = None
@@ -57,6 +59,7 @@ class Device:
             largest_sample=self.largest_sample,
             quick=self.quick,
             in_full=self.in_full,
+            few_shapes=self.few_shapes,
             dtypes=None if self.dtypes is None else dtype_names(self.dtypes),
             families=self.families,
             precision=without_none(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._backend import Backend
+from ._conventions import Conventions
 from ._device import Device
 from ._dtypes import ITEM_SIZES
 from ._errors import AdapterError
@@ -20,11 +21,13 @@ class NumPy(Backend[Array]):
 
     `extra_dtypes` supplies dtypes that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
 
-    >>> kernels = NumPy("kernels", "1.0", conventions={"integer_division": "f64"})
+    >>> kernels = NumPy("kernels", "1.0", conventions={"halves": "away_from_zero"})
     >>> @kernels.bind("sum")
     ... def total(input, axes, keepdim):
     ...     return input.sum(tuple(axes), keepdims=keepdim)
     """
+
+    preset = "numpy"
 
     def __init__(
         self,
@@ -32,7 +35,7 @@ class NumPy(Backend[Array]):
         version: str,
         *,
         devices: Iterable[str | Device] = ("cpu",),
-        conventions: Mapping[str, str | bool | None] | None = None,
+        conventions: Conventions | None = None,
         other_dtypes: Iterable[str] = (),
         extra_dtypes: Mapping[str, DTypeLike] | None = None,
     ) -> None:
@@ -78,6 +81,9 @@ class NumPy(Backend[Array]):
                     spread[...] = tensor
                     return spread
                 return None
+
+    def survived(self, device: Any) -> bool:
+        return True
 
     def shares_memory(self, first: Array, second: Array) -> bool:
         return bool(np.may_share_memory(first, second))

@@ -119,6 +119,7 @@ class Worker:
                 raise
             return {"type": "absent", "reason": str(error) or _errors.stable_message(error)}
         self.is_open = True
+        self.backend._can_tell_survival = self.backend.survived(self.device)
         opened: Header = {"type": "opened", "supports": dict(self.backend.supports(self.device))}
         if hardware := self.backend.hardware(self.device):
             opened["hardware"] = hardware._describe()
@@ -139,7 +140,7 @@ class Worker:
                 binding.describe(devices, is_measured) for binding in backend._bindings.values()
             ],
             "autograd": backend.autograd,
-            "conventions": backend.conventions,
+            "conventions": backend._rules,
             "other_dtypes": backend.other_dtypes,
             "os": _SYSTEMS.get(sys.platform, sys.platform),
             "arch": _ARCHITECTURES.get(machine, machine),

@@ -3,6 +3,7 @@
 import ctypes
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ._backend import Backend
+from ._conventions import Conventions
 from ._device import Device, Hardware
 from ._dtypes import ITEM_SIZES, TABLE, Format
 from ._errors import AdapterError, raise_location
@@ -50,6 +52,7 @@ class Torch(Backend[Tensor]):
     ...     return x * torch.sigmoid(x)
     """
 
+    preset = "pytorch"
     autograd_takes_views = True
 
     def __init__(
@@ -58,7 +61,7 @@ class Torch(Backend[Tensor]):
         version: str,
         *,
         devices: Iterable[str | Device] = ("cpu",),
-        conventions: Mapping[str, str | bool | None] | None = None,
+        conventions: Conventions | None = None,
         other_dtypes: Iterable[str] = (),
         autograd: bool = True,
     ) -> None:
@@ -75,6 +78,10 @@ class Torch(Backend[Tensor]):
         module = torch.backends.mps if opened.type == "mps" else getattr(torch, opened.type, None)
         if opened.type != "cpu" and not (module and module.is_available()):
             raise RuntimeError(f"PyTorch {torch.__version__} finds no {opened.type} device")
+        # What falls back to the CPU does not work on the device. PyTorch warns of that only once.
+        warnings.filterwarnings("error", message=".*will fall back to run on the CPU")
+        if opened.type not in ("cpu", "cuda"):
+            torch.set_warn_always(True)
         # Starts the driver, which would otherwise count against the first sample's time limit.
         torch.ones(1, device=opened).cpu()
         return opened
@@ -177,7 +184,7 @@ class Torch(Backend[Tensor]):
                 torch.cuda.synchronize(device)
             except RuntimeError:
                 return False
-        return True
+        return device.type == "cpu" or super().survived(device)
 
     def to_reference(self, tensor: HostTensor) -> Tensor:
         return self.upload(tensor, _CPU)

@@ -8,6 +8,7 @@ const SYNONYMS = new Map(
     "is.panicked": ["panic", "panics"],
     "is.partial": ["part"],
     "mark.edge-cases": ["!"],
+    "mark.differs": ["†"],
     "mark.limits": ["*"],
     "mark.refused": ["refuse", "refuses", "refusal", "unsupported"],
     "has.unjudged": ["not judged"],

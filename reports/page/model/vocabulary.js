@@ -48,6 +48,7 @@ const CATEGORIES = new Map([
   signCategory("edge-cases", "!", "! edge cases", "marked !"),
   gradeCategory("imprecise"),
   gradeCategory("unchecked"),
+  signCategory("differs", "†", "† by design", "that differ by design"),
   signCategory("limits", "*", "* limits", "with limits"),
   gradeCategory("ok"),
   gradeCategory("refused"),
@@ -59,7 +60,7 @@ const CATEGORY_NAMES = [...CATEGORIES.keys()];
 const rank = (category) => CATEGORY_NAMES.indexOf(category);
 
 /**
- * The mark of a grade and a sign, which is "!", "*" or "". `categories` are those of its grade and
+ * The mark of a grade and a sign, which is "!", "†", "*" or "". `categories` are those of its grade and
  * its sign, and the worse of the two is the `category` that it is listed under. So `≈!` is listed
  * under "edge-cases", and `≈*` under "imprecise".
  */

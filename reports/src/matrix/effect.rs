@@ -51,6 +51,8 @@ pub struct Effect {
     pub status: Status,
     /// On which input it happens.
     pub input: InputKind,
+    /// Whether the library means to behave so. It is then a difference, and no defect.
+    pub is_intended: bool,
 }
 
 impl Effect {
@@ -58,14 +60,17 @@ impl Effect {
     /// shows, because it takes long axes or large values to reveal a narrow accumulator.
     pub fn new(status: Status, family: Family) -> Self {
         match status {
-            Status::Imprecise => Self { status, input: InputKind::Ordinary },
-            _ => Self { status, input: InputKind::of(family) },
+            Status::Imprecise => Self { status, input: InputKind::Ordinary, is_intended: false },
+            _ => Self { status, input: InputKind::of(family), is_intended: false },
         }
     }
 
     /// The effect of a finding whose status is a defect.
     pub fn of_finding(finding: &Finding) -> Self {
-        Self::new(finding.status, finding.family)
+        Self {
+            is_intended: finding.intended.is_some(),
+            ..Self::new(finding.status, finding.family)
+        }
     }
 
     /// The effects of all of a cell's defects.
@@ -83,10 +88,12 @@ impl Effect {
     pub fn is_dangerous(self) -> bool {
         matches!(self.status, Status::Wrong | Status::Crashed | Status::Hung)
             && self.input != InputKind::Invalid
+            && !self.is_intended
     }
 
     fn sort_key(self) -> impl Ord {
         let tier = match (self.status, self.input) {
+            _ if self.is_intended => 4,
             (Status::Imprecise, _) => 2,
             (_, InputKind::Ordinary) => 0,
             _ if self.is_dangerous() => 1,
@@ -111,6 +118,7 @@ impl PartialOrd for Effect {
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = match (self.status, self.input) {
+            _ if self.is_intended => "differs by design on",
             (Status::Wrong, InputKind::Invalid) => "mishandles",
             (Status::Wrong, _) => "wrong on",
             (Status::Hung, _) => "hangs on",

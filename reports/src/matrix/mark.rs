@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use opinfo_core::{Cell, Family, Status};
+use opinfo_core::Cell;
 
 use super::effect::{Effect, InputKind};
 use super::grade::Grade;
@@ -10,21 +10,24 @@ use super::grade::Grade;
 /// A warning that a cell's grade, which is for ordinary input, is not the whole story.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sign {
-    /// `!`: an edge case gives a wrong answer, a crash or a hang. This sign wins over the other.
+    /// `!`: an edge case gives a wrong answer, a crash or a hang. Each sign wins over those after it.
     BadEdgeCase,
+    /// `†`: the library differs from the op's definition on some input, and means to.
+    Differs,
     /// `*`: the cell refuses or panics on an edge case, mishandles invalid input, needs a constraint
     /// or a workaround, or is claimed only under a condition.
     Limits,
 }
 
 impl Sign {
-    /// Both signs, the worse one first.
-    pub const ALL: [Self; 2] = [Self::BadEdgeCase, Self::Limits];
+    /// Every sign, the worst first.
+    pub const ALL: [Self; 3] = [Self::BadEdgeCase, Self::Differs, Self::Limits];
 
-    /// `!` or `*`.
+    /// `!`, `†` or `*`.
     pub fn symbol(self) -> &'static str {
         match self {
             Self::BadEdgeCase => "!",
+            Self::Differs => "†",
             Self::Limits => "*",
         }
     }
@@ -33,6 +36,7 @@ impl Sign {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::BadEdgeCase => "an edge case gives a wrong answer, a crash or a hang",
+            Self::Differs => "the library differs by design on some input",
             Self::Limits => "the cell has limits, which its notes state",
         }
     }
@@ -66,7 +70,8 @@ impl Mark {
         };
         // A cell can refuse all ordinary input and still have defects on edge cases. It must not
         // look as if it took ordinary input.
-        if !effects.is_empty() && !mark.grade.is_broken() && cell.works == Some(false) {
+        let differs = effects.iter().any(|e| e.is_intended && e.input == InputKind::Ordinary);
+        if !effects.is_empty() && !differs && !mark.grade.is_broken() && cell.works == Some(false) {
             return Grade::Refused.into();
         }
         if !cell.constraints.is_empty() || cell.workaround.as_ref().is_some_and(|w| w.helps()) {
@@ -75,18 +80,15 @@ impl Mark {
         if cell.is_unjudged() { mark.unjudged() } else { mark }
     }
 
-    /// The mark of a cell that runs and has these defects. With no defect it is `✓`.
-    pub fn of_defects(defects: impl IntoIterator<Item = (Status, Family)>) -> Self {
-        let defects = defects.into_iter().filter(|(status, _)| status.is_defect());
-        Self::of_effects(defects.map(|(status, family)| Effect::new(status, family)))
-    }
-
-    /// Like [`of_defects`](Self::of_defects). `Mark::of_effects([effect])` says how much a single
-    /// finding or cause weighs.
+    /// The mark of a cell that runs and has these effects. With none it is `✓`.
+    /// `Mark::of_effects([effect])` says how much a single finding or cause weighs.
     pub fn of_effects(effects: impl IntoIterator<Item = Effect>) -> Self {
         let mut mark = Self::from(Grade::Ok);
         for effect in effects {
             match effect.input {
+                _ if effect.is_intended => {
+                    mark.sign = mark.sign.into_iter().chain([Sign::Differs]).min();
+                }
                 InputKind::Ordinary => mark.grade = mark.grade.min(Grade::of(effect.status)),
                 _ if effect.is_dangerous() => mark.sign = Some(Sign::BadEdgeCase),
                 _ => mark = mark.with_limits(),
@@ -150,17 +152,17 @@ impl PartialOrd for Mark {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Family::*;
-    use Status::*;
+    use opinfo_core::Family::{self, *};
+    use opinfo_core::Status::{self, *};
 
     fn mark(defects: &[(Status, Family)]) -> Mark {
-        Mark::of_defects(defects.iter().copied())
+        Mark::of_effects(defects.iter().map(|&(status, family)| Effect::new(status, family)))
     }
 
     #[test]
     fn ordinary_input_decides_the_grade_and_other_input_the_sign() {
         let symbol = |defects: &[_]| mark(defects).symbol();
-        assert_eq!(symbol(&[(Refused, Basic)]), "✓");
+        assert_eq!(symbol(&[]), "✓");
         assert_eq!(symbol(&[(Imprecise, Basic)]), "≈");
         assert_eq!(symbol(&[(Partial, Layout)]), "✓*");
         assert_eq!(symbol(&[(Wrong, Layout), (Partial, Layout)]), "✓!");

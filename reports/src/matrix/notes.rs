@@ -1,5 +1,7 @@
 //! The sentences that reports put beside a cell's mark, in plain text.
 
+use std::collections::BTreeSet;
+
 use opinfo_core::{
     Cell, Constraint, DType, Finding, Need, Pass, Status, SymptomKind, WorkaroundUse,
 };
@@ -34,7 +36,9 @@ pub fn reasons_for_mark(cell: &Cell) -> Vec<String> {
     if Mark::of_cell(cell).grade == Grade::Refused {
         return Vec::new();
     }
-    let effects = Effect::of_cell(cell).into_iter().filter(|e| e.status != Status::Imprecise);
+    let effects = Effect::of_cell(cell)
+        .into_iter()
+        .filter(|e| e.status != Status::Imprecise || e.is_intended);
     let effects = effects.map(|effect| effect.to_string());
     effects.chain(requirements(cell).map(String::from)).collect()
 }
@@ -64,7 +68,7 @@ pub fn mismatch(cell: &Cell) -> Option<&'static str> {
 
 /// A fact about a cell that is not a defect.
 pub struct Note {
-    /// `constraint`, `workaround`, `cast`, `samples` or `answer`.
+    /// `constraint`, `workaround`, `cast`, `result`, `intended`, `samples` or `answer`.
     pub topic: &'static str,
     /// The fact, as a phrase.
     pub text: String,
@@ -84,6 +88,15 @@ pub fn of_cell(cell: &Cell) -> Vec<Note> {
     if let Some(cast) = &cell.suggested_cast {
         let loss = cast.loss.as_ref().map(|loss| format!(", but {loss}")).unwrap_or_default();
         add("cast", format!("would work by {cast}{loss}"));
+    }
+    if !cell.returns.is_empty() {
+        add(
+            "result",
+            format!("returns {}", Vec::from_iter(cell.returns.iter().map(list)).join(", or ")),
+        );
+    }
+    for word in BTreeSet::from_iter(cell.findings.iter().flat_map(|finding| &finding.intended)) {
+        add("intended", format!("differs by design: {word}"));
     }
     if cell.cut_short {
         add("samples", "some samples were not sent, since similar ones crashed or hung".into());

@@ -8,7 +8,7 @@ use opinfo_reports::files::{saved_like, with_plain_lines};
 use toml_edit::DocumentMut;
 
 use super::error::BlessError;
-use super::{claims, constraints, editor, known, workarounds};
+use super::{claims, constraints, editor, known, returns, workarounds};
 use crate::claims::gate::{Gate, GateContext, GateOutcome};
 use crate::claims::model::Claims;
 use crate::claims::read::{FORMAT, read_claims};
@@ -39,9 +39,11 @@ fn steps(level: BlessLevel, stage: BlessStage) -> &'static [Step] {
             workarounds::remove_insufficient,
             workarounds::accept_losses,
         ],
-        (BlessStage::Claims, BlessLevel::Claims) => &[claims::update, known::remove_stale],
+        (BlessStage::Claims, BlessLevel::Claims) => {
+            &[claims::update, returns::update, known::remove_stale]
+        }
         (BlessStage::Claims, BlessLevel::All) => {
-            &[claims::update, known::remove_stale, known::add_unknown_defects]
+            &[claims::update, returns::update, known::remove_stale, known::add_unknown_defects]
         }
     }
 }
@@ -88,6 +90,7 @@ pub fn retain_unblessable(level: BlessLevel, outcome: &mut GateOutcome<'_>, clai
     let is_in_code = |cell: &&Cell| claims.is_in_code(&cell.device, &cell.op);
     outcome.missing_claims.retain(is_in_code);
     outcome.false_claims.retain(is_in_code);
+    outcome.other_returns.retain(|other| is_in_code(&other.cell));
     outcome.stale.clear();
     outcome.unjudged.clear();
     if level == BlessLevel::All {

@@ -42,6 +42,7 @@ impl<'a> Gate<'a> {
             // says little about the dtype.
             _ => {}
         }
+        outcome.other_returns.extend(self.other_returns(cell, is_claimed));
         let is_shown_as_right = self.context.keeps_support
             && (is_claimed || cell.workaround.is_some())
             && !self.claims.record.is_unjudged(self.catalog().id_of(cell));
@@ -81,24 +82,25 @@ impl<'a> Gate<'a> {
                     used.claimed_natively = mem::replace(&mut cell.claimed, true);
                 }
                 for index in 0..cell.findings.len() {
-                    let reason = self.known_reason(&entries, cell, &cell.findings[index]);
-                    cell.findings[index].known = reason;
+                    let known = self.known_as(&entries, cell, &cell.findings[index]);
+                    cell.findings[index].known = known.map(|known| known.reason.clone());
+                    cell.findings[index].intended = known.and_then(|known| known.intended.clone());
                 }
             }
         }
     }
 
-    /// The reason of the entry that excuses a finding, unless the finding has grown.
-    fn known_reason(
+    /// The entry that excuses a finding, unless the finding has grown.
+    fn known_as(
         self,
         entries: &[&'a KnownEntry],
         cell: &Cell,
         finding: &Finding,
-    ) -> Option<String> {
+    ) -> Option<&'a KnownEntry> {
         let known = self.excuse(entries, cell, finding).ok()?;
         let has_grown = self.claims.gates(finding)
             && Growth::among(&self.excused_samples(entries, cell, finding), cell, finding)
                 .is_some();
-        (!has_grown).then(|| known.reason.clone())
+        (!has_grown).then_some(known)
     }
 }

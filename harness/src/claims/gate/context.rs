@@ -6,6 +6,7 @@ use crate::claims::model::{Claims, Machine};
 use crate::suite::{Catalog, CellKey};
 
 /// The facts about a run that affect the gate's outcome.
+#[derive(Clone)]
 pub struct GateContext {
     pub catalog: Catalog,
     pub machine: Machine,

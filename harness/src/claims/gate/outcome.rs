@@ -5,6 +5,7 @@ use opinfo_core::Cell;
 use super::constraints::{MissingConstraint, StaleConstraint};
 use super::growth::Growth;
 use super::matching::UnknownDefect;
+use super::returns::OtherReturns;
 use super::stale::StaleEntry;
 use super::workarounds::WorkaroundFault;
 use crate::claims::model::Claims;
@@ -16,6 +17,7 @@ pub struct GateOutcome<'a> {
     pub missing_claims: Vec<&'a Cell>,
     /// Cells that are claimed but refused.
     pub false_claims: Vec<&'a Cell>,
+    pub other_returns: Vec<OtherReturns<'a>>,
     pub defects: Vec<UnknownDefect<'a>>,
     pub grown: Vec<Growth<'a>>,
     /// Claimed cells that could not be judged, although `SUPPORT.md` shows them as right.
@@ -33,6 +35,7 @@ impl GateOutcome<'_> {
     pub fn passes(&self) -> bool {
         self.missing_claims.is_empty()
             && self.false_claims.is_empty()
+            && self.other_returns.is_empty()
             && self.defects.is_empty()
             && self.grown.is_empty()
             && self.unjudged.is_empty()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use opinfo_core::{Family, Finding, SymptomKind};
 use opinfo_reports::files::with_plain_lines;
 
-use super::entries::{ConstraintEntry, SkipEntry, WorkaroundEntry};
+use super::entries::{ConstraintEntry, RuleEntry, SkipEntry, WorkaroundEntry};
 use super::known::KnownEntry;
 use super::table::ClaimTable;
 use super::when::Machine;
@@ -19,6 +19,7 @@ use crate::suite::{Catalog, CellId, CellKey};
 pub struct Claims {
     /// The key is the device and the op.
     pub tables: BTreeMap<(String, String), ClaimTable>,
+    pub rules: Vec<RuleEntry>,
     pub known: Vec<KnownEntry>,
     pub skips: Vec<SkipEntry>,
     pub constraints: Vec<ConstraintEntry>,
@@ -48,7 +49,7 @@ impl Claims {
         self.tables.get(&(device.to_owned(), op.to_owned()))
     }
 
-    /// Whether nothing but skips is stated, as before a backend's first blessing.
+    /// Whether nothing but skips and conventions is stated, as before a backend's first blessing.
     pub fn is_empty(&self) -> bool {
         self.tables.is_empty()
             && self.known.is_empty()

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use opinfo_core::conventions::Rule;
+use opinfo_core::described::LimitForm;
 use opinfo_core::{DeclaredConstraint, Pass, Workaround};
 
 use super::when::When;
@@ -58,4 +60,12 @@ impl WorkaroundEntry {
         let trials = catalog.trials().filter(|(device, op)| self.is_of(device, op));
         trials.flat_map(|(device, op)| catalog.cells_of(device, op)).filter(|id| self.covers(*id))
     }
+}
+
+/// A `[[conventions]]` entry.
+#[derive(Debug, Clone)]
+pub struct RuleEntry {
+    pub rule: Rule,
+    /// They hold for each op and device of the rule.
+    pub limits: Vec<LimitForm>,
 }

@@ -13,6 +13,8 @@ use crate::suite::{Catalog, CellId, Scope};
 #[derive(Debug, Clone)]
 pub struct KnownEntry {
     pub reason: String,
+    /// The library's own word that it means to behave so. Reports then show a difference.
+    pub intended: Option<String>,
     pub scope: Scope,
     pub statuses: BTreeSet<Status>,
     pub families: Option<BTreeSet<Family>>,
@@ -37,6 +39,7 @@ impl KnownEntry {
     pub fn new(reason: String, scope: Scope, statuses: BTreeSet<Status>) -> Self {
         Self {
             reason,
+            intended: None,
             scope,
             statuses,
             families: None,

@@ -7,7 +7,7 @@ mod table;
 mod when;
 
 pub use claims::Claims;
-pub use entries::{ConstraintEntry, SkipEntry, UNPROBED_DTYPE, WorkaroundEntry};
+pub use entries::{ConstraintEntry, RuleEntry, SkipEntry, UNPROBED_DTYPE, WorkaroundEntry};
 pub use known::KnownEntry;
-pub use table::{ClaimList, ClaimSet, ClaimTable};
+pub use table::{ClaimList, ClaimSet, ClaimTable, ResultDTypes};
 pub use when::{Machine, When};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 
-use opinfo_core::{Pass, Signature};
+use opinfo_core::{DType, Pass, Signature};
 
 use super::when::When;
 use crate::suite::{CellKey, Scope};
@@ -22,7 +22,12 @@ pub struct ClaimTable {
     pub always: ClaimSet,
     /// The claims that hold only on some machines.
     pub also: Vec<ClaimSet>,
+    /// The cells whose results have other dtypes than the conventions give.
+    pub returns: BTreeMap<CellKey, ResultDTypes>,
 }
+
+/// The dtypes of a cell's outputs. There are several lists if they depend on the call.
+pub type ResultDTypes = BTreeSet<Vec<DType>>;
 
 impl ClaimTable {
     pub fn is_in_code(&self) -> bool {

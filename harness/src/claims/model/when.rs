@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 /// The facts that conditions are tested against.
+#[derive(Clone)]
 pub struct Machine {
     pub os: String,
     pub arch: String,

@@ -6,13 +6,15 @@ use super::cells::checked_cells;
 use super::constraint::add_constraint;
 use super::error::ClaimsError;
 use crate::claims::model::{
-    ClaimList, ClaimTable, Claims, ConstraintEntry, SkipEntry, When, WorkaroundEntry,
+    ClaimList, ClaimTable, Claims, ConstraintEntry, RuleEntry, SkipEntry, When, WorkaroundEntry,
 };
 use crate::suite::{Catalog, Location, Scope};
 
 pub fn claims_in_code(catalog: &Catalog) -> Result<Claims, ClaimsError> {
     let gated_families = Family::ALL.iter().copied().collect();
-    let mut claims = Claims { gated_families, ..Claims::default() };
+    let rules =
+        catalog.rules.iter().map(|rule| RuleEntry { rule: rule.clone(), limits: Vec::new() });
+    let mut claims = Claims { gated_families, rules: rules.collect(), ..Claims::default() };
     for (name, op) in &catalog.ops {
         for claim in &op.claims {
             add_claim(&mut claims, claim, name, catalog)?;

@@ -14,10 +14,10 @@ use crate::suite::{Catalog, Scope, Signatures};
 const SKIP_KEYS: &[&str] = &["reason", "ops", "devices", "pass", "dtypes", "with", "when"];
 /// A known entry takes these keys in addition to those of a skip.
 const KNOWN_KEYS: &[&str] =
-    &["status", "families", "symptoms", "samples", "sometimes", "disclaimed"];
+    &["status", "families", "symptoms", "samples", "sometimes", "disclaimed", "intended"];
 /// An entry with `disclaimed = true` is about a whole device, so it takes none of these keys.
 const NARROWING_KEYS: &[&str] =
-    &["ops", "pass", "with", "status", "families", "symptoms", "samples"];
+    &["ops", "pass", "with", "status", "families", "symptoms", "samples", "intended"];
 const WORKAROUND_KEYS: &[&str] = &[
     "name",
     "reason",
@@ -38,6 +38,7 @@ pub fn read_known(node: Node<'_>, catalog: &Catalog) -> Result<KnownEntry, Claim
     }
     let known = KnownEntry {
         reason: read_reason(&fields)?,
+        intended: fields.get("intended").map(read_words).transpose()?,
         scope: read_scope(&fields, catalog, None)?,
         statuses: fields.required("status")?.nonempty_names(parse_status)?,
         families: fields.names("families", parse_one::<Family>)?,
@@ -49,6 +50,11 @@ pub fn read_known(node: Node<'_>, catalog: &Catalog) -> Result<KnownEntry, Claim
         when: read_when(&fields)?,
         source: node.source(),
     };
+    let has_result =
+        |status| matches!(status, &Status::Wrong | Status::Imprecise | Status::Partial);
+    if known.intended.is_some() && !known.statuses.iter().all(has_result) {
+        return Err(node.error(ClaimsProblem::IntendedFailure));
+    }
     check_has_cells(node, &known.scope, catalog)?;
     Ok(known)
 }
@@ -120,10 +126,13 @@ pub fn read_workaround(
 }
 
 fn read_reason(fields: &Fields<'_>) -> Result<String, ClaimsError> {
-    let node = fields.required("reason")?;
+    read_words(fields.required("reason")?)
+}
+
+fn read_words(node: Node<'_>) -> Result<String, ClaimsError> {
     match node.text()?.trim() {
-        "" => Err(node.error(ClaimsProblem::EmptyReason)),
-        reason => Ok(reason.to_owned()),
+        "" => Err(node.error(ClaimsProblem::EmptyText { key: node.key.to_owned() })),
+        words => Ok(words.to_owned()),
     }
 }
 

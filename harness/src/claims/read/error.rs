@@ -3,7 +3,7 @@
 use opinfo_core::{Constraint, Pass, Signature, Status, UnknownName};
 use opinfo_reports::text::{list, short_list};
 
-use crate::suite::{Location, UnknownOp};
+use crate::suite::{Location, RuleError, UnknownOp};
 
 /// A mistake in the claims, and the line that has it.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -71,8 +71,8 @@ pub enum ClaimsProblem {
     NoSuchSignature { op: String, pass: Pass, signature: Signature, valid: Vec<Signature> },
 
     // Known entries, skips and workarounds.
-    #[error("`reason` is empty")]
-    EmptyReason,
+    #[error("`{key}` is empty")]
+    EmptyText { key: String },
     #[error("{status} is not a defect, so it needs no entry (defects: {})", list(defects))]
     NotADefect { status: Status, defects: Vec<Status> },
     #[error(
@@ -88,6 +88,17 @@ pub enum ClaimsProblem {
     NoCells { table: String },
     #[error("a workaround has either `cast = \"DTYPE\"` or `switch = true`")]
     CastOrSwitch,
+
+    #[error("only what is wrong, imprecise or partial can be `intended`")]
+    IntendedFailure,
+
+    // Conventions.
+    #[error(transparent)]
+    Rule(RuleError),
+    #[error("this is not a limit: {problem}")]
+    InvalidLimit { problem: String },
+    #[error("an entry with `limits` must list its `ops`, and takes no `dtypes`")]
+    LimitScope,
 
     // Constraints.
     #[error("a constraint has exactly one of `{}`", keys.join("`, `"))]

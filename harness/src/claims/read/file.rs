@@ -6,6 +6,7 @@ use opinfo_core::Family;
 use opinfo_reports::files::with_plain_lines;
 
 use super::code::claims_in_code;
+use super::conventions::read_conventions;
 use super::entries::{read_known, read_skip, read_workaround};
 use super::error::{ClaimsError, ClaimsProblem};
 use super::node::{Node, TomlFile, parse_one};
@@ -15,7 +16,7 @@ use crate::suite::Catalog;
 
 /// The version of the claims file that this release reads and writes.
 pub const FORMAT: i64 = 1;
-const KEYS: &[&str] = &["format", "gate", "op", "workaround", "known", "skip"];
+const KEYS: &[&str] = &["format", "gate", "conventions", "op", "workaround", "known", "skip"];
 
 /// Gathers the claims in the code and those in `text`, which is the content of the claims file at
 /// `path`. The text is empty if there is no such file. The result has an empty record.
@@ -31,6 +32,9 @@ pub fn read_claims(text: &str, path: &Path, catalog: &Catalog) -> Result<Claims,
     let fields = file.root().fields(KEYS)?;
     if let Some(gate) = fields.get("gate") {
         claims.gated_families = gate.names(parse_one::<Family>)?;
+    }
+    for node in fields.tables("conventions")? {
+        claims.rules.push(read_conventions(node, catalog)?);
     }
     for ops in fields.get_all("op") {
         for op in ops.members()? {

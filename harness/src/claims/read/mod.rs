@@ -6,6 +6,7 @@
 mod cells;
 mod code;
 mod constraint;
+mod conventions;
 mod entries;
 mod error;
 mod file;

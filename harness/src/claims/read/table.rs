@@ -1,6 +1,6 @@
 //! Reads the `[op.OP.DEVICE]` tables.
 
-use opinfo_core::{Pass, Signature, UnknownName, parse_dtypes};
+use opinfo_core::{DType, Pass, Signature, UnknownName, parse_dtypes};
 
 use super::cells::checked_cells;
 use super::constraint::{add_constraint, read_constraint};
@@ -60,15 +60,27 @@ fn read_table(
             false => ClaimsProblem::ClaimedTwice { op, device, first },
         }));
     }
-    let fields = node.fields(&["dtypes", "backward", "mixed", "also", "constraints"])?;
+    let fields = node.fields(&["dtypes", "backward", "mixed", "also", "returns", "constraints"])?;
     let source_of = |list: ClaimList| Some((list, fields.get(list.key())?.source()));
     let mut table = ClaimTable {
         keys: Some(keys.iter().map(|&key| key.to_owned()).collect()),
         source: node.source(),
         sources: ClaimList::ALL.into_iter().filter_map(source_of).collect(),
         always: read_claim_set(&fields, op, catalog)?,
-        also: Vec::new(),
+        ..ClaimTable::default()
     };
+    for node in fields.tables("returns")? {
+        let fields = node.fields(&["dtypes", "with", "result"])?;
+        fields.required("dtypes")?;
+        let (units, result) = (
+            read_scope(&fields, catalog, Some(op))?.units(),
+            read_result(fields.required("result")?)?,
+        );
+        let named = units.iter().filter_map(Scope::cell_key);
+        for cell in checked_cells(named, op, catalog).map_err(|error| node.error(error))? {
+            table.returns.entry(cell).or_default().insert(result.clone());
+        }
+    }
     for also in fields.tables("also")? {
         let fields = also.fields(&["when", "dtypes", "backward", "mixed"])?;
         fields.required("when")?;
@@ -87,6 +99,12 @@ fn read_table(
     }
     claims.tables.insert((device.to_owned(), op.to_owned()), table);
     Ok(())
+}
+
+/// The dtype of each output, in order.
+fn read_result(node: Node<'_>) -> Result<Vec<DType>, ClaimsError> {
+    let names = if node.value.is_array() { node.elements()? } else { vec![node] };
+    names.into_iter().map(|name| name.text()?.parse().map_err(|error| name.error(error))).collect()
 }
 
 /// Reads the keys `dtypes`, `backward` and `mixed`.

@@ -1,7 +1,7 @@
 //! Decides which mark `SUPPORT.md` shows for each cell.
 
-use opinfo_core::{Family, Status};
-use opinfo_reports::matrix::{Grade, Mark, MatrixEntry};
+use opinfo_core::Family;
+use opinfo_reports::matrix::{Effect, Grade, InputKind, Mark, MatrixEntry};
 
 use crate::claims::model::{ClaimTable, Claims, KnownEntry};
 use crate::suite::{Catalog, CellId, Scope};
@@ -34,11 +34,14 @@ fn mark_of(id: CellId<'_>, claims: &Claims, known: &[&KnownEntry]) -> Mark {
 
     if claim.is_none() && !has_workaround {
         let explicit = known.filter(|known| lists_explicitly(&known.scope, id));
-        let mark = Mark::of_defects(explicit.flat_map(defects));
-        return if mark.grade.is_broken() { mark } else { Grade::Refused.into() };
+        let effects = Vec::from_iter(explicit.flat_map(effects));
+        let differs =
+            effects.iter().any(|effect| effect.is_intended && effect.input == InputKind::Ordinary);
+        let mark = Mark::of_effects(effects);
+        return if mark.grade.is_broken() || differs { mark } else { Grade::Refused.into() };
     }
 
-    let mut mark = Mark::of_defects(known.flat_map(defects));
+    let mut mark = Mark::of_effects(known.flat_map(effects));
     let is_conditional = claim.is_some_and(|claim| !claim.when.is_always());
     let has_constraint = claims.constraints.iter().any(|constraint| {
         constraint.is_of(id.device, id.op) && constraint.declared.covers(id.signature.dtype)
@@ -58,8 +61,14 @@ fn lists_explicitly(scope: &Scope, id: CellId<'_>) -> bool {
     scope.ops.is_some() && scope.dtypes.is_some() && lists_roles
 }
 
-/// Every pair of a status and a family that an entry excuses.
-fn defects(known: &KnownEntry) -> impl Iterator<Item = (Status, Family)> {
+/// The effect of each defect that an entry excuses.
+fn effects(known: &KnownEntry) -> impl Iterator<Item = Effect> {
     let families = Family::ALL.iter().copied().filter(|&family| known.names_family(family));
-    families.flat_map(|family| known.statuses.iter().map(move |&status| (status, family)))
+    families.flat_map(move |family| {
+        let statuses = known.statuses.iter().filter(|status| status.is_defect());
+        statuses.map(move |&status| Effect {
+            is_intended: known.intended.is_some(),
+            ..Effect::new(status, family)
+        })
+    })
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use opinfo_core::{DType, Pass, Workaround};
 use opinfo_reports::formats::markdown::ClaimNote;
-use opinfo_reports::text::list;
+use opinfo_reports::text::{group, list};
 
 use crate::claims::model::{Claims, ConstraintEntry, KnownEntry, SkipEntry, UNPROBED_DTYPE};
 use crate::suite::{Catalog, CellId, Scope, Signatures, cover};
@@ -58,11 +58,29 @@ fn what_it_does(workaround: &Workaround) -> String {
 }
 
 pub fn known_defects(claims: &Claims) -> Vec<ClaimNote> {
-    claims
-        .known
-        .iter()
-        .map(|known| note(&known.reason, &known.scope, how_it_shows(known)))
-        .collect()
+    let defects = claims.known.iter().filter(|known| known.intended.is_none());
+    defects.map(|known| note(&known.reason, &known.scope, how_it_shows(known))).collect()
+}
+
+pub fn differences(claims: &Claims) -> Vec<ClaimNote> {
+    let note =
+        |known: &KnownEntry| Some(note(&known.reason, &known.scope, known.intended.clone()?));
+    claims.known.iter().filter_map(note).collect()
+}
+
+/// One row for each group of cells that claim the same dtypes for their results.
+pub fn returns(claims: &Claims, catalog: &Catalog) -> Vec<ClaimNote> {
+    let cells = claims.tables.iter().flat_map(|((device, op), table)| {
+        table.returns.iter().flat_map(move |((pass, signature), results)| {
+            results.iter().map(move |result| (result, catalog.id(device, op, *pass, signature)))
+        })
+    });
+    let notes = group(cells).into_iter().flat_map(|(result, cells)| {
+        cover(cells, catalog)
+            .into_iter()
+            .map(move |scope| note(&list(result), &scope, String::new()))
+    });
+    notes.collect()
 }
 
 fn how_it_shows(known: &KnownEntry) -> String {

@@ -28,6 +28,8 @@ pub fn render(claims: &Claims, catalog: &Catalog, claims_path: &Path) -> String 
         conditional: notes::conditional_claims(claims, catalog),
         constraints: notes::constraints(claims),
         workarounds: notes::workarounds(claims, catalog),
+        returns: notes::returns(claims, catalog),
+        differences: notes::differences(claims),
         known: notes::known_defects(claims),
         skipped: notes::skips(claims, catalog),
         not_covered: catalog.not_covered.clone(),

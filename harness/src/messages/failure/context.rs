@@ -1,7 +1,6 @@
 //! What the message of a failure must know besides the cells.
 
 use opinfo_core::Cell;
-use opinfo_core::conventions::Conventions;
 
 use crate::claims::gate::Gate;
 use crate::claims::model::ClaimList;
@@ -17,7 +16,6 @@ pub struct FailureContext<'a> {
     pub detail: Detail,
     /// Whether the ops were described by a worker, whose code may be in any language.
     pub is_foreign: bool,
-    pub conventions: &'a Conventions,
     pub commands: Commands<'a>,
 }
 

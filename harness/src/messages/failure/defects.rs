@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Status, SymptomKind};
+use opinfo_core::{Cell, Family, Status, SymptomKind};
 use opinfo_reports::text::{count, list};
 
+use super::constraints;
 use super::context::FailureContext;
 use super::message::FailureMessage;
-use super::{constraints, hints};
 use crate::claims::gate::{GateOutcome, UnknownDefect};
 use crate::messages::cells::{cells_of, finding_details, group_by_cause, name_of, names_of};
 use crate::messages::text::brief_list;
@@ -126,9 +126,13 @@ impl<'a> SameCause<'a> {
             Status::Refused => "add the kernel, or record the gap in a [[known]] entry",
             _ => "mend the kernel, or record the defect in a [[known]] entry",
         };
-        let traits = &self.context.gate.catalog().ops[&cell.op].traits;
-        let hint = hints::adapter_fix(cell, finding, traits, self.context.conventions);
-        [format!("fix: {fix}")].into_iter().chain(hint.map(|hint| format!("or: {hint}"))).collect()
+        let may_need_limit = self.context.gate.catalog().ops[&cell.op].traits.is_standard
+            && finding.family == Family::Basic
+            && matches!(finding.status, Status::Wrong | Status::Panicked | Status::Partial)
+            && cell.passed > 0;
+        let hint =
+            "or: if the library's API cannot express such a call, leave it out with a `Limit`";
+        [format!("fix: {fix}")].into_iter().chain(may_need_limit.then(|| hint.into())).collect()
     }
 
     /// A defect that names no sample may need the trial's other cells, so the whole trial is rerun.

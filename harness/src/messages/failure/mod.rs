@@ -5,9 +5,9 @@ mod constraints;
 mod context;
 mod defects;
 mod growth;
-mod hints;
 mod message;
 mod outdated;
+mod returns;
 mod syntax;
 mod workarounds;
 
@@ -16,6 +16,7 @@ use opinfo_core::Cell;
 pub use self::context::{Detail, FailureContext};
 pub use self::message::FailureMessage;
 pub use self::outdated::{outdated_support, stale_entry};
+pub(super) use self::returns::results_in_words;
 use crate::claims::gate::GateOutcome;
 use crate::claims::model::Claims;
 
@@ -41,6 +42,7 @@ pub fn of_trial(
         messages.push(workarounds::fault(context.commands, checked_claims, fault));
     }
     messages.extend(claims::mismatches(context, cells, outcome));
+    messages.extend(returns::other_returns(context, &outcome.other_returns));
     messages.extend(defects::unknown_defects(context, outcome));
     messages.extend(growth::grown_defects(context, &outcome.grown));
     messages.extend(claims::unchecked(context, &outcome.unjudged));

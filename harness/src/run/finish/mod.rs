@@ -6,13 +6,13 @@ mod interrupted;
 mod publish;
 mod results;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use opinfo_core::Cell;
 use opinfo_reports::results::Results;
 
-use self::blessing::Blessing;
+pub use self::blessing::Blessing;
 use self::checks::{check_some_call_ran, check_some_sample_ran};
 pub use self::interrupted::finish_interrupted;
 use self::publish::{Published, publish};
@@ -24,7 +24,7 @@ use super::session::Session;
 use super::setup::Devices;
 use super::trials::TrialReport;
 use crate::messages::failure::Detail;
-use crate::messages::{Audience, RunSummary, errors, notices};
+use crate::messages::{Audience, Confirmed, RunSummary, errors, notices};
 
 /// Ends a run whose trials are done. Returns whether it passes the checks that span several trials.
 pub fn finish(
@@ -42,6 +42,7 @@ pub fn finish(
         selection.trials().next().is_some() || config.is_split() && is_support_outdated;
 
     let earlier_rounds = take_earlier_rounds(&mut measured.reports);
+    let (confirmed, once_declared) = take_explanations(&mut measured.reports);
     let mut own = gather(session, measured);
     if !config.invocation.is_one_of_many() {
         check_some_sample_ran(selection, &own)?;
@@ -76,7 +77,14 @@ pub fn finish(
     }
     let passes = stale.is_empty() && !blessing.fails_in_ci();
 
+    let explained_trials = BTreeSet::from_iter(confirmed.iter().map(|one| (&one.device, &one.op)));
+    let mut unexplained = blessing.gate().check(&own.cells).defects;
+    unexplained
+        .retain(|defect| !explained_trials.contains(&(&defect.cell.device, &defect.cell.op)));
+    unexplained.extend(blessing.gate().check(&once_declared).defects);
     let summary = RunSummary {
+        confirmed: &confirmed,
+        unexplained: &unexplained,
         context: &session.context,
         claims: blessing.gate().claims,
         cells: &own.cells,
@@ -119,6 +127,18 @@ fn take_earlier_rounds(reports: &mut BTreeMap<(String, String), TrialReport>) ->
         rounds.iter_mut().zip(of_trial).for_each(|(round, cells)| round.extend(cells));
     }
     rounds
+}
+
+/// Takes out the conventions that the trials confirmed, and the cells that those trials would have.
+fn take_explanations(
+    reports: &mut BTreeMap<(String, String), TrialReport>,
+) -> (Vec<Confirmed>, Vec<Cell>) {
+    let (mut confirmed, mut cells) = (Vec::new(), Vec::new());
+    for explained in reports.values_mut().filter_map(|report| report.measurement.explained.take()) {
+        confirmed.extend(explained.confirmed);
+        cells.extend(explained.cells);
+    }
+    (confirmed, cells)
 }
 
 /// Annotates the failures of this process, and those in `joined` that belong to no single trial.

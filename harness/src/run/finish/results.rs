@@ -8,6 +8,7 @@ use opinfo_reports::results::{
 };
 
 use crate::claims::gate::{Gate, PossiblyStaleUnit};
+use crate::claims::model::RuleEntry;
 use crate::claims::support;
 use crate::messages::failure::stale_entry;
 use crate::messages::{Audience, notices};
@@ -106,7 +107,21 @@ fn describe_run(session: &Session) -> Results {
         .devices
         .iter()
         .filter_map(|(name, device)| Some((name.clone(), notices::device_limits(device)?)));
-    let limited_ops = suite.declarations.iter().filter(|op| !op.limits.is_empty());
+    let limits = suite.declarations.iter().filter_map(|op| {
+        let name = op.name();
+        let is_about = |entry: &&RuleEntry| {
+            catalog.devices.keys().any(|device| entry.rule.is_about(device, &name))
+        };
+        let in_file = session
+            .claims_file
+            .claims
+            .rules
+            .iter()
+            .filter(is_about)
+            .flat_map(|entry| entry.limits.clone());
+        let limits = Vec::from_iter(op.limits.iter().cloned().map(Into::into).chain(in_file));
+        (!limits.is_empty()).then_some((name, limits))
+    });
     Results {
         format: FORMAT_VERSION,
         backend: suite.backend.clone(),
@@ -124,9 +139,7 @@ fn describe_run(session: &Session) -> Results {
         limited: limited_devices.collect(),
         not_covered: catalog.not_covered.clone(),
         groups: catalog.ops.iter().map(|(name, op)| (name.clone(), op.group.into())).collect(),
-        limits: limited_ops
-            .map(|op| (op.name(), op.limits.iter().cloned().map(Into::into).collect()))
-            .collect(),
+        limits: limits.collect(),
         rerun: session.commands(Audience::ResultFile).sample_template(),
         ..Results::default()
     }

@@ -12,6 +12,7 @@ mod expected;
 mod first_error;
 mod guard;
 mod probers;
+mod proposals;
 mod retry;
 mod trial;
 

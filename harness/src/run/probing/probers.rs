@@ -7,7 +7,7 @@ use opinfo_core::probe::{OpProber, ProbeError};
 use opinfo_core::{Declaration, DeclaredWorkaround, DeviceSettings, Signature};
 
 use super::guard::guard;
-use crate::claims::model::{Claims, WorkaroundEntry};
+use crate::claims::model::{Claims, RuleEntry, WorkaroundEntry};
 use crate::run::error::{OpError, OpPart, OpProblem};
 use crate::run::setup::Selection;
 use crate::suite::{CellId, Suite};
@@ -24,20 +24,30 @@ pub struct ProberFactory<'a> {
 impl ProberFactory<'_> {
     /// Runs the op's sample generator, and checks its declarations against the samples.
     pub fn build(self, device: &DeviceSettings, op: &str) -> Result<OpProber, Box<OpError>> {
-        self.build_with(self.selection.gate.claims, device, op)
+        self.build_with(self.selection.gate.claims, &[], device, op)
     }
 
-    /// Like [`build`](Self::build), with other claims than those that the run found.
+    /// Like [`build`](Self::build), with other claims than those that the run found, and
+    /// `more_rules` after theirs.
     pub(super) fn build_with(
         self,
         claims: &Claims,
+        more_rules: &[RuleEntry],
         device: &DeviceSettings,
         op: &str,
     ) -> Result<OpProber, Box<OpError>> {
-        let declaration = self.declaration(claims, &device.name, op)?;
+        let mut declaration = self.declaration(claims, &device.name, op)?;
+        let mut rules = Vec::new();
+        let entries = claims.rules.iter().chain(more_rules);
+        for RuleEntry { rule, limits } in
+            entries.filter(|entry| entry.rule.is_about(&device.name, op))
+        {
+            rules.push(rule.clone());
+            declaration.limits.extend(limits.iter().cloned().map(Into::into));
+        }
         let options = &self.selection.config.settings.sample_options;
         let build = || {
-            let prober = OpProber::new(&declaration, device, self.suite.conventions, options);
+            let prober = OpProber::new(&declaration, device, &rules, options);
             Ok(prober.map_err(ProbeError::Setup)?)
         };
         guard(self.selection.gate.catalog(), op, || OpPart::Whole, build).map_err(|mut error| {

@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use opinfo_core::{Cell, Finding, Status};
+use opinfo_core::{Cell, ErrorSize, Finding, Status};
 
 use super::cell::CellProbe;
 use super::confirm::confirm_evidence;
@@ -106,14 +106,28 @@ fn assign_blame(
     Ok(if is_cleared { fresh } else { marked_unsteady(first) })
 }
 
-/// Whether two probes of a cell agree. A finding with a symptom quotes the values that came back,
-/// so its message is compared. The message of an error is not, since it may hold an address.
+/// Whether two probes of a cell agree, apart from what the order of a sum explains. Atomics add in
+/// another order each time, which changes the last bits, and which samples are just imprecise.
 fn are_alike(a: &Cell, b: &Cell) -> bool {
-    fn compared(finding: &Finding) -> impl PartialEq {
-        let Finding { status, family, symptom, samples, message, .. } = finding;
-        (status, family, symptom, samples, symptom.map(|_| message))
+    fn grave(cell: &Cell) -> Vec<&Finding> {
+        cell.findings.iter().filter(|finding| finding.status != Status::Imprecise).collect()
     }
-    a.status == b.status && a.findings.iter().map(compared).eq(b.findings.iter().map(compared))
+    let (of_a, of_b) = (grave(a), grave(b));
+    a.status == b.status
+        && of_a.len() == of_b.len()
+        && of_a.into_iter().zip(of_b).all(|(a, b)| is_same_finding(a, b))
+}
+
+/// A finding with a symptom quotes the values that came back, so its message is compared, or else
+/// the sizes of its errors. The message of an error is not, since it may hold an address.
+fn is_same_finding(a: &Finding, b: &Finding) -> bool {
+    let is_as_large = |(a, b): (&ErrorSize, &ErrorSize)| {
+        a.error < 1.0 && a.elements == b.elements && (a.error - b.error).abs() <= a.error / 20.0
+    };
+    (a.status, a.family, a.symptom, &a.samples) == (b.status, b.family, b.symptom, &b.samples)
+        && (a.symptom.is_none()
+            || a.message == b.message
+            || !a.sizes.is_empty() && a.sizes.values().zip(b.sizes.values()).all(is_as_large))
 }
 
 fn marked_unsteady(mut cell: Cell) -> Cell {

@@ -9,6 +9,7 @@ use super::expected::Expected;
 use super::first_error::FirstError;
 use super::guard::guard;
 use super::probers::ProberFactory;
+use super::proposals::Explained;
 use super::retry::probe_with_retry;
 use crate::claims::bless::{BlessStage, update_claims};
 use crate::claims::gate::{Gate, GateContext};
@@ -33,6 +34,8 @@ pub struct Measurement {
     pub earlier_rounds: Vec<Vec<Cell>>,
     /// The claims with those changes, if there were any.
     pub redeclared_claims: Option<Claims>,
+    /// The conventions that explain new defects. A run that blesses looks for none.
+    pub explained: Option<Explained>,
 }
 
 /// What is needed to measure any trial of a run.
@@ -67,14 +70,16 @@ impl Measurer<'_> {
         let (mut redeclared, mut earlier_rounds) = (None, Vec::new());
         while earlier_rounds.len() < MAX_REDECLARATIONS
             && let Some(next) = self.redeclare(redeclared.as_ref(), &latest.cells)
-            && let Ok(prober) = self.probers.build_with(&next.claims, &device.settings, op)
+            && let Ok(prober) = self.probers.build_with(&next.claims, &[], &device.settings, op)
         {
             earlier_rounds.push(latest.cells);
             latest = self.measure_once(device, op, &prober, &|_| {})?;
             redeclared = Some(next);
         }
         let redeclared_claims = redeclared.map(|redeclared| redeclared.claims);
-        Some(Measurement { earlier_rounds, redeclared_claims, ..latest })
+        let explained =
+            (!self.context.blesses).then(|| self.explain(device, op, &latest.cells)).flatten();
+        Some(Measurement { earlier_rounds, redeclared_claims, explained, ..latest })
     }
 
     /// Returns `None` if blessing changes no constraint and no workaround. It also does so if the
@@ -137,7 +142,7 @@ impl Measurer<'_> {
     }
 
     /// Runs `work` with a worker of the cell's device. An error ends the run.
-    fn on_a_worker<T>(
+    pub(super) fn on_a_worker<T>(
         self,
         probe: &CellProbe<'_>,
         work: impl FnOnce(&mut PooledWorker<'_>) -> Result<T, OpProblem>,

@@ -14,6 +14,7 @@ use super::libtest::{self, ignored_trial};
 use super::op::{OpTrial, State, TrialReport};
 use super::support::check_support;
 use crate::config::{Console, Progress};
+use crate::messages::failure::Detail;
 use crate::messages::notices;
 use crate::run::error::RunError;
 use crate::run::probing::ProberFactory;
@@ -96,7 +97,10 @@ impl Trials {
             });
             op_tests.chain(support_test(session)).collect()
         };
-        let conclusion = libtest::run(&config.flags, |name| selection.includes(name), make_tests);
+        // Every trial of a first run fails, and hundreds of such lines would bury the summary.
+        let is_silent = session.detail() == Detail::LargeFirstRun;
+        let conclusion =
+            libtest::run(&config.flags, is_silent, |name| selection.includes(name), make_tests);
 
         let mut passes = !conclusion.has_failed();
         let (measurer, wording) = (session.measurer(), session.failure_context());

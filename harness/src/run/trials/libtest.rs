@@ -7,12 +7,14 @@ use crate::run::panics::catch_silently;
 
 const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
-/// Runs the trials that `is_selected` accepts by name.
+/// Runs the trials that `is_selected` accepts by name. With `is_silent` it prints nothing, unless the
+/// flags ask for a format.
 ///
 /// libtest-mimic panics when a reader such as `head` has closed the pipe. The trials are then made
 /// and run again without output. That is cheap, since each keeps what it has measured.
 pub fn run(
     flags: &Flags,
+    is_silent: bool,
     is_selected: impl Fn(&str) -> bool,
     make_trials: impl Fn() -> Vec<Trial>,
 ) -> Conclusion {
@@ -22,7 +24,9 @@ pub fn run(
         let arguments = Arguments { logfile, ..flags.leaving_out(left_out) };
         libtest_mimic::run(&arguments, trials)
     };
-    let (conclusion, _) = catch_silently(|| run(flags.libtest.logfile.clone()));
+    let is_silent = is_silent && flags.runs_trials() && flags.libtest.format.is_none();
+    let logfile = flags.libtest.logfile.clone().or_else(|| is_silent.then(|| NULL_DEVICE.into()));
+    let (conclusion, _) = catch_silently(|| run(logfile));
     conclusion.unwrap_or_else(|| run(Some(NULL_DEVICE.into())))
 }
 

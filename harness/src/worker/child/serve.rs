@@ -1,5 +1,6 @@
 //! The main loop of a worker, which answers each request in turn.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::env;
 use std::fmt::Display;
@@ -12,7 +13,7 @@ use opinfo_core::{
     Autograd, Backend, Call, DType, EvalError, Kernels, OpInfo, Operands, UnknownName,
 };
 use opinfo_wire::request::Request;
-use opinfo_wire::response::{DeviceFacts, Response};
+use opinfo_wire::response::{DeviceFacts, Health, Response};
 
 use super::connection::Connection;
 use super::execute::Executor;
@@ -70,6 +71,8 @@ struct Server<'a, B: Backend> {
     backend: &'a B,
     /// The open device, with the backend's autograd if it has one.
     device: Option<(B::Device, Option<Autograd<B>>)>,
+    /// Whether the backend said that the device worked before the first call.
+    can_tell_survival: OnceCell<bool>,
     suite: Suite,
     /// The kernels of each op, by the op's name.
     kernels: HashMap<String, Kernels<B>>,
@@ -80,7 +83,13 @@ impl<'a, B: Backend> Server<'a, B> {
         let (declarations, kernels): (Vec<_>, Vec<_>) =
             ops.into_iter().map(OpInfo::into_parts).unzip();
         let kernels = declarations.iter().map(|declared| declared.name()).zip(kernels).collect();
-        Self { backend, device: None, suite: Suite::new(backend, declarations, profile), kernels }
+        Self {
+            backend,
+            device: None,
+            can_tell_survival: OnceCell::new(),
+            suite: Suite::new(backend, declarations, profile),
+            kernels,
+        }
     }
 
     fn describe(&self) -> Response {
@@ -125,7 +134,16 @@ impl<'a, B: Backend> Server<'a, B> {
     fn call(&self, call: &Call) -> Response {
         let Some((device, autograd)) = &self.device else { return fault("no device is open") };
         let Some(kernels) = self.kernels.get(&call.op) else { return self.unknown_op(&call.op) };
-        Executor { backend: self.backend, device, autograd: autograd.as_ref() }.run(kernels, call)
+        let survived = || panics::catch(|| self.backend.survived(device)).unwrap_or(false);
+        let can_tell = *self.can_tell_survival.get_or_init(survived);
+        let executor = Executor { backend: self.backend, device, autograd: autograd.as_ref() };
+        match executor.run(kernels, call) {
+            Response::Outcome(
+                outcome @ (Outcome::Refused { .. } | Outcome::Panicked { .. }),
+                _,
+            ) if can_tell && !survived() => Response::Outcome(outcome, Health::MustRestart),
+            response => response,
+        }
     }
 
     /// Answers a request for a formula if it has `settings`, and else one for a plain reference.
@@ -135,9 +153,7 @@ impl<'a, B: Backend> Server<'a, B> {
             return self.unknown_op(&call.op);
         };
         let outputs = match settings {
-            Some(settings) => {
-                evaluate_formula(&declared.op, self.suite.conventions, &call, settings)
-            }
+            Some(settings) => evaluate_formula(&declared.op, &self.suite.rules, &call, settings),
             None => {
                 let tensors = call.inputs.into_iter().map(|input| (input.name, input.storage));
                 declared.run_reference(&Operands::new(call.dtype, tensors.collect(), call.attrs))

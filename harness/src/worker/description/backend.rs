@@ -2,15 +2,15 @@
 
 use std::env::consts::{ARCH, OS};
 
-use opinfo_core::conventions::Conventions;
-use opinfo_core::{DeviceSettings, UnknownName};
+use opinfo_core::DeviceSettings;
+use opinfo_core::conventions::Rule;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::device::DeviceDescription;
-use super::error::{ConventionError, DescriptionError, InvalidOp};
+use super::error::{DescriptionError, InvalidOp};
 use super::op::{ComputeReference, OpDescription};
-use crate::suite::{Suite, find_name};
+use crate::suite::{RuleError, Suite, add_to_rule, find_name, rule_as_object};
 
 /// The content of a `description` response.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,8 @@ pub struct Description {
     #[serde(default)]
     autograd: bool,
     #[serde(default)]
-    conventions: Map<String, Value>,
+    /// One rule, or a list of them.
+    conventions: Value,
     #[serde(default)]
     other_dtypes: Vec<String>,
     profile: Option<String>,
@@ -51,7 +52,7 @@ impl Description {
                 .map(OpDescription::try_from)
                 .collect::<Result<_, _>>()?,
             autograd: suite.autograd,
-            conventions: conventions_as_json(suite.conventions),
+            conventions: suite.rules.iter().map(rule_as_object).collect(),
             other_dtypes: suite.other_dtypes.clone(),
             profile: Some(suite.profile.into()),
             os: Some(suite.os.clone()),
@@ -81,8 +82,9 @@ impl Description {
         if self.ops.is_empty() {
             return Err(DescriptionError::NoOps);
         }
-        let conventions = parse_conventions(self.conventions)
-            .map_err(|error| DescriptionError::Convention { location: self.source, error })?;
+        let rules = parse_rules(self.conventions).map_err(|error| {
+            DescriptionError::Convention { location: self.source.clone(), error }
+        })?;
         let devices = self.devices.into_iter().map(|device| device.into_settings(self.revision));
         let declarations = self.ops.into_iter().map(|op| op.into_declaration(&compute));
         let profile = self.profile.as_deref().unwrap_or("release");
@@ -90,7 +92,8 @@ impl Description {
             backend: self.backend,
             version: self.version,
             devices: devices.collect::<Result<_, _>>()?,
-            conventions,
+            rules,
+            source: self.source,
             other_dtypes: self.other_dtypes,
             autograd: self.autograd,
             declarations: declarations.collect::<Result<_, _>>()?,
@@ -104,23 +107,17 @@ impl Description {
     }
 }
 
-fn conventions_as_json(conventions: Conventions) -> Map<String, Value> {
-    let json = serde_json::to_value(conventions);
-    json.and_then(serde_json::from_value).expect("a struct is written as an object")
+fn parse_rules(given: Value) -> Result<Vec<Rule>, RuleError> {
+    match given {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(rules) => rules.into_iter().map(parse_rule).collect(),
+        rule => Ok(vec![parse_rule(rule)?]),
+    }
 }
 
-/// Elsewhere in the protocol an unknown key is ignored. Here it is an error, because ignoring a
-/// convention would turn right answers into defects.
-fn parse_conventions(given: Map<String, Value>) -> Result<Conventions, ConventionError> {
-    let defaults = conventions_as_json(Conventions::default());
-    // Each key is checked alone, since serde's error does not say which key has the wrong value.
-    for (name, value) in &given {
-        if !defaults.contains_key(name) {
-            let error = UnknownName::new("convention", name, defaults.keys());
-            return Err(ConventionError::UnknownKey(error));
-        }
-        Conventions::deserialize(Value::from_iter([(name.clone(), value.clone())]))
-            .map_err(|error| ConventionError::InvalidValue { name: name.clone(), error })?;
-    }
-    Ok(Conventions::deserialize(Value::Object(given)).expect("each key was checked"))
+fn parse_rule(given: Value) -> Result<Rule, RuleError> {
+    let Value::Object(entries) = given else { return Err(RuleError::NotAnObject) };
+    let mut rule = Rule::default();
+    entries.into_iter().try_for_each(|(key, value)| add_to_rule(&mut rule, &key, value))?;
+    Ok(rule)
 }

@@ -25,6 +25,8 @@ pub struct DeviceDescription {
     quick: bool,
     #[serde(default)]
     in_full: Vec<Family>,
+    #[serde(default)]
+    few_shapes: bool,
     dtypes: Option<DTypeList>,
     families: Option<Vec<Family>>,
     #[serde(default)]
@@ -43,6 +45,7 @@ impl From<&DeviceSettings> for DeviceDescription {
             largest_sample: Some(device.largest_sample).filter(|&elements| elements < usize::MAX),
             quick: device.quick,
             in_full: device.in_full.clone(),
+            few_shapes: device.few_shapes,
             dtypes: Some(DTypeList(device.dtypes.clone())),
             families: Some(device.families.clone()),
             precision: device.precision,
@@ -67,6 +70,7 @@ impl DeviceDescription {
             optional: self.optional,
             quick: self.quick,
             in_full: self.in_full,
+            few_shapes: self.few_shapes,
             dtypes: self.dtypes.map_or(defaults.dtypes, |dtypes| dtypes.0),
             families: self.families.unwrap_or(defaults.families),
             precision: self.precision,

@@ -3,6 +3,8 @@
 use opinfo_core::samples::CaseError;
 use opinfo_core::{DeclarationError, EvalError, UnknownName};
 
+use crate::suite::RuleError;
+
 /// Why a Rust worker cannot describe one of its ops. `location` is the op's `file:line`.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidOp {
@@ -20,7 +22,7 @@ pub enum DescriptionError {
     #[error("it lists no op")]
     NoOps,
     #[error("{}{error}", .location.as_ref().map_or(String::new(), |at| format!("{at}: ")))]
-    Convention { location: Option<String>, error: ConventionError },
+    Convention { location: Option<String>, error: RuleError },
     #[error("{location}: {name}: {error}")]
     Unreadable { location: String, name: String, error: serde_json::Error },
     #[error("device {device}: {seconds} is not a number of seconds")]
@@ -31,13 +33,4 @@ pub enum DescriptionError {
     ConstraintWithoutAxis { location: String, operand: String },
     #[error(transparent)]
     UnknownProfile(UnknownName),
-}
-
-/// What is wrong with the `conventions` of a description.
-#[derive(Debug, thiserror::Error)]
-pub enum ConventionError {
-    #[error(transparent)]
-    UnknownKey(UnknownName),
-    #[error("the convention {name}: {error}")]
-    InvalidValue { name: String, error: serde_json::Error },
 }

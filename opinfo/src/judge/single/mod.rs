@@ -13,7 +13,6 @@ use super::measured::{narrowest, widen, without_nans};
 use super::scan::{Miss, Scan};
 use super::typical::{TypicalErrors, usable_variance};
 use super::values::Comparison;
-use crate::backend::conventions::Conventions;
 use crate::backend::{Device, DeviceSettings};
 use crate::call::{Attrs, Call, Pass, Signature};
 use crate::declare::{Declaration, OpKind};
@@ -95,8 +94,7 @@ pub fn judge<M: Measurer>(
     let declaration = Declaration::new(own::custom("check"), OpKind::Custom, String::new());
     let (device, signature) =
         (DeviceSettings::from(Device::new("")), Signature::plain(circumstances.steps));
-    let judge =
-        CellJudge::new(&declaration, &device, Conventions::default(), Pass::Forward, &signature);
+    let judge = CellJudge::new(&declaration, &device, &[], Pass::Forward, &signature);
     let call = Call::new("", circumstances.steps, Vec::new(), Attrs::default());
     let (dtype, model) = (result.dtype(), judge.reference.model(circumstances.steps));
     model.install();

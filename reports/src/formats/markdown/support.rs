@@ -27,6 +27,10 @@ pub struct SupportMatrix<'a> {
     pub constraints: Vec<ClaimNote>,
     /// The workarounds.
     pub workarounds: Vec<ClaimNote>,
+    /// The cells whose results have other dtypes than the conventions give.
+    pub returns: Vec<ClaimNote>,
+    /// The known entries that are intended.
+    pub differences: Vec<ClaimNote>,
     /// The known defects.
     pub known: Vec<ClaimNote>,
     /// The cells that are not probed.
@@ -78,6 +82,9 @@ impl SupportMatrix<'_> {
         add_notes(&mut doc, "## Conditional claims", &["when"], &self.conditional);
         add_notes(&mut doc, "## Constraints", &["works only when"], &self.constraints);
         add_notes(&mut doc, "## Workarounds", &["workaround", "what it does"], &self.workarounds);
+        add_notes(&mut doc, "## Unusual result dtypes", &["returns"], &self.returns);
+        let columns = ["difference", "the library says"];
+        add_notes(&mut doc, "## Differences by design", &columns, &self.differences);
         add_notes(&mut doc, "## Known defects", &["cause", "how it shows"], &self.known);
         if let Some(record) = self.record.map(escape) {
             doc.block(format!(

@@ -1,0 +1,124 @@
+"""Reductions, sorts, indexing, and ops that move data or make it."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array, lax, nn
+
+from opinfo import Jax, Limit
+
+from .elementwise import Function, bind_each
+
+FIRST_OUTPUT = [Limit.outputs(1)]
+
+
+def bind(backend: Jax) -> None:
+    bind_reductions(backend)
+    bind_indexing(backend)
+    bind_shapes(backend)
+
+
+def over_axes(function: Function) -> Function:
+    return lambda input, axes, keepdim: function(input, tuple(axes), keepdims=keepdim)
+
+
+def over_axis(function: Function) -> Function:
+    return lambda input, axis, keepdim: function(input, axis, keepdims=keepdim)
+
+
+def along_axis(function: Function) -> Function:
+    return lambda input, axis: function(input, axis)
+
+
+def spread(function: Function) -> Function:
+    return lambda input, axes, correction, keepdim: function(
+        input, tuple(axes), ddof=correction, keepdims=keepdim
+    )
+
+
+def ordering(function: Function) -> Function:
+    return lambda input, axis, descending: function(input, axis, descending=descending)
+
+
+def bind_reductions(backend: Jax) -> None:
+    op = backend.bind
+
+    bind_each(backend, jnp, "sum mean amax amin all any", over_axes)
+    bind_each(backend, jnp, "prod argmax argmin", over_axis)
+    bind_each(backend, jnp, "var std", spread)
+    op("logsumexp", over_axes(nn.logsumexp))
+    op(
+        "vector_norm",
+        lambda input, ord, axes, keepdim: jnp.linalg.vector_norm(
+            input, axis=tuple(axes), keepdims=keepdim, ord=ord
+        ),
+    )
+    bind_each(backend, jnp, "cumsum cumprod", along_axis)
+    op("cummax", along_axis(lax.cummax), limits=FIRST_OUTPUT)
+    bind_each(backend, nn, "softmax log_softmax", along_axis)
+    op("sort", ordering(jnp.sort), limits=FIRST_OUTPUT)
+    op("argsort", ordering(jnp.argsort))
+    op(
+        "topk",
+        lambda input, k, axis: lax.top_k(input, k, axis=axis),
+        limits=[Limit.fixed("largest", True)],
+    )
+
+
+def along(axis: int, index: Any) -> tuple[Any, ...]:
+    """The subscript that applies an index to one axis."""
+    return (*[slice(None)] * axis, index)
+
+
+def pointed_at(axis: int, index: Array) -> tuple[Array, ...]:
+    """The subscript of the elements that an index points at, along one axis."""
+    grid = [*jnp.indices(index.shape, sparse=True)]
+    grid[axis] = index
+    return tuple(grid)
+
+
+def bind_indexing(backend: Jax) -> None:
+    op = backend.bind
+
+    op("embedding", lambda weight, indices: jnp.take(weight, indices, 0))
+    op("index_select", lambda input, axis, index: jnp.take(input, index, axis))
+    op("gather", lambda input, axis, index: input[pointed_at(axis, index)])
+    op("scatter", lambda input, axis, index, source: input.at[pointed_at(axis, index)].set(source))
+    op("scatter_add", lambda input, axis, index, source: input.at[pointed_at(axis, index)].add(source))
+    op("index_add", lambda input, axis, index, source: input.at[along(axis, index)].add(source))
+    op("masked_fill", lambda input, mask, value: jnp.where(mask, value, input))
+    op("one_hot", lambda input, classes: nn.one_hot(input, classes, dtype=input.dtype))
+    op("nonzero", lambda input: jnp.argwhere(input))
+
+
+def joining(function: Function) -> Function:
+    return lambda first, second, axis, third=None: function(
+        [first, second] if third is None else [first, second, third], axis
+    )
+
+
+def pad(input: Array, before: list[int], after: list[int], mode: str, value: float) -> Array:
+    widths = list(zip(before, after, strict=True))
+    if mode == "constant":
+        return jnp.pad(input, widths, constant_values=value)
+    return jnp.pad(input, widths, "edge" if mode == "replicate" else mode)
+
+
+def bind_shapes(backend: Jax) -> None:
+    op = backend.bind
+
+    op("cast", lambda input, to: input.astype(to))
+    op("cat", joining(jnp.concatenate))
+    op("stack", joining(jnp.stack))
+    op("slice", lambda input, axis, start, end, step: lax.slice_in_dim(input, start, end, step, axis))
+    op("permute", lambda input, axes: jnp.transpose(input, axes))
+    op("reshape", lambda input, shape: jnp.reshape(input, shape))
+    op("expand", lambda input, shape: jnp.broadcast_to(input, shape))
+    op("repeat", lambda input, repeats: jnp.tile(input, repeats))
+    op("flip", lambda input, axes: jnp.flip(input, tuple(axes)))
+    op("roll", lambda input, shift, axis: jnp.roll(input, shift, axis))
+    op("pad", pad)
+    op("tril", lambda input, diagonal: jnp.tril(input, diagonal))
+    op("triu", lambda input, diagonal: jnp.triu(input, diagonal))
+    op("arange", lambda start, end, step, dtype: jnp.arange(start, end, step, dtype=dtype))
+    op("full", lambda shape, value, dtype: jnp.full(shape, value, dtype))

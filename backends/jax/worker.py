@@ -1,0 +1,35 @@
+"""JAX as a worker of opinfo."""
+
+import warnings
+
+import jax
+
+from opinfo import Device, Jax
+
+from jax_bindings import bind_all  # isort: skip
+
+DEVICES = [
+    Device("cpu"),
+    # By default XLA multiplies f32 matrices in TF32. Each worker holds a context on the card.
+    Device("cuda", optional=True, workers=8, start_limit=120, sample_limit=60, tf32=True),
+]
+OTHER_DTYPES = """int2 uint2 int4 uint4 float4_e2m1fn float8_e3m4 float8_e4m3 float8_e4m3b11fnuz
+    float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu"""
+
+
+def jax_backend() -> Jax:
+    backend = Jax(
+        "jax",
+        jax.__version__,
+        devices=DEVICES,
+        conventions={"float_to_int_saturates": True},
+        other_dtypes=OTHER_DTYPES.split(),
+    )
+    bind_all(backend)
+    # A warning is printed once in each process, so it would land on a different call in each run.
+    warnings.simplefilter("ignore")
+    return backend
+
+
+if __name__ == "__main__":
+    jax_backend().serve()

@@ -1,0 +1,34 @@
+"""NumPy, with the dtypes of ml_dtypes, as a worker of opinfo."""
+
+import warnings
+
+import ml_dtypes
+import numpy as np
+
+from opinfo import NumPy
+
+from numpy_bindings import bind_all  # isort: skip
+
+EXTRA_DTYPES = {
+    "bf16": ml_dtypes.bfloat16,
+    "f8e4m3": ml_dtypes.float8_e4m3fn,
+    "f8e5m2": ml_dtypes.float8_e5m2,
+}
+
+
+def numpy_backend() -> NumPy:
+    backend = NumPy(
+        "numpy",
+        np.__version__,
+        conventions={"counts_from_end": True},
+        extra_dtypes=EXTRA_DTYPES,
+        other_dtypes=["longdouble", "clongdouble"],
+    )
+    bind_all(backend)
+    # A warning is printed once in each process, so it would land on a different call in each run.
+    warnings.simplefilter("ignore")
+    return backend
+
+
+if __name__ == "__main__":
+    numpy_backend().serve()
