@@ -45,7 +45,7 @@ fn the_suite_describes_the_backend_and_the_registering_package() {
     let host = Host::new("host", "1.2").with_devices([Device::new("simd")]);
     let suite = suite(&host.with_conventions(conventions), Vec::new());
     assert_eq!([&suite.backend, &suite.version, &suite.devices[0].name], ["host", "1.2", "simd"]);
-    assert_eq!((suite.conventions, suite.autograd), (conventions, false));
+    assert_eq!((suite.rules, suite.autograd), (vec![conventions.into()], false));
     let package = suite.package.unwrap();
     assert_eq!((&*package.name, package.dir), ("opinfo", env!("CARGO_MANIFEST_DIR").into()));
 }

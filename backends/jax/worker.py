@@ -4,9 +4,8 @@ import warnings
 
 import jax
 
+from jax_bindings import bind_all
 from opinfo import Device, Jax
-
-from jax_bindings import bind_all  # isort: skip
 
 DEVICES = [
     Device("cpu"),

@@ -91,7 +91,6 @@ def bind_reductions(backend: NumPy) -> None:
             input, axis=tuple(axes), keepdims=keepdim, ord=ord
         ),
     )
-    op("logsumexp", over_axes(np.logaddexp.reduce), limits=[Limit.single_axis("axes")])
     op("cumsum", lambda input, axis: np.cumsum(input, axis))
     op("cumprod", lambda input, axis: np.cumprod(input, axis))
     op("cummax", lambda input, axis: np.maximum.accumulate(input, axis), limits=[Limit.outputs(1)])
@@ -111,7 +110,8 @@ def along(axis: int, rank: int, index: Any) -> tuple[Any, ...]:
 
 
 def corner(input: Any, axis: int, index: Any) -> Any:
-    """The part of the input that the index covers. NumPy would broadcast the index over the rest."""
+    """The part of the input that the index covers. NumPy would broadcast the index over the
+    rest."""
     lengths = [*index.shape]
     lengths[axis] = None
     return input[tuple(map(slice, lengths))]
@@ -126,10 +126,15 @@ def bind_indexing(backend: NumPy) -> None:
 
     op("embedding", lambda weight, indices: np.take(weight, indices, 0))
     op("index_select", lambda input, axis, index: np.take(input, index, axis))
-    op("gather", lambda input, axis, index: np.take_along_axis(corner(input, axis, index), index, axis))
+    op(
+        "gather",
+        lambda input, axis, index: np.take_along_axis(corner(input, axis, index), index, axis),
+    )
     op(
         "scatter",
-        lambda input, axis, index, source: np.put_along_axis(corner(input, axis, index), index, source, axis),
+        lambda input, axis, index, source: np.put_along_axis(
+            corner(input, axis, index), index, source, axis
+        ),
         writes="inplace",
     )
     op("index_add", index_add, writes="inplace")
@@ -158,7 +163,9 @@ def bind_shapes(backend: NumPy) -> None:
     op("stack", joining(np.stack))
     op(
         "slice",
-        lambda input, axis, start, end, step: input[along(axis, input.ndim, slice(start, end, step))],
+        lambda input, axis, start, end, step: input[
+            along(axis, input.ndim, slice(start, end, step))
+        ],
     )
     op("permute", lambda input, axes: np.transpose(input, axes))
     op("reshape", lambda input, shape: np.reshape(input, shape))

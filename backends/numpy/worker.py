@@ -5,9 +5,8 @@ import warnings
 import ml_dtypes
 import numpy as np
 
+from numpy_bindings import bind_all
 from opinfo import NumPy
-
-from numpy_bindings import bind_all  # isort: skip
 
 EXTRA_DTYPES = {
     "bf16": ml_dtypes.bfloat16,

@@ -12,10 +12,27 @@ from bindings import bind_all
 
 DEVICES = [
     Device("cpu"),
-    # By default cuDNN convolves f32 in TF32. Each worker holds a context on the card.
-    Device("cuda", optional=True, workers=2, start_limit=120, sample_limit=60, tf32=True),
-    # Most kernels are compiled at their first call with each shape.
-    Device("mps", optional=True, workers=1, sample_limit=60),
+    # Each worker holds a context on the card.
+    Device("cuda", optional=True, workers=8, start_limit=120, sample_limit=60),
+    # It compiles a graph for each shape, and keeps them all.
+    Device("mps", optional=True, workers=1, sample_limit=60, few_shapes=True),
+]
+CONVOLUTIONS = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d"]
+PRODUCTS = ["matmul", "linear", "addmm", "grouped_matmul", "linear_cross_entropy", *CONVOLUTIONS]
+CONVENTIONS: list[dict[str, object]] = [
+    {"counts_from_end": True},
+    {"ops": ["all", "any"], "dtypes": "u8", "result": "u8"},
+    {"ops": "square", "dtypes": "bool", "result": "i64"},
+    {"devices": "cpu", "division_by_zero": "refused"},
+    # By default cuDNN takes f32 as TF32, and may choose Winograd's method or an FFT.
+    {"devices": "cuda", "ops": CONVOLUTIONS, "tf32": True, "assumes_finite": True},
+    {"devices": "cuda", "ops": CONVOLUTIONS, "dtypes": "f32", "scale_error": 2**-9},
+    {"devices": "cuda", "ops": CONVOLUTIONS, "dtypes": "f64", "scale_error": 2**-45},
+    # By default cuBLAS may round the partial sums of a 16-bit product. This allows four roundings.
+    {"devices": "cuda", "ops": PRODUCTS, "dtypes": "f16", "scale_error": 2**-9},
+    {"devices": "cuda", "ops": PRODUCTS, "dtypes": "bf16", "scale_error": 2**-6},
+    # Metal's specification allows these. PyTorch compiles its own kernels without fast math.
+    {"devices": "mps", "flushes_operands": True, "division_ulps": 2.5},
 ]
 OTHER_DTYPES = """complex32 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn_x2
     qint8 qint32 quint8 quint4x2 quint2x4"""
@@ -26,7 +43,7 @@ def torch_backend() -> Torch:
         "torch",
         torch.__version__.partition("+")[0],
         devices=DEVICES,
-        conventions={"division_by_zero": "refused", "counts_from_end": True},
+        conventions=CONVENTIONS,
         other_dtypes=[name for name in OTHER_DTYPES.split() if hasattr(torch, name)],
     )
     bind_all(backend)

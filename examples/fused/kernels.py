@@ -11,6 +11,7 @@ import torch
 import triton
 import triton.language as tl
 from torch import Tensor
+from triton.runtime.interpreter import InterpretedFunction
 
 BLOCK = 32
 F8_MAX = 448.0
@@ -47,7 +48,9 @@ def silu_and_mul(out: Tensor, x: Tensor) -> None:
     """Fills `out` with the SiLU of the first half of each row, times the second half."""
     tokens, hidden = out.shape
     grid = (tokens, triton.cdiv(hidden, 4096))
-    _silu_and_mul[grid](out, x, *out.stride(), *x.stride(), hidden, BLOCK=4096)
+    # For tensors on the CPU, Triton runs the kernel in Python.
+    kernel = _silu_and_mul if x.is_cuda else InterpretedFunction(_silu_and_mul.fn)
+    kernel[grid](out, x, *out.stride(), *x.stride(), hidden, BLOCK=4096)
 
 
 @torch.no_grad()

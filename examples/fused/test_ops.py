@@ -2,13 +2,13 @@
 
 import kernels
 import references
-import torch
 
 import opinfo
 from opinfo import Device, Dimension, Op, Operand, Output, Sample, Values
 
-device = Device("cuda" if torch.cuda.is_available() else "cpu", dtypes=["f16", "bf16", "f32"])
-fused = opinfo.Torch("fused", "1.0", devices=[device])
+DTYPES = ["f16", "bf16", "f32"]
+devices = [Device("cpu", dtypes=DTYPES), Device("cuda", dtypes=DTYPES, optional=True, workers=8)]
+fused = opinfo.Torch("fused", "1.0", devices=devices)
 MODELS = [Sample(f"hidden-{hidden}", lengths={"hidden": hidden}) for hidden in (4096, 5120)]
 MODEL_HEADS = [
     Sample(f"heads-{heads}", lengths={"heads": heads, "head": 128}) for heads in (32, 40)
@@ -131,3 +131,6 @@ linear_cross_entropy = Op(
     },
 )
 fused.bind(linear_cross_entropy, kernels.linear_cross_entropy)
+
+if __name__ == "__main__":
+    fused.serve()

@@ -110,7 +110,7 @@ fn probe_on(device: Device, op: StandardOp, needs: &[Constraint], declared: &[Co
         source: String::new(),
     }));
     let (device, options) = (device.into(), SampleOptions::default());
-    let prober = OpProber::new(&declaration, &device, Default::default(), &options).unwrap();
+    let prober = OpProber::new(&declaration, &device, &[], &options).unwrap();
     let f32 = Signature::plain(DType::F32);
     let mut kernel = ConstrainedKernel { judge: prober.judge(Pass::Forward, &f32), needs };
     prober.probe(Pass::Forward, &f32, &mut kernel).unwrap().unwrap()

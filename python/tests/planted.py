@@ -5,7 +5,6 @@ which the honest kernels run.
 """
 
 import importlib.util
-import os
 import sys
 import tempfile
 from collections import Counter
@@ -141,7 +140,6 @@ PLANTED = [(name, fault) for name in FAULTS for fault in FAULTS[name]]
 
 
 def load(path):
-    os.environ.setdefault("TRITON_INTERPRET", "1")
     spec = importlib.util.spec_from_file_location(path.stem, path)
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

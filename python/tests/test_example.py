@@ -9,7 +9,15 @@ from planted import EXAMPLE, FAULTS
 
 
 def test_the_project_passes(run_pytest, tmp_path):
-    run = run_pytest("-q", "-p", "no:cacheprovider", directory=EXAMPLE, OPINFO_OUT=str(tmp_path))
+    run = run_pytest(
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        "not cuda",
+        directory=EXAMPLE,
+        OPINFO_OUT=str(tmp_path),
+    )
     assert run.returncode == 0 and "71 passed" in run.stdout, run.stdout
 
 

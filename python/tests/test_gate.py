@@ -151,7 +151,7 @@ def test_a_mistake_in_a_declaration_is_raised_at_once():
     kernels.bind("neg", abs)
     with pytest.raises(ValueError, match=r"neg is bound at .*test_gate.py:\d+ already"):
         kernels.bind("neg", abs)
-    with pytest.raises(TypeError, match="keyword 'dtype'. Did you mean 'dtypes'"):
+    with pytest.raises(TypeError, match=r"keyword 'dtype'\. Did you mean 'dtypes'"):
         kernels.bind("abs", abs, dtype=["f32"])
     with pytest.raises(TypeError, match="must be callable"):
         kernels.bind("abs", ["f32"])

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use burn::tensor::Float;
-use opinfo::conventions::{Conventions, Overflow, Promotion};
+use opinfo::conventions::{Choice, Conventions, Overflow, Preset, Promotion, Rule};
 use opinfo::{Autograd, Backend, DType, Device, Hardware, View};
 
 use crate::data::{find_dtype, to_burn};
@@ -90,6 +90,12 @@ impl Backend for Burn {
         conventions.integer_overflow = Overflow::Undefined;
         conventions.causal_from_end = true;
         conventions
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        // WGSL's "Floating Point Accuracy" allows this much of a quotient.
+        let division = Rule::new([Choice::DivisionUlps(2.5)]).dtypes([DType::F16, DType::F32]);
+        vec![Rule::new([Choice::Preset(Preset::PyTorch)]), division.devices(["wgpu"])]
     }
 
     fn other_dtypes(&self) -> Vec<String> {

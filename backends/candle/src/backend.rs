@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use candle_core::{Error, Result, Tensor, Var};
-use opinfo::conventions::{Conventions, Halves, Overflow, Promotion};
+use opinfo::conventions::{Choice, Conventions, Halves, Overflow, Preset, Promotion, Rule};
 use opinfo::{Autograd, Backend, DType, Device, View};
 
 use crate::element::{candle_dtype, with_element};
@@ -93,6 +93,17 @@ impl Backend for Candle {
         conventions.float_to_int_saturates = true;
         conventions.f8_saturates = Some(true);
         conventions
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        // candle compiles its Metal kernels with fast math, of which the specification allows this.
+        let fast_math = [
+            Choice::FlushesOperands(true),
+            Choice::AssumesFinite(true),
+            Choice::DivisionUlps(2.5),
+            Choice::FunctionError(2f64.powi(-13)),
+        ];
+        vec![Rule::new([Choice::Preset(Preset::PyTorch)]), Rule::new(fast_math).devices(["metal"])]
     }
 
     fn other_dtypes(&self) -> Vec<String> {

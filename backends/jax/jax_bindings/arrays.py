@@ -10,6 +10,8 @@ from opinfo import Jax, Limit
 from .elementwise import Function, bind_each
 
 FIRST_OUTPUT = [Limit.outputs(1)]
+# A subscript with too few axes takes whole rows.
+BY_SUBSCRIPT = [Limit.defines("rank-mismatch")]
 
 
 def bind(backend: Jax) -> None:
@@ -70,6 +72,11 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
     return (*[slice(None)] * axis, index)
 
 
+def corner(input: Array, axis: int, index: Array) -> Array:
+    """The part of the input that the index covers. JAX would broadcast the index over the rest."""
+    return input[tuple(slice(None if at == axis else n) for at, n in enumerate(index.shape))]
+
+
 def pointed_at(axis: int, index: Array) -> tuple[Array, ...]:
     """The subscript of the elements that an index points at, along one axis."""
     grid = [*jnp.indices(index.shape, sparse=True)]
@@ -82,9 +89,20 @@ def bind_indexing(backend: Jax) -> None:
 
     op("embedding", lambda weight, indices: jnp.take(weight, indices, 0))
     op("index_select", lambda input, axis, index: jnp.take(input, index, axis))
-    op("gather", lambda input, axis, index: input[pointed_at(axis, index)])
-    op("scatter", lambda input, axis, index, source: input.at[pointed_at(axis, index)].set(source))
-    op("scatter_add", lambda input, axis, index, source: input.at[pointed_at(axis, index)].add(source))
+    op(
+        "gather",
+        lambda input, axis, index: jnp.take_along_axis(corner(input, axis, index), index, axis),
+    )
+    op(
+        "scatter",
+        lambda input, axis, index, source: input.at[pointed_at(axis, index)].set(source),
+        limits=BY_SUBSCRIPT,
+    )
+    op(
+        "scatter_add",
+        lambda input, axis, index, source: input.at[pointed_at(axis, index)].add(source),
+        limits=BY_SUBSCRIPT,
+    )
     op("index_add", lambda input, axis, index, source: input.at[along(axis, index)].add(source))
     op("masked_fill", lambda input, mask, value: jnp.where(mask, value, input))
     op("one_hot", lambda input, classes: nn.one_hot(input, classes, dtype=input.dtype))
@@ -110,7 +128,10 @@ def bind_shapes(backend: Jax) -> None:
     op("cast", lambda input, to: input.astype(to))
     op("cat", joining(jnp.concatenate))
     op("stack", joining(jnp.stack))
-    op("slice", lambda input, axis, start, end, step: lax.slice_in_dim(input, start, end, step, axis))
+    op(
+        "slice",
+        lambda input, axis, start, end, step: lax.slice_in_dim(input, start, end, step, axis),
+    )
     op("permute", lambda input, axes: jnp.transpose(input, axes))
     op("reshape", lambda input, shape: jnp.reshape(input, shape))
     op("expand", lambda input, shape: jnp.broadcast_to(input, shape))

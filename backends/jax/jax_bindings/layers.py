@@ -1,8 +1,10 @@
 """Products, convolutions, pooling, normalizations and attention."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, image, lax, nn
 
 from opinfo import Jax, Limit
@@ -23,7 +25,12 @@ def convolve(
 
 
 def convolve_transposed(
-    input: Array, weight: Array, stride: Sizes, padding: Sizes, dilation: Sizes, output_padding: Sizes
+    input: Array,
+    weight: Array,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    output_padding: Sizes,
 ) -> Array:
     sizes = zip(weight.shape[2:], dilation, padding, output_padding, strict=True)
     pads = [((k - 1) * d - p, (k - 1) * d - p + extra) for k, d, p, extra in sizes]
@@ -32,9 +39,15 @@ def convolve_transposed(
     return lax.conv_transpose(input, weight, stride, pads, dilation, layouts, transpose_kernel=True)
 
 
+def least_of(dtype: Any) -> Any:
+    """What a maximum starts from. JAX has a gradient only if it recognizes this value."""
+    if jnp.issubdtype(dtype, jnp.integer):
+        return np.iinfo(dtype).min
+    return {"bool": False, "float8_e4m3fn": -448}.get(dtype.name, -jnp.inf)
+
+
 def max_pool(input: Array, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes) -> Array:
-    is_integer = jnp.issubdtype(input.dtype, jnp.integer)
-    least = input.dtype.type(jnp.iinfo(input.dtype).min if is_integer else -jnp.inf)
+    least = input.dtype.type(least_of(input.dtype))
     pads = [(pad, pad) for pad in (0, 0, *padding)]
     pooled: Array = lax.reduce_window(
         input, least, lax.max, (1, 1, *kernel), (1, 1, *stride), pads, None, (1, 1, *dilation)
@@ -53,7 +66,9 @@ def attention(
 ) -> Array:
     # JAX has the positions before the heads.
     query, key, value = (tensor.swapaxes(1, 2) for tensor in (query, key, value))
-    result = nn.dot_product_attention(query, key, value, mask, visible, scale=scale, is_causal=causal)
+    result = nn.dot_product_attention(
+        query, key, value, mask, visible, scale=scale, is_causal=causal
+    )
     return result.swapaxes(1, 2)
 
 
@@ -82,7 +97,9 @@ def bind(backend: Jax) -> None:
     )
     op(
         "upsample_bilinear2d",
-        lambda input, size: image.resize(input, (*input.shape[:2], *size), "linear", antialias=False),
+        lambda input, size: image.resize(
+            input, (*input.shape[:2], *size), "linear", antialias=False
+        ),
         limits=[Limit.fixed("align_corners", False)],
     )
     op(
@@ -103,22 +120,8 @@ def bind(backend: Jax) -> None:
     op("scaled_dot_product_attention", attention)
     op("silu_and_mul", lambda input: gated(nn.silu, input))
     op("gelu_and_mul", lambda input: gated(lambda gate: nn.gelu(gate, approximate=False), input))
-    op("cross_entropy", lambda input, target, reduction: picked(nn.log_softmax(input), target, reduction))
-    op("nll_loss", picked)
-    op(
-        "binary_cross_entropy_with_logits",
-        lambda input, target, reduction: reduced(nn.softplus(input) - input * target, reduction),
-    )
 
 
 def gated(activation: Function, input: Array) -> Array:
     gate, up = jnp.split(input, 2, -1)
     return jnp.multiply(activation(gate), up)
-
-
-def picked(input: Array, target: Array, reduction: str) -> Array:
-    return reduced(-jnp.take_along_axis(input, target[:, None], 1)[:, 0], reduction)
-
-
-def reduced(losses: Array, reduction: str) -> Array:
-    return {"mean": jnp.mean, "sum": jnp.sum}[reduction](losses) if reduction != "none" else losses

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use opinfo::conventions::{Conventions, Overflow, Promotion};
+use opinfo::conventions::{Choice, Conventions, Overflow, Preset, Promotion, Rule};
 use opinfo::{Backend, Hardware, Tensor};
 use ort::value::DynTensor;
 
@@ -71,6 +71,10 @@ impl Backend for OnnxRuntime {
         // `Cast` saturates by default.
         conventions.f8_saturates = Some(true);
         conventions
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new([Choice::Preset(Preset::PyTorch)])]
     }
 
     fn other_dtypes(&self) -> Vec<String> {

@@ -36,6 +36,7 @@ pub fn context() -> GateContext {
         (name.to_owned(), RegisteredOp::with_cells(cells.into_iter().collect()))
     };
     let catalog = Catalog {
+        rules: Vec::new(),
         backend: "fixture".into(),
         ops: ops.map(register).into(),
         devices: ["cpu", "gpu"].map(|name| (name.to_owned(), Device::new(name).into())).into(),
@@ -136,6 +137,7 @@ pub fn cell_with(id: CellId<'_>, findings: Vec<Finding>) -> Cell {
         nothing_judged: false,
         works: Some(!fails_basics),
         cut_short: false,
+        returns: Default::default(),
         outputs: Vec::new(),
         accuracy: None,
         findings,

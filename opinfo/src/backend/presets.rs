@@ -97,6 +97,8 @@ fn numpy() -> Vec<Rule> {
         of(&[FUNCTIONS], [IntegerFunctions(Some(F32))]).dtypes([I16, U16]),
         of(&[FUNCTIONS], [IntegerFunctions(Some(F64))]).dtypes([I32, U32, I64, U64]),
         of(&[AVERAGES], [IntegerFunctions(Some(F64))]),
+        of(&["reciprocal"], [IntegerFunctions(None)]).dtypes(DType::INTS),
+        of(&["reciprocal"], [IntegerFunctions(Some(I8))]).dtypes([Bool]),
         of(&["div"], [IntegerDivision(Some(F64))]),
         of(&[SEARCHES], [Indices(I64)]),
         of(&["floor_divide remainder fmod"], [DivisionByZero(DivisionByZero::Zero)]),

@@ -143,6 +143,13 @@ impl Limit {
         if let LimitKind::Outputs(count) = self.0 { Some(count) } else { None }
     }
 
+    /// The float that this limit fixes an attribute to. The kernel need not take it, and so does not
+    /// learn that an integer cell has another.
+    pub(crate) fn fixed_scalar(&self) -> Option<f64> {
+        let LimitKind::OneOf(_, values) = &self.0 else { return None };
+        if let [Attr::Float(value)] = values[..] { Some(value) } else { None }
+    }
+
     /// Whether the case obeys the limit as it is.
     pub(crate) fn admits(&self, case: &Case) -> bool {
         let mut fitted = case.clone();

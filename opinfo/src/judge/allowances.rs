@@ -100,23 +100,19 @@ impl Comparison<'_> {
 
     /// Takes out the misses that are right for the flushed operands.
     fn without_flushed(&self, mut scan: Scan) -> Scan {
-        let call = self.with_operands(flushed);
-        if call == *self.call {
-            return scan;
-        }
-        let answers = self
-            .judge
-            .reference
-            .answers_under(self.model, &call, self.dtype, None)
-            .unwrap_or_default();
-        // The shape of some results depends on which values are zero.
+        let Some(answers) = self.answers_if_flushed() else { return scan };
         let shapes = |answers: &[Answer]| -> Vec<Vec<usize>> {
             answers.iter().map(|answer| answer.array.shape().to_vec()).collect()
         };
         if shapes(&answers) != shapes(&self.answers) {
             return scan;
         }
-        let again = self.scan(&answers);
+        let mut again = self.scan(&answers);
+        // A kernel that compares a subnormal as zero may still pass it on.
+        again.misses.retain(|&miss| {
+            let got = flushed_scalar(miss.got, self.criterion_at(miss, 1.0).dtype);
+            got == miss.got || self.passes(Miss { got, ..miss }, &answers, 1.0) == Some(false)
+        });
         if again.misses.is_empty() {
             return again;
         }
@@ -124,11 +120,37 @@ impl Comparison<'_> {
         scan.misses.retain(|miss| missed.contains(&(miss.output, miss.position)));
         scan
     }
+
+    fn answers_if_flushed(&self) -> Option<Vec<Answer>> {
+        let call = Some(self.with_operands(flushed)).filter(|call| call != self.call)?;
+        self.judge.reference.answers_under(self.model, &call, self.dtype, None).ok()
+    }
+
+    /// The shape of some results depends on which values are zero. If the device flushes, and only
+    /// the flushed operands give the shape that came back, their answers become the right ones.
+    pub(super) fn adopt_flushed_shape(&mut self) {
+        let Some(Some(first)) = self.outputs.first() else { return };
+        let fits = |answers: &[Answer]| answers[0].array.shape() == first.shape();
+        if self.judge.dtypes().settled.precision.flushes_operands
+            && !fits(&self.answers)
+            && let Some(answers) = self.answers_if_flushed().filter(|answers| fits(answers))
+        {
+            self.answers = answers.into();
+        }
+    }
 }
 
 fn flushed(tensor: &Tensor) -> Tensor {
-    let Some(format) = tensor.dtype().format() else { return tensor.clone() };
-    let values = tensor.scalars().map(Scalar::to_f64);
-    let values = values.map(|x| if x.abs() < format.min_normal { 0.0f64.copysign(x) } else { x });
+    let values = tensor.scalars().map(|value| flushed_scalar(value, tensor.dtype()));
     Tensor::from_scalars(tensor.dtype(), tensor.shape(), values)
+}
+
+fn flushed_scalar(value: Scalar, dtype: DType) -> Scalar {
+    let least = dtype.part().format().map_or(0.0, |format| format.min_normal);
+    let part = |x: f64| if x.abs() < least { 0.0f64.copysign(x) } else { x };
+    match value {
+        Scalar::Float(x) => Scalar::Float(part(x)),
+        Scalar::Complex(real, imaginary) => Scalar::Complex(part(real), part(imaginary)),
+        whole => whole,
+    }
 }

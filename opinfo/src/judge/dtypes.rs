@@ -52,7 +52,16 @@ impl<'a> CellDTypes<'a> {
 
     /// The dtype of the data after promotion, by which rules are looked up.
     pub fn promoted_data(&self) -> DType {
-        self.role_dtype(RoleKind::Promoted).map_or(self.signature.dtype, |_| self.data)
+        let dtype = self.signature.dtype;
+        let Some(other) = self.role_dtype(RoleKind::Promoted) else { return dtype };
+        // NumPy turns each of two integers into a float, and promotes those.
+        let is_by_each = self.conventions().promotion == Promotion::NumPy
+            && self.outputs[0].yields == Yields::Float
+            && !(dtype.part().is_float() || other.part().is_float());
+        match is_by_each {
+            true => std::cmp::max_by_key(dtype, other, |dtype| dtype.size()),
+            false => self.data,
+        }
     }
 
     fn stated_result(&self) -> Option<DType> {
@@ -78,7 +87,7 @@ impl<'a> CellDTypes<'a> {
             Yields::Fixed(_) | Yields::Target => true,
             Yields::Bool => states(|choice| matches!(choice, Choice::Comparisons(_))),
             Yields::Index => states(|choice| matches!(choice, Choice::Indices(_))),
-            // Libraries choose a float for two integers in their own ways, and not by promoting them.
+            // Libraries differ in how they choose a float for two integers.
             yields if is_promoted => {
                 (is_float || yields == Yields::Same)
                     && states(|choice| matches!(choice, Choice::Promotion(_)))

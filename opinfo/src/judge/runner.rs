@@ -64,7 +64,8 @@ impl<'a> ReferenceRunner<'a> {
             division: 2.0 * precision.division_ulps.max(1.0),
             naive: false,
             emulation: Emulation::None,
-            repeats_terms: looks_up,
+            // Integers take few values.
+            repeats_terms: looks_up || !self.signature().dtype.part().is_float(),
             rounds_sums: true,
             joined_sums: 0,
             integers: integers.exact_integers(),

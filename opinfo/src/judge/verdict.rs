@@ -273,6 +273,7 @@ impl CellJudge<'_> {
             Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
             Err(bug) => return Err(bug),
         };
+        comparison.adopt_flushed_shape();
         let (got, all) = (outputs.len(), comparison.answers.len());
         // Written operands follow the outputs, so an op that has some cannot leave any output out.
         let written = self.op.interface.written().count();

@@ -11,7 +11,7 @@ use crate::call::Family::{Exact, Invalid, Range, Special};
 use crate::op::ComplexRule::{ByParts, Formula, Multiplies, Scales};
 use crate::op::Yields::{self, Bool, Float, Quotient, Same};
 use crate::op::{Complex, Content, Op, Operand, RoleKind};
-use crate::reference::{Array, Inputs, Integer, require};
+use crate::reference::{Array, Inputs, Integer, Model, require};
 
 const GROUP: &str = "binary";
 
@@ -108,7 +108,11 @@ fn remainder(a: &Array, b: &Array, args: &Inputs) -> Array {
         .integer_division(b, args.conventions.division_by_zero, |a, b| a % b)
         .unwrap_or_else(|| a.fmod(b));
     let has_wrong_sign = rest.test_with(b, |rest, b| rest * b.signum() < 0.0);
-    Array::select(&has_wrong_sign, &rest + b, &rest).or_naive(|| a - b * (a / b).floor())
+    let signed = Array::select(&has_wrong_sign, &rest + b, &rest);
+    // A rest that is flushed to zero has no sign to mend.
+    let least = Model::current().steps.min_normal;
+    let may_vanish = rest.test(|rest| rest != 0.0 && rest.abs() < least);
+    signed.replaced_where(&may_vanish, || signed.or(&rest)).or_naive(|| a - b * (a / b).floor())
 }
 
 fn pow(base: &Array, exponent: &Array) -> Array {

@@ -2,9 +2,10 @@
 
 use crate::backend::DeviceSettings;
 use crate::call::{Family, Pass};
+use crate::declare::Limit;
 use crate::judge::CellJudge;
 use crate::op::RoleKind;
-use crate::samples::{Recipe, ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource};
+use crate::samples::{Recipe, ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, few};
 use crate::tensor::DType;
 
 /// How many samples of each family but `basic` a quick run sends.
@@ -118,12 +119,15 @@ impl<'a> Selector<'a> {
 
     /// The recipes of a family that can show something about this cell.
     fn recipes(&self, family: Family) -> Vec<&'a Recipe> {
-        if !applies(self.judge, family) {
+        let CellJudge { op, signature, .. } = self.judge;
+        let mut fixed = self.source.limits.iter().filter_map(Limit::fixed_scalar);
+        let lacks_scalar = !signature.dtype.part().is_float()
+            && fixed.any(|value| op.scalar_in(signature.dtype, value) != value);
+        if !applies(self.judge, family) || lacks_scalar {
             return Vec::new();
         }
         // A mixed signature gives a role a dtype of its own. A sample in which that role has no
         // operand, such as a norm without weight and bias, would not test that dtype.
-        let CellJudge { op, signature, .. } = self.judge;
         let mixed_roles = op.roles.iter().filter(|role| signature.with.contains_key(&role.name));
         let operands = Vec::from_iter(mixed_roles.flat_map(|role| &role.operands));
         let tests_the_role = |recipe: &&Recipe| {
@@ -138,7 +142,10 @@ impl<'a> Selector<'a> {
                 && recipe.has_scalars_within(self.source.limits, signature.dtype)
                 && (is_latest || !recipe.needs_latest_revision(signature.dtype))
         });
-        let recipes = recipes.collect();
+        let mut recipes = recipes.collect();
+        if self.device.few_shapes {
+            few::for_compiling_device(op, (self.judge.pass, signature), family, &mut recipes);
+        }
         if operands.is_empty() { recipes } else { without_model_sized(recipes) }
     }
 

@@ -182,7 +182,7 @@ mod tests {
                 let ways = [
                     (x.add(y, steps), a.add(b)),
                     (x.mul(y, steps), a.mul(b)),
-                    (x.div(y, steps), a.div(b)),
+                    (x.div(y, steps, 2.0), a.div(b)),
                     (x.covering(y), a.covering(b)),
                 ];
                 for (short, general) in ways.into_iter().filter(|way| !way.0.error.is_nan()) {

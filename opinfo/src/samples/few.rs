@@ -2,8 +2,9 @@
 //! values is kept.
 
 use super::{Layout, Manner, Recipe};
-use crate::call::Family;
-use crate::op::Op;
+use crate::call::{Family, Pass, Signature};
+use crate::op::{Op, RoleKind};
+use crate::tensor::DType;
 
 /// The one length of an elementwise op's vectors. Patterns repeat, so a longer vector loses none.
 const VECTOR_LENGTH: usize = 2053;
@@ -19,8 +20,9 @@ fn shapes_of(recipe: &Recipe) -> Shapes {
 pub(super) fn with_few_shapes(op: &Op, family: Family, mut recipes: Vec<Recipe>) -> Vec<Recipe> {
     let varies_values = matches!(family, Family::Range | Family::Special);
     if varies_values && op.elementwise {
-        let slots = recipes.iter_mut().flat_map(|recipe| &mut recipe.case.operands);
-        for slot in slots.filter(|slot| slot.given.is_none()) {
+        let drawn =
+            recipes.iter_mut().filter(|r| r.case.operands.iter().all(|slot| slot.given.is_none()));
+        for slot in drawn.flat_map(|recipe| &mut recipe.case.operands) {
             if let [length @ 2..VECTOR_LENGTH] = &mut slot.shape[..] {
                 *length = VECTOR_LENGTH;
             }
@@ -48,6 +50,40 @@ pub(super) fn with_few_shapes(op: &Op, family: Family, mut recipes: Vec<Recipe>)
     };
     recipes.retain(|recipe| kept.contains(&shapes_of(recipe)));
     recipes
+}
+
+/// Thins out a family further, for one cell of a device that compiles every op. Only f32 gets all
+/// the few shapes. A fault in one dtype mostly shows at any shape, given the right values.
+pub(crate) fn for_compiling_device(
+    op: &Op,
+    (pass, signature): (Pass, &Signature),
+    family: Family,
+    recipes: &mut Vec<&Recipe>,
+) {
+    let is_plain =
+        signature.with.is_empty() || op.role_dtype(RoleKind::Target, signature).is_some();
+    let is_of_models = matches!(signature.dtype, DType::F16 | DType::BF16) && pass == Pass::Forward;
+    let kernels = match family {
+        _ if signature.with.is_empty() && signature.dtype == DType::F32 => return,
+        Family::Invalid | Family::Huge => return,
+        Family::Range | Family::Special | Family::Exhaustive if op.elementwise && is_plain => {
+            return;
+        }
+        Family::Basic if !signature.with.is_empty() => 1,
+        Family::Basic if is_of_models => 4,
+        Family::Basic | Family::Range | Family::Special | Family::Exact => 2,
+        Family::Long if is_of_models => 2,
+        _ => 0,
+    };
+    let mut kept = Vec::new();
+    recipes.retain(|recipe| {
+        // Scalars are values too, though each is compiled in.
+        let kernel = (shapes_of(recipe), recipe.case.attrs.clone());
+        if !kept.contains(&kernel) && kept.len() < kernels {
+            kept.push(kernel.clone());
+        }
+        kept.contains(&kernel) || recipe.scalars.is_some() && is_plain
+    });
 }
 
 /// At most `count` evenly spaced items, with the first and the last.

@@ -10,7 +10,7 @@ mod derive;
 mod describe;
 mod edges;
 mod error;
-mod few;
+pub(crate) mod few;
 pub(crate) mod fitting;
 pub(crate) mod huge;
 mod layout;

@@ -2,9 +2,9 @@
 
 `check(kernel, reference, *args)` judges one call in your own process.
 
-To go further, create a backend (`NumPy`, `Torch`, `Jax`, or your own subclass of `Backend`), and `bind`
-each kernel to an op. In a test file, pytest then runs each op as a test. Any other program calls
-`serve`, which makes it a worker, and is started with `opinfo run -- python worker.py`.
+To go further, create a backend (`NumPy`, `Torch`, `Jax`, or your own subclass of `Backend`), and
+`bind` each kernel to an op. In a test file, pytest then runs each op as a test. Any other program
+calls `serve`, which makes it a worker, and is started with `opinfo run -- python worker.py`.
 
 >>> import numpy as np
 >>> import opinfo

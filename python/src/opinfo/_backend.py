@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 
 from . import _errors
 from ._binding import Binding, Kernel, Options, check_options
-from ._describe import caller_location
 from ._conventions import Conventions, as_rules
+from ._describe import caller_location
 from ._device import Device, Hardware
 from ._op import Op
 from ._serve import serve
@@ -57,7 +57,8 @@ class Backend(ABC, Generic[Tensor]):
     """The preset that `conventions` starts from, unless it names another."""
 
     autograd = False
-    """Set this if `vjp` works, or else `track` and `differentiate`. Gradients are then checked as well."""
+    """Set this if `vjp` works, or else `track` and `differentiate`. Gradients are then checked as
+    well."""
 
     autograd_takes_views = False
     """Set this if `differentiate` hands `upstream` to the library's kernels as it is. It then gets
@@ -198,10 +199,11 @@ class Backend(ABC, Generic[Tensor]):
     def vjp(
         self, function: Callable[..., Tensor], operands: Sequence[Tensor], upstream: Tensor
     ) -> Sequence[Tensor | None]:
-        """The gradient of each operand of `function(*operands)`, given `upstream` as that of its result.
+        """The gradient of each operand of `function(*operands)`, given `upstream` as that of its
+        result.
 
-        Write this for a library that differentiates functions, as JAX and MLX do. For one that records a
-        tape, write `track` and `differentiate`, which the default uses.
+        Write this for a library that differentiates functions, as JAX and MLX do. For one that
+        records a tape, write `track` and `differentiate`, which the default uses.
         """
         tracked = [self.track(operand) for operand in operands]
         return self.differentiate(function(*tracked), upstream, tracked)
@@ -232,8 +234,8 @@ class Backend(ABC, Generic[Tensor]):
     def survived(self, device: Any) -> bool:
         """Whether the device still works after an exception. If not, the worker is replaced.
 
-        The default copies a small tensor to the device and back. The answer counts only if it was yes
-        when the device had just been opened.
+        The default copies a small tensor to the device and back. The answer counts only if it was
+        yes when the device had just been opened.
         """
         try:
             self.download(self.upload(HostTensor("f32", (1,), bytes(4)), device))

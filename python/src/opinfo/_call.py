@@ -75,7 +75,11 @@ class KernelCall:
         backend, entries, upstream = self.backend, self._entries(), self.header.get("upstream")
         sent = _frame.decode_tensors(entries, body)
         storages = [backend.upload(tensor, self.device) for tensor in sent]
-        if upstream and upstream.get("view") and not (self.binding.backward or backend.autograd_takes_views):
+        if (
+            upstream
+            and upstream.get("view")
+            and not (self.binding.backward or backend.autograd_takes_views)
+        ):
             return sent, storages, None
         return sent, storages, self._operands(entries, sent, storages)
 
@@ -85,7 +89,9 @@ class KernelCall:
         if "upstream" not in self.header:
             return self._run(self._forward, operands)
         if (backward := self.binding.backward) is not None:
-            return self._run(lambda given: self._backward(backward, given.pop("upstream"), given), operands)
+            return self._run(
+                lambda given: self._backward(backward, given.pop("upstream"), given), operands
+            )
         stored = {entry["name"]: storages[index] for index, entry in enumerate(self.inputs)}
         stored["upstream"] = operands["upstream"]
         return self._run(lambda given: self._differentiate(sent, given), stored)
@@ -224,7 +230,8 @@ class KernelCall:
         return [*(item for item in outputs if not any(item is own for own in written)), *written]
 
     def _differentiate(self, sent: list[HostTensor], storages: dict[str, Any]) -> Sequence[Any]:
-        """The gradients of the storages, whose views are taken inside the differentiated function."""
+        """The gradients of the storages, whose views are taken inside the differentiated
+        function."""
         if not self.backend.autograd:
             raise AdapterError("it has no backward kernel, and the backend has no autograd")
         upstream, wanted = storages.pop("upstream"), self._select_tracked([*storages])

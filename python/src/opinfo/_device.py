@@ -33,7 +33,8 @@ class Device:
     in_full: Sequence[str] = ()
     """With `quick`, these families still run in full."""
     few_shapes: bool | None = None
-    """Every kernel is compiled anew for each shape, so each op gets few, and all its patterns of values."""
+    """Every kernel is compiled anew for each shape, so each op gets few, and all its patterns of
+    values."""
     dtypes: DTypes | None = None
     """Measures only these dtypes."""
     families: Sequence[str] | None = None

@@ -60,8 +60,12 @@ fn the_gradient_of_a_large_operand_of_an_own_op_is_judged() {
 
 fn error_of(setup: &Setup) -> String {
     let device = setup.device.clone().into();
-    let prober = match OpProber::new(&setup.declaration, &device, setup.conventions, &setup.options)
-    {
+    let prober = match OpProber::new(
+        &setup.declaration,
+        &device,
+        &[setup.conventions.into()],
+        &setup.options,
+    ) {
         Ok(prober) => prober,
         Err(error) => return error.to_string(),
     };

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use opinfo_core::conventions::Conventions;
+use opinfo_core::conventions::{Choice, Conventions, Preset, Rule};
 use opinfo_core::judge::{CellJudge, Verdict};
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::probe::{CallRunner, OpProber, Outcome, Reply, RunnerError, Stage};
@@ -48,6 +48,8 @@ pub struct Setup {
     pub declaration: Declaration,
     pub device: Device,
     pub conventions: Conventions,
+    /// These follow PyTorch's preset and `conventions`.
+    pub rules: Vec<Rule>,
     pub options: SampleOptions,
 }
 
@@ -58,6 +60,7 @@ impl Setup {
             declaration: info.into_parts().0,
             device: Device::new("cpu"),
             conventions: Conventions::default(),
+            rules: Vec::new(),
             options: SampleOptions { families, ..SampleOptions::default() },
         }
     }
@@ -112,7 +115,14 @@ impl Setup {
 
     pub fn prober(&self) -> OpProber {
         let device = self.device.clone().into();
-        OpProber::new(&self.declaration, &device, self.conventions, &self.options).unwrap()
+        let rules = [Rule::new([Choice::Preset(Preset::PyTorch)]), self.conventions.into()];
+        OpProber::new(
+            &self.declaration,
+            &device,
+            &[&rules[..], &self.rules].concat(),
+            &self.options,
+        )
+        .unwrap()
     }
 }
 

@@ -23,7 +23,7 @@ These ops come with their samples and their reference, so you only [give them a 
 `args.float("negative_slope")`.
 
 Each op behaves as it does in PyTorch, unless the backend declares another
-[convention](../guide/backends.md#conventions). Axes count from zero and are never negative. An operand with `?` is
+[convention](../guide/conventions.md). Axes count from zero and are never negative. An operand with `?` is
 optional: read it with `args.get`. Indices and masks have dtypes of their own, and all other operands have the dtype
 under test. The type of an attribute says how to read it:
 

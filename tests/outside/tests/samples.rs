@@ -8,7 +8,7 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::judge::Verdict;
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::samples::SampleOptions;
-use opinfo_core::{Attrs, Convention, DType, Family, OpTraits, Pass, Signature};
+use opinfo_core::{Attrs, DType, Family, OpTraits, Pass, Signature};
 use opinfo_outside::prober;
 
 #[derive(Debug, PartialEq)]

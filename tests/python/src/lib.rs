@@ -1,8 +1,12 @@
-//! The Python that this workspace's tests use. It has PyTorch, ONNX Runtime, pytest and Playwright.
+//! The Python that this workspace's tests use. It has the gated libraries, pytest and Playwright.
+
+mod backend;
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use backend::{checks, gate};
 
 /// The one that `TEST_PYTHON` names or that `.ci/setup` installs, or why there is none.
 pub fn interpreter() -> Result<PathBuf, &'static str> {

@@ -1,0 +1,5 @@
+//! Shows each known cause with NumPy alone.
+
+fn main() -> std::process::ExitCode {
+    opinfo_test_python::checks(env!("CARGO_MANIFEST_DIR"), &["defects"], &[])
+}
