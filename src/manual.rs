@@ -12,6 +12,9 @@ mod backends {}
 #[doc = include_str!("../docs/guide/constraints.md")]
 mod constraints {}
 
+#[doc = include_str!("../docs/guide/conventions.md")]
+mod conventions {}
+
 #[doc = include_str!("../docs/guide/formulas.md")]
 mod formulas {}
 

@@ -106,7 +106,7 @@ def test_an_absent_device_is_skipped(write, run_pytest):
 
 
 def test_pdb_has_the_smallest_failing_call(write, run_pytest):
-    write(WRONG)
+    write(WRONG, prelude=PRELUDE.replace(", quick=True", ""))
     typed = "p ('seen', operands['x'].shape, results[0].shape, again()[0].dtype.name)\nc\n"
     assert "('seen', (1, 1), (1, 1), 'float32')" in run_pytest("--pdb", typed=typed).stdout
 

@@ -283,7 +283,10 @@ impl Case {
     /// Whether both have the same operands, shapes and attributes.
     pub(crate) fn same_call(&self, other: &Self) -> bool {
         let alike = |(a, b): (&Slot, &Slot)| {
-            (&a.operand.name, &a.shape, &a.given) == (&b.operand.name, &b.shape, &b.given)
+            // By bits, since given values may be NaN.
+            let [of_a, of_b] =
+                [a, b].map(|slot| slot.given.iter().flatten().map(|value| value.to_bits()));
+            (&a.operand.name, &a.shape) == (&b.operand.name, &b.shape) && of_a.eq(of_b)
         };
         let operands = self.operands.iter().zip(&other.operands);
         self.attrs == other.attrs

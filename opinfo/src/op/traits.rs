@@ -25,6 +25,8 @@ pub struct OpTraits {
     pub takes_any_values: bool,
     /// Whether the first output has the dtype of the data.
     pub keeps_dtype: bool,
+    /// Whether it has, for integers, the dtype of their sums.
+    pub sums_integers: bool,
 }
 
 impl Op {
@@ -43,6 +45,7 @@ impl Op {
             works_on_signs: self.works_on_signs,
             takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
             keeps_dtype: self.first_yields() == Yields::Same,
+            sums_integers: self.first_yields() == Yields::Sum,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A backend with only what is required, and one with everything.
 
-use opinfo::conventions::Conventions;
+use opinfo::conventions::{Conventions, Rule};
 use opinfo::{Autograd, Backend, DType, Device, Family, Hardware, Tensor, TensorError, View, ops};
 
 pub struct Minimal;
@@ -142,6 +142,14 @@ impl Backend for Full {
 
     fn conventions(&self) -> Conventions {
         Conventions::default()
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        crate::values::rules()
+    }
+
+    fn survived(&self, _device: &Self::Device) -> bool {
+        true
     }
 
     fn other_dtypes(&self) -> Vec<String> {

@@ -32,7 +32,10 @@ pub fn backend() -> Host {
         .accumulator(F32)
         .function_error([F16, BF16], 1e-3)
         .flushes_operands();
-    Host::new("host", "1").with_devices([device]).with_conventions(Conventions::default())
+    Host::new("host", "1")
+        .with_devices([device])
+        .with_conventions(Conventions::default())
+        .with_rules(crate::values::rules())
 }
 
 opinfo::register! { Host:

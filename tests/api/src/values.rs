@@ -4,7 +4,8 @@ use std::error::Error;
 use std::fmt::Debug;
 
 use opinfo::conventions::{
-    Conventions, DivisionByZero, Halves, NanInMax, Overflow, Promotion, RemainderSign,
+    Choice, Conventions, DivisionByZero, Halves, NanInMax, NanInSort, Overflow, Preset, Promotion,
+    RemainderSign, Rule,
 };
 use opinfo::half::{bf16, f16};
 use opinfo::{Constraint, DType, Element, Family, Hardware, Tensor, TensorError};
@@ -50,9 +51,17 @@ fn families() {
     }
 }
 
+/// Rules that leave the other parts of this program as they are.
+pub fn rules() -> Vec<Rule> {
+    let presets = [Preset::NumPy, Preset::Jax, Preset::ArrayApi, Preset::PyTorch];
+    let elsewhere = Rule::new([Choice::NanInSort(NanInSort::Last), Choice::Result(DType::F32)]);
+    vec![Rule::new(presets.map(Choice::Preset)), elsewhere.ops(["argsort"]).dtypes([DType::C64])]
+}
+
 /// A backend that states no convention relies on each default.
 fn conventions() {
     let usual = Conventions::default();
+    assert_eq!((usual.nan_in_sort, usual.nearest_by_centres), (NanInSort::Greatest, false));
     assert_eq!((usual.indices, usual.comparisons), (DType::I64, DType::Bool));
     assert_eq!(
         [usual.integer_sums, usual.integer_division, usual.integer_functions],

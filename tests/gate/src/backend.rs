@@ -1,14 +1,18 @@
 //! The mock library's backend: its devices, its conventions and the dtypes that it advertises.
 
 use std::env;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use opinfo::conventions::{Conventions, Promotion};
+use opinfo::conventions::{Choice, Conventions, Preset, Promotion, Rule};
 use opinfo::{Backend, DType, Device, Family, Hardware, Host, Tensor};
 
 /// The host backend, with devices that can be absent.
 pub struct Mock(pub Host);
 
 pub type Error = <Host as Backend>::Error;
+
+/// Once a kernel has set this, every call of the process fails, as it does after an assertion in CUDA.
+pub static IS_SPOILED: AtomicBool = AtomicBool::new(false);
 
 fn device_descriptions() -> String {
     env::var("MOCK_DEVICES").unwrap_or_else(|_| "cpu".into())
@@ -80,7 +84,10 @@ impl Backend for Mock {
     }
 
     fn upload(&self, tensor: &Tensor, device: &String) -> Result<Tensor, Error> {
-        self.0.upload(tensor, device)
+        match IS_SPOILED.load(Ordering::Relaxed) {
+            true => Err("device-side assert triggered".into()),
+            false => self.0.upload(tensor, device),
+        }
     }
 
     fn download(&self, tensor: &Tensor) -> Result<Tensor, Error> {
@@ -97,6 +104,10 @@ impl Backend for Mock {
             Err(_) => {}
         }
         conventions
+    }
+
+    fn rules(&self) -> Vec<Rule> {
+        vec![Rule::new([Choice::Preset(Preset::PyTorch)])]
     }
 
     fn other_dtypes(&self) -> Vec<String> {

@@ -156,6 +156,10 @@ fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
             assert_eq!(right.len(), usize::MAX);
             Ok(right.clone())
         }
+        "spoil" => {
+            crate::backend::IS_SPOILED.store(true, Relaxed);
+            Err("an index is out of range".into())
+        }
         "wrong" => Ok(Tensor::from_f64(right.dtype(), right.shape(), &vec![0.0; right.len()])?),
         "imprecise" => edited(right, |_, value| value * (1.0 + 1e-4)),
         "last-plus-1" => edited(right, |is_last, value| value + f64::from(is_last)),

@@ -69,9 +69,7 @@ fn fits(family: Family, op: &OpTraits, entries: &[Entry]) -> bool {
         Family::Range => op.takes_any_values || operands == 0,
         Family::Special => op.takes_any_values,
         Family::Exhaustive => op.is_elementwise && operands == 1,
-        Family::Exact => {
-            op.reduces && op.keeps_dtype || op.conventions.contains(&Convention::IntegerSums)
-        }
+        Family::Exact => op.reduces && op.keeps_dtype || op.sums_integers,
         // The gradient of an operand that is broadcast is a sum too.
         Family::Long => {
             let has_windows = op.is_spatial && operands == 1;

@@ -73,3 +73,13 @@ fn runs_that_list_exclusive_devices_in_opposite_orders_both_finish() {
         }
     });
 }
+
+#[test]
+fn a_device_that_an_assertion_has_spoiled_gets_a_new_worker() {
+    let project = Project::new("copy u8:spoil i8 f32 f32:spoil@b f64; twin u8");
+    project.run("OPINFO_WORKERS=1");
+    for (op, dtype) in [("copy", "i8"), ("copy", "f64"), ("twin", "u8")] {
+        assert_eq!(project.cell(op, dtype)["status"], "ok", "{op} {dtype}");
+    }
+    assert!(!project.read("out/mock.json").contains("on upload"));
+}
