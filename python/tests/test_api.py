@@ -58,6 +58,7 @@ def test_the_program_uses_every_name_that_the_manual_shows() -> None:
     [
         ("numpy", "described limited neg.rough reversed second top twice", "neg.rough"),
         ("own", "neg_of_mine", "neg_of_mine"),
+        ("jax", "neg", "neg"),
         ("torch", "named neg neg.inplace", "neg"),
     ],
 )

@@ -23,6 +23,8 @@ fn with_optional_keys() -> Results {
     let mut cells = file["cells"].as_array_mut().unwrap().iter_mut();
     let cell = cells.find(|cell| cell["findings"][0].is_object()).unwrap();
     cell["nothing_judged"] = json!(true);
+    cell["returns"] = json!([["f16"]]);
+    cell["findings"][0]["intended"] = json!("the manual says so");
     cell["findings"][0]["sizes"] = json!({"ones": {"error": 0.5, "elements": 3, "marginal": true}});
     let results = Results::parse(file.to_string().as_bytes()).unwrap();
     assert_contained(&file, &serde_json::from_str(&results.to_json()).unwrap(), "");
@@ -79,6 +81,7 @@ fn the_fixture_sets_every_field_and_the_manual_names_it() {
         "shrink_path",
         "unconfirmed_path",
         "smallest_call",
+        "proposal",
     ] {
         is_set.remove(&("Finding", field));
     }

@@ -20,7 +20,7 @@ fn the_printed_commands_bless_and_rerun() {
         .exits(2)
         .says("--claims names ci/claims.toml, which does not");
     project.write("ci/claims.toml", "");
-    let first = project.run("--claims ci/claims.toml", "good");
+    let first = project.run("--claims ci/claims.toml --format pretty", "good");
     first.exits(101).says("cube on cpu has no claims yet; should be added: f32");
     paste(&project, first.lines("OPINFO_BLESS=claims")[0]).exits(0);
     assert!(project.read("ci/claims.toml").contains("[op.scale.cpu]\ndtypes = [\"f32\"]"));

@@ -27,9 +27,14 @@ pub struct Confirmed {
 
 /// The `[[conventions]]` entries. `names_devices` is for a backend that has several.
 pub fn declaration(confirmed: &[Confirmed], names_devices: bool) -> Vec<String> {
-    let by_setting =
-        group(confirmed.iter().map(|one| ((&one.device, &one.dtypes, setting(one)), one)));
-    let by_scope = group(by_setting.into_iter().map(|((device, dtypes, setting), alike)| {
+    let by_setting = group(confirmed.iter().map(|one| {
+        // What is about a device is stated once, for every dtype in which some op needs it.
+        let dtypes = one.dtypes.as_ref().filter(|_| !is_about_a_device(&one.proposal));
+        ((&one.device, dtypes, setting(one)), one)
+    }));
+    let by_scope = group(by_setting.into_iter().map(|((device, _, setting), alike)| {
+        let dtypes: Option<Vec<_>> = alike.iter().map(|one| one.dtypes.as_ref()).collect();
+        let dtypes = dtypes.map(|sets| BTreeSet::from_iter(sets.into_iter().flatten()));
         let is_of_device = alike.len() >= OPS_OF_A_DEVICE && is_about_a_device(&alike[0].proposal);
         let ops = BTreeSet::from_iter(alike.iter().map(|one| &one.op).filter(|_| !is_of_device));
         ((device, ops, dtypes), (setting, alike.iter().map(|one| one.cells).sum::<usize>()))

@@ -53,6 +53,10 @@ pub fn running_trials(running: impl IntoIterator<Item = impl Display>, failed: u
     sanitize(&(failed + &list(running)))
 }
 
+pub fn trials_done(done: usize, trials: usize) -> String {
+    format!("{done} of {} done", count(trials, "trial"))
+}
+
 /// Takes the place of the progress bar, since libtest-mimic's own time then leaves out the measuring.
 pub fn measured(cells: usize, time: Duration) -> String {
     format!("measured {} in {:.1}s", count(cells, "cell"), time.as_secs_f64())

@@ -126,7 +126,7 @@ fn run_session(session: &Arc<Session>, signals: &SignalWatch) -> Result<bool, Ru
         config.print(&notices::absent_device(name, reason, requirement.is_some()));
     }
 
-    if Progress::is_visible() {
+    if Progress::is_visible() || trials.are_reported_silently(session) {
         trials.measure_with_progress(session);
     }
     let trials_pass = trials.run(session, &devices.absent);

@@ -37,9 +37,13 @@ pub(super) fn magnitude(x: &Array) -> Array {
 
 /// The absolute value of `input`.
 pub const ABS: StandardOp = StandardOp(|| exact("abs", magnitude).works_on_signs().signs_zeros());
-/// `-input`.
+/// `-input`. A bool has no negative, so its result is not judged.
 pub const NEG: StandardOp = StandardOp(|| {
-    exact("neg", |x| -x).works_on_signs().complex(ComplexRule::ByParts).signs_zeros()
+    let op = map_with("neg", GROUP, Same, |x, args| match args.dtype() {
+        DType::Bool => x.unknown_where(&Array::from(1.0)),
+        _ => -x,
+    });
+    op.exact().works_on_signs().complex(ComplexRule::ByParts).signs_zeros()
 });
 /// -1, 0 or 1 by the sign of `input`. NaN gives 0 or NaN.
 pub const SIGN: StandardOp = StandardOp(|| {

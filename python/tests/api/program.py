@@ -292,5 +292,16 @@ def bind_limited(kernels: Backend[Any]) -> None:
         return input
 
 
-PARTS = {"own": own_backend, "numpy": numpy_backend, "torch": torch_backend}
+def jax_backend() -> Backend[Any]:
+    class Recording(opinfo.Jax):
+        def vjp(self, function: Any, operands: Any, upstream: Any) -> Any:
+            assert len(operands) == 1
+            return super().vjp(function, operands, upstream)
+
+    kernels = Recording("kernels", "1.0", devices=[CPU], jit=False)
+    kernels.bind("neg", lambda x: -x, claims=[Claim(BOTH), Claim(BOTH, backward=True)])
+    return kernels
+
+
+PARTS = {"own": own_backend, "numpy": numpy_backend, "torch": torch_backend, "jax": jax_backend}
 PARTS[os.environ["API_PART"]]().serve()

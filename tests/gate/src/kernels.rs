@@ -150,6 +150,7 @@ fn behave(behaviour: &str, right: &Tensor) -> Result<Tensor, Error> {
     };
     match behaviour {
         "right" => Ok(right.clone()),
+        "widen" => Ok(Tensor::from_f64(F64, right.shape(), &right.to_f64())?),
         "refuse" => Err("this dtype is not implemented".into()),
         "refuse-with-reason" => Err("the width of input must be a multiple of 4".into()),
         "assert" => {

@@ -4,6 +4,7 @@
 //! it, fail on fewer samples and none on more.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use opinfo_core::conventions::{Choice, NanInMax, Rule};
 use opinfo_core::{Cell, DType, Pass, Proposal, Status};
@@ -68,6 +69,10 @@ impl Measurer<'_> {
         if matches!(proposal, Proposal::Limit(_)) && !working.all(proposes) {
             return None;
         }
+        // A stronger choice takes the place of a weaker one, since a key has one value.
+        let earlier = Vec::from_iter(
+            earlier.iter().filter(|one| !is_replaced_by(&one.proposal, proposal)).cloned(),
+        );
         let (name, op_name) = (device.settings.name.clone(), op.to_owned());
         let mut new = Confirmed {
             proposal: proposal.clone(),
@@ -122,10 +127,14 @@ impl Measurer<'_> {
                 }
             }
             new.dtypes = Some(dtypes);
+        } else if matches!(proposal, Proposal::Choice(Choice::FlushesOperands(_))) {
+            // Flushing in one dtype must not excuse it in the others.
+            new.dtypes = Some(better);
         }
         new.cells =
             after.iter().zip(cells).filter(|(new, old)| failures(new) < failures(old)).count();
-        (new.cells > 0).then(|| Explained { confirmed: [earlier, &[new]].concat(), cells: after })
+        (new.cells > 0)
+            .then(|| Explained { confirmed: [earlier, vec![new]].concat(), cells: after })
     }
 }
 
@@ -137,6 +146,16 @@ fn entry_of(Confirmed { proposal, dtypes, .. }: &Confirmed) -> RuleEntry {
         Proposal::Limit(limit) => limits.push(limit),
     }
     RuleEntry { rule, limits }
+}
+
+fn is_replaced_by(earlier: &Proposal, later: &Proposal) -> bool {
+    match (earlier, later) {
+        (Proposal::Choice(Choice::Defines(_)), _) => false,
+        (Proposal::Choice(earlier), Proposal::Choice(later)) => {
+            discriminant(earlier) == discriminant(later)
+        }
+        _ => false,
+    }
 }
 
 /// Whether a proposal can only make more results right, so that right cells need no second look.

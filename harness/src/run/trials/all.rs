@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use libtest_mimic::Trial;
 use opinfo_core::Cell;
@@ -21,6 +22,8 @@ use crate::run::probing::ProberFactory;
 use crate::run::session::Session;
 use crate::run::setup::{AbsentDevice, Devices, Selection, support_trial_name};
 use crate::sync::locked;
+
+const LINE_INTERVAL: Duration = Duration::from_secs(60);
 
 /// The selected trials on devices that are present. The key is the device and the op.
 #[derive(Clone, Default)]
@@ -56,7 +59,8 @@ impl Trials {
     }
 
     /// Measures all trials under a progress bar, as many at a time as libtest-mimic would. They are
-    /// reported only afterwards, since the bar and libtest-mimic would overwrite each other.
+    /// reported only afterwards, since the bar and libtest-mimic would overwrite each other. Where no
+    /// bar can be seen, a line now and then says how far the run is.
     pub fn measure_with_progress(&self, session: &Session) {
         let (measurer, wording) = (session.measurer(), session.failure_context());
         let cells = self.0.keys().flat_map(|(device, op)| session.selection().cells(device, op));
@@ -64,13 +68,19 @@ impl Trials {
         let progress = Progress::of_cells(cells);
         let (waiting, shown) = (Mutex::new(self.0.iter()), Mutex::new(ShownTrials::default()));
         let next_trial = || locked(&waiting).next();
+        let last_line = Mutex::new(Instant::now());
         let measure_trials = || {
             while let Some(((device, op), trial)) = next_trial() {
                 let name = trial_name(device, op);
                 locked(&shown).start(&name, &progress);
                 trial.measure(measurer, &|| progress.count_cell());
                 let has_failed = trial.run(measurer, wording).is_err();
-                locked(&shown).end(&name, has_failed, &progress);
+                let ended = locked(&shown).end(&name, has_failed, &progress);
+                let mut last_line = locked(&last_line);
+                if !Progress::is_visible() && last_line.elapsed() > LINE_INTERVAL {
+                    Console::Stderr.print(&notices::trials_done(ended, self.0.len()));
+                    *last_line = Instant::now();
+                }
             }
         };
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
@@ -85,6 +95,15 @@ impl Trials {
         }
     }
 
+    /// Every trial of a first run fails, and hundreds of such lines would bury the summary. They are
+    /// left out unless the flags ask for a format.
+    pub fn are_reported_silently(&self, session: &Session) -> bool {
+        let flags = &session.config.flags;
+        !self.is_empty()
+            && session.detail() == Detail::LargeFirstRun
+            && flags.libtest.format.is_none()
+    }
+
     /// Runs or lists the trials, as the flags say. Returns whether none of them failed.
     pub fn run(&self, session: &Arc<Session>, absent: &BTreeMap<String, AbsentDevice>) -> bool {
         let (config, selection) = (&session.config, session.selection());
@@ -97,8 +116,7 @@ impl Trials {
             });
             op_tests.chain(support_test(session)).collect()
         };
-        // Every trial of a first run fails, and hundreds of such lines would bury the summary.
-        let is_silent = session.detail() == Detail::LargeFirstRun;
+        let is_silent = self.are_reported_silently(session);
         let conclusion =
             libtest::run(&config.flags, is_silent, |name| selection.includes(name), make_tests);
 
@@ -141,6 +159,7 @@ impl Trials {
 #[derive(Default)]
 struct ShownTrials {
     running: BTreeSet<String>,
+    ended: usize,
     failed: usize,
 }
 
@@ -150,10 +169,13 @@ impl ShownTrials {
         progress.set_message(notices::running_trials(&self.running, self.failed));
     }
 
-    fn end(&mut self, trial: &str, has_failed: bool, progress: &Progress) {
+    /// Returns how many trials have ended.
+    fn end(&mut self, trial: &str, has_failed: bool, progress: &Progress) -> usize {
         self.running.remove(trial);
+        self.ended += 1;
         self.failed += usize::from(has_failed);
         progress.set_message(notices::running_trials(&self.running, self.failed));
+        self.ended
     }
 }
 

@@ -7,8 +7,7 @@ use crate::run::panics::catch_silently;
 
 const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
-/// Runs the trials that `is_selected` accepts by name. With `is_silent` it prints nothing, unless the
-/// flags ask for a format.
+/// Runs the trials that `is_selected` accepts by name. With `is_silent` it prints nothing.
 ///
 /// libtest-mimic panics when a reader such as `head` has closed the pipe. The trials are then made
 /// and run again without output. That is cheap, since each keeps what it has measured.
@@ -24,7 +23,6 @@ pub fn run(
         let arguments = Arguments { logfile, ..flags.leaving_out(left_out) };
         libtest_mimic::run(&arguments, trials)
     };
-    let is_silent = is_silent && flags.runs_trials() && flags.libtest.format.is_none();
     let logfile = flags.libtest.logfile.clone().or_else(|| is_silent.then(|| NULL_DEVICE.into()));
     let (conclusion, _) = catch_silently(|| run(logfile));
     conclusion.unwrap_or_else(|| run(Some(NULL_DEVICE.into())))

@@ -133,9 +133,10 @@ fn skipped_cells_are_neither_probed_nor_judged() {
 }
 
 #[test]
-fn a_first_run_prints_one_line_for_each_trial_and_how_to_bless() {
+fn a_first_run_prints_how_to_bless_and_on_request_one_line_for_each_trial() {
     let project = Project::new("copy f32 f64 u8:panic; twin f32; a; b; c; d");
-    let run = project.run("");
+    project.run("").says("3 claims to add").says("OPINFO_BLESS=all ").omits("has no claims yet");
+    let run = project.run("--format pretty");
     run.fails(&["cpu::copy", "cpu::twin"]).omits("rerun: ").says("OPINFO_BLESS=all ");
     run.says("copy on cpu has no claims yet; should be added: f32, f64; it has 1 defect\n");
     let (_, rest) = run.text.split_once("to read the defects of an op, run it alone:\n").unwrap();

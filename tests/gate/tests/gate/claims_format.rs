@@ -14,7 +14,7 @@ fn project(claims: &str) -> Project {
     let project = Project::new(
         "copy +backward f16 bf16 f32 f64 bf16:wrong@a backward/f32 backward/f64:panic i8:hang \
          f64:wrong@unit; copy.fused +backward f32 backward/f32; cast +backward i32,to=f32 i32,to=f64 f32,to=f64 \
-         u8,to=f64:crash switched/i16,to=f32 u32,to=f32:wrong; rows f32 f32:refuse-with-reason@%4; sum",
+         u8,to=f64:crash switched/i16,to=f32 u32,to=f32:wrong; rows f32 f32:refuse-with-reason@%4; sum f32:widen",
     );
     project.write("claims.toml", claims);
     project.with("OPINFO_TAGS", "wide").with("MOCK_SUPPORTS", "-u32")
