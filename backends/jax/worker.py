@@ -21,7 +21,10 @@ def jax_backend() -> Jax:
         "jax",
         jax.__version__,
         devices=DEVICES,
-        conventions=[{"float_to_int_saturates": True}, {"ops": ["sort", "argsort"], "nan_in_sort": "greatest"}],
+        conventions=[
+            {"float_to_int_saturates": True},
+            {"ops": ["sort", "argsort"], "nan_in_sort": "greatest"},
+        ],
         other_dtypes=OTHER_DTYPES.split(),
     )
     bind_all(backend)

@@ -19,7 +19,10 @@ def numpy_backend() -> NumPy:
     backend = NumPy(
         "numpy",
         np.__version__,
-        conventions=[{"counts_from_end": True}, {"ops": ["sort", "argsort"], "nan_in_sort": "last"}],
+        conventions=[
+            {"counts_from_end": True},
+            {"ops": ["sort", "argsort"], "nan_in_sort": "last"},
+        ],
         extra_dtypes=EXTRA_DTYPES,
         other_dtypes=["longdouble", "clongdouble"],
     )

@@ -1,9 +1,9 @@
 """Result dtypes as claims, rules by op and device, and the conventions that a first run finds."""
 
 import json
-import tomllib
 
 import pytest
+import tomllib
 
 PLAIN = 'opinfo.NumPy("kernels", "1", conventions="none", devices=[Device("cpu", dtypes={!r})])'
 
@@ -40,7 +40,9 @@ def test_the_dtype_of_a_result_is_blessed_and_gated(gate, script):
     passes(gate.run())
     passes(gate.run(OPINFO_QUICK="1"))
 
-    script('kernels.bind("exp", lambda x: np.exp(x.astype("f4")))', PLAIN.format(["i8", "i32", "f32"]))
+    script(
+        'kernels.bind("exp", lambda x: np.exp(x.astype("f4")))', PLAIN.format(["i8", "i32", "f32"])
+    )
     for narrowing in ({}, {"OPINFO_QUICK": "1"}):
         assert "in i8: returns f32, and claims f16" in fails(gate.run(**narrowing))
     passes(gate.run(OPINFO_BLESS="claims"))
@@ -83,7 +85,8 @@ def test_a_dtype_is_wrong_only_where_a_rule_states_another(gate, script):
 
 DIFFERENT = """
     def away(x):
-        return np.asarray(np.where(abs(x) < 2**22, np.trunc(x + np.copysign(0.5, x).astype("f8")), x), x.dtype)
+        away = np.trunc(x + np.copysign(0.5, x).astype("f8"))
+        return np.asarray(np.where(abs(x) < 2**22, away, x), x.dtype)
 
     def constant_pad(x, before, after, mode, value):
         if mode != "constant":
@@ -102,11 +105,16 @@ DIFFERENT = """
 
 
 def test_a_first_run_prints_a_declaration_that_leaves_only_the_bugs(gate, script):
-    script(DIFFERENT, PLAIN.format(["f32"]).replace('"none"', '{"promotion": "numpy", "preset": "none"}'))
+    script(
+        DIFFERENT,
+        PLAIN.format(["f32"]).replace('"none"', '{"promotion": "numpy", "preset": "none"}'),
+    )
     printed = fails(gate.run())
     assert len(printed.splitlines()) < 70
     declaration = printed[printed.index("format = 1") :].split("\n\n")[0]
-    entries = {op: entry for entry in tomllib.loads(declaration)["conventions"] for op in entry.pop("ops")}
+    entries = {
+        op: entry for entry in tomllib.loads(declaration)["conventions"] for op in entry.pop("ops")
+    }
     assert entries["round"] == {"halves": "away_from_zero"}
     assert entries["remainder"] == {"remainder": "dividend"}
     assert entries["maximum"] == {"nan_in_max": "loses"}
@@ -131,10 +139,15 @@ def test_a_convention_that_other_samples_contradict_is_not_proposed(gate, script
 def test_an_intended_entry_shows_as_a_difference(gate, script):
     script('kernels.bind("tril", lambda x, diagonal: np.tril(x, -diagonal))', PLAIN.format("f32"))
     entry = 'reason = "counts downward"\nstatus = "wrong"\nintended = "see <tril> in our manual"\n'
-    add_to_claims(gate, f'format = 1\nop.tril.cpu.dtypes = "f32"\n[[known]]\nops = "tril"\ndtypes = "f32"\n{entry}')
+    add_to_claims(
+        gate,
+        f'format = 1\nop.tril.cpu.dtypes = "f32"\n[[known]]\nops = "tril"\ndtypes = "f32"\n{entry}',
+    )
     passes(gate.run(OPINFO_BLESS="claims"))
     assert "differs by design on ordinary input" in passes(gate.run())
-    support, report = ((gate.directory / name).read_text() for name in ("SUPPORT.md", "out/kernels.md"))
+    support, report = (
+        (gate.directory / name).read_text() for name in ("SUPPORT.md", "out/kernels.md")
+    )
     assert "## Differences by design" in support and "## Known defects" not in support
     assert all("✓†" in text and "WRONG" not in text for text in (support, report))
     assert gate.cells()[0]["findings"][0]["intended"] == "see <tril> in our manual"
@@ -160,7 +173,8 @@ def test_a_mistake_in_a_rule_names_its_line(gate, script, entry, message):
 
 def test_the_array_api_preset_leaves_open_what_the_standard_does(gate, script):
     kernel = 'lambda x, y: np.asarray(np.clip(x.astype("i8") + y, -128, 127), "i1")'
-    bind = f'kernels.bind("add", lambda x, y: ({kernel})(x, y) if x.dtype == y.dtype else np.add(x, y))'
+    add = f"lambda x, y: ({kernel})(x, y) if x.dtype == y.dtype else np.add(x, y)"
+    bind = f'kernels.bind("add", {add})'
     for preset, status in (("array_api", "ok"), ("numpy", "wrong")):
         script(bind, PLAIN.format("i8").replace("none", preset))
         gate.run()
@@ -171,7 +185,8 @@ def test_the_array_api_preset_leaves_open_what_the_standard_does(gate, script):
 def test_an_own_op_from_real_to_complex(gate, script, turn, status):
     script(
         f"""
-        op = Op("phasor", reference=lambda x: np.exp(1j * x), operands={{"x": Operand("n", within=(-3, 3))}})
+        angles = Operand("n", within=(-3, 3))
+        op = Op("phasor", reference=lambda x: np.exp(1j * x), operands={{"x": angles}})
         kernels.bind(op, lambda x: np.exp({turn}j * x))
         """,
         PLAIN.format(["f32", "f64"]),
@@ -192,4 +207,6 @@ def test_ops_that_are_bound_in_a_loop_point_at_their_own_lines(start):
             "log", np.log)
     """)
     ops = worker.ask({"type": "describe"})[0]["ops"]
-    assert [op["source"] for op in ops] == ["worker.py:6", "worker.py:7", "worker.py:11"], json.dumps(ops)
+    assert [op["source"] for op in ops] == ["worker.py:6", "worker.py:7", "worker.py:11"], (
+        json.dumps(ops)
+    )

@@ -3,11 +3,11 @@
 import shutil
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+import tomllib
 
 ROOT = Path(__file__).parents[2]
 
@@ -28,7 +28,8 @@ def test_a_device_that_an_assertion_has_spoiled_gets_a_new_worker(gate, script):
                     raise RuntimeError("device-side assert triggered")
                 return super().upload(tensor, device)
 
-        kernels = Card("kernels", "1", devices=[Device("gpu", dtypes=["i32", "f32"], quick=True, in_full=["invalid"])])
+        gpu = Device("gpu", dtypes=["i32", "f32"], quick=True, in_full=["invalid"])
+        kernels = Card("kernels", "1", devices=[gpu])
 
         @kernels.bind("index_select")
         def index_select(x, axis, index):
@@ -111,7 +112,9 @@ FAST_MATH = """
     ],
     ids=["fft", "split-k", "tf32", "division", "fast-math"],
 )
-def test_a_precision_counts_only_for_its_ops_and_hides_no_fault(gate, script, op, dtype, kernel, choices):
+def test_a_precision_counts_only_for_its_ops_and_hides_no_fault(
+    gate, script, op, dtype, kernel, choices
+):
     def status(ops, gain):
         script(kernel.replace("GAIN", gain), backend(dtype, [{"ops": ops, **choices}]))
         gate.run(OPINFO_SAMPLE=dtype, OPINFO_FAMILIES="basic,exact,special,long")
@@ -146,7 +149,10 @@ def test_a_device_that_compiles_gets_few_shapes_and_every_value(gate, script):
             print(x.dtype, x.shape, file=open("shapes", "a"))
             return np.where(x == -12345, x, abs(x))
     """
-    script(kernel, 'opinfo.NumPy("k", "1", devices=[Device("gpu", dtypes=["i16", "f32"], few_shapes=True)])')
+    script(
+        kernel,
+        'opinfo.NumPy("k", "1", devices=[Device("gpu", dtypes=["i16", "f32"], few_shapes=True)])',
+    )
     gate.run()
     assert gate.statuses("abs") == {"i16": "wrong", "f32": "ok"}
     shapes = set((gate.directory / "shapes").read_text().splitlines())
@@ -173,7 +179,9 @@ def test_results_are_blessed_on_a_machine_without_the_device(gate, script, comma
     def bless(path, level="all"):
         words = [command, "run", "--results", path, "--", sys.executable, "worker.py"]
         environment = {**gate.environment, "OPINFO_BLESS": level}
-        return subprocess.run(words, cwd=gate.directory, env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            words, cwd=gate.directory, env=environment, capture_output=True, text=True
+        )
 
     kernel = 'kernels.bind("abs", lambda x: np.where(x == 3, -x, abs(x)))'
     script(kernel, backend(["i8", "f32"]))
@@ -190,7 +198,9 @@ def test_results_are_blessed_on_a_machine_without_the_device(gate, script, comma
     assert "this worker has no gpu::abs" in bless("out/kernels.json").stderr
 
 
-def test_the_gpu_script_runs_from_a_wheel_and_its_results_can_be_blessed(command, tmp_path, environment):
+def test_the_gpu_script_runs_from_a_wheel_and_its_results_can_be_blessed(
+    command, tmp_path, environment
+):
     wheel, checkout = tmp_path / "opinfo.whl", tmp_path / "checkout"
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.write(command, "opinfo-0.data/scripts/opinfo")
