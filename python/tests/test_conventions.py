@@ -86,7 +86,7 @@ def test_a_dtype_is_wrong_only_where_a_rule_states_another(gate, script):
 DIFFERENT = """
     def away(x):
         away = np.trunc(x + np.copysign(0.5, x).astype("f8"))
-        return np.asarray(np.where(abs(x) < 2**22, away, x), x.dtype)
+        return np.asarray(np.where(abs(x) < 2**23, away, x), x.dtype)
 
     def constant_pad(x, before, after, mode, value):
         if mode != "constant":
@@ -95,7 +95,7 @@ DIFFERENT = """
 
     kernels.bind("round", away)
     kernels.bind("remainder", lambda x, y: np.fmod(x, y))
-    kernels.bind("maximum", lambda x, y: np.fmax(x, y))
+    kernels.bind("maximum", lambda x, y: np.where((x > y) | np.isnan(y), x, y))
     kernels.bind("tril", lambda x, diagonal: np.tril(x, diagonal))
     kernels.bind("sort", lambda x, axis, descending: np.sort(x, axis, descending=descending))
     kernels.bind("pad", constant_pad)

@@ -216,5 +216,5 @@ def test_a_missing_output_is_wrong_unless_a_limit_leaves_it_out(script, gate):
         kernels.bind("sort", values, variant="values", limits=[Limit.outputs(1)])
     """
     script(bindings, ONLY_F32)
-    assert "`outputs(1)`" in gate.run(OPINFO_FAMILIES="basic").stdout
+    assert '{ count = 1, kind = "outputs" }' in gate.run(OPINFO_FAMILIES="basic").stdout
     assert [cell["status"] for cell in gate.cells()] == ["wrong", "ok"]

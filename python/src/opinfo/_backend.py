@@ -77,7 +77,9 @@ class Backend(ABC, Generic[Tensor]):
         self.version = version
         listed = [devices] if isinstance(devices, str) else devices
         self.devices = [Device(item) if isinstance(item, str) else item for item in listed]
-        self._rules = as_rules(self.preset, conventions)
+        self.conventions = conventions or {}
+        # A faulty rule is reported here, at the line that states it.
+        as_rules(self.preset, self.conventions)
         self.other_dtypes = list(other_dtypes)
         self._can_tell_survival = False
         self._bindings: dict[str, Binding] = {}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from . import _errors, _frame, _process
 from ._binding import Binding
 from ._call import KernelCall
+from ._conventions import as_rules
 from ._errors import AdapterError
 from ._frame import Header, ProtocolError, Response
 from ._reference import ReferenceCall, draw
@@ -140,7 +141,7 @@ class Worker:
                 binding.describe(devices, is_measured) for binding in backend._bindings.values()
             ],
             "autograd": backend.autograd,
-            "conventions": backend._rules,
+            "conventions": as_rules(backend.preset, backend.conventions),
             "other_dtypes": backend.other_dtypes,
             "os": _SYSTEMS.get(sys.platform, sys.platform),
             "arch": _ARCHITECTURES.get(machine, machine),

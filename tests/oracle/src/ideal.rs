@@ -38,7 +38,8 @@ fn is_undefined(cell: &Cell) -> bool {
         true => cell.status == Status::Unchecked && !COMPLEX.split(' ').any(|op| op == cell.op),
         false => {
             let is_on_bits = cell.op.starts_with("bitwise") || cell.op.starts_with("shift");
-            is_on_bits && dtypes().any(|dtype| dtype.is_float())
+            let negates_a_bool = cell.op == "neg" && signature.dtype == DType::Bool;
+            negates_a_bool || is_on_bits && dtypes().any(|dtype| dtype.is_float())
         }
     }
 }

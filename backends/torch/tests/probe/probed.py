@@ -15,7 +15,7 @@ from worker import torch_backend
 backend = torch_backend()
 # Unlike OPINFO_FAMILIES, this keeps a dtype that is refused from being tried on other families.
 if family := os.environ.get("TEST_FAMILY"):
-    backend.devices = [Device("cpu", families=[family])]
+    backend.devices = [Device("cpu", families=[family]), *backend.devices[1:]]
 
 
 @backend.bind("rope", variant="complex")

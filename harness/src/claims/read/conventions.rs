@@ -30,7 +30,11 @@ pub fn read_conventions(node: Node<'_>, catalog: &Catalog) -> Result<RuleEntry, 
 }
 
 fn read_limit(node: Node<'_>) -> Result<LimitForm, ClaimsError> {
-    LimitForm::deserialize(as_json(node)?)
+    let mut limit = as_json(node)?;
+    if let Some(Value::String(kind)) = limit.get_mut("kind") {
+        *kind = kind.trim().to_lowercase();
+    }
+    LimitForm::deserialize(limit)
         .map_err(|error| node.error(ClaimsProblem::InvalidLimit { problem: error.to_string() }))
 }
 

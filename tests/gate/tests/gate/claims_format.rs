@@ -26,7 +26,8 @@ fn tables(file: &Value) -> BTreeMap<&str, Vec<String>> {
     while let Some((key, at, value)) = open.pop() {
         let elements = value.as_array().into_iter().flatten().enumerate();
         open.extend(elements.map(|(place, element)| (key, format!("{at}/{place}"), element)));
-        let Some(members) = value.as_object() else { continue };
+        // A limit belongs to the worker protocol, and its keys depend on its kind.
+        let Some(members) = value.as_object().filter(|_| key != "limits") else { continue };
         open.extend(members.iter().map(|(key, value)| (&**key, format!("{at}/{key}"), value)));
         let names_things = key == "with" || at.starts_with("/op") && at.matches('/').count() < 3;
         if !names_things {
@@ -74,21 +75,27 @@ fn the_fixture_means_the_same_however_it_is_spelled() {
 fn a_mistyped_key_of_any_table_gets_a_suggestion_and_the_fixture_has_every_key() {
     let (file, project) = (to_json(CLAIMS), project(""));
     let tables = tables(&file);
-    assert_eq!(tables.len(), 9, "{tables:?}");
+    assert_eq!(tables.len(), 11, "{tables:?}");
     for (kind, tables) in tables {
         let used: BTreeMap<&str, &String> =
             tables.iter().flat_map(|at| keys(&file, at).map(move |key| (key, at))).collect();
-        for (key, at) in &used {
+        // A limit is no convention, so it is not suggested for one.
+        for (key, at) in used.iter().filter(|(key, _)| **key != "limits") {
             let mistyped = edited(&file, at, |table| {
                 let value = table.remove(*key).unwrap();
                 table.insert(format!("{key}x"), value);
             });
             project.write("claims.toml", &mistyped);
             let run = project.run("--list");
+            let noun = if kind == "conventions" { "convention" } else { "key" };
             run.is_error(&[
                 "claims.toml:",
-                &format!("unknown key \"{key}x\"; did you mean {key:?}?"),
+                &format!("unknown {noun} \"{key}x\"; did you mean {key:?}?"),
             ]);
+            if kind == "conventions" {
+                // They are too many for the error to list.
+                continue;
+            }
             let valid = run.text.split_once("(valid: ").unwrap().1.trim_end().trim_end_matches(')');
             let valid = BTreeSet::from_iter(valid.split(", "));
             assert_eq!(valid, used.keys().copied().collect(), "{kind}");
@@ -111,7 +118,8 @@ fn every_key_of_the_fixture_has_an_effect() {
     };
     assert!(!has_effect(&to_toml(&file)));
     let mut without_effect = Vec::new();
-    for (kind, tables) in tables(&file) {
+    // Conventions need kernels that follow them, which the Python package's tests have.
+    for (kind, tables) in tables(&file).into_iter().filter(|(kind, _)| *kind != "conventions") {
         for key in BTreeSet::from_iter(tables.iter().flat_map(|at| keys(&file, at))) {
             let mut having = tables.iter().filter(|at| keys(&file, at).any(|own| own == key));
             if !having.any(|at| has_effect(&edited(&file, at, |table| drop(table.remove(key))))) {

@@ -12,6 +12,7 @@ pub fn to_json(text: &str) -> Value {
             toml_edit::Value::Array(list) => list.iter().map(of).collect(),
             toml_edit::Value::InlineTable(table) => table.iter().map(|(k, v)| (k, of(v))).collect(),
             toml_edit::Value::Integer(number) => (*number.value()).into(),
+            toml_edit::Value::Float(number) => (*number.value()).into(),
             toml_edit::Value::Boolean(flag) => (*flag.value()).into(),
             text => text.as_str().unwrap().into(),
         }
@@ -25,7 +26,7 @@ pub fn to_toml(data: &Value) -> String {
         match value {
             Value::Array(list) => list.iter().map(of).collect(),
             Value::Object(table) => table.iter().map(|(key, value)| (key, of(value))).collect(),
-            Value::Number(number) => number.as_i64().unwrap().into(),
+            Value::Number(number) => number.to_string().parse().unwrap(),
             Value::Bool(flag) => (*flag).into(),
             text => text.as_str().unwrap().into(),
         }
@@ -182,10 +183,10 @@ impl Writer<'_> {
             _ => &[text],
         };
         let text = match key {
-            "reason" if self.random.one_in(3) => return format!("'''\n{text}\n'''"),
+            "reason" | "intended" if self.random.one_in(3) => return format!("'''\n{text}\n'''"),
             // These are the user's own words, or names that a sample's generator chose.
-            "reason" | "name" | "samples" | "operand" | "rank" | "attr" | "contiguous"
-            | "non_empty" => text.to_owned(),
+            "reason" | "intended" | "name" | "samples" | "operand" | "rank" | "attr"
+            | "contiguous" | "non_empty" => text.to_owned(),
             _ => {
                 let alias = self.random.pick(aliases);
                 self.in_any_case(alias)
