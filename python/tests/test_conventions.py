@@ -126,8 +126,9 @@ def test_a_first_run_prints_a_declaration_that_leaves_only_the_bugs(gate, script
 
     add_to_claims(gate, declaration)
     assert "[[conventions]]" not in fails(gate.run())
-    faulty = {cell["op"] for cell in gate.cells() if cell["status"] not in ("ok", "refused")}
-    assert faulty == {"abs", "dot"}
+    # Complex numbers have no maximum, so those cells are unchecked.
+    fine = ("ok", "refused", "unchecked")
+    assert {cell["op"] for cell in gate.cells() if cell["status"] not in fine} == {"abs", "dot"}
 
 
 def test_a_convention_that_other_samples_contradict_is_not_proposed(gate, script):
