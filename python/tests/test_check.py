@@ -10,6 +10,9 @@ import torch.nn.functional as F
 from torch import nn
 
 from opinfo import AdapterError, check
+from opinfo._dtypes import FORMATS
+from opinfo._measure.noise import Round
+from opinfo._measure.torch_runs import TorchRuns
 
 pytestmark = pytest.mark.usefixtures("command")
 each_dtype = pytest.mark.parametrize(
@@ -260,6 +263,24 @@ def test_equal_values_that_round_alike_are_no_alarm(dtype):
     for value in (0.1, 0.3, 0.7, 1.3):
         x = torch.full((4100, 16), value, dtype=dtype)
         check(pooled, pooled, x, normal(16, dtype=dtype), gradients=True)
+
+
+@pytest.mark.parametrize("lay_out", [lambda x: x, lambda x: x.mT], ids=["rows", "columns"])
+def test_large_tensors_get_the_bounds_that_small_ones_would(lay_out, monkeypatch):
+    def reference(x, weight):
+        y = rms_norm(x, weight).add(x, alpha=2).softmax(-1)
+        return [2 - y**2, (y * 1j).abs(), y[:1, :, None] * weight[:2], y * (x > 0), x.cumsum(0)]
+
+    def changes():
+        runs = TorchRuns(lambda copies: reference(*copies), operands, [False] * 2, steps)
+        runs.compute_answers()
+        return [runs.changes(Round(number, steps, FORMATS["f32"])) for number in (1, 2)]
+
+    operands, steps = [lay_out(normal(40, 40)), normal(40)], FORMATS["bf16"]
+    of_small = changes()
+    monkeypatch.setattr("opinfo._measure.torch_memory._LEAST_ELEMENTS", 1)
+    monkeypatch.setattr("opinfo._measure.torch_runs._PIECE", 96)
+    torch.testing.assert_close(changes(), of_small, rtol=1e-12, atol=0)
 
 
 def test_other_kinds_of_reference():

@@ -6,11 +6,15 @@ import json
 import os
 import struct
 import subprocess
+import sys
 from typing import Any, NamedTuple
 
 from .._command import find_command
 from .._measure.noise import Round
 from .call import CheckedCall, Result, in_parts
+
+# With the default size, the two processes would take turns for every 64 KiB of a tensor.
+_PIPE_BYTES = 1 << 20
 
 
 class Ruling(NamedTuple):
@@ -37,6 +41,12 @@ class Judge:
         )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
+        if sys.platform == "linux":
+            import fcntl
+
+            # A user's pipes have a limit on their total size, so this may be refused.
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def __enter__(self) -> "Judge":
         return self

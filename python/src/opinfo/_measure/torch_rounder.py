@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._dtypes import FORMATS, Format
-from . import torch_ops
+from . import torch_memory, torch_ops
 from .noise import Noise
 from .torch_jitter import Jitter, has_repeats
 from .torch_ops import Operator
@@ -67,6 +67,8 @@ class Rounder:
             if operator.name in ("sum", "mean") and is_data and floats and not self.noise.thorough:
                 return self._sum(func, operator, args, kwargs, math.hypot(format.unit, summing))
             args = self._with_operands_rounded(operator, args, floats, round_, format, summing)
+        else:
+            func, kwargs = torch_memory.with_destination(func, args, kwargs)
         result = as_wide_as_it_runs(func, args, kwargs)
         written = [arg for position, arg in enumerate(args) if position in operator.written]
         outputs = {id(tensor): tensor for tensor in tensors_in([result, written])}
@@ -166,7 +168,7 @@ class Rounder:
         def rounded(tensor: Tensor) -> Tensor:
             if tensor is spared or not _takes_noise(tensor):
                 return tensor
-            mark, tensor = mark_of(tensor), tensor.clone()
+            mark, tensor = mark_of(tensor), torch_memory.copy_of(tensor)
             set_mark(tensor, Mark(dtype=mark.dtype if mark else None))
             round_(tensor, format, summing)
             # No rounding takes a probability past 1, and these operators check that.

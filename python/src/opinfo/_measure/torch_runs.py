@@ -2,9 +2,9 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 from .._dtypes import Format
 from .._torch import DTYPES
+from . import torch_memory
 from .noise import Noise
 from .runs import Function, NoGradientError, ReferenceRuns
 from .torch_jitter import Jitter
@@ -20,6 +21,8 @@ from .torch_wide import Mark, format_of, is_inexact, mark_of, replaced, set_mark
 
 # A reference that calls one of these computes where no step can be seen.
 _EXITS = (Tensor.numpy, Tensor.__array__, Tensor.tolist, Tensor.__dlpack__)
+# So many elements of f64 stay in the CPU's cache from one pass over them to the next.
+_PIECE = 1 << 17
 
 
 @dataclass
@@ -52,7 +55,6 @@ class TorchRuns(ReferenceRuns):
         self.dtypes = [operand.dtype for operand in operands]
         self._copies: dict[int, tuple[Tensor, Tensor]] = {}
         self._is_opaque = False
-        self._change: dict[Any, Tensor] = {}
 
     def compute_answers(self) -> None:
         run = _Run(self, None)
@@ -89,15 +91,17 @@ class TorchRuns(ReferenceRuns):
     def _add_change(self, total: Any, noisy: Tensor, answer: Tensor, thorough: bool) -> Tensor:
         if answer.is_complex():
             noisy, answer = (torch.view_as_real(t.resolve_conj()) for t in (noisy, answer))
-        # Fresh memory costs more than the arithmetic, so one buffer serves all runs.
-        key = (answer.shape, answer.device)
-        if key not in self._change:
-            self._change[key] = answer.new_empty(answer.shape, dtype=torch.float64)
-        change = torch.sub(noisy.double(), answer.double(), out=self._change[key])
-        if not thorough:
-            return change.square() if total is None else total.addcmul_(change, change)
-        change.abs_().nan_to_num_(0.0, 0.0)
-        return change.clone() if total is None else torch.maximum(total, change, out=total)
+        if total is None:
+            total = torch_memory.empty_like(answer, torch.float64).zero_()
+        change = None
+        for so_far, new, old in _in_pieces(total, noisy, answer):
+            reused = change if change is not None and change.shape == new.shape else None
+            change = torch.sub(new.double(), old.double(), out=reused)
+            if thorough:
+                torch.maximum(so_far, change.abs_().nan_to_num_(0.0, 0.0), out=so_far)
+            else:
+                so_far.addcmul_(change, change)
+        return cast(Tensor, total)
 
     def _finish(self, total: Tensor, factor: float, thorough: bool) -> Tensor:
         return (total if thorough else total.sqrt_().nan_to_num_(0.0, 0.0)).mul_(factor)
@@ -109,7 +113,7 @@ class TorchRuns(ReferenceRuns):
         if copy is None or mark is None or mark.is_written or self._is_opaque:
             # Apple's GPUs have no f64.
             device = "cpu" if tensor.device.type == "mps" else tensor.device
-            copy = tensor.detach().to(device).to(widest(tensor.dtype), copy=True)
+            copy = torch_memory.copy_of(tensor.detach().to(device), widest(tensor.dtype))
             dtype = None if copy.dtype == tensor.dtype else tensor.dtype
             format = format_of(tensor.dtype)
             cast = format if format and format.bits == 16 and format > self.steps else None
@@ -204,6 +208,14 @@ class _Run(TorchFunctionMode):
             copy.requires_grad_(is_parameter and bool(gradients and gradients.takes_parameters))
         self.seen[id(tensor)] = (tensor, copy)
         return copy
+
+
+def _in_pieces(*tensors: Tensor) -> Iterable[tuple[Tensor, ...]]:
+    """Matching parts of tensors of one shape."""
+    first = tensors[0]
+    if first.numel() <= _PIECE or not first.is_cpu or not all(map(Tensor.is_contiguous, tensors)):
+        return [tensors]
+    return zip(*(torch.split(tensor.view(-1), _PIECE) for tensor in tensors), strict=True)
 
 
 def _is_narrow(tensor: Tensor, steps: Format) -> bool:
