@@ -239,6 +239,31 @@ def test_gradients_are_checked_on_request(dtype):
     assert weight.grad is None
 
 
+@pytest.mark.parametrize(
+    ("loss", "other"),
+    [
+        (F.soft_margin_loss, lambda x: x.sign()),
+        (lambda x, weight: F.cross_entropy(x, torch.arange(8), weight), lambda x: x[0].abs()),
+        (lambda x, order: torch.special.zeta(order, x.abs() + 1), lambda x: x.abs() + 2),
+    ],
+    ids=["target", "class weights", "refused only by the backward pass"],
+)
+def test_an_argument_that_pytorch_cannot_differentiate_gets_no_gradient(loss, other):
+    def counting(x, other, calls):
+        return loss(x, other) * calls.add_(1)
+
+    def with_wrong_gradient(x, other):
+        return loss(x + (x - x.detach()), other)
+
+    x, calls = normal(8, 64, dtype=torch.float32), torch.tensor(0)
+    other = other(normal(8, 64, dtype=torch.float32))
+    check(counting, counting, x, other, calls, gradients=True)
+    assert calls == 1
+    assert "the gradient of x" in failure(with_wrong_gradient, loss, x, other, gradients=True)
+    with pytest.raises((RuntimeError, AdapterError), match=r"differentiable|derivative"):
+        check(loss, loss, x, other.requires_grad_())
+
+
 def test_a_module_as_the_reference_is_left_as_the_kernel_leaves_it():
     model = nn.Sequential(nn.Linear(32, 32), nn.BatchNorm1d(32), nn.Dropout(), nn.ReLU()).bfloat16()
     x, plain = normal(256, 32), copy.deepcopy(model)

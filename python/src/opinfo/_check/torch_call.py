@@ -1,5 +1,6 @@
 """A checked call on PyTorch's tensors, with its gradients."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,11 +36,31 @@ class TorchCall(CheckedCall):
         )
         self.leaves: dict[int, Tensor] = {}
         """For the index of each operand that is differentiated, the leaf that stands for it."""
-        if self.has_gradients:
-            self._track(everything=not is_asked)
         self.upstream: list[Tensor | None] = []
-        self._random = RandomState(self.operands)
-        self._module = ModuleState(module_of(reference))
+        self._given = (self.arguments, self.operands)
+        self._takes_all_floats = self.has_gradients and not is_asked
+        self._prepare(
+            [
+                index
+                for index, operand in enumerate(self.operands)
+                if (self.has_gradients and operand.requires_grad)
+                or (self._takes_all_floats and _may_have_gradient(operand))
+            ]
+        )
+
+    def run(self) -> tuple[list[Result], list[str]]:
+        __tracebackhide__ = True
+        try:
+            return super().run()
+        except Exception as error:
+            if not (self._takes_all_floats and _is_refusal_to_differentiate(error)):
+                raise
+            # The error names an argument of some operator inside, so each operand is tried alone.
+            allowed = [index for index in list(self.leaves) if self._is_differentiable(index)]
+            if not allowed:
+                raise
+        self._start_again(allowed)
+        return super().run()
 
     def is_tensor(self, item: Any) -> bool:
         return isinstance(item, Tensor)
@@ -140,14 +161,35 @@ class TorchCall(CheckedCall):
                 missing.append(f"{label} is missing, and the reference's is not zero")
         return results, missing
 
-    def _track(self, everything: bool) -> None:
+    def _is_differentiable(self, operand: int) -> bool:
+        self._start_again([operand])
+        try:
+            super().run()
+        except Exception as error:
+            return not _is_refusal_to_differentiate(error)
+        return True
+
+    def _start_again(self, differentiated: list[int]) -> None:
+        """Undoes what an earlier call of the kernel wrote to the operands."""
+        self.arguments, self.operands = self._given
+        for operand, before in zip(self.operands, self.before, strict=True):
+            if not self.has_same_bits(operand, before):
+                operand.detach().copy_(before)
+        self._prepare(differentiated)
+
+    def _prepare(self, differentiated: list[int]) -> None:
+        self._track(differentiated)
+        self._random = RandomState(self.operands)
+        self._module = ModuleState(module_of(self.reference))
+
+    def _track(self, differentiated: list[int]) -> None:
         """Gives the kernel tensors whose gradients can be asked for, even if it writes them."""
-        given = list(self.operands)
-        for index, operand in enumerate(self.operands):
-            is_float = is_inexact(operand.dtype) and operand.element_size() > 1
+        given, self.leaves = list(self.operands), {}
+        for index in differentiated:
+            operand = self.operands[index]
             if operand.requires_grad and operand.is_leaf:
                 self.leaves[index] = operand
-            elif operand.requires_grad or (everything and is_float):
+            else:
                 with torch.enable_grad():
                     leaf = self.leaves[index] = operand.detach().requires_grad_()
                     copy = leaf.clone()
@@ -167,6 +209,15 @@ class TorchCall(CheckedCall):
 
 
 _UNNAMED = "a tensor that both refer to"
+
+
+def _may_have_gradient(tensor: Tensor) -> bool:
+    return is_inexact(tensor.dtype) and tensor.element_size() > 1
+
+
+def _is_refusal_to_differentiate(error: Exception) -> bool:
+    """Whether PyTorch has no gradient for some argument, such as the class weights of a loss."""
+    return re.search("not differentiable with respect to|derivative for '", str(error)) is not None
 
 
 def _bits(tensor: Tensor) -> Tensor:
