@@ -179,3 +179,52 @@ def test_a_layer_passes_forward_and_backward(name):
             assert dtype != torch.float32
             continue
         opinfo.check(layer, layer, *inputs, gradients=True)
+
+
+# Settings that the defaults above do not reach, each with a function that makes the input.
+SETTINGS = {
+    "overlapping windows of a transposed convolution": (
+        partial(nn.ConvTranspose3d, 4, 8, 5),
+        partial(torch.randn, 2, 4, 10, 10, 10),
+    ),
+    "overlapping windows of a convolution": (
+        partial(nn.Conv2d, 3, 8, 11, padding=5),
+        partial(torch.randn, 2, 3, 40, 40),
+    ),
+    "overlapping windows of a pooling": (
+        partial(nn.AvgPool2d, 11, 1, 5),
+        partial(torch.randn, 2, 4, 40, 40),
+    ),
+    "a pooling that enlarges": (
+        partial(nn.AdaptiveMaxPool2d, 50),
+        partial(torch.randn, 2, 8, 7, 7),
+    ),
+    "a wide padding": (partial(nn.ReplicationPad2d, 20), partial(torch.randn, 4, 8, 8, 8)),
+    "shrinking a large image": (
+        partial(nn.Upsample, None, 0.3, "bilinear"),
+        partial(torch.randn, 1, 2, 300, 300),
+    ),
+    "the rounded mean of a batch of two": (partial(nn.BatchNorm1d, 64), partial(torch.rand, 2, 64)),
+    "an eps that depends on the dtype": (partial(nn.RMSNorm, 64), lambda: rows()[0] / 1000),
+    "a sparse gradient": (
+        partial(nn.Embedding, 10, 32, sparse=True),
+        partial(torch.randint, 10, (16, 64)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_a_layer_passes_in_a_harder_setting_where_a_wrong_factor_fails(name):
+    make_layer, make_input = SETTINGS[name]
+    for dtype in (torch.float32, torch.float16, torch.bfloat16):
+        torch.manual_seed(1)
+        layer, x = make_layer().to(dtype), in_dtype(make_input(), dtype)
+        opinfo.check(layer, layer, x, gradients=True)
+
+        def with_wrong_gradients(x, layer=layer):
+            result = layer(x)
+            result.register_hook(lambda gradient: gradient * 1.1)
+            return result
+
+        with pytest.raises(AssertionError, match=r"the gradient of .* is not right"):
+            opinfo.check(with_wrong_gradients, layer, x, gradients=True)

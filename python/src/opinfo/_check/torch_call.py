@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .._measure.torch_runs import Gradients, TorchRuns
-from .._measure.torch_wide import is_inexact
+from .._measure.torch_wide import is_inexact, widest
 from .._torch import NAMES, values_in_memory
 from .call import CheckedCall, Result
 from .nested import with_replaced
@@ -80,7 +80,11 @@ class TorchCall(CheckedCall):
         return NAMES[tensor.dtype]
 
     def memory_of(self, tensor: Tensor) -> tuple[Any, memoryview]:
-        tensor = tensor.detach().to_dense()
+        tensor = tensor.detach()
+        if tensor.is_sparse:
+            # Adding up the entries of one index in a narrow dtype would be our own error.
+            tensor = tensor.cpu().to(widest(tensor.dtype)).to_dense().to(tensor.dtype)
+        tensor = tensor.to_dense()
         if (memory := values_in_memory(tensor)) is None:
             tensor = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor)
             memory = values_in_memory(tensor)

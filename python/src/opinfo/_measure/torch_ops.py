@@ -7,7 +7,8 @@ computation, so a missing name costs only some sharpness.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import inf, prod
+from itertools import cycle, islice
+from math import ceil, inf, prod
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -183,6 +184,11 @@ def narrow_terms(operator: Operator, args: Sequence[Any], is_accumulating: bool)
     if "upsample" in name and "backward" in name:
         # Each element of the operand went into this many results.
         return max(args[0].numel() / max(prod(args[2]), 1), 1) * (1 if "nearest" in name else 4)
+    if name == "convolution" and args[6] and args[0].is_cpu:
+        # PyTorch's own kernel adds up the windows of a transposed convolution with `col2im`.
+        return _overlap(args[1].shape[2:], args[3])
+    if "backward" in name and ("_pool" in name or "replication_pad" in name):
+        return _uses_of_an_element(name, args)
     if name not in _SCATTERING and not is_accumulating:
         return 1
     listed = [item for arg in args for item in (arg if isinstance(arg, (list, tuple)) else [arg])]
@@ -200,17 +206,39 @@ _INDEX_DTYPES = (torch.int32, torch.int64)
 _OVERLAP = 9
 
 
-def narrow_partial_sums(operator: Operator, args: Sequence[Any]) -> int:
-    """Of how many partial sums PyTorch's own CPU kernel adds up a parameter's gradient in its
-    dtype.
+def _overlap(window: Sequence[int], strides: Sequence[int]) -> int:
+    """How many windows cover one element. One stride may stand for those of all axes."""
+    return prod(ceil(length / stride) for length, stride in zip(window, cycle(strides)))
+
+
+def _uses_of_an_element(name: str, args: Sequence[Any]) -> int:
+    """Given the call of a pooling's or a padding's gradient, into how many results at most one
+    element of the operand went."""
+    upstream, operand = args[:2]
+    if "replication_pad" in name:
+        sides = zip(args[2][::2], args[2][1::2], strict=True)
+        return prod(max(*widths, 0) + 1 for widths in sides)
+    if "adaptive" in name:
+        lengths = zip(upstream.shape, operand.shape, strict=True)
+        return prod(ceil(new / max(old, 1)) for new, old in lengths)
+    if "fractional" in name:
+        return 1
+    window = list(islice(cycle(args[2]), 3 if "3d" in name else 2))
+    return _overlap(window, args[3] or window)
+
+
+def narrow_partial_sums(operator: Operator, args: Sequence[Any]) -> Sequence[int]:
+    """For each gradient, of how many partial sums PyTorch's own CPU kernel adds it up in its dtype.
 
     A kernel that is as exact as the operator that its reference calls must pass.
     """
     if operator.name == "convolution_backward" and args[0].is_cpu:
-        return int(args[0].shape[0])
+        is_transposed, batch = args[7], int(args[0].shape[0])
+        return 1 if is_transposed else _overlap(args[2].shape[2:], args[4]), batch, batch
     if operator.name == "native_layer_norm_backward" and args[0].is_cpu:
-        return int(args[0].numel() // max(prod(args[2]), 1))
-    return 1
+        rows = int(args[0].numel() // max(prod(args[2]), 1))
+        return 1, rows, rows
+    return ()
 
 
 def resampled_length(operator: Operator, args: Sequence[Any]) -> int:
@@ -218,8 +246,11 @@ def resampled_length(operator: Operator, args: Sequence[Any]) -> int:
     is_resampling = "upsample" in operator.name or "grid_sampler" in operator.name
     if not is_resampling or "nearest" in operator.name:
         return 0
-    images = [arg for arg in args[:2] if isinstance(arg, Tensor)]
-    return max(length for image in images for length in image.shape[2:])
+    shapes = [arg.shape for arg in args[:2] if isinstance(arg, Tensor)]
+    if "upsample" in operator.name and "backward" in operator.name:
+        # This is the shape of the forward pass's operand.
+        shapes.append(args[2])
+    return max(length for shape in shapes for length in shape[2:])
 
 
 def hidden_work(operator: Operator, args: Sequence[Any]) -> int:

@@ -77,9 +77,9 @@ class Rounder:
             if order == 0:
                 self._add_fixed_errors(operator, tensor, args, format)
                 self._add_errors_of_rows(operator, tensor, args, math.hypot(format.unit, summing))
-        if (partial_sums := torch_ops.narrow_partial_sums(operator, args)) > 1:
-            size = self.noise.of_sum(partial_sums, format)
-            for gradient in filter(_takes_noise, tensors_in(result[1:])):
+        for at, partial_sums in enumerate(torch_ops.narrow_partial_sums(operator, args)):
+            if partial_sums > 1 and (gradient := result[at]) is not None and _takes_noise(gradient):
+                size = self.noise.of_sum(partial_sums, format)
                 self.jitter.shift(gradient, size, _at_least_ordinary(gradient))
         return result
 
@@ -187,7 +187,7 @@ class Rounder:
     def _add_errors_of_rows(
         self, operator: Operator, result: Tensor, args: list[Any], size: float
     ) -> None:
-        """A softmax and its gradient have a sum inside, whose rounding a whole row shares."""
+        """These have a sum inside, whose rounding a whole row or channel shares."""
         match operator.name, args:
             case "_softmax" | "_safe_softmax", [_, axis, *_]:
                 result.mul_(1 + self.jitter.of_rows(result, axis, size))
@@ -197,6 +197,11 @@ class Rounder:
             case "_log_softmax_backward_data", [upstream, logarithms, axis, *_]:
                 sums = upstream.sum(axis, keepdim=True)
                 result.addcmul_(logarithms.exp(), sums * self.jitter.of_rows(result, axis, size))
+            case "native_batch_norm", [x, weight, _, _, _, True, _, eps]:
+                axes = [0, *range(2, x.dim())]
+                variance, mean = torch.var_mean(x, axes, correction=0, keepdim=True)
+                moved = mean * (variance + eps).rsqrt() * self.jitter.of_rows(mean, 0, size)
+                result.add_(moved if weight is None else moved * weight.view(moved.shape))
 
     def _add_fixed_errors(
         self, operator: Operator, result: Tensor, args: list[Any], format: Format
@@ -208,7 +213,11 @@ class Rounder:
             # The weights are rounded, and come from a position that is. That of a grid is narrow.
             position = format if "grid" in operator.name else self.wide
             size = max(format.unit, position.unit * length)
-            self.jitter.shift(result, size, _at_least_ordinary(result))
+            sizes = _at_least_ordinary(result)
+            if "upsample" in operator.name and "backward" in operator.name:
+                # The gradient of shrinking is mostly zeros, which say nothing of the rest.
+                sizes.clamp_min_(_at_least_ordinary(args[0]).min())
+            self.jitter.shift(result, size, sizes)
         if operator.is_approximate and (error := self.noise.settings.function_error):
             self.jitter.shift(result, error / 2, result.abs().clamp_min(1))
 

@@ -21,6 +21,8 @@ from .torch_wide import Mark, format_of, is_inexact, mark_of, replaced, set_mark
 
 # A reference that calls one of these computes where no step can be seen.
 _EXITS = (Tensor.numpy, Tensor.__array__, Tensor.tolist, Tensor.__dlpack__)
+# The default `eps` of these depends on the dtype. PyTorch has them since 2.4.
+_RMS_NORMS = [getattr(owner, "rms_norm", None) for owner in (torch, torch.nn.functional)]
 # So many elements of f64 stay in the CPU's cache from one pass over them to the next.
 _PIECE = 1 << 17
 
@@ -189,6 +191,8 @@ class _Run(TorchFunctionMode):
         kwargs = {name: replaced(arg, self._own) for name, arg in (kwargs or {}).items()}
         if func in _EXITS and is_inexact(args[0].dtype):
             self.has_exited = True
+        if func in _RMS_NORMS and self.runs.steps.bits < 64:
+            args, kwargs = _with_eps_of_f32(args, kwargs)
         return func(*args, **kwargs)
 
     def _own(self, tensor: Tensor) -> Tensor:
@@ -208,6 +212,12 @@ class _Run(TorchFunctionMode):
             copy.requires_grad_(is_parameter and bool(gradients and gradients.takes_parameters))
         self.seen[id(tensor)] = (tensor, copy)
         return copy
+
+
+def _with_eps_of_f32(args: list[Any], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The arguments of `rms_norm`, with the default that it has in every dtype but f64."""
+    eps = args[3] if args[3:] else kwargs.get("eps")
+    return args[:3], {**kwargs, "eps": torch.finfo(torch.float32).eps if eps is None else eps}
 
 
 def _in_pieces(*tensors: Tensor) -> Iterable[tuple[Tensor, ...]]:

@@ -111,7 +111,8 @@ class Steps(TorchDispatchMode):
                 is_narrow = made.is_narrow and tensor.dtype not in (torch.int32, torch.int64)
                 set_mark(tensor, Mark(is_narrow, made.cast, dtype, made.is_due))
             if self.largest is not None and tensor.is_floating_point() and tensor.numel():
-                sizes = tensor.masked_fill(tensor < MASKED, 0).abs_().nan_to_num_(0.0, 0.0)
+                values = tensor.to_dense()
+                sizes = values.masked_fill(values < MASKED, 0).abs_().nan_to_num_(0.0, 0.0)
                 self.largest = max(self.largest, float(sizes.max()))
         return result
 
