@@ -7,13 +7,13 @@ import jax
 from jax_bindings import bind_all
 from opinfo import Device, Jax
 
+EXTRA = ["f8e4m3fnuz", "f8e5m2fnuz", "f8e8m0", "f4e2m1", "i4", "u4"]
 DEVICES = [
-    Device("cpu"),
+    Device("cpu", extra_dtypes=EXTRA),
     # By default XLA multiplies f32 matrices in TF32. Each worker holds a context on the card.
     Device("cuda", optional=True, workers=8, start_limit=120, sample_limit=60, tf32=True),
 ]
-OTHER_DTYPES = """int2 uint2 int4 uint4 float4_e2m1fn float8_e3m4 float8_e4m3 float8_e4m3b11fnuz
-    float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu"""
+OTHER_DTYPES = "int2 uint2 float8_e3m4 float8_e4m3 float8_e4m3b11fnuz"
 
 
 def jax_backend() -> Jax:

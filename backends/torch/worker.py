@@ -10,10 +10,12 @@ import torch
 
 from bindings import bind_all
 
+# PyTorch keeps u4 as plain bytes, which only its packed product takes.
+EXTRA = ["f8e4m3fnuz", "f8e5m2fnuz", "f8e8m0", "u4"]
 DEVICES = [
-    Device("cpu"),
+    Device("cpu", extra_dtypes=EXTRA),
     # Each worker holds a context on the card.
-    Device("cuda", optional=True, workers=8, start_limit=120, sample_limit=60),
+    Device("cuda", optional=True, workers=8, start_limit=120, sample_limit=60, extra_dtypes=EXTRA),
     # It compiles a graph for each shape, and keeps them all.
     Device("mps", optional=True, workers=1, sample_limit=60, few_shapes=True),
 ]
@@ -34,8 +36,7 @@ CONVENTIONS: list[dict[str, object]] = [
     # Metal's specification allows these. PyTorch compiles its own kernels without fast math.
     {"devices": "mps", "flushes_operands": True, "division_ulps": 2.5},
 ]
-OTHER_DTYPES = """complex32 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn_x2
-    qint8 qint32 quint8 quint4x2 quint2x4"""
+OTHER_DTYPES = "complex32 quint4x2 quint2x4"
 
 
 def torch_backend() -> Torch:

@@ -110,10 +110,13 @@ impl<T: FromStr<Err = UnknownName>> Visitor<'_> for Parse<T> {
 
 /// Gives a field-less enum its names, in text and in serde. Parsing ignores case and outer spaces.
 macro_rules! named {
-    ($type:ident, $what:literal, { $($variant:ident => $name:literal),+ $(,)? } $(, $alias:path)?) => {
+    ($type:ident, $what:literal, { $($variant:ident => $name:literal),+ $(,)? }) => {
+        named!($type::ALL, $what, { $($variant => $name),+ });
+    };
+    ($type:ident::$all:ident, $what:literal, { $($variant:ident => $name:literal),+ } $(, $alias:path)?) => {
         impl $type {
             /// Every value, in order. Later releases may add to it.
-            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+            pub const $all: &'static [Self] = &[$(Self::$variant),+];
 
             /// The name used in files and reports.
             pub fn name(self) -> &'static str {
@@ -131,7 +134,7 @@ macro_rules! named {
             type Err = $crate::names::UnknownName;
 
             fn from_str(given: &str) -> Result<Self, Self::Err> {
-                let all = || Self::ALL.iter().copied();
+                let all = || Self::$all.iter().copied();
                 let find = |name: &str| all().find(|value| value.name() == name);
                 if let Some(value) = find(given) {
                     return Ok(value);

@@ -19,8 +19,10 @@ pub(crate) enum Body<'a> {
 
 impl Body<'_> {
     pub fn take(&mut self, dtype: DType, shape: &[usize]) -> Result<Tensor, MessageError> {
-        let needed = shape.iter().try_fold(dtype.size(), |len, &axis| len.checked_mul(axis));
-        let needed = needed.ok_or(MessageError::BodyTooShort)?;
+        let Some(needed) = dtype.bytes_for(shape) else {
+            // The tensor's own error says what is wrong with the shape.
+            return Ok(Tensor::from_bytes(dtype, shape, &[])?);
+        };
         match self {
             Self::Bytes(bytes) => {
                 let taken = bytes.split_off(..needed).ok_or(MessageError::BodyTooShort)?;

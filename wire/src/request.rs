@@ -67,6 +67,8 @@ struct RequestHeader<'a> {
     apart_from: ApartFrom,
     #[serde(skip_serializing_if = "Option::is_none")]
     repeat: Option<Box<Repetition>>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    asks_support: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     settings: Option<Box<FormulaSettings>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -202,6 +204,7 @@ impl<'a> RequestHeader<'a> {
             upstream,
             apart_from: call.apart_from,
             repeat: call.repetition.clone(),
+            asks_support: call.asks_support,
         })
     }
 
@@ -219,6 +222,7 @@ impl<'a> RequestHeader<'a> {
             strided_upstream: upstream.filter(|input| input.view.is_some()).map(strided),
             apart_from: self.apart_from,
             repetition: self.repeat,
+            asks_support: self.asks_support,
         })
     }
 }
@@ -302,6 +306,7 @@ mod tests {
                 ..Input::new("upstream", Tensor::new([2], &[6i64, 7]).unwrap())
             })),
             apart_from: ApartFrom::NextCall,
+            asks_support: true,
             repetition: Some(Box::new(Repetition {
                 inputs: vec!["a".into()],
                 times: 9,

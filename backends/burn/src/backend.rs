@@ -99,7 +99,7 @@ impl Backend for Burn {
     }
 
     fn other_dtypes(&self) -> Vec<String> {
-        ["flex32", "qfloat"].map(String::from).into()
+        vec!["flex32".into()]
     }
 }
 

@@ -7,7 +7,7 @@ use candle_core::{Error, Result, Tensor, Var};
 use opinfo::conventions::{Choice, Conventions, Halves, Overflow, Preset, Promotion, Rule};
 use opinfo::{Autograd, Backend, DType, Device, View};
 
-use crate::element::{candle_dtype, with_element};
+use crate::element::{BLOCK_FORMATS, block_format, candle_dtype, with_element};
 
 /// candle-core and candle-nn, with their default features.
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +33,8 @@ impl Backend for Candle {
         let cpu = Device::new("cpu").sample_limit(Duration::from_secs(4));
         // A fault in one kernel spoils a GPU's context, so nothing else may run beside it.
         let gpu = |name| Device::new(name).optional().exclusive();
-        vec![cpu, gpu("cuda"), gpu("metal")]
+        let formats = BLOCK_FORMATS.map(|pair| pair.0);
+        [cpu, gpu("cuda"), gpu("metal")].map(|device| device.extra_dtypes(formats)).into()
     }
 
     fn open(&self, device: &str) -> Result<Self::Device> {
@@ -45,6 +46,10 @@ impl Backend for Candle {
     }
 
     fn upload(&self, tensor: &opinfo::Tensor, device: &Self::Device) -> Result<Tensor> {
+        if let (Ok(format), [rows @ .., length]) = (block_format(tensor.dtype()), tensor.shape()) {
+            let shape = [rows, &[length / format.block_size() * format.type_size()]].concat();
+            return Tensor::from_slice(tensor.bytes(), shape, device);
+        }
         let dtype = candle_dtype(tensor.dtype())?;
         Tensor::from_raw_buffer(tensor.bytes(), dtype, tensor.shape(), device)
     }
@@ -103,11 +108,16 @@ impl Backend for Candle {
             Choice::DivisionUlps(2.5),
             Choice::FunctionError(2f64.powi(-13)),
         ];
-        vec![Rule::new([Choice::Preset(Preset::PyTorch)]), Rule::new(fast_math).devices(["metal"])]
+        vec![
+            Rule::new([Choice::Preset(Preset::PyTorch)]),
+            Rule::new(fast_math).devices(["metal"]),
+            // As in ggml, the activations are quantized to 8 bits in blocks.
+            Rule::new([Choice::QuantizesActivations(DType::I8)]).ops(["quantized_matmul"]),
+        ]
     }
 
     fn other_dtypes(&self) -> Vec<String> {
-        ["f4", "f6e2m3", "f6e3m2", "f8e8m0"].map(String::from).into()
+        ["q8_1", "q8_k"].map(String::from).into()
     }
 }
 

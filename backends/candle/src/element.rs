@@ -1,5 +1,6 @@
 //! Maps opinfo's dtypes to candle's, and to the Rust types behind them.
 
+use candle_core::quantized::GgmlDType;
 use candle_core::{DType, Result, bail};
 
 /// candle's name for a dtype. A dtype that candle lacks is refused.
@@ -18,6 +19,29 @@ pub fn candle_dtype(dtype: opinfo::DType) -> Result<DType> {
         Host::F64 => DType::F64,
         _ => bail!("candle has no {dtype}"),
     })
+}
+
+pub const BLOCK_FORMATS: [(opinfo::DType, GgmlDType); 10] = {
+    use opinfo::DType::*;
+    [
+        (Q4_0, GgmlDType::Q4_0),
+        (Q4_1, GgmlDType::Q4_1),
+        (Q5_0, GgmlDType::Q5_0),
+        (Q5_1, GgmlDType::Q5_1),
+        (Q8_0, GgmlDType::Q8_0),
+        (Q2K, GgmlDType::Q2K),
+        (Q3K, GgmlDType::Q3K),
+        (Q4K, GgmlDType::Q4K),
+        (Q5K, GgmlDType::Q5K),
+        (Q6K, GgmlDType::Q6K),
+    ]
+};
+
+pub fn block_format(dtype: opinfo::DType) -> Result<GgmlDType> {
+    match BLOCK_FORMATS.iter().find(|pair| pair.0 == dtype) {
+        Some(pair) => Ok(pair.1),
+        None => bail!("candle has no quantized tensor of {dtype}"),
+    }
 }
 
 /// Evaluates `$body` with `$T` as the element type of a candle dtype, for the calls that are

@@ -64,6 +64,10 @@ pub fn constant(name: &str, tensor: &Tensor) -> Result<TensorProto> {
     })
 }
 
+pub fn integer(name: &str, value: i64) -> AttributeProto {
+    AttributeProto { name: Some(name.into()), ..fixed(Literal::Int(value)) }
+}
+
 fn converted(attr: &Attr) -> Result<AttributeProto> {
     Ok(match attr {
         &Attr::Flag(flag) => fixed(Literal::Int(flag.into())),

@@ -3,7 +3,7 @@
 use std::{env, fs};
 
 use opinfo::conventions::{Choice, Conventions, Overflow, Preset, Promotion, Rule};
-use opinfo::{Backend, Hardware, Tensor};
+use opinfo::{Backend, DType, Device, Hardware, Tensor};
 use ort::value::DynTensor;
 
 use crate::runtime::Runtime;
@@ -36,6 +36,10 @@ impl Backend for OnnxRuntime {
 
     fn version(&self) -> &str {
         &self.version
+    }
+
+    fn devices(&self) -> Vec<Device> {
+        vec![Device::new("cpu").dtypes(Vec::from_iter(value::ELEMENTS.iter().map(|pair| pair.0)))]
     }
 
     fn open(&self, _device: &str) -> Result<Runtime> {
@@ -74,7 +78,11 @@ impl Backend for OnnxRuntime {
     }
 
     fn rules(&self) -> Vec<Rule> {
-        vec![Rule::new([Choice::Preset(Preset::PyTorch)])]
+        let activations = Rule::new([Choice::QuantizesActivations(DType::I8)]);
+        vec![
+            Rule::new([Choice::Preset(Preset::PyTorch)]),
+            activations.ops(["quantized_matmul.int8"]),
+        ]
     }
 
     fn other_dtypes(&self) -> Vec<String> {

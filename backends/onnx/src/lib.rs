@@ -8,6 +8,7 @@ mod backend;
 mod bindings;
 mod library;
 mod model;
+mod quantized;
 mod runtime;
 mod value;
 

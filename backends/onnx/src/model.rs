@@ -7,8 +7,8 @@ use opinfo::{Args, Attr, DType, Tensor};
 use opinfo_onnx_table::{Entry, NodeInput};
 use ort::value::DynTensor;
 use rten_onnx::onnx::{
-    DataType, Dimension, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TensorShapeProto,
-    TypeProto, TypeProtoTensor, ValueInfoProto,
+    AttributeProto, DataType, Dimension, GraphProto, ModelProto, NodeProto, OperatorSetIdProto,
+    TensorShapeProto, TypeProto, TypeProtoTensor, ValueInfoProto,
 };
 
 use crate::attributes::{self, attr, constant, scalar};
@@ -26,11 +26,21 @@ pub enum Weights {
 }
 
 /// What a node gets at one position.
-enum Source<'a> {
+pub enum Source<'a> {
     Operand(&'a DynTensor),
     Made(DynTensor),
     Constant(Tensor),
     Absent,
+}
+
+/// A node without its inputs.
+pub struct Operator<'a> {
+    pub name: &'a str,
+    /// `None` for ONNX's own.
+    pub domain: Option<&'a str>,
+    pub opset: i64,
+    pub attributes: Vec<AttributeProto>,
+    pub outputs: usize,
 }
 
 pub struct Model<'a> {
@@ -41,14 +51,27 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn of(entry: &Entry, args: &'a Args<'_, OnnxRuntime>, weights: Weights) -> Result<Self> {
         let sources = entry.inputs.iter().map(|input| source(input, args, weights));
-        let mut sources: Vec<Source<'a>> = sources.collect::<Result<_>>()?;
+        let sources = sources.collect::<Result<_>>()?;
+        let (name, opset, attributes) = (entry.operator, entry.opset, attributes::of(entry, args)?);
+        let operator = Operator { name, domain: None, opset, attributes, outputs: outputs(entry) };
+        Self::of_node(operator, sources, entry.returns)
+    }
+
+    /// The model that gives the node's outputs at the positions `returns`.
+    pub fn of_node(
+        operator: Operator<'_>,
+        mut sources: Vec<Source<'a>>,
+        returns: &[usize],
+    ) -> Result<Self> {
+        let domain = operator.domain.map(String::from);
         while sources.pop_if(|source| matches!(source, Source::Absent)).is_some() {}
 
         let mut graph = GraphProto::default();
         let mut node = NodeProto {
-            op_type: Some(entry.operator.into()),
-            attribute: attributes::of(entry, args)?,
-            output: (0..outputs(entry)).map(|place| format!("y{place}")).collect(),
+            op_type: Some(operator.name.into()),
+            domain: domain.clone(),
+            attribute: operator.attributes,
+            output: (0..operator.outputs).map(|place| format!("y{place}")).collect(),
             ..NodeProto::default()
         };
         for (place, source) in sources.iter().enumerate() {
@@ -70,11 +93,11 @@ impl<'a> Model<'a> {
             name: Some(node.output[place].clone()),
             r#type: None,
         };
-        graph.output = entry.returns.iter().map(untyped).collect();
+        graph.output = returns.iter().map(untyped).collect();
         graph.node.push(node);
         let model = ModelProto {
             ir_version: Some(IR_VERSION),
-            opset_import: vec![OperatorSetIdProto { domain: None, version: Some(entry.opset) }],
+            opset_import: vec![OperatorSetIdProto { domain, version: Some(operator.opset) }],
             graph: Some(graph),
             ..ModelProto::default()
         };

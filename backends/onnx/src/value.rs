@@ -9,7 +9,7 @@ use ort::value::{DynTensor, TensorElementType as Element};
 
 use crate::backend::Result;
 
-const ELEMENTS: &[(DType, Element)] = &[
+pub const ELEMENTS: &[(DType, Element)] = &[
     (DType::Bool, Element::Bool),
     (DType::U8, Element::Uint8),
     (DType::U16, Element::Uint16),
@@ -27,6 +27,10 @@ const ELEMENTS: &[(DType, Element)] = &[
     (DType::F64, Element::Float64),
     (DType::C64, Element::Complex64),
     (DType::C128, Element::Complex128),
+    (DType::F8E4M3FNUZ, Element::Float8E4M3FNUZ),
+    (DType::F8E5M2FNUZ, Element::Float8E5M2FNUZ),
+    (DType::I4, Element::Int4),
+    (DType::U4, Element::Uint4),
 ];
 
 /// The number by which a model names a dtype.
@@ -62,7 +66,7 @@ pub fn upload(tensor: &Tensor) -> Result<DynTensor> {
 
 pub fn download(value: &DynTensor) -> Result<Tensor> {
     let (dtype, shape) = (dtype(value)?, shape(value)?);
-    let bytes = match shape.iter().product::<usize>() * dtype.size() {
+    let bytes = match dtype.bytes_for(&shape).ok_or("the tensor is too large")? {
         0 => &[],
         // SAFETY: the CPU provider's tensors are dense, and lie in host memory.
         size => unsafe { slice::from_raw_parts(value.data_ptr().cast::<u8>(), size) },

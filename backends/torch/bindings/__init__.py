@@ -2,9 +2,9 @@
 
 from opinfo import Torch
 
-from . import elementwise, indexing, layers, reduction, shape, writing
+from . import elementwise, indexing, layers, quantized, reduction, shape, writing
 
 
 def bind_all(backend: Torch) -> None:
-    for family in (elementwise, reduction, layers, indexing, shape, writing):
+    for family in (elementwise, reduction, layers, indexing, shape, writing, quantized):
         family.bind(backend)

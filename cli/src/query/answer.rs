@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use opinfo_core::{Cell, Pass, Signature};
 use opinfo_reports::formats::terminal::wrap;
-use opinfo_reports::matrix::{Mark, about};
+use opinfo_reports::matrix::{Mark, about, codes_of};
 use opinfo_reports::results::{Results, Skipped, split_trial_name};
 use opinfo_reports::text::{cell_names, count, group, list};
 
@@ -53,6 +53,13 @@ fn on_device(results: &Results, device: &str, question: &Question<'_>) -> Vec<St
         false => cells::by_op(&shown),
     };
     lines.extend(skip_lines(&skipped));
+    let unlisted = question.about.named_among(&results.not_covered.extra_dtypes);
+    if !unlisted.is_empty() {
+        lines.push(format!(
+            "  {}: not covered, since no device of the backend lists it",
+            list(unlisted)
+        ));
+    }
     lines.extend(match asks_about_all_ops {
         true => uncovered_lines(results, &answered),
         false => unanswered_lines(results, &question.about.ops, &answered),
@@ -73,7 +80,7 @@ fn select<'a>(
         let is_hidden = !signature.with.is_empty() && ops_with_plain_cells.contains(op);
         (cell_device, pass) == (device, question.pass)
             && question.about.has_op(op)
-            && question.about.has_dtype(signature.dtype)
+            && question.about.has_dtypes(signature.dtype, codes_of(results.group_of(op), signature))
             && (question.with_mixed || !is_hidden)
     };
     let Results { cells, skipped, .. } = results;

@@ -38,7 +38,7 @@ impl<'a> Subjects<'a> {
                 asked.dtypes.extend(dtypes);
             } else {
                 let names = known.ops.into_iter().chain(known.backends).chain(known.devices);
-                let valid = names.chain(DType::ALL.iter().map(|dtype| dtype.name()));
+                let valid = names.chain(DType::KNOWN.iter().map(|dtype| dtype.name()));
                 return Err(UnknownName::new("op, dtype, backend or device", word, valid));
             }
         }
@@ -64,8 +64,22 @@ impl<'a> Subjects<'a> {
         self.ops.is_empty() || self.ops.contains(op) || self.ops.contains(without_variant(op))
     }
 
-    pub fn has_dtype(&self, dtype: DType) -> bool {
-        self.dtypes.is_empty() || self.dtypes.contains(&dtype)
+    /// Whether a cell is asked about. `codes` is the dtype of its quantized operand or result. A
+    /// question that names both kinds, as `q4_k f16` does, asks about the cells that have both.
+    pub fn has_dtypes(&self, data: DType, codes: Option<DType>) -> bool {
+        let Some(codes) = codes else {
+            return self.dtypes.is_empty() || self.dtypes.contains(&data);
+        };
+        let (floats, others): (Vec<DType>, Vec<DType>) =
+            self.dtypes.iter().partition(|dtype| DType::FLOATS.contains(dtype));
+        [(floats, data), (others, codes)]
+            .iter()
+            .all(|(asked, own)| asked.is_empty() || asked.contains(own))
+    }
+
+    /// Those of some dtypes that the question names.
+    pub fn named_among(&self, dtypes: &[DType]) -> Vec<DType> {
+        dtypes.iter().copied().filter(|dtype| self.dtypes.contains(dtype)).collect()
     }
 
     pub fn has_device(&self, backend: &str, device: &str) -> bool {

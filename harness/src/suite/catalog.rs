@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use opinfo_core::conventions::Rule;
 use opinfo_core::{
-    Cell, CodeClaim, CodeSkip, Declaration, DeclaredConstraint, DeclaredWorkaround, DeviceSettings,
-    OpTraits, Pass, Signature, UnknownName,
+    Cell, CodeClaim, CodeSkip, DType, Declaration, DeclaredConstraint, DeclaredWorkaround,
+    DeviceSettings, OpTraits, Pass, Signature, UnknownName,
 };
 use opinfo_reports::results::{NotCovered, trial_name};
 
@@ -139,6 +139,8 @@ impl Catalog {
         let passes = Pass::ALL.iter().copied();
         let passes = passes.filter(|&p| p == Pass::Forward || autograd || declaration.has_backward);
         let of_pass = |pass| declaration.op.signatures(pass).into_iter().map(move |s| (pass, s));
+        let is_covered =
+            |(_, signature): &CellKey| signature.dtypes().all(|dtype| self.covers(dtype));
         let op = RegisteredOp {
             group: declaration.op.group,
             traits: declaration.op.traits(),
@@ -147,7 +149,7 @@ impl Catalog {
             skips: declaration.skips.clone(),
             constraints: declaration.constraints.clone(),
             workarounds: declaration.workarounds.clone(),
-            ..RegisteredOp::with_cells(passes.flat_map(of_pass).collect())
+            ..RegisteredOp::with_cells(passes.flat_map(of_pass).filter(is_covered).collect())
         };
         self.ops.insert(declaration.name(), op);
     }
@@ -230,9 +232,21 @@ impl Catalog {
         self.ops.get(op).is_none_or(|op| op.has_unmixed_signature)
     }
 
-    /// Whether the device of a cell is set to probe the cell's dtype.
+    /// Whether ops have cells in a dtype. An extra one must be listed by some device.
+    pub fn covers(&self, dtype: DType) -> bool {
+        !dtype.is_extra() || self.devices.values().any(|device| device.dtypes.contains(&dtype))
+    }
+
+    /// The dtypes that have cells, and that a device is set not to probe.
+    pub fn unprobed_dtypes(&self, device: &str) -> Vec<DType> {
+        let is_unprobed =
+            |dtype: &DType| self.covers(*dtype) && !self.devices[device].dtypes.contains(dtype);
+        DType::KNOWN.iter().copied().filter(is_unprobed).collect()
+    }
+
+    /// Whether the device of a cell is set to probe the cell's dtypes.
     pub fn probes_dtype(&self, id: CellId<'_>) -> bool {
-        self.devices[id.device].dtypes.contains(&id.signature.dtype)
+        self.devices[id.device].probes(id.signature)
     }
 }
 
@@ -275,10 +289,14 @@ fn checked_devices(suite: &Suite) -> Result<BTreeMap<String, DeviceSettings>, Ca
     Ok(devices)
 }
 
-/// The standard ops that the backend does not bind, and the library's dtypes that opinfo lacks.
+/// The standard ops that the backend does not bind, the library's dtypes that opinfo lacks, and the
+/// extra dtypes that no device lists.
 fn not_covered(suite: &Suite) -> NotCovered {
     let bound: BTreeSet<&str> = suite.declarations.iter().map(|d| &*d.op.name).collect();
     let standard = opinfo_core::ops::STANDARD.iter().map(|op| op.name());
     let unbound: BTreeSet<_> = standard.filter(|name| !bound.contains(&**name)).collect();
-    NotCovered { ops: Vec::from_iter(unbound), dtypes: suite.other_dtypes.clone() }
+    let is_listed =
+        |dtype: &DType| suite.devices.iter().any(|device| device.dtypes.contains(dtype));
+    let extra_dtypes = DType::EXTRA.iter().copied().filter(|dtype| !is_listed(dtype)).collect();
+    NotCovered { ops: Vec::from_iter(unbound), dtypes: suite.other_dtypes.clone(), extra_dtypes }
 }

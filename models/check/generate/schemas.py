@@ -21,6 +21,12 @@ ELEMENTS = {
     "f64": "double",
     "c64": "complex64",
     "c128": "complex128",
+    "f8e4m3fnuz": "float8e4m3fnuz",
+    "f8e5m2fnuz": "float8e5m2fnuz",
+    "f8e8m0": "float8e8m0",
+    "f4e2m1": "float4e2m1",
+    "i4": "int4",
+    "u4": "uint4",
 }
 GROUPS = {"ints": "u8 u16 u32 u64 i8 i16 i32 i64", "floats": "f16 bf16 f32 f64"}
 

@@ -19,7 +19,7 @@ pub fn element_name(code: i32) -> Option<&'static str> {
 /// The dtype of an element type, if opinfo has one.
 pub fn dtype_of(code: i32) -> Option<DType> {
     let name = element_name(code)?;
-    DType::ALL.iter().copied().find(|dtype| dtype.name() == name)
+    DType::KNOWN.iter().copied().find(|dtype| dtype.name() == name)
 }
 
 /// ONNX's number for a dtype.

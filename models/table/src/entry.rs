@@ -11,7 +11,7 @@ const OPSET: i64 = 28;
 pub struct Entry {
     /// The standard op.
     pub op: StandardOp,
-    /// The node's `op_type`, in ONNX's own domain.
+    /// The node's `op_type`, in ONNX's own domain. `MatMulNBits` is ONNX Runtime's.
     pub operator: &'static str,
     /// The operator set under which the backend builds the node.
     pub opset: i64,

@@ -10,6 +10,7 @@ mod elementwise;
 mod entry;
 mod layers;
 mod movement;
+mod quantized;
 mod reductions;
 
 pub use dtype::{code_of, dtype_of, element_name};
@@ -17,9 +18,15 @@ pub use entry::{Attribute, Direction, Entry, Literal, NodeInput, NodeOutput, Ope
 
 /// Every entry. Where several match one node, the closest match comes first.
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    [elementwise::ENTRIES, reductions::ENTRIES, layers::ENTRIES, movement::ENTRIES]
-        .into_iter()
-        .flatten()
+    [
+        elementwise::ENTRIES,
+        reductions::ENTRIES,
+        layers::ENTRIES,
+        movement::ENTRIES,
+        quantized::ENTRIES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Precision;
-use crate::call::Family;
+use crate::call::{Family, Signature};
 use crate::tensor::DType;
 
 /// A device that a backend offers, with the limits under which it is probed.
@@ -61,6 +61,12 @@ pub struct DeviceSettings {
 impl DeviceSettings {
     /// The revision that added strided upstream gradients, spread views, whole scalars and repetition.
     pub const LATEST_REVISION: u32 = 1;
+
+    /// Whether the device lists the dtype of a cell's data, and each extra dtype of its roles.
+    pub fn probes(&self, signature: &Signature) -> bool {
+        let extra = signature.with.values().filter(|dtype| dtype.is_extra());
+        extra.chain([&signature.dtype]).all(|dtype| self.dtypes.contains(dtype))
+    }
 }
 
 /// What an opened device really is.
@@ -177,6 +183,19 @@ impl Device {
     /// Probes only these dtypes.
     pub fn dtypes(mut self, dtypes: impl AsRef<[DType]>) -> Self {
         self.0.dtypes = dtypes.as_ref().to_vec();
+        self
+    }
+
+    /// Also probes these of [`DType::EXTRA`], which the adapter must then upload or refuse. Reports
+    /// show the others as not covered.
+    ///
+    /// ```
+    /// use opinfo::{DType::*, Device};
+    ///
+    /// let cpu = Device::new("cpu").extra_dtypes([F4E2M1, Q4_0, Q4K]);
+    /// ```
+    pub fn extra_dtypes(mut self, dtypes: impl AsRef<[DType]>) -> Self {
+        self.0.dtypes.extend(dtypes.as_ref());
         self
     }
 

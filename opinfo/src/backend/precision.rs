@@ -20,7 +20,7 @@ pub struct Precision {
     function_error: ByDType,
     /// Whether subnormal operands may be read as zero.
     pub flushes_operands: bool,
-    /// The error of a quotient, where it is over one ULP. Only a rule sets this and the next two.
+    /// The error of a quotient, where it is over one ULP. Only a rule sets this and those below.
     #[serde(skip)]
     pub(crate) division_ulps: f64,
     /// Whether nothing is promised where NaN or infinity is involved.
@@ -29,6 +29,9 @@ pub struct Precision {
     /// The further error of every element, as a share of the size of the whole result.
     #[serde(skip)]
     pub(crate) scale_error: f64,
+    /// The dtype that products quantize their activations to.
+    #[serde(skip)]
+    pub(crate) activations: Option<DType>,
 }
 
 impl Precision {
@@ -52,8 +55,14 @@ impl Precision {
 }
 
 /// A number for each dtype. In JSON it is an object by dtype or group, without the zeros.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-struct ByDType([f64; DType::ALL.len()]);
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct ByDType([f64; DType::KNOWN.len()]);
+
+impl Default for ByDType {
+    fn default() -> Self {
+        Self([0.0; DType::KNOWN.len()])
+    }
+}
 
 impl ByDType {
     fn set(&mut self, dtypes: &[DType], number: f64) {
@@ -63,7 +72,7 @@ impl ByDType {
 
 impl Serialize for ByDType {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entries = DType::ALL.iter().map(|&dtype| (dtype, self.0[dtype as usize]));
+        let entries = DType::KNOWN.iter().map(|&dtype| (dtype, self.0[dtype as usize]));
         serializer.collect_map(entries.filter(|entry| entry.1 != 0.0))
     }
 }

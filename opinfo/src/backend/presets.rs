@@ -93,7 +93,7 @@ fn numpy() -> Vec<Rule> {
     rules.extend(defined_as_in_numpy());
     rules.extend([
         // A function takes the smallest float that holds every value of the integer.
-        of(&[FUNCTIONS], [IntegerFunctions(Some(F16))]).dtypes([Bool, I8, U8]),
+        of(&[FUNCTIONS], [IntegerFunctions(Some(F16))]).dtypes([Bool, I4, U4, I8, U8]),
         of(&[FUNCTIONS], [IntegerFunctions(Some(F32))]).dtypes([I16, U16]),
         of(&[FUNCTIONS], [IntegerFunctions(Some(F64))]).dtypes([I32, U32, I64, U64]),
         of(&[AVERAGES], [IntegerFunctions(Some(F64))]),

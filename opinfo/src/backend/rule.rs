@@ -191,6 +191,13 @@ choices! {
         /// Any element may be further off, by this share of the size of the whole result. That is so
         /// in a convolution by Winograd's method or by FFT, and where partial sums are rounded.
         ScaleError(f64) => scale_error,
+        /// A product first brings its activations down to its weight. Beside a quantized weight it
+        /// quantizes them to this dtype, with a scale for each block of the weight. Beside a
+        /// narrower float it rounds them to that float.
+        QuantizesActivations(DType) => quantizes_activations,
+        /// The library refuses a call by aborting, after it has printed a line with this text. Any
+        /// other abort stays a crash.
+        RefusesByAbort(String) => refuses_by_abort,
     }
 }
 
@@ -201,6 +208,12 @@ impl Choice {
         match *self {
             Self::Accumulator(dtype) if !dtype.is_float() => Some("must be a float dtype"),
             Self::Indices(dtype) if !dtype.is_integer() => Some("must be an integer dtype"),
+            Self::QuantizesActivations(dtype) if !dtype.is_integer() && !dtype.is_mini_float() => {
+                Some("must be an integer dtype, or a float of at most 8 bits")
+            }
+            Self::RefusesByAbort(ref text) if text.trim().is_empty() => {
+                Some("must be some text that the library prints before it aborts")
+            }
             Self::FunctionError(size) | Self::DivisionUlps(size) | Self::ScaleError(size)
                 if !(size.is_finite() && size >= 0.0) =>
             {
@@ -216,10 +229,11 @@ impl Precision {
         match *choice {
             Choice::Tf32(tf32) => self.tf32 = tf32,
             Choice::Accumulator(dtype) => self.accumulator = Some(dtype),
-            Choice::FunctionError(error) => self.set_function_error(DType::ALL, error),
+            Choice::FunctionError(error) => self.set_function_error(DType::KNOWN, error),
             Choice::FlushesOperands(flushes) => self.flushes_operands = flushes,
             Choice::DivisionUlps(ulps) => self.division_ulps = ulps,
             Choice::AssumesFinite(assumes) => self.assumes_finite = assumes,
+            Choice::QuantizesActivations(dtype) => self.activations = Some(dtype),
             Choice::ScaleError(error) => self.scale_error = error,
             _ => {}
         }

@@ -66,7 +66,7 @@ impl Input {
         shape[0] += GUARD_ELEMENTS.div_ceil(self.storage.len() / shape[0]);
         let mut bytes = self.storage.bytes().to_vec();
         let filler = if dtype == DType::Bool { 1 } else { GUARD_BYTE };
-        bytes.resize(shape.iter().product::<usize>() * dtype.size(), filler);
+        bytes.resize(dtype.bytes_for(&shape)?, filler);
         let storage = Tensor::from_bytes(dtype, shape, &bytes).ok()?;
         Some(Self { storage, view: Some(view), ..self.clone() })
     }
@@ -103,6 +103,9 @@ pub struct Call {
     pub apart_from: ApartFrom,
     /// For a sample of the `huge` family, how the worker repeats the inputs.
     pub repetition: Option<Box<Repetition>>,
+    /// Whether the kernel is not run, and the library only says whether it supports the call. Its
+    /// answer is one bool.
+    pub asks_support: bool,
 }
 
 impl Call {
@@ -118,6 +121,7 @@ impl Call {
             strided_upstream,
             apart_from,
             repetition,
+            asks_support: false,
         }
     }
 }

@@ -35,6 +35,11 @@ impl Signature {
         Self { dtype, with: BTreeMap::new() }
     }
 
+    /// The dtype of the data, and then those of the roles.
+    pub fn dtypes(&self) -> impl Iterator<Item = DType> {
+        [self.dtype].into_iter().chain(self.with.values().copied())
+    }
+
     /// Gives one role a dtype of its own.
     pub fn with(mut self, role: &str, dtype: DType) -> Self {
         self.with.insert(role.to_owned(), dtype);

@@ -76,6 +76,8 @@ pub struct Declaration {
     pub takes: Vec<String>,
     /// Whether it brings a backward kernel of its own.
     pub has_backward: bool,
+    /// Whether the library can be asked if it supports a call.
+    pub answers_support: bool,
     /// Whether its kernel compiles for each shape, and so gets few.
     pub few_shapes: bool,
     /// Whether its reference is a formula of the user's.
@@ -133,6 +135,7 @@ impl Declaration {
             workarounds: Vec::new(),
             takes: Vec::new(),
             has_backward: false,
+            answers_support: false,
             few_shapes: false,
             has_formula: false,
             error: None,

@@ -17,6 +17,7 @@ use crate::tensor::{DType, Tensor};
 
 type Returned<B, T> = Result<Vec<T>, <B as Backend>::Error>;
 type Forward<B> = Box<dyn Fn(&mut Args<'_, B>) -> Returned<B, <B as Backend>::Tensor>>;
+type Supports<B> = Box<dyn Fn(&Args<'_, B>) -> Result<bool, <B as Backend>::Error>>;
 type Backward<B> = Box<
     dyn Fn(&Args<'_, B>, &<B as Backend>::Tensor) -> Returned<B, Option<<B as Backend>::Tensor>>,
 >;
@@ -28,6 +29,8 @@ pub struct Kernels<B: Backend> {
     /// Given the upstream gradient, returns one gradient for each operand of the call, in order.
     /// Without it, the backend's autograd serves.
     pub backward: Option<Backward<B>>,
+    /// The library's own answer to whether it supports a call.
+    pub supports: Option<Supports<B>>,
 }
 
 /// One op of one backend: what it is, what is claimed of it, and how to call it.
@@ -151,7 +154,7 @@ impl<B: Backend> OpInfo<B> {
         let declaration = Declaration::new(op, kind, caller());
         Self {
             declaration,
-            kernels: Kernels { forward: None, backward: None },
+            kernels: Kernels { forward: None, backward: None, supports: None },
             mutable: Vec::new(),
         }
     }
@@ -532,6 +535,26 @@ impl<B: Backend> OpInfo<B> {
     ) -> Self {
         self.declaration.has_backward = true;
         self.kernels.backward = Some(Box::new(kernel));
+        self
+    }
+
+    /// The library's own answer to "do you support this call?", as ggml's `supports_op` gives it.
+    /// The kernel is run whatever the answer. A call that is refused after a yes, and a cell that is
+    /// right after a no, need a known entry.
+    ///
+    /// ```
+    /// use opinfo::{DType::F32, Host, OpInfo, ops};
+    ///
+    /// let neg = OpInfo::<Host>::standard(ops::NEG)
+    ///     .supports(|args| Ok(args.dtype() == F32))
+    ///     .run(|args| Ok(args["input"].map(|x: f32| -x)?));
+    /// ```
+    pub fn supports(
+        mut self,
+        answer: impl Fn(&Args<'_, B>) -> Result<bool, B::Error> + 'static,
+    ) -> Self {
+        self.declaration.answers_support = true;
+        self.kernels.supports = Some(Box::new(answer));
         self
     }
 

@@ -150,6 +150,11 @@ impl Limit {
         if let [Attr::Float(value)] = values[..] { Some(value) } else { None }
     }
 
+    /// Whether a case has every operand that the limit says is always passed.
+    pub(crate) fn has_its_operands(&self, case: &Case) -> bool {
+        !matches!(&self.0, LimitKind::Always(name) if case.slot(name).is_none())
+    }
+
     /// Whether the case obeys the limit as it is.
     pub(crate) fn admits(&self, case: &Case) -> bool {
         let mut fitted = case.clone();

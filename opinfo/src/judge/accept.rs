@@ -14,8 +14,8 @@ pub(super) struct Criterion {
     pub f8_saturates: Option<bool>,
     /// Whether a subnormal answer may come back as zero, though no step of the reference rounds it.
     pub flushes: bool,
-    /// Whether the next value of the dtype, beyond the bound, passes too.
-    pub allows_one_step: bool,
+    /// How far beyond its bound a result may be, in steps between the values of its dtype.
+    pub steps: f64,
 }
 
 /// Whether a result is zero, infinite or NaN, which are the only results that an overflow explains.
@@ -32,8 +32,7 @@ impl Criterion {
         match (self.dtype.format(), expected.as_integer()) {
             (Some(format), _) => self.accepts_float(self.bounded(expected), got.to_f64(), format),
             (None, Some(value)) => {
-                let is_near =
-                    |got: i128| got.abs_diff(self.stored(value)) <= self.allows_one_step.into();
+                let is_near = |got: i128| got.abs_diff(self.stored(value)) <= self.steps as u128;
                 Some(matches!(got, Scalar::Int(got) if is_near(got)))
             }
             (None, None) => self.accepts_neighbour(self.bounded(expected), got.to_f64()),
@@ -51,8 +50,9 @@ impl Criterion {
     pub fn bounded(&self, expected: Number) -> Real {
         let mut real = expected.real();
         real.error *= self.slack;
-        if self.allows_one_step {
-            real.error += self.dtype.format().map_or(1.0, |format| format.ulp(real.value));
+        if self.steps > 0.0 {
+            real.error +=
+                self.steps * self.dtype.format().map_or(1.0, |format| format.ulp(real.value));
         }
         real
     }
@@ -67,6 +67,10 @@ impl Criterion {
             return None;
         }
         let value = expected.value;
+        let may_be_lost = Marks::OVERFLOWED_WIDE | Marks::MAY_BE_NAN;
+        if !format.has_nan() && (value.is_nan() || expected.marks.intersects(may_be_lost)) {
+            return None;
+        }
         let excused = (expected.marks.intersects(Marks::OVERFLOWED_WIDE)
             && looks_overflowed(got.into()))
             || (expected.marks.intersects(Marks::MAY_BE_NAN) && got.is_nan());
@@ -81,11 +85,11 @@ impl Criterion {
         Some(match got {
             _ if got.is_infinite() => may_overflow && overflows_to(got.signum()),
             _ if got.is_nan() => {
-                may_overflow && !format.has_infinity && overflows_to(value.signum())
+                may_overflow && !format.has_infinity() && overflows_to(value.signum())
             }
             _ if is_f8
                 && got.abs() == format.max
-                && self.f8_saturates != Some(false)
+                && (self.f8_saturates != Some(false) || !format.has_nan())
                 && overflows_to(got.signum()) =>
             {
                 true
@@ -106,7 +110,7 @@ impl Criterion {
         if is_whole(expected.value) && expected.error < 0.25 {
             expected.error = 0.0;
         }
-        let (low, high) = match self.allows_one_step {
+        let (low, high) = match self.steps > 0.0 {
             true => (expected.low().ceil(), expected.high().floor()),
             false => (expected.low().floor(), expected.high().round().max(expected.high().trunc())),
         };
@@ -168,7 +172,7 @@ mod tests {
             tolerance: None,
             f8_saturates: None,
             flushes: true,
-            allows_one_step: false,
+            steps: 0.0,
         };
         let taken = |answer| {
             let answer = Number::Real(Real::near(answer, 1e-6));

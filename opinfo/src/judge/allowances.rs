@@ -141,6 +141,9 @@ impl Comparison<'_> {
 }
 
 fn flushed(tensor: &Tensor) -> Tensor {
+    if !tensor.dtype().part().is_float() {
+        return tensor.clone();
+    }
     let values = tensor.scalars().map(|value| flushed_scalar(value, tensor.dtype()));
     Tensor::from_scalars(tensor.dtype(), tensor.shape(), values)
 }

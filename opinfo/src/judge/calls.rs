@@ -122,6 +122,7 @@ fn poison(dtype: DType, shape: &[usize], answer: Option<&Answer>) -> Tensor {
     let far = |position: usize| {
         let right = right.as_ref().map_or(0.0, |values| values[position]);
         match dtype.part().format() {
+            Some(format) if !format.has_nan() => Scalar::Float(-format.max.copysign(right)),
             Some(format) if right.abs() <= format.max => Scalar::Float(f64::NAN),
             Some(_) => Scalar::Float(1.0),
             None if right > (least + greatest) as f64 / 2.0 => Scalar::Int(least),

@@ -15,7 +15,7 @@ use crate::declare::{Declaration, Limit, Tolerance};
 use crate::op::{Delivery, Op};
 use crate::reference::EvalError;
 use crate::samples::{CellReference, Sample};
-use crate::tensor::Tensor;
+use crate::tensor::{DType, Tensor};
 
 /// Judges what a kernel returns in one cell.
 pub struct CellJudge<'a> {
@@ -27,6 +27,8 @@ pub struct CellJudge<'a> {
     pub(crate) tolerance: Option<Tolerance>,
     /// How many outputs the library has, where that is fewer than the op has.
     pub(crate) outputs: Option<usize>,
+    /// Whether the library can be asked if it supports a call.
+    pub(crate) answers_support: bool,
     pub(crate) reference: ReferenceRunner<'a>,
     pub(super) likeliest: LikeliestFaults,
     /// Whether a result has had another dtype than the conventions give, without breaking a rule.
@@ -64,6 +66,7 @@ impl<'a> CellJudge<'a> {
                 Delivery::Returned => declaration.limits.iter().find_map(Limit::output_count),
                 _ => Some(1),
             },
+            answers_support: declaration.answers_support,
             reference: ReferenceRunner::new(dtypes),
             likeliest: LikeliestFaults::default(),
             has_seen_unusual_dtype: Cell::new(false),
@@ -99,6 +102,9 @@ impl<'a> CellJudge<'a> {
 
     /// What a kernel that rounds once would return for any call, or why it must be refused.
     pub fn ideal_outputs(&self, call: &Call) -> Result<Vec<Tensor>, EvalError> {
+        if self.decodes() {
+            return self.quantized_ideally(call);
+        }
         let mut outputs = self.reference.ideal_outputs(&self.for_reference(call))?;
         if self.op.delivery != Delivery::Returned {
             outputs.truncate(1);
@@ -115,6 +121,45 @@ impl<'a> CellJudge<'a> {
             && (self.dtypes().of_output(0).iter().any(|dtype| dtype.is_complex())
                 && self.reference.is_plain()
                 || is_open && by_reference())
+    }
+
+    /// The outputs, in which a packed result may have come back as the bytes of its rows. Libraries
+    /// that lack its dtype keep it so.
+    pub(super) fn as_packed<'o>(
+        &self,
+        sample: &Sample,
+        outputs: &'o [Option<Tensor>],
+    ) -> Cow<'o, [Option<Tensor>]> {
+        let due =
+            |index: usize| self.dtypes().of_output(index).first().filter(|due| due.is_packed());
+        if (0..outputs.len()).all(|index| due(index).is_none()) {
+            return outputs.into();
+        }
+        let shapes = sample.case.output_shapes().unwrap_or_default();
+        let packed = |index: usize, bytes: &Tensor| {
+            let (&dtype, shape) = (due(index)?, shapes.get(index)?.as_ref()?);
+            let (&last, rows) = shape.split_last()?;
+            let row_bytes = dtype.bytes_for(&[last]).filter(|&count| count > 0)?;
+            (bytes.dtype() == DType::U8 && bytes.shape() == [rows, &[row_bytes]].concat())
+                .then_some(())?;
+            if dtype.blocks().is_some() {
+                return Tensor::from_bytes(dtype, shape, bytes.bytes()).ok();
+            }
+            // Zeros may fill the last byte of each row.
+            let rows = bytes
+                .bytes()
+                .chunks(row_bytes)
+                .flat_map(|row| Tensor::from_bytes(dtype, [last], row));
+            Some(Tensor::from_floats(
+                dtype,
+                shape,
+                &Vec::from_iter(rows.flat_map(|row| row.floats())),
+            ))
+        };
+        let output = |(index, output): (usize, &Option<Tensor>)| {
+            output.as_ref().map(|tensor| packed(index, tensor).unwrap_or_else(|| tensor.clone()))
+        };
+        outputs.iter().enumerate().map(output).collect()
     }
 
     pub(super) fn for_reference<'c>(&self, call: &'c Call) -> Cow<'c, Call> {

@@ -3,7 +3,7 @@
 use crate::backend::Settled;
 use crate::backend::conventions::{Choice, Conventions, Promotion};
 use crate::call::{Pass, Signature};
-use crate::op::{Content, Delivery, Op, Operand, Output, RoleKind, Yields, promote};
+use crate::op::{Content, Delivery, Op, Operand, Output, RoleKind, TO, Yields, promote};
 use crate::tensor::DType;
 
 /// The dtypes of one cell, as its signature and the backend's conventions decide them.
@@ -22,8 +22,11 @@ pub(crate) struct CellDTypes<'a> {
 
 impl<'a> CellDTypes<'a> {
     pub fn new(op: &'a Op, pass: Pass, signature: &Signature, settled: Settled) -> Self {
-        let (outputs, data, signature) =
+        let (mut outputs, data, signature) =
             (op.interface.all_outputs(), signature.dtype, signature.clone());
+        for output in outputs.iter_mut().filter(|output| output.yields == Yields::Chosen) {
+            output.yields = Yields::Fixed(signature.with.get(TO).copied().unwrap_or(DType::F32));
+        }
         let mut dtypes = Self { op, pass, signature, settled, outputs, allowed: Vec::new(), data };
         let promoted = dtypes.promoted();
         dtypes.allowed =
@@ -208,7 +211,7 @@ impl<'a> CellDTypes<'a> {
             Yields::Fixed(dtype) => dtype,
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
-            Yields::Target => self.role_dtype(RoleKind::Target).unwrap_or(data),
+            Yields::Target | Yields::Chosen => self.role_dtype(RoleKind::Target).unwrap_or(data),
             _ if data.part().is_float() => data,
             Yields::Same => data,
             Yields::Float | Yields::Distance => conventions.integer_functions.unwrap_or(data),

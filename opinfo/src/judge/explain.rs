@@ -32,7 +32,11 @@ impl CellJudge<'_> {
         sample: &Sample,
         outputs: &[Option<Tensor>],
     ) -> Option<Explanation> {
+        if self.decodes() {
+            return None;
+        }
         let call = self.for_reference(&self.call(sample)).into_owned();
+        let outputs = &*self.as_packed(sample, outputs);
         let mut comparison = Comparison::new(self, &call, outputs, sample.is_random).ok()?;
         let (model, misses) = (comparison.model, comparison.first_scan().ok()?.misses);
         if !comparison.dtype.is_float() {
@@ -51,7 +55,7 @@ impl CellJudge<'_> {
         // roundings, they hide it in some elements.
         if 2 * unexplained.len() < misses.len() && comparison.are_close(&unexplained) {
             let steps = comparison.lenient_model().steps;
-            let narrow = DType::ALL.iter().find(|dtype| dtype.format() == Some(steps));
+            let narrow = DType::KNOWN.iter().find(|dtype| dtype.format() == Some(steps));
             return narrow.copied().map(Explanation::SummedIn);
         }
         // The bounds below would fit any error of their size, whatever its cause. So they are used

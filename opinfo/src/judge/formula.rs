@@ -2,9 +2,9 @@
 
 use super::dtypes::CellDTypes;
 use crate::call::{Call, Family, Input, Misuse, Operands};
-use crate::op::{Output, RoleKind, Yields};
+use crate::op::{Check, Output, RoleKind, Yields};
 use crate::reference::{Answer, Array, Inputs, Real, gradients};
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, FloatFormat, Tensor};
 
 /// One run of a formula under the installed model.
 pub(super) struct FormulaRun<'a> {
@@ -56,6 +56,8 @@ impl FormulaRun<'_> {
             operands,
             conventions: self.dtypes.conventions(),
             integral: !self.dtype.is_float(),
+            codes: self.dtypes.op.codes_dtype(&self.dtypes.signature),
+            activations: self.dtypes.settled.precision.activations,
         }
     }
 
@@ -74,11 +76,26 @@ impl FormulaRun<'_> {
             _ if self.dtypes.outputs[0].yields == Yields::Sum => array * 1.0,
             _ => array,
         };
+        let array = match self.narrower_weight(&input.name) {
+            Some(format) => array.stored_in(format),
+            None => array,
+        };
         match &input.view {
             _ if !input.wants_gradient => array,
             Some(_) => array.with_origins(input.window().positions()).tracked(),
             None => array.tracked(),
         }
+    }
+
+    /// For the first operand of a product, the format of the weight if the device rounds it to that.
+    fn narrower_weight(&self, operand: &str) -> Option<&'static FloatFormat> {
+        self.dtypes.settled.precision.activations?;
+        let (op, weight) = (self.dtypes.op, self.dtypes.role_dtype(RoleKind::Floats)?);
+        let is_product = matches!(op.group, "linear" | "convolution" | "attention");
+        let is_rounded = is_product
+            && operand == self.call.inputs[0].name
+            && !weight.holds_all_of(self.call.dtype);
+        weight.format().filter(|_| is_rounded)
     }
 
     /// Whole numbers give exact gradients only in ops that add and multiply. In other ops a kernel
@@ -97,6 +114,10 @@ impl FormulaRun<'_> {
         let is_fixed = |output: &Output| matches!(output.yields, Yields::Fixed(_));
         match self.dtypes.outputs.get(index).map(|output| output.yields) {
             Some(Yields::Bool | Yields::Index) if !result.is_integer() => result.to_integers(),
+            // These checks allow for the rounding themselves.
+            _ if matches!(self.dtypes.outputs[0].check, Check::Nearest | Check::Decodes) => {
+                result.clone()
+            }
             // The result may be rounded to the data's dtype before it is rounded to the destination's.
             _ if let Some(destination) = self.dtypes.role_dtype(RoleKind::Destination) => {
                 self.stored_in(&self.stored_in(result, self.call.dtype), destination)

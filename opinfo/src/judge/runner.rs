@@ -54,7 +54,7 @@ impl<'a> ReferenceRunner<'a> {
             (dtype.format().unwrap_or(&FloatFormat::F32), &self.dtypes.settled.precision);
         let accumulator =
             precision.accumulator.and_then(DType::format).unwrap_or(&FloatFormat::F32);
-        let integers = if DType::INTS.contains(&dtype) { dtype } else { DType::I64 };
+        let integers = if dtype.is_integer() { dtype } else { DType::I64 };
         let looks_up = self.op().interface.operands.iter().any(|o| !o.is_data() && !o.is_optional);
         Model {
             steps,
@@ -269,7 +269,11 @@ impl<'a> ReferenceRunner<'a> {
             }
             let scalar =
                 |number: Number| number.as_integer().map_or(number.value().into(), Scalar::Int);
+            let is_code = dtype.is_integer() && self.dtypes.outputs[0].check == Check::Nearest;
             Ok(match array.is_integer() {
+                _ if is_code => {
+                    Tensor::from_scalars(dtype, shape, array.values().iter().map(|x| x.round()))
+                }
                 true => Tensor::from_scalars(dtype, shape, array.numbers().map(scalar)),
                 false => Tensor::from_floats(dtype, shape, &array.values()),
             })
@@ -299,11 +303,15 @@ impl<'a> ReferenceRunner<'a> {
         Call { upstream: call.upstream.clone(), ..Call::new("", call.dtype, inputs, attrs) }
     }
 
-    /// An operand as the reference gets it: zeros, if the kernel must not read it.
+    /// An operand as the reference gets it: zeros, if the kernel must not read it. A plain reference
+    /// gets blocks decoded.
     fn readable(&self, name: &str, tensor: Tensor) -> Tensor {
         match self.op().interface.operand(name) {
             Some(operand) if operand.access == Access::Write => {
                 Tensor::zeroed(tensor.dtype(), tensor.shape())
+            }
+            _ if self.is_plain() && tensor.dtype().blocks().is_some() => {
+                Tensor::from_floats(DType::F64, tensor.shape(), &tensor.floats())
             }
             _ => tensor,
         }

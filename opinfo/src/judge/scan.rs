@@ -166,9 +166,8 @@ impl Scanner<'_> {
     /// go through [`Self::element`].
     fn all(&mut self, tensor: &Tensor) {
         let (answer, criterion) = (self.answer, self.criterion);
-        let is_by_bound = answer.positions.is_none()
-            && criterion.tolerance.is_none()
-            && !criterion.allows_one_step;
+        let is_by_bound =
+            answer.positions.is_none() && criterion.tolerance.is_none() && criterion.steps == 0.0;
         match (&*answer.array.elements, tensor.dtype().format()) {
             (Elements::Reals(reals), Some(format)) if is_by_bound => {
                 tensor

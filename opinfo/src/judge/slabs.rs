@@ -88,7 +88,7 @@ impl CellJudge<'_> {
         outputs: &[Option<Tensor>],
         curve: &mut Option<&mut ErrorCurve>,
     ) -> Option<Verdict> {
-        if !case.is_model_sized() || call.upstream.is_some() {
+        if !case.is_model_sized() || call.upstream.is_some() || self.decodes() {
             return None;
         }
         let shapes = case.output_shapes().ok()?;

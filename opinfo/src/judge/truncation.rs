@@ -44,7 +44,7 @@ impl Comparison<'_> {
     fn narrow_format(&self) -> Option<&'static FloatFormat> {
         let dtype = self.outputs.first()?.as_ref()?.dtype();
         let Class::HalfFloat(format) = dtype.class() else { return None };
-        (self.judge.tolerance.is_none() && !self.criterion(0, dtype, 1.0).allows_one_step)
+        (self.judge.tolerance.is_none() && self.criterion(0, dtype, 1.0).steps == 0.0)
             .then_some(format)
     }
 

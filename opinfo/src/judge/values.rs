@@ -160,21 +160,22 @@ impl<'a> Comparison<'a> {
         let complex = if self.is_in_parts(output) { 2.0 } else { 1.0 };
         let (tolerance, f8_saturates) =
             (self.judge.tolerance, self.judge.dtypes().conventions().f8_saturates);
+        let described = self.judge.dtypes().outputs.get(output);
+        let check = described.filter(|_| self.call.upstream.is_none()).map(|output| &output.check);
         Criterion {
             dtype,
             slack: slack * own_error * gradient * complex,
             tolerance,
             f8_saturates,
             flushes: !self.judge.op.moves_data
+                && check != Some(&Check::Nearest)
                 && tolerance.is_none()
                 && (!self.is_measured() || dtype.format().is_some_and(flushes)),
-            allows_one_step: self.call.upstream.is_none()
-                && self
-                    .judge
-                    .dtypes()
-                    .outputs
-                    .get(output)
-                    .is_some_and(|output| output.check == Check::OneStep),
+            steps: match check {
+                Some(Check::OneStep) => 1.0,
+                Some(Check::Nearest) => 0.5,
+                _ => 0.0,
+            },
         }
     }
 
@@ -216,7 +217,10 @@ impl<'a> Comparison<'a> {
             false => self.failure(scan.misses, scan.atypical),
             true => match self.bias() {
                 None if is_conclusive => return Ok(Verdict::Right(accuracy)),
-                bias => bias.map(|bias| {
+                None => {
+                    return Ok(self.right_if_widened().map_or(Verdict::Unjudged, Verdict::Right));
+                }
+                Some(bias) => Some({
                     let message = format!(
                         "results are {bias:.2} ULP closer to zero than the answer on average"
                     );

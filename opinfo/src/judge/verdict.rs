@@ -179,7 +179,8 @@ impl CellJudge<'_> {
                 wrong(Symptom::Accepted, format!("accepted an invalid input{reason}"))
             }
             Outcome::Returned(outputs) => {
-                let call = &*self.for_reference(call);
+                let (call, outputs) =
+                    (&*self.for_reference(call), &*self.as_packed(sample, outputs));
                 if let Some(right) = self.right_in_slabs(sample, call, outputs, &mut curve) {
                     return Ok(right);
                 }
@@ -267,6 +268,9 @@ impl CellJudge<'_> {
         if self.dtypes().lacks_complex_rule() {
             return Ok(Verdict::Unjudged);
         }
+        if self.decodes() {
+            return self.judge_decoded(call, outputs, is_random);
+        }
         let mut comparison = match Comparison::new(self, call, outputs, is_random) {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
             Ok(comparison) => comparison,
@@ -288,7 +292,9 @@ impl CellJudge<'_> {
         for (index, (output, answer)) in outputs.iter().zip(comparison.answers.iter()).enumerate() {
             let (label, dtypes) = (comparison.label(index), comparison.allowed_dtypes(index));
             let Some(tensor) = output else {
-                match is_all_zero(answer) {
+                match is_all_zero(
+                    comparison.widened_answers().as_ref().map_or(answer, |all| &all[index]),
+                ) {
                     true => continue,
                     false => {
                         let message = format!("{label}got none, and no error");

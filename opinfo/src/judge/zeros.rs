@@ -4,7 +4,7 @@ use super::{CellJudge, Failure, Symptom};
 use crate::call::Call;
 use crate::reference::Marks;
 use crate::result::Status;
-use crate::tensor::{Tensor, unravel};
+use crate::tensor::{FloatFormat, Tensor, unravel};
 
 impl CellJudge<'_> {
     /// The first zero of a forward result whose sign is not the one that IEEE 754 or a move fixes.
@@ -17,7 +17,8 @@ impl CellJudge<'_> {
         let precision = &self.dtypes().settled.precision;
         let is_exact =
             self.tolerance.is_none() && !precision.flushes_operands && !precision.assumes_finite;
-        let is_real = self.signature.dtype.is_float() && result.dtype().is_float();
+        let is_real = self.signature.dtype.is_float()
+            && result.dtype().format().is_some_and(FloatFormat::has_negative_zero);
         if !(is_fixed && is_exact && is_real) || call.upstream.is_some() {
             return None;
         }

@@ -315,6 +315,7 @@ impl Case {
         // A case can give an operand other values, but it is still the operand that the op describes.
         if let Some(described) = self.interface.operand(&operand.name) {
             (operand.dtype, operand.access) = (described.dtype, described.access);
+            operand.block_len = described.block_len;
         }
         self.operands.push(Slot { operand: Arc::new(operand), shape: shape.to_vec(), given });
         self

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::roles::{self, Role, RoleKind};
+use super::roles::{self, Pairs, Role, RoleKind};
 use super::{
-    ComplexRule, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
+    Case, ComplexRule, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
 };
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
 use crate::reference::{Array, EvalError, FormulaSettings, Inputs, Noise};
@@ -31,6 +31,10 @@ pub struct Op {
     /// The attributes of a case that sets none.
     pub(crate) attrs: Attrs,
     pub(crate) roles: Vec<Role>,
+    /// Whether the op has cells whose data is in this dtype.
+    pub(crate) takes: fn(DType) -> bool,
+    /// Changes a case to suit the dtype or the block format of the op's codes.
+    pub(crate) fit_to_codes: fn(&mut Case, DType),
     /// Whether each result depends only on the operands' elements at its own index.
     pub(crate) elementwise: bool,
     /// Whether the op only moves values. If not, hardware may flush subnormal values, and libraries
@@ -92,6 +96,8 @@ impl Op {
             interface: Arc::default(),
             attrs: Attrs::default(),
             roles: Vec::new(),
+            takes: |dtype| dtype.blocks().is_none(),
+            fit_to_codes: |_, _| {},
             elementwise: false,
             moves_data: false,
             takes_storage_dtypes: false,
@@ -166,9 +172,20 @@ impl Op {
         self
     }
 
-    pub(crate) fn role(mut self, name: &str, kind: RoleKind, operands: &[&str]) -> Self {
+    pub(crate) fn role(self, name: &str, kind: RoleKind, operands: &[&str]) -> Self {
+        self.role_in(name, kind, operands, kind.usual_pairs())
+    }
+
+    /// Adds a role that has cells for these pairs of the data's dtype and its own.
+    pub(crate) fn role_in(
+        mut self,
+        name: &str,
+        kind: RoleKind,
+        operands: &[&str],
+        pairs: Pairs,
+    ) -> Self {
         let operands = operands.iter().map(|&name| name.to_owned()).collect();
-        self.roles.push(Role { name: name.to_owned(), kind, operands });
+        self.roles.push(Role { name: name.to_owned(), kind, operands, pairs });
         self
     }
 
@@ -239,12 +256,30 @@ impl Op {
         roles.find_map(|role| signature.with.get(&role.name)).copied()
     }
 
-    /// Every signature that is probed in this pass, in order. For `cast` none is plain.
+    /// The dtype or the block format of the op's codes, if it has quantized operands or results.
+    pub(crate) fn codes_dtype(&self, signature: &Signature) -> DType {
+        self.role_dtype(RoleKind::Codes, signature).unwrap_or(signature.dtype)
+    }
+
+    /// The signature that gets the most samples, and by which cases are checked: f32 where the op
+    /// takes that.
+    pub(crate) fn main_signature(&self) -> Signature {
+        let preferred = || [DType::F32, DType::I8, DType::F8E4M3].into_iter();
+        let dtype = preferred().find(|&dtype| (self.takes)(dtype)).unwrap_or(DType::F32);
+        let required = self.roles.iter().filter(|role| role.kind.is_required());
+        required.fold(Signature::plain(dtype), |signature, role| {
+            let own = preferred().find(|&own| (role.pairs)(dtype, own));
+            signature.with(&role.name, own.unwrap_or(dtype))
+        })
+    }
+
+    /// Every signature of this pass, in order. For `cast` none is plain. Those with an extra dtype
+    /// are probed only where a device lists it.
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
-        let mut signatures = roles::signatures(&self.roles);
+        let mut signatures = roles::signatures(&self.roles, self.takes);
         if matches!(
             self.first_yields(),
-            Yields::Bool | Yields::Index | Yields::Target | Yields::Fixed(_)
+            Yields::Bool | Yields::Index | Yields::Target | Yields::Chosen | Yields::Fixed(_)
         ) {
             signatures.retain(|s| self.role_dtype(RoleKind::Destination, s).is_none());
         }
@@ -252,8 +287,10 @@ impl Op {
             let (casts, has_gradient) =
                 (self.first_yields() == Yields::Target, self.has_gradient());
             signatures.retain(|signature| {
-                let floats =
-                    signature.dtype.is_float() && signature.with.values().all(|d| d.is_float());
+                // No library keeps gradients in fewer than 8 bits, or in a dtype of scales.
+                let floats = signature.dtypes().all(|dtype| {
+                    !dtype.is_packed() && dtype.format().is_some_and(|format| !format.is_scale())
+                });
                 has_gradient && floats && (casts || signature.with.is_empty())
             });
         }

@@ -10,6 +10,7 @@ use super::{AskToDraw, Content, Dimension, Operand, Output, Yields};
 use crate::call::{Attrs, Call};
 use crate::names::UnknownName;
 use crate::reference::{EvalError, catch};
+use crate::tensor::DType;
 
 /// The name and the shape of each operand of a call.
 pub(crate) type Shapes<'a> = [(&'a str, &'a [usize])];
@@ -53,6 +54,11 @@ pub enum InterfaceError {
     EmptyRange(String),
     #[error("its operand {0:?} is written, so it cannot be optional")]
     OptionalAndWritten(String),
+    #[error(
+        "{what} cannot be in {format}: a block format suits only an operand that is read, has an \
+         axis, and has no range, indices or drawn values. To check a quantizer, bind quantize_dynamic"
+    )]
+    NotForBlocks { what: String, format: DType },
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
 }
@@ -147,11 +153,23 @@ impl Interface {
             if operand.is_optional && operand.is_written() {
                 return Err(InterfaceError::OptionalAndWritten(operand.name.clone()));
             }
+            let is_free = operand.stressed && !operand.is_written();
+            if let Some(format) = operand.dtype.filter(|dtype| dtype.blocks().is_some())
+                && (!is_free || operand.axes[0].list().is_empty())
+            {
+                let what = format!("its operand {:?}", operand.name);
+                return Err(InterfaceError::NotForBlocks { what, format });
+            }
             if !operand.domain.has_values() {
                 return Err(InterfaceError::EmptyRange(operand.name.clone()));
             }
         }
         for output in &self.outputs {
+            if let Yields::Fixed(format) = output.yields
+                && format.blocks().is_some()
+            {
+                return Err(InterfaceError::NotForBlocks { what: "an output".into(), format });
+            }
             if let Check::PointsInto { operand, .. } = &output.check {
                 find("operand", operand, &operands)?;
             }
@@ -160,13 +178,20 @@ impl Interface {
         limits.try_for_each(|name| find("dimension", name, &dimensions))
     }
 
-    /// The number that every length of a dimension is a multiple of: the description says so, or an
-    /// axis divides the dimension.
+    /// The number that every length of a dimension is a multiple of: the description says so, an
+    /// axis divides the dimension, or it runs along blocks.
     pub(super) fn step_of(&self, dimension: &Dimension) -> usize {
         let entries = self.all_axes().flat_map(Axes::list);
         let dividing = entries.filter(|axis| axis.names.contains(&dimension.name));
         let of_listed = dimension.one_of.iter().copied().fold(0, greatest_common_divisor);
+        let along_blocks = self.operands.iter().filter_map(|operand| {
+            let last = operand.axes[0].list().last().filter(|_| operand.block_len > 1)?;
+            let whole = operand.block_len.saturating_mul(last.over);
+            (last.names.first() == Some(&dimension.name))
+                .then(|| whole / greatest_common_divisor(whole, last.times))
+        });
         let divisors = dividing.map(|axis| axis.over).chain([dimension.multiple_of, of_listed]);
+        let divisors = divisors.chain(along_blocks);
         divisors.filter(|&divisor| divisor > 0).fold(1, |step, divisor| {
             (step / greatest_common_divisor(step, divisor)).saturating_mul(divisor)
         })

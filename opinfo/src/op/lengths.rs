@@ -76,6 +76,13 @@ impl<'a> Lengths<'a> {
                     false => return Err(format!("it lacks the operand {}", operand.name)),
                 }
             };
+            let (shape, len) = (shapes[index].1, operand.block_len);
+            if len > 1 && !shape.last().is_some_and(|length| length.is_multiple_of(len)) {
+                return Err(format!(
+                    "{} has the shape {shape:?}, but its last axis must be whole blocks of {len}",
+                    operand.name
+                ));
+            }
             if !operand.axes.iter().any(|axes| lengths.add_entries(index, axes)) {
                 let (name, shape, axes) = (&operand.name, shapes[index].1, &operand.axes[0]);
                 return Err(format!(

@@ -51,6 +51,21 @@ pub struct Operand {
     pub(crate) is_finite: bool,
     /// Whether the worker draws its values.
     pub(crate) is_drawn: bool,
+    /// Which part of a quantized tensor it is, which decides how its values are drawn.
+    pub(crate) quantized: Option<Quantized>,
+    /// The number that the length of its last axis is a multiple of.
+    pub(crate) block_len: usize,
+}
+
+/// A part of a quantized tensor, whose values are `(codes - zero_points) * scales`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Quantized {
+    /// In a block format, these hold their scales too.
+    Codes,
+    Scales,
+    ZeroPoints,
+    /// The floats that a kernel quantizes with scales of its own.
+    Source,
 }
 
 /// What a kernel does with an operand.
@@ -115,8 +130,12 @@ impl Operand {
     }
 
     /// The operand has this dtype in every cell, as the f32 scales of f8 data do.
+    ///
+    /// In a block format, its last axis has only whole blocks, and a reference gets its decoded
+    /// values.
     pub fn dtype(self, dtype: DType) -> Self {
-        Self { dtype: Some(dtype), ..self }
+        let quantized = dtype.blocks().map(|_| Quantized::Codes).or(self.quantized);
+        Self { dtype: Some(dtype), block_len: dtype.block_len(), quantized, ..self }
     }
 
     /// Says whether the kernel writes the operand. By default it only reads it.
@@ -159,6 +178,8 @@ impl Operand {
             is_ordered: false,
             is_finite: false,
             is_drawn: false,
+            quantized: None,
+            block_len: 1,
         };
         if matches!(content, Content::Data) { data } else { data.holding(content) }
     }
@@ -166,6 +187,15 @@ impl Operand {
     /// Makes it an operand of indices or a mask.
     pub(crate) fn holding(self, content: Content) -> Self {
         Self { content, ..self.in_domain().constant() }
+    }
+
+    /// Makes it a part of a quantized tensor. Scales and zero points take no extreme values.
+    pub(crate) fn part(self, part: Quantized) -> Self {
+        Self {
+            quantized: Some(part),
+            stressed: matches!(part, Quantized::Codes | Quantized::Source),
+            ..self.constant()
+        }
     }
 
     /// Has the worker draw its values, which no view may then repeat.

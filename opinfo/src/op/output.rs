@@ -57,6 +57,8 @@ pub(crate) enum Yields {
     Index,
     /// The dtype in the role `to`.
     Target,
+    /// The dtype in the role `to`, or else f32. A cell resolves it to `Fixed`.
+    Chosen,
     /// This dtype in every cell.
     Fixed(DType),
 }
@@ -68,6 +70,11 @@ pub(crate) enum Check {
     Bound,
     /// It is within its bound, or one value of its dtype further.
     OneStep,
+    /// It is the value of its dtype that is nearest to some number within its bound.
+    Nearest,
+    /// It is a code. With the scales and zero points that the kernel returns after it, it decodes to
+    /// a number within its bound.
+    Decodes,
     /// It is an index into an operand, and points at a value that equals the one at the reference's
     /// index.
     PointsInto {
@@ -111,6 +118,10 @@ impl Output {
     /// a quantizer, which may round either way.
     pub fn within_one_step(self) -> Self {
         Self { check: Check::OneStep, ..self }
+    }
+
+    pub(crate) fn checked(self, check: Check) -> Self {
+        Self { check, ..self }
     }
 
     /// An output whose shape only the reference knows.

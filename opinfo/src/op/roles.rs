@@ -10,7 +10,14 @@ pub(crate) struct Role {
     pub name: String,
     pub kind: RoleKind,
     pub operands: Vec<String>,
+    /// Whether a pair of data dtype and role dtype occurs in practice, and so gets a cell.
+    pub pairs: Pairs,
 }
+
+pub(crate) type Pairs = fn(DType, DType) -> bool;
+
+/// The role whose dtype the kernel also gets as an attribute, since it is that of the result.
+pub(crate) const TO: &str = "to";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum RoleKind {
@@ -24,36 +31,62 @@ pub(crate) enum RoleKind {
     Target,
     /// The operand `out`, which may be of another float dtype than the result.
     Destination,
+    /// The dtype or the block format of a quantized tensor's codes.
+    Codes,
+    /// Another dtype that a quantized op can vary.
+    Other,
 }
 
 impl RoleKind {
-    /// Whether this pair of data dtype and role dtype occurs in practice, and so gets a cell.
-    fn pairs(self, data: DType, role: DType) -> bool {
-        let float = |dtype| DType::FLOATS.contains(&dtype);
-        let whole = |dtype| dtype == DType::Bool || DType::INTS.contains(&dtype);
-        let promotes = |dtype: DType| float(dtype) || whole(dtype);
-        let wide = |dtype: DType| matches!(dtype.part(), DType::F32 | DType::F64);
+    /// Whether an op with such a role has no signature without it.
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Target | Self::Codes)
+    }
+
+    /// The pairs of a role that lists none of its own. An extra dtype pairs with a few others only,
+    /// so that each new dtype adds the same number of cells.
+    pub(super) fn usual_pairs(self) -> Pairs {
+        fn float(dtype: DType) -> bool {
+            DType::FLOATS.contains(&dtype)
+        }
+        fn whole(dtype: DType) -> bool {
+            dtype == DType::Bool || DType::INTS.contains(&dtype)
+        }
         match self {
-            Self::Floats | Self::Destination => data != role && float(data) && float(role),
-            Self::Promoted => {
+            Self::Promoted => |data, role| {
+                let promotes = |dtype: DType| float(dtype) || whole(dtype);
+                let wide = |dtype: DType| matches!(dtype.part(), DType::F32 | DType::F64);
                 data != role && (promotes(data) && promotes(role) || wide(data) && wide(role))
-            }
-            Self::Index => DType::INTS.contains(&role),
-            Self::Mask => whole(role),
-            Self::Target => true,
+            },
+            Self::Index => |data, role| !data.is_extra() && DType::INTS.contains(&role),
+            Self::Mask => |data, role| !data.is_extra() && whole(role),
+            Self::Target => |data, role| {
+                let is_partner = |extra: DType, other: DType| match other {
+                    _ if extra.blocks().is_some() => false,
+                    DType::F32 => true,
+                    DType::F16 | DType::BF16 => extra.is_float(),
+                    _ => extra.is_integer() && matches!(other, DType::I8 | DType::I32),
+                };
+                !data.is_extra() && !role.is_extra()
+                    || is_partner(data, role)
+                    || is_partner(role, data)
+            },
+            _ => |data, role| data != role && float(data) && float(role),
         }
     }
 }
 
-/// The plain signatures, and those in which one role varies.
-pub(crate) fn signatures(roles: &[Role]) -> Vec<Signature> {
+/// The plain signatures, and those in which one role varies. `takes` says which data the op takes.
+pub(crate) fn signatures(roles: &[Role], takes: fn(DType) -> bool) -> Vec<Signature> {
+    let is_required = roles.iter().any(|role| role.kind.is_required());
     let mut signatures = Vec::new();
-    for &dtype in DType::ALL {
-        if roles.iter().all(|role| role.kind != RoleKind::Target) {
+    for &dtype in DType::KNOWN.iter().filter(|&&dtype| takes(dtype)) {
+        // A dtype of scales has no zero and no sign, so nothing is computed in it.
+        if !is_required && !dtype.format().is_some_and(|format| format.is_scale()) {
             signatures.push(Signature::plain(dtype));
         }
-        for role in roles {
-            let others = DType::ALL.iter().filter(|&&other| role.kind.pairs(dtype, other));
+        for role in roles.iter().filter(|role| role.kind.is_required() == is_required) {
+            let others = DType::KNOWN.iter().filter(|&&other| (role.pairs)(dtype, other));
             signatures.extend(others.map(|&other| Signature::plain(dtype).with(&role.name, other)));
         }
     }

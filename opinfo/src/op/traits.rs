@@ -1,6 +1,6 @@
 //! What the code outside this crate may ask about an op, so that it needs no op's name.
 
-use super::{Delivery, Dimension, DimensionRole, Lengths, Op, Output, Yields};
+use super::{Delivery, Dimension, DimensionRole, Lengths, Op, Output, RoleKind, Yields};
 use crate::call::Attrs;
 
 /// The facts about an op that its description gives. The default is that of an undescribed op of a
@@ -23,6 +23,8 @@ pub struct OpTraits {
     pub works_on_signs: bool,
     /// Whether some operand may hold any value of its dtype.
     pub takes_any_values: bool,
+    /// Whether some operand or result is quantized.
+    pub is_quantized: bool,
     /// Whether the first output has the dtype of the data.
     pub keeps_dtype: bool,
     /// Whether it has, for integers, the dtype of their sums.
@@ -44,9 +46,15 @@ impl Op {
             takes_storage_dtypes: self.moves_data || self.takes_storage_dtypes,
             works_on_signs: self.works_on_signs,
             takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
+            is_quantized: self.is_quantized(),
             keeps_dtype: self.first_yields() == Yields::Same,
             sums_integers: self.first_yields() == Yields::Sum,
         }
+    }
+
+    pub(crate) fn is_quantized(&self) -> bool {
+        self.roles.iter().any(|role| role.kind == RoleKind::Codes)
+            || self.interface.operands.iter().any(|operand| operand.quantized.is_some())
     }
 
     /// Whether a user has described an output, and so has said which dtype it has.

@@ -24,6 +24,7 @@ mod loss;
 mod normalization;
 pub(crate) mod own;
 mod pooling;
+mod quantized;
 mod reduction;
 mod resampling;
 mod rows;
@@ -41,6 +42,7 @@ pub use linear::*;
 pub use loss::*;
 pub use normalization::*;
 pub use pooling::*;
+pub use quantized::*;
 pub use reduction::*;
 pub use resampling::*;
 pub use rows::*;
@@ -87,6 +89,7 @@ const FILES: &[&[StandardOp]] = &[
     attention::OPS,
     loss::OPS,
     fused::OPS,
+    quantized::OPS,
     indexing::OPS,
     shape::OPS,
 ];

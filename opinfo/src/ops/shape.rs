@@ -6,7 +6,7 @@ use crate::call::Attrs;
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Target;
 use crate::op::{ComplexRule, Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
-use crate::reference::{Array, Inputs, Integer, Number, require, wrap};
+use crate::reference::{Array, Inputs, Integer, Number, Real, require, wrap};
 use crate::tensor::{DType, broadcast_shape, truncated};
 
 const GROUP: &str = "shape";
@@ -41,6 +41,17 @@ fn cast(args: &Inputs) -> Array {
     };
     match target {
         DType::Bool => input.test(|x| x != 0.0).to_integers(),
+        // Libraries round to a power of two in any direction, and differ on what is out of range.
+        DType::F8E8M0 => {
+            let (least, greatest) = target.range();
+            input.to_real().map_to_reals(|x| match x.value {
+                value if value.is_nan() || x.error == 0.0 && value >= least => x,
+                value if (least..=greatest).contains(&value) => {
+                    Real::near(value, value.log2().floor().exp2())
+                }
+                _ => Real::UNKNOWN,
+            })
+        }
         _ if target.is_float() => input.flushable(),
         _ => input.map_to_integers(to_integer),
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 
+use super::abort::as_refusal;
 use super::cause::cause;
 use super::route::{Attempt, PreparedCall, Route};
 use super::{CallRunner, ProbeError};
@@ -78,6 +79,11 @@ impl<'a> CellRunner<'a> {
         reply: Reply,
         runner: &mut dyn CallRunner,
     ) -> Result<Attempt, ProbeError> {
+        let refusal = as_refusal(&self.judge, &reply);
+        let (reply, abort) = match refusal {
+            Some(outcome) => (Reply { outcome, printed: String::new() }, Some(reply.outcome)),
+            None => (reply, None),
+        };
         let mut attempt =
             self.route.judge_reply(&self.judge, &as_judged(sample), prepared, reply)?;
         if let Some(index) = sample.breaks
@@ -86,6 +92,8 @@ impl<'a> CellRunner<'a> {
             let broken = &self.set.constraints[index];
             attempt.verdict = past_constraint(broken, failure, &attempt.reply.outcome);
         }
+        // An abort costs a worker as any crash does, so it counts against the same budgets.
+        attempt.reply.outcome = abort.unwrap_or(attempt.reply.outcome);
         if sample.manner == Manner::Periodic
             && self.route.casts.is_empty()
             && matches!(attempt.verdict, Verdict::Right(_) | Verdict::Unjudged)

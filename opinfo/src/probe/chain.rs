@@ -35,9 +35,10 @@ pub(super) fn cast_signature(
     signature
 }
 
-/// The roles that a workaround can cast. The target of the op `cast` is no operand.
+/// The roles that a workaround can cast. The target of the op `cast` is no operand, and codes mean
+/// something else in another dtype.
 fn castable_roles(op: &Op) -> impl Iterator<Item = &Role> {
-    op.roles.iter().filter(|role| role.kind != RoleKind::Target)
+    op.roles.iter().filter(|role| !role.kind.is_required() && role.kind != RoleKind::Other)
 }
 
 /// The role that a user means by `name`: the role of that name, or the role of that operand.

@@ -6,6 +6,7 @@
 
 use std::iter::Peekable;
 
+use super::advertised::check_support;
 use super::cell_runner::CellRunner;
 use super::diagnose::{FindingBuilder, RecordedPaths};
 use super::infer::infer_constraints;
@@ -180,7 +181,8 @@ impl<'a> Measurement<'a> {
             if self.tally.sent == 0 { Progress::NotUploaded } else { Progress::Answered };
         let mut queue = Queue::default();
         while !queue.is_empty() || samples.peek().is_some() {
-            self.tally.cut_short |= queue.drop_where(|sample| self.tally.crashes.rules_out(sample));
+            let has_dropped = queue.drop_where(|sample| self.tally.crashes.rules_out(sample));
+            self.tally.cut_short |= has_dropped && self.tally.has_fatal();
             if queue.is_empty() {
                 if self.tally.has_only_failed_to_run() && samples.peek().is_some_and(is_large_shape)
                 {
@@ -195,7 +197,7 @@ impl<'a> Measurement<'a> {
             progress = progress.after(&attempt.reply.outcome);
             self.tally.record(sample, attempt);
         }
-        self.tally.cut_short |= progress == Progress::OnlyCrashes;
+        self.tally.cut_short |= progress == Progress::OnlyCrashes && self.tally.has_fatal();
         Ok(progress)
     }
 
@@ -212,7 +214,7 @@ impl<'a> Measurement<'a> {
         {
             let sample = sample?;
             if self.tally.crashes.rules_out(&sample) {
-                self.tally.cut_short = true;
+                self.tally.cut_short |= self.tally.has_fatal();
             } else {
                 queue.push(self.cell, sample);
             }
@@ -248,6 +250,7 @@ impl<'a> Measurement<'a> {
 
         let limit = (has_refusals && tally.has_returned && inferred.is_empty())
             .then(|| propose::for_refusals(&tally.observations));
+        let contradictions = check_support(cell, selector, &tally, runner)?;
         let loss = std::mem::take(&mut tally.loss);
         let (limits, device) = (selector.source.limits, selector.device);
         let builder = FindingBuilder {
@@ -270,6 +273,7 @@ impl<'a> Measurement<'a> {
                 measured.add_finding(finding);
             }
         }
+        measured.findings.extend(contradictions);
         Ok((measured, loss))
     }
 }

@@ -3,6 +3,8 @@
 //! Start reading at `prober.rs`. For each cell, `measure.rs` sends the samples that `select.rs`
 //! chooses, `tally.rs` collects the verdicts, and `diagnose.rs` explains each group of failures.
 
+mod abort;
+mod advertised;
 mod cause;
 mod cell_runner;
 mod chain;

@@ -14,7 +14,7 @@ use crate::backend::conventions::Rule;
 use crate::call::{Family, Pass, Signature};
 use crate::declare::{Constraint, Declaration, DeclaredConstraint};
 use crate::judge::CellJudge;
-use crate::op::{Op, RoleKind};
+use crate::op::Op;
 use crate::result::Cell;
 use crate::samples::{ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, fitting};
 use crate::tensor::DType;
@@ -169,11 +169,7 @@ impl OpProber {
     }
 
     fn source(&self) -> SampleSource<'_> {
-        let targets = self.op().roles.iter().filter(|role| role.kind == RoleKind::Target);
-        let in_f32 = targets.fold(Signature::plain(DType::F32), |signature, target| {
-            signature.with(&target.name, DType::F32)
-        });
-        let in_f32 = self.judge(Pass::Forward, &in_f32);
+        let in_f32 = self.judge(Pass::Forward, &self.op().main_signature());
         SampleSource {
             counts_from_end: in_f32.dtypes().conventions().counts_from_end,
             in_f32: Box::new(in_f32.reference),
@@ -194,7 +190,7 @@ impl OpProber {
             )
             .map_err(|error| SetupError::at(&declared.source, error))?;
         }
-        for &dtype in DType::ALL {
+        for &dtype in DType::KNOWN {
             let constraints = self.constraints_in(dtype);
             if sets.iter().all(|set| set.constraints != constraints)
                 && let Some(last) = self.declared_in(dtype).last()

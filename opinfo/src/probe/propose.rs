@@ -9,9 +9,10 @@ use crate::backend::conventions::{
 use crate::call::{Attr, Call, Family, Outcome};
 use crate::declare::Limit;
 use crate::judge::{CellJudge, Failure, Symptom, Verdict};
-use crate::op::Case;
+use crate::op::{Case, RoleKind};
 use crate::result::Proposal;
 use crate::samples::Sample;
+use crate::tensor::DType;
 
 /// A larger sample would take too long to judge under every convention.
 const MOST_ELEMENTS: usize = 20_000;
@@ -76,6 +77,9 @@ fn of_values(judge: &CellJudge<'_>) -> Vec<Choice> {
         Choice::NanInMax(NanInMax::Undefined),
         Choice::FlushesOperands(true),
     ];
+    if judge.op.is_quantized() || judge.dtypes().role_dtype(RoleKind::Floats).is_some() {
+        choices.push(Choice::QuantizesActivations(DType::I8));
+    }
     if !judge.signature.with.is_empty() {
         choices.extend([Promotion::NumPy, Promotion::PyTorch].map(Choice::Promotion));
     }

@@ -4,7 +4,7 @@ use crate::backend::DeviceSettings;
 use crate::call::{Family, Pass};
 use crate::declare::Limit;
 use crate::judge::CellJudge;
-use crate::op::RoleKind;
+use crate::op::{Op, RoleKind};
 use crate::samples::{Recipe, ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, few};
 use crate::tensor::DType;
 
@@ -134,9 +134,10 @@ impl<'a> Selector<'a> {
             operands.is_empty() || operands.iter().any(|name| recipe.case.slot(name).is_some())
         };
         let recipes = self.set.family(family, &self.source).iter().filter(tests_the_role);
+        let is_main = signature.dtype == DType::F32 || *signature == op.main_signature();
         let is_latest = self.device.revision >= DeviceSettings::LATEST_REVISION;
         let recipes = recipes.filter(|recipe| {
-            recipe.runs_in(self.judge.pass, signature)
+            recipe.runs_in(self.judge.pass, signature, is_main)
                 && !(family == Family::Invalid
                     && self.judge.dtypes().settled.defines(&recipe.case.name))
                 && recipe.has_scalars_within(self.source.limits, signature.dtype)
@@ -151,13 +152,15 @@ impl<'a> Selector<'a> {
 
     fn make(&self, recipes: Vec<&'a Recipe>) -> impl Iterator<Item = MadeSample> + use<'a> {
         let (judge, set, seed) = (self.judge, self.set, self.source.options.seed);
-        let largest = self.device.largest_sample;
+        let (largest, limits) = (self.device.largest_sample, self.source.limits);
         let recipes = recipes.into_iter().filter(move |recipe| recipe.case.elements() <= largest);
         let samples =
             recipes.filter_map(move |recipe| recipe.sample(&judge.reference, seed).transpose());
-        // Some lengths are known only once the values are, so the sample is checked again.
+        // Some lengths and operands are known only once the dtypes and values are, so the sample is checked again.
         let fits = move |sample: &Sample| {
-            sample.elements() <= largest && (sample.breaks.is_some() || set.admits(sample))
+            sample.elements() <= largest
+                && limits.iter().all(|limit| limit.has_its_operands(&sample.case))
+                && (sample.breaks.is_some() || set.admits(sample))
         };
         samples.filter(move |sample| sample.as_ref().map_or(true, fits))
     }
@@ -185,6 +188,8 @@ fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
             matches!(family, Basic | Shape | Layout | Invalid)
         }
         Pass::Forward if is_plain || judge.dtypes().role_dtype(RoleKind::Target).is_some() => true,
+        // A quantized op has a kernel for each format.
+        Pass::Forward if judge.op.group != Op::OWN && judge.op.is_quantized() => true,
         // Long axes bring the largest indices that an index dtype holds. It is enough to run them
         // with one data dtype.
         Pass::Forward if family == Shape => {

@@ -149,7 +149,11 @@ impl<'a> Shrinker<'a> {
         );
         let mut count = lengths.iter().copied().fold(lengths[0] / unit, greatest_common_divisor);
         let slices = Vec::from_iter(lengths.iter().map(|length| length / count.max(1)));
-        let mut step = count / 2;
+        let splits_blocks = |(&(index, axis), slice): (&(usize, usize), &usize)| {
+            let tensor = &self.best.tensors[index];
+            axis + 1 == tensor.shape().len() && !slice.is_multiple_of(tensor.dtype().block_len())
+        };
+        let mut step = if axes.iter().zip(&slices).any(splits_blocks) { 0 } else { count / 2 };
         while step > 0 {
             let kept = count - step;
             let mut cut = |start| {
@@ -190,6 +194,10 @@ impl<'a> Shrinker<'a> {
             if is_constant(&self.best.tensors[index])
                 || constants.iter().any(|&c| self.rewrite(index, |_, _| Scalar::Int(c)))
             {
+                continue;
+            }
+            // Other values would only be quantized again.
+            if self.best.tensors[index].dtype().blocks().is_some() {
                 continue;
             }
             self.rewrite(index, |_, value| whole(value));

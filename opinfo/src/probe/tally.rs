@@ -30,6 +30,9 @@ pub(super) struct Tally {
     pub basic_has_returned: bool,
     /// Whether the result of an ordinary sample has been judged.
     has_judged: bool,
+    /// Whether a result in a mini float was not judged although its values are ordinary. A fault in
+    /// the op itself could hide there, so the cell is not `ok`.
+    has_blind_spot: bool,
     pub crashes: Crashes,
     /// Whether crashes or hangs have kept some samples from being sent.
     pub cut_short: bool,
@@ -104,6 +107,8 @@ impl Tally {
             }
             _ => {
                 self.unjudged += 1;
+                self.has_blind_spot |= matches!(sample.family(), Family::Basic | Family::Layout)
+                    && sample.tensors.iter().any(|tensor| tensor.dtype().is_mini_float());
                 None
             }
         };
@@ -156,6 +161,22 @@ impl Tally {
         self.groups.iter().any(|group| group.failure.status == status)
     }
 
+    /// Whether some sample has crashed or hung, and not just been refused by an abort.
+    pub fn has_fatal(&self) -> bool {
+        self.has(Status::Crashed) || self.has(Status::Hung)
+    }
+
+    /// The first sample of each group that was refused, with what the library said.
+    pub fn refusals(&self) -> impl Iterator<Item = (&Sample, &str)> {
+        let refused = self.groups.iter().filter(|group| group.failure.status == Status::Refused);
+        refused.map(|group| (&group.example, &*group.failure.message))
+    }
+
+    /// Whether some samples were judged, and none failed.
+    pub fn is_all_right(&self) -> bool {
+        self.has_judged && self.groups.is_empty()
+    }
+
     pub fn into_cell(
         mut self,
         device: &str,
@@ -166,8 +187,8 @@ impl Tally {
         };
         let works = self.basic_has_returned && !self.groups.iter().any(breaks_basics);
         let findings = self.take_findings(&mut builder)?;
-        let without_findings =
-            if self.has_judged || self.unjudged == 0 { Status::Ok } else { Status::Unchecked };
+        let is_judged = self.has_judged && !self.has_blind_spot || self.unjudged == 0;
+        let without_findings = if is_judged { Status::Ok } else { Status::Unchecked };
         let (judge, points) = (&builder.cell.judge, self.curve.into_points());
         Ok(Cell {
             errors: points.into_iter().map(|point| point.map(three_digits)).collect(),

@@ -16,6 +16,10 @@ pub(crate) struct Inputs {
     pub conventions: Conventions,
     /// Whether the op computes in integers, so that scalars are integers too.
     pub integral: bool,
+    /// The dtype or the block format of the op's codes.
+    pub codes: DType,
+    /// The dtype that the device quantizes activations to.
+    pub activations: Option<DType>,
 }
 
 impl Inputs {

@@ -113,6 +113,9 @@ impl Array {
 
     /// A tensor's elements. Floats that the model's format does not hold get the error of rounding.
     pub(crate) fn of_tensor(tensor: &Tensor) -> Self {
+        if let Some(format) = tensor.dtype().blocks() {
+            return Self::of_blocks(format, tensor);
+        }
         match tensor.integers() {
             Some(integers) => Self::of_integers(tensor.shape(), integers),
             None if tensor.dtype().format() == Some(Model::current().steps) => {

@@ -35,6 +35,7 @@ mod narrow;
 mod noise;
 mod number;
 mod ordinary;
+mod quantization;
 mod real;
 mod reduce;
 mod rejection;

@@ -40,7 +40,7 @@ impl NarrowSum {
     #[inline]
     pub fn push(&mut self, term: f64) {
         let lane = &mut self.lanes[self.next];
-        *lane = self.format.round(*lane + self.format.round(term));
+        *lane = stored(self.format, *lane + self.format.round(term));
         self.terms += 1;
         self.next = if self.next + 1 == self.lanes.len() { 0 } else { self.next + 1 };
     }
@@ -52,6 +52,16 @@ impl NarrowSum {
 
     pub fn total(&self) -> f64 {
         count_sum(self.terms);
-        self.lanes.iter().take(self.terms).fold(0.0, |total, lane| self.format.round(total + lane))
+        self.lanes
+            .iter()
+            .take(self.terms)
+            .fold(0.0, |total, lane| stored(self.format, total + lane))
     }
+}
+
+/// A total as the format keeps it. One that has no code for an overflow stops at its largest value.
+#[inline]
+fn stored(format: &FloatFormat, total: f64) -> f64 {
+    let rounded = format.round(total);
+    if rounded.is_infinite() && !format.has_nan() { format.max.copysign(total) } else { rounded }
 }

@@ -94,7 +94,7 @@ impl Real {
             {
                 (self.value, self.error) = (limit.copysign(self.value), 0.0);
             }
-        } else if self.value.is_infinite() && !model.steps.has_infinity {
+        } else if self.value.is_infinite() && !model.steps.has_infinity() {
             self.marks |= Marks::OVERFLOWED;
         }
         self

@@ -29,7 +29,7 @@ pub(super) mod format_name {
     use crate::tensor::{DType, FloatFormat};
 
     pub fn serialize<S: Serializer>(format: &FloatFormat, to: S) -> Result<S::Ok, S::Error> {
-        let dtype = DType::ALL.iter().find(|dtype| dtype.format() == Some(format));
+        let dtype = DType::KNOWN.iter().find(|dtype| dtype.format() == Some(format));
         dtype.ok_or_else(|| ser::Error::custom("no dtype has this format"))?.serialize(to)
     }
 

@@ -21,7 +21,8 @@ pub enum Status {
     Refused,
     /// Some samples were refused.
     Partial,
-    /// All samples ran, but none could be judged.
+    /// All samples ran, but none could be judged. In a float of at most 8 bits, it is enough that
+    /// one with ordinary values and shapes could not.
     Unchecked,
     /// All samples ran, and every judged one was right.
     Ok,

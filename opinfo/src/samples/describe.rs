@@ -3,7 +3,7 @@
 use super::{Layout, Sample};
 use crate::call::{Attr, Call, Family};
 use crate::op::Access;
-use crate::tensor::{Scalar, Tensor, unravel};
+use crate::tensor::{DType, Scalar, Tensor, unravel};
 
 const MAX_ELEMENTS_SHOWN: usize = 96;
 const MAX_EXCEPTIONS_SHOWN: usize = 8;
@@ -53,6 +53,9 @@ impl Sample {
 
 fn values(tensor: &Tensor) -> String {
     let shape = tensor.shape();
+    if tensor.dtype().is_packed() {
+        return values(&Tensor::from_floats(DType::F32, shape, &tensor.floats()));
+    }
     let elements: Vec<&[u8]> = tensor.bytes().chunks_exact(tensor.dtype().size()).collect();
     // Finding the shortest text of a float is slow, so only those that are shown get one.
     let text = |bytes: &&[u8]| Scalar::decode(tensor.dtype(), bytes).display(tensor.dtype());
@@ -86,7 +89,6 @@ fn nested(texts: &[String], shape: &[usize]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tensor::DType;
 
     fn text(shape: &[usize], element: impl Fn(usize) -> f64) -> String {
         values(&Tensor::from_scalars(DType::BF16, shape, (0..shape.iter().product()).map(element)))

@@ -79,6 +79,9 @@ pub(crate) fn repeated(case: &Case) -> Option<(Repetition, Case)> {
 /// answer repeats. It does not in an op that depends on positions, as `tril` does.
 pub(super) fn can_be_sent(cell: &dyn CellReference, sample: &Sample) -> bool {
     let Some((repetition, whole)) = repeated(&sample.case) else { return false };
+    if sample.tensors.iter().any(|tensor| tensor.dtype().is_packed()) {
+        return false;
+    }
     let count = |shape: &Vec<usize>| shape.iter().product::<usize>();
     let operands = whole.operands.iter().zip(&sample.tensors);
     let operands = operands.map(|(slot, tensor)| count(&slot.shape) * tensor.dtype().size());

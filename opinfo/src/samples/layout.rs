@@ -99,6 +99,11 @@ impl Layout {
         }
     }
 
+    /// Whether each row along the last axis lies in memory as it does in a dense tensor.
+    pub fn keeps_rows(self, rank: usize) -> bool {
+        self == Self::Contiguous || rank >= 2 && matches!(self, Self::Offset | Self::Swapped)
+    }
+
     /// Whether the view shows some element of its storage more than once.
     pub fn repeats(self) -> bool {
         matches!(self, Self::BroadcastFirst | Self::BroadcastLast)

@@ -19,6 +19,7 @@ mod long;
 mod manner;
 mod options;
 mod pattern;
+mod quantized;
 mod recipe;
 mod sample;
 mod scalars;
@@ -26,6 +27,7 @@ mod scope;
 mod set;
 mod values;
 mod views;
+mod whole_blocks;
 
 pub use error::{CaseError, ConstraintError, ReferenceBug};
 pub(crate) use layout::Layout;

@@ -118,8 +118,9 @@ impl Class {
         let below_one = 1.0 - format.unit;
         let last_odd = 0.5 / format.unit + 1.0;
         let mut list = match self {
+            Self::Nan if !format.has_nan() => return None,
             Self::Nan => vec![f64::NAN],
-            Self::Infinite | Self::Mixed if !format.has_infinity => return None,
+            Self::Infinite | Self::Mixed if !format.has_infinity() => return None,
             Self::Infinite => both_signs(&[f64::INFINITY]),
             Self::Zeros => both_signs(&[0.0]),
             Self::Subnormal => both_signs(&[least, normal - least, normal]),
@@ -143,6 +144,9 @@ pub(super) enum Values {
 impl Values {
     pub fn into_tensor(self, dtype: DType, shape: &[usize]) -> Tensor {
         match self {
+            Self::Floats(values) if dtype.format().is_some_and(FloatFormat::is_scale) => {
+                Tensor::from_scalars(dtype, shape, values.into_iter().map(f64::abs))
+            }
             Self::Floats(values) => Tensor::from_floats(dtype, shape, &values),
             Self::Integers(values) => Tensor::from_integers(dtype, shape, &values),
         }
@@ -181,14 +185,14 @@ impl Pattern {
                 }
                 values
             }
-            (Self::LoneNan, Some(_)) => {
+            (Self::LoneNan, Some(format)) if format.has_nan() => {
                 indices.map(|index| if index == count / 2 { f64::NAN } else { 0.0 }).collect()
             }
             (Self::Kinds { non_finite }, format) => {
                 let mut kinds = vec![1.0, 2.0];
-                if let Some(format) = format.filter(|_| non_finite) {
+                if let Some(format) = format.filter(|format| non_finite && format.has_nan()) {
                     kinds[1] = f64::NAN;
-                    kinds.extend(format.has_infinity.then_some(f64::INFINITY));
+                    kinds.extend(format.has_infinity().then_some(f64::INFINITY));
                 }
                 // Whole rows of zeros, and rows without any, must both come up.
                 let zeros_in_eight = [1, 4, 7][rng.below(3)];
@@ -244,9 +248,7 @@ impl Pattern {
             }
             Self::LargeMean => uniform(-1.0, 1.0, 1.0, power_of_two(format.precision / 2 + 1)),
             Self::Tiny => uniform(-0.004, 0.004, 1.0, 0.0),
-            Self::Planted(value, _) | Self::Sprinkled(value)
-                if value.is_infinite() && !format.has_infinity =>
-            {
+            Self::Planted(value, _) | Self::Sprinkled(value) if !format.can_hold(value) => {
                 return None;
             }
             Self::Sprinkled(value) => {
@@ -258,7 +260,7 @@ impl Pattern {
                 let planted = ((target.count - 1) as f64 * at) as usize;
                 draw(move |index, rng| if index == planted { value } else { ordinary(rng) })
             }
-            Self::Masked | Self::OpensMasked if format.has_infinity => draw(move |index, rng| {
+            Self::Masked | Self::OpensMasked if format.has_infinity() => draw(move |index, rng| {
                 let is_gap = self == Self::Masked && index % 67 >= 45;
                 let is_masked = !is_gap && index < target.count * 2 / 3;
                 if is_masked { f64::NEG_INFINITY } else { ordinary(rng) }
@@ -293,8 +295,10 @@ impl Pattern {
             _ if target.dtype == DType::Bool => return None,
             (Self::Positive, ..) => within(1, 3),
             (Self::Ties, ..) => within(0, 2),
-            (Self::Negative, ..) if low < 0 => draw(|_, rng| -1 - rng.below(9) as i128),
-            (Self::Large, ..) => {
+            (Self::Negative, ..) if low < 0 => {
+                draw(move |_, rng| low.max(-1 - rng.below(9) as i128))
+            }
+            (Self::Large, ..) if !target.dtype.is_packed() => {
                 let float_bits = [5, 11, 24, 53][target.dtype.size().ilog2() as usize];
                 draw(move |_, rng| (1 << float_bits) + 1 + 2 * rng.below(4) as i128)
             }

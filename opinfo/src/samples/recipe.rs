@@ -4,10 +4,10 @@ use super::edges::near_edges;
 use super::pattern::{MAX_SHRINK_LEVEL, Pattern, Target, Values};
 use super::scalars::Extreme;
 use super::scope::Scope;
-use super::{Layout, Manner, ReferenceBug, Sample};
+use super::{Layout, Manner, ReferenceBug, Sample, quantized};
 use crate::call::{Attr, Family, Signature};
 use crate::declare::Limit;
-use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Slot, Yields};
+use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Slot, TO, Yields};
 use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
 use crate::tensor::{DType, Tensor};
 
@@ -244,7 +244,7 @@ impl Recipe {
         seed: u64,
         shrink_level: usize,
     ) -> Option<Sample> {
-        let mut case = self.case.clone();
+        let (mut case, layouts) = self.fitted_to_codes(cell)?;
         let tensors = (0..case.operands.len())
             .map(|index| self.operand(&case, index, cell, seed, shrink_level));
         let mut tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
@@ -264,10 +264,16 @@ impl Recipe {
             }
         }
         self.set_scalars(&mut case, cell.signature().dtype)?;
-        for role in cell.op().roles.iter().filter(|role| role.kind == RoleKind::Target) {
-            case.attrs.set(&role.name, cell.signature().with[&role.name].into());
+        // A library may keep codes as plain bytes, and must then be told what they are.
+        if cell.op().roles.iter().any(|role| role.kind == RoleKind::Codes && role.name != TO) {
+            case.attrs.set("codes", cell.op().codes_dtype(cell.signature()).into());
+        }
+        if matches!(cell.op().first_yields(), Yields::Target | Yields::Chosen) {
+            case.attrs.set(TO, cell.signature().with.get(TO).copied().unwrap_or(DType::F32).into());
         }
         let is_random = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Positive))
+            // A quantized tensor has few different values, whose roundings do not cancel in a sum of one sign.
+            && !(cell.op().is_quantized() && self.fill == Fill::All(Pattern::Positive))
             && case.operands.iter().all(|slot| slot.given.is_none())
             && !self
                 .layouts
@@ -285,7 +291,7 @@ impl Recipe {
             seed,
             manner: self.manner,
             has_no_answer: matches!(self.scalars, Some((_, Extreme::Fraction))),
-            ..Sample::new(case, tensors, self.layouts.clone())
+            ..Sample::new(case, tensors, layouts)
         })
     }
 
@@ -338,6 +344,10 @@ impl Recipe {
                     order,
                     shrink_level,
                 };
+                if let Some(part) = operand.quantized {
+                    let codes = cell.op().codes_dtype(cell.signature());
+                    return quantized::draw(part, codes, pattern, &target, &slot.shape, rng);
+                }
                 let values = pattern.values(&target, rng)?;
                 if dtype.is_complex() {
                     return paired(dtype, &slot.shape, [values, pattern.values(&target, rng)?]);
@@ -384,8 +394,8 @@ fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
     Tensor::from_bytes(dtype, shape, parts.bytes()).ok()
 }
 
-/// A tensor with every value of an 8- or 16-bit dtype along its last axis. It keeps the rank of
-/// `shape`, which a constraint may have asked for.
+/// A tensor with every value of a dtype of at most 16 bits along its last axis. It keeps the rank
+/// of `shape`, which a constraint may have asked for.
 fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
     if dtype == DType::Bool || dtype.bits() > 16 {
         return None;
@@ -394,5 +404,6 @@ fn every_value(dtype: DType, shape: &[usize]) -> Option<Tensor> {
     let bytes =
         (0..count).flat_map(|bits| (bits as u16).to_le_bytes().into_iter().take(dtype.size()));
     let shape = [&vec![1; shape.len().checked_sub(1)?][..], &[count]].concat();
-    Tensor::from_bytes(dtype, shape, &Vec::from_iter(bytes)).ok()
+    let whole = |dtype| Tensor::from_bytes(dtype, shape, &Vec::from_iter(bytes)).ok();
+    if dtype.is_packed() { Some(whole(DType::U8)?.packed_as(dtype)) } else { whole(dtype) }
 }

@@ -35,7 +35,7 @@ impl Extreme {
                 Self::PastF64 | Self::Fraction => return None,
             }));
         }
-        let (least, greatest) = DType::INTS.contains(&dtype).then(|| dtype.exact_integers())?;
+        let (least, greatest) = dtype.is_integer().then(|| dtype.exact_integers())?;
         let whole = match self {
             Self::Greatest => greatest.min(i64::MAX.into()),
             Self::Least if least < 0 => least,

@@ -35,23 +35,21 @@ pub(super) enum Scope {
 
 impl Recipe {
     /// Whether a cell runs the recipe. A user's own cases, and most that is derived from them, run in
-    /// all.
-    pub fn runs_in(&self, pass: Pass, signature: &Signature) -> bool {
+    /// all. `is_main` says that the cell is in f32, or stands for f32 in an op that does not take it.
+    pub fn runs_in(&self, pass: Pass, signature: &Signature, is_main: bool) -> bool {
         let dtype = signature.dtype;
         let is_mini_gradient = dtype.is_mini_float() && pass == Pass::Backward;
         let (is_forward, is_half) =
             (pass == Pass::Forward, matches!(dtype.class(), Class::HalfFloat(_)));
         match self.scope {
             _ if !self.suits(pass, dtype) => false,
-            Scope::Costliest => {
-                is_forward && (dtype == DType::F32 || is_half && self.case.is_from_user)
-            }
+            Scope::Costliest => is_forward && (is_main || is_half && self.case.is_from_user),
             Scope::F16 => is_forward && dtype == DType::F16,
             Scope::MiniGradients => is_mini_gradient,
             Scope::NoMiniGradients if is_mini_gradient => false,
             _ if self.case.is_from_user => true,
-            Scope::F32 => dtype == DType::F32,
-            Scope::Tuned => is_half || matches!(dtype, DType::F32 | DType::I32),
+            Scope::F32 => is_main,
+            Scope::Tuned => is_main || is_half || dtype == DType::I32,
             Scope::HalfFloats => is_half,
             _ => !self.case.is_large() || self.is_worth_its_size(pass, dtype),
         }

@@ -5,7 +5,7 @@ use super::pattern::{Class, Pattern};
 use super::recipe::{Fill, Recipe};
 use super::{IsValid, Manner, PERIOD};
 use crate::call::{Attr, Family};
-use crate::op::Case;
+use crate::op::{Case, Quantized};
 
 /// A length above that of any SIMD vector, which leaves a remainder at every vector width.
 pub(super) const WIDE: usize = 67;
@@ -96,6 +96,10 @@ pub(super) fn special(basics: &[Case], is_valid: IsValid<'_>) -> Vec<Recipe> {
                 for (spot, at) in &spots[..if rank == 0 { 3 } else { 1 }] {
                     add(format!("{operand}-{value_name}-{spot}"), Pattern::Planted(value, *at));
                 }
+            }
+            if case.operands[index].operand.quantized == Some(Quantized::Codes) {
+                add(format!("{operand}-every-code"), Pattern::Sweep);
+                add(format!("{operand}-greatest"), Pattern::Huge);
             }
             patterns
                 .iter()

@@ -8,15 +8,17 @@ use bytemuck::{Pod, cast_slice};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use super::{Class, DType, FloatFormat, Tensor, nearest_f64, truncated};
+use super::{Class, DType, FloatFormat, Scalar, Tensor, nearest_f64, truncated};
 
-/// For each dtype that is a mini float, the value of every byte.
+/// For each dtype that is a mini float, the value of every code.
 static MINI_FLOAT_VALUES: LazyLock<Vec<Vec<f64>>> = LazyLock::new(|| {
     let values = |dtype: &DType| match dtype.class() {
-        Class::MiniFloat(format) => (0..=u8::MAX).map(|byte| format.decode_f8(byte)).collect(),
+        Class::MiniFloat(format) => {
+            (0..1 << dtype.bits()).map(|code: u32| format.decode_mini(code as u8)).collect()
+        }
         _ => Vec::new(),
     };
-    DType::ALL.iter().map(values).collect()
+    DType::KNOWN.iter().map(values).collect()
 });
 
 fn read<T: Pod, U>(bytes: &[u8], convert: impl Fn(T) -> U) -> Vec<U> {
@@ -45,7 +47,19 @@ impl Tensor {
 
     /// [`Self::floats`] of the elements at these flat positions.
     pub(crate) fn floats_in(&self, range: Range<usize>) -> Vec<f64> {
-        let (dtype, bytes) = (self.dtype(), self.bytes_in(range.clone()));
+        let dtype = self.dtype();
+        if let Some(format) = dtype.blocks() {
+            let blocks = &self.bytes()[range.start / format.len * format.bytes..];
+            let terms = format.terms(blocks).skip(range.start % format.len).take(range.len());
+            return terms.map(|[scaled, offset]| scaled + offset).collect();
+        }
+        if dtype.is_packed() {
+            return self
+                .codes_in(range)
+                .map(|code| Scalar::of_bits(dtype, code.into()).to_f64())
+                .collect();
+        }
+        let bytes = self.bytes_in(range.clone());
         match (dtype, dtype.class()) {
             (DType::F64, _) => read(bytes, |x: f64| x),
             (DType::F32, _) => read(bytes, |x: f32| x.into()),
@@ -83,6 +97,10 @@ impl Tensor {
     }
 
     fn integers_in(&self, range: Range<usize>) -> Option<Vec<i128>> {
+        if self.dtype().is_packed() {
+            let whole = || self.floats_in(range).into_iter().map(truncated).collect();
+            return self.dtype().is_integer().then(whole);
+        }
         let bytes = self.bytes_in(range);
         Some(match self.dtype() {
             DType::Bool | DType::U8 => read(bytes, |x: u8| x.into()),
@@ -104,8 +122,16 @@ impl Tensor {
 
     /// Panics unless `values` fill the shape.
     pub(crate) fn from_floats(dtype: DType, shape: &[usize], values: &[f64]) -> Self {
-        if let Class::MiniFloat(format) = dtype.class() {
-            return written(dtype, shape, values, |x| format.encode_f8(x));
+        match dtype.class() {
+            Class::Blocks(format) => {
+                let blocks = Self::from_bytes(dtype, shape, &format.encode(values));
+                return blocks.expect("values fill the shape in whole blocks");
+            }
+            Class::MiniFloat(format) if !dtype.is_packed() => {
+                return written(dtype, shape, values, |x| format.encode_mini(x));
+            }
+            Class::MiniFloat(_) => return Self::from_scalars(dtype, shape, values.iter().copied()),
+            _ => {}
         }
         match dtype {
             DType::F64 => written(dtype, shape, values, |x| x),
@@ -145,7 +171,6 @@ impl Tensor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tensor::Scalar;
 
     #[test]
     fn every_dtype_is_written_and_read_as_its_scalars_are() {
@@ -154,7 +179,7 @@ mod tests {
             halves.flat_map(|x| [x, x * 1.0004, x * 3e-38, x * 7e15, x * 1e34]).collect();
         let integers: Vec<i128> = floats.iter().map(|&x| x as i128).collect();
         let shape = [floats.len()];
-        for &dtype in DType::ALL {
+        for &dtype in DType::KNOWN {
             let tensor = Tensor::from_floats(dtype, &shape, &floats);
             assert!(tensor == Tensor::from_scalars(dtype, &shape, floats.clone()), "{dtype}");
             let whole = Tensor::from_integers(dtype, &shape, &integers);
@@ -163,7 +188,7 @@ mod tests {
             let same = |(a, b): (f64, Scalar)| a == b.to_f64() || a.is_nan() && b.to_f64().is_nan();
             assert!(tensor.floats().into_iter().zip(tensor.scalars()).all(same), "{dtype}");
             let read = whole.integers().map(|read| read.into_iter().map(Scalar::Int));
-            assert_eq!(read.is_some(), !dtype.part().is_float());
+            assert_eq!(read.is_some(), dtype.is_integer() || dtype == DType::Bool);
             assert!(read.is_none_or(|read| read.eq(whole.scalars())), "{dtype}");
         }
     }

@@ -50,6 +50,10 @@ enum Mismatch {
     DType { got: DType, expected: Vec<DType> },
     #[error("{bytes} bytes do not make a {dtype} tensor of shape {shape:?}")]
     Length { bytes: usize, dtype: DType, shape: Vec<usize> },
+    #[error("{count} values do not fill a tensor of shape {shape:?}")]
+    Count { count: usize, shape: Vec<usize> },
+    #[error("the last axis of a {dtype} tensor must be a multiple of {}, and its shape is {shape:?}", dtype.block_len())]
+    Blocks { dtype: DType, shape: Vec<usize> },
     #[error("a bool tensor holds a byte other than 0 and 1")]
     BoolByte,
 }
@@ -61,8 +65,8 @@ impl TensorError {
     }
 }
 
-/// A Rust type that is the element of a [`DType`]. The 8-bit floats and the complex dtypes have
-/// none: use their bytes.
+/// A Rust type that is the element of a [`DType`]. Floats of at most 8 bits, 4-bit integers, block
+/// formats and the complex dtypes have none: use their bytes.
 ///
 /// `opinfo::dispatch!` goes the other way, from a dtype to its type.
 ///
@@ -99,7 +103,8 @@ impl Tensor {
         Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(values))
     }
 
-    /// Copies little-endian elements, which must fill the shape.
+    /// Copies little-endian elements, which must fill the shape. Elements of 4 and 6 bits lie end to
+    /// end, from the lowest bit of each byte on. A block format takes its whole blocks.
     ///
     /// ```
     /// use opinfo::{DType, Tensor};
@@ -114,14 +119,17 @@ impl Tensor {
         bytes: &[u8],
     ) -> Result<Self, TensorError> {
         let shape = shape.as_ref().to_vec();
-        let needed = shape.iter().try_fold(dtype.size(), |n, &axis| n.checked_mul(axis));
-        if needed != Some(bytes.len()) {
+        if !shape.last().unwrap_or(&1).is_multiple_of(dtype.block_len()) {
+            return Err(TensorError(Mismatch::Blocks { dtype, shape }));
+        }
+        if dtype.bytes_for(&shape) != Some(bytes.len()) {
             return Err(TensorError(Mismatch::Length { bytes: bytes.len(), dtype, shape }));
         }
         Ok(Self { dtype, shape, words: to_words(bytes) })
     }
 
-    /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap.
+    /// Converts `values` to `dtype`: floats round to nearest, integers truncate and wrap. A block
+    /// gets the least scales that clip none of its values.
     ///
     /// ```
     /// use opinfo::{DType, Tensor};
@@ -135,6 +143,11 @@ impl Tensor {
         shape: impl AsRef<[usize]>,
         values: &[f64],
     ) -> Result<Self, TensorError> {
+        let shape = shape.as_ref();
+        if values.len() != shape.iter().copied().fold(1, usize::saturating_mul) {
+            let (count, shape) = (values.len(), shape.to_vec());
+            return Err(TensorError(Mismatch::Count { count, shape }));
+        }
         Self::from_bytes(dtype, shape, &encode(dtype, values.iter().copied()))
     }
 
@@ -158,9 +171,9 @@ impl Tensor {
         self.len() == 0
     }
 
-    /// The elements as little-endian bytes.
+    /// The elements as little-endian bytes, packed as [`Self::from_bytes`] takes them.
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(self.words.as_slice())[..self.len() * self.dtype.size()]
+        &bytemuck::cast_slice(self.words.as_slice())[..byte_count(self.dtype, &self.shape)]
     }
 
     /// The elements, if they are of type `T`.
@@ -215,8 +228,13 @@ impl Tensor {
     /// The elements in row-major order.
     #[doc(hidden)]
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
-        let elements = self.bytes().chunks_exact(self.dtype.size());
-        elements.map(|bytes| Scalar::decode(self.dtype, bytes))
+        let (dtype, size, bytes) = (self.dtype, self.dtype.size(), self.bytes());
+        let unpacked = dtype.is_packed().then(|| self.floats());
+        (0..self.len()).map(move |at| match &unpacked {
+            None => Scalar::decode(dtype, &bytes[at * size..][..size]),
+            Some(values) if dtype.is_integer() => Scalar::Int(values[at] as i128),
+            Some(values) => Scalar::Float(values[at]),
+        })
     }
 
     /// The same bytes as a real tensor. A complex tensor gains a last axis of length 2 for its
@@ -230,14 +248,14 @@ impl Tensor {
     /// A tensor whose bytes are all zero.
     #[doc(hidden)]
     pub fn zeroed(dtype: DType, shape: &[usize]) -> Self {
-        let len = shape.iter().product::<usize>() * dtype.size();
+        let len = byte_count(dtype, shape);
         Self { dtype, shape: shape.to_vec(), words: Arc::new(vec![0; len.div_ceil(8)]) }
     }
 
     /// The bytes, for writing. They are copied first if another tensor shares them.
     #[doc(hidden)]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let len = self.len() * self.dtype.size();
+        let len = byte_count(self.dtype, &self.shape);
         &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..len]
     }
 
@@ -260,6 +278,11 @@ impl Tensor {
     }
 }
 
+#[inline]
+fn byte_count(dtype: DType, shape: &[usize]) -> usize {
+    dtype.bytes_for(shape).expect("a tensor has whole blocks, and fits in memory")
+}
+
 /// Copies bytes into words, and pads the last word with zeros.
 fn to_words(bytes: &[u8]) -> Arc<Vec<u64>> {
     let (whole, rest) = bytes.as_chunks();
@@ -273,6 +296,9 @@ fn to_words(bytes: &[u8]) -> Arc<Vec<u64>> {
 
 fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> Vec<u8> {
     let values = values.into_iter();
+    if let Some(format) = dtype.blocks() {
+        return format.encode(&Vec::from_iter(values.map(|value| value.into().to_f64())));
+    }
     let mut bytes = Vec::with_capacity(values.size_hint().0 * dtype.size() + 8);
     let part = dtype.part();
     let mut push = |value: Scalar| {
@@ -284,6 +310,10 @@ fn encode(dtype: DType, values: impl IntoIterator<Item = impl Into<Scalar>>) -> 
     match dtype.is_complex() {
         true => values.flat_map(|value| value.into().parts()).for_each(push),
         false => values.for_each(|value| push(value.into())),
+    }
+    if dtype.is_packed() {
+        let codes = Tensor { dtype: DType::U8, shape: vec![bytes.len()], words: to_words(&bytes) };
+        return codes.packed_as(dtype).bytes().to_vec();
     }
     bytes
 }

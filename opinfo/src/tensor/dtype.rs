@@ -1,13 +1,13 @@
 //! The element types that are probed.
 
-use super::FloatFormat;
+use super::{BlockFormat, FloatFormat};
 use crate::names::{UnknownName, named};
 
-/// Makes [`DType`] from its table. A row is a dtype's name, its bits, its class, and the other
-/// spellings of its name.
+/// Makes [`DType`] from its table. A row is a dtype's name, its bits (those of a code, in a block
+/// format), its class, and the other spellings of its name.
 macro_rules! dtypes {
     ($($(#[$doc:meta])* $variant:ident = $name:literal, $bits:literal, $class:expr, $aliases:expr;)+) => {
-        /// The element type of a tensor.
+        /// The element type of a tensor, or the block format that its elements are stored in.
         ///
         /// Parsing also takes other libraries' spellings:
         ///
@@ -23,7 +23,7 @@ macro_rules! dtypes {
             $($(#[$doc])* $variant),+
         }
 
-        named!(DType, "dtype", { $($variant => $name),+ }, alias);
+        named!(DType::KNOWN, "dtype", { $($variant => $name),+ }, alias);
 
         const TABLE: &[Row] = &[$(Row { bits: $bits, class: $class, aliases: &$aliases }),+];
     };
@@ -65,6 +65,50 @@ dtypes! {
     C64 = "c64", 64, Class::Complex(F32), ["complex64", "cfloat"];
     /// Two `f64`s: the real part, and then the imaginary one.
     C128 = "c128", 128, Class::Complex(F64), ["complex128", "cdouble"];
+    /// The 8-bit float of AMD and Graphcore, without infinities or -0. Its largest value is 240.
+    F8E4M3FNUZ = "f8e4m3fnuz", 8, Class::MiniFloat(&FloatFormat::F8E4M3FNUZ), ["float8_e4m3fnuz", "float8e4m3fnuz", "e4m3fnuz"];
+    /// The same with one more bit of exponent. Its largest value is 57,344.
+    F8E5M2FNUZ = "f8e5m2fnuz", 8, Class::MiniFloat(&FloatFormat::F8E5M2FNUZ), ["float8_e5m2fnuz", "float8e5m2fnuz", "e5m2fnuz"];
+    /// A power of two from 2^-127 to 2^127, or NaN. It serves as a scale.
+    F8E8M0 = "f8e8m0", 8, Class::MiniFloat(&FloatFormat::F8E8M0), ["float8_e8m0fnu", "float8e8m0", "e8m0"];
+    /// A 6-bit float without NaN or infinities. Its largest value is 7.5.
+    F6E2M3 = "f6e2m3", 6, Class::MiniFloat(&FloatFormat::F6E2M3), ["float6_e2m3fn", "float6e2m3", "e2m3"];
+    /// A 6-bit float without NaN or infinities. Its largest value is 28.
+    F6E3M2 = "f6e3m2", 6, Class::MiniFloat(&FloatFormat::F6E3M2), ["float6_e3m2fn", "float6e3m2", "e3m2"];
+    /// The 4-bit float, without NaN or infinities. Its largest value is 6.
+    F4E2M1 = "f4e2m1", 4, Class::MiniFloat(&FloatFormat::F4E2M1), ["float4_e2m1fn", "float4_e2m1fn_x2", "float4e2m1", "e2m1", "fp4"];
+    /// Signed, 4 bits.
+    I4 = "i4", 4, Class::Signed, ["int4"];
+    /// Unsigned, 4 bits.
+    U4 = "u4", 4, Class::Unsigned, ["uint4"];
+    /// Blocks of an f8e8m0 scale and 32 codes in f8e4m3.
+    MXFP8 = "mxfp8", 8, Class::Blocks(&BlockFormat::MXFP8), [];
+    /// Blocks of an f8e8m0 scale and 32 codes in f4e2m1, laid out as in GGUF.
+    MXFP4 = "mxfp4", 4, Class::Blocks(&BlockFormat::MXFP4), [];
+    /// An f8e4m3 scale for each 16 codes in f4e2m1, laid out as in GGUF: in blocks of 64.
+    NVFP4 = "nvfp4", 4, Class::Blocks(&BlockFormat::NVFP4), [];
+    /// ggml's blocks of 32 codes of 4 bits, with a scale.
+    Q4_0 = "q4_0", 4, Class::Blocks(&BlockFormat::Q4_0), [];
+    /// ggml's blocks of 32 codes of 4 bits, with a scale and an offset.
+    Q4_1 = "q4_1", 4, Class::Blocks(&BlockFormat::Q4_1), [];
+    /// ggml's blocks of 32 codes of 5 bits, with a scale.
+    Q5_0 = "q5_0", 5, Class::Blocks(&BlockFormat::Q5_0), [];
+    /// ggml's blocks of 32 codes of 5 bits, with a scale and an offset.
+    Q5_1 = "q5_1", 5, Class::Blocks(&BlockFormat::Q5_1), [];
+    /// ggml's blocks of 32 codes of 8 bits, with a scale.
+    Q8_0 = "q8_0", 8, Class::Blocks(&BlockFormat::Q8_0), [];
+    /// ggml's blocks of 256 codes of 2 bits, with a scale and an offset for each 16.
+    Q2K = "q2_k", 2, Class::Blocks(&BlockFormat::Q2_K), ["q2k"];
+    /// ggml's blocks of 256 codes of 3 bits, with a scale for each 16.
+    Q3K = "q3_k", 3, Class::Blocks(&BlockFormat::Q3_K), ["q3k"];
+    /// ggml's blocks of 256 codes of 4 bits, with a scale and an offset for each 32.
+    Q4K = "q4_k", 4, Class::Blocks(&BlockFormat::Q4_K), ["q4k"];
+    /// ggml's blocks of 256 codes of 5 bits, with a scale and an offset for each 32.
+    Q5K = "q5_k", 5, Class::Blocks(&BlockFormat::Q5_K), ["q5k"];
+    /// ggml's blocks of 256 codes of 6 bits, with a scale for each 16.
+    Q6K = "q6_k", 6, Class::Blocks(&BlockFormat::Q6_K), ["q6k"];
+    /// ggml's blocks of 32 codes of 4 bits, which stand for unevenly spaced values, with a scale.
+    IQ4NL = "iq4_nl", 4, Class::Blocks(&BlockFormat::IQ4_NL), ["iq4nl"];
 }
 
 use DType::*;
@@ -90,6 +134,8 @@ pub(crate) enum Class {
     WideFloat(&'static FloatFormat),
     /// Two parts of this dtype.
     Complex(DType),
+    /// Runs of elements along the last axis share their scales.
+    Blocks(&'static BlockFormat),
 }
 
 /// The dtype that another library's spelling means. `None` if the spelling is unknown.
@@ -104,13 +150,19 @@ fn alias(name: &str) -> Option<Result<DType, UnknownName>> {
         _ => {
             let is_meant =
                 |dtype: &DType| dtype.name() == bare || dtype.row().aliases.contains(&bare);
-            return DType::ALL.iter().copied().find(is_meant).map(Ok);
+            return DType::KNOWN.iter().copied().find(is_meant).map(Ok);
         }
     };
     Some(Err(UnknownName::ambiguous("dtype", bare, meanings)))
 }
 
 impl DType {
+    /// The dtypes that all devices are probed in by default, from `Bool` to `C128`. The list never
+    /// grows, since an adapter cannot know a dtype that is newer than itself.
+    pub const ALL: &'static [Self] = Self::KNOWN.split_at(F8E4M3FNUZ as usize).0;
+    /// The other dtypes and the block formats. They are probed only on a device that
+    /// [lists them](crate::Device::extra_dtypes). Later releases may add to the list.
+    pub const EXTRA: &'static [Self] = Self::KNOWN.split_at(F8E4M3FNUZ as usize).1;
     /// The floats of 16 bits and more: `floats` in a claims file. The list never grows.
     ///
     /// ```
@@ -122,10 +174,62 @@ impl DType {
     /// The signed and unsigned integers: `ints` in a claims file. The list never grows.
     pub const INTS: &'static [Self] = &[U8, U16, U32, U64, I8, I16, I32, I64];
 
-    /// Bytes per element.
+    /// Bytes per element, rounded up. [`Self::bytes_for`] counts packed elements and blocks too.
     #[inline]
     pub fn size(self) -> usize {
-        self.bits() as usize / 8
+        self.bits().div_ceil(8) as usize
+    }
+
+    /// How many elements a block has. That is 1 unless this is a block format.
+    pub fn block_len(self) -> usize {
+        self.blocks().map_or(1, |format| format.len)
+    }
+
+    /// How many bytes a tensor of this shape takes. `None` if its last axis is not whole blocks, or
+    /// the number overflows.
+    ///
+    /// ```
+    /// use opinfo::DType;
+    ///
+    /// assert_eq!(DType::I4.bytes_for(&[3, 3]), Some(5));
+    /// assert_eq!(DType::Q4_0.bytes_for(&[3, 64]), Some(6 * 18));
+    /// assert_eq!(DType::Q4_0.bytes_for(&[64, 3]), None);
+    /// ```
+    #[inline]
+    pub fn bytes_for(self, shape: &[usize]) -> Option<usize> {
+        let count = shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length))?;
+        match self.blocks() {
+            Some(format) if !shape.last()?.is_multiple_of(format.len) => None,
+            Some(format) => (count / format.len).checked_mul(format.bytes),
+            None => Some(count.checked_mul(self.bits() as usize)?.div_ceil(8)),
+        }
+    }
+
+    /// Whether this is one of [`Self::EXTRA`].
+    #[doc(hidden)]
+    pub fn is_extra(self) -> bool {
+        self as usize >= Self::ALL.len()
+    }
+
+    /// Whether its elements do not each have bytes of their own.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_packed(self) -> bool {
+        self.bits() < 8 || self.blocks().is_some()
+    }
+
+    #[inline]
+    pub(crate) fn blocks(self) -> Option<&'static BlockFormat> {
+        if let Class::Blocks(format) = self.class() { Some(format) } else { None }
+    }
+
+    /// The least and the greatest finite value of an integer or a float.
+    pub(crate) fn range(self) -> (f64, f64) {
+        match self.format() {
+            Some(format) if format.is_scale() => (format.min_normal, format.max),
+            Some(format) => (-format.max, format.max),
+            None => (self.exact_integers().0 as f64, self.exact_integers().1 as f64),
+        }
     }
 
     /// Whether this is a real float of any width.
@@ -175,7 +279,11 @@ impl DType {
             Class::MiniFloat(format) | Class::HalfFloat(format) | Class::WideFloat(format) => {
                 Some(format)
             }
-            Class::Bool | Class::Unsigned | Class::Signed | Class::Complex(_) => None,
+            Class::Bool
+            | Class::Unsigned
+            | Class::Signed
+            | Class::Complex(_)
+            | Class::Blocks(_) => None,
         }
     }
 
@@ -197,9 +305,13 @@ impl DType {
     #[doc(hidden)]
     pub fn holds_all_of(self, narrow: Self) -> bool {
         match (self.part().format(), narrow.part().format()) {
+            _ if self == narrow => true,
             _ if narrow.is_complex() && !self.is_complex() => false,
+            _ if self.blocks().or(narrow.blocks()).is_some() => self == F64,
             (Some(wide), Some(narrow)) => {
-                wide.precision >= narrow.precision && wide.max >= narrow.max
+                wide.precision >= narrow.precision
+                    && wide.max >= narrow.max
+                    && wide.min_subnormal <= narrow.min_subnormal
             }
             (None, Some(_)) => false,
             (_, None) => {
@@ -232,7 +344,7 @@ const GROUPS: [(&str, &[DType]); 6] = [
 
 /// Every name of a dtype or of a group, with the dtypes that it stands for.
 pub fn dtype_spellings() -> impl Iterator<Item = (&'static str, &'static [DType])> {
-    let of_dtypes = DType::ALL.iter().flat_map(|dtype| {
+    let of_dtypes = DType::KNOWN.iter().flat_map(|dtype| {
         let names = dtype.row().aliases.iter().copied().chain([dtype.name()]);
         names.map(move |name| (name, std::slice::from_ref(dtype)))
     });
@@ -251,7 +363,7 @@ pub fn parse_dtypes(given: &str) -> Result<Vec<DType>, UnknownName> {
             Err(UnknownName::new("dtype", given, dtype_spellings().map(|spelling| spelling.0)))
         }
         (None, Err(_)) => {
-            let dtypes = DType::ALL.iter().map(|dtype| dtype.name());
+            let dtypes = DType::KNOWN.iter().map(|dtype| dtype.name());
             let valid = dtypes.chain(GROUPS.iter().map(|group| group.0));
             Err(UnknownName::new("dtype", given, valid))
         }

@@ -7,11 +7,27 @@ pub(crate) struct FloatFormat {
     pub precision: i32,
     pub max: f64,
     pub min_normal: f64,
-    pub has_infinity: bool,
+    /// How many bits a value has, if that is at most 8.
+    bits: u32,
+    specials: Specials,
     /// The greatest relative error of one rounding.
     pub unit: f64,
     pub min_subnormal: f64,
     min_exponent: i32,
+}
+
+/// Which codes of a format are not finite.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Specials {
+    /// Those of the greatest exponent are the infinities and NaN.
+    AsInIeee,
+    /// The code of the greatest magnitude is NaN.
+    LastIsNan,
+    /// The code of -0 is NaN.
+    NegativeZeroIsNan,
+    /// The last code is NaN, and there is no sign and no zero.
+    OfScale,
+    None,
 }
 
 #[inline(always)]
@@ -56,20 +72,56 @@ pub(crate) fn truncated(value: f64) -> i128 {
 }
 
 impl FloatFormat {
-    pub const F8E4M3: Self = Self { has_infinity: false, ..Self::new(4, -6, 448.0) };
-    pub const F8E5M2: Self = Self::new(3, -14, 57344.0);
+    pub const F4E2M1: Self = Self::new(2, 0, 6.0).coded(4, Specials::None);
+    pub const F6E2M3: Self = Self::new(4, 0, 7.5).coded(6, Specials::None);
+    pub const F6E3M2: Self = Self::new(3, -2, 28.0).coded(6, Specials::None);
+    pub const F8E4M3: Self = Self::new(4, -6, 448.0).coded(8, Specials::LastIsNan);
+    pub const F8E5M2: Self = Self::new(3, -14, 57344.0).coded(8, Specials::AsInIeee);
+    pub const F8E4M3FNUZ: Self = Self::new(4, -7, 240.0).coded(8, Specials::NegativeZeroIsNan);
+    pub const F8E5M2FNUZ: Self = Self::new(3, -15, 57344.0).coded(8, Specials::NegativeZeroIsNan);
+    pub const F8E8M0: Self = Self::new(1, -127, power_of_two(127)).coded(8, Specials::OfScale);
     pub const F16: Self = Self::new(11, -14, 65504.0);
     pub const BF16: Self = Self::new(8, -126, half::bf16::MAX.to_f64_const());
     pub const TF32: Self = Self::new(11, -126, f32::MAX as f64);
     pub const F32: Self = Self::new(24, -126, f32::MAX as f64);
     pub const F64: Self = Self::new(53, -1022, f64::MAX);
 
+    /// Gives a format of at most 8 bits its codec.
+    const fn coded(self, bits: u32, specials: Specials) -> Self {
+        Self { bits, specials, ..self }
+    }
+
+    #[inline]
+    pub fn has_infinity(&self) -> bool {
+        self.specials == Specials::AsInIeee
+    }
+
+    #[inline]
+    pub fn has_nan(&self) -> bool {
+        self.specials != Specials::None
+    }
+
+    pub fn has_negative_zero(&self) -> bool {
+        !matches!(self.specials, Specials::NegativeZeroIsNan | Specials::OfScale)
+    }
+
+    /// Whether it has only positive values.
+    pub fn is_scale(&self) -> bool {
+        self.specials == Specials::OfScale
+    }
+
+    /// Whether it has a value, if that is NaN or infinite.
+    pub fn can_hold(&self, value: f64) -> bool {
+        value.is_finite() || self.has_infinity() || value.is_nan() && self.has_nan()
+    }
+
     const fn new(precision: i32, min_exponent: i32, max: f64) -> Self {
         Self {
             precision,
             max,
             min_normal: power_of_two(min_exponent),
-            has_infinity: true,
+            bits: 0,
+            specials: Specials::AsInIeee,
             unit: power_of_two(-precision),
             min_subnormal: power_of_two(min_exponent + 1 - precision),
             min_exponent,
@@ -109,34 +161,48 @@ impl FloatFormat {
         self.round(wide.copysign(value as f64))
     }
 
-    /// The value of a byte in an 8-bit format.
+    /// The value of a code in a format of at most 8 bits.
     #[inline]
-    pub fn decode_f8(&self, byte: u8) -> f64 {
-        let fraction_bits = self.precision - 1;
-        let exponent = i32::from(byte & 0x7f) >> fraction_bits;
-        let fraction = i32::from(byte) & ((1 << fraction_bits) - 1);
+    pub fn decode_mini(&self, code: u8) -> f64 {
+        let (sign, fraction_bits) = (1 << (self.bits - 1), self.precision - 1);
+        match self.specials {
+            Specials::OfScale if code == u8::MAX => return f64::NAN,
+            Specials::OfScale => return power_of_two(i32::from(code) + self.min_exponent),
+            Specials::NegativeZeroIsNan if code == sign => return f64::NAN,
+            _ => {}
+        }
+        let exponent = i32::from(code & (sign - 1)) >> fraction_bits;
+        let fraction = i32::from(code) & ((1 << fraction_bits) - 1);
         let significand = fraction | (exponent.min(1) << fraction_bits);
         let scale = self.min_subnormal * power_of_two((exponent - 1).max(0));
         let magnitude = match f64::from(significand) * scale {
             finite if finite <= self.max => finite,
-            _ if self.has_infinity && fraction == 0 => f64::INFINITY,
+            _ if self.has_infinity() && fraction == 0 => f64::INFINITY,
             _ => f64::NAN,
         };
-        if byte & 0x80 == 0 { magnitude } else { -magnitude }
+        if code & sign == 0 { magnitude } else { -magnitude }
     }
 
-    /// The nearest byte in an 8-bit format. Without infinities, overflow gives NaN.
+    /// The nearest code in a format of at most 8 bits. Without infinities, overflow gives NaN.
+    /// Without NaN too, it gives the largest value, and NaN gives zero.
     #[inline]
-    pub fn encode_f8(&self, value: f64) -> u8 {
-        let sign = if value.is_sign_negative() { 0x80 } else { 0 };
-        let magnitude = self.round(value).abs();
-        if magnitude.is_nan() || (magnitude.is_infinite() && !self.has_infinity) {
-            return sign | 0x7f;
-        }
+    pub fn encode_mini(&self, value: f64) -> u8 {
+        let (top, magnitude) = (1 << (self.bits - 1), self.round(value).abs());
+        let is_lost = magnitude.is_nan() || magnitude.is_infinite() && !self.has_infinity();
         let finite = magnitude.min(self.max);
         let ulp = self.ulp(finite);
         let binade = ((ulp.to_bits() - self.min_subnormal.to_bits()) >> 52) as u32;
-        let byte = (binade << (self.precision - 1)) + (finite / ulp) as u32;
-        sign | (byte as u8 + u8::from(magnitude.is_infinite()))
+        let code = ((binade << (self.precision - 1)) + (finite / ulp) as u32) as u8;
+        let sign = if value.is_sign_negative() { top } else { 0 };
+        match self.specials {
+            Specials::OfScale if is_lost || value <= 0.0 => u8::MAX,
+            Specials::OfScale => binade as u8,
+            Specials::NegativeZeroIsNan if is_lost => top,
+            Specials::NegativeZeroIsNan if code == 0 => 0,
+            Specials::None if value.is_nan() => 0,
+            Specials::None => sign | code,
+            _ if is_lost => sign | (top - 1),
+            _ => sign | (code + u8::from(magnitude.is_infinite())),
+        }
     }
 }

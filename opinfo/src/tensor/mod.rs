@@ -1,13 +1,16 @@
 //! Dtypes, scalars and tensors in host memory.
 
+mod blocks;
 mod bulk;
 mod dense;
 mod dtype;
 mod float;
+mod packed;
 mod scalar;
 mod strides;
 mod window;
 
+pub(crate) use blocks::{BlockFormat, Field};
 pub use dense::{Element, Tensor, TensorError};
 pub(crate) use dtype::Class;
 pub use dtype::{DType, dtype_spellings, parse_dtypes};

@@ -36,19 +36,24 @@ impl Scalar {
         }
     }
 
-    /// The element that these little-endian bytes hold.
+    /// The element that these little-endian bytes hold. A packed one has a byte to itself.
     #[inline]
     pub fn decode(dtype: DType, bytes: &[u8]) -> Self {
         if dtype.is_complex() {
             return Self::decode_complex(dtype, bytes);
         }
-        let bits = bits_of(bytes);
+        Self::of_bits(dtype, bits_of(bytes))
+    }
+
+    /// The element of a real dtype that has these bits.
+    #[inline]
+    pub(crate) fn of_bits(dtype: DType, bits: u64) -> Self {
         match (dtype, dtype.format()) {
             (DType::F16, _) => Self::Float(f16::from_bits(bits as u16).to_f64()),
             (DType::BF16, _) => Self::Float(bf16::from_bits(bits as u16).to_f32().into()),
             (DType::F32, _) => Self::Float(f32::from_bits(bits as u32).into()),
             (DType::F64, _) => Self::Float(f64::from_bits(bits)),
-            (_, Some(format)) => Self::Float(format.decode_f8(bits as u8)),
+            (_, Some(format)) => Self::Float(format.decode_mini(bits as u8)),
             _ if dtype.is_signed() => {
                 let unused = 64 - dtype.bits();
                 Self::Int(((bits << unused) as i64 >> unused).into())
@@ -85,17 +90,21 @@ impl Scalar {
             DType::BF16 => bf16::from_f32(value as f32).to_bits().into(),
             DType::F32 => (value as f32).to_bits().into(),
             DType::F64 => value.to_bits(),
-            _ => format.encode_f8(value).into(),
+            _ => format.encode_mini(value).into(),
         }
     }
 
-    /// This value as `dtype` stores it.
+    /// This value as `dtype` stores it. In a block format that depends on its neighbours, so it
+    /// stays as it is.
     pub fn rounded(self, dtype: DType) -> Self {
+        if dtype.blocks().is_some() {
+            return Self::Float(self.to_f64());
+        }
         if dtype.is_complex() {
             let [real, imaginary] = self.parts().map(|part| part.rounded(dtype.part()).to_f64());
             return Self::Complex(real, imaginary);
         }
-        Self::decode(dtype, &self.encode(dtype).to_le_bytes()[..dtype.size()])
+        Self::of_bits(dtype, self.encode(dtype))
     }
 
     /// The shortest text that reads back as this value in `dtype`.

@@ -50,13 +50,16 @@ impl Window {
         self.strided().is_contiguous()
     }
 
-    /// A copy of the elements of `storage` that the window shows.
+    /// A copy of the elements of `storage` that the window shows. They must be whole blocks.
     pub fn read(&self, storage: &Tensor) -> Tensor {
         fn read<T: Pod>(window: &Window, storage: &Tensor) -> Tensor {
             let from: &[T] = cast_slice(storage.bytes());
             Tensor::filled(storage.dtype(), &window.shape(), |to: &mut [T]| {
                 window.strided().for_each(|index, position| to[index] = from[position]);
             })
+        }
+        if storage.dtype().is_packed() {
+            return storage.pick(&self.shape(), &self.positions());
         }
         by_size!(storage, read(self, storage))
     }
@@ -68,7 +71,20 @@ impl Window {
             let to: &mut [T] = cast_slice_mut(storage.bytes_mut());
             window.strided().for_each(|index, position| to[position] = from[index]);
         }
-        by_size!(storage, write(self, values, storage));
+        let dtype = storage.dtype();
+        if let Some(format) = dtype.blocks() {
+            let starts = self.positions().into_iter().step_by(format.len);
+            for (start, block) in starts.zip(values.bytes().chunks(format.bytes)) {
+                let to = &mut storage.bytes_mut()[start / format.len * format.bytes..];
+                to[..format.bytes].copy_from_slice(block);
+            }
+        } else if dtype.is_packed() {
+            let mut codes = storage.unpacked();
+            write::<u8>(self, &values.unpacked(), &mut codes);
+            *storage = codes.packed_as(dtype);
+        } else {
+            by_size!(storage, write(self, values, storage));
+        }
     }
 
     fn strided(&self) -> Strided {
@@ -83,8 +99,10 @@ impl Tensor {
         self.pick_by(shape, |index| positions[index])
     }
 
-    /// As [`Self::pick`], with a function that gives the position for each flat index.
-    pub(crate) fn pick_by(&self, shape: &[usize], position: impl Fn(usize) -> usize) -> Self {
+    /// As [`Self::pick`], with a function that gives the position for each flat index. In a block
+    /// format, the first element of each block picks a whole block.
+    #[doc(hidden)]
+    pub fn pick_by(&self, shape: &[usize], position: impl Fn(usize) -> usize) -> Self {
         fn picked<T: Pod>(
             tensor: &Tensor,
             shape: &[usize],
@@ -95,6 +113,17 @@ impl Tensor {
                 to.iter_mut().enumerate().for_each(|(index, to)| *to = from[position(index)]);
             })
         }
-        by_size!(self, picked(self, shape, position))
+        match self.dtype().blocks() {
+            Some(format) => Self::filled(self.dtype(), shape, |to: &mut [u8]| {
+                for (index, block) in to.chunks_mut(format.bytes).enumerate() {
+                    let start = position(index * format.len) / format.len * format.bytes;
+                    block.copy_from_slice(&self.bytes()[start..][..format.bytes]);
+                }
+            }),
+            None if self.dtype().is_packed() => {
+                picked::<u8>(&self.unpacked(), shape, position).packed_as(self.dtype())
+            }
+            None => by_size!(self, picked(self, shape, position)),
+        }
     }
 }

@@ -122,6 +122,8 @@ class Backend(ABC, Generic[Tensor]):
             samples: calls to make besides the op's own samples.
             backward: a kernel that replaces autograd. It also takes `upstream`, and returns the
                 gradients of the operands, in order or as a dict by name.
+            supports: the library's own answer to "do you support this call?". It takes what the
+                kernel takes and returns a bool, which opinfo checks against what is measured.
 
         >>> from opinfo import Limit, NumPy
         >>> kernels = NumPy("kernels", "1.0")
@@ -157,6 +159,10 @@ class Backend(ABC, Generic[Tensor]):
     @abstractmethod
     def download(self, tensor: Tensor) -> HostTensor:
         """Copies a tensor's bytes back, without changing its dtype."""
+
+    def _keeps_as_bytes(self, dtype: str) -> bool:
+        """Whether a packed dtype or a block format is uploaded as the u8 bytes of its rows."""
+        return False
 
     def _holds(self, tensor: Tensor, expected: HostTensor) -> bool:
         """Whether a download of the tensor would give `expected`."""

@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     tolerances: Sequence[Tolerance]
     samples: Sequence[Sample]
     backward: Kernel
+    supports: Kernel
 
 
 class Binding:
@@ -55,9 +56,13 @@ class Binding:
             self._claims.insert(0, Claim(options["dtypes"]))
 
         implied = {attr for limit in options.get("limits", ()) if (attr := limit._implied_attr())}
+        # Most kernels can tell the dtype of their codes from the tensor.
+        implied |= set() if own else {"codes"}
         backward, reference = options.get("backward"), self.custom_op and self.custom_op.reference
         self.forward = UserFunction(kernel, "its kernel", implied)
         self.backward = UserFunction(backward, "its backward kernel", implied) if backward else None
+        supports = options.get("supports")
+        self.supports = UserFunction(supports, "its `supports`", implied) if supports else None
         self.reference = UserFunction(reference, "its reference", implied) if reference else None
 
     def describe(self, devices: list[str], is_measured: bool) -> dict[str, Any]:
@@ -80,6 +85,7 @@ class Binding:
             takes=self.forward.parameter_names(),
             source=self.source,
             backward=self.backward is not None,
+            supports=self.supports is not None,
             reference=self.reference is not None and ("measured" if is_measured else True),
             few_shapes=options.get("few_shapes"),
             constraints=on_devices(options.get("constraints", ())),

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from . import _errors, _frame, _memory
 from ._arguments import UserFunction, result_tensors
 from ._binding import SWITCH_PREFIX, Binding
-from ._dtypes import INTEGERS
+from ._dtypes import INTEGERS, ITEM_SIZES
 from ._errors import AdapterError
 from ._frame import Header, Response
+from ._packed import as_row_bytes
 from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, Spread, View
 
 if TYPE_CHECKING:
@@ -74,6 +75,11 @@ class KernelCall:
         """The tensors that were sent, their storages, and the operands, which may be views."""
         backend, entries, upstream = self.backend, self._entries(), self.header.get("upstream")
         sent = _frame.decode_tensors(entries, body)
+        for index, tensor in enumerate(sent):
+            if self._is_sent_as_bytes(tensor.dtype):
+                if entries[index].get("view"):
+                    return sent, [], None
+                sent[index] = as_row_bytes(tensor)
         storages = [backend.upload(tensor, self.device) for tensor in sent]
         if (
             upstream
@@ -82,6 +88,15 @@ class KernelCall:
         ):
             return sent, storages, None
         return sent, storages, self._operands(entries, sent, storages)
+
+    def _is_sent_as_bytes(self, dtype: str) -> bool:
+        """An op that computes in a packed dtype would take its bytes for numbers. So only codes
+        are sent as bytes, and the library refuses the rest."""
+        return (
+            dtype not in ITEM_SIZES
+            and (dtype != self.header["dtype"] or self.binding.op_name == "scaled_matmul")
+            and self.backend._keeps_as_bytes(dtype)
+        )
 
     def _compute(
         self, sent: list[HostTensor], storages: list[Any], operands: dict[str, Any]
@@ -120,6 +135,9 @@ class KernelCall:
         sent, storages, operands = self._prepare(body)
         if operands is None:
             return _frame.without_body({"type": "no_such_view"})
+        if self.header.get("asks_support") and (supports := self.binding.supports):
+            answer = bytes([bool(self._invoke(supports, operands, {}))])
+            return _frame.encode_outputs([HostTensor("bool", (), answer)])
         results = self._compute(sent, storages, operands)
 
         self.stage = "download"
@@ -170,7 +188,7 @@ class KernelCall:
                     return None
             if entry.get("written"):
                 self.written[index] = view
-                if view is None and sent[index].data:
+                if view is None and sent[index].data and sent[index].dtype in ITEM_SIZES:
                     operand = self._guard(index, sent, storages)
             operands[entry["name"]] = operand
         return operands
@@ -289,8 +307,10 @@ class KernelCall:
         if switches:
             by_name["switches"] = frozenset(switches)
         plan = kernel.plan(tuple(operands), tuple(by_name))
-        if self.binding.op_name == "cast" and "to" in by_name:
-            by_name["to"] = self.backend.dtype(by_name["to"])
+        # The bytes of codes have no dtype of their own, so the kernel gets opinfo's name for them.
+        to = None if self.binding.custom_op else by_name.get("to")
+        if to and (self.binding.op_name == "cast" or not self._is_sent_as_bytes(to)):
+            by_name["to"] = self.backend.dtype(to)
         for name in plan.context:
             if name == "dtype":
                 by_name[name] = self.backend.dtype(dtype)

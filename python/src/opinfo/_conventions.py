@@ -9,7 +9,7 @@ Conventions = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 """The name of a preset, one rule, or a list of those."""
 
 _TAKE_A_DTYPE = """indices comparisons integer_sums integer_division integer_functions result
-    accumulator"""
+    accumulator quantizes_activations"""
 
 
 def as_rules(preset: str, conventions: Conventions | None) -> list[dict[str, Any]]:

@@ -37,6 +37,8 @@ class Device:
     values."""
     dtypes: DTypes | None = None
     """Measures only these dtypes."""
+    extra_dtypes: DTypes = ()
+    """Also measures these newer dtypes and block formats, such as `f4e2m1` and `q4_0`."""
     families: Sequence[str] | None = None
     """Runs only these families of samples."""
     tf32: bool = False
@@ -62,6 +64,7 @@ class Device:
             in_full=self.in_full,
             few_shapes=self.few_shapes,
             dtypes=None if self.dtypes is None else dtype_names(self.dtypes),
+            extra_dtypes=dtype_names(self.extra_dtypes) or None,
             families=self.families,
             precision=without_none(
                 tf32=self.tf32,

@@ -4,11 +4,10 @@ import json
 import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from math import prod
 from operator import index
 from typing import IO, Any
 
-from ._dtypes import ITEM_SIZES
+from ._dtypes import NAMES, byte_count
 from ._errors import AdapterError
 from ._tensor import HostTensor
 
@@ -85,9 +84,9 @@ def decode_tensors(listed: Sequence[Mapping[str, Any]], body: bytes) -> list[Hos
     tensors, start = [], 0
     for entry in listed:
         dtype, shape = entry["dtype"], tuple(entry["shape"])
-        if dtype not in ITEM_SIZES:
+        if dtype not in NAMES:
             raise LookupError(f"this worker does not know the dtype {dtype}")
-        end = start + ITEM_SIZES[dtype] * prod(shape)
+        end = start + byte_count(dtype, shape)
         tensors.append(HostTensor(dtype, shape, body[start:end]))
         start = end
     if start != len(body):
@@ -121,7 +120,7 @@ def encode_outputs(outputs: Sequence[HostTensor | None], *, of_views: bool = Fal
 @lru_cache(4096)
 def _list_output(dtype: str, shape: tuple[int, ...]) -> tuple[str, int]:
     """An output's entry in the header, and its number of bytes."""
-    if dtype not in ITEM_SIZES:
-        raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {[*ITEM_SIZES]}")
+    if dtype not in NAMES:
+        raise AdapterError(f"`download` gave the dtype {dtype!r}: use one of {NAMES}")
     axes = ",".join(map(str, map(index, shape)))
-    return f'{{"dtype":"{dtype}","shape":[{axes}]}}', ITEM_SIZES[dtype] * prod(shape)
+    return f'{{"dtype":"{dtype}","shape":[{axes}]}}', byte_count(dtype, shape)

@@ -15,7 +15,7 @@ from ._values import Values
 
 Generator = Callable[..., Any]
 
-_BYTE_RANGES = {"u8": (0, 255), "i8": (-128, 127)}
+_BYTE_RANGES = {"u8": (0, 255), "i8": (-128, 127), "u4": (0, 15), "i4": (-8, 7)}
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ class Operand:
     shape: Sequence[int] | str
     _: KW_ONLY
     dtype: object = None
-    """It has this dtype in every cell. Data in `u8` or `i8` then takes every value."""
+    """It has this dtype in every cell. Integers of 4 or 8 bits then take every value. In a block
+    format, the last axis has whole blocks, and the reference gets the decoded values."""
     within: tuple[float, float] | None = None
     """The values stay in this range, in every family of samples."""
     values: Sequence[float] | Values | Generator | None = None

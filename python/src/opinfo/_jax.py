@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import ml_dtypes
 import numpy as np
 
 from ._backend import Backend
@@ -17,7 +18,11 @@ from ._errors import AdapterError, raise_location
 from ._numpy_arrays import from_array, numpy_dtype, to_array
 from ._tensor import HostTensor
 
-_DTYPES = {name: jnp.dtype(row.spelling) for name, row in TABLE.items()}
+_DTYPES = {
+    name: jnp.dtype(row.spelling)
+    for name, row in TABLE.items()
+    if row.in_numpy or hasattr(ml_dtypes, row.spelling)
+}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 # Each compiled kernel maps some pages of its own, and Linux gives a process only 65,530 mappings.
 _MOST_COMPILED = 300
@@ -75,6 +80,9 @@ class Jax(Backend[jax.Array]):
 
     def dtype(self, name: str) -> np.dtype[Any]:
         return numpy_dtype(name, _DTYPES)
+
+    def _keeps_as_bytes(self, dtype: str) -> bool:
+        return dtype not in _DTYPES
 
     def upload(self, tensor: HostTensor, device: Any) -> jax.Array:
         uploaded: jax.Array = jax.device_put(to_array(tensor, _DTYPES), device)

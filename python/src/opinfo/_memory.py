@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from math import prod
 
 from ._dtypes import ITEM_SIZES
+from ._packed import packed, unpacked
 from ._tensor import HostTensor, Narrow, Select, Spread, View
 
 # At least this many elements follow a destination. That is the widest vector of bytes.
@@ -35,8 +36,9 @@ def outside(storage: HostTensor, view: View) -> bytes:
             end = start + 1
         case _:
             return b""
-    step = prod(storage.shape[axis + 1 :]) * ITEM_SIZES[storage.dtype]
-    data, block = storage.data, step * storage.shape[axis]
+    step = prod(storage.shape[axis + 1 :]) * ITEM_SIZES.get(storage.dtype, 1)
+    data = storage.data if storage.dtype in ITEM_SIZES else unpacked(storage)
+    block = step * storage.shape[axis]
     return b"".join(
         data[at : at + start * step] + data[at + end * step : at + block]
         for at in range(0, len(data), block)
@@ -47,6 +49,8 @@ def reversed_floats(tensor: HostTensor) -> HostTensor:
     """The elements in reverse order, if they are floats. They then stay in their domain."""
     if not tensor.dtype.startswith(("f", "bf")):
         return tensor
+    if tensor.dtype not in ITEM_SIZES:
+        return HostTensor(tensor.dtype, tensor.shape, packed(tensor.dtype, unpacked(tensor)[::-1]))
     data, size = tensor.data, ITEM_SIZES[tensor.dtype]
     elements = [data[at : at + size] for at in range(0, len(data), size)]
     return HostTensor(tensor.dtype, tensor.shape, b"".join(reversed(elements)))

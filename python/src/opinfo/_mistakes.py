@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from ._dtypes import BY_SPELLING, TABLE
+from ._dtypes import BY_SPELLING, NAMES
 
 
 def unknown(what: str, given: object, valid: Iterable[str]) -> str:
@@ -25,8 +25,8 @@ def dtype_name(dtype: object) -> str:
     """opinfo's name for one dtype, which is given by a name or as a library's object."""
     spelling = (getattr(dtype, "__name__", None) or str(dtype)).rpartition(".")[2]
     name = BY_SPELLING.get(spelling, spelling)
-    if name not in TABLE:
-        raise ValueError(unknown("dtype", spelling, TABLE if len(spelling) < 7 else BY_SPELLING))
+    if name not in NAMES:
+        raise ValueError(unknown("dtype", spelling, NAMES if len(spelling) < 7 else BY_SPELLING))
     return name
 
 

@@ -1,6 +1,7 @@
 """The backend for kernels over NumPy arrays."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import DTypeLike
 
 from ._backend import Backend
 from ._conventions import Conventions
+from ._describe import dtype_names
 from ._device import Device
-from ._dtypes import ITEM_SIZES
+from ._dtypes import EXTRA, ITEM_SIZES, TABLE
 from ._errors import AdapterError
 from ._memory import spread_memory
 from ._numpy_arrays import DTYPES, Array, from_array, numpy_dtype, to_array
@@ -19,7 +21,8 @@ from ._tensor import Broadcast, HostTensor, Narrow, Permute, Reversed, Select, S
 class NumPy(Backend[Array]):
     """A backend whose kernels take and return NumPy arrays.
 
-    `extra_dtypes` supplies dtypes that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`.
+    `extra_dtypes` supplies dtypes that NumPy lacks, as in `{"bf16": ml_dtypes.bfloat16}`. Each
+    device that does not list its dtypes is measured in them.
 
     >>> kernels = NumPy("kernels", "1.0", conventions={"halves": "away_from_zero"})
     >>> @kernels.bind("sum")
@@ -44,8 +47,15 @@ class NumPy(Backend[Array]):
         )
         extra = {name: np.dtype(dtype) for name, dtype in (extra_dtypes or {}).items()}
         for name, dtype in extra.items():
-            if ITEM_SIZES.get(name) != dtype.itemsize:
+            if name not in TABLE or ITEM_SIZES.get(name, 1) != dtype.itemsize:
                 raise ValueError(f"opinfo has no dtype {name!r} of {dtype.itemsize} bytes")
+        listed = [name for name in extra if name in EXTRA]
+        self.devices = [
+            replace(device, extra_dtypes=[*dtype_names(device.extra_dtypes), *listed])
+            if device.dtypes is None
+            else device
+            for device in self.devices
+        ]
         self._dtypes = {**DTYPES, **extra}
         self._names = {dtype: name for name, dtype in self._dtypes.items()}
 
@@ -59,6 +69,9 @@ class NumPy(Backend[Array]):
 
     def dtype(self, name: str) -> np.dtype[Any]:
         return numpy_dtype(name, self._dtypes)
+
+    def _keeps_as_bytes(self, dtype: str) -> bool:
+        return dtype not in self._dtypes
 
     def view(self, tensor: Array, view: View) -> Array | None:
         match view:

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 class HostTensor:
     """A tensor as dense, row-major, little-endian bytes. `dtype` is opinfo's name, such as `bf16`.
 
+    Elements of 4 and 6 bits lie end to end, from the lowest bit of each byte on. A block format has
+    the bytes of its blocks.
+
     >>> import struct
     >>> ones = HostTensor("f32", (1, 2), struct.pack("<2f", 1, 1))
     """

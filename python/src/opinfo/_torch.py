@@ -23,7 +23,7 @@ from ._tensor import Broadcast, HostTensor, Narrow, Permute, Select, Spread, Vie
 DTYPES: dict[str, torch.dtype] = {
     name: getattr(torch, row.spelling)
     for name, row in TABLE.items()
-    if hasattr(torch, row.spelling)
+    if name in ITEM_SIZES and hasattr(torch, row.spelling)
 }
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
@@ -96,6 +96,9 @@ class Torch(Backend[Tensor]):
         if name not in DTYPES:
             raise TypeError(f"PyTorch {torch.__version__} has no {name}")
         return DTYPES[name]
+
+    def _keeps_as_bytes(self, dtype: str) -> bool:
+        return True
 
     def upload(self, tensor: HostTensor, device: torch.device) -> Tensor:
         # Copying into PyTorch's own allocation gives the alignment that users' tensors have.

@@ -8,6 +8,8 @@ let filter = null;
 
 /** An empty list of values allows any value. */
 const allows = (values, value) => !values.length || values.includes(value);
+const isInDtypes = (dtypes, cell) =>
+  !dtypes.length || searchedDtypes(cell).some((dtype) => dtypes.includes(dtype));
 
 function buildFilter() {
   const words = parseSearch(address.q);
@@ -33,7 +35,7 @@ function buildFilter() {
     (!address.mismatches || Boolean(cell.mismatch)) &&
     status.matchesCell(cell) &&
     (text.matchesCell(cell) || cell.defects.some(matchesDefect));
-  const matchesCell = (cell) => allows(dtypes, cell.dtype) && matchesInAnyDtype(cell);
+  const matchesCell = (cell) => isInDtypes(dtypes, cell) && matchesInAnyDtype(cell);
 
   const allowedTargets = targets.filter(
     ({ run, device }) =>
@@ -106,4 +108,4 @@ function chooseTarget(allowedTargets) {
 
 /** In an op's view, whether a cell is among those whose findings the reader asked for. */
 const isChosenCell = (cell) =>
-  address.cell ? cell.name === address.cell : allows(filter.dtypes, cell.dtype);
+  address.cell ? cell.name === address.cell : isInDtypes(filter.dtypes, cell);

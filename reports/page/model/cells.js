@@ -8,6 +8,13 @@ const isJudged = (cell) => hasRun(cell) && cell.mark.grade !== "unchecked";
 const hasUnjudgedSamples = (cell) => hasRun(cell) && cell.unjudgedCount > 0;
 
 const dtypesOf = (cells) => inDtypeOrder(cells.map((cell) => cell.dtype));
+
+/** The dtypes under which a reader looks for a cell: that of its data, and any such as `q4_k`. */
+function searchedDtypes(cell) {
+  const ofRoles = cell.roles.map(([, dtype]) => dtype);
+  return [cell.dtype, ...ofRoles.filter((dtype) => vocabulary.extraDtypes.includes(dtype))];
+}
+
 const opsOf = (cells) => distinct(cells.map((cell) => cell.op));
 const inCategory = (cells, category) => cells.filter((cell) => cell.mark.category === category);
 const unmixed = (cells) => cells.filter((cell) => !cell.isMixed);

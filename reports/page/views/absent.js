@@ -57,6 +57,7 @@ function notCovered({ run, device }) {
   const lists = [
     ["Standard ops that the adapter does not bind", run.unboundOps],
     ["Ops that the run left out", missingTrials.map((trial) => trial.slice(prefix.length))],
+    ["Dtypes and block formats that no device lists", run.unlistedDtypes],
     ["Dtypes of the library that opinfo does not have", run.unknownDtypes],
   ];
   const lines = lists.flatMap(([title, names]) => {
@@ -95,7 +96,7 @@ function whyNothingMatches() {
     const reasons = devices.map(({ value }) => whyDeviceIsAbsent(runs, value));
     return ["This page has no results for that backend and device.", reasons];
   }
-  const probed = dtypesOf(shownTargets.flatMap((target) => target.cells));
+  const probed = inDtypeOrder(shownTargets.flatMap(({ cells }) => cells.flatMap(searchedDtypes)));
   const unprobed = dtypes.filter((dtype) => !probed.includes(dtype));
   return [
     `No op of ${shownLabels()} matches.`,

@@ -20,18 +20,21 @@ function gridView() {
   return { listedOps: ops, content };
 }
 
-/** The grid of one pass, followed by the table of its casts. */
+/** The grid of one pass, followed by the tables of its casts and of its quantized ops. */
 function passGrids(cells, pass, dtypes) {
   const ops = opsOf(cells.filter((cell) => cell.pass === pass));
   if (!ops.length) return null;
   const title = PASS_TITLES.get(pass);
   const cast = ops.find((op) => op.name === "cast");
-  const castCells = cast?.cells.filter((cell) => cell.pass === pass && dtypes.includes(cell.dtype));
+  const castCells = cast?.cells.filter((cell) => cell.pass === pass && isInDtypes(dtypes, cell));
   const isDimmed = (cell) => !filter.matchesCell(cell);
   return [
     el("h2", {}, title),
     opGrid(ops, pass, dtypes),
     cast && [el("h3", {}, `${title} casts`), mixedTables(castCells, isDimmed)],
+    ops
+      .filter((op) => op.group === "quantized")
+      .map((op) => [el("h3", {}, op.name), mixedTables(op.cells, isDimmed)]),
   ];
 }
 

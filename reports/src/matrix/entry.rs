@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opinfo_core::{Cell, Pass, Signature};
+use opinfo_core::{Cell, DType, Pass, Signature};
 
 use super::grade::Grade;
 use super::mark::{Mark, Sign};
@@ -61,10 +61,22 @@ impl<'a> MatrixEntry<'a> {
         self.mark.is_some_and(|mark| mark.grade == Grade::Refused)
     }
 
+    /// For a quantized op on float data, the dtype or the block format of its codes.
+    pub fn codes(&self) -> Option<DType> {
+        codes_of(self.group, self.signature)
+    }
+
     /// Whether the signature gives some operand or result a dtype of its own.
     pub fn has_mixed_dtypes(&self) -> bool {
         !self.signature.with.is_empty()
     }
+}
+
+/// For an op of this group that is quantized and has float data, the dtype or the block format of its
+/// codes.
+pub fn codes_of(group: &str, signature: &Signature) -> Option<DType> {
+    let is_on_floats = group == "quantized" && DType::FLOATS.contains(&signature.dtype);
+    signature.with.values().next().copied().filter(|_| is_on_floats)
 }
 
 /// The grades and signs that a report uses, and so has to explain.

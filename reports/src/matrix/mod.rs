@@ -19,6 +19,6 @@ pub mod notes;
 
 pub use causes::Cause;
 pub use effect::{Effect, InputKind};
-pub use entry::{Legend, MatrixEntry, SKIP_MEANING, SKIP_SYMBOL};
+pub use entry::{Legend, MatrixEntry, SKIP_MEANING, SKIP_SYMBOL, codes_of};
 pub use grade::Grade;
 pub use mark::{Mark, Sign};

@@ -164,7 +164,12 @@ pub(super) fn contradictions(cell: &Cell) -> impl Iterator<Item = (DType, Contra
         }
     });
     let refused = (cell.signature.dtype, Contradiction::SupportedButRefused);
-    unsupported.chain(shows(SymptomKind::Advertised).then_some(refused))
+    let works = (cell.signature.dtype, Contradiction::UnsupportedButWorks);
+    // A library may also disclaim one call, and no whole dtype.
+    let disclaims_call = cell.disclaimed.is_empty() && shows(SymptomKind::Disclaimed);
+    unsupported
+        .chain(shows(SymptomKind::Advertised).then_some(refused))
+        .chain(disclaims_call.then_some(works))
 }
 
 /// The finding whose message has the library's own words for refusing a cell.

@@ -116,6 +116,9 @@ pub struct NotCovered {
     pub ops: Vec<String>,
     /// The library's dtypes that opinfo does not have.
     pub dtypes: Vec<String>,
+    /// The extra dtypes and block formats that no device lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extra_dtypes: Vec<DType>,
 }
 
 /// A cell that was not probed.

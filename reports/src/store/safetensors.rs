@@ -35,6 +35,10 @@ pub fn render(call: &Call, message: &str) -> Vec<u8> {
         tensors.push(("/upstream/storage".to_owned(), strided.storage.clone()));
         notes["/upstream/view"] = json!(strided.view).to_string().into();
     }
+    for (name, tensor) in tensors.iter().filter(|(_, tensor)| tensor.dtype().is_packed()) {
+        notes[format!("{name}/packed")] =
+            json!({ "dtype": tensor.dtype(), "shape": tensor.shape() }).to_string().into();
+    }
     // With the widest elements first, and a header of whole words, every tensor is aligned.
     tensors.sort_by_key(|(_, tensor)| std::cmp::Reverse(tensor.dtype().size()));
 
@@ -50,11 +54,19 @@ pub fn render(call: &Call, message: &str) -> Vec<u8> {
     [&(header.len() as u64).to_le_bytes()[..], &header, &data].concat()
 }
 
-/// The format has no c128, so its parts get a last axis of their own.
+/// The format has no c128, so its parts get a last axis of their own. It has no packed integers and no
+/// blocks, and takes other packed elements only if they fill their bytes. Those are plain bytes.
 fn dtype_and_shape(tensor: &Tensor) -> (String, Vec<usize>) {
-    match tensor.dtype() {
-        DType::C128 => ("F64".into(), [tensor.shape(), &[2]].concat()),
-        other => (other.name().to_uppercase().replace("F8", "F8_"), tensor.shape().to_vec()),
+    let (dtype, shape, name) = (tensor.dtype(), tensor.shape().to_vec(), tensor.dtype().name());
+    let fills_bytes = dtype.is_float() && tensor.len().is_multiple_of(4);
+    match dtype {
+        DType::C128 => ("F64".into(), [shape, vec![2]].concat()),
+        _ if dtype.is_packed() && !fills_bytes => ("U8".into(), vec![tensor.bytes().len()]),
+        DType::F4E2M1 => ("F4".into(), shape),
+        _ if dtype.is_mini_float() => {
+            (format!("{}_{}", &name[..2], &name[2..]).to_uppercase(), shape)
+        }
+        _ => (name.to_uppercase(), shape),
     }
 }
 
@@ -72,10 +84,12 @@ mod tests {
     #[test]
     fn every_dtype_is_read_back_with_its_bytes() {
         let input = |&dtype: &DType| {
-            let bytes = Vec::from_iter((0..3 * dtype.size()).map(|index| index as u8 % 2));
-            Input::new(dtype.name(), Tensor::from_bytes(dtype, [3], &bytes).unwrap())
+            let shape = [if dtype == DType::F6E2M3 { 3 } else { 4 } * dtype.block_len()];
+            let bytes =
+                Vec::from_iter((0..dtype.bytes_for(&shape).unwrap()).map(|index| index as u8 % 2));
+            Input::new(dtype.name(), Tensor::from_bytes(dtype, shape, &bytes).unwrap())
         };
-        let call = call(DType::ALL.iter().map(input).collect(), None);
+        let call = call(DType::KNOWN.iter().map(input).collect(), None);
         let file = render(&call, "a \"message\"");
         let read = SafeTensors::deserialize(&file).unwrap();
         for Input { name, storage, .. } in &call.inputs {

@@ -23,14 +23,20 @@ fn every_value_is_sent() {
         signatures.retain(|s| s.dtype.size() <= 2 && s.dtype != DType::Bool);
         assert!(signatures.len() >= 8);
         for signature in signatures {
-            let (judge, size) = (prober.judge(Pass::Forward, &signature), signature.dtype.size());
+            let judge = prober.judge(Pass::Forward, &signature);
+            let bits = signature.dtype.bytes_for(&[8]).unwrap();
             let mut sent = HashSet::new();
             for sample in samples(&prober, &judge, &[Family::Exhaustive]) {
                 let call = judge.call(&sample);
-                let bytes = call.inputs[0].storage.bytes();
-                sent.extend(bytes.chunks(size).map(|bytes| (bytes[0], bytes[size - 1])));
+                let (storage, size) = (&call.inputs[0].storage, signature.dtype.size());
+                match signature.dtype.is_packed() {
+                    true => {
+                        sent.extend(storage.to_f64().into_iter().map(|x| x.to_le_bytes().to_vec()))
+                    }
+                    false => sent.extend(storage.bytes().chunks(size).map(<[u8]>::to_vec)),
+                }
             }
-            assert_eq!(sent.len(), 1 << (8 * size), "{} in {signature}", setup.name());
+            assert_eq!(sent.len(), 1 << bits, "{} in {signature}", setup.name());
         }
     });
 }

@@ -196,7 +196,11 @@ fn every_group_of_ops_has_a_kernel() {
         let ops = STANDARD.iter().map(|op| op.definition());
         BTreeSet::from_iter(ops.filter(is_counted).map(|op| op.group))
     };
-    assert_eq!(groups(|op| kernels::exists(&op.name, Pass::Forward)), groups(|_| true));
+    // The quantized ops have kernels of their own, in `quantized/`.
+    assert_eq!(
+        groups(|op| kernels::exists(&op.name, Pass::Forward)),
+        groups(|op| op.group != "quantized")
+    );
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod ideal;
 mod kernels;
 mod mutation;
 mod own;
+mod quantized;
 mod setup;
 mod severity;
 mod slabs;

@@ -34,6 +34,7 @@ mod linear;
 mod loss;
 mod normalization;
 mod pooling;
+mod quantized;
 mod reduction;
 mod shape;
 mod shared;

@@ -100,9 +100,11 @@ pub(super) fn disclaimed_cause(dtype: DType) -> String {
 }
 
 /// Whether a kernel for one dtype could as well take the other. The kinds are bool, the integers,
-/// the floats of 16 bits or more, the 8-bit floats and the complex dtypes.
+/// the floats of 16 bits or more, the 8-bit floats and the complex dtypes. An extra dtype is of a kind
+/// of its own.
 fn are_of_one_kind(a: DType, b: DType) -> bool {
-    let kind = |d: DType| (d.is_integer(), d.is_float(), d.is_mini_float(), d.is_complex());
+    let kind =
+        |d: DType| (d.is_extra(), d.is_integer(), d.is_float(), d.is_mini_float(), d.is_complex());
     kind(a) == kind(b)
 }
 

@@ -27,6 +27,9 @@ pub fn checked_cells(
 
 fn why_absent(pass: Pass, signature: Signature, op: &str, catalog: &Catalog) -> ClaimsProblem {
     let (registered, op) = (&catalog.ops[op], op.to_owned());
+    if let Some(dtype) = signature.dtypes().find(|&dtype| !catalog.covers(dtype)) {
+        return ClaimsProblem::UnlistedDType { dtype };
+    }
     if let Some(role) = signature.with.keys().find(|role| !registered.roles.contains(*role)) {
         let role = UnknownName::new("role", role, &registered.roles);
         return ClaimsProblem::UnknownRole { op, role };

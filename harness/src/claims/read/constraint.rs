@@ -61,7 +61,7 @@ pub fn add_constraint(
     new: ConstraintEntry,
 ) -> Result<(), ClaimsError> {
     let DeclaredConstraint { device, constraint, source, .. } = &new.declared;
-    let dtypes = || DType::ALL.iter().copied().filter(|&dtype| new.declared.covers(dtype));
+    let dtypes = || DType::KNOWN.iter().copied().filter(|&dtype| new.declared.covers(dtype));
     // Whether a refusal names the constraint does not change which calls break it.
     let limits =
         |constraint: &Constraint| Constraint { named_in_refusal: false, ..constraint.clone() };

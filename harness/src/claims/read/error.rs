@@ -1,6 +1,6 @@
 //! What can be wrong with claims, in the file or in the code.
 
-use opinfo_core::{Constraint, Pass, Signature, Status, UnknownName};
+use opinfo_core::{Constraint, DType, Pass, Signature, Status, UnknownName};
 use opinfo_reports::text::{list, short_list};
 
 use crate::suite::{Location, RuleError, UnknownOp};
@@ -63,6 +63,8 @@ pub enum ClaimsProblem {
          `.run_backward(..)`"
     )]
     NoBackwardCells { op: String },
+    #[error("no device is probed in {dtype}: list it in the `extra_dtypes` of a device")]
+    UnlistedDType { dtype: DType },
     /// The op has no signature in which these roles have dtypes of their own.
     #[error("{op} has no {pass} signature {signature}; it has {example} and the like")]
     NoSuchRoles { op: String, pass: Pass, signature: Signature, example: Signature },

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use opinfo_core::{DType, Pass, Workaround};
+use opinfo_core::{Pass, Workaround};
 use opinfo_reports::formats::markdown::ClaimNote;
 use opinfo_reports::text::{group, list};
 
@@ -106,7 +106,7 @@ pub fn skips(claims: &Claims, catalog: &Catalog) -> Vec<ClaimNote> {
         note(reason, scope, if when.is_always() { ALWAYS.into() } else { when.to_string() })
     });
     let unprobed = catalog.devices.values().filter_map(|device| {
-        let dtypes: Vec<_> = DType::ALL.iter().filter(|d| !device.dtypes.contains(d)).collect();
+        let dtypes = catalog.unprobed_dtypes(&device.name);
         (!dtypes.is_empty()).then(|| ClaimNote {
             text: UNPROBED_DTYPE.into(),
             devices: device.name.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opinfo_core::{Cell, DType};
+use opinfo_core::Cell;
 use opinfo_reports::results::{
     FORMAT_VERSION, GateFailure, PossiblyStale, Results, Skipped, trial_name,
 };
@@ -149,7 +149,7 @@ fn describe_run(session: &Session) -> Results {
 fn skipped_cells(selection: Selection<'_>, device: &str, op: &str) -> Vec<Skipped> {
     let gate = selection.gate;
     // Under nextest every process does this for every trial, so the usual case must be quick.
-    if gate.catalog().devices[device].dtypes == DType::ALL
+    if gate.catalog().unprobed_dtypes(device).is_empty()
         && !gate.claims.skips.iter().any(|skip| skip.scope.has_trial(device, op))
     {
         return Vec::new();

@@ -107,6 +107,11 @@ impl<B: Backend> Execution<'_, B> {
             return self.run_repeated(repetition);
         }
         let Arguments { mut args, inputs, viewed_storages } = self.arguments(&call.inputs)?;
+        if call.asks_support {
+            let supports = self.kernels.supports.as_ref().ok_or(NOT_COVERED)?;
+            let answer = self.in_stage(Stage::Forward, || supports(&args))?;
+            return Ok(vec![Tensor::new([], &[answer]).ok()]);
+        }
         let originals = Vec::from_iter(inputs.iter().map(|input| out_of_reach(&input.storage)));
         let results = match &call.upstream {
             Some(upstream) => self.backward(&mut args, &viewed_storages, upstream)?,
@@ -366,10 +371,11 @@ fn storages<'a, B: Backend>(
 
 /// An input with its elements in reverse order, if they are floats. They then stay in their domain.
 fn reversed(input: &Input) -> Input {
-    let (dtype, shape) = (input.storage.dtype(), input.storage.shape());
-    let elements = input.storage.bytes().chunks_exact(dtype.size()).rev();
-    let storage = Tensor::from_bytes(dtype, shape, &Vec::from_iter(elements).concat()).ok();
-    let storage = storage.filter(|_| dtype.is_float()).unwrap_or_else(|| input.storage.clone());
+    let (storage, count) = (&input.storage, input.storage.len());
+    let storage = match storage.dtype().is_float() {
+        true => storage.pick_by(storage.shape(), |at| count - 1 - at),
+        false => storage.clone(),
+    };
     Input { storage, ..input.clone() }
 }
 

@@ -115,9 +115,11 @@ impl<'a, B: Backend> Server<'a, B> {
             }
         };
         let supports = |&dtype| Some((dtype, backend.supports_dtype(&device, dtype)?));
+        let listed = self.suite.devices.iter().filter(|listed| listed.name == name);
+        let extra = listed.flat_map(|listed| &listed.dtypes).filter(|dtype| dtype.is_extra());
         let facts = panics::catch(|| DeviceFacts {
             hardware: backend.hardware(&device),
-            supports: DType::ALL.iter().filter_map(supports).collect(),
+            supports: DType::ALL.iter().chain(extra).filter_map(supports).collect(),
         });
         match facts {
             Ok(facts) => {

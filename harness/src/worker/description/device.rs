@@ -28,6 +28,8 @@ pub struct DeviceDescription {
     #[serde(default)]
     few_shapes: bool,
     dtypes: Option<DTypeList>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_dtypes: Option<DTypeList>,
     families: Option<Vec<Family>>,
     #[serde(default)]
     precision: Precision,
@@ -47,6 +49,7 @@ impl From<&DeviceSettings> for DeviceDescription {
             in_full: device.in_full.clone(),
             few_shapes: device.few_shapes,
             dtypes: Some(DTypeList(device.dtypes.clone())),
+            extra_dtypes: None,
             families: Some(device.families.clone()),
             precision: device.precision,
         }
@@ -60,6 +63,8 @@ impl DeviceDescription {
             Duration::try_from_secs_f64(seconds)
                 .map_err(|_| DescriptionError::TimeLimit { device: self.name.clone(), seconds })
         };
+        let mut dtypes = self.dtypes.map_or(defaults.dtypes, |dtypes| dtypes.0);
+        dtypes.extend(self.extra_dtypes.into_iter().flat_map(|extra| extra.0));
         Ok(DeviceSettings {
             name: defaults.name,
             workers: self.workers,
@@ -71,7 +76,7 @@ impl DeviceDescription {
             quick: self.quick,
             in_full: self.in_full,
             few_shapes: self.few_shapes,
-            dtypes: self.dtypes.map_or(defaults.dtypes, |dtypes| dtypes.0),
+            dtypes,
             families: self.families.unwrap_or(defaults.families),
             precision: self.precision,
             revision,

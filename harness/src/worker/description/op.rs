@@ -40,6 +40,8 @@ pub struct OpDescription {
     #[serde(default)]
     backward: bool,
     #[serde(default)]
+    supports: bool,
+    #[serde(default)]
     few_shapes: bool,
     #[serde(default)]
     reference: ReferenceForm,
@@ -117,6 +119,7 @@ impl TryFrom<&Declaration> for OpDescription {
             takes: declared.takes.clone(),
             source: Some(declared.source.clone()),
             backward: declared.has_backward,
+            supports: declared.answers_support,
             few_shapes: declared.few_shapes,
             reference: match declared.has_formula {
                 true => ReferenceForm::Formula,
@@ -154,6 +157,7 @@ impl OpDescription {
         let mut declared = Declaration {
             variant: self.variant,
             has_backward: self.backward,
+            answers_support: self.supports,
             few_shapes: self.few_shapes,
             limits: self.limits.into_iter().map(Into::into).collect(),
             constraints: constraints.collect::<Result<_, _>>()?,

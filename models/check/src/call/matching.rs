@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use opinfo_core::{DType, ops};
+use opinfo_core::{DType, OpTraits, ops};
 use opinfo_onnx_table::{Attribute, Direction, Entry, Literal, entries};
 
 use super::node_call::NodeCall;
@@ -15,12 +15,14 @@ pub struct MappedOp {
     pub entry: Entry,
     pub name: String,
     pub is_elementwise: bool,
+    pub is_quantized: bool,
 }
 
 impl MappedOp {
     fn new(entry: Entry) -> Self {
         let definition = entry.op.definition();
-        Self { entry, is_elementwise: definition.traits().is_elementwise, name: definition.name }
+        let OpTraits { is_elementwise, is_quantized, .. } = definition.traits();
+        Self { entry, is_elementwise, is_quantized, name: definition.name }
     }
 }
 
@@ -41,7 +43,13 @@ pub static EMBEDDING_BAG: LazyLock<MappedOp> = LazyLock::new(|| {
 
 /// Every standard op that the node computes, the closest match first.
 pub fn matching_ops(call: NodeCall<'_, '_>) -> Vec<&'static MappedOp> {
-    let candidates = call.node.onnx_operator().and_then(|operator| BY_OPERATOR.get(operator));
+    let Node { domain, operator, .. } = call.node;
+    let is_in_its_domain = match &**operator {
+        "MatMulNBits" => domain == "com.microsoft",
+        _ => call.node.onnx_operator().is_some(),
+    };
+    let candidates =
+        is_in_its_domain.then_some(&**operator).and_then(|operator| BY_OPERATOR.get(operator));
     candidates.into_iter().flatten().filter(|op| matches(call, &op.entry)).collect()
 }
 

@@ -33,7 +33,8 @@ impl FirstElements {
 
     /// The finite element of the greatest magnitude.
     pub fn largest(&self, type_code: i32) -> Option<f64> {
-        let dtype = dtype_of(type_code).filter(|dtype| !dtype.is_complex())?;
+        let dtype =
+            dtype_of(type_code).filter(|dtype| !dtype.is_complex() && !dtype.is_packed())?;
         let numbers = self.numbers.iter().map(|number| number.to_le_bytes());
         let numbers = numbers.flat_map(|bytes| bytes.into_iter().take(dtype.size()));
         let mut bytes = self.bytes.clone();

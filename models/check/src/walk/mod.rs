@@ -17,6 +17,7 @@ mod operands;
 mod other_nodes;
 mod outputs;
 mod problems;
+mod quantized;
 mod scope;
 mod standard_op;
 mod walker;

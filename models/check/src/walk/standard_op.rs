@@ -16,6 +16,9 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
     pub(super) fn visit_standard_op(&mut self, visit: Visit<'_, 'm>) -> Option<Vec<Value<'m>>> {
         let candidates = matching_ops(self.call(visit));
         let closest = *candidates.first()?;
+        if closest.is_quantized {
+            return Some(self.visit_quantized(visit, closest));
+        }
         let is_bag = self.is_embedding_bag(visit, closest);
         // The closest measured op decides even if it is refused. A more distant op that runs would
         // probably be another kernel than the one that this node gets.
@@ -139,7 +142,7 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
     }
 
     /// Records the problems of one cell, and tests the node against its limits and constraints.
-    fn check_cell(&mut self, visit: Visit<'_, 'm>, op: &MappedOp, cell: &'r Cell) {
+    pub(super) fn check_cell(&mut self, visit: Visit<'_, 'm>, op: &MappedOp, cell: &'r Cell) {
         if !behavior::runs(cell) && self.has_other_kernel(visit, cell) {
             let (operator, op, signature) = (&visit.node.operator, &cell.op, &cell.signature);
             let reason = format!(

@@ -29,6 +29,7 @@ fn main() -> ExitCode {
     let trials = [
         Trial::test("dlrm_tables_are_named", dlrm_tables_are_named),
         Trial::test("exported_models_agree_with_the_runtime", exported_models_agree),
+        Trial::test("quantized_models_agree_with_the_runtime", quantized_models_agree),
         Trial::test("single_nodes_agree_with_the_runtime", nodes::agree_unconverted),
         Trial::test("f16_is_converted_as_by_the_runtimes_script", nodes::agree_in_f16),
         Trial::test("the_tables_are_those_of_the_installed_packages", tables_are_current),
@@ -129,6 +130,26 @@ fn exported_models_agree() -> Result<(), Failed> {
     for operator in ["Conv", "BatchNormalization", "MaxPool", "AveragePool"] {
         assert!(refused.contains(&format!("\"{operator}\"")), "{operator}: {refused}");
     }
+    Ok(())
+}
+
+fn quantized_models_agree() -> Result<(), Failed> {
+    let (dir, results) = (tempfile::tempdir()?, results::onnxruntime_quantized());
+    // The runtime has no kernel that dequantizes to bf16.
+    let in_bf16 = "<ir_version: 10, opset_import: [\"\": 21]> model
+        (int8[2] x, bfloat16 scale) => (bfloat16[2] y) { y = DequantizeLinear(x, scale) }";
+    let names = ["quantized-dynamic", "quantized-static", "quantized-nbits", in_bf16];
+    let mut cases = Vec::new();
+    for model in python::make(dir.path(), &names)?.models()? {
+        let report = report(&model, &results, &ConversionOptions::default())?;
+        assert_eq!(report["unknown"], json!([]), "{report}");
+        cases.push(json!({"report": report, "apply_fixes": false}));
+    }
+    let outcomes = python::convert_and_run(dir.path(), &cases)?;
+    let really_run = Vec::from_iter(outcomes.iter().map(|outcome| outcome["converted"].is_null()));
+    assert_eq!(really_run, [true, true, true, false], "{outcomes:?}");
+    let reports = Vec::from_iter(cases.into_iter().map(|mut case| case["report"].take()));
+    assert_eq!(conclusions(&reports), ["runs", "runs", "runs", "blocked"], "{reports:?}");
     Ok(())
 }
 

@@ -5,6 +5,7 @@ A name that starts with `<` is a whole model, in ONNX's text syntax.
 
 import shutil
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,31 @@ def dlrm(path: str) -> None:
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
 
 
+def quantized(name: str, path: str) -> None:
+    """Two layers, quantized by the runtime's own tools. `name` ends in the tool."""
+    from onnxruntime import quantization as tools  # type: ignore[import-untyped]
+    from onnxruntime.quantization import matmul_nbits_quantizer  # type: ignore[import-untyped]
+
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
+        layers (float[2, 64] x) => (float[2, 64] y)
+        { h = MatMul(x, first) r = Relu(h) y = MatMul(r, second) }""")
+    random = np.random.default_rng(0)
+    for weight in ("first", "second"):
+        values = random.standard_normal((64, 64), np.float32)
+        model.graph.initializer.append(numpy_helper.from_array(values, weight))
+    batches = iter([{"x": random.standard_normal((2, 64), np.float32)}])
+    match name.removeprefix("quantized-"):
+        case "dynamic":
+            tools.quantize_dynamic(model, path)
+        case "static":
+            reader = SimpleNamespace(get_next=lambda: next(batches, None))
+            tools.quantize_static(model, path, reader, per_channel=True)
+        case _:
+            quantizer = matmul_nbits_quantizer.MatMulNBitsQuantizer(model, block_size=32)
+            quantizer.process()
+            onnx.save(quantizer.model.model, path)
+
+
 def cnn() -> tuple[Any, tuple[int, ...]]:
     from torch import nn
 
@@ -91,5 +117,7 @@ if __name__ == "__main__":
             onnx.save(parser.parse_model(name), path)
         elif name in ("minilm", "dlrm"):
             {"minilm": minilm, "dlrm": dlrm}[name](path)
+        elif name.startswith("quantized"):
+            quantized(name, path)
         else:
             export(name, path)

@@ -24,16 +24,23 @@ pub fn run_gate_if_asked() -> Option<ExitCode> {
 
 pub fn onnxruntime() -> &'static Results {
     static RESULTS: OnceLock<Results> = OnceLock::new();
-    RESULTS.get_or_init(|| measure("onnxruntime", OPS))
+    RESULTS.get_or_init(|| measure("onnxruntime", OPS, Some("floats,i64")))
+}
+
+/// The ops of quantized models, in every dtype.
+pub fn onnxruntime_quantized() -> Results {
+    let ops =
+        "cast dequantize int_matmul matmul mul quantize quantize_dynamic quantized_matmul relu";
+    measure("onnxruntime", ops, None)
 }
 
 pub fn kernels() -> &'static Results {
     static RESULTS: OnceLock<Results> = OnceLock::new();
-    RESULTS.get_or_init(|| measure("kernels", "embedding embedding_bag"))
+    RESULTS.get_or_init(|| measure("kernels", "embedding embedding_bag", Some("floats,i64")))
 }
 
 /// The gate's exit status is ignored, because the backend's own test checks its claims.
-fn measure(backend: &str, ops: &str) -> Results {
+fn measure(backend: &str, ops: &str, dtypes: Option<&str>) -> Results {
     let dir = tempfile::tempdir().unwrap();
     let mut gate = Command::new(env::current_exe().unwrap());
     for (name, _) in env::vars_os() {
@@ -42,7 +49,7 @@ fn measure(backend: &str, ops: &str) -> Results {
         }
     }
     gate.env(GATE, backend).env("OPINFO_OUT", dir.path()).env("OPINFO_REQUIRE", "cpu");
-    gate.env("OPINFO_FAMILIES", "basic").env("OPINFO_DTYPES", "floats,i64");
+    gate.env("OPINFO_FAMILIES", "basic").envs(dtypes.map(|dtypes| ("OPINFO_DTYPES", dtypes)));
     let trials = ops.split_whitespace().map(|op| format!("{backend}::cpu::{op}"));
     let output = gate.arg("--exact").args(trials).output().unwrap();
     let results = Results::read(&dir.path().join(format!("{backend}.json")));

@@ -70,7 +70,7 @@ impl<'de> Visitor<'de> for AttrVisitor {
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Attr, E> {
-        let dtype = DType::ALL.iter().find(|dtype| dtype.name() == value);
+        let dtype = DType::KNOWN.iter().find(|dtype| dtype.name() == value);
         Ok(dtype.map_or_else(|| value.into(), |&dtype| dtype.into()))
     }
 

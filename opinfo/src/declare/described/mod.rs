@@ -77,10 +77,7 @@ impl Declaration {
         let (name, is_over_floats) =
             (self.name(), !matches!(self.kind, OpKind::Standard | OpKind::Custom));
         self.op.reference = Some(Reference::Plain(Arc::new(move |operands| {
-            let sent = |tensor: &Tensor| match is_over_floats || tensor.dtype().is_float() {
-                true => as_f64(tensor),
-                false => tensor.clone(),
-            };
+            let sent = |tensor: &Tensor| for_reference(tensor, is_over_floats);
             let inputs =
                 operands.named().iter().map(|(name, tensor)| Input::new(name, sent(tensor)));
             let call = Call::new(&name, operands.dtype(), inputs.collect(), (**operands).clone());
@@ -97,9 +94,7 @@ impl Declaration {
         let (name, is_over_floats) = (self.name(), self.kind != OpKind::Custom);
         self.op.measure = Some(Arc::new(move |call, noise| {
             let input = |input: &Input| {
-                let tensor = input.as_seen();
-                let is_widened = is_over_floats || tensor.dtype().is_float();
-                let storage = if is_widened { as_f64(&tensor) } else { tensor };
+                let storage = for_reference(&input.as_seen(), is_over_floats);
                 Input { wants_gradient: input.wants_gradient, ..Input::new(&input.name, storage) }
             };
             let inputs = call.inputs.iter().map(input).collect();
@@ -136,6 +131,15 @@ impl Declaration {
         self.op.reference = Some(Reference::RemoteFormula(Arc::new(move |call, settings| {
             ask(Call { op: name.clone(), ..call.clone() }, settings)
         })));
+    }
+}
+
+fn for_reference(tensor: &Tensor, is_over_floats: bool) -> Tensor {
+    match tensor.dtype() {
+        dtype if is_over_floats || dtype.is_float() || dtype.blocks().is_some() => as_f64(tensor),
+        DType::I4 => Tensor::from_scalars(DType::I8, tensor.shape(), tensor.scalars()),
+        DType::U4 => tensor.unpacked(),
+        _ => tensor.clone(),
     }
 }
 

@@ -46,6 +46,7 @@ pub(super) fn encode(results: &Results) -> String {
         "absentDevices": encode_absent_devices(results),
         "missingTrials": escape_all(&results.missing),
         "unboundOps": escape_all(&results.not_covered.ops),
+        "unlistedDtypes": results.not_covered.extra_dtypes,
         "unknownDtypes": escape_all(&results.not_covered.dtypes),
         "rerunTemplate": escape_controls(&results.rerun),
         "failures": encode_failures(&failures),

@@ -12,7 +12,8 @@ pub(super) fn encode() -> Value {
     let entry = |symbol, meaning| json!({"symbol": symbol, "meaning": meaning});
     let grades = Grade::ALL.map(|grade| (grade.name(), entry(grade.symbol(), grade.meaning())));
     json!({
-        "dtypes": DType::ALL,
+        "dtypes": DType::KNOWN,
+    "extraDtypes": DType::EXTRA,
         "dtypeSpellings": BTreeMap::from_iter(dtype_spellings()),
         "statuses": Status::ALL,
         "grades": BTreeMap::from(grades),

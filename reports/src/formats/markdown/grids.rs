@@ -65,7 +65,8 @@ pub(super) fn devices(
                 _ if entries.iter().all(MatrixEntry::is_refused) => all_refused(doc, kind, basis),
                 TableKind::Casts => casts(doc, &entries, basis),
                 TableKind::Mixed => mixed_dtypes(doc, &entries, basis),
-                TableKind::Forward | TableKind::Backward => {
+                TableKind::Quantized => quantized(doc, &entries, basis),
+                TableKind::Forward | TableKind::ForwardInExtra | TableKind::Backward => {
                     doc.block(kind.heading());
                     ops_by_group(doc, &entries, basis, op_label);
                 }
@@ -77,8 +78,11 @@ pub(super) fn devices(
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TableKind {
     Forward,
+    /// These have a table of their own, so that no table is too wide to read.
+    ForwardInExtra,
     Backward,
     Casts,
+    Quantized,
     Mixed,
 }
 
@@ -86,6 +90,10 @@ impl TableKind {
     fn of(entry: &MatrixEntry<'_>) -> Self {
         let roles = &entry.signature.with;
         match entry.pass {
+            _ if entry.codes().is_some() => Self::Quantized,
+            Pass::Forward if roles.is_empty() && entry.signature.dtype.is_extra() => {
+                Self::ForwardInExtra
+            }
             Pass::Forward if roles.is_empty() => Self::Forward,
             Pass::Backward if roles.is_empty() => Self::Backward,
             Pass::Forward if entry.op == "cast" && roles.keys().eq(["to"]) => Self::Casts,
@@ -96,6 +104,8 @@ impl TableKind {
     fn heading(self) -> &'static str {
         match self {
             Self::Forward => "### Forward",
+            Self::ForwardInExtra => "### Forward, in the extra dtypes",
+            Self::Quantized => "### Quantized",
             Self::Backward => "### Backward",
             Self::Casts => "### Casts",
             Self::Mixed => "### Mixed dtypes",
@@ -173,6 +183,30 @@ fn casts(doc: &mut Document, entries: &[MatrixEntry<'_>], basis: Basis) {
     let rows = by_source.iter().map(|(source, entries)| columns.row(source.to_string(), entries));
     doc.table(TableKind::Casts.heading(), &columns.header("from ↓ to →"), rows.collect());
     columns.note_left_out(doc, basis);
+}
+
+/// Adds the table of the quantized ops, with a row for each dtype or format of their codes.
+fn quantized(doc: &mut Document, entries: &[MatrixEntry<'_>], basis: Basis) {
+    let ops = Vec::from_iter(group(entries.iter().map(|entry| (entry.op, ()))).into_keys());
+    let taken = entries.iter().filter(|entry| !entry.is_refused());
+    let by_codes = group(taken.filter_map(|entry| Some((entry.codes()?, entry))));
+    let rows = by_codes.into_iter().map(|(codes, entries)| {
+        let marks = ops.iter().map(|op| {
+            let of_op = entries.iter().filter(|entry| entry.op == *op);
+            let by_symbol = group(of_op.map(|entry| (symbol(entry), entry.signature.dtype)));
+            let marks =
+                by_symbol.into_iter().map(|(symbol, data)| format!("{symbol} {}", list(data)));
+            Vec::from_iter(marks).join("; ")
+        });
+        [codes.to_string()].into_iter().chain(marks).collect()
+    });
+    let names = Vec::from_iter(ops.iter().map(|op| escape(op)));
+    let header = Vec::from_iter(["codes"].into_iter().chain(names.iter().map(String::as_str)));
+    doc.table(TableKind::Quantized.heading(), &header, rows.collect());
+    doc.block(format!(
+        "Each mark is for the float dtypes after it. The other combinations are {}.",
+        basis.refused()
+    ));
 }
 
 /// Adds the table of signatures with mixed dtypes. There are too many for a grid, so ops and dtypes

@@ -98,12 +98,17 @@ pub(super) fn skips<'a>(doc: &mut Document, skipped: impl Iterator<Item = &'a Sk
     doc.table("## Skipped", &["reason", "device", "ops", "dtypes"], rows.collect());
 }
 
-pub(super) fn not_covered(doc: &mut Document, NotCovered { ops, dtypes }: &NotCovered) {
-    if !ops.is_empty() || !dtypes.is_empty() {
+pub(super) fn not_covered(
+    doc: &mut Document,
+    NotCovered { ops, dtypes, extra_dtypes }: &NotCovered,
+) {
+    let unlisted = &Vec::from_iter(extra_dtypes.iter().map(ToString::to_string));
+    if [ops, unlisted, dtypes].iter().any(|names| !names.is_empty()) {
         doc.block("## Not covered");
     }
     for (kind, names) in [
         ("Standard ops that this backend does not bind", ops),
+        ("Dtypes and block formats that no device lists", unlisted),
         ("Dtypes of the library that opinfo does not have", dtypes),
     ] {
         if !names.is_empty() {

@@ -22,10 +22,13 @@ pub fn report(results: &Results) -> String {
     for (device, entries) in group(entries.iter().map(|&entry| (entry.device, entry))) {
         let (mixed, plain): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(MatrixEntry::has_mixed_dtypes);
-        for (pass, entries) in group(plain.into_iter().map(|entry| (entry.pass, entry))) {
+        // The extra dtypes have a grid of their own, so that no grid is too wide to read.
+        let key = |entry: &MatrixEntry<'_>| (entry.pass, entry.signature.dtype.is_extra());
+        for ((pass, _), entries) in group(plain.into_iter().map(|entry| (key(&entry), entry))) {
             sections.push(by_op(&format!("{device} {pass}"), &entries));
         }
         sections.push(casts(device, &mixed));
+        sections.extend(quantized(device, &mixed));
     }
     sections.push(legend(&Legend::of(entries.iter().map(|entry| entry.mark))));
     sections.extend(defects(results));
@@ -45,6 +48,18 @@ fn casts(device: &str, mixed: &[MatrixEntry<'_>]) -> Vec<String> {
     }));
     rows.retain(|_, row| row.iter().any(|(_, entry)| !entry.is_refused()));
     grid(&format!("{device} cast to"), rows)
+}
+
+/// A grid for each quantized op, with a row for each dtype or format of its codes.
+fn quantized(device: &str, mixed: &[MatrixEntry<'_>]) -> impl Iterator<Item = Vec<String>> {
+    let with_codes = mixed.iter().filter_map(|&entry| Some((entry.op, (entry.codes()?, entry))));
+    group(with_codes).into_iter().map(move |(op, entries)| {
+        let mut rows = group(
+            entries.into_iter().map(|(codes, entry)| (codes, (entry.signature.dtype, entry))),
+        );
+        rows.retain(|_, row| row.iter().any(|(_, entry)| !entry.is_refused()));
+        grid(&format!("{device} {op}"), rows)
+    })
 }
 
 /// A section for each effect, with the causes that have it as their worst.

@@ -11,7 +11,7 @@ mod scope;
 
 use std::collections::BTreeMap;
 
-use opinfo_core::judge::CellJudge;
+use opinfo_core::judge::{CellJudge, Verdict};
 use opinfo_core::probe::{OpProber, Outcome};
 use opinfo_core::{Call, DType, Family, Pass, Signature, Status};
 use rayon::prelude::*;
@@ -144,6 +144,13 @@ fn run_mutants(
                     return false;
                 }
                 let mutated = (mutant.kernel)(&trial);
+                // The cell is then `unchecked`, and so is not passed either.
+                if signature.dtype.is_mini_float()
+                    && matches!(family, Family::Basic | Family::Layout)
+                    && judge.verdict(&sample, call, &mutated).unwrap() == Verdict::Unjudged
+                {
+                    return true;
+                }
                 let unmutated = mutant.unmutated.as_ref().map_or(ideal.clone(), |run| run(&trial));
                 let mildest = if mutant.is_gross { Status::Wrong } else { Status::Ok };
                 mutated != unmutated && {
@@ -164,7 +171,9 @@ fn results(setups: &[Setup], pass: Pass, mutants: Mutants, largest: usize) -> Ve
         let prober = setup.prober_up_to(setup.affordable().min(largest));
         let mut signatures = setup.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
-        signatures.retain(|s| !s.with.values().chain([&s.dtype]).any(|dtype| dtype.is_complex()));
+        signatures.retain(|s| !s.dtypes().any(|dtype| dtype.is_complex() || dtype.is_extra()));
+        // The quantized ops have mutants of their own.
+        signatures.retain(|_| setup.declaration.op.group != "quantized");
         // A user's `f64` reference says too little about integers and f8 to kill mutants in them.
         signatures
             .retain(|s| setup.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));
@@ -207,8 +216,9 @@ fn assert_mutants_are_killed(what: &str, setups: &[Setup], pass: Pass, mutants: 
 
 fn assert_killed(what: &str, pass: Pass, results: &[MutantResult]) {
     let results: Vec<&MutantResult> = results.iter().collect();
-    let mut lines =
-        vec![format!("| {pass} mutant of {what} ops | killed, without f8 | killed in f8 |")];
+    let mut lines = vec![format!(
+        "| {pass} mutant of {what} ops | killed, without f8 | killed or unchecked in f8 |"
+    )];
     let mut failures = Vec::new();
     for (fault, results) in grouped(&results, |result| result.fault) {
         lines.push(table_row(fault, &results));
@@ -229,9 +239,9 @@ fn assert_killed(what: &str, pass: Pass, results: &[MutantResult]) {
     }
     lines.push(table_row("all", &results));
     report(&lines.join("\n"));
-    let (killed, all) = score(&results);
+    let (killed, all) = score(results.iter().filter(|result| result.is_f8()));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert!(100 * killed >= 95 * all, "with f8, only {killed} of {all} are killed");
+    assert!(100 * killed >= 95 * all, "in f8, only {killed} of {all} are killed or unchecked");
 }
 
 #[test]
