@@ -9,6 +9,7 @@ from programs import RELEASE, released_tree
 from timing import ROOT, Cost, in_turns
 
 SINGLE_OPS = ("exp", "add", "sum", "softmax", "matmul")
+AUDITED = ("translate", "train", "classify", "loop")
 MOST_BYTES_BY_SIDE = {1024: 120e6, 4096: 1500e6}
 
 
@@ -75,6 +76,34 @@ def check_memory() -> Row:
     return _at_most(4.4, measure, _megabytes(many), _megabytes(few), many / few)
 
 
+def audit() -> Row:
+    times, memories = {}, {}
+    for name in AUDITED:
+        ours, plain = in_turns(
+            *(partial(runs.audited_program, name, is_audited=on) for on in (True, False))
+        )
+        times[name], memories[name] = ours.wall / plain.wall, ours.peak / plain.peak
+    time, memory = max(times.values()), max(memories.values())
+    return Row(
+        "`opinfo audit`, wall time and peak memory of the costliest of four against a plain run",
+        ", ".join(f"`{name}` {times[name]:.1f}x and {memories[name]:.2f}x" for name in AUDITED),
+        "",
+        f"{time:.1f}x and {memory:.2f}x",
+        "at most 10x and 2x",
+        _met(time <= 10 and memory <= 2),
+    )
+
+
+def audit_loop() -> Row:
+    short, long = (
+        runs.audited_program("loop", steps, is_audited=True) for steps in ("200", "10000")
+    )
+    measure = "`opinfo audit` on `loop`, peak memory for 10,000 steps against 200"
+    return _at_most(
+        1.02, measure, _megabytes(long.peak), _megabytes(short.peak), long.peak / short.peak
+    )
+
+
 def new_crate() -> Row:
     trees = ROOT, released_tree()
     ours, theirs = map(runs.new_crate, trees)
@@ -97,6 +126,8 @@ ROWS: dict[str, Callable[[], Row]] = {
     "memory": memory,
     "check": check,
     "check-memory": check_memory,
+    "audit": audit,
+    "audit-loop": audit_loop,
     "new-crate": new_crate,
 }
 

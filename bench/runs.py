@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections import Counter
@@ -112,6 +113,15 @@ def check_cost(*arguments: str) -> Any:
     }
     command: Command = [programs.python(), BENCH / "check_cost.py", *arguments]
     return json.loads(measure(command, variables).printed)
+
+
+def audited_program(*arguments: str, is_audited: bool) -> Cost:
+    """One of audited_program.py, with its peak memory. An audit must have no finding."""
+    command: Command = [programs.python(), BENCH / "audited_program.py", *arguments]
+    prefix: Command = [programs.opinfo(), "audit", "--"] if is_audited else []
+    cost = measure([*prefix, *command], {"PYTHONPATH": ROOT / "python/src"})
+    (peak,) = re.findall(r'{"peak": (\d+)}', cost.printed)
+    return replace(cost, peak=int(peak))
 
 
 def own_op_in_rust(side: int) -> Cost:

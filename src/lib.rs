@@ -75,6 +75,7 @@ pub use opinfo_core::{
     Outputs, Samples, Tensor, TensorError, Tolerance, UnknownName, View, Violation, Workaround,
     conventions, ops,
 };
+pub use opinfo_harness::saved_sample;
 pub use remote::{Worker, skipped};
 
 /// What [`register!`] expands to. It is not part of the API.

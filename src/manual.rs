@@ -21,6 +21,9 @@ mod formulas {}
 #[doc = include_str!("../docs/guide/ops.md")]
 mod ops {}
 
+#[doc = include_str!("../docs/guide/quantized.md")]
+mod quantized {}
+
 #[doc = include_str!("../docs/guide/signatures.md")]
 mod signatures {}
 

@@ -5,7 +5,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use opinfo_check_model::CheckError;
+use opinfo_check_model::{CheckError, DeviceError};
 use opinfo_core::UnknownName;
 use opinfo_reports::files::FileError;
 use opinfo_reports::results::ReadError;
@@ -20,7 +20,7 @@ pub enum Error {
     #[error(transparent)]
     CheckModel(#[from] CheckError),
     #[error(transparent)]
-    ListResults(#[from] FileError),
+    File(#[from] FileError),
     #[error(transparent)]
     ReadResults(#[from] ReadError),
     #[error(transparent)]
@@ -54,7 +54,15 @@ pub enum Error {
     NoCommonDevice { old: Vec<String>, new: Vec<String> },
     #[error("{} and {} have no cell that can be compared", .old.display(), .new.display())]
     NoCommonCell { old: PathBuf, new: PathBuf },
-    #[error("cannot talk to `opinfo.check`: {0}")]
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error("{}: is no report of an audit, so it is not replaced", .path.display())]
+    NotAnAudit { path: PathBuf },
+    #[error("{}: {error}", .path.display())]
+    AuditFile { path: PathBuf, error: io::Error },
+    #[error("cannot start {program}: {error}")]
+    Start { program: String, error: io::Error },
+    #[error("cannot talk to the Python package, which must be of this release: {0}")]
     Caller(io::Error),
     #[error("cannot print: {0}")]
     Print(io::Error),

@@ -1,5 +1,6 @@
 //! The `opinfo` command. Each subcommand has a module of its name.
 
+mod audit;
 mod check_model;
 mod diff;
 mod error;
@@ -36,6 +37,7 @@ enum Command {
     /// Answers questions such as "where does conv2d work in bf16?" and "what does candle lack?".
     Query(query::Query),
     CheckModel(check_model::CheckModel),
+    Audit(audit::Audit),
     #[command(hide = true)]
     Judge,
 }
@@ -51,6 +53,7 @@ impl Command {
             Self::Diff(diff) => diff.run()?,
             Self::Query(query) => query.run()?,
             Self::CheckModel(check) => check.run()?,
+            Self::Audit(audit) => audit.run()?,
             Self::Judge => judge::run()?,
         })
     }

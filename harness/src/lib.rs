@@ -33,7 +33,7 @@ use std::process::ExitCode;
 
 pub use config::Package;
 pub use run::BuildError;
-pub use suite::Suite;
+pub use suite::{Suite, parse_rules, saved_sample};
 
 use crate::config::Invocation;
 use crate::run::{RunError, SuiteSource, report_error, run_gate};

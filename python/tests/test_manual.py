@@ -59,6 +59,7 @@ def test_help_needs_no_other_package(environment):
     ("page", "summary"),
     [
         ("README.md", "1 passed"),
+        ("docs/guide/audit.md", "1 passed"),
         ("docs/guide/check.md", "2 passed"),
         ("docs/guide/pytest.md", "2 passed"),
     ],

@@ -21,7 +21,7 @@ pub enum FrameError {
         expected: u32,
     },
     /// The header has this many bytes, which is above the limit.
-    #[error("a frame header of {0} bytes, above the limit of 1 MiB")]
+    #[error("a frame header of {0} bytes, above the limit of 64 MiB")]
     HeaderTooLarge(usize),
     /// The body has this many bytes, which is above the limit.
     #[error("{0} bytes of tensors, above the limit of 1 GiB")]

@@ -9,7 +9,8 @@ use crate::error::FrameError;
 const MAGIC: &[u8; 8] = b"\0opinfo\0";
 const VERSION: u32 = 1;
 pub(crate) const PREFIX_LEN: usize = MAGIC.len() + 4 * size_of::<u32>();
-const MAX_HEADER_LEN: usize = 1 << 20;
+/// A description holds the values of samples that were saved from a model.
+const MAX_HEADER_LEN: usize = 1 << 26;
 const MAX_BODY_LEN: usize = 1 << 30;
 /// From this many bytes on, a copy through a buffer costs more than it saves in system calls.
 pub(crate) const LARGE_LEN: usize = 32 << 10;
@@ -134,7 +135,7 @@ mod tests {
     fn another_version_and_oversized_parts_are_refused_from_the_prefix_alone() {
         let refusal = |at, word| decode(&with_word(at, word)[..PREFIX_LEN]).unwrap_err();
         assert_eq!(refusal(8, 2), FrameError::OtherVersion { found: 2, expected: 1 });
-        assert_eq!(refusal(16, (1 << 20) + 1), FrameError::HeaderTooLarge((1 << 20) + 1));
+        assert_eq!(refusal(16, (1 << 26) + 1), FrameError::HeaderTooLarge((1 << 26) + 1));
         assert_eq!(refusal(20, u32::MAX), FrameError::BodyTooLarge(u32::MAX as usize));
     }
 

@@ -12,6 +12,7 @@ mod error;
 mod location;
 mod names;
 mod rule;
+mod saved;
 mod scope;
 
 pub use catalog::Catalog;
@@ -23,5 +24,6 @@ pub use definition::Suite;
 pub use error::{CatalogError, UnknownOp};
 pub use location::Location;
 pub use names::{InvalidName, check_name, find_name};
-pub use rule::{RuleError, add_to_rule, choice_entry, rule_as_object};
+pub use rule::{RuleError, add_to_rule, choice_entry, parse_rules, rule_as_object};
+pub use saved::saved_sample;
 pub use scope::{Scope, Signatures};

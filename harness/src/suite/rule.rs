@@ -25,6 +25,22 @@ pub enum RuleError {
     EmptyList { key: &'static str },
 }
 
+/// Reads one rule or a list of them, as a worker states its conventions.
+pub fn parse_rules(given: Value) -> Result<Vec<Rule>, RuleError> {
+    match given {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(rules) => rules.into_iter().map(parse_rule).collect(),
+        rule => Ok(vec![parse_rule(rule)?]),
+    }
+}
+
+fn parse_rule(given: Value) -> Result<Rule, RuleError> {
+    let Value::Object(entries) = given else { return Err(RuleError::NotAnObject) };
+    let mut rule = Rule::default();
+    entries.into_iter().try_for_each(|(key, value)| add_to_rule(&mut rule, &key, value))?;
+    Ok(rule)
+}
+
 /// Adds one key to a rule. Unlike elsewhere in the protocol, an unknown key is an error, because
 /// ignoring a convention would turn right answers into defects.
 pub fn add_to_rule(rule: &mut Rule, key: &str, value: Value) -> Result<(), RuleError> {
@@ -45,6 +61,10 @@ pub fn add_to_rule(rule: &mut Rule, key: &str, value: Value) -> Result<(), RuleE
             rule.dtypes = Some(groups.collect::<Result<Vec<_>, _>>()?.concat());
         }
         "defines" => rule.choices.push(Choice::Defines(names(value)?)),
+        // It is what a library prints, so its case counts.
+        "refuses_by_abort" => {
+            rule.choices.push(Choice::RefusesByAbort(String::deserialize(value).map_err(invalid)?));
+        }
         _ => {
             let value = match value.as_str().map(|text| text.trim().to_lowercase()) {
                 Some(text) if text == SAME && key.starts_with("integer_") => Value::Null,

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use opinfo_core::DType;
+use opinfo_core::{DType, Pass};
 use opinfo_reports::results::Results;
-use opinfo_reports::text::{list, short_list};
+use opinfo_reports::text::short_list;
 
 use crate::cells::{DeviceCells, DeviceError};
 use crate::conversion::{Conversion, ConversionError, ConversionOptions};
@@ -40,7 +40,7 @@ pub fn check(
     device: Option<&str>,
     options: &ConversionOptions,
 ) -> Result<ModelReport, CheckError> {
-    let cells = DeviceCells::new(results, device)?;
+    let cells = DeviceCells::new(results, device, Pass::Forward)?;
     let model =
         model::read(path).map_err(|source| CheckError::Model { path: path.to_owned(), source })?;
     let conversion = Conversion::new(&model, options)?;
@@ -91,9 +91,6 @@ fn notes(
         let reasons = short_list(invalid_onnx.iter().map(|reason| format!("({reason})")), 3);
         notes.push(format!("as an ONNX file the model would not be valid: {reasons}"));
     }
-    let settings = list(cells.narrowing_settings());
-    if !settings.is_empty() {
-        notes.push(format!("the results are limited ({settings}), so defects may be missing"));
-    }
+    notes.extend(cells.narrowing_note());
     notes
 }

@@ -15,16 +15,20 @@
 //! | `conversion` | what `--dtype` and its options change in the model |
 //! | `call` | a node as a call of a standard op, with its operands and attributes |
 //! | `cells` | what the result file says about such a call |
+//! | `problems` | the problems of single nodes, grouped by cause |
 //! | `walk` | visits the nodes and collects the problems |
+//! | [`audit`] | the report of `opinfo audit`, whose calls get the same verdicts as nodes |
 //!
 //! This crate is a part of `opinfo`, and has no stable API.
 
+pub mod audit;
 mod call;
 mod cells;
 mod check;
 mod conversion;
 mod model;
 mod onnx;
+mod problems;
 mod report;
 mod values;
 mod walk;

@@ -7,7 +7,8 @@
 //! then finds the *misses*: the elements that are outside their error bounds. `severity.rs` decides
 //! whether the misses are `imprecise` or `wrong`, and `explain.rs` looks for their cause.
 //!
-//! [`single`] judges one tensor that is no sample of any cell, for Python's `opinfo.check`.
+//! [`single`] judges one tensor that is no sample of any cell, for Python's `opinfo.check`. An
+//! [`ObservedCall`] is a program's own call of a standard op, for `opinfo audit`.
 
 mod accept;
 mod allowances;
@@ -28,6 +29,7 @@ mod from_end;
 mod measured;
 mod measuring;
 mod mini_floats;
+mod observed;
 mod plain;
 mod remote;
 mod runner;
@@ -46,6 +48,7 @@ mod zeros;
 pub use cell_judge::CellJudge;
 pub(crate) use curve::ErrorCurve;
 pub(crate) use explain::Explanation;
+pub use observed::{Observation, ObservedCall, ObservedOperand};
 pub use remote::evaluate_formula;
 pub use tolerance::VacuousTolerance;
 pub use verdict::{Failure, Symptom, Verdict};

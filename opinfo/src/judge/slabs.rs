@@ -17,7 +17,7 @@ use crate::tensor::{Tensor, Window};
 const SLAB_ELEMENTS: usize = 1 << 15;
 
 /// How a call is cut into slabs.
-struct Cut {
+pub(super) struct Cut {
     dimension: TiedAxes,
     /// For each output, its axis of that dimension.
     output_axes: Vec<usize>,
@@ -25,6 +25,28 @@ struct Cut {
 }
 
 impl Cut {
+    /// The cut into the smallest slabs, if the case is model-sized and the outputs have their shapes.
+    pub fn thinnest(case: &Case, outputs: &[Option<Tensor>]) -> Option<Self> {
+        let shapes = case.is_model_sized().then(|| case.output_shapes().ok())??;
+        let has_shape = |(output, shape): (&Option<Tensor>, &Option<Vec<usize>>)| {
+            output.as_ref().map(Tensor::shape) == shape.as_deref()
+        };
+        if outputs.len() > shapes.len() || !outputs.iter().zip(&shapes).all(has_shape) {
+            return None;
+        }
+        let cuts = TiedAxes::free(case).into_iter().filter_map(|tied| Cut::along(case, tied));
+        cuts.min_by_key(|cut| cut.slab_of(case).elements())
+    }
+
+    pub fn slab_of(&self, case: &Case) -> Case {
+        self.dimension.resized(case, self.thickness)
+    }
+
+    /// The axis of the first output along which it is cut.
+    pub fn axis(&self) -> usize {
+        self.output_axes[0]
+    }
+
     /// The cut along this dimension, if every output has it as one of its axes.
     fn along(case: &Case, dimension: TiedAxes) -> Option<Self> {
         let is_whole_axis = |&(operand, axis): &(usize, usize)| {
@@ -53,7 +75,7 @@ impl Cut {
     }
 
     /// The call of the slab that starts at this index.
-    fn call(&self, whole: &Call, start: usize) -> Call {
+    pub fn call(&self, whole: &Call, start: usize) -> Call {
         let input = |(index, input): (usize, &Input)| {
             let axes = self.dimension.axes.iter().filter(|axis| axis.0 == index);
             let window = axes.fold(input.window(), |window, axis| {
@@ -64,7 +86,7 @@ impl Cut {
         Call { inputs: whole.inputs.iter().enumerate().map(input).collect(), ..whole.clone() }
     }
 
-    fn outputs(&self, whole: &[Option<Tensor>], start: usize) -> Vec<Option<Tensor>> {
+    pub fn outputs(&self, whole: &[Option<Tensor>], start: usize) -> Vec<Option<Tensor>> {
         let slab = |(output, &axis): (&Option<Tensor>, &usize)| {
             let output = output.as_ref()?;
             Some(Window::whole(output.shape()).narrowed(axis, start, self.thickness).read(output))
@@ -73,7 +95,7 @@ impl Cut {
     }
 
     /// Where each slab starts. The last overlaps the one before it, so that all are equally thick.
-    fn starts(&self) -> impl Iterator<Item = usize> {
+    pub fn starts(&self) -> impl Iterator<Item = usize> {
         let last = self.dimension.length - self.thickness;
         (0..last).step_by(self.thickness).chain([last])
     }
@@ -88,18 +110,10 @@ impl CellJudge<'_> {
         outputs: &[Option<Tensor>],
         curve: &mut Option<&mut ErrorCurve>,
     ) -> Option<Verdict> {
-        if !case.is_model_sized() || call.upstream.is_some() || self.decodes() {
+        if call.upstream.is_some() || self.decodes() {
             return None;
         }
-        let shapes = case.output_shapes().ok()?;
-        let has_shape = |(output, shape): (&Option<Tensor>, &Option<Vec<usize>>)| {
-            output.as_ref().map(Tensor::shape) == shape.as_deref()
-        };
-        if outputs.len() > shapes.len() || !outputs.iter().zip(&shapes).all(has_shape) {
-            return None;
-        }
-        let cuts = TiedAxes::free(case).into_iter().filter_map(|tied| Cut::along(case, tied));
-        let cut = cuts.min_by_key(|cut| cut.dimension.resized(case, cut.thickness).elements())?;
+        let cut = Cut::thinnest(case, outputs)?;
         let mut accuracies = Vec::new();
         for start in cut.starts() {
             let (call, outputs) = (cut.call(call, start), cut.outputs(outputs, start));

@@ -1,6 +1,7 @@
 """Checks whether kernels give right answers in each dtype, with no tolerance to choose.
 
-`check(kernel, reference, *args)` judges one call in your own process.
+`check(kernel, reference, *args)` judges one call in your own process, and `with audit():`
+watches every op of some PyTorch code.
 
 To go further, create a backend (`NumPy`, `Torch`, `Jax`, or your own subclass of `Backend`), and
 `bind` each kernel to an op. In a test file, pytest then runs each op as a test. Any other program
@@ -22,6 +23,7 @@ import importlib.util as _util
 import typing as _typing
 
 from . import _process
+from ._audit import audit
 from ._backend import Backend
 from ._check import check
 from ._claims import Claim, Tolerance
@@ -80,5 +82,6 @@ __all__ = [
     "Values",
     "View",
     "Workaround",
+    "audit",
     "check",
 ]

@@ -16,7 +16,7 @@ VERSION = 1
 REVISION = 1
 # The magic bytes, the version, the request's number, and the lengths of the header and the body.
 PREFIX = struct.Struct("<8sIIII")
-MAX_HEADER_BYTES = 1 << 20
+MAX_HEADER_BYTES = 1 << 26
 MAX_BODY_BYTES = 1 << 30
 
 Header = dict[str, Any]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import math
+import os
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ._dtypes import TABLE
@@ -45,6 +48,18 @@ class Sample:
 
     def __post_init__(self) -> None:
         _check_attrs(self.attrs)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], /) -> Sample:
+        """Reads a call that `opinfo audit --save` wrote."""
+        try:
+            saved = json.loads(Path(path).read_bytes())
+            operands = {item.pop("name"): _saved_operand(**item) for item in saved["operands"]}
+            return Sample(saved["name"], operands, saved["attrs"])
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ValueError(
+                f"{path} is no saved sample: {type(error).__name__}: {error}"
+            ) from None
 
     def _describe(self) -> dict[str, Any]:
         return {
@@ -232,6 +247,10 @@ def _of_kind(kind: str, name: str, reference: Reference) -> Op:
 
 def _operand(item: Sequence[int] | str | Operand) -> Operand:
     return item if isinstance(item, Operand) else Operand(item)
+
+
+def _saved_operand(values: list[float | str] | None = None, **rest: Any) -> Operand:
+    return Operand(values=None if values is None else [*map(float, values)], **rest)
 
 
 def _lengths(given: Iterable[int] | int) -> Iterable[int]:

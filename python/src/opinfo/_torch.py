@@ -231,3 +231,11 @@ def values_in_memory(tensor: Tensor) -> memoryview | None:
     ):
         return _MEMORY[address - 1 : address - 1 + tensor.numel() * tensor.element_size()]
     return None
+
+
+def host_memory(tensor: Tensor) -> tuple[Tensor, memoryview]:
+    """A dense tensor's bytes in row-major order, and the tensor that they last as long as."""
+    if (memory := values_in_memory(tensor := tensor.detach())) is None:
+        tensor = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor)
+        memory = values_in_memory(tensor)
+    return tensor, memory or memoryview(b"")

@@ -6,7 +6,6 @@ import ml_dtypes
 import numpy as np
 from gguf import GGML_QUANT_SIZES, GGMLQuantizationType, quants
 from numpy.typing import NDArray
-
 from wire import Blob, send
 
 FLOATS = {

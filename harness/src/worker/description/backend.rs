@@ -3,14 +3,13 @@
 use std::env::consts::{ARCH, OS};
 
 use opinfo_core::DeviceSettings;
-use opinfo_core::conventions::Rule;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::device::DeviceDescription;
 use super::error::{DescriptionError, InvalidOp};
 use super::op::{ComputeReference, OpDescription};
-use crate::suite::{RuleError, Suite, add_to_rule, find_name, rule_as_object};
+use crate::suite::{Suite, find_name, parse_rules, rule_as_object};
 
 /// The content of a `description` response.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -105,19 +104,4 @@ impl Description {
             arch: self.arch.unwrap_or_else(|| ARCH.into()),
         })
     }
-}
-
-fn parse_rules(given: Value) -> Result<Vec<Rule>, RuleError> {
-    match given {
-        Value::Null => Ok(Vec::new()),
-        Value::Array(rules) => rules.into_iter().map(parse_rule).collect(),
-        rule => Ok(vec![parse_rule(rule)?]),
-    }
-}
-
-fn parse_rule(given: Value) -> Result<Rule, RuleError> {
-    let Value::Object(entries) = given else { return Err(RuleError::NotAnObject) };
-    let mut rule = Rule::default();
-    entries.into_iter().try_for_each(|(key, value)| add_to_rule(&mut rule, &key, value))?;
-    Ok(rule)
 }

@@ -30,33 +30,32 @@ pub fn check(
     entry: &Entry,
     call: NodeCall<'_, '_>,
 ) -> Compliance<BadValue> {
-    let check_values = |kind, name: &str, values: &[i64]| {
-        Compliance::all(values.iter().map(|&value| {
-            Compliance::new(Some(allows(constraint, value)), || BadValue {
-                kind,
-                name: name.into(),
-                value,
-                nearest: nearest(constraint, value),
-            })
-        }))
-    };
     if constraint.measure == Measure::Attr {
         let attribute = attributes::resolve(&constraint.name, entry, call);
         return match attribute.value {
             // A negative number counts from the end of an axis, whose length may not be known.
             Some(AttributeValue::Integers(values)) if values.iter().all(|&value| value >= 0) => {
-                check_values(PlaceKind::Attribute, attribute.name, &values)
+                check_values(constraint, PlaceKind::Attribute, attribute.name, &values)
             }
             _ => Compliance::Undetermined,
         };
     }
     let Some(operand) = call.operand(entry, &constraint.name) else { return Compliance::Met };
     let (kind, name) = operand.label();
-    match (constraint.measure, &operand.shape) {
-        (Measure::NonEmpty, _) if operand.is_known_to_be_empty() => {
+    check_shape(constraint, (kind, name), operand.shape.as_deref())
+}
+
+/// Tests the shape of the operand that a constraint is about. A length of `None` is open.
+pub fn check_shape(
+    constraint: &Constraint,
+    (kind, name): (PlaceKind, &str),
+    shape: Option<&[Option<i64>]>,
+) -> Compliance<BadValue> {
+    match (constraint.measure, shape) {
+        (Measure::NonEmpty, Some(shape)) if shape.contains(&Some(0)) => {
             Compliance::Broken(BadValue { kind, name: name.into(), value: 0, nearest: vec![1] })
         }
-        // ONNX has no strides, so every tensor is contiguous.
+        // A shape has no strides, and in ONNX every tensor is contiguous.
         (Measure::Contiguous | Measure::NonEmpty, _) => Compliance::Met,
         (_, None) => Compliance::Undetermined,
         (Measure::Axis(axis), Some(shape)) => {
@@ -64,12 +63,28 @@ pub fn check(
             match axis.ok().and_then(|axis| shape.get(axis)) {
                 None => Compliance::Met,
                 Some(None) => Compliance::Undetermined,
-                Some(&Some(length)) => check_values(kind, name, &[length]),
+                Some(&Some(length)) => check_values(constraint, kind, name, &[length]),
             }
         }
         // The remaining measure is the rank.
-        (_, Some(shape)) => check_values(kind, name, &[shape.len() as i64]),
+        (_, Some(shape)) => check_values(constraint, kind, name, &[shape.len() as i64]),
     }
+}
+
+pub fn check_values(
+    constraint: &Constraint,
+    kind: PlaceKind,
+    name: &str,
+    values: &[i64],
+) -> Compliance<BadValue> {
+    Compliance::all(values.iter().map(|&value| {
+        Compliance::new(Some(allows(constraint, value)), || BadValue {
+            kind,
+            name: name.into(),
+            value,
+            nearest: nearest(constraint, value),
+        })
+    }))
 }
 
 fn allows(constraint: &Constraint, value: i64) -> bool {

@@ -168,7 +168,7 @@ fn have_same_shape(one: &NodeOperand<'_, '_>, other: &NodeOperand<'_, '_>) -> Op
 }
 
 /// The limit in words, as a condition that every measured call meets.
-fn condition(limit: &LimitForm) -> String {
+pub fn condition(limit: &LimitForm) -> String {
     match limit {
         LimitForm::OneOf { attr, values } => match values.as_slice() {
             [only] => format!("{attr} is {}", only.0),

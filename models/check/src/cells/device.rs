@@ -1,4 +1,4 @@
-//! The forward cells of one device, indexed by op and signature.
+//! The cells of one device and pass, indexed by op and signature.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,19 +31,24 @@ fn describe_absent(absent: &BTreeMap<String, String>) -> String {
 pub struct DeviceCells<'r> {
     pub results: &'r Results,
     pub device: &'r str,
+    pass: Pass,
     by_op: BTreeMap<&'r str, BTreeMap<&'r Signature, &'r Cell>>,
 }
 
 impl<'r> DeviceCells<'r> {
-    pub fn new(results: &'r Results, device: Option<&str>) -> Result<Self, DeviceError> {
+    pub fn new(
+        results: &'r Results,
+        device: Option<&str>,
+        pass: Pass,
+    ) -> Result<Self, DeviceError> {
         let device = choose_device(results, device)?;
         let mut by_op: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         for cell in &results.cells {
-            if cell.device == device && cell.pass == Pass::Forward && cell.samples > 0 {
+            if cell.device == device && cell.pass == pass && cell.samples > 0 {
                 by_op.entry(cell.op.as_str()).or_default().insert(&cell.signature, cell);
             }
         }
-        Ok(Self { results, device, by_op })
+        Ok(Self { results, device, pass, by_op })
     }
 
     pub fn get(&self, op: &str, signature: &Signature) -> Option<&'r Cell> {
@@ -74,15 +79,21 @@ impl<'r> DeviceCells<'r> {
     }
 
     /// The settings that made the run leave out samples on this device.
-    pub fn narrowing_settings(&self) -> impl Iterator<Item = &'r String> {
+    fn narrowing_settings(&self) -> impl Iterator<Item = &'r String> {
         self.results.narrowed.iter().chain(self.results.limited.get(self.device))
+    }
+
+    /// A remark if the run left out samples on this device.
+    pub fn narrowing_note(&self) -> Option<String> {
+        let settings = Some(list(self.narrowing_settings())).filter(|list| !list.is_empty())?;
+        Some(format!("the results are limited ({settings}), so defects may be missing"))
     }
 
     /// Why the results have no cell of this op and signature.
     pub fn why_missing(&self, op: &str, signature: &Signature) -> String {
         let skip = self.results.skipped.iter().find(|skip| {
             (&*skip.device, &*skip.op, skip.pass, &skip.signature)
-                == (self.device, op, Pass::Forward, signature)
+                == (self.device, op, self.pass, signature)
         });
         match skip {
             Some(skip) => format!("{op} was skipped in {signature}: {}", skip.reason),

@@ -48,7 +48,9 @@ fn working_dtype(
         _ => &[DType::I64],
     };
     candidates.iter().copied().find(|&dtype| {
-        let signature = Signature { dtype, with: cell.signature.with.clone() };
+        // The cast that the fix suggests is made of every float operand.
+        let mut signature = Signature { dtype, with: cell.signature.with.clone() };
+        signature.with.retain(|_, own| is_cast(cell) || !(own.is_float() && dtype.is_float()));
         cells.get(&cell.op, &signature).is_some_and(|other| {
             !behavior::blocks(other) && cells.why_uncertain(other).is_none() && is_acceptable(other)
         })

@@ -8,3 +8,4 @@ pub(crate) use data::{
     NodeName, PathStep, PlaceKind, Rejection, Source, SourceKind, StrayTensor, Unknown, Warning,
 };
 pub use data::{Conclusion, ModelReport};
+pub(crate) use text::{MAX_NAMES, shortened, write_line, write_lists};

@@ -7,38 +7,22 @@ use opinfo_reports::text::{count, escape_controls, list, short_list};
 
 use super::data::{
     Blocker, BrokenConstraint, Conclusion, Defect, FailingCell, Fix, Mismatch, ModelReport,
-    NodeName, PlaceKind, Rejection, Source, SourceKind, Warning,
+    NodeName, PlaceKind, Rejection, Source, SourceKind, Unknown, Warning,
 };
 
 // The text shortens lists and messages. The JSON has them in full.
-const MAX_NAMES: usize = 4;
+pub(crate) const MAX_NAMES: usize = 4;
 const MAX_MESSAGE_CHARS: usize = 200;
 
 /// `writeln!` with control characters escaped, since names and messages come from untrusted files.
 macro_rules! write_line {
     ($f:expr, $($text:tt)*) => { writeln!($f, "{}", escape_controls(&format!($($text)*))) };
 }
+pub(crate) use write_line;
 
 impl Display for ModelReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for blocker in &self.blockers {
-            match blocker {
-                Blocker::Mismatch(mismatch) => write_mismatch(f, mismatch, self.dtype.is_some())?,
-                Blocker::Refused(cell) | Blocker::Wrong(cell) => write_failing_cell(f, cell)?,
-                Blocker::Rejected(rejection) => write_rejection(f, rejection)?,
-                Blocker::Constraint(broken) => write_broken_constraint(f, broken)?,
-            }
-            writeln!(f)?;
-        }
-        for unknown in &self.unknown {
-            write_line!(f, "unknown: {}", unknown.reason)?;
-            write_line!(f, "  at {}", node_list(&unknown.nodes))?;
-            writeln!(f)?;
-        }
-        for warning in &self.warnings {
-            write_warning(f, warning)?;
-            writeln!(f)?;
-        }
+        write_lists(f, &self.blockers, &self.unknown, &self.warnings, self.dtype.is_some())?;
         if !self.kept.is_empty() {
             write_line!(f, "note: kept {}", short_list(quoted(&self.kept), 8))?;
         }
@@ -74,6 +58,35 @@ impl ModelReport {
             "{model} {dtype} {conclusion} on {backend} {version}, {device}: {counts}{caveat}"
         )
     }
+}
+
+/// Writes a paragraph for each entry.
+pub(crate) fn write_lists(
+    f: &mut Formatter<'_>,
+    blockers: &[Blocker],
+    unknown: &[Unknown],
+    warnings: &[Warning],
+    is_converted: bool,
+) -> fmt::Result {
+    for blocker in blockers {
+        match blocker {
+            Blocker::Mismatch(mismatch) => write_mismatch(f, mismatch, is_converted)?,
+            Blocker::Refused(cell) | Blocker::Wrong(cell) => write_failing_cell(f, cell)?,
+            Blocker::Rejected(rejection) => write_rejection(f, rejection)?,
+            Blocker::Constraint(broken) => write_broken_constraint(f, broken)?,
+        }
+        writeln!(f)?;
+    }
+    for unknown in unknown {
+        write_line!(f, "unknown: {}", unknown.reason)?;
+        write_line!(f, "  at {}", node_list(&unknown.nodes))?;
+        writeln!(f)?;
+    }
+    for warning in warnings {
+        write_warning(f, warning)?;
+        writeln!(f)?;
+    }
+    Ok(())
 }
 
 fn write_mismatch(f: &mut Formatter<'_>, mismatch: &Mismatch, is_converted: bool) -> fmt::Result {
@@ -224,7 +237,7 @@ fn quoted(names: &[String]) -> impl Iterator<Item = String> {
     names.iter().map(|name| format!("{name:?}"))
 }
 
-fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     match text.char_indices().nth(MAX_MESSAGE_CHARS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),

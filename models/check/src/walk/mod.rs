@@ -16,7 +16,6 @@ mod loading;
 mod operands;
 mod other_nodes;
 mod outputs;
-mod problems;
 mod quantized;
 mod scope;
 mod standard_op;

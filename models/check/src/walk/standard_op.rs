@@ -1,14 +1,13 @@
 //! Checks a node that is a standard op against the cells that were measured for that op.
 
-use opinfo_core::{Cell, DType, Signature};
+use opinfo_core::{Cell, DType};
 use opinfo_onnx_table::{NodeInput, NodeOutput};
 
 use super::outputs::CheckedNode;
 use super::walker::{Visit, Walker};
-use crate::call::constraints::{self, BadValue};
+use crate::call::constraints;
 use crate::call::{Compliance, EMBEDDING_BAG, MappedOp, limits, matching_ops, shapes};
 use crate::cells::{CellLookup, NeededCells, TypedInput, behavior};
-use crate::report::{ConstraintPlace, Fix};
 use crate::values::{ElementType, Value};
 
 impl<'m, 'r> Walker<'_, 'm, 'r> {
@@ -151,20 +150,7 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
             );
             return self.add_unknown(visit.id, reason);
         }
-        // A cell of mixed dtypes gets few samples, so most defects of its kernel show only in the
-        // plain cell of its main dtype.
-        let plain = self.cells.get(&cell.op, &Signature::plain(cell.signature.dtype));
-        let plain =
-            plain.filter(|plain| behavior::runs(plain) && plain.signature != cell.signature);
-        if let Some(plain) = plain.filter(|_| !behavior::blocks(cell)) {
-            // Where only indices or a mask differ, both cells compute alike, so the plain one can
-            // block. Otherwise it can only warn.
-            if cell.signature.with.keys().all(|role| role == "index" || role == "mask") {
-                self.require_cell(visit.id, plain);
-            } else {
-                self.problems.add_running_cell(plain, self.values.node(visit.id));
-            }
-        }
+        let plain = self.problems.consult_plain_cell(self.cells, cell, self.values.node(visit.id));
         self.require_cell(visit.id, cell);
 
         let node = self.values.node(visit.id);
@@ -183,10 +169,8 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
                         format!("{op} runs only if {constraint}, which the file does not tell");
                     self.problems.add_unknown(reason, node);
                 }
-                Compliance::Broken(BadValue { kind, name, value, nearest }) => {
-                    let (node, fix) = (node.clone(), Fix::Change { nearest });
-                    let place = ConstraintPlace { node, kind, name, value, fix };
-                    self.problems.add_broken_constraint(&cell.op, constraint.to_string(), place);
+                Compliance::Broken(value) => {
+                    self.problems.add_broken_constraint(&cell.op, constraint, value, node);
                 }
             }
         }

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use opinfo_core::{Cell, DType};
 
-use super::problems::Problems;
 use super::scope::Scope;
 use crate::call::NodeCall;
 use crate::cells::{DeviceCells, behavior};
 use crate::conversion::Conversion;
 use crate::model::{Model, Node, TensorInfo};
 use crate::onnx::Schema;
+use crate::problems::Problems;
 use crate::values::{DTypeOrigin, ElementType, NodeId, Value, ValueId, Values};
 
 pub struct Walker<'a, 'm, 'r> {
@@ -147,15 +147,9 @@ impl<'a, 'm, 'r> Walker<'a, 'm, 'r> {
 
     /// Records that a node needs a cell, with any problem that the cell has.
     pub(super) fn require_cell(&mut self, node: NodeId, cell: &'r Cell) {
-        if behavior::blocks(cell) {
-            if !behavior::runs(cell) {
-                self.refused_nodes.insert(node);
-            }
-            return self.problems.add_blocking_cell(cell, self.values.node(node));
+        if !behavior::runs(cell) {
+            self.refused_nodes.insert(node);
         }
-        self.problems.add_running_cell(cell, self.values.node(node));
-        if let Some(reason) = self.cells.why_uncertain(cell) {
-            self.add_unknown(node, reason);
-        }
+        self.problems.require_cell(self.cells, cell, self.values.node(node));
     }
 }

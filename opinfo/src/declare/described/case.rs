@@ -107,8 +107,15 @@ impl CaseForm {
             if let Some(values) = &values {
                 case.given(name, values);
             }
-            if let (Some(_), Some(slot)) = (dtype, case.operands.last_mut()) {
-                Arc::make_mut(&mut slot.operand).dtype = *dtype;
+            if let (Some(dtype), Some(slot)) = (dtype, case.operands.last_mut()) {
+                if !shape.last().unwrap_or(&1).is_multiple_of(dtype.block_len()) {
+                    Misuse::raise(format_args!(
+                        "operand {name:?} has the shape {shape:?}, but in {dtype} its last axis must \
+                         have whole blocks of {}",
+                        dtype.block_len()
+                    ));
+                }
+                Arc::make_mut(&mut slot.operand).dtype = Some(*dtype);
             }
         }
     }

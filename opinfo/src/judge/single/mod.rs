@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::CellJudge;
 use super::measured::{narrowest, widen, without_nans};
 use super::scan::{Miss, Scan};
+use super::size::FEW_PERCENT;
 use super::typical::{TypicalErrors, usable_variance};
 use super::values::Comparison;
 use crate::backend::{Device, DeviceSettings};
@@ -73,6 +74,8 @@ pub enum Ruling {
     Failed {
         /// The worst element, where the errors lie, and the likely cause, a line for each.
         message: String,
+        /// Whether every element is still within a few percent of the result's scale.
+        is_close: bool,
     },
 }
 
@@ -116,14 +119,17 @@ pub fn judge<M: Measurer>(
 
     if !scan.misses.is_empty() {
         let cause = cause::likely(&comparison, &result, &scan.misses, circumstances, measurer)?;
-        return Ok(Ruling::Failed { message: failure(&comparison, &scan, &cause) });
+        let scales = comparison.scales(&comparison.answers);
+        let is_close =
+            scan.misses.iter().all(|&miss| comparison.relative_error(miss, &scales) <= FEW_PERCENT);
+        return Ok(Ruling::Failed { message: failure(&comparison, &scan, &cause), is_close });
     }
     if let Some(bias) = comparison.bias() {
         let message = format!(
             "its elements are {bias:.2} ULP closer to zero than the answer on average\nlikely cause: {}",
             cause::TRUNCATION
         );
-        return Ok(Ruling::Failed { message });
+        return Ok(Ruling::Failed { message, is_close: true });
     }
     Ok(unless_vacuous(&comparison, &result, was_widened))
 }

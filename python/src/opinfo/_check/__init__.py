@@ -1,10 +1,12 @@
 """`opinfo.check`, which judges one call of a kernel in the caller's own process."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from .._command import find_command
 from .call import CheckedCall, Result
 from .judge import Judge, Ruling
 from .nested import leaves
@@ -49,8 +51,8 @@ def check(
             )
     call = _call_of(kernel, reference, args, kwargs, gradients)
     results, problems = call.run()
-    with Judge(call) as judge:
-        rulings = [judge.rule_on(result) for result in results]
+    with contextlib.closing(Judge(find_command())) as judge:
+        rulings = judge.rule_on(call, results)
     problems += _problems(results, rulings)
     if problems:
         raise AssertionError("\n".join(problems))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .._measure.torch_runs import Gradients, TorchRuns
 from .._measure.torch_wide import is_inexact, widest
-from .._torch import NAMES, values_in_memory
+from .._torch import NAMES, host_memory
 from .call import CheckedCall, Result
 from .nested import with_replaced
 from .torch_state import ModuleState, RandomState, module_of
@@ -84,11 +84,7 @@ class TorchCall(CheckedCall):
         if tensor.is_sparse:
             # Adding up the entries of one index in a narrow dtype would be our own error.
             tensor = tensor.cpu().to(widest(tensor.dtype)).to_dense().to(tensor.dtype)
-        tensor = tensor.to_dense()
-        if (memory := values_in_memory(tensor)) is None:
-            tensor = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor)
-            memory = values_in_memory(tensor)
-        return tensor, memory or memoryview(b"")
+        return host_memory(tensor.to_dense())
 
     def has_same_bits(self, first: Tensor, second: Tensor) -> bool:
         return first.dtype == second.dtype and torch.equal(_bits(first), _bits(second))

@@ -169,10 +169,10 @@ fn errors_carry_no_backtrace_unless_the_user_sets_rust_lib_backtrace() {
 #[test]
 fn a_call_that_is_too_large_for_a_frame_is_an_error_and_the_calls_before_it_still_run() {
     let (pool, small) = (pool(), call("echo", []));
-    let large = call("echo", [input(&"n".repeat(1 << 20), vector(&[]))]);
+    let large = call("echo", [input(&"n".repeat(1 << 26), vector(&[]))]);
     assert_eq!(PooledWorker::acquire(&pool).run_some(&[&small, &large, &small]).unwrap().len(), 1);
     let error = PooledWorker::acquire(&pool).run(&large).unwrap_err().to_string();
     assert!(error.starts_with(r#"op "echo" was given a frame header of "#), "{error}");
-    assert!(error.ends_with("above the limit of 1 MiB"), "{error}");
+    assert!(error.ends_with("above the limit of 64 MiB"), "{error}");
     assert_eq!(PooledWorker::acquire(&pool).run(&small).unwrap().outcome, returned([]));
 }

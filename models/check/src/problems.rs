@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opinfo_core::{Cell, DType, Signature, Status};
+use opinfo_core::{Cell, Constraint, DType, Signature, Status};
 
+use crate::call::constraints::BadValue;
 use crate::cells::{DeviceCells, behavior, fixes};
 use crate::report::{
     Blocker, BrokenConstraint, ConstraintPlace, FailingCell, Fix, Mismatch, NodeName, Rejection,
@@ -41,8 +42,36 @@ pub struct Problems<'r> {
 }
 
 impl<'r> Problems<'r> {
-    pub fn add_blocking_cell(&mut self, cell: &'r Cell, node: &NodeName) {
-        add_to_cell(&mut self.blocking_cells, cell, node);
+    /// Records that a node needs a cell, with any problem that the cell has.
+    pub fn require_cell(&mut self, cells: &DeviceCells<'_>, cell: &'r Cell, node: &NodeName) {
+        if behavior::blocks(cell) {
+            return add_to_cell(&mut self.blocking_cells, cell, node);
+        }
+        self.add_running_cell(cell, node);
+        if let Some(reason) = cells.why_uncertain(cell) {
+            self.add_unknown(reason, node);
+        }
+    }
+
+    /// A cell of mixed dtypes gets few samples, so most defects of its kernel show only in the plain
+    /// cell of its main dtype. This records those, and returns that cell.
+    pub fn consult_plain_cell(
+        &mut self,
+        cells: &DeviceCells<'r>,
+        cell: &Cell,
+        node: &NodeName,
+    ) -> Option<&'r Cell> {
+        let plain = cells.get(&cell.op, &Signature::plain(cell.signature.dtype));
+        let plain =
+            plain.filter(|plain| behavior::runs(plain) && plain.signature != cell.signature)?;
+        // Where only indices or a mask differ, both cells compute alike, so the plain one can block.
+        // Otherwise it can only warn.
+        match cell.signature.with.keys().all(|role| role == "index" || role == "mask") {
+            _ if behavior::blocks(cell) => {}
+            true => self.require_cell(cells, plain, node),
+            false => self.add_running_cell(plain, node),
+        }
+        Some(plain)
     }
 
     pub fn add_running_cell(&mut self, cell: &'r Cell, node: &NodeName) {
@@ -59,12 +88,14 @@ impl<'r> Problems<'r> {
     pub fn add_broken_constraint(
         &mut self,
         op: &'r str,
-        constraint: String,
-        place: ConstraintPlace,
+        constraint: &Constraint,
+        BadValue { kind, name, value, nearest }: BadValue,
+        node: &NodeName,
     ) {
-        let places = self.broken_constraints.entry((op, constraint)).or_default();
-        if places.last().is_none_or(|last| last.node != place.node) {
-            places.push(place);
+        let places = self.broken_constraints.entry((op, constraint.to_string())).or_default();
+        if places.last().is_none_or(|last| last.node != *node) {
+            let (node, fix) = (node.clone(), Fix::Change { nearest });
+            places.push(ConstraintPlace { node, kind, name, value, fix });
         }
     }
 

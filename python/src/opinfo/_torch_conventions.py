@@ -1,0 +1,19 @@
+"""What PyTorch's own kernels do by design, beyond the preset that users' kernels start from."""
+
+_CONVOLUTIONS = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d"]
+_PRODUCTS = ["matmul", "linear", "addmm", "grouped_matmul", "linear_cross_entropy", *_CONVOLUTIONS]
+OF_OWN_KERNELS: list[dict[str, object]] = [
+    {"counts_from_end": True},
+    {"ops": ["all", "any"], "dtypes": "u8", "result": "u8"},
+    {"ops": "square", "dtypes": "bool", "result": "i64"},
+    {"devices": "cpu", "division_by_zero": "refused"},
+    # By default cuDNN takes f32 as TF32, and may choose Winograd's method or an FFT.
+    {"devices": "cuda", "ops": _CONVOLUTIONS, "tf32": True, "assumes_finite": True},
+    {"devices": "cuda", "ops": _CONVOLUTIONS, "dtypes": "f32", "scale_error": 2**-9},
+    {"devices": "cuda", "ops": _CONVOLUTIONS, "dtypes": "f64", "scale_error": 2**-45},
+    # By default cuBLAS may round the partial sums of a 16-bit product. This allows four roundings.
+    {"devices": "cuda", "ops": _PRODUCTS, "dtypes": "f16", "scale_error": 2**-9},
+    {"devices": "cuda", "ops": _PRODUCTS, "dtypes": "bf16", "scale_error": 2**-6},
+    # Metal's specification allows these. PyTorch compiles its own kernels without fast math.
+    {"devices": "mps", "flushes_operands": True, "division_ulps": 2.5},
+]
