@@ -277,6 +277,19 @@ def test_gradients_that_vanish_and_an_optimizer_that_divides_by_zero_are_found()
     assert "optimizer" in finding["places"][0]["code"]
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_a_clipped_step_in_16_bits_is_clean(dtype):
+    model = nn.Sequential(nn.Linear(64, 100), nn.LayerNorm(100)).to(dtype)
+    optimizer = torch.optim.SGD(model.parameters(), 0.01)
+
+    def step():
+        (model(torch.randn(128, 64).to(dtype)) * 30).sum().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1e-3)
+        optimizer.step()
+
+    assert findings(step) == []
+
+
 def test_fused_inference_kernels_still_run():
     layer, x = nn.TransformerEncoderLayer(16, 2, 32, batch_first=True).eval(), torch.randn(2, 5, 16)
     with torch.no_grad():

@@ -344,3 +344,8 @@ def test_numpy_references(dtype, enter):
     check(softmax, softmax, x)
     assert failure(lambda x: (softmax(x) * 1.05).astype(dtype), softmax, x)
     assert failure(np.zeros_like, softmax, x)
+
+
+def test_a_sum_with_a_factor_may_round_the_product():
+    x = torch.randn(4096, generator=torch.Generator().manual_seed(0)).bfloat16()
+    opinfo.check(torch.add, torch.add, (0.01 * x.float()).bfloat16(), x, alpha=-0.01)

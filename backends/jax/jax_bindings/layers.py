@@ -42,8 +42,10 @@ def convolve_transposed(
 def least_of(dtype: Any) -> Any:
     """What a maximum starts from. JAX has a gradient only if it recognizes this value."""
     if jnp.issubdtype(dtype, jnp.integer):
-        return np.iinfo(dtype).min
-    return {"bool": False, "float8_e4m3fn": -448}.get(dtype.name, -jnp.inf)
+        return jnp.iinfo(dtype).min
+    if dtype.name == "bool":
+        return False
+    return -jnp.inf if np.isinf(dtype.type(np.inf)) else jnp.finfo(dtype).min
 
 
 def max_pool(input: Array, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes) -> Array:

@@ -179,7 +179,7 @@ pub(crate) fn scale_group(attrs: &Attrs, shape: &[usize]) -> usize {
 /// There is one scale `per` tensor, row, or `block` elements of a row. The scales and the zero points
 /// may have any shape and dtype. A block format is the only output, and ignores `per`.
 ///
-/// Operands: `input`. Attributes: text `per` (tensor, row, block), size `block`, dtype `to`.
+/// Operands: `input`. Attributes: text `per` (block, row, tensor), size `block`, dtype `to`.
 pub const QUANTIZE_DYNAMIC: StandardOp = StandardOp(|| {
     let axes = "rows.., groups * block";
     Op {

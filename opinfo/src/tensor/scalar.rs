@@ -83,6 +83,8 @@ impl Scalar {
         // Rounded here, since `half` rounds an f64 twice. The conversions below are then exact.
         let value = match self {
             Self::Int(value) => format.round_integer(value),
+            // Its codec rounds. A scale must not become zero before, since it has none.
+            Self::Float(value) | Self::Complex(value, _) if dtype.is_mini_float() => value,
             Self::Float(value) | Self::Complex(value, _) => format.round(value),
         };
         match dtype {

@@ -31,6 +31,11 @@ fn dtypes() {
         assert_eq!((dtype.name(), name.parse()), (name, Ok(dtype)));
         assert!(DType::ALL.contains(&dtype));
     }
+    assert_eq!([F4E2M1, Q4_0, Q4K].map(DType::name), ["f4e2m1", "q4_0", "q4_k"]);
+    let _ = opinfo::Device::new("cpu").extra_dtypes([Q4_0]);
+    let _ = opinfo::OpInfo::<opinfo::Host>::standard(opinfo::ops::NEG)
+        .samples(opinfo::saved_sample("{}"))
+        .supports(|_| Ok(true));
     assert_eq!(BF16.size(), 2);
     assert_eq!("torch.bfloat16".parse(), Ok(BF16));
     assert!("f33".parse::<DType>().is_err());

@@ -11,7 +11,7 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::samples::SampleOptions;
 use opinfo_core::{Attr, Call, DType, Family, Pass};
-use opinfo_outside::prober;
+use opinfo_outside::{prober, signature};
 
 const PAGE: &str = "docs/reference/ops.md";
 const INTRODUCTION: &str = r#"# The standard ops
@@ -83,9 +83,7 @@ impl Comments {
 
 fn basic_calls(op: StandardOp) -> Vec<Call> {
     let prober = prober(op, Conventions::default(), &SampleOptions::default()).unwrap();
-    let signatures = op.definition().signatures(Pass::Forward);
-    let signature = signatures.iter().find(|signature| signature.dtype == DType::F32).unwrap();
-    let judge = prober.judge(Pass::Forward, signature);
+    let judge = prober.judge(Pass::Forward, &signature(op, DType::F32));
     prober.samples(&judge, Family::Basic).map(|sample| judge.call(&sample.unwrap())).collect()
 }
 

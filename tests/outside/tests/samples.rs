@@ -8,8 +8,8 @@ use opinfo_core::conventions::Conventions;
 use opinfo_core::judge::Verdict;
 use opinfo_core::ops::{STANDARD, StandardOp};
 use opinfo_core::samples::SampleOptions;
-use opinfo_core::{Attrs, DType, Family, OpTraits, Pass, Signature};
-use opinfo_outside::prober;
+use opinfo_core::{Attrs, DType, Family, OpTraits, Pass};
+use opinfo_outside::{prober, signature};
 
 #[derive(Debug, PartialEq)]
 struct Entry {
@@ -19,13 +19,6 @@ struct Entry {
     operands: usize,
     /// A digest of the operands' bytes.
     values: u64,
-}
-
-/// The op's plain signature in a dtype. If it has none, its role is in f32.
-fn signature(op: StandardOp, dtype: DType) -> Signature {
-    let mut signatures = op.definition().signatures(Pass::Forward).into_iter();
-    let fits = |s: &Signature| s.dtype == dtype && s.with.values().all(|&d| d == DType::F32);
-    signatures.find(fits).unwrap()
 }
 
 /// An op's samples in f16, the one float dtype that every family has values for.
@@ -69,12 +62,16 @@ fn fits(family: Family, op: &OpTraits, entries: &[Entry]) -> bool {
         Family::Range => op.takes_any_values || operands == 0,
         Family::Special => op.takes_any_values,
         Family::Exhaustive => op.is_elementwise && operands == 1,
+        // The scales of codes are no whole numbers.
+        Family::Exact if attrs.contains(&"codes") => false,
         Family::Exact => op.reduces && op.keeps_dtype || op.sums_integers,
         // The gradient of an operand that is broadcast is a sum too.
         Family::Long => {
             let has_windows = op.is_spatial && operands == 1;
             (op.reduces || has_windows) && !op.moves_data || op.is_elementwise && operands > 1
         }
+        // A block format ignores these attributes, so none of their values is wrong in every cell.
+        Family::Invalid if attrs.contains(&"per") => false,
         // Operands can mismatch, and an attribute can be wrong for the operand.
         Family::Invalid if op.moves_data || op.is_elementwise => {
             operands > 1 || attrs.iter().any(|name| ["axis", "axes"].contains(name))
@@ -106,8 +103,8 @@ fn basic_samples_vary_every_attribute() {
         for (name, value) in basics.flat_map(|entry| entry.attrs.iter()) {
             values.entry(name).or_default().insert(value.to_string());
         }
-        // The target of a cast varies from cell to cell.
-        values.retain(|name, values| values.len() < 2 && *name != "to");
+        // These dtypes vary from cell to cell.
+        values.retain(|name, values| values.len() < 2 && !["to", "codes"].contains(name));
         fixed.extend(values.keys().map(|name| format!("{name} of {}", op.name())));
     }
     assert!(fixed.is_empty(), "these have one value only: {fixed:#?}");
@@ -135,7 +132,8 @@ fn references_take_every_valid_sample() {
             (total, names)
         };
         // An op that takes no sample in f64, such as `bitwise_and`, is one on integers.
-        let (total, in_f64) = rejected_in(DType::F64);
+        let (total, in_f64) =
+            rejected_in(if op.definition().group == "quantized" { DType::F32 } else { DType::F64 });
         rejected.extend(if in_f64.len() == total { rejected_in(DType::I64).1 } else { in_f64 });
     }
     assert!(rejected.is_empty(), "{rejected:#?}");

@@ -4,8 +4,8 @@
 use burn::tensor::quantization::{
     QuantScheme, QuantStore, QuantValue, QuantizationParameters, QuantizedBytes, ScaleDtype,
 };
-use burn::tensor::{Float, Tensor, TensorData};
-use opinfo::{DType, Limit, ops};
+use burn::tensor::{Device, Float, Tensor, TensorData};
+use opinfo::{Constraint, DType, Limit, ops};
 
 use super::{Args, binding, float};
 use crate::Burn;
@@ -13,17 +13,22 @@ use crate::data::to_host;
 use crate::refusal::refuse;
 use crate::value::Value;
 
+const CODES_IN_A_WORD: usize = 4;
+
 opinfo::register! { Burn:
     for_matrices(binding(ops::QUANTIZE, quantize)).limit(Limit::without("zero_point")).limit(Limit::rank("scale", 0..=0)),
     for_matrices(binding(ops::DEQUANTIZE, dequantize))
+        .constraint("wgpu", Constraint::multiple("input", 1, CODES_IN_A_WORD))
         .limit(Limit::without("zero_point"))
         .limit(Limit::rank("scale", 0..=0)),
     for_matrices(binding(ops::QUANTIZE_DYNAMIC, |args| {
         let scheme = scheme(args, "to");
         parts(float::<2>(args, "input").quantize_dynamic(&scheme), args)
     }))
+    .constraint("wgpu", Constraint::multiple("input", 1, CODES_IN_A_WORD))
     .limit(Limit::one_of("per", ["tensor", "block"])),
     for_matrices(binding(ops::QUANTIZED_MATMUL, quantized_matmul))
+    .constraint("wgpu", Constraint::multiple("weight", 0, CODES_IN_A_WORD))
     .limit(Limit::without("zero_point"))
     .limit(Limit::rank("scale", 2..=2)),
 }
@@ -42,7 +47,11 @@ fn scheme_along(axis: usize, args: &Args, attr: &str) -> QuantScheme {
         DType::I8 => QuantValue::Q8F,
         other => refuse(format_args!("the adapter passes no codes in {other}")),
     };
-    let scheme = QuantScheme::default().with_value(value).with_store(QuantStore::Native);
+    // flex keeps one code in each byte. wgpu takes only the default, which packs them into words.
+    let scheme = match QuantScheme::default().with_value(value) {
+        scheme if args.device().device == Device::flex() => scheme.with_store(QuantStore::Native),
+        scheme => scheme,
+    };
     match args.size("block") {
         1 => scheme.per_tensor(ScaleDtype::F32),
         block => scheme
@@ -60,6 +69,10 @@ fn joined(
     [codes, scales]: [opinfo::Tensor; 2],
     scheme: QuantScheme,
 ) -> Tensor<2, Float> {
+    // burn's own quantizer refuses such rows, so no tensor of them exists.
+    if scheme.store != QuantStore::Native && !codes.shape()[1].is_multiple_of(CODES_IN_A_WORD) {
+        refuse(format_args!("a row of packed codes must fill whole words"));
+    }
     let whole = Vec::from_iter(codes.to_f64().into_iter().map(|code| code as i8));
     let scales = Vec::from_iter(scales.to_f64().into_iter().map(|scale| scale as f32));
     let data = TensorData::quantized(whole, codes.shape().to_vec(), scheme, &scales, None);

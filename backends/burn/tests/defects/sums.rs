@@ -2,6 +2,7 @@
 
 use burn::tensor::DType::{BF16, F16};
 use burn::tensor::ops::{ConvOptions, ConvTransposeOptions, GridSampleOptions};
+use burn::tensor::quantization::{QuantScheme, QuantStore};
 use burn::tensor::{Device, Tensor, module};
 
 use crate::wgpu::on_wgpu;
@@ -46,4 +47,18 @@ fn a_partial_sum_of_the_gradient_of_a_transposed_convolution_overflows_f16() {
     let options = ConvTransposeOptions::new([1; 2], [0; 2], [0; 2], [1; 2], 1);
     let output = module::conv_transpose2d(image, weight.clone(), None, options);
     assert_defect(weight.grad(&output.backward()).unwrap(), &[INFINITY], &[40000.0]);
+}
+
+#[test]
+fn a_product_with_a_quantized_weight_sums_in_f16() {
+    let flex = &Device::flex();
+    let scheme = QuantScheme::default().with_store(QuantStore::Native);
+    let with_ones = |values: &[f64]| {
+        let weight = Tensor::<2>::ones([values.len(), 2], flex).quantize_dynamic(&scheme);
+        floats(values, F16, flex).unsqueeze::<2>().matmul(weight).dequantize()
+    };
+    let mut values = vec![1.0; 384];
+    (values[0], values[383]) = (32768.0, -32768.0);
+    assert_off(with_ones(&values), 382.0, 0.01);
+    assert_off(with_ones(&[6e4, 6e4, -6e4]), 6e4, 0.1);
 }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use burn::nn::RotaryEncodingConfig;
 use burn::tensor::DType::{BF16, F16, F32, F64, I32, I64, U8, U32, U64};
 use burn::tensor::ops::{GridSampleOptions, InterpolateMode, InterpolateOptions, MaxPoolOptions};
-use burn::tensor::{Device, Tensor, activation, module};
+use burn::tensor::quantization::{QuantScheme, ScaleDtype};
+use burn::tensor::{Device, Tensor, TensorData, activation, module};
 
 use crate::{INFINITY, NAN, assert_defect, assert_off, flat, floats, ints};
 
@@ -192,5 +193,16 @@ fn the_gradient_of_gelu_overflows() {
         let input = floats(&[2e19], F32, wgpu).autodiff().require_grad();
         let gradients = activation::gelu(input.clone()).backward();
         assert_defect(input.grad(&gradients).unwrap(), &[NAN], &[1.0]);
+    });
+}
+
+#[test]
+fn a_product_gives_the_four_packed_columns_of_a_weight_one_scale() {
+    on_wgpu(|wgpu| {
+        let scheme = QuantScheme::default().per_block([32, 1], ScaleDtype::F32);
+        let codes =
+            TensorData::quantized(vec![1_i8; 128], [32, 4], scheme, &[1.0, 2.0, 3.0, 4.0], None);
+        let product = Tensor::<2>::ones([1, 32], wgpu).matmul(Tensor::from_data(codes, wgpu));
+        assert_defect(product, &[32.0; 4], &[32.0, 64.0, 96.0, 128.0]);
     });
 }

@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Runs the current test again in a child process, which makes the call. The child must hang, or
 /// die after printing one of `last_words`.
-fn assert_never_returns(last_words: &[&str], call: impl FnOnce()) {
+pub fn assert_never_returns(last_words: &[&str], call: impl FnOnce()) {
     if env::var_os(IS_CHILD).is_some() {
         eprintln!("{BEGUN}");
         return call();

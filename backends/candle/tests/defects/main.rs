@@ -6,6 +6,7 @@ mod backward;
 mod fatal;
 mod integers;
 mod layouts;
+mod quantized;
 mod values;
 
 use candle_core::{DType, Device, NdArray, Result, Tensor};

@@ -101,3 +101,18 @@ def test_a_formula_rounds_every_step(name):
     right = getattr(np, name)(values.astype("f8"))
     ulps = abs(run(getattr(jnp, name), "f2", values) - right) / np.spacing(right.astype("f2"))
     assert ulps.max() > 1
+
+
+def test_the_nan_of_the_fnuz_dtypes_is_sorted_as_a_zero():
+    assert np.isnan(run(jnp.sort, jnp.float8_e4m3fnuz, [3, np.nan])[0])
+
+
+def test_the_fnuz_dtypes_turn_an_overflow_into_nan():
+    assert np.isnan(run(nn.sigmoid, jnp.float8_e5m2fnuz, -12))
+
+
+def test_four_bits_are_not_widened():
+    assert run(jnp.log10, jnp.float4_e2m1fn, 0) == -3
+    assert run(lambda x: nn.one_hot(x, 8), jnp.float4_e2m1fn, 6)[6:].tolist() == [1, 1]
+    assert run(jnp.right_shift, jnp.uint4, 15, 1) == 15
+    assert run(nn.log_sigmoid, jnp.uint4, 1) == -15

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
+from ml_dtypes import bfloat16, float6_e2m3fn, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, int4
 
 
 @pytest.mark.parametrize("test", [np.isnan, np.isinf, np.isfinite])
@@ -15,7 +15,7 @@ def test_a_test_of_floats_ignores_the_stride_of_out(test):
     assert (test(values, out=out.copy()) == test(values)).all()
 
 
-@pytest.mark.parametrize("dtype", [bfloat16, float8_e4m3fn, float8_e5m2])
+@pytest.mark.parametrize("dtype", [bfloat16, float8_e4m3fn, float8_e5m2, float8_e4m3fnuz])
 def test_the_dtypes_of_ml_dtypes_are_not_known_as_floats(dtype):
     values = np.array([np.nan, 1], dtype)
     assert np.isnan(np.nan_to_num(values)[0])
@@ -43,3 +43,17 @@ def test_an_intermediate_overflows():
         assert np.linalg.vector_norm(np.full(2, 300, np.float16)) == np.inf
         assert np.ones(70000, np.float16).var() == np.inf
         assert np.isnan(np.array([56, 448, -120], float8_e4m3fn).sum())
+
+
+def test_sums_of_six_bits_saturate_on_the_way():
+    assert np.array([-3, -3, -3, 1, 1], float6_e2m3fn).sum() == -5.5
+
+
+def test_four_bit_integers_are_not_known_as_integers():
+    values = np.array([1, 0, 1], int4)
+    assert values.mean().dtype == int4
+    assert float(values.var()) != pytest.approx(values.astype(np.int8).var())
+    with pytest.raises(TypeError, match="Cannot cast"):
+        values.reshape(3, 1).std(0)
+    out = np.empty(1, np.float16)
+    assert np.reciprocal(np.array([2], int4), out=out) == 0

@@ -3,6 +3,7 @@
 A test states what the runtime gives and what is right, so it fails once the runtime is mended.
 """
 
+import ctypes
 import math
 
 import ml_dtypes
@@ -234,3 +235,23 @@ def test_conv_transpose_refuses_an_output_padding_below_the_dilation():
     assert transposed(2).shape == (1, 1, 2)
     with pytest.raises(Exception, match="Computed out"):
         transposed(1)
+
+
+def test_an_integer_product_of_depth_zero_is_left_unwritten():
+    loaded, feeds = session(
+        "MatMulInteger", [np.zeros((4, 0), np.uint8), np.zeros((0, 4), np.uint8)]
+    )
+    result, binding = np.full((4, 4), 7, np.int32), loaded.io_binding()
+    for name, array in feeds.items():
+        binding.bind_cpu_input(name, array)
+    binding.bind_output("y", "cpu", 0, np.int32, result.shape, result.ctypes.data)
+    loaded.run_with_iobinding(binding)
+    assert (result == 7).all()
+
+
+def test_a_cast_to_four_bits_rounds():
+    assert run("Cast", f32([2.75]), to=TensorProto.INT8) == 2
+    loaded, feeds = session("Cast", [f32([2.75])], to=TensorProto.INT4)
+    values = {name: ort.OrtValue.ortvalue_from_numpy(array) for name, array in feeds.items()}
+    (result,) = loaded.run_with_ort_values(None, values)
+    assert ctypes.c_uint8.from_address(result.data_ptr()).value & 15 == 3

@@ -36,4 +36,7 @@ def probe(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def basic(probe):
-    return probe("::cpu::", "--skip", "rope.complex", TEST_FAMILY="basic")
+    """The quantized ops have no plain cell in f64, and op_db lacks them and the extra dtypes."""
+    skipped = ["rope.complex", "quantize", "int_matmul", "scaled_matmul"]
+    flags = [word for name in skipped for word in ("--skip", name)]
+    return probe("::cpu::", *flags, TEST_FAMILY="basic", OPINFO_DTYPES=",".join(EVERY_DTYPE))

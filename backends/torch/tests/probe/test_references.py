@@ -22,7 +22,8 @@ def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
     forward = [cell for cell in cells if cell["pass"] == "forward"]
     # `cast` has only mixed signatures.
     left_out = {"cast", "rope.complex", "grouped_matmul"}
-    assert {cell["op"] for cell in forward} == basic["groups"].keys() - left_out
+    plain = {op for op, group in basic["groups"].items() if group != "quantized"}
+    assert {cell["op"] for cell in forward} == plain - left_out
     assert [cell["op"] for cell in forward if cell["passed"] != cell["samples"]] == []
     failing = {cell["op"]: cell["status"] for cell in cells if cell["passed"] != cell["samples"]}
     assert failing == OTHER_GRADIENTS

@@ -11,14 +11,34 @@ use crate::reference::Model;
 use crate::tensor::{DType, Tensor};
 
 pub(super) const TRUNCATION: &str = "the results are truncated, and not rounded to nearest";
+const ANOTHER_FUNCTION: &str = "it computes another function than the reference: no factor, offset, \
+                                shift or lower precision fits the errors";
 
+/// The cause, and whether it is a lower precision.
 pub(super) fn likely<M: Measurer>(
     comparison: &Comparison<'_>,
     result: &Tensor,
     misses: &[Miss],
     circumstances: &Circumstances,
     measurer: &mut M,
-) -> Result<String, M::Error> {
+) -> Result<(String, bool), M::Error> {
+    if let Some(cause) = apart_from_precision(comparison, result, misses, circumstances, measurer)?
+    {
+        return Ok((cause, false));
+    }
+    Ok(match lower_precision(comparison, result.dtype(), measurer)? {
+        Some(precision) => (precision, true),
+        None => (ANOTHER_FUNCTION.into(), false),
+    })
+}
+
+fn apart_from_precision<M: Measurer>(
+    comparison: &Comparison<'_>,
+    result: &Tensor,
+    misses: &[Miss],
+    circumstances: &Circumstances,
+    measurer: &mut M,
+) -> Result<Option<String>, M::Error> {
     let are_mostly = |holds: fn(&Miss) -> bool| {
         10 * misses.iter().filter(|miss| holds(miss)).count() >= 9 * misses.len()
     };
@@ -28,48 +48,42 @@ pub(super) fn likely<M: Measurer>(
         place.iter().fold(cause.to_owned(), |cause, place| format!("{cause}; {place}"))
     };
     if circumstances.is_unchanged {
-        return Ok("the kernel did not write this operand".into());
+        return Ok(Some("the kernel did not write this operand".into()));
     }
     if circumstances.is_random {
-        return Ok(
+        return Ok(Some(
             "the reference draws random numbers, and the kernel draws others from the same seed"
                 .into(),
-        );
+        ));
     }
     if misses.iter().all(|miss| comparison.expected(*miss).value().is_nan()) {
-        return Ok("a NaN of an operand is lost, as in a comparison or a maximum".into());
+        return Ok(Some("a NaN of an operand is lost, as in a comparison or a maximum".into()));
     }
     if are_mostly(|miss| looks_overflowed(miss.got))
         && let Some(overflow) = overflow(comparison, measurer)?
     {
-        return Ok(overflow);
+        return Ok(Some(overflow));
     }
     if are_mostly(|miss| !miss.got.to_f64().is_finite()) {
-        return Ok(with_place(
+        return Ok(Some(with_place(
             "NaN or infinity, as from an overflow, from 0 / 0 or inf - inf, or from unwritten memory",
-        ));
+        )));
     }
     if are_mostly(|miss| miss.got.to_f64() == 0.0) {
-        return Ok(with_place(
+        return Ok(Some(with_place(
             "these elements are zero, as if they were never written or were masked out",
-        ));
+        )));
     }
     if comparison.is_truncated(misses, 1) {
-        return Ok(TRUNCATION.into());
+        return Ok(Some(TRUNCATION.into()));
     }
     if let Some(relation) = Errors::new(&comparison.answers[0].array, misses).relation() {
-        return Ok(with_place(&relation));
+        return Ok(Some(with_place(&relation)));
     }
     if let Some(overflow) = overflow(comparison, measurer)? {
-        return Ok(overflow);
+        return Ok(Some(overflow));
     }
-    if let Some(place) = place {
-        return Ok(place);
-    }
-    if let Some(precision) = lower_precision(comparison, result.dtype(), measurer)? {
-        return Ok(precision);
-    }
-    Ok("it computes another function than the reference: no factor, offset, shift or lower precision fits the errors".into())
+    Ok(place)
 }
 
 fn overflow<M: Measurer>(

@@ -74,7 +74,8 @@ pub enum Ruling {
     Failed {
         /// The worst element, where the errors lie, and the likely cause, a line for each.
         message: String,
-        /// Whether every element is still within a few percent of the result's scale.
+        /// Whether a lower precision explains it, or every element is still within a few percent of
+        /// the result's scale.
         is_close: bool,
     },
 }
@@ -118,10 +119,14 @@ pub fn judge<M: Measurer>(
     })?;
 
     if !scan.misses.is_empty() {
-        let cause = cause::likely(&comparison, &result, &scan.misses, circumstances, measurer)?;
+        let (cause, is_precision) =
+            cause::likely(&comparison, &result, &scan.misses, circumstances, measurer)?;
         let scales = comparison.scales(&comparison.answers);
-        let is_close =
-            scan.misses.iter().all(|&miss| comparison.relative_error(miss, &scales) <= FEW_PERCENT);
+        let is_close = is_precision
+            || scan
+                .misses
+                .iter()
+                .all(|&miss| comparison.relative_error(miss, &scales) <= FEW_PERCENT);
         return Ok(Ruling::Failed { message: failure(&comparison, &scan, &cause), is_close });
     }
     if let Some(bias) = comparison.bias() {

@@ -78,9 +78,11 @@ def by_measuring(
         with torch.no_grad():
             results, problems = checked.run()
         rulings = judge.rule_on(checked, results)
+        # An op that works in place returns what it writes, so two results can fail alike.
+        labels = {ruling: result.label for result, ruling in zip(results, rulings, strict=True)}
         problems += [
-            f"{result.label}: {ruling.message}" if len(results) > 1 else ruling.message
-            for result, ruling in zip(results, rulings, strict=True)
+            f"{label}: {ruling.message}" if len(labels) > 1 else ruling.message
+            for ruling, label in labels.items()
             if ruling.verdict == "failed"
         ]
         failed = [ruling for ruling in rulings if ruling.verdict == "failed"]

@@ -176,7 +176,9 @@ class Ranges:
             note_largest(site, real.dtype, *finite_range(values))
         origin = origin_of(real)
         if origin and origin.kind == "parameter":
-            if self.inspect(real, site):
+            # A step that is too small for the dtype is lost in any weight of ordinary size too.
+            is_tiny = bool(((values - real.to(values.dtype)).abs() < limits.least_normal).all())
+            if not is_tiny and self.inspect(real, site):
                 real.copy_(values)
             set_shadow(real, None, frozenset())
         elif site.is_backward or (

@@ -56,6 +56,8 @@ class Rounder:
         is_exact = operator.is_exact and not is_accumulating
         is_exact |= torch_ops.is_extreme_norm(operator, args)
         is_one_step = operator.is_one_step and not any(map(Tensor.is_complex, floats))
+        # With `alpha`, a sum has a product inside.
+        is_one_step &= kwargs.get("alpha", 1) == 1
         if self.noise.thorough and is_data and (is_exact or is_one_step or operator.is_pointwise):
             args = self._with_constants_rounded(operator, args, format)
         if is_exact:
