@@ -41,11 +41,11 @@ def convolve_transposed(
 
 def least_of(dtype: Any) -> Any:
     """What a maximum starts from. JAX has a gradient only if it recognizes this value."""
-    if jnp.issubdtype(dtype, jnp.integer):
-        return jnp.iinfo(dtype).min
     if dtype.name == "bool":
         return False
-    return -jnp.inf if np.isinf(dtype.type(np.inf)) else jnp.finfo(dtype).min
+    is_integer = jnp.issubdtype(dtype, jnp.integer)
+    limits: Any = jnp.iinfo if is_integer else jnp.finfo
+    return limits(dtype).min if is_integer or not np.isinf(dtype.type(np.inf)) else -jnp.inf
 
 
 def max_pool(input: Array, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes) -> Array:
