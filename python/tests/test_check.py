@@ -348,4 +348,6 @@ def test_numpy_references(dtype, enter):
 
 def test_a_sum_with_a_factor_may_round_the_product():
     x = torch.randn(4096, generator=torch.Generator().manual_seed(0)).bfloat16()
-    check(torch.add, torch.add, (0.01 * x.float()).bfloat16(), x, alpha=-0.01)
+    # Every second sum cancels.
+    addend = (0.01 * x.float() * torch.tensor([1, -1]).repeat(2048)).bfloat16()
+    check(torch.add, torch.add, addend, x, alpha=-0.01)

@@ -237,9 +237,9 @@ fn the_declared_dtype_of_an_unknown_node_counts_unless_it_is_converted() {
 #[test]
 fn a_dtype_that_opinfo_lacks_is_unknown() {
     let mut model = Graph::default().weight("w", U8, &[4]).cast("w", F32, "y");
-    model.0.initializer[0].data_type = Some(rten_onnx::onnx::DataType::INT4);
+    model.0.initializer[0].data_type = Some(rten_onnx::onnx::DataType(26));
     let check = Backend::default().runs("cast", "u8,to=f32").check(model, "");
-    check.is("unknown").says("a tensor is of i4, which opinfo does not probe");
+    check.is("unknown").says("a tensor is of i2, which opinfo does not probe");
 }
 
 #[test]

@@ -17,6 +17,7 @@ fn results() -> Results {
 fn with_optional_keys() -> Results {
     let mut file: Value = serde_json::from_str(FORMAT_1).unwrap();
     file["stale"] = json!("the worker died");
+    file["not_covered"]["extra_dtypes"] = json!(["q4_0"]);
     file["interrupted"] = json!(["cpu::twin"]);
     file["limits"] = json!({"sort": [{"kind": "same_shapes"}]});
     file["outdated_support"] = json!({"trial": "SUPPORT.md", "message": "it differs"});

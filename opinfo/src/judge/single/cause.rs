@@ -26,7 +26,7 @@ pub(super) fn likely<M: Measurer>(
     {
         return Ok((cause, false));
     }
-    Ok(match lower_precision(comparison, result.dtype(), measurer)? {
+    Ok(match lower_precision(comparison, misses.len(), result.dtype(), measurer)? {
         Some(precision) => (precision, true),
         None => (ANOTHER_FUNCTION.into(), false),
     })
@@ -113,6 +113,7 @@ fn of_place(cluster: &Cluster) -> Option<String> {
 /// The lower precision whose bound the result meets, if that bound still means something.
 fn lower_precision<M: Measurer>(
     comparison: &Comparison<'_>,
+    misses: usize,
     dtype: DType,
     measurer: &mut M,
 ) -> Result<Option<String>, M::Error> {
@@ -137,8 +138,9 @@ fn lower_precision<M: Measurer>(
     for (lower, words) in candidates {
         let scan =
             comparison.scan(&widened(comparison.answers.clone(), 1, &lower, dtype, measurer)?);
-        // One round leaves a few jumps unseen.
-        if 1000 * scan.misses.len() <= comparison.answers[0].array.len() && scan.is_conclusive() {
+        // One round leaves a few jumps unseen, but it must explain nearly all the misses.
+        let unexplained = (comparison.answers[0].array.len() / 1000).min(misses / 10);
+        if scan.misses.len() <= unexplained && scan.is_conclusive() {
             return Ok(Some(words));
         }
     }
