@@ -2,9 +2,19 @@
 
 from opinfo import Torch
 
-from . import elementwise, indexing, layers, quantized, reduction, shape, writing
+from . import elementwise, indexing, layers, linalg, quantized, random, reduction, shape, writing
 
 
 def bind_all(backend: Torch) -> None:
-    for family in (elementwise, reduction, layers, indexing, shape, writing, quantized):
+    for family in (
+        elementwise,
+        reduction,
+        layers,
+        linalg,
+        indexing,
+        shape,
+        random,
+        writing,
+        quantized,
+    ):
         family.bind(backend)

@@ -56,3 +56,16 @@ def bind(backend: Torch) -> None:
         "full",
         lambda shape, value, dtype, device: torch.full(shape, value, dtype=dtype, device=device),
     )
+    op("split", lambda input, axis, head: input.split([head, input.size(axis) - head], axis))
+    op("diagonal", lambda input, offset: input.diagonal(offset, -2, -1))
+    op("diag_embed", lambda input, offset: input.diag_embed(offset))
+    op(
+        "eye",
+        lambda rows, columns, dtype, device: torch.eye(rows, columns, dtype=dtype, device=device),
+    )
+    op(
+        "linspace",
+        lambda start, end, count, dtype, device: torch.linspace(
+            start, end, count, dtype=dtype, device=device
+        ),
+    )

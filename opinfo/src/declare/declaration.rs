@@ -178,10 +178,16 @@ impl Declaration {
         self.op = self.op.clone().delivering(delivery);
     }
 
-    /// Lets the kernel have those of these operands that the op keeps back from other bindings.
-    pub fn take(&mut self, operands: &[String]) {
-        self.op.untaken.retain(|kept| !operands.iter().any(|taken| taken == kept));
-        self.takes.extend_from_slice(operands);
+    /// Lets the kernel have those of these operands and attributes that the op keeps back from other
+    /// bindings.
+    pub fn take(&mut self, names: &[String]) {
+        let op = &mut self.op;
+        for (name, default) in
+            op.untaken.extract_if(.., |kept| names.iter().any(|name| name == kept.0))
+        {
+            default.into_iter().for_each(|default| op.attrs.set(name, default));
+        }
+        self.takes.extend_from_slice(names);
     }
 
     /// Replaces the bound for one dtype.

@@ -349,15 +349,15 @@ impl<B: Backend> OpInfo<B> {
         self
     }
 
-    /// Says that the kernel takes an operand that the op sends only on request, as attention does
-    /// its boolean mask `visible`.
-    pub fn takes(mut self, operand: &str) -> Self {
-        let untaken = self.declaration.op.untaken.clone();
-        if !untaken.contains(&operand) {
-            let unknown = UnknownName::new("operand on request", operand, untaken);
+    /// Says that the kernel takes an operand or an attribute that the op sends only on request, as
+    /// attention does its boolean mask `visible`.
+    pub fn takes(mut self, name: &str) -> Self {
+        let untaken = Vec::from_iter(self.declaration.op.untaken.iter().map(|kept| kept.0));
+        if !untaken.contains(&name) {
+            let unknown = UnknownName::new("operand or attribute on request", name, untaken);
             self.declaration.reject(DeclarationError::UnknownName(unknown));
         }
-        self.declaration.take(&[operand.to_owned()]);
+        self.declaration.take(&[name.to_owned()]);
         self
     }
 

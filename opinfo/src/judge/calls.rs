@@ -24,7 +24,9 @@ impl CallBuilder<'_> {
             let unset =
                 (operand.access == Access::Write).then(|| self.unset(sample, operand, tensor));
             Input {
-                wants_gradient: backward && operand.differentiable && tensor.dtype().is_float(),
+                wants_gradient: backward
+                    && operand.differentiable
+                    && tensor.dtype().part().is_float(),
                 is_written: operand.is_written(),
                 ..placed(&operand.name, unset.as_ref().unwrap_or(tensor), layout)
             }
@@ -77,8 +79,16 @@ impl CallBuilder<'_> {
         let (dtypes, shape) = (&self.reference.dtypes, self.reference.result_shape(sample));
         let rng = &mut Rng::new(0, &[&dtypes.op.name, &sample.stream]);
         let kinds = if sample.manner == Manner::Periodic { 1 } else { 4 };
-        let values = (0..shape.iter().product()).map(|_| [1.0, 2.0, 3.0, -1.0][rng.below(kinds)]);
-        let tensor = Tensor::from_floats(dtypes.of_output(0)[0], &shape, &Vec::from_iter(values));
+        let mut part = || [1.0, 2.0, 3.0, -1.0][rng.below(kinds)];
+        let (dtype, positions) = (dtypes.of_output(0)[0], 0..shape.iter().product());
+        let tensor = match dtype.is_complex() {
+            true => Tensor::from_scalars(
+                dtype,
+                &shape,
+                positions.map(|_| Scalar::Complex(part(), part())),
+            ),
+            false => Tensor::from_floats(dtype, &shape, &Vec::from_iter(positions.map(|_| part()))),
+        };
         placed("upstream", &tensor, result_layout(sample, &shape))
     }
 }

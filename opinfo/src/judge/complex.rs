@@ -1,14 +1,12 @@
-//! Answers in complex dtypes, made by running the real reference on the parts of the operands.
+//! Answers in complex dtypes, by the op's [`ComplexRule`].
 
 use super::formula::FormulaRun;
-use super::plain::Detail;
-use super::runner::ReferenceRunner;
-use crate::call::{Attr, Call, Input};
+use crate::call::{Attr, Call, Input, Operands};
 use crate::op::ComplexRule;
-use crate::reference::{Answer, Array};
+use crate::reference::{Array, Complex, Inputs, Model};
 use crate::tensor::{DType, Tensor};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Part {
     Real,
     Imaginary,
@@ -16,110 +14,115 @@ enum Part {
     Neither,
 }
 
-impl ReferenceRunner<'_> {
-    /// The answers to a complex call, with their parts along one more axis. If the op has no
-    /// `ComplexRule`, they are the answers for the real parts, which tell only whether the call is
-    /// valid.
-    pub(super) fn complex_answers(
+impl FormulaRun<'_> {
+    /// The results of a complex call. Those of a complex dtype have their parts along one more axis.
+    pub(super) fn complex_results(
         &self,
-        call: &Call,
-        dtype: DType,
-        detail: Detail<'_>,
-    ) -> Vec<Answer> {
-        let real_call = self.parts_of(call, |_| Part::Real);
-        let Some(rule) = self.dtypes.op.complex else {
-            return self.real_answers(&real_call, dtype, detail);
-        };
-        let answer = |call: &Call| self.real_answers(call, dtype, detail).swap_remove(0).array;
-        let mut imaginary_call = self.parts_of(call, |_| Part::Imaginary);
-        let parts = match rule {
-            ComplexRule::ByParts => {
-                let floats = imaginary_call
-                    .attrs
-                    .0
-                    .iter_mut()
-                    .filter(|attr| matches!(attr.1, Attr::Float(_)));
-                floats.for_each(|attr| attr.1 = Attr::Float(0.0));
-                [&real_call, &imaginary_call].map(answer)
+        rule: &ComplexRule,
+        inputs: &Inputs,
+        formula: &dyn Fn(&Inputs) -> Vec<Array>,
+    ) -> Vec<Array> {
+        let of_all = |part, keeps_scalars| formula(&self.on_parts(inputs, |_| part, keeps_scalars));
+        let results = match rule {
+            ComplexRule::ByParts | ComplexRule::Scales => {
+                let imaginary = of_all(Part::Imaginary, matches!(rule, ComplexRule::Scales));
+                let pairs = of_all(Part::Real, true).into_iter().zip(imaginary);
+                pairs.map(|(real, imaginary)| Complex::new(real, imaginary)).collect()
             }
-            ComplexRule::Scales => [&real_call, &imaginary_call].map(answer),
             ComplexRule::Multiplies(factors) => {
                 let term = |[left, right, added]: [Part; 3]| {
-                    answer(&self.parts_of(call, |name| match name {
-                        _ if name == factors[0] => left,
-                        _ if name == factors[1] => right,
-                        _ => added,
-                    }))
+                    let part = |name: &str| match factors.iter().position(|factor| *factor == name)
+                    {
+                        Some(0) => left,
+                        Some(_) => right,
+                        None => added,
+                    };
+                    formula(&self.on_parts(inputs, part, true)).swap_remove(0)
                 };
                 use Part::*;
-                [
-                    answer(&real_call) - term([Imaginary, Imaginary, Neither]),
+                vec![Complex::new(
+                    term([Real, Real, Real]) - term([Imaginary, Imaginary, Neither]),
                     term([Real, Imaginary, Imaginary]) + term([Imaginary, Real, Neither]),
-                ]
+                )]
             }
-            ComplexRule::Formula(formula) => {
-                let inputs = [&real_call, &imaginary_call]
-                    .map(|call| FormulaRun { dtypes: &self.dtypes, call, dtype }.inputs());
-                let [real, imaginary] = inputs.each_ref().map(|inputs| inputs.tensors());
-                let last = real.len() - 1;
-                formula([real[0], imaginary[0]], [real[last], imaginary[last]])
-            }
+            ComplexRule::Formula(formula) => formula(inputs),
         };
-        let [real, imaginary] = &parts;
-        let answer = match self.dtypes.of_output(0).first() {
-            Some(DType::Bool) => {
-                real.test_with(imaginary, |a, b| a != 0.0 || b != 0.0).to_integers()
-            }
-            Some(result) if !result.is_complex() => real.clone(),
-            _ => interleaved(&parts, !self.dtypes.op.moves_data),
-        };
-        vec![answer.into()]
+        results.iter().enumerate().map(|(index, result)| self.as_output(index, result)).collect()
     }
 
-    /// The call on one part of each operand that is data.
-    fn parts_of(&self, call: &Call, part_taken: impl Fn(&str) -> Part) -> Call {
-        let input = |input: &Input| {
-            let (storage, part) = (&input.storage, part_taken(&input.name));
-            let operand = self.dtypes.op.interface.operand(&input.name);
-            if operand.is_some_and(|operand| !operand.is_data())
-                || part == Part::Real && !storage.dtype().is_complex()
-            {
-                return input.clone();
+    /// The inputs with one part of each operand that is data.
+    fn on_parts(
+        &self,
+        inputs: &Inputs,
+        part_of: impl Fn(&str) -> Part,
+        keeps_scalars: bool,
+    ) -> Inputs {
+        let op = self.dtypes.op;
+        let operand = |(name, array): &(String, Array)| {
+            if op.interface.operand(name).is_some_and(|operand| !operand.is_data()) {
+                return (name.clone(), array.clone());
             }
-            let storage = self.part_of(storage, part);
-            Input { name: input.name.clone(), storage, view: input.view.clone(), ..*input }
+            let whole = inputs.complex(name);
+            let [real, imaginary] =
+                if op.moves_data { whole } else { whole.finite_or_nan() }.parts();
+            let part = match part_of(name) {
+                Part::Real => real,
+                Part::Imaginary => imaginary,
+                Part::Neither => Array::exact(real.shape(), vec![0.0; real.len()]),
+            };
+            (name.clone(), part)
         };
-        let mut attrs = call.attrs.clone();
+        let mut attrs = self.call.attrs.clone();
         for (_, value) in &mut attrs.0 {
-            if let Attr::DType(dtype) = value {
-                *dtype = dtype.part();
+            match value {
+                Attr::DType(dtype) => *dtype = dtype.part(),
+                Attr::Float(scalar) if !keeps_scalars => *scalar = 0.0,
+                _ => {}
             }
         }
-        let inputs = call.inputs.iter().map(input).collect();
-        Call::new(&call.op, call.dtype.part(), inputs, attrs)
+        let operands =
+            Operands::new(inputs.dtype(), inputs.named().iter().map(operand).collect(), attrs);
+        Inputs { operands, imaginary: Vec::new(), ..*inputs }
     }
 
-    fn part_of(&self, tensor: &Tensor, part: Part) -> Tensor {
-        let (floats, spreads_nan) = (tensor.in_parts().floats(), !self.dtypes.op.moves_data);
-        let pick = |parts: &[f64]| match part {
-            Part::Neither => 0.0,
-            _ if spreads_nan && !parts.iter().all(|part| part.is_finite()) => f64::NAN,
-            Part::Real => parts[0],
-            Part::Imaginary => parts.get(1).copied().unwrap_or(0.0),
+    /// A result as its output holds it. Libraries differ on numbers that are not finite or have
+    /// overflowed, so those are judged only where they are just moved.
+    fn as_output(&self, index: usize, result: &Complex) -> Array {
+        let dtype = self.dtypes.of_output(index).first().copied();
+        if dtype == Some(DType::Bool) && result.is_complex() {
+            return result.is_nonzero().to_integers();
+        }
+        let result = match self.dtypes.op.moves_data || result.real.is_integer() {
+            true => result.clone(),
+            false => {
+                let is_lost = result.test(|a, b| {
+                    let largest = Model::current().steps.max;
+                    !(a.abs() <= largest && b.abs() <= largest)
+                });
+                result.map(|part| part.unknown_where(&is_lost))
+            }
         };
-        let width = 1 + usize::from(tensor.dtype().is_complex());
-        let values: Vec<f64> = floats.chunks_exact(width).map(pick).collect();
-        Tensor::from_floats(tensor.dtype().part(), tensor.shape(), &values)
+        if dtype.is_none_or(DType::is_complex) { result.in_parts(2) } else { result.real }
     }
 }
 
-fn interleaved([real, imaginary]: &[Array; 2], only_finite: bool) -> Array {
-    let last = real.rank();
-    let pairs = Array::concat(&[&real.unsqueeze(last), &imaginary.unsqueeze(last)], last);
-    match only_finite {
-        true => pairs.unknown_where(
-            &real.test_with(imaginary, |a, b| !a.is_finite() || !b.is_finite()).unsqueeze(last),
-        ),
-        false => pairs,
-    }
+/// The call on the real parts of its operands, which is valid if the call itself is.
+pub(super) fn on_real_parts(call: &Call) -> Call {
+    let input = |input: &Input| {
+        let (storage, dtype) = (&input.storage, input.storage.dtype());
+        let reals = || storage.scalars().map(|z| z.parts()[0]);
+        match dtype.is_complex() {
+            true => Input {
+                storage: Tensor::from_scalars(dtype.part(), storage.shape(), reals()),
+                ..input.clone()
+            },
+            false => input.clone(),
+        }
+    };
+    Call::new(
+        &call.op,
+        call.dtype.part(),
+        call.inputs.iter().map(input).collect(),
+        call.attrs.clone(),
+    )
 }

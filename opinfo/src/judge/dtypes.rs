@@ -3,7 +3,7 @@
 use crate::backend::Settled;
 use crate::backend::conventions::{Choice, Conventions, Promotion};
 use crate::call::{Pass, Signature};
-use crate::op::{Content, Delivery, Op, Operand, Output, RoleKind, TO, Yields, promote};
+use crate::op::{Content, Delivery, Numbers, Op, Operand, Output, RoleKind, TO, Yields, promote};
 use crate::tensor::DType;
 
 /// The dtypes of one cell, as its signature and the backend's conventions decide them.
@@ -24,13 +24,19 @@ impl<'a> CellDTypes<'a> {
     pub fn new(op: &'a Op, pass: Pass, signature: &Signature, settled: Settled) -> Self {
         let (mut outputs, data, signature) =
             (op.interface.all_outputs(), signature.dtype, signature.clone());
+        // A reduction that is given a dtype converts its operand to that, as a cast does.
+        if signature.with.contains_key(TO)
+            && matches!(outputs[0].yields, Yields::Sum | Yields::Float)
+        {
+            outputs[0].yields = Yields::Target;
+        }
         for output in outputs.iter_mut().filter(|output| output.yields == Yields::Chosen) {
             output.yields = Yields::Fixed(signature.with.get(TO).copied().unwrap_or(DType::F32));
         }
         let mut dtypes = Self { op, pass, signature, settled, outputs, allowed: Vec::new(), data };
         let promoted = dtypes.promoted();
         dtypes.allowed =
-            dtypes.outputs.iter().map(|output| dtypes.yielded(output.yields, &promoted)).collect();
+            dtypes.outputs.iter().map(|output| dtypes.yielded(output, &promoted)).collect();
         for (index, operand) in (op.interface.outputs.len()..).zip(op.interface.written()) {
             dtypes.allowed[index] = vec![dtypes.of_operand(operand)];
         }
@@ -138,11 +144,7 @@ impl<'a> CellDTypes<'a> {
         let is_described = self.outputs.get(index).is_some_and(|output| {
             matches!(output.yields, Yields::Fixed(_) | Yields::Index | Yields::Bool)
         });
-        let dtype = match returned.is_complex() {
-            true if self.data.part() == DType::F64 => DType::C128,
-            true => DType::C64,
-            false => returned,
-        };
+        let dtype = if returned.is_complex() { Numbers::Complex.of(self.data) } else { returned };
         Some(dtype).filter(|dtype| !dtype.is_float() && !is_described)
     }
 
@@ -152,7 +154,8 @@ impl<'a> CellDTypes<'a> {
     }
 
     pub fn is_complex(&self) -> bool {
-        self.signature.dtype.is_complex() || self.signature.with.values().any(|d| d.is_complex())
+        self.signature.dtypes().any(DType::is_complex)
+            || self.outputs.iter().any(|output| output.numbers == Numbers::Complex)
     }
 
     /// Whether the cell is complex but the op has no complex answers, so that its results are not
@@ -205,13 +208,13 @@ impl<'a> CellDTypes<'a> {
         }
     }
 
-    fn yielded(&self, yields: Yields, promoted: &[DType]) -> Vec<DType> {
+    fn yielded(&self, &Output { yields, numbers, .. }: &Output, promoted: &[DType]) -> Vec<DType> {
         let conventions = self.conventions();
         let result = |data: DType, yields| match yields {
             Yields::Fixed(dtype) => dtype,
             Yields::Bool => conventions.comparisons,
             Yields::Index => conventions.indices,
-            Yields::Target | Yields::Chosen => self.role_dtype(RoleKind::Target).unwrap_or(data),
+            Yields::Target | Yields::Chosen => self.signature.with.get(TO).copied().unwrap_or(data),
             _ if data.part().is_float() => data,
             Yields::Same => data,
             Yields::Float | Yields::Distance => conventions.integer_functions.unwrap_or(data),
@@ -222,7 +225,7 @@ impl<'a> CellDTypes<'a> {
             Yields::Distance => &[Yields::Float, Yields::Same, Yields::Sum][..],
             _ => &[yields],
         };
-        let of_data = |&data| ways.iter().map(move |&yields| result(data, yields));
+        let of_data = |&data| ways.iter().map(move |&yields| numbers.of(result(data, yields)));
         let mut dtypes: Vec<DType> = promoted.iter().flat_map(of_data).collect();
         dtypes.dedup();
         dtypes

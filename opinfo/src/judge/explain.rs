@@ -32,7 +32,7 @@ impl CellJudge<'_> {
         sample: &Sample,
         outputs: &[Option<Tensor>],
     ) -> Option<Explanation> {
-        if self.decodes() {
+        if self.decodes() || self.op.properties.is_some() {
             return None;
         }
         let call = self.for_reference(&self.call(sample)).into_owned();

@@ -3,7 +3,7 @@
 use super::dtypes::CellDTypes;
 use crate::call::{Call, Family, Input, Misuse, Operands};
 use crate::op::{Check, Output, RoleKind, Yields};
-use crate::reference::{Answer, Array, Inputs, Real, gradients};
+use crate::reference::{Answer, Array, Complex, Inputs, Real, gradients};
 use crate::tensor::{DType, FloatFormat, Tensor};
 
 /// One run of a formula under the installed model.
@@ -17,15 +17,22 @@ pub(super) struct FormulaRun<'a> {
 impl FormulaRun<'_> {
     /// The outputs, or the gradients of the operands as the kernel sees them.
     pub fn answers(&self, formula: &dyn Fn(&Inputs) -> Vec<Array>) -> Vec<Answer> {
-        let inputs = self.inputs();
-        let results = formula(&inputs);
-        let Some(upstream) = &self.call.upstream else {
-            return results
-                .iter()
-                .enumerate()
-                .map(|(index, result)| self.as_stored(index, result).into())
-                .collect();
+        let loaded = Vec::from_iter(self.call.inputs.iter().map(|input| self.load(input)));
+        let inputs = self.inputs_of(&loaded);
+        let rule = self.dtypes.op.complex.as_ref().filter(|_| self.dtypes.is_complex());
+        let results = match rule {
+            Some(rule) => self.complex_results(rule, &inputs, formula),
+            None => formula(&inputs),
         };
+        let Some(upstream) = &self.call.upstream else {
+            let answer = |(index, result)| Answer {
+                is_complex: rule.is_some()
+                    && self.dtypes.of_output(index).first().is_none_or(|d| d.is_complex()),
+                ..self.as_stored(index, result).into()
+            };
+            return results.iter().enumerate().map(answer).collect();
+        };
+        let upstream = upstream.in_parts();
         let Some(result) = results.first().filter(|result| result.shape() == upstream.shape())
         else {
             Misuse::raise(format_args!(
@@ -33,27 +40,40 @@ impl FormulaRun<'_> {
                 upstream.shape()
             ));
         };
-        let operands = inputs.tensors().into_iter().zip(&self.call.inputs);
+        let operands = loaded.iter().zip(&self.call.inputs);
         let (operands, inputs): (Vec<_>, Vec<_>) =
             operands.filter(|(_, input)| input.wants_gradient).unzip();
         let gradients =
-            gradients(result, &self.upstream(upstream), &operands, self.dtypes.op.elementwise);
-        let stored = |(gradient, input): (Array, &Input)| {
-            self.stored_in(&gradient, input.storage.dtype()).into()
+            gradients(result, &self.upstream(&upstream), &operands, self.dtypes.op.elementwise);
+        let stored = |(gradient, input): (Array, &Input)| match input.storage.dtype() {
+            dtype if dtype.is_complex() => Answer {
+                is_complex: true,
+                ..Complex::of_parts(&gradient).normwise().in_parts(2).into()
+            },
+            dtype => self.stored_in(&gradient, dtype).into(),
         };
         gradients.into_iter().zip(inputs).map(stored).collect()
     }
 
     /// The operands and attributes, as a formula gets them.
     pub fn inputs(&self) -> Inputs {
+        self.inputs_of(&Vec::from_iter(self.call.inputs.iter().map(|input| self.load(input))))
+    }
+
+    fn inputs_of(&self, loaded: &[Array]) -> Inputs {
         let (call, yields) = (self.call, self.dtypes.outputs[0].yields);
-        let arrays =
-            call.inputs.iter().map(|input| (input.name.clone(), self.load(input))).collect();
+        let (mut arrays, mut imaginary) = (Vec::new(), Vec::new());
+        for (Input { name, storage, .. }, array) in call.inputs.iter().zip(loaded) {
+            let whole =
+                if storage.dtype().is_complex() { Complex::of_parts(array) } else { array.into() };
+            arrays.push((name.clone(), whole.real));
+            imaginary.extend(whole.imaginary.map(|part| (name.clone(), part)));
+        }
         // A bool stays the op's dtype only while nothing promotes it.
-        let data = if yields == Yields::Same { self.dtype } else { call.dtype };
-        let operands = Operands::new(data, arrays, call.attrs.clone());
+        let data = if yields == Yields::Same { self.dtype } else { call.dtype.part() };
         Inputs {
-            operands,
+            operands: Operands::new(data, arrays, call.attrs.clone()),
+            imaginary,
             conventions: self.dtypes.conventions(),
             integral: !self.dtype.is_float(),
             codes: self.dtypes.op.codes_dtype(&self.dtypes.signature),
@@ -61,8 +81,9 @@ impl FormulaRun<'_> {
         }
     }
 
+    /// An operand. A complex one has its parts along one more axis.
     fn load(&self, input: &Input) -> Array {
-        let array = Array::of_tensor(&input.as_seen());
+        let array = Array::of_tensor(&input.as_seen().in_parts());
         let array = match self.dtypes.op.interface.operand(&input.name) {
             Some(operand) if !operand.is_data() || operand.dtype.is_some() => array,
             _ if let Some(format) = self.dtype.format()
@@ -82,8 +103,10 @@ impl FormulaRun<'_> {
         };
         match &input.view {
             _ if !input.wants_gradient => array,
-            Some(_) => array.with_origins(input.window().positions()).tracked(),
-            None => array.tracked(),
+            Some(_) if input.storage.dtype().is_float() => {
+                array.with_origins(input.window().positions()).tracked()
+            }
+            _ => array.tracked(),
         }
     }
 

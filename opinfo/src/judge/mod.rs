@@ -31,6 +31,7 @@ mod measuring;
 mod mini_floats;
 mod observed;
 mod plain;
+mod properties;
 mod remote;
 mod runner;
 mod scan;

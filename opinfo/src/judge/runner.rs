@@ -1,6 +1,7 @@
 //! Runs an op's reference on the calls of one cell.
 
 use super::cache::RecentAnswers;
+use super::complex::on_real_parts;
 use super::dtypes::CellDTypes;
 use super::formula::FormulaRun;
 use super::measuring::MeasuredRun;
@@ -189,10 +190,10 @@ impl<'a> ReferenceRunner<'a> {
         let described = described_shapes(self.op(), call)?;
         model.install();
         catch(|| {
-            if self.dtypes.is_complex() {
-                return self.complex_answers(call, dtype, detail);
+            if self.dtypes.lacks_complex_rule() {
+                return self.answers_in_model(&on_real_parts(call), dtype, detail);
             }
-            let mut answers = self.real_answers(call, dtype, detail);
+            let mut answers = self.answers_in_model(call, dtype, detail);
             if call.upstream.is_none() && self.op().reference.is_some() {
                 check_shapes(&described, &answers);
                 self.add_positions(call, &mut answers);
@@ -202,12 +203,7 @@ impl<'a> ReferenceRunner<'a> {
     }
 
     /// The answers under the installed model.
-    pub(super) fn real_answers(
-        &self,
-        call: &Call,
-        dtype: DType,
-        detail: Detail<'_>,
-    ) -> Vec<Answer> {
+    fn answers_in_model(&self, call: &Call, dtype: DType, detail: Detail<'_>) -> Vec<Answer> {
         match &self.op().reference {
             None => Vec::new(),
             Some(Reference::Formula(formula)) => {
@@ -328,8 +324,10 @@ fn in_storages(call: &Call, answers: SharedAnswers) -> SharedAnswers {
             return gradient.clone();
         }
         let (storage, positions) = (&input.storage, input.window().positions());
-        let array = gradient.array.flatten().add_into(0, &positions, storage.len());
-        Answer { array: array.reshape(storage.shape()), ..gradient.clone() }
+        let numbers =
+            gradient.array.reshape([positions.len(), 1 + usize::from(gradient.is_complex)]);
+        let array = numbers.add_into(0, &positions, storage.len());
+        Answer { array: array.reshape(storage.in_parts().shape()), ..gradient.clone() }
     };
     let differentiated = call.inputs.iter().filter(|input| input.wants_gradient);
     SharedAnswers::new(differentiated.zip(answers.iter()).map(in_storage).collect())

@@ -1,5 +1,7 @@
 //! Compares each element of a result with one set of answers.
 
+use std::f64::consts::TAU;
+
 use super::ErrorCurve;
 use super::accept::Criterion;
 use super::typical::{TypicalErrors, usable_variance};
@@ -223,6 +225,12 @@ impl Scanner<'_> {
     fn element(&mut self, position: usize, got: Scalar) {
         let Self { scan, strictness, answer, criterion, .. } = self;
         let expected: Number = answer.array.at(position);
+        let got = match got {
+            Scalar::Float(angle) if expected.marks().intersects(Marks::ANGLE) => {
+                Scalar::Float(angle - TAU * ((angle - expected.value()) / TAU).round())
+            }
+            got => got,
+        };
         strictness.has_undefined |= expected.marks().intersects(Marks::UNDEFINED);
         let Some(mut accepted) = criterion.accepts(expected, got) else { return };
         if let Some(positions) = &answer.positions {

@@ -55,6 +55,8 @@ pub enum Symptom {
     ZeroSign,
     /// Equal operands get different ones of several right answers.
     Inconsistent,
+    /// One seed gives two results, or two seeds give one.
+    Unseeded,
     /// An output has the first dtype, where a rule gives the second.
     DType(DType, DType),
     /// An output has the wrong shape.
@@ -83,7 +85,7 @@ impl Symptom {
             Self::ChangedInput => SymptomKind::ChangedInput,
             Self::SharedMemory => SymptomKind::SharedMemory,
             Self::ZeroSign => SymptomKind::ZeroSign,
-            Self::Inconsistent => SymptomKind::Inconsistent,
+            Self::Inconsistent | Self::Unseeded => SymptomKind::Inconsistent,
             Self::DType(..) => SymptomKind::DType,
             Self::Shape | Self::OutputCount => SymptomKind::Shape,
             Self::NoGradient => SymptomKind::NoGradient,
@@ -97,7 +99,7 @@ impl Symptom {
 }
 
 impl Failure {
-    pub(super) fn new(status: Status, symptom: Symptom, message: impl Into<String>) -> Self {
+    pub(crate) fn new(status: Status, symptom: Symptom, message: impl Into<String>) -> Self {
         Self { status, symptom, message: message.into(), accuracy: None, size: None }
     }
 
@@ -271,7 +273,14 @@ impl CellJudge<'_> {
         if self.decodes() {
             return self.judge_decoded(call, outputs, is_random);
         }
-        let mut comparison = match Comparison::new(self, call, outputs, is_random) {
+        let properties = self.properties_of(call);
+        let comparison = match properties {
+            Some(_) => self
+                .blank_answers(call)
+                .map(|blank| Comparison::with_answers(self, call, outputs, blank)),
+            None => Comparison::new(self, call, outputs, is_random),
+        };
+        let mut comparison = match comparison {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),
             Ok(comparison) => comparison,
             Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
@@ -328,6 +337,9 @@ impl CellJudge<'_> {
         if let Some((dtype, failure)) = wrong_dtype {
             return Ok(Verdict::Failed(self.with_wrong_dtype(comparison, outputs, dtype, failure)));
         }
+        if let Some(properties) = properties {
+            return self.by_properties(properties, call, outputs);
+        }
         let verdict = comparison.verdict()?;
         if let Some(curve) = curve {
             comparison.plot(curve);
@@ -344,6 +356,9 @@ impl CellJudge<'_> {
         returned: DType,
         dtype: Failure,
     ) -> Failure {
+        if self.properties_of(as_due.call).is_some() {
+            return dtype;
+        }
         let Ok(Verdict::Failed(mut values)) = as_due.verdict() else { return dtype };
         let computed = self.dtypes().computing(Some(returned));
         let has_same_shapes = |other: &Comparison<'_>| {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::lengths::Lengths;
-use super::operand::{Content, Operand};
+use super::operand::{Content, DrawValues, Operand};
 use super::{Interface, Op};
 use crate::call::{Attr, Attrs, Family, Misuse};
 use crate::names::UnknownName;
@@ -67,6 +67,11 @@ impl<'a> Samples<'a> {
             ));
         }
         self.derived.extend(families.as_ref());
+    }
+
+    /// How many operands the op describes.
+    pub(crate) fn operand_count(&self) -> usize {
+        self.op.interface.operands.len()
     }
 
     /// Adds a case whose shapes are those of the op's first operands, in order.
@@ -217,6 +222,13 @@ impl Case {
             ));
         }
         slot.given = Some(values.to_vec());
+        self
+    }
+
+    /// Gives the values of an operand that the case already has another structure.
+    pub(crate) fn structured(&mut self, name: &str, draw: DrawValues) -> &mut Self {
+        let index = self.index_of(name);
+        Arc::make_mut(&mut self.operands[index].operand).structure = Some(draw);
         self
     }
 

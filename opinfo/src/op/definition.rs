@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::roles::{self, Pairs, Role, RoleKind};
 use super::{
-    Case, ComplexRule, Delivery, Dimension, Interface, Lengths, Operand, Output, Samples, Yields,
+    Case, ComplexRule, Delivery, Dimension, Interface, Lengths, Operand, Output, Properties,
+    Samples, Yields,
 };
 use crate::call::{Attr, Attrs, Call, Family, Operands, Outputs, Pass, Signature};
 use crate::reference::{Array, EvalError, FormulaSettings, Inputs, Noise};
@@ -33,8 +34,8 @@ pub struct Op {
     pub(crate) roles: Vec<Role>,
     /// Whether the op has cells whose data is in this dtype.
     pub(crate) takes: fn(DType) -> bool,
-    /// Changes a case to suit the dtype or the block format of the op's codes.
-    pub(crate) fit_to_codes: fn(&mut Case, DType),
+    /// Changes a case to suit the dtype or the block format of the op's codes, or else of its data.
+    pub(crate) fit_to_dtype: fn(&mut Case, DType),
     /// Whether each result depends only on the operands' elements at its own index.
     pub(crate) elementwise: bool,
     /// Whether the op only moves values. If not, hardware may flush subnormal values, and libraries
@@ -52,8 +53,13 @@ pub struct Op {
     pub(crate) adds_axis: bool,
     /// The float attributes that may together hold any value of the dtype.
     pub(crate) any_scalars: &'static [&'static str],
-    /// The operands that a binding gets only if it says that it takes them.
-    pub(crate) untaken: Vec<&'static str>,
+    /// The operands, attributes and roles that a binding gets only if it says that it takes them. An
+    /// attribute comes with its default.
+    pub(crate) untaken: Vec<(&'static str, Option<Attr>)>,
+    /// Whether the op draws random numbers, which its attribute `seed` decides.
+    pub(crate) is_seeded: bool,
+    /// What the outputs are judged by, if not by their distance from the reference's.
+    pub(crate) properties: Option<Properties>,
     /// What a derived case must meet besides being valid: libraries differ on the other calls, or
     /// those take too long.
     pub(crate) is_usual: fn(&Lengths<'_>) -> bool,
@@ -97,7 +103,7 @@ impl Op {
             attrs: Attrs::default(),
             roles: Vec::new(),
             takes: |dtype| dtype.blocks().is_none(),
-            fit_to_codes: |_, _| {},
+            fit_to_dtype: |_, _| {},
             elementwise: false,
             moves_data: false,
             takes_storage_dtypes: false,
@@ -107,6 +113,8 @@ impl Op {
             adds_axis: false,
             any_scalars: &[],
             untaken: Vec::new(),
+            is_seeded: false,
+            properties: None,
             is_usual: |_| true,
             delivery: Delivery::Returned,
             complex: None,
@@ -200,8 +208,15 @@ impl Op {
         Self { moves_data: true, ..self.exact().complex(ComplexRule::ByParts) }
     }
 
-    pub(crate) fn complex(self, rule: ComplexRule) -> Self {
-        Self { complex: Some(rule), ..self }
+    /// Adds an operand or a role to those that a binding must ask for, or an attribute with its default.
+    pub(crate) fn on_request(mut self, name: &'static str, default: Option<Attr>) -> Self {
+        self.untaken.push((name, default));
+        self
+    }
+
+    /// Limits the op to some dtypes.
+    pub(crate) fn only_in(self, takes: fn(DType) -> bool) -> Self {
+        Self { takes, ..self }
     }
 
     /// Adds cases after those that the op has.
@@ -277,6 +292,7 @@ impl Op {
     /// are probed only where a device lists it.
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
         let mut signatures = roles::signatures(&self.roles, self.takes);
+        signatures.retain(|s| self.untaken.iter().all(|(name, _)| !s.with.contains_key(*name)));
         if matches!(
             self.first_yields(),
             Yields::Bool | Yields::Index | Yields::Target | Yields::Chosen | Yields::Fixed(_)
@@ -291,7 +307,9 @@ impl Op {
                 let floats = signature.dtypes().all(|dtype| {
                     !dtype.is_packed() && dtype.format().is_some_and(|format| !format.is_scale())
                 });
-                has_gradient && floats && (casts || signature.with.is_empty())
+                let is_plain = signature.with.is_empty();
+                let is_complex = signature.dtype.is_complex() && self.complex.is_some();
+                has_gradient && (floats && (casts || is_plain) || is_complex && is_plain)
             });
         }
         signatures

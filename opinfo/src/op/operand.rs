@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::axes::Axes;
 use super::{Case, Rng};
+use crate::reference::Point;
 use crate::tensor::DType;
 
 /// Draws the values of an index operand, given the case and how many are needed.
 pub(crate) type DrawIndices = fn(&Case, usize, &mut Rng) -> Vec<usize>;
+
+/// Draws the values of an operand that has structure, given its shape and its dtype.
+pub(crate) type DrawValues = fn(&[usize], DType, &mut Rng) -> Vec<Point>;
 
 /// One operand in the description of an op.
 ///
@@ -49,6 +53,10 @@ pub struct Operand {
     pub(crate) is_ordered: bool,
     /// Whether it never holds NaN or an infinity.
     pub(crate) is_finite: bool,
+    /// Whether no drawn float in it is negative.
+    pub(crate) is_unsigned: bool,
+    /// What draws its values in every family, if no pattern does.
+    pub(crate) structure: Option<DrawValues>,
     /// Whether the worker draws its values.
     pub(crate) is_drawn: bool,
     /// Which part of a quantized tensor it is, which decides how its values are drawn.
@@ -177,6 +185,8 @@ impl Operand {
             differentiable: true,
             is_ordered: false,
             is_finite: false,
+            is_unsigned: false,
+            structure: None,
             is_drawn: false,
             quantized: None,
             block_len: 1,
@@ -201,6 +211,16 @@ impl Operand {
     /// Has the worker draw its values, which no view may then repeat.
     pub(crate) fn drawn(self) -> Self {
         Self { is_drawn: true, is_ordered: true, ..self.in_domain() }
+    }
+
+    /// Has a function draw its values, which no view may then repeat.
+    pub(crate) fn structured(self, draw: DrawValues) -> Self {
+        Self { structure: Some(draw), is_ordered: true, ..self.in_domain() }
+    }
+
+    /// Takes the sign off the floats of every pattern.
+    pub(crate) fn unsigned(self) -> Self {
+        Self { is_unsigned: true, ..self }
     }
 
     /// Adds another form that its shape can have.

@@ -21,6 +21,7 @@ use crate::tensor::DType;
 pub struct Output {
     pub(crate) shape: OutputShape,
     pub(crate) yields: Yields,
+    pub(crate) numbers: Numbers,
     pub(crate) check: Check,
     /// The axes as the manual writes them, if the shape is not given by axes.
     pub(super) shown_as: Option<String>,
@@ -61,6 +62,25 @@ pub(crate) enum Yields {
     Chosen,
     /// This dtype in every cell.
     Fixed(DType),
+}
+
+/// Whether an output is real or complex, at the precision that [`Yields`] gives.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Numbers {
+    AsData,
+    Real,
+    Complex,
+}
+
+impl Numbers {
+    pub fn of(self, dtype: DType) -> DType {
+        match self {
+            Self::AsData => dtype,
+            Self::Real => dtype.part(),
+            Self::Complex if dtype.part() == DType::F64 => DType::C128,
+            Self::Complex => DType::C64,
+        }
+    }
 }
 
 /// What makes an element of an output right.
@@ -150,6 +170,16 @@ impl Output {
         Self { yields, ..self }
     }
 
+    /// The output is real even if the data is complex.
+    pub(crate) fn real(self) -> Self {
+        Self { numbers: Numbers::Real, ..self }
+    }
+
+    /// The output is complex even if the data is real.
+    pub(crate) fn complex(self) -> Self {
+        Self { numbers: Numbers::Complex, ..self }
+    }
+
     /// Indices into `input` along the attribute `axis`.
     pub(crate) fn points_into_input(self, distinct: bool) -> Self {
         self.pointing(Check::PointsInto { operand: "input".to_owned(), axis: None, distinct })
@@ -161,6 +191,12 @@ impl Output {
     }
 
     fn of(shape: OutputShape) -> Self {
-        Self { shape, yields: Yields::Same, check: Check::Bound, shown_as: None }
+        Self {
+            shape,
+            yields: Yields::Same,
+            numbers: Numbers::AsData,
+            check: Check::Bound,
+            shown_as: None,
+        }
     }
 }

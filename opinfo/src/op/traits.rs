@@ -25,6 +25,8 @@ pub struct OpTraits {
     pub takes_any_values: bool,
     /// Whether some operand or result is quantized.
     pub is_quantized: bool,
+    /// Whether several results are right, so that they are judged by their properties.
+    pub has_many_answers: bool,
     /// Whether the first output has the dtype of the data.
     pub keeps_dtype: bool,
     /// Whether it has, for integers, the dtype of their sums.
@@ -47,6 +49,7 @@ impl Op {
             works_on_signs: self.works_on_signs,
             takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
             is_quantized: self.is_quantized(),
+            has_many_answers: self.properties.is_some(),
             keeps_dtype: self.first_yields() == Yields::Same,
             sums_integers: self.first_yields() == Yields::Sum,
         }

@@ -7,7 +7,7 @@ use super::kinds::{around_axis, map, map_with};
 use crate::call::Family::{Basic, Invalid, Long, Shape};
 use crate::op::Yields::{Float, Same};
 use crate::op::{Dimension, Op, Operand, Output, RoleKind};
-use crate::reference::Array;
+use crate::reference::{Array, Complex};
 
 const GROUP: &str = "activation";
 
@@ -131,12 +131,15 @@ pub const GELU_TANH: StandardOp = StandardOp(|| {
     })
 });
 /// `input * sigmoid(input)`.
-pub const SILU: StandardOp = StandardOp(|| map("silu", GROUP, Float, silu));
+pub const SILU: StandardOp = StandardOp(|| {
+    map("silu", GROUP, Float, silu).complex_function(|z| (z * z.sigmoid()).normwise())
+});
 /// `input * tanh(log(1 + exp(input)))`.
 pub const MISH: StandardOp =
     StandardOp(|| map("mish", GROUP, Float, |x| gated(x, x * softplus(x).tanh())));
 /// `1 / (1 + exp(-input))`.
-pub const SIGMOID: StandardOp = StandardOp(|| map("sigmoid", GROUP, Float, sigmoid));
+pub const SIGMOID: StandardOp =
+    StandardOp(|| map("sigmoid", GROUP, Float, sigmoid).complex_function(Complex::sigmoid));
 /// `log(sigmoid(input))`.
 pub const LOG_SIGMOID: StandardOp =
     StandardOp(|| map("log_sigmoid", GROUP, Float, |x| -softplus(&-x)));
@@ -195,9 +198,63 @@ pub const GLU: StandardOp = StandardOp(|| {
             input.narrow(axis, 0, half) * sigmoid(&input.narrow(axis, half, half))
         })
 });
+/// `input` where it is positive, and `alpha * (exp(input / alpha) - 1)` elsewhere.
+///
+/// Operands: `input`. Attributes: float `alpha`.
+pub const CELU: StandardOp = StandardOp(|| {
+    let op = map_with("celu", GROUP, Float, |x, args| {
+        let scaled = x / args.scalar("alpha");
+        x.piecewise(0.0, args.scalar("alpha") * scaled.expm1().or_naive(|| scaled.exp() - 1.0), x)
+    });
+    op.attr("alpha", 1.0).also_with("scaled", [("alpha", 2.5)])
+});
+/// `input / (1 + abs(input))`. An infinity gives its sign, or NaN.
+pub const SOFTSIGN: StandardOp = StandardOp(|| {
+    let op = map("softsign", GROUP, Float, |x| {
+        let (is_infinite, sign) = (x.test(f64::is_infinite), || x.test(|x| x > 0.0) * 2.0 - 1.0);
+        (x / (x.abs() + 1.0)).replaced_where(&is_infinite, sign).or_nan_where(&is_infinite)
+    });
+    op.complex_function(|z| z / (z.finite_or_nan().abs() + 1.0))
+});
+/// `input` moved toward zero by `threshold`, and 0 where it is nearer than that.
+///
+/// Operands: `input`. Attributes: float `threshold`.
+pub const SOFTSHRINK: StandardOp = StandardOp(|| {
+    let op = map_with("softshrink", GROUP, Same, |x, args| {
+        let (x, threshold) = (x.to_real(), args.scalar("threshold").to_real());
+        x.piecewise(&threshold, x.piecewise(-&threshold, &x + &threshold, 0.0), &x - &threshold)
+    });
+    op.exact().attr("threshold", 0.5).also_with("wide", [("threshold", 2.0)])
+});
+/// 0 where `abs(input)` is at most `threshold`, and `input` elsewhere.
+///
+/// Operands: `input`. Attributes: float `threshold`.
+pub const HARDSHRINK: StandardOp = StandardOp(|| {
+    let op = map_with("hardshrink", GROUP, Same, |x, args| {
+        Array::select(&x.test_with(&args.scalar("threshold"), |x, most| x.abs() <= most), 0.0, x)
+    });
+    op.exact().attr("threshold", 0.5).also_with("wide", [("threshold", 2.0)])
+});
+/// `input - tanh(input)`.
+pub const TANHSHRINK: StandardOp = StandardOp(|| {
+    map("tanhshrink", GROUP, Float, |x| x - x.tanh()).complex_function(|z| z - z.tanh())
+});
+/// `value` where `input` is at most `threshold`, and `input` elsewhere.
+///
+/// Operands: `input`. Attributes: float `threshold`, float `value`.
+pub const THRESHOLD: StandardOp = StandardOp(|| {
+    let op = map_with("threshold", GROUP, Same, |x, args| {
+        let is_low =
+            x.compare(&args.scalar("threshold"), |order| order.is_some_and(|order| order.is_le()));
+        Array::select(&is_low, args.scalar("value"), x)
+    });
+    let op = op.exact().any_scalars(&["value"]).attr("threshold", 1.0).attr("value", -6.0);
+    op.also_with("fractions", [("threshold", 2.5), ("value", 1.7)])
+});
 
 #[rustfmt::skip]
 pub(super) const OPS: &[StandardOp] = &[
     RELU, LEAKY_RELU, PRELU, ELU, SELU, GELU, GELU_TANH, SILU, MISH, SIGMOID, LOG_SIGMOID,
-    SOFTPLUS, HARDSIGMOID, HARDSWISH, HARDTANH, GLU,
+    SOFTPLUS, HARDSIGMOID, HARDSWISH, HARDTANH, GLU, CELU, SOFTSIGN, SOFTSHRINK, HARDSHRINK,
+    TANHSHRINK, THRESHOLD,
 ];

@@ -3,7 +3,7 @@
 use super::StandardOp;
 use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::op::Yields::Float;
-use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
+use crate::op::{ComplexRule, Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
 use crate::reference::{Array, Inputs};
 
 const GROUP: &str = "attention";
@@ -128,7 +128,8 @@ fn hiding(keys: usize) -> Vec<f64> {
 /// Operands: `query`, `key`, `value`, `mask`?, mask `visible`?. Attributes: float `scale`, flag
 /// `causal`.
 pub const SCALED_DOT_PRODUCT_ATTENTION: StandardOp = StandardOp(|| {
-    Op { untaken: vec!["visible"], ..Op::new("scaled_dot_product_attention", GROUP) }
+    Op::new("scaled_dot_product_attention", GROUP)
+        .on_request("visible", None)
         .dimensions([
             Dimension::batch("batch"),
             Dimension::batch("heads").at_least(1),
@@ -211,6 +212,7 @@ pub const ROPE: StandardOp = StandardOp(|| {
         .output(Output::new("batch, heads, positions, 2 * pairs"))
         .role("params", RoleKind::Floats, &["cos", "sin"])
         .exact()
+        .complex(ComplexRule::Multiplies(&["input", "cos", "sin"]))
         .attr("interleaved", false)
         .cases(|samples| {
             samples.case(Basic, "halves", &[&[2, 3, 5, 8], &[5, 4], &[5, 4]]);

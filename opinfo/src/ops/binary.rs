@@ -1,17 +1,18 @@
 //! Elementwise ops of two or three operands, which broadcast, or of one operand and a scalar.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::f64::consts::LN_2;
 
 use super::StandardOp;
 use super::activation::softplus;
 use super::kinds::{elementwise, map_with, zip};
-use super::unary::magnitude;
+use super::unary::{magnitude, shifted};
 use crate::backend::conventions::RemainderSign;
-use crate::call::Family::{Exact, Invalid, Range, Special};
-use crate::op::ComplexRule::{ByParts, Formula, Multiplies, Scales};
-use crate::op::Yields::{self, Bool, Float, Quotient, Same};
-use crate::op::{Complex, Content, Op, Operand, RoleKind};
-use crate::reference::{Array, Inputs, Integer, Model, require};
+use crate::call::Family::{Basic, Exact, Invalid, Range, Special};
+use crate::op::ComplexRule::{ByParts, Multiplies, Scales};
+use crate::op::Yields::{self, Float, Quotient, Same};
+use crate::op::{Content, Op, Operand, RoleKind};
+use crate::reference::{Array, Complex, Inputs, Model, Real, require};
+use crate::tensor::DType;
 
 const GROUP: &str = "binary";
 
@@ -25,39 +26,6 @@ fn division(name: &str, yields: Yields, formula: fn(&Array, &Array, &Inputs) -> 
     })
 }
 
-fn comparison(name: &str, test: fn(Option<Ordering>) -> bool) -> Op {
-    zip(name, Bool, move |a, b, _| a.compare(b, test)).exact()
-}
-
-fn logical(name: &str, formula: fn(f64, f64) -> bool) -> Op {
-    zip(name, Bool, move |a, b, _| a.test_with(b, formula)).exact()
-}
-
-fn bitwise(name: &str, formula: fn(i128, i128) -> i128) -> Op {
-    let op = zip(name, Same, move |a, b, _| a.on_bits(b, &|a, b| formula(a, b).into())).exact();
-    op.changing("input", Operand::constant).changing("other", Operand::constant)
-}
-
-fn shift(name: &str, formula: fn(i128, i128) -> i128) -> Op {
-    let shifted = move |bits: &Array, count: &Array, args: &Inputs| {
-        let counts = 0..args.dtype().bits().into();
-        bits.on_bits(count, &|bits, count| match counts.contains(&count) {
-            true => formula(bits, count).into(),
-            false => Integer::UNDEFINED,
-        })
-    };
-    zip(name, Same, shifted)
-        .exact()
-        .changing("input", Operand::constant)
-        .changing("other", |count| count.within(0.0..=7.0).constant())
-        .cases(|samples| {
-            samples
-                .case(Range, "far", &[&[8], &[8]])
-                .given("input", &[3.0, -5.0, 7.0, -1.0, 1.0, -3.0, 5.0, -7.0])
-                .given("other", &[8.0, 15.0, 16.0, 24.0, 31.0, 32.0, 47.0, 63.0]);
-        })
-}
-
 fn with_scalar(name: &str, yields: Yields, formula: fn(&Array, &Inputs) -> Array) -> Op {
     map_with(name, GROUP, yields, formula)
         .attr("value", 3.0)
@@ -69,22 +37,6 @@ const BASES: [f64; 6] = [-3.0, -1.0, 0.0, 1.0, 2.0, 3.0];
 
 fn divide(a: &Array, b: &Array, args: &Inputs) -> Array {
     a.integer_division(b, args.conventions.division_by_zero, |a, b| a / b).unwrap_or_else(|| a / b)
-}
-
-/// Smith's method, which does not square the divisor as the textbook's formula does.
-pub(super) fn complex_quotient([a, b]: Complex<'_>, [c, d]: Complex<'_>) -> [Array; 2] {
-    // Both numbers are turned by a quarter where that makes the divisor's real part the larger.
-    let turns = c.test_with(d, |c, d| c.abs() < d.abs());
-    let turned = |x: &Array, y: &Array| {
-        [Array::select(&turns, y, x), Array::select(&turns, -x.to_real(), y)]
-    };
-    let ([a, b], [c, d]) = (&turned(a, b), &turned(c, d));
-    let ratio = d / c;
-    let (divisor, squared) = (c + d * &ratio, || c * c + d * d);
-    [
-        ((a + b * &ratio) / &divisor).or_naive(|| (a * c + b * d) / squared()),
-        ((b - a * &ratio) / &divisor).or_naive(|| (b * c - a * d) / squared()),
-    ]
 }
 
 fn floor_divide(a: &Array, b: &Array, args: &Inputs) -> Array {
@@ -119,6 +71,56 @@ fn pow(base: &Array, exponent: &Array) -> Array {
     base.pow(exponent).or_naive(|| (exponent * base.ln()).exp())
 }
 
+/// The logarithm of a sum of two powers. `tail` gives that of one plus a power of at most 1.
+fn log_of_sum(a: &Array, b: &Array, tail: fn(&Array) -> Array) -> Array {
+    let a_leads = a.test_with(b, |a, b| a.is_nan() || a >= b);
+    let (greater, lesser) = (Array::select(&a_leads, a, b), Array::select(&a_leads, b, a));
+    (&greater + tail(&(lesser - &greater)))
+        .replaced_where(&greater.test(|greater| !greater.is_finite()), || greater.clone())
+}
+
+/// The greater or the lesser of two values, of which a NaN loses.
+fn among_numbers(a: &Array, b: &Array, choose: fn(&Array, &Array) -> Array) -> Array {
+    let [a_is_nan, b_is_nan] = [a, b].map(|x| x.test(f64::is_nan));
+    choose(a, b).replaced_where(&a_is_nan, || b.clone()).replaced_where(&b_is_nan, || a.clone())
+}
+
+/// `x * log(y)`, but 0 for an `x` of 0 unless `y` is NaN.
+pub(super) fn times_log(x: &Array, y: &Array, log: fn(&Array) -> Array) -> Array {
+    let is_infinite = log(&y.detach()).test_with(y, |log, y| !log.is_finite() && !y.is_nan());
+    let is_limit = x.test_with(&is_infinite, |x, is_infinite| x == 0.0 && is_infinite != 0.0);
+    (x * log(y)).replaced_where(&is_limit, || x.detach().with_slope(x, |_, _| Array::unknown()))
+}
+
+/// The neighbour of `from` in the model's format, on the side of `toward`.
+fn next_after(from: Real, toward: Real) -> Real {
+    let (format, x) = (Model::current().steps, from.value);
+    let next = match x.partial_cmp(&toward.value) {
+        _ if from.error + toward.error > 0.0 => return Real::UNKNOWN,
+        None => f64::NAN,
+        Some(order) if order.is_eq() => toward.value,
+        _ if x == 0.0 => format.min_subnormal.copysign(toward.value),
+        _ if x.is_infinite() => format.max.copysign(x),
+        Some(order) if order.is_lt() == (x > 0.0) => x + format.ulp(x).copysign(x),
+        _ => x - format.ulp(x.abs().next_down()).copysign(x),
+    };
+    Real::exact(next)
+}
+
+/// `input + value * combine(first, second)`.
+fn accumulating(name: &str, combine: fn(&Complex, &Complex) -> Complex) -> Op {
+    elementwise(name, GROUP, &["input", "first", "second"])
+        .attr("value", 1.0)
+        .cases(|samples| _ = samples.case(Basic, "scaled", &[&[5, 9][..]; 3]).attr("value", -2.5))
+        .general_reference(move |args| {
+            let [input, first, second] =
+                ["input", "first", "second"].map(|name| args.complex(name));
+            let scaled_first = &input + combine(&(&first * args.scalar("value")), &second);
+            let scaled_last = &input + combine(&first, &second) * args.scalar("value");
+            Complex { real: scaled_first.real.or(scaled_last.real), ..scaled_first }.normwise()
+        })
+}
+
 /// `input + other`.
 pub const ADD: StandardOp =
     StandardOp(|| arithmetic("add", |a, b| a + b).complex(ByParts).signs_zeros());
@@ -127,12 +129,11 @@ pub const SUB: StandardOp =
     StandardOp(|| arithmetic("sub", |a, b| a - b).complex(ByParts).signs_zeros());
 /// `input * other`.
 pub const MUL: StandardOp = StandardOp(|| {
-    arithmetic("mul", |a, b| a * b).complex(Multiplies(["input", "other"])).signs_zeros()
+    arithmetic("mul", |a, b| a * b).complex(Multiplies(&["input", "other"])).signs_zeros()
 });
 /// `input / other`. Integers follow the convention `integer_division`.
-pub const DIV: StandardOp = StandardOp(|| {
-    division("div", Quotient, divide).complex(Formula(complex_quotient)).signs_zeros()
-});
+pub const DIV: StandardOp =
+    StandardOp(|| division("div", Quotient, divide).complex_of_two(|a, b| a / b).signs_zeros());
 /// `floor(input / other)`.
 pub const FLOOR_DIVIDE: StandardOp = StandardOp(|| {
     division("floor_divide", Same, floor_divide)
@@ -154,6 +155,7 @@ pub const POW: StandardOp = StandardOp(|| {
                 .given("input", &BASES)
                 .given("other", &[2.0, 3.0, 2.0, 0.0, 3.0, 1.0]);
         })
+        .complex_of_two(Complex::pow)
 });
 /// The angle, from -pi to pi, of the point whose y is `input` and whose x is `other`.
 pub const ATAN2: StandardOp = StandardOp(|| zip("atan2", Float, |y, x, _| y.atan2(x)));
@@ -176,48 +178,15 @@ pub const COPYSIGN: StandardOp = StandardOp(|| {
 });
 /// `log(exp(input) + exp(other))`.
 pub const LOGADDEXP: StandardOp = StandardOp(|| {
-    zip("logaddexp", Float, |a, b, _| {
-        let a_leads = a.test_with(b, |a, b| a.is_nan() || a >= b);
-        let (greater, lesser) = (Array::select(&a_leads, a, b), Array::select(&a_leads, b, a));
-        let careful = (&greater + softplus(&(lesser - &greater)))
-            .replaced_where(&greater.test(|greater| !greater.is_finite()), || greater.clone());
-        careful.or_naive(|| (a.exp() + b.exp()).ln())
+    let op = zip("logaddexp", Float, |a, b, _| {
+        log_of_sum(a, b, softplus).or_naive(|| (a.exp() + b.exp()).ln())
+    });
+    op.complex_of_two(|a, b| {
+        let a_leads = a.real.test_with(&b.real, |a, b| a >= b);
+        let (greater, lesser) = (Complex::select(&a_leads, a, b), Complex::select(&a_leads, b, a));
+        ((lesser - &greater).exp().log1p() + greater).normwise().up_to_turns()
     })
 });
-/// `input == other`.
-pub const EQ: StandardOp = StandardOp(|| comparison("eq", |order| order == Some(Equal)));
-/// `input != other`.
-pub const NE: StandardOp = StandardOp(|| comparison("ne", |order| order != Some(Equal)));
-/// `input < other`.
-pub const LT: StandardOp = StandardOp(|| comparison("lt", |order| order == Some(Less)));
-/// `input <= other`.
-pub const LE: StandardOp =
-    StandardOp(|| comparison("le", |order| order.is_some_and(Ordering::is_le)));
-/// `input > other`.
-pub const GT: StandardOp = StandardOp(|| comparison("gt", |order| order == Some(Greater)));
-/// `input >= other`.
-pub const GE: StandardOp =
-    StandardOp(|| comparison("ge", |order| order.is_some_and(Ordering::is_ge)));
-/// Whether both `input` and `other` are nonzero.
-pub const LOGICAL_AND: StandardOp =
-    StandardOp(|| logical("logical_and", |a, b| a != 0.0 && b != 0.0));
-/// Whether at least one of `input` and `other` is nonzero.
-pub const LOGICAL_OR: StandardOp =
-    StandardOp(|| logical("logical_or", |a, b| a != 0.0 || b != 0.0));
-/// Whether exactly one of `input` and `other` is nonzero.
-pub const LOGICAL_XOR: StandardOp =
-    StandardOp(|| logical("logical_xor", |a, b| (a != 0.0) != (b != 0.0)));
-/// The bitwise AND of `input` and `other`.
-pub const BITWISE_AND: StandardOp = StandardOp(|| bitwise("bitwise_and", |a, b| a & b));
-/// The bitwise OR of `input` and `other`.
-pub const BITWISE_OR: StandardOp = StandardOp(|| bitwise("bitwise_or", |a, b| a | b));
-/// The bitwise XOR of `input` and `other`.
-pub const BITWISE_XOR: StandardOp = StandardOp(|| bitwise("bitwise_xor", |a, b| a ^ b));
-/// `input << other`, where `other` is less than the dtype's width.
-pub const SHIFT_LEFT: StandardOp = StandardOp(|| shift("shift_left", |bits, count| bits << count));
-/// `input >> other`, where `other` is less than the dtype's width. Signed integers keep their sign.
-pub const SHIFT_RIGHT: StandardOp =
-    StandardOp(|| shift("shift_right", |bits, count| bits >> count));
 /// `input` where the mask `condition` is set, and `other` elsewhere.
 pub const WHERE: StandardOp = StandardOp(|| {
     elementwise("where", GROUP, &["condition", "input", "other"])
@@ -237,6 +206,13 @@ pub const LERP: StandardOp = StandardOp(|| {
             (start + weight * &span)
                 .or(end - &rest * &span)
                 .or_naive(|| &rest * start + weight * end)
+        })
+        .complex_reference(|args| {
+            let [start, end, weight] = ["input", "end", "weight"].map(|name| args.complex(name));
+            let span = &end - &start;
+            let ([a, b], [c, d]) =
+                ((start + &weight * &span).parts(), (end + (weight - 1.0) * span).parts());
+            Complex::new(a.or(c), b.or(d))
         })
 });
 /// `input + value`.
@@ -285,22 +261,105 @@ pub const POW_SCALAR: StandardOp = StandardOp(|| {
         }
     });
     let op = op.within(0.25, 4.0);
-    op.also_with("square", [("value", 2.0)]).also_with("root", [("value", 0.5)]).cases(|samples| {
-        for exponent in [0.0, 1.0, 2.0, 3.0] {
-            let case = samples.case(Exact, &format!("signed-bases-to-{exponent}"), &[&[6]]);
-            case.given("input", &BASES).attr("value", exponent);
-        }
-        for exponent in [-0.5, -1.0, -2.0] {
-            let case = samples.case(Special, &format!("signed-bases-to-{exponent}"), &[&[6]]);
-            case.given("input", &BASES).attr("value", exponent);
-        }
+    op.also_with("square", [("value", 2.0)])
+        .also_with("root", [("value", 0.5)])
+        .cases(|samples| {
+            for exponent in [0.0, 1.0, 2.0, 3.0] {
+                let case = samples.case(Exact, &format!("signed-bases-to-{exponent}"), &[&[6]]);
+                case.given("input", &BASES).attr("value", exponent);
+            }
+            for exponent in [-0.5, -1.0, -2.0] {
+                let case = samples.case(Special, &format!("signed-bases-to-{exponent}"), &[&[6]]);
+                case.given("input", &BASES).attr("value", exponent);
+            }
+        })
+        .complex_reference(|args| args.complex("input").pow(&args.scalar("value").into()))
+});
+/// The greater of `input` and `other`. NaN loses to a number.
+pub const FMAX: StandardOp =
+    StandardOp(|| arithmetic("fmax", |a, b| among_numbers(a, b, |a, b| a.maximum(b))));
+/// The lesser of `input` and `other`. NaN loses to a number.
+pub const FMIN: StandardOp =
+    StandardOp(|| arithmetic("fmin", |a, b| among_numbers(a, b, |a, b| a.minimum(b))));
+/// The value of the dtype that is next to `input`, toward `other`.
+pub const NEXTAFTER: StandardOp = StandardOp(|| {
+    zip("nextafter", Float, |a, b, _| Array::zip_reals([a, b], |[a, b]| next_after(a, b)))
+        .changing("input", Operand::constant)
+        .changing("other", Operand::constant)
+});
+/// `input * 2^other`, where `other` is i32.
+pub const LDEXP: StandardOp = StandardOp(|| {
+    let op = elementwise("ldexp", GROUP, &["input", "other"]).yields(Float);
+    let op =
+        op.changing("other", |exponent| exponent.dtype(DType::I32).within(-5.0..=5.0).constant());
+    let op = op.cases(|samples| {
+        // The result fits some dtype in which the power alone does not.
+        let exponents = [-1050.0, -200.0, -140.0, -30.0, -20.0, 18.0, 30.0, 130.0, 200.0, 1030.0];
+        let values = exponents.map(|exponent: f64| 3.0 * (-0.6 * exponent).round().exp2());
+        samples
+            .case(Range, "far", &[&[10], &[10]])
+            .given("input", &values)
+            .given("other", &exponents);
+    });
+    fn scaled(x: &Array, exponents: &Array) -> Array {
+        let exponents = Array::exact(exponents.shape(), exponents.values().into());
+        let result = Array::zip_reals([x, &exponents], |[x, exponent]| {
+            let [value, error] = [x.value, x.error].map(|x| shifted(x, exponent.value as i32));
+            Real { value, error, ..x }.rounded(1.0)
+        });
+        let result = result.with_slope(x, {
+            let exponents = exponents.clone();
+            move |_, _| exponents.exp2()
+        });
+        result.or_naive(|| x * exponents.exp2())
+    }
+    op.general_reference(|args| {
+        args.complex("input").map(|part| scaled(&part.to_real(), &args["other"]))
     })
+});
+/// `input * log(other)`. An `input` of 0 gives 0, unless `other` is NaN.
+pub const XLOGY: StandardOp = StandardOp(|| {
+    zip("xlogy", Float, |x, y, _| times_log(x, y, Array::ln)).changing("other", Operand::positive)
+});
+/// `input * log1p(other)`. An `input` of 0 gives 0, unless `other` is NaN.
+pub const XLOG1PY: StandardOp = StandardOp(|| {
+    zip("xlog1py", Float, |x, y, _| times_log(x, y, Array::log1p))
+        .changing("other", |y| y.ordinarily(-0.75, 6.0))
+});
+/// `log2(2^input + 2^other)`.
+pub const LOGADDEXP2: StandardOp = StandardOp(|| {
+    zip("logaddexp2", Float, |a, b, _| {
+        log_of_sum(a, b, |power| power.exp2().log1p() / LN_2)
+            .or_naive(|| (a.exp2() + b.exp2()).log2())
+    })
+});
+/// 0 where `input` is negative, `other` where it is zero, and 1 elsewhere. NaN gives 0 or NaN.
+pub const HEAVISIDE: StandardOp = StandardOp(|| {
+    let op = arithmetic("heaviside", |x, at_zero| {
+        let step = Array::select(&x.test(|x| x == 0.0), at_zero, x.test(|x| x > 0.0).to_integers());
+        step.or_nan_where(&x.test(f64::is_nan))
+    });
+    let op = op.changing("input", Operand::constant).changing("other", Operand::constant);
+    op.cases(|samples| {
+        _ = samples
+            .case(Basic, "zeros", &[&[6], &[6]])
+            .given("input", &[0.0, 2.0, 0.0, -1.0, 0.0, 3.0])
+    })
+});
+/// `input + value * first * second`.
+///
+/// Operands: `input`, `first`, `second`. Attributes: float `value`.
+pub const ADDCMUL: StandardOp = StandardOp(|| accumulating("addcmul", |a, b| a * b).exact());
+/// `input + value * first / second`.
+///
+/// Operands: `input`, `first`, `second`. Attributes: float `value`.
+pub const ADDCDIV: StandardOp = StandardOp(|| {
+    accumulating("addcdiv", |a, b| a / b).yields(Float).changing("second", Operand::nonzero)
 });
 
 #[rustfmt::skip]
 pub(super) const OPS: &[StandardOp] = &[
     ADD, SUB, MUL, DIV, FLOOR_DIVIDE, REMAINDER, FMOD, POW, ATAN2, HYPOT, MAXIMUM, MINIMUM,
-    COPYSIGN, LOGADDEXP, EQ, NE, LT, LE, GT, GE, LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR,
-    BITWISE_AND, BITWISE_OR, BITWISE_XOR, SHIFT_LEFT, SHIFT_RIGHT, WHERE, LERP, ADD_SCALAR,
-    MUL_SCALAR, DIV_SCALAR, POW_SCALAR,
+    COPYSIGN, LOGADDEXP, WHERE, LERP, ADD_SCALAR, MUL_SCALAR, DIV_SCALAR, POW_SCALAR, FMAX, FMIN,
+    NEXTAFTER, LDEXP, XLOGY, XLOG1PY, LOGADDEXP2, HEAVISIDE, ADDCMUL, ADDCDIV,
 ];

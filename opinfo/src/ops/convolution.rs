@@ -5,11 +5,11 @@ use super::StandardOp;
 use super::pooling::spatial_axes;
 use crate::call::Attrs;
 use crate::call::Family::{self, Basic, Invalid, Long, Shape};
-use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
+use crate::op::{ComplexRule, Dimension, Lengths, Op, Operand, Output, RoleKind, Samples};
 use crate::reference::{ABSENT, Array, Inputs, reject, require};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Direction {
+pub(super) enum Direction {
     Direct,
     Transposed,
 }
@@ -60,6 +60,7 @@ fn convolution(name: &str, axes: usize, direction: Direction) -> Op {
         )
         .role("weight", RoleKind::Floats, &["weight", "bias"])
         .exact()
+        .complex(ComplexRule::Multiplies(&["input", "weight"]))
         .attr("stride", vec![1; axes])
         .attr("padding", vec![0; axes])
         .attr("dilation", vec![1; axes])
@@ -169,7 +170,7 @@ fn output_shape(lengths: &Lengths<'_>, direction: Direction) -> Vec<usize> {
     [&channels, &*output_image(lengths, image, kernel, direction)].concat()
 }
 
-fn output_image(
+pub(super) fn output_image(
     attrs: &Attrs,
     image: &[usize],
     kernel: &[usize],
@@ -228,7 +229,7 @@ fn meetings(attrs: &Attrs, [fine, kernel, coarse]: [&[usize]; 3]) -> Vec<usize> 
 }
 
 /// As [`meetings`], for the fine images of several channels: by coarse pixel, channel and tap.
-fn patch_positions(attrs: &Attrs, images: [&[usize]; 3], channels: usize) -> Vec<usize> {
+pub(super) fn patch_positions(attrs: &Attrs, images: [&[usize]; 3], channels: usize) -> Vec<usize> {
     let [pixels, taps, patches] = images.map(|lengths| lengths.iter().product::<usize>());
     let mut positions = Vec::with_capacity(patches * channels * taps);
     for patch in meetings(attrs, images).chunks(taps) {
@@ -332,5 +333,14 @@ pub const CONV_TRANSPOSE1D: StandardOp =
 /// `dilation`, size `groups`, list `output_padding`.
 pub const CONV_TRANSPOSE2D: StandardOp =
     StandardOp(|| convolution("conv_transpose2d", 2, Direction::Transposed));
+/// [`CONV_TRANSPOSE1D`] over three spatial axes.
+///
+/// Operands: `input`, `weight`, `bias`?. Attributes: list `stride`, list `padding`, list
+/// `dilation`, size `groups`, list `output_padding`.
+pub const CONV_TRANSPOSE3D: StandardOp =
+    StandardOp(|| convolution("conv_transpose3d", 3, Direction::Transposed));
 
-pub(super) const OPS: &[StandardOp] = &[CONV1D, CONV2D, CONV3D, CONV_TRANSPOSE1D, CONV_TRANSPOSE2D];
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    CONV1D, CONV2D, CONV3D, CONV_TRANSPOSE1D, CONV_TRANSPOSE2D, CONV_TRANSPOSE3D,
+];

@@ -6,10 +6,10 @@ use crate::call::Family::{Basic, Invalid, Long, Range, Shape, Special};
 use crate::op::ComplexRule::ByParts;
 use crate::op::Yields::Index;
 use crate::op::{Case, Content, Dimension, Op, Operand, Output, Rng, RoleKind};
-use crate::reference::{Array, Inputs};
+use crate::reference::{Array, Complex, Inputs};
 use crate::tensor::{strides, unravel};
 
-const GROUP: &str = "indexing";
+pub(super) const GROUP: &str = "indexing";
 
 /// Draws indices that differ along the axis, since scattering twice to one position has no defined
 /// result.
@@ -46,7 +46,7 @@ fn lookup(name: &str, picks: &str, narrowest: usize) -> Op {
 }
 
 /// An op whose `index`, with the axes `picks`, points into `input` along the attribute `axis`.
-fn indexed(name: &str, picks: &str) -> Op {
+pub(super) fn indexed(name: &str, picks: &str) -> Op {
     Op::new(name, GROUP)
         .dimensions(around_axis(Dimension::channel("length").at_least(1)))
         .dimensions([Dimension::reduced("picks")])
@@ -69,7 +69,7 @@ fn indexed_by_element(name: &str) -> Op {
 
 /// The elements of `input` and then those of `source`, with the flat position in `input` that each
 /// goes to.
-fn arrivals(args: &Inputs) -> (Array, Vec<usize>) {
+pub(super) fn arrivals(args: &Inputs) -> (Array, Vec<usize>) {
     let input = &args["input"];
     let sent = input.flat_positions(args.size("axis"), &args["index"]);
     (
@@ -78,7 +78,18 @@ fn arrivals(args: &Inputs) -> (Array, Vec<usize>) {
     )
 }
 
-fn scattering(name: &str) -> Op {
+/// `input`, with each element of `source` at its flat position. One that is written twice is not judged.
+pub(super) fn overwritten(input: &Array, source: &Array, positions: Vec<usize>) -> Array {
+    let (mut latest, mut counts) = (Vec::from_iter(0..input.len()), vec![0.0; input.len()]);
+    for (element, position) in (input.len()..).zip(positions) {
+        (latest[position], counts[position]) = (element, counts[position] + 1.0);
+    }
+    let is_written_twice = Array::exact(input.shape(), counts).test(|count| count > 1.0);
+    let elements = Array::concat(&[&input.flatten(), &source.flatten()], 0);
+    elements.take(0, &latest).reshape(input.shape()).unknown_where(&is_written_twice)
+}
+
+pub(super) fn scattering(name: &str) -> Op {
     indexed_by_element(name).operand(Operand::new("source", PICKS)).output(Output::new(ROWS)).cases(
         |samples| {
             samples.case(Basic, "last", &[&[2, 3, 7], &[2, 3, 5], &[2, 3, 5]]).attr("axis", 2);
@@ -95,6 +106,11 @@ fn scattering(name: &str) -> Op {
             samples.case(Invalid, "out-of-range", &[&[5], &[2], &[2]]).given("index", &[1.0, 5.0]);
         },
     )
+}
+
+/// The flat positions at which a mask is set.
+pub(super) fn set_positions(mask: &Array) -> Vec<usize> {
+    mask.values().iter().enumerate().filter(|(_, value)| **value != 0.0).map(|(at, _)| at).collect()
 }
 
 /// The rows of `weight` at `indices`, which may have any shape.
@@ -226,13 +242,8 @@ pub const SCATTER: StandardOp = StandardOp(|| {
     let op = scattering("scatter").moves_data();
     op.changing("index", |index| index.holding(Content::Indices(distinct_along_axis))).reference(
         |args| {
-            let ((elements, positions), input) = (arrivals(args), &args["input"]);
-            let (mut latest, mut counts) = (vec![0; input.len()], vec![0.0; input.len()]);
-            for (element, position) in positions.into_iter().enumerate() {
-                (latest[position], counts[position]) = (element, counts[position] + 1.0);
-            }
-            let is_written_twice = Array::exact(input.shape(), counts).test(|count| count > 2.0);
-            elements.take(0, &latest).reshape(input.shape()).unknown_where(&is_written_twice)
+            let sent = args["input"].flat_positions(args.size("axis"), &args["index"]);
+            overwritten(&args["input"], &args["source"], sent)
         },
     )
 });
@@ -333,11 +344,11 @@ pub const NONZERO: StandardOp = StandardOp(|| {
             samples.case(Shape, "scalar", &[&[]]);
             samples.case(Long, "vector", &[&[66_001]]);
         })
-        .reference(|args| {
-            let (input, values) = (&args["input"], args["input"].values());
-            let nonzero = Vec::from_iter((0..values.len()).filter(|&at| values[at] != 0.0));
+        .general_reference(|args| {
+            let (input, is_nonzero) = (&args["input"], args.complex("input").is_nonzero());
+            let nonzero = set_positions(&is_nonzero);
             let indices = nonzero.iter().flat_map(|&at| unravel(at, input.shape()));
-            Array::of_indices(&[nonzero.len(), input.rank()], indices)
+            Complex::from(Array::of_indices(&[nonzero.len(), input.rank()], indices))
         })
 });
 

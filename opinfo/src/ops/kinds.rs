@@ -2,8 +2,9 @@
 
 use crate::call::Attr;
 use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
-use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples, Yields};
-use crate::reference::{Array, Inputs};
+use crate::op::{Dimension, Lengths, Op, Operand, Output, RoleKind, Samples, TO, Yields};
+use crate::reference::{Array, Complex, Inputs};
+use crate::tensor::DType;
 
 /// A scalar that f32 does not hold. It exposes kernels of wider dtypes that pass scalars as f32.
 pub(super) const PAST_F32: f64 = 16_777_217.0;
@@ -95,13 +96,18 @@ pub(super) fn around_axis(length: Dimension) -> [Dimension; 3] {
     [Dimension::batch("outer").counted_by("axis"), length, Dimension::batch("inner")]
 }
 
+/// Whether a dtype is a float of at least 16 bits, or is complex.
+pub(super) fn is_continuous(dtype: DType) -> bool {
+    DType::FLOATS.contains(&dtype.part())
+}
+
 /// Whether `axes` are different axes of a tensor of this rank.
 pub(super) fn are_axes(axes: &[usize], rank: usize) -> bool {
     axes.iter().enumerate().all(|(at, axis)| *axis < rank && !axes[..at].contains(axis))
 }
 
 /// The shape of `input` after reducing `axes`, which stay with length 1 if `keepdim` is set.
-fn reduced_shape(lengths: &Lengths<'_>, axes: &[usize]) -> Vec<usize> {
+pub(super) fn reduced_shape(lengths: &Lengths<'_>, axes: &[usize]) -> Vec<usize> {
     let kept = |(axis, &length)| match axes.contains(&axis) {
         true => lengths.flag("keepdim").then_some(1),
         false => Some(length),
@@ -131,6 +137,22 @@ impl Op {
     pub(super) fn also_with_large(self, attr: &'static str) -> Self {
         self.cases(move |samples| {
             samples.case(Range, "large-scalar", &[&[5, 9]]).attr(attr, PAST_F32);
+        })
+    }
+
+    /// Sets the reference of the complex dtypes, for an op on `input` and `other`.
+    pub(super) fn complex_of_two(
+        self,
+        formula: impl Fn(&Complex, &Complex) -> Complex + Send + Sync + 'static,
+    ) -> Self {
+        self.complex_reference(move |args| formula(&args.complex("input"), &args.complex("other")))
+    }
+
+    /// Lets a binding ask for the dtype `to`, which the op then computes in and returns.
+    pub(super) fn widening_on_request(self) -> Self {
+        self.on_request(TO, None).role_in(TO, RoleKind::Other, &[], |data, to| {
+            use DType::*;
+            matches!((data, to), (F16 | BF16, F32) | (F32, F64) | (I8 | U8, F32))
         })
     }
 

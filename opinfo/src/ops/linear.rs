@@ -1,12 +1,15 @@
 //! Products of vectors and matrices. `@` is the matrix product.
 
 use super::StandardOp;
+use super::reduction::norm;
 use crate::call::Family::{Basic, Invalid, Long, Shape};
 use crate::op::ComplexRule::Multiplies;
+use crate::op::Yields::Float;
 use crate::op::{Dimension, Op, Operand, Output, RoleKind};
+use crate::reference::{Array, Inputs};
 
 /// An op that multiplies these two operands.
-fn product(name: &str, factors: [&'static str; 2]) -> Op {
+pub(super) fn product(name: &str, factors: &'static [&'static str]) -> Op {
     Op::new(name, "linear").exact().complex(Multiplies(factors))
 }
 
@@ -14,9 +17,16 @@ fn matrix_dimensions() -> [Dimension; 3] {
     [Dimension::batch("rows"), Dimension::reduced("depth"), Dimension::channel("columns")]
 }
 
+fn added_product(args: &Inputs) -> Array {
+    let (left, right) = (&args["mat1"], &args["mat2"]);
+    let (alpha, added) = (args.scalar("alpha"), &args["input"] * args.scalar("beta"));
+    let scaled_first = (left * &alpha).matmul_adding(right, Some(&added));
+    (left.matmul(right) * alpha + added).or(scaled_first)
+}
+
 /// `sum(input * other)` of two vectors.
 pub const DOT: StandardOp = StandardOp(|| {
-    product("dot", ["input", "other"])
+    product("dot", &["input", "other"])
         .dimensions([Dimension::reduced("depth")])
         .operand(Operand::new("input", "depth"))
         .operand(Operand::new("other", "depth"))
@@ -34,7 +44,7 @@ pub const DOT: StandardOp = StandardOp(|| {
 
 /// `input @ other`. Leading axes broadcast, and either operand may be a vector.
 pub const MATMUL: StandardOp = StandardOp(|| {
-    product("matmul", ["input", "other"])
+    product("matmul", &["input", "other"])
         .dimensions([Dimension::batch("batch")])
         .dimensions(matrix_dimensions())
         .operand(Operand::new("input", "batch?.., rows, depth").or_axes("depth"))
@@ -67,7 +77,7 @@ pub const MATMUL: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `weight`, `bias`?.
 pub const LINEAR: StandardOp = StandardOp(|| {
-    product("linear", ["input", "weight"])
+    product("linear", &["input", "weight"])
         .dimensions([
             Dimension::batch("batch"),
             Dimension::reduced("in"),
@@ -103,7 +113,7 @@ pub const LINEAR: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`, `mat1`, `mat2`. Attributes: float `beta`, float `alpha`.
 pub const ADDMM: StandardOp = StandardOp(|| {
-    product("addmm", ["mat1", "mat2"])
+    product("addmm", &["mat1", "mat2"])
         .dimensions(matrix_dimensions())
         .operand(Operand::new("input", "rows?, columns?"))
         .operand(Operand::new("mat1", "rows, depth"))
@@ -126,17 +136,12 @@ pub const ADDMM: StandardOp = StandardOp(|| {
             samples.case(Invalid, "input-mismatch", &[&[3, 6], &[3, 5], &[5, 7]]);
             samples.case(Invalid, "inner-mismatch", &[&[3, 7], &[3, 5], &[4, 7]]);
         })
-        .reference(|args| {
-            let (left, right) = (&args["mat1"], &args["mat2"]);
-            let (alpha, added) = (args.scalar("alpha"), &args["input"] * args.scalar("beta"));
-            let scaled_first = (left * &alpha).matmul_adding(right, Some(&added));
-            (left.matmul(right) * alpha + added).or(scaled_first)
-        })
+        .reference(added_product)
 });
 
 /// `out[i, j] = input[i] * other[j]`.
 pub const OUTER: StandardOp = StandardOp(|| {
-    product("outer", ["input", "other"])
+    product("outer", &["input", "other"])
         .dimensions([Dimension::batch("rows"), Dimension::channel("columns")])
         .operand(Operand::new("input", "rows"))
         .operand(Operand::new("other", "columns"))
@@ -150,5 +155,101 @@ pub const OUTER: StandardOp = StandardOp(|| {
         })
         .reference(|args| args["input"].unsqueeze(1).matmul(&args["other"].unsqueeze(0)))
 });
+/// `beta * input + alpha * (mat1 @ mat2)` for each entry of a batch.
+///
+/// Operands: `input`, `mat1`, `mat2`. Attributes: float `beta`, float `alpha`.
+pub const BADDBMM: StandardOp = StandardOp(|| {
+    product("baddbmm", &["mat1", "mat2"])
+        .dimensions([Dimension::batch("batch")])
+        .dimensions(matrix_dimensions())
+        .operand(Operand::new("input", "batch?, rows?, columns?"))
+        .operand(Operand::new("mat1", "batch, rows, depth"))
+        .operand(Operand::new("mat2", "batch, depth, columns"))
+        .output(Output::new("batch, rows, columns"))
+        .attr("beta", 1.0)
+        .attr("alpha", 1.0)
+        .cases(|samples| {
+            samples.case(Basic, "plain", &[&[2, 3, 7], &[2, 3, 5], &[2, 5, 7]]);
+            let scaled = samples.case(Basic, "scaled", &[&[5, 2, 4], &[5, 2, 3], &[5, 3, 4]]);
+            scaled.attr("beta", 2.0).attr("alpha", -1.5);
+            samples.case(Shape, "broadcast", &[&[7], &[2, 3, 5], &[2, 5, 7]]);
+            samples
+                .case(Shape, "no-input", &[&[2, 3, 7], &[2, 3, 5], &[2, 5, 7]])
+                .attr("beta", 0.0);
+            samples.case(Invalid, "batch-mismatch", &[&[2, 3, 7], &[2, 3, 5], &[4, 5, 7]]);
+        })
+        .reference(added_product)
+});
 
-pub(super) const OPS: &[StandardOp] = &[DOT, MATMUL, LINEAR, ADDMM, OUTER];
+/// The matrix of blocks in which block `[i, j]` is `input[i, j] * other`.
+pub const KRON: StandardOp = StandardOp(|| {
+    product("kron", &["input", "other"])
+        .dimensions(["rows", "columns", "block_rows", "block_columns"].map(Dimension::channel))
+        .operand(Operand::new("input", "rows, columns"))
+        .operand(Operand::new("other", "block_rows, block_columns"))
+        .output(Output::new("rows * block_rows, columns * block_columns"))
+        .cases(|samples| {
+            samples.case(Basic, "wide-blocks", &[&[3, 2], &[4, 5]]);
+            samples.case(Basic, "tall-blocks", &[&[2, 5], &[4, 3]]);
+        })
+        .reference(|args| {
+            let ([a, b], [c, d]) = (args["input"].dims(), args["other"].dims());
+            (args["input"].reshape([a, 1, b, 1]) * args["other"].reshape([c, 1, d]))
+                .reshape([a * c, b * d])
+        })
+});
+
+/// The cross product of the vectors along the last axis of `input` and `other`.
+pub const CROSS: StandardOp = StandardOp(|| {
+    product("cross", &["input", "other"])
+        .dimensions([Dimension::batch("batch")])
+        .operand(Operand::new("input", "batch.., 3"))
+        .operand(Operand::new("other", "batch.., 3"))
+        .output(Output::new("batch.., 3"))
+        .cases(|samples| {
+            samples.case(Basic, "rows", &[&[5, 3], &[5, 3]]);
+            samples.case(Basic, "batched", &[&[2, 4, 3], &[2, 4, 3]]);
+            samples.case(Shape, "vectors", &[&[3], &[3]]);
+            samples.case(Invalid, "four-coordinates", &[&[5, 4], &[5, 4]]);
+        })
+        .reference(|args| {
+            let [next, last] = [[1, 2, 0], [2, 0, 1]].map(|order| {
+                ["input", "other"].map(|name| args[name].take(args[name].rank() - 1, &order))
+            });
+            &next[0] * &last[1] - &last[0] * &next[1]
+        })
+});
+
+/// The `ord`-norm of the difference of each row of `input` and each row of `other`.
+///
+/// Operands: `input`, `other`. Attributes: size `ord`.
+pub const CDIST: StandardOp = StandardOp(|| {
+    Op::new("cdist", "linear")
+        .dimensions([Dimension::batch("batch")])
+        .dimensions(matrix_dimensions())
+        .operand(Operand::new("input", "batch.., rows, depth"))
+        .operand(Operand::new("other", "batch.., columns, depth"))
+        .output(Output::new("batch.., rows, columns").yields(Float))
+        .attr("ord", 2)
+        .cases(|samples| {
+            samples.case(Basic, "euclidean", &[&[3, 5], &[7, 5]]);
+            samples.case(Basic, "taxicab", &[&[2, 3, 4], &[2, 5, 4]]).attr("ord", 1);
+            samples.case(Invalid, "mismatch", &[&[3, 5], &[7, 4]]);
+        })
+        .reference(|args| {
+            let (last, ord) = (args["input"].rank(), args.size("ord"));
+            let (a, b) = (
+                args["input"].to_real().unsqueeze(last - 1),
+                args["other"].to_real().unsqueeze(last - 2),
+            );
+            let distances = norm(&(&a - &b).into(), &[last], ord);
+            let by_product =
+                || (a.square() + b.square() - &a * &b * 2.0).sum([last]).maximum(0.0).sqrt();
+            if ord == 2 { distances.or_naive(by_product) } else { distances }.squeeze([last])
+        })
+});
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    DOT, MATMUL, LINEAR, ADDMM, OUTER, BADDBMM, KRON, CROSS, CDIST,
+];

@@ -15,38 +15,74 @@
 mod activation;
 mod attention;
 mod binary;
+mod complex;
 mod convolution;
+mod counting;
+mod ctc;
+mod decompositions;
+mod diagonals;
+mod einsum;
+mod fourier;
 mod fused;
 mod indexing;
+mod interpolation;
 mod kinds;
 mod linear;
+mod logic;
 mod loss;
+mod matrices;
+mod matrix_functions;
 mod normalization;
 pub(crate) mod own;
+mod patches;
 mod pooling;
 mod quantized;
+mod random;
+mod ranks;
+mod recurrent;
 mod reduction;
 mod resampling;
 mod rows;
 mod shape;
+mod solvers;
+mod special;
+mod statistics;
+mod subscripts;
 mod unary;
 mod usage;
 
 pub use activation::*;
 pub use attention::*;
 pub use binary::*;
+pub use complex::*;
 pub use convolution::*;
+pub use counting::*;
+pub use ctc::*;
+pub use decompositions::*;
+pub use diagonals::*;
+pub use einsum::*;
+pub use fourier::*;
 pub use fused::*;
 pub use indexing::*;
+pub use interpolation::*;
 pub use linear::*;
+pub use logic::*;
 pub use loss::*;
+pub use matrix_functions::*;
 pub use normalization::*;
+pub use patches::*;
 pub use pooling::*;
 pub use quantized::*;
+pub use random::*;
+pub use ranks::*;
+pub use recurrent::*;
 pub use reduction::*;
 pub use resampling::*;
 pub use rows::*;
 pub use shape::*;
+pub use solvers::*;
+pub use special::*;
+pub use subscripts::*;
 pub use unary::*;
 
 use crate::op::Op;
@@ -77,21 +113,38 @@ impl StandardOp {
 /// The ops of each file, in the order of the reports.
 const FILES: &[&[StandardOp]] = &[
     unary::OPS,
+    complex::OPS,
+    special::OPS,
     activation::OPS,
     binary::OPS,
+    logic::OPS,
     reduction::OPS,
     rows::OPS,
+    ranks::OPS,
+    counting::OPS,
     linear::OPS,
+    einsum::OPS,
+    decompositions::OPS,
+    solvers::OPS,
+    matrix_functions::OPS,
+    fourier::OPS,
     convolution::OPS,
     pooling::OPS,
     resampling::OPS,
+    interpolation::OPS,
+    patches::OPS,
     normalization::OPS,
+    recurrent::OPS,
     attention::OPS,
     loss::OPS,
+    ctc::OPS,
     fused::OPS,
     quantized::OPS,
     indexing::OPS,
+    subscripts::OPS,
     shape::OPS,
+    diagonals::OPS,
+    random::OPS,
 ];
 
 /// Every standard op. Later releases may add to it.

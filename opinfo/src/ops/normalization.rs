@@ -2,11 +2,12 @@
 //! the op says otherwise. `var` is the variance without a correction.
 
 use super::StandardOp;
-use super::reduction::variance;
+use super::kinds::{ROWS, along_axis};
+use super::reduction::{norm, variance};
 use crate::call::Family::{self, Basic, Invalid, Long, Shape};
 use crate::op::Yields::Float;
 use crate::op::{Case, Dimension, Op, Operand, Output, RoleKind, Samples};
-use crate::reference::{Array, Inputs};
+use crate::reference::{ABSENT, Array, Complex, Inputs};
 
 /// A norm whose input and output have the axes `input`, and whose parameters have the axes `each`.
 fn normalization(name: &str, [input, each]: [&str; 2], parameters: &[&str]) -> Op {
@@ -243,6 +244,13 @@ pub const GROUP_NORM: StandardOp = StandardOp(|| {
 pub const RMS_NORM: StandardOp = StandardOp(|| {
     trailing("rms_norm", ["input", "weight"])
         .reference(|args| by_root_mean_square(args, &args["input"], &trailing_axes(args).0))
+        .complex_reference(|args| {
+            let (z, axes) = (args.complex("input"), trailing_axes(args).0);
+            let scaled =
+                &z * (z.square().map(|part| part.mean(&axes)) + args.scalar("eps")).rsqrt();
+            (scaled * args.get("weight").map_or(Complex::from(1.0), |_| args.complex("weight")))
+                .normwise()
+        })
 });
 
 pub(super) fn by_root_mean_square(args: &Inputs, input: &Array, axes: &[usize]) -> Array {
@@ -253,6 +261,68 @@ pub(super) fn by_root_mean_square(args: &Inputs, input: &Array, axes: &[usize]) 
     let folded = input.detach() * (scale.detach() * weight.detach());
     (input * scale * weight).or(folded).or_nan_where(&weight.test(f64::is_infinite))
 }
+/// `input` over its `ord`-norm along `axis`. A norm below `eps` counts as `eps`.
+///
+/// Operands: `input`. Attributes: size `axis`, size `ord`, float `eps`.
+pub const NORMALIZE: StandardOp = StandardOp(|| {
+    along_axis("normalize", "normalization", 1)
+        .output(Output::new(ROWS).yields(Float))
+        .attr("ord", 2)
+        .attr("eps", 1e-4)
+        .cases(|samples| {
+            samples.case(Basic, "taxicab", &[&[3, 6]]).attr("axis", 1).attr("ord", 1);
+            samples.case(Basic, "large-eps", &[&[4, 6]]).attr("eps", 5.0);
+        })
+        .general_reference(|args| {
+            let input = args.complex("input").map(Array::to_real);
+            &input
+                / norm(&input, &[args.size("axis")], args.size("ord")).maximum(args.scalar("eps"))
+        })
+});
 
-pub(super) const OPS: &[StandardOp] =
-    &[BATCH_NORM, BATCH_NORM_TRAIN, INSTANCE_NORM, LAYER_NORM, GROUP_NORM, RMS_NORM];
+/// `input / (k + alpha * m)^beta`, where `m` is the mean of `input^2` over `size` channels, which start
+/// `size / 2` before its own. Channels past the ends count as zeros.
+///
+/// Operands: `input`. Attributes: size `size`, float `alpha`, float `beta`, float `k`.
+pub const LOCAL_RESPONSE_NORM: StandardOp = StandardOp(|| {
+    Op::new("local_response_norm", "normalization")
+        .dimensions([Dimension::batch("batch"), Dimension::spatial("channels").at_least(1)])
+        .dimensions(["height", "width"].map(|name| Dimension::batch(name).at_least(1)))
+        .operand(Operand::new("input", "batch, channels, height, width"))
+        .output(Output::new("batch, channels, height, width").yields(Float))
+        .only_in(|dtype| dtype.is_float() && !dtype.is_extra())
+        .attr("size", 3)
+        .attr("alpha", 0.5)
+        .attr("beta", 0.75)
+        .attr("k", 1.0)
+        .cases(|samples| {
+            samples.case(Basic, "three", &[&[2, 6, 3, 4]]);
+            samples
+                .case(Basic, "five", &[&[3, 7, 2, 4]])
+                .attr("size", 5)
+                .attr("beta", 0.5)
+                .attr("k", 2.0);
+            samples.case(Basic, "even", &[&[2, 5, 3, 4]]).attr("size", 4).attr("alpha", 2.0);
+            samples.case(Long, "wide", &[&[1, 301, 1, 2]]).attr("size", 301);
+            samples.case(Invalid, "matrix", &[&[4, 5]]);
+        })
+        .reference(|args| {
+            let (x, size, [batch, channels, height, width]) =
+                (&args["input"], args.size("size"), args["input"].dims());
+            let neighbour = |at: usize| {
+                (at / size + at % size).checked_sub(size / 2).filter(|&channel| channel < channels)
+            };
+            let windows =
+                Vec::from_iter((0..channels * size).map(|at| neighbour(at).unwrap_or(ABSENT)));
+            let squares =
+                x.square().take(1, &windows).reshape([batch, channels, size, height, width]);
+            x / (squares.mean([2]).squeeze([2]) * args.scalar("alpha") + args.scalar("k"))
+                .pow(args.scalar("beta"))
+        })
+});
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    BATCH_NORM, BATCH_NORM_TRAIN, INSTANCE_NORM, LAYER_NORM, GROUP_NORM, RMS_NORM, NORMALIZE,
+    LOCAL_RESPONSE_NORM,
+];

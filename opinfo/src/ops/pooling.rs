@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::StandardOp;
 use crate::call::Attrs;
 use crate::call::Family::{Basic, Invalid, Long, Shape};
-use crate::op::{Dimension, Op, Operand, Output};
+use crate::op::{ComplexRule, Dimension, Op, Operand, Output};
 use crate::reference::{Array, require};
 
 pub(super) const GROUP: &str = "pooling";
@@ -28,8 +28,13 @@ pub(super) fn on_images(name: &str, axes: usize) -> Op {
 }
 
 /// An op that gives images of the attribute `size`.
-pub(super) fn resizing(name: &str) -> Op {
-    on_images(name, 2).output(Output::new("batch, channels, size.."))
+pub(super) fn resizing(name: &str, axes: usize) -> Op {
+    on_images(name, axes).output(Output::new("batch, channels, size.."))
+}
+
+/// The first `count` of a list for two spatial axes, or the list and `third`.
+pub(super) fn for_axes(list: &[usize], count: usize, third: usize) -> Vec<usize> {
+    list.iter().copied().chain([third]).take(count).collect()
 }
 
 /// The positions that one window covers along one axis, and its size with the padding.
@@ -39,7 +44,7 @@ struct Window {
 }
 
 fn pooling(name: &str, axes: usize) -> Op {
-    let image = move |lengths: [usize; 4]| lengths[..2 + axes].to_vec();
+    let image = move |lengths: [usize; 4]| for_axes(&lengths, 2 + axes, 4);
     on_images(name, axes)
         .output(
             Output::shaped_by(|lengths| {
@@ -62,10 +67,11 @@ fn pooling(name: &str, axes: usize) -> Op {
                            stride: [usize; 2],
                            padding: [usize; 2],
                            ceil: bool| {
-                let case =
-                    samples.case(family, name, &[&image(lengths)]).attr("kernel", &kernel[..axes]);
-                case.attr("stride", &stride[..axes])
-                    .attr("padding", &padding[..axes])
+                let case = samples
+                    .case(family, name, &[&image(lengths)])
+                    .attr("kernel", for_axes(&kernel, axes, 2));
+                case.attr("stride", for_axes(&stride, axes, 2))
+                    .attr("padding", for_axes(&padding, axes, 0))
                     .attr("ceil_mode", ceil);
             };
             add(Basic, "tiled", [2, 3, 7, 9], [2, 3], [2, 3], [0, 0], false);
@@ -162,10 +168,10 @@ fn max_pool(name: &str, axes: usize) -> Op {
         .exact()
         .attr("dilation", vec![1; axes])
         .cases(move |samples| {
-            let case = samples.case(Basic, "dilated", &[&[2, 3, 8, 7][..2 + axes]]);
-            case.attr("dilation", &[3, 2][..axes]).attr("stride", vec![1; axes]);
+            let case = samples.case(Basic, "dilated", &[&[2, 3, 8, 7, 5][..2 + axes]]);
+            case.attr("dilation", &[3, 2, 2][..axes]).attr("stride", vec![1; axes]);
             samples
-                .case(Shape, "dilated-padded-ceil", &[&[2, 3, 8, 10][..2 + axes]])
+                .case(Shape, "dilated-padded-ceil", &[&[2, 3, 8, 10, 5][..2 + axes]])
                 .attr("kernel", vec![3; axes])
                 .attr("dilation", vec![2; axes])
                 .attr("padding", vec![1; axes])
@@ -181,12 +187,12 @@ fn avg_pool(name: &str, axes: usize) -> Op {
     pooling(name, axes)
         .attr("count_include_pad", true)
         .cases(move |samples| {
-            let case = samples.case(Basic, "padding-uncounted", &[&[2, 3, 5, 4][..2 + axes]]);
+            let case = samples.case(Basic, "padding-uncounted", &[&[2, 3, 5, 4, 5][..2 + axes]]);
             case.attr("kernel", vec![3; axes])
                 .attr("padding", vec![1; axes])
                 .attr("count_include_pad", false);
             samples
-                .case(Shape, "ceil-padding-uncounted", &[&[2, 3, 6, 4][..2 + axes]])
+                .case(Shape, "ceil-padding-uncounted", &[&[2, 3, 6, 4, 5][..2 + axes]])
                 .attr("kernel", vec![3; axes])
                 .attr("padding", vec![1; axes])
                 .attr("ceil_mode", true)
@@ -200,6 +206,46 @@ fn avg_pool(name: &str, axes: usize) -> Op {
                 windows.sum_divided(&[2], &count.into())
             })
         })
+}
+
+/// An op that reduces `size` windows along each spatial axis.
+fn adaptive(name: &str, axes: usize, reduce: fn(&Array) -> Array) -> Op {
+    resizing(name, axes)
+        .attr("size", vec![1; axes])
+        .cases(move |samples| {
+            let mut add = |family, name, shape: [usize; 4], size: [usize; 2]| {
+                let third = if size == [1, 1] { 1 } else { 2 };
+                samples
+                    .case(family, name, &[&for_axes(&shape, 2 + axes, 3)])
+                    .attr("size", for_axes(&size, axes, third));
+            };
+            add(Basic, "uneven", [2, 3, 7, 9], [3, 4]);
+            add(Basic, "global", [3, 2, 4, 5], [1, 1]);
+            add(Basic, "enlarging", [2, 3, 4, 5], [6, 7]);
+            add(Shape, "even", [2, 3, 8, 6], [4, 2]);
+            add(Shape, "same-size", [2, 3, 4, 5], [4, 5]);
+            // A kernel that computes the ends of windows in floats gets some of these wrong.
+            add(Shape, "many-windows", [1, 2, 26, 61], [22, 49]);
+            let long = [[1, 2, 4100, 1], [1, 2, 64, 65], [1, 2, 37, 37]][axes - 1];
+            add(Long, "global", long, [1, 1]);
+            add(Long, "halves", long, [2, 1]);
+            samples.case(Invalid, "matrix", &[&[4, 5][..axes.min(2)]]);
+        })
+        .reference(move |args| {
+            let input = &args["input"];
+            let axis_windows = |axis: usize| {
+                let (length, count) = (input.dim(2 + axis), args.sizes("size")[axis]);
+                let span = |i: usize| i * length / count..((i + 1) * length).div_ceil(count);
+                (0..count)
+                    .map(|i| Window { positions: span(i).collect(), padded_size: 0 })
+                    .collect()
+            };
+            pool(input, &Vec::from_iter((0..axes).map(axis_windows)), &|windows, _| reduce(windows))
+        })
+}
+
+fn adaptive_avg_pool(name: &str, axes: usize) -> Op {
+    adaptive(name, axes, |windows| windows.mean([2])).complex(ComplexRule::ByParts)
 }
 
 /// `out[n, c, x]` is the greatest `input[n, c, x * stride + k * dilation - padding]` for `k` below
@@ -228,33 +274,36 @@ pub const AVG_POOL2D: StandardOp = StandardOp(|| avg_pool("avg_pool2d", 2));
 /// `floor(i * n / size)` to just before `ceil((i + 1) * n / size)`.
 ///
 /// Operands: `input`. Attributes: list `size`.
-pub const ADAPTIVE_AVG_POOL2D: StandardOp = StandardOp(|| {
-    resizing("adaptive_avg_pool2d")
-        .attr("size", [1, 1])
-        .cases(|samples| {
-            samples.case(Basic, "uneven", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
-            samples.case(Basic, "global", &[&[3, 2, 4, 5]]);
-            samples.case(Basic, "enlarging", &[&[2, 3, 4, 5]]).attr("size", [6, 7]);
-            samples.case(Shape, "even", &[&[2, 3, 8, 6]]).attr("size", [4, 2]);
-            samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
-            // A kernel that computes the ends of windows in floats gets some of these wrong.
-            samples.case(Shape, "many-windows", &[&[1, 2, 26, 61]]).attr("size", [22, 49]);
-            samples.case(Long, "global", &[&[1, 2, 64, 65]]);
-            samples.case(Long, "halves", &[&[1, 2, 64, 65]]).attr("size", [2, 1]);
-            samples.case(Invalid, "matrix", &[&[4, 5]]);
-        })
-        .reference(|args| {
-            let input = &args["input"];
-            let axis_windows = |axis: usize| {
-                let (length, count) = (input.dim(2 + axis), args.sizes("size")[axis]);
-                let span = |i: usize| i * length / count..((i + 1) * length).div_ceil(count);
-                (0..count)
-                    .map(|i| Window { positions: span(i).collect(), padded_size: 0 })
-                    .collect()
-            };
-            pool(input, &[axis_windows(0), axis_windows(1)], &|windows, _| windows.mean([2]))
-        })
-});
+pub const ADAPTIVE_AVG_POOL2D: StandardOp =
+    StandardOp(|| adaptive_avg_pool("adaptive_avg_pool2d", 2));
+/// [`MAX_POOL1D`] over three spatial axes.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// list `dilation`.
+pub const MAX_POOL3D: StandardOp = StandardOp(|| max_pool("max_pool3d", 3));
+/// [`AVG_POOL1D`] over three spatial axes.
+///
+/// Operands: `input`. Attributes: list `kernel`, list `stride`, list `padding`, flag `ceil_mode`,
+/// flag `count_include_pad`.
+pub const AVG_POOL3D: StandardOp = StandardOp(|| avg_pool("avg_pool3d", 3));
+/// [`ADAPTIVE_AVG_POOL2D`] over one spatial axis.
+///
+/// Operands: `input`. Attributes: list `size`.
+pub const ADAPTIVE_AVG_POOL1D: StandardOp =
+    StandardOp(|| adaptive_avg_pool("adaptive_avg_pool1d", 1));
+/// [`ADAPTIVE_AVG_POOL2D`] over three spatial axes.
+///
+/// Operands: `input`. Attributes: list `size`.
+pub const ADAPTIVE_AVG_POOL3D: StandardOp =
+    StandardOp(|| adaptive_avg_pool("adaptive_avg_pool3d", 3));
+/// The greatest value of `input` in each window of [`ADAPTIVE_AVG_POOL2D`].
+///
+/// Operands: `input`. Attributes: list `size`.
+pub const ADAPTIVE_MAX_POOL2D: StandardOp =
+    StandardOp(|| adaptive("adaptive_max_pool2d", 2, |windows| windows.max([2])).exact());
 
-pub(super) const OPS: &[StandardOp] =
-    &[MAX_POOL1D, MAX_POOL2D, AVG_POOL1D, AVG_POOL2D, ADAPTIVE_AVG_POOL2D];
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    MAX_POOL1D, MAX_POOL2D, AVG_POOL1D, AVG_POOL2D, ADAPTIVE_AVG_POOL2D, MAX_POOL3D, AVG_POOL3D,
+    ADAPTIVE_AVG_POOL1D, ADAPTIVE_AVG_POOL3D, ADAPTIVE_MAX_POOL2D,
+];

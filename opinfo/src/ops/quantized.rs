@@ -87,7 +87,7 @@ fn with_given_scales(name: &str, input: impl FnOnce(Operand) -> Operand) -> Op {
     let axes = "outer.., channels * block, inner..";
     let part =
         |name| Operand::new(name, "").or_axes("channels").or_axes("outer.., channels, inner..");
-    Op { takes: of_models, fit_to_codes: without_needless_operands, ..Op::new(name, GROUP) }
+    Op { takes: of_models, fit_to_dtype: without_needless_operands, ..Op::new(name, GROUP) }
         .dimensions([
             Dimension::batch("outer").counted_by("axis"),
             Dimension::channel("channels").at_least(1),
@@ -184,7 +184,7 @@ pub const QUANTIZE_DYNAMIC: StandardOp = StandardOp(|| {
     let axes = "rows.., groups * block";
     Op {
         takes: of_models,
-        fit_to_codes: without_needless_operands,
+        fit_to_dtype: without_needless_operands,
         ..Op::new("quantize_dynamic", GROUP)
     }
     .dimensions([Dimension::batch("rows").at_least(1), Dimension::reduced("groups").at_least(1)])
@@ -332,7 +332,7 @@ pub const QUANTIZED_MATMUL: StandardOp = StandardOp(|| {
     let part = |name| Operand::new(name, "out, groups").or_axes("out");
     Op {
         takes: of_models,
-        fit_to_codes: without_needless_operands,
+        fit_to_dtype: without_needless_operands,
         ..Op::new("quantized_matmul", GROUP)
     }
     .dimensions([

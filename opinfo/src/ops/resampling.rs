@@ -1,36 +1,81 @@
 //! The ops that resample take images of `[batch, channels, height, width]`.
 
 use super::StandardOp;
-use super::pooling::{GROUP, on_images, resizing};
+use super::interpolation::antialiased;
+use super::pooling::{GROUP, for_axes, on_images, resizing};
+use crate::call::Attrs;
 use crate::call::Family::{Basic, Invalid, Long, Shape, Special};
 use crate::op::{Dimension, Op, Operand, Output};
 use crate::reference::{ABSENT, Array, Inputs, Real};
 use crate::tensor::{DType, Strided};
 
-fn upsample(name: &str) -> Op {
-    resizing(name).attr("size", [2, 2]).cases(|samples| {
-        samples.case(Basic, "uneven", &[&[2, 3, 4, 5]]).attr("size", [7, 11]);
-        samples.case(Basic, "doubled", &[&[3, 2, 5, 4]]).attr("size", [10, 8]);
-        samples.case(Basic, "shrunk", &[&[2, 3, 7, 9]]).attr("size", [3, 4]);
-        samples.case(Shape, "same-size", &[&[2, 3, 4, 5]]).attr("size", [4, 5]);
-        samples.case(Shape, "one-pixel", &[&[2, 3, 4, 5]]).attr("size", [1, 1]);
-        samples.case(Shape, "tripled", &[&[2, 3, 4, 5]]).attr("size", [12, 15]);
-        samples.case(Shape, "one-axis-only", &[&[2, 3, 4, 5]]).attr("size", [4, 9]);
-        samples.case(Long, "stretched", &[&[1, 1, 2, 3]]).attr("size", [1, 4100]);
+pub(super) fn upsample(name: &str, axes: usize) -> Op {
+    resizing(name, axes).attr("size", vec![2; axes]).cases(move |samples| {
+        let mut add = |family, name, shape: [usize; 4], size: [usize; 2], third: usize| {
+            samples
+                .case(family, name, &[&for_axes(&shape, 2 + axes, 3)])
+                .attr("size", for_axes(&size, axes, third));
+        };
+        add(Basic, "uneven", [2, 3, 4, 5], [7, 11], 4);
+        add(Basic, "doubled", [3, 2, 5, 4], [10, 8], 6);
+        add(Basic, "shrunk", [2, 3, 7, 9], [3, 4], 2);
+        add(Shape, "same-size", [2, 3, 4, 5], [4, 5], 3);
+        add(Shape, "one-pixel", [2, 3, 4, 5], [1, 1], 1);
+        add(Shape, "tripled", [2, 3, 4, 5], [12, 15], 9);
+        add(Shape, "one-axis-only", [2, 3, 4, 5], [4, 9], 3);
+        add(Long, "stretched", [1, 1, 2, 3], if axes == 1 { [4100, 1] } else { [1, 4100] }, 1);
         samples.case(Invalid, "matrix", &[&[4, 5]]);
     })
 }
 
+/// As [`upsample`], for an op that interpolates.
+pub(super) fn interpolating(name: &str, axes: usize) -> Op {
+    upsample(name, axes).attr("align_corners", false).cases(move |samples| {
+        let shape = for_axes(&[2, 3, 4, 5], 2 + axes, 3);
+        for (family, name, size) in [
+            (Basic, "aligned", for_axes(&[6, 8], axes, 4)),
+            (Shape, "aligned-one-pixel", vec![1; axes]),
+        ] {
+            samples.case(family, name, &[&shape]).attr("size", size).attr("align_corners", true);
+        }
+    })
+}
+
+/// The coordinate in the input of each pixel of the result, along one axis.
+pub(super) fn source_coordinates(args: &Inputs, axis: usize) -> Array {
+    let (from, to) = (args["input"].dim(axis), args.sizes("size")[axis - 2]);
+    let positions = Array::of_indices(&[to], 0..to);
+    match args.flag("align_corners") {
+        true => Array::from(from - 1) / to.saturating_sub(1).max(1) * positions,
+        false => Array::from(from) / to * (positions + 0.5) - 0.5,
+    }
+}
+
+/// As [`source_coordinates`], but none lies outside the centres of the outer pixels.
+pub(super) fn inner_coordinates(args: &Inputs, axis: usize) -> Array {
+    let coordinates = source_coordinates(args, axis);
+    if args.flag("align_corners") {
+        coordinates
+    } else {
+        coordinates.clamp(0.0, args["input"].dim(axis) - 1)
+    }
+}
+
+/// Whether a binding has asked for a flag, and this sample sets it.
+fn is_set(attrs: &Attrs, name: &str) -> bool {
+    attrs.find(name).is_some() && attrs.flag(name)
+}
+
 /// The pixels around some coordinates along one axis. Both have one more axis than the coordinates.
-struct Taps {
+pub(super) struct Taps {
     /// A coordinate with fewer pixels than others is filled up with [`ABSENT`].
-    pixels: Vec<usize>,
-    weights: Array,
+    pub pixels: Vec<usize>,
+    pub weights: Array,
 }
 
 impl Taps {
     /// Neighbours of weight zero are included, so that rounding across a pixel's centre is covered.
-    fn around(coordinates: &Array, length: usize) -> Self {
+    pub fn around(coordinates: &Array, length: usize) -> Self {
         let nearby = |at: usize| {
             let below = coordinates.at(at).value().floor();
             (-1..=2).map(move |step| below + f64::from(step))
@@ -58,7 +103,7 @@ impl Taps {
     }
 
     /// The sum over the last axis of `values`, by these weights.
-    fn weigh(values: &Array, weights: &Array) -> Array {
+    pub fn weigh(values: &Array, weights: &Array) -> Array {
         // Kernels differ on whether a pixel of weight zero is read.
         let terms =
             (values * weights).replaced_where(&values.test(|value| !value.is_finite()), || {
@@ -148,19 +193,26 @@ fn reflected(coordinates: &Array, low: f64, high: f64) -> Array {
 
 /// `input` resized to `size`. On an axis of length `n`, pixel `i` copies pixel
 /// `floor(i * n / size)`, or by the convention `nearest_by_centres` `floor((i + 0.5) * n / size)`.
+/// On request, the flag `by_centres` chooses the latter too.
 ///
 /// Operands: `input`. Attributes: list `size`.
 pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
-    upsample("upsample_nearest2d").exact().reference(|args| {
+    let op = upsample("upsample_nearest2d", 2).exact().on_request("by_centres", Some(false.into()));
+    let op = op.cases(|samples| {
+        _ = samples
+            .case(Basic, "by-centres", &[&[2, 3, 7, 5]])
+            .attr("size", [4, 8])
+            .attr("by_centres", true)
+    });
+    op.reference(|args| {
+        let by_centres = args.conventions.nearest_by_centres || is_set(args, "by_centres");
         let input = &args["input"];
         // A position on the boundary of two pixels may read either one, if no float holds the scale
         // exactly.
         let [(rows, tied_rows), (columns, tied_columns)] = [2, 3].map(|axis| {
             let (from, to) = (input.dim(axis), args.sizes("size")[axis - 2]);
             let is_inexact = !(from << 20).is_multiple_of(to);
-            let halves = |position: usize| {
-                (2 * position + usize::from(args.conventions.nearest_by_centres)) * from
-            };
+            let halves = |position: usize| (2 * position + usize::from(by_centres)) * from;
             let is_tied = |position: usize| {
                 halves(position) > 0 && halves(position).is_multiple_of(2 * to) && is_inexact
             };
@@ -185,34 +237,29 @@ pub const UPSAMPLE_NEAREST2D: StandardOp = StandardOp(|| {
 });
 
 /// `input` resized to `size`. On an axis of length `n`, pixel `i` interpolates at
-/// `(i + 0.5) * n / size - 0.5`, or with `align_corners` at `i * (n - 1) / (size - 1)`.
+/// `(i + 0.5) * n / size - 0.5`, or with `align_corners` at `i * (n - 1) / (size - 1)`. On request,
+/// the flag `antialias` widens the filter by the factor by which an axis shrinks.
 ///
 /// Operands: `input`. Attributes: list `size`, flag `align_corners`.
 pub const UPSAMPLE_BILINEAR2D: StandardOp = StandardOp(|| {
-    upsample("upsample_bilinear2d")
-        .attr("align_corners", false)
+    interpolating("upsample_bilinear2d", 2)
+        .on_request("antialias", Some(false.into()))
+        .usually(|lengths| !(is_set(lengths, "antialias") && lengths.flag("align_corners")))
         .cases(|samples| {
             samples
-                .case(Basic, "aligned", &[&[2, 3, 4, 5]])
-                .attr("size", [6, 8])
-                .attr("align_corners", true);
-            samples
-                .case(Shape, "aligned-one-pixel", &[&[2, 3, 4, 5]])
-                .attr("size", [1, 1])
-                .attr("align_corners", true);
+                .case(Basic, "antialiased", &[&[2, 3, 11, 9]])
+                .attr("size", [4, 6])
+                .attr("antialias", true);
         })
         .reference(|args| {
             let coordinates = |axis: usize| {
-                let (from, to) = (args["input"].dim(axis), args.sizes("size")[axis - 2]);
-                let positions = Array::of_indices(&[1, 1, to, 1], 0..to).transpose(2, axis);
-                match args.flag("align_corners") {
-                    true => Array::from(from - 1) / to.saturating_sub(1).max(1) * positions,
-                    false => {
-                        (Array::from(from) / to * (positions + 0.5) - 0.5).clamp(0.0, from - 1)
-                    }
-                }
+                let coordinates = inner_coordinates(args, axis);
+                coordinates.reshape([1, 1, coordinates.len(), 1]).transpose(2, axis)
             };
-            let result = bilinear(args, &coordinates(2), &coordinates(3));
+            let result = match is_set(args, "antialias") {
+                true => antialiased(args),
+                false => bilinear(args, &coordinates(2), &coordinates(3)),
+            };
             // Image libraries resize integers one axis at a time, and round after each.
             let is_image = args.integral && args.dtype() != DType::Bool;
             if is_image { result.rounded_in_between() } else { result }

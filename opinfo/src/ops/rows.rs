@@ -9,6 +9,7 @@ use crate::op::ComplexRule::ByParts;
 use crate::op::Yields::{self, Float, Sum};
 use crate::op::{Op, Output};
 use crate::reference::{Array, Inputs, Real};
+use crate::tensor::DType;
 
 const GROUP: &str = "reduction";
 
@@ -106,7 +107,7 @@ fn sorted(args: &Inputs, count: usize, descending: bool) -> (Array, Array) {
 }
 
 /// Equal values may come in any order, so each may pass its gradient to any of them.
-fn with_ties_shared(sorted_rows: &Array) -> Array {
+pub(super) fn with_ties_shared(sorted_rows: &Array) -> Array {
     let (flat, length) = (sorted_rows.flatten(), sorted_rows.dim(1));
     let keys = Vec::from_iter(flat.numbers().map(|x| x.sort_key()));
     // For each element, the position of the first that equals it, and whether any other does.
@@ -130,40 +131,50 @@ fn sorting(name: &str) -> Op {
     })
 }
 
-/// The running sum of `input` along `axis`.
+/// A running maximum for a `sign` of 1, and a running minimum for -1.
+fn running_extreme(name: &str, values: fn(&Array, usize) -> Array, sign: i8) -> Op {
+    let op = along_axis(name, GROUP, 0).output(Output::new(ROWS)).cases(move |samples| {
+        // The gradient of the first element is a sum over the whole row.
+        let values = Vec::from_iter((0..4100).map(|index| f64::from((index == 0) == (sign > 0))));
+        let name = if sign > 0 { "first-is-greatest" } else { "first-is-least" };
+        samples.case(Shape, name, &[&[4100]]).given("input", &values);
+    });
+    op.output(Output::new(ROWS).points_into_input(false)).exact().reference(move |args| {
+        let (input, axis) = (&args["input"], args.size("axis"));
+        let rank = |key: i128| {
+            if key == NAN_KEY && !input.is_integer() { key } else { key * i128::from(sign) }
+        };
+        let indices = by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
+            let mut best = 0;
+            for (index, &key) in keys.iter().enumerate() {
+                best = if rank(key) >= rank(keys[best]) { index } else { best };
+                indices.push(best);
+            }
+        });
+        (values(input, axis), indices.unknown_where(&unranked(args)))
+    })
+}
+
+/// The running sum of `input` along `axis`. On request, the dtype `to` is that of the sums.
 ///
 /// Operands: `input`. Attributes: size `axis`.
-pub const CUMSUM: StandardOp =
-    StandardOp(|| rowwise("cumsum", Sum, Array::cumsum).exact().complex(ByParts));
+pub const CUMSUM: StandardOp = StandardOp(|| {
+    rowwise("cumsum", Sum, Array::cumsum).exact().complex(ByParts).widening_on_request()
+});
 /// The running product of `input` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
 pub const CUMPROD: StandardOp = StandardOp(|| {
     let op = rowwise("cumprod", Sum, running_products);
     let op = op.cases(|samples| _ = rows_with_zeros(samples, Exact).attr("axis", 1));
-    op.exact().changing("input", |input| input.ordinarily(-2.0, 2.0).nonzero())
+    op.exact()
+        .changing("input", |input| input.ordinarily(-2.0, 2.0).nonzero())
+        .complex_reference(|args| args.complex("input").cumprod(args.size("axis")))
 });
 /// Two outputs: the running maximum of `input` along `axis`, and the index of each maximum.
 ///
 /// Operands: `input`. Attributes: size `axis`.
-pub const CUMMAX: StandardOp = StandardOp(|| {
-    let op = along_axis("cummax", GROUP, 0).output(Output::new(ROWS)).cases(|samples| {
-        // The gradient of the first element is a sum over the whole row.
-        let values = Vec::from_iter((0..4100).map(|index| f64::from(index == 0)));
-        samples.case(Shape, "first-is-greatest", &[&[4100]]).given("input", &values);
-    });
-    op.output(Output::new(ROWS).points_into_input(false)).exact().reference(|args| {
-        let (input, axis) = (&args["input"], args.size("axis"));
-        let indices = by_sort_keys(input, axis, input.dim(axis), &|keys, indices| {
-            let mut best = 0;
-            for (index, key) in keys.iter().enumerate() {
-                best = if *key >= keys[best] { index } else { best };
-                indices.push(best);
-            }
-        });
-        (input.cummax(axis), indices.unknown_where(&unranked(args)))
-    })
-});
+pub const CUMMAX: StandardOp = StandardOp(|| running_extreme("cummax", Array::cummax, 1));
 /// `exp(input) / sum(exp(input))` along `axis`.
 ///
 /// Operands: `input`. Attributes: size `axis`.
@@ -227,8 +238,48 @@ pub const TOPK: StandardOp = StandardOp(|| {
         })
         .reference(|args| sorted(args, args.size("k"), args.flag("largest")))
 });
+/// Two outputs: the running minimum of `input` along `axis`, and the index of each minimum.
+///
+/// Operands: `input`. Attributes: size `axis`.
+pub const CUMMIN: StandardOp = StandardOp(|| running_extreme("cummin", Array::cummin, -1));
+/// `log(cumsum(exp(input)))` along `axis`.
+///
+/// Operands: `input`. Attributes: size `axis`.
+pub const LOGCUMSUMEXP: StandardOp = StandardOp(|| {
+    along_axis("logcumsumexp", GROUP, 0).output(Output::new(ROWS).yields(Float)).general_reference(
+        |args| {
+            let swapped = |part: &Array| part.transpose(args.size("axis"), part.rank() - 1);
+            args.complex("input").map(swapped).logcumsumexp().up_to_turns().map(swapped)
+        },
+    )
+});
+/// `input[i + 1] - input[i]` along `axis`, taken `n` times. For bools, whether the two differ.
+///
+/// Operands: `input`. Attributes: size `axis`, size `n`.
+pub const DIFF: StandardOp = StandardOp(|| {
+    let shape = Output::shaped_by(|lengths| {
+        let length = lengths.of("length").saturating_sub(lengths.size("n"));
+        [lengths.group("outer"), &[length], lengths.group("inner")].concat()
+    });
+    along_axis("diff", GROUP, 1)
+        .output(shape.shown_as("outer.., length - n, inner.."))
+        .exact()
+        .complex(ByParts)
+        .attr("n", 1)
+        .cases(|samples| _ = samples.case(Basic, "second", &[&[3, 8]]).attr("axis", 1).attr("n", 2))
+        .reference(|args| {
+            let axis = args.size("axis");
+            (0..args.size("n").min(args["input"].dim(axis))).fold(args["input"].clone(), |x, _| {
+                let [earlier, later] = [0, 1].map(|start| x.narrow(axis, start, x.dim(axis) - 1));
+                match args.dtype() {
+                    DType::Bool => later.test_with(&earlier, |a, b| a != b).to_integers(),
+                    _ => later - earlier,
+                }
+            })
+        })
+});
 
 #[rustfmt::skip]
 pub(super) const OPS: &[StandardOp] = &[
-    CUMSUM, CUMPROD, CUMMAX, SOFTMAX, LOG_SOFTMAX, SORT, ARGSORT, TOPK,
+    CUMSUM, CUMPROD, CUMMAX, SOFTMAX, LOG_SOFTMAX, SORT, ARGSORT, TOPK, CUMMIN, LOGCUMSUMEXP, DIFF,
 ];

@@ -9,7 +9,7 @@ use crate::op::{ComplexRule, Dimension, Lengths, Op, Operand, Output, RoleKind, 
 use crate::reference::{Array, Inputs, Integer, Number, Real, require, wrap};
 use crate::tensor::{DType, broadcast_shape, truncated};
 
-const GROUP: &str = "shape";
+pub(super) const GROUP: &str = "shape";
 
 /// An op that moves the elements of an `input` of any shape.
 fn movement(name: &str, output: Output) -> Op {

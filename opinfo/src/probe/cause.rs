@@ -94,6 +94,7 @@ pub(super) fn cause(
         (Symptom::ChangedInput, _) => "changes its input",
         (Symptom::ZeroSign, _) => "gives zero the wrong sign",
         (Symptom::Inconsistent, _) => "chooses another answer by position or length",
+        (Symptom::Unseeded, _) => "does not follow its seed",
         (Symptom::DType(got, due), _) => return format!("returns {got} where {due} is due"),
         (Symptom::Shape | Symptom::OutputCount, _) => "returns the wrong shape",
         (Symptom::NoGradient, _) => "gives no gradient and no error",

@@ -6,6 +6,7 @@ use std::cell::{Ref, RefCell};
 use super::abort::as_refusal;
 use super::cause::cause;
 use super::route::{Attempt, PreparedCall, Route};
+use super::seeds::against_seed;
 use super::{CallRunner, ProbeError};
 use crate::call::{Family, Outcome, Reply};
 use crate::declare::Constraint;
@@ -103,6 +104,15 @@ impl<'a> CellRunner<'a> {
             let alone = self.one_period(sample, runner)?;
             let other = self.judge.other_choice(call, outputs, alone.as_ref().unwrap_or(outputs));
             attempt.verdict = other.map_or(attempt.verdict, Verdict::Failed);
+        }
+        if self.judge.op.is_seeded
+            && sample.family() == Family::Basic
+            && self.route.casts.is_empty()
+            && let (Verdict::Right(_), Some(call), Outcome::Returned(outputs)) =
+                (&attempt.verdict, &prepared.call, &attempt.reply.outcome)
+            && let Some(failure) = against_seed(call, outputs, runner)?
+        {
+            attempt.verdict = Verdict::Failed(failure);
         }
         Ok(attempt)
     }

@@ -22,6 +22,7 @@ mod queue;
 mod repeat;
 mod route;
 mod runner;
+mod seeds;
 mod select;
 mod shrink;
 mod shrink_path;

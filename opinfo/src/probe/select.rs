@@ -4,7 +4,7 @@ use crate::backend::DeviceSettings;
 use crate::call::{Family, Pass};
 use crate::declare::Limit;
 use crate::judge::CellJudge;
-use crate::op::{Op, RoleKind};
+use crate::op::{Op, RoleKind, TO};
 use crate::samples::{Recipe, ReferenceBug, Sample, SampleOptions, SampleSet, SampleSource, few};
 use crate::tensor::DType;
 
@@ -187,7 +187,7 @@ fn applies(judge: &CellJudge<'_>, family: Family) -> bool {
         Pass::Forward if is_plain && judge.dtypes().lacks_complex_rule() => {
             matches!(family, Basic | Shape | Layout | Invalid)
         }
-        Pass::Forward if is_plain || judge.dtypes().role_dtype(RoleKind::Target).is_some() => true,
+        Pass::Forward if is_plain || judge.signature.with.contains_key(TO) => true,
         // A quantized op has a kernel for each format.
         Pass::Forward if judge.op.group != Op::OWN && judge.op.is_quantized() => true,
         // Long axes bring the largest indices that an index dtype holds. It is enough to run them

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::array::Array;
+use super::complex::Complex;
 use super::marks::Marks;
 use super::real::Real;
 use crate::backend::conventions::Conventions;
@@ -12,7 +13,10 @@ use crate::tensor::DType;
 
 /// The operands and attributes of a sample, and the backend's conventions.
 pub(crate) struct Inputs {
+    /// Of a complex operand, this is the real part.
     pub operands: Operands<Array>,
+    /// The imaginary part of each complex operand.
+    pub imaginary: Vec<(String, Array)>,
     pub conventions: Conventions,
     /// Whether the op computes in integers, so that scalars are integers too.
     pub integral: bool,
@@ -23,6 +27,13 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
+    /// An operand with its imaginary part, if it has one.
+    pub fn complex(&self, name: &str) -> Complex {
+        let imaginary =
+            self.imaginary.iter().find(|part| part.0 == name).map(|part| part.1.clone());
+        Complex { real: self[name].clone(), imaginary }
+    }
+
     /// A float attribute.
     pub fn scalar(&self, name: &str) -> Array {
         if let Some(&Attr::Int(whole)) = self.find(name) {
@@ -51,12 +62,12 @@ pub(crate) struct Answer {
     pub dtype: Option<DType>,
     /// Whether its bounds are measured, so that further rounds can widen them.
     pub is_measured: bool,
-    /// Whether a plain reference gave complex numbers, whose parts lie along one more axis.
+    /// Whether it holds complex numbers, whose parts lie along one more axis.
     pub is_complex: bool,
 }
 
 impl Answer {
-    /// The shape of the result, as a plain reference gave it.
+    /// The shape of the result, without the axis of the parts.
     pub fn shape(&self) -> &[usize] {
         &self.array.shape()[..self.array.rank() - usize::from(self.is_complex)]
     }

@@ -24,7 +24,7 @@ fn pow(base: f64, exponent: f64) -> f64 {
 }
 
 /// Adds the error of a library function to a result, which already has the error of its operands.
-fn approximated(mut result: Real) -> Real {
+pub(super) fn approximated(mut result: Real) -> Real {
     let model = Model::current();
     if result.value.is_finite() {
         result.error += model.function_error * result.value.abs().max(1.0);
@@ -34,7 +34,7 @@ fn approximated(mut result: Real) -> Real {
     result.rounded_in(model.steps, function_rounding(&model))
 }
 
-fn function_rounding(model: &Model) -> f64 {
+pub(super) fn function_rounding(model: &Model) -> f64 {
     model.steps.unit + FUNCTION_UNITS * model.wide().unit
 }
 
@@ -52,10 +52,10 @@ fn spread(x: Real, value: f64, function: impl Fn(f64) -> f64) -> f64 {
 
 /// Gives [`spread`], or a little more, from an inexact operand and the result. `None` says that it
 /// has no short formula there.
-type Spread = fn(Real, f64) -> Option<f64>;
+pub(super) type Spread = fn(Real, f64) -> Option<f64>;
 
 /// The derivative, from the operand and the result.
-type Derivative = fn(&Array, &Array) -> Array;
+pub(super) type Derivative = fn(&Array, &Array) -> Array;
 
 /// At least `exp(error) - 1`, which is the share by which `exp` grows over a small error.
 #[inline]
@@ -65,11 +65,11 @@ fn growth(error: f64) -> Option<f64> {
 
 impl Array {
     /// A library function that is monotonic or convex.
-    fn function(&self, function: fn(f64) -> f64, derivative: Derivative) -> Self {
+    pub(super) fn function(&self, function: fn(f64) -> f64, derivative: Derivative) -> Self {
         self.approximate(function, |_, _| None).with_derivative(self, derivative)
     }
 
-    fn approximate(&self, function: fn(f64) -> f64, short_spread: Spread) -> Self {
+    pub(super) fn approximate(&self, function: fn(f64) -> f64, short_spread: Spread) -> Self {
         let model = Model::current();
         let (steps, relative) = (*model.steps, function_rounding(&model));
         let carried = |x: Real, value| match x.error {
@@ -103,7 +103,7 @@ impl Array {
         })
     }
 
-    fn with_derivative(self, operand: &Self, derivative: Derivative) -> Self {
+    pub(super) fn with_derivative(self, operand: &Self, derivative: Derivative) -> Self {
         self.with_slope(operand, move |x, y| match y.elements.marks().is_empty() {
             true => derivative(x, y),
             // An overflow inside the function that did not spoil the result does not excuse a wrong
@@ -117,7 +117,7 @@ impl Array {
 
     /// Widens the bounds by the absolute error of polynomial approximations, which matters near a
     /// function's zeros. It is at most `share` of the value.
-    fn with_absolute_error(&self, share: f64) -> Self {
+    pub(super) fn with_absolute_error(&self, share: f64) -> Self {
         let most = FUNCTION_UNITS * Model::current().wide().unit;
         let absolute = move |value: f64| most.min(share * value.abs());
         let short = move |[x]: [Ordinary; 1]| {
@@ -406,7 +406,7 @@ impl Array {
     }
 
     /// A library function of two operands. `finish` adds the function's own error.
-    fn function_of_two(
+    pub(super) fn function_of_two(
         &self,
         other: &Self,
         function: fn(f64, f64) -> f64,

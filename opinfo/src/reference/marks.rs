@@ -20,6 +20,8 @@ bitflags::bitflags! {
         const UNDEFINED = 1 << 5;
         /// Nothing is known of this integer. A real says so by an infinite error.
         const UNKNOWN = 1 << 6;
+        /// The value is an angle, to which a kernel may add whole turns.
+        const ANGLE = 1 << 7;
     }
 }
 

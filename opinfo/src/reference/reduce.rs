@@ -37,6 +37,15 @@ impl Array {
         self.sum_rows(axes, Terms::MayBeScaled) / count
     }
 
+    /// How many elements over `axes` are not zero. The counts are exact in any dtype.
+    pub(crate) fn count(&self, axes: &[usize]) -> Self {
+        let (rows, shape) = self.detach().rows_over(axes);
+        let ([count, length], values) = (rows.dims(), rows.values());
+        let of_row =
+            |row: usize| values[row * length..][..length].iter().filter(|x| **x != 0.0).count();
+        Self::of_indices(&shape, (0..count).map(of_row))
+    }
+
     /// The running sums along `axis`.
     pub fn cumsum(&self, axis: usize) -> Self {
         let result = self.detach().by_rows(axis, |rows| {

@@ -87,6 +87,11 @@ impl Array {
         self.by_rows(axis, |rows| rows.scan(Step::Max, Kept::All))
     }
 
+    /// The running minima along `axis`.
+    pub(crate) fn cummin(&self, axis: usize) -> Self {
+        self.by_rows(axis, |rows| rows.scan(Step::Min, Kept::All))
+    }
+
     fn fold(&self, axes: &[usize], step: Step) -> Self {
         let (rows, shape) = self.rows_over(axes);
         super::require(rows.dim(1) > 0, "a reduced axis is empty");

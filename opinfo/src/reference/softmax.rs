@@ -35,7 +35,7 @@ impl Array {
     }
 
     /// The greatest number of each row. It cancels out, so it has no error and no gradient.
-    fn peaks(&self, axes: &[usize]) -> Self {
+    pub(crate) fn peaks(&self, axes: &[usize]) -> Self {
         let (rows, shape) = self.detach().rows_over(axes);
         let ([count, length], values) = (rows.dims(), rows.values());
         let peak = |row: usize| {

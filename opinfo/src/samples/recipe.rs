@@ -9,7 +9,7 @@ use crate::call::{Attr, Family, Signature};
 use crate::declare::Limit;
 use crate::op::{Case, Content, Delivery, Domain, Op, Operand, Rng, RoleKind, Slot, TO, Yields};
 use crate::reference::{Answer, EvalError, Marks, SharedAnswers, any_marked};
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, Scalar, Tensor};
 
 /// What making a sample needs to know of its cell.
 pub(crate) trait CellReference {
@@ -64,6 +64,8 @@ pub(super) enum Fill {
     Exhaustive,
     /// The only operand holds values near those at which the result leaves the dtype's range.
     Edges,
+    /// The operands hold complex numbers on the two axes and just beside them, where branch cuts lie.
+    Cuts,
 }
 
 impl Recipe {
@@ -244,7 +246,7 @@ impl Recipe {
         seed: u64,
         shrink_level: usize,
     ) -> Option<Sample> {
-        let (mut case, layouts) = self.fitted_to_codes(cell)?;
+        let (mut case, layouts) = self.fitted_to_dtype(cell)?;
         let tensors = (0..case.operands.len())
             .map(|index| self.operand(&case, index, cell, seed, shrink_level));
         let mut tensors = tensors.collect::<Option<Vec<Tensor>>>()?;
@@ -268,7 +270,9 @@ impl Recipe {
         if cell.op().roles.iter().any(|role| role.kind == RoleKind::Codes && role.name != TO) {
             case.attrs.set("codes", cell.op().codes_dtype(cell.signature()).into());
         }
-        if matches!(cell.op().first_yields(), Yields::Target | Yields::Chosen) {
+        if matches!(cell.op().first_yields(), Yields::Target | Yields::Chosen)
+            || cell.signature().with.contains_key(TO)
+        {
             case.attrs.set(TO, cell.signature().with.get(TO).copied().unwrap_or(DType::F32).into());
         }
         let is_random = matches!(self.fill, Fill::All(Pattern::Ordinary | Pattern::Positive))
@@ -322,6 +326,17 @@ impl Recipe {
                 indices(rng.many_below(count, case.length_of(dimension).unwrap_or(1)))
             }
             (None, Content::Indices(draw)) => indices(draw(case, count, rng)),
+            (None, Content::Data) if let Some(draw) = operand.structure => {
+                let points = draw(&slot.shape, dtype, rng).into_iter();
+                if dtype.is_complex() {
+                    let values = points.map(|z| Scalar::Complex(z.0, z.1));
+                    return Some(Tensor::from_scalars(dtype, &slot.shape, values));
+                }
+                Values::Floats(points.map(|z| z.0).collect())
+            }
+            (None, Content::Data) if self.fill == Fill::Cuts => {
+                return dtype.is_complex().then(|| beside_cuts(dtype, &slot.shape, index));
+            }
             (None, Content::Data) if self.fill == Fill::Edges => {
                 // Most values are ordinary, so that errors are held against the usual results.
                 let (edges, Domain { low, high, .. }) = (near_edges(case, cell)?, operand.domain);
@@ -354,6 +369,12 @@ impl Recipe {
                 }
                 values
             }
+        };
+        let values = match values {
+            Values::Floats(floats) if operand.is_unsigned && slot.given.is_none() => {
+                Values::Floats(floats.into_iter().map(f64::abs).collect())
+            }
+            values => values,
         };
         Some(values.into_tensor(dtype, &slot.shape))
     }
@@ -392,6 +413,22 @@ fn paired(dtype: DType, shape: &[usize], parts: [Values; 2]) -> Option<Tensor> {
     let pairs: Vec<[f64; 2]> = real.into_iter().zip(imaginary).map(Into::into).collect();
     let parts = Tensor::from_floats(dtype.part(), &[pairs.len(), 2], pairs.as_flattened());
     Tensor::from_bytes(dtype, shape, parts.bytes()).ok()
+}
+
+/// Numbers on both sides of each axis, inside the unit circle and outside. Each operand starts at
+/// another one.
+fn beside_cuts(dtype: DType, shape: &[usize], operand: usize) -> Tensor {
+    let (along, across) =
+        ([0.5, -0.5, 1.5, -1.5, 3.0, -3.0], [0.0, -0.0, 1e-20, -1e-20, 1e-3, -1e-3]);
+    let number = |at: usize| match (along[at % 6], across[at / 6 % 6]) {
+        (x, y) if (at / 36).is_multiple_of(2) => Scalar::Complex(x, y),
+        (y, x) => Scalar::Complex(x, y),
+    };
+    Tensor::from_scalars(
+        dtype,
+        shape,
+        (0..shape.iter().product()).map(|at| number(at + 7 * operand)),
+    )
 }
 
 /// A tensor with every value of a dtype of at most 16 bits along its last axis. It keeps the rank

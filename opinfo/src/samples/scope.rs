@@ -66,6 +66,7 @@ impl Recipe {
             || self.layouts.iter().any(|layout| layout.is_copy());
         match self.fill {
             _ if self.manner == Manner::Periodic => dtype.is_float(),
+            Fill::Cuts => pass == Pass::Forward && dtype.is_complex(),
             // The narrower floats get every value.
             Fill::Edges => pass == Pass::Forward && matches!(dtype.class(), Class::WideFloat(_)),
             _ => self.manner.suits(pass) && (pass == Pass::Forward || !is_forward_only),

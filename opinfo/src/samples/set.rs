@@ -200,7 +200,8 @@ impl SampleSet {
 /// A listed case as one binding of the op gets it. `None` if it gets no such case.
 fn as_bound(op: &Op, case: &Case) -> Option<Case> {
     let mut case = case.clone();
-    if op.untaken.iter().any(|name| case.slot(name).is_some()) || !case.suits(op.delivery) {
+    let has = |name| case.slot(name).is_some() || case.attrs.find(name).is_some();
+    if op.untaken.iter().any(|kept| has(kept.0)) || !case.suits(op.delivery) {
         return None;
     }
     match op.delivery {

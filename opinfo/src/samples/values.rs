@@ -172,6 +172,11 @@ pub(super) fn elementwise_special(basics: &[Case]) -> Vec<Recipe> {
         }
     }
     recipes.extend(flat(basics, 127).iter().flat_map(kinks));
+    // Each number comes up in the body of a vector loop, and some in its tail.
+    let cases = flat(basics, 72 + WIDE)
+        .into_iter()
+        .filter(|case| stressed(case).len() == case.operands.len());
+    recipes.extend(cases.map(|case| named(&case, Family::Special, "cuts", Fill::Cuts)));
     recipes
 }
 

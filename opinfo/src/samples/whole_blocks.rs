@@ -12,9 +12,9 @@ const MOST_ELEMENTS: usize = 1 << 17;
 
 impl Recipe {
     /// The case and the layouts of the recipe in one cell. `None` if it makes no sense there.
-    pub(super) fn fitted_to_codes(&self, cell: &dyn CellReference) -> Option<(Case, Vec<Layout>)> {
+    pub(super) fn fitted_to_dtype(&self, cell: &dyn CellReference) -> Option<(Case, Vec<Layout>)> {
         let (mut case, codes) = (self.case.clone(), cell.op().codes_dtype(cell.signature()));
-        (cell.op().fit_to_codes)(&mut case, codes);
+        (cell.op().fit_to_dtype)(&mut case, codes);
         let (layouts, dropped) = self.layouts.split_at(case.operands.len());
         if dropped.iter().any(|&layout| layout != Layout::Contiguous)
             || matches!(self.fill, Fill::One(index, _) if index >= layouts.len())

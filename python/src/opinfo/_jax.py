@@ -98,8 +98,9 @@ class Jax(Backend[jax.Array]):
     ) -> Sequence[jax.Array | None]:
         result, pull_back = jax.vjp(function, *operands)
         # The upstream gradient holds small integers, so no cast changes it.
-        gradients: Sequence[jax.Array] = pull_back(upstream.astype(result.dtype))
-        return gradients
+        gradients = pull_back(upstream.astype(result.dtype).conj())
+        # JAX's complex gradients are the conjugates of the protocol's, coming in and going out.
+        return [gradient.conj() for gradient in gradients]
 
     def panic_location(self, error: Exception) -> str | None:
         is_internal = isinstance(error, jax.errors.JaxRuntimeError) and "INTERNAL:" in str(error)

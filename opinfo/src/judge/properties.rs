@@ -1,0 +1,80 @@
+//! Judges outputs by their properties, for an op that has no single right result.
+
+use super::formula::FormulaRun;
+use super::runner::described_shapes;
+use super::size::FEW_PERCENT;
+use super::{CellJudge, Failure, Symptom, Verdict};
+use crate::call::Call;
+use crate::op::{Properties, Property};
+use crate::reference::{Answer, Array, Complex, EvalError, catch};
+use crate::result::{ErrorSize, Status};
+use crate::tensor::Tensor;
+
+/// An error of up to this many bounds is `imprecise`, if it is small too.
+const LENIENCY: f64 = 16.0;
+/// A bound above this share of the result's scale proves nothing.
+const WIDEST_BOUND: f64 = 0.5;
+
+impl CellJudge<'_> {
+    /// What the outputs of a call are judged by, if not by the reference's values.
+    pub(super) fn properties_of(&self, call: &Call) -> Option<Properties> {
+        self.op.properties.filter(|_| call.upstream.is_none())
+    }
+
+    /// Answers of which only the shapes are known.
+    pub(super) fn blank_answers(&self, call: &Call) -> Result<Vec<Answer>, EvalError> {
+        let shapes = described_shapes(self.op, call)?.into_iter().flatten();
+        Ok(shapes.map(|shape| Array::unknown().broadcast_to(shape).into()).collect())
+    }
+
+    /// The verdict on outputs whose shapes are right.
+    pub(super) fn by_properties(
+        &self,
+        properties: Properties,
+        call: &Call,
+        outputs: &[Option<Tensor>],
+    ) -> Result<Verdict, EvalError> {
+        let dtype = self.dtypes().computing(outputs[0].as_ref().map(Tensor::dtype));
+        self.reference.model(dtype).install();
+        let load = |tensor: &Tensor| match Array::of_tensor(&tensor.in_parts()) {
+            parts if tensor.dtype().is_complex() => Complex::of_parts(&parts),
+            reals => reals.into(),
+        };
+        let (inputs, outputs) =
+            (FormulaRun { dtypes: self.dtypes(), call, dtype }.inputs(), outputs.iter().flatten());
+        let all = match catch(|| properties(&inputs, &Vec::from_iter(outputs.map(load)))) {
+            Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
+            all => all?,
+        };
+        let worst =
+            all.iter().filter(|property| !property.holds).map(failure).min_by_key(|f| f.status);
+        let is_vacuous =
+            |property: &Property| property.error.is_some_and(|(_, bound)| bound > WIDEST_BOUND);
+        Ok(match worst {
+            Some(failure) => Verdict::Failed(failure),
+            None if all.is_empty() || all.iter().any(is_vacuous) => Verdict::Unjudged,
+            None => Verdict::Right(None),
+        })
+    }
+}
+
+fn failure(&Property { fault, error, .. }: &Property) -> Failure {
+    let (status, symptom, message) = match error {
+        None => (Status::Wrong, Symptom::Value, fault.to_owned()),
+        Some((error, _)) if !error.is_finite() => {
+            (Status::Wrong, Symptom::NotFinite, format!("{fault} without limit"))
+        }
+        Some((error, bound)) => {
+            let is_close = error <= (LENIENCY * bound).min(FEW_PERCENT);
+            let status = if is_close { Status::Imprecise } else { Status::Wrong };
+            (
+                status,
+                Symptom::Value,
+                format!("{fault} by {error:.1e} of its scale, where {bound:.1e} is allowed"),
+            )
+        }
+    };
+    let (error, bound) = error.unwrap_or((1.0, 0.0));
+    let size = ErrorSize::new(error.min(f64::INFINITY), 1, error / bound);
+    Failure { size: Some(size), ..Failure::new(status, symptom, message) }
+}

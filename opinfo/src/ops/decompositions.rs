@@ -1,0 +1,235 @@
+//! Ops on the matrices in the last two axes. `^H` is the conjugate transpose, and `rank` is the lesser
+//! length of a matrix. Factors are judged by their product and their structure, and solutions by their
+//! backward error.
+
+use super::StandardOp;
+use super::matrices::{Kind, batch_of, case, on_matrices};
+use crate::call::Family::Basic;
+use crate::op::{Op, Operand, Property};
+use crate::reference::{Array, Complex, Inputs, Matrix, Point, Svd};
+
+/// The properties of each matrix of `input`, with its matrix of each output.
+pub(super) fn of_each(
+    args: &Inputs,
+    others: &[Complex],
+    properties: impl Fn(&Matrix, &[Matrix]) -> Vec<Property>,
+) -> Vec<Property> {
+    let (inputs, rank) = (args.complex("input").matrices(), args["input"].rank());
+    let as_matrices = |z: &Complex| match z.shape().len() < rank {
+        true => z.map(|part| part.unsqueeze(rank - 2)).matrices(),
+        false => z.matrices(),
+    };
+    let others: Vec<Vec<Matrix>> = others.iter().map(as_matrices).collect();
+    let of_matrix = |(at, input): (usize, &Matrix)| {
+        properties(input, &Vec::from_iter(others.iter().map(|all| all[at].clone())))
+    };
+    inputs.iter().enumerate().flat_map(of_matrix).collect()
+}
+
+fn reproduces(input: &Matrix, product: &Matrix) -> Property {
+    let fault = "the product of the factors differs from the input";
+    Property::within((product - input).norm(), input.norm(), input.backward_error(), fault)
+}
+
+fn has_orthonormal_columns(factor: &Matrix, input: &Matrix, fault: &'static str) -> Property {
+    let identity = Matrix::identity(factor.columns);
+    let error = (&(factor.adjoint() * factor) - &identity).norm();
+    Property::within(error, identity.norm(), input.backward_error(), fault)
+}
+
+fn is_upper(matrix: &Matrix) -> bool {
+    matrix.kept(|i, j| i > j).norm() == 0.0
+}
+
+/// An op that gives several factors, which are not unique and so have no gradient.
+fn factorization(
+    name: &str,
+    factors: fn(&Matrix) -> Vec<Matrix>,
+    axes: &'static [&'static [&'static str]],
+) -> Op {
+    let output = |axes: &&'static [&'static str]| {
+        if axes.len() == 1 { batch_of(axes).real() } else { batch_of(axes) }
+    };
+    let op = axes.iter().map(output).fold(on_matrices(name, Kind::Any), Op::output);
+    op.changing("input", Operand::constant).general_reference(move |args| {
+        let (input, shape) = (args.complex("input"), args["input"].shape());
+        let (all, (batch, &[rows, columns])) =
+            (input.matrices(), shape.split_last_chunk().expect("it has matrices"));
+        let all = Vec::from_iter(all.iter().map(factors));
+        let length = |name: &&str| match *name {
+            "rows" => rows,
+            "columns" => columns,
+            _ => rows.min(columns),
+        };
+        let output = |(index, axes): (usize, &&[&str])| {
+            let shape = Vec::from_iter(batch.iter().copied().chain(axes.iter().map(length)));
+            input.of_matrices(&shape, all.iter().map(|factors| (factors[index].clone(), 0.0)))
+        };
+        Vec::from_iter(axes.iter().enumerate().map(output))
+    })
+}
+
+/// The gradient of a Hermitian matrix, from that of its lower factor.
+fn cholesky_gradient(input: &Matrix, upstream: &Matrix) -> (Matrix, f64) {
+    let (lower, inverse) = (input.cholesky(), input.cholesky().inverse());
+    let inner = lower.adjoint() * &upstream.kept(|i, j| i >= j);
+    let inner = (&inner.kept(|i, j| i >= j) + &inner.kept(|i, j| i > j).adjoint()).scaled(0.5);
+    let gradient = inverse.adjoint() * &inner * &inverse;
+    // Only the Hermitian part has a meaning, and libraries differ on whether they keep the rest.
+    let rest = (&gradient - &gradient.adjoint()).norm() / 2.0;
+    let condition = lower.gain() * inverse.gain();
+    (gradient, input.backward_error() * condition.powi(3) * inverse.gain() * upstream.norm() + rest)
+}
+
+/// The lower triangular `L` with a positive diagonal for which `L @ L^H = input`, or with `upper`,
+/// `L^H`. `input` is Hermitian and positive definite.
+///
+/// Operands: `input`. Attributes: flag `upper`.
+pub const CHOLESKY: StandardOp = StandardOp(|| {
+    let op = on_matrices("cholesky", Kind::Definite)
+        .output(batch_of(&["rows", "rows"]))
+        .attr("upper", false);
+    let op = op.cases(|samples| _ = case(samples, Basic, "upper", &[3, 3]).attr("upper", true));
+    let op = op.general_reference(|args| {
+        let (size, upper) = (args["input"].dim(args["input"].rank() - 1), args.flag("upper"));
+        let turned = move |matrix: &Matrix| if upper { matrix.adjoint() } else { matrix.clone() };
+        let factor = |[input]: [&Matrix; 1]| (turned(&input.cholesky()), 0.0);
+        Complex::by_matrices(
+            [&args.complex("input")],
+            [size; 2],
+            factor,
+            move |[input], upstream, _| cholesky_gradient(input, &turned(upstream)),
+        )
+    });
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let upper = if args.flag("upper") { factors[0].clone() } else { factors[0].adjoint() };
+            let is_positive =
+                (0..upper.rows).all(|i| upper[[i, i]].0 > 0.0 && upper[[i, i]].1 == 0.0);
+            match input.cholesky().norm().is_finite() {
+                true => vec![
+                    reproduces(input, &(upper.adjoint() * &upper)),
+                    Property::exact(
+                        is_upper(&upper),
+                        "the other triangle of the factor is not zero",
+                    ),
+                    Property::exact(is_positive, "the diagonal of the factor is not positive"),
+                ],
+                false => Vec::new(),
+            }
+        })
+    })
+});
+
+/// Three outputs whose product is `input`: a permutation matrix `P`, a lower triangular `L` with ones
+/// on its diagonal, and an upper triangular `U`.
+pub const LU: StandardOp = StandardOp(|| {
+    let axes: &[&[&str]] = &[&["rows", "rows"], &["rows", "rank"], &["rank", "columns"]];
+    factorization("lu", |input| input.lu().0.into(), axes).judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [p, l, u] = factors else { return Vec::new() };
+            let is_binary = p.values.iter().all(|&z| z == Point::ZERO || z == Point::ONE);
+            let is_unit = is_upper(&l.adjoint()) && (0..l.columns).all(|i| l[[i, i]] == Point::ONE);
+            vec![
+                reproduces(input, &(p * &(l * u))),
+                Property::exact(
+                    is_binary && p * &p.adjoint() == Matrix::identity(p.rows),
+                    "P is no permutation",
+                ),
+                Property::exact(is_unit, "L is not lower triangular with ones on its diagonal"),
+                Property::exact(is_upper(u), "U is not upper triangular"),
+            ]
+        })
+    })
+});
+
+/// Two outputs whose product is `input`: `Q` with orthonormal columns, and an upper triangular `R`.
+pub const QR: StandardOp = StandardOp(|| {
+    let op =
+        factorization("qr", |input| input.qr().into(), &[&["rows", "rank"], &["rank", "columns"]]);
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [q, r] = factors else { return Vec::new() };
+            vec![
+                reproduces(input, &(q * r)),
+                has_orthonormal_columns(q, input, "the columns of Q differ from orthonormal ones"),
+                Property::exact(is_upper(r), "R is not upper triangular"),
+            ]
+        })
+    })
+});
+
+/// Three outputs for which `U @ diag(S) @ Vh = input`: `U` with orthonormal columns, the singular
+/// values `S` in falling order, and `Vh` with orthonormal rows.
+pub const SVD: StandardOp = StandardOp(|| {
+    let factors = |input: &Matrix| {
+        let Svd { left, values, right } = input.svd();
+        vec![left, Matrix::row(&values), right.adjoint()]
+    };
+    factorization("svd", factors, &[&["rows", "rank"], &["rank"], &["rank", "columns"]]).judged_by(
+        |args, outputs| {
+            of_each(args, outputs, |input, factors| {
+                let [u, values, vh] = factors else { return Vec::new() };
+                let values = values.reals();
+                vec![
+                    reproduces(input, &(u * &Matrix::diagonal(&values) * vh)),
+                    has_orthonormal_columns(
+                        u,
+                        input,
+                        "the columns of U differ from orthonormal ones",
+                    ),
+                    has_orthonormal_columns(
+                        &vh.adjoint(),
+                        input,
+                        "the rows of Vh differ from orthonormal ones",
+                    ),
+                    Property::exact(
+                        values.iter().chain([&0.0]).rev().is_sorted(),
+                        "S is negative or does not fall",
+                    ),
+                ]
+            })
+        },
+    )
+});
+
+/// Two outputs: the eigenvalues of the Hermitian `input` in rising order, and a matrix with their
+/// orthonormal vectors as its columns.
+pub const EIGH: StandardOp = StandardOp(|| {
+    let op = on_matrices("eigh", Kind::Hermitian).output(batch_of(&["rows"]).real());
+    let op = op.output(batch_of(&["rows", "rows"])).general_reference(|args| {
+        let (input, shape) = (args.complex("input"), args["input"].shape());
+        let gradient = |[input]: [&Matrix; 1], upstream: &Matrix, _| {
+            let (values, vectors) = input.eigh();
+            let gap = values.windows(2).fold(input.gain(), |gap, pair| gap.min(pair[1] - pair[0]));
+            let gradient = &vectors * &Matrix::diagonal(&upstream.reals()) * &vectors.adjoint();
+            (gradient, input.backward_error() * input.gain() / gap * upstream.norm())
+        };
+        let values = |[input]: [&Matrix; 1]| (Matrix::row(&input.eigh().0), 0.0);
+        let values: Array =
+            Complex::by_matrices([&input], [1, shape[shape.len() - 1]], values, gradient).real;
+        let vectors =
+            input.of_matrices(shape, input.matrices().iter().map(|input| (input.eigh().1, 0.0)));
+        (values.squeeze([shape.len() - 2]).into(), vectors)
+    });
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [values, vectors] = factors else { return Vec::new() };
+            let values = values.reals();
+            vec![
+                reproduces(input, &(vectors * &Matrix::diagonal(&values) * &vectors.adjoint())),
+                has_orthonormal_columns(
+                    vectors,
+                    input,
+                    "the eigenvectors differ from orthonormal ones",
+                ),
+                Property::exact(values.is_sorted(), "the eigenvalues do not rise"),
+            ]
+        })
+    })
+});
+
+#[rustfmt::skip]
+pub(super) const OPS: &[StandardOp] = &[
+    CHOLESKY, LU, QR, SVD, EIGH,
+];

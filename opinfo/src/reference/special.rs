@@ -1,0 +1,215 @@
+//! Special functions, each with its error and its derivative.
+//!
+//! No library keeps its relative accuracy at the zeros and poles of these. So a result is also right
+//! if it belongs to an operand that is two roundings of f32, or of f64, away.
+
+use std::f64::consts::{FRAC_2_SQRT_PI, PI, SQRT_2, TAU};
+
+use super::array::Array;
+use super::functions::{Derivative, Spread, approximated};
+use super::model::Model;
+use super::real::Real;
+
+/// `B(2k) / (2k)!`, where `B` are Bernoulli's numbers.
+const BERNOULLI: [f64; 9] = [
+    1.0 / 12.0,
+    -1.0 / 720.0,
+    1.0 / 30_240.0,
+    -1.0 / 1_209_600.0,
+    1.0 / 47_900_160.0,
+    -691.0 / 1_307_674_368_000.0,
+    1.0 / 74_724_249_600.0,
+    -3617.0 / 10_670_622_842_880_000.0,
+    43_867.0 / 5_109_094_217_170_944_000.0,
+];
+
+/// The rounded sum, and what the rounding lost.
+fn exact_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let of_b = sum - a;
+    (sum, (a - (sum - of_b)) + (b - of_b))
+}
+
+/// `sum((q + k)^-s)` over all `k` from zero on, by the formula of Euler and Maclaurin. It takes an
+/// `s` above 1, which must be whole for a negative `q`.
+fn hurwitz_zeta(s: f64, q: f64) -> f64 {
+    if !(s > 1.0 && s.is_finite() && q.is_finite())
+        || q <= 0.0 && (s.fract() != 0.0 || q.fract() == 0.0)
+    {
+        return f64::NAN;
+    }
+    if q < 0.0 {
+        // The sum over all whole `k` has a period of 1.
+        let (above, below) = (q - q.floor(), q.ceil() - q);
+        let sign = if s % 2.0 == 0.0 { 1.0 } else { -1.0 };
+        return hurwitz_zeta(s, above) + sign * hurwitz_zeta(s, below)
+            - sign * hurwitz_zeta(s, 1.0 - q);
+    }
+    let (mut total, mut lost) = (0.0, 0.0);
+    for k in 0.. {
+        let (base, rest) = exact_sum(q, f64::from(k));
+        let (power, is_last) = (pxfm::f_pow(base, -s), base >= 20.0 + 2.0 * s);
+        if power.is_infinite() {
+            return power;
+        }
+        let mut term = power;
+        if is_last {
+            let (mut factor, mut series) = (s / base, 0.5);
+            for (order, coefficient) in (1..).step_by(2).map(f64::from).zip(BERNOULLI) {
+                series += coefficient * factor;
+                factor *= (s + order) / base * (s + order + 1.0) / base;
+            }
+            (term, lost) = (pxfm::f_pow(base, 1.0 - s) / (s - 1.0), lost + power * series);
+        }
+        let (sum, rounding) = exact_sum(total, term);
+        (total, lost) = (sum, lost + rounding - term * (s - f64::from(is_last)) * (rest / base));
+        if is_last || s > 20.0 && power <= total * 1e-22 {
+            break;
+        }
+    }
+    total + lost
+}
+
+/// The regularized incomplete gamma function, below `x` or above it.
+fn incomplete_gamma(a: f64, x: f64, is_upper: bool) -> f64 {
+    match () {
+        () if !(a > 0.0 && x >= 0.0 && a.is_finite() && x.is_finite()) => f64::NAN,
+        () if x == 0.0 || a > 1e4 && x < a / 2.0 => is_upper.into(),
+        () if x > 1e4 && x > 2.0 * a => (!is_upper).into(),
+        // The series take ever more terms here.
+        () if a > 1e4 => f64::NAN,
+        () if is_upper => pxfm::f_gamma_q(a, x),
+        () => pxfm::f_gamma_p(a, x),
+    }
+}
+
+/// Whether a pole of the gamma function lies within a bound.
+fn spans_pole(x: Real) -> bool {
+    x.low() <= 0.0 && x.low().ceil() <= x.high()
+}
+
+/// Far from zero, a Bessel function is a wave of this height.
+const WAVE: Spread = |x, _| (x.value.abs() > 4.0).then(|| x.error.min(2.0) / x.value.abs().sqrt());
+
+impl Array {
+    /// The operand of a special function, with the error of two roundings.
+    fn loosened(&self) -> Self {
+        let share = 2.0 * Model::current().wide().unit;
+        let loosened = |x: Real| match x.value.abs() * (1.0 + share) <= Model::current().steps.max {
+            true => Real { error: x.error + share * x.value.abs(), ..x },
+            false => x,
+        };
+        self.map_to_reals(loosened)
+    }
+
+    fn special(&self, function: fn(f64) -> f64, spread: Spread, derivative: Derivative) -> Self {
+        self.loosened().approximate(function, spread).with_derivative(self, derivative)
+    }
+
+    /// These values, which are not judged at the poles of `gamma(x)`.
+    fn beside_poles(&self, x: &Self) -> Self {
+        self.unknown_where(&x.loosened().map_to_reals(|x| Real::exact(spans_pole(x).into())))
+    }
+
+    pub(crate) fn digamma(&self) -> Self {
+        let result = self.special(pxfm::f_digamma, |_, _| None, |x, _| x.polygamma(1));
+        result.with_absolute_error(f64::INFINITY).beside_poles(self)
+    }
+
+    /// The derivative of `digamma` of this order, which is at least 1.
+    pub(crate) fn polygamma(&self, order: usize) -> Self {
+        let factor = -(1..=order).map(|k| -(k as f64)).product::<f64>();
+        let zeta =
+            Self::from(order + 1).function_of_two(&self.loosened(), hurwitz_zeta, approximated);
+        let result = (zeta * factor).with_slope(self, move |x, _| x.polygamma(order + 1));
+        result.beside_poles(self).unknown_where(&self.test(f64::is_infinite))
+    }
+
+    /// `sum((q + k)^-self)`. It is judged only where the series converges and `q` is positive.
+    pub(crate) fn zeta(&self, q: &Self) -> Self {
+        let s = self.detach();
+        let result = s.loosened().function_of_two(&q.loosened(), hurwitz_zeta, approximated);
+        let is_outside = self.test_with(q, |s, q| s <= 1.0 || q <= 0.0 || (s + q).is_infinite());
+        result.with_slope(q, move |q, _| -&s * (&s + 1.0).zeta(q)).unknown_where(&is_outside)
+    }
+
+    /// The share of `gamma(self)` that the integral has below `x`, or above it.
+    pub(crate) fn igamma(&self, x: &Self, is_upper: bool) -> Self {
+        let function: fn(f64, f64) -> f64 = match is_upper {
+            true => |a, x| incomplete_gamma(a, x, true),
+            false => |a, x| incomplete_gamma(a, x, false),
+        };
+        let a = self.detach();
+        let share = a.loosened().function_of_two(&x.loosened(), function, approximated);
+        // Kernels take the factor `x^a * exp(-x) / gamma(a)` through its logarithm.
+        let of_factor = Self::zip_reals([&share, &a, x], |[share, a, x]| {
+            let terms = (a.value * x.value.ln()).abs() + x.value + pxfm::f_lgamma(a.value).abs();
+            let error =
+                share.value.min(1.0 - share.value) * terms * 2.0 * Model::current().wide().unit;
+            Real { error: share.error + if error.is_finite() { error.abs() } else { 0.0 }, ..share }
+        });
+        let is_open =
+            share.test_with(&(&a + x.detach()), |share, sum| share.is_nan() && !sum.is_nan());
+        let result = of_factor.with_slope(x, move |x, _| {
+            let density = ((&a - 1.0) * x.ln() - x - a.lgamma()).exp();
+            if is_upper { -density } else { density }
+        });
+        result.unknown_where(&is_open)
+    }
+
+    pub(crate) fn i0(&self) -> Self {
+        self.special(pxfm::f_i0, |_, _| None, |x, _| x.i1())
+    }
+
+    pub(crate) fn i0e(&self) -> Self {
+        self.special(pxfm::f_i0e, |_, _| None, |x, y| x.i1e() - x.piecewise(0.0, -y, y))
+    }
+
+    pub(crate) fn i1(&self) -> Self {
+        self.special(pxfm::f_i1, |_, _| None, |x, y| x.i0() - y.over_or_half(x))
+    }
+
+    pub(crate) fn i1e(&self) -> Self {
+        self.special(pxfm::f_i1e, |_, _| None, |x, y| x.i0e() - y.abs() - y.over_or_half(x))
+    }
+
+    /// `self / x` for a Bessel function of order 1, whose limit at zero is a half.
+    fn over_or_half(&self, x: &Self) -> Self {
+        (self / x).replaced_where(&x.test(|x| x == 0.0), || 0.5.into())
+    }
+
+    pub(crate) fn bessel_j0(&self) -> Self {
+        self.special(pxfm::f_j0, WAVE, |x, _| -x.bessel_j1())
+    }
+
+    pub(crate) fn bessel_j1(&self) -> Self {
+        self.special(pxfm::f_j1, WAVE, |x, y| x.bessel_j0() - y.over_or_half(x))
+    }
+
+    pub(crate) fn bessel_y0(&self) -> Self {
+        self.special(pxfm::f_y0, WAVE, |x, _| -x.bessel_y1())
+    }
+
+    pub(crate) fn bessel_y1(&self) -> Self {
+        self.special(pxfm::f_y1, WAVE, |x, y| x.bessel_y0() - y / x)
+    }
+
+    pub(crate) fn erfcx(&self) -> Self {
+        self.special(pxfm::f_erfcx, |_, _| None, |x, y| x * y * 2.0 - FRAC_2_SQRT_PI)
+    }
+
+    pub(crate) fn ndtri(&self) -> Self {
+        let function = |p: f64| -SQRT_2 * pxfm::f_erfcinv(2.0 * p);
+        self.function(function, |_, y| (y.square() * 0.5).exp() * TAU.sqrt())
+    }
+
+    pub(crate) fn sinc(&self) -> Self {
+        let wave: Spread =
+            |x, _| (x.value.abs() > 1.0).then(|| x.error.min(1.0) * 1.5 / x.value.abs());
+        let result = self.special(pxfm::f_sincpi, wave, |x, y| {
+            (((x * PI).cos() - y) / x).replaced_where(&x.test(|x| x == 0.0), || 0.0.into())
+        });
+        let angle = self.detach() * PI;
+        result.or(Self::select(&self.test(|x| x == 0.0), 1.0, angle.sin() / &angle))
+    }
+}
