@@ -118,9 +118,14 @@ fn interpolate(args: &Args, mode: u32) -> Result<Node> {
     Ok(node!(RANK, "ggml_interpolate", args["input"].raw, width, height, channels, batch, mode))
 }
 
-/// `enum ggml_scale_mode`, with `GGML_SCALE_FLAG_ALIGN_CORNERS`.
-fn bilinear(args: &Args) -> Result<Node> {
-    interpolate(args, 1 | u32::from(args.flag("align_corners")) << 8)
+/// `mode` is an `enum ggml_scale_mode`, which gets `GGML_SCALE_FLAG_ALIGN_CORNERS`.
+fn with_corners(args: &Args, mode: u32) -> Result<Node> {
+    interpolate(args, mode | u32::from(args.flag("align_corners")) << 8)
+}
+
+fn solve_triangular(args: &Args) -> Result<Node> {
+    let (input, other) = (&args["input"], &args["other"]);
+    Ok(node!(other.rank(), "ggml_solve_tri", input.raw, other.raw, true, true, false))
 }
 
 /// A norm of ggml's has no parameters.
@@ -245,7 +250,12 @@ opinfo::register! { Ggml:
     pool(ops::MAX_POOL2D, 0).limit(Limit::fixed("dilation", [1, 1])),
     pool(ops::AVG_POOL2D, 1).limit(Limit::fixed("count_include_pad", true)),
     bind(ops::UPSAMPLE_NEAREST2D, |args| interpolate(args, 0)),
-    bind(ops::UPSAMPLE_BILINEAR2D, bilinear),
+    bind(ops::UPSAMPLE_BILINEAR2D, |args| with_corners(args, 1)),
+    bind(ops::UPSAMPLE_BICUBIC2D, |args| with_corners(args, 2)),
+    bind(ops::SOLVE_TRIANGULAR, solve_triangular)
+        .limit(any_rank("input"))
+        .limit(Limit::fixed("upper", false))
+        .limit(Limit::fixed("unit_diagonal", false)),
 
     norm(on_input!(LAYER_NORM, "ggml_norm", |args| scalar(args, "eps")), &["weight", "bias"])
         .limit(Limit::last_axis("axis")),
@@ -253,6 +263,9 @@ opinfo::register! { Ggml:
         .limit(Limit::last_axis("axis")),
     norm(on_input!(GROUP_NORM, "ggml_group_norm", |args| args.size("groups") as i32, scalar(args, "eps")), &["weight", "bias"])
         .limit(Limit::rank("input", RANK..=RANK)),
+    norm(on_input!(NORMALIZE, "ggml_l2_norm", |args| scalar(args, "eps")), &[])
+        .limit(Limit::last_axis("axis"))
+        .limit(Limit::fixed("ord", 2)),
     bind(ops::SCALED_DOT_PRODUCT_ATTENTION, attention)
         .limit(Limit::without("mask"))
         .limit(Limit::fixed("causal", false))

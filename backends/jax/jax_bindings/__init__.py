@@ -5,9 +5,9 @@ Where JAX has no one function for a layer, its users join two or three, and so d
 
 from opinfo import Jax
 
-from . import arrays, elementwise, layers
+from . import arrays, elementwise, layers, linalg, random
 
 
 def bind_all(backend: Jax) -> None:
-    for family in (elementwise, arrays, layers):
+    for family in (elementwise, arrays, layers, linalg, random):
         family.bind(backend)

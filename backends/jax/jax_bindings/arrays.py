@@ -45,7 +45,7 @@ def ordering(function: Function) -> Function:
 def bind_reductions(backend: Jax) -> None:
     op = backend.bind
 
-    bind_each(backend, jnp, "sum mean amax amin all any", over_axes)
+    bind_each(backend, jnp, "sum mean amax amin all any nansum nanmean count_nonzero", over_axes)
     bind_each(backend, jnp, "prod argmax argmin", over_axis)
     bind_each(backend, jnp, "var std", spread)
     op("logsumexp", over_axes(nn.logsumexp))
@@ -57,6 +57,21 @@ def bind_reductions(backend: Jax) -> None:
     )
     bind_each(backend, jnp, "cumsum cumprod", along_axis)
     op("cummax", along_axis(lax.cummax), limits=FIRST_OUTPUT)
+    op("cummin", along_axis(lax.cummin), limits=FIRST_OUTPUT)
+    op("logcumsumexp", along_axis(lax.cumlogsumexp))
+    op("diff", lambda input, n, axis: jnp.diff(input, n, axis))
+    op("trace", lambda input: jnp.trace(input))
+    op(
+        "quantile",
+        lambda input, q, axis, keepdim, interpolation: jnp.quantile(
+            input, q, axis, method=interpolation, keepdims=keepdim
+        ),
+    )
+    op("bincount", lambda input, length: jnp.bincount(input, length=length))
+    op(
+        "searchsorted",
+        lambda input, sorted, right: jnp.searchsorted(sorted, input, "right" if right else "left"),
+    )
     bind_each(backend, nn, "softmax log_softmax", along_axis)
     op("sort", ordering(jnp.sort), limits=FIRST_OUTPUT)
     op("argsort", ordering(jnp.argsort))
@@ -107,6 +122,9 @@ def bind_indexing(backend: Jax) -> None:
     op("masked_fill", lambda input, mask, value: jnp.where(mask, value, input))
     op("one_hot", lambda input, classes: nn.one_hot(input, classes, dtype=input.dtype))
     op("nonzero", lambda input: jnp.argwhere(input))
+    op("index", lambda input, row_index, column_index: input[row_index, column_index])
+    op("repeat_interleave", lambda input, repeats, axis: jnp.repeat(input, repeats, axis))
+    op("isin", lambda input, other, invert: jnp.isin(input, other, invert=invert))
 
 
 def joining(function: Function) -> Function:
@@ -143,3 +161,7 @@ def bind_shapes(backend: Jax) -> None:
     op("triu", lambda input, diagonal: jnp.triu(input, diagonal))
     op("arange", lambda start, end, step, dtype: jnp.arange(start, end, step, dtype=dtype))
     op("full", lambda shape, value, dtype: jnp.full(shape, value, dtype))
+    op("split", lambda input, axis, head: jnp.split(input, [head], axis))
+    op("diagonal", lambda input, offset: jnp.diagonal(input, offset, -2, -1))
+    op("eye", lambda rows, columns, dtype: jnp.eye(rows, columns, dtype=dtype))
+    op("linspace", lambda start, end, count, dtype: jnp.linspace(start, end, count, dtype=dtype))

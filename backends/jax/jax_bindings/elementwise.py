@@ -13,16 +13,19 @@ Function = Callable[..., Any]
 
 UNARY = """abs neg sign reciprocal square sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin
     acos atan sinh cosh tanh asinh acosh atanh floor ceil round trunc isnan isinf isfinite
-    logical_not bitwise_not"""
+    logical_not bitwise_not signbit frexp real imag conj angle sinc"""
+SPECIAL = "erf erfc erfinv lgamma digamma i0 i0e i1 i1e erfcx ndtr ndtri log_ndtr logit entr"
 BINARY = """add sub mul div floor_divide remainder fmod pow atan2 hypot maximum minimum copysign
     logaddexp eq ne lt le gt ge logical_and logical_or logical_xor bitwise_and bitwise_or
-    bitwise_xor shift_left shift_right dot matmul outer"""
-ACTIVATIONS = "relu selu silu mish sigmoid log_sigmoid hardsigmoid hardswish"
+    bitwise_xor shift_left shift_right dot matmul outer fmax fmin nextafter ldexp logaddexp2
+    heaviside gcd lcm kron cross"""
+ACTIVATIONS = "relu selu silu mish sigmoid log_sigmoid hardsigmoid hardswish softsign"
 OTHER_NAMES = {
     "neg": "negative", "sub": "subtract", "mul": "multiply", "div": "divide", "eq": "equal",
     "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal",
     "shift_left": "left_shift", "shift_right": "right_shift", "hardsigmoid": "hard_sigmoid",
-    "hardswish": "hard_swish", "lgamma": "gammaln",
+    "hardswish": "hard_swish", "lgamma": "gammaln", "softsign": "soft_sign", "igamma": "gammainc",
+    "igammac": "gammaincc",
 }  # fmt: skip
 
 
@@ -44,7 +47,10 @@ def bind(backend: Jax) -> None:
     op = backend.bind
 
     bind_each(backend, jnp, UNARY, unary)
-    bind_each(backend, special, "erf erfc erfinv lgamma", unary)
+    bind_each(backend, special, SPECIAL, unary)
+    bind_each(backend, special, "igamma igammac zeta xlogy xlog1py", binary)
+    op("polygamma", lambda input, n: special.polygamma(n, input))
+    op("complex", lambda real, imag: lax.complex(real, imag))
     op("rsqrt", unary(lax.rsqrt))
     op(
         "nan_to_num",
@@ -57,6 +63,7 @@ def bind(backend: Jax) -> None:
     op("gelu_tanh", lambda input: nn.gelu(input, approximate=True))
     op("leaky_relu", lambda input, negative_slope: nn.leaky_relu(input, negative_slope))
     op("elu", lambda input, alpha: nn.elu(input, alpha))
+    op("celu", lambda input, alpha: nn.celu(input, alpha))
     op("softplus", lambda input: nn.softplus(input), limits=[Limit.fixed("beta", 1.0)])
     op(
         "hardtanh",
@@ -67,6 +74,10 @@ def bind(backend: Jax) -> None:
 
     bind_each(backend, jnp, BINARY, binary)
     op("where", lambda condition, input, other: jnp.where(condition, input, other))
+    op(
+        "isclose",
+        lambda input, other, rtol, atol, equal_nan: jnp.isclose(input, other, rtol, atol, equal_nan),
+    )
     op("add_scalar", lambda input, value: input + value)
     op("mul_scalar", lambda input, value: input * value)
     op("div_scalar", lambda input, value: input / value)

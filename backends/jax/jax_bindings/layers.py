@@ -34,7 +34,7 @@ def convolve_transposed(
 ) -> Array:
     sizes = zip(weight.shape[2:], dilation, padding, output_padding, strict=True)
     pads = [((k - 1) * d - p, (k - 1) * d - p + extra) for k, d, p, extra in sizes]
-    axes = "HW"[: len(stride)]
+    axes = "DHW"[: len(stride)]
     layouts = (f"NC{axes}", f"OI{axes}", f"NC{axes}")
     return lax.conv_transpose(input, weight, stride, pads, dilation, layouts, transpose_kernel=True)
 
@@ -55,6 +55,10 @@ def max_pool(input: Array, kernel: Sizes, stride: Sizes, padding: Sizes, dilatio
         input, least, lax.max, (1, 1, *kernel), (1, 1, *stride), pads, None, (1, 1, *dilation)
     )
     return pooled
+
+
+def interpolate(input: Array, size: Sizes) -> Array:
+    return image.resize(input, (*input.shape[:2], *size), "linear", antialias=False)
 
 
 def attention(
@@ -89,21 +93,16 @@ def bind(backend: Jax) -> None:
     op("grouped_matmul", grouped_matmul)
     for name in ("conv1d", "conv2d", "conv3d"):
         op(name, convolve, limits=[Limit.without("bias")])
-    for name in ("conv_transpose1d", "conv_transpose2d"):
+    for name in ("conv_transpose1d", "conv_transpose2d", "conv_transpose3d"):
         op(name, convolve_transposed, limits=[Limit.without("bias"), Limit.fixed("groups", 1)])
-    for name in ("max_pool1d", "max_pool2d"):
+    for name in ("max_pool1d", "max_pool2d", "max_pool3d"):
         op(name, max_pool, limits=[Limit.fixed("ceil_mode", False)])
     op(
         "upsample_nearest2d",
         lambda input, size: image.resize(input, (*input.shape[:2], *size), "nearest"),
     )
-    op(
-        "upsample_bilinear2d",
-        lambda input, size: image.resize(
-            input, (*input.shape[:2], *size), "linear", antialias=False
-        ),
-        limits=[Limit.fixed("align_corners", False)],
-    )
+    for name in ("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"):
+        op(name, interpolate, limits=[Limit.fixed("align_corners", False)])
     op(
         "layer_norm",
         lambda input, axis, eps: standardized(input, range(axis, input.ndim), eps),

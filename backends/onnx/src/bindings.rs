@@ -63,6 +63,9 @@ fn transposed(matrix: &DynTensor) -> Result<DynTensor> {
 /// The attributes of the op that an entry fixes.
 fn given(entry: &Entry) -> impl Iterator<Item = (&'static str, Attr)> {
     entry.attributes.iter().filter_map(|attribute| match *attribute {
+        Attribute::Given(name @ "include_self", Literal::Int(value)) => {
+            Some((name, (value != 0).into()))
+        }
         Attribute::Given(name, Literal::Int(value)) => Some((name, value.into())),
         Attribute::Given(name, Literal::Ints(values)) => Some((name, values.into())),
         Attribute::Given(name, Literal::Float(value)) => Some((name, f64::from(value).into())),
@@ -79,7 +82,8 @@ fn limits(entries: &[&Entry]) -> Vec<Limit> {
     });
     let required = entry.operands().filter(|operand| !operand.optional);
     let floats = entry.attributes.iter().filter_map(|attribute| match *attribute {
-        Attribute::From("alpha" | "beta" | "epsilon" | "scale", name) => Some(name),
+        Attribute::From("alpha" | "beta" | "epsilon" | "lambd" | "scale", name) => Some(name),
+        Attribute::From("bias", name @ "k") => Some(name),
         _ => None,
     });
     choices
@@ -98,6 +102,8 @@ fn specified(op: &str) -> Vec<Limit> {
         "scaled_dot_product_attention" => vec![Limit::defines("mask-mismatch")],
         "one_hot" => vec![Limit::defines("no-such-class"), Limit::rank("input", 1..=usize::MAX)],
         "mean" | "nll_loss" => vec![Limit::non_empty("input")],
+        "normalize" => vec![Limit::one_of("ord", [2, 1])],
+        "scatter_reduce" => vec![Limit::one_of("reduce", ["amax", "amin", "sum", "prod"])],
         _ => Vec::new(),
     }
 }

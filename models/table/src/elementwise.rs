@@ -77,6 +77,13 @@ pub(crate) const ENTRIES: &[Entry] = &[
     unary(ops::SOFTPLUS, "Softplus").with(&[Given("beta", Float(1.0))]),
     unary(ops::HARDSIGMOID, "HardSigmoid").with(&[Sets("alpha", Float(1.0 / 6.0))]),
     unary(ops::HARDSWISH, "HardSwish"),
+    unary(ops::CELU, "Celu").with(&[From("alpha", "alpha")]),
+    unary(ops::SOFTSIGN, "Softsign"),
+    unary(ops::HARDSHRINK, "Shrink")
+        .with(&[From("lambd", "threshold"), Default("bias", Float(0.0))]),
+    unary(ops::SOFTSHRINK, "Shrink").with(&[From("lambd", "threshold"), From("bias", "threshold")]),
+    unary(ops::THRESHOLD, "ThresholdedRelu")
+        .with(&[From("alpha", "threshold"), Given("value", Float(0.0))]),
     binary(ops::ADD, "Add"),
     binary(ops::ADD, "Sum").variadic().node_to_op_only(),
     binary(ops::SUB, "Sub"),

@@ -4,7 +4,7 @@ use opinfo_core::DType;
 use opinfo_core::ops::{self, StandardOp};
 
 use crate::Attribute::{Default, From, Given, Is, Sets, Twice, Word};
-use crate::Literal::{Int, Ints, Text};
+use crate::Literal::{Float, Int, Ints, Text};
 use crate::NodeInput::{Factors, Positions, Statistic, Transposed, Unused};
 use crate::NodeOutput::{Data, Like, Of};
 use crate::entry::{AXIS, INDEX, INPUT, OTHER, data, optional, role};
@@ -34,6 +34,10 @@ const IMAGE_AXES: Attribute = Sets("axes", Ints(&[2, 3]));
 const NEAREST: Attribute = Default("mode", Text("nearest"));
 const LINEAR: Attribute = Is("mode", Text("linear"));
 const COORDINATES: &str = "coordinate_transformation_mode";
+const CORNERS: Attribute =
+    Word(COORDINATES, "align_corners", &[("align_corners", "true"), ("half_pixel", "false")]);
+const FOLD_INPUTS: &[NodeInput] =
+    &[INPUT, NodeInput::Ints(&["size"]), NodeInput::Ints(&["kernel"])];
 
 const fn convolution(op: StandardOp, axes: usize) -> Entry {
     Entry::new(op, "Conv", &[INPUT, WEIGHT, BIAS])
@@ -78,13 +82,17 @@ pub(crate) const ENTRIES: &[Entry] = &[
         .with(&[Default("transB", Int(0))])
         .node_to_op_only(),
     Entry::new(ops::OUTER, "Einsum", &[INPUT, OTHER]).with(&[Is("equation", Text("i,j->ij"))]),
+    Entry::new(ops::EINSUM, "Einsum", &[INPUT, OTHER]).with(&[From("equation", "equation")]),
+    Entry::new(ops::DET, "Det", &[INPUT]),
     convolution(ops::CONV1D, 1),
     convolution(ops::CONV2D, 2),
     convolution(ops::CONV3D, 3),
     transposed_convolution(ops::CONV_TRANSPOSE1D, 1),
     transposed_convolution(ops::CONV_TRANSPOSE2D, 2),
+    transposed_convolution(ops::CONV_TRANSPOSE3D, 3),
     max_pool(ops::MAX_POOL1D, 1),
     max_pool(ops::MAX_POOL2D, 2),
+    max_pool(ops::MAX_POOL3D, 3),
     Entry::new(ops::MAX_POOL2D, "GlobalMaxPool", &[INPUT])
         .with(&[
             Given("padding", Ints(&[0, 0])),
@@ -92,8 +100,18 @@ pub(crate) const ENTRIES: &[Entry] = &[
             Given("ceil_mode", Int(0)),
         ])
         .node_to_op_only(),
+    Entry::new(ops::ADAPTIVE_MAX_POOL2D, "GlobalMaxPool", &[INPUT])
+        .with(&[Given("size", Ints(&[1, 1]))])
+        .op_to_node_only(),
     avg_pool(ops::AVG_POOL1D, 1),
     avg_pool(ops::AVG_POOL2D, 2),
+    avg_pool(ops::AVG_POOL3D, 3),
+    Entry::new(ops::ADAPTIVE_AVG_POOL1D, "GlobalAveragePool", &[INPUT])
+        .with(&[Given("size", Ints(&[1]))])
+        .op_to_node_only(),
+    Entry::new(ops::ADAPTIVE_AVG_POOL3D, "GlobalAveragePool", &[INPUT])
+        .with(&[Given("size", Ints(&[1, 1, 1]))])
+        .op_to_node_only(),
     Entry::new(ops::ADAPTIVE_AVG_POOL2D, "GlobalAveragePool", &[INPUT])
         .with(&[Given("size", Ints(&[1, 1]))]),
     Entry::new(ops::MEAN, "GlobalAveragePool", &[INPUT])
@@ -105,10 +123,18 @@ pub(crate) const ENTRIES: &[Entry] = &[
         Sets(COORDINATES, Text("asymmetric")),
         Sets("nearest_mode", Text("floor")),
     ]),
-    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Resize", RESIZE_INPUTS).with(&[
-        LINEAR,
+    Entry::new(ops::UPSAMPLE_BILINEAR2D, "Resize", RESIZE_INPUTS)
+        .with(&[LINEAR, IMAGE_AXES, CORNERS]),
+    Entry::new(ops::UPSAMPLE_LINEAR1D, "Resize", RESIZE_INPUTS)
+        .with(&[LINEAR, Sets("axes", Ints(&[2])), CORNERS])
+        .of_rank("input", 3),
+    Entry::new(ops::UPSAMPLE_TRILINEAR3D, "Resize", RESIZE_INPUTS)
+        .with(&[LINEAR, Sets("axes", Ints(&[2, 3, 4])), CORNERS])
+        .of_rank("input", 5),
+    Entry::new(ops::UPSAMPLE_BICUBIC2D, "Resize", RESIZE_INPUTS).with(&[
+        Is("mode", Text("cubic")),
         IMAGE_AXES,
-        Word(COORDINATES, "align_corners", &[("align_corners", "true"), ("half_pixel", "false")]),
+        CORNERS,
     ]),
     Entry::new(ops::UPSAMPLE_NEAREST2D, "Upsample", &[INPUT, Factors])
         .with(&[NEAREST])
@@ -123,6 +149,20 @@ pub(crate) const ENTRIES: &[Entry] = &[
     ]),
     Entry::new(ops::PIXEL_SHUFFLE, "DepthToSpace", &[INPUT])
         .with(&[From("blocksize", "factor"), Sets("mode", Text("CRD"))]),
+    Entry::new(ops::PIXEL_UNSHUFFLE, "SpaceToDepth", &[INPUT])
+        .with(&[From("blocksize", "factor"), Sets("mode", Text("CRD"))]),
+    Entry::new(ops::FOLD, "Col2Im", FOLD_INPUTS).with(&[STRIDES, PADS, DILATIONS]),
+    Entry::new(ops::NORMALIZE, "LpNormalization", &[INPUT]).with(&[
+        AXIS,
+        From("p", "ord"),
+        Given("eps", Float(0.0)),
+    ]),
+    Entry::new(ops::LOCAL_RESPONSE_NORM, "LRN", &[INPUT]).with(&[
+        From("size", "size"),
+        From("alpha", "alpha"),
+        From("beta", "beta"),
+        From("bias", "k"),
+    ]),
     Entry::new(
         ops::BATCH_NORM,
         "BatchNormalization",

@@ -5,7 +5,7 @@ use opinfo_core::ops::{self, StandardOp};
 use crate::Attribute::{Default, Element, From, Given, Is, Sets, Word};
 use crate::Literal::{Int, Text};
 use crate::NodeInput::{Each, Ints, OffAndOn, Scalar, Unused};
-use crate::NodeOutput::{Like, Target};
+use crate::NodeOutput::{Data, Like, Target};
 use crate::entry::{AXIS, INDEX, INPUT, data, optional, role};
 use crate::{Attribute, Entry, NodeInput};
 
@@ -41,6 +41,15 @@ pub(crate) const ENTRIES: &[Entry] = &[
         .with(&[AXIS, Default("reduction", Text("none"))]),
     Entry::new(ops::SCATTER_ADD, "ScatterElements", SCATTER_INPUTS)
         .with(&[AXIS, Is("reduction", Text("add"))]),
+    Entry::new(ops::SCATTER_REDUCE, "ScatterElements", SCATTER_INPUTS).with(&[
+        AXIS,
+        Word(
+            "reduction",
+            "reduce",
+            &[("add", "sum"), ("mul", "prod"), ("max", "amax"), ("min", "amin")],
+        ),
+        Given("include_self", Int(1)),
+    ]),
     Entry::new(ops::SCATTER, "ScatterND", SCATTER_INPUTS)
         .with(&[Default("reduction", Text("none"))])
         .node_to_op_only(),
@@ -54,6 +63,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
         .with_outputs(&[Like(2)])
         .node_to_op_only(),
     Entry::new(ops::NONZERO, "NonZero", &[INPUT]).with_outputs(&[INDEX]),
+    Entry::new(ops::UNIQUE, "Unique", &[INPUT]).with_outputs(&[Data, INDEX]).returning(&[0, 3]),
     Entry::new(ops::CAST, "Cast", &[INPUT]).with(&[From("to", "to")]).with_outputs(&[Target]),
     checked_as(ops::CAST, "CastLike").with_outputs(&[Target]),
     Entry::new(ops::CAT, "Concat", CONCAT_INPUTS).with(&[AXIS]).variadic(),

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::calls::CallBuilder;
+use super::complex::hermitian_part;
 use super::dtypes::CellDTypes;
 use super::emulate::LikeliestFaults;
 use super::from_end::for_reference;
@@ -123,9 +124,21 @@ impl<'a> CellJudge<'a> {
                 || is_open && by_reference())
     }
 
+    /// The outputs in the form that the reference's answers have.
+    pub(super) fn as_judged<'o>(
+        &self,
+        sample: &Sample,
+        outputs: &'o [Option<Tensor>],
+    ) -> Cow<'o, [Option<Tensor>]> {
+        match self.op.is_hermitian && self.pass == Pass::Backward {
+            true => outputs.iter().map(|output| output.as_ref().map(hermitian_part)).collect(),
+            false => self.as_packed(sample, outputs),
+        }
+    }
+
     /// The outputs, in which a packed result may have come back as the bytes of its rows. Libraries
     /// that lack its dtype keep it so.
-    pub(super) fn as_packed<'o>(
+    fn as_packed<'o>(
         &self,
         sample: &Sample,
         outputs: &'o [Option<Tensor>],

@@ -4,7 +4,7 @@ use super::formula::FormulaRun;
 use crate::call::{Attr, Call, Input, Operands};
 use crate::op::ComplexRule;
 use crate::reference::{Array, Complex, Inputs, Model};
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, Scalar, Tensor};
 
 #[derive(Clone, Copy)]
 enum Part {
@@ -40,10 +40,12 @@ impl FormulaRun<'_> {
                     formula(&self.on_parts(inputs, part, true)).swap_remove(0)
                 };
                 use Part::*;
-                vec![Complex::new(
+                let product = Complex::new(
                     term([Real, Real, Real]) - term([Imaginary, Imaginary, Neither]),
                     term([Real, Imaginary, Imaginary]) + term([Imaginary, Real, Neither]),
-                )]
+                );
+                // Kernels that add up products may take three real products for each, not four.
+                vec![if self.dtypes.op.elementwise { product } else { product.normwise() }]
             }
             ComplexRule::Formula(formula) => formula(inputs),
         };
@@ -125,4 +127,22 @@ pub(super) fn on_real_parts(call: &Call) -> Call {
         call.inputs.iter().map(input).collect(),
         call.attrs.clone(),
     )
+}
+
+/// The mean of each square matrix in the last two axes and of its conjugate transpose.
+pub(super) fn hermitian_part(tensor: &Tensor) -> Tensor {
+    let size = match tensor.shape() {
+        [.., rows, columns] if rows == columns => *rows,
+        _ => return tensor.clone(),
+    };
+    let values = Vec::from_iter(tensor.scalars().map(|z| z.parts().map(Scalar::to_f64)));
+    let means = (0..values.len()).map(|at| {
+        let (start, row, column) = (at - at % (size * size), at / size % size, at % size);
+        let ([a, b], [c, d]) = (values[at], values[start + column * size + row]);
+        match tensor.dtype().is_complex() {
+            true => Scalar::Complex(a.midpoint(c), b.midpoint(-d)),
+            false => Scalar::Float(a.midpoint(c)),
+        }
+    });
+    Tensor::from_scalars(tensor.dtype(), tensor.shape(), means)
 }

@@ -182,7 +182,7 @@ impl CellJudge<'_> {
             }
             Outcome::Returned(outputs) => {
                 let (call, outputs) =
-                    (&*self.for_reference(call), &*self.as_packed(sample, outputs));
+                    (&*self.for_reference(call), &*self.as_judged(sample, outputs));
                 if let Some(right) = self.right_in_slabs(sample, call, outputs, &mut curve) {
                     return Ok(right);
                 }

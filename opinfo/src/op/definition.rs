@@ -58,6 +58,9 @@ pub struct Op {
     pub(crate) untaken: Vec<(&'static str, Option<Attr>)>,
     /// Whether the op draws random numbers, which its attribute `seed` decides.
     pub(crate) is_seeded: bool,
+    /// Whether the operand holds Hermitian matrices. Only the Hermitian part of its gradient has a
+    /// meaning then, and libraries differ on the rest.
+    pub(crate) is_hermitian: bool,
     /// What the outputs are judged by, if not by their distance from the reference's.
     pub(crate) properties: Option<Properties>,
     /// What a derived case must meet besides being valid: libraries differ on the other calls, or
@@ -114,6 +117,7 @@ impl Op {
             any_scalars: &[],
             untaken: Vec::new(),
             is_seeded: false,
+            is_hermitian: false,
             properties: None,
             is_usual: |_| true,
             delivery: Delivery::Returned,

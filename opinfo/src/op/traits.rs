@@ -27,6 +27,8 @@ pub struct OpTraits {
     pub is_quantized: bool,
     /// Whether several results are right, so that they are judged by their properties.
     pub has_many_answers: bool,
+    /// Whether the op has an answer in complex dtypes.
+    pub judges_complex: bool,
     /// Whether the first output has the dtype of the data.
     pub keeps_dtype: bool,
     /// Whether it has, for integers, the dtype of their sums.
@@ -50,6 +52,7 @@ impl Op {
             takes_any_values: interface.operands.iter().any(|operand| operand.stressed),
             is_quantized: self.is_quantized(),
             has_many_answers: self.properties.is_some(),
+            judges_complex: self.complex.is_some(),
             keeps_dtype: self.first_yields() == Yields::Same,
             sums_integers: self.first_yields() == Yields::Sum,
         }

@@ -212,7 +212,8 @@ pub const CELU: StandardOp = StandardOp(|| {
 pub const SOFTSIGN: StandardOp = StandardOp(|| {
     let op = map("softsign", GROUP, Float, |x| {
         let (is_infinite, sign) = (x.test(f64::is_infinite), || x.test(|x| x > 0.0) * 2.0 - 1.0);
-        (x / (x.abs() + 1.0)).replaced_where(&is_infinite, sign).or_nan_where(&is_infinite)
+        let result = (x / (x.abs() + 1.0)).or(x * (x.abs() + 1.0).recip());
+        result.replaced_where(&is_infinite, sign).or_nan_where(&is_infinite)
     });
     op.complex_function(|z| z / (z.finite_or_nan().abs() + 1.0))
 });
@@ -224,7 +225,10 @@ pub const SOFTSHRINK: StandardOp = StandardOp(|| {
         let (x, threshold) = (x.to_real(), args.scalar("threshold").to_real());
         x.piecewise(&threshold, x.piecewise(-&threshold, &x + &threshold, 0.0), &x - &threshold)
     });
-    op.exact().attr("threshold", 0.5).also_with("wide", [("threshold", 2.0)])
+    op.only_in(super::kinds::is_continuous)
+        .exact()
+        .attr("threshold", 0.5)
+        .also_with("wide", [("threshold", 2.0)])
 });
 /// 0 where `abs(input)` is at most `threshold`, and `input` elsewhere.
 ///

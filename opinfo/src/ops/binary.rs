@@ -89,7 +89,10 @@ fn among_numbers(a: &Array, b: &Array, choose: fn(&Array, &Array) -> Array) -> A
 pub(super) fn times_log(x: &Array, y: &Array, log: fn(&Array) -> Array) -> Array {
     let is_infinite = log(&y.detach()).test_with(y, |log, y| !log.is_finite() && !y.is_nan());
     let is_limit = x.test_with(&is_infinite, |x, is_infinite| x == 0.0 && is_infinite != 0.0);
-    (x * log(y)).replaced_where(&is_limit, || x.detach().with_slope(x, |_, _| Array::unknown()))
+    (x * log(y)).replaced_where(&is_limit, || {
+        let zeros = x.detach().broadcast_to(is_limit.shape());
+        [x, y].into_iter().fold(zeros, |zeros, own| zeros.with_slope(own, |_, _| Array::unknown()))
+    })
 }
 
 /// The neighbour of `from` in the model's format, on the side of `toward`.

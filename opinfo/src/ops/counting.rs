@@ -1,13 +1,15 @@
 //! Other ops count values, or find their places among others.
 
 use super::StandardOp;
-use crate::call::Family::{Basic, Invalid, Long, Shape};
+use crate::call::Family::{Basic, Invalid, Long, Range, Shape};
 use crate::op::Yields::Index;
 use crate::op::{Dimension, Op, Operand, Output, Rng};
 use crate::reference::{ABSENT, Array, Point, Real};
 use crate::tensor::DType;
 
 const GROUP: &str = "reduction";
+/// Values that a narrower float takes for 1.
+const NEAR_ONE: [f64; 4] = [1.0 - 1e-10, 1.0 + 1e-10, 1.0 - 1e-5, 1.0 + 1e-5];
 
 /// An op on all the values of a vector `input`.
 fn on_vector(name: &str, output: Output) -> Op {
@@ -88,6 +90,7 @@ pub const HISTC: StandardOp = StandardOp(|| {
                 .attr("bins", 5)
                 .attr("min", -1.0)
                 .attr("max", 2.5);
+            samples.case(Range, "near-an-edge", &[&[4]]).given("input", &NEAR_ONE);
             samples.case(Invalid, "reversed-range", &[&[5]]).attr("min", 4.0).attr("max", -4.0);
         })
         .reference(|args| {
@@ -123,6 +126,10 @@ pub const SEARCHSORTED: StandardOp = StandardOp(|| {
             samples.case(Basic, "left", &[&[3, 5], &[7]]);
             samples.case(Basic, "right", &[&[11], &[6]]).attr("right", true);
             samples.case(Shape, "scalar", &[&[], &[6]]);
+            samples
+                .case(Range, "near-ties", &[&[4], &[1]])
+                .given("input", &NEAR_ONE)
+                .given("sorted", &[1.0]);
             samples.case(Invalid, "scalar-sequence", &[&[3], &[]]);
         })
         .reference(|args| {

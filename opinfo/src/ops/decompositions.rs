@@ -75,10 +75,9 @@ fn cholesky_gradient(input: &Matrix, upstream: &Matrix) -> (Matrix, f64) {
     let inner = lower.adjoint() * &upstream.kept(|i, j| i >= j);
     let inner = (&inner.kept(|i, j| i >= j) + &inner.kept(|i, j| i > j).adjoint()).scaled(0.5);
     let gradient = inverse.adjoint() * &inner * &inverse;
-    // Only the Hermitian part has a meaning, and libraries differ on whether they keep the rest.
-    let rest = (&gradient - &gradient.adjoint()).norm() / 2.0;
+    let gradient = (&gradient + &gradient.adjoint()).scaled(0.5);
     let condition = lower.gain() * inverse.gain();
-    (gradient, input.backward_error() * condition.powi(3) * inverse.gain() * upstream.norm() + rest)
+    (gradient, input.backward_error() * condition.powi(3) * inverse.gain() * upstream.norm())
 }
 
 /// The lower triangular `L` with a positive diagonal for which `L @ L^H = input`, or with `upper`,

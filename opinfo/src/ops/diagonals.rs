@@ -130,6 +130,7 @@ pub const EYE: StandardOp = StandardOp(|| {
             for (family, name, rows, columns) in [
                 (Basic, "wide", 3, 5),
                 (Basic, "tall", 6, 4),
+                (Basic, "square", 4, 4),
                 (Shape, "empty", 0, 3),
                 (Shape, "past-bf16", 260, 259),
                 (Range, "past-f16", 2051, 2),

@@ -104,15 +104,10 @@ fn of_rows(name: &str, transform: Transform) -> Op {
     } else {
         "outer.., out_length, inner.."
     };
-    let op =
-        transform.finish(op, axes, |lengths| lengths.size("axis"), &[6, 3]).usually(is_affordable);
+    let op = transform.finish(op, axes, |lengths| lengths.size("axis"), &[6, 3]);
     op.general_reference(move |args| {
         transform.along(&args.complex("input").map(Array::to_real), args.size("axis"), args)
     })
-}
-
-fn is_affordable(lengths: &Lengths<'_>) -> bool {
-    lengths.shape("input").iter().product::<usize>() <= 1 << 15
 }
 
 fn of_images(name: &str, transform: Transform) -> Op {
@@ -120,7 +115,6 @@ fn of_images(name: &str, transform: Transform) -> Op {
         .dimensions([Dimension::batch("batch")])
         .dimensions(["height", "width"].map(|name| Dimension::reduced(name).at_least(1)))
         .operand(Operand::new("input", "batch.., height, width"))
-        .usually(is_affordable)
         .cases(|samples| {
             samples.case(Basic, "batched", &[&[3, 5, 7]]);
             samples.case(Shape, "large", &[&[37, 64]]);

@@ -63,9 +63,19 @@ fn cubic_taps(coordinates: &Array, length: usize) -> Taps {
     let (past, a) = ((coordinates - &below).unsqueeze(1), CUBIC_SLOPE);
     let near = |x: Array| ((&x * (a + 2.0) - (a + 3.0)) * &x * &x) + 1.0;
     let far = |x: Array| ((&x * a - 5.0 * a) * &x + 8.0 * a) * &x - 4.0 * a;
-    let weights = [far(&past + 1.0), near(past.clone()), near(1.0 - &past), far(2.0 - &past)];
+    // A coordinate that may round across a pixel's centre reaches one pixel more, by a tiny weight.
+    let beyond =
+        |gap: Array| gap.map_to_reals(|gap| Real::near(0.0, (gap.error - gap.value).max(0.0)));
+    let weights = [
+        beyond(past.clone()),
+        far(&past + 1.0),
+        near(past.clone()),
+        near(1.0 - &past),
+        far(2.0 - &past),
+        beyond(1.0 - &past),
+    ];
     let around = |&below: &f64| {
-        (-1..=2).map(move |step| ((below + f64::from(step)) as usize).min(length - 1))
+        (-2..=3).map(move |step| ((below + f64::from(step)) as usize).min(length - 1))
     };
     Taps {
         pixels: below.values().iter().flat_map(around).collect(),

@@ -240,6 +240,14 @@ pub const POISSON_NLL_LOSS: StandardOp = StandardOp(|| {
         true => x.exp() - target * x.to_real(),
         false => x - target * (x.to_real() + args.scalar("eps")).ln(),
     });
+    let op = op.complex_reference(|args| {
+        let (x, target) = (args.complex("input"), args.complex("target"));
+        let losses = match args.flag("log_input") {
+            true => x.exp() - target * &x,
+            false => &x - target * (&x + args.scalar("eps")).ln(),
+        };
+        losses.normwise().map(|part| reduced(part.clone(), args))
+    });
     let op = op.within(0.25, 3.0).changing("target", |target| target.within(0.0..=5.0));
     op.attr("log_input", true).attr("eps", 1e-4).cases(|samples| {
         samples.case(Basic, "rates", &[&[4, 6], &[4, 6]]).attr("log_input", false).attr("eps", 1.0);
@@ -279,7 +287,8 @@ pub const TRIPLET_MARGIN_LOSS: StandardOp = StandardOp(|| {
             });
             let excess =
                 (&near - &far + args.scalar("margin")).or(args.scalar("margin") + near - far);
-            Complex::from(reduced(excess.maximum(0.0), args))
+            let is_open = excess.test(|x| args.dtype().is_complex() && !x.is_finite());
+            Complex::from(reduced(excess.maximum(0.0).unknown_where(&is_open), args))
         })
 });
 

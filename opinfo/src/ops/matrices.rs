@@ -226,7 +226,8 @@ pub(super) fn on_matrices(name: &str, kind: Kind) -> Op {
         true => (&["rows"][..], "batch.., rows, rows"),
         false => (&["rows", "columns"][..], "batch.., rows, columns"),
     };
-    Op::new(name, "linalg")
+    let is_hermitian = matches!(kind, Kind::Hermitian | Kind::Definite);
+    Op { is_hermitian, ..Op::new(name, "linalg") }
         .only_in(is_continuous)
         .dimensions([Dimension::batch("batch")])
         .dimensions(names.iter().map(|name| Dimension::reduced(name).at_least(1)))

@@ -145,7 +145,7 @@ pub const PROD: StandardOp = StandardOp(|| {
                 Some(last) => z.cumprod(axis).map(|part| part.narrow(axis, last, 1)),
                 None => z.real.prod(axis).into(),
             };
-            product.map(|part| by_keepdim(part.clone(), &[axis], args))
+            product.map(|part| by_keepdim(part.with_rounded_gradient(), &[axis], args))
         })
 });
 /// The greatest value of `input` over `axes`.

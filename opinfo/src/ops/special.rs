@@ -9,7 +9,7 @@ use crate::call::Family::{Basic, Range};
 use crate::op::Yields::Float;
 use crate::op::{Op, Operand, RoleKind};
 use crate::reference::{Array, Complex};
-use crate::tensor::power_of_two;
+use crate::tensor::{DType, power_of_two};
 
 const GROUP: &str = "special";
 
@@ -67,7 +67,7 @@ const OF_INCOMPLETE_GAMMA: &[[f64; 2]] = &[
 fn log_ndtr(x: &Array) -> Array {
     let (t, is_low) = (x.detach() * -FRAC_1_SQRT_2, x.test(|x| x < -1.0));
     let result =
-        Array::select(&is_low, (t.erfcx() * 0.5).ln() - t.square(), (t.erfc() * -0.5).log1p());
+        Array::select(&is_low, (t.erfcx() * 0.5).ln() - t.square(), ((-&t).erfc() * -0.5).log1p());
     let result = result.replaced_where(&x.test(|x| x == f64::NEG_INFINITY), || x.detach());
     result.with_slope(x, |x, y| {
         let careful = ((x * -FRAC_1_SQRT_2).erfcx() * FRAC_PI_2.sqrt()).recip();
@@ -188,6 +188,7 @@ pub const IGAMMAC: StandardOp =
 pub const ZETA: StandardOp = StandardOp(|| {
     of_two("zeta", &[[1.0, 1.0], [2.0, 1.0], [2.0, 9.0], [3.0, 1e8], [30.0, 0.5]], Array::zeta)
         .within(1.25, 8.0)
+        .only_in(|dtype| DType::ALL.contains(&dtype) && dtype != DType::Bool)
 });
 
 #[rustfmt::skip]

@@ -11,6 +11,7 @@ use crate::op::ComplexRule::ByParts;
 use crate::op::Yields::Bool;
 use crate::op::{Case, Content, Dimension, Op, Operand, Output, Rng, RoleKind};
 use crate::reference::{Array, Inputs};
+use crate::tensor::DType;
 
 /// An op whose `row_index` and `column_index` point into the first two axes of `input`.
 fn subscripted(name: &str, picks: &str) -> Op {
@@ -190,7 +191,13 @@ pub const MASKED_SCATTER: StandardOp = StandardOp(|| {
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`, text `reduce` (amax, amin, mean, prod,
 /// sum), flag `include_self`.
 pub const SCATTER_REDUCE: StandardOp = StandardOp(|| {
-    let op = scattering("scatter_reduce")
+    // Complex numbers have no order.
+    let fit_to_dtype = |case: &mut Case, dtype: DType| {
+        if dtype.is_complex() && case.attrs.text("reduce") != "mean" {
+            case.attr("reduce", "sum");
+        }
+    };
+    let op = Op { fit_to_dtype, ..scattering("scatter_reduce") }
         .exact()
         .attr("reduce", "amax")
         .attr("include_self", true)
@@ -222,9 +229,9 @@ pub const SCATTER_REDUCE: StandardOp = StandardOp(|| {
         for (size, [places, members]) in by_size {
             let groups = elements.take(0, &members).reshape([places.len(), size]);
             let reduced = match args.text("reduce") {
+                "prod" => groups.prod(1).with_rounded_gradient(),
                 _ if size == 1 => groups,
                 "sum" => groups.sum([1]),
-                "prod" => groups.prod(1),
                 "mean" => groups.mean([1]),
                 "amin" => groups.min([1]),
                 _ => groups.max([1]),

@@ -272,7 +272,8 @@ pub const SIGNBIT: StandardOp = StandardOp(|| {
 /// that fraction times `2^e`. Zero gives two zeros.
 pub const FREXP: StandardOp = StandardOp(|| {
     let op = float("frexp", Array::clone).output(Output::new("shape..").dtype(DType::I32));
-    op.reference(|args| {
+    // A narrower float cannot hold every fraction.
+    op.only_in(|dtype| DType::ALL.contains(&dtype)).reference(|args| {
         let x = args["input"].to_real();
         let scaled = |value: f64, by: Real| Real::exact(shifted(value, -binary_exponent(by.value)));
         let fraction = x.map_to_reals(|x| scaled(x.value, x));

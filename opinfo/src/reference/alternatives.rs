@@ -74,6 +74,13 @@ impl Array {
         self.with_gradient_of(&naive.test(f64::is_finite).choose(&naive, self))
     }
 
+    /// These values, whose gradient is not exact even where it is just handed on. Kernels find the
+    /// gradient of a factor by dividing the product by it.
+    pub(crate) fn with_rounded_gradient(&self) -> Self {
+        let slope = Self::of_real(Real::near(1.0, 4.0 * Model::current().steps.unit));
+        self.detach().with_slope(self, move |_, _| slope.clone())
+    }
+
     /// These values. Where `condition` holds, a kernel may just as well take `other` and its
     /// gradient, as at a tie.
     pub(crate) fn tied_where(&self, condition: &Self, other: impl FnOnce() -> Self) -> Self {

@@ -134,7 +134,7 @@ impl Mul for &Matrix {
         let mut values = vec![Point::ZERO; rows * columns];
         for (sums, factors) in values.chunks_mut(columns).zip(self.values.chunks(self.columns)) {
             for (&factor, row) in factors.iter().zip(other.values.chunks(columns)) {
-                sums.iter_mut().zip(row).for_each(|(sum, &x)| *sum = *sum + factor * x);
+                sums.iter_mut().zip(row).for_each(|(sum, &x)| *sum = sum.add(factor * x));
             }
         }
         Matrix { rows, columns, values }

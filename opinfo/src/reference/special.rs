@@ -23,6 +23,9 @@ const BERNOULLI: [f64; 9] = [
     43_867.0 / 5_109_094_217_170_944_000.0,
 ];
 
+/// About how many terms of a series for the incomplete gamma function weigh in its sum.
+const SERIES_STEPS: f64 = 4.0;
+
 /// The rounded sum, and what the rounding lost.
 fn exact_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;
@@ -62,7 +65,7 @@ fn hurwitz_zeta(s: f64, q: f64) -> f64 {
             (term, lost) = (pxfm::f_pow(base, 1.0 - s) / (s - 1.0), lost + power * series);
         }
         let (sum, rounding) = exact_sum(total, term);
-        (total, lost) = (sum, lost + rounding - term * (s - f64::from(is_last)) * (rest / base));
+        (total, lost) = (sum, lost + rounding - term * ((s - f64::from(is_last)) * (rest / base)));
         if is_last || s > 20.0 && power <= total * 1e-22 {
             break;
         }
@@ -78,9 +81,63 @@ fn incomplete_gamma(a: f64, x: f64, is_upper: bool) -> f64 {
         () if x > 1e4 && x > 2.0 * a => (!is_upper).into(),
         // The series take ever more terms here.
         () if a > 1e4 => f64::NAN,
-        () if is_upper => pxfm::f_gamma_q(a, x),
-        () => pxfm::f_gamma_p(a, x),
+        () if a >= 10.0 => {
+            let lesser = lesser_share(a, x);
+            if is_upper == (x >= a) { lesser } else { 1.0 - lesser }
+        }
+        // Where the lesser share underflows, pxfm gives zero for both.
+        () => match (pxfm::f_gamma_p(a, x), pxfm::f_gamma_q(a, x)) {
+            (0.0, 0.0) => (is_upper == (x < a)).into(),
+            (_, above) if is_upper => above,
+            (below, _) => below,
+        },
     }
+}
+
+/// The share of `gamma(a)` on the side of `x` that is away from `a`, which is at least 10. Stirling's
+/// series lets the large terms of the exponent cancel before they are rounded.
+fn lesser_share(a: f64, x: f64) -> f64 {
+    let excess = (x - a) / a;
+    let gap = if excess > -0.5 { pxfm::f_log1pmx(excess) } else { pxfm::f_log(x / a) - excess };
+    let (mut correction, mut power) = (0.0, 1.0 / a);
+    for (order, coefficient) in (1..).step_by(2).map(f64::from).zip(BERNOULLI) {
+        correction += coefficient * power;
+        power *= order * (order + 1.0) / (a * a);
+    }
+    let factor = (a / TAU).sqrt() * pxfm::f_exp(a * gap - correction);
+    // Both expansions are evaluated from their ends, where a rounding weighs least.
+    let steps = (1..=60 + 12 * a.sqrt() as i32).rev().map(f64::from);
+    match x < a {
+        true => factor / a * steps.fold(1.0, |rest, k| 1.0 + rest * x / (a + k)),
+        false => {
+            let rest = steps.fold(0.0, |rest, k| k * (a - k) / (x - a + 2.0 * k + 1.0 + rest));
+            factor / (x - a + 1.0 + rest)
+        }
+    }
+}
+
+fn digamma(x: f64) -> f64 {
+    if x > 1e18 { pxfm::f_log(x) } else { pxfm::f_digamma(x) }
+}
+
+fn erfcx(x: f64) -> f64 {
+    // Intermediates of pxfm overflow at both ends.
+    match x {
+        -27.0..-26.0 => pxfm::f_exp(x * x) * (2.0 + 2.0 * x.mul_add(x, -(x * x))),
+        1e18.. => FRAC_2_SQRT_PI / 2.0 / x,
+        _ => pxfm::f_erfcx(x),
+    }
+}
+
+fn ndtri(p: f64) -> f64 {
+    let t = pxfm::f_erfcinv(2.0 * p);
+    if !(t > 5.0 && t.is_finite()) {
+        return -SQRT_2 * t;
+    }
+    // Far in the tail pxfm has only half the digits, which a step of Newton's method doubles.
+    let (scaled, square) = (pxfm::f_erfcx(t), t * t);
+    let excess = (-pxfm::f_log(2.0 * p) - square) - t.mul_add(t, -square) + pxfm::f_log(scaled);
+    -SQRT_2 * (t + excess * scaled / FRAC_2_SQRT_PI)
 }
 
 /// Whether a pole of the gamma function lies within a bound.
@@ -97,6 +154,8 @@ impl Array {
         let share = 2.0 * Model::current().wide().unit;
         let loosened = |x: Real| match x.value.abs() * (1.0 + share) <= Model::current().steps.max {
             true => Real { error: x.error + share * x.value.abs(), ..x },
+            // Roundings of the greatest number could overflow.
+            false if x.value.is_finite() => Real::UNKNOWN,
             false => x,
         };
         self.map_to_reals(loosened)
@@ -112,7 +171,7 @@ impl Array {
     }
 
     pub(crate) fn digamma(&self) -> Self {
-        let result = self.special(pxfm::f_digamma, |_, _| None, |x, _| x.polygamma(1));
+        let result = self.special(digamma, |_, _| None, |x, _| x.polygamma(1));
         result.with_absolute_error(f64::INFINITY).beside_poles(self)
     }
 
@@ -141,11 +200,13 @@ impl Array {
         };
         let a = self.detach();
         let share = a.loosened().function_of_two(&x.loosened(), function, approximated);
-        // Kernels take the factor `x^a * exp(-x) / gamma(a)` through its logarithm.
+        // Kernels take the factor `x^a * exp(-x) / gamma(a)` through its logarithm, and multiply it by a
+        // series or a continued fraction, each of whose steps rounds.
         let of_factor = Self::zip_reals([&share, &a, x], |[share, a, x]| {
             let terms = (a.value * x.value.ln()).abs() + x.value + pxfm::f_lgamma(a.value).abs();
-            let error =
-                share.value.min(1.0 - share.value) * terms * 2.0 * Model::current().wide().unit;
+            let roundings = share.value.min(1.0 - share.value) * terms + share.value * SERIES_STEPS;
+            // A factor that would be subnormal is taken for zero.
+            let error = roundings * 2.0 * Model::current().wide().unit + f64::MIN_POSITIVE;
             Real { error: share.error + if error.is_finite() { error.abs() } else { 0.0 }, ..share }
         });
         let is_open =
@@ -195,12 +256,15 @@ impl Array {
     }
 
     pub(crate) fn erfcx(&self) -> Self {
-        self.special(pxfm::f_erfcx, |_, _| None, |x, y| x * y * 2.0 - FRAC_2_SQRT_PI)
+        self.special(
+            erfcx,
+            |_, _| None,
+            |x, y| (x * y * 2.0).or_naive(|| x * 2.0 * y) - FRAC_2_SQRT_PI,
+        )
     }
 
     pub(crate) fn ndtri(&self) -> Self {
-        let function = |p: f64| -SQRT_2 * pxfm::f_erfcinv(2.0 * p);
-        self.function(function, |_, y| (y.square() * 0.5).exp() * TAU.sqrt())
+        self.function(ndtri, |_, y| (y.square() * 0.5).exp() * TAU.sqrt())
     }
 
     pub(crate) fn sinc(&self) -> Self {

@@ -78,12 +78,12 @@ pub(super) fn long(case: &Case, is_valid: IsValid<'_>) -> Vec<Recipe> {
 }
 
 fn long_fills(case: &Case, scope: Scope) -> Vec<Recipe> {
-    let first = stressed(case).first().copied().unwrap_or(0);
     let fills = [
-        ("ones", Fill::All(Pattern::Ones)),
-        ("constant", Fill::All(Pattern::Constant)),
-        ("sparse", Fill::One(first, Pattern::Sparse)),
-        ("dense", Fill::All(Pattern::Positive)),
+        Some(("ones", Fill::All(Pattern::Ones))),
+        Some(("constant", Fill::All(Pattern::Constant))),
+        stressed(case).first().map(|&first| ("sparse", Fill::One(first, Pattern::Sparse))),
+        Some(("dense", Fill::All(Pattern::Positive))),
     ];
-    fills.map(|(suffix, fill)| Recipe { scope, ..named(case, Family::Long, suffix, fill) }).into()
+    let recipe = |(suffix, fill)| Recipe { scope, ..named(case, Family::Long, suffix, fill) };
+    fills.into_iter().flatten().map(recipe).collect()
 }

@@ -1,7 +1,8 @@
 """What PyTorch's own kernels do by design, beyond the preset that users' kernels start from."""
 
-_CONVOLUTIONS = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d"]
-_PRODUCTS = ["matmul", "linear", "addmm", "grouped_matmul", "linear_cross_entropy", *_CONVOLUTIONS]
+_CONVOLUTIONS = [f"conv{kind}{axes}d" for kind in ("", "_transpose") for axes in (1, 2, 3)]
+_MATRIX_PRODUCTS = "matmul linear addmm baddbmm einsum grouped_matmul linear_cross_entropy"
+_PRODUCTS = [*_MATRIX_PRODUCTS.split(), *_CONVOLUTIONS]
 OF_OWN_KERNELS: list[dict[str, object]] = [
     {"counts_from_end": True},
     {"ops": ["all", "any"], "dtypes": "u8", "result": "u8"},

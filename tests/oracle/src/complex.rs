@@ -135,6 +135,21 @@ fn a_finding_names_the_part_and_shows_complex_operands() {
 }
 
 #[test]
-fn other_ops_are_unchecked() {
-    assert_eq!(elementwise(ops::EXP, DType::C64, |z, _| z).status, Status::Unchecked);
+fn a_root_on_the_wrong_side_of_its_cut_is_wrong() {
+    let root = |side: fn(f64) -> f64| {
+        let kernel = |(a, b): Complex, _| {
+            let greater = (a.abs().midpoint(a.hypot(b))).sqrt();
+            let lesser = if greater == 0.0 { 0.0 } else { b.abs() / greater / 2.0 };
+            if a < 0.0 { (lesser, greater * side(b)) } else { (greater, lesser * side(b)) }
+        };
+        elementwise(ops::SQRT, DType::C64, kernel)
+    };
+    let honest = root(f64::signum);
+    assert_eq!(honest.status, Status::Ok, "{:?}", honest.findings);
+    assert_eq!(root(|b| if b < 0.0 { -1.0 } else { 1.0 }).status, Status::Wrong);
+}
+
+#[test]
+fn an_op_without_a_meaning_in_complex_numbers_is_unchecked() {
+    assert_eq!(elementwise(ops::RELU, DType::C64, |z, _| z).status, Status::Unchecked);
 }

@@ -196,10 +196,11 @@ fn every_group_of_ops_has_a_kernel() {
         let ops = STANDARD.iter().map(|op| op.definition());
         BTreeSet::from_iter(ops.filter(is_counted).map(|op| op.group))
     };
-    // The quantized ops have kernels of their own, in `quantized/`.
+    // These groups have kernels of their own, in `quantized/`, `complex.rs`, `fourier.rs` and
+    // `random.rs`.
     assert_eq!(
         groups(|op| kernels::exists(&op.name, Pass::Forward)),
-        groups(|op| op.group != "quantized")
+        groups(|op| !["quantized", "complex", "fft", "random"].contains(&op.group))
     );
 }
 

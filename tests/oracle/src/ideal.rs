@@ -1,5 +1,6 @@
 //! A kernel that rounds the reference once is `ok` in every cell.
 
+use opinfo_core::ops::STANDARD;
 use opinfo_core::{Cell, DType, Family, Pass, Status};
 use rayon::prelude::*;
 
@@ -24,18 +25,16 @@ fn cells(pass: Pass) -> Vec<Cell> {
 /// `honest.rs` runs them.
 const LARGEST: usize = 2000;
 
-/// The ops that are judged in complex dtypes: arithmetic, sums, matrix products and data movement.
-const COMPLEX: &str = "add sub mul div neg square reciprocal add_scalar mul_scalar div_scalar \
-    sum mean cumsum index_add scatter_add dot matmul linear addmm outer \
-    cast cat stack slice permute reshape expand repeat flip roll pad tril triu full where \
-    masked_fill embedding gather index_select scatter pixel_shuffle";
+fn judges_complex(name: &str) -> bool {
+    STANDARD.iter().any(|op| op.name() == name && op.definition().traits().judges_complex)
+}
 
 /// Whether nothing defines the answer, as for the bits of a float.
 fn is_undefined(cell: &Cell) -> bool {
     let signature = &cell.signature;
     let dtypes = || signature.with.values().chain(&cell.outputs).chain([&signature.dtype]);
     match dtypes().any(|dtype| dtype.is_complex()) {
-        true => cell.status == Status::Unchecked && !COMPLEX.split(' ').any(|op| op == cell.op),
+        true => cell.status == Status::Unchecked && !judges_complex(&cell.op),
         false => {
             let is_on_bits = cell.op.starts_with("bitwise") || cell.op.starts_with("shift");
             let negates_a_bool = cell.op == "neg" && signature.dtype == DType::Bool;
@@ -52,6 +51,13 @@ fn assert_ok(pass: Pass) {
         match cell.findings.first() {
             // In f8, all bounds of an op with several steps can be too wide to judge anything.
             None if is_f8(cell.signature.dtype) => vacuous += 1,
+            // So can those of a gradient in bf16 that a condition number or a recursion magnifies.
+            None if pass == Pass::Backward
+                && cell.signature.dtype == DType::BF16
+                && ["cholesky", "inv", "det", "matrix_exp", "ctc_loss"].contains(&&*cell.op) =>
+            {
+                vacuous += 1
+            }
             finding => failures
                 .push(format!("{} in {} is {}: {finding:?}", cell.op, cell.signature, cell.status)),
         }
@@ -59,7 +65,7 @@ fn assert_ok(pass: Pass) {
     let ok = cells.iter().filter(|cell| cell.status == Status::Ok).count();
     let undefined = cells.len() - ok - vacuous - failures.len();
     report(&format!(
-        "ideal kernels, {pass}: {ok} cells ok, {vacuous} unchecked in f8, {undefined} undefined"
+        "ideal kernels, {pass}: {ok} cells ok, {vacuous} unchecked, {undefined} undefined"
     ));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     assert!(20 * vacuous < ok, "too many cells are unchecked");

@@ -59,6 +59,8 @@ fn fits(family: Family, op: &OpTraits, entries: &[Entry]) -> bool {
     let attrs = Vec::from_iter(entries[0].attrs.iter().map(|(name, _)| name));
     match family {
         Family::Layout => operands > 0,
+        // A random op is judged on ordinary values, and libraries differ on what they refuse.
+        Family::Range | Family::Long | Family::Invalid if attrs.contains(&"seed") => false,
         Family::Range => op.takes_any_values || operands == 0,
         Family::Special => op.takes_any_values,
         Family::Exhaustive => op.is_elementwise && operands == 1,
@@ -85,8 +87,16 @@ fn fits(family: Family, op: &OpTraits, entries: &[Entry]) -> bool {
 fn every_op_has_each_family_that_fits_it() {
     let mut missing = Vec::new();
     for (op, entries) in SAMPLES.iter() {
-        let traits = op.definition().traits();
-        let lacks = |family: &&Family| entries.iter().all(|entry| entry.family != **family);
+        let (traits, group) = (op.definition().traits(), op.definition().group);
+        let lacks = |family: &&Family| match **family {
+            // The work on a long axis would be too much.
+            Family::Long if ["linalg", "recurrent"].contains(&group) || op.name() == "stft" => {
+                false
+            }
+            // These take any shapes and attributes.
+            Family::Invalid if ["kron", "isin", "linspace"].contains(&&*op.name()) => false,
+            family => entries.iter().all(|entry| entry.family != family),
+        };
         let lacking =
             Family::USUAL.iter().filter(|family| fits(**family, &traits, entries)).filter(lacks);
         missing.extend(lacking.map(|family| format!("{} has no {family} sample", op.name())));

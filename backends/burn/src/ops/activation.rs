@@ -19,5 +19,11 @@ opinfo::register! { Burn:
     bind!(HARDSIGMOID, [Float], |input| hard_sigmoid(input, 1.0 / 6.0, 0.5)),
     bind!(HARDSWISH, [Float], |input| hard_swish(input)),
     bind!(HARDTANH, [Float], |input; args| hardtanh(input, args.float("min"), args.float("max"))),
+    bind!(CELU, [Float], |input; args| celu(input, args.float("alpha"))),
+    bind!(SOFTSIGN, [Float], |input| softsign(input)),
+    bind!(SOFTSHRINK, [Float], |input; args| soft_shrink(input, args.float("threshold"))),
+    bind!(HARDSHRINK, [Float], |input; args| hard_shrink(input, args.float("threshold"))),
+    bind!(TANHSHRINK, [Float], |input| tanhshrink(input)),
+    bind!(THRESHOLD, [Float], |input; args| threshold(input, args.float("threshold"), args.float("value"))),
     bind!(GLU, [Float], |input; args| glu(input, args.size("axis"))),
 }

@@ -1,5 +1,5 @@
 use burn::tensor::{Bool, Int, Tensor};
-use opinfo::ops;
+use opinfo::{Limit, ops};
 
 use super::{Args, any_rank, binding};
 use crate::Burn;
@@ -24,6 +24,10 @@ opinfo::register! { Burn:
     bind!(LE, [Float, Int], |input, other| input.lower_equal(other)),
     bind!(GT, [Float, Int], |input, other| input.greater(other)),
     bind!(GE, [Float, Int], |input, other| input.greater_equal(other)),
+    bind!(ISCLOSE, [Float], |input, other; args| {
+        input.is_close(other, Some(args.float("rtol")), Some(args.float("atol")))
+    })
+    .limit(Limit::fixed("equal_nan", false)),
     bind!(LOGICAL_AND, [Bool], |input, other| input.bool_and(other)),
     bind!(LOGICAL_OR, [Bool], |input, other| input.bool_or(other)),
     bind!(LOGICAL_XOR, [Bool], |input, other| input.bool_xor(other)),

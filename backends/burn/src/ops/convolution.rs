@@ -1,5 +1,7 @@
 use burn::tensor::Tensor;
-use burn::tensor::module::{conv_transpose1d, conv_transpose2d, conv1d, conv2d, conv3d};
+use burn::tensor::module::{
+    conv_transpose1d, conv_transpose2d, conv_transpose3d, conv1d, conv2d, conv3d,
+};
 use burn::tensor::ops::{ConvOptions, ConvTransposeOptions};
 use opinfo::ops;
 
@@ -12,6 +14,7 @@ opinfo::register! { Burn:
     binding(ops::CONV3D, |args| convolve(args, conv3d, direct::<3>(args))),
     binding(ops::CONV_TRANSPOSE1D, |args| convolve(args, conv_transpose1d, transposed(args))),
     binding(ops::CONV_TRANSPOSE2D, |args| convolve(args, conv_transpose2d, transposed(args))),
+    binding(ops::CONV_TRANSPOSE3D, |args| convolve(args, conv_transpose3d, transposed(args))),
 }
 
 fn convolve<const D: usize, Options>(

@@ -22,6 +22,8 @@ opinfo::register! { Burn:
     binding(ops::SCATTER, |args| scatter(args, Assign)),
     binding(ops::SCATTER_ADD, |args| scatter(args, Add)),
     binding(ops::MASKED_FILL, masked_fill).limit(any_rank("input")).limit(any_rank("mask")),
+    bind!(MASKED_SELECT, [Float, Int], |input; args| input.mask_select(args["mask"].typed()))
+        .limit(Limit::same_shapes()),
     bind!(ONE_HOT, [Float, Int], |input; args| input.one_hot::<{ D + 1 }>(args.size("classes"))),
     binding(ops::NONZERO, nonzero).limit(any_rank("input")),
 }

@@ -23,6 +23,18 @@ opinfo::register! { Burn:
     // None of burn's products takes a vector on the left.
     binding(ops::MATMUL, matmul).limit(Limit::rank("input", 2..=HIGHEST_RANK)),
     bind!(LINEAR, [Float], |input; args| linear(input, weight(args), optional(args, "bias"))),
+    bind!(CROSS, [Float], |input, other| input.cross(other, D - 1)),
+    binding(ops::TRACE, |args| Value::from(burn_linalg::trace::<2, 1>(float(args, "input"))).dropping(&[0])),
+    // A batch with one axis stands for all, since each rank is compiled apart.
+    binding(ops::DET, |args| burn_linalg::det::<3, 2, 1>(float(args, "input")))
+        .limit(Limit::rank("input", 3..=3)),
+    binding(ops::LU, |args| {
+        let (p, l, u) = burn_linalg::lu::<3, 2>(float(args, "input"));
+        Vec::from([p, l, u].map(Value::from))
+    })
+    .limit(Limit::rank("input", 3..=3)),
+    binding(ops::QR, |args| burn_linalg::qr::<3>(float(args, "input"), true))
+        .limit(Limit::rank("input", 3..=3)),
 }
 
 fn matmul(args: &Args) -> Value {

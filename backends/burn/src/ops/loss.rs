@@ -1,4 +1,7 @@
-use burn::nn::loss::{CrossEntropyLossConfig, HuberLossConfig, LpLossConfig, MseLoss, Reduction};
+use burn::nn::loss::{
+    CrossEntropyLossConfig, HuberLossConfig, KLDivLossConfig, LpLossConfig, MseLoss, Reduction,
+    SmoothL1LossConfig,
+};
 use burn::tensor::Tensor;
 use opinfo::{Limit, ops};
 
@@ -26,6 +29,18 @@ opinfo::register! { Burn:
         reduce!(loss, input, target, args)
     })
     .limit(Limit::single_precision("delta")),
+    bind!(KL_DIV, [Float], |input, target; args| {
+        let loss = KLDivLossConfig::new().with_log_target(args.flag("log_target")).init();
+        reduce!(loss, input, target, args)
+    }),
+    bind!(SMOOTH_L1_LOSS, [Float], |input, target; args| {
+        SmoothL1LossConfig::new().with_beta(args.float("beta") as f32).init().forward(input, target)
+    })
+    .limit(Limit::fixed("reduction", "none"))
+    .limit(Limit::single_precision("beta")),
+    bind!(NORMALIZE, [Float], |input; args| {
+        burn_linalg::vector_normalize(input, args.size("ord") as u32, args.size("axis"), args.float("eps"))
+    }),
     bind!(COSINE_SIMILARITY, [Float], |input, other; args| {
         let (axis, eps) = (args.size("axis"), Some(args.float("eps")));
         Value::from(burn_linalg::cosine_similarity(input, other, axis, eps)).dropping(&[axis])

@@ -1,9 +1,9 @@
-use burn::nn::PixelShuffleConfig;
+use burn::nn::{PixelShuffleConfig, PixelUnshuffleConfig};
 use burn::tensor::Tensor;
 use burn::tensor::module::*;
 use burn::tensor::ops::{
     AvgPoolOptions, GridSampleOptions, GridSamplePaddingMode, InterpolateMode, InterpolateOptions,
-    MaxPoolOptions,
+    MaxPoolOptions, UnfoldOptions,
 };
 use opinfo::ops;
 
@@ -22,7 +22,23 @@ opinfo::register! { Burn:
     binding(ops::UPSAMPLE_BILINEAR2D, |args| {
         upsample(args, InterpolateMode::Bilinear, args.flag("align_corners"))
     }),
+    binding(ops::UPSAMPLE_BICUBIC2D, |args| {
+        upsample(args, InterpolateMode::Bicubic, args.flag("align_corners"))
+    }),
+    binding(ops::ADAPTIVE_AVG_POOL1D, |args| {
+        adaptive_avg_pool1d(float(args, "input"), args.sizes("size")[0])
+    }),
+    binding(ops::ADAPTIVE_AVG_POOL3D, |args| {
+        adaptive_avg_pool3d(float(args, "input"), sizes(args, "size"))
+    }),
+    binding(ops::UNFOLD, |args| unfold4d(float(args, "input"), sizes(args, "kernel"), patches(args))),
+    binding(ops::FOLD, |args| {
+        fold4d(float(args, "input"), sizes(args, "size"), sizes(args, "kernel"), patches(args))
+    }),
     binding(ops::GRID_SAMPLE, grid_sample),
+    binding(ops::PIXEL_UNSHUFFLE, |args| {
+        PixelUnshuffleConfig::new(args.size("factor")).init().forward(float(args, "input"))
+    }),
     binding(ops::PIXEL_SHUFFLE, |args| {
         PixelShuffleConfig::new(args.size("factor")).init().forward(float(args, "input"))
     }),
@@ -42,6 +58,10 @@ fn avg_options<const N: usize>(args: &Args) -> AvgPoolOptions<N> {
         .with_padding(sizes(args, "padding"))
         .with_count_include_pad(args.flag("count_include_pad"))
         .with_ceil_mode(args.flag("ceil_mode"))
+}
+
+fn patches(args: &Args) -> UnfoldOptions {
+    UnfoldOptions::new(sizes(args, "stride"), sizes(args, "padding"), sizes(args, "dilation"))
 }
 
 fn upsample(args: &Args, mode: InterpolateMode, align_corners: bool) -> Tensor<4> {

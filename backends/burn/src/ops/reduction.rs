@@ -64,6 +64,12 @@ opinfo::register! { Burn:
     bind!(CUMSUM, [Float, Int], |input; args| input.cumsum(args.size("axis"))),
     bind!(CUMPROD, [Float, Int], |input; args| input.cumprod(args.size("axis"))),
     bind!(CUMMAX, [Float, Int], |input; args| input.cummax(args.size("axis"))).limit(Limit::outputs(1)),
+    bind!(CUMMIN, [Float, Int], |input; args| input.cummin(args.size("axis"))).limit(Limit::outputs(1)),
+    bind!(MEDIAN, [Float], |input; args| {
+        let axes = [args.size("axis")];
+        let (values, indices) = input.median_with_indices(axes[0]);
+        vec![reduced(values, args, &axes), reduced(indices, args, &axes)]
+    }),
     bind!(SOFTMAX, [Float], |input; args| softmax(input, args.size("axis"))),
     bind!(LOG_SOFTMAX, [Float], |input; args| log_softmax(input, args.size("axis"))),
     bind!(SORT, [Float, Int], |input; args| match args.flag("descending") {

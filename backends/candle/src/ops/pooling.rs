@@ -17,6 +17,7 @@ opinfo::register! { Candle:
         x.upsample_bilinear2d(height, width, args.flag("align_corners"))
     }),
     with_attrs(ops::PIXEL_SHUFFLE, |x, args| candle_nn::ops::pixel_shuffle(x, args.size("factor"))),
+    with_attrs(ops::PIXEL_UNSHUFFLE, |x, args| candle_nn::ops::pixel_unshuffle(x, args.size("factor"))),
 }
 
 type Pair = (usize, usize);

@@ -27,6 +27,12 @@ pub fn find(op: &str) -> Option<Forward> {
         }
         "hardsigmoid" => |job| map(job, |x| hardsigmoid(job, x)),
         "hardswish" => |job| map(job, |x| x * hardsigmoid(job, x)),
+        "softsign" => |job| map(job, |x| job.divide(x, x.abs() + 1.0)),
+        "tanhshrink" => |job| map(job, |x| x - x.tanh()),
+        "logit" => |job| map(job, |x| (x / (-x + 1.0)).log()),
+        "ndtr" => |job| map(job, |x| (x * -FRAC_1_SQRT_2).erfc() * 0.5),
+        "bessel_j0" => |job| map(job, Number::j0),
+        "bessel_j1" => |job| map(job, Number::j1),
         "div_scalar" => |job| map(job, |x| job.divide(x, x.like(job.float("value")))),
         "mul" => |job| job["input"].zip(&job["other"], |a, b| a * b),
         "div" => |job| job["input"].zip(&job["other"], |a, b| a / b),

@@ -42,6 +42,7 @@ pub enum Quirk {
     Tf32,
     EpsilonOutsideRoot,
     NoMaxSubtraction,
+    NoPivoting,
     /// The mean of the squares less the square of the mean.
     OnePassVariance,
     /// The variance is stored in the dtype, however wide the steps are.

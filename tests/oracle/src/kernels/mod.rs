@@ -6,10 +6,12 @@ mod elementwise;
 mod fused;
 mod job;
 mod losses;
+mod matrices;
 mod moves;
 mod norms;
 mod number;
 mod products;
+mod recurrent;
 mod rows;
 mod windows;
 
@@ -32,7 +34,9 @@ fn forward(op: &str) -> Option<Forward> {
         windows::find,
         norms::find,
         losses::find,
+        matrices::find,
         moves::find,
+        recurrent::find,
         fused::find,
     ];
     kinds.iter().find_map(|find| find(op))

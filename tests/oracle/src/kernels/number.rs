@@ -119,6 +119,7 @@ macro_rules! functions {
     };
 }
 functions!(exp expf, expm1 expm1f, log logf, log1p log1pf, tanh tanhf, erf erff, sqrt sqrtf, cbrt cbrtf);
+functions!(erfc erfcf, j0 j0f, j1 j1f);
 
 impl Number {
     /// Another value in this one's format.

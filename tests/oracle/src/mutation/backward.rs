@@ -62,7 +62,7 @@ fn without_upstream(trial: &Trial<'_>) -> Outcome {
 
 pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     let operands: Vec<&Input> = cell.operands().into_iter().filter(|i| i.wants_gradient).collect();
-    let is_flat = cell.is("sign floor ceil round trunc");
+    let is_flat = cell.is_flat();
     let mut mutants = Vec::new();
     for (index, operand) in operands.iter().enumerate() {
         let mut own = vec![changing("wrong dtype", index, retyped)];

@@ -57,7 +57,7 @@ fn misplaced_elements(cell: &Scope<'_>) -> Vec<Mutant> {
         mutants.push(editing_outputs("last result dropped", drop_last));
     }
     // `dot` has one result, and those of `full` are all alike.
-    if !cell.is_constant() && !cell.is("dot full") {
+    if !cell.is_constant() && !cell.is("dot trace full") {
         mutants.push(editing_outputs("swapped neighbours", swap_neighbours));
     }
     if !cell.is_constant() && !cell.operands().is_empty() {
@@ -170,15 +170,20 @@ fn truncated(trial: &Trial<'_>) -> Outcome {
 fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
     use DType::*;
     let mut mutants = Vec::new();
-    // The classes of `one_hot` are too small to lose precision, and a cast to a narrower float
+    // Classes, bins and ones are too small to lose precision, and a cast to a narrower float
     // loses more than the mutant does.
     let narrows =
         cell.is("cast") && cell.result.is_float() && cell.result.size() < cell.dtype.size();
-    if !cell.ignores_magnitude() && !cell.is_constant() && !cell.is("one_hot") && !narrows {
+    if !cell.ignores_magnitude()
+        && !cell.is_constant()
+        && !cell.is("one_hot bincount eye")
+        && !narrows
+    {
         // These ops give bounded results, or take their values from f64 attributes.
-        let small = cell.result.is_float() || cell.is("clamp hardtanh arange full");
+        let small = cell.result.is_float() || cell.is("clamp hardtanh frac arange full linspace");
         // These ops interpolate, which no kernel does in integers.
-        let small = small || cell.is("upsample_bilinear2d grid_sample");
+        let small = small
+            || cell.is("upsample_linear1d upsample_bilinear2d upsample_trilinear3d grid_sample");
         mutants.extend(match cell.dtype {
             F32 => Some(through("f32 through bf16", BF16)),
             F64 => Some(through("f64 through f32", F32)),
@@ -187,9 +192,10 @@ fn lost_precision(cell: &Scope<'_>) -> Vec<Mutant> {
             _ => None,
         });
     }
-    // Truncation shows only over many results. `dot` and two losses round few, and a user's op
-    // may list only small cases.
-    let has_few_results = cell.is("dot nll_loss linear_cross_entropy") || cell.is_of("own");
+    // Truncation shows only over many results. These ops round few, and a user's op may list only
+    // small cases. The bound on a matrix is one on its norm, which holds several roundings.
+    let has_few_results =
+        cell.is("dot angle nll_loss linear_cross_entropy ctc_loss") || cell.is_of("own linalg");
     // These casts round nothing. That includes bf16 to f16, since f16 has more digits.
     let widens =
         cell.is("cast") && (cell.dtype.size() == 1 || [cell.result, BF16].contains(&cell.dtype));
@@ -217,22 +223,30 @@ fn careless_formulas(cell: &Scope<'_>) -> Vec<Mutant> {
             "sum mean var std vector_norm logsumexp cumsum softmax log_softmax avg_pool1d avg_pool2d \
              adaptive_avg_pool2d scaled_dot_product_attention embedding_bag index_add scatter_add",
         );
-    if adds && dtype.size() < 4 {
+    if adds && cell.has_kernel() && dtype.size() < 4 {
         let narrow = restyled("narrow accumulator", Style::narrow(dtype), Style::stepwise(dtype));
         mutants.push(narrow.on(&[Family::Long]));
     }
     let wide = Style::wide(dtype);
     let quirky = |fault, quirk| restyled(fault, Style { quirk, ..wide }, wide);
-    if cell.is_of("normalization") {
+    if cell.is_of("normalization") && cell.has_kernel() {
         mutants.push(quirky("misplaced epsilon", Quirk::EpsilonOutsideRoot));
     }
     if cell.is("softmax log_softmax logsumexp logaddexp cross_entropy scaled_dot_product_attention")
     {
         mutants.push(quirky("no max subtraction", Quirk::NoMaxSubtraction));
     }
+    if cell.is("solve inv det") {
+        mutants.push(quirky("no pivoting", Quirk::NoPivoting));
+    }
     // These ops treat NaN as they do zero, or never get a NaN, or have no defined result for one.
     let to_integer = cell.is("cast") && !cell.result.is_float() && cell.result != DType::Bool;
-    if !cell.is("sign isinf one_hot arange full topk_softmax") && !to_integer {
+    let has_no_nan = cell.is_of("linalg fft")
+        || cell.is(
+            "sign signbit isinf imag polar one_hot arange full eye linspace topk_softmax nansum mode \
+             unique isin binary_cross_entropy ctc_loss",
+        );
+    if !has_no_nan && !to_integer {
         let number = |value: Scalar| if value.to_f64().is_nan() { Scalar::Int(0) } else { value };
         let lose = move |trial: &Trial<'_>| {
             let outcome = trial.given(&with_storages(trial.call, |input| mapped(input, number)));

@@ -12,13 +12,8 @@ const LARGE: usize = 1000;
 pub fn mutants(cell: &Scope<'_>) -> Vec<Mutant> {
     // An op without operands has no large call, and flags and indices cannot be scaled.
     let is_of_floats = DType::FLOATS.contains(&cell.dtype) && cell.result == cell.dtype;
-    let has_zero_gradient =
-        cell.basics[0].upstream.is_some() && cell.is("ceil floor round sign trunc");
-    if !is_of_floats
-        || has_zero_gradient
-        || cell.operands().is_empty()
-        || cell.has_only_small_samples()
-    {
+    let is_zero = cell.is_constant() || cell.basics[0].upstream.is_some() && cell.is_flat();
+    if !is_of_floats || is_zero || cell.operands().is_empty() || cell.has_only_small_samples() {
         return Vec::new();
     }
     let faults = [

@@ -172,8 +172,8 @@ fn results(setups: &[Setup], pass: Pass, mutants: Mutants, largest: usize) -> Ve
         let mut signatures = setup.declaration.op.signatures(pass);
         signatures.retain(|signature| signature.with.keys().all(|role| role == "to"));
         signatures.retain(|s| !s.dtypes().any(|dtype| dtype.is_complex() || dtype.is_extra()));
-        // The quantized ops have mutants of their own.
-        signatures.retain(|_| setup.declaration.op.group != "quantized");
+        // These ops have mutants of their own.
+        signatures.retain(|_| !["quantized", "random"].contains(&setup.declaration.op.group));
         // A user's `f64` reference says too little about integers and f8 to kill mutants in them.
         signatures
             .retain(|s| setup.declaration.op.group != "own" || DType::FLOATS.contains(&s.dtype));

@@ -72,13 +72,13 @@ pub fn forward(cell: &Scope<'_>) -> Vec<Mutant> {
     if cell.is("reshape expand") {
         return mutants;
     }
-    if !cell.is("dot outer") {
+    if !cell.is("dot outer histc unique") {
         let mutant = spoiled_if("stride of a unit axis", is_permuted_with_unit_axis);
         mutants.push(mutant.on(&[Family::Layout]));
     }
     let mut bands = vec![("length of 257 to 512", 257..=512)];
     // With all its channels and taps, such a convolution takes more steps than a derived case may.
-    if cell.dtype == DType::F32 && !cell.is_of("convolution") {
+    if cell.dtype == DType::F32 && !cell.is_of("convolution") && !cell.has_no_long_axis() {
         bands.extend([
             ("length of 16,385 to 32,768", 16_385..=32_768),
             ("length past 65,535", 65_536..=usize::MAX),
@@ -102,7 +102,7 @@ pub fn backward(cell: &Scope<'_>) -> Vec<Mutant> {
         trial.given(&call)
     };
     // These have no slope, or one result.
-    let applies = !cell.is("sign floor ceil round trunc dot cast");
+    let applies = !cell.is_flat() && !cell.is("dot cast trace");
     let is_tuned = [DType::F16, DType::BF16, DType::F32].contains(&cell.dtype);
     let mutant = Mutant::new("ignored stride of the upstream gradient", as_contiguous);
     Vec::from_iter((applies && is_tuned).then(|| mutant.on(&[Family::Layout])))
