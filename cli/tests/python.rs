@@ -15,7 +15,7 @@ fn main() -> ExitCode {
 
 fn python_package() -> Result<(), Failed> {
     pytest(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../python/tests"), |command| {
-        command.env("TEST_OPINFO_COMMAND", env!("CARGO_BIN_EXE_opinfo"));
+        command.args(["-n", "2"]).env("TEST_OPINFO_COMMAND", env!("CARGO_BIN_EXE_opinfo"));
     })?;
     Ok(())
 }

@@ -76,7 +76,9 @@ def bind(backend: Jax) -> None:
     op("where", lambda condition, input, other: jnp.where(condition, input, other))
     op(
         "isclose",
-        lambda input, other, rtol, atol, equal_nan: jnp.isclose(input, other, rtol, atol, equal_nan),
+        lambda input, other, rtol, atol, equal_nan: jnp.isclose(
+            input, other, rtol, atol, equal_nan
+        ),
     )
     op("add_scalar", lambda input, value: input + value)
     op("mul_scalar", lambda input, value: input * value)

@@ -64,7 +64,6 @@ def bind(backend: Torch) -> None:
         lambda input, q, axis, keepdim, interpolation: torch.quantile(
             input, q, axis, keepdim, interpolation=interpolation
         ),
-        limits=[Limit.non_empty("input")],
     )
     op("diff", lambda input, n, axis: torch.diff(input, n, axis))
     op("trace", lambda input: torch.trace(input))

@@ -12,7 +12,7 @@ use crate::tensor::DType::{self, *};
 
 /// Functions of reals, which turn integers into floats.
 const FUNCTIONS: &str = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh \
-    cosh tanh asinh acosh atanh atan2 hypot copysign logaddexp";
+    cosh tanh asinh acosh atanh atan2 hypot copysign logaddexp logaddexp2";
 /// Ops that keep the dtype of floats and of integers.
 const ARITHMETIC: &str = "abs neg square add sub mul floor_divide remainder fmod pow maximum minimum \
     bitwise_not bitwise_and bitwise_or bitwise_xor shift_left shift_right amax amin dot matmul outer";

@@ -64,7 +64,12 @@ impl FormulaRun<'_> {
             if op.interface.operand(name).is_some_and(|operand| !operand.is_data()) {
                 return (name.clone(), array.clone());
             }
-            let whole = inputs.complex(name);
+            let mut whole = inputs.complex(name);
+            if matches!(op.complex, Some(ComplexRule::Multiplies(_))) && !op.elementwise {
+                // Kernels add up the parts of a factor, or their products, in orders of their own.
+                let is_large = whole.test(|a, b| a.abs() + b.abs() > Model::current().steps.max);
+                whole = whole.map(|part| part.replaced_where(&is_large, || f64::NAN.into()));
+            }
             let [real, imaginary] =
                 if op.moves_data { whole } else { whole.finite_or_nan() }.parts();
             let part = match part_of(name) {
@@ -97,10 +102,12 @@ impl FormulaRun<'_> {
         let result = match self.dtypes.op.moves_data || result.real.is_integer() {
             true => result.clone(),
             false => {
-                let is_lost = result.test(|a, b| {
-                    let largest = Model::current().steps.max;
-                    !(a.abs() <= largest && b.abs() <= largest)
-                });
+                // A product of parts can be larger than both parts of the result.
+                let largest =
+                    Model::current().steps.max / if result.is_complex() { 2.0 } else { 1.0 };
+                let [real, imaginary] =
+                    result.parts().map(|part| part.test(|x| x.abs() <= largest));
+                let is_lost = real.test_with(&imaginary, |a, b| a * b == 0.0);
                 result.map(|part| part.unknown_where(&is_lost))
             }
         };
@@ -129,20 +136,26 @@ pub(super) fn on_real_parts(call: &Call) -> Call {
     )
 }
 
-/// The mean of each square matrix in the last two axes and of its conjugate transpose.
-pub(super) fn hermitian_part(tensor: &Tensor) -> Tensor {
-    let size = match tensor.shape() {
-        [.., rows, columns] if rows == columns => *rows,
-        _ => return tensor.clone(),
-    };
-    let values = Vec::from_iter(tensor.scalars().map(|z| z.parts().map(Scalar::to_f64)));
-    let means = (0..values.len()).map(|at| {
-        let (start, row, column) = (at - at % (size * size), at / size % size, at % size);
-        let ([a, b], [c, d]) = (values[at], values[start + column * size + row]);
-        match tensor.dtype().is_complex() {
-            true => Scalar::Complex(a.midpoint(c), b.midpoint(-d)),
-            false => Scalar::Float(a.midpoint(c)),
+/// The gradient of an operand's storage, in which each matrix that the kernel sees has become the mean
+/// of itself and its conjugate transpose.
+pub(super) fn hermitian_part(gradient: &Tensor, operand: &Input) -> Tensor {
+    let shape = operand.storage.shape();
+    if gradient.shape() != shape {
+        return gradient.clone();
+    }
+    let window = operand.window();
+    let (size, places) = (window.shape().last().copied().unwrap_or(1), window.positions());
+    let mut values = Vec::from_iter(gradient.scalars());
+    let parts = Vec::from_iter(values.iter().map(|z| z.parts().map(Scalar::to_f64)));
+    for matrix in places.chunks_exact((size * size).max(1)) {
+        for (at, &place) in matrix.iter().enumerate() {
+            let mirrored = matrix[at % size * size + at / size];
+            let ([a, b], [c, d]) = (parts[place], parts[mirrored]);
+            values[place] = match gradient.dtype().is_complex() {
+                true => Scalar::Complex(a.midpoint(c), b.midpoint(-d)),
+                false => Scalar::Float(a.midpoint(c)),
+            };
         }
-    });
-    Tensor::from_scalars(tensor.dtype(), tensor.shape(), means)
+    }
+    Tensor::from_scalars(gradient.dtype(), shape, values)
 }

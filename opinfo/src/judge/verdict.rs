@@ -316,7 +316,10 @@ impl CellJudge<'_> {
                     format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]);
                 let symptom = Symptom::DType(tensor.dtype(), dtypes[0]);
                 // Real and complex values cannot be held against each other.
-                if tensor.dtype().is_complex() != dtypes[0].is_complex() {
+                // A factor that is always real, such as a permutation, may come as either.
+                if tensor.dtype().is_complex() != dtypes[0].is_complex()
+                    && self.op.properties.is_none()
+                {
                     return failed(symptom, message);
                 }
                 if comparison.has_stated_dtype(index) {

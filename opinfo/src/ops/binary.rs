@@ -286,7 +286,9 @@ pub const FMIN: StandardOp =
     StandardOp(|| arithmetic("fmin", |a, b| among_numbers(a, b, |a, b| a.minimum(b))));
 /// The value of the dtype that is next to `input`, toward `other`.
 pub const NEXTAFTER: StandardOp = StandardOp(|| {
-    zip("nextafter", Float, |a, b, _| Array::zip_reals([a, b], |[a, b]| next_after(a, b)))
+    let op = zip("nextafter", Float, |a, b, _| Array::zip_reals([a, b], |[a, b]| next_after(a, b)));
+    Op { has_one_dtype: true, ..op }
+        .only_in(|dtype| dtype.is_float() && dtype.blocks().is_none())
         .changing("input", Operand::constant)
         .changing("other", Operand::constant)
 });
@@ -342,6 +344,8 @@ pub const HEAVISIDE: StandardOp = StandardOp(|| {
         let step = Array::select(&x.test(|x| x == 0.0), at_zero, x.test(|x| x > 0.0).to_integers());
         step.or_nan_where(&x.test(f64::is_nan))
     });
+    // Libraries that turn integers into floats here do not promote two dtypes as in arithmetic.
+    let op = Op { has_one_dtype: true, ..op };
     let op = op.changing("input", Operand::constant).changing("other", Operand::constant);
     op.cases(|samples| {
         _ = samples

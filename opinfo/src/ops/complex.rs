@@ -41,6 +41,9 @@ pub const ANGLE: StandardOp = StandardOp(|| {
             Some(y) => y.atan2(&x),
             None => (x.test(|x| x < 0.0) * PI)
                 .replaced_where(&x.test(f64::is_nan), || x.clone())
+                .replaced_where(&x.test(|x| x == 0.0), || {
+                    x.detach().abs().with_slope(&x, |_, _| Array::unknown())
+                })
                 .unknown_where(&x.test(|x| x == 0.0 && x.is_sign_negative())),
         })
     })

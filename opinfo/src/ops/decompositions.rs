@@ -152,7 +152,13 @@ pub const QR: StandardOp = StandardOp(|| {
             vec![
                 reproduces(input, &(q * r)),
                 has_orthonormal_columns(q, input, "the columns of Q differ from orthonormal ones"),
-                Property::exact(is_upper(r), "R is not upper triangular"),
+                // Reflections leave roundings below the diagonal, unless a kernel clears them.
+                Property::within(
+                    r.kept(|i, j| i > j).norm(),
+                    input.norm(),
+                    input.backward_error(),
+                    "R differs from a triangular matrix",
+                ),
             ]
         })
     })

@@ -22,7 +22,8 @@ fn separable(args: &Inputs, taps_of: impl Fn(usize) -> Taps) -> Array {
         })
     });
     // Where all neighbours are one pixel, kernels still add up rounded shares of it, some of zero.
-    let result = result.rounded_at_least(f64::from(1 << axes.len()));
+    // They take a row for an image of height 1.
+    let result = result.rounded_at_least(f64::from(1 << axes.len().max(2)));
     let spans_a_pixel =
         |axis| source_coordinates(args, axis).numbers().any(|at| at.real().error >= 1.0);
     let is_open = f64::from(axes.into_iter().any(spans_a_pixel));

@@ -117,10 +117,12 @@ pub const ISCLOSE: StandardOp = StandardOp(|| {
         let case = samples.case(Basic, "relative", &[&[5, 9], &[5, 9]]);
         case.attr("rtol", 1.0).attr("atol", 0.0).attr("equal_nan", true);
     });
-    op.general_reference(|args| {
+    op.only_in(|dtype| DType::ALL.contains(&dtype)).general_reference(|args| {
         let [a, b] = ["input", "other"].map(|name| args.complex(name).map(Array::to_real));
         let allowed = args.scalar("atol") + args.scalar("rtol") * b.abs();
         let is_near = (&a - &b).abs().compare(&allowed, |order| order.is_some_and(Ordering::is_le));
+        let is_near =
+            is_near.unknown_where(&b.abs().test(|size| size > Model::current().steps.max));
         let both = |test| a.test(test).test_with(&b.test(test), |a, b| a * b != 0.0);
         let are_nan = both(|a, b| a.is_nan() || b.is_nan()) * f64::from(args.flag("equal_nan"));
         let are_equal = differing_parts(&a, &b).test(|count| count == 0.0) + are_nan;

@@ -287,7 +287,7 @@ pub const TRIPLET_MARGIN_LOSS: StandardOp = StandardOp(|| {
             });
             let excess =
                 (&near - &far + args.scalar("margin")).or(args.scalar("margin") + near - far);
-            let is_open = excess.test(|x| args.dtype().is_complex() && !x.is_finite());
+            let is_open = excess.test(|x| anchor.is_complex() && !x.is_finite());
             Complex::from(reduced(excess.maximum(0.0).unknown_where(&is_open), args))
         })
 });

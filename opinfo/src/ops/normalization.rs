@@ -275,8 +275,10 @@ pub const NORMALIZE: StandardOp = StandardOp(|| {
         })
         .general_reference(|args| {
             let input = args.complex("input").map(Array::to_real);
-            &input
-                / norm(&input, &[args.size("axis")], args.size("ord")).maximum(args.scalar("eps"))
+            let divisor =
+                norm(&input, &[args.size("axis")], args.size("ord")).maximum(args.scalar("eps"));
+            // Without an `eps`, libraries differ on a row of zeros.
+            (&input / &divisor).map(|part| part.unknown_where(&divisor.test(|x| x == 0.0)))
         })
 });
 

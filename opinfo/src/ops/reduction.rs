@@ -201,7 +201,11 @@ pub const LOGSUMEXP: StandardOp = StandardOp(|| {
         let (z, axes) = (args.complex("input"), args.sizes("axes"));
         let peaks = z.real.peaks(axes);
         let result = (z - &peaks).exp().map(|part| part.sum(axes)).ln() + peaks;
-        result.normwise().up_to_turns().map(|part| by_keepdim(part.clone(), axes, args))
+        // Kernels find the gradient from the rounded result.
+        let (terms, total) = (args.complex("input"), result.detach().normwise());
+        let shares = (terms.detach() - &total).exp().normwise().conj();
+        let result = total.with_rules(&[&terms], move |gradient, _| gradient * &shares);
+        result.up_to_turns().map(|part| by_keepdim(part.clone(), axes, args))
     })
 });
 /// The sum of the values of `input` over `axes` that are not NaN.

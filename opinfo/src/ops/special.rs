@@ -7,7 +7,7 @@ use super::StandardOp;
 use super::kinds::{elementwise, map, map_with};
 use crate::call::Family::{Basic, Range};
 use crate::op::Yields::Float;
-use crate::op::{Op, Operand, RoleKind};
+use crate::op::{Op, Operand};
 use crate::reference::{Array, Complex};
 use crate::tensor::{DType, power_of_two};
 
@@ -39,7 +39,6 @@ fn with_landmarks(op: Op, landmarks: &'static [f64]) -> Op {
 fn of_two(name: &str, landmarks: &'static [[f64; 2]], formula: fn(&Array, &Array) -> Array) -> Op {
     elementwise(name, GROUP, &["input", "other"])
         .yields(Float)
-        .role("other", RoleKind::Promoted, &["other"])
         .changing("input", |input| input.positive().unsigned().constant())
         .changing("other", |other| other.positive().unsigned())
         .cases(move |samples| {
@@ -61,6 +60,11 @@ const OF_INCOMPLETE_GAMMA: &[[f64; 2]] = &[
     [200.0, 200.0],
     [200.0, 260.0],
     [1000.0, 1100.0],
+    [1e-6, 0.5],
+    [0.25, 1.0],
+    [6.0, 6.0],
+    [6.0, 700.0],
+    [0.5, 3000.0],
 ];
 
 /// `ln(ndtr(x))`. Far below zero the tail underflows, so it goes through `erfcx` there.

@@ -191,13 +191,14 @@ pub const MASKED_SCATTER: StandardOp = StandardOp(|| {
 /// Operands: `input`, indices `index`, `source`. Attributes: size `axis`, text `reduce` (amax, amin, mean, prod,
 /// sum), flag `include_self`.
 pub const SCATTER_REDUCE: StandardOp = StandardOp(|| {
-    // Complex numbers have no order.
+    // Complex numbers have no order, and only their sums are taken part by part.
     let fit_to_dtype = |case: &mut Case, dtype: DType| {
         if dtype.is_complex() && case.attrs.text("reduce") != "mean" {
             case.attr("reduce", "sum");
         }
     };
     let op = Op { fit_to_dtype, ..scattering("scatter_reduce") }
+        .complex(ByParts)
         .exact()
         .attr("reduce", "amax")
         .attr("include_self", true)
@@ -229,6 +230,9 @@ pub const SCATTER_REDUCE: StandardOp = StandardOp(|| {
         for (size, [places, members]) in by_size {
             let groups = elements.take(0, &members).reshape([places.len(), size]);
             let reduced = match args.text("reduce") {
+                "prod" | "amin" | "amax" if args.dtype().is_complex() => {
+                    groups.sum([1]) * Array::unknown()
+                }
                 "prod" => groups.prod(1).with_rounded_gradient(),
                 _ if size == 1 => groups,
                 "sum" => groups.sum([1]),

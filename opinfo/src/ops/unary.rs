@@ -262,7 +262,9 @@ pub const CLAMP: StandardOp = StandardOp(|| {
         .also_with("positive", [("min", 1.0), ("max", 3.0)])
 });
 /// `input - trunc(input)`.
-pub const FRAC: StandardOp = StandardOp(|| exact("frac", |x| x - x.stepped(f64::trunc)));
+pub const FRAC: StandardOp = StandardOp(|| {
+    exact("frac", |x| (x - x.stepped(f64::trunc)).unknown_where(&x.test(f64::is_infinite)))
+});
 /// Whether the sign bit of `input` is set, as it is in -0. That of NaN is not judged.
 pub const SIGNBIT: StandardOp = StandardOp(|| {
     predicate("signbit", |x| x.test(f64::is_sign_negative).unknown_where(&x.test(f64::is_nan)))

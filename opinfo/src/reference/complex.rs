@@ -164,7 +164,10 @@ impl Complex {
             products = Self::new(Array::concat(&[&a, &c], axis), Array::concat(&[&b, &d], axis));
             distance *= 2;
         }
-        products.normwise()
+        // A running product does not come back from an overflow.
+        let is_large = products.test(|a, b| a.abs() + b.abs() > super::Model::current().steps.max);
+        let is_lost = is_large.cummax(axis);
+        products.normwise().map(|part| part.unknown_where(&is_lost))
     }
 
     /// The elements, for plain code to compute on.

@@ -51,6 +51,7 @@ mod rejection;
 mod remote;
 mod running_logs;
 mod scan;
+mod series;
 mod softmax;
 mod special;
 mod sum;

@@ -9,112 +9,10 @@ use super::array::Array;
 use super::functions::{Derivative, Spread, approximated};
 use super::model::Model;
 use super::real::Real;
-
-/// `B(2k) / (2k)!`, where `B` are Bernoulli's numbers.
-const BERNOULLI: [f64; 9] = [
-    1.0 / 12.0,
-    -1.0 / 720.0,
-    1.0 / 30_240.0,
-    -1.0 / 1_209_600.0,
-    1.0 / 47_900_160.0,
-    -691.0 / 1_307_674_368_000.0,
-    1.0 / 74_724_249_600.0,
-    -3617.0 / 10_670_622_842_880_000.0,
-    43_867.0 / 5_109_094_217_170_944_000.0,
-];
+use super::series::{hurwitz_zeta, incomplete_gamma};
 
 /// About how many terms of a series for the incomplete gamma function weigh in its sum.
 const SERIES_STEPS: f64 = 4.0;
-
-/// The rounded sum, and what the rounding lost.
-fn exact_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let of_b = sum - a;
-    (sum, (a - (sum - of_b)) + (b - of_b))
-}
-
-/// `sum((q + k)^-s)` over all `k` from zero on, by the formula of Euler and Maclaurin. It takes an
-/// `s` above 1, which must be whole for a negative `q`.
-fn hurwitz_zeta(s: f64, q: f64) -> f64 {
-    if !(s > 1.0 && s.is_finite() && q.is_finite())
-        || q <= 0.0 && (s.fract() != 0.0 || q.fract() == 0.0)
-    {
-        return f64::NAN;
-    }
-    if q < 0.0 {
-        // The sum over all whole `k` has a period of 1.
-        let (above, below) = (q - q.floor(), q.ceil() - q);
-        let sign = if s % 2.0 == 0.0 { 1.0 } else { -1.0 };
-        return hurwitz_zeta(s, above) + sign * hurwitz_zeta(s, below)
-            - sign * hurwitz_zeta(s, 1.0 - q);
-    }
-    let (mut total, mut lost) = (0.0, 0.0);
-    for k in 0.. {
-        let (base, rest) = exact_sum(q, f64::from(k));
-        let (power, is_last) = (pxfm::f_pow(base, -s), base >= 20.0 + 2.0 * s);
-        if power.is_infinite() {
-            return power;
-        }
-        let mut term = power;
-        if is_last {
-            let (mut factor, mut series) = (s / base, 0.5);
-            for (order, coefficient) in (1..).step_by(2).map(f64::from).zip(BERNOULLI) {
-                series += coefficient * factor;
-                factor *= (s + order) / base * (s + order + 1.0) / base;
-            }
-            (term, lost) = (pxfm::f_pow(base, 1.0 - s) / (s - 1.0), lost + power * series);
-        }
-        let (sum, rounding) = exact_sum(total, term);
-        (total, lost) = (sum, lost + rounding - term * ((s - f64::from(is_last)) * (rest / base)));
-        if is_last || s > 20.0 && power <= total * 1e-22 {
-            break;
-        }
-    }
-    total + lost
-}
-
-/// The regularized incomplete gamma function, below `x` or above it.
-fn incomplete_gamma(a: f64, x: f64, is_upper: bool) -> f64 {
-    match () {
-        () if !(a > 0.0 && x >= 0.0 && a.is_finite() && x.is_finite()) => f64::NAN,
-        () if x == 0.0 || a > 1e4 && x < a / 2.0 => is_upper.into(),
-        () if x > 1e4 && x > 2.0 * a => (!is_upper).into(),
-        // The series take ever more terms here.
-        () if a > 1e4 => f64::NAN,
-        () if a >= 10.0 => {
-            let lesser = lesser_share(a, x);
-            if is_upper == (x >= a) { lesser } else { 1.0 - lesser }
-        }
-        // Where the lesser share underflows, pxfm gives zero for both.
-        () => match (pxfm::f_gamma_p(a, x), pxfm::f_gamma_q(a, x)) {
-            (0.0, 0.0) => (is_upper == (x < a)).into(),
-            (_, above) if is_upper => above,
-            (below, _) => below,
-        },
-    }
-}
-
-/// The share of `gamma(a)` on the side of `x` that is away from `a`, which is at least 10. Stirling's
-/// series lets the large terms of the exponent cancel before they are rounded.
-fn lesser_share(a: f64, x: f64) -> f64 {
-    let excess = (x - a) / a;
-    let gap = if excess > -0.5 { pxfm::f_log1pmx(excess) } else { pxfm::f_log(x / a) - excess };
-    let (mut correction, mut power) = (0.0, 1.0 / a);
-    for (order, coefficient) in (1..).step_by(2).map(f64::from).zip(BERNOULLI) {
-        correction += coefficient * power;
-        power *= order * (order + 1.0) / (a * a);
-    }
-    let factor = (a / TAU).sqrt() * pxfm::f_exp(a * gap - correction);
-    // Both expansions are evaluated from their ends, where a rounding weighs least.
-    let steps = (1..=60 + 12 * a.sqrt() as i32).rev().map(f64::from);
-    match x < a {
-        true => factor / a * steps.fold(1.0, |rest, k| 1.0 + rest * x / (a + k)),
-        false => {
-            let rest = steps.fold(0.0, |rest, k| k * (a - k) / (x - a + 2.0 * k + 1.0 + rest));
-            factor / (x - a + 1.0 + rest)
-        }
-    }
-}
 
 fn digamma(x: f64) -> f64 {
     if x > 1e18 { pxfm::f_log(x) } else { pxfm::f_digamma(x) }
@@ -274,6 +172,7 @@ impl Array {
             (((x * PI).cos() - y) / x).replaced_where(&x.test(|x| x == 0.0), || 0.0.into())
         });
         let angle = self.detach() * PI;
-        result.or(Self::select(&self.test(|x| x == 0.0), 1.0, angle.sin() / &angle))
+        let plain = Self::select(&self.test(|x| x == 0.0), 1.0, angle.sin() / &angle);
+        result.or(plain).unknown_where(&self.test(f64::is_infinite))
     }
 }

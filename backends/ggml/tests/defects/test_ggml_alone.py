@@ -193,3 +193,13 @@ def test_the_sum_of_a_block_of_activations_overflows_f16(code):
     weight = blocks(np.zeros((1, 32)), code)
     assert run("mul_mat", weight, tensor(np.full(32, 2000))) == 0
     assert np.isnan(run("mul_mat", weight, tensor(np.full(32, 2100))))
+
+
+def test_a_norm_that_is_nan_is_replaced_by_eps():
+    assert run("l2_norm", tensor([1, np.nan]), 0.5)[0] == 2
+
+
+def test_a_triangular_system_must_be_dense():
+    matrix = transposed([[1, 0], [2, 3]])
+    assert aborts("solve_tri", matrix, tensor([[1], [1]]), True, True, False)
+    assert aborts("l2_norm", matrix, 0.5)

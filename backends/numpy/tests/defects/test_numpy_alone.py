@@ -57,3 +57,50 @@ def test_four_bit_integers_are_not_known_as_integers():
         values.reshape(3, 1).std(0)
     out = np.empty(1, np.float16)
     assert np.reciprocal(np.array([2], int4), out=out) == 0
+
+
+def test_signbit_ignores_the_stride_of_out():
+    out = np.signbit(np.full(40, -1, np.float32), out=np.zeros(80, bool)[::2])
+    if out.all():
+        pytest.skip("only some vector loops do this")
+    assert np.signbit(np.full(40, -1, np.float32), out=out.copy()).all()
+
+
+def test_fmax_of_two_zeros_depends_on_the_position():
+    zeros = np.zeros(67, np.float32)
+    signs = np.signbit(np.fmax(zeros, -zeros))
+    if signs.all() or not signs.any():
+        pytest.skip("only some vector loops do this")
+    assert not np.signbit(np.fmax(zeros, zeros)).any()
+
+
+def test_a_transform_is_scaled_in_the_dtype_of_its_input():
+    assert np.fft.ifft(np.ones(3, np.float16))[0] == 3 * np.float32(np.float16(1 / 3)) != 1
+    with np.errstate(all="ignore"):
+        assert np.fft.irfft(np.ones(32761, np.float16))[0] == 0
+    with pytest.raises(TypeError, match="No loop"):
+        np.fft.ifft(np.ones(3, bfloat16))
+
+
+def test_nan_is_not_looked_for_in_the_dtypes_of_ml_dtypes():
+    values = np.array([0, np.nan, 0], bfloat16)
+    assert np.isnan(np.nansum(values))
+    assert np.quantile(values, 0.25) == 0
+
+
+def test_functions_that_are_written_from_other_calls_keep_the_dtype_in_between():
+    with np.errstate(all="ignore"):
+        assert np.isnan(np.sinc(np.zeros(1, float8_e4m3fn)))
+        assert np.isnan(np.i0(np.inf))
+        assert np.i0(710.0) == np.inf
+        assert np.i0(np.array([8], float8_e5m2)) < 300 < np.i0(8.0)
+        assert np.logaddexp.accumulate(np.ones(3000, np.float16))[-1] < 8
+        assert np.isinf(np.cross(np.float16([51424, 42400, 0]), np.float16([1, 1.367, 0]))[2])
+    with pytest.raises(TypeError, match="unsupported in linalg"):
+        np.linalg.matrix_norm(np.ones((1, 1), np.float16), ord="nuc")
+
+
+def test_the_complex_log1p_cancels_and_overflows():
+    assert np.log1p(np.complex64(1e-9 + 1e-9j)).real == 0
+    with np.errstate(all="ignore"):
+        assert np.log1p(np.complex64(3e38 + 3e38j)).real == np.inf

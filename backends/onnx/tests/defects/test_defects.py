@@ -255,3 +255,47 @@ def test_a_cast_to_four_bits_rounds():
     values = {name: ort.OrtValue.ortvalue_from_numpy(array) for name, array in feeds.items()}
     (result,) = loaded.run_with_ort_values(None, values)
     assert ctypes.c_uint8.from_address(result.data_ptr()).value & 15 == 3
+
+
+@pytest.mark.parametrize("operator", ["Shrink", "ThresholdedRelu"])
+def test_a_threshold_turns_nan_into_zero(operator):
+    assert run(operator, f32([NAN])) == 0
+
+
+def test_shrink_passes_every_dtype_through_f32():
+    assert run("Shrink", f64([2.1])) == np.float32(2.1).item() != 2.1
+    assert run("Shrink", f64([1e154])) == INF
+    assert run("Shrink", np.array([2**24 + 1], np.int32)) == 2**24
+
+
+def test_celu_subtracts_one_from_an_exponential():
+    assert run("Celu", f32([-1e-9])) == 0
+
+
+def test_a_global_max_pool_loses_nan_and_minus_infinity():
+    assert not np.isnan(run("GlobalMaxPool", f32([[[[NAN]]]])))
+    assert run("GlobalMaxPool", f32([[[[-INF]]]])) == np.finfo(np.float32).min
+
+
+def test_the_window_of_lrn_slides_by_adding_and_subtracting():
+    channels = f32([NAN, 0, 0, 1]).reshape(1, 4, 1, 1)
+    assert np.isnan(run("LRN", channels, size=3)[0, 3])
+    channels[0, 0] = 1e4
+    assert run("LRN", channels, size=3, alpha=3.0, beta=1.0)[0, 3] != 0.5
+    with pytest.raises(Exception, match="size_ % 2"):
+        run("LRN", channels, size=4)
+
+
+def test_a_scattered_maximum_loses_nan_and_some_dtypes_are_refused():
+    assert run("ScatterElements", f32([NAN]), [0], f32([1]), reduction="max") == 1
+    for dtype, reduction in [(np.bool_, "max"), (np.float16, "add")]:
+        with pytest.raises(Exception, match="not supported"):
+            run("ScatterElements", np.ones(1, dtype), [0], np.ones(1, dtype), reduction=reduction)
+
+
+def test_a_linear_resize_of_rows_reads_other_channels_and_truncates_integers():
+    def resized(rows, length):
+        return run("Resize", rows[None], None, None, [length], axes=[2], mode="linear")[0]
+
+    assert np.isnan(resized(f32([[0, 0, 0], [0, 0, NAN]]), 2)[0, 1])
+    assert resized(np.array([[7, 7]], np.uint8), 12).min() == 6

@@ -1,6 +1,8 @@
 import json
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +34,13 @@ def probe(tmp_path_factory):
         return json.loads((out / "torch.json").read_text())
 
     return measured
+
+
+@pytest.fixture(scope="session")
+def standard_ops():
+    """The names of the standard ops, from the page that is generated from them."""
+    page = (Path(__file__).parents[4] / "docs/reference/ops.md").read_text()
+    return re.findall(r"^\| `(\w+)` \|", page[page.index("\n## ") :], re.MULTILINE)
 
 
 @pytest.fixture(scope="session")

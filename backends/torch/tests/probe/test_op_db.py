@@ -5,23 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from their_names import entry_of
 from torch.testing._internal.common_methods_invocations import op_db
 
 import opinfo
 
-THEIR_NAMES = {
-    "batch_norm_train": "batch_norm",
-    "div": "div.no_rounding_mode",
-    "gelu_tanh": "gelu",
-    "log_sigmoid": "logsigmoid",
-    "pad": "pad.constant",
-    "shift_left": "bitwise_left_shift",
-    "shift_right": "bitwise_right_shift",
-    "upsample_bilinear2d": "interpolate.bilinear",
-    "upsample_nearest2d": "interpolate.nearest",
-    "vector_norm": "linalg.vector_norm",
-}
-ONLY_OURS = {"add_scalar", "div_scalar", "mul_scalar", "pow_scalar", "rope", "grouped_matmul"}
 # op_db lists these for none of the ops, whether they run or not.
 UNLISTED = {"u16", "u32", "u64", "f8e4m3", "f8e5m2"}
 
@@ -36,18 +24,18 @@ class Cell(NamedTuple):
 
 @pytest.fixture(scope="module")
 def cells(basic):
-    theirs = {info.full_name.removeprefix("nn.functional."): info for info in op_db}
+    theirs = {info.full_name: info for info in op_db}
     dtype = opinfo.Torch("torch", "").dtype
 
     def compared(cell):
-        info = theirs[THEIR_NAMES.get(cell["op"], cell["op"])]
+        info = theirs[entry_of(cell["op"], theirs)]
         is_forward = cell["pass"] == "forward"
         listed = (info.supported_dtypes if is_forward else info.supported_backward_dtypes)("cpu")
         runs = cell["status"] != "refused"
         return Cell(cell["op"], cell["dtype"], cell["pass"], runs, dtype(cell["dtype"]) in listed)
 
     plain = [cell for cell in basic["cells"] if "." not in cell["op"]]
-    return [compared(cell) for cell in plain if cell["op"] not in ONLY_OURS]
+    return [compared(cell) for cell in plain if entry_of(cell["op"], theirs)]
 
 
 def agreement(label, cells):
