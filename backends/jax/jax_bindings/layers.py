@@ -58,7 +58,8 @@ def max_pool(input: Array, kernel: Sizes, stride: Sizes, padding: Sizes, dilatio
 
 
 def interpolate(input: Array, size: Sizes) -> Array:
-    return image.resize(input, (*input.shape[:2], *size), "linear", antialias=False)
+    resized: Array = image.resize(input, (*input.shape[:2], *size), "linear", antialias=False)
+    return resized
 
 
 def attention(

@@ -5,6 +5,7 @@
 mod backward;
 mod flex;
 mod invalid;
+mod layers;
 mod sums;
 mod wgpu;
 mod wgpu_invalid;
