@@ -219,6 +219,6 @@ def test_the_gpu_script_runs_from_a_wheel_and_its_results_can_be_blessed(
 
     measured = run("torch-1", "--device", "cpu")
     assert measured.returncode == 0, measured.stderr
-    assert run("--bless", "claims").returncode == 0
+    assert run("--bless", "all").returncode == 0
     assert tomllib.loads(claims.read_text())["op"]["abs"]["cpu"]["dtypes"] == ["f32"]
     assert run("torch-2", "--device", "mps").returncode == 1

@@ -201,7 +201,7 @@ fn what_is_unmapped_unmeasured_or_skipped_is_unknown() {
          "reason": "hangs the driver"},
     ]);
     for (operator, reason) in [
-        ("Det", "Det is no standard op"),
+        ("Hardmax", "Hardmax is no standard op"),
         ("com.example:Exp", "Exp of the domain \"com.example\" is no standard op"),
         ("MaxPool", "MaxPool is no standard op with these attributes or ranks"),
         ("Erf", "erf was not measured\n"),
@@ -215,7 +215,8 @@ fn what_is_unmapped_unmeasured_or_skipped_is_unknown() {
 
 #[test]
 fn a_blocker_after_an_unknown_node_is_still_found() {
-    let model = chain(&["Det", "Relu"]).weight("w", F32, &[4, 4]).node("MatMul", &["t2", "w"], "y");
+    let model =
+        chain(&["Hardmax", "Relu"]).weight("w", F32, &[4, 4]).node("MatMul", &["t2", "w"], "y");
     let check = Backend::default()
         .runs("relu", "bf16")
         .refuses("matmul", "bf16")
@@ -229,7 +230,7 @@ fn a_blocker_after_an_unknown_node_is_still_found() {
 #[test]
 fn the_declared_dtype_of_an_unknown_node_counts_unless_it_is_converted() {
     let backend = Backend::default().refuses("relu", "f32 bf16");
-    let model = chain(&["Det", "Relu"]).declare("t1", F32);
+    let model = chain(&["Hardmax", "Relu"]).declare("t1", F32);
     backend.check(model.clone(), "").is("blocked");
     backend.check(model, "--dtype bf16").is("unknown");
 }

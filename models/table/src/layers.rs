@@ -82,7 +82,8 @@ pub(crate) const ENTRIES: &[Entry] = &[
         .with(&[Default("transB", Int(0))])
         .node_to_op_only(),
     Entry::new(ops::OUTER, "Einsum", &[INPUT, OTHER]).with(&[Is("equation", Text("i,j->ij"))]),
-    Entry::new(ops::EINSUM, "Einsum", &[INPUT, OTHER]).with(&[From("equation", "equation")]),
+    Entry::new(ops::EINSUM, "Einsum", &[INPUT, data("other")])
+        .with(&[From("equation", "equation")]),
     Entry::new(ops::DET, "Det", &[INPUT]),
     convolution(ops::CONV1D, 1),
     convolution(ops::CONV2D, 2),

@@ -56,11 +56,13 @@ impl Drawer<'_> {
         q
     }
 
-    /// Values that fall in equal ratios, whose first is `condition` times the last and whose product is 1.
+    /// Values that fall in equal ratios, and whose first is `condition` times the last. Their product
+    /// is the root of `condition` at every size, so a determinant neither overflows nor is 1.
     fn spectrum(&self, condition: f64) -> Vec<f64> {
         let count = self.size[0].min(self.size[1]);
         let share = |k: usize| (k as f64 / (count - 1).max(1) as f64).min(1.0);
-        (0..count).map(|k| pxfm::f_pow(condition, 0.5 - share(k))).collect()
+        let greatest = if count > 1 { 0.5 + 0.5 / count as f64 } else { 0.5 };
+        (0..count).map(|k| pxfm::f_pow(condition, greatest - share(k))).collect()
     }
 
     /// A condition that costs a third of the dtype's digits.

@@ -38,17 +38,22 @@ fn is_possible(op: &Op, case: &Case) -> bool {
     case.output_shapes().is_ok() && case.meets(op.is_usual)
 }
 
-/// The dimensions that miss a band, and why.
+/// The dimensions that miss a band, and why. An op's name alone stands for all its dimensions.
 const SHORT: &[(&str, &str)] = &[
     (
         "conv1d kernel_length, conv2d kernel_height, conv2d kernel_width, conv3d kernel_depth, \
-         conv3d kernel_height, conv3d kernel_width",
-        "the image must be as long, so the steps grow with the square",
+         conv3d kernel_height, conv3d kernel_width, conv_transpose3d kernel_width, \
+         index_copy picks, diag_embed length",
+        "another axis must be as long, so the work grows with the square",
     ),
     (
         "adaptive_avg_pool2d batch, adaptive_avg_pool2d channels, upsample_nearest2d batch, \
-         upsample_nearest2d channels, upsample_bilinear2d batch, upsample_bilinear2d channels",
-        "the attribute `size` keeps each image large",
+         upsample_nearest2d channels, upsample_bilinear2d batch, upsample_bilinear2d channels, \
+         max_pool3d batch, max_pool3d channels, avg_pool3d batch, avg_pool3d channels, \
+         adaptive_avg_pool3d batch, adaptive_avg_pool3d channels, adaptive_max_pool2d batch, \
+         adaptive_max_pool2d channels, upsample_trilinear3d batch, upsample_trilinear3d channels, \
+         upsample_bicubic2d batch, upsample_bicubic2d channels",
+        "the attribute `size` or `kernel` keeps each image large",
     ),
     (
         "paged_attention sequences, varlen_attention tokens, varlen_attention sequences, \
@@ -56,14 +61,20 @@ const SHORT: &[(&str, &str)] = &[
         "the reference takes each run by itself",
     ),
     (
-        "one_hot shape, reshape axis_lengths, expand axis_lengths",
+        "one_hot shape, reshape axis_lengths, expand axis_lengths, einsum, max_unpool2d, fold",
         "an attribute or given values fix the lengths",
+    ),
+    (
+        "cholesky, lu, qr, svd, eigh, inv, solve, solve_triangular, pinv, lstsq, det, slogdet, \
+         matrix_exp, matrix_norm, stft, lstm, gru, ctc_loss, multinomial classes",
+        "the op limits its derived samples, since its reference is costly",
     ),
 ];
 
 #[test]
 fn each_dimension_has_a_length_in_every_band() {
-    let mut short = Vec::new();
+    let names = SHORT.iter().flat_map(|(names, _)| names.split(", "));
+    let (listed, mut short) = (BTreeSet::from_iter(names.map(String::from)), BTreeSet::new());
     for op in ops() {
         let mut bands = BTreeMap::<usize, BTreeSet<u32>>::new();
         for sample in samples(&op, Pass::Forward, &[Family::Basic, Family::Shape, Family::Long]) {
@@ -78,11 +89,12 @@ fn each_dimension_has_a_length_in_every_band() {
             let dimension = &op.interface.dimensions[index];
             let is_tied = dimension.follows.is_some() || dimension.at_most.is_some();
             if !is_tied && !(1..=17).all(|band| bands.contains(&band)) {
-                short.push(format!("{} {}", op.name, dimension.name));
+                let name = format!("{} {}", op.name, dimension.name);
+                short.insert(if listed.contains(&op.name) { op.name.to_string() } else { name });
             }
         }
     }
-    assert_eq!(short, Vec::from_iter(SHORT.iter().flat_map(|(names, _)| names.split(", "))));
+    assert_eq!(short, listed);
 }
 
 /// The choices that a case makes, each as a question and its answer.
@@ -150,7 +162,8 @@ fn each_layout_meets_every_basic_call_and_every_unit_axis() {
                         op.name
                     );
                 }
-                let suits = case.result_shape().is_some_and(|shape| layout.suits(shape.len()));
+                let filled = case.result_shape().filter(|shape| !shape.contains(&0));
+                let suits = filled.is_some_and(|shape| layout.suits(shape.len()));
                 let meets = alike.iter().any(|sample| sample.manner == Manner::Upstream(layout));
                 assert_eq!(
                     meets,

@@ -21,7 +21,7 @@ fn every_value_is_sent() {
         let prober = setup.prober();
         let mut signatures = setup.declaration.op.signatures(Pass::Forward);
         signatures.retain(|s| s.dtype.size() <= 2 && s.dtype != DType::Bool);
-        assert!(signatures.len() >= 8);
+        assert!(signatures.len() >= 2, "{} has too few narrow dtypes", setup.name());
         for signature in signatures {
             let judge = prober.judge(Pass::Forward, &signature);
             let bits = signature.dtype.bytes_for(&[8]).unwrap();

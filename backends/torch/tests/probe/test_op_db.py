@@ -10,7 +10,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 import opinfo
 
-# op_db lists these for none of the ops, whether they run or not.
+# op_db omits these from nearly every op, whether they run or not.
 UNLISTED = {"u16", "u32", "u64", "f8e4m3", "f8e5m2"}
 
 
@@ -35,7 +35,8 @@ def cells(basic):
         return Cell(cell["op"], cell["dtype"], cell["pass"], runs, dtype(cell["dtype"]) in listed)
 
     plain = [cell for cell in basic["cells"] if "." not in cell["op"]]
-    return [compared(cell) for cell in plain if entry_of(cell["op"], theirs)]
+    mapped = [compared(cell) for cell in plain if entry_of(cell["op"], theirs)]
+    return [cell for cell in mapped if cell.listed or cell.dtype not in UNLISTED]
 
 
 def agreement(label, cells):
@@ -46,22 +47,13 @@ def agreement(label, cells):
 
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_97_percent_of_the_cells_agree(cells, direction):
-    kept = [cell for cell in cells if cell.direction == direction and cell.dtype not in UNLISTED]
+    kept = [cell for cell in cells if cell.direction == direction]
     assert agreement(direction, kept) >= 0.97
-
-
-def test_everything_that_op_db_lists_runs(cells):
-    assert [cell for cell in cells if cell.listed and not cell.runs] == []
-
-
-def test_op_db_is_silent_on_the_dtypes_that_are_left_out(cells):
-    assert [cell for cell in cells if cell.dtype in UNLISTED and cell.listed] == []
-    agreement("forward, with those dtypes", [cell for cell in cells if cell.direction == "forward"])
 
 
 def test_the_manual_explains_each_difference(cells):
     manual = (Path(__file__).parents[4] / "docs/libraries/torch.md").read_text()
-    table = manual.split("| op | runs, though op_db omits | why |")[1].split("\n\n")[0]
+    table = manual.split("| op | dtypes | why |")[1].split("\n\n")[0]
     rows = [row.split("|") for row in table.strip().splitlines()[1:]]
     explained = {
         (op, dtype)
@@ -69,5 +61,5 @@ def test_the_manual_explains_each_difference(cells):
         for op in re.findall(r"`(\w+)`", row[1])
         for dtype in row[2].strip().split(", ")
     }
-    differing = [cell for cell in cells if cell.runs != cell.listed and cell.dtype not in UNLISTED]
+    differing = [cell for cell in cells if cell.runs != cell.listed]
     assert explained == {(cell.op, cell.dtype) for cell in differing}

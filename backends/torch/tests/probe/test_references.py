@@ -1,7 +1,17 @@
 """PyTorch vouches for opinfo's references, so no claim or known entry may excuse these cells."""
 
-# `tests/defects` shows the first two with PyTorch alone, and the last has a test below.
-OTHER_GRADIENTS = {"cosine_similarity": "wrong", "hardsigmoid": "wrong", "rope": "refused"}
+BESSEL = ["bessel_j0", "bessel_j1", "bessel_y0", "bessel_y1"]
+# `tests/defects` shows with PyTorch alone that it loses digits in these. mpmath vouches for them.
+OTHER_RESULTS = {**dict.fromkeys([*BESSEL, "polygamma"], "wrong"), "ndtr": "imprecise"}
+WIDEST = {"imag": "c128"}
+OTHER_GRADIENTS = {
+    # `tests/defects` shows these too.
+    **dict.fromkeys(["cosine_similarity", "digamma", "hardsigmoid", "ldexp"], "wrong"),
+    # PyTorch has no gradient for these. `rope` has a test below.
+    **dict.fromkeys([*BESSEL, "rope"], "refused"),
+    # One sample lacks full rank, so it has no gradient and is not judged.
+    "pinv": "ok",
+}
 
 
 def test_every_standard_op_is_bound(basic):
@@ -12,10 +22,12 @@ def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
     in_f64 = [
         cell for cell in basic["cells"] if (cell["pass"], cell["dtype"]) == ("forward", "f64")
     ]
-    integer_ops = {cell["op"] for cell in in_f64 if cell["status"] == "refused"}
+    float_ops = {cell["op"] for cell in in_f64 if cell["status"] != "refused"}
 
     def is_widest(cell):
-        return cell["dtype"] == ("i64" if cell["op"] in integer_ops else "f64")
+        return cell["dtype"] == (
+            "f64" if cell["op"] in float_ops else WIDEST.get(cell["op"], "i64")
+        )
 
     # PyTorch's own `grouped_matmul` has no f64, so `grouped_matmul.eager` stands for it.
     cells = [cell for cell in basic["cells"] if is_widest(cell) and cell["op"] != "grouped_matmul"]
@@ -24,9 +36,9 @@ def test_every_basic_sample_is_judged_right_in_the_widest_dtype(basic):
     left_out = {"cast", "rope.complex", "grouped_matmul"}
     plain = {op for op, group in basic["groups"].items() if group != "quantized"}
     assert {cell["op"] for cell in forward} == plain - left_out
-    assert [cell["op"] for cell in forward if cell["passed"] != cell["samples"]] == []
-    failing = {cell["op"]: cell["status"] for cell in cells if cell["passed"] != cell["samples"]}
-    assert failing == OTHER_GRADIENTS
+    for direction, expected in [("forward", OTHER_RESULTS), ("backward", OTHER_GRADIENTS)]:
+        failing = [c for c in cells if c["pass"] == direction and c["passed"] != c["samples"]]
+        assert {cell["op"]: cell["status"] for cell in failing} == expected
 
 
 def test_the_gradient_of_rope_is_that_of_a_complex_product(probe):
