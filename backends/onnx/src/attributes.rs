@@ -68,6 +68,10 @@ pub fn integer(name: &str, value: i64) -> AttributeProto {
     AttributeProto { name: Some(name.into()), ..fixed(Literal::Int(value)) }
 }
 
+pub fn named(name: &str, value: &Attr) -> Result<AttributeProto> {
+    Ok(AttributeProto { name: Some(name.into()), ..converted(value)? })
+}
+
 fn converted(attr: &Attr) -> Result<AttributeProto> {
     Ok(match attr {
         &Attr::Flag(flag) => fixed(Literal::Int(flag.into())),

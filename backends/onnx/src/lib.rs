@@ -9,6 +9,8 @@ mod bindings;
 mod library;
 mod model;
 mod quantized;
+mod random;
+mod recurrent;
 mod runtime;
 mod value;
 

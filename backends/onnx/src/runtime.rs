@@ -51,6 +51,10 @@ impl Runtime {
         outputs.into_iter().map(|(_, output)| Ok(output.downcast()?)).collect()
     }
 
+    pub(crate) fn forget_sessions(&self) {
+        self.sessions.borrow_mut().clear();
+    }
+
     fn session(&self, model: &[u8]) -> Result<Session> {
         let builder = Session::builder(&self.environment)?;
         let mut builder = builder.with_log_level(LogLevel::Fatal).map_err(|e| e.to_string())?;

@@ -214,6 +214,15 @@ fn what_is_unmapped_unmeasured_or_skipped_is_unknown() {
 }
 
 #[test]
+fn a_recurrent_node_is_checked_as_its_layer() {
+    let model = Graph::default().input("x", F32, &[3, 2, 5]).weight("w", F32, &[1, 12, 5]);
+    let model = model.weight("r", F32, &[1, 12, 4]).node("GRU", &["x", "w", "r"], "y");
+    let backend = Backend::default().runs("gru", "f32").refuses("gru", "bf16");
+    backend.check(model.clone(), "").is("runs");
+    assert_eq!(backend.check(model, "--dtype bf16").causes(), ["gru is refused in bf16"]);
+}
+
+#[test]
 fn a_blocker_after_an_unknown_node_is_still_found() {
     let model =
         chain(&["Hardmax", "Relu"]).weight("w", F32, &[4, 4]).node("MatMul", &["t2", "w"], "y");

@@ -36,6 +36,9 @@ const LINEAR: Attribute = Is("mode", Text("linear"));
 const COORDINATES: &str = "coordinate_transformation_mode";
 const CORNERS: Attribute =
     Word(COORDINATES, "align_corners", &[("align_corners", "true"), ("half_pixel", "false")]);
+/// The parameters have an axis for the direction, which those of the ops lack.
+const RECURRENT_INPUTS: &[NodeInput] =
+    &[INPUT, Unused, Unused, Unused, Unused, Unused, Unused, Unused];
 const FOLD_INPUTS: &[NodeInput] =
     &[INPUT, NodeInput::Ints(&["size"]), NodeInput::Ints(&["kernel"])];
 
@@ -84,6 +87,8 @@ pub(crate) const ENTRIES: &[Entry] = &[
     Entry::new(ops::OUTER, "Einsum", &[INPUT, OTHER]).with(&[Is("equation", Text("i,j->ij"))]),
     Entry::new(ops::EINSUM, "Einsum", &[INPUT, data("other")])
         .with(&[From("equation", "equation")]),
+    Entry::new(ops::LSTM, "LSTM", RECURRENT_INPUTS).node_to_op_only(),
+    Entry::new(ops::GRU, "GRU", RECURRENT_INPUTS).node_to_op_only(),
     Entry::new(ops::DET, "Det", &[INPUT]),
     convolution(ops::CONV1D, 1),
     convolution(ops::CONV2D, 2),

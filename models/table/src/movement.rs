@@ -65,6 +65,7 @@ pub(crate) const ENTRIES: &[Entry] = &[
     Entry::new(ops::NONZERO, "NonZero", &[INPUT]).with_outputs(&[INDEX]),
     Entry::new(ops::UNIQUE, "Unique", &[INPUT]).with_outputs(&[Data, INDEX]).returning(&[0, 3]),
     Entry::new(ops::CAST, "Cast", &[INPUT]).with(&[From("to", "to")]).with_outputs(&[Target]),
+    checked_as(ops::BERNOULLI, "Bernoulli"),
     checked_as(ops::CAST, "CastLike").with_outputs(&[Target]),
     Entry::new(ops::CAT, "Concat", CONCAT_INPUTS).with(&[AXIS]).variadic(),
     checked_as(ops::CAT, "ConcatFromSequence").with(&[AXIS]),

@@ -90,7 +90,7 @@ pub const HISTC: StandardOp = StandardOp(|| {
                 .attr("bins", 5)
                 .attr("min", -1.0)
                 .attr("max", 2.5);
-            samples.case(Range, "near-an-edge", &[&[3]]).given("input", &NEAR_ONE[..3]);
+            samples.case(Range, "near-an-edge", &[&[2]]).given("input", &[NEAR_ONE[0]; 2]);
             samples.case(Invalid, "reversed-range", &[&[5]]).attr("min", 4.0).attr("max", -4.0);
         })
         .reference(|args| {

@@ -162,8 +162,9 @@ fn each_layout_meets_every_basic_call_and_every_unit_axis() {
                         op.name
                     );
                 }
-                let filled = case.result_shape().filter(|shape| !shape.contains(&0));
-                let suits = filled.is_some_and(|shape| layout.suits(shape.len()));
+                // The values may decide the shape of the result.
+                let Some(shape) = case.result_shape() else { continue };
+                let suits = layout.suits(shape.len()) && !shape.contains(&0);
                 let meets = alike.iter().any(|sample| sample.manner == Manner::Upstream(layout));
                 assert_eq!(
                     meets,

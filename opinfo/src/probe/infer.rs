@@ -254,12 +254,10 @@ impl ConstraintTester<'_> {
             .iter()
             .filter_map(|recipe| fitting::fit(&all, recipe, self.is_valid))
             .collect();
-        let listed = self
-            .cell
-            .set
-            .recipes(self.source)
-            .filter(|recipe| recipe.case.family != Family::Invalid);
-        let listed: Vec<&Recipe> = listed.collect();
+        let (pass, dtype) = (self.cell.judge.pass, self.cell.judge.signature.dtype);
+        let is_usable =
+            |recipe: &&Recipe| recipe.case.family != Family::Invalid && recipe.suits(pass, dtype);
+        let listed = Vec::from_iter(self.cell.set.recipes(self.source).filter(is_usable));
         let breakers_of = |constraint: &Constraint| {
             let others: Vec<&Constraint> =
                 all.iter().copied().filter(|other| *other != constraint).collect();

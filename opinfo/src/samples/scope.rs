@@ -60,7 +60,7 @@ impl Recipe {
     }
 
     /// Whether the recipe means anything in a cell, whatever it costs.
-    fn suits(&self, pass: Pass, dtype: DType) -> bool {
+    pub(crate) fn suits(&self, pass: Pass, dtype: DType) -> bool {
         let is_forward_only = self.case.family == Family::Special
             || self.scalars.is_some()
             || self.layouts.iter().any(|layout| layout.is_copy());

@@ -21,6 +21,14 @@ opinfo::register! { Burn:
     binding(ops::INDEX_ADD, index_add),
     binding(ops::SCATTER, |args| scatter(args, Assign)),
     binding(ops::SCATTER_ADD, |args| scatter(args, Add)),
+    binding(ops::SCATTER_REDUCE, |args| match args.text("reduce") {
+        "amax" => scatter(args, IndexingUpdateOp::Max),
+        "amin" => scatter(args, IndexingUpdateOp::Min),
+        "prod" => scatter(args, IndexingUpdateOp::Mul),
+        _ => scatter(args, Add),
+    })
+    .limit(Limit::one_of("reduce", ["amax", "amin", "sum", "prod"]))
+    .limit(Limit::fixed("include_self", true)),
     binding(ops::MASKED_FILL, masked_fill).limit(any_rank("input")).limit(any_rank("mask")),
     bind!(MASKED_SELECT, [Float, Int], |input; args| input.mask_select(args["mask"].typed()))
         .limit(Limit::same_shapes()),

@@ -33,8 +33,20 @@ opinfo::register! { Burn:
         Vec::from([p, l, u].map(Value::from))
     })
     .limit(Limit::rank("input", 3..=3)),
+    binding(ops::EINSUM, einsum),
     binding(ops::QR, |args| burn_linalg::qr::<3>(float(args, "input"), true))
         .limit(Limit::rank("input", 3..=3)),
+}
+
+fn einsum(args: &Args) -> Value {
+    let (operands, equation) =
+        (["input", "other"].map(|name| args[name].take()), args.text("equation"));
+    let rank = equation.split_once("->").map_or(0, |(_, letters)| letters.len());
+    with_kind!(operands[0].kind, K in [Float, Int] => {
+        let operands = operands.map(|x| with_rank!(x.rank, D => x.typed::<D, K>().into()));
+        let result: Value = with_rank!(rank.max(1), D => Tensor::<D, K>::einsum(equation, operands).into());
+        result.dropping(if rank == 0 { &[0] } else { &[] })
+    })
 }
 
 fn matmul(args: &Args) -> Value {

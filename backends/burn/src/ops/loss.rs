@@ -1,8 +1,9 @@
 use burn::nn::loss::{
-    CrossEntropyLossConfig, HuberLossConfig, KLDivLossConfig, LpLossConfig, MseLoss, Reduction,
-    SmoothL1LossConfig,
+    CTCLossConfig, CrossEntropyLossConfig, HuberLossConfig, KLDivLossConfig, LpLossConfig, MseLoss,
+    PoissonNllLossConfig, Reduction, SmoothL1LossConfig, TripletMarginLossConfig,
 };
 use burn::tensor::Tensor;
+use burn::tensor::activation::log_softmax;
 use opinfo::{Limit, ops};
 
 use super::{Args, binding, float};
@@ -12,10 +13,9 @@ use crate::value::Value;
 /// Calls a loss module in the way that the attribute `reduction` asks for.
 macro_rules! reduce {
     ($loss:expr, $input:ident, $target:ident, $args:ident) => {
-        match $args.text("reduction") {
-            "mean" => scalar($loss.forward($input, $target, Reduction::Mean)),
-            "sum" => scalar($loss.forward($input, $target, Reduction::Sum)),
-            _ => $loss.forward_no_reduction($input, $target).into(),
+        match reduction($args) {
+            Some(reduction) => scalar($loss.forward($input, $target, reduction)),
+            None => $loss.forward_no_reduction($input, $target).into(),
         }
     };
 }
@@ -38,6 +38,13 @@ opinfo::register! { Burn:
     })
     .limit(Limit::fixed("reduction", "none"))
     .limit(Limit::single_precision("beta")),
+    bind!(POISSON_NLL_LOSS, [Float], |input, target; args| {
+        let config = PoissonNllLossConfig::new().with_log_input(args.flag("log_input"));
+        let loss = config.with_eps(args.float("eps")).init();
+        reduce!(loss, input, target, args)
+    }),
+    binding(ops::TRIPLET_MARGIN_LOSS, triplet_margin).limit(Limit::fixed("eps", 0.0)),
+    binding(ops::CTC_LOSS, ctc),
     bind!(NORMALIZE, [Float], |input; args| {
         burn_linalg::vector_normalize(input, args.size("ord") as u32, args.size("axis"), args.float("eps"))
     }),
@@ -54,4 +61,32 @@ fn scalar(loss: Tensor<1>) -> Value {
 fn cross_entropy(args: &Args) -> Value {
     let loss = CrossEntropyLossConfig::new().init(&args.device().device);
     scalar(loss.forward(float(args, "input"), args["target"].typed()))
+}
+
+/// `None` if the loss is not reduced.
+fn reduction(args: &Args) -> Option<Reduction> {
+    match args.text("reduction") {
+        "mean" => Some(Reduction::Mean),
+        "sum" => Some(Reduction::Sum),
+        _ => None,
+    }
+}
+
+fn triplet_margin(args: &Args) -> Value {
+    let loss = TripletMarginLossConfig::new().with_margin(args.float("margin")).init();
+    let [anchor, positive, negative] = ["anchor", "positive", "negative"].map(|x| float(args, x));
+    match reduction(args) {
+        Some(reduction) => scalar(loss.forward(anchor, positive, negative, reduction)),
+        None => loss.forward_no_reduction(anchor, positive, negative).into(),
+    }
+}
+
+fn ctc(args: &Args) -> Value {
+    let (loss, target) = (CTCLossConfig::new().init(), args["target"].typed());
+    let logs = log_softmax(float(args, "input"), 2);
+    let [steps, labels] = ["input_lengths", "target_lengths"].map(|name| args[name].typed());
+    match reduction(args) {
+        Some(how) => scalar(loss.forward_with_reduction(logs, target, steps, labels, how)),
+        None => loss.forward(logs, target, steps, labels).into(),
+    }
 }

@@ -35,6 +35,8 @@ mod loss;
 mod normalization;
 mod pooling;
 mod quantized;
+mod random;
+mod recurrent;
 mod reduction;
 mod shape;
 mod shared;

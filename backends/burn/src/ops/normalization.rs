@@ -1,10 +1,12 @@
 use burn::module::{Param, ParamId};
-use burn::nn::{GroupNormConfig, InstanceNormConfig, LayerNormConfig, RmsNorm};
+use burn::nn::{
+    GroupNormConfig, InstanceNormConfig, LayerNormConfig, LocalResponseNormConfig, RmsNorm,
+};
 use burn::tensor::Tensor;
 use burn::tensor::module::{batch_norm, batch_norm_train, layer_norm};
-use opinfo::Limit;
+use opinfo::{Limit, ops};
 
-use super::{Args, Binding, float, optional};
+use super::{Args, Binding, binding, float, optional};
 use crate::Burn;
 
 opinfo::register! { Burn:
@@ -28,6 +30,13 @@ opinfo::register! { Burn:
     }))
     .variant("function"),
     last_axis(bind!(RMS_NORM, [Float], |input; args| rms_layer(input, args))),
+    // A window of an even size leans the other way than the op's.
+    binding(ops::LOCAL_RESPONSE_NORM, |args| {
+        let config = LocalResponseNormConfig::new(args.size("size")).with_alpha(args.float("alpha"));
+        let layer = config.with_beta(args.float("beta")).with_k(args.float("k")).init();
+        layer.forward(float::<4>(args, "input"))
+    })
+    .limit(Limit::one_of("size", (1..1000).step_by(2))),
 }
 
 fn affine(binding: Binding) -> Binding {

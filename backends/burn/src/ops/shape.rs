@@ -18,6 +18,11 @@ opinfo::register! { Burn:
         Tensor::stack::<{ D + 1 }>(parts(first, args), args.size("axis"))
     }),
     bind!(SLICE, [Float, Int, Bool], |input; args| input.slice_dim(args.size("axis"), slice(args))),
+    bind!(SPLIT, [Float, Int, Bool], |input; args| {
+        let (axis, head) = (args.size("axis"), args.size("head"));
+        let rest = input.dims()[axis].saturating_sub(head);
+        Vec::from_iter(input.split_with_sizes(vec![head, rest], axis).into_iter().map(Value::from))
+    }),
     bind!(PERMUTE, [Float, Int, Bool], |input; args| input.permute(sizes::<D>(args, "axes"))),
     bind!(RESHAPE, [Float, Int, Bool], |input; args| {
         let shape = shape(args);

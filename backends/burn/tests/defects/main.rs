@@ -6,6 +6,7 @@ mod backward;
 mod flex;
 mod invalid;
 mod layers;
+mod modules;
 mod sums;
 mod wgpu;
 mod wgpu_invalid;

@@ -10,6 +10,7 @@ mod loss;
 mod normalization;
 mod pooling;
 mod quantized;
+mod recurrent;
 mod reduction;
 mod shape;
 mod unary;

@@ -2,9 +2,10 @@
 
 use candle_core::{DType, Result, Tensor};
 use candle_nn::attention::{AttnMask, flash_attn};
-use candle_nn::{loss, ops};
+use candle_nn::rnn::{LSTMConfig, RNN, lstm};
+use candle_nn::{VarBuilder, loss, ops};
 
-use crate::{assert_defect, flat, ones, tensor};
+use crate::{CPU, assert_defect, flat, ones, tensor};
 
 const NAN: f32 = f32::NAN;
 const INFINITY: f32 = f32::INFINITY;
@@ -139,4 +140,15 @@ fn silu_in_f8_divides_by_an_exponential_that_has_saturated() -> Result<()> {
     let input = tensor(&[-44f32]).to_dtype(DType::F8E4M3)?;
     assert_defect(input.silu(), &[-0.1015625], &[-0.0]);
     Ok(())
+}
+
+#[test]
+fn the_sum_for_a_gate_overflows_on_the_way() {
+    let weights = [("weight_ih_l0", 192), ("weight_hh_l0", 1)]
+        .map(|(name, length)| (name.to_owned(), ones(&[4, length], DType::F32)));
+    let weights = VarBuilder::from_tensors(weights.into(), DType::F32, CPU);
+    let layer = lstm(192, 1, LSTMConfig::default_no_bias(), weights).unwrap();
+    let input: [f32; 192] = std::array::from_fn(|at| if at < 64 { 3e38 } else { -3e38 });
+    let state = layer.step(&tensor(&[input]), &layer.zero_state(1).unwrap());
+    assert_ne!(flat(state.map(|state| state.c)), [0.0]);
 }

@@ -299,3 +299,24 @@ def test_a_linear_resize_of_rows_reads_other_channels_and_truncates_integers():
 
     assert np.isnan(resized(f32([[0, 0, 0], [0, 0, NAN]]), 2)[0, 1])
     assert resized(np.array([[7, 7]], np.uint8), 12).min() == 6
+
+
+def recurrent(operator, gates, value):
+    """One step of a layer of width 1, whose weights are ones."""
+    weights, bias = np.ones((1, gates, 1), np.float32), np.zeros((1, 2 * gates), np.float32)
+    return run(operator, f32([[[value]]]), weights, weights, bias, hidden_size=1, opset=22).item()
+
+
+def test_the_recurrent_layers_clip_their_gates_and_so_lose_nan_and_small_values():
+    assert math.isfinite(recurrent("LSTM", 4, NAN)) and math.isfinite(recurrent("GRU", 3, NAN))
+    gate = 1 / (1 + math.exp(25))
+    assert recurrent("LSTM", 4, -25) != pytest.approx(-gate * gate, rel=0.5, abs=0)
+
+
+def test_dropout_scales_f64_by_a_factor_in_f32():
+    kept = run("Dropout", np.ones(99), f32(0.1), np.array(True), seed=1, opset=21).max()
+    assert kept == 1 / float(1 - f32(0.1)) != 1 / (1 - float(f32(0.1)))
+
+
+def test_bernoulli_gives_one_with_the_probability_of_zero():
+    assert run("Bernoulli", f32([0, 1]), seed=1.0, opset=21).tolist() == [1, 0]
