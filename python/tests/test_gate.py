@@ -1,5 +1,7 @@
 """Workers under the real `opinfo run`."""
 
+import re
+
 import pytest
 
 import opinfo
@@ -22,6 +24,18 @@ def test_blessed_claims_pass_until_a_kernel_changes(script, gate):
     run = gate.run()
     assert run.returncode == 101
     assert "should be added: f16" in run.stdout and "should be removed: i8" in run.stdout
+
+
+def test_a_narrowed_run_passes_on_a_known_crash_that_the_whole_run_stops_before(script, gate):
+    bindings = 'kernels.bind("neg", lambda x: os.abort() if x.shape[-1:] > (8,) else -x)'
+    script(bindings, ONLY_F32)
+    gate.run(OPINFO_BLESS="all")
+    claims = next(gate.directory.glob("*.toml"))
+    claims.write_text(re.sub(r"samples = \[[^]]*]\n", "", claims.read_text()))
+    assert gate.run().returncode == 0
+    assert "cube-input.2-is-65" not in claims.with_suffix(".record").read_text()
+    run = gate.run(OPINFO_SAMPLE="f32/shape/cube-input.2-is-65")
+    assert run.returncode == 0 and "1 known defect" in run.stdout, run.stdout
 
 
 def test_a_false_claim_in_the_code_points_at_its_line(script, gate):

@@ -97,6 +97,21 @@ def test_an_abort_is_a_refusal_only_after_the_declared_words(script, gate):
     }
 
 
+def test_refusals_by_abort_hide_no_sample_of_a_cell_that_runs(script, gate):
+    bindings = """
+        @kernels.bind("neg")
+        def neg(x):
+            if x.ndim == 3 and x.shape[2] in (0, 1, 2, 8, 9):
+                print("MYLIB_ASSERT(length) failed")
+                os.abort()
+            return x if x.shape[-1:] == (33,) else -x
+    """
+    script(bindings, ONLY_F32.replace("{}", '{"refuses_by_abort": "MYLIB_ASSERT"}'))
+    gate.run(OPINFO_FAMILIES="basic,shape")
+    [cell] = gate.cells()
+    assert {finding["status"] for finding in cell["findings"]} == {"partial", "wrong"}
+
+
 def test_a_librarys_own_answer_is_held_to_what_is_measured(script, gate):
     bindings = """
         def of_cubes(x):

@@ -162,6 +162,10 @@ fn pad(args: &Args) -> Result<Node> {
     ))
 }
 
+fn diag_embed(args: &Args) -> Result<Node> {
+    Ok(node!(2, "ggml_diag", args["input"].raw))
+}
+
 fn roll(args: &Args) -> Result<Node> {
     let (input, mut by) = (&args["input"], [0; RANK]);
     by[axis(args, input)?] = args.int("shift") as i32;
@@ -286,6 +290,7 @@ opinfo::register! { Ggml:
     })
     .limit(any_rank("input")),
     bind(ops::REPEAT, repeat).limit(any_rank("input")),
+    bind(ops::DIAG_EMBED, diag_embed).limit(Limit::rank("input", 1..=1)).limit(Limit::fixed("offset", 0)),
     bind(ops::ROLL, roll).limit(any_rank("input")),
     bind(ops::PAD, pad).limit(any_rank("input")).limit(Limit::fixed("mode", "constant")).limit(Limit::fixed("value", 0.0)),
 

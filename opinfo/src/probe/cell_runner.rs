@@ -93,7 +93,7 @@ impl<'a> CellRunner<'a> {
             let broken = &self.set.constraints[index];
             attempt.verdict = past_constraint(broken, failure, &attempt.reply.outcome);
         }
-        // An abort costs a worker as any crash does, so it counts against the same budgets.
+        // The budgets for crashes must see that the call has cost a worker.
         attempt.reply.outcome = abort.unwrap_or(attempt.reply.outcome);
         if sample.manner == Manner::Periodic
             && self.route.casts.is_empty()

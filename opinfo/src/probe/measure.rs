@@ -8,6 +8,7 @@ use std::iter::Peekable;
 
 use super::advertised::check_support;
 use super::cell_runner::CellRunner;
+use super::crashes::Crashes;
 use super::diagnose::{FindingBuilder, RecordedPaths};
 use super::infer::infer_constraints;
 use super::loss::CastLoss;
@@ -156,18 +157,29 @@ impl<'a> Measurement<'a> {
         self.selector.device.quick && family == Family::Basic && self.tally.is_all_wrong()
     }
 
-    /// Sends samples, without counting them, until one that is not empty returns or one hangs.
+    /// Sends samples, without counting them, until one that is not empty returns or one hangs. It
+    /// gives up where a whole run would.
     fn any_returns(
         &mut self,
         samples: impl Iterator<Item = MadeSample>,
     ) -> Result<bool, ProbeError> {
+        let (mut crashes, mut progress) = (Crashes::default(), None);
         for sample in samples {
             let sample = sample?;
-            match self.cell.attempt(&sample, self.runner)?.reply.outcome {
+            let is_unanswered = progress.is_some_and(|progress| progress != Progress::Answered);
+            if is_unanswered && sample.family() != Family::Basic {
+                break;
+            }
+            if crashes.rules_out(&sample) {
+                continue;
+            }
+            let outcome = self.cell.attempt(&sample, self.runner)?.reply.outcome;
+            match outcome {
                 Outcome::Returned(_) if !sample.is_empty() => return Ok(true),
                 Outcome::Hung(_) => break,
-                _ => {}
+                _ => crashes.record(&sample, &outcome),
             }
+            progress = Some(progress.unwrap_or(Progress::NotUploaded).after(&outcome));
         }
         Ok(false)
     }

@@ -73,7 +73,12 @@ impl Tally {
             *needed |= !returned || matches!(verdict, Verdict::Failed(_));
         }
         self.sent += 1;
-        self.crashes.record(&sample, &reply.outcome);
+        // A refusal by abort costs a worker too, but must hide no sample of a cell that runs.
+        let is_fatal = matches!(&verdict, Verdict::Failed(failure)
+            if matches!(failure.status, Status::Crashed | Status::Hung));
+        if is_fatal || !self.has_returned {
+            self.crashes.record(&sample, &reply.outcome);
+        }
         let ordinary = sample.family() != Family::Invalid && !sample.is_empty();
         if ordinary
             && matches!(

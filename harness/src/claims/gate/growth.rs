@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opinfo_core::{Cell, Finding, Severity};
+use opinfo_core::{Cell, Finding, Severity, Status};
 
 use super::context::Gate;
 use super::unsteady;
@@ -102,7 +102,13 @@ impl<'a> Gate<'a> {
             !(was.has_result() && now.has_result())
                 && excusing.iter().any(|known| known.statuses.contains(&was.status))
         };
-        if let Some(was) = earlier().find(|&was| is_no_worse(was) || is_same_fault(was)) {
+        // Only some refusals of a `partial` cell are put to the library's `supports`, and a narrowed
+        // run may ask about another.
+        let is_same_refusal =
+            |was: Severity| (was.status, now.status) == (Status::Partial, Status::Refused);
+        let is_allowed =
+            |&was: &Severity| is_no_worse(was) || is_same_fault(was) || is_same_refusal(was);
+        if let Some(was) = earlier().find(is_allowed) {
             return RecordComparison::Allowed(was);
         }
 
@@ -121,6 +127,13 @@ impl<'a> Gate<'a> {
         // result is not new when a release build shows it.
         let anywhere = self.recorded_anywhere(cell, finding);
         if anywhere.filter_map(|(_, samples)| samples.get(sample)).any(|was| !was.has_result()) {
+            return RecordComparison::Exempt;
+        }
+        // After a few crashes or hangs, the whole run sends no more samples of their kind.
+        if self.context.narrowed
+            && matches!(now.status, Status::Crashed | Status::Hung)
+            && recorded().flat_map(BTreeMap::values).any(|was| was.status == now.status)
+        {
             return RecordComparison::Exempt;
         }
         let has_recorded_value_errors =
