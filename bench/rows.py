@@ -23,9 +23,17 @@ class Row(NamedTuple):
 
 
 def candle() -> Row:
-    ours, theirs = in_turns(partial(runs.candle, ROOT), partial(runs.candle, released_tree()))
-    measure = f"candle's whole gate, CPU time against commit {RELEASE}"
+    ops = runs.candle_ops(released_tree())
+    ours, theirs = in_turns(*(partial(runs.candle, tree, ops) for tree in (ROOT, released_tree())))
+    measure = (
+        f"the {len(ops)} ops that candle bound at commit {RELEASE}, CPU time against that commit"
+    )
     return _at_most(0.5, measure, _cpu(ours), _cpu(theirs), ours.cpu / theirs.cpu)
+
+
+def whole_gate() -> Row:
+    (cost,) = in_turns(partial(runs.candle, ROOT))
+    return Row("candle's whole gate", _cpu(cost), "", "", "none", "")
 
 
 def torch() -> Row:
@@ -120,6 +128,7 @@ def new_crate() -> Row:
 
 ROWS: dict[str, Callable[[], Row]] = {
     "candle": candle,
+    "whole-gate": whole_gate,
     "torch": torch,
     "one-op": one_op,
     "model-sized": model_sized,

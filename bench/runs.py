@@ -54,6 +54,14 @@ def candle(tree: Path, ops: Sequence[str] = ()) -> Cost:
     return cost
 
 
+def candle_ops(tree: Path) -> list[str]:
+    """The ops that candle's gate has in a tree."""
+    package = tree / "backends/candle"
+    command: Command = [programs.candle_gate(tree), "--list"]
+    listed = measure(command, {"CARGO_MANIFEST_DIR": package}, directory=package).printed
+    return re.findall(r"^candle::cpu::(\S+): test$", listed, re.MULTILINE)
+
+
 def torch() -> Cost:
     """`opinfo run` on PyTorch's own worker and claims, with backward cells skipped."""
     backend, claims = ROOT / "backends/torch", SCRATCH / "torch.toml"

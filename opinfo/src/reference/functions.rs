@@ -69,7 +69,12 @@ impl Array {
         self.approximate(function, |_, _| None).with_derivative(self, derivative)
     }
 
-    pub(super) fn approximate(&self, function: fn(f64) -> f64, short_spread: Spread) -> Self {
+    /// `short_spread` is a [`Spread`], which the loop inlines.
+    pub(super) fn approximate(
+        &self,
+        function: fn(f64) -> f64,
+        short_spread: impl Fn(Real, f64) -> Option<f64>,
+    ) -> Self {
         let model = Model::current();
         let (steps, relative) = (*model.steps, function_rounding(&model));
         let carried = |x: Real, value| match x.error {

@@ -153,12 +153,12 @@ impl Values {
     }
 }
 
-/// Draws the element at an index. Work that does not depend on the index is done before, when the
-/// closure is made.
-type Draw<'a, T> = Box<dyn Fn(usize, &mut Rng) -> T + 'a>;
+/// Draws so many elements.
+type Draw<'a, T> = Box<dyn Fn(usize, &mut Rng) -> Vec<T> + 'a>;
 
+/// `element` draws the element at an index. Work that does not depend on the index is done before.
 fn draw<'a, T>(element: impl Fn(usize, &mut Rng) -> T + 'a) -> Draw<'a, T> {
-    Box::new(element)
+    Box::new(move |count, rng| (0..count).map(|index| element(index, rng)).collect())
 }
 
 impl Pattern {
@@ -204,14 +204,8 @@ impl Pattern {
             }
             (Self::Ones, _) => vec![1.0; count],
             _ if count == 0 => Vec::new(),
-            (_, Some(format)) => {
-                let draw = self.float(target, format)?;
-                indices.map(|index| draw(index, rng)).collect()
-            }
-            (_, None) => {
-                let draw = self.integer(target)?;
-                return Some(Values::Integers(indices.map(|index| draw(index, rng)).collect()));
-            }
+            (_, Some(format)) => self.float(target, format)?(count, rng),
+            (_, None) => return Some(Values::Integers(self.integer(target)?(count, rng))),
         }))
     }
 

@@ -69,13 +69,25 @@ impl Strided {
         matches!(self.axes[..], [] | [(_, 1)]) || self.len() == 0
     }
 
-    /// Calls `visit` with the row-major index and the position of each element.
-    #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
-        let mut done = 0;
+    /// Fills `elements` with those of the view, in row-major order.
+    pub fn read<T: Copy>(&self, storage: &[T], mut elements: &mut [T]) {
         self.for_each_run(0..self.len(), |start, count, stride| {
-            (0..count).for_each(|step| visit(done + step, start + step * stride));
-            done += count;
+            let run = elements.split_off_mut(..count).expect("there is room for the view");
+            match stride {
+                1 => run.copy_from_slice(&storage[start..][..count]),
+                _ => (0..count).for_each(|step| run[step] = storage[start + step * stride]),
+            }
+        });
+    }
+
+    /// The reverse of [`Self::read`].
+    pub fn write<T: Copy>(&self, mut elements: &[T], storage: &mut [T]) {
+        self.for_each_run(0..self.len(), |start, count, stride| {
+            let run = elements.split_off(..count).expect("the elements fill the view");
+            match stride {
+                1 => storage[start..][..count].copy_from_slice(run),
+                _ => (0..count).for_each(|step| storage[start + step * stride] = run[step]),
+            }
         });
     }
 
@@ -88,6 +100,7 @@ impl Strided {
         copied.reserve_exact(range.len());
         self.for_each_run(range, |start, count, stride| match stride {
             0 => copied.extend(std::iter::repeat_n(storage[start], count)),
+            1 => copied.extend_from_slice(&storage[start..][..count]),
             _ => copied.extend((0..count).map(|step| storage[start + step * stride])),
         });
     }

@@ -54,9 +54,7 @@ impl Window {
     pub fn read(&self, storage: &Tensor) -> Tensor {
         fn read<T: Pod>(window: &Window, storage: &Tensor) -> Tensor {
             let from: &[T] = cast_slice(storage.bytes());
-            Tensor::filled(storage.dtype(), &window.shape(), |to: &mut [T]| {
-                window.strided().for_each(|index, position| to[index] = from[position]);
-            })
+            Tensor::filled(storage.dtype(), &window.shape(), |to| window.strided().read(from, to))
         }
         if storage.dtype().is_packed() {
             return storage.pick(&self.shape(), &self.positions());
@@ -69,7 +67,7 @@ impl Window {
         fn write<T: Pod>(window: &Window, values: &Tensor, storage: &mut Tensor) {
             let from: &[T] = cast_slice(values.bytes());
             let to: &mut [T] = cast_slice_mut(storage.bytes_mut());
-            window.strided().for_each(|index, position| to[position] = from[index]);
+            window.strided().write(from, to);
         }
         let dtype = storage.dtype();
         if let Some(format) = dtype.blocks() {

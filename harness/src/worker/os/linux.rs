@@ -150,7 +150,7 @@ pub fn keep_freed_memory() {
     // SAFETY: these calls only set parameters of the allocator, which has its own lock.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, 4 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
     }
 }

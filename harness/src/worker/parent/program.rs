@@ -8,8 +8,13 @@ use crate::worker::contract::WORKER_VARIABLE;
 
 /// With two threads, a library's parallel code still runs. The number is fixed, because the order
 /// of a parallel sum, and so its result, can depend on it.
-const THREAD_LIMITS: [(&str, &str); 3] =
-    [("RAYON_NUM_THREADS", "2"), ("OMP_NUM_THREADS", "2"), ("OMP_WAIT_POLICY", "PASSIVE")];
+const THREAD_LIMITS: [(&str, &str); 4] = [
+    ("RAYON_NUM_THREADS", "2"),
+    ("OMP_NUM_THREADS", "2"),
+    // An idle thread must not spin on a core that another worker needs.
+    ("OMP_WAIT_POLICY", "PASSIVE"),
+    ("CANDLE_BARRIER_POOL_SPIN_LIMIT", "0"),
+];
 
 /// Every worker gets these, unless the user has set them.
 const DEFAULTS: [(&str, &str); 4] = [
