@@ -36,6 +36,10 @@ pub struct Constraint {
     /// The measure is a multiple of this.
     #[doc(hidden)]
     pub multiple_of: i64,
+    /// Whether the measure is a power of two.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub power_of_two: bool,
     /// The measure's least value.
     #[doc(hidden)]
     pub min: i64,
@@ -120,12 +124,19 @@ impl Constraint {
             None => (0, None),
         };
         let (name, multiple_of) = (Cow::Borrowed(name), multiple_of as i64);
-        Self { name, measure, multiple_of, min, max, named_in_refusal: false }
+        Self { name, measure, multiple_of, power_of_two: false, min, max, named_in_refusal: false }
     }
 
     /// The length of an axis is a multiple of `factor`. Negative axes count from the end.
     pub const fn multiple(operand: &'static str, axis: i64, factor: usize) -> Self {
         Self::new(operand, Measure::Axis(axis), factor, None)
+    }
+
+    /// The length of an operand's axis is a power of two. Negative axes count from the end.
+    pub const fn power_of_two(operand: &'static str, axis: i64) -> Self {
+        let mut constraint = Self::new(operand, Measure::Axis(axis), 1, None);
+        constraint.power_of_two = true;
+        constraint
     }
 
     /// The length of an axis lies in a range. End it at `usize::MAX` for no upper limit.
@@ -230,17 +241,27 @@ impl Constraint {
         rank.or(self.axis(shape.len()).map(|axis| shape[axis])).map(|value| value as i64)
     }
 
-    pub(crate) fn allows(&self, value: i64) -> bool {
+    #[doc(hidden)]
+    pub fn allows(&self, value: i64) -> bool {
         value.checked_rem(self.multiple_of) == Some(0)
+            && (!self.power_of_two || value > 0 && value.count_ones() == 1)
             && value >= self.min
             && self.max.is_none_or(|max| value <= max)
     }
 
     /// The nearest valid values below and above an invalid one. A length of zero is not offered.
-    pub(crate) fn nearest(&self, value: i64) -> [Option<i64>; 2] {
+    #[doc(hidden)]
+    pub fn nearest(&self, value: i64) -> [Option<i64>; 2] {
         let step = self.multiple_of.max(1);
         let below = value.min(self.max.unwrap_or(i64::MAX)).div_euclid(step) * step;
         let above = value.max(self.min).saturating_add(step - 1).div_euclid(step) * step;
+        let [below, above] = match self.power_of_two {
+            true => [
+                below.checked_ilog2().map_or(0, |bit| 1 << bit),
+                above.max(1).unsigned_abs().next_power_of_two().cast_signed(),
+            ],
+            false => [below, above],
+        };
         let useful = |value: &i64| {
             self.allows(*value) && (*value > 0 || !matches!(self.measure, Measure::Axis(_)))
         };
@@ -268,7 +289,10 @@ impl Constraint {
             {
                 Some("allows no value")
             }
-            _ if is_numeric && (self.multiple_of, self.min, self.max) == (1, 0, None) => {
+            _ if is_numeric
+                && !self.power_of_two
+                && (self.multiple_of, self.min, self.max) == (1, 0, None) =>
+            {
                 Some("limits nothing")
             }
             _ => None,
@@ -290,6 +314,7 @@ impl Constraint {
             && match self.measure {
                 Measure::Contiguous => message.contains("contiguous"),
                 Measure::NonEmpty => message.contains("empty"),
+                _ if self.power_of_two && message.contains("power") => true,
                 _ => numbers.into_iter().flatten().any(has_number),
             }
     }
@@ -313,9 +338,10 @@ impl Constraint {
             (_, min, None) => Some(format!("at least {min}")),
             (_, min, Some(max)) => Some(format!("from {min} to {max}")),
         };
-        let multiple = (self.multiple_of != 1 || range.is_none())
+        let power = self.power_of_two.then(|| "a power of two".to_owned());
+        let multiple = (self.multiple_of != 1 || range.is_none() && power.is_none())
             .then(|| format!("a multiple of {}", self.multiple_of));
-        multiple.into_iter().chain(range).collect::<Vec<_>>().join(" and ")
+        [power, multiple, range].into_iter().flatten().collect::<Vec<_>>().join(" and ")
     }
 }
 
@@ -388,6 +414,10 @@ mod tests {
         assert_eq!(
             text(width.check("user_table", &[1000, 67])),
             "user_table: weight axis 1 must be a multiple of 4, but is 67 (nearest valid: 64, 68)"
+        );
+        assert_eq!(
+            text(Constraint::power_of_two("input", 0).check("signal", &[100])),
+            "signal: input axis 0 must be a power of two, but is 100 (nearest valid: 64, 128)"
         );
         assert_eq!([64, 68].map(|length| width.check("t", &[1000, length])), [Ok(()), Ok(())]);
         assert_eq!(

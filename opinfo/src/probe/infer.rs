@@ -22,6 +22,8 @@ const MAX_TRIED: usize = 6;
 const FRESH_ROUNDS: u32 = 4;
 /// The largest `n` for which "is a multiple of `n`" is guessed.
 const LARGEST_FACTOR: i64 = 128;
+/// How many different lengths must have run before "is a power of two" is guessed.
+const FEWEST_POWERS: usize = 3;
 
 /// A valid sample without its values, and whether the kernel refused it.
 pub(super) struct Observation {
@@ -60,6 +62,11 @@ fn candidates(seen: &[Observation]) -> Vec<Constraint> {
         });
         factors.map(|multiple_of| Constraint { multiple_of, ..free.clone() })
     });
+    // A few small lengths are powers of two by chance.
+    let powers = on_numbers.iter().filter(|free| {
+        free.measure != Measure::Attr && BTreeSet::from_iter(values(free)).len() >= FEWEST_POWERS
+    });
+    let powers = powers.map(|free| Constraint { power_of_two: true, ..free.clone() });
     let ranges = on_operands(Measure::Rank).chain(on_numbers.iter().cloned()).flat_map(|free| {
         let values = values(&free).into_iter();
         let (min, max) = (values.clone().min().unwrap_or(0).max(0), values.max());
@@ -74,7 +81,7 @@ fn candidates(seen: &[Observation]) -> Vec<Constraint> {
             && returned().all(|observation| observation.meets(candidate))
     };
     let simplest = on_operands(Measure::Contiguous).chain(on_operands(Measure::NonEmpty));
-    simplest.chain(multiples).chain(ranges).filter(fits).collect()
+    simplest.chain(powers).chain(multiples).chain(ranges).filter(fits).collect()
 }
 
 /// Each operand with the ranks that it was seen in, in order of first appearance.

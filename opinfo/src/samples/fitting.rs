@@ -260,6 +260,7 @@ pub(crate) fn breakers(
             Some(valid + 1),
             Some(valid + step / 2),
             Some(1),
+            constraint.power_of_two.then(|| valid.saturating_mul(3)),
             Some(constraint.min - step),
             constraint.max.map(|max| max.saturating_add(step)),
         ];

@@ -29,6 +29,11 @@ class Constraint:
         return Constraint(operand, "axis", axis=axis, multiple_of=of)
 
     @staticmethod
+    def power_of_two(operand: str, axis: int) -> Constraint:
+        """The length of an axis is a power of two."""
+        return Constraint(operand, "axis", axis=axis, power_of_two=True)
+
+    @staticmethod
     def length(operand: str, axis: int, least: int = 0, most: int | None = None) -> Constraint:
         """The length of an axis is in a range."""
         return Constraint(operand, "axis", axis=axis, min=least, max=most)

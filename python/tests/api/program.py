@@ -149,6 +149,7 @@ UNNEEDED = [
     Constraint.multiple(operand="x", axis=1, of=4).named_in_refusal(),
     Constraint.length("x", 0, least=1, most=10**6).only(dtypes="f32", device="cpu"),
     Constraint.rank("x", 2, 2),
+    Constraint.power_of_two("x", axis=1),
     Constraint.contiguous("total"),
     Constraint.non_empty("x"),
     Constraint.attr_multiple(attr="groups", of=2),

@@ -67,6 +67,9 @@ pub fn constraint_table(constraint: &Constraint, dtypes: Option<&BTreeSet<DType>
     let mut table = Table::new();
     table.insert(subject, value(&*constraint.name));
     table.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?))));
+    if constraint.power_of_two {
+        table.insert("power_of_two", value(true));
+    }
     if let Some(dtypes) = dtypes {
         editor::set_dtypes(&mut table, "dtypes", dtypes);
     }

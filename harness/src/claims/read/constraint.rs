@@ -9,7 +9,7 @@ use crate::suite::Location;
 
 /// The keys that say what is constrained. A constraint has exactly one of them.
 const SUBJECT_KEYS: &[&str] = &["operand", "rank", "attr", "contiguous", "non_empty"];
-const NUMBER_KEYS: &[&str] = &["multiple_of", "min", "max"];
+const NUMBER_KEYS: &[&str] = &["multiple_of", "power_of_two", "min", "max"];
 const OTHER_KEYS: &[&str] = &["axis", "dtypes", "named_in_refusal"];
 
 pub fn read_constraint(node: Node<'_>, device: &str) -> Result<DeclaredConstraint, ClaimsError> {
@@ -18,6 +18,7 @@ pub fn read_constraint(node: Node<'_>, device: &str) -> Result<DeclaredConstrain
     let number = |key| fields.get(key).map(Node::integer).transpose();
     let constraint = Constraint {
         multiple_of: number("multiple_of")?.unwrap_or(1),
+        power_of_two: fields.flag("power_of_two")?,
         min: number("min")?.unwrap_or(0),
         max: number("max")?,
         named_in_refusal: fields.flag("named_in_refusal")?,

@@ -50,7 +50,7 @@ fn roles_of(scope: &Scope) -> impl Iterator<Item = (&String, &BTreeSet<DType>)> 
     roles.into_iter().flatten()
 }
 
-/// The call that declares an inferred constraint, which has a factor or a range but never both.
+/// The call that declares an inferred constraint, which has only one kind of limit.
 pub fn constraint_call(
     device: &str,
     constraint: &Constraint,
@@ -59,6 +59,7 @@ pub fn constraint_call(
     let Constraint { name, measure, multiple_of: factor, min, max, .. } = constraint;
     let range = format!("{min}..={}", max.map_or("usize::MAX".into(), |max| max.to_string()));
     let constructor = match measure {
+        Measure::Axis(axis) if constraint.power_of_two => format!("power_of_two({name:?}, {axis})"),
         Measure::Axis(axis) if *factor > 1 => format!("multiple({name:?}, {axis}, {factor})"),
         Measure::Axis(axis) => format!("length({name:?}, {axis}, {range})"),
         Measure::Attr if *factor > 1 => format!("attr_multiple({name:?}, {factor})"),
@@ -86,6 +87,7 @@ mod tests {
     fn a_constraint_is_printed_as_the_call_that_makes_it() {
         let cases = with_text![
             Constraint::multiple("weight", -1, 4),
+            Constraint::power_of_two("input", -1),
             Constraint::length("input", 0, 2..=64),
             Constraint::length("input", 0, 8..=usize::MAX),
             Constraint::rank("input", 0..=4),

@@ -15,6 +15,8 @@ pub struct ConstraintDescription {
     measure: MeasureKind,
     axis: Option<i64>,
     multiple_of: Option<i64>,
+    #[serde(default)]
+    power_of_two: bool,
     min: Option<i64>,
     max: Option<i64>,
     #[serde(default)]
@@ -50,6 +52,7 @@ impl From<&DeclaredConstraint> for ConstraintDescription {
             measure,
             axis,
             multiple_of: Some(constraint.multiple_of),
+            power_of_two: constraint.power_of_two,
             min: Some(constraint.min),
             max: constraint.max,
             named_in_refusal: constraint.named_in_refusal,
@@ -75,6 +78,7 @@ impl ConstraintDescription {
         let defaults = Constraint::on(&self.name, measure);
         let constraint = Constraint {
             multiple_of: self.multiple_of.unwrap_or(defaults.multiple_of),
+            power_of_two: self.power_of_two,
             min: self.min.unwrap_or(defaults.min),
             max: self.max,
             named_in_refusal: self.named_in_refusal,

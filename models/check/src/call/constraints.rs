@@ -78,27 +78,11 @@ pub fn check_values(
     values: &[i64],
 ) -> Compliance<BadValue> {
     Compliance::all(values.iter().map(|&value| {
-        Compliance::new(Some(allows(constraint, value)), || BadValue {
+        Compliance::new(Some(constraint.allows(value)), || BadValue {
             kind,
             name: name.into(),
             value,
-            nearest: nearest(constraint, value),
+            nearest: constraint.nearest(value).into_iter().flatten().collect(),
         })
     }))
-}
-
-fn allows(constraint: &Constraint, value: i64) -> bool {
-    value.checked_rem(constraint.multiple_of) == Some(0)
-        && value >= constraint.min
-        && constraint.max.is_none_or(|max| value <= max)
-}
-
-/// The allowed values just below and just above `value`. A length of zero is never suggested.
-fn nearest(constraint: &Constraint, value: i64) -> Vec<i64> {
-    let step = constraint.multiple_of.max(1);
-    let below = value.min(constraint.max.unwrap_or(i64::MAX)) / step * step;
-    let above = value.max(constraint.min).saturating_add(step - 1) / step * step;
-    let is_length = matches!(constraint.measure, Measure::Axis(_));
-    let is_useful = |&value: &i64| allows(constraint, value) && (value > 0 || !is_length);
-    [below, above].into_iter().filter(is_useful).collect()
 }
