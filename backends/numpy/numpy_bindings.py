@@ -209,6 +209,14 @@ def index_add(input: Any, axis: int, index: Any, source: Any) -> None:
     np.add.at(input, along(axis, input.ndim, index), source)
 
 
+def index_copy(input: Any, axis: int, index: Any, source: Any) -> None:
+    input[along(axis, input.ndim, index)] = source
+
+
+def index_fill(input: Any, axis: int, index: Any, value: float) -> None:
+    input[along(axis, input.ndim, index)] = value
+
+
 def index_put(input: Any, row_index: Any, column_index: Any, source: Any, accumulate: bool) -> None:
     if accumulate:
         np.add.at(input, (row_index, column_index), source)
@@ -237,6 +245,8 @@ def bind_indexing(backend: NumPy) -> None:
     op("nonzero", lambda input: np.argwhere(input))
     op("index", lambda input, row_index, column_index: input[row_index, column_index])
     op("index_put", index_put, writes="inplace")
+    op("index_copy", index_copy, writes="inplace")
+    op("index_fill", index_fill, writes="inplace")
     op("masked_select", lambda input, mask: np.extract(np.broadcast_to(mask, input.shape), input))
     op("repeat_interleave", lambda input, repeats, axis: np.repeat(input, repeats, axis))
     op("isin", lambda input, other, invert: np.isin(input, other, invert=invert))

@@ -63,6 +63,8 @@ struct RequestHeader<'a> {
     attrs: Option<BareAttrs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     upstream: Option<InputHeader<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<usize>,
     #[serde(default, skip_serializing_if = "is_nothing")]
     apart_from: ApartFrom,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -202,6 +204,7 @@ impl<'a> RequestHeader<'a> {
             inputs: Some(inputs),
             attrs: Some(BareAttrs(call.attrs.clone())),
             upstream,
+            output: Some(call.differentiated).filter(|&index| index > 0),
             apart_from: call.apart_from,
             repeat: call.repetition.clone(),
             asks_support: call.asks_support,
@@ -219,6 +222,7 @@ impl<'a> RequestHeader<'a> {
             inputs,
             attrs: required(self.attrs, "attrs")?.0,
             upstream: upstream.as_ref().map(Input::as_seen),
+            differentiated: self.output.unwrap_or(0),
             strided_upstream: upstream.filter(|input| input.view.is_some()).map(strided),
             apart_from: self.apart_from,
             repetition: self.repeat,
@@ -301,6 +305,7 @@ mod tests {
             ],
             attrs: serde_json::from_str::<BareAttrs>(attrs).unwrap().0,
             upstream: Some(Tensor::new([], &[7i64]).unwrap()),
+            differentiated: 1,
             strided_upstream: Some(Box::new(Input {
                 view: Some(View::Select { axis: 0, index: 1 }),
                 ..Input::new("upstream", Tensor::new([2], &[6i64, 7]).unwrap())

@@ -12,6 +12,7 @@ from .elementwise import Function, bind_each
 FIRST_OUTPUT = [Limit.outputs(1)]
 # A subscript with too few axes takes whole rows.
 BY_SUBSCRIPT = [Limit.defines("rank-mismatch")]
+UPDATES = {"amax": "max", "amin": "min", "sum": "add", "prod": "multiply"}
 
 
 def bind(backend: Jax) -> None:
@@ -67,6 +68,8 @@ def bind_reductions(backend: Jax) -> None:
             input, q, axis, method=interpolation, keepdims=keepdim
         ),
     )
+    op("unique", lambda input: tuple(jnp.unique(input, return_counts=True)))
+    op("histc", lambda input, bins, min, max: jnp.histogram(input, bins, (min, max))[0])
     op("bincount", lambda input, length: jnp.bincount(input, length=length))
     op(
         "searchsorted",
@@ -99,6 +102,19 @@ def pointed_at(axis: int, index: Array) -> tuple[Array, ...]:
     return tuple(grid)
 
 
+def index_put(
+    input: Array, row_index: Array, column_index: Array, source: Array, accumulate: bool
+) -> Array:
+    place = input.at[row_index, column_index]
+    return place.add(source) if accumulate else place.set(source)
+
+
+def scatter_reduce(input: Array, axis: int, index: Array, source: Array, reduce: str) -> Array:
+    update: Function = getattr(input.at[pointed_at(axis, index)], UPDATES[reduce])
+    result: Array = update(source)
+    return result
+
+
 def bind_indexing(backend: Jax) -> None:
     op = backend.bind
 
@@ -119,6 +135,19 @@ def bind_indexing(backend: Jax) -> None:
         limits=BY_SUBSCRIPT,
     )
     op("index_add", lambda input, axis, index, source: input.at[along(axis, index)].add(source))
+    op("index_copy", lambda input, axis, index, source: input.at[along(axis, index)].set(source))
+    op("index_fill", lambda input, axis, index, value: input.at[along(axis, index)].set(value))
+    op("index_put", index_put)
+    op(
+        "scatter_reduce",
+        scatter_reduce,
+        limits=[
+            *BY_SUBSCRIPT,
+            Limit.one_of("reduce", [*UPDATES]),
+            Limit.fixed("include_self", True),
+        ],
+    )
+    op("masked_select", lambda input, mask: jnp.extract(jnp.broadcast_to(mask, input.shape), input))
     op("masked_fill", lambda input, mask, value: jnp.where(mask, value, input))
     op("one_hot", lambda input, classes: nn.one_hot(input, classes, dtype=input.dtype))
     op("nonzero", lambda input: jnp.argwhere(input))

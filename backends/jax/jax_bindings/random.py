@@ -25,6 +25,14 @@ def bind(backend: Jax) -> None:
     )
     op("bernoulli", lambda input, seed: random.bernoulli(key(seed), input))
     op(
+        "multinomial",
+        lambda input, count, replacement, seed: (
+            random.categorical(
+                key(seed), jnp.log(input), shape=(count, len(input)), replace=replacement
+            ).T
+        ),
+    )
+    op(
         "randperm",
         lambda count, seed, dtype: random.permutation(key(seed), jnp.arange(count, dtype=dtype)),
     )

@@ -64,10 +64,6 @@ pub fn constant(name: &str, tensor: &Tensor) -> Result<TensorProto> {
     })
 }
 
-pub fn integer(name: &str, value: i64) -> AttributeProto {
-    AttributeProto { name: Some(name.into()), ..fixed(Literal::Int(value)) }
-}
-
 pub fn named(name: &str, value: &Attr) -> Result<AttributeProto> {
     Ok(AttributeProto { name: Some(name.into()), ..converted(value)? })
 }

@@ -6,12 +6,14 @@
 mod attributes;
 mod backend;
 mod bindings;
+mod fourier;
 mod library;
 mod model;
 mod quantized;
 mod random;
 mod recurrent;
 mod runtime;
+mod shapes;
 mod value;
 
 pub use backend::OnnxRuntime;

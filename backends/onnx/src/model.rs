@@ -43,6 +43,26 @@ pub struct Operator<'a> {
     pub outputs: usize,
 }
 
+impl<'a> Operator<'a> {
+    /// One of ONNX's own nodes, with one output.
+    pub fn new(name: &'a str, opset: i64, attributes: &[(&str, Attr)]) -> Result<Self> {
+        let attributes = attributes.iter().map(|(name, value)| attributes::named(name, value));
+        Ok(Self {
+            name,
+            domain: None,
+            opset,
+            attributes: attributes.collect::<Result<_>>()?,
+            outputs: 1,
+        })
+    }
+
+    /// Runs the node alone, and returns all its outputs.
+    pub fn run(self, sources: Vec<Source<'_>>, runtime: &Runtime) -> Result<Vec<DynTensor>> {
+        let returns = Vec::from_iter(0..self.outputs);
+        Model::of_node(self, sources, &returns)?.run(runtime)
+    }
+}
+
 pub struct Model<'a> {
     bytes: Vec<u8>,
     sources: Vec<Source<'a>>,
@@ -58,7 +78,7 @@ impl<'a> Model<'a> {
     }
 
     /// The model that gives the node's outputs at the positions `returns`.
-    pub fn of_node(
+    fn of_node(
         operator: Operator<'_>,
         mut sources: Vec<Source<'a>>,
         returns: &[usize],

@@ -3,9 +3,8 @@
 use opinfo::{Args, DType, Limit, OpInfo, Tensor, ops};
 use ort::value::DynTensor;
 
-use crate::attributes::integer;
 use crate::backend::Result;
-use crate::model::{Model, Operator, Source};
+use crate::model::{Operator, Source};
 use crate::{OnnxRuntime, value};
 
 /// The newest operator set under which the runtime has the kernels of `QuantizeLinear`.
@@ -40,9 +39,9 @@ fn run(
 ) -> Result<Vec<DynTensor>> {
     let sources =
         operands.iter().map(|name| args.get(name).map_or(Source::Absent, Source::Operand));
-    let attributes = attributes.iter().map(|&(name, value)| integer(name, value)).collect();
-    let operator = Operator { name, domain: None, opset: OPSET, attributes, outputs };
-    Model::of_node(operator, sources.collect(), &Vec::from_iter(0..outputs))?.run(args.device())
+    let attributes = Vec::from_iter(attributes.iter().map(|&(name, value)| (name, value.into())));
+    let operator = Operator { outputs, ..Operator::new(name, OPSET, &attributes)? };
+    operator.run(sources.collect(), args.device())
 }
 
 fn linear(args: &Args<'_, OnnxRuntime>, name: &str, output_dtype: i32) -> Result<Vec<DynTensor>> {
@@ -78,18 +77,13 @@ fn in_few_bits(accuracy: i64) -> OpInfo<OnnxRuntime> {
             rows.extend(Tensor::from_f64(zero_point.dtype(), [groups], row)?.bytes());
         }
         let zero_points = Tensor::from_bytes(DType::U8, [out, (groups * bits).div_ceil(8)], &rows)?;
-        let attributes = [("K", depth), ("N", out), ("bits", bits), ("block_size", block)];
-        let attributes = attributes.into_iter().map(|(name, value)| integer(name, value as i64));
-        let attributes = attributes.chain([integer("accuracy_level", accuracy)]).collect();
-        let operator = Operator {
-            name: "MatMulNBits",
-            domain: Some("com.microsoft"),
-            opset: 1,
-            attributes,
-            outputs: 1,
-        };
+        let sizes = [("K", depth), ("N", out), ("bits", bits), ("block_size", block)];
+        let sizes = sizes.map(|(name, value)| (name, (value as i64).into()));
+        let attributes = [&sizes[..], &[("accuracy_level", accuracy.into())]].concat();
+        let operator = Operator::new("MatMulNBits", 1, &attributes)?;
+        let operator = Operator { domain: Some("com.microsoft"), ..operator };
         let constants = [blocks, scale, zero_points].map(Source::Constant);
         let sources = [Source::Operand(&args["input"])].into_iter().chain(constants).collect();
-        Model::of_node(operator, sources, &[0])?.run(args.device())
+        operator.run(sources, args.device())
     })
 }

@@ -1,12 +1,12 @@
 //! Binds the random ops.
 
-use opinfo::{Args, Attr, Limit, OpInfo, Tensor, ops};
+use opinfo::{Args, Attr, DType, Limit, OpInfo, Tensor, ops};
 use ort::value::DynTensor;
 
 use crate::OnnxRuntime;
-use crate::attributes::{attr, named};
+use crate::attributes::attr;
 use crate::backend::Result;
-use crate::model::{Model, Operator, Source};
+use crate::model::{Operator, Source};
 
 /// The newest operator set under which the runtime has the kernels of `RandomUniform`.
 const OPSET: i64 = 21;
@@ -17,13 +17,14 @@ opinfo::register! { OnnxRuntime:
     OpInfo::standard(ops::NORMAL)
         .run(|args| filled(args, "RandomNormal", [("mean", "mean"), ("scale", "std")])),
     OpInfo::standard(ops::BERNOULLI).run(|args| {
-        run(args, "Bernoulli", vec![float_seed(args)], vec![Source::Operand(&args["input"])])
+        run(args, "Bernoulli", &[float_seed(args)], vec![Source::Operand(&args["input"])])
     }),
+    OpInfo::standard(ops::MULTINOMIAL).limit(Limit::fixed("replacement", true)).run(multinomial),
     OpInfo::standard(ops::DROPOUT).limit(Limit::single_precision("p")).run(|args| {
         let ratio = Source::Constant(Tensor::new([], &[args.float("p") as f32])?);
         let is_training = Source::Constant(Tensor::new([], &[true])?);
         let sources = vec![Source::Operand(&args["input"]), ratio, is_training];
-        run(args, "Dropout", vec![("seed", args.int("seed").into())], sources)
+        run(args, "Dropout", &[("seed", args.int("seed").into())], sources)
     }),
 }
 
@@ -40,19 +41,24 @@ fn filled(
     let given = parameters.into_iter().chain([("shape", "shape")]);
     let given = given.map(|(name, own)| (name, attr(args, own).clone()));
     let attributes = given.chain([float_seed(args), ("dtype", Attr::DType(args.dtype()))]);
-    run(args, name, attributes.collect(), Vec::new())
+    run(args, name, &Vec::from_iter(attributes), Vec::new())
+}
+
+/// The node takes the logarithms of the weights.
+fn multinomial(args: &Args<'_, OnnxRuntime>) -> Result<Vec<DynTensor>> {
+    let logarithms = run(args, "Log", &[], vec![Source::Operand(&args["input"])])?;
+    let count = ("sample_size", args.int("count").into());
+    let attributes = [count, float_seed(args), ("dtype", Attr::DType(DType::I64))];
+    run(args, "Multinomial", &attributes, logarithms.into_iter().map(Source::Made).collect())
 }
 
 fn run(
     args: &Args<'_, OnnxRuntime>,
     name: &str,
-    attributes: Vec<(&str, Attr)>,
+    attributes: &[(&str, Attr)],
     sources: Vec<Source<'_>>,
 ) -> Result<Vec<DynTensor>> {
-    let attributes = attributes.iter().map(|(name, value)| named(name, value));
-    let attributes = attributes.collect::<Result<_>>()?;
-    let operator = Operator { name, domain: None, opset: OPSET, attributes, outputs: 1 };
     // A node is seeded once, when its model is loaded.
     args.device().forget_sessions();
-    Model::of_node(operator, sources, &[0])?.run(args.device())
+    Operator::new(name, OPSET, attributes)?.run(sources, args.device())
 }

@@ -3,9 +3,8 @@
 use opinfo::{Args, OpInfo, Tensor, ops};
 use ort::value::DynTensor;
 
-use crate::attributes::integer;
 use crate::backend::Result;
-use crate::model::{Model, Operator, Source};
+use crate::model::{Operator, Source};
 use crate::{OnnxRuntime, value};
 
 const OPSET: i64 = 22;
@@ -52,15 +51,11 @@ impl Layer {
         }
         let width = [("hidden_size", value::shape(&args["hidden_weight"])?[1] as i64)];
         let attributes = self.attributes.iter().chain(&width);
-        let operator = Operator {
-            name: self.name,
-            domain: None,
-            opset: OPSET,
-            attributes: attributes.map(|&(name, value)| integer(name, value)).collect(),
-            outputs: 1 + self.states.len(),
-        };
-        let outputs = Model::of_node(operator, sources, self.returns)?.run(args.device())?;
-        outputs.iter().map(without_direction).collect()
+        let attributes = Vec::from_iter(attributes.map(|&(name, value)| (name, value.into())));
+        let operator = Operator::new(self.name, OPSET, &attributes)?;
+        let operator = Operator { outputs: 1 + self.states.len(), ..operator };
+        let outputs = operator.run(sources, args.device())?;
+        self.returns.iter().map(|&place| without_direction(&outputs[place])).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::backend::Backend;
 use crate::command::check;
 use crate::fixtures::chain;
-use crate::graph::Graph;
+use crate::graph::{Graph, code};
 
 #[test]
 fn a_model_of_measured_ops_runs() {
@@ -305,4 +305,28 @@ fn narrowed_results_count_only_if_they_have_all_ordinary_input() {
         .is("runs")
         .says("note: the results are limited (OPINFO_FAMILIES=basic)");
     check(json!({}), "long").is("unknown").says("was not measured on all ordinary input");
+}
+
+#[test]
+fn a_random_node_needs_the_cell_of_the_dtype_that_it_fills() {
+    let backend =
+        Backend::default().runs("uniform normal", "f32").refuses("uniform normal", "bf16");
+    let input = Graph::default().input("x", BF16, &[4]);
+    let like = |graph: Graph| graph.node("RandomNormalLike", &["x"], "y");
+    let check = backend.check(like(input.clone()).output("y", BF16), "");
+    assert_eq!(check.causes(), ["normal is refused in bf16"]);
+    backend.check(like(input).int("dtype", code(F32)).output("y", F32), "").is("runs");
+    let fill = Graph::default().node("RandomUniform", &[], "y").ints("shape", &[4]);
+    let check = backend.check(fill.int("dtype", code(BF16)).output("y", BF16), "");
+    assert_eq!(check.causes(), ["uniform is refused in bf16"]);
+}
+
+#[test]
+fn a_transform_is_the_op_that_its_flags_name_and_gives_real_parts() {
+    let backend = Backend::default().each("rfft", "f32", &json!({"outputs": ["c64"]}));
+    let backend = backend.runs("relu", "f32").refuses("fft", "f32");
+    let transform = Graph::default().input("x", F32, &[2, 8, 1]).node("DFT", &["x"], "z");
+    let model = |graph: Graph| graph.node("Relu", &["z"], "y").output("y", F32);
+    backend.check(model(transform.clone().int("onesided", 1)), "").is("runs");
+    assert_eq!(backend.check(model(transform), "").causes(), ["fft is refused in f32"]);
 }

@@ -132,6 +132,10 @@ pub enum NodeOutput {
     Data,
     /// Always this dtype.
     Of(DType),
+    /// The dtype in the attribute `dtype`, or else this one.
+    Named(DType),
+    /// The dtype that the node computes in, which holds the parts of the op's complex result.
+    Parts,
     /// The dtype of the input at this position.
     Like(usize),
     /// The target of a cast.

@@ -12,6 +12,7 @@ mod layers;
 mod movement;
 mod quantized;
 mod reductions;
+mod signals;
 
 pub use dtype::{code_of, dtype_of, element_name};
 pub use entry::{Attribute, Direction, Entry, Literal, NodeInput, NodeOutput, Operand};
@@ -24,6 +25,7 @@ pub fn entries() -> impl Iterator<Item = &'static Entry> {
         layers::ENTRIES,
         movement::ENTRIES,
         quantized::ENTRIES,
+        signals::ENTRIES,
     ]
     .into_iter()
     .flatten()

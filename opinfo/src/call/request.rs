@@ -95,8 +95,10 @@ pub struct Call {
     pub inputs: Vec<Input>,
     /// The attributes.
     pub attrs: Attrs,
-    /// For a backward call, the gradient that reaches the op's first output.
+    /// For a backward call, the gradient that reaches one of the op's outputs.
     pub upstream: Option<Tensor>,
+    /// The index of that output.
+    pub differentiated: usize,
     /// The storage and the view through which the kernel gets `upstream`, if it is strided.
     pub strided_upstream: Option<Box<Input>>,
     /// What the results must not share their memory with.
@@ -118,6 +120,7 @@ impl Call {
             inputs,
             attrs,
             upstream,
+            differentiated: 0,
             strided_upstream,
             apart_from,
             repetition,

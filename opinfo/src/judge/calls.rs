@@ -37,6 +37,7 @@ impl CallBuilder<'_> {
         if backward {
             let upstream = self.upstream(sample);
             call.upstream = Some(upstream.as_seen());
+            call.differentiated = op.interface.differentiated;
             call.strided_upstream = upstream.view.is_some().then(|| Box::new(upstream));
         } else if sample.manner == Manner::Repeated {
             call.repetition = huge::repeated(&sample.case).map(|found| Box::new(found.0));
@@ -80,7 +81,8 @@ impl CallBuilder<'_> {
         let rng = &mut Rng::new(0, &[&dtypes.op.name, &sample.stream]);
         let kinds = if sample.manner == Manner::Periodic { 1 } else { 4 };
         let mut part = || [1.0, 2.0, 3.0, -1.0][rng.below(kinds)];
-        let (dtype, positions) = (dtypes.of_output(0)[0], 0..shape.iter().product());
+        let dtype = dtypes.of_output(dtypes.op.interface.differentiated)[0];
+        let positions = 0..shape.iter().product();
         let tensor = match dtype.is_complex() {
             true => Tensor::from_scalars(
                 dtype,

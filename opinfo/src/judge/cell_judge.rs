@@ -128,10 +128,10 @@ impl<'a> CellJudge<'a> {
     pub(super) fn as_judged<'o>(
         &self,
         sample: &Sample,
+        call: &Call,
         outputs: &'o [Option<Tensor>],
     ) -> Cow<'o, [Option<Tensor>]> {
-        let of_gradient =
-            |gradient: &Tensor| hermitian_part(gradient, &self.call(sample).inputs[0]);
+        let of_gradient = |gradient: &Tensor| hermitian_part(gradient, &call.inputs[0]);
         match self.op.is_hermitian && self.pass == Pass::Backward {
             true => outputs.iter().map(|output| output.as_ref().map(of_gradient)).collect(),
             false => self.as_packed(sample, outputs),

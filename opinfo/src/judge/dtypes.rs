@@ -2,9 +2,9 @@
 
 use crate::backend::Settled;
 use crate::backend::conventions::{Choice, Conventions, Promotion};
-use crate::call::{Pass, Signature};
+use crate::call::{Call, Pass, Signature};
 use crate::op::{Content, Delivery, Numbers, Op, Operand, Output, RoleKind, TO, Yields, promote};
-use crate::tensor::DType;
+use crate::tensor::{DType, Tensor};
 
 /// The dtypes of one cell, as its signature and the backend's conventions decide them.
 pub(crate) struct CellDTypes<'a> {
@@ -162,6 +162,16 @@ impl<'a> CellDTypes<'a> {
     /// judged.
     pub fn lacks_complex_rule(&self) -> bool {
         self.is_complex() && self.op.complex.is_none()
+    }
+
+    /// Whether a result of real data holds complex numbers as their two parts, along a last axis.
+    /// A library without complex dtypes gives them so.
+    pub fn holds_parts(&self, call: &Call, index: usize, result: &Tensor) -> bool {
+        call.upstream.is_none()
+            && self.outputs.get(index).is_some_and(|output| output.numbers == Numbers::Complex)
+            && self.data.is_float()
+            && result.dtype() == self.data
+            && result.shape().last() == Some(&2)
     }
 
     /// The real dtype that the op computes in when its first output has dtype `result`.

@@ -36,7 +36,7 @@ impl CellJudge<'_> {
             return None;
         }
         let call = self.for_reference(&self.call(sample)).into_owned();
-        let outputs = &*self.as_judged(sample, outputs);
+        let outputs = &*self.as_judged(sample, &call, outputs);
         let mut comparison = Comparison::new(self, &call, outputs, sample.is_random).ok()?;
         let (model, misses) = (comparison.model, comparison.first_scan().ok()?.misses);
         if !comparison.dtype.is_float() {

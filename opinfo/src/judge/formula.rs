@@ -33,8 +33,8 @@ impl FormulaRun<'_> {
             return results.iter().enumerate().map(answer).collect();
         };
         let upstream = upstream.in_parts();
-        let Some(result) = results.first().filter(|result| result.shape() == upstream.shape())
-        else {
+        let result = results.get(self.dtypes.op.interface.differentiated);
+        let Some(result) = result.filter(|result| result.shape() == upstream.shape()) else {
             Misuse::raise(format_args!(
                 "its first result must have the shape {:?}",
                 upstream.shape()

@@ -18,13 +18,16 @@ const WIDEST_BOUND: f64 = 0.5;
 impl CellJudge<'_> {
     /// What the outputs of a call are judged by, if not by the reference's values.
     pub(super) fn properties_of(&self, call: &Call) -> Option<Properties> {
-        self.op.properties.filter(|_| call.upstream.is_none())
+        if call.upstream.is_some() { self.op.gradient_properties } else { self.op.properties }
     }
 
     /// Answers of which only the shapes are known.
     pub(super) fn blank_answers(&self, call: &Call) -> Result<Vec<Answer>, EvalError> {
-        let shapes = described_shapes(self.op, call)?.into_iter().flatten();
-        Ok(shapes.map(|shape| Array::unknown().broadcast_to(shape).into()).collect())
+        let mut shapes = Vec::from_iter(described_shapes(self.op, call)?.into_iter().flatten());
+        if call.upstream.is_some() {
+            shapes = vec![call.inputs[0].storage.shape().to_vec()];
+        }
+        Ok(shapes.into_iter().map(|shape| Array::unknown().broadcast_to(shape).into()).collect())
     }
 
     /// The verdict on outputs whose shapes are right.
@@ -34,15 +37,23 @@ impl CellJudge<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, EvalError> {
-        let dtype = self.dtypes().computing(outputs[0].as_ref().map(Tensor::dtype));
+        let mut outputs = Vec::from_iter(outputs.iter().flatten().cloned());
+        if let Some(upstream) = &call.upstream {
+            let input = &call.inputs[0];
+            // The gradient of a storage does not show that of each element of a broadcast view.
+            if input.window().axes.iter().any(|&(length, stride)| length > 1 && stride == 0) {
+                return Ok(Verdict::NotCovered);
+            }
+            outputs = vec![input.window().read(&outputs[0]), upstream.clone()];
+        }
+        let dtype = self.dtypes().computing(outputs.first().map(Tensor::dtype));
         self.reference.model(dtype).install();
         let load = |tensor: &Tensor| match Array::of_tensor(&tensor.in_parts()) {
             parts if tensor.dtype().is_complex() => Complex::of_parts(&parts),
             reals => reals.into(),
         };
-        let (inputs, outputs) =
-            (FormulaRun { dtypes: self.dtypes(), call, dtype }.inputs(), outputs.iter().flatten());
-        let all = match catch(|| properties(&inputs, &Vec::from_iter(outputs.map(load)))) {
+        let inputs = FormulaRun { dtypes: self.dtypes(), call, dtype }.inputs();
+        let all = match catch(|| properties(&inputs, &Vec::from_iter(outputs.iter().map(load)))) {
             Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
             all => all?,
         };

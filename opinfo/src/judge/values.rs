@@ -46,8 +46,10 @@ impl<'a> Comparison<'a> {
         let is_open = |dtype: &DType| {
             !dtypes.is_stated(0) && (!judge.reference.is_plain() || dtype.is_float())
         };
+        let is_in_parts = outputs.iter().flatten().take(1).any(|t| dtypes.holds_parts(call, 0, t));
         let allowed = |dtype: &DType| {
-            call.upstream.is_none() && (dtypes.of_output(0).contains(dtype) || is_open(dtype))
+            call.upstream.is_none()
+                && (dtypes.of_output(0).contains(dtype) || is_open(dtype) || is_in_parts)
         };
         Self::computed_in(
             judge.dtypes().computing(first.filter(allowed)),
@@ -66,9 +68,11 @@ impl<'a> Comparison<'a> {
         is_random: bool,
     ) -> Result<Self, EvalError> {
         let model = judge.reference.model(dtype);
-        let is_complex =
-            |output: &Option<Tensor>| output.as_ref().is_some_and(|t| t.dtype().is_complex());
-        let are_complex = Vec::from_iter(outputs.iter().map(is_complex));
+        let is_complex = |(index, output): (usize, &Option<Tensor>)| {
+            let holds_parts = |tensor| judge.dtypes().holds_parts(call, index, tensor);
+            output.as_ref().is_some_and(|tensor| tensor.dtype().is_complex() || holds_parts(tensor))
+        };
+        let are_complex = Vec::from_iter(outputs.iter().enumerate().map(is_complex));
         let outputs = match are_complex.contains(&true) {
             true => outputs.iter().map(|output| output.as_ref().map(Tensor::in_parts)).collect(),
             false => Cow::Borrowed(outputs),

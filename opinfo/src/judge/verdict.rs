@@ -117,14 +117,8 @@ fn summarize(message: &str) -> String {
         depth += usize::from(*c == '[');
         keep
     };
-    let line: String = message
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .chars()
-        .filter(outside_brackets)
-        .take(120)
-        .collect();
+    let line: String =
+        message.lines().next().unwrap_or_default().chars().filter(outside_brackets).collect();
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let blank = |piece: &str| {
         let word = piece.trim_end_matches(|c| !is_word(c));
@@ -133,7 +127,9 @@ fn summarize(message: &str) -> String {
         let varies = word.parse::<u64>().is_ok() || is_dtype();
         if varies { format!("_{}", &piece[word.len()..]) } else { piece.to_owned() }
     };
-    line.split_inclusive(|c| !is_word(c)).map(blank).collect()
+    // It is cut last, since a longer number would move the cut.
+    let blanked: String = line.split_inclusive(|c| !is_word(c)).map(blank).collect();
+    blanked.chars().take(120).collect()
 }
 
 fn during(stage: Stage) -> &'static str {
@@ -182,7 +178,7 @@ impl CellJudge<'_> {
             }
             Outcome::Returned(outputs) => {
                 let (call, outputs) =
-                    (&*self.for_reference(call), &*self.as_judged(sample, outputs));
+                    (&*self.for_reference(call), &*self.as_judged(sample, call, outputs));
                 if let Some(right) = self.right_in_slabs(sample, call, outputs, &mut curve) {
                     return Ok(right);
                 }
@@ -311,6 +307,14 @@ impl CellJudge<'_> {
                     }
                 }
             };
+            if self.dtypes().holds_parts(call, index, tensor) {
+                let shape = [comparison.shape(index), &[2]].concat();
+                if tensor.shape() == shape {
+                    continue;
+                }
+                let message = format!("{label}got shape {:?}, expected {shape:?}", tensor.shape());
+                return failed(Symptom::Shape, message);
+            }
             if !dtypes.contains(&tensor.dtype()) {
                 let message =
                     format!("{label}got dtype {}, expected {}", tensor.dtype(), dtypes[0]);
@@ -401,5 +405,7 @@ mod tests {
     fn messages_that_differ_only_in_numbers_and_dtypes_are_alike() {
         let summary = summarize("no unary function for i64 on [2, [3]] (axis 12)\nat src/op.rs");
         assert_eq!(summary, "no unary function for _ on [] (axis _)");
+        let long = |length| summarize(&format!("bad length {length}: {}", "why ".repeat(40)));
+        assert_eq!(long(3), long(1000));
     }
 }

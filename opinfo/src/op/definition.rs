@@ -47,8 +47,6 @@ pub struct Op {
     pub(crate) works_on_signs: bool,
     /// Whether IEEE 754 fixes the sign of each result that is exactly zero.
     pub(crate) signs_zeros: bool,
-    /// Whether the op has no cells that mix dtypes, since those have no agreed answer.
-    pub(crate) has_one_dtype: bool,
     /// Whether the result may be a view of an operand.
     pub(crate) may_return_view: bool,
     /// Whether the attribute `axis` counts the axes of the output, which has one more.
@@ -65,6 +63,8 @@ pub struct Op {
     pub(crate) is_hermitian: bool,
     /// What the outputs are judged by, if not by their distance from the reference's.
     pub(crate) properties: Option<Properties>,
+    /// The same for the gradient, if that depends on which of the right results the kernel chose.
+    pub(crate) gradient_properties: Option<Properties>,
     /// What a derived case must meet besides being valid: libraries differ on the other calls, or
     /// those take too long.
     pub(crate) is_usual: fn(&Lengths<'_>) -> bool,
@@ -114,7 +114,6 @@ impl Op {
             takes_storage_dtypes: false,
             works_on_signs: false,
             signs_zeros: false,
-            has_one_dtype: false,
             may_return_view: false,
             adds_axis: false,
             any_scalars: &[],
@@ -122,6 +121,7 @@ impl Op {
             is_seeded: false,
             is_hermitian: false,
             properties: None,
+            gradient_properties: None,
             is_usual: |_| true,
             delivery: Delivery::Returned,
             complex: None,
@@ -175,6 +175,11 @@ impl Op {
     /// Sets how the dtype of the op's first output follows from that of the data.
     pub(crate) fn yields(self, yields: Yields) -> Self {
         self.changing_output(|output| output.yields(yields))
+    }
+
+    /// Has backward calls start from another output than the first.
+    pub(crate) fn differentiating(self, output: usize) -> Self {
+        self.describe(|interface| interface.differentiated = output)
     }
 
     fn describe(mut self, change: impl FnOnce(&mut Interface)) -> Self {
@@ -300,7 +305,6 @@ impl Op {
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
         let mut signatures = roles::signatures(&self.roles, self.takes);
         signatures.retain(|s| self.untaken.iter().all(|(name, _)| !s.with.contains_key(*name)));
-        signatures.retain(|signature| !self.has_one_dtype || signature.with.is_empty());
         if matches!(
             self.first_yields(),
             Yields::Bool | Yields::Index | Yields::Target | Yields::Chosen | Yields::Fixed(_)

@@ -28,8 +28,9 @@ impl Op {
     pub(crate) fn delivering(self, delivery: Delivery) -> Self {
         let op = Self { delivery, ..self };
         match delivery {
-            Delivery::Out => op.role(Delivery::OUT, RoleKind::Destination, &[]),
-            _ => op,
+            Delivery::Returned => op,
+            Delivery::InPlace => op.differentiating(0),
+            Delivery::Out => op.differentiating(0).role(Delivery::OUT, RoleKind::Destination, &[]),
         }
     }
 }
@@ -40,9 +41,10 @@ impl Case {
         self.operands.iter().position(|slot| slot.operand.is_data())
     }
 
-    /// The shape of the first output, if the op describes it and the case is a valid call.
+    /// The shape of the output that is delivered or differentiated, if the op describes it and the
+    /// case is a valid call.
     pub(crate) fn result_shape(&self) -> Option<Vec<usize>> {
-        self.output_shapes().ok()?.into_iter().next()?
+        self.output_shapes().ok()?.into_iter().nth(self.interface.differentiated)?
     }
 
     /// Whether the result of a valid case can be delivered in this way.

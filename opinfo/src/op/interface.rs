@@ -25,6 +25,8 @@ pub(crate) struct Interface {
     pub operands: Vec<Arc<Operand>>,
     /// The outputs that the kernel returns.
     pub outputs: Vec<Output>,
+    /// The output that the upstream gradient of a backward call belongs to.
+    pub differentiated: usize,
     /// Each condition, with the reason for rejecting a call that does not meet it.
     pub conditions: Vec<(Condition, &'static str)>,
     /// Gives the values of the operands that a worker draws.

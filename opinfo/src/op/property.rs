@@ -34,4 +34,10 @@ impl Op {
     pub(crate) fn judged_by(self, properties: Properties) -> Self {
         Self { properties: Some(properties), ..self }
     }
+
+    /// The same for the gradient of an op with one operand. `properties` gets that gradient, and
+    /// then the upstream gradient.
+    pub(crate) fn gradient_judged_by(self, properties: Properties) -> Self {
+        Self { gradient_properties: Some(properties), ..self }
+    }
 }

@@ -287,7 +287,7 @@ pub const FMIN: StandardOp =
 /// The value of the dtype that is next to `input`, toward `other`.
 pub const NEXTAFTER: StandardOp = StandardOp(|| {
     let op = zip("nextafter", Float, |a, b, _| Array::zip_reals([a, b], |[a, b]| next_after(a, b)));
-    Op { has_one_dtype: true, ..op }
+    Op { roles: Vec::new(), ..op }
         .only_in(|dtype| dtype.is_float() && dtype.blocks().is_none())
         .changing("input", Operand::constant)
         .changing("other", Operand::constant)
@@ -345,7 +345,7 @@ pub const HEAVISIDE: StandardOp = StandardOp(|| {
         step.or_nan_where(&x.test(f64::is_nan))
     });
     // Libraries that turn integers into floats here do not promote two dtypes as in arithmetic.
-    let op = Op { has_one_dtype: true, ..op };
+    let op = Op { roles: Vec::new(), ..op };
     let op = op.changing("input", Operand::constant).changing("other", Operand::constant);
     op.cases(|samples| {
         _ = samples

@@ -6,7 +6,7 @@ use super::StandardOp;
 use super::matrices::{Kind, batch_of, case, on_matrices};
 use crate::call::Family::Basic;
 use crate::op::{Op, Operand, Property};
-use crate::reference::{Array, Complex, Inputs, Matrix, Point, Svd};
+use crate::reference::{Complex, Inputs, Matrix, Point, Svd};
 
 /// The properties of each matrix of `input`, with its matrix of each output.
 pub(super) fn of_each(
@@ -41,32 +41,34 @@ fn is_upper(matrix: &Matrix) -> bool {
     matrix.kept(|i, j| i > j).norm() == 0.0
 }
 
-/// An op that gives several factors, which are not unique and so have no gradient.
-fn factorization(
-    name: &str,
+/// The names of the last two axes of each factor.
+type FactorAxes = &'static [&'static [&'static str; 2]];
+
+/// The factors of each matrix of `input`. No gradient flows through them.
+fn factors_of(
+    input: &Complex,
     factors: fn(&Matrix) -> Vec<Matrix>,
-    axes: &'static [&'static [&'static str]],
-) -> Op {
-    let output = |axes: &&'static [&'static str]| {
-        if axes.len() == 1 { batch_of(axes).real() } else { batch_of(axes) }
+    axes: FactorAxes,
+) -> Vec<Complex> {
+    let (batch, &[rows, columns]) = input.shape().split_last_chunk().expect("it has matrices");
+    let all = Vec::from_iter(input.matrices().iter().map(factors));
+    let length = |name: &str| match name {
+        "rows" => rows,
+        "columns" => columns,
+        _ => rows.min(columns),
     };
-    let op = axes.iter().map(output).fold(on_matrices(name, Kind::Any), Op::output);
-    op.changing("input", Operand::constant).general_reference(move |args| {
-        let (input, shape) = (args.complex("input"), args["input"].shape());
-        let (all, (batch, &[rows, columns])) =
-            (input.matrices(), shape.split_last_chunk().expect("it has matrices"));
-        let all = Vec::from_iter(all.iter().map(factors));
-        let length = |name: &&str| match *name {
-            "rows" => rows,
-            "columns" => columns,
-            _ => rows.min(columns),
-        };
-        let output = |(index, axes): (usize, &&[&str])| {
-            let shape = Vec::from_iter(batch.iter().copied().chain(axes.iter().map(length)));
-            input.of_matrices(&shape, all.iter().map(|factors| (factors[index].clone(), 0.0)))
-        };
-        Vec::from_iter(axes.iter().enumerate().map(output))
-    })
+    let factor = |(index, axes): (usize, &&[&str; 2])| {
+        let matrices = all.iter().map(|factors| (factors[index].clone(), 0.0));
+        input.of_matrices(&[batch, &axes.map(length)].concat(), matrices)
+    };
+    axes.iter().enumerate().map(factor).collect()
+}
+
+/// An op whose factors are not unique, and so have no one right gradient.
+fn factorization(name: &str, factors: fn(&Matrix) -> Vec<Matrix>, axes: FactorAxes) -> Op {
+    let op = axes.iter().map(|&axes| batch_of(axes)).fold(on_matrices(name, Kind::Any), Op::output);
+    op.changing("input", Operand::constant)
+        .general_reference(move |args| factors_of(&args.complex("input"), factors, axes))
 }
 
 /// The gradient of a Hermitian matrix, from that of its lower factor.
@@ -123,7 +125,7 @@ pub const CHOLESKY: StandardOp = StandardOp(|| {
 /// Three outputs whose product is `input`: a permutation matrix `P`, a lower triangular `L` with ones
 /// on its diagonal, and an upper triangular `U`.
 pub const LU: StandardOp = StandardOp(|| {
-    let axes: &[&[&str]] = &[&["rows", "rows"], &["rows", "rank"], &["rank", "columns"]];
+    let axes: FactorAxes = &[&["rows", "rows"], &["rows", "rank"], &["rank", "columns"]];
     factorization("lu", |input| input.lu().0.into(), axes).judged_by(|args, outputs| {
         of_each(args, outputs, |input, factors| {
             let [p, l, u] = factors else { return Vec::new() };
@@ -164,58 +166,76 @@ pub const QR: StandardOp = StandardOp(|| {
     })
 });
 
+/// The least distance between two of these values, or the matrix's gain if that is less.
+fn least_gap(values: &[f64], input: &Matrix) -> f64 {
+    values.windows(2).fold(input.gain(), |gap, pair| gap.min((pair[1] - pair[0]).abs()))
+}
+
+/// The singular values or the eigenvalues of each matrix, with their gradient.
+fn spectra(input: &Complex, factors: fn(&Matrix) -> Svd, ends_at_zero: bool) -> Complex {
+    let (shape, gradient) = (input.shape(), move |[input]: [&Matrix; 1], upstream: &Matrix, _| {
+        let Svd { left, mut values, right } = factors(input);
+        let gradient = &left * &Matrix::diagonal(&upstream.reals()) * &right.adjoint();
+        values.extend(ends_at_zero.then_some(0.0));
+        let share = input.backward_error() * input.gain() / least_gap(&values, input);
+        (gradient, share * upstream.norm())
+    });
+    let values = |[input]: [&Matrix; 1]| (Matrix::row(&factors(input).values), 0.0);
+    let rank = shape[shape.len() - 2].min(shape[shape.len() - 1]);
+    let values = Complex::by_matrices([input], [1, rank], values, gradient).real;
+    values.squeeze([shape.len() - 2]).into()
+}
+
 /// Three outputs for which `U @ diag(S) @ Vh = input`: `U` with orthonormal columns, the singular
-/// values `S` in falling order, and `Vh` with orthonormal rows.
+/// values `S` in falling order, and `Vh` with orthonormal rows. The gradient is that of `S`.
 pub const SVD: StandardOp = StandardOp(|| {
-    let factors = |input: &Matrix| {
-        let Svd { left, values, right } = input.svd();
-        vec![left, Matrix::row(&values), right.adjoint()]
-    };
-    factorization("svd", factors, &[&["rows", "rank"], &["rank"], &["rank", "columns"]]).judged_by(
-        |args, outputs| {
-            of_each(args, outputs, |input, factors| {
-                let [u, values, vh] = factors else { return Vec::new() };
-                let values = values.reals();
-                vec![
-                    reproduces(input, &(u * &Matrix::diagonal(&values) * vh)),
-                    has_orthonormal_columns(
-                        u,
-                        input,
-                        "the columns of U differ from orthonormal ones",
-                    ),
-                    has_orthonormal_columns(
-                        &vh.adjoint(),
-                        input,
-                        "the rows of Vh differ from orthonormal ones",
-                    ),
-                    Property::exact(
-                        values.iter().chain([&0.0]).rev().is_sorted(),
-                        "S is negative or does not fall",
-                    ),
-                ]
-            })
-        },
-    )
+    let op = on_matrices("svd", Kind::Any).output(batch_of(&["rows", "rank"]));
+    let op = op.output(batch_of(&["rank"]).real()).output(batch_of(&["rank", "columns"]));
+    let op = op.differentiating(1).general_reference(|args| {
+        let input = args.complex("input");
+        let mut all = factors_of(
+            &input,
+            |input| {
+                let Svd { left, right, .. } = input.svd();
+                vec![left, right.adjoint()]
+            },
+            &[&["rows", "rank"], &["rank", "columns"]],
+        );
+        all.insert(1, spectra(&input, Matrix::svd, true));
+        all
+    });
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [u, values, vh] = factors else { return Vec::new() };
+            let values = values.reals();
+            vec![
+                reproduces(input, &(u * &Matrix::diagonal(&values) * vh)),
+                has_orthonormal_columns(u, input, "the columns of U differ from orthonormal ones"),
+                has_orthonormal_columns(
+                    &vh.adjoint(),
+                    input,
+                    "the rows of Vh differ from orthonormal ones",
+                ),
+                Property::exact(
+                    values.iter().chain([&0.0]).rev().is_sorted(),
+                    "S is negative or does not fall",
+                ),
+            ]
+        })
+    })
 });
 
 /// Two outputs: the eigenvalues of the Hermitian `input` in rising order, and a matrix with their
-/// orthonormal vectors as its columns.
+/// orthonormal vectors as its columns. The gradient is that of the eigenvalues.
 pub const EIGH: StandardOp = StandardOp(|| {
     let op = on_matrices("eigh", Kind::Hermitian).output(batch_of(&["rows"]).real());
     let op = op.output(batch_of(&["rows", "rows"])).general_reference(|args| {
-        let (input, shape) = (args.complex("input"), args["input"].shape());
-        let gradient = |[input]: [&Matrix; 1], upstream: &Matrix, _| {
+        let (input, factors) = (args.complex("input"), |input: &Matrix| {
             let (values, vectors) = input.eigh();
-            let gap = values.windows(2).fold(input.gain(), |gap, pair| gap.min(pair[1] - pair[0]));
-            let gradient = &vectors * &Matrix::diagonal(&upstream.reals()) * &vectors.adjoint();
-            (gradient, input.backward_error() * input.gain() / gap * upstream.norm())
-        };
-        let values = |[input]: [&Matrix; 1]| (Matrix::row(&input.eigh().0), 0.0);
-        let values: Array =
-            Complex::by_matrices([&input], [1, shape[shape.len() - 1]], values, gradient).real;
-        let vectors =
-            input.of_matrices(shape, input.matrices().iter().map(|input| (input.eigh().1, 0.0)));
-        (values.squeeze([shape.len() - 2]).into(), vectors)
+            Svd { left: vectors.clone(), values, right: vectors }
+        });
+        let vectors = factors_of(&input, |input| vec![input.eigh().1], &[&["rows", "rows"]]);
+        [vec![spectra(&input, factors, false)], vectors].concat()
     });
     op.judged_by(|args, outputs| {
         of_each(args, outputs, |input, factors| {

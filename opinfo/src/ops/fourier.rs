@@ -94,6 +94,8 @@ impl Transform {
 
 fn of_rows(name: &str, transform: Transform) -> Op {
     let op = along_axis(name, GROUP, 1).cases(|samples| {
+        // Many kernels take no other length.
+        samples.case(Basic, "power-of-two", &[&[3, 16]]).attr("axis", 1);
         // Libraries have code for each small factor, and another method for a large prime.
         for length in [97, 121, 210, 1009] {
             samples.case(Shape, &format!("length-{length}"), &[&[2, length]]).attr("axis", 1);
@@ -218,7 +220,7 @@ pub const STFT: StandardOp = StandardOp(|| {
         .attr("onesided", true)
         .cases(|samples| {
             samples.case(Basic, "plain", &[&[2, 19], &[8]]);
-            samples.case(Basic, "centered", &[&[3, 14], &[5]]).attr("center", true).attr("hop", 2);
+            samples.case(Basic, "centered", &[&[3, 15], &[5]]).attr("center", true).attr("hop", 2);
             samples.case(Basic, "both-sides", &[&[2, 13], &[6]]).attr("onesided", false);
             samples
                 .case(Shape, "speech", &[&[1, 2000], &[400]])

@@ -4,7 +4,6 @@ use super::StandardOp;
 use super::matrices::{Kind, batch_of, case, on_matrices};
 use super::reduction::norm;
 use crate::call::Family::Basic;
-use crate::op::{Operand, Output};
 use crate::reference::{Array, Bounded, Complex, Inputs, Matrix, Model, Point, Svd};
 
 /// One number for each matrix of `input`.
@@ -53,6 +52,12 @@ impl Determinant {
         // Some libraries take the product through its logarithm.
         let through_log = self.value.abs() * self.sizes_of_logs() * Model::current().steps.unit;
         product(self.blur) - product(0.0) + if through_log.is_finite() { through_log } else { 0.0 }
+    }
+
+    /// The error of the inverse, as a share of its norm.
+    fn error_of_inverse(&self) -> f64 {
+        let share = self.blur / self.singular_values[self.singular_values.len() - 1];
+        if share < 0.5 { share / (1.0 - share) } else { f64::INFINITY }
     }
 
     fn sizes_of_logs(&self) -> f64 {
@@ -106,27 +111,29 @@ pub const DET: StandardOp = StandardOp(|| {
     })
 });
 
-/// Two outputs: the sign of the determinant of `input`, and the logarithm of its size.
+/// Two outputs: the sign of the determinant of `input`, and the logarithm of its size. The gradient
+/// is that of the logarithm.
 pub const SLOGDET: StandardOp = StandardOp(|| {
-    let op = on_matrices("slogdet", Kind::Invertible).changing("input", Operand::constant);
-    op.output(batch_of(&[])).output(Output::real(batch_of(&[]))).general_reference(|args| {
-        let all = Vec::from_iter(args.complex("input").matrices().iter().map(Determinant::of));
-        let (input, batch) =
-            (args.complex("input"), &args["input"].shape()[..args["input"].rank() - 2]);
-        let numbers = |number: fn(&Determinant) -> (Point, f64)| {
-            input.of_matrices(
-                batch,
-                all.iter()
-                    .map(number)
-                    .map(|(value, error)| (Matrix::new(1, 1, |_, _| value), error)),
-            )
-        };
-        let logs = numbers(|d| {
-            let roundings = d.singular_values.len() as f64 * Model::current().sums.unit
-                + 2.0 * Model::current().steps.unit;
-            (d.log_size.into(), d.relative_error() + roundings * d.sizes_of_logs())
+    let op = on_matrices("slogdet", Kind::Invertible).output(batch_of(&[]));
+    op.output(batch_of(&[]).real()).differentiating(1).general_reference(|args| {
+        let (input, rank) = (args.complex("input"), args["input"].rank());
+        let signs = input.matrices().into_iter().map(|input| {
+            let determinant = Determinant::of(&input);
+            (Matrix::new(1, 1, |_, _| determinant.direction), determinant.relative_error())
         });
-        (numbers(|d| (d.direction, d.relative_error())), logs.real.into())
+        let log = |input: &Matrix| {
+            let (determinant, Model { steps, sums, .. }) =
+                (Determinant::of(input), Model::current());
+            let roundings = input.rows as f64 * sums.unit + 2.0 * steps.unit;
+            let error = determinant.relative_error() + roundings * determinant.sizes_of_logs();
+            (determinant.log_size.into(), error)
+        };
+        let logs = number_of_each(args, log, |input, upstream| {
+            let gradient = input.inverse().adjoint().scaled(upstream.0);
+            let error = Determinant::of(input).error_of_inverse() * gradient.norm();
+            (gradient, error)
+        });
+        (input.of_matrices(&input.shape()[..rank - 2], signs), logs.real.into())
     })
 });
 

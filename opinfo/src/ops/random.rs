@@ -52,7 +52,7 @@ fn filling(
 fn on_elements(name: &str, input: Operand, properties: Properties) -> Op {
     random(name, properties)
         .dimensions([Dimension::batch("shape")])
-        .operand(input.constant())
+        .operand(input)
         .output(Output::new("shape.."))
         .cases(|samples| {
             samples.case(Basic, "cube", &[&[3, 5, 7]]);
@@ -120,9 +120,8 @@ fn is_bernoulli(args: &Inputs, outputs: &[Complex]) -> Vec<Property> {
         .collect()
 }
 
-fn is_dropout(args: &Inputs, outputs: &[Complex]) -> Vec<Property> {
-    let (values, inputs, kept) =
-        (outputs[0].real.values(), args["input"].values(), 1.0 - args.float("p"));
+fn is_dropout(args: &Inputs, result: &Array, of: &Array) -> Vec<Property> {
+    let (values, inputs, kept) = (result.values(), of.values(), 1.0 - args.float("p"));
     let pairs = || values.iter().copied().zip(inputs.iter().copied());
     let errors = pairs().filter(|pair| pair.0 != 0.0).map(|(y, x)| (y * kept / x - 1.0).abs());
     let worst = errors.max_by(f64::total_cmp).unwrap_or(0.0);
@@ -130,7 +129,7 @@ fn is_dropout(args: &Inputs, outputs: &[Complex]) -> Vec<Property> {
         worst,
         1.0,
         4.0 * unit(),
-        "a value that is kept differs from the scaled input",
+        "a value that is kept is not scaled by 1 / (1 - p)",
     );
     [scaled].into_iter().chain(happen_by_chance(pairs().map(|(y, _)| (y != 0.0, kept)))).collect()
 }
@@ -221,8 +220,11 @@ pub const RANDINT: StandardOp = StandardOp(|| {
 ///
 /// Operands: `input`. Attributes: size `seed`.
 pub const BERNOULLI: StandardOp = StandardOp(|| {
-    let op =
-        on_elements("bernoulli", Operand::new("input", "shape..").within(0.0..=1.0), is_bernoulli);
+    let op = on_elements(
+        "bernoulli",
+        Operand::new("input", "shape..").within(0.0..=1.0).constant(),
+        is_bernoulli,
+    );
     let op = op.cases(|samples| {
         let certain = Vec::from_iter((0..4100).map(|at| f64::from(at % 3 == 0)));
         samples.case(Special, "certain", &[&[4100]]).given("input", &certain);
@@ -332,13 +334,19 @@ pub const RANDPERM: StandardOp = StandardOp(|| {
         })
 });
 
-/// 0 with the probability `p`, and otherwise `input / (1 - p)`.
+/// 0 with the probability `p`, and otherwise `input / (1 - p)`. The gradient drops the same elements.
 ///
 /// Operands: `input`. Attributes: size `seed`, float `p`.
 pub const DROPOUT: StandardOp = StandardOp(|| {
-    let op =
-        on_elements("dropout", Operand::new("input", "shape..").nonzero().in_domain(), is_dropout);
+    let op = on_elements(
+        "dropout",
+        Operand::new("input", "shape..").nonzero().in_domain(),
+        |args, outputs| is_dropout(args, &outputs[0].real, &args["input"]),
+    );
     let op = op
+        .gradient_judged_by(|args, gradients| {
+            is_dropout(args, &gradients[0].real, &gradients[1].real)
+        })
         .attr("p", 0.1)
         .cases(|samples| _ = samples.case(Basic, "most", &[&[41, 47]]).attr("p", 0.75));
     op.reference(|args| {

@@ -7,7 +7,7 @@ use super::rows::{by_sort_keys, ranking, with_ties_shared};
 use crate::call::Family::{Basic, Invalid};
 use crate::op::Yields::{Float, Index};
 use crate::op::{Op, Operand, Output, Property};
-use crate::reference::{Array, Complex, Inputs};
+use crate::reference::{Array, Complex, Inputs, Model};
 
 const GROUP: &str = "reduction";
 
@@ -67,6 +67,36 @@ fn is_a_mode(args: &Inputs, outputs: &[Complex]) -> Vec<Property> {
         Property::exact(
             indices.is_none_or(|indices| rows().zip(indices.iter()).all(points_at)),
             "an index does not point at its value",
+        ),
+    ]
+}
+
+fn reaches_a_mode(args: &Inputs, gradients: &[Complex]) -> Vec<Property> {
+    let [rows, gradient] =
+        [&args["input"], &gradients[0].real].map(|all| all.rows_over(&[args.size("axis")]).0);
+    let (keys, gradient, upstream) =
+        (sort_keys(&rows), gradient.values(), gradients[1].real.values());
+    let rows = || keys.chunks(rows.dim(1)).zip(gradient.chunks(rows.dim(1)));
+    let is_at_one_mode = |(row, gradient): (&[i128], &[f64])| {
+        let mut reached =
+            row.iter().zip(gradient).filter(|pair| *pair.1 != 0.0).map(|pair| *pair.0);
+        reached.next().is_some_and(|first| {
+            commonest(row).iter().any(|&at| row[at] == first) && reached.all(|key| key == first)
+        })
+    };
+    let sums = rows().map(|(_, gradient)| gradient.iter().sum::<f64>());
+    let errors = sums.zip(upstream.iter()).map(|(sum, due)| (sum / due - 1.0).abs());
+    let (worst, unit) = (errors.max_by(f64::total_cmp).unwrap_or(0.0), Model::current().steps.unit);
+    vec![
+        Property::exact(
+            rows().all(is_at_one_mode),
+            "the gradient does not go to one most frequent value",
+        ),
+        Property::within(
+            worst,
+            1.0,
+            2.0 * unit,
+            "the gradient of a row differs from the upstream one",
         ),
     ]
 }
@@ -145,7 +175,7 @@ pub const KTHVALUE: StandardOp = StandardOp(|| {
 /// Operands: `input`. Attributes: size `axis`, flag `keepdim`.
 pub const MODE: StandardOp = StandardOp(|| {
     let op = picking("mode", |indices| indices.yields(Index)).judged_by(is_a_mode);
-    op.changing("input", |input| Operand::constant(input).finite()).reference(|args| {
+    op.gradient_judged_by(reaches_a_mode).changing("input", Operand::finite).reference(|args| {
         let (input, axis) = (&args["input"], args.size("axis"));
         let indices =
             by_sort_keys(input, axis, 1, &|keys, indices| indices.push(commonest(keys)[0]));

@@ -26,8 +26,8 @@ pub(crate) trait CellReference {
     /// How much work the reference does on a sample, if it can tell.
     fn work_of(&self, sample: &Sample) -> Option<u64>;
 
-    /// The shape of the op's first output. Without a description or a reference, that is taken to be
-    /// the shape of the first operand.
+    /// The shape of the output that is delivered or differentiated. Without a description or a
+    /// reference, that is taken to be the shape of the first operand.
     fn result_shape(&self, sample: &Sample) -> Vec<usize> {
         sample.case.result_shape().unwrap_or_else(|| {
             let answers = self.forward_answers(sample).unwrap_or_default();

@@ -256,9 +256,9 @@ class KernelCall:
 
         def function(*tracked: Any) -> Any:
             given = storages | dict(zip(wanted, tracked, strict=True))
-            output = self._forward(self._operands(self.inputs, [*sent], [*given.values()]) or {})[0]
+            outputs = self._forward(self._operands(self.inputs, [*sent], [*given.values()]) or {})
             self.stage = "backward"
-            return output
+            return outputs[self.header.get("output", 0)]
 
         self.stage = "backward"
         gradients = self.backend.vjp(function, [storages[name] for name in wanted], upstream)

@@ -31,6 +31,9 @@ pub fn render(call: &Call, message: &str) -> Vec<u8> {
         }
     }
     tensors.extend(call.upstream.iter().map(|tensor| ("/upstream".to_owned(), tensor.clone())));
+    if call.differentiated > 0 {
+        notes["/upstream/output"] = call.differentiated.to_string().into();
+    }
     if let Some(strided) = &call.strided_upstream {
         tensors.push(("/upstream/storage".to_owned(), strided.storage.clone()));
         notes["/upstream/view"] = json!(strided.view).to_string().into();

@@ -7,6 +7,9 @@ use crate::Burn;
 use crate::erased::{HIGHEST_RANK, with_kind, with_rank};
 use crate::value::Value;
 
+/// How many sweeps `svd` may take for each singular value. LAPACK allows as many.
+const SWEEPS: usize = 30;
+
 opinfo::register! { Burn:
     binding(ops::DOT, |args| {
         let input = args["input"].take();
@@ -33,6 +36,19 @@ opinfo::register! { Burn:
         Vec::from([p, l, u].map(Value::from))
     })
     .limit(Limit::rank("input", 3..=3)),
+    binding(ops::SVD, |args| {
+        let (u, values, vh) = burn_linalg::svd::<3, 2>(float(args, "input"), SWEEPS);
+        vec![Value::from(u), values.into(), vh.into()]
+    })
+    .limit(Limit::rank("input", 3..=3)),
+    binding(ops::DIAGONAL, |args| {
+        let input = args["input"].take();
+        with_kind!(input.kind, K in [Float, Int] => {
+            Value::from(burn_linalg::diag::<3, 2, K>(input.typed()))
+        })
+    })
+    .limit(Limit::rank("input", 3..=3))
+    .limit(Limit::fixed("offset", 0)),
     binding(ops::EINSUM, einsum),
     binding(ops::QR, |args| burn_linalg::qr::<3>(float(args, "input"), true))
         .limit(Limit::rank("input", 3..=3)),

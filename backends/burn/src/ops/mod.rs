@@ -29,6 +29,7 @@ mod activation;
 mod attention;
 mod binary;
 mod convolution;
+mod fourier;
 mod indexing;
 mod linear;
 mod loss;
@@ -42,6 +43,7 @@ mod shape;
 mod shared;
 mod unary;
 
+use burn::module::{Param, ParamId};
 use burn::tensor::{Float, Tensor};
 use opinfo::Limit;
 use opinfo::ops::StandardOp;
@@ -71,6 +73,11 @@ fn float<const D: usize>(args: &Args, name: &str) -> Tensor<D> {
 
 fn optional<const D: usize>(args: &Args, name: &str) -> Option<Tensor<D>> {
     args.get(name).map(Value::typed::<D, Float>)
+}
+
+/// A tensor as a layer's parameter, tracked only if it already is.
+fn parameter<const D: usize>(tensor: Tensor<D>) -> Param<Tensor<D>> {
+    Param::initialized(ParamId::new(), tensor)
 }
 
 fn sizes<const N: usize>(args: &Args, name: &str) -> [usize; N] {

@@ -1,4 +1,3 @@
-use burn::module::{Param, ParamId};
 use burn::nn::{
     GroupNormConfig, InstanceNormConfig, LayerNormConfig, LocalResponseNormConfig, RmsNorm,
 };
@@ -6,7 +5,7 @@ use burn::tensor::Tensor;
 use burn::tensor::module::{batch_norm, batch_norm_train, layer_norm};
 use opinfo::{Limit, ops};
 
-use super::{Args, Binding, binding, float, optional};
+use super::{Args, Binding, binding, float, optional, parameter};
 use crate::Burn;
 
 opinfo::register! { Burn:
@@ -47,11 +46,6 @@ fn last_axis(binding: Binding) -> Binding {
     binding.limit(Limit::last_axis("axis")).limit(Limit::always("weight"))
 }
 
-/// An operand as a layer's parameter, tracked only if it already is.
-fn parameter(args: &Args, name: &str) -> Option<Param<Tensor<1>>> {
-    optional(args, name).map(|tensor| Param::initialized(ParamId::new(), tensor))
-}
-
 fn channels<const D: usize>(input: &Tensor<D>) -> usize {
     input.shape().get(1).copied().unwrap_or(1)
 }
@@ -61,7 +55,8 @@ fn group_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
         .with_epsilon(args.float("eps"))
         .with_affine(args.get("weight").is_some());
     let mut layer = config.init(&args.device().device);
-    (layer.gamma, layer.beta) = (parameter(args, "weight"), parameter(args, "bias"));
+    (layer.gamma, layer.beta) =
+        (optional(args, "weight").map(parameter), optional(args, "bias").map(parameter));
     layer.forward(input)
 }
 
@@ -70,19 +65,20 @@ fn instance_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
         .with_epsilon(args.float("eps"))
         .with_affine(args.get("weight").is_some());
     let mut layer = config.init(&args.device().device);
-    (layer.gamma, layer.beta) = (parameter(args, "weight"), parameter(args, "bias"));
+    (layer.gamma, layer.beta) =
+        (optional(args, "weight").map(parameter), optional(args, "bias").map(parameter));
     layer.forward(input)
 }
 
 fn layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
     let config = LayerNormConfig::new(input.dims()[D - 1]).with_epsilon(args.float("eps"));
     let mut layer = config.init(&args.device().device);
-    layer.gamma = parameter(args, "weight").expect("the limit demands a weight");
-    layer.beta = parameter(args, "bias");
+    layer.gamma = optional(args, "weight").map(parameter).expect("the limit demands a weight");
+    layer.beta = optional(args, "bias").map(parameter);
     layer.forward(input)
 }
 
 fn rms_layer<const D: usize>(input: Tensor<D>, args: &Args) -> Tensor<D> {
-    let gamma = parameter(args, "weight").expect("the limit demands a weight");
+    let gamma = optional(args, "weight").map(parameter).expect("the limit demands a weight");
     RmsNorm { gamma, epsilon: args.float("eps") }.forward(input)
 }

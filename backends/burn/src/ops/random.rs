@@ -31,7 +31,8 @@ opinfo::register! { Burn:
     // The layer drops nothing unless its input takes part in autodiff.
     bind!(DROPOUT, [Float], |input; args| {
         seed(args);
-        DropoutConfig::new(args.float("p")).init().forward(input.autodiff()).inner()
+        let layer = DropoutConfig::new(args.float("p")).init();
+        if input.is_autodiff() { layer.forward(input) } else { layer.forward(input.autodiff()).inner() }
     }),
 }
 

@@ -1,10 +1,10 @@
-use burn::module::{Initializer, Param, ParamId};
+use burn::module::Initializer;
 use burn::nn::gru::GruConfig;
 use burn::nn::{GateController, Linear, LstmConfig, LstmState};
 use burn::tensor::Tensor;
 use opinfo::ops;
 
-use super::{Args, binding, float};
+use super::{Args, binding, float, parameter};
 use crate::Burn;
 
 opinfo::register! { Burn:
@@ -17,10 +17,8 @@ fn gates<const N: usize>(args: &Args) -> [GateController; N] {
     let layers = |weight, bias| {
         let weights = float::<2>(args, weight).transpose().chunk(N, 1);
         let parts = weights.into_iter().zip(float::<1>(args, bias).chunk(N, 0));
-        parts.map(|(weight, bias)| Linear {
-            weight: Param::initialized(ParamId::new(), weight),
-            bias: Some(Param::initialized(ParamId::new(), bias)),
-        })
+        parts
+            .map(|(weight, bias)| Linear { weight: parameter(weight), bias: Some(parameter(bias)) })
     };
     let pairs = layers("input_weight", "input_bias").zip(layers("hidden_weight", "hidden_bias"));
     let mut gates = pairs.map(|(input_transform, hidden_transform)| GateController {

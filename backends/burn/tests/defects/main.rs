@@ -8,6 +8,7 @@ mod invalid;
 mod layers;
 mod modules;
 mod sums;
+mod transforms;
 mod wgpu;
 mod wgpu_invalid;
 

@@ -20,6 +20,7 @@ opinfo::register! { Candle:
         .limit(Limit::one_of("mode", ["constant", "replicate"]))
         .limit(Limit::fixed("value", 0.0)),
     OpInfo::standard(ops::ARANGE).run(arange),
+    OpInfo::standard(ops::EYE).run(eye),
     OpInfo::standard(ops::FULL).run(full),
     OpInfo::standard(ops::FULL).run_into(fill),
 }
@@ -44,6 +45,13 @@ fn arange(args: &Args) -> Result<Tensor> {
         let [start, end, step] = ["start", "end", "step"].map(|name| scalar::<T>(args, name));
         Tensor::arange_step(start, end, step, args.device())
     })
+}
+
+/// candle makes only square ones.
+fn eye(args: &Args) -> Result<Tensor> {
+    let (rows, columns) = (args.size("rows"), args.size("columns"));
+    let square = Tensor::eye(rows.max(columns), candle_dtype(args.dtype())?, args.device())?;
+    square.narrow(0, 0, rows)?.narrow(1, 0, columns)
 }
 
 fn full(args: &Args) -> Result<Tensor> {

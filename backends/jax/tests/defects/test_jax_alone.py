@@ -82,6 +82,17 @@ def test_a_dilated_pool_has_no_gradient():
         slope(pool, "f4", [1, 2, 3])
 
 
+def test_the_gradient_of_a_scattered_maximum_is_cancelled_in_rounded_parts():
+    def replaced(x):
+        return x.at[jnp.zeros(7, int)].max(jnp.arange(1, 8, dtype=x.dtype))
+
+    assert slope(replaced, "f4", [0]) != 0
+
+
+def test_a_histogram_takes_a_range_that_falls():
+    assert jnp.histogram(jnp.ones(3), 2, (4, -4))[0].shape == (2,)
+
+
 def test_sums_are_kept_in_the_dtype():
     indices = jnp.zeros(3000, int)
     assert run(lambda x, ones: x.at[indices].add(ones), "f2", [0], np.ones(3000)) == 2048

@@ -320,3 +320,18 @@ def test_dropout_scales_f64_by_a_factor_in_f32():
 
 def test_bernoulli_gives_one_with_the_probability_of_zero():
     assert run("Bernoulli", f32([0, 1]), seed=1.0, opset=21).tolist() == [1, 0]
+
+
+def test_the_chirp_of_a_transform_loses_digits_with_the_square_of_the_length():
+    def error(length):
+        signal = np.random.default_rng(0).random((1, length, 1), np.float32)
+        parts = run("DFT", signal, opset=20)[0]
+        return abs(parts[:, 0] + 1j * parts[:, 1] - np.fft.fft(f64(signal.ravel()))).max()
+
+    assert error(8191) > 100 * error(8192)
+
+
+def test_the_inverse_transform_divides_by_the_length_in_f32():
+    assert run("DFT", np.ones((1, 3, 1)), opset=20, inverse=1)[0, 0, 0] == pytest.approx(
+        1 + 2**-25, 1e-12
+    )

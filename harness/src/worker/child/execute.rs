@@ -295,7 +295,9 @@ impl<B: Backend> Execution<'_, B> {
         let outputs = self.forward(args)?;
         let storages = storages(args, viewed_storages);
         let tracked: Vec<_> = self.wanting_gradient(&storages).copied().collect();
-        let Some(output) = outputs.first() else { return Ok(vec![None; tracked.len()]) };
+        let Some(output) = outputs.get(self.call.differentiated) else {
+            return Ok(vec![None; tracked.len()]);
+        };
         let differentiate = &self.autograd()?.differentiate;
         let gradients =
             self.in_stage(Stage::Backward, || differentiate(output, upstream, &tracked))?;

@@ -33,12 +33,18 @@ impl<'m> Walker<'_, 'm, '_> {
         let chosen =
             |element, kind| Value::new(name, element, DTypeOrigin::Chosen { kind, node: visit.id });
         let index_in_op = entry.returns.iter().position(|&returned| returned == index);
+        let specified = entry.outputs[index.min(entry.outputs.len() - 1)];
         let measured = index_in_op.and_then(|index| needed.as_ref()?.output_dtype(index));
-        match (entry.outputs[index.min(entry.outputs.len() - 1)], *requested, needed) {
+        let measured = measured.filter(|_| specified != NodeOutput::Parts);
+        match (specified, *requested, needed) {
             (NodeOutput::Like(position), ..) => like_input(position),
             (NodeOutput::Target, ..) if entry.operator == "CastLike" => like_input(1),
             (NodeOutput::Target, Some(target), _) => chosen(target, SourceKind::Cast),
             (_, Some(fill), _) => chosen(fill, SourceKind::Constant),
+            (NodeOutput::Named(dtype), ..) => match visit.node.attribute("dtype") {
+                Some(_) => chosen(self.type_in_attributes(visit.node), SourceKind::Node),
+                None => chosen(ElementType::Known(dtype), SourceKind::Node),
+            },
             (NodeOutput::Of(dtype), ..) => {
                 chosen(ElementType::Known(measured.unwrap_or(dtype)), SourceKind::Node)
             }

@@ -51,11 +51,18 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
 
     /// The element type that a cast or a fill is asked to give. It is `None` for other nodes.
     fn requested_type(&self, visit: Visit<'_, 'm>, op: &MappedOp) -> Option<ElementType> {
+        let like = |position| {
+            visit.input(position).map_or(ElementType::Unknown, |id| self.values[id].element)
+        };
         match op.entry.operator {
-            "Cast" | "ConstantOfShape" => Some(self.type_in_attributes(visit.node)),
-            "CastLike" => {
-                Some(visit.input(1).map_or(ElementType::Unknown, |id| self.values[id].element))
+            "CastLike" => Some(like(1)),
+            "RandomUniformLike" | "RandomNormalLike" | "EyeLike"
+                if visit.node.attribute("dtype").is_none() =>
+            {
+                Some(like(0))
             }
+            "Cast" | "ConstantOfShape" | "RandomUniform" | "RandomUniformLike" | "RandomNormal"
+            | "RandomNormalLike" | "EyeLike" => Some(self.type_in_attributes(visit.node)),
             _ => None,
         }
     }
@@ -99,7 +106,9 @@ impl<'m, 'r> Walker<'_, 'm, 'r> {
                 self.add_unknown_dtype(visit.id, element);
                 return None;
             }
-            (None, Some(ElementType::Known(fill))) if op.name == "full" => (fill, None),
+            (None, Some(ElementType::Known(fill))) if op.entry.operands().next().is_none() => {
+                (fill, None)
+            }
             (Some(input), _) => (input.dtype, requested.and_then(ElementType::dtype)),
             (None, _) => {
                 let element = visit.input(0).map(|id| self.values[id].element);

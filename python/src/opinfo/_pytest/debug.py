@@ -73,4 +73,5 @@ def _read_call(file: bytes) -> tuple[Header, bytes]:
     header = {"dtype": notes["dtype"], "inputs": inputs, "attrs": json.loads(notes["attrs"])}
     if "/upstream" in tensors:
         header["upstream"] = entry("/upstream")
+        header["output"] = int(notes.get("/upstream/output", 0))
     return header, b"".join(body)
