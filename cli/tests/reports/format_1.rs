@@ -25,6 +25,10 @@ fn with_optional_keys() -> Results {
     let cell = cells.find(|cell| cell["findings"][0].is_object()).unwrap();
     cell["nothing_judged"] = json!(true);
     cell["returns"] = json!([["f16"]]);
+    cell["inferred"] = json!([{
+        "name": "input", "measure": {"axis": 0}, "multiple_of": 1, "min": 0, "max": null,
+        "power_of_two": true, "named_in_refusal": false,
+    }]);
     cell["findings"][0]["intended"] = json!("the manual says so");
     cell["findings"][0]["sizes"] = json!({"ones": {"error": 0.5, "elements": 3, "marginal": true}});
     let results = Results::parse(file.to_string().as_bytes()).unwrap();

@@ -99,6 +99,9 @@ fn constraints() {
     assert_eq!(dense.check_strided("x", &[2, 3], &[3, 1]), Ok(()));
     let violation = dense.check_strided("x", &[2, 3], &[1, 2]).unwrap_err();
     assert!(violation.to_string().contains("contiguous"));
+    let doubled = Constraint::power_of_two("input", -1);
+    assert_eq!(doubled.check_strided("x", &[3, 8], &[8, 1]), Ok(()));
+    assert!(doubled.check_strided("x", &[8, 6], &[6, 1]).is_err());
 }
 
 fn tensors() -> Result<(), Box<dyn Error>> {
