@@ -276,9 +276,7 @@ impl Array {
 
     /// `ln(abs(gamma(self)))`.
     pub fn lgamma(&self) -> Self {
-        let digamma: Derivative =
-            |x, _| x.approximate(pxfm::f_digamma, |_, _| None).with_absolute_error(f64::INFINITY);
-        self.function(lgamma, digamma).with_absolute_error(f64::INFINITY)
+        self.function(lgamma, |x, _| x.digamma()).with_absolute_error(f64::INFINITY)
     }
 
     /// `1 / (1 + exp(-self))`.

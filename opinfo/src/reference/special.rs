@@ -70,7 +70,9 @@ impl Array {
 
     pub(crate) fn digamma(&self) -> Self {
         let result = self.special(digamma, |_, _| None, |x, _| x.polygamma(1));
-        result.with_absolute_error(f64::INFINITY).beside_poles(self)
+        // Libraries subtract a sum of reciprocals from a logarithm, and each has its own error.
+        let result = result.with_absolute_error(f64::INFINITY).with_absolute_error(f64::INFINITY);
+        result.beside_poles(self)
     }
 
     /// The derivative of `digamma` of this order, which is at least 1.

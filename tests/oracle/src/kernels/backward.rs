@@ -3,10 +3,12 @@
 use std::f64::consts::TAU;
 
 use super::elementwise::{ROOT_OF_2_OVER_PI, gelu_argument, normal_cdf};
+use super::matrices::solutions;
 use super::norms::{statistics, trailing};
 use super::products::{as_matrices, matmul};
 use super::rows::{log_softmax, logsumexp, softmax};
-use super::{Array, Job, Number};
+use super::special::slope;
+use super::{Array, Job, Number, forward};
 use crate::tensors::broadcast;
 
 pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
@@ -56,8 +58,24 @@ pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
             vec![gradient.clone(), gradient.map(|g| -g)]
         },
         "cross_entropy" => cross_entropy_gradient,
+        "inv" => |job| {
+            let inverse = saved_result(job).transposed();
+            vec![matmul(job, &inverse, &matmul(job, &job["upstream"], &inverse)).map(|g| -g)]
+        },
+        "solve" => |job| {
+            let by_sides = solutions(job, &job["input"].transposed(), &job["upstream"]);
+            vec![matmul(job, &by_sides, &saved_result(job).transposed()).map(|g| -g), by_sides]
+        },
+        _ if slope(op).is_some() => |job| {
+            let slope = slope(job.op()).unwrap();
+            vec![times(job, &job["input"].zip(&saved_result(job), |x, y| slope(job, x, y)))]
+        },
         _ => return None,
     })
+}
+
+fn saved_result(job: &Job<'_>) -> Array {
+    forward(job.op()).unwrap()(job).map(|y| job.saved(y))
 }
 
 fn times(job: &Job<'_>, slopes: &Array) -> Array {

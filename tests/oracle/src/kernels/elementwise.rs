@@ -1,6 +1,6 @@
 //! Activations, and arithmetic that can be written in more than one way.
 
-use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, SQRT_2};
 
 use super::{Array, Forward, Job, Number, Quirk};
 
@@ -29,15 +29,20 @@ pub fn find(op: &str) -> Option<Forward> {
         "hardswish" => |job| map(job, |x| x * hardsigmoid(job, x)),
         "softsign" => |job| map(job, |x| job.divide(x, x.abs() + 1.0)),
         "tanhshrink" => |job| map(job, |x| x - x.tanh()),
-        "logit" => |job| map(job, |x| (x / (-x + 1.0)).log()),
-        "ndtr" => |job| map(job, |x| (x * -FRAC_1_SQRT_2).erfc() * 0.5),
-        "bessel_j0" => |job| map(job, Number::j0),
-        "bessel_j1" => |job| map(job, Number::j1),
+        "celu" => |job| {
+            let alpha = job.float("alpha");
+            map(job, |x| if x.0 > 0.0 { x } else { job.divide(x, x.like(alpha)).expm1() * alpha })
+        },
         "div_scalar" => |job| map(job, |x| job.divide(x, x.like(job.float("value")))),
         "mul" => |job| job["input"].zip(&job["other"], |a, b| a * b),
         "div" => |job| job["input"].zip(&job["other"], |a, b| a / b),
         "swiglu" => |job| job["input"].zip(&job["other"], |a, b| silu(job, a) * b),
         "logaddexp" => |job| job["input"].zip(&job["other"], |a, b| logaddexp(job, a, b)),
+        "logaddexp2" => |job| job["input"].zip(&job["other"], logaddexp2),
+        "xlogy" => |job| job["input"].zip(&job["other"], |a, b| unless_zero(a, b, b.log())),
+        "xlog1py" => |job| job["input"].zip(&job["other"], |a, b| unless_zero(a, b, b.log1p())),
+        "addcmul" => |job| added(job, |a, b| a * b),
+        "addcdiv" => |job| added(job, |a, b| a / b),
         _ => return None,
     })
 }
@@ -88,10 +93,26 @@ fn hardsigmoid(job: &Job<'_>, x: Number) -> Number {
     }
 }
 
-fn logaddexp(job: &Job<'_>, a: Number, b: Number) -> Number {
+pub fn logaddexp(job: &Job<'_>, a: Number, b: Number) -> Number {
     match job.style.quirk {
         Quirk::NoMaxSubtraction => (a.exp() + b.exp()).log(),
         _ if a.0.is_infinite() && a.0 == b.0 => a,
         _ => a.max(b.0) + (-(a - b).abs()).exp().log1p(),
     }
+}
+
+fn logaddexp2(a: Number, b: Number) -> Number {
+    let rest = (-(a - b).abs()).exp2().log1p() * LOG2_E;
+    if a.0.is_infinite() && a.0 == b.0 { a } else { a.max(b.0) + rest }
+}
+
+fn unless_zero(factor: Number, operand: Number, logarithm: Number) -> Number {
+    if factor.0 == 0.0 && !operand.0.is_nan() { factor.like(0.0) } else { factor * logarithm }
+}
+
+/// `input` plus `value` times a function of `first` and `second`. A tuned kernel scales `first`.
+fn added(job: &Job<'_>, function: fn(Number, Number) -> Number) -> Array {
+    let value = job.float("value");
+    let term = |a, b| if job.is_tuned() { function(a * value, b) } else { function(a, b) * value };
+    job["input"].zip(&job["first"].zip(&job["second"], term), |x, term| x + term)
 }

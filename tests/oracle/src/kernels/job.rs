@@ -90,6 +90,11 @@ impl<'a> Job<'a> {
         Self { call, style, operands: inputs.chain(upstream).collect() }
     }
 
+    /// The op's name, without its variant.
+    pub fn op(&self) -> &str {
+        self.call.op.split('.').next().unwrap()
+    }
+
     pub fn get(&self, name: &str) -> Option<&Array> {
         self.operands.iter().find(|operand| operand.0 == name).map(|operand| &operand.1)
     }
@@ -114,6 +119,11 @@ impl<'a> Job<'a> {
     /// A forward result as the backward kernel reads it back.
     pub fn saved(&self, result: Number) -> Number {
         self.step(Format::of(self.call.dtype).round(result.0).0)
+    }
+
+    /// The value in f32, or in f64 for f64. No library iterates or sums a series in less.
+    pub fn wide(&self, value: f64) -> Number {
+        Format::of(Style::wide(self.style.steps).steps).round(value)
     }
 
     pub fn accumulator(&self, value: f64) -> Number {

@@ -2,13 +2,15 @@
 
 use super::{Array, Forward, Job, Number, Quirk};
 
-type Matrix = Vec<Vec<Number>>;
+pub type Matrix = Vec<Vec<Number>>;
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
-        "solve" => |job| each(job, "other", |a, b| solve(job, a, b)),
+        "solve" => |job| solutions(job, &job["input"], &job["other"]),
         "inv" => |job| each(job, "input", |a, _| solve(job, a, &identity(job, a.len()))),
         "cholesky" => |job| each(job, "input", |a, _| cholesky(job, a)),
+        "solve_triangular" => |job| each(job, "other", |a, b| solve_triangular(job, a, b)),
+        "matrix_exp" => |job| each(job, "input", |a, _| exponential(job, a)),
         "det" => |job| {
             let pivots = each(job, "input", |a, _| eliminated(job, a, a).0);
             let rank = pivots.shape.len();
@@ -22,22 +24,28 @@ pub fn find(op: &str) -> Option<Forward> {
     })
 }
 
+pub fn matrices(array: &Array) -> Vec<Matrix> {
+    let &[rows, columns] = array.shape.last_chunk().unwrap();
+    let matrix = |all: &[Number]| Vec::from_iter(all.chunks(columns).map(<[Number]>::to_vec));
+    array.values.chunks(rows * columns).map(matrix).collect()
+}
+
 /// Maps the matrices of `input`, each with that of the operand `like`, whose shape the result has.
 fn each(job: &Job<'_>, like: &str, function: impl Fn(&Matrix, &Matrix) -> Matrix) -> Array {
-    let matrices = |array: &Array| {
-        let &[rows, columns] = array.shape.last_chunk().unwrap();
-        let matrix = |all: &[Number]| Vec::from_iter(all.chunks(columns).map(<[Number]>::to_vec));
-        Vec::from_iter(array.values.chunks(rows * columns).map(matrix))
-    };
     let pairs = matrices(&job["input"]).into_iter().zip(matrices(&job[like]));
     Array::new(&job[like].shape, pairs.flat_map(|(a, b)| function(&a, &b).concat()))
 }
 
-fn identity(job: &Job<'_>, size: usize) -> Matrix {
+pub fn solutions(job: &Job<'_>, systems: &Array, sides: &Array) -> Array {
+    let pairs = matrices(systems).into_iter().zip(matrices(sides));
+    Array::new(&sides.shape, pairs.flat_map(|(a, b)| solve(job, &a, &b).concat()))
+}
+
+pub fn identity(job: &Job<'_>, size: usize) -> Matrix {
     (0..size).map(|i| (0..size).map(|j| job.step(f64::from(i == j))).collect()).collect()
 }
 
-fn transposed(a: &Matrix) -> Matrix {
+pub fn transposed(a: &Matrix) -> Matrix {
     (0..a[0].len()).map(|j| a.iter().map(|row| row[j]).collect()).collect()
 }
 
@@ -60,16 +68,57 @@ fn eliminated(job: &Job<'_>, a: &Matrix, b: &Matrix) -> (Matrix, Matrix) {
     rows.into_iter().map(|row| (row[..size].to_vec(), row[size..].to_vec())).unzip()
 }
 
+pub fn product(job: &Job<'_>, a: &Matrix, b: &Matrix) -> Matrix {
+    let columns = transposed(b);
+    let dot = |x: &[Number], y: &[Number]| job.dot(x.iter().copied().zip(y.iter().copied()));
+    a.iter().map(|row| columns.iter().map(|column| dot(row, column)).collect()).collect()
+}
+
 fn solve(job: &Job<'_>, a: &Matrix, b: &Matrix) -> Matrix {
     let (upper, sides) = eliminated(job, a, b);
-    let substituted = |mut x: Vec<Number>| {
+    substituted(job, &upper, &sides)
+}
+
+fn substituted(job: &Job<'_>, upper: &Matrix, sides: &Matrix) -> Matrix {
+    let solution = |mut x: Vec<Number>| {
         for i in (0..x.len()).rev() {
             let known = job.dot((i + 1..x.len()).map(|j| (upper[i][j], x[j])));
             x[i] = (x[i] - known) / upper[i][i];
         }
         x
     };
-    transposed(&transposed(&sides).into_iter().map(substituted).collect())
+    transposed(&transposed(sides).into_iter().map(solution).collect())
+}
+
+/// A lower triangle is an upper one whose rows and columns are both reversed.
+fn solve_triangular(job: &Job<'_>, a: &Matrix, b: &Matrix) -> Matrix {
+    let mut a = a.clone();
+    if job.flag("unit_diagonal") {
+        (0..a.len()).for_each(|i| a[i][i] = job.step(1.0));
+    }
+    let flipped =
+        |a: &Matrix| if job.flag("upper") { a.clone() } else { a.iter().rev().cloned().collect() };
+    let upper = transposed(&flipped(&transposed(&flipped(&a))));
+    flipped(&substituted(job, &upper, &flipped(b)))
+}
+
+/// Halves the matrix until it is small, takes Padé's quotient of order 6, and squares that again.
+fn exponential(job: &Job<'_>, a: &Matrix) -> Matrix {
+    let size = |row: &Vec<Number>| row.iter().map(|x| x.0.abs()).sum::<f64>();
+    // Each squaring costs a bit, so only f64 halves down to the norm that its precision needs.
+    let small = if job.step(1.0 + f64::EPSILON).0 > 1.0 { 0.5 } else { 1.0 };
+    let halvings = (a.iter().map(size).fold(0.0, f64::max) / small).log2().ceil().clamp(0.0, 64.0);
+    let polynomial = |sign: f64| {
+        (1..=6).rev().map(f64::from).fold(identity(job, a.len()), |rest, k| {
+            let factor = sign * (7.0 - k) / (k * (13.0 - k)) / halvings.exp2();
+            let scaled = |row: &Vec<Number>| row.iter().map(|x| job.step(x.0 * factor)).collect();
+            let mut next = product(job, &a.iter().map(scaled).collect(), &rest);
+            (0..a.len()).for_each(|i| next[i][i] = next[i][i] + 1.0);
+            next
+        })
+    };
+    let quotient = solve(job, &polynomial(-1.0), &polynomial(1.0));
+    (0..halvings as usize).fold(quotient, |power, _| product(job, &power, &power))
 }
 
 fn cholesky(job: &Job<'_>, a: &Matrix) -> Matrix {

@@ -13,6 +13,8 @@ mod number;
 mod products;
 mod recurrent;
 mod rows;
+mod special;
+mod spectra;
 mod windows;
 
 use array::Array;
@@ -35,6 +37,8 @@ fn forward(op: &str) -> Option<Forward> {
         norms::find,
         losses::find,
         matrices::find,
+        spectra::find,
+        special::find,
         moves::find,
         recurrent::find,
         fused::find,
@@ -57,7 +61,7 @@ pub fn run(call: &Call, style: Style) -> (Vec<Tensor>, bool) {
     };
     OVERFLOWED.set(false);
     if call.upstream.is_none() {
-        let result = forward(call.op.split('.').next().unwrap()).unwrap()(&job);
+        let result = forward(job.op()).unwrap()(&job);
         let mut result = tensor(&result.shape, &result.values);
         // As PyTorch does, this rounds to the data's dtype first.
         if let Some(destination) = call.inputs.iter().find(|input| input.is_written) {

@@ -119,7 +119,7 @@ macro_rules! functions {
     };
 }
 functions!(exp expf, expm1 expm1f, log logf, log1p log1pf, tanh tanhf, erf erff, sqrt sqrtf, cbrt cbrtf);
-functions!(erfc erfcf, j0 j0f, j1 j1f);
+functions!(erfc erfcf, j0 j0f, j1 j1f, y0 y0f, y1 y1f, lgamma lgammaf, sin sinf, tan tanf, exp2 exp2f);
 
 impl Number {
     /// Another value in this one's format.
@@ -129,6 +129,10 @@ impl Number {
 
     pub fn mul_add(self, a: Self, b: Self) -> Self {
         self.like(a.0.mul_add(b.0, self.0))
+    }
+
+    pub fn pow(self, exponent: Self) -> Self {
+        self.like(libm::pow(self.0, exponent.0))
     }
 
     pub fn abs(self) -> Self {

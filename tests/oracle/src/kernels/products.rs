@@ -1,6 +1,6 @@
 //! Matrix products and attention.
 
-use super::rows::softmax;
+use super::rows::{norm, softmax};
 use super::{Array, Forward, Job, Number};
 use crate::tensors::{broadcast, spread};
 
@@ -8,7 +8,16 @@ pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
         "dot" | "matmul" => |job| matmul(job, &job["input"], &job["other"]),
         "linear" => linear,
-        "addmm" => |job| {
+        "cdist" => distances,
+        "cross" => |job| {
+            let (a, b) = (&job["input"].values, &job["other"].values);
+            let element = |at: usize| {
+                let [i, j] = [1, 2].map(|step| at - at % 3 + (at + step) % 3);
+                job.dot([(a[i], b[j]), (-a[j], b[i])])
+            };
+            Array::new(&job["input"].shape, (0..a.len()).map(element))
+        },
+        "addmm" | "baddbmm" => |job| {
             let product = matmul(job, &job["mat1"], &job["mat2"]);
             product.zip(&job["input"], |p, x| p * job.float("alpha") + x * job.float("beta"))
         },
@@ -50,6 +59,17 @@ pub fn matmul(job: &Job<'_>, left: &Array, right: &Array) -> Array {
 fn linear(job: &Job<'_>) -> Array {
     let product = matmul(job, &job["input"], &job["weight"].transposed());
     job.get("bias").map_or(product.clone(), |bias| product.zip(bias, |p, b| p + b))
+}
+
+fn distances(job: &Job<'_>) -> Array {
+    let rank = job["input"].shape.len();
+    let spread = |name: &str, axis: usize| {
+        let mut shape = job[name].shape.clone();
+        shape.insert(axis, 1);
+        job[name].reshaped(&shape)
+    };
+    let differences = spread("input", rank - 1).zip(&spread("other", rank - 2), |a, b| a - b);
+    differences.reduce(&[rank], |row| norm(job, row, job.size("ord"))).without(&[rank])
 }
 
 /// The keys or values for each of `heads` query heads.

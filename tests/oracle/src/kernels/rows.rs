@@ -1,11 +1,15 @@
 //! Reductions, scans and softmax.
 
+use super::elementwise::logaddexp;
 use super::{Array, Forward, Job, Number, Order, Quirk};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
         "sum" => |job| reduce(job, |row| job.sum(row)),
         "mean" => |job| reduce(job, |row| job.mean(row)),
+        "nansum" => |job| reduce(job, |row| job.sum(&numbers(row))),
+        "nanmean" => |job| reduce(job, |row| job.mean(&numbers(row))),
+        "logcumsumexp" => |job| job["input"].map_rows(&job.axes(), |row| logcumsumexp(job, row)),
         "var" => |job| reduce(job, |row| moments(job, row, job.size("correction")).1),
         "std" => |job| reduce(job, |row| moments(job, row, job.size("correction")).1.sqrt()),
         "vector_norm" => |job| reduce(job, |row| norm(job, row, job.size("ord"))),
@@ -21,6 +25,18 @@ pub fn find(op: &str) -> Option<Forward> {
 fn reduce(job: &Job<'_>, function: impl Fn(&[Number]) -> Number) -> Array {
     let kept = job["input"].reduce(&job.axes(), function);
     if job.flag("keepdim") { kept } else { kept.without(&job.axes()) }
+}
+
+fn numbers(row: &[Number]) -> Vec<Number> {
+    row.iter().copied().filter(|x| !x.0.is_nan()).collect()
+}
+
+fn logcumsumexp(job: &Job<'_>, row: &[Number]) -> Vec<Number> {
+    let step = |total: &mut Number, x: &Number| {
+        *total = logaddexp(job, *total, job.accumulator(x.0));
+        Some(job.step(total.0))
+    };
+    row.iter().scan(job.accumulator(f64::NEG_INFINITY), step).collect()
 }
 
 /// The mean and the variance.
