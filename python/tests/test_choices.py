@@ -30,6 +30,36 @@ def test_the_gradient_of_dropout_drops_what_its_result_does(script, gate):
     assert "the gradient drops other elements than the result" in run.stdout
 
 
+def test_the_gradient_of_a_factor_is_held_to_the_signs_that_the_kernel_chose(script, gate):
+    bindings = """
+        def qr(sign):
+            return lambda input: tuple(sign * factor for factor in np.linalg.qr(input))
+        def gradient(sign):
+            def backward(input, upstream):
+                q, r = qr(sign)(input)
+                inner, rank = upstream.mT @ q, q.shape[-1]
+                mirrored = np.tril(inner) + np.tril(inner, -1).mT
+                of_input = np.zeros_like(input)
+                of_input[..., :rank] = (upstream - q @ mirrored) @ np.linalg.inv(r[..., :rank]).mT
+                return [of_input]
+            return backward
+        kernels.bind("qr", qr(1), backward=gradient(1))
+        kernels.bind("qr", qr(-1), variant="negated", backward=gradient(-1))
+        kernels.bind("qr", qr(-1), variant="mixed", backward=gradient(1))
+        kernels.bind("qr", qr(1), variant="absent", backward=lambda input, upstream: [None])
+        kernels.bind("qr", qr(2), variant="doubled", backward=gradient(2))
+    """
+    script(bindings, ONLY_F32)
+    gate.run(OPINFO_FAMILIES="basic")
+    assert statuses(gate, "backward") == {
+        "qr": "ok",
+        "qr.negated": "ok",
+        "qr.mixed": "wrong",
+        "qr.absent": "wrong",
+        "qr.doubled": "unchecked",
+    }
+
+
 def test_a_gradient_may_come_from_a_later_output(script, gate):
     bindings = """
         def of_logarithm(input, upstream):

@@ -224,6 +224,7 @@ impl<'a> RequestHeader<'a> {
             upstream: upstream.as_ref().map(Input::as_seen),
             differentiated: self.output.unwrap_or(0),
             strided_upstream: upstream.filter(|input| input.view.is_some()).map(strided),
+            results: None,
             apart_from: self.apart_from,
             repetition: self.repeat,
             asks_support: self.asks_support,
@@ -306,6 +307,7 @@ mod tests {
             attrs: serde_json::from_str::<BareAttrs>(attrs).unwrap().0,
             upstream: Some(Tensor::new([], &[7i64]).unwrap()),
             differentiated: 1,
+            results: None,
             strided_upstream: Some(Box::new(Input {
                 view: Some(View::Select { axis: 0, index: 1 }),
                 ..Input::new("upstream", Tensor::new([2], &[6i64, 7]).unwrap())

@@ -101,6 +101,9 @@ pub struct Call {
     pub differentiated: usize,
     /// The storage and the view through which the kernel gets `upstream`, if it is strided.
     pub strided_upstream: Option<Box<Input>>,
+    /// What the kernel returns for the forward call, if the gradient depends on which of the right
+    /// results it chose. This is for the judge, which otherwise takes the reference's choice.
+    pub results: Option<Vec<Tensor>>,
     /// What the results must not share their memory with.
     pub apart_from: ApartFrom,
     /// For a sample of the `huge` family, how the worker repeats the inputs.
@@ -122,10 +125,22 @@ impl Call {
             upstream,
             differentiated: 0,
             strided_upstream,
+            results: None,
             apart_from,
             repetition,
             asks_support: false,
         }
+    }
+
+    /// The forward call with the same operands and attributes.
+    pub(crate) fn forward(&self) -> Self {
+        let untracked = |input: &Input| Input { wants_gradient: false, ..input.clone() };
+        Self::new(
+            &self.op,
+            self.dtype,
+            self.inputs.iter().map(untracked).collect(),
+            self.attrs.clone(),
+        )
     }
 }
 

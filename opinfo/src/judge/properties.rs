@@ -23,11 +23,8 @@ impl CellJudge<'_> {
 
     /// Answers of which only the shapes are known.
     pub(super) fn blank_answers(&self, call: &Call) -> Result<Vec<Answer>, EvalError> {
-        let mut shapes = Vec::from_iter(described_shapes(self.op, call)?.into_iter().flatten());
-        if call.upstream.is_some() {
-            shapes = vec![call.inputs[0].storage.shape().to_vec()];
-        }
-        Ok(shapes.into_iter().map(|shape| Array::unknown().broadcast_to(shape).into()).collect())
+        let shapes = described_shapes(self.op, call)?.into_iter().flatten();
+        Ok(shapes.map(|shape| Array::unknown().broadcast_to(shape).into()).collect())
     }
 
     /// The verdict on outputs whose shapes are right.
@@ -37,23 +34,19 @@ impl CellJudge<'_> {
         call: &Call,
         outputs: &[Option<Tensor>],
     ) -> Result<Verdict, EvalError> {
-        let mut outputs = Vec::from_iter(outputs.iter().flatten().cloned());
+        let Some(mut shown) = Option::<Vec<Tensor>>::from_iter(outputs.iter().cloned()) else {
+            return Ok(Verdict::Unjudged);
+        };
         if let Some(upstream) = &call.upstream {
             let input = &call.inputs[0];
             // The gradient of a storage does not show that of each element of a broadcast view.
             if input.window().axes.iter().any(|&(length, stride)| length > 1 && stride == 0) {
                 return Ok(Verdict::NotCovered);
             }
-            outputs = vec![input.window().read(&outputs[0]), upstream.clone()];
+            let Some(results) = self.right_results(call)? else { return Ok(Verdict::Unjudged) };
+            shown = [vec![input.window().read(&shown[0]), upstream.clone()], results].concat();
         }
-        let dtype = self.dtypes().computing(outputs.first().map(Tensor::dtype));
-        self.reference.model(dtype).install();
-        let load = |tensor: &Tensor| match Array::of_tensor(&tensor.in_parts()) {
-            parts if tensor.dtype().is_complex() => Complex::of_parts(&parts),
-            reals => reals.into(),
-        };
-        let inputs = FormulaRun { dtypes: self.dtypes(), call, dtype }.inputs();
-        let all = match catch(|| properties(&inputs, &Vec::from_iter(outputs.iter().map(load)))) {
+        let all = match self.measured(properties, call, &shown) {
             Err(EvalError::Invalid(_)) => return Ok(Verdict::NotCovered),
             all => all?,
         };
@@ -66,6 +59,35 @@ impl CellJudge<'_> {
             None if all.is_empty() || all.iter().any(is_vacuous) => Verdict::Unjudged,
             None => Verdict::Right(None),
         })
+    }
+
+    /// The outputs that the gradient of a backward call belongs to, unless they are wrong themselves.
+    fn right_results(&self, call: &Call) -> Result<Option<Vec<Tensor>>, EvalError> {
+        let forward = call.forward();
+        let (Some(results), Some(properties)) = (&call.results, self.op.properties) else {
+            return self.ideal_outputs(&forward).map(Some);
+        };
+        let mut shapes = results.iter().zip(self.blank_answers(&forward)?);
+        let are_right = !results.is_empty()
+            && shapes.all(|(result, blank)| result.shape() == blank.array.shape())
+            && self.measured(properties, &forward, results)?.iter().all(|property| property.holds);
+        Ok(are_right.then(|| results.clone()))
+    }
+
+    fn measured(
+        &self,
+        properties: Properties,
+        call: &Call,
+        tensors: &[Tensor],
+    ) -> Result<Vec<Property>, EvalError> {
+        let dtype = self.dtypes().computing(tensors.first().map(Tensor::dtype));
+        self.reference.model(dtype).install();
+        let load = |tensor: &Tensor| match Array::of_tensor(&tensor.in_parts()) {
+            parts if tensor.dtype().is_complex() => Complex::of_parts(&parts),
+            reals => reals.into(),
+        };
+        let inputs = FormulaRun { dtypes: self.dtypes(), call, dtype }.inputs();
+        catch(|| properties(&inputs, &Vec::from_iter(tensors.iter().map(load))))
     }
 }
 

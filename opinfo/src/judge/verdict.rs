@@ -271,10 +271,10 @@ impl CellJudge<'_> {
         }
         let properties = self.properties_of(call);
         let comparison = match properties {
-            Some(_) => self
+            Some(_) if call.upstream.is_none() => self
                 .blank_answers(call)
                 .map(|blank| Comparison::with_answers(self, call, outputs, blank)),
-            None => Comparison::new(self, call, outputs, is_random),
+            _ => Comparison::new(self, call, outputs, is_random),
         };
         let mut comparison = match comparison {
             Ok(comparison) if comparison.answers.is_empty() => return Ok(Verdict::Unjudged),

@@ -35,8 +35,8 @@ impl Op {
         Self { properties: Some(properties), ..self }
     }
 
-    /// The same for the gradient of an op with one operand. `properties` gets that gradient, and
-    /// then the upstream gradient.
+    /// The same for the gradient of an op with one operand. `properties` gets that gradient, the
+    /// upstream gradient, and then the kernel's own outputs, which have their properties.
     pub(crate) fn gradient_judged_by(self, properties: Properties) -> Self {
         Self { gradient_properties: Some(properties), ..self }
     }

@@ -3,10 +3,11 @@
 //! backward error.
 
 use super::StandardOp;
+use super::factor_gradients::{through_cholesky, through_q, through_u};
 use super::matrices::{Kind, batch_of, case, on_matrices};
 use crate::call::Family::Basic;
-use crate::op::{Op, Operand, Property};
-use crate::reference::{Complex, Inputs, Matrix, Point, Svd};
+use crate::op::{Op, Property};
+use crate::reference::{Bounded, Complex, Inputs, Matrix, Point, Svd};
 
 /// The properties of each matrix of `input`, with its matrix of each output.
 pub(super) fn of_each(
@@ -47,7 +48,7 @@ type FactorAxes = &'static [&'static [&'static str; 2]];
 /// The factors of each matrix of `input`. No gradient flows through them.
 fn factors_of(
     input: &Complex,
-    factors: fn(&Matrix) -> Vec<Matrix>,
+    factors: impl Fn(&Matrix) -> Vec<Matrix>,
     axes: FactorAxes,
 ) -> Vec<Complex> {
     let (batch, &[rows, columns]) = input.shape().split_last_chunk().expect("it has matrices");
@@ -64,22 +65,55 @@ fn factors_of(
     axes.iter().enumerate().map(factor).collect()
 }
 
-/// An op whose factors are not unique, and so have no one right gradient.
-fn factorization(name: &str, factors: fn(&Matrix) -> Vec<Matrix>, axes: FactorAxes) -> Op {
+/// Gives the gradient of a matrix from its factors, and from the upstream gradient of one.
+type FactorGradient<const N: usize> = fn(&Matrix, &[Matrix; N], &Matrix) -> Bounded;
+
+/// An op whose factors are not unique. Its gradient is that of the factor with the index `through`.
+fn factorization<const N: usize>(
+    name: &str,
+    factors: fn(&Matrix) -> [Matrix; N],
+    axes: FactorAxes,
+    through: usize,
+    gradient: FactorGradient<N>,
+) -> Op {
     let op = axes.iter().map(|&axes| batch_of(axes)).fold(on_matrices(name, Kind::Any), Op::output);
-    op.changing("input", Operand::constant)
-        .general_reference(move |args| factors_of(&args.complex("input"), factors, axes))
+    op.differentiating(through).general_reference(move |args| {
+        let input = args.complex("input");
+        let mut all = factors_of(&input, |input| factors(input).into(), axes);
+        all[through] = Complex::by_matrices(
+            [&input],
+            *all[through].shape().last_chunk().expect("it has matrices"),
+            |[input]| (factors(input)[through].clone(), 0.0),
+            move |[input], upstream, _| gradient(input, &factors(input), upstream),
+        );
+        all
+    })
 }
 
-/// The gradient of a Hermitian matrix, from that of its lower factor.
-fn cholesky_gradient(input: &Matrix, upstream: &Matrix) -> (Matrix, f64) {
-    let (lower, inverse) = (input.cholesky(), input.cholesky().inverse());
-    let inner = lower.adjoint() * &upstream.kept(|i, j| i >= j);
-    let inner = (&inner.kept(|i, j| i >= j) + &inner.kept(|i, j| i > j).adjoint()).scaled(0.5);
-    let gradient = inverse.adjoint() * &inner * &inverse;
-    let gradient = (&gradient + &gradient.adjoint()).scaled(0.5);
-    let condition = lower.gain() * inverse.gain();
-    (gradient, input.backward_error() * condition.powi(3) * inverse.gain() * upstream.norm())
+/// The property that each matrix's gradient belongs to the factors that the kernel chose.
+fn follows_factors<const N: usize>(
+    args: &Inputs,
+    shown: &[Complex],
+    gradient: FactorGradient<N>,
+) -> Vec<Property> {
+    of_each(args, shown, |input, shown| {
+        let Ok(factors) = shown[2..].try_into() else { return Vec::new() };
+        let (due, error) = gradient(input, factors, &shown[1]);
+        let (miss, bound) = ((&shown[0] - &due).norm(), error / due.norm());
+        let fault = "the gradient differs from that of the kernel's own factors";
+        Vec::from_iter((bound < 0.5).then(|| Property::within(miss, due.norm(), bound, fault)))
+    })
+}
+
+/// `[q, r]`, with a real diagonal in `r`.
+fn qr(input: &Matrix) -> [Matrix; 2] {
+    let [q, r] = input.qr();
+    let turn = |k: usize| r[[k, k]].direction();
+    let turned = |i, j| if i == j { r[[i, i]].abs().into() } else { turn(i).conj() * r[[i, j]] };
+    [
+        Matrix::new(q.rows, q.columns, |i, j| q[[i, j]] * turn(j)),
+        Matrix::new(r.rows, r.columns, turned),
+    ]
 }
 
 /// The lower triangular `L` with a positive diagonal for which `L @ L^H = input`, or with `upper`,
@@ -99,7 +133,7 @@ pub const CHOLESKY: StandardOp = StandardOp(|| {
             [&args.complex("input")],
             [size; 2],
             factor,
-            move |[input], upstream, _| cholesky_gradient(input, &turned(upstream)),
+            move |[input], upstream, _| through_cholesky(input, &turned(upstream)),
         )
     });
     op.judged_by(|args, outputs| {
@@ -123,47 +157,57 @@ pub const CHOLESKY: StandardOp = StandardOp(|| {
 });
 
 /// Three outputs whose product is `input`: a permutation matrix `P`, a lower triangular `L` with ones
-/// on its diagonal, and an upper triangular `U`.
+/// on its diagonal, and an upper triangular `U`. The gradient is that of `U`.
 pub const LU: StandardOp = StandardOp(|| {
     let axes: FactorAxes = &[&["rows", "rows"], &["rows", "rank"], &["rank", "columns"]];
-    factorization("lu", |input| input.lu().0.into(), axes).judged_by(|args, outputs| {
-        of_each(args, outputs, |input, factors| {
-            let [p, l, u] = factors else { return Vec::new() };
-            let is_binary = p.values.iter().all(|&z| z == Point::ZERO || z == Point::ONE);
-            let is_unit = is_upper(&l.adjoint()) && (0..l.columns).all(|i| l[[i, i]] == Point::ONE);
-            vec![
-                reproduces(input, &(p * &(l * u))),
-                Property::exact(
-                    is_binary && p * &p.adjoint() == Matrix::identity(p.rows),
-                    "P is no permutation",
-                ),
-                Property::exact(is_unit, "L is not lower triangular with ones on its diagonal"),
-                Property::exact(is_upper(u), "U is not upper triangular"),
-            ]
-        })
-    })
+    let op = factorization("lu", |input| input.lu().0, axes, 2, through_u);
+    op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_u)).judged_by(
+        |args, outputs| {
+            of_each(args, outputs, |input, factors| {
+                let [p, l, u] = factors else { return Vec::new() };
+                let is_binary = p.values.iter().all(|&z| z == Point::ZERO || z == Point::ONE);
+                let is_unit =
+                    is_upper(&l.adjoint()) && (0..l.columns).all(|i| l[[i, i]] == Point::ONE);
+                vec![
+                    reproduces(input, &(p * &(l * u))),
+                    Property::exact(
+                        is_binary && p * &p.adjoint() == Matrix::identity(p.rows),
+                        "P is no permutation",
+                    ),
+                    Property::exact(is_unit, "L is not lower triangular with ones on its diagonal"),
+                    Property::exact(is_upper(u), "U is not upper triangular"),
+                ]
+            })
+        },
+    )
 });
 
 /// Two outputs whose product is `input`: `Q` with orthonormal columns, and an upper triangular `R`.
+/// The gradient is that of `Q`.
 pub const QR: StandardOp = StandardOp(|| {
-    let op =
-        factorization("qr", |input| input.qr().into(), &[&["rows", "rank"], &["rank", "columns"]]);
-    op.judged_by(|args, outputs| {
-        of_each(args, outputs, |input, factors| {
-            let [q, r] = factors else { return Vec::new() };
-            vec![
-                reproduces(input, &(q * r)),
-                has_orthonormal_columns(q, input, "the columns of Q differ from orthonormal ones"),
-                // Reflections leave roundings below the diagonal, unless a kernel clears them.
-                Property::within(
-                    r.kept(|i, j| i > j).norm(),
-                    input.norm(),
-                    input.backward_error(),
-                    "R differs from a triangular matrix",
-                ),
-            ]
-        })
-    })
+    let op = factorization("qr", qr, &[&["rows", "rank"], &["rank", "columns"]], 0, through_q);
+    op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_q)).judged_by(
+        |args, outputs| {
+            of_each(args, outputs, |input, factors| {
+                let [q, r] = factors else { return Vec::new() };
+                vec![
+                    reproduces(input, &(q * r)),
+                    has_orthonormal_columns(
+                        q,
+                        input,
+                        "the columns of Q differ from orthonormal ones",
+                    ),
+                    // Reflections leave roundings below the diagonal, unless a kernel clears them.
+                    Property::within(
+                        r.kept(|i, j| i > j).norm(),
+                        input.norm(),
+                        input.backward_error(),
+                        "R differs from a triangular matrix",
+                    ),
+                ]
+            })
+        },
+    )
 });
 
 /// The least distance between two of these values, or the matrix's gain if that is less.

@@ -22,6 +22,7 @@ mod ctc;
 mod decompositions;
 mod diagonals;
 mod einsum;
+mod factor_gradients;
 mod fourier;
 mod fused;
 mod indexing;

@@ -344,8 +344,13 @@ pub const DROPOUT: StandardOp = StandardOp(|| {
         |args, outputs| is_dropout(args, &outputs[0].real, &args["input"]),
     );
     let op = op
-        .gradient_judged_by(|args, gradients| {
-            is_dropout(args, &gradients[0].real, &gradients[1].real)
+        .gradient_judged_by(|args, shown| {
+            let zeros =
+                |at: usize| Vec::from_iter(shown[at].real.values().iter().map(|&x| x == 0.0));
+            let fault = "the gradient drops other elements than the result with the same seed";
+            let mut properties = is_dropout(args, &shown[0].real, &shown[1].real);
+            properties.push(Property::exact(zeros(0) == zeros(2), fault));
+            properties
         })
         .attr("p", 0.1)
         .cases(|samples| _ = samples.case(Basic, "most", &[&[41, 47]]).attr("p", 0.75));

@@ -8,7 +8,7 @@ use super::cause::cause;
 use super::route::{Attempt, PreparedCall, Route};
 use super::seeds::against_seed;
 use super::{CallRunner, ProbeError};
-use crate::call::{Family, Outcome, Reply};
+use crate::call::{Family, Outcome, Pass, Reply};
 use crate::declare::Constraint;
 use crate::judge::{CellJudge, Failure, Symptom, Verdict};
 use crate::result::{Finding, Status};
@@ -85,8 +85,12 @@ impl<'a> CellRunner<'a> {
             Some(outcome) => (Reply { outcome, printed: String::new() }, Some(reply.outcome)),
             None => (reply, None),
         };
-        let mut attempt =
-            self.route.judge_reply(&self.judge, &as_judged(sample), prepared, reply)?;
+        let follows_results = self.judge.pass == Pass::Backward
+            && self.judge.op.gradient_properties.is_some()
+            && matches!(reply.outcome, Outcome::Returned(_));
+        let completed = follows_results.then(|| prepared.with_results(runner)).transpose()?;
+        let judged = completed.as_ref().unwrap_or(prepared);
+        let mut attempt = self.route.judge_reply(&self.judge, &as_judged(sample), judged, reply)?;
         if let Some(index) = sample.breaks
             && let Verdict::Failed(failure) = attempt.verdict
         {

@@ -1,5 +1,6 @@
 //! Takes a sample through the casts and the switch of its workarounds, and its result back.
 
+use super::{CallRunner, RunnerError};
 use crate::call::{Attr, Attrs, Call, Family, Outcome, Reply, Signature};
 use crate::judge::{CellJudge, ErrorCurve, Failure, Verdict};
 use crate::samples::{ReferenceBug, Sample};
@@ -15,6 +16,7 @@ pub(super) struct Route<'a> {
 }
 
 /// A sample, made ready for the kernel.
+#[derive(Clone)]
 pub(super) struct PreparedCall {
     /// The sample after the route's casts. `None` if the route has no cast.
     converted: Option<Sample>,
@@ -26,6 +28,18 @@ impl PreparedCall {
     /// The sample as the kernel gets it.
     pub fn sent<'a>(&'a self, original: &'a Sample) -> &'a Sample {
         self.converted.as_ref().unwrap_or(original)
+    }
+
+    /// This backward call, with what the kernel returns for the forward one.
+    pub fn with_results(&self, runner: &mut dyn CallRunner) -> Result<Self, RunnerError> {
+        let mut prepared = self.clone();
+        if let Some(call) = &mut prepared.call {
+            call.results = Some(match runner.run(&call.forward())?.outcome {
+                Outcome::Returned(results) => results.into_iter().flatten().collect(),
+                _ => Vec::new(),
+            });
+        }
+        Ok(prepared)
     }
 }
 
@@ -94,7 +108,8 @@ impl Route<'_> {
             return Ok(Attempt::new(verdict, reply));
         }
         // The kernel was right for its own input, so any error that is left comes from the casts.
-        Ok(match cell.verdict(sample, &cell.call(sample), &reply.outcome)? {
+        let original = Call { results: call.results.clone(), ..cell.call(sample) };
+        Ok(match cell.verdict(sample, &original, &reply.outcome)? {
             Verdict::Failed(loss) => {
                 let verdict = match verdict {
                     Verdict::Unjudged => Verdict::Unjudged,

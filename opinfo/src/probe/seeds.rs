@@ -1,7 +1,7 @@
 //! Checks that a random op follows its seed.
 
 use super::{CallRunner, ProbeError};
-use crate::call::{Call, Input, Outcome};
+use crate::call::{Call, Outcome};
 use crate::judge::{Failure, Symptom};
 use crate::result::Status;
 use crate::tensor::Tensor;
@@ -19,15 +19,6 @@ pub(super) fn against_seed(
     if matches!(runner.run(call)?.outcome, Outcome::Returned(again) if again != outputs) {
         return failure("a second call with the same seed gave another result");
     }
-    let zeros = |outputs: &[Option<Tensor>]| {
-        Vec::from_iter(outputs.iter().flatten().flat_map(Tensor::to_f64).map(|value| value == 0.0))
-    };
-    if call.upstream.is_some()
-        && let Outcome::Returned(results) = runner.run(&forward(call))?.outcome
-        && zeros(&results) != zeros(outputs)
-    {
-        return failure("the gradient drops other elements than the result with the same seed");
-    }
     let mut reseeded = call.clone();
     reseeded.attrs.set("seed", (call.attrs.int("seed") + 1).into());
     if outputs.iter().flatten().any(|output| output.len() >= MANY)
@@ -36,9 +27,4 @@ pub(super) fn against_seed(
         return failure("the next seed gave the same result");
     }
     Ok(None)
-}
-
-fn forward(call: &Call) -> Call {
-    let untracked = |input: &Input| Input { wants_gradient: false, ..input.clone() };
-    Call::new(&call.op, call.dtype, call.inputs.iter().map(untracked).collect(), call.attrs.clone())
 }
