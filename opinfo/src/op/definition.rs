@@ -47,6 +47,8 @@ pub struct Op {
     pub(crate) works_on_signs: bool,
     /// Whether IEEE 754 fixes the sign of each result that is exactly zero.
     pub(crate) signs_zeros: bool,
+    /// Whether the answer depends on the dtype, so that no cell may mix dtypes.
+    pub(crate) has_one_dtype: bool,
     /// Whether the result may be a view of an operand.
     pub(crate) may_return_view: bool,
     /// Whether the attribute `axis` counts the axes of the output, which has one more.
@@ -114,6 +116,7 @@ impl Op {
             takes_storage_dtypes: false,
             works_on_signs: false,
             signs_zeros: false,
+            has_one_dtype: false,
             may_return_view: false,
             adds_axis: false,
             any_scalars: &[],
@@ -305,6 +308,7 @@ impl Op {
     pub fn signatures(&self, pass: Pass) -> Vec<Signature> {
         let mut signatures = roles::signatures(&self.roles, self.takes);
         signatures.retain(|s| self.untaken.iter().all(|(name, _)| !s.with.contains_key(*name)));
+        signatures.retain(|signature| !self.has_one_dtype || signature.with.is_empty());
         if matches!(
             self.first_yields(),
             Yields::Bool | Yields::Index | Yields::Target | Yields::Chosen | Yields::Fixed(_)

@@ -287,7 +287,7 @@ pub const FMIN: StandardOp =
 /// The value of the dtype that is next to `input`, toward `other`.
 pub const NEXTAFTER: StandardOp = StandardOp(|| {
     let op = zip("nextafter", Float, |a, b, _| Array::zip_reals([a, b], |[a, b]| next_after(a, b)));
-    Op { roles: Vec::new(), ..op }
+    Op { has_one_dtype: true, ..op }
         .only_in(|dtype| dtype.is_float() && dtype.blocks().is_none())
         .changing("input", Operand::constant)
         .changing("other", Operand::constant)
