@@ -17,12 +17,6 @@ fn lgamma(x: f64) -> f64 {
     if x > 1e30 { x * (pxfm::f_log(x) - 1.0) } else { pxfm::f_lgamma(x) }
 }
 
-/// In IEEE 754, `pow(1, y)` and `pow(x, 0)` are 1 even if the other operand is NaN. `pxfm` gives
-/// NaN for those.
-fn pow(base: f64, exponent: f64) -> f64 {
-    if base == 1.0 || exponent == 0.0 { 1.0 } else { pxfm::f_pow(base, exponent) }
-}
-
 /// Adds the error of a library function to a result, which already has the error of its operands.
 pub(super) fn approximated(mut result: Real) -> Real {
     let model = Model::current();
@@ -212,8 +206,7 @@ impl Array {
 
     /// The hyperbolic sine.
     pub fn sinh(&self) -> Self {
-        // `pxfm` loses the sign of zero.
-        self.function(|x| pxfm::f_sinh(x).copysign(x), |x, _| x.cosh())
+        self.function(pxfm::f_sinh, |x, _| x.cosh())
     }
 
     /// The hyperbolic cosine.
@@ -368,7 +361,7 @@ impl Array {
     fn power(&self, exponent: &Self) -> Self {
         self.integer_power(exponent).unwrap_or_else(|| {
             let (base, by) = (self.detach(), exponent.detach().to_real());
-            self.function_of_two(exponent, pow, approximated)
+            self.function_of_two(exponent, pxfm::f_pow, approximated)
                 .with_slope(self, move |base, _| {
                     by.choose_exactly(&(&by * base.power(&(&by - 1.0))), &0.0.into())
                 })
@@ -429,5 +422,24 @@ impl Array {
     /// `then` where the true value of this array is not zero, whatever its error.
     fn choose_exactly(&self, then: &Self, otherwise: &Self) -> Self {
         self.test(|value| value != 0.0).choose(then, otherwise)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Array;
+
+    #[test]
+    fn a_power_is_right_where_an_intermediate_would_leave_the_range() {
+        let two_to = |exponent: f64| exponent.exp2();
+        let cases = [
+            (two_to(1010.0), -0.5, two_to(-505.0)),
+            (two_to(520.0), -2.0, f64::MIN_POSITIVE * two_to(-18.0)),
+            (f64::NAN, 0.0, 1.0),
+            (1.0, f64::NAN, 1.0),
+        ];
+        for (base, exponent, power) in cases {
+            assert_eq!(Array::from(base).pow(exponent).values()[..], [power], "{base}^{exponent}");
+        }
     }
 }

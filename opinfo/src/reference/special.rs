@@ -14,10 +14,6 @@ use super::series::{hurwitz_zeta, incomplete_gamma};
 /// About how many terms of a series for the incomplete gamma function weigh in its sum.
 const SERIES_STEPS: f64 = 4.0;
 
-fn digamma(x: f64) -> f64 {
-    if x > 1e18 { pxfm::f_log(x) } else { pxfm::f_digamma(x) }
-}
-
 fn erfcx(x: f64) -> f64 {
     // Intermediates of pxfm overflow at both ends.
     match x {
@@ -28,14 +24,7 @@ fn erfcx(x: f64) -> f64 {
 }
 
 fn ndtri(p: f64) -> f64 {
-    let t = pxfm::f_erfcinv(2.0 * p);
-    if !(t > 5.0 && t.is_finite()) {
-        return -SQRT_2 * t;
-    }
-    // Far in the tail pxfm has only half the digits, which a step of Newton's method doubles.
-    let (scaled, square) = (pxfm::f_erfcx(t), t * t);
-    let excess = (-pxfm::f_log(2.0 * p) - square) - t.mul_add(t, -square) + pxfm::f_log(scaled);
-    -SQRT_2 * (t + excess * scaled / FRAC_2_SQRT_PI)
+    -SQRT_2 * pxfm::f_erfcinv(2.0 * p)
 }
 
 /// Whether a pole of the gamma function lies within a bound.
@@ -69,7 +58,7 @@ impl Array {
     }
 
     pub(crate) fn digamma(&self) -> Self {
-        let result = self.special(digamma, |_, _| None, |x, _| x.polygamma(1));
+        let result = self.special(pxfm::f_digamma, |_, _| None, |x, _| x.polygamma(1));
         // Libraries subtract a sum of reciprocals from a logarithm, and each has its own error.
         let result = result.with_absolute_error(f64::INFINITY).with_absolute_error(f64::INFINITY);
         result.beside_poles(self)
