@@ -52,10 +52,21 @@ pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
         },
         "layer_norm" => |job| norm_gradients(job, true),
         "rms_norm" => |job| norm_gradients(job, false),
-        "mse_loss" => |job| {
-            let slopes = job["input"].zip(&job["target"], |x, target| (x - target) * 2.0);
-            let gradient = loss_gradient(job, &slopes, &slopes.shape);
-            vec![gradient.clone(), gradient.map(|g| -g)]
+        "mse_loss" => |job| of_difference(job, |difference| difference * 2.0),
+        "smooth_l1_loss" => {
+            |job| of_difference(job, |difference| (difference / job.float("beta")).clamp(-1.0, 1.0))
+        }
+        "softsign" => |job| chained(job, |x| (x.abs() + 1.0).square().recip()),
+        "tanhshrink" => |job| chained(job, |x| x.tanh().square()),
+        "celu" => |job| chained(job, |x| (-(-x).max(0.0) / job.float("alpha")).exp()),
+        "xlogy" => |job| {
+            let by_other = job["input"].zip(&job["other"], |a, b| a / b);
+            vec![times(job, &job["other"].map(Number::log)), times(job, &by_other)]
+        },
+        "det" => |job| {
+            let shape = [&job["upstream"].shape[..], &[1, 1]].concat();
+            let scale = times(job, &saved_result(job)).reshaped(&shape);
+            vec![forward("inv").unwrap()(job).transposed().zip(&scale, |x, scale| x * scale)]
         },
         "cross_entropy" => cross_entropy_gradient,
         "inv" => |job| {
@@ -157,6 +168,13 @@ fn loss_gradient(job: &Job<'_>, slopes: &Array, losses: &[usize]) -> Array {
         _ => job["upstream"].reshaped(losses),
     };
     slopes.zip(&upstream, |slope, g| slope * g)
+}
+
+/// For a loss that depends on `input - target` alone.
+fn of_difference(job: &Job<'_>, slope: impl Fn(Number) -> Number) -> Vec<Array> {
+    let slopes = job["input"].zip(&job["target"], |x, target| slope(x - target));
+    let gradient = loss_gradient(job, &slopes, &slopes.shape);
+    vec![gradient.clone(), gradient.map(|g| -g)]
 }
 
 fn cross_entropy_gradient(job: &Job<'_>) -> Vec<Array> {

@@ -29,6 +29,11 @@ pub fn find(op: &str) -> Option<Forward> {
         "hardswish" => |job| map(job, |x| x * hardsigmoid(job, x)),
         "softsign" => |job| map(job, |x| job.divide(x, x.abs() + 1.0)),
         "tanhshrink" => |job| map(job, |x| x - x.tanh()),
+        "softshrink" => |job| {
+            let threshold = job.float("threshold");
+            map(job, |x| x - x.clamp(-threshold, threshold))
+        },
+        "linspace" => linspace,
         "celu" => |job| {
             let alpha = job.float("alpha");
             map(job, |x| if x.0 > 0.0 { x } else { job.divide(x, x.like(alpha)).expm1() * alpha })
@@ -106,7 +111,7 @@ fn logaddexp2(a: Number, b: Number) -> Number {
     if a.0.is_infinite() && a.0 == b.0 { a } else { a.max(b.0) + rest }
 }
 
-fn unless_zero(factor: Number, operand: Number, logarithm: Number) -> Number {
+pub fn unless_zero(factor: Number, operand: Number, logarithm: Number) -> Number {
     if factor.0 == 0.0 && !operand.0.is_nan() { factor.like(0.0) } else { factor * logarithm }
 }
 
@@ -115,4 +120,16 @@ fn added(job: &Job<'_>, function: fn(Number, Number) -> Number) -> Array {
     let value = job.float("value");
     let term = |a, b| if job.is_tuned() { function(a * value, b) } else { function(a, b) * value };
     job["input"].zip(&job["first"].zip(&job["second"], term), |x, term| x + term)
+}
+
+/// A tuned kernel counts the second half back from the end.
+fn linspace(job: &Job<'_>) -> Array {
+    let ([start, end], count) =
+        (["start", "end"].map(|a| job.wide(job.float(a))), job.size("count"));
+    let step = (end - start) / count.saturating_sub(1).max(1) as f64;
+    let value = |at: usize| match job.is_tuned() && 2 * at >= count {
+        true => end - step * (count - 1 - at) as f64,
+        false => start + step * at as f64,
+    };
+    Array::new(&[count], (0..count).map(value))
 }

@@ -176,6 +176,10 @@ impl<'a> Job<'a> {
         self.average(terms, terms.len())
     }
 
+    pub fn product(&self, factors: impl Iterator<Item = Number>) -> Number {
+        self.step(factors.fold(self.accumulator(1.0), |product, x| product * x).0)
+    }
+
     pub fn dot(&self, pairs: impl IntoIterator<Item = (Number, Number)>) -> Number {
         let factor = |x: Number| match self.style.quirk {
             Quirk::Tf32 => x.like(Format::TF32.truncate(x.0)),

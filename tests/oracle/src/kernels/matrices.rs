@@ -14,10 +14,8 @@ pub fn find(op: &str) -> Option<Forward> {
         "det" => |job| {
             let pivots = each(job, "input", |a, _| eliminated(job, a, a).0);
             let rank = pivots.shape.len();
-            let diagonal = |all: &[Number]| {
-                let pivots = all.iter().copied().step_by(all.len().isqrt() + 1);
-                job.step(pivots.fold(job.accumulator(1.0), |product, x| product * x).0)
-            };
+            let diagonal =
+                |all: &[Number]| job.product(all.iter().copied().step_by(all.len().isqrt() + 1));
             pivots.reduce(&[rank - 2, rank - 1], diagonal).without(&[rank - 2, rank - 1])
         },
         _ => return None,

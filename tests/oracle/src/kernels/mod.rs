@@ -4,6 +4,8 @@ mod array;
 mod backward;
 mod elementwise;
 mod fused;
+mod gamma;
+mod indexed;
 mod job;
 mod losses;
 mod matrices;
@@ -12,6 +14,7 @@ mod norms;
 mod number;
 mod products;
 mod recurrent;
+mod resizing;
 mod rows;
 mod special;
 mod spectra;
@@ -39,6 +42,9 @@ fn forward(op: &str) -> Option<Forward> {
         matrices::find,
         spectra::find,
         special::find,
+        gamma::find,
+        indexed::find,
+        resizing::find,
         moves::find,
         recurrent::find,
         fused::find,

@@ -1,6 +1,6 @@
 //! Normalizations.
 
-use super::rows::moments;
+use super::rows::{moments, norm};
 use super::{Array, Forward, Job, Number, Quirk};
 
 pub fn find(op: &str) -> Option<Forward> {
@@ -14,6 +14,8 @@ pub fn find(op: &str) -> Option<Forward> {
             let squares = input.map(Number::square).reduce(&axes, |row| job.mean(row));
             normalize(job, input, &Array::new(&[], [job.step(0.0)]), &squares, shape)
         },
+        "normalize" => |job| unit_rows(job, &job["input"], job.size("ord")),
+        "local_response_norm" => |job| job["input"].map_rows(&[1], |row| damped(job, row)),
         "batch_norm" => |job| {
             let shape = per_channel(job);
             let [mean, variance] = ["running_mean", "running_var"].map(|s| job[s].reshaped(&shape));
@@ -35,6 +37,21 @@ pub fn find(op: &str) -> Option<Forward> {
         },
         _ => return None,
     })
+}
+
+pub fn unit_rows(job: &Job<'_>, array: &Array, order: usize) -> Array {
+    let lengths = array.reduce(&job.axes(), |row| norm(job, row, order).max(job.float("eps")));
+    array.zip(&lengths, |x, length| job.divide(x, length))
+}
+
+fn damped(job: &Job<'_>, channels: &[Number]) -> Vec<Number> {
+    let (size, squares) = (job.size("size"), Vec::from_iter(channels.iter().map(|x| x.square())));
+    let element = |(at, &x): (usize, &Number)| {
+        let near = &squares[at.saturating_sub(size / 2)..channels.len().min(at + size - size / 2)];
+        let base = job.average(near, size) * job.float("alpha") + job.float("k");
+        job.divide(x, base.pow(job.wide(job.float("beta"))))
+    };
+    channels.iter().enumerate().map(element).collect()
 }
 
 /// The normalized axes, and their lengths.

@@ -2,12 +2,19 @@
 
 use super::rows::{norm, softmax};
 use super::{Array, Forward, Job, Number};
-use crate::tensors::{broadcast, spread};
+use crate::tensors::{broadcast, spread, strided_positions, strides};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
         "dot" | "matmul" => |job| matmul(job, &job["input"], &job["other"]),
         "linear" => linear,
+        "einsum" => einsum,
+        "kron" => |job| {
+            let (a, b) = (&job["input"].shape, &job["other"].shape);
+            let blocks = job["input"].reshaped(&[a[0], 1, a[1], 1]);
+            let all = blocks.zip(&job["other"].reshaped(&[b[0], 1, b[1]]), |a, b| a * b);
+            all.reshaped(&[a[0] * b[0], a[1] * b[1]])
+        },
         "cdist" => distances,
         "cross" => |job| {
             let (a, b) = (&job["input"].values, &job["other"].values);
@@ -59,6 +66,29 @@ pub fn matmul(job: &Job<'_>, left: &Array, right: &Array) -> Array {
 fn linear(job: &Job<'_>) -> Array {
     let product = matmul(job, &job["input"], &job["weight"].transposed());
     job.get("bias").map_or(product.clone(), |bias| product.zip(bias, |p, b| p + b))
+}
+
+/// Walks both operands along the letters of the result, and for each element along the other letters.
+fn einsum(job: &Job<'_>) -> Array {
+    let (sides, kept) = job.text("equation").split_once("->").unwrap();
+    let operands = Vec::from_iter(sides.split(',').zip([&job["input"], &job["other"]]));
+    let length = |letter: char| {
+        operands.iter().find_map(|(axes, array)| Some(array.shape[axes.find(letter)?])).unwrap()
+    };
+    let walk = |letters: &str| {
+        let shape = Vec::from_iter(letters.chars().map(length));
+        let [left, right] = [0, 1].map(|side| {
+            let (axes, steps) = (operands[side].0, strides(&operands[side].1.shape));
+            let step = |letter: char| axes.match_indices(letter).map(|(at, _)| steps[at]).sum();
+            strided_positions(&shape, &Vec::from_iter(letters.chars().map(step)), 0)
+        });
+        (Vec::from_iter(left.into_iter().zip(right)), shape)
+    };
+    let summed = ('a'..='z').filter(|&letter| sides.contains(letter) && !kept.contains(letter));
+    let ((starts, shape), (offsets, _)) = (walk(kept), walk(&String::from_iter(summed)));
+    let (a, b) = (&job["input"].values, &job["other"].values);
+    let element = |(i, j)| job.dot(offsets.iter().map(|&(k, l)| (a[i + k], b[j + l])));
+    Array::new(&shape, starts.into_iter().map(|start: (usize, usize)| element(start)))
 }
 
 fn distances(job: &Job<'_>) -> Array {

@@ -2,6 +2,7 @@
 
 use super::elementwise::logaddexp;
 use super::{Array, Forward, Job, Number, Order, Quirk};
+use crate::tensors::{strided_positions, strides};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
@@ -15,6 +16,13 @@ pub fn find(op: &str) -> Option<Forward> {
         "vector_norm" => |job| reduce(job, |row| norm(job, row, job.size("ord"))),
         "length" => |job| reduce(job, |row| norm(job, row, 2)),
         "logsumexp" => |job| reduce(job, |row| logsumexp(job, row)),
+        "quantile" => |job| reduce(job, |row| quantile(job, row)),
+        "trace" => |job| {
+            let [rows, columns] = job["input"].shape[..] else { unreachable!() };
+            let diagonal = Vec::from_iter((0..rows.min(columns)).map(|i| i * (columns + 1)));
+            Array::new(&[], [job.sum(&job["input"].at(&diagonal))])
+        },
+        "diff" => |job| (0..job.size("n")).fold(job["input"].clone(), |x, _| differences(job, &x)),
         "cumsum" => |job| job["input"].map_rows(&job.axes(), |row| cumsum(job, row)),
         "softmax" => |job| job["input"].map_rows(&job.axes(), |row| softmax(job, row)),
         "log_softmax" => |job| job["input"].map_rows(&job.axes(), |row| log_softmax(job, row)),
@@ -29,6 +37,33 @@ fn reduce(job: &Job<'_>, function: impl Fn(&[Number]) -> Number) -> Array {
 
 fn numbers(row: &[Number]) -> Vec<Number> {
     row.iter().copied().filter(|x| !x.0.is_nan()).collect()
+}
+
+fn quantile(job: &Job<'_>, row: &[Number]) -> Number {
+    let mut sorted = numbers(row);
+    if sorted.len() < row.len() {
+        return job.step(f64::NAN);
+    }
+    sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let place = job.float("q") * (row.len() - 1) as f64;
+    let [low, high] = [place.floor(), place.ceil()].map(|at| sorted[at as usize]);
+    let share = match job.text("interpolation") {
+        "lower" => return low,
+        "higher" => return high,
+        "midpoint" => 0.5,
+        _ => place.fract(),
+    };
+    match job.is_tuned() && share >= 0.5 {
+        true => high - (high - low) * (1.0 - share),
+        false => low + (high - low) * share,
+    }
+}
+
+fn differences(job: &Job<'_>, array: &Array) -> Array {
+    let (mut shape, steps, axis) = (array.shape.clone(), strides(&array.shape), job.size("axis"));
+    shape[axis] = shape[axis].saturating_sub(1);
+    let difference = |at: usize| array.values[at + steps[axis]] - array.values[at];
+    Array::new(&shape, strided_positions(&shape, &steps, 0).into_iter().map(difference))
 }
 
 fn logcumsumexp(job: &Job<'_>, row: &[Number]) -> Vec<Number> {

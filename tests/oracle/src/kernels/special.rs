@@ -2,26 +2,14 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, PI, TAU};
 
+use super::gamma::digamma;
 use super::{Array, Forward, Job, Number};
-
-/// Bernoulli's numbers of even order, from the second on.
-const BERNOULLI: [f64; 8] = [
-    1.0 / 6.0,
-    -1.0 / 30.0,
-    1.0 / 42.0,
-    -1.0 / 30.0,
-    5.0 / 66.0,
-    -691.0 / 2730.0,
-    7.0 / 6.0,
-    -3617.0 / 510.0,
-];
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
         "logit" => |job| job["input"].map(|x| (x / (-x + 1.0)).log()),
         "ndtr" => |job| job["input"].map(ndtr),
         "erfc" => |job| job["input"].map(Number::erfc),
-        "lgamma" => |job| job["input"].map(Number::lgamma),
         "bessel_j0" => |job| job["input"].map(Number::j0),
         "bessel_j1" => |job| job["input"].map(Number::j1),
         "bessel_y0" => |job| job["input"].map(Number::y0),
@@ -30,12 +18,13 @@ pub fn find(op: &str) -> Option<Forward> {
         "sinc" => {
             |job| widely(job, |x| if x.0 == 0.0 { x + 1.0 } else { (x * PI).sin() / (x * PI) })
         }
-        "digamma" => |job| widely(job, digamma),
         "erfcx" => |job| widely(job, erfcx),
         "log_ndtr" => |job| widely(job, log_ndtr),
+        "ndtri" => |job| widely(job, ndtri),
+        "i0" => |job| widely(job, |x| bessel(x.abs(), 0)),
+        "i1" => |job| widely(job, |x| bessel(x.abs(), 1) * x.0.signum()),
         "i0e" => |job| widely(job, |x| scaled_bessel(x.abs(), 0)),
         "i1e" => |job| widely(job, |x| scaled_bessel(x.abs(), 1) * x.0.signum()),
-        "zeta" => |job| job["input"].zip(&job["other"], |s, q| zeta(job.wide(s.0), job.wide(q.0))),
         _ => return None,
     })
 }
@@ -44,7 +33,8 @@ pub fn find(op: &str) -> Option<Forward> {
 pub fn slope(op: &str) -> Option<fn(&Job<'_>, Number, Number) -> Number> {
     Some(match op {
         "logit" => |_, x, _| (x * (-x + 1.0)).recip(),
-        "ndtr" => |_, x, _| (x.square() * -0.5).exp() / TAU.sqrt(),
+        "ndtr" => |_, x, _| density(x),
+        "ndtri" => |_, _, y| density(y).recip(),
         "erfc" => |_, x, _| (-x.square()).exp() * -FRAC_2_SQRT_PI,
         "lgamma" => |job, x, _| job.step(digamma(job.wide(x.0)).0),
         "entr" => |_, x, _| -(x.log() + 1.0),
@@ -55,7 +45,7 @@ pub fn slope(op: &str) -> Option<fn(&Job<'_>, Number, Number) -> Number> {
     })
 }
 
-fn widely(job: &Job<'_>, function: fn(Number) -> Number) -> Array {
+pub fn widely(job: &Job<'_>, function: fn(Number) -> Number) -> Array {
     job["input"].map(|x| function(job.wide(x.0)))
 }
 
@@ -69,20 +59,6 @@ fn entr(x: Number) -> Number {
         ..0.0 => x.like(f64::NEG_INFINITY),
         _ => -x * x.log(),
     }
-}
-
-/// Reflects a negative operand, steps up to 10, and takes Stirling's series there.
-fn digamma(x: Number) -> Number {
-    if x.0 < 0.0 {
-        return digamma(-x + 1.0) - ((x - x.0.round()) * PI).tan().recip() * PI;
-    }
-    let (mut x, mut steps) = (x, x.like(0.0));
-    while x.0 < 10.0 {
-        (x, steps) = (x + 1.0, steps + x.recip());
-    }
-    let (small, terms) = (x.recip().square(), BERNOULLI.iter().enumerate().rev());
-    let series = terms.fold(x.like(0.0), |rest, (k, b)| (rest + b / (2 * k + 2) as f64) * small);
-    x.log() - x.recip() * 0.5 - series - steps
 }
 
 /// Laplace's continued fraction takes over where the square in the exponent would cost digits.
@@ -99,12 +75,33 @@ fn log_ndtr(x: Number) -> Number {
     if x.0 < -1.0 { (erfcx(t) * 0.5).log() - t.square() } else { (-ndtr(-x)).log1p() }
 }
 
+/// Newton's steps on the logarithm in a tail, and on `erf` in the middle, where that keeps more digits.
+fn ndtri(p: Number) -> Number {
+    match p.0 {
+        0.0 => p.like(f64::NEG_INFINITY),
+        0.75.. => -ndtri(-p + 1.0),
+        0.25.. => (0..8).fold(p.like(0.0), |x, _| {
+            x - ((x * FRAC_1_SQRT_2).erf() * 0.5 - (p - 0.5)) / density(x)
+        }),
+        _ => (0..8)
+            .fold(-(p.log() * -2.0).sqrt(), |x, _| x - (log_ndtr(x) - p.log()) / log_ndtr_slope(x)),
+    }
+}
+
+fn density(x: Number) -> Number {
+    (x.square() * -0.5).exp() / TAU.sqrt()
+}
+
 /// The density over the distribution. Below zero both underflow, so their common factor is left out.
 fn log_ndtr_slope(x: Number) -> Number {
     if x.0 < 0.0 {
         return erfcx(x * -FRAC_1_SQRT_2).recip() * (FRAC_2_SQRT_PI * FRAC_1_SQRT_2);
     }
-    (x.square() * -0.5).exp() / TAU.sqrt() / ndtr(x)
+    density(x) / ndtr(x)
+}
+
+fn bessel(x: Number, order: i32) -> Number {
+    if x.0.is_infinite() { x } else { scaled_bessel(x, order) * x.exp() }
 }
 
 /// `exp(-x)` times the modified Bessel function, by its power series or by its expansion at infinity.
@@ -119,17 +116,4 @@ fn scaled_bessel(x: Number, order: i32) -> Number {
     }
     let series = nested(&|k| x * 0.5 / k * (x * 0.5 / (k + n)), 45) * (-x).exp();
     if order == 0 { series } else { series * x * 0.5 }
-}
-
-/// Twelve terms of the sum, and the rest by the formula of Euler and Maclaurin.
-fn zeta(s: Number, q: Number) -> Number {
-    let (end, mut terms) = (q + 12.0, Vec::from_iter((0..12).map(|k| (q + f64::from(k)).pow(-s))));
-    let mut factor = end.pow(-s);
-    terms.extend([end.pow(-s + 1.0) / (s - 1.0), factor * 0.5]);
-    for (k, b) in (1..).step_by(2).map(f64::from).zip(BERNOULLI) {
-        factor = factor * (s + (k - 1.0)) / end / (k + 1.0);
-        terms.push(factor * b);
-        factor = factor * (s + k) / end / (k + 2.0);
-    }
-    terms.into_iter().rev().fold(s.like(0.0), |total, term| total + term)
 }

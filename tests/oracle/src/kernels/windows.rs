@@ -1,15 +1,14 @@
-//! Convolutions, pools and indexed sums. Each sends its terms to the results that they belong to.
+//! Convolutions and pools. Each sends its terms to the results that they belong to.
 
 use super::{Array, Forward, Job, Number};
-use crate::tensors::{strided_positions, strides};
 
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
-        "conv1d" | "conv2d" | "conv3d" | "conv_transpose1d" | "conv_transpose2d" => convolution,
-        "avg_pool1d" | "avg_pool2d" => average_pool,
-        "adaptive_avg_pool2d" => adaptive_pool,
-        "index_add" | "scatter_add" => indexed_sum,
-        "embedding_bag" => embedding_bag,
+        "conv1d" | "conv2d" | "conv3d" => convolution,
+        "conv_transpose1d" | "conv_transpose2d" | "conv_transpose3d" => convolution,
+        "avg_pool1d" | "avg_pool2d" | "avg_pool3d" => average_pool,
+        "adaptive_avg_pool1d" | "adaptive_avg_pool2d" | "adaptive_avg_pool3d" => adaptive_pool,
+        "fold" => fold,
         _ => return None,
     })
 }
@@ -32,6 +31,14 @@ impl Taps {
         })
     }
 
+    /// As many windows as fit into the padded image.
+    fn within(job: &Job<'_>, axis: usize, length: usize, kernel: usize) -> Self {
+        let [stride, padding, dilation] =
+            ["stride", "padding", "dilation"].map(|name| job.sizes(name)[axis]);
+        let count = (length + 2 * padding - dilation * (kernel - 1) - 1) / stride + 1;
+        Self::sliding(job, axis, [length, kernel, count])
+    }
+
     /// `count` windows sliding over `length` positions, as [position, tap, window].
     fn sliding(job: &Job<'_>, axis: usize, [length, kernel, count]: [usize; 3]) -> Self {
         let dilation = job.attr("dilation").map_or(1, |_| job.sizes("dilation")[axis]);
@@ -47,15 +54,11 @@ impl Taps {
 
 fn convolution_taps(job: &Job<'_>, axis: usize) -> Taps {
     let (image, kernel) = (job["input"].shape[2 + axis], job["weight"].shape[2 + axis]);
+    if job.attr("output_padding").is_none() {
+        return Taps::within(job, axis, image, kernel);
+    }
     let [stride, padding, dilation] = ["stride", "padding", "dilation"].map(|a| job.sizes(a)[axis]);
     let span = dilation * (kernel - 1) + 1;
-    if job.attr("output_padding").is_none() {
-        return Taps::sliding(
-            job,
-            axis,
-            [image, kernel, (image + 2 * padding - span) / stride + 1],
-        );
-    }
     let length = (image - 1) * stride + span + job.sizes("output_padding")[axis] - 2 * padding;
     let meetings = Taps::sliding(job, axis, [length, kernel, image]).meetings;
     let meetings =
@@ -140,29 +143,15 @@ fn adaptive_pool(job: &Job<'_>) -> Array {
     pool(job, job["input"].shape[2..].iter().zip(job.sizes("size")).map(taps).collect(), None)
 }
 
-fn indexed_sum(job: &Job<'_>) -> Array {
-    let (input, index, source) = (&job["input"], &job["index"], &job["source"]);
-    let axis = job.size("axis");
-    let (inner, count) = (strides(&source.shape)[axis], source.shape[axis]);
-    let mut steps = strides(&input.shape);
-    let step = std::mem::take(&mut steps[axis]);
-    let mut terms: Vec<Vec<Number>> = input.values.iter().map(|&x| vec![x]).collect();
-    for (position, start) in strided_positions(&source.shape, &steps, 0).into_iter().enumerate() {
-        let chosen = if index.shape == source.shape { position } else { position / inner % count };
-        terms[start + index.values[chosen].0 as usize * step].push(source.values[position]);
-    }
-    Array::new(&input.shape, terms.iter().map(|terms| job.sum(terms)))
-}
-
-fn embedding_bag(job: &Job<'_>) -> Array {
-    let (weight, indices) = (&job["weight"], &job["indices"]);
-    let width = weight.shape[1];
-    let row = |index: &Number| weight.values[index.0 as usize * width..][..width].to_vec();
-    let shape = [indices.shape[0], indices.shape[1], width];
-    let combine = |bag: &[Number]| match job.text("mode") {
-        "sum" => job.sum(bag),
-        "mean" => job.mean(bag),
-        _ => bag.iter().fold(bag[0], |peak, x| peak.max(x.0)),
+fn fold(job: &Job<'_>) -> Array {
+    let (input, size, kernel) = (&job["input"], job.sizes("size"), job.sizes("kernel"));
+    let axes = (0..size.len()).map(|axis| Taps::within(job, axis, size[axis], kernel[axis]));
+    let Taps { lengths: [pixels, taps, patches], meetings } = Taps::joined(axes);
+    let image = |plane: &[Number]| {
+        let mut terms = vec![Vec::new(); pixels];
+        meetings.iter().for_each(|&[to, tap, patch]| terms[to].push(plane[tap * patches + patch]));
+        terms.into_iter().map(|terms| job.sum(&terms))
     };
-    Array::new(&shape, indices.values.iter().flat_map(row)).reduce(&[1], combine).without(&[1])
+    let shape = [&[input.shape[0], input.shape[1] / taps], size].concat();
+    Array::new(&shape, input.values.chunks(taps * patches).flat_map(image))
 }

@@ -218,7 +218,9 @@ fn careless_formulas(cell: &Scope<'_>) -> Vec<Mutant> {
     if !dtype.is_float() {
         return mutants;
     }
-    let adds = cell.is_of("linear convolution normalization loss") && !cell.is("outer batch_norm")
+    let has_only_short_sums =
+        cell.has_no_long_axis() || cell.is("outer kron cross batch_norm local_response_norm");
+    let adds = cell.is_of("linear convolution normalization loss") && !has_only_short_sums
         || cell.is(
             "sum mean var std vector_norm logsumexp cumsum softmax log_softmax avg_pool1d avg_pool2d \
              adaptive_avg_pool2d scaled_dot_product_attention embedding_bag index_add scatter_add",
@@ -229,7 +231,8 @@ fn careless_formulas(cell: &Scope<'_>) -> Vec<Mutant> {
     }
     let wide = Style::wide(dtype);
     let quirky = |fault, quirk| restyled(fault, Style { quirk, ..wide }, wide);
-    if cell.is_of("normalization") && cell.has_kernel() {
+    let has_epsilon_in_root = !cell.is("normalize local_response_norm");
+    if cell.is_of("normalization") && has_epsilon_in_root && cell.has_kernel() {
         mutants.push(quirky("misplaced epsilon", Quirk::EpsilonOutsideRoot));
     }
     if cell.is("softmax log_softmax logsumexp logaddexp cross_entropy scaled_dot_product_attention")
