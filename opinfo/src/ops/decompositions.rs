@@ -161,53 +161,46 @@ pub const CHOLESKY: StandardOp = StandardOp(|| {
 pub const LU: StandardOp = StandardOp(|| {
     let axes: FactorAxes = &[&["rows", "rows"], &["rows", "rank"], &["rank", "columns"]];
     let op = factorization("lu", |input| input.lu().0, axes, 2, through_u);
-    op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_u)).judged_by(
-        |args, outputs| {
-            of_each(args, outputs, |input, factors| {
-                let [p, l, u] = factors else { return Vec::new() };
-                let is_binary = p.values.iter().all(|&z| z == Point::ZERO || z == Point::ONE);
-                let is_unit =
-                    is_upper(&l.adjoint()) && (0..l.columns).all(|i| l[[i, i]] == Point::ONE);
-                vec![
-                    reproduces(input, &(p * &(l * u))),
-                    Property::exact(
-                        is_binary && p * &p.adjoint() == Matrix::identity(p.rows),
-                        "P is no permutation",
-                    ),
-                    Property::exact(is_unit, "L is not lower triangular with ones on its diagonal"),
-                    Property::exact(is_upper(u), "U is not upper triangular"),
-                ]
-            })
-        },
-    )
+    let op = op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_u));
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [p, l, u] = factors else { return Vec::new() };
+            let is_binary = p.values.iter().all(|&z| z == Point::ZERO || z == Point::ONE);
+            let is_unit = is_upper(&l.adjoint()) && (0..l.columns).all(|i| l[[i, i]] == Point::ONE);
+            vec![
+                reproduces(input, &(p * &(l * u))),
+                Property::exact(
+                    is_binary && p * &p.adjoint() == Matrix::identity(p.rows),
+                    "P is no permutation",
+                ),
+                Property::exact(is_unit, "L is not lower triangular with ones on its diagonal"),
+                Property::exact(is_upper(u), "U is not upper triangular"),
+            ]
+        })
+    })
 });
 
 /// Two outputs whose product is `input`: `Q` with orthonormal columns, and an upper triangular `R`.
 /// The gradient is that of `Q`.
 pub const QR: StandardOp = StandardOp(|| {
     let op = factorization("qr", qr, &[&["rows", "rank"], &["rank", "columns"]], 0, through_q);
-    op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_q)).judged_by(
-        |args, outputs| {
-            of_each(args, outputs, |input, factors| {
-                let [q, r] = factors else { return Vec::new() };
-                vec![
-                    reproduces(input, &(q * r)),
-                    has_orthonormal_columns(
-                        q,
-                        input,
-                        "the columns of Q differ from orthonormal ones",
-                    ),
-                    // Reflections leave roundings below the diagonal, unless a kernel clears them.
-                    Property::within(
-                        r.kept(|i, j| i > j).norm(),
-                        input.norm(),
-                        input.backward_error(),
-                        "R differs from a triangular matrix",
-                    ),
-                ]
-            })
-        },
-    )
+    let op = op.gradient_judged_by(|args, shown| follows_factors(args, shown, through_q));
+    op.judged_by(|args, outputs| {
+        of_each(args, outputs, |input, factors| {
+            let [q, r] = factors else { return Vec::new() };
+            vec![
+                reproduces(input, &(q * r)),
+                has_orthonormal_columns(q, input, "the columns of Q differ from orthonormal ones"),
+                // Reflections leave roundings below the diagonal, unless a kernel clears them.
+                Property::within(
+                    r.kept(|i, j| i > j).norm(),
+                    input.norm(),
+                    input.backward_error(),
+                    "R differs from a triangular matrix",
+                ),
+            ]
+        })
+    })
 });
 
 /// The least distance between two of these values, or the matrix's gain if that is less.

@@ -1,13 +1,11 @@
 //! Gradients in their usual closed forms. The caller sums each over what was broadcast.
 
-use std::f64::consts::TAU;
-
 use super::elementwise::{ROOT_OF_2_OVER_PI, gelu_argument, normal_cdf};
 use super::matrices::solutions;
 use super::norms::{statistics, trailing};
 use super::products::{as_matrices, matmul};
 use super::rows::{log_softmax, logsumexp, softmax};
-use super::special::slope;
+use super::special::{density, slope};
 use super::{Array, Job, Number, forward};
 use crate::tensors::broadcast;
 
@@ -20,9 +18,7 @@ pub fn find(op: &str) -> Option<fn(&Job<'_>) -> Vec<Array>> {
         }
         "silu" => |job| chained(job, silu_slope),
         "softplus" => |job| chained(job, |x| (x * job.float("beta")).sigmoid()),
-        "gelu" => |job| {
-            chained(job, |x| normal_cdf(job, x) + x * ((x.square() * -0.5).exp() / TAU.sqrt()))
-        },
+        "gelu" => |job| chained(job, |x| normal_cdf(job, x) + x * density(x)),
         "gelu_tanh" => |job| chained(job, |x| gelu_tanh_slope(job, x)),
         "mul" => |job| vec![times(job, &job["other"]), times(job, &job["input"])],
         "div" => |job| {

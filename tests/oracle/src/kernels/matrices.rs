@@ -7,12 +7,14 @@ pub type Matrix = Vec<Vec<Number>>;
 pub fn find(op: &str) -> Option<Forward> {
     Some(match op {
         "solve" => |job| solutions(job, &job["input"], &job["other"]),
-        "inv" => |job| each(job, "input", |a, _| solve(job, a, &identity(job, a.len()))),
-        "cholesky" => |job| each(job, "input", |a, _| cholesky(job, a)),
-        "solve_triangular" => |job| each(job, "other", |a, b| solve_triangular(job, a, b)),
-        "matrix_exp" => |job| each(job, "input", |a, _| exponential(job, a)),
+        "inv" => |job| each(job, |a| solve(job, a, &identity(job, a.len()))),
+        "cholesky" => |job| each(job, |a| cholesky(job, a)),
+        "solve_triangular" => {
+            |job| pairwise(&job["input"], &job["other"], |a, b| solve_triangular(job, a, b))
+        }
+        "matrix_exp" => |job| each(job, |a| exponential(job, a)),
         "det" => |job| {
-            let pivots = each(job, "input", |a, _| eliminated(job, a, a).0);
+            let pivots = each(job, |a| eliminated(job, a, a).0);
             let rank = pivots.shape.len();
             let diagonal =
                 |all: &[Number]| job.product(all.iter().copied().step_by(all.len().isqrt() + 1));
@@ -28,15 +30,19 @@ pub fn matrices(array: &Array) -> Vec<Matrix> {
     array.values.chunks(rows * columns).map(matrix).collect()
 }
 
-/// Maps the matrices of `input`, each with that of the operand `like`, whose shape the result has.
-fn each(job: &Job<'_>, like: &str, function: impl Fn(&Matrix, &Matrix) -> Matrix) -> Array {
-    let pairs = matrices(&job["input"]).into_iter().zip(matrices(&job[like]));
-    Array::new(&job[like].shape, pairs.flat_map(|(a, b)| function(&a, &b).concat()))
+/// Maps each matrix of `left` with that of `right`, whose shape the result has.
+fn pairwise(left: &Array, right: &Array, function: impl Fn(&Matrix, &Matrix) -> Matrix) -> Array {
+    let pairs = matrices(left).into_iter().zip(matrices(right));
+    Array::new(&right.shape, pairs.flat_map(|(a, b)| function(&a, &b).concat()))
+}
+
+/// Maps each matrix of `input` to one of the same shape.
+fn each(job: &Job<'_>, function: impl Fn(&Matrix) -> Matrix) -> Array {
+    pairwise(&job["input"], &job["input"], |a, _| function(a))
 }
 
 pub fn solutions(job: &Job<'_>, systems: &Array, sides: &Array) -> Array {
-    let pairs = matrices(systems).into_iter().zip(matrices(sides));
-    Array::new(&sides.shape, pairs.flat_map(|(a, b)| solve(job, &a, &b).concat()))
+    pairwise(systems, sides, |a, b| solve(job, a, b))
 }
 
 pub fn identity(job: &Job<'_>, size: usize) -> Matrix {

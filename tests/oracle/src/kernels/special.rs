@@ -88,7 +88,7 @@ fn ndtri(p: Number) -> Number {
     }
 }
 
-fn density(x: Number) -> Number {
+pub fn density(x: Number) -> Number {
     (x.square() * -0.5).exp() / TAU.sqrt()
 }
 
